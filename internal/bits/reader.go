@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+	"unsafe"
 )
 
 // The ways in which a stream can be unreadable.
@@ -23,8 +24,22 @@ type Reader struct {
 // Reset starts reading data, which is not copied.
 func (r *Reader) Reset(data []byte) { *r = Reader{buf: data, end: 8 * len(data)} }
 
+// ResetString is Reset for a string. What Borrow and Rest then return must not be changed.
+func (r *Reader) ResetString(data string) {
+	r.Reset(unsafe.Slice(unsafe.StringData(data), len(data)))
+}
+
+// Skip passes over n bits.
+func (r *Reader) Skip(n int) {
+	if n < 0 || n > r.Left() {
+		r.Fail(ErrShort)
+		return
+	}
+	r.pos += n
+}
+
 // Limit hides all but the next n bits.
-func (r *Reader) Limit(n int) { r.end = min(r.end, r.pos+n) }
+func (r *Reader) Limit(n int) { r.end = r.pos + min(max(n, 0), r.Left()) }
 
 // Left is the number of unread bits.
 func (r *Reader) Left() int { return r.end - r.pos }
@@ -100,7 +115,7 @@ func (r *Reader) Signed(k int) int64 { return Unzigzag(r.Golomb(k)) }
 
 // Raw appends the next n bytes to dst. It allocates nothing if they are not there.
 func (r *Reader) Raw(dst []byte, n int) []byte {
-	if n > r.Left()/8 {
+	if n < 0 || n > r.Left()/8 {
 		r.Fail(ErrShort)
 		return dst
 	}
@@ -118,7 +133,7 @@ func (r *Reader) Raw(dst []byte, n int) []byte {
 // Bytes reads what Writer.Bytes wrote, at most limit bytes, into new memory.
 func (r *Reader) Bytes(limit int) []byte {
 	n := r.Golomb(lengthOrder)
-	if n > uint64(limit) {
+	if n > uint64(max(limit, 0)) {
 		r.Fail(ErrLength)
 		return nil
 	}
@@ -126,7 +141,10 @@ func (r *Reader) Bytes(limit int) []byte {
 }
 
 // String is Bytes for a string.
-func (r *Reader) String(limit int) string { return string(r.Bytes(limit)) }
+func (r *Reader) String(limit int) string {
+	data := r.Bytes(limit) // new memory that nothing else refers to
+	return unsafe.String(unsafe.SliceData(data), len(data))
+}
 
 // Borrow skips to the next whole byte and returns n bytes without copying them.
 func (r *Reader) Borrow(n int) []byte {

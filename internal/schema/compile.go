@@ -1,0 +1,279 @@
+package schema
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// maxSpread is the most lanes and blobs that an array outside motion is
+	// spread over. A larger one is packed into one blob, which is smaller to
+	// hold but is sent whole when any element changes.
+	maxSpread = 256
+
+	// maxRepeats bounds the lanes and blobs that a game's arrays add, so that
+	// a few bytes of definitions cannot ask for much memory.
+	maxRepeats = 1 << 17
+
+	// maxCompiled bounds the memory of a game's lanes and blobs, each counted
+	// as its path and slotSize.
+	maxCompiled = 64 << 20
+	slotSize    = 48
+)
+
+// A Schema is a game's definitions, checked and laid out.
+type Schema struct {
+	Name   string
+	Kinds  []*Kind  // in order of folded name
+	Events []*Event // likewise
+
+	encoded []byte
+}
+
+// A Kind is a compiled KindDef.
+type Kind struct {
+	Index    int // in Schema.Kinds
+	Name     string
+	Control  Control
+	Unscoped bool
+
+	Motion, State, Handover Layout
+
+	PoseSize   int     // the length of Value.Pose
+	Positioned bool    // it has a position
+	Speed      float64 // the position's greatest speed, or 0
+
+	x, y int // the lanes of Motion that span the position's plane
+}
+
+// An Event is a compiled EventDef.
+type Event struct {
+	Index      int // in Schema.Events
+	Name       string
+	Unreliable bool
+	MasterOnly bool
+	Layout     Layout
+}
+
+// Compile checks definitions and lays them out. The result does not depend on
+// the order of definitions or fields, nor on the case or underscores of names.
+func Compile(g Game) (*Schema, error) {
+	g, err := canonical(g)
+	if err != nil {
+		return nil, err
+	}
+	s := &Schema{Name: g.Name, encoded: encode(g)}
+	if len(s.encoded) > MaxEncoded {
+		return nil, refuse("the definitions of game %q take %d bytes, over the limit of %d", g.Name, len(s.encoded), MaxEncoded)
+	}
+	var c compiler
+	for i, def := range g.Kinds {
+		s.Kinds = append(s.Kinds, c.kindOf(i, def))
+	}
+	for i, def := range g.Events {
+		s.Events = append(s.Events, c.eventOf(i, def))
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return s, nil
+}
+
+// Game returns the definitions in canonical form.
+func (s *Schema) Game() Game {
+	g, _ := decode(s.encoded) // Compile wrote them
+	return g
+}
+
+// Kind returns the kind with that name, or nil.
+func (s *Schema) Kind(name string) *Kind {
+	return find(s.Kinds, name, func(k *Kind) string { return k.Name })
+}
+
+// Event returns the event with that name, or nil.
+func (s *Schema) Event(name string) *Event {
+	return find(s.Events, name, func(e *Event) string { return e.Name })
+}
+
+func find[T any](items []*T, name string, nameOf func(*T) string) *T {
+	i, ok := slices.BinarySearchFunc(items, Fold(name), func(item *T, key string) int {
+		return strings.Compare(Fold(nameOf(item)), key)
+	})
+	if !ok {
+		return nil
+	}
+	return items[i]
+}
+
+// A compiler flattens canonical fields. After its first error it does no more work.
+type compiler struct {
+	kind    *Kind // being compiled
+	limit   int   // on the bytes of a value of the type being compiled
+	copying int   // how many arrays around the current field are past their first element
+
+	repeats, size int
+	err           error
+}
+
+func (c *compiler) kindOf(index int, def KindDef) *Kind {
+	k := &Kind{Index: index, Name: def.Name, Control: def.Control, Unscoped: def.Unscoped}
+	c.kind, c.limit = k, MaxEntity
+	k.Motion = Layout{name: k.Name, limit: c.limit}
+	k.State, k.Handover = k.Motion, k.Motion
+	c.flatten(&Field{Type: Struct, Fields: def.Fields}, k.Name, nil)
+	c.fits(k.Name, k.Motion.least+k.State.least+k.Handover.least)
+	for i := range k.Motion.Lanes {
+		k.PoseSize += k.Motion.Lanes[i].Floats()
+	}
+	return k
+}
+
+func (c *compiler) eventOf(index int, def EventDef) *Event {
+	e := &Event{Index: index, Name: def.Name, Unreliable: def.Unreliable, MasterOnly: def.MasterOnly}
+	c.kind, c.limit = nil, MaxEvent
+	if e.Unreliable {
+		c.limit = MaxUnreliable
+	}
+	e.Layout = Layout{name: e.Name, limit: c.limit}
+	c.flatten(&Field{Type: Struct, Fields: def.Fields}, e.Name, &e.Layout)
+	c.fits(e.Name, e.Layout.least)
+	return e
+}
+
+// fits refuses a type whose smallest value, of the given bits, is already too large.
+func (c *compiler) fits(path string, least int64) {
+	if c.err == nil && wholeBytes(least) > int64(c.limit) {
+		c.err = refuse("%s takes at least %d bytes, over the limit of %d", path, wholeBytes(least), c.limit)
+	}
+}
+
+// charge accounts for one lane, blob or container, and reports whether to go on.
+func (c *compiler) charge(path string) bool {
+	c.size += slotSize + len(path)
+	if c.copying > 0 {
+		c.repeats++
+	}
+	switch {
+	case c.err != nil:
+	case c.repeats > maxRepeats:
+		c.err = refuse("%s: the game's arrays spread over more than the limit of %d values; use slices", path, maxRepeats)
+	case c.size > maxCompiled:
+		c.err = refuse("%s: the game's definitions compile to more than the limit of %d bytes", path, maxCompiled)
+	}
+	return c.err == nil
+}
+
+// layout returns into, or if that is nil the current kind's layout for role.
+func (c *compiler) layout(into *Layout, role Role) *Layout {
+	switch {
+	case into != nil:
+		return into
+	case role == State:
+		return &c.kind.State
+	case role == Handover:
+		return &c.kind.Handover
+	}
+	return &c.kind.Motion
+}
+
+func (c *compiler) flatten(f *Field, path string, into *Layout) {
+	if !c.charge(path) {
+		return
+	}
+	l := c.layout(into, f.Role)
+	switch f.Type {
+	case Struct:
+		for i := 0; i < len(f.Fields) && c.err == nil; i++ {
+			c.flatten(&f.Fields[i], path+"."+f.Fields[i].Name, into)
+		}
+	case Array:
+		c.array(f, path, into)
+	case Slice:
+		if e := f.Elem; e.Type == Uint64 && e.Min == "0" && e.Max == "255" {
+			l.addBlob(c.blob(f, path, Bytes))
+		} else {
+			l.addBlob(c.blob(f, path, List))
+		}
+	case String, Token:
+		l.addBlob(c.blob(f, path, Bytes))
+	case Vec2, Vec3, Rect:
+		c.vector(f, path, l)
+	default:
+		l.addLane(newLane(f), path)
+	}
+}
+
+func (c *compiler) vector(f *Field, path string, l *Layout) {
+	if f.Role == Position {
+		k := c.kind
+		k.Positioned, k.Speed, k.x, k.y = true, f.Speed.or(0), len(l.Lanes), len(l.Lanes)+1
+		if f.Plane == XZ {
+			k.y++
+		}
+	}
+	lane := newLane(f)
+	for i, component := range components[f.Type] {
+		if i == 0 || c.charge(path) {
+			l.addLane(lane, path+component)
+		}
+	}
+}
+
+func (c *compiler) array(f *Field, path string, into *Layout) {
+	slots, role := survey(f.Elem)
+	if packs(f, slots, role) {
+		c.layout(into, role).addBlob(c.blob(f, path, Packed))
+		return
+	}
+	c.flatten(f.Elem, path+"[0]", into)
+	c.copying++
+	for i := 1; i < f.Len && slots > 0 && c.err == nil; i++ {
+		c.flatten(f.Elem, path+"["+strconv.Itoa(i)+"]", into)
+	}
+	c.copying--
+}
+
+// packs reports whether an array, whose element surveys as given, is one blob.
+func packs(array *Field, slots int64, role Role) bool {
+	return role != Motion && slots*int64(array.Len) > maxSpread
+}
+
+// survey returns the number of lanes and blobs that f flattens to, up to
+// maxRepeats, and their role. Mixed roles count as Motion: neither can be packed.
+func survey(f *Field) (slots int64, role Role) {
+	switch f.Type {
+	case Struct:
+		for i := range f.Fields {
+			n, r := survey(&f.Fields[i])
+			if slots == 0 {
+				role = r
+			} else if n > 0 && r != role {
+				role = Motion
+			}
+			slots += n
+		}
+	case Array:
+		if slots, role = survey(f.Elem); packs(f, slots, role) {
+			return 1, role
+		}
+		slots *= int64(f.Len)
+	default:
+		slots, role = int64(max(1, len(components[f.Type]))), f.Role
+	}
+	return min(slots, maxRepeats), role
+}
+
+func (c *compiler) blob(f *Field, path string, form Form) Blob {
+	b := Blob{Name: path, Form: form, Len: f.Len, limit: c.limit}
+	if form == Bytes {
+		return b
+	}
+	b.Elem = &Layout{name: path + "[]", limit: c.limit, element: true}
+	c.size += 4 * slotSize // a Layout and its first slices
+	c.flatten(f.Elem, b.Elem.name, b.Elem)
+	if c.fits(b.Elem.name, b.Elem.least); c.err == nil {
+		c.fits(path, b.least())
+	}
+	return b
+}

@@ -1,0 +1,118 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+)
+
+// Diff returns "" if two schemas mean the same, and otherwise their first
+// difference, such as "goblin.Facing has 8 bits there and 10 here".
+func Diff(there, here *Schema) string {
+	if bytes.Equal(there.encoded, here.encoded) {
+		return ""
+	}
+	a, b := there.Game(), here.Game()
+	if Fold(a.Name) != Fold(b.Name) {
+		return fmt.Sprintf("the game is %q there and %q here", a.Name, b.Name)
+	}
+	return cmp.Or(
+		diffNamed(a.Kinds, b.Kinds, kindName, "kind ", diffKind),
+		diffNamed(a.Events, b.Events, eventName, "event ", diffEvent),
+	)
+}
+
+// diffNamed compares two lists that are in order of folded name.
+func diffNamed[T any](a, b []T, name func(T) string, prefix string, diff func(a, b T) string) string {
+	for i := range max(len(a), len(b)) {
+		switch {
+		case i == len(b) || i < len(a) && Fold(name(a[i])) < Fold(name(b[i])):
+			return prefix + name(a[i]) + " is defined there and not here"
+		case i == len(a) || Fold(name(a[i])) > Fold(name(b[i])):
+			return prefix + name(b[i]) + " is defined here and not there"
+		}
+		if d := diff(a[i], b[i]); d != "" {
+			return d
+		}
+	}
+	return ""
+}
+
+// differ describes a difference between a and b, if there is one. The format is for a.
+func differ[T comparable](path, format string, a, b T) string {
+	if a == b {
+		return ""
+	}
+	return fmt.Sprintf("%s %s there and %v here", path, fmt.Sprintf(format, a), b)
+}
+
+func diffKind(a, b KindDef) string {
+	controls := [...]string{"Spawner", "Nearest", "ZoneMaster"}
+	return cmp.Or(
+		differ(b.Name, "has Control %v", controls[a.Control], controls[b.Control]),
+		differ(b.Name, "has Unscoped %v", a.Unscoped, b.Unscoped),
+		diffFields(b.Name, a.Fields, b.Fields),
+	)
+}
+
+func diffEvent(a, b EventDef) string {
+	return cmp.Or(
+		differ(b.Name, "has Unreliable %v", a.Unreliable, b.Unreliable),
+		differ(b.Name, "has MasterOnly %v", a.MasterOnly, b.MasterOnly),
+		diffFields(b.Name, a.Fields, b.Fields),
+	)
+}
+
+func diffFields(path string, a, b []Field) string {
+	return diffNamed(a, b, fieldName, path+".", func(a, b Field) string {
+		return diffField(path+"."+b.Name, &a, &b)
+	})
+}
+
+func diffField(path string, a, b *Field) string {
+	const none = "none"
+	d := cmp.Or(
+		differ(path, "is %v", a.noun(), b.noun()),
+		differ(path, "is %v", cmp.Or(a.Role, "state"), cmp.Or(b.Role, "state")),
+		differ(path, "has %v bits", a.Bits, b.Bits),
+		differ(path, "has step %v", cmp.Or(a.Step, none), cmp.Or(b.Step, none)),
+		differ(path, "has min %v", cmp.Or(a.Min, none), cmp.Or(b.Min, none)),
+		differ(path, "has max %v", cmp.Or(a.Max, none), cmp.Or(b.Max, none)),
+		differ(path, "is %v", a.Type, b.Type),
+		differ(path, "has plane %v", a.Plane, b.Plane),
+		differ(path, "has speed %v", cmp.Or(a.Speed, none), cmp.Or(b.Speed, none)),
+		differ(path, "has %v", a.length(), b.length()),
+	)
+	switch {
+	case d != "":
+		return d
+	case a.Elem != nil:
+		return diffField(path+"[]", a.Elem, b.Elem)
+	}
+	return diffFields(path, a.Fields, b.Fields)
+}
+
+// noun names f's type without the widths that canonical form chooses.
+func (f *Field) noun() string {
+	switch {
+	case f.Angle:
+		return "an angle"
+	case f.Type.integer():
+		return "an integer"
+	case f.Type.float():
+		return "a float"
+	case f.Type == Array:
+		return "an array"
+	}
+	return "a " + string(f.Type)
+}
+
+func (f *Field) length() string {
+	switch {
+	case f.Len == 0:
+		return "no max"
+	case f.Type == Array:
+		return fmt.Sprint("length ", f.Len)
+	}
+	return fmt.Sprint("max ", f.Len)
+}

@@ -1,0 +1,206 @@
+package schema
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	mathbits "math/bits"
+	"slices"
+
+	"github.com/warren/warren/internal/bits"
+)
+
+// version is the first byte of encoded definitions. docs/schema.md describes the rest.
+const version = 1
+
+// The classes of definition. The numbers after these are free for new ones.
+const (
+	classKind = iota
+	classEvent
+)
+
+// A canonical type or role is encoded as its index here, so these only ever grow at the end.
+var (
+	wireTypes = []Type{Bool, Int64, Uint64, Float32, Float64, Vec2, Vec3, Rect, Quat, String, Token, Array, Slice, Struct}
+	wireRoles = []Role{State, Motion, Position, Handover}
+)
+
+// smallOrder is the Exp-Golomb order of every count, index and bound in encoded definitions.
+const smallOrder = 2
+
+// Marshal returns the definitions in the form that Parse reads. It keeps the
+// spelling of names, so equal schemas may differ in their bytes: use Diff.
+func (s *Schema) Marshal() []byte { return bytes.Clone(s.encoded) }
+
+// Parse reads what Marshal wrote. Its time and memory are bounded whatever data holds.
+func Parse(data []byte) (*Schema, error) {
+	g, err := decode(data)
+	if err != nil {
+		return nil, refuse("unreadable definitions: %v", err)
+	}
+	s, err := Compile(g)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(s.encoded, data) {
+		return nil, refuse("unreadable definitions: they are not in canonical form")
+	}
+	return s, nil
+}
+
+type encoder struct{ bits.Writer }
+
+// encode writes canonical definitions.
+func encode(g Game) []byte {
+	var e encoder
+	e.Uint(version, 8)
+	e.String(g.Name)
+	e.small(len(g.Kinds) + len(g.Events))
+	for _, k := range g.Kinds {
+		e.small(classKind)
+		e.String(k.Name)
+		e.small(int(k.Control))
+		e.Bool(k.Unscoped)
+		e.fields(k.Fields)
+	}
+	for _, ev := range g.Events {
+		e.small(classEvent)
+		e.String(ev.Name)
+		e.Bool(ev.Unreliable)
+		e.Bool(ev.MasterOnly)
+		e.fields(ev.Fields)
+	}
+	return e.Data()
+}
+
+func (e *encoder) small(n int) { e.Golomb(uint64(n), smallOrder) }
+
+func (e *encoder) fields(fields []Field) {
+	e.small(len(fields))
+	for i := range fields {
+		e.String(fields[i].Name)
+		e.field(&fields[i])
+	}
+}
+
+func (e *encoder) field(f *Field) {
+	e.small(slices.Index(wireTypes, f.Type))
+	e.small(slices.Index(wireRoles, f.Role))
+	switch f.Type {
+	case Int64, Uint64:
+		e.Signed(int64(f.Min.raw()), smallOrder)
+		e.Signed(int64(f.Max.raw()), smallOrder)
+	case Float32, Float64, Vec2, Vec3, Rect:
+		e.small(f.Bits)
+		e.float(f.Min)
+		e.float(f.Max)
+		e.float(f.Step)
+	case String:
+		e.small(f.Len)
+	case Array, Slice:
+		e.small(f.Len)
+		e.field(f.Elem)
+	case Struct:
+		e.fields(f.Fields)
+	}
+	if f.Role == Position {
+		e.Bool(f.Plane == XY)
+		e.float(f.Speed)
+	}
+}
+
+// float leaves off a number's trailing zero bytes, which is most of a round one.
+func (e *encoder) float(n Number) {
+	if e.Bool(n != ""); n != "" {
+		raw := math.Float64bits(n.or(0))
+		size := 8 - mathbits.TrailingZeros64(raw)/8
+		e.small(size)
+		e.Uint(raw>>(64-8*size), 8*size)
+	}
+}
+
+type decoder struct {
+	bits.Reader
+	nodes int
+}
+
+// decode undoes encode. It checks only what bounds its own work; Compile checks the rest.
+func decode(data []byte) (g Game, err error) {
+	if len(data) > MaxEncoded {
+		return g, fmt.Errorf("%d bytes are over the limit of %d", len(data), MaxEncoded)
+	}
+	var d decoder
+	d.Reset(data)
+	if v := d.Uint(8); v != version {
+		d.Fail(fmt.Errorf("they have format %d, and this build reads %d", v, version))
+	}
+	g.Name = d.String(MaxName)
+	for n := d.small("number of types", MaxTypes); n > 0 && d.Err() == nil; n-- {
+		class, name := d.small("class of definition", classEvent), d.String(MaxName)
+		if class == classKind {
+			control := Control(d.small("control", int(ZoneMaster)))
+			g.Kinds = append(g.Kinds, KindDef{name, control, d.Bool(), d.fields(1)})
+		} else {
+			g.Events = append(g.Events, EventDef{name, d.Bool(), d.Bool(), d.fields(1)})
+		}
+	}
+	return g, d.Err()
+}
+
+func (d *decoder) small(what string, limit int) int {
+	n := d.Golomb(smallOrder)
+	if n > uint64(limit) {
+		d.Fail(fmt.Errorf("%s %d is over the limit of %d", what, n, limit))
+		return 0
+	}
+	return int(n)
+}
+
+func (d *decoder) fields(depth int) []Field {
+	fields := make([]Field, d.small("number of fields", MaxFields))
+	for i := range fields {
+		fields[i].Name = d.String(MaxName)
+		d.field(&fields[i], depth)
+	}
+	return fields
+}
+
+func (d *decoder) field(f *Field, depth int) {
+	if d.nodes++; d.nodes > MaxNodes || depth > MaxDepth {
+		d.Fail(errors.New("the fields are too many or nested too deep"))
+	}
+	f.Type = wireTypes[d.small("type", len(wireTypes)-1)] // Bool after a failure, which ends the descent
+	f.Role = wireRoles[d.small("role", len(wireRoles)-1)]
+	switch f.Type {
+	case Int64, Uint64:
+		f.Min = wholeNumber(uint64(d.Signed(smallOrder)), f.Type == Int64)
+		f.Max = wholeNumber(uint64(d.Signed(smallOrder)), f.Type == Int64)
+	case Float32, Float64, Vec2, Vec3, Rect:
+		f.Bits = d.small("angle's width", maxAngleBits)
+		f.Angle, f.Min, f.Max, f.Step = f.Bits > 0, d.float(), d.float(), d.float()
+	case String:
+		f.Len = d.small("length", maxLen)
+	case Array, Slice:
+		f.Len, f.Elem = d.small("length", maxLen), new(Field)
+		d.field(f.Elem, depth+1)
+	case Struct:
+		f.Fields = d.fields(depth + 1)
+	}
+	if f.Role == Position {
+		if d.Bool() {
+			f.Plane = XY
+		} else if f.Type == Vec3 {
+			f.Plane = XZ
+		}
+		f.Speed = d.float()
+	}
+}
+
+func (d *decoder) float() Number {
+	if !d.Bool() {
+		return ""
+	}
+	size := d.small("float's size", 8)
+	return floatNumber(math.Float64frombits(d.Uint(8*size) << (64 - 8*size)))
+}
