@@ -1,0 +1,57 @@
+// Package clock keeps the room's time at a member, and tracks how late things arrive.
+//
+// The room's time is the server's. A member learns it from stamps on packets:
+// the stamp that came fastest, plus half the fastest round trip, is the best guess.
+package clock
+
+import "time"
+
+const (
+	// stamps is how many are remembered: about a minute's worth, over which
+	// two ordinary clocks drift apart by a few milliseconds.
+	stamps = 32
+	// slew is the divisor of the most by which the clock runs fast or slow
+	// while it corrects itself. Nobody sees 2%.
+	slew = 50
+	// stepAbove is an error too large to wait out, as after the machine slept.
+	stepAbove = 250 * time.Millisecond
+)
+
+// A Clock turns local time into the room's. The zero Clock is not yet set.
+type Clock struct {
+	leads  [stamps]time.Duration // each stamp less the local time of its arrival
+	count  int
+	target time.Duration
+	offset time.Duration
+	readAt time.Duration
+	read   bool
+}
+
+// Set reports whether a stamp has been observed.
+func (c *Clock) Set() bool { return c.count > 0 }
+
+// Observe takes the room's time on a packet, the local time of its arrival and the least round trip.
+func (c *Clock) Observe(room, local, leastRTT time.Duration) {
+	c.leads[c.count%stamps] = room - local
+	c.count++
+	best := room - local
+	for _, lead := range c.leads[:min(c.count, stamps)] {
+		best = max(best, lead)
+	}
+	c.target = best + leastRTT/2
+}
+
+// Now is the room's time. It never goes back.
+func (c *Clock) Now(local time.Duration) time.Duration {
+	elapsed, wrong := max(local-c.readAt, 0), c.target-c.offset
+	switch {
+	case !c.read || wrong > stepAbove:
+		c.offset = c.target
+	case wrong < -stepAbove:
+		c.offset -= min(elapsed/2, -wrong)
+	default:
+		c.offset += max(-elapsed/slew, min(wrong, elapsed/slew))
+	}
+	c.readAt, c.read = c.readAt+elapsed, true
+	return c.readAt + c.offset
+}

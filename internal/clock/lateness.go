@@ -1,0 +1,35 @@
+package clock
+
+import (
+	"slices"
+	"time"
+)
+
+// Lateness remembers how long after their instant the last few ticks arrived.
+type Lateness struct {
+	recent [32]int32 // microseconds
+	count  int
+}
+
+// maxLateness is where lateness stops being told apart.
+const maxLateness = time.Minute
+
+// Add records one arrival.
+func (l *Lateness) Add(late time.Duration) {
+	l.recent[l.count%len(l.recent)] = int32(max(-maxLateness, min(late, maxLateness)) / time.Microsecond)
+	l.count++
+}
+
+// Count is how many arrivals have been recorded.
+func (l *Lateness) Count() int { return l.count }
+
+// Usual is the lateness that about nine arrivals in ten stay within, or zero before the first.
+func (l *Lateness) Usual() time.Duration {
+	n := min(l.count, len(l.recent))
+	if n == 0 {
+		return 0
+	}
+	sorted := l.recent
+	slices.Sort(sorted[:n])
+	return time.Duration(sorted[n-1-n/12]) * time.Microsecond
+}

@@ -1,0 +1,208 @@
+package link
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/ring"
+	"github.com/warren/warren/internal/wire"
+)
+
+type packetState uint8
+
+const (
+	inFlight packetState = iota
+	delivered
+	lost
+)
+
+type segmentRef struct {
+	stream Stream
+	number uint16
+}
+
+// A sentPacket is what must be known to deal with a packet's arrival or loss.
+type sentPacket struct {
+	at       time.Duration
+	segments [4]segmentRef
+	count    uint8
+	state    packetState
+	cargo    bool
+	credit   bool
+	prompt   bool
+	size     uint16
+}
+
+// matters reports whether losing the packet calls for sending something.
+func (p *sentPacket) matters() bool { return p.cargo || p.count > 0 || p.credit }
+
+// flight holds the packets sent since the oldest whose fate is open. One that
+// has timed out stays until a later one is acknowledged, since a late ack is
+// the only news of a longer round trip.
+type flight struct {
+	packets ring.Queue[sentPacket]
+	next    uint64        // the next packet's number, from 1
+	acked   uint64        // the highest acknowledged
+	ackedAt time.Duration // when that one was sent
+	waiting time.Duration // since when packets have been sent with no new ack
+	expiry  time.Duration // when the next one times out
+	rtt     roundTrip
+	loss    float64
+}
+
+func newFlight() flight {
+	return flight{next: 1, waiting: wire.Forever, expiry: wire.Forever}
+}
+
+func (f *flight) first() uint64 { return f.next - uint64(f.packets.Len()) }
+
+func (f *flight) add(p sentPacket, peerAckDelay time.Duration) {
+	f.packets.Push(p)
+	f.next++
+	f.waiting = min(f.waiting, p.at)
+	if p.matters() {
+		f.expiry = min(f.expiry, f.timeout(&p, peerAckDelay))
+	}
+}
+
+func (f *flight) timeout(p *sentPacket, peerAckDelay time.Duration) time.Duration {
+	if p.prompt {
+		peerAckDelay = promptAck
+	}
+	return p.at + f.rtt.patience() + peerAckDelay
+}
+
+// acknowledge applies the other end's report.
+func (l *Link) acknowledge(now time.Duration, a *ack) {
+	f := &l.flight
+	first := f.first()
+	if a.top > f.acked && a.top >= first {
+		sent := f.packets.At(int(a.top - first)).at
+		if a.held != heldUnknown {
+			sample := max(now-sent-time.Duration(a.held)*heldUnit-heldUnit/2, 0)
+			f.rtt.add(now, sample)
+			l.pace.leastRTT = min(l.pace.leastRTT, sample)
+		}
+		f.acked, f.ackedAt, f.waiting = a.top, sent, wire.Forever
+	}
+	// Oldest first, so that the cargo hears of packets in the order it wrote them.
+	seq := int64(a.top) + 1
+	for _, run := range a.runs[:a.n] {
+		seq -= int64(run)
+	}
+	for i := a.n - 1; i >= 0; i-- {
+		end := seq + int64(a.runs[i])
+		for s := max(seq, int64(first)); s < end && i%2 == 0; s++ {
+			l.settle(uint64(s), f.packets.At(int(uint64(s)-first)), true)
+		}
+		seq = end
+	}
+	l.sweep(now)
+}
+
+func (l *Link) expire(now time.Duration) {
+	if now >= l.flight.expiry {
+		l.sweep(now)
+	}
+}
+
+// sweep gives up on packets that were overtaken by more than jitter explains,
+// or have timed out, and forgets those that are done with.
+func (l *Link) sweep(now time.Duration) {
+	f := &l.flight
+	f.expiry = wire.Forever
+	first := f.first()
+	for i := range f.packets.Len() {
+		p, seq := f.packets.At(i), first+uint64(i)
+		if p.state != inFlight {
+			continue
+		}
+		timeout := f.timeout(p, l.options.PeerAckDelay)
+		switch {
+		case seq < f.acked && f.ackedAt-p.at > f.rtt.reordering(), p.matters() && now >= timeout:
+			l.settle(seq, p, false)
+		case p.matters():
+			f.expiry = min(f.expiry, timeout)
+		}
+	}
+	for f.packets.Len() > 0 && f.packets.At(0).state != inFlight && f.first() <= f.acked {
+		f.packets.Pop()
+	}
+}
+
+// settle deals with a packet's fate. One given up on may yet turn out delivered.
+func (l *Link) settle(seq uint64, p *sentPacket, arrived bool) {
+	// lossGain averages the loss over the last hundred packets or so.
+	const lossGain = 1.0 / 64
+	if p.state == delivered {
+		return
+	}
+	f, size := &l.flight, int(p.size)+packetOverhead
+	if p.state == inFlight {
+		f.loss -= f.loss * lossGain
+		if p.cargo {
+			l.cargo.Settle(seq, arrived)
+		}
+	}
+	if arrived {
+		if p.state == lost {
+			f.loss = max(f.loss-lossGain, 0)
+			l.pace.lost -= size
+		}
+		p.state = delivered
+		l.pace.delivered += size
+	} else {
+		p.state = lost
+		f.loss += lossGain
+		l.pace.lost += size
+	}
+	for _, ref := range p.segments[:p.count] {
+		l.out[ref.stream].settle(ref.number, arrived, &l.spare)
+	}
+	if !arrived && p.count > 0 || l.backlog() && p.prompt {
+		l.Push()
+	}
+	if !arrived && p.credit {
+		for s := range l.in {
+			l.in[s].credited = 0
+		}
+	}
+}
+
+// roundTrip estimates the round-trip time as TCP does, and keeps its recent minimum.
+type roundTrip struct {
+	known             bool
+	smooth, deviation time.Duration
+	lows              [2]time.Duration // of this period and the one before
+	periodAt          time.Duration
+}
+
+// lowPeriod is how long a minimum is trusted: routes change.
+const lowPeriod = 15 * time.Second
+
+func (r *roundTrip) add(now, sample time.Duration) {
+	if !r.known {
+		*r = roundTrip{true, sample, sample / 2, [2]time.Duration{sample, sample}, now}
+		return
+	}
+	r.deviation += ((sample - r.smooth).Abs() - r.deviation) / 4
+	r.smooth += (sample - r.smooth) / 8
+	if now-r.periodAt >= lowPeriod {
+		r.lows, r.periodAt = [2]time.Duration{sample, r.lows[0]}, now
+	}
+	r.lows[0] = min(r.lows[0], sample)
+}
+
+func (r *roundTrip) least() time.Duration { return min(r.lows[0], r.lows[1]) }
+
+// patience is the longest that a round trip should take.
+func (r *roundTrip) patience() time.Duration {
+	if !r.known {
+		return 300 * time.Millisecond
+	}
+	return r.smooth + max(4*r.deviation, 20*time.Millisecond)
+}
+
+// reordering is the most by which a packet should be overtaken.
+func (r *roundTrip) reordering() time.Duration {
+	return max(4*r.deviation, r.smooth/4, 2*time.Millisecond)
+}

@@ -1,0 +1,258 @@
+package link
+
+import (
+	"encoding/binary"
+
+	"github.com/warren/warren/internal/ring"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A Stream carries messages once and in order. No stream holds up another.
+type Stream uint8
+
+// The streams.
+const (
+	Control Stream = iota // the ledger, and requests
+	Events
+	Bulk // entities too large for a packet
+	streams
+)
+
+const (
+	// MaxQueued is how much of a stream may be sent and not yet read at the
+	// other end, so one limit bounds the memory of both.
+	MaxQueued = 16 << 20
+	// messageCost is added to each message's length, for the memory that holds it.
+	messageCost = 24
+	// framing lets payloads of exactly MaxQueued fit with their headers, and
+	// covers reads too small to have been reported, which creditStep bounds.
+	framing    = 2 << 10
+	creditStep = 1 << 10
+	// reserve is kept for Insist.
+	reserve = 64 << 10
+
+	// maxSegment fits a packet after the largest header.
+	maxSegment = 1040
+	// minSegment is the smallest piece worth cutting from a longer message.
+	minSegment = 128
+	// segmentWindow bounds the segments in flight, and those waiting for an earlier one.
+	segmentWindow = 2048
+)
+
+// Fits reports whether Send would take a message of n bytes.
+func (l *Link) Fits(s Stream, n int) bool { return l.Queued(s)+n+messageCost <= MaxQueued+framing }
+
+// Queued is the size of what has been sent on s and is not known to have been read.
+func (l *Link) Queued(s Stream) int { return int(l.out[s].queued - l.out[s].read) }
+
+// Send queues a message unless the stream is full. The message must not be
+// empty, and must not change afterwards; many links may share it.
+func (l *Link) Send(s Stream, msg []byte) bool { return l.Fits(s, len(msg)) && l.Insist(s, msg) }
+
+// Insist is Send for a short message that must get past a full queue.
+func (l *Link) Insist(s Stream, msg []byte) bool {
+	if l.Queued(s)+len(msg)+messageCost > MaxQueued+reserve {
+		return false
+	}
+	out := &l.out[s]
+	out.waiting.Push(msg)
+	out.queued += uint64(len(msg) + messageCost)
+	out.sent++
+	return true
+}
+
+// Sent counts the messages queued on s so far.
+func (l *Link) Sent(s Stream) uint64 { return l.out[s].sent }
+
+// Delivered counts the messages on s that the other end is known to hold.
+func (l *Link) Delivered(s Stream) uint64 { return l.out[s].delivered }
+
+// Received counts the messages that have arrived on s, read or not.
+func (l *Link) Received(s Stream) uint64 { return l.in[s].received }
+
+// Drained reports whether everything queued has been delivered, or sent if it is unreliable.
+func (l *Link) Drained() bool {
+	for s := range l.out {
+		if l.out[s].delivered < l.out[s].sent {
+			return false
+		}
+	}
+	return l.looseOut.Len() == 0
+}
+
+// Peek returns the next message on s, which the caller may keep, or nil.
+func (l *Link) Peek(s Stream) []byte {
+	if l.in[s].messages.Len() == 0 {
+		return nil
+	}
+	return *l.in[s].messages.At(0)
+}
+
+// Pop discards the message that Peek returned, which frees its place in the sender's queue.
+func (l *Link) Pop(s Stream) {
+	in := &l.in[s]
+	in.read += uint64(len(in.messages.Pop()) + messageCost)
+	if in.read-in.credited > MaxQueued/64 {
+		l.ackAt = min(l.ackAt, l.heard)
+	}
+}
+
+// outStream cuts messages, each after its length, into numbered segments.
+type outStream struct {
+	waiting ring.Queue[[]byte]
+	begun   bool // the first waiting message's length has been cut,
+	offset  int  // and so much of it
+
+	segments ring.Queue[segment]
+	first    uint64 // the number of the oldest segment
+	resend   ring.Queue[uint64]
+
+	sent, delivered uint64 // messages
+	queued, read    uint64 // their cost
+}
+
+type segment struct {
+	data   []byte // nil once delivered
+	ends   uint64 // how many messages end in it or before it
+	queued bool   // in resend
+}
+
+func (o *outStream) ready() bool {
+	return o.resend.Len() > 0 || o.waiting.Len() > 0 && o.segments.Len() < segmentWindow
+}
+
+// take returns the next segment to send, if one fits in room.
+func (o *outStream) take(room int, spare *ring.Queue[[]byte]) (number uint64, data []byte) {
+	for o.resend.Len() > 0 {
+		number = *o.resend.At(0)
+		seg := o.segment(number)
+		if seg != nil && len(seg.data) > room {
+			return 0, nil
+		}
+		if o.resend.Pop(); seg != nil {
+			seg.queued = false
+			return number, seg.data
+		}
+	}
+	if !o.ready() || room < min(minSegment, binary.MaxVarintLen32+len(*o.waiting.At(0))) {
+		return 0, nil
+	}
+	if spare.Len() > 0 {
+		data = spare.Pop()[:0]
+	}
+	data = o.cut(data, min(room, maxSegment))
+	o.segments.Push(segment{data: data, ends: o.sent - uint64(o.waiting.Len())})
+	return o.first + uint64(o.segments.Len()-1), data
+}
+
+// cut moves up to size bytes from the waiting messages. A length is never split.
+func (o *outStream) cut(data []byte, size int) []byte {
+	for o.waiting.Len() > 0 && len(data) < size {
+		msg := *o.waiting.At(0)
+		if !o.begun {
+			if size-len(data) <= binary.MaxVarintLen32 {
+				break
+			}
+			data, o.begun = binary.AppendUvarint(data, uint64(len(msg))), true
+		}
+		n := min(len(msg)-o.offset, size-len(data))
+		data = append(data, msg[o.offset:][:n]...)
+		if o.offset += n; o.offset == len(msg) {
+			o.waiting.Pop()
+			o.begun, o.offset = false, 0
+		}
+	}
+	return data
+}
+
+// segment returns the segment with a number, or nil if it has been delivered.
+func (o *outStream) segment(number uint64) *segment {
+	if i := number - o.first; i < uint64(o.segments.Len()) && o.segments.At(int(i)).data != nil {
+		return o.segments.At(int(i))
+	}
+	return nil
+}
+
+func (o *outStream) settle(low uint16, arrived bool, spare *ring.Queue[[]byte]) {
+	// maxSpare buffers serve a steady trickle of messages without allocating.
+	const maxSpare = 8
+	number := wire.Expand(uint64(low), 16, o.first)
+	seg := o.segment(number)
+	switch {
+	case seg == nil:
+	case arrived:
+		if spare.Len() < maxSpare {
+			spare.Push(seg.data)
+		}
+		seg.data = nil
+		for o.segments.Len() > 0 && o.segments.At(0).data == nil {
+			o.delivered = o.segments.Pop().ends
+			o.first++
+		}
+	case !seg.queued:
+		seg.queued = true
+		o.resend.Push(number)
+	}
+}
+
+// inStream puts segments in order and joins them into messages.
+type inStream struct {
+	next     uint64
+	early    map[uint64][]byte
+	partial  []byte
+	missing  int // bytes of the partial message
+	messages ring.Queue[[]byte]
+	received uint64
+	broken   bool
+
+	taken, read, credited uint64 // the cost of the messages begun, read, and reported as read
+}
+
+func (in *inStream) creditDue() bool { return in.read-in.credited >= creditStep }
+
+// receive takes a segment, and reports false once the sender has broken the stream's rules.
+func (in *inStream) receive(low uint16, data []byte) bool {
+	number := wire.Expand(uint64(low), 16, in.next)
+	switch {
+	case in.broken || number >= in.next+segmentWindow:
+		return false
+	case number > in.next:
+		if in.early == nil {
+			in.early = map[uint64][]byte{}
+		}
+		in.early[number] = append([]byte(nil), data...)
+	case number == in.next:
+		for ; data != nil && !in.broken; data = in.early[in.next] {
+			in.join(data)
+			delete(in.early, in.next)
+			in.next++
+		}
+	}
+	return !in.broken
+}
+
+func (in *inStream) join(data []byte) {
+	for len(data) > 0 {
+		if in.missing == 0 {
+			size, n := binary.Uvarint(data)
+			in.taken += size + messageCost
+			if n <= 0 || size == 0 || size > MaxQueued+reserve || in.taken-in.read > MaxQueued+reserve {
+				in.broken = true
+				return
+			}
+			in.missing, data = int(size), data[n:]
+		}
+		n := min(in.missing, len(data))
+		if len(in.partial)+n > cap(in.partial) {
+			// Memory follows the bytes that came, not the length that was claimed.
+			grown := make([]byte, 0, min(4*(len(in.partial)+n), len(in.partial)+in.missing))
+			in.partial = append(grown, in.partial...)
+		}
+		in.partial, data = append(in.partial, data[:n]...), data[n:]
+		if in.missing -= n; in.missing == 0 {
+			in.messages.Push(in.partial)
+			in.partial = nil
+			in.received++
+		}
+	}
+}

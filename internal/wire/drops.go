@@ -1,0 +1,21 @@
+package wire
+
+// A Cause says why input was dropped. Its values are the keys of Stats.Dropped.
+type Cause string
+
+// The causes.
+const (
+	DropMalformed  Cause = "malformed"  // no correct peer would send it
+	DropUnsealed   Cause = "unsealed"   // a datagram that is forged, damaged or replayed
+	DropDuplicate  Cause = "duplicate"  // a packet that had arrived already
+	DropOvertaken  Cause = "overtaken"  // a packet so late that what it builds on is gone
+	DropStranger   Cause = "stranger"   // from or for someone who is not in the room
+	DropStale      Cause = "stale"      // relies on an epoch that has ended
+	DropForbidden  Cause = "forbidden"  // its sender has no say over it
+	DropBacklog    Cause = "backlog"    // its queue was full
+	DropLimit      Cause = "limit"      // the room holds all the entities it may
+	DropUnreadable Cause = "unreadable" // a token's ReadBits refused it
+)
+
+// Drops counts dropped input by cause.
+type Drops map[Cause]uint64
