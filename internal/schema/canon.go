@@ -82,6 +82,13 @@ func canonical(g Game) (Game, error) {
 	return g, nil
 }
 
+// CheckFields returns the first fault that Compile would find in a type's fields
+// whether it were a kind or an event.
+func CheckFields(name string, fields []Field) error {
+	_, err := new(canon).fields(fields, place{path: name})
+	return err
+}
+
 func kindName(k KindDef) string   { return k.Name }
 func eventName(e EventDef) string { return e.Name }
 func fieldName(f Field) string    { return f.Name }
