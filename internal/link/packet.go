@@ -31,14 +31,14 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 	stalled := l.stalled(now)
 	p := sentPacket{at: now, state: inFlight}
 	seq := l.flight.next
-	// With the numbers used up, the last one is repeated on an empty packet:
-	// a duplicate still draws an ack.
-	fresh := seq-l.flight.acked <= maxUnacked
-	if !fresh {
+	// The last number that may be used goes on an empty packet, again and
+	// again: a duplicate still draws an ack.
+	empty, repeated := seq-l.flight.acked >= maxUnacked, seq-l.flight.acked > maxUnacked
+	if repeated {
 		seq--
 	}
 	p.prompt = l.prompt || stalled || now-l.heard >= quietAfter
-	p.cargo = fresh && l.cargo.Pending()
+	p.cargo = !empty && l.cargo.Pending()
 
 	w := &l.w
 	w.Reset()
@@ -57,8 +57,10 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 
 	start := len(buf)
 	buf = append(buf, w.Data()...)
-	if fresh {
+	if !empty {
 		buf = l.appendChunks(now, buf, start+wire.MaxPacket, &p)
+	}
+	if !repeated {
 		p.size = uint16(len(buf) - start)
 		l.flight.add(p, l.options.PeerAckDelay)
 	}

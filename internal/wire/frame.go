@@ -15,7 +15,7 @@ const (
 	FrameRelay     = 0x80 + iota // another member's ID, then a packet of the link to that member
 	FrameHello                   // the first frame from a member
 	FrameWelcome                 // the answers to it: a seat,
-	FrameEnd                     // an error, which may also come later,
+	FrameEnd                     // an error (which may also come later, and from a member means that it leaves),
 	FrameRedirect                // or another server to ask
 	FrameIdle                    // keeps proxies from closing an unused stream
 	FrameQuiet                   // "your datagrams do not reach me"

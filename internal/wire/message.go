@@ -12,15 +12,14 @@ const (
 	// On the control stream.
 	MsgLedger      = 1 // the whole ledger, for a joiner
 	MsgRecord      = 2 // the ledger's next record
-	MsgLeave       = 3 // the member gives up its seat
-	MsgSync        = 4 // a number: send MsgSynced with it once I am up to date
-	MsgAwaitEvents = 5 // a number: read on once so many messages of the event stream are here
+	MsgSync        = 3 // a number: send MsgSynced with it once I am up to date
+	MsgAwaitEvents = 4 // a number: read on once so many messages of the event stream are here
 
 	// On the event stream.
-	MsgEvent       = 6
-	MsgAwaitSpawns = 7 // a number: read on once the spawns with lower handles are here
-	MsgGap         = 8 // events were dropped here
-	MsgSynced      = 9 // a number: the answer to MsgSync
+	MsgEvent       = 5
+	MsgAwaitSpawns = 6 // a number: read on once the spawns with lower handles are here
+	MsgGap         = 7 // events were dropped here
+	MsgSynced      = 8 // a number: the answer to MsgSync
 )
 
 // Numbered returns a message that is a type and one number.
