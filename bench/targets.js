@@ -1,0 +1,75 @@
+// What is run, and what Warren is held to.
+
+const WIDE = ["--world=810"];
+const NEVER = ["--far-every=never"];
+
+/** The arguments of `warren bench`, by the name of the run. */
+export const RUNS = {
+  "coop, never": ["coop", "--sixth-owner", ...NEVER],
+  "coop, defaults": ["coop", "--sixth-owner"],
+  "hub, never": ["hub", ...NEVER],
+  "hub, defaults": ["hub"],
+  rooms: ["rooms"],
+  smooth: ["smooth"],
+  trace: ["trace"],
+  "hub of 2,000, never": ["hub", "--players=2000", ...WIDE, ...NEVER],
+  "hub of 2,000, defaults": ["hub", "--players=2000", ...WIDE],
+  "coop of 5,000, defaults": ["coop", "--sixth-owner", "--monsters=5000", ...WIDE],
+};
+
+const DOWN = { name: "wire B/s down", digits: 0, of: (r) => r.wire_down };
+const UP = { name: "wire B/s up", digits: 0, of: (r) => r.wire_up };
+const CPU = { name: "CPU s/s", digits: 3, of: (r) => r.cpu };
+const MEMORY = { name: "memory MiB", digits: 1, of: (r) => r.memory / 2 ** 20 };
+const SMOOTH = { name: "smooth frames %", digits: 2, of: (r) => 100 * r.smooth.share };
+const PER_ROW = { name: "wire B/entity/tick", digits: 2, of: (r) => r.trace.bytes_per_row };
+
+/**
+ * The rows of the table, by group. A row sets one figure of a run beside that
+ * of a Colyseus workload (peer) or of another run (usual). Its target, if it
+ * has one, bounds the figure (most, least) or the ratio of the two (ratio).
+ */
+export const GROUPS = {
+  coop: [
+    { run: "coop, never", figure: DOWN, peer: "coop", most: 1050 },
+    { run: "coop, defaults", figure: DOWN, peer: "coop", most: 1850 },
+  ],
+  hub: [
+    { run: "hub, never", figure: DOWN, peer: "hub", most: 730 },
+    { run: "hub, never", figure: UP, peer: "hub", most: 620 },
+    { run: "hub, never", figure: CPU, peer: "hub", ratio: 0.5 },
+    { run: "hub, never", figure: MEMORY, peer: "hub", ratio: 0.6 },
+    { run: "hub, defaults", figure: DOWN, peer: "hub", most: 1050 },
+  ],
+  rooms: [
+    { run: "rooms", figure: DOWN, peer: "rooms" },
+    { run: "rooms", figure: CPU, peer: "rooms", ratio: 0.6 },
+    { run: "rooms", figure: MEMORY, peer: "rooms", ratio: 0.5 },
+  ],
+  smooth: [{ run: "smooth", figure: SMOOTH, least: 97 }],
+  trace: [{ run: "trace", figure: PER_ROW, most: 3.3 }],
+  growth: [CPU, MEMORY].flatMap((figure) => [
+    { run: "hub of 2,000, never", figure, usual: "hub, never", ratio: 12 },
+    { run: "hub of 2,000, defaults", figure, usual: "hub, defaults" },
+    { run: "coop of 5,000, defaults", figure, usual: "coop, defaults", ratio: 12 },
+  ]),
+};
+
+/**
+ * Judges a row, given Warren's result and the one it is set beside. A run that
+ * failed has an error, and meets no target whatever its figures are.
+ */
+export function judge(row, ours, other) {
+  const read = (result) => (result?.workload ? row.figure.of(result) : undefined);
+  const [value, against] = [read(ours), read(other)];
+  const ratio = value / against;
+  let target = "";
+  let met;
+  if (row.most) [target, met] = [`≤ ${row.most}`, value <= row.most];
+  if (row.least) [target, met] = [`≥ ${row.least}`, value >= row.least];
+  if (row.ratio) [target, met] = [`≤ ${row.ratio} ×`, ratio <= row.ratio];
+
+  let verdict = target && (met ? "met" : "MISSED");
+  if (ours.error || other?.error) verdict = "FAILED";
+  return { value, against, ratio, target, verdict };
+}

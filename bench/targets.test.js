@@ -1,0 +1,20 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { GROUPS, judge, RUNS } from "./targets.js";
+
+const cpuRow = GROUPS.rooms.find((row) => row.ratio === 0.6);
+const result = (cpu, error) => ({ workload: "rooms", cpu, error });
+
+test("a ratio is met up to its target and no further", () => {
+  assert.equal(judge(cpuRow, result(0.6), result(1)).verdict, "met");
+  assert.equal(judge(cpuRow, result(0.61), result(1)).verdict, "MISSED");
+});
+
+test("a failed run meets no target, however good its figure", () => {
+  assert.equal(judge(cpuRow, result(0.01, "stale"), result(1)).verdict, "FAILED");
+  assert.equal(judge(cpuRow, result(0.01), { error: "crashed" }).verdict, "FAILED");
+});
+
+test("every row names runs that exist", () => {
+  for (const { run, usual = run } of Object.values(GROUPS).flat()) assert.ok(RUNS[run] && RUNS[usual], run);
+});
