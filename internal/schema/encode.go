@@ -89,8 +89,7 @@ func (e *encoder) field(f *Field) {
 	e.small(slices.Index(wireRoles, f.Role))
 	switch f.Type {
 	case Int64, Uint64:
-		e.Signed(int64(f.Min.raw()), smallOrder)
-		e.Signed(int64(f.Max.raw()), smallOrder)
+		e.bounds(f.Min.raw(), f.Max.raw(), f.Type == Int64)
 	case Float32, Float64, Vec2, Vec3, Rect:
 		e.small(f.Bits)
 		e.float(f.Min)
@@ -108,6 +107,27 @@ func (e *encoder) field(f *Field) {
 		e.Bool(f.Plane == XY)
 		e.float(f.Speed)
 	}
+}
+
+// fullRange returns the bounds of an integer of so many bytes, in two's complement.
+func fullRange(size int, signed bool) (lo, hi uint64) {
+	if hi = math.MaxUint64 >> (64 - 8*size); signed {
+		return ^(hi >> 1), hi >> 1
+	}
+	return 0, hi
+}
+
+// bounds writes the range of an untagged integer as its size, since it is both common and long.
+func (e *encoder) bounds(lo, hi uint64, signed bool) {
+	for size := 1; size <= 8; size++ {
+		if first, last := fullRange(size, signed); lo == first && hi == last {
+			e.small(size)
+			return
+		}
+	}
+	e.small(0)
+	e.Signed(int64(lo), smallOrder)
+	e.Signed(int64(hi), smallOrder)
 }
 
 // float leaves off a number's trailing zero bytes, which is most of a round one.
@@ -174,8 +194,7 @@ func (d *decoder) field(f *Field, depth int) {
 	f.Role = wireRoles[d.small("role", len(wireRoles)-1)]
 	switch f.Type {
 	case Int64, Uint64:
-		f.Min = wholeNumber(uint64(d.Signed(smallOrder)), f.Type == Int64)
-		f.Max = wholeNumber(uint64(d.Signed(smallOrder)), f.Type == Int64)
+		f.Min, f.Max = d.bounds(f.Type == Int64)
 	case Float32, Float64, Vec2, Vec3, Rect:
 		f.Bits = d.small("angle's width", maxAngleBits)
 		f.Angle, f.Min, f.Max, f.Step = f.Bits > 0, d.float(), d.float(), d.float()
@@ -195,6 +214,16 @@ func (d *decoder) field(f *Field, depth int) {
 		}
 		f.Speed = d.float()
 	}
+}
+
+func (d *decoder) bounds(signed bool) (lo, hi Number) {
+	var first, last uint64
+	if size := d.small("integer's size", 8); size > 0 {
+		first, last = fullRange(size, signed)
+	} else {
+		first, last = uint64(d.Signed(smallOrder)), uint64(d.Signed(smallOrder))
+	}
+	return wholeNumber(first, signed), wholeNumber(last, signed)
 }
 
 func (d *decoder) float() Number {
