@@ -1,0 +1,201 @@
+// Package replica brings one viewer up to date with a zone's entities.
+//
+// There is one idea: everything is sent as a change from what the viewer has
+// acknowledged, and is due again until it has been. That covers joining, loss
+// and a blocked path alike, and what is sent is always the newest value.
+// docs/replication.md specifies the bits.
+package replica
+
+import (
+	"encoding/binary"
+	"time"
+
+	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
+)
+
+// Options say what a Peer is to send.
+type Options struct {
+	Link     link.Options
+	Interval time.Duration // between ticks
+	FarEvery int           // or wire.Never
+
+	// Viewer is the member at the other end, whose own entities are left out.
+	Viewer wire.MemberID
+	// Blind is for a viewer with nothing in view, not even unscoped kinds.
+	Blind bool
+	// Snapshot sends the entities that are there at the start, once each.
+	Snapshot bool
+}
+
+// A Peer is one end of a link, with entities and events going both ways. It is
+// not safe for concurrent use.
+type Peer struct {
+	Link *link.Link
+
+	out  sender
+	in   receiver
+	view viewExchange
+
+	awaited uint32        // the handle that the event stream last waited for
+	gapped  bool          // the last event was dropped, and the other end has been told
+	syncAt  time.Duration // when to answer request syncID
+	syncID  uint64
+}
+
+// NewPeer returns a peer that sends nothing until Serve, and passes what it receives to sink.
+func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
+	p := &Peer{syncAt: wire.Forever}
+	p.Link = link.New(now, (*cargo)(p), o.Link)
+	p.out = sender{options: o, link: p.Link}
+	p.in = receiver{schema: s, sink: sink}
+	return p
+}
+
+// Serve starts sending a zone. The other end gets MsgSynced with the number 0
+// once it holds all that is there now. Tick must then be called in each of the zone's turns.
+func (p *Peer) Serve(now time.Duration, z *world.Zone, tick wire.Tick) {
+	p.out.start(z, tick)
+	p.out.refill(now)
+	p.sendSynced(0)
+}
+
+// Tick decides what to send for a tick.
+func (p *Peer) Tick(now time.Duration, tick wire.Tick) {
+	p.view.tick()
+	p.out.runTick(now, tick, p.view.theirs)
+	if now >= p.syncAt {
+		p.syncAt = wire.Forever
+		p.sendSynced(p.syncID)
+	}
+	p.Link.Release()
+}
+
+// Push makes queued messages leave now, with the spawns and state that came before them.
+func (p *Peer) Push() {
+	p.out.planEarly()
+	p.Link.Push()
+}
+
+// SetView tells the other end what this one is looking at.
+func (p *Peer) SetView(v View) { p.view.set(v) }
+
+// Receive takes a packet. After an error it counts as lost.
+func (p *Peer) Receive(now time.Duration, packet []byte) error {
+	p.in.now = now
+	err := p.Link.Receive(now, packet)
+	for msg := p.Link.Peek(link.Bulk); msg != nil; msg = p.Link.Peek(link.Bulk) {
+		p.Link.Pop(link.Bulk)
+		// No later packet mentions the entity until this message is acknowledged,
+		// so it takes its place in order from the newest packet so far.
+		if bad := p.in.unpackBulk(msg, p.Link.Newest()); bad != nil {
+			err = bad
+		}
+	}
+	return err
+}
+
+// Cause names an error from Receive.
+func Cause(err error) wire.Cause {
+	switch err { //nolint:errorlint // Receive returns these two unwrapped
+	case link.ErrDuplicate:
+		return wire.DropDuplicate
+	case errOvertaken:
+		return wire.DropOvertaken
+	}
+	return wire.DropMalformed
+}
+
+// Drained reports whether the other end has acknowledged everything that is due to it.
+func (p *Peer) Drained() bool {
+	return p.out.drained() && p.Link.Drained() && !p.view.unsettled() && p.syncAt == wire.Forever
+}
+
+// SendEvent queues a reliable event from a member, behind that member's spawns.
+// If the queue is full the event is dropped, and the other end will find MsgGap in its place.
+func (p *Peer) SendEvent(from wire.MemberID, msg []byte) bool {
+	if !p.Link.Fits(link.Events, len(msg)) {
+		p.gapped = p.gapped || p.Link.Insist(link.Events, []byte{wire.MsgGap})
+		return false
+	}
+	p.await(p.out.spawnsBy(from))
+	p.gapped = false
+	return p.Link.Insist(link.Events, msg)
+}
+
+// SendLooseEvent is SendEvent for an unreliable event, of which nobody is told
+// if it is dropped. One whose list of receivers overfills a packet goes reliably.
+func (p *Peer) SendLooseEvent(now time.Duration, from wire.MemberID, msg []byte) bool {
+	if len(msg)+binary.MaxVarintLen32 > link.MaxLoose {
+		return p.Link.Fits(link.Events, len(msg)) && p.SendEvent(from, msg)
+	}
+	loose := binary.AppendUvarint(make([]byte, 0, len(msg)+2), uint64(p.out.spawnsBy(from)))
+	return p.Link.SendLoose(now, append(loose, msg...))
+}
+
+func (p *Peer) await(handle uint32) {
+	if handle > p.awaited && p.Link.Insist(link.Events, wire.Numbered(wire.MsgAwaitSpawns, uint64(handle))) {
+		p.awaited = handle
+	}
+}
+
+// Sync answers a MsgSync, after the ticks that it takes to send what piled up.
+func (p *Peer) Sync(now time.Duration, id uint64) {
+	p.syncAt, p.syncID = now+min(p.out.options.Interval, 100*time.Millisecond), id
+}
+
+func (p *Peer) sendSynced(id uint64) {
+	p.out.readJournal()
+	p.await(p.out.handles)
+	p.Link.Insist(link.Events, wire.Numbered(wire.MsgSynced, id))
+	p.Push()
+}
+
+// ReadEvents passes take each message of the event stream, and then each
+// unreliable event, that is not waiting for a spawn. A message for which take
+// returns false stays at the head of its queue.
+func (p *Peer) ReadEvents(take func(msg []byte) bool) {
+	for msg := p.Link.Peek(link.Events); msg != nil; msg = p.Link.Peek(link.Events) {
+		if msg[0] == wire.MsgAwaitSpawns {
+			if wire.Number(msg) > uint64(p.in.whole) {
+				break
+			}
+		} else if !take(msg) {
+			break
+		}
+		p.Link.Pop(link.Events)
+	}
+	for msg := p.Link.PeekLoose(); msg != nil; msg = p.Link.PeekLoose() {
+		handle, n := binary.Uvarint(msg)
+		if n > 0 && n < len(msg) && msg[n] == wire.MsgEvent && (handle > uint64(p.in.whole) || !take(msg[n:])) {
+			break
+		}
+		p.Link.PopLoose()
+	}
+}
+
+// Unread reports whether any event is waiting.
+func (p *Peer) Unread() bool { return p.Link.Peek(link.Events) != nil || p.Link.PeekLoose() != nil }
+
+// cargo is a Peer as its link sees it.
+type cargo Peer
+
+func (c *cargo) Pending() bool { return c.view.due || c.out.pending() }
+
+func (c *cargo) Pack(w *bits.Writer, seq uint64, limit int) {
+	c.view.pack(w, seq)
+	c.out.pack(w, seq, limit)
+}
+
+func (c *cargo) Unpack(r *bits.Reader, seq uint64) error {
+	c.view.unpack(r, seq)
+	return c.in.unpack(r, seq)
+}
+
+func (c *cargo) Settle(seq uint64, delivered bool) {
+	c.view.settle(seq, delivered)
+	c.out.settle(seq, delivered)
+}

@@ -1,0 +1,233 @@
+package replica
+
+import (
+	"errors"
+	"time"
+
+	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/ring"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// errOvertaken refuses a packet that builds on something since forgotten. It
+// then counts as lost, and whatever still matters is sent again.
+var errOvertaken = errors.New("overtaken by later packets")
+
+// maxReplicas bounds a link's memory. It is above the room's limit because
+// members who spawn at the same moment may overshoot that, and despawns may lag.
+const maxReplicas = 3 * wire.MaxEntities
+
+// News says what about a Replica has changed.
+type News uint8
+
+// The news. A despawn brings the last state and motion with it.
+const (
+	Spawned News = 1 << iota
+	Restated
+	Moved
+	Despawned
+)
+
+// A Sink hears of each change as it is decoded.
+type Sink func(now time.Duration, e *Replica, news News)
+
+// A receiver decodes what a sender packed.
+type receiver struct {
+	schema *schema.Schema
+	sink   Sink
+	now    time.Duration
+
+	// replicas holds the living, and those that are gone but above whole. So a
+	// handle up to whole that is not here is gone, and its spawn is old news.
+	replicas map[uint32]*Replica
+	whole    uint32 // every spawn up to this handle has come
+
+	current roster // of the packet being read
+	rosters ring.Queue[roster]
+	spare   [][]entry
+	scratch schema.Value
+	bulk    bits.Reader
+}
+
+func (in *receiver) unpack(r *bits.Reader, seq uint64) error {
+	if !r.Bool() {
+		return r.Err()
+	}
+	in.current.seq, in.current.entries = seq, in.current.entries[:0]
+	in.readRosters(r)
+	in.readMotion(r, true)
+	if r.Bool() {
+		in.skipTo(wire.Read32(r, 0))
+		c := wholeCoder{samples: sampleCoder{tick: in.current.tick}}
+		for r.Bool() {
+			in.readWhole(r, &c, seq)
+		}
+	}
+	if r.Bool() {
+		for l := openList(r); l.next(r); {
+			in.readState(r, in.replica(r, l.last), seq)
+		}
+	}
+	in.readMotion(r, false)
+	if r.Err() == nil {
+		in.keepRoster()
+	}
+	return r.Err()
+}
+
+func (in *receiver) unpackBulk(msg []byte, seq uint64) error {
+	r := &in.bulk
+	r.Reset(msg)
+	defer r.Reset(nil)
+	sort, tick := r.Uint(2), wire.Tick(min(r.Golomb(tickOrder), uint64(wire.MaxTick)))
+	switch sort {
+	case bulkOfWhole:
+		in.readWhole(r, &wholeCoder{samples: sampleCoder{tick: tick}}, seq)
+	case bulkOfState:
+		in.readState(r, in.replica(r, wire.Read32(r, 0)), seq)
+	case bulkOfMotion:
+		c := newMotionCoder(tick)
+		in.readSample(r, &c, in.replica(r, wire.Read32(r, 0)), false)
+	default:
+		r.Fail(wire.ErrMalformed)
+	}
+	return r.Err()
+}
+
+func (in *receiver) replica(r *bits.Reader, handle uint32) *Replica {
+	e := in.replicas[handle]
+	if e == nil {
+		r.Fail(errOvertaken)
+	}
+	return e
+}
+
+func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
+	v := &in.scratch
+	s, gone := c.read(r, in.schema, v)
+	e := in.replicas[c.handle]
+	switch {
+	case r.Err() != nil:
+		return
+	case c.last.Kind.Check(v) != nil, e != nil && e.Identity != c.last, e == nil && len(in.replicas) >= maxReplicas:
+		r.Fail(wire.ErrMalformed)
+		return
+	case e == nil && c.handle <= in.whole, e != nil && e.Gone:
+		return
+	}
+
+	var news News
+	if e == nil {
+		e, news = &Replica{Identity: c.last}, Spawned
+		if in.replicas == nil {
+			in.replicas = map[uint32]*Replica{}
+		}
+		in.replicas[c.handle] = e
+	}
+	if seq >= e.stateSeq || gone {
+		e.State.CopyFrom(v.State)
+		e.stateSeq, news = seq, news|Restated
+	}
+	if e.add(s, v.Motion, 0) {
+		news |= Moved
+	}
+	if gone {
+		e.Gone, news = true, news|Despawned
+		if c.handle <= in.whole {
+			delete(in.replicas, c.handle)
+		}
+	}
+	in.advance()
+	in.sink(in.now, e, news)
+}
+
+// advance moves whole past the spawns that have come.
+func (in *receiver) advance() {
+	for e := in.replicas[in.whole+1]; e != nil; e = in.replicas[in.whole+1] {
+		if in.whole++; e.Gone {
+			delete(in.replicas, in.whole)
+		}
+	}
+}
+
+// skipTo moves whole past spawns that will never come.
+func (in *receiver) skipTo(floor uint32) {
+	if floor <= in.whole {
+		return
+	}
+	for handle, e := range in.replicas {
+		if e.Gone && handle <= floor {
+			delete(in.replicas, handle)
+		}
+	}
+	in.whole = floor
+	in.advance()
+}
+
+func (in *receiver) readState(r *bits.Reader, e *Replica, seq uint64) {
+	if e == nil {
+		return
+	}
+	state := &in.scratch.State
+	state.CopyFrom(e.State)
+	readState(r, &e.Kind.State, state)
+	// Each record holds all that changed since one that was acknowledged, so the newest is enough.
+	if r.Err() != nil || e.Gone || seq < e.stateSeq {
+		return
+	}
+	if _, motion := e.Newest(); oversize(e, *state, motion) {
+		r.Fail(wire.ErrMalformed)
+		return
+	}
+	e.State.CopyFrom(*state)
+	e.stateSeq = seq
+	in.sink(in.now, e, Restated)
+}
+
+// oversize reports whether either part is over the limit by itself. They are
+// not added up, since one may have shrunk in a record that is still on its way.
+func oversize(e *Replica, state, motion schema.Part) bool {
+	return len(state.Blobs) > 0 && e.Kind.State.Size(state) > schema.MaxEntity ||
+		len(motion.Blobs) > 0 && e.Kind.Motion.Size(motion) > schema.MaxEntity
+}
+
+func (in *receiver) readMotion(r *bits.Reader, inView bool) {
+	if !r.Bool() {
+		return
+	}
+	c := newMotionCoder(in.current.tick)
+	for l := openList(r); l.next(r); {
+		in.readSample(r, &c, in.replica(r, l.last), inView)
+	}
+}
+
+func (in *receiver) readSample(r *bits.Reader, c *motionCoder, e *Replica, inView bool) {
+	if e == nil {
+		return
+	}
+	motion := &in.scratch.Motion
+	s, g := c.read(r, e, motion)
+	if inView && !s.Rest && r.Err() == nil {
+		listed := entry{replica: e, tick: s.Tick, levels: firstLevels(e.Kind.Motion.Lanes, motion.Codes, &g)}
+		if g.showsSpeed() {
+			listed.span = g.ahead
+		}
+		in.current.entries = append(in.current.entries, listed)
+	}
+	var base wire.Tick
+	if g.ahead != 0 {
+		base = s.Tick - wire.Tick(g.ahead)
+	}
+	in.move(r, e, s, *motion, base)
+}
+
+// move keeps a sample even of an entity that is gone, since a roster may go on from it.
+func (in *receiver) move(r *bits.Reader, e *Replica, s Sample, motion schema.Part, base wire.Tick) {
+	if oversize(e, schema.Part{}, motion) {
+		r.Fail(wire.ErrMalformed)
+	}
+	if r.Err() == nil && e.add(s, motion, base) && !e.Gone {
+		in.sink(in.now, e, Moved)
+	}
+}

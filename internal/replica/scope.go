@@ -1,0 +1,91 @@
+package replica
+
+import (
+	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
+)
+
+// farBlock neighbouring slots take their turn out of view together, since
+// neighbouring handles are cheap to name.
+const farBlock = 8
+
+// scope finds the motion that is due to one viewer.
+//
+// An entity is in view if it is there, and also if the viewer believes so:
+// otherwise one that left, or was left, would haunt the place where it was last
+// seen. The tracks that are believed to be anywhere near are kept in a list,
+// which is rebuilt when the view has moved half its size.
+type scope struct {
+	turn    int
+	watch   wire.Rect
+	watched []int32
+	active  bool // the viewer has set a view
+	found   []*world.Entity
+}
+
+func (s *sender) findMotion(view View) {
+	scoped, unscoped := s.zone.Moved()
+	if !s.options.Blind {
+		s.wantMoved(unscoped, near)
+		if view.set {
+			area := view.scope()
+			s.scope.found = s.zone.Within(s.scope.found[:0], area)
+			s.wantMoved(s.scope.found, near)
+			clear(s.scope.found)
+			s.findGhosts(area)
+		} else {
+			s.wantMoved(scoped, near)
+		}
+	}
+	if every := s.options.FarEvery; every != wire.Never {
+		s.scope.turn = (s.scope.turn + 1) % every
+		slots := s.zone.Slots()
+		for first := int64(s.scope.turn) * farBlock; first < int64(len(slots)); first += int64(every) * farBlock {
+			s.wantMoved(slots[first:min(first+farBlock, int64(len(slots)))], 0)
+		}
+	}
+}
+
+func (s *sender) wantMoved(entities []*world.Entity, how flags) {
+	for _, e := range entities {
+		if e == nil || e.Gone {
+			continue
+		}
+		if t := s.tracks.at(e.Slot); t.handle != 0 && t.sent != e.Newest {
+			s.want(e.Slot, t, wantMotion|how)
+		}
+	}
+}
+
+func (s *sender) findGhosts(area wire.Rect) {
+	sc, slots := &s.scope, s.zone.Slots()
+	if !sc.active || !sc.watch.Covers(area) || sc.watch.Size() > 4*area.Size() {
+		sc.active, sc.watch = true, area.Grow(area.Size()/2)
+		for slot := range min(len(slots), trackPage*len(s.tracks.pages)) {
+			s.watch(int32(slot), s.tracks.at(int32(slot)))
+		}
+	}
+	kept := sc.watched[:0]
+	for _, slot := range sc.watched {
+		t := s.tracks.at(slot)
+		x, y := float64(t.x), float64(t.y)
+		if t.handle == 0 || !sc.watch.Holds(x, y) {
+			t.flags &^= watched
+			continue
+		}
+		kept = append(kept, slot)
+		if area.Holds(x, y) && t.sent != slots[slot].Newest {
+			s.want(slot, t, wantMotion|near)
+		}
+	}
+	sc.watched = kept
+}
+
+// watch lists a track if the viewer believes it to be near.
+func (s *sender) watch(slot int32, t *track) {
+	sc := &s.scope
+	if t.flags&(watched|announced) == announced && sc.active && sc.watch.Holds(float64(t.x), float64(t.y)) {
+		t.flags |= watched
+		sc.watched = append(sc.watched, slot)
+	}
+}

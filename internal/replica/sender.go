@@ -1,0 +1,243 @@
+package replica
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/ring"
+	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
+)
+
+// A track is what one viewer has of one entity. A full hub has four million,
+// so it is small, and free of pointers for the collector's sake.
+type track struct {
+	handle   uint32  // from 1, never used twice on a link; 0 if the viewer is not to have the entity
+	version  uint32  // of the state acknowledged
+	acked    uint32  // the newest sample acknowledged
+	sent     uint32  // the newest sample sent
+	x, y     float32 // where that put it
+	flags    flags
+	priority uint16
+}
+
+type flags uint16
+
+const (
+	announced  flags = 1 << iota // the spawn has been sent,
+	known                        // and acknowledged
+	wantState                    // or, until it is known, the spawn
+	wantMotion                   //
+	near                         // the motion wanted is in view
+	queued                       // in sender.queue
+	chosen                       // in the plan, with motion that is still to be packed
+	watched                      // in scope.watched
+	bulkState                    // on its way through the bulk stream, so nothing may overtake it
+	bulkMotion                   //
+)
+
+// tracks are held in pages, so that growing wastes and copies nothing.
+type tracks struct{ pages []*[trackPage]track }
+
+const trackPage = 64
+
+func (t *tracks) at(slot int32) *track {
+	for int(slot/trackPage) >= len(t.pages) {
+		t.pages = append(t.pages, new([trackPage]track))
+	}
+	return &t.pages[uint32(slot)/trackPage][uint32(slot)%trackPage]
+}
+
+// A grave is a despawn that the viewer has not acknowledged.
+type grave struct {
+	entity *world.Entity
+	handle uint32
+	flags  flags // announced and known, as its track had them
+	sent   uint32
+	dug    wire.Tick
+	packed bool
+}
+
+// graveLife is how long an entity that came and went unseen is still worth showing.
+const graveLife = 2 * time.Second
+
+// A sender keeps one viewer's tracks. scope.go finds what is due, plan.go picks
+// what fits the budget, pack.go writes it and parcel.go hears how it fared.
+type sender struct {
+	options Options
+	link    *link.Link
+	zone    *world.Zone // nil before Serve, and after a snapshot
+	cursor  uint64      // in its journal
+	tick    wire.Tick
+
+	tracks  tracks
+	queue   []int32 // the slots of tracks that want something
+	graves  []*grave
+	handles uint32 // the last one given out
+	unknown int    // spawns that are not acknowledged
+	// lastSpawn is the handle of each member's last spawn, while any is unknown.
+	lastSpawn map[wire.MemberID]uint32
+	// The viewer counts handles, so it must be told to skip those of graves that were never sent.
+	skipped, skippedAcked uint32
+
+	scope  scope
+	plan   plan
+	credit int // bytes left in this tick
+
+	parcels []*parcel // in flight, by sequence number
+	rosters []*parcel // acknowledged, oldest first
+	bulk    ring.Queue[bulkRecord]
+	spare   []*parcel
+	scratch bits.Writer
+}
+
+func (s *sender) start(z *world.Zone, tick wire.Tick) {
+	s.zone, s.cursor, s.tick = z, z.End(), tick
+	z.Read(s.cursor)
+	for _, e := range z.Slots() {
+		if e != nil {
+			s.add(e)
+		}
+	}
+}
+
+func (s *sender) runTick(now time.Duration, tick wire.Tick, view View) {
+	if s.zone == nil {
+		return
+	}
+	s.tick = tick
+	s.readJournal()
+	s.settleBulk()
+	if s.options.Snapshot && s.drained() {
+		*s = sender{options: s.options, link: s.link, handles: s.handles}
+		return
+	}
+	if !s.options.Snapshot {
+		s.findMotion(view)
+	}
+	s.dropOldGraves()
+	s.dropOldRosters()
+	s.refill(now)
+	s.makePlan(true)
+}
+
+// refill gives a tick its budget, less what the last one overspent.
+func (s *sender) refill(now time.Duration) {
+	s.credit = min(s.credit, 0) + s.link.Allowance(now, s.options.Interval)
+}
+
+// readJournal brings the tracks in step with the zone's slots.
+func (s *sender) readJournal() {
+	if s.zone == nil || s.cursor == s.zone.End() {
+		return
+	}
+	for _, c := range s.zone.Read(s.cursor) {
+		e := c.Entity
+		switch t := s.tracks.at(e.Slot); {
+		case c.What == world.Spawned && !s.options.Snapshot:
+			s.add(e)
+		case t.handle == 0:
+		case c.What == world.Restated && !s.options.Snapshot:
+			s.want(e.Slot, t, wantState)
+		case c.What == world.Despawned:
+			s.graves = append(s.graves, &grave{entity: e, handle: t.handle, flags: t.flags, sent: t.sent, dug: s.tick})
+			*t = track{flags: t.flags & (queued | watched)}
+		}
+	}
+	s.cursor = s.zone.End()
+}
+
+func (s *sender) add(e *world.Entity) {
+	if e.Owner == s.options.Viewer {
+		return
+	}
+	s.handles++
+	s.unknown++
+	t := s.tracks.at(e.Slot)
+	t.handle, t.sent = s.handles, e.Newest
+	s.want(e.Slot, t, wantState)
+	if s.lastSpawn == nil {
+		s.lastSpawn = map[wire.MemberID]uint32{}
+	}
+	s.lastSpawn[e.Owner] = t.handle
+}
+
+func (s *sender) want(slot int32, t *track, what flags) {
+	if t.flags&queued == 0 {
+		s.queue = append(s.queue, slot)
+	}
+	t.flags |= what | queued
+}
+
+// spawnKnown counts a spawn that needs no more waiting for.
+func (s *sender) spawnKnown() {
+	if s.unknown--; s.unknown > 0 {
+		return
+	}
+	if len(s.lastSpawn) > 8 {
+		s.lastSpawn = nil // a join fills it with every member
+	}
+	clear(s.lastSpawn)
+}
+
+// spawnsBy is the handle that the viewer must reach to hold all of a member's spawns, or 0 if it does.
+func (s *sender) spawnsBy(owner wire.MemberID) uint32 {
+	s.readJournal()
+	return s.lastSpawn[owner]
+}
+
+// dropOldGraves bounds what piles up for a viewer that is out of reach.
+func (s *sender) dropOldGraves() {
+	life := wire.Tick(graveLife/s.options.Interval) + 1
+	kept := s.graves[:0]
+	for _, g := range s.graves {
+		switch {
+		case g.entity == nil: // acknowledged
+		case g.flags&announced == 0 && s.tick-g.dug > life:
+			s.skipped = max(s.skipped, g.handle)
+			s.spawnKnown()
+		default:
+			kept = append(kept, g)
+		}
+	}
+	clear(s.graves[len(kept):])
+	s.graves = kept
+}
+
+// floor is the highest handle up to which every spawn is acknowledged or skipped.
+func (s *sender) floor() uint32 {
+	floor := s.handles
+	for _, page := range s.tracks.pages {
+		for i := range page {
+			if t := &page[i]; t.handle != 0 && t.flags&known == 0 {
+				floor = min(floor, t.handle-1)
+			}
+		}
+	}
+	for _, g := range s.graves {
+		if g.entity != nil && g.flags&known == 0 {
+			floor = min(floor, g.handle-1)
+		}
+	}
+	return floor
+}
+
+func (s *sender) drained() bool {
+	if s.zone == nil {
+		return true
+	}
+	s.readJournal()
+	s.settleBulk()
+	for _, slot := range s.queue {
+		if s.tracks.at(slot).flags&(wantState|wantMotion) != 0 {
+			return false
+		}
+	}
+	for _, g := range s.graves {
+		if g.entity != nil {
+			return false
+		}
+	}
+	return len(s.parcels) == 0 && s.bulk.Len() == 0 && s.skipped <= s.skippedAcked
+}
