@@ -1,0 +1,52 @@
+// Package dial connects a member to a server over real sockets: a WebSocket,
+// and UDP to the address and port that it reached.
+//
+// In a browser or behind a proxy there is no such address, and so no datagrams.
+package dial
+
+import (
+	"net/netip"
+	"sync/atomic"
+
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/udp"
+	"github.com/warren/warren/internal/path/ws"
+)
+
+// Dial is a path.Dialer. Broken is always called, even after Close, once the
+// sockets are closed. For a URL that can never work, its error is a *wire.Error.
+func Dial(url string, h path.Handler) path.Conn {
+	r := &receiver{Handler: h}
+	return conn{ws.Dial(url, r, r.openDatagrams), &r.datagrams}
+}
+
+type conn struct {
+	path.Stream
+	datagrams *atomic.Pointer[udp.Conn]
+}
+
+func (c conn) SendDatagram(datagram []byte) {
+	if socket := c.datagrams.Load(); socket != nil {
+		socket.Send(datagram)
+	}
+}
+
+// A receiver keeps the UDP socket open for as long as the stream is.
+type receiver struct {
+	path.Handler
+	datagrams atomic.Pointer[udp.Conn]
+}
+
+func (r *receiver) openDatagrams(server netip.AddrPort) {
+	// Without a UDP socket the stream carries everything, as where UDP is blocked.
+	if socket, err := udp.Dial(server, r.FromDatagram); err == nil {
+		r.datagrams.Store(socket)
+	}
+}
+
+func (r *receiver) Broken(err error) {
+	if socket := r.datagrams.Swap(nil); socket != nil {
+		socket.Close()
+	}
+	r.Handler.Broken(err)
+}

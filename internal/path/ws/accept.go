@@ -1,0 +1,143 @@
+package ws
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/coder/websocket"
+
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/wire"
+)
+
+// These replace package http's two buffers of 4 KiB. A usual frame is read in
+// one system call, and the largest packet is written in one.
+const (
+	readBuffer  = 256
+	writeBuffer = wire.MaxFrame + 4
+)
+
+// An Acceptor is an http.Handler that turns requests into streams.
+type Acceptor struct {
+	// Accept is given each new stream, and returns its handler.
+	Accept func(path.Stream) path.StreamHandler
+	// MaxFirst limits the size of a stream's first frame; later ones may have wire.MaxFrame.
+	MaxFirst int
+	// AnyOrigin admits every web page. Without it only pages from loopback may
+	// connect, so that no site can reach into its visitor's machine.
+	AnyOrigin bool
+
+	mu      sync.Mutex
+	streams map[*Stream]struct{}
+	closed  bool
+	running sync.WaitGroup
+}
+
+// ServeHTTP returns as soon as the stream is open, which frees the request's memory.
+func (a *Acceptor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if origin := r.Header.Get("Origin"); !a.AnyOrigin && !localOrigin(origin) {
+		http.Error(w, fmt.Sprintf("A page from %q may connect only to a server started with --open.", origin), http.StatusForbidden)
+		return
+	}
+	taken := &hijacker{ResponseWriter: w}
+	conn, err := websocket.Accept(taken, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the origin is checked above
+	if err != nil {
+		return // Accept has answered with the reason
+	}
+	socket := taken.socket
+	s := &Stream{conn: conn, cut: func() { _ = socket.Close() }}
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed {
+		_ = conn.CloseNow()
+		return
+	}
+	if a.streams == nil {
+		a.streams = map[*Stream]struct{}{}
+	}
+	a.streams[s] = struct{}{}
+	a.running.Go(func() { a.serve(s) })
+}
+
+func (a *Acceptor) serve(s *Stream) {
+	h := a.Accept(s)
+	h.Broken(s.read(h, a.MaxFirst, wire.MaxFrame))
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.streams, s)
+}
+
+// Shutdown closes every stream and waits for its handler's last call. If ctx
+// ends first, the streams are cut off and its error is returned.
+func (a *Acceptor) Shutdown(ctx context.Context) error {
+	a.each((*Stream).Close)
+	done := make(chan struct{})
+	go func() {
+		a.running.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		cut := a.each(func(s *Stream) { s.cut() })
+		if <-done; cut == 0 {
+			return nil
+		}
+		return ctx.Err()
+	}
+}
+
+// each stops admitting streams, calls end on those that remain, and counts them.
+func (a *Acceptor) each(end func(*Stream)) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.closed = true
+	for s := range a.streams {
+		end(s)
+	}
+	return len(a.streams)
+}
+
+// localOrigin reports whether a request is from no web page, or from one that this machine serves.
+func localOrigin(origin string) bool {
+	if origin == "" {
+		return true
+	}
+	u, err := url.Parse(origin)
+	if err != nil {
+		return false
+	}
+	host := strings.ToLower(u.Hostname())
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback()
+	}
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+}
+
+// A hijacker keeps hold of the socket that it hands over, and gives it smaller buffers.
+type hijacker struct {
+	http.ResponseWriter
+	socket net.Conn
+}
+
+func (h *hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	socket, buffers, err := http.NewResponseController(h.ResponseWriter).Hijack()
+	if err != nil {
+		return nil, nil, err
+	}
+	h.socket = socket
+	reader := buffers.Reader
+	if reader.Buffered() == 0 {
+		reader = bufio.NewReaderSize(socket, readBuffer)
+	}
+	return socket, bufio.NewReadWriter(reader, bufio.NewWriterSize(socket, writeBuffer)), nil
+}

@@ -1,0 +1,153 @@
+// Package ws carries a path.Stream over a WebSocket, one binary message to a frame.
+//
+// An idle stream costs one goroutine, which reads, and under 2 KiB of buffers.
+// A second goroutine runs only while there is something to write. Noticing a
+// silent peer is left to the link, and keeping proxies awake to the route.
+package ws
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/outbox"
+	"github.com/warren/warren/internal/wire"
+)
+
+// flushTime is how long a closed stream may take to deliver what is queued and say goodbye.
+const flushTime = time.Second
+
+var errText = errors.New("the other end sent a text message, and Warren's frames are binary")
+
+// readBuffers are borrowed only while a message is being read and handled.
+var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// A Stream is one end of a WebSocket. It is safe for concurrent use.
+type Stream struct {
+	mu      sync.Mutex
+	conn    *websocket.Conn // nil while dialling
+	cut     func()          // ends the dial or the connection at once, without blocking
+	box     outbox.Box
+	writing bool
+	closed  bool
+	overdue *time.Timer // cuts a flush that takes too long
+	writer  sync.WaitGroup
+}
+
+// Send implements path.Stream.
+func (s *Stream) Send(frame []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.box.Put(frame)
+		s.wakeWriter()
+	}
+}
+
+// Close implements path.Stream. A dial that has not finished is given up.
+func (s *Stream) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return
+	}
+	s.closed = true
+	if s.conn == nil {
+		s.cut()
+		return
+	}
+	s.overdue = time.AfterFunc(flushTime, s.cut)
+	s.wakeWriter()
+}
+
+func (s *Stream) wakeWriter() {
+	if s.conn != nil && !s.writing {
+		s.writing = true
+		s.writer.Add(1)
+		go s.write()
+	}
+}
+
+// write empties the box, and says goodbye if the stream has been closed.
+func (s *Stream) write() {
+	defer s.writer.Done()
+	for {
+		s.mu.Lock()
+		empty, closed := s.box.Empty(), s.closed
+		frames := s.box.Take()
+		s.writing = !empty || closed
+		s.mu.Unlock()
+
+		if empty {
+			if closed {
+				_ = s.conn.Close(websocket.StatusNormalClosure, "") // the reader reports how it went
+			}
+			return
+		}
+		for frame := range frames.Drain() {
+			// The reader meets the same failure, after any End that came before it.
+			if s.conn.Write(context.Background(), websocket.MessageBinary, frame) != nil {
+				break
+			}
+		}
+	}
+}
+
+// read hands frames to h until the connection ends, and returns why, once the writer has ended too.
+func (s *Stream) read(h path.StreamHandler, firstLimit, limit int) error {
+	s.conn.SetReadLimit(int64(firstLimit))
+	err := s.readFrame(h)
+	s.conn.SetReadLimit(int64(limit))
+	for err == nil {
+		err = s.readFrame(h)
+	}
+
+	s.mu.Lock()
+	if s.closed {
+		err = net.ErrClosed
+		s.overdue.Stop()
+	}
+	s.closed = true
+	s.mu.Unlock()
+	s.cut()
+	s.writer.Wait()
+	_ = s.conn.CloseNow() // only frees its buffers
+	return err
+}
+
+func (s *Stream) readFrame(h path.StreamHandler) error {
+	kind, message, err := s.conn.Reader(context.Background())
+	if err != nil {
+		return err
+	}
+	if kind != websocket.MessageBinary {
+		return errText
+	}
+	return s.deliver(message, h)
+}
+
+func (s *Stream) deliver(message io.Reader, h path.StreamHandler) error {
+	buf := readBuffers.Get().(*bytes.Buffer)
+	buf.Reset()
+	buf.Grow(wire.MaxAnswer)
+	if _, err := buf.ReadFrom(message); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	closed := s.closed
+	s.mu.Unlock()
+	if !closed && buf.Len() > 0 {
+		h.FromStream(buf.Bytes())
+	}
+	if buf.Len() <= wire.MaxAnswer { // a large Hello's memory is not worth keeping
+		readBuffers.Put(buf)
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+// Package server runs a Warren server inside any Go program.
+//
+// It owns the listeners: WebSocket and UDP on one port, and GET /healthz. It
+// needs no game code, since a game's definitions come with the member who
+// creates a room.
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/udp"
+	"github.com/warren/warren/internal/path/ws"
+	"github.com/warren/warren/internal/store"
+)
+
+const defaultListen = "127.0.0.1:7450"
+
+// Config mirrors the flags of "warren serve". The zero Config serves this machine alone.
+type Config struct {
+	// Listen is the host and port for both WebSocket and UDP; the default is
+	// 127.0.0.1:7450. Port 0 picks one that is free for both.
+	Listen string
+	// Open allows an address other than loopback, and web pages from anywhere.
+	// Anyone who can reach the server may then create and join rooms.
+	Open bool
+	// Data names the data directory. Nothing is written there: rooms are kept
+	// in memory, and end when the server does.
+	Data string
+	// SeatTime is how long a member who is out of reach keeps its seat; the default is 2 minutes.
+	SeatTime time.Duration
+	// Logger is told what the server does. If it is nil, nothing is logged.
+	Logger *slog.Logger
+}
+
+// A Server hosts rooms until it is shut down. It is safe for concurrent use.
+type Server struct {
+	url       string
+	rooms     *hosting.Rooms
+	web       *http.Server
+	streams   *ws.Acceptor
+	datagrams *udp.Socket
+	running   sync.WaitGroup // both listeners, and each HTTP connection
+
+	shutdown    sync.Once
+	shutdownErr error
+}
+
+// Start returns a server that is ready for members.
+func Start(c Config) (*Server, error) {
+	if c.SeatTime < 0 {
+		return nil, fmt.Errorf("warren: the seat time is %v, and cannot be negative", c.SeatTime)
+	}
+	addr, err := resolve(cmp.Or(c.Listen, defaultListen), c.Open, net.DefaultResolver.LookupNetIP)
+	if err != nil {
+		return nil, err
+	}
+	listener, datagrams, err := listen(addr)
+	if err != nil {
+		return nil, err
+	}
+	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+
+	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams}
+	s.rooms = hosting.New(hosting.Config{
+		Clock:    path.SystemClock(),
+		Random:   rand.Reader,
+		Store:    &store.Memory{},
+		NewBatch: datagrams.NewBatch,
+		SeatTime: c.SeatTime,
+		Logger:   logger,
+	})
+	s.streams = &ws.Acceptor{Accept: s.rooms.Accept, MaxFirst: hosting.MaxHello, AnyOrigin: c.Open}
+	s.web = newWeb(s.streams, &s.running, logger)
+	s.running.Go(func() { datagrams.Serve(s.rooms.Datagrams) })
+	s.running.Go(func() {
+		if err := s.web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			logger.Error("no longer accepting connections", "error", err)
+		}
+	})
+
+	logger.Info("listening", "address", datagrams.Addr(), "open", c.Open)
+	if c.Data != "" {
+		logger.Warn("rooms are kept in memory, and nothing is written to the data directory", "data", c.Data)
+	}
+	return s, nil
+}
+
+// URL is what members pass to warren.Join. For a server that listens on every
+// address, it is the one that works on this machine.
+func (s *Server) URL() string { return s.url }
+
+// Shutdown ends every room and frees the port. Connections have a second to say
+// goodbye; if ctx ends sooner they are cut off, and its error is returned.
+// Either way nothing is left running. Later calls return what the first did.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.shutdown.Do(func() {
+		err := s.web.Close()
+		s.rooms.Close()
+		s.datagrams.Close()
+		s.shutdownErr = errors.Join(err, s.streams.Shutdown(ctx))
+		s.running.Wait()
+	})
+	return s.shutdownErr
+}

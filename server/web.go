@@ -1,0 +1,64 @@
+package server
+
+import (
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// These bound plain HTTP. None applies to a WebSocket once it is open.
+const (
+	requestTime = 10 * time.Second
+	idleTime    = time.Minute
+	maxHeader   = 32 << 10 // a browser sends every cookie of its host
+)
+
+const explanation = "This is a Warren game server: give its address, beginning with ws:// or wss://, to warren.Join.\n"
+
+// newWeb returns the HTTP server, which counts in running each connection that it is serving.
+func newWeb(streams http.Handler, running *sync.WaitGroup, logger *slog.Logger) *http.Server {
+	return &http.Server{
+		Handler:        front{streams},
+		ReadTimeout:    requestTime,
+		WriteTimeout:   requestTime,
+		IdleTimeout:    idleTime,
+		MaxHeaderBytes: maxHeader,
+		ErrorLog:       slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			switch state {
+			case http.StateNew:
+				running.Add(1)
+			case http.StateHijacked, http.StateClosed:
+				running.Done()
+			}
+		},
+	}
+}
+
+// front takes a WebSocket at any path, so that a proxy may put the server under a prefix.
+type front struct{ streams http.Handler }
+
+func (f front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case r.Header.Get("Upgrade") != "" && r.URL.Path != "/healthz":
+		f.streams.ServeHTTP(w, r)
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		w.Header().Set("Allow", "GET, HEAD")
+		answer(w, http.StatusMethodNotAllowed, explanation)
+	case r.URL.Path == "/healthz":
+		answer(w, http.StatusOK, "ok\n")
+	case r.URL.Path == "/":
+		answer(w, http.StatusOK, explanation)
+	default:
+		answer(w, http.StatusNotFound, explanation)
+	}
+}
+
+func answer(w http.ResponseWriter, status int, line string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, line) // a client that has gone needs no answer
+}
