@@ -1,0 +1,112 @@
+package udp
+
+import (
+	"bytes"
+	"net/netip"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/pathtest"
+	"github.com/warren/warren/internal/wire"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var loopback = netip.MustParseAddrPort("127.0.0.1:0")
+
+func listen(t *testing.T, addr netip.AddrPort) *Socket {
+	s, err := Listen(addr)
+	if err != nil && addr.Addr().Is6() {
+		t.Skipf("this machine has no IPv6 loopback: %v", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	return s
+}
+
+func echo(s *Socket) {
+	go s.Serve(func(packets []path.Packet) {
+		b := s.NewBatch()
+		for _, p := range packets {
+			b.Add(p.From, p.Data)
+		}
+		b.Send()
+	})
+}
+
+func dial(t *testing.T, server netip.AddrPort, receive func([]byte)) (*Conn, netip.AddrPort) {
+	c, err := Dial(server, receive)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c, netip.MustParseAddrPort(c.conn.LocalAddr().String())
+}
+
+func TestOnlyDatagramsWithinTheLimitArrive(t *testing.T) {
+	for _, addr := range []string{"127.0.0.1:0", "[::1]:0", "[::ffff:127.0.0.1]:0"} {
+		t.Run(addr, func(t *testing.T) {
+			s, in := listen(t, netip.MustParseAddrPort(addr)), pathtest.NewInbox()
+			echo(s)
+			c, member := dial(t, s.Addr(), in.FromDatagram)
+			b := s.NewBatch()
+			for _, n := range []int{0, wire.MaxDatagram + 1, 8000} {
+				c.Send(make([]byte, n))
+				b.Add(member, make([]byte, n))
+			}
+			b.Send()
+			largest := bytes.Repeat([]byte{9}, wire.MaxDatagram)
+			c.Send(largest)
+			pathtest.Expect(t, in.Datagrams, largest)
+		})
+	}
+}
+
+func TestABatchGetsPastAddressesThatCannotBeReached(t *testing.T) {
+	s, in := listen(t, loopback), pathtest.NewInbox()
+	_, member := dial(t, s.Addr(), in.FromDatagram)
+	gone, goneAddr := dial(t, s.Addr(), nil)
+	gone.Close()
+	mapped := netip.AddrPortFrom(netip.AddrFrom16(member.Addr().As16()), member.Port())
+
+	b := s.NewBatch()
+	for i := range batchSize + 10 {
+		for _, to := range []netip.AddrPort{{}, loopback, goneAddr, netip.AddrPortFrom(netip.IPv6Loopback(), goneAddr.Port()), mapped} {
+			b.Add(to, []byte{byte(i)})
+		}
+	}
+	b.Send()
+	for i := range batchSize + 10 {
+		pathtest.Expect(t, in.Datagrams, []byte{byte(i)})
+	}
+}
+
+func TestAMemberOutlastsAPortThatWasClosed(t *testing.T) {
+	first, in := listen(t, loopback), pathtest.NewInbox()
+	c, member := dial(t, first.Addr(), in.FromDatagram)
+	first.Close()
+	first.Close()
+	late := first.NewBatch()
+	late.Add(member, []byte("late"))
+	late.Send()
+	c.Send([]byte("refused"))
+
+	b := listen(t, first.Addr()).NewBatch()
+	b.Add(member, []byte("back"))
+	b.Send()
+	pathtest.Expect(t, in.Datagrams, []byte("back"))
+}
+
+func TestARoundTripAllocatesNothing(t *testing.T) {
+	s, back := listen(t, loopback), make(chan struct{}, 1)
+	echo(s)
+	c, _ := dial(t, s.Addr(), func([]byte) { back <- struct{}{} })
+	datagram := make([]byte, 100)
+	// AllocsPerRun rounds down, which hides the batches that the race detector takes from a pool.
+	if n := testing.AllocsPerRun(100, func() { c.Send(datagram); <-back }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}

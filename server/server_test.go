@@ -1,0 +1,164 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/warren/warren/internal/path/dial"
+	"github.com/warren/warren/internal/path/pathtest"
+	"github.com/warren/warren/internal/wire"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func start(t *testing.T, c Config) (s *Server, hostPort string) {
+	t.Helper()
+	if c.Listen == "" {
+		c.Listen = "127.0.0.1:0"
+	}
+	s, err := Start(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := s.Shutdown(context.Background()); err != nil {
+			t.Error(err)
+		}
+	})
+	return s, strings.TrimPrefix(s.URL(), "ws://")
+}
+
+func TestPlainRequestsGetOneLine(t *testing.T) {
+	_, host := start(t, Config{})
+	for _, c := range []struct {
+		method, path string
+		status       int
+		body         string
+	}{
+		{"GET", "/healthz", 200, "ok\n"},
+		{"GET", "/", 200, explanation},
+		{"GET", "/favicon.ico", 404, explanation},
+		{"POST", "/healthz", 405, explanation},
+	} {
+		request, err := http.NewRequest(c.method, "http://"+host+c.path, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, err := io.ReadAll(response.Body)
+		if err = errors.Join(err, response.Body.Close()); err != nil || response.StatusCode != c.status || string(body) != c.body {
+			t.Errorf("%s %s: %d %q, %v", c.method, c.path, response.StatusCode, body, err)
+		}
+	}
+}
+
+func TestAStreamReachesTheRooms(t *testing.T) {
+	s, _ := start(t, Config{})
+	in := pathtest.NewInbox()
+	conn := dial.Dial(s.URL(), in)
+	defer conn.Close()
+	conn.Send([]byte{wire.FrameHello, wire.Version + 1})
+	frame := pathtest.Next(t, in.Frames)
+	if err := wire.ParseEnd(frame); frame[0] != wire.FrameEnd || !strings.Contains(err.Error(), "protocol") {
+		t.Errorf("a newer client was told %q, want a refusal that names the protocol", frame)
+	}
+}
+
+func TestShutdownEndsConnectionsAndFreesThePort(t *testing.T) {
+	s, host := start(t, Config{})
+	silent, err := net.Dial("tcp", host)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = silent.Close() }()
+	in := pathtest.NewInbox()
+	dial.Dial(s.URL(), in)
+
+	if _, err := Start(Config{Listen: host}); err == nil || !strings.Contains(err.Error(), host) {
+		t.Errorf("a second server on the port: %v, want an error that names it", err)
+	}
+	if err := errors.Join(s.Shutdown(t.Context()), s.Shutdown(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	if pathtest.Next(t, in.Ended) == nil {
+		t.Error("the member's connection ended with no error")
+	}
+	start(t, Config{Listen: host})
+}
+
+func TestAPortTakenForUDPIsRefusedAndLeftFreeForTCP(t *testing.T) {
+	listener, taken, err := listen(netip.MustParseAddrPort("127.0.0.1:0"))
+	if err != nil || listener.Close() != nil {
+		t.Fatal(err)
+	}
+	host := taken.Addr().String()
+	if _, err := Start(Config{Listen: host}); err == nil || !strings.Contains(err.Error(), "udp") {
+		t.Errorf("Start = %v, want an error that names UDP", err)
+	}
+	taken.Close()
+	start(t, Config{Listen: host})
+}
+
+func TestOnlyLoopbackIsServedWithoutOpen(t *testing.T) {
+	names := map[string][]netip.Addr{
+		"home.test":  {netip.IPv6Loopback(), netip.MustParseAddr("::ffff:127.0.0.1")},
+		"mixed.test": {netip.MustParseAddr("127.0.0.1"), netip.MustParseAddr("192.0.2.1")},
+	}
+	lookup := func(_ context.Context, _, host string) ([]netip.Addr, error) { return names[host], nil }
+	for _, c := range []struct {
+		listen string
+		open   bool
+		want   string // in the URL, or in the error
+	}{
+		{defaultListen, false, "ws://127.0.0.1:7450"},
+		{"[::1]:80", false, "ws://[::1]:80"},
+		{"home.test:1", false, "ws://127.0.0.1:1"},
+		{":7450", false, "--open"},
+		{"0.0.0.0:7450", false, "--open"},
+		{"[::]:7450", false, "--open"},
+		{"192.0.2.1:7450", false, "--open"},
+		{"mixed.test:7450", false, "--open"},
+		{":7450", true, "ws://127.0.0.1:7450"},
+		{"192.0.2.1:7450", true, "ws://192.0.2.1:7450"},
+		{"nowhere.test:1", true, "no address"},
+		{"7450", false, "a host and a port"},
+		{"127.0.0.1:65536", false, "0 to 65535"},
+	} {
+		addr, err := resolve(c.listen, c.open, lookup)
+		got := urlOf(addr)
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%q, open %v: %q, want %q", c.listen, c.open, got, c.want)
+		}
+	}
+}
+
+func TestANegativeSeatTimeIsRefused(t *testing.T) {
+	if _, err := Start(Config{Listen: "127.0.0.1:0", SeatTime: -time.Second}); err == nil || !strings.Contains(err.Error(), "seat time") {
+		t.Errorf("Start = %v", err)
+	}
+}
+
+func TestTheLogSaysThatDataIsNotWritten(t *testing.T) {
+	var log bytes.Buffer
+	start(t, Config{Data: t.TempDir(), Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	if !strings.Contains(log.String(), "kept in memory") {
+		t.Errorf("the log reads %q", &log)
+	}
+}
