@@ -41,8 +41,11 @@ func (c *Clock) Observe(room, local, leastRTT time.Duration) {
 	c.target = best + leastRTT/2
 }
 
-// Now is the room's time. It never goes back.
+// Now is the room's time. It never goes back, and is zero until the clock is set.
 func (c *Clock) Now(local time.Duration) time.Duration {
+	if !c.Set() {
+		return 0
+	}
 	elapsed, wrong := max(local-c.readAt, 0), c.target-c.offset
 	switch {
 	case !c.read || wrong > stepAbove:

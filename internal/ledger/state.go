@@ -6,6 +6,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -66,7 +67,7 @@ func (s *State) Member(id wire.MemberID) *Member {
 
 // Find searches members that are in order of joining.
 func Find(members []*Member, id wire.MemberID) (index int, ok bool) {
-	return slices.BinarySearchFunc(members, id, func(m *Member, id wire.MemberID) int { return int(int64(m.ID) - int64(id)) })
+	return slices.BinarySearchFunc(members, id, func(m *Member, id wire.MemberID) int { return cmp.Compare(m.ID, id) })
 }
 
 // Apply takes the next record and returns the member as it leaves it. After an error nothing has changed.
@@ -114,4 +115,15 @@ func (s *State) Judge(id wire.MemberID, epoch wire.Epoch) Verdict {
 		return Stale
 	}
 	return Current
+}
+
+// MaySpawn reports whether an entity with this owner, zone and ID is the member's to spawn.
+func (m *Member) MaySpawn(owner wire.MemberID, zone wire.ZoneID, id wire.EntityID) bool {
+	block, spawned := id.Block()
+	return owner == m.ID && zone == m.Zone && spawned && block == m.Block
+}
+
+// MaySend reports whether an event describes the member as the ledger does.
+func (m *Member) MaySend(e *wire.Event) bool {
+	return e.From == m.ID && e.Epoch == m.Epoch && e.Zone == m.Zone
 }

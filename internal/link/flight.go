@@ -29,6 +29,7 @@ type sentPacket struct {
 	cargo    bool
 	credit   bool
 	prompt   bool
+	repeated bool // so its ack tells nothing of the round trip
 	size     uint16
 }
 
@@ -76,13 +77,13 @@ func (l *Link) acknowledge(now time.Duration, a *ack) {
 	f := &l.flight
 	first := f.first()
 	if a.top > f.acked && a.top >= first {
-		sent := f.packets.At(int(a.top - first)).at
-		if a.held != heldUnknown {
-			sample := max(now-sent-time.Duration(a.held)*heldUnit-heldUnit/2, 0)
+		sent := f.packets.At(int(a.top - first))
+		if a.held != heldUnknown && !sent.repeated {
+			sample := max(now-sent.at-time.Duration(a.held)*heldUnit-heldUnit/2, 0)
 			f.rtt.add(now, sample)
 			l.pace.leastRTT = min(l.pace.leastRTT, sample)
 		}
-		f.acked, f.ackedAt, f.waiting = a.top, sent, wire.Forever
+		f.acked, f.ackedAt, f.waiting = a.top, sent.at, wire.Forever
 	}
 	// Oldest first, so that the cargo hears of packets in the order it wrote them.
 	seq := int64(a.top) + 1
@@ -92,11 +93,12 @@ func (l *Link) acknowledge(now time.Duration, a *ack) {
 	for i := a.n - 1; i >= 0; i-- {
 		end := seq + int64(a.runs[i])
 		for s := max(seq, int64(first)); s < end && i%2 == 0; s++ {
-			l.settle(uint64(s), f.packets.At(int(uint64(s)-first)), true)
+			l.settle(now, uint64(s), f.packets.At(int(uint64(s)-first)), true)
 		}
 		seq = end
 	}
 	l.sweep(now)
+	l.pace.review(now, &f.rtt)
 }
 
 func (l *Link) expire(now time.Duration) {
@@ -119,24 +121,30 @@ func (l *Link) sweep(now time.Duration) {
 		timeout := f.timeout(p, l.options.PeerAckDelay)
 		switch {
 		case seq < f.acked && f.ackedAt-p.at > f.rtt.reordering(), p.matters() && now >= timeout:
-			l.settle(seq, p, false)
+			l.settle(now, seq, p, false)
 		case p.matters():
 			f.expiry = min(f.expiry, timeout)
 		}
 	}
-	for f.packets.Len() > 0 && f.packets.At(0).state != inFlight && f.first() <= f.acked {
+	for f.packets.Len() > 0 && f.first() <= f.acked {
+		// One given up on is kept a while, in case that turns out to be a mistake.
+		p := f.packets.At(0)
+		if p.state == inFlight || p.state == lost && now-p.at < 3*f.rtt.smooth && f.acked-f.first() < window {
+			break
+		}
 		f.packets.Pop()
 	}
 }
 
 // settle deals with a packet's fate. One given up on may yet turn out delivered.
-func (l *Link) settle(seq uint64, p *sentPacket, arrived bool) {
+func (l *Link) settle(now time.Duration, seq uint64, p *sentPacket, arrived bool) {
 	// lossGain averages the loss over the last hundred packets or so.
 	const lossGain = 1.0 / 64
 	if p.state == delivered {
 		return
 	}
-	f, size := &l.flight, int(p.size)+packetOverhead
+	f := &l.flight
+	l.pace.settle(p, arrived)
 	if p.state == inFlight {
 		f.loss -= f.loss * lossGain
 		if p.cargo {
@@ -146,19 +154,17 @@ func (l *Link) settle(seq uint64, p *sentPacket, arrived bool) {
 	if arrived {
 		if p.state == lost {
 			f.loss = max(f.loss-lossGain, 0)
-			l.pace.lost -= size
+			f.rtt.misjudged(now - p.at)
 		}
 		p.state = delivered
-		l.pace.delivered += size
 	} else {
 		p.state = lost
 		f.loss += lossGain
-		l.pace.lost += size
 	}
 	for _, ref := range p.segments[:p.count] {
 		l.out[ref.stream].settle(ref.number, arrived, &l.spare)
 	}
-	if !arrived && p.count > 0 || l.backlog() && p.prompt {
+	if !arrived && p.count > 0 {
 		l.Push()
 	}
 	if !arrived && p.credit {
@@ -174,6 +180,7 @@ type roundTrip struct {
 	smooth, deviation time.Duration
 	lows              [2]time.Duration // of this period and the one before
 	periodAt          time.Duration
+	straggle          time.Duration // how far past smooth a packet has lately been acknowledged
 }
 
 // lowPeriod is how long a minimum is trusted: routes change.
@@ -181,15 +188,22 @@ const lowPeriod = 15 * time.Second
 
 func (r *roundTrip) add(now, sample time.Duration) {
 	if !r.known {
-		*r = roundTrip{true, sample, sample / 2, [2]time.Duration{sample, sample}, now}
+		*r = roundTrip{known: true, smooth: sample, deviation: sample / 2, lows: [2]time.Duration{sample, sample}, periodAt: now}
 		return
 	}
 	r.deviation += ((sample - r.smooth).Abs() - r.deviation) / 4
 	r.smooth += (sample - r.smooth) / 8
+	r.straggle -= r.straggle / 128
 	if now-r.periodAt >= lowPeriod {
 		r.lows, r.periodAt = [2]time.Duration{sample, r.lows[0]}, now
 	}
 	r.lows[0] = min(r.lows[0], sample)
+}
+
+// misjudged learns from a packet that was given up too soon. Samples alone hide
+// such packets, since each is taken from one that overtook the rest.
+func (r *roundTrip) misjudged(took time.Duration) {
+	r.straggle = max(r.straggle, min(took-r.smooth, 2*r.smooth))
 }
 
 func (r *roundTrip) least() time.Duration { return min(r.lows[0], r.lows[1]) }
@@ -199,10 +213,10 @@ func (r *roundTrip) patience() time.Duration {
 	if !r.known {
 		return 300 * time.Millisecond
 	}
-	return r.smooth + max(4*r.deviation, 20*time.Millisecond)
+	return r.smooth + max(4*r.deviation, r.straggle, 20*time.Millisecond)
 }
 
 // reordering is the most by which a packet should be overtaken.
 func (r *roundTrip) reordering() time.Duration {
-	return max(4*r.deviation, r.smooth/4, 2*time.Millisecond)
+	return max(4*r.deviation, r.straggle, r.smooth/4, 2*time.Millisecond)
 }

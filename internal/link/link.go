@@ -177,7 +177,7 @@ func (l *Link) sendAt() time.Duration {
 		return l.spoke
 	}
 	at := min(l.ackAt, l.spoke+Keepalive, max(l.heard+quietAfter, l.spoke+askEvery))
-	if l.pushed && l.backlog() {
+	if l.pushed && l.sendable() {
 		at = min(at, l.pace.readyAt())
 	}
 	return at
@@ -187,10 +187,20 @@ func (l *Link) stalled(now time.Duration) bool {
 	return now-stallAfter-l.flight.rtt.smooth > l.flight.waiting || l.flight.next-l.flight.acked > maxUnacked
 }
 
-// backlog reports whether a message, or part of one, could be sent.
+// backlog reports whether a message, or part of one, is waiting to be sent.
 func (l *Link) backlog() bool {
 	for s := range l.out {
-		if l.out[s].ready() {
+		if l.out[s].resend.Len() > 0 || l.out[s].waiting.Len() > 0 {
+			return true
+		}
+	}
+	return l.looseOut.Len() > 0
+}
+
+// sendable reports whether some of the backlog need not wait for an ack.
+func (l *Link) sendable() bool {
+	for s := range l.out {
+		if l.out[s].ready() && l.pace.open() {
 			return true
 		}
 	}

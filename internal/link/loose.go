@@ -16,9 +16,9 @@ const (
 )
 
 // SendLoose queues a message that is sent once and may be lost. It reports
-// false if the queue is full.
+// false if the queue is full, or the message is empty or longer than MaxLoose.
 func (l *Link) SendLoose(now time.Duration, msg []byte) bool {
-	if l.looseOut.expire(now); l.looseOut.cost+len(msg) > maxLooseQueued {
+	if l.looseOut.expire(now); len(msg) == 0 || len(msg) > MaxLoose || l.looseOut.cost+len(msg) > maxLooseQueued {
 		return false
 	}
 	l.looseOut.push(now, msg)

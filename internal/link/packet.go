@@ -24,7 +24,7 @@ const (
 // Next appends the next packet that is due to buf, or returns nil.
 func (l *Link) Next(now time.Duration, buf []byte) []byte {
 	l.expire(now)
-	l.pace.advance(now, &l.flight.rtt)
+	l.pace.refill(now)
 	if now < l.sendAt() {
 		return nil
 	}
@@ -36,8 +36,9 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 	empty, repeated := seq-l.flight.acked >= maxUnacked, seq-l.flight.acked > maxUnacked
 	if repeated {
 		seq--
+		l.flight.packets.At(l.flight.packets.Len() - 1).repeated = true
 	}
-	p.prompt = l.prompt || stalled || now-l.heard >= quietAfter
+	p.prompt = l.prompt || stalled || now-l.heard >= quietAfter || l.pace.inFlight > l.pace.window/2
 	p.cargo = !empty && l.cargo.Pending()
 
 	w := &l.w
@@ -64,10 +65,16 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 		p.size = uint16(len(buf) - start)
 		l.flight.add(p, l.options.PeerAckDelay)
 	}
+	if p.count > 0 {
+		l.pace.inFlight += int(p.size)
+	}
 	l.pace.tokens -= float64(len(buf) - start + packetOverhead)
-	if !l.backlog() {
+	switch {
+	case !l.backlog():
 		l.pushed, l.prompt = false, false
-	} else if l.pace.tokens <= 0 {
+	case !l.pace.open():
+		l.pace.full = true
+	case l.pace.tokens <= 0:
 		l.pace.limited = true
 	}
 	l.spoke, l.ackAt, l.unacked = now, wire.Forever, 0
@@ -111,7 +118,7 @@ func (l *Link) appendChunks(now time.Duration, buf []byte, end int, p *sentPacke
 }
 
 func (l *Link) appendSegments(buf []byte, end int, s Stream, p *sentPacket) []byte {
-	for int(p.count) < len(p.segments) {
+	for int(p.count) < len(p.segments) && l.pace.open() {
 		number, data := l.out[s].take(end-len(buf)-segmentHeader, &l.spare)
 		if data == nil {
 			break

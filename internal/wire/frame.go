@@ -45,7 +45,7 @@ func AppendRelay(buf []byte, other MemberID) []byte {
 
 // ParseRelay takes a relay frame apart.
 func ParseRelay(frame []byte) (other MemberID, packet []byte, err error) {
-	id, n := binary.Uvarint(frame[1:])
+	id, n := binary.Uvarint(body(frame))
 	if n <= 0 || id > math.MaxUint32 || len(frame)-1-n > MaxPacket {
 		return 0, nil, ErrMalformed
 	}
@@ -200,7 +200,7 @@ func ParseEnd(frame []byte) error {
 func MarshalRedirect(url string) []byte { return append([]byte{FrameRedirect}, url...) }
 
 // ParseRedirect returns the URL of a Redirect frame.
-func ParseRedirect(frame []byte) string { return string(frame[1:]) }
+func ParseRedirect(frame []byte) string { return string(body(frame)) }
 
 // Read32 reads an Exp-Golomb number of order k that must fit in 32 bits.
 func Read32(r *bits.Reader, k int) uint32 {
@@ -211,6 +211,9 @@ func Read32(r *bits.Reader, k int) uint32 {
 	}
 	return uint32(v)
 }
+
+// body is what follows the type of a frame or a message.
+func body(data []byte) []byte { return data[min(1, len(data)):] }
 
 func begin(kind byte) *bits.Writer {
 	w := new(bits.Writer)

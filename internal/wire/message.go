@@ -27,7 +27,7 @@ func Numbered(kind byte, n uint64) []byte { return binary.AppendUvarint([]byte{k
 
 // Number returns the number in a message made by Numbered, or zero if there is none.
 func Number(msg []byte) uint64 {
-	n, _ := binary.Uvarint(msg[1:])
+	n, _ := binary.Uvarint(body(msg))
 	return n
 }
 
