@@ -1,0 +1,131 @@
+package link
+
+import (
+	"bytes"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A golden is what the code writes, and a check of what it reads.
+type golden struct {
+	written []byte
+	reads   func(data []byte) bool
+}
+
+// both is the golden of a value with a parser.
+func both[T any](v T, marshal func(*T) []byte, parse func([]byte) (T, error)) golden {
+	return golden{marshal(&v), func(data []byte) bool {
+		got, err := parse(data)
+		return err == nil && reflect.DeepEqual(got, v)
+	}}
+}
+
+func sixteen(b byte) [16]byte { return [16]byte(bytes.Repeat([]byte{b}, 16)) }
+
+func sealed(keys wire.Keys, server bool, frame []byte, long bool) golden {
+	return golden{wire.NewSeal(keys, server).Seal(nil, frame, long), func(data []byte) bool {
+		got, err := wire.NewSeal(keys, !server).Open(data)
+		return err == nil && bytes.Equal(got, frame)
+	}}
+}
+
+func firstPacket() golden {
+	l, sync := New(time.Second, new(plainCargo), Options{Stamps: true}), wire.Numbered(wire.MsgSync, 1)
+	l.Send(Control, sync)
+	l.SendLoose(time.Second, []byte("hi"))
+	l.Push()
+	return golden{l.Next(time.Second, nil), func(data []byte) bool {
+		l := New(0, new(plainCargo), Options{})
+		err := l.Receive(0, data)
+		stamp, _ := l.TakeStamp()
+		return err == nil && stamp.Theirs == time.Second && bytes.Equal(l.Peek(Control), sync) && string(l.PeekLoose()) == "hi"
+	}}
+}
+
+func ackPacket(t *testing.T) golden {
+	cargo := new(plainCargo)
+	sender, receiver := New(0, cargo, Options{}), New(0, new(plainCargo), Options{})
+	for seq := 1; seq <= 4; seq++ {
+		cargo.due = true
+		if packet := sender.Next(0, nil); seq != 3 {
+			if err := receiver.Receive(0, packet); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return golden{receiver.Next(6*ms, nil), func(data []byte) bool { return sender.Receive(6*ms, data) == nil && cargo.delivered == 3 }}
+}
+
+func goldens(t *testing.T) map[string]golden {
+	keys := wire.Keys{Conn: 7, Up: sixteen(0x22), Down: sixteen(0x33)}
+	hello := wire.Hello{Room: "cave", Schema: []byte{0xaa, 0xbb}, Settings: wire.Settings{Mode: wire.Hub}, Name: "ada"}
+	welcome := wire.Welcome{Member: 1, Secret: sixteen(0x11), Keys: keys, Settings: wire.Settings{Mode: wire.Hub, Seats: 256, Rate: 10, FarEvery: 25}}
+	event := wire.Event{Type: 1, From: 2, Epoch: 3, Audience: wire.Named, To: []wire.MemberID{1, 4}, Payload: []byte("hi")}
+	var room ledger.Ledger
+	ada, _ := room.Seat(ledger.Member{Name: "ada"}, 8)
+	room.Propose(ledger.Away, ada)
+
+	return map[string]golden{
+		"hello":   both(hello, (*wire.Hello).Marshal, wire.ParseHello),
+		"welcome": both(welcome, (*wire.Welcome).Marshal, wire.ParseWelcome),
+		"end": {wire.MarshalEnd(wire.Errorf(wire.ErrRoomFull, "full")), func(data []byte) bool {
+			return errors.Is(wire.ParseEnd(data), wire.ErrRoomFull)
+		}},
+		"redirect": {wire.MarshalRedirect("ws://b"), func(data []byte) bool { return wire.ParseRedirect(data) == "ws://b" }},
+		"relay": {append(wire.AppendRelay(nil, 300), 1, 2), func(data []byte) bool {
+			id, packet, err := wire.ParseRelay(data)
+			return err == nil && id == 300 && bytes.Equal(packet, []byte{1, 2})
+		}},
+		"sealed-short":  sealed(keys, false, []byte{1, 2}, false),
+		"sealed-long":   sealed(keys, true, []byte{wire.FrameConfirm}, true),
+		"packet-first":  firstPacket(),
+		"packet-ack":    ackPacket(t),
+		"event":         both(event, (*wire.Event).Marshal, wire.ParseEvent),
+		"sync":          {wire.Numbered(wire.MsgSync, 300), func(data []byte) bool { return wire.Number(data) == 300 }},
+		"record-joined": both(ledger.Record{Epoch: 1, Member: ledger.Member{ID: ada, Name: "ada"}}, (*ledger.Record).Marshal, ledger.ParseRecord),
+		"record-away":   both(ledger.Record{Epoch: 2, Op: ledger.Away, Member: ledger.Member{ID: ada}}, (*ledger.Record).Marshal, ledger.ParseRecord),
+		"ledger":        both(room.Proposed, (*ledger.State).Marshal, ledger.ParseState),
+	}
+}
+
+// goldenEntry is a name and a comment, and then indented lines of hex.
+var goldenEntry = regexp.MustCompile(`(?m)^([a-z-]+) +#.*\n((?:  [0-9a-f ]+\n)+)`)
+
+func TestGoldenPacketsInTheSpecificationMatchTheCode(t *testing.T) {
+	data, err := os.ReadFile("../../docs/protocol.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	page := strings.ReplaceAll(string(data), "\r", "")
+	if title := fmt.Sprintf("# The wire protocol, version %d\n", wire.Version); !strings.HasPrefix(page, title) {
+		t.Errorf("the page should begin %q", title)
+	}
+	unseen := goldens(t)
+	for _, entry := range goldenEntry.FindAllStringSubmatch(page, -1) {
+		name := entry[1]
+		g, known := unseen[name]
+		delete(unseen, name)
+		specified, err := hex.DecodeString(strings.Join(strings.Fields(entry[2]), ""))
+		switch {
+		case !known || err != nil:
+			t.Errorf("%s: unknown, given twice, or not hex: %v", name, err)
+		case !bytes.Equal(g.written, specified):
+			t.Errorf("%s: the code writes % x", name, g.written)
+		case !g.reads(specified):
+			t.Errorf("%s: the code reads it as something else", name)
+		}
+	}
+	for name := range unseen {
+		t.Errorf("%s is missing from the page", name)
+	}
+}
