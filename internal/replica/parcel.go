@@ -120,7 +120,7 @@ func (s *sender) wantAgain(r *record, t *track) {
 	if r.what&wantState != 0 && (t.flags&known == 0 || newer(r.version, t.version)) {
 		s.want(r.slot, t, wantState)
 	}
-	if r.what&wantMotion != 0 && r.sample == t.sent && t.acked != t.sent && t.flags&known != 0 {
+	if r.what&wantMotion != 0 && r.sample == t.sent && t.acked != t.sent {
 		s.want(r.slot, t, wantMotion)
 	}
 }

@@ -31,6 +31,11 @@ type Options struct {
 	Snapshot bool
 }
 
+// AckDelay lets an ack wait for the next tick's packet, even if that is a little late.
+func AckDelay(interval time.Duration) time.Duration {
+	return max(40*time.Millisecond, min(interval*7/4, link.Keepalive))
+}
+
 // A Peer is one end of a link, with entities and events going both ways. It is
 // not safe for concurrent use.
 type Peer struct {
@@ -114,26 +119,25 @@ func (p *Peer) Drained() bool {
 	return p.out.drained() && p.Link.Drained() && !p.view.unsettled() && p.syncAt == wire.Forever
 }
 
-// SendEvent queues a reliable event from a member, behind that member's spawns.
-// If the queue is full the event is dropped, and the other end will find MsgGap in its place.
-func (p *Peer) SendEvent(from wire.MemberID, msg []byte) bool {
+// Current is Drained, and also reports that no motion is waiting for its turn out of view.
+func (p *Peer) Current() bool { return p.Drained() && !p.out.farPending() }
+
+// SendEvent queues an event from a member, behind that member's spawns, and
+// reports whether there was room. In place of reliable events that are dropped
+// the other end finds MsgGap. An unreliable one whose list of receivers
+// overfills a packet goes reliably.
+func (p *Peer) SendEvent(now time.Duration, from wire.MemberID, msg []byte, unreliable bool) bool {
+	if unreliable && len(msg)+binary.MaxVarintLen32 <= link.MaxLoose {
+		loose := binary.AppendUvarint(make([]byte, 0, len(msg)+2), uint64(p.out.spawnsBy(from)))
+		return p.Link.SendLoose(now, append(loose, msg...))
+	}
 	if !p.Link.Fits(link.Events, len(msg)) {
-		p.gapped = p.gapped || p.Link.Insist(link.Events, []byte{wire.MsgGap})
+		p.gapped = p.gapped || !unreliable && p.Link.Insist(link.Events, []byte{wire.MsgGap})
 		return false
 	}
 	p.await(p.out.spawnsBy(from))
 	p.gapped = false
 	return p.Link.Insist(link.Events, msg)
-}
-
-// SendLooseEvent is SendEvent for an unreliable event, of which nobody is told
-// if it is dropped. One whose list of receivers overfills a packet goes reliably.
-func (p *Peer) SendLooseEvent(now time.Duration, from wire.MemberID, msg []byte) bool {
-	if len(msg)+binary.MaxVarintLen32 > link.MaxLoose {
-		return p.Link.Fits(link.Events, len(msg)) && p.SendEvent(from, msg)
-	}
-	loose := binary.AppendUvarint(make([]byte, 0, len(msg)+2), uint64(p.out.spawnsBy(from)))
-	return p.Link.SendLoose(now, append(loose, msg...))
 }
 
 func (p *Peer) await(handle uint32) {

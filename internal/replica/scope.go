@@ -57,6 +57,22 @@ func (s *sender) wantMoved(entities []*world.Entity, how flags) {
 	}
 }
 
+// farPending reports whether any motion has yet to be sent, in view or in its turn.
+func (s *sender) farPending() bool {
+	if s.zone == nil || s.options.Snapshot {
+		return false
+	}
+	if scoped, unscoped := s.zone.Moved(); s.options.FarEvery == wire.Never {
+		return len(scoped)+len(unscoped) > 0
+	}
+	for _, e := range s.zone.Slots() {
+		if e != nil && s.tracks.at(e.Slot).handle != 0 && s.tracks.at(e.Slot).sent != e.Newest {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *sender) findGhosts(area wire.Rect) {
 	sc, slots := &s.scope, s.zone.Slots()
 	if !sc.active || !sc.watch.Covers(area) || sc.watch.Size() > 4*area.Size() {

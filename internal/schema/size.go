@@ -119,3 +119,6 @@ func (l *Layout) measureZero(s *size) {
 		s.encoded += l.Blobs[i].measure("").encoded
 	}
 }
+
+// MaxEncoded is the most bytes that a value of the event can take on the wire.
+func (e *Event) MaxEncoded() int { return encodedLimit(e.Layout.limit) }

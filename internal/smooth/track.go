@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// MaxGap ticks without a sample are bridged by a glide. After more, the
+	// maxGap ticks without a sample are bridged by a glide. After more, the
 	// entity was out of view, and simply appears where it is.
-	MaxGap = 5
+	maxGap = 5
 	// maxGapTime is that limit at high tick rates, where a hitch skips many ticks.
 	maxGapTime = 300 * time.Millisecond
 	// Motion goes on without samples for two and a half ticks, within these bounds.
@@ -29,6 +29,11 @@ type Key struct {
 	Since time.Duration
 
 	drawn bool // no sample: where it was drawn when one came late
+}
+
+// Follows reports whether k goes on from the key before, with nothing unseen between them.
+func (k Key) Follows(last Key, interval time.Duration) bool {
+	return last.Rest && k.Since != 0 || k.Time-last.Time <= max(maxGap*interval, maxGapTime)
 }
 
 // A Track is one entity's recent motion.
@@ -68,7 +73,7 @@ func (t *Track) Add(k Key, codes []uint64, drawn time.Duration) {
 	switch {
 	case k.Time <= last.Time:
 		return
-	case !woke && k.Time-last.Time > max(MaxGap*t.interval, maxGapTime):
+	case !k.Follows(last, t.interval):
 		t.drop(n)
 	case k.Jump:
 	case drawn > max(last.Time, k.Since) && drawn < k.Time:

@@ -101,3 +101,6 @@ func Expand(low uint64, width int, near uint64) uint64 {
 	}
 	return near + uint64(ahead)
 }
+
+// AwayAfter is how long a member may go unheard before it is Away.
+const AwayAfter = 2 * time.Second

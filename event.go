@@ -1,0 +1,134 @@
+package warren
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/structs"
+	"github.com/warren/warren/internal/wire"
+)
+
+// EventOptions are part of an event's definition.
+type EventOptions struct {
+	// Unreliable events are sent once and may be lost. They hold at most 1,000 bytes.
+	Unreliable bool
+	// MasterOnly events are accepted only from the master of the sender's zone.
+	// For now zones have no masters, so Send refuses them.
+	MasterOnly bool
+}
+
+// An Event is a type of message between members, whose values are T.
+type Event[T any] struct {
+	definition
+	event *schema.Event
+	codec *structs.EventCodec[T]
+}
+
+// A Message is an event that has come.
+type Message[T any] struct {
+	From   MemberID
+	Entity EntityID // set for a command to an entity's owner
+	Value  T
+}
+
+// A Target says whom an event is for. The zero Target is nobody.
+type Target struct {
+	target member.Target
+	set    bool
+}
+
+// ToAll is every member of the room, the sender too.
+func ToAll() Target { return Target{member.Target{Audience: wire.Everyone, Self: true}, true} }
+
+// ToOthers is every member of the room but the sender.
+func ToOthers() Target { return Target{member.Target{Audience: wire.Everyone}, true} }
+
+// ToZone is every member in the sender's zone, the sender too.
+func ToZone() Target { return Target{member.Target{Audience: wire.SameZone, Self: true}, true} }
+
+// To is the members named, once each. Those who are not in the room are left out.
+func To(ids ...MemberID) Target {
+	to := make([]wire.MemberID, len(ids))
+	for i, id := range ids {
+		to[i] = wire.MemberID(id)
+	}
+	slices.Sort(to)
+	return Target{member.Target{Audience: wire.Named, To: slices.Compact(to)}, true}
+}
+
+// DefineEvent adds an event to a game. T is a struct of exported fields, or a
+// token. A bad definition is reported by [Game.Err] and by [Join].
+func DefineEvent[T any](g *Game, name string, o EventOptions) *Event[T] {
+	ev := &Event[T]{definition: definition{g, name}}
+	g.define(name, reflect.TypeFor[T](), func(fields []schema.Field) error {
+		g.data.Events = append(g.data.Events, schema.EventDef{Name: name, Unreliable: o.Unreliable, MasterOnly: o.MasterOnly, Fields: fields})
+		return nil
+	}, func(s *schema.Schema) {
+		ev.event = s.Event(name)
+		ev.codec = structs.BindEvent[T](ev.event, shapes)
+	})
+	return ev
+}
+
+// eventInRoom is an event's handlers and scratch space in one room.
+type eventInRoom[T any] struct {
+	*Event[T]
+	room *Room
+	on   handlers[func(Message[T])]
+	flat schema.Part
+}
+
+func (ev *Event[T]) in(r *Room) (*eventInRoom[T], error) {
+	if err := ev.check(r, func() bool { return ev.event != nil }); err != nil {
+		return nil, err
+	}
+	slot := &r.events[ev.event.Index]
+	if *slot == nil {
+		*slot = &eventInRoom[T]{Event: ev, room: r, flat: ev.event.Layout.New()}
+	}
+	return (*slot).(*eventInRoom[T]), nil
+}
+
+// Send queues an event, which leaves with the next Update. Reliable events
+// arrive once, in the order sent, and after the entities spawned before them.
+//
+// After an error nobody gets it. A value out of range is ErrRange, and one over
+// 4 MiB ErrTooLarge. ErrBacklog means that the queue to the hub, or to every
+// receiver present, is full.
+func (ev *Event[T]) Send(r *Room, to Target, v T) error {
+	in, err := ev.in(r)
+	if err != nil {
+		return err
+	}
+	if !to.set {
+		to = To()
+	}
+	defer clear(in.flat.Blobs)
+	if err := ev.codec.Lower(&v, &in.flat); err != nil {
+		return err
+	}
+	return r.core.Send(ev.event, to.target, in.flat)
+}
+
+// On calls f for each event of this type that comes.
+func (ev *Event[T]) On(r *Room, f func(Message[T])) (remove func()) {
+	in, err := ev.in(r)
+	if err != nil {
+		r.warnOnce(err.Error())
+		return func() {}
+	}
+	return in.on.add(f)
+}
+
+func (in *eventInRoom[T]) came(from wire.MemberID, flat schema.Part) {
+	for f := range in.on.all {
+		m := Message[T]{From: MemberID(from)}
+		if err := in.codec.Raise(flat, &m.Value); err != nil {
+			in.room.unreadable(in.name, err)
+			return
+		}
+		f(m)
+	}
+}

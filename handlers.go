@@ -1,0 +1,87 @@
+package warren
+
+import (
+	"slices"
+
+	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// handlers run in the order added. One may add or remove others while it runs.
+type handlers[F any] struct{ list []*handler[F] }
+
+type handler[F any] struct {
+	f       F
+	removed bool
+}
+
+func (hs *handlers[F]) add(f F) (remove func()) {
+	h := &handler[F]{f: f}
+	hs.list = append(hs.list, h)
+	return func() {
+		h.removed = true
+		hs.list = slices.DeleteFunc(slices.Clone(hs.list), func(other *handler[F]) bool { return other == h })
+	}
+}
+
+func (hs *handlers[F]) all(yield func(F) bool) {
+	for _, h := range hs.list {
+		if !h.removed && !yield(h.f) {
+			return
+		}
+	}
+}
+
+// A kindListener is a kindInRoom of any type, and an eventListener an eventInRoom.
+type (
+	kindListener interface {
+		spawned(*client.Entity)
+		changed(e *client.Entity, old *schema.Value)
+		despawned(*client.Entity)
+	}
+	eventListener interface {
+		came(from wire.MemberID, v schema.Part)
+	}
+)
+
+// listener is a Room as its core sees it.
+type listener Room
+
+func (l *listener) Member(m *ledger.Member, op ledger.Op) {
+	presence := [...]Presence{ledger.Joined: Joined, ledger.Away: Away, ledger.Back: Back, ledger.Left: Left}[op]
+	for f := range l.onMember.all {
+		f(newMember(m), presence)
+	}
+}
+
+func (l *listener) Spawn(e *client.Entity) {
+	if k := l.kinds[e.Kind.Index]; k != nil {
+		k.spawned(e)
+	}
+}
+
+func (l *listener) Change(e *client.Entity, old *schema.Value) {
+	if k := l.kinds[e.Kind.Index]; k != nil {
+		k.changed(e, old)
+	}
+}
+
+func (l *listener) Despawn(e *client.Entity) {
+	if k := l.kinds[e.Kind.Index]; k != nil {
+		k.despawned(e)
+	}
+}
+
+func (l *listener) Event(ev *schema.Event, from wire.MemberID, v schema.Part) {
+	if in := l.events[ev.Index]; in != nil {
+		in.came(from, v)
+	}
+}
+
+func (l *listener) Gap() {
+	for f := range l.onGap.all {
+		f()
+	}
+}

@@ -1,0 +1,50 @@
+// Package client is a room without Go types: it drives a member from a dialer
+// and a clock, and publishes what has happened in Update.
+//
+// Connections and the timer work in the background, under the room's lock.
+// Everything that a game can read is a copy that only its own calls change.
+package client
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"github.com/warren/warren/internal/path"
+)
+
+// Env is the world outside a room.
+type Env struct {
+	Clock path.Clock
+	Dial  path.Dialer
+	Seed  uint64
+	// Wait blocks Join and Leave until done is closed. A virtual network runs itself here.
+	Wait func(ctx context.Context, done <-chan struct{}) error
+	// Started, if set, is given the room before it dials.
+	Started func(*Room)
+}
+
+// SystemEnv returns the Env of real time, with a dialer.
+func SystemEnv(dial path.Dialer) Env {
+	return Env{
+		Clock: path.SystemClock(), Dial: dial, Seed: rand.Uint64(),
+		Wait: func(ctx context.Context, done <-chan struct{}) error {
+			select {
+			case <-done:
+				return nil
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		},
+	}
+}
+
+type envKey struct{}
+
+// WithEnv returns a context that makes package warren join through e.
+func WithEnv(ctx context.Context, e Env) context.Context { return context.WithValue(ctx, envKey{}, e) }
+
+// EnvOf returns the Env that WithEnv put in ctx, if any.
+func EnvOf(ctx context.Context) (Env, bool) {
+	e, ok := ctx.Value(envKey{}).(Env)
+	return e, ok
+}

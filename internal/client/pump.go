@@ -1,0 +1,146 @@
+package client
+
+import (
+	"math/rand/v2"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/path"
+)
+
+// A pump keeps a member's links going whether or not the game is calling.
+type pump struct {
+	env Env
+
+	mu        sync.Mutex
+	member    *member.Member
+	conn      *connection
+	alarm     path.Alarm
+	worsening worsening
+
+	// decided is closed once the member has joined or failed to, and over once its stay has ended.
+	decided, over     chan struct{}
+	isDecided, isOver bool
+}
+
+func (p *pump) start(c member.Config, conditions Conditions) {
+	p.decided, p.over = make(chan struct{}), make(chan struct{})
+	p.alarm = path.NewAlarm(p.env.Clock, func() {
+		now := p.lock()
+		p.alarm.Rang()
+		p.finish(now)
+	})
+	c.Line, c.Random = (*line)(p), rand.New(rand.NewPCG(p.env.Seed, 0))
+	p.worsening = worsening{Conditions: conditions, random: c.Random}
+	now := p.lock()
+	p.member = member.New(now, c)
+	p.finish(now)
+}
+
+// lock returns the time as read under the lock, so that the member never sees it go back.
+func (p *pump) lock() time.Duration {
+	p.mu.Lock()
+	return p.env.Clock.Now()
+}
+
+// finish lets the member do what is due, and unlocks.
+func (p *pump) finish(now time.Duration) {
+	defer p.mu.Unlock()
+	for h, ok := p.worsening.take(now); ok; h, ok = p.worsening.take(now) {
+		p.pass(now, h)
+	}
+	p.member.Advance(now)
+	failed := p.member.Err() != nil
+	if !p.isDecided && (failed || p.member.Joined()) {
+		p.isDecided = true
+		close(p.decided)
+	}
+	switch {
+	case !failed:
+		p.alarm.Set(now, min(p.member.Deadline(), p.worsening.deadline()))
+	case !p.isOver:
+		p.isOver = true
+		p.alarm.Stop()
+		close(p.over)
+	}
+}
+
+// A hop is a frame or datagram on its way in or out.
+type hop struct {
+	conn          *connection
+	out, datagram bool
+	data          []byte
+	at            time.Duration // if it is being held up
+}
+
+func (p *pump) offer(now time.Duration, h hop) {
+	if !p.worsening.hold(now, h) {
+		p.pass(now, h)
+	}
+}
+
+func (p *pump) pass(now time.Duration, h hop) {
+	switch {
+	case h.conn != p.conn:
+	case h.out && h.datagram:
+		h.conn.SendDatagram(h.data)
+	case h.out:
+		h.conn.Send(h.data)
+	case h.datagram:
+		p.member.FromDatagram(now, h.data)
+	default:
+		p.member.FromStream(now, h.data)
+	}
+}
+
+// A connection is a path.Conn and its handler. Once it is not the pump's, what comes from it is ignored.
+type connection struct {
+	path.Conn
+	pump *pump
+}
+
+func (c *connection) FromStream(frame []byte) {
+	now := c.pump.lock()
+	c.pump.offer(now, hop{conn: c, data: frame})
+	c.pump.finish(now)
+}
+
+func (c *connection) FromDatagram(datagram []byte) {
+	now := c.pump.lock()
+	c.pump.offer(now, hop{conn: c, datagram: true, data: datagram})
+	c.pump.finish(now)
+}
+
+func (c *connection) Broken(err error) {
+	now := c.pump.lock()
+	if c == c.pump.conn {
+		c.pump.member.Broken(now, err)
+	}
+	c.pump.finish(now)
+}
+
+// line is a pump as its member sees it. Its methods run under the lock.
+type line pump
+
+func (l *line) Dial(url string) {
+	l.conn = &connection{pump: (*pump)(l)}
+	l.conn.Conn = l.env.Dial(url, l.conn)
+}
+
+func (l *line) HangUp() {
+	l.conn.Close()
+	l.conn = nil
+}
+
+func (l *line) Stream(frame []byte) { l.send(hop{data: frame}) }
+
+func (l *line) Datagram(_ netip.AddrPort, datagram []byte) {
+	l.send(hop{datagram: true, data: datagram})
+}
+
+func (l *line) send(h hop) {
+	h.conn, h.out = l.conn, true
+	(*pump)(l).offer(l.env.Clock.Now(), h)
+}

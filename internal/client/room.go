@@ -1,0 +1,177 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/smooth"
+	"github.com/warren/warren/internal/wire"
+)
+
+// Options say what to join, and how.
+type Options struct {
+	URL      string
+	Schema   *schema.Schema
+	Hello    wire.Hello // without its Schema
+	Simulate Conditions
+}
+
+// A Room belongs to one goroutine at a time, except for Abort.
+type Room struct {
+	pump
+	Schema   *schema.Schema
+	Name     string
+	Self     *ledger.Member // as it joined
+	Settings wire.Settings
+
+	// What the game can see.
+	members  []*ledger.Member
+	entities map[wire.EntityID]*Entity
+	all, own []entityList // by kind
+	delays   map[wire.MemberID]*smooth.Delay
+	frame    time.Duration // the room's clock at the last Update
+	stillAt  time.Duration // when drawing will have caught up with every sample
+
+	agenda
+	view   replica.View
+	drops  wire.Drops // those that are found outside the lock
+	writer bits.Writer
+}
+
+// Join returns once the room's members and the zone's entities can be read.
+func Join(ctx context.Context, env Env, o Options) (*Room, error) {
+	if err := o.Hello.Check(); err != nil {
+		return nil, err
+	}
+	if err := o.Simulate.check(); err != nil {
+		return nil, err
+	}
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
+	}
+	r := &Room{
+		Schema: o.Schema, Name: o.Hello.Room, drops: wire.Drops{},
+		entities: map[wire.EntityID]*Entity{}, delays: map[wire.MemberID]*smooth.Delay{},
+		all: make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
+	}
+	if r.env = env; env.Started != nil {
+		env.Started(r)
+	}
+	o.Hello.Schema = o.Schema.Marshal()
+	r.start(member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
+	err := env.Wait(ctx, r.decided)
+
+	now := r.lock()
+	defer r.finish(now)
+	if err != nil {
+		r.member.GiveUp(fmt.Errorf("warren: joining room %q at %s: %w", r.Name, o.URL, err))
+	}
+	if err := r.member.Err(); err != nil {
+		return nil, err
+	}
+	r.Self, r.Settings = r.member.Self(), r.member.Settings()
+	r.publish(now, false)
+	for _, n := range r.notices {
+		r.applyNotice(n)
+	}
+	return r, nil
+}
+
+// Leave delivers what is queued, for a second at most, and gives up the seat.
+func (r *Room) Leave() error {
+	now := r.lock()
+	wasOver := r.member.Err() != nil
+	r.member.Leave(now)
+	r.finish(now)
+	if err := r.env.Wait(context.Background(), r.over); err != nil {
+		r.Abort()
+		return fmt.Errorf("warren: leaving room %q: %w", r.Name, err)
+	}
+	r.lock()
+	defer r.mu.Unlock()
+	if r.left = true; !wasOver && r.member.Undelivered() {
+		return wire.Errorf(wire.ErrBacklog, "left room %q with reliable events that had not been acknowledged after a second", r.Name)
+	}
+	return nil
+}
+
+// Abort stops the room at once, and tells nobody.
+func (r *Room) Abort() {
+	now := r.lock()
+	r.member.Abort(wire.Errorf(wire.ErrClosed, "room %q was stopped", r.Name))
+	r.finish(now)
+}
+
+// Members are in order of joining. The slice is good until the next Update.
+func (r *Room) Members() []*ledger.Member { return r.members }
+
+// Now is the room's clock.
+func (r *Room) Now() time.Duration {
+	now := r.lock()
+	defer r.mu.Unlock()
+	return r.member.RoomTime(now)
+}
+
+// Online reports whether the server is in reach.
+func (r *Room) Online() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.member.Online()
+}
+
+// Busy reports whether anything is on its way, waiting for Update, or yet to be drawn.
+func (r *Room) Busy() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.member.Err() == nil && (r.member.Busy() || r.agenda.busy() || r.frame < r.stillAt)
+}
+
+// Stats returns the counts so far.
+func (r *Room) Stats() (member.Stats, wire.Drops) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	drops := maps.Clone(r.drops)
+	for cause, n := range r.member.Drops {
+		drops[cause] += n
+	}
+	return r.member.Stats(), drops
+}
+
+// Drop counts input that the caller could not use.
+func (r *Room) Drop(cause wire.Cause) { r.drops[cause]++ }
+
+// SetView says what the member is looking at. No edge may be NaN.
+func (r *Room) SetView(rect wire.Rect) {
+	if v := replica.NewView(rect); v != r.view {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.view = v
+		r.member.SetView(v)
+	}
+}
+
+// Send queues an event, which leaves with the next Update. Its value must have passed Check.
+func (r *Room) Send(ev *schema.Event, to member.Target, v schema.Part) error {
+	// maxKept bytes of buffer outlive a large event.
+	const maxKept = 64 << 10
+	w := &r.writer
+	w.Reset()
+	ev.Layout.Write(w, v)
+	payload := w.Data()
+	if len(payload) > maxKept {
+		*w = bits.Writer{}
+	}
+	now := r.lock()
+	defer r.mu.Unlock()
+	if err := r.member.Err(); err != nil {
+		return err
+	}
+	return r.member.Send(now, ev, to, payload)
+}

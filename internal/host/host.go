@@ -1,0 +1,181 @@
+// Package host runs one room: it wires a ledger, a world and a link for each seat.
+//
+// A Host does no I/O and reads no clock. It is given the time, frames and
+// entropy; it sends through the Paths of its connections, and says by Deadline
+// when it next needs waking. It is not safe for concurrent use.
+package host
+
+import (
+	"container/heap"
+	"time"
+
+	"github.com/warren/warren/internal/clock"
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
+)
+
+const (
+	// maxPhase is the longest that a hub holds a tick for late samples.
+	maxPhase = 250 * time.Millisecond
+	// outageAfter is how late a wake-up must be to show that the room was not
+	// hosted. Members then get outageGrace to come back before they are Away.
+	outageAfter = time.Second
+	outageGrace = 10 * time.Second
+)
+
+// Config describes a room.
+type Config struct {
+	Name     string
+	Schema   *schema.Schema
+	Settings wire.Settings // complete
+	SeatTime time.Duration
+	Drops    wire.Drops // added to
+}
+
+// A Host is one room. Its times are on the room's clock, which starts at zero.
+type Host struct {
+	Config
+	ledger ledger.Ledger
+
+	seats  map[wire.MemberID]*seat
+	agenda agenda  // the seats whose Joined has been announced
+	order  []*seat // the same, in order of joining
+
+	zones    map[wire.ZoneID]*zone
+	entities map[wire.EntityID]*world.Entity
+
+	tick wire.Tick
+	// A tick is sent on a phase after its instant, when nearly all owners' samples have come.
+	phase    time.Duration
+	lateness clock.Lateness
+	fresh    bool // lateness has news
+
+	graceUntil time.Duration
+	buf        []byte
+}
+
+type zone struct {
+	world.Zone
+	members int
+}
+
+// New returns an empty room.
+func New(c Config) *Host {
+	return &Host{
+		Config: c,
+		seats:  map[wire.MemberID]*seat{}, zones: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*world.Entity{},
+		buf: make([]byte, 0, wire.MaxFrame),
+	}
+}
+
+// Empty reports whether no seat is taken or promised.
+func (h *Host) Empty() bool { return len(h.seats) == 0 }
+
+// Busy reports whether anything is on its way to a member in reach.
+func (h *Host) Busy() bool {
+	for _, s := range h.order {
+		if !s.member.Away && (!s.peer.Current() || s.peer.Unread()) {
+			return true
+		}
+	}
+	return len(h.order) != len(h.seats)
+}
+
+// Deadline is when Advance next has something to do.
+func (h *Host) Deadline() time.Duration {
+	at := h.nextTick()
+	if len(h.agenda) > 0 {
+		at = min(at, h.agenda[0].due)
+	}
+	return at
+}
+
+func (h *Host) nextTick() time.Duration { return h.Settings.TimeOf(h.tick+1) + h.phase }
+
+// Advance does what is due, which includes answering what has been received.
+func (h *Host) Advance(now time.Duration) {
+	if now >= h.nextTick() {
+		h.noticeOutage(now)
+		h.runTick(now)
+	}
+	for len(h.agenda) > 0 && h.agenda[0].due <= now {
+		h.serve(now, h.agenda[0])
+	}
+}
+
+func (h *Host) runTick(now time.Duration) {
+	h.tick = h.Settings.TickAt(now - h.phase)
+	for _, s := range h.order {
+		s.peer.Tick(now, h.tick)
+		h.send(now, s)
+		s.due = h.dueAt(s)
+	}
+	heap.Init(&h.agenda)
+	for _, z := range h.zones {
+		z.EndTurn()
+	}
+	if h.fresh {
+		interval := h.Settings.Interval()
+		want := max(0, min(h.lateness.Usual()+interval/16, maxPhase))
+		// Each tick must still come clearly after the one before.
+		h.phase += max(-interval/4, min((want-h.phase)/4, interval/4))
+		h.fresh = false
+	}
+}
+
+// noticeOutage keeps time in which the room was not hosted from counting against its members.
+func (h *Host) noticeOutage(now time.Duration) {
+	outage := now - h.nextTick()
+	if outage < outageAfter {
+		return
+	}
+	h.graceUntil = now + outageGrace
+	for _, s := range h.order {
+		s.awayAt += outage
+	}
+}
+
+// Proposals returns the ledger records that must be stored next, if any.
+func (h *Host) Proposals() (ledger.Batch, bool) { return h.ledger.TakeBatch() }
+
+// Stored announces the records up to last, which are now safe.
+func (h *Host) Stored(now time.Duration, last wire.Epoch) {
+	h.ledger.Stored(last)
+	for r, m, ok := h.ledger.Announce(); ok; r, m, ok = h.ledger.Announce() {
+		h.announce(now, r, m)
+	}
+}
+
+// End tells every member that the room is over, and closes their connections.
+func (h *Host) End(err error) {
+	for _, s := range h.seats {
+		if s.conn != nil {
+			s.conn.end(err)
+		}
+	}
+}
+
+// An agenda is a heap of seats, the one that is due first on top.
+type agenda []*seat
+
+func (a agenda) Len() int           { return len(a) }
+func (a agenda) Less(i, j int) bool { return a[i].due < a[j].due }
+
+func (a agenda) Swap(i, j int) {
+	a[i], a[j] = a[j], a[i]
+	a[i].index, a[j].index = i, j
+}
+
+func (a *agenda) Push(x any) {
+	s := x.(*seat)
+	s.index, *a = len(*a), append(*a, s)
+}
+
+func (a *agenda) Pop() any {
+	last := len(*a) - 1
+	s := (*a)[last]
+	(*a)[last], *a = nil, (*a)[:last]
+	return s
+}

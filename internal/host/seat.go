@@ -1,0 +1,169 @@
+package host
+
+import (
+	"container/heap"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/wire"
+)
+
+// promptRoom is the most members to whom a record goes at once. In a larger
+// room it waits for the tick, or a rush of joins would cost a packet for every pair.
+const promptRoom = 32
+
+// A seat is a member as the host sees it. Its link outlives its connections.
+type seat struct {
+	id     wire.MemberID
+	secret wire.Secret
+	conn   *Conn // nil while it has none
+
+	// These are set once Joined has been announced.
+	member *ledger.Member
+	peer   *replica.Peer
+	zone   *zone
+
+	away, leaving bool // as proposed
+	awayAt        time.Duration
+	newest        wire.Tick // of its samples
+
+	due   time.Duration
+	index int // in the agenda
+}
+
+// serve does what is due for one seat.
+func (h *Host) serve(now time.Duration, s *seat) {
+	if now >= h.presenceAt(s) {
+		// One that never answered its welcome cannot come back, so no seat is kept for it.
+		if s.away || s.peer.Link.Newest() == 0 {
+			h.dismiss(s)
+		} else {
+			s.away, s.awayAt = true, now
+			h.ledger.Propose(ledger.Away, s.id)
+		}
+	}
+	h.send(now, s)
+	h.schedule(s)
+}
+
+func (h *Host) send(now time.Duration, s *seat) {
+	if s.conn == nil {
+		return
+	}
+	for p := s.peer.Link.Next(now, h.buf); p != nil; p = s.peer.Link.Next(now, h.buf) {
+		s.conn.route.Send(now, p)
+	}
+	s.conn.route.Advance(now)
+}
+
+// presenceAt is when the seat's holder will be Away or lose it, unless it is heard from.
+func (h *Host) presenceAt(s *seat) time.Duration {
+	switch {
+	case s.leaving:
+		return wire.Forever
+	case s.away:
+		return max(s.awayAt+min(h.SeatTime, wire.Forever/2), h.graceUntil)
+	case s.peer.Link.Newest() == 0 && s.conn != nil:
+		return s.peer.Link.Heard() + outageGrace
+	}
+	return max(s.peer.Link.Heard()+wire.AwayAfter, h.graceUntil)
+}
+
+func (h *Host) dueAt(s *seat) time.Duration {
+	if s.conn == nil {
+		return h.presenceAt(s)
+	}
+	return min(h.presenceAt(s), s.peer.Link.Deadline(), s.conn.route.Deadline())
+}
+
+func (h *Host) schedule(s *seat) {
+	if due := h.dueAt(s); due != s.due {
+		s.due = due
+		heap.Fix(&h.agenda, s.index)
+	}
+}
+
+func (h *Host) dismiss(s *seat) {
+	if !s.leaving {
+		s.leaving = true
+		h.ledger.Propose(ledger.Left, s.id)
+	}
+}
+
+// announce acts on a stored record, and tells every member.
+func (h *Host) announce(now time.Duration, r ledger.Record, m *ledger.Member) {
+	s := h.seats[m.ID]
+	s.member = m
+	if r.Op == ledger.Left {
+		h.vacate(s)
+	}
+	msg := r.Marshal()
+	for _, other := range h.order {
+		l := other.peer.Link
+		if sent := l.Sent(link.Events); r.Op == ledger.Left && l.Delivered(link.Events) < sent {
+			l.Send(link.Control, wire.Numbered(wire.MsgAwaitEvents, sent)) // its last words come first
+		}
+		if !l.Send(link.Control, msg) {
+			h.dismiss(other) // it can never again follow the ledger
+		}
+		if len(h.order) <= promptRoom {
+			other.peer.Push()
+			h.schedule(other)
+		}
+	}
+	if r.Op == ledger.Joined {
+		h.occupy(now, s)
+	}
+}
+
+func (h *Host) occupy(now time.Duration, s *seat) {
+	if s.zone = h.zones[s.member.Zone]; s.zone == nil {
+		s.zone = new(zone)
+		h.zones[s.member.Zone] = s.zone
+	}
+	s.zone.members++
+
+	interval := h.Settings.Interval()
+	o := replica.Options{
+		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval), Stamps: true},
+		Interval: interval, FarEvery: h.Settings.FarEvery, Viewer: s.id,
+	}
+	if h.Settings.Mode == wire.Mesh {
+		o.Link.AckDelay, o.Snapshot = link.Keepalive, true
+	}
+	s.peer = replica.NewPeer(now, h.Schema, func(now time.Duration, e *replica.Replica, news replica.News) {
+		h.apply(now, s, e, news)
+	}, o)
+	s.peer.Link.Send(link.Control, h.ledger.Announced.Marshal())
+	s.peer.Serve(now, &s.zone.Zone, h.tick)
+
+	h.order = append(h.order, s)
+	heap.Push(&h.agenda, s)
+	if s.conn != nil {
+		h.welcome(s)
+	}
+}
+
+func (h *Host) vacate(s *seat) {
+	for _, e := range s.zone.Slots() {
+		if e != nil && e.Owner == s.id {
+			h.despawn(s.zone, e)
+		}
+	}
+	if s.zone.members--; s.zone.members == 0 {
+		delete(h.zones, s.member.Zone)
+	}
+	delete(h.seats, s.id)
+	heap.Remove(&h.agenda, s.index)
+	h.order = slices.DeleteFunc(h.order, func(other *seat) bool { return other == s })
+	if s.conn != nil {
+		s.conn.end(h.noSeat())
+	}
+}
+
+func (h *Host) noSeat() error {
+	return wire.Errorf(wire.ErrClosed, "this member no longer has a seat in room %q; join again", h.Name)
+}

@@ -1,0 +1,189 @@
+// Package hosting runs a server's rooms: it finds or creates the room that a
+// connection asks for, and gives each host its time, its input and its store.
+//
+// It opens no socket and starts no goroutine. Rooms work in the goroutines that
+// bring their input or ring their timers, each under its own lock.
+package hosting
+
+import (
+	"cmp"
+	"io"
+	"log/slog"
+	"maps"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+const (
+	// MaxHello is the size of the largest first frame: a game's definitions, and room for the rest.
+	MaxHello = schema.MaxEncoded + 16<<10
+	// MaxRooms bounds a server's memory and timers.
+	MaxRooms = 20_000
+
+	defaultSeatTime = 2 * time.Minute
+)
+
+// A Store keeps the ledgers of rooms.
+type Store interface {
+	// Append keeps a room's next batch, and then calls done, from any goroutine or its own.
+	Append(room string, b ledger.Batch, done func(error))
+	// Delete forgets a room.
+	Delete(room string)
+}
+
+// Config is what Rooms need from outside.
+type Config struct {
+	Clock    path.Clock
+	Random   io.Reader // for keys
+	Store    Store
+	NewBatch func() path.Batch // nil where there are no datagrams
+	SeatTime time.Duration     // how long an Away member keeps its seat; 0 means 2 minutes
+	Logger   *slog.Logger
+	// Redirect, if set, returns the URL of the server that hosts a room, or "" for this one.
+	Redirect func(room string) (url string)
+}
+
+// Rooms is a server's rooms. It is safe for concurrent use.
+type Rooms struct {
+	config Config
+
+	// mu may be taken with a room's lock held, and never the other way round.
+	mu     sync.RWMutex
+	closed bool
+	rooms  map[string]*room
+	conns  map[uint64]*conn // all of them, by the number in their keys
+	byAddr map[netip.AddrPort]*conn
+	drops  wire.Drops // outside any room, and of rooms that have closed
+
+	touched []*room // by the datagrams under way
+}
+
+// New returns a server with no rooms.
+func New(c Config) *Rooms {
+	c.SeatTime = cmp.Or(c.SeatTime, defaultSeatTime)
+	if c.Logger == nil {
+		c.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &Rooms{
+		config: c, drops: wire.Drops{},
+		rooms: map[string]*room{}, conns: map[uint64]*conn{}, byAddr: map[netip.AddrPort]*conn{},
+	}
+}
+
+// Datagrams takes what came to the server's socket. It has one caller at a
+// time, and may change the bytes. Rooms answer once they have had the whole batch.
+func (rs *Rooms) Datagrams(packets []path.Packet) {
+	for _, p := range packets {
+		if c := rs.connFor(p); c != nil {
+			c.fromDatagram(p)
+		} else {
+			rs.drop(wire.DropStranger)
+		}
+	}
+	for _, r := range rs.touched {
+		r.mu.Lock()
+		r.touched = false
+		r.finish(r.now())
+	}
+	clear(rs.touched)
+	rs.touched = rs.touched[:0]
+}
+
+func (rs *Rooms) connFor(p path.Packet) *conn {
+	rs.mu.RLock()
+	defer rs.mu.RUnlock()
+	c := rs.byAddr[p.From]
+	if id, long := wire.ConnOf(p.Data); long {
+		c = rs.conns[id]
+	}
+	if c == nil || c.room == nil {
+		return nil
+	}
+	return c
+}
+
+func (rs *Rooms) drop(cause wire.Cause) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.drops[cause]++
+}
+
+// find returns the room that a Hello asks for, creating it if that is allowed.
+func (rs *Rooms) find(hello *wire.Hello, definitions *schema.Schema) (*room, error) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	switch r := rs.rooms[hello.Room]; {
+	case rs.closed:
+		return nil, wire.Errorf(wire.ErrClosed, "the server is shutting down")
+	case r != nil:
+		return r, nil
+	case hello.Member != 0:
+		return nil, wire.Errorf(wire.ErrClosed, "room %q has closed; join again", hello.Room)
+	case hello.Existing:
+		return nil, wire.Errorf(wire.ErrNoRoom, "there is no room %q", hello.Room)
+	case len(rs.rooms) >= MaxRooms:
+		return nil, wire.Errorf(wire.ErrRefused, "the server has reached its limit of %d rooms", MaxRooms)
+	}
+	settings, err := hello.Settings.Complete()
+	if err != nil {
+		return nil, err
+	}
+	rs.rooms[hello.Room] = newRoom(rs, hello.Room, definitions, settings)
+	return rs.rooms[hello.Room], nil
+}
+
+func (rs *Rooms) each(f func(*room)) {
+	rs.mu.RLock()
+	rooms := slices.Collect(maps.Values(rs.rooms))
+	rs.mu.RUnlock()
+	for _, r := range rooms {
+		r.mu.Lock()
+		if !r.closed {
+			f(r)
+		}
+		r.mu.Unlock()
+	}
+}
+
+// Dropped counts the input dropped so far, by cause.
+func (rs *Rooms) Dropped() map[string]uint64 {
+	total := map[string]uint64{}
+	add := func(drops wire.Drops) {
+		for cause, n := range drops {
+			total[string(cause)] += n
+		}
+	}
+	rs.mu.RLock()
+	add(rs.drops)
+	rs.mu.RUnlock()
+	rs.each(func(r *room) { add(r.host.Drops) })
+	return total
+}
+
+// Busy reports whether anything is on its way to a member in reach.
+func (rs *Rooms) Busy() (busy bool) {
+	rs.each(func(r *room) { busy = busy || r.host.Busy() })
+	return busy
+}
+
+// Close closes every connection and stops every timer. Members go on trying to come back.
+func (rs *Rooms) Close() {
+	rs.mu.Lock()
+	rs.closed = true
+	conns := slices.SortedFunc(maps.Values(rs.conns), func(a, b *conn) int { return cmp.Compare(a.id(), b.id()) })
+	rs.mu.Unlock()
+	rs.each(func(r *room) {
+		r.closed = true
+		r.alarm.Stop()
+	})
+	for _, c := range conns {
+		c.Close()
+	}
+}

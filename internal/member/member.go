@@ -1,0 +1,206 @@
+// Package member is one member of one room: it wires a ledger, a world of its
+// own entities, and a link to the server and, in a mesh, to every other member.
+//
+// A Member does no I/O and reads no clock. It is given the local time and
+// frames; it sends through its Line, and says by Deadline when it next needs
+// waking. It is not safe for concurrent use.
+package member
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/warren/warren/internal/clock"
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/route"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A Line is the member's one connection at a time. No method may call back into the Member.
+type Line interface {
+	route.Paths
+	// Dial starts a connection. Frames sent on it wait until it is made.
+	Dial(url string)
+	// HangUp ends it. Nothing more comes from it.
+	HangUp()
+}
+
+// Config says what to join.
+type Config struct {
+	URL    string
+	Hello  wire.Hello
+	Schema *schema.Schema
+	Line   Line
+	Random *rand.Rand
+}
+
+// A Member is one seat's holder.
+type Member struct {
+	Config
+	Drops wire.Drops
+
+	session
+	settings wire.Settings
+	ledger   ledger.State
+	self     *ledger.Member // nil until the ledger has come
+	joined   bool
+
+	clock  clock.Clock
+	offset time.Duration // of the room's clock from ours, when it was last read
+
+	server *remote
+	// remotes holds the server and then, in a mesh, the other members in order of joining.
+	remotes []*remote
+	parted  []*remote // members who have left, with events still unread
+	view    replica.View
+
+	owner
+	viewer
+	outbox
+	buf []byte
+}
+
+// A remote is the far end of a link.
+type remote struct {
+	*replica.Peer
+	id wire.MemberID // 0 for the server
+	// behind is set from losing the server until this remote has answered request syncID.
+	behind bool
+	syncID uint64
+	// lastEvent is the place in the event stream of the last reliable event.
+	lastEvent uint64
+}
+
+// New starts joining.
+func New(now time.Duration, c Config) *Member {
+	m := &Member{Config: c, Drops: wire.Drops{}, buf: make([]byte, 0, wire.MaxFrame)}
+	m.seen = map[wire.EntityID]*Seen{}
+	m.dial(now)
+	return m
+}
+
+// Joined reports whether the member has its seat, the ledger, the time and the zone's entities.
+func (m *Member) Joined() bool { return m.joined }
+
+// Err is why the room is over for this member, if it is.
+func (m *Member) Err() error { return m.err }
+
+// Self is this member in the ledger, once Joined.
+func (m *Member) Self() *ledger.Member { return m.self }
+
+// Members are the ledger's, until the next input.
+func (m *Member) Members() []*ledger.Member { return m.ledger.Members() }
+
+// Settings are the room's, once Joined.
+func (m *Member) Settings() wire.Settings { return m.settings }
+
+// RoomTime is the room's clock at a local time, once Joined.
+func (m *Member) RoomTime(now time.Duration) time.Duration {
+	t := m.clock.Now(now)
+	m.offset = t - now
+	return t
+}
+
+// SetView says what this member is looking at.
+func (m *Member) SetView(v replica.View) {
+	if v == m.view {
+		return
+	}
+	m.view = v
+	for _, r := range m.remotes {
+		if r.id != 0 || m.settings.Mode == wire.Hub {
+			r.SetView(v)
+		}
+	}
+}
+
+// Advance does what is due, which includes answering what has been received.
+func (m *Member) Advance(now time.Duration) {
+	if m.watchSession(now); m.err != nil {
+		return
+	}
+	if m.joined && now >= m.tickAt() {
+		m.closeTick(now)
+	}
+	if m.route == nil {
+		return
+	}
+	for _, r := range m.remotes {
+		if m.muted(r) {
+			continue
+		}
+		head := m.buf
+		if r.id != 0 {
+			head = wire.AppendRelay(m.buf, r.id)
+		}
+		for frame := r.Link.Next(now, head); frame != nil; frame = r.Link.Next(now, head) {
+			m.route.Send(now, frame)
+		}
+	}
+	m.route.Advance(now)
+}
+
+// muted holds a link to a newcomer until the newcomer speaks. By then it has
+// the server's copy of the entities, so nothing it hears from here is older than that.
+func (m *Member) muted(r *remote) bool { return r.id > m.id && r.Link.Newest() == 0 }
+
+// Deadline is when Advance next has something to do.
+func (m *Member) Deadline() time.Duration {
+	if m.err != nil {
+		return wire.Forever
+	}
+	at := m.sessionDeadline()
+	if m.joined {
+		at = min(at, m.tickAt())
+	}
+	if m.route != nil {
+		at = min(at, m.route.Deadline())
+		for _, r := range m.remotes {
+			if !m.muted(r) {
+				at = min(at, r.Link.Deadline())
+			}
+		}
+	}
+	return at
+}
+
+// present reports whether a remote is believed to be in reach.
+func (m *Member) present(r *remote) bool { return r.id == 0 || !m.ledger.Member(r.id).Away }
+
+// Busy reports whether anything is on its way to a remote in reach, or waiting for TakeNews.
+func (m *Member) Busy() bool {
+	if m.err != nil {
+		return false
+	}
+	for _, r := range m.remotes {
+		if r.Unread() || m.present(r) && (r.behind || !r.Current()) {
+			return true
+		}
+	}
+	return !m.Online() || len(m.active)+len(m.changed)+len(m.notices)+len(m.echoes)+len(m.parted) > 0
+}
+
+// Stats describe the connection to the server, and each link to a member.
+type Stats struct {
+	OnDatagrams bool
+	// Server has the round trip and loss of the link, and the counts of the whole connection.
+	Server link.Stats
+	Peers  map[wire.MemberID]link.Stats
+}
+
+// Stats returns the counts so far, once Joined.
+func (m *Member) Stats() Stats {
+	s := Stats{OnDatagrams: m.route != nil && m.route.OnDatagrams(), Server: m.server.Link.Stats()}
+	s.Server.BytesIn, s.Server.BytesOut = m.traffic.BytesIn, m.traffic.BytesOut
+	s.Server.PacketsIn, s.Server.PacketsOut = m.traffic.PacketsIn, m.traffic.PacketsOut
+	if m.settings.Mode == wire.Mesh {
+		s.Peers = map[wire.MemberID]link.Stats{}
+		for _, r := range m.remotes[1:] {
+			s.Peers[r.id] = r.Link.Stats()
+		}
+	}
+	return s
+}

@@ -1,0 +1,279 @@
+package member
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/route"
+	"github.com/warren/warren/internal/wire"
+)
+
+const (
+	// joinPatience is how long the server may say nothing to a first join.
+	joinPatience = 10 * time.Second
+	// redialAfter so long without a packet, the connection is given up for a new
+	// one. Each attempt gets a second longer than the last, up to joinPatience.
+	redialAfter = 4 * time.Second
+	// After a failure the wait doubles from firstRetry to lastRetry.
+	firstRetry = 50 * time.Millisecond
+	lastRetry  = time.Second
+	// maxRedirects is more than any cluster needs, and ends a loop.
+	maxRedirects = 4
+	// Leave gives what is queued drainFor to arrive, and the farewell the rest of leaveFor.
+	drainFor = 850 * time.Millisecond
+	leaveFor = time.Second
+)
+
+var errSilent = errors.New("the server does not answer")
+
+// session is the member's hold on its seat, over one connection after another.
+type session struct {
+	id     wire.MemberID
+	secret wire.Secret
+	err    error
+
+	connected bool         // dialling, or more
+	route     *route.Route // once welcomed on this connection
+	traffic   route.Stats
+	since     time.Duration // when it was dialled or welcomed; if there is none, when to dial
+	failures  int
+	redirects int
+	offline   bool
+
+	leaving, saidFarewell bool
+	leavingSince          time.Duration
+}
+
+// Online reports whether the server is in reach.
+func (m *Member) Online() bool { return m.err == nil && !m.offline }
+
+func (m *Member) dial(now time.Duration) {
+	hello := m.Hello
+	if m.id != 0 {
+		hello = wire.Hello{Room: hello.Room, Member: m.id, Secret: m.secret}
+	}
+	m.connected, m.since = true, now
+	m.Line.Dial(m.URL)
+	m.Line.Stream(hello.Marshal())
+}
+
+func (m *Member) hangUp() {
+	if m.connected {
+		m.Line.HangUp()
+	}
+	m.connected, m.route = false, nil
+}
+
+// Abort ends the member's stay with err, and tells nobody.
+func (m *Member) Abort(err error) {
+	if m.err == nil {
+		m.err = err
+		m.hangUp()
+	}
+}
+
+// GiveUp ends the member's stay with err, and frees its seat if the server can be told.
+func (m *Member) GiveUp(err error) {
+	if m.connected {
+		m.Line.Stream([]byte{wire.FrameEnd})
+	}
+	m.Abort(err)
+}
+
+// Broken takes the news that the connection has failed.
+func (m *Member) Broken(now time.Duration, err error) {
+	switch {
+	case m.saidFarewell:
+		m.Abort(m.left())
+	case m.id == 0:
+		m.Abort(fmt.Errorf("warren: cannot reach the server at %s: %w", m.URL, err))
+	default:
+		m.hangUp()
+		m.goOffline()
+		wait := min(firstRetry<<min(m.failures, 8), lastRetry)
+		// The spread keeps a whole server's members from returning in one instant.
+		m.since = now + wait/2 + time.Duration(m.Random.Int64N(int64(wait/2)))
+		m.failures++
+		if !m.joined && m.failures > 8 {
+			m.Abort(fmt.Errorf("warren: lost the server at %s while joining: %w", m.URL, err))
+		}
+	}
+}
+
+// goOffline makes whatever comes next count as catching up.
+func (m *Member) goOffline() {
+	m.offline = true
+	for _, r := range m.remotes {
+		r.behind = m.joined
+		r.syncID++
+	}
+}
+
+func (m *Member) goOnline(now time.Duration) {
+	m.offline, m.failures = false, 0
+	for _, r := range m.remotes {
+		if r.behind {
+			r.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, r.syncID))
+			r.Link.Hail(now)
+			r.Push()
+		}
+	}
+}
+
+// FromStream takes a frame from the connection's stream.
+func (m *Member) FromStream(now time.Duration, frame []byte) {
+	if m.route != nil {
+		frame = m.route.FromStream(now, frame)
+	}
+	switch {
+	case len(frame) == 0 || m.err != nil:
+	case frame[0] == wire.FrameEnd && m.saidFarewell:
+		m.Abort(m.left())
+	case frame[0] == wire.FrameEnd:
+		m.Abort(wire.ParseEnd(frame))
+	case m.route != nil:
+		m.receive(now, frame)
+	case frame[0] == wire.FrameRedirect:
+		m.redirect(now, wire.ParseRedirect(frame))
+	default:
+		m.welcomed(now, frame)
+	}
+}
+
+// FromDatagram takes a datagram from the server.
+func (m *Member) FromDatagram(now time.Duration, datagram []byte) {
+	if m.route == nil {
+		return
+	}
+	if frame, err := m.route.FromDatagram(now, netip.AddrPort{}, datagram); err != nil {
+		m.Drops[wire.DropUnsealed]++
+	} else if frame != nil {
+		m.receive(now, frame)
+	}
+}
+
+func (m *Member) redirect(now time.Duration, url string) {
+	if m.redirects++; m.redirects > maxRedirects {
+		m.Abort(wire.Errorf(wire.ErrRefused, "redirected more than %d times, last to %q", maxRedirects, url))
+		return
+	}
+	m.hangUp()
+	m.URL = url
+	m.dial(now)
+}
+
+func (m *Member) welcomed(now time.Duration, frame []byte) {
+	w, err := wire.ParseWelcome(frame)
+	if err != nil || m.id != 0 && w.Member != m.id {
+		m.Broken(now, errors.New("its answer is not Warren's"))
+		return
+	}
+	m.route = route.NewMember(now, m.Line, w.Keys, &m.traffic)
+	m.since, m.redirects = now, 0
+	if m.id == 0 {
+		m.id, m.secret, m.settings = w.Member, w.Secret, w.Settings
+		m.Hello.Schema, m.Hello.Token = nil, nil
+		m.server = m.addRemote(now, 0)
+	}
+	m.server.Link.Hail(now)
+}
+
+// Leave starts giving up the seat. It is done when Err is set.
+func (m *Member) Leave(now time.Duration) {
+	if m.err != nil || m.leaving {
+		return
+	}
+	m.leaving, m.leavingSince = true, now
+	m.pushAll()
+	for _, r := range m.remotes {
+		r.Link.Hail(now)
+	}
+}
+
+// Undelivered reports whether a reliable event had not reached everyone in reach when the member left.
+func (m *Member) Undelivered() bool {
+	for _, r := range m.remotes {
+		if m.present(r) && r.Link.Delivered(link.Events) < r.lastEvent {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Member) left() error {
+	return wire.Errorf(wire.ErrClosed, "this member has left room %q", m.Hello.Room)
+}
+
+func (m *Member) watchSession(now time.Duration) {
+	if m.err != nil {
+		return
+	}
+	m.noticeSilence(now)
+	if m.leaving {
+		m.watchLeaving(now)
+	}
+	switch {
+	case m.err != nil || now < m.connectionDeadline():
+	case m.connected:
+		m.Broken(now, errSilent)
+	default:
+		m.dial(now)
+	}
+}
+
+func (m *Member) noticeSilence(now time.Duration) {
+	if now >= m.offlineAt() {
+		m.goOffline()
+	}
+}
+
+func (m *Member) watchLeaving(now time.Duration) {
+	drained := true
+	for _, r := range m.remotes {
+		if m.present(r) && !r.Drained() {
+			r.Push()
+			drained = false
+		}
+	}
+	switch waited := now - m.leavingSince; {
+	case waited >= leaveFor:
+		m.GiveUp(m.left())
+	case !m.saidFarewell && m.route != nil && (drained || waited >= drainFor):
+		m.saidFarewell = true
+		m.Line.Stream([]byte{wire.FrameEnd})
+	}
+}
+
+func (m *Member) offlineAt() time.Duration {
+	if m.offline || m.server == nil {
+		return wire.Forever
+	}
+	return m.server.Link.Heard() + wire.AwayAfter
+}
+
+// connectionDeadline is when to give the connection up, or to dial if there is none.
+func (m *Member) connectionDeadline() time.Duration {
+	switch {
+	case !m.connected:
+		return m.since
+	case m.id == 0:
+		return m.since + joinPatience
+	case m.route == nil:
+		return m.since + min(redialAfter+time.Duration(m.failures-1)*time.Second, joinPatience)
+	}
+	return max(m.since, m.server.Link.Heard()) + redialAfter
+}
+
+func (m *Member) sessionDeadline() time.Duration {
+	at := min(m.connectionDeadline(), m.offlineAt())
+	switch {
+	case !m.leaving:
+		return at
+	case !m.saidFarewell && m.route != nil:
+		return min(at, m.leavingSince+drainFor)
+	}
+	return min(at, m.leavingSince+leaveFor)
+}

@@ -1,0 +1,116 @@
+package warren
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/warren/warren/bitpack"
+	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/dial"
+	"github.com/warren/warren/internal/path/pipe"
+	"github.com/warren/warren/internal/store"
+	"github.com/warren/warren/internal/wire"
+)
+
+// Offline, as a URL, is a room of one seat inside this process.
+const Offline = "offline:"
+
+// JoinOptions say which room to join, and as whom.
+type JoinOptions struct {
+	// Room is created if it does not exist, and closes when its last member has left.
+	Room string
+	// Existing makes Join fail with ErrNoRoom rather than create the room.
+	Existing bool
+	// Settings count only when this call creates the room.
+	Settings Settings
+	// Zone is where the member plays. It sees the entities of that zone alone.
+	Zone ZoneID
+	// Name is shown to the other members.
+	Name string
+	// Token, of at most 4 KiB, is for the other members' [Member.ReadToken].
+	Token bitpack.Token
+	// RelayOnly keeps this member's address from the other members.
+	RelayOnly bool
+	// Simulate makes this member's network worse.
+	Simulate Conditions
+	// Logger gets warnings, such as the first clamped value of each field. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// A Mode is the shape of a room. Game code is the same for both.
+type Mode int
+
+// The shapes of room.
+const (
+	Mesh Mode = iota // each member has a link to every other; at most 16 seats
+	Hub              // each member has one link, to the server; at most 2,000 seats
+)
+
+// Never, as Settings.FarEvery, sends no motion that is out of view.
+const Never = -1
+
+// Settings are fixed when a room is created. Zero means the default.
+type Settings struct {
+	Mode Mode
+	// Seats is 8 in a mesh and 256 in a hub by default.
+	Seats int
+	// Rate is ticks a second, from 1 to 60. The default is 10.
+	Rate int
+	// FarEvery is how many ticks pass between updates of motion that is out of view. The default is 25.
+	FarEvery int
+}
+
+// Conditions are added to a member's network, each way.
+type Conditions struct {
+	// Each packet is delayed by Lag, give or take up to Jitter.
+	Lag, Jitter time.Duration
+	// Loss is the share of packets that are lost, from 0 to 1.
+	Loss float64
+}
+
+// Join takes a seat in a room on the server at url, such as
+// "ws://127.0.0.1:7450". When it returns, the members and the zone's entities
+// can be read. The context bounds the joining, not the stay.
+func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error) {
+	if g == nil {
+		return nil, wire.Errorf(ErrSchema, "Join needs a Game, and was given nil")
+	}
+	definitions, err := g.fix()
+	if err != nil {
+		return nil, err
+	}
+	s := o.Settings
+	hello := wire.Hello{
+		Room: o.Room, Existing: o.Existing, Zone: wire.ZoneID(o.Zone), Name: o.Name,
+		Settings: wire.Settings{Mode: wire.Mode(s.Mode), Seats: s.Seats, Rate: s.Rate, FarEvery: s.FarEvery},
+	}
+	if o.Token != nil {
+		if hello.Token, err = bitpack.Marshal(o.Token); err != nil {
+			return nil, fmt.Errorf("warren: JoinOptions.Token: %w", err)
+		}
+	}
+	env, ok := client.EnvOf(ctx)
+	switch {
+	case ok:
+	case url == Offline:
+		hello.Room, hello.Settings.Seats = cmp.Or(hello.Room, "offline"), 1
+		rooms := hosting.New(hosting.Config{Clock: path.SystemClock(), Random: rand.Reader, Store: new(store.Memory)})
+		env = client.SystemEnv(pipe.Dialer(rooms.Accept))
+	default:
+		env = client.SystemEnv(dial.Dial)
+	}
+	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: definitions, Hello: hello, Simulate: client.Conditions(o.Simulate)})
+	if err != nil {
+		return nil, err
+	}
+	return &Room{
+		core: core, game: g, logger: cmp.Or(o.Logger, slog.Default()), warned: map[string]bool{},
+		kinds: make([]kindListener, len(definitions.Kinds)), events: make([]eventListener, len(definitions.Events)),
+	}, nil
+}

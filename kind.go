@@ -1,0 +1,218 @@
+package warren
+
+import (
+	"iter"
+	"reflect"
+
+	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/structs"
+	"github.com/warren/warren/internal/wire"
+)
+
+// Control says who owns a kind's entities. It is part of the kind's definition,
+// but for now every entity stays with the member who spawned it.
+type Control int
+
+// The sorts of control.
+const (
+	Spawner    Control = iota // the member who spawned it
+	Nearest                   // the member whose view is nearest
+	ZoneMaster                // the master of its zone
+)
+
+// KindOptions are part of a kind's definition.
+type KindOptions struct {
+	Control Control
+	// Unscoped sends motion to the whole zone every tick, whoever is looking.
+	Unscoped bool
+}
+
+// A Kind is a type of entity, whose values are T.
+type Kind[T any] struct {
+	definition
+	kind  *schema.Kind
+	codec *structs.KindCodec[T]
+}
+
+// DefineKind adds a kind to a game. T is a struct of exported fields, or a
+// token. A bad definition is reported by [Game.Err] and by [Join].
+func DefineKind[T any](g *Game, name string, o KindOptions) *Kind[T] {
+	k := &Kind[T]{definition: definition{g, name}}
+	g.define(name, reflect.TypeFor[T](), func(fields []schema.Field) error {
+		if o.Control < Spawner || o.Control > ZoneMaster {
+			return wire.Errorf(ErrSchema, "kind %q has Control %d, which is not Spawner, Nearest or ZoneMaster", name, o.Control)
+		}
+		g.data.Kinds = append(g.data.Kinds, schema.KindDef{Name: name, Control: schema.Control(o.Control), Unscoped: o.Unscoped, Fields: fields})
+		return nil
+	}, func(s *schema.Schema) {
+		k.kind = s.Kind(name)
+		k.codec = structs.BindKind[T](k.kind, shapes)
+	})
+	return k
+}
+
+// kindInRoom is a kind's handlers and scratch space in one room.
+type kindInRoom[T any] struct {
+	*Kind[T]
+	room *Room
+
+	onSpawn, onDespawn handlers[func(*Entity[T])]
+	onChange           handlers[func(*Entity[T], T)]
+
+	flat    schema.Value
+	value   T // kept here so that its address does not cost an allocation
+	pose    []float64
+	clamped func(field string)
+}
+
+func (k *Kind[T]) in(r *Room) (*kindInRoom[T], error) {
+	if err := k.check(r, func() bool { return k.kind != nil }); err != nil {
+		return nil, err
+	}
+	slot := &r.kinds[k.kind.Index]
+	if *slot == nil {
+		*slot = &kindInRoom[T]{Kind: k, room: r, flat: k.kind.New(), pose: make([]float64, k.kind.PoseSize), clamped: r.noteClamped}
+	}
+	return (*slot).(*kindInRoom[T]), nil
+}
+
+// with calls f with the kind's part of a room. A kind that has none there is logged.
+func (k *Kind[T]) with(r *Room, f func(*kindInRoom[T])) {
+	if in, err := k.in(r); err != nil {
+		r.warnOnce(err.Error())
+	} else {
+		f(in)
+	}
+}
+
+// Spawn creates an entity that this member owns, with no round trip. Numbers
+// are clamped to their ranges; NaN and values that are too long are ErrRange.
+func (k *Kind[T]) Spawn(r *Room, v T) (*Entity[T], error) {
+	in, err := k.in(r)
+	if err != nil {
+		return nil, err
+	}
+	if v, err = in.lower(v); err != nil {
+		return nil, err
+	}
+	raw, err := r.core.Spawn(k.kind, &in.flat)
+	if err != nil {
+		return nil, err
+	}
+	e := in.entity(raw)
+	e.own = &ownValues[T]{now: v}
+	return e, nil
+}
+
+// Get returns an entity of this kind in the member's zone.
+func (k *Kind[T]) Get(r *Room, id EntityID) (e *Entity[T], ok bool) {
+	k.with(r, func(in *kindInRoom[T]) {
+		if raw := r.core.Entity(wire.EntityID(id)); raw != nil && raw.Kind == k.kind {
+			e, ok = in.entity(raw), true
+		}
+	})
+	return e, ok
+}
+
+// All ranges over the kind's entities in the member's zone, oldest first. It
+// is safe to spawn and despawn meanwhile; new entities wait for the next range.
+func (k *Kind[T]) All(r *Room) iter.Seq[*Entity[T]] {
+	return func(yield func(*Entity[T]) bool) { k.each(r, false, yield) }
+}
+
+// Owned is All for the entities that this member owns.
+func (k *Kind[T]) Owned(r *Room) iter.Seq[*Entity[T]] {
+	return func(yield func(*Entity[T]) bool) { k.each(r, true, yield) }
+}
+
+func (k *Kind[T]) each(r *Room, owned bool, yield func(*Entity[T]) bool) {
+	k.with(r, func(in *kindInRoom[T]) {
+		for _, raw := range r.core.Entities(k.kind, owned) {
+			if !raw.Gone() && !yield(in.entity(raw)) {
+				return
+			}
+		}
+	})
+}
+
+// OnSpawn calls f for each entity that appears, this member's own included.
+func (k *Kind[T]) OnSpawn(r *Room, f func(*Entity[T])) (remove func()) {
+	remove = func() {}
+	k.with(r, func(in *kindInRoom[T]) { remove = in.onSpawn.add(f) })
+	return remove
+}
+
+// OnChange calls f, at most once an Update, for each entity whose state has
+// changed. Motion alone is no change.
+func (k *Kind[T]) OnChange(r *Room, f func(e *Entity[T], old T)) (remove func()) {
+	remove = func() {}
+	k.with(r, func(in *kindInRoom[T]) { remove = in.onChange.add(f) })
+	return remove
+}
+
+// OnDespawn calls f once for each entity that OnSpawn announced. One that was
+// moving stays until Smooth has shown its last moment. When the room is over,
+// the Update that says so despawns what is left, with CatchingUp true.
+func (k *Kind[T]) OnDespawn(r *Room, f func(*Entity[T])) (remove func()) {
+	remove = func() {}
+	k.with(r, func(in *kindInRoom[T]) { remove = in.onDespawn.add(f) })
+	return remove
+}
+
+func (in *kindInRoom[T]) entity(raw *client.Entity) *Entity[T] {
+	if raw.Typed == nil {
+		raw.Typed = &Entity[T]{in: in, raw: raw}
+	}
+	return raw.Typed.(*Entity[T])
+}
+
+// take returns the scratch value and clears it.
+func (in *kindInRoom[T]) take() (v T) {
+	v, in.value = in.value, v
+	return v
+}
+
+// lower returns the library's own copy of v, clamped, and leaves its flat form in in.flat.
+func (in *kindInRoom[T]) lower(v T) (T, error) {
+	in.value = v
+	in.value = in.codec.Clone(&in.value)
+	err := in.codec.Lower(&in.value, &in.flat, in.clamped)
+	return in.take(), err
+}
+
+// raise leaves the Go form of a flat value in in.value.
+func (in *kindInRoom[T]) raise(flat *schema.Value) {
+	if err := in.codec.Raise(flat, &in.value); err != nil {
+		in.room.unreadable(in.name, err)
+	}
+}
+
+func (in *kindInRoom[T]) spawned(raw *client.Entity) {
+	for f := range in.onSpawn.all {
+		f(in.entity(raw))
+	}
+}
+
+func (in *kindInRoom[T]) despawned(raw *client.Entity) {
+	for f := range in.onDespawn.all {
+		f(in.entity(raw))
+	}
+}
+
+func (in *kindInRoom[T]) changed(raw *client.Entity, flat *schema.Value) {
+	if raw.Own() {
+		e := in.entity(raw)
+		old := e.own.before
+		for f := range in.onChange.all {
+			in.value = old
+			in.value = in.codec.Clone(&in.value)
+			f(e, in.take())
+		}
+		return
+	}
+	for f := range in.onChange.all {
+		in.raise(flat)
+		f(in.entity(raw), in.take())
+	}
+}

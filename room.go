@@ -1,0 +1,95 @@
+package warren
+
+import (
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A Room is one member's seat in a room. It belongs to one goroutine at a time.
+// Its connection is kept up in the background, and made again when it breaks.
+type Room struct {
+	core *client.Room
+	game *Game
+
+	// By index in the schema; nil until the game first uses them here.
+	kinds  []kindListener
+	events []eventListener
+
+	onMember handlers[func(Member, Presence)]
+	onGap    handlers[func()]
+
+	logger  *slog.Logger
+	warned  map[string]bool
+	clamped uint64
+}
+
+// Update sends the events that are queued, takes in what has come and runs the
+// handlers. Call it once a frame, paused or not. An error means that the room
+// is over for this member.
+func (r *Room) Update() error { return r.core.Update((*listener)(r)) }
+
+// Leave delivers what is queued, for a second at most, and gives up the seat.
+// It returns ErrBacklog if reliable events were still on their way by then.
+// Calling it again does nothing.
+func (r *Room) Leave() error { return r.core.Leave() }
+
+// SetView says what the member is looking at, so that motion elsewhere comes
+// less often. Until it is called, the whole zone is in view. The corners may be
+// in any order; a view with NaN in it is logged and ignored.
+func (r *Room) SetView(v Rect) {
+	rect := wire.Rect{
+		MinX: min(v.Min.X, v.Max.X), MinY: min(v.Min.Y, v.Max.Y),
+		MaxX: max(v.Min.X, v.Max.X), MaxY: max(v.Min.Y, v.Max.Y),
+	}
+	if math.IsNaN(rect.MinX) || math.IsNaN(rect.MinY) {
+		r.warnOnce("warren: SetView was given NaN, and keeps the view it had")
+		return
+	}
+	r.core.SetView(rect)
+}
+
+// Name is the room's.
+func (r *Room) Name() string { return r.core.Name }
+
+// Me is this member.
+func (r *Room) Me() MemberID { return MemberID(r.core.Self.ID) }
+
+// Zone is where this member plays.
+func (r *Room) Zone() ZoneID { return ZoneID(r.core.Self.Zone) }
+
+// Now is the room's clock, which is the same for every member and never goes back.
+func (r *Room) Now() time.Duration { return r.core.Now() }
+
+// Online reports whether the server is in reach.
+func (r *Room) Online() bool { return r.core.Online() }
+
+// OnGap calls f where reliable events have been missed, because this member
+// fell a whole queue behind. Entities catch up by themselves.
+func (r *Room) OnGap(f func()) (remove func()) { return r.onGap.add(f) }
+
+// CatchingUp reports, in a handler, that what is being announced is not news:
+// it happened before the first Update, or while the server was out of reach.
+func (r *Room) CatchingUp() bool { return r.core.CatchingUp() }
+
+func (r *Room) noteClamped(field string) {
+	if r.clamped++; !r.warned[field] {
+		r.warned[field] = true
+		r.logger.Warn("warren: a value was clamped to its range; Stats counts the rest", "room", r.Name(), "field", field)
+	}
+}
+
+func (r *Room) unreadable(name string, err error) {
+	r.core.Drop(wire.DropUnreadable)
+	r.warnOnce("warren: a token in "+name+" cannot be read; Stats counts the rest", "error", err)
+}
+
+func (r *Room) warnOnce(msg string, args ...any) {
+	if !r.warned[msg] {
+		r.warned[msg] = true
+		r.logger.Warn(msg, append(args, "room", r.Name())...)
+	}
+}

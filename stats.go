@@ -1,0 +1,55 @@
+package warren
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/link"
+)
+
+// Stats are a member's counts since it joined.
+type Stats struct {
+	// Server counts everything on the connection to the server, relayed packets
+	// included, down to the IPv4 header. On the WebSocket that is an estimate.
+	Server LinkStats
+	// Peers, in a mesh, counts the packets of each link to another member, without their wrapping.
+	Peers map[MemberID]LinkStats
+	// Clamped counts the fields that Spawn and Set have clamped to their range.
+	Clamped uint64
+	// Dropped counts the input that was not used, by cause. docs/concepts.md lists the causes.
+	Dropped map[string]uint64
+}
+
+// LinkStats describe one link.
+type LinkStats struct {
+	// Path is "websocket", "udp", "webrtc" or "relay".
+	Path string
+	// RTT is the smoothed round-trip time.
+	RTT time.Duration
+	// Loss is the share of recent packets from here that did not arrive.
+	Loss                  float64
+	BytesIn, BytesOut     uint64
+	PacketsIn, PacketsOut uint64
+}
+
+func newLinkStats(path string, s link.Stats) LinkStats {
+	return LinkStats{path, s.RTT, s.Loss, s.BytesIn, s.BytesOut, s.PacketsIn, s.PacketsOut}
+}
+
+// Stats returns the counts so far.
+func (r *Room) Stats() Stats {
+	core, drops := r.core.Stats()
+	s := Stats{Server: newLinkStats("websocket", core.Server), Clamped: r.clamped, Dropped: map[string]uint64{}}
+	if core.OnDatagrams {
+		s.Server.Path = "udp"
+	}
+	if core.Peers != nil {
+		s.Peers = map[MemberID]LinkStats{}
+	}
+	for id, peer := range core.Peers {
+		s.Peers[MemberID(id)] = newLinkStats("relay", peer)
+	}
+	for cause, n := range drops {
+		s.Dropped[string(cause)] = n
+	}
+	return s
+}
