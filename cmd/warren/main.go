@@ -1,0 +1,42 @@
+// Command warren runs Warren's stock server, and measures what it costs.
+//
+// It owns flags, signals and output. The work is done by packages server and
+// internal/workload.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Serve serveCommand `cmd:"" help:"Run the server."`
+	Bench benchCommand `cmd:"" help:"Measure a workload, with bots over real sockets."`
+
+	BenchServer benchServerCommand `cmd:"" hidden:"" help:"Be the server of a benchmark."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop; a second ends the process at once.
+	context.AfterFunc(ctx, stop)
+
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := kong.Must(&commands{},
+		kong.Name("warren"),
+		kong.Description("Warren keeps the players of a co-op, RPG or RTS game in one world."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		benchDefaults(),
+	)
+	command, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
+}

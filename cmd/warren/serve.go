@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/warren/warren/server"
+)
+
+// shutdownTime ends before a container runtime's usual 10 s of grace do.
+const shutdownTime = 8 * time.Second
+
+type serveCommand struct {
+	Listen   string        `default:"127.0.0.1:7450" placeholder:"HOST:PORT" help:"Address for both WebSocket and UDP (default: ${default}). Port 0 picks a free one."`
+	Open     bool          `help:"Allow an address other than loopback, where anyone who can reach it may join."`
+	Data     string        `placeholder:"DIR" help:"The server's data directory."`
+	SeatTime time.Duration `default:"2m" help:"How long a member who is out of reach keeps its seat."`
+}
+
+// Validate is called by kong. In a server.Config, zero would mean the default.
+func (c *serveCommand) Validate() error {
+	if c.SeatTime <= 0 {
+		return fmt.Errorf("--seat-time is %v, and must be above zero", c.SeatTime)
+	}
+	return nil
+}
+
+// Run serves until ctx ends. The URL is all that goes to standard output.
+func (c *serveCommand) Run(ctx context.Context) error {
+	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	s, err := server.Start(server.Config{Listen: c.Listen, Open: c.Open, Data: c.Data, SeatTime: c.SeatTime, Logger: logger})
+	if err != nil {
+		return err
+	}
+	fmt.Println(s.URL())
+
+	<-ctx.Done()
+	logger.Info("stopping", "cause", context.Cause(ctx))
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
+	defer cancel()
+	return s.Shutdown(ctx)
+}

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/internal/workload"
+	"github.com/warren/warren/internal/workload/trace"
+)
+
+// benchDefaults makes the standard workloads the flags' defaults.
+func benchDefaults() kong.Vars {
+	return kong.Vars{
+		"coop_players":  fmt.Sprint(workload.Coop().Players),
+		"hub_players":   fmt.Sprint(workload.Hub().Players),
+		"rooms_players": fmt.Sprint(workload.Rooms().Players),
+		"monsters":      fmt.Sprint(workload.Coop().Monsters),
+		"rooms":         fmt.Sprint(workload.Rooms().Rooms),
+		"world":         fmt.Sprint(workload.Coop().Size),
+	}
+}
+
+type timeFlags struct {
+	Warmup   time.Duration `default:"10s" aliases:"warm-up" help:"How long to play before measuring."`
+	Duration time.Duration `default:"60s" help:"How long to measure."`
+}
+
+func (f timeFlags) options() workload.Options {
+	return workload.Options{Warmup: f.Warmup, Duration: f.Duration}
+}
+
+// farEvery is warren.Settings.FarEvery as a flag.
+type farEvery int
+
+// UnmarshalText takes a number of ticks, or "never".
+func (f *farEvery) UnmarshalText(text []byte) error {
+	if strings.EqualFold(string(text), "never") {
+		*f = farEvery(warren.Never)
+		return nil
+	}
+	ticks, err := strconv.Atoi(string(text))
+	if err != nil || ticks < 1 {
+		return fmt.Errorf("%q is neither a number of ticks from 1 up nor \"never\"", text)
+	}
+	*f = farEvery(ticks)
+	return nil
+}
+
+type worldFlags struct {
+	Players  int       `default:"${players}" help:"Players in a room."`
+	World    float64   `default:"${world}" help:"Side of the square world, in units."`
+	FarEvery farEvery  `placeholder:"TICKS" help:"Send motion that is out of view every so many ticks, or \"never\" (default: 25)."`
+	Time     timeFlags `embed:""`
+}
+
+func (f worldFlags) measure(ctx context.Context, bench *benchCommand, w workload.World) error {
+	w.Players, w.Size, w.FarEvery = f.Players, f.World, int(f.FarEvery)
+	return bench.measure(ctx, w.Run, f.Time.options())
+}
+
+type coopCommand struct {
+	Flags      worldFlags `embed:""`
+	Monsters   int        `default:"${monsters}" help:"Monsters in the world."`
+	Mode       string     `default:"hub" enum:"hub,mesh" help:"Shape of the room: hub or mesh."`
+	SixthOwner bool       `help:"Give all monsters to one more member, who is left out of the average."`
+}
+
+func (c *coopCommand) Run(ctx context.Context, bench *benchCommand) error {
+	w := workload.Coop()
+	w.Monsters, w.ExtraOwner = c.Monsters, c.SixthOwner
+	if c.Mode == "mesh" {
+		w.Mode = warren.Mesh
+	}
+	return c.Flags.measure(ctx, bench, w)
+}
+
+type hubCommand struct {
+	Flags worldFlags `embed:""`
+}
+
+func (c *hubCommand) Run(ctx context.Context, bench *benchCommand) error {
+	return c.Flags.measure(ctx, bench, workload.Hub())
+}
+
+type roomsCommand struct {
+	Flags worldFlags `embed:""`
+	Rooms int        `default:"${rooms}" help:"Rooms on the server."`
+}
+
+func (c *roomsCommand) Run(ctx context.Context, bench *benchCommand) error {
+	w := workload.Rooms()
+	w.Rooms = c.Rooms
+	return c.Flags.measure(ctx, bench, w)
+}
+
+type smoothCommand struct {
+	Time timeFlags `embed:""`
+}
+
+func (c *smoothCommand) Run(ctx context.Context, bench *benchCommand) error {
+	o := c.Time.options()
+	o.Network = workload.RoughNetwork
+	return bench.measure(ctx, workload.Smooth, o)
+}
+
+type traceCommand struct {
+	File   string        `arg:"" help:"A table with the columns tick, id, x and y, gzipped or not. It is replayed at 10 ticks a second."`
+	Warmup time.Duration `default:"2s" aliases:"warm-up" help:"How long the members idle first, while their paths settle."`
+}
+
+func (c *traceCommand) Run(ctx context.Context, bench *benchCommand) error {
+	recording, err := trace.ReadFile(c.File)
+	if err != nil {
+		return err
+	}
+	return bench.measure(ctx, func(ctx context.Context, s workload.Server, o workload.Options) (*workload.Result, error) {
+		return workload.Replay(ctx, s, recording, o)
+	}, workload.Options{Warmup: c.Warmup})
+}

@@ -1,0 +1,129 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/warren/warren"
+)
+
+// A role is one member's part in a workload. Times count from the run's start.
+type role interface {
+	// enter runs once, after the first Update.
+	enter(r *warren.Room, now time.Duration) error
+	// play runs every frame until writes stop.
+	play(r *warren.Room, now time.Duration, measured bool) error
+	// sample compares replicas with the truth.
+	sample(r *warren.Room, now time.Duration, c *Check)
+	// difference runs every frame after all writes have stopped, until it
+	// returns nil: the member has exactly what it was promised.
+	difference(r *warren.Room) error
+}
+
+// A bot is one member, on a goroutine of its own as if it were a game.
+type bot struct {
+	role    role
+	join    warren.JoinOptions
+	counted bool // in the traffic per player
+	random  *rand.Rand
+
+	// The rest is the bot's own until its goroutine has ended.
+	before, after reading
+	frames        int // between the readings
+	check         Check
+}
+
+// A reading is a member's traffic with the server up to some time.
+type reading struct {
+	at time.Duration
+	warren.LinkStats
+}
+
+// live joins, plays through the run's phases, and leaves when ctx ends.
+func (b *bot) live(ctx context.Context, r *run) error {
+	room, err := r.join(ctx, b.join)
+	if err != nil {
+		return fmt.Errorf("joining: %w", err)
+	}
+	// The run is decided by then, so a goodbye that gets lost changes nothing.
+	defer func() { _ = room.Leave() }()
+
+	s := session{bot: b, run: r, room: room}
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-timer.C:
+		}
+		timer.Reset(b.about(r.frame))
+		if err := s.frame(); err != nil {
+			return err
+		}
+	}
+}
+
+// about is a random time from half of mean to one and a half.
+func (b *bot) about(mean time.Duration) time.Duration {
+	return mean/2 + time.Duration(b.random.Int64N(int64(mean)))
+}
+
+// A session is a bot in its room.
+type session struct {
+	*bot
+	run        *run
+	room       *warren.Room
+	phase      phase // the latest that it has finished the opening work of
+	nextSample time.Duration
+}
+
+func (s *session) frame() error {
+	now := s.run.now()
+	if err := s.room.Update(); err != nil {
+		return err
+	}
+	if s.phase < s.run.current() {
+		if err := s.advance(now); err != nil {
+			return err
+		}
+	}
+	if s.phase == measuring {
+		s.frames++
+		if now >= s.nextSample {
+			s.nextSample = now + s.about(s.run.sampleEvery)
+			s.role.sample(s.room, now, &s.check)
+		}
+	}
+	if s.phase < stopping {
+		return s.role.play(s.room, now, s.phase == measuring)
+	}
+	return nil
+}
+
+// advance does what opens the next phase, and tells the run once that is done.
+func (s *session) advance(now time.Duration) error {
+	switch s.phase + 1 {
+	case warming:
+		if err := s.role.enter(s.room, now); err != nil {
+			return err
+		}
+	case measuring:
+		s.before = reading{now, s.room.Stats().Server}
+		s.nextSample = now + time.Duration(s.random.Int64N(int64(s.run.sampleEvery)))
+	case stopping:
+		s.after = reading{now, s.room.Stats().Server}
+	case settling:
+		if err := s.role.difference(s.room); err != nil {
+			if now < s.run.settleBy {
+				return nil
+			}
+			s.check.Diverged = fmt.Sprintf("member %d of room %q %v", s.room.Me(), s.room.Name(), err)
+		}
+	}
+	s.phase++
+	s.run.arrivals <- struct{}{}
+	return nil
+}

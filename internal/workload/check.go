@@ -1,0 +1,78 @@
+package workload
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	// freshFor is how long ago an owner may have held the value that a replica shows.
+	freshFor = 3 * tick
+	// freshPercent is how much of what a run samples must be fresh.
+	freshPercent = 99
+)
+
+// A Check says how well the replicas matched their owners' values.
+type Check struct {
+	View  Tally `json:"view"`  // the motion of what was in view
+	State Tally `json:"state"` // the state of everything, in view or not
+	// Diverged is a difference that outlasted the run, after writes had stopped.
+	Diverged string `json:"diverged,omitzero"`
+}
+
+// Err wraps ErrCheck with the reason, or is nil if the check passed.
+func (c Check) Err() error {
+	switch {
+	case c.Diverged != "":
+		return fmt.Errorf("%w: after writes stopped, %s", ErrCheck, c.Diverged)
+	case !c.View.enough():
+		return fmt.Errorf("%w: motion in view was fresh in %v, below %d%%", ErrCheck, c.View, freshPercent)
+	case !c.State.enough():
+		return fmt.Errorf("%w: state was fresh in %v, below %d%%", ErrCheck, c.State, freshPercent)
+	case c.View.Samples+c.State.Samples == 0:
+		return fmt.Errorf("%w: no replica was sampled; run for longer", ErrCheck)
+	}
+	return nil
+}
+
+func (c *Check) add(other Check) {
+	c.View.add(other.View)
+	c.State.add(other.State)
+	if c.Diverged == "" {
+		c.Diverged = other.Diverged
+	}
+}
+
+// A Tally counts samples, and those of them that showed a value which the
+// owner had held within the last three ticks.
+type Tally struct {
+	Samples int `json:"samples"`
+	Fresh   int `json:"fresh"`
+}
+
+func (t Tally) String() string {
+	if t.Samples == 0 {
+		return "no samples"
+	}
+	return fmt.Sprintf("%.2f%% of %d samples", 100*float64(t.Fresh)/float64(t.Samples), t.Samples)
+}
+
+func (t Tally) enough() bool { return 100*t.Fresh >= freshPercent*t.Samples }
+
+func (t *Tally) count(fresh bool) {
+	t.Samples++
+	if fresh {
+		t.Fresh++
+	}
+}
+
+func (t *Tally) add(other Tally) {
+	t.Samples += other.Samples
+	t.Fresh += other.Fresh
+}
+
+// sampleEvery is the mean time between one bot's samples. A crowd takes 500 a
+// second in all, so that checking it costs less than playing it.
+func sampleEvery(bots int) time.Duration {
+	return max(tick, time.Duration(bots)*time.Second/500)
+}

@@ -1,0 +1,93 @@
+package workload
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+// A Result is what a run cost. Traffic is per second and per player, in wire
+// bytes: everything down to the IPv4 header, acks and keepalives included.
+type Result struct {
+	Workload string         `json:"workload"`
+	Players  int            `json:"players"` // the members that traffic is averaged over
+	Seconds  float64        `json:"seconds"`
+	Paths    map[string]int `json:"paths"` // members, by their path to the server at the end
+	FPS      float64        `json:"fps"`   // that the bots achieved
+
+	WireDown    float64 `json:"wire_down"`
+	WireUp      float64 `json:"wire_up"`
+	PacketsDown float64 `json:"packets_down"`
+	PacketsUp   float64 `json:"packets_up"`
+	ServerOut   float64 `json:"server_out"` // to all members together
+
+	CPU    float64 `json:"cpu,omitzero"`    // the server's CPU seconds per second
+	Memory uint64  `json:"memory,omitzero"` // the server's peak resident bytes
+
+	Trace  *TraceCost  `json:"trace,omitzero"`
+	Smooth *Smoothness `json:"smooth,omitzero"`
+	Check  Check       `json:"check"`
+}
+
+// TraceCost is what one viewer paid for a whole recording.
+type TraceCost struct {
+	Rows        int     `json:"rows"`
+	WireBytes   uint64  `json:"wire_bytes"`
+	BytesPerRow float64 `json:"bytes_per_row"` // that is, per entity per tick
+}
+
+// Smoothness is how a walker looked to its watcher. Shares are from 0 to 1.
+type Smoothness struct {
+	Frames  int     `json:"frames"`
+	Share   float64 `json:"share"`  // both steady and prompt
+	Steady  float64 `json:"steady"` // drawn within 10% of the true speed
+	Prompt  float64 `json:"prompt"` // drawn at most 250 ms behind the truth
+	MeanLag float64 `json:"mean_lag_ms"`
+}
+
+// WriteTable prints the result for people.
+func (r *Result) WriteTable(to io.Writer) error {
+	var text strings.Builder
+	row := func(name, format string, values ...any) {
+		fmt.Fprintf(&text, "%s\t%s\n", name, fmt.Sprintf(format, values...))
+	}
+	var paths []string
+	for _, path := range slices.Sorted(maps.Keys(r.Paths)) {
+		paths = append(paths, fmt.Sprintf("%d on %s", r.Paths[path], path))
+	}
+	row("workload", "%s, %.1f s at %.0f frames/s", r.Workload, r.Seconds, r.FPS)
+	row("members", "%s", strings.Join(paths, ", "))
+	if t := r.Trace; t != nil {
+		row("per entity per tick", "%.2f wire bytes (%d for %d rows)", t.BytesPerRow, t.WireBytes, t.Rows)
+	}
+	if s := r.Smooth; s != nil {
+		row("smooth frames", "%.2f%% of %d", 100*s.Share, s.Frames)
+		row("  speed within 10%", "%.2f%%", 100*s.Steady)
+		row("  at most 250 ms behind", "%.2f%%, %.0f ms on average", 100*s.Prompt, s.MeanLag)
+	}
+	row("down, per player", "%.0f wire B/s in %.1f packets/s", r.WireDown, r.PacketsDown)
+	row("up, per player", "%.0f wire B/s in %.1f packets/s", r.WireUp, r.PacketsUp)
+	row("server out", "%.0f wire B/s", r.ServerOut)
+	if r.Memory != 0 {
+		row("server CPU", "%.3f s/s", r.CPU)
+		row("server memory", "%.1f MiB", float64(r.Memory)/(1<<20))
+	}
+	row("fresh in view", "%v", r.Check.View)
+	if r.Check.State.Samples > 0 {
+		row("fresh state", "%v", r.Check.State)
+	}
+	if err := r.Check.Err(); err != nil {
+		row("check", "FAILED")
+	} else {
+		row("check", "passed")
+	}
+
+	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(w, text.String()); err != nil {
+		return err
+	}
+	return w.Flush()
+}

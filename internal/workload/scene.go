@@ -1,0 +1,137 @@
+package workload
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/warren/warren"
+)
+
+const (
+	// stateBatch is how many entities' state one sample compares. Successive
+	// samples go round them all.
+	stateBatch = 100
+	// finalBatch is how many entities one frame compares at the end, so that
+	// a crowd's frames stay short.
+	finalBatch = 200
+)
+
+// A scene is the truth about one room of walkers.
+type scene struct {
+	world     float64
+	farMotion bool // motion out of view converges too
+	actors    []*actor
+}
+
+// An actor is one entity of a scene.
+type actor struct {
+	truth
+	kind     kind
+	unscoped bool
+	owner    *player
+
+	// The owner's alone.
+	walker *walker
+	set    func(body) error
+}
+
+// cast adds an entity to the scene.
+func (s *scene) cast(owner *player, k kind, unscoped bool, g gait, seeds *rand.Rand) *actor {
+	a := &actor{kind: k, unscoped: unscoped, owner: owner, walker: newWalker(g, s.world, seeds)}
+	a.step = positionStep
+	s.actors = append(s.actors, a)
+	owner.owned = append(owner.owned, a)
+	return a
+}
+
+// A player is a member of a scene, who moves what it owns and watches the rest.
+type player struct {
+	scene  *scene
+	avatar *actor // that the view is centred on; with none, all is in view
+	owned  []*actor
+
+	view      warren.Rect
+	lastFrame time.Duration
+	sampled   int // how far round the scene the samples of state have gone
+	settled   int // how many actors have shown their last value
+}
+
+func (p *player) enter(r *warren.Room, now time.Duration) error {
+	p.lastFrame = now
+	for _, a := range p.owned {
+		id, set, err := a.kind.spawn(r, a.walker.body)
+		if err != nil {
+			return err
+		}
+		a.set = set
+		a.spawned(id, now, a.walker.body)
+	}
+	return nil
+}
+
+func (p *player) play(r *warren.Room, now time.Duration, _ bool) error {
+	seconds := (now - p.lastFrame).Seconds()
+	p.lastFrame = now
+	for _, a := range p.owned {
+		a.walker.step(seconds)
+		a.record(now, a.walker.body)
+		if err := a.set(a.walker.body); err != nil {
+			return err
+		}
+	}
+	if p.avatar != nil {
+		p.view = viewAround(p.avatar.walker.Pos)
+		r.SetView(p.view)
+	}
+	return nil
+}
+
+// sees goes by where a really is, so that a missing replica cannot hide.
+func (p *player) sees(a *actor) bool {
+	return a.unscoped || p.avatar == nil || a.in(p.view)
+}
+
+func (p *player) sample(r *warren.Room, now time.Duration, c *Check) {
+	actors := p.scene.actors
+	for _, a := range actors {
+		if p.sees(a) && a.owner != p {
+			b, ok := a.kind.value(r, a.entity())
+			c.View.count(ok && a.heldMotion(b, now-freshFor))
+		}
+	}
+	for range min(stateBatch, len(actors)) {
+		p.sampled++
+		if a := actors[p.sampled%len(actors)]; a.owner != p {
+			b, ok := a.kind.value(r, a.entity())
+			c.State.count(ok && a.heldState(b, now-freshFor))
+		}
+	}
+}
+
+func (p *player) difference(r *warren.Room) error {
+	actors := p.scene.actors
+	for end := min(p.settled+finalBatch, len(actors)); p.settled < end; p.settled++ {
+		a := actors[p.settled]
+		b, ok := a.kind.value(r, a.entity())
+		switch {
+		case !ok:
+			return fmt.Errorf("lacks entity %d", a.entity())
+		case b.HP != a.latest().HP, (p.scene.farMotion || p.sees(a)) && !a.isLatest(b):
+			return fmt.Errorf("has entity %d as %+v, but its owner as %+v", a.entity(), b, a.latest())
+		}
+	}
+	if p.settled < len(actors) {
+		return fmt.Errorf("had time to compare only %d of %d entities", p.settled, len(actors))
+	}
+	cast := map[kind]int{}
+	for _, a := range actors {
+		cast[a.kind]++
+	}
+	for k, want := range cast {
+		if got := k.count(r); got != want {
+			return fmt.Errorf("has %d entities of a kind of which there are %d", got, want)
+		}
+	}
+	return nil
+}

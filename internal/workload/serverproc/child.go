@@ -1,0 +1,95 @@
+package serverproc
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"time"
+
+	"github.com/warren/warren/server"
+)
+
+// shutdownTime is ample for a server whose members have left.
+const shutdownTime = 10 * time.Second
+
+// Profiles names the files to write pprof profiles to. Either may be empty.
+type Profiles struct {
+	CPU  string // covers the time between the first two calls of Usage
+	Heap string // taken at the second
+}
+
+// Serve is the child's side: it runs a server on loopback until requests ends.
+func Serve(requests io.Reader, replies io.Writer, p Profiles, logger *slog.Logger) (err error) {
+	// The files come first, so that a bad name does not waste a whole run.
+	cpu, err := create(p.CPU)
+	if err != nil {
+		return err
+	}
+	defer closeInto(&err, cpu)
+	heap, err := create(p.Heap)
+	if err != nil {
+		return err
+	}
+	defer closeInto(&err, heap)
+	defer pprof.StopCPUProfile()
+
+	s, err := server.Start(server.Config{Listen: "127.0.0.1:0", Logger: logger})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
+		defer cancel()
+		err = errors.Join(err, s.Shutdown(ctx))
+	}()
+
+	out, lines := json.NewEncoder(replies), bufio.NewScanner(requests)
+	if err := out.Encode(s.URL()); err != nil {
+		return err
+	}
+	for request := 1; lines.Scan(); request++ {
+		u, err := ownUsage()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(profile(request, cpu, heap), out.Encode(u)); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
+
+// profile starts profiling at the first request, and ends it at the second.
+func profile(request int, cpu, heap *os.File) error {
+	if request == 1 && cpu != nil {
+		return pprof.StartCPUProfile(cpu)
+	}
+	if request == 2 {
+		pprof.StopCPUProfile()
+		if heap != nil {
+			runtime.GC()
+			return pprof.WriteHeapProfile(heap)
+		}
+	}
+	return nil
+}
+
+// create returns nil for no name.
+func create(name string) (*os.File, error) {
+	if name == "" {
+		return nil, nil
+	}
+	return os.Create(name)
+}
+
+func closeInto(err *error, f *os.File) {
+	if f != nil {
+		*err = errors.Join(*err, f.Close())
+	}
+}

@@ -1,0 +1,73 @@
+// Package serverproc runs a server in a child process, so that the CPU time
+// and memory that a benchmark reports are the server's own.
+//
+// The child writes its URL, answers each line on its standard input with its
+// usage, and stops when that input ends. So it never outlives its parent.
+package serverproc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"time"
+)
+
+// usage is what a process has used since it began.
+type usage struct {
+	CPU    time.Duration
+	Memory uint64 // peak resident bytes
+}
+
+// A Process is a running child. It is not safe for concurrent use, but for URL.
+type Process struct {
+	cmd      *exec.Cmd
+	requests io.WriteCloser
+	replies  *json.Decoder
+	url      string
+}
+
+// Start runs cmd, a program that calls Serve, and waits until it is serving.
+func Start(cmd *exec.Cmd) (*Process, error) {
+	requests, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	replies, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("starting the server's process: %w", err)
+	}
+	p := &Process{cmd: cmd, requests: requests, replies: json.NewDecoder(replies)}
+	if err := p.replies.Decode(&p.url); err != nil {
+		return nil, errors.Join(fmt.Errorf("the server's process gave no URL: %w", err), p.Stop())
+	}
+	return p, nil
+}
+
+// URL is where members join.
+func (p *Process) URL() string { return p.url }
+
+// Usage returns the child's CPU time so far and its peak resident bytes, or
+// zeros on a system that does not tell.
+func (p *Process) Usage() (cpu time.Duration, memory uint64, err error) {
+	var u usage
+	if _, err = io.WriteString(p.requests, "\n"); err == nil {
+		err = p.replies.Decode(&u)
+	}
+	if err != nil {
+		return 0, 0, fmt.Errorf("asking the server's process for its usage: %w", err)
+	}
+	return u.CPU, u.Memory, nil
+}
+
+// Stop shuts the server down and waits for its process to end.
+func (p *Process) Stop() error {
+	if err := errors.Join(p.requests.Close(), p.cmd.Wait()); err != nil {
+		return fmt.Errorf("the server's process: %w", err)
+	}
+	return nil
+}

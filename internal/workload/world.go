@@ -1,0 +1,102 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/warren/warren"
+)
+
+const (
+	// maxMembers keeps a run within the file descriptors and ports of one machine.
+	maxMembers = 10_000
+	// maxEntities is as many as a room holds.
+	maxEntities = 100_000
+)
+
+// A World is a workload of players and monsters who walk about a square.
+// Coop, Hub and Rooms return the standard ones.
+type World struct {
+	Name     string
+	Rooms    int
+	Players  int     // in each room
+	Monsters int     // in each room
+	Size     float64 // of a side, in units
+	Mode     warren.Mode
+	FarEvery int  // as in warren.Settings
+	Unscoped bool // the players are
+	// ExtraOwner gives all monsters to one more member, who is left out of
+	// the traffic per player. Otherwise the players share them.
+	ExtraOwner bool
+}
+
+// Coop is five players among 500 monsters.
+func Coop() World {
+	return World{Name: "coop", Rooms: 1, Players: 5, Monsters: 500, Size: usualWorld, Mode: warren.Hub, Unscoped: true}
+}
+
+// Hub is 200 players in one hub, each of whom sees about seven.
+func Hub() World {
+	return World{Name: "hub", Rooms: 1, Players: 200, Size: usualWorld, Mode: warren.Hub}
+}
+
+// Rooms is 100 hubs of five players.
+func Rooms() World {
+	return World{Name: "rooms", Rooms: 100, Players: 5, Size: usualWorld, Mode: warren.Hub, Unscoped: true}
+}
+
+// Run plays the workload on s.
+func (w World) Run(ctx context.Context, s Server, o Options) (*Result, error) {
+	if err := w.validate(); err != nil {
+		return nil, err
+	}
+	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), farEvery: w.FarEvery}
+	players := defineKind(r.game, "player", w.Size, warren.KindOptions{Unscoped: w.Unscoped})
+	monsters := defineKind(r.game, "monster", w.Size, warren.KindOptions{})
+	seeds := rand.New(rand.NewPCG(o.Seed, 0))
+	for i := range w.Rooms {
+		members := w.populate(players, monsters, seeds)
+		join := warren.JoinOptions{
+			Room:     fmt.Sprintf("%s-%d", w.Name, i+1),
+			Settings: warren.Settings{Mode: w.Mode, Seats: len(members), Rate: rate, FarEvery: w.FarEvery},
+		}
+		for _, p := range members {
+			r.bots = append(r.bots, &bot{role: p, join: join, counted: p.avatar != nil, random: branch(seeds)})
+		}
+	}
+	return r.play(ctx, s)
+}
+
+// populate makes one room's scene and returns its members.
+func (w World) populate(players, monsters kind, seeds *rand.Rand) (members []*player) {
+	s := &scene{world: w.Size, farMotion: w.FarEvery != warren.Never}
+	for range w.Players {
+		p := &player{scene: s}
+		p.avatar = s.cast(p, players, w.Unscoped, playerGait, seeds)
+		members = append(members, p)
+	}
+	owners := members
+	if w.ExtraOwner {
+		owners = []*player{{scene: s}}
+		members = append(members, owners...)
+	}
+	for i := range w.Monsters {
+		s.cast(owners[i%len(owners)], monsters, false, monsterGait, seeds)
+	}
+	return members
+}
+
+func (w World) validate() error {
+	switch {
+	case w.Rooms < 1 || w.Players < 1 || w.Rooms > maxMembers/w.Players:
+		return fmt.Errorf("%d rooms of %d players: there must be 1 to %d players in all", w.Rooms, w.Players, maxMembers)
+	case w.Players == 1 && !w.ExtraOwner:
+		return fmt.Errorf("%d player has nobody to see: a room needs two members", w.Players)
+	case w.Monsters < 0 || w.Monsters > maxEntities-w.Players:
+		return fmt.Errorf("%d monsters is outside 0..%d", w.Monsters, maxEntities-w.Players)
+	case !(w.Size >= 1 && w.Size <= maxWorld):
+		return fmt.Errorf("a world of %v units is outside 1..%d", w.Size, maxWorld)
+	}
+	return nil
+}
