@@ -133,6 +133,13 @@ func (r *Room) Busy() bool {
 	return r.member.Err() == nil && (r.member.Busy() || r.agenda.busy() || r.frame < r.stillAt)
 }
 
+// Awaits reports whether news of a member's joining is yet to reach this one.
+func (r *Room) Awaits(other *ledger.Member) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.member.Err() == nil && r.member.Epoch() < other.Epoch
+}
+
 // Stats returns the counts so far.
 func (r *Room) Stats() (member.Stats, wire.Drops) {
 	r.mu.Lock()

@@ -94,6 +94,9 @@ func (m *Member) Self() *ledger.Member { return m.self }
 // Members are the ledger's, until the next input.
 func (m *Member) Members() []*ledger.Member { return m.ledger.Members() }
 
+// Epoch is how far the member has followed the ledger.
+func (m *Member) Epoch() wire.Epoch { return m.ledger.Epoch() }
+
 // Settings are the room's, once Joined.
 func (m *Member) Settings() wire.Settings { return m.settings }
 
@@ -176,7 +179,7 @@ func (m *Member) Busy() bool {
 		return false
 	}
 	for _, r := range m.remotes {
-		if r.Unread() || m.present(r) && (r.behind || !r.Current()) {
+		if m.present(r) && (r.behind || r.Unread() || !r.Current()) {
 			return true
 		}
 	}

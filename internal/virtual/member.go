@@ -1,0 +1,152 @@
+package virtual
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/internal/client"
+)
+
+// A Member is one player's machine, and its way to the server.
+type Member struct {
+	Up, Down Lane
+	// Loading stops the member's Updates, while the library beneath them goes on.
+	Loading bool
+
+	net       *Network
+	process   process
+	room      *warren.Room // nil until Join has returned
+	client    *client.Room
+	simulated time.Duration // the most that JoinOptions.Simulate adds each way
+	conns     []*conn
+	cuts      int
+	err       error
+}
+
+// NewMember returns a machine that has joined nothing yet.
+func (n *Network) NewMember() *Member {
+	m := &Member{net: n, process: n.newProcess()}
+	m.Up, m.Down = Lane{Conditions: n.conditions, net: n}, Lane{Conditions: n.conditions, net: n}
+	n.members = append(n.members, m)
+	return m
+}
+
+// Join joins a room on the first server. It runs the network, without frames,
+// until the others who are in reach have heard of the newcomer.
+func (m *Member) Join(g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
+	return m.JoinAt(m.net.Server().url, g, o)
+}
+
+// JoinAt is Join for any URL.
+func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
+	n := m.net
+	ctx := client.WithEnv(context.Background(), client.Env{
+		Clock: &m.process, Dial: m.Dial, Seed: n.random.Uint64(), Wait: m.wait,
+		Started: func(r *client.Room) { m.client = r },
+	})
+	m.simulated = o.Simulate.Lag + o.Simulate.Jitter
+	if m.room, m.err = warren.Join(ctx, url, g, o); m.err != nil {
+		return nil, m.err
+	}
+	n.byRoom[m.room] = m
+	n.introduce(m)
+	return m.room, nil
+}
+
+// wait is how Join and Leave block: by running the network, without frames.
+func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
+	for end := m.net.agenda.now + patience; ; {
+		select {
+		case <-done:
+			return nil
+		default:
+		}
+		if m.process.suspended > 0 {
+			return errors.New("the member is frozen")
+		}
+		if !m.net.step(end) {
+			return fmt.Errorf("no answer in %v of virtual time", patience)
+		}
+	}
+}
+
+// Err is why the room is over for this member, once an Update has said so.
+func (m *Member) Err() error { return m.err }
+
+// Cut blocks both paths to the server: datagrams are lost, and streams are held.
+func (m *Member) Cut() (heal func()) {
+	m.cuts++
+	return sync.OnceFunc(func() {
+		m.cuts--
+		m.wake()
+	})
+}
+
+// Freeze suspends the member's process, whose connections stay open.
+func (m *Member) Freeze() (thaw func()) {
+	m.process.suspended++
+	return sync.OnceFunc(func() {
+		m.process.resume()
+		m.wake()
+	})
+}
+
+// Crash ends the member. Nobody is told, and its connections fall silent.
+func (m *Member) Crash() {
+	for _, c := range m.conns {
+		c.up.ended, c.down.deaf = true, true
+	}
+	m.client.Abort()
+	m.err = warren.ErrClosed
+}
+
+// BreakStream resets the member's connection, as a proxy that restarts would.
+func (m *Member) BreakStream() {
+	for _, c := range m.conns {
+		c.reset()
+	}
+}
+
+// ChangeAddress makes the member's datagrams come from a new address, as a NAT
+// may. Those sent to the old one are lost.
+func (m *Member) ChangeAddress() {
+	for _, c := range m.conns {
+		c.bind()
+	}
+}
+
+// InjectFrame slips a frame into the member's stream, towards the server or from it.
+func (m *Member) InjectFrame(up bool, frame []byte) {
+	if c := m.conns[len(m.conns)-1]; up {
+		c.up.Send(frame)
+	} else {
+		c.down.Send(frame)
+	}
+}
+
+// InjectDatagram sends a datagram from the member's address, or to it.
+func (m *Member) InjectDatagram(up bool, datagram []byte) {
+	m.net.launch(m.conns[len(m.conns)-1], up, datagram)
+}
+
+func (m *Member) wake() {
+	for _, c := range m.conns {
+		c.up.wake()
+		c.down.wake()
+	}
+}
+
+// running reports whether the member is in a room and its process runs.
+func (m *Member) running() bool { return m.room != nil && m.err == nil && m.process.suspended == 0 }
+
+// inReach reports whether the member is running and has a way to its server.
+func (m *Member) inReach() bool {
+	return m.running() && m.cuts == 0 && !slices.ContainsFunc(m.conns, func(c *conn) bool {
+		return c.server != nil && c.server.stopped()
+	})
+}

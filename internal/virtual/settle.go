@@ -1,0 +1,97 @@
+package virtual
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/warren/warren/internal/wire"
+)
+
+const (
+	// legs is how many a packet travels between two members. An unreliable event
+	// is nobody's business once it is sent, so each leg must be waited out.
+	legs = 2
+	// introduceFor is how long Join waits for the others to hear of a newcomer.
+	introduceFor = 10 * time.Second
+)
+
+// Settle runs frames until nobody in reach has had anything to do for as long
+// as it takes all that was in flight to land.
+func (n *Network) Settle() {
+	n.t.Helper()
+	n.mustBeOutsideFrame("Settle")
+	end := n.agenda.now + patience
+	for landed, until := 0, time.Duration(0); landed <= legs; {
+		n.frame()
+		switch busy := n.busy(); {
+		case busy != nil && n.agenda.now >= end:
+			n.t.Fatalf("warrentest: Settle: play has not stopped after %v of virtual time: %s. While an OnFrame function or a handler keeps changing things, use Run", patience, busy())
+		case busy != nil:
+			landed, until = 0, 0
+		case n.agenda.now >= until:
+			landed, until = landed+1, max(n.landsBy, n.agenda.now)+n.reaction()
+		}
+	}
+}
+
+// reaction is how long after its landing a packet may first have an effect.
+func (n *Network) reaction() (d time.Duration) {
+	for _, m := range n.members {
+		if m.inReach() {
+			d = max(d, m.client.Settings.Interval()+2*m.simulated)
+		}
+	}
+	return d + Frame
+}
+
+// busy returns nil if all is quiet, and otherwise a way to say what is not.
+func (n *Network) busy() func() string {
+	for _, m := range n.members {
+		if m.inReach() && !m.Loading && m.client.Busy() {
+			return func() string { return fmt.Sprintf("member %d of room %q is busy", m.room.Me(), m.room.Name()) }
+		}
+	}
+	for _, s := range n.servers {
+		if !s.stopped() && s.rooms.Busy() {
+			return func() string { return "the server is busy" }
+		}
+	}
+	if !n.presenceIsKnown() {
+		return func() string { return "a member keeps going Away" }
+	}
+	return nil
+}
+
+// presenceIsKnown reports whether those in reach agree with the truth about who is Away.
+func (n *Network) presenceIsKnown() bool {
+	type seat struct {
+		room string
+		id   wire.MemberID
+	}
+	present := map[seat]bool{}
+	for _, m := range n.members {
+		if m.inReach() {
+			present[seat{m.client.Name, m.client.Self.ID}] = true
+		}
+	}
+	for _, m := range n.members {
+		if !m.inReach() || m.Loading {
+			continue
+		}
+		for _, other := range m.client.Members() {
+			if other.Away == present[seat{m.client.Name, other.ID}] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// introduce runs the network until the members in reach have heard of a newcomer.
+func (n *Network) introduce(newcomer *Member) {
+	end := n.agenda.now + introduceFor
+	for _, m := range n.members {
+		for m.inReach() && m.client.Name == newcomer.client.Name && m.client.Awaits(newcomer.client.Self) && n.step(end) {
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package warrentest_test
+
+import (
+	"fmt"
+	"log"
+	"testing"
+	"time"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/warrentest"
+)
+
+// exampleT stands in for the *testing.T that a test would pass.
+type exampleT struct{ testing.TB }
+
+func (exampleT) Helper()                           {}
+func (exampleT) Fatalf(format string, args ...any) { log.Fatalf(format, args...) }
+
+// A wolf is wounded while one player's connection is down.
+func Example() {
+	type Wolf struct {
+		HP int `warren:"min=0,max=100"`
+	}
+	game := warren.NewGame("caves")
+	wolves := warren.DefineKind[Wolf](game, "wolf", warren.KindOptions{})
+
+	net := warrentest.New(exampleT{}, warrentest.Options{Seed: 1, Lag: 40 * time.Millisecond, Loss: 0.1})
+	ada := net.Join(game, warren.JoinOptions{Room: "friday"})
+	bo := net.Join(game, warren.JoinOptions{Room: "friday"})
+	wolves.OnChange(bo, func(w *warren.Entity[Wolf], old Wolf) {
+		fmt.Println("bo sees the wolf go from", old.HP, "to", w.Value().HP)
+	})
+
+	wolf, err := wolves.Spawn(ada, Wolf{HP: 40})
+	if err != nil {
+		log.Fatal(err)
+	}
+	net.Settle()
+
+	heal := net.Cut(bo, nil)
+	if err := wolf.Set(Wolf{HP: 25}); err != nil {
+		log.Fatal(err)
+	}
+	net.Run(30 * time.Second)
+	fmt.Println("bo is away:", ada.Members()[1].Away)
+
+	heal()
+	net.Settle()
+	fmt.Println("bo is away:", ada.Members()[1].Away)
+	// Output:
+	// bo is away: true
+	// bo sees the wolf go from 40 to 25
+	// bo is away: false
+}
