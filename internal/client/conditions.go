@@ -66,6 +66,7 @@ func (w *worsening) take(now time.Duration) (h hop, ok bool) {
 		return h, false
 	}
 	last := len(w.held) - 1
-	h, w.held = w.held[last], slices.Delete(w.held, last, last+1)
+	h = w.held[last]
+	w.held = slices.Delete(w.held, last, last+1)
 	return h, true
 }
