@@ -140,11 +140,11 @@ func (m *Member) pushAll() {
 
 // takeDeliveries reads the links' events only now, so that those of a game that
 // has stopped calling Update count against their senders' queues.
-func (m *Member) takeDeliveries(now time.Duration, out []Delivery) []Delivery {
+func (m *Member) takeDeliveries(out []Delivery) []Delivery {
 	for _, group := range [...][]*remote{m.parted, m.remotes} {
 		for _, r := range group {
 			r.ReadEvents(func(msg []byte) (taken bool) {
-				out, taken = m.readEvent(now, r, msg, out)
+				out, taken = m.readEvent(r, msg, out)
 				return taken
 			})
 		}
@@ -158,17 +158,13 @@ func (m *Member) takeDeliveries(now time.Duration, out []Delivery) []Delivery {
 	return out
 }
 
-func (m *Member) readEvent(now time.Duration, r *remote, msg []byte, out []Delivery) (_ []Delivery, taken bool) {
+func (m *Member) readEvent(r *remote, msg []byte, out []Delivery) (_ []Delivery, taken bool) {
 	switch msg[0] {
 	case wire.MsgGap:
 		out = append(out, Delivery{CatchingUp: r.behind})
 	case wire.MsgSynced:
 		if id := wire.Number(msg); id == r.syncID {
 			r.behind = false
-		}
-		if r != m.server {
-			// The owner has sent all that it owns. The rest of the server's copy is out of date.
-			m.dropOwnedBy(now, r.id, func(s *Seen) bool { return s.source == m.server })
 		}
 	case wire.MsgEvent:
 		switch e, err := wire.ParseEvent(msg); {

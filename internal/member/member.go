@@ -77,7 +77,7 @@ type remote struct {
 // New starts joining.
 func New(now time.Duration, c Config) *Member {
 	m := &Member{Config: c, Drops: wire.Drops{}, buf: make([]byte, 0, wire.MaxFrame)}
-	m.seen = map[wire.EntityID]*Seen{}
+	m.seen, m.buried = map[wire.EntityID]*Seen{}, map[wire.EntityID]bool{}
 	m.dial(now)
 	return m
 }

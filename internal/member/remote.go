@@ -51,7 +51,7 @@ func (m *Member) part(now time.Duration, id wire.MemberID) {
 	if m.settings.Mode != wire.Mesh {
 		return // a hub despawns them, with their last state
 	}
-	m.dropOwnedBy(now, id, func(*Seen) bool { return true })
+	m.dropOwnedBy(now, id)
 	r := m.remote(id)
 	if r == nil {
 		return

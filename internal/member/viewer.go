@@ -57,6 +57,9 @@ type viewer struct {
 	pruneAt int // the length at which changed is next searched for entities that were missed
 	notices []Notice
 	recount bool
+	// buried holds those of a mesh's first entities that the server has despawned.
+	// Their owner's spawn may still be on its way, and must not bring them back.
+	buried map[wire.EntityID]bool
 }
 
 func (m *Member) notify(n Notice) {
@@ -77,8 +80,12 @@ func (m *Member) see(now time.Duration, from *remote, e *replica.Replica, news r
 		return
 	}
 	m.touch(now, s, from.behind)
-	if e.Gone {
-		m.end(s)
+	if !e.Gone {
+		return
+	}
+	m.end(s)
+	if from == m.server && m.settings.Mode == wire.Mesh {
+		m.buried[s.ID] = true
 	}
 }
 
@@ -90,6 +97,7 @@ func (m *Member) bind(from *remote, e *replica.Replica) {
 		m.Drops[wire.DropStale]++
 	case from != m.server && !m.ledger.Member(from.id).MaySpawn(e.Owner, e.Zone, e.ID), e.Owner == m.id, e.Zone != m.Hello.Zone:
 		m.Drops[wire.DropForbidden]++
+	case m.buried[e.ID]:
 	case s == nil:
 		s = &Seen{Replica: e, source: from}
 		m.seen[e.ID], e.Bound = s, s
@@ -121,11 +129,11 @@ func (m *Member) end(s *Seen) {
 	delete(m.seen, s.ID)
 }
 
-// dropOwnedBy ends those of a member's entities that match, in the order of their spawning.
-func (m *Member) dropOwnedBy(now time.Duration, owner wire.MemberID, match func(*Seen) bool) {
+// dropOwnedBy ends a member's entities, in the order of their spawning.
+func (m *Member) dropOwnedBy(now time.Duration, owner wire.MemberID) {
 	var dropped []*Seen
 	for _, s := range m.seen {
-		if s.Owner == owner && match(s) {
+		if s.Owner == owner {
 			dropped = append(dropped, s)
 		}
 	}
@@ -139,7 +147,7 @@ func (m *Member) dropOwnedBy(now time.Duration, owner wire.MemberID, match func(
 // TakeNews appends the news to n. Events are left where they are unless wanted.
 func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
 	if events {
-		n.Deliveries = m.takeDeliveries(now, n.Deliveries)
+		n.Deliveries = m.takeDeliveries(n.Deliveries)
 	}
 	n.Recount, m.recount = m.recount, false
 	n.Notices = append(n.Notices, m.notices...)

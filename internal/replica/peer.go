@@ -27,7 +27,8 @@ type Options struct {
 	Viewer wire.MemberID
 	// Blind is for a viewer with nothing in view, not even unscoped kinds.
 	Blind bool
-	// Snapshot sends the entities that are there at the start, once each.
+	// Snapshot sends the entities that are there at the start, once each, and
+	// later their despawns: an owner cannot tell a newcomer of one that came before they met.
 	Snapshot bool
 }
 

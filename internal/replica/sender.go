@@ -67,7 +67,7 @@ const graveLife = 2 * time.Second
 type sender struct {
 	options Options
 	link    *link.Link
-	zone    *world.Zone // nil before Serve, and after a snapshot
+	zone    *world.Zone // nil before Serve
 	cursor  uint64      // in its journal
 	tick    wire.Tick
 
@@ -81,9 +81,10 @@ type sender struct {
 	// The viewer counts handles, so it must be told to skip those of graves that were never sent.
 	skipped, skippedAcked uint32
 
-	scope  scope
-	plan   plan
-	credit int // bytes left in this tick
+	scope     scope
+	plan      plan
+	credit    int  // bytes left in this tick
+	mayRepeat bool // nothing has been packed since the tick
 
 	parcels []*parcel // in flight, by sequence number
 	rosters []*parcel // acknowledged, oldest first
@@ -109,10 +110,6 @@ func (s *sender) runTick(now time.Duration, tick wire.Tick, view View) {
 	s.tick = tick
 	s.readJournal()
 	s.settleBulk()
-	if s.options.Snapshot && s.drained() {
-		*s = sender{options: s.options, link: s.link, handles: s.handles}
-		return
-	}
 	if !s.options.Snapshot {
 		s.findMotion(view)
 	}
@@ -120,6 +117,7 @@ func (s *sender) runTick(now time.Duration, tick wire.Tick, view View) {
 	s.dropOldRosters()
 	s.refill(now)
 	s.makePlan(true)
+	s.mayRepeat = true
 }
 
 // refill gives a tick its budget, less what the last one overspent.

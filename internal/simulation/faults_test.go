@@ -1,0 +1,136 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/virtual"
+)
+
+// A fault is something to undo at a time.
+type fault struct {
+	until time.Duration
+	end   func()
+}
+
+// A disturbance is a spell of one or more faults.
+type disturbance struct {
+	open  int
+	ended time.Duration // zero if there has been none
+}
+
+// recovery is how long a disturbance may go on showing: a redial backs off, and
+// news of it must cross a lossy network.
+const recovery = 10 * time.Second
+
+func (d disturbance) excuses(now time.Duration) bool {
+	return d.open > 0 || d.ended > 0 && now-d.ended < recovery
+}
+
+// lasting keeps a fault up for at most d, as part of the given disturbances.
+func (r *run) lasting(d time.Duration, what string, end func(), of ...*disturbance) {
+	until := r.net.Now() + r.upTo(d)
+	r.log("%s until %.3fs", what, until.Seconds())
+	for _, spell := range of {
+		spell.open++
+	}
+	r.faults = append(r.faults, fault{until, func() {
+		end()
+		for _, spell := range of {
+			spell.open, spell.ended = spell.open-1, r.net.Now()
+		}
+	}})
+}
+
+// stirFaults is one frame of ending faults and starting new ones.
+func (r *run) stirFaults() {
+	r.endFaults(r.net.Now())
+	present := slices.DeleteFunc(slices.Clone(r.players), func(p *player) bool { return p.gone })
+	if r.every(2*time.Second) && len(present) > 0 {
+		oneOf(r, present...).suffer()
+	}
+	if r.every(90 * time.Second) {
+		r.lasting(6*time.Second, "the server is down", r.net.Server().Stop(), &r.outage)
+	}
+	if r.every(20*time.Second) && len(present) > 1 {
+		oneOf(r, present...).depart()
+	}
+	if r.every(4*time.Second) && len(present) < r.crowd && len(r.players) < r.settings.Seats-1 && r.outage.open == 0 {
+		r.join()
+	}
+	if r.hostile && len(present) > 0 && r.every(time.Second/10) {
+		garbage := append([]byte{oneOf[byte](r, 0xc0, 0xe0, byte(r.dice.Uint32()))}, r.text(r.dice.IntN(100))...)
+		oneOf(r, present...).machine.InjectDatagram(r.chance(0.5), garbage)
+		r.net.Server().Inject(garbage)
+	}
+}
+
+func (r *run) endFaults(by time.Duration) {
+	r.faults = slices.DeleteFunc(r.faults, func(f fault) bool {
+		if f.until <= by {
+			f.end()
+		}
+		return f.until <= by
+	})
+}
+
+// heal ends every fault. The weather stays.
+func (r *run) heal() {
+	r.log("every fault ends")
+	r.endFaults(r.net.Now() + time.Hour)
+}
+
+func (p *player) suffer() {
+	m := p.machine
+	lanes := oneOf(p.run, []*virtual.Lane{&m.Up}, []*virtual.Lane{&m.Down}, []*virtual.Lane{&m.Up, &m.Down})
+	worsen := func(what string, change func(*virtual.Lane), of ...*disturbance) {
+		for _, l := range lanes {
+			change(l)
+		}
+		p.lasting(8*time.Second, what, func() {
+			for _, l := range lanes {
+				l.Conditions, l.NoDatagrams = p.weather, false
+			}
+		}, of...)
+	}
+	p.log("member %d:", p.id)
+	switch p.dice.IntN(10) {
+	case 0, 1:
+		heal := m.Cut()
+		p.cut++
+		p.lasting(oneOf(p.run, time.Second, 4*time.Second, 15*time.Second), "  is cut off", func() { heal(); p.cut-- }, &p.trouble, &p.absence)
+	case 2:
+		thaw := m.Freeze()
+		p.frozen++
+		p.lasting(6*time.Second, "  is frozen", func() { thaw(); p.frozen-- }, &p.trouble, &p.absence)
+	case 3:
+		m.Loading = true
+		p.lasting(6*time.Second, "  calls no Update", func() { m.Loading = false })
+	case 4:
+		m.BreakStream()
+		p.lasting(time.Millisecond, "  has its connection reset", func() {}, &p.trouble)
+	case 5:
+		m.ChangeAddress()
+		p.lasting(time.Millisecond, "  changes address", func() {}, &p.trouble)
+	case 6:
+		worsen("  has no UDP", func(l *virtual.Lane) { l.NoDatagrams = true }, &p.trouble)
+	case 7:
+		worsen("  loses half its packets", func(l *virtual.Lane) { l.Loss = 0.5 }, &p.trouble, &p.absence)
+	case 8:
+		worsen("  has wild jitter", func(l *virtual.Lane) { l.Jitter, l.Duplicate = 700*time.Millisecond, 0.3 }, &p.trouble)
+	default:
+		worsen("  has 10 kB/s", func(l *virtual.Lane) { l.BytesPerSecond = 10_000 }, &p.trouble)
+	}
+}
+
+func (p *player) depart() {
+	p.gone = true
+	p.trouble.open++
+	if p.frozen > 0 || p.chance(0.5) {
+		p.log("member %d crashes", p.id)
+		p.machine.Crash()
+		return
+	}
+	p.log("member %d leaves", p.id)
+	_ = p.room.Leave() // under faults it may fail to deliver, like a crash
+}

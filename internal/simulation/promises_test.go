@@ -1,0 +1,289 @@
+package simulation
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren"
+)
+
+// despawned stands in player.versions for a mob that has gone.
+const despawned = -1
+
+// watch adds the handlers that check each piece of news as it comes.
+func (p *player) watch() {
+	for _, kind := range kinds {
+		kind.OnSpawn(p.room, p.checkSpawn)
+		kind.OnChange(p.room, p.checkChange)
+		kind.OnDespawn(p.room, p.checkDespawn)
+	}
+	letters.On(p.room, p.checkLetter)
+	shouts.On(p.room, p.checkShout)
+	p.room.OnMember(p.checkPresence)
+	p.room.OnGap(func() { p.broken(4, "member %d was told of a gap, though no queue was near full", p.id) })
+}
+
+// checkValue checks that a mob's state is one that its owner wrote, whole, and no older than the last seen.
+func (p *player) checkValue(e *warren.Entity[mob]) (mob, *truth) {
+	v, m := e.Value(), p.mobs[e.ID()]
+	switch {
+	case m == nil || m.owner.zone != p.zone || e.Owner() != m.owner.id:
+		p.broken(1, "member %d has mob %d of member %d, who spawned no such thing in its zone", p.id, e.ID(), e.Owner())
+	case v.Version < 0 || v.Version >= len(m.states) || v.Stride > m.now.Stride:
+		p.broken(1, "member %d has %v for mob %d, which its owner never wrote", p.id, v, e.ID())
+	case !sameState(v, m.states[v.Version]):
+		p.broken(2, "member %d has a torn mob %d: %v, written as %v", p.id, e.ID(), v, m.states[v.Version])
+	case p.versions[e.ID()] == despawned:
+		p.broken(2, "member %d has mob %d after its despawn", p.id, e.ID())
+	case v.Version < p.versions[e.ID()]:
+		p.broken(2, "for member %d, mob %d went back from version %d to %d", p.id, e.ID(), p.versions[e.ID()], v.Version)
+	}
+	return v, m
+}
+
+func (p *player) checkAnnounced(e *warren.Entity[mob], want bool) {
+	if _, announced := p.versions[e.ID()]; announced != want {
+		p.broken(2, "member %d: mob %d has had its OnSpawn: %v, want %v", p.id, e.ID(), announced, want)
+	}
+}
+
+func (p *player) checkSpawn(e *warren.Entity[mob]) {
+	p.checkAnnounced(e, false)
+	v, _ := p.checkValue(e)
+	p.versions[e.ID()] = v.Version
+	p.record(p.id, e.ID(), v.Version, v.Pos)
+}
+
+func (p *player) checkChange(e *warren.Entity[mob], old mob) {
+	p.checkAnnounced(e, true)
+	v, _ := p.checkValue(e)
+	if last := p.versions[e.ID()]; old.Version != last || v.Version == last {
+		p.broken(2, "member %d last saw mob %d at version %d, and is told it went from %d to %d", p.id, e.ID(), last, old.Version, v.Version)
+	}
+	p.versions[e.ID()] = v.Version
+	p.record(p.id, e.ID(), v.Version, v.Pos)
+}
+
+func (p *player) checkDespawn(e *warren.Entity[mob]) {
+	p.checkAnnounced(e, true)
+	v, m := p.checkValue(e)
+	if !m.despawned || !sameState(v, m.now) {
+		p.doubts = append(p.doubts, doubt{p, m, v, p.net.Now()})
+	}
+	p.versions[e.ID()] = despawned
+	p.record(p.id, e.ID(), v.Version)
+}
+
+// A doubt is a mob that went early or without its last state. That is right only
+// if its owner or its viewer has lost its seat, which may take a while to show.
+type doubt struct {
+	viewer *player
+	mob    *truth
+	last   mob
+	at     time.Duration
+}
+
+func (r *run) checkDoubts(final bool) {
+	r.doubts = slices.DeleteFunc(r.doubts, func(d doubt) bool {
+		owner := d.mob.owner
+		if d.viewer.gone || owner.gone || !d.viewer.knows(owner) {
+			return true
+		}
+		if final || !owner.absence.excuses(r.net.Now()) {
+			r.broken(2, "at %v member %d saw mob %d go as %v; member %d has %v, despawned: %v",
+				d.at, d.viewer.id, d.mob.entity.ID(), d.last, owner.id, d.mob.now, d.mob.despawned)
+		}
+		return false
+	})
+}
+
+// checkScene looks at every mob, as a game does when it draws.
+func (p *player) checkScene() {
+	for _, kind := range kinds {
+		for e := range kind.All(p.room) {
+			if e.Mine() || !p.updated {
+				continue // its handlers run in the next Update
+			}
+			p.checkAnnounced(e, true)
+			if v, _ := p.checkValue(e); v.Version != p.versions[e.ID()] {
+				p.broken(2, "for member %d, mob %d changed with no OnChange", p.id, e.ID())
+			}
+			if drawn := e.Smooth().Pos; !holds(wholeWorld, drawn) {
+				p.broken(1, "member %d draws mob %d at %v, outside its range", p.id, e.ID(), drawn)
+			}
+		}
+	}
+}
+
+// checkNote checks that an event is one that was sent, and to this member.
+func (p *player) checkNote(m warren.Message[note], sent []posting) {
+	n := m.Value.Number
+	if n < 0 || n >= len(sent) || sent[n].note != m.Value || !sent[n].allowed(p) {
+		p.broken(4, "member %d got a note %d from member %d that was not sent so, or not to it", p.id, n, m.From)
+	}
+	p.record(p.id, m.From, n)
+}
+
+func (p *player) checkLetter(m warren.Message[note]) {
+	sender, n := p.player(m.From), m.Value.Number
+	p.checkNote(m, sender.letters)
+	if n < p.nextFrom[m.From] {
+		p.broken(4, "member %d got letter %d from member %d after letter %d", p.id, n, m.From, p.nextFrom[m.From]-1)
+	}
+	p.checkNoneMissed(sender, n)
+	p.nextFrom[m.From] = n + 1
+
+	if about := p.mobs[m.Value.About]; about != nil && !about.despawned && sender.zone == p.zone && !sender.gone && p.knows(sender) {
+		if _, ok := about.kind.Get(p.room, m.Value.About); !ok {
+			p.broken(2, "letter %d from member %d reached member %d before mob %d", n, m.From, p.id, m.Value.About)
+		}
+	}
+}
+
+func (p *player) checkNoneMissed(sender *player, before int) {
+	for _, post := range sender.letters[p.nextFrom[sender.id]:before] {
+		if slices.Contains(post.owed, p.id) {
+			p.broken(4, "member %d never got letter %d from member %d", p.id, post.Number, sender.id)
+		}
+	}
+}
+
+func (p *player) checkShout(m warren.Message[note]) {
+	p.checkNote(m, p.player(m.From).shouted)
+	key := [2]int{int(m.From), m.Value.Number}
+	if p.shouts[key] {
+		p.broken(4, "member %d got shout %d from member %d twice", p.id, m.Value.Number, m.From)
+	}
+	p.shouts[key] = true
+}
+
+// checkPresence checks that only a fault, never a burst, puts a member out of reach.
+func (p *player) checkPresence(m warren.Member, presence warren.Presence) {
+	p.record(p.id, m.ID, presence)
+	p.updated = true
+	now, other := p.net.Now(), p.player(m.ID)
+	late := p.trouble.excuses(now) || p.room.CatchingUp() // this may be old news
+	if presence == warren.Away && !late && !other.trouble.excuses(now) && !p.outage.excuses(now) {
+		p.broken(8, "member %d saw member %d go Away, though nothing was wrong with it", p.id, m.ID)
+	}
+}
+
+// checkStillSeated notices a room that has ended, which only a long absence may cause.
+func (p *player) checkStillSeated() {
+	err := p.machine.Err()
+	if p.gone || err == nil {
+		return
+	}
+	if !errors.Is(err, warren.ErrClosed) || p.absence == (disturbance{}) {
+		p.broken(8, "member %d was disconnected: %v", p.id, err)
+	}
+	p.log("member %d has lost its seat: %v", p.id, err)
+	p.gone = true
+	p.trouble.open++
+}
+
+func (p *player) knows(other *player) bool {
+	return slices.ContainsFunc(p.room.Members(), func(m warren.Member) bool { return m.ID == other.id })
+}
+
+// inReach lists the players between whom some path works.
+func (r *run) inReach() []*player {
+	return slices.DeleteFunc(slices.Clone(r.players), func(p *player) bool { return !p.active() || p.cut > 0 || r.outage.open > 0 })
+}
+
+// checkConvergence lets the network settle, and then demands that each member in reach has all that the others did.
+func (r *run) checkConvergence() {
+	r.log("play stops")
+	r.net.Settle()
+	r.log("the network has settled")
+	present := r.inReach()
+	for _, p := range present {
+		p.checkScene()
+		for _, other := range present {
+			p.checkNoneMissed(other, len(other.letters))
+			for _, m := range other.owned {
+				if other.zone == p.zone {
+					p.checkCurrent(m)
+				}
+			}
+		}
+		for _, id := range slices.Sorted(maps.Keys(p.versions)) {
+			m := r.mobs[id]
+			if p.versions[id] != despawned && (m.despawned && slices.Contains(present, m.owner) || !p.knows(m.owner)) {
+				r.broken(1, "member %d still has mob %d of member %d", p.id, id, m.owner.id)
+			}
+		}
+	}
+}
+
+func (p *player) checkCurrent(m *truth) {
+	e, ok := m.kind.Get(p.room, m.entity.ID())
+	if !ok {
+		p.broken(1, "member %d lacks mob %d of member %d", p.id, m.entity.ID(), m.owner.id)
+	}
+	v := e.Value()
+	unseen := p.settings.FarEvery == warren.Never && m.kind == kinds[0] && !holds(p.view, m.now.Pos) && !holds(p.view, v.Pos)
+	if !sameState(v, m.now) || !unseen && (v != m.now || e.Smooth() != m.now) {
+		p.broken(1, "member %d, viewing %v, has %v and draws %v for mob %d, where member %d has %v",
+			p.id, p.view, v, e.Smooth().Pos, e.ID(), m.owner.id, m.now)
+	}
+}
+
+// checkRosters demands that everyone who remains is present for everyone else.
+func (r *run) checkRosters() {
+	for _, p := range r.inReach() {
+		for _, other := range r.inReach() {
+			if !slices.ContainsFunc(p.room.Members(), func(m warren.Member) bool { return m.ID == other.id && !m.Away }) {
+				r.broken(8, "member %d has member %d as away or gone: %+v", p.id, other.id, p.room.Members())
+			}
+		}
+	}
+}
+
+// checkRest demands that mobs at rest cost nothing: what is still sent is too small to be about one.
+func (r *run) checkRest() {
+	const keepalive = 64 // bytes of datagram, sealed and relayed, with a ragged ack
+	r.net.Run(3 * time.Second)
+	var sent, packets int
+	tap := func(datagram []byte) {
+		if len(datagram) < 1000 { // a probe of the path
+			sent, packets = sent+len(datagram), packets+1
+		}
+	}
+	for _, p := range r.inReach() {
+		if slices.ContainsFunc(p.room.Members(), func(m warren.Member) bool { return m.Away }) {
+			return // what is owed to it is still being sent
+		}
+		p.machine.Up.Tap, p.machine.Down.Tap = tap, tap
+	}
+	r.net.Run(2 * time.Second)
+	if sent > keepalive*packets {
+		r.broken(1, "a room at rest sent %d bytes in %d datagrams", sent, packets)
+	}
+}
+
+// checkDrops demands that no correct member's packet was taken for a bad one.
+func (r *run) checkDrops() {
+	check := func(who string, dropped map[string]uint64) {
+		if dropped["forbidden"]+dropped["unreadable"] > 0 || dropped["malformed"] > 0 && !r.hostile {
+			r.broken(8, "%s dropped %v", who, dropped)
+		}
+	}
+	check("the server", r.net.Server().Dropped())
+	for _, p := range r.inReach() {
+		check(fmt.Sprint("member ", p.id), p.room.Stats().Dropped)
+	}
+}
+
+func sameState(a, b mob) bool { return a.Version == b.Version && a.Seal == b.Seal && a.Load == b.Load }
+
+func holds(r warren.Rect, p warren.Vec2) bool {
+	return p.X >= r.Min.X && p.X <= r.Max.X && p.Y >= r.Min.Y && p.Y <= r.Max.Y
+}
+
+func (m mob) String() string {
+	return fmt.Sprintf("{at %v, stride %d, version %d, seal %x, load %.8q of %d}", m.Pos, m.Stride, m.Version, m.Seal, m.Load, len(m.Load))
+}
