@@ -81,7 +81,7 @@ func (l *Link) acknowledge(now time.Duration, a *ack) {
 		if a.held != heldUnknown && !sent.repeated {
 			sample := max(now-sent.at-time.Duration(a.held)*heldUnit-heldUnit/2, 0)
 			f.rtt.add(now, sample)
-			l.pace.leastRTT = min(l.pace.leastRTT, sample)
+			l.pace.observe(sample, int(sent.size))
 		}
 		f.acked, f.ackedAt, f.waiting = a.top, sent.at, wire.Forever
 	}

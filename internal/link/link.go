@@ -77,6 +77,8 @@ type Link struct {
 	pace      pace
 	spoke     time.Duration
 	stampedAt time.Duration
+	pause     time.Duration // between the last packet and more cargo
+	lossy     bool
 	pushed    bool // queued messages do not wait for a packet to ride on
 	prompt    bool // and their acks are wanted at once
 
@@ -163,6 +165,17 @@ func (l *Link) Allowance(now, interval time.Duration) int {
 // WantMore tells the link that the cargo had more than its allowance.
 func (l *Link) WantMore() { l.pace.limited = true }
 
+// Pause, called from Pack, makes further cargo wait so long after this packet.
+func (l *Link) Pause(d time.Duration) { l.pause = d }
+
+// Lossy reports whether the path has been losing several packets in a hundred.
+func (l *Link) Lossy() bool {
+	// Two losses close together turn it on, and about a hundred packets without one turn it off.
+	const on, off = 0.025, 0.005
+	l.lossy = l.flight.loss > on || l.lossy && l.flight.loss > off
+	return l.lossy
+}
+
 // Deadline is when Next will have something without further input.
 func (l *Link) Deadline() time.Duration {
 	return min(l.sendAt(), l.flight.expiry)
@@ -173,10 +186,10 @@ func (l *Link) sendAt() time.Duration {
 	if l.stalled(l.spoke) {
 		return min(l.spoke+stalledEvery, l.ackAt)
 	}
-	if l.cargo.Pending() {
-		return l.spoke
-	}
 	at := min(l.ackAt, l.spoke+Keepalive, max(l.heard+quietAfter, l.spoke+askEvery))
+	if l.cargo.Pending() {
+		at = min(at, l.spoke+l.pause)
+	}
 	if l.pushed && l.sendable() {
 		at = min(at, l.pace.readyAt())
 	}

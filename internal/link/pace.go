@@ -92,6 +92,15 @@ func (p *pace) refill(now time.Duration) {
 	p.filledAt = now
 }
 
+// observe takes a round trip, less what the packet's own length may have added.
+// On a thin path a full packet is slower than a bare ack with no queue at all.
+func (p *pace) observe(rtt time.Duration, size int) {
+	// thinLegs is the most on one path: a relayed packet crosses both members' lines.
+	const thinLegs = 2
+	own := time.Duration(thinLegs * float64(size) / p.rate * float64(time.Second))
+	p.leastRTT = min(p.leastRTT, max(rtt-own, 0))
+}
+
 // settle counts a packet's fate, before its state says so.
 func (p *pace) settle(sent *sentPacket, arrived bool) {
 	size := int(sent.size) + packetOverhead

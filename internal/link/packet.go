@@ -39,6 +39,7 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 		l.flight.packets.At(l.flight.packets.Len() - 1).repeated = true
 	}
 	p.prompt = l.prompt || stalled || now-l.heard >= quietAfter || l.pace.inFlight > l.pace.window/2
+	l.pause = 0
 	p.cargo = !empty && l.cargo.Pending()
 
 	w := &l.w

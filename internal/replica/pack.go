@@ -2,6 +2,7 @@ package replica
 
 import (
 	"slices"
+	"time"
 
 	"github.com/warren/warren/internal/bits"
 	"github.com/warren/warren/internal/link"
@@ -44,8 +45,29 @@ func (s *sender) pack(w *bits.Writer, seq uint64, limit int) {
 	p.wholes()
 	p.states()
 	p.motion(&s.plan.far, false)
-	s.credit -= (w.Len() - start) / 8
+	size := (w.Len() - start) / 8
+	s.credit -= size
 	s.parcels = append(s.parcels, p.parcel)
+	s.repeat(p.parcel, size)
+}
+
+// repeat sends a tick's records a second time on a lossy link, if they took one
+// packet and little of the budget. A resend would come a round trip too late to be drawn.
+func (s *sender) repeat(p *parcel, size int) {
+	const (
+		headroom = 8 // the budget must hold so many such packets, so that this cannot be what loses them
+		overhead = 54
+		spacing  = 4 * time.Millisecond // so that the two seldom meet the same full queue
+	)
+	first := s.mayRepeat
+	if s.mayRepeat = false; !first || s.pending() || headroom*(size+overhead) > s.credit || !s.link.Lossy() {
+		return
+	}
+	for _, r := range p.records {
+		s.want(r.slot, s.tracks.at(r.slot), r.what&^announced)
+	}
+	s.makePlan(true)
+	s.link.Pause(spacing)
 }
 
 // picked returns a pick's track and entity, or nil if it has lapsed.
@@ -58,8 +80,9 @@ func (s *sender) picked(p pick) (*track, *world.Entity) {
 
 // noteSent updates a track for a record that has been written.
 func (s *sender) noteSent(t *track, e *world.Entity, what flags) record {
-	t.flags = t.flags&^(what&(wantState|wantMotion)) | announced
+	t.flags = t.flags&^what | announced
 	if what&wantMotion != 0 {
+		what |= t.flags & near
 		t.flags &^= chosen | near
 		t.sent, t.x, t.y = e.Newest, float32(e.X), float32(e.Y)
 		s.watch(e.Slot, t)

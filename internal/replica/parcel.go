@@ -11,7 +11,7 @@ import (
 // A record notes what was sent about one entity.
 type record struct {
 	pick
-	what    flags  // wantState, wantMotion, and announced for a spawn
+	what    flags  // wantState, wantMotion and near, and announced for a spawn
 	version uint32 // of the state
 	sample  uint32
 
@@ -121,7 +121,7 @@ func (s *sender) wantAgain(r *record, t *track) {
 		s.want(r.slot, t, wantState)
 	}
 	if r.what&wantMotion != 0 && r.sample == t.sent && t.acked != t.sent {
-		s.want(r.slot, t, wantMotion)
+		s.want(r.slot, t, r.what&(wantMotion|near))
 	}
 }
 
