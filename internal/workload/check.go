@@ -71,8 +71,8 @@ func (t *Tally) add(other Tally) {
 	t.Fresh += other.Fresh
 }
 
-// sampleEvery is the mean time between one bot's samples. A crowd takes 500 a
-// second in all, so that checking it costs less than playing it.
+// sampleEvery is the mean time between one bot's samples. The bots take 500 a
+// second in all: every frame for a few, and for a crowd far less than playing costs.
 func sampleEvery(bots int) time.Duration {
-	return max(tick, time.Duration(bots)*time.Second/500)
+	return time.Duration(bots) * time.Second / 500
 }
