@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/warren/warren/internal/ring"
@@ -81,7 +82,8 @@ func (l *Link) acknowledge(now time.Duration, a *ack) {
 		if a.held != heldUnknown && !sent.repeated {
 			sample := max(now-sent.at-time.Duration(a.held)*heldUnit-heldUnit/2, 0)
 			f.rtt.add(now, sample)
-			l.pace.observe(sample, int(sent.size))
+			f.rtt.weigh(sample, int(sent.size))
+			l.pace.observe(sample, int(sent.size), &f.rtt)
 		}
 		f.acked, f.ackedAt, f.waiting = a.top, sent.at, wire.Forever
 	}
@@ -179,6 +181,7 @@ type roundTrip struct {
 	known             bool
 	smooth, deviation time.Duration
 	lows              [2]time.Duration // of this period and the one before
+	byteLows          [2]time.Duration // likewise, of the time that each byte of a long packet adds; zero if unknown
 	periodAt          time.Duration
 	straggle          time.Duration // how far past smooth a packet has lately been acknowledged
 }
@@ -196,8 +199,23 @@ func (r *roundTrip) add(now, sample time.Duration) {
 	r.straggle -= r.straggle / 128
 	if now-r.periodAt >= lowPeriod {
 		r.lows, r.periodAt = [2]time.Duration{sample, r.lows[0]}, now
+		r.byteLows = [2]time.Duration{0, r.byteLows[0]}
 	}
 	r.lows[0] = min(r.lows[0], sample)
+}
+
+// weigh learns from the round trip of a long packet how thin the path is.
+func (r *roundTrip) weigh(sample time.Duration, size int) {
+	if size >= wire.MaxPacket/2 {
+		each := (sample-r.least())/time.Duration(size) + 1
+		r.byteLows[0] = min(cmp.Or(r.byteLows[0], each), each)
+	}
+}
+
+// perByte is the least that a byte has lately added to a round trip.
+func (r *roundTrip) perByte() time.Duration {
+	a, b := r.byteLows[0], r.byteLows[1]
+	return min(cmp.Or(a, b), cmp.Or(b, a))
 }
 
 // misjudged learns from a packet that was given up too soon. Samples alone hide

@@ -19,6 +19,8 @@ const (
 	maxBurst = 64 << 10
 	// backOff is the share of what the path carried that is sent while its queue drains.
 	backOff = 0.85
+	// headroom is how far past what the path has carried a cautious rate may grow.
+	headroom = 1.2
 
 	// tolerableQueue is the delay, beyond jitter, that shows a queue building on the path.
 	tolerableQueue = 50 * time.Millisecond
@@ -37,6 +39,8 @@ const (
 
 	// minWindow is TCP's classic first flight: half a second on the thinnest path worth playing on.
 	minWindow = 4 * wire.MaxPacket
+	// thinFlight is how long minWindow may take to cross a path before the window is halved, for motion's sake.
+	thinFlight = 400 * time.Millisecond
 	// windowGain lets the rate double in a round trip, even when some packets are lost.
 	windowGain = 2.5
 )
@@ -92,13 +96,14 @@ func (p *pace) refill(now time.Duration) {
 	p.filledAt = now
 }
 
-// observe takes a round trip, less what the packet's own length may have added.
-// On a thin path a full packet is slower than a bare ack with no queue at all.
-func (p *pace) observe(rtt time.Duration, size int) {
-	// thinLegs is the most on one path: a relayed packet crosses both members' lines.
-	const thinLegs = 2
-	own := time.Duration(thinLegs * float64(size) / p.rate * float64(time.Second))
-	p.leastRTT = min(p.leastRTT, max(rtt-own, 0))
+// observe takes a round trip, less what the packet's own length added to it: on
+// a thin path a full packet is slower than a bare ack with no queue at all.
+// Until the first cut that counts too, since it shows that startRate is too much.
+func (p *pace) observe(sample time.Duration, size int, rtt *roundTrip) {
+	if p.cautious {
+		sample = max(sample-rtt.perByte()*time.Duration(size), 0)
+	}
+	p.leastRTT = min(p.leastRTT, sample)
 }
 
 // settle counts a packet's fate, before its state says so.
@@ -140,11 +145,14 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	case p.limited && !p.cautious:
 		p.rate = min(2*p.rate, maxRate)
 	case p.limited:
-		p.rate = min(1.15*p.rate, maxRate)
+		p.rate = min(1.15*p.rate, max(p.rate, headroom*p.capacity/(1-p.ambient)), maxRate)
 	case p.rate < startRate:
 		p.rate *= 1.05
 	}
 	p.window = max(minWindow, int(windowGain*p.capacity*(rtt.least()+tolerableQueue+rtt.deviation).Seconds()))
+	if rtt.perByte()*minWindow > thinFlight {
+		p.window /= 2
+	}
 	p.roundAt, p.limited, p.full, p.carried = now, false, false, 0
 	p.lastRTT, p.leastRTT = p.leastRTT, wire.Forever
 }
