@@ -60,8 +60,11 @@ type kindInRoom[T any] struct {
 	onSpawn, onDespawn handlers[func(*Entity[T])]
 	onChange           handlers[func(*Entity[T], T)]
 
-	flat    schema.Value
-	value   T // kept here so that its address does not cost an allocation
+	flat schema.Value
+	// These two are kept here so that their addresses do not cost an allocation.
+	value T
+	shown schema.Value
+
 	pose    []float64
 	clamped func(field string)
 }
@@ -182,8 +185,9 @@ func (in *kindInRoom[T]) lower(v T) (T, error) {
 }
 
 // raise leaves the Go form of a flat value in in.value.
-func (in *kindInRoom[T]) raise(flat *schema.Value) {
-	if err := in.codec.Raise(flat, &in.value); err != nil {
+func (in *kindInRoom[T]) raise(flat schema.Value) {
+	in.shown = flat
+	if err := in.codec.Raise(&in.shown, &in.value); err != nil {
 		in.room.unreadable(in.name, err)
 	}
 }
@@ -212,7 +216,7 @@ func (in *kindInRoom[T]) changed(raw *client.Entity, flat *schema.Value) {
 		return
 	}
 	for f := range in.onChange.all {
-		in.raise(flat)
+		in.raise(*flat)
 		f(in.entity(raw), in.take())
 	}
 }

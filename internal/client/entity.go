@@ -13,14 +13,14 @@ import (
 
 // An Entity is an entity as the game sees it.
 type Entity struct {
-	world.Identity
+	*world.Identity
 	// Typed is the caller's to use.
 	Typed any
 
 	own *member.Owned // nil for another member's
 	// value is another member's entity as of the last Update. Of one's own it
 	// holds the state that was last announced, while a change is waiting to be.
-	value schema.Value
+	value packed
 	mark  world.Mark // of value's motion
 
 	// These are set once it has been seen to move.
@@ -33,11 +33,11 @@ type Entity struct {
 }
 
 // Value is the newest known. It must not be changed or kept.
-func (e *Entity) Value() *schema.Value {
+func (e *Entity) Value() schema.Value {
 	if e.own != nil {
-		return &e.own.Value
+		return e.own.Value
 	}
-	return &e.value
+	return e.value.value(e.Kind)
 }
 
 // Own reports whether this member spawned the entity.
@@ -82,7 +82,7 @@ func (r *Room) Spawn(k *schema.Kind, v *schema.Value) (*Entity, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Entity{Identity: own.Identity, own: own}
+	e := &Entity{Identity: &own.Identity, own: own, value: newPacked(k)}
 	r.show(e)
 	r.local = append(r.local, step{entity: e, what: spawn})
 	return e, nil
@@ -118,7 +118,9 @@ func (r *Room) Set(e *Entity, v *schema.Value, teleport bool) error {
 		return err
 	}
 	if e.announced && !e.changed && !v.State.Equal(e.own.Value.State) {
-		e.value.CopyFrom(&e.own.Value)
+		before := e.value.value(e.Kind)
+		overwrite(before.Motion, e.own.Value.Motion)
+		overwrite(before.State, e.own.Value.State)
 		e.changed, r.local = true, append(r.local, step{entity: e, what: change})
 	}
 	if r.member.Set(now, e.own, v, teleport) {

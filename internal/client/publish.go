@@ -63,22 +63,18 @@ func (r *Room) recount(members []*ledger.Member) {
 // publishEntity takes the offset of the room's clock from the local one.
 func (r *Room) publishEntity(s *member.Seen, offset time.Duration) {
 	e, _ := s.Shown.(*Entity)
-	switch {
-	case e == nil:
-		e = &Entity{Identity: s.Identity, mark: s.Samples[0].Mark}
-		e.value.State.CopyFrom(s.State)
-		e.value.Motion.CopyFrom(schema.Part{Codes: s.Codes(0)})
-		if len(e.Kind.Handover.Lanes)+len(e.Kind.Handover.Blobs) > 0 {
-			e.value.Handover = e.Kind.Handover.New()
-		}
+	if e == nil {
+		e = &Entity{Identity: &s.Identity, value: newPacked(s.Kind), mark: s.Samples[0].Mark}
+		overwrite(e.Value().Motion, schema.Part{Codes: s.Codes(0)})
 		s.Shown = e
 		r.show(e)
 		r.steps = append(r.steps, step{entity: e, what: spawn, catchingUp: s.CatchingUp})
-	case !e.value.State.Equal(s.State):
+	}
+	if v := e.Value(); !v.State.Equal(s.State) {
 		if e.announced {
-			r.steps = append(r.steps, step{entity: e, what: change, catchingUp: s.CatchingUp, old: r.keep(&e.value)})
+			r.steps = append(r.steps, step{entity: e, what: change, catchingUp: s.CatchingUp, old: r.keep(v)})
 		}
-		e.value.State.CopyFrom(s.State)
+		overwrite(v.State, s.State)
 	}
 	r.publishMotion(e, s, s.ChangedAt+offset)
 
@@ -98,7 +94,8 @@ func (r *Room) publishMotion(e *Entity, s *member.Seen, arrived time.Duration) {
 		first--
 	}
 	newest, motion := s.Newest()
-	codes := e.value.Motion.Codes
+	shown := e.Value().Motion
+	codes := shown.Codes
 	for i := first; i < len(s.Samples); i++ {
 		if e.Kind.PoseSize > 0 {
 			r.follow(e, codes, s.Samples[i], s.Codes(i), arrived-r.Settings.TimeOf(newest.Tick), !s.Ended && !s.CatchingUp && i == len(s.Samples)-1)
@@ -106,7 +103,7 @@ func (r *Room) publishMotion(e *Entity, s *member.Seen, arrived time.Duration) {
 		e.mark, codes = s.Samples[i].Mark, s.Codes(i)
 	}
 	if newest.Tick == e.mark.Tick {
-		e.value.Motion.CopyFrom(motion)
+		overwrite(shown, motion)
 	}
 }
 
@@ -142,12 +139,12 @@ func (r *Room) follow(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 const maxFirstLate = 200 * time.Millisecond
 
 // keep returns a copy of v that is good until the agenda has been announced.
-func (r *Room) keep(v *schema.Value) *schema.Value {
+func (r *Room) keep(v schema.Value) *schema.Value {
 	if r.kept == len(r.olds) {
 		r.olds = append(r.olds, new(schema.Value))
 	}
 	old := r.olds[r.kept]
-	old.CopyFrom(v)
+	old.CopyFrom(&v)
 	r.kept++
 	return old
 }

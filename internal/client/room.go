@@ -157,10 +157,10 @@ func (r *Room) Drop(cause wire.Cause) { r.drops[cause]++ }
 // SetView says what the member is looking at. No edge may be NaN.
 func (r *Room) SetView(rect wire.Rect) {
 	if v := replica.NewView(rect); v != r.view {
-		r.mu.Lock()
-		defer r.mu.Unlock()
+		now := r.lock()
 		r.view = v
 		r.member.SetView(v)
+		r.finish(now)
 	}
 }
 

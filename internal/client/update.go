@@ -169,8 +169,9 @@ func (r *Room) announceStep(l Listener, s step) {
 	case e.own == nil:
 		l.Change(e, s.old)
 	default:
-		if e.changed = false; !e.value.State.Equal(e.own.Value.State) {
-			l.Change(e, r.keep(&e.value))
+		e.changed = false
+		if before := e.value.value(e.Kind); !before.State.Equal(e.own.Value.State) {
+			l.Change(e, r.keep(before))
 		}
 	}
 }

@@ -31,6 +31,7 @@ type packer struct {
 	w      *bits.Writer
 	limit  int
 	parcel *parcel
+	list   list // of the section under way
 }
 
 func (s *sender) pack(w *bits.Writer, seq uint64, limit int) {
@@ -39,7 +40,7 @@ func (s *sender) pack(w *bits.Writer, seq uint64, limit int) {
 	}
 	s.readJournal()
 	start := w.Len()
-	p := packer{s, w, limit - closing, s.newParcel(seq)}
+	p := packer{sender: s, w: w, limit: limit - closing, parcel: s.newParcel(seq)}
 	p.rosters()
 	p.motion(&s.plan.near, true)
 	p.wholes()
@@ -209,14 +210,14 @@ func (p *packer) keep(f fit, r record) {
 }
 
 // section writes as much of a list as fits. It takes one bit if that is nothing.
-func (p *packer) section(picks *pickList, wanted flags, write func(*list, *track, *world.Entity) fit) {
-	w := p.w
+func (p *packer) section(picks *pickList, wanted flags, write func(*track, *world.Entity) fit) {
+	w, l := p.w, &p.list
 	start := w.Len()
 	w.Bool(true)
-	l := beginList(w, picks.rest())
+	*l = beginList(w, picks.rest())
 	for ; len(picks.rest()) > 0; picks.done++ {
 		t, e := p.picked(picks.rest()[0])
-		if t != nil && t.flags&wanted != 0 && write(&l, t, e) == nextTime {
+		if t != nil && t.flags&wanted != 0 && write(t, e) == nextTime {
 			break
 		}
 	}
@@ -229,13 +230,13 @@ func (p *packer) section(picks *pickList, wanted flags, write func(*list, *track
 }
 
 func (p *packer) states() {
-	p.section(&p.plan.states, wantState, func(l *list, t *track, e *world.Entity) fit {
-		start, before := p.w.Len(), *l
-		l.write(p.w, t.handle)
+	p.section(&p.plan.states, wantState, func(t *track, e *world.Entity) fit {
+		start, before := p.w.Len(), p.list
+		p.list.write(p.w, t.handle)
 		writeState(p.w, e, t.version)
 		f := p.fit(start)
 		if f != fits {
-			*l = before
+			p.list = before
 			if f == nextTime || !p.bulkState(t, e) {
 				return f
 			}
@@ -264,13 +265,13 @@ func (p *packer) motion(picks *pickList, inView bool) {
 		p.w.Bool(false) // a roster may yet carry them, in the next packet
 		return
 	}
-	p.section(picks, chosen, func(l *list, t *track, e *world.Entity) fit {
-		start, listBefore, before := p.w.Len(), *l, c
-		l.write(p.w, t.handle)
+	p.section(picks, chosen, func(t *track, e *world.Entity) fit {
+		start, listBefore, before := p.w.Len(), p.list, c
+		p.list.write(p.w, t.handle)
 		g := c.write(p.w, e, t)
 		f := p.fit(start)
 		if f != fits {
-			*l, c = listBefore, before
+			p.list, c = listBefore, before
 			if f == nextTime || !p.bulkMotion(t, e) {
 				return f
 			}

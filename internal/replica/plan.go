@@ -21,6 +21,9 @@ const (
 // empty: while they wait here, a newer value replaces them.
 const maxBulkQueued = 128 << 10
 
+// maxKept items' worth of memory outlives a burst, such as a join.
+const maxKept = 256
+
 // A pick is a track chosen for sending. It lapses if the entity is despawned first.
 type pick struct {
 	handle uint32
@@ -36,8 +39,6 @@ type pickList struct {
 func (l *pickList) rest() []pick { return l.picks[l.done:] }
 
 func (l *pickList) reset() {
-	// maxKept picks' worth of memory outlives a burst, such as a join.
-	const maxKept = 256
 	if cap(l.picks) > maxKept && len(l.picks) < cap(l.picks)/8 {
 		l.picks = nil
 	}
@@ -149,7 +150,9 @@ func (s *sender) sweepQueue(atTick bool) (cost int) {
 		}
 		t.priority = uint16(min(int(t.priority)+weight, math.MaxUint16))
 	}
-	s.queue = kept
+	if s.queue = kept; cap(kept) > maxKept && len(kept) < cap(kept)/16 {
+		s.queue = slices.Clone(kept)
+	}
 	return cost
 }
 

@@ -1,13 +1,20 @@
 package replica
 
 import (
+	"time"
+
 	"github.com/warren/warren/internal/wire"
 	"github.com/warren/warren/internal/world"
 )
 
-// farBlock neighbouring slots take their turn out of view together, since
-// neighbouring handles are cheap to name.
-const farBlock = 8
+const (
+	// farBlock neighbouring slots take their turn out of view together, since
+	// neighbouring handles are cheap to name.
+	farBlock = 8
+	// A joiner has viewPatience to set a view, in a zone with more entities than one packet can move.
+	viewPatience = 300 * time.Millisecond
+	crowd        = 512
+)
 
 // scope finds the motion that is due to one viewer.
 //
@@ -21,6 +28,8 @@ type scope struct {
 	watched []int32
 	active  bool // the viewer has set a view
 	found   []*world.Entity
+
+	patience time.Duration // left for a joiner's first view
 }
 
 func (s *sender) findMotion(view View) {
@@ -33,7 +42,7 @@ func (s *sender) findMotion(view View) {
 			s.wantMoved(s.scope.found, near)
 			clear(s.scope.found)
 			s.findGhosts(area)
-		} else {
+		} else if !s.awaitingView() {
 			s.wantMoved(scoped, near)
 		}
 	}
@@ -44,6 +53,22 @@ func (s *sender) findMotion(view View) {
 			s.wantMoved(slots[first:min(first+farBlock, int64(len(slots)))], 0)
 		}
 	}
+}
+
+// awaitingView holds back a crowded zone's motion while a joiner takes in the
+// spawns, and for the moment that it then needs to say where it is looking.
+func (s *sender) awaitingView() bool {
+	sc := &s.scope
+	switch {
+	case sc.patience <= 0:
+		return false
+	case int(s.handles)-s.unknown < int(s.found):
+		return true
+	}
+	if sc.patience -= s.options.Interval; sc.patience <= 0 {
+		s.wantMoved(s.zone.Slots(), near)
+	}
+	return true
 }
 
 func (s *sender) wantMoved(entities []*world.Entity, how flags) {
@@ -63,7 +88,7 @@ func (s *sender) farPending() bool {
 		return false
 	}
 	if scoped, unscoped := s.zone.Moved(); s.options.FarEvery == wire.Never {
-		return len(scoped)+len(unscoped) > 0
+		return len(scoped)+len(unscoped) > 0 || s.scope.patience > 0 && !s.scope.active
 	}
 	for _, e := range s.zone.Slots() {
 		if e != nil && s.tracks.at(e.Slot).handle != 0 && s.tracks.at(e.Slot).sent != e.Newest {

@@ -76,7 +76,8 @@ type sender struct {
 	graves  []*grave
 	handles uint32 // the last one given out
 	unknown int    // spawns that are not acknowledged
-	// lastSpawn is the handle of each member's last spawn, while any is unknown.
+	found   uint32 // the last handle of those that were there at the start
+	// lastSpawn is the handle of each member's last spawn since, while any is unknown.
 	lastSpawn map[wire.MemberID]uint32
 	// The viewer counts handles, so it must be told to skip those of graves that were never sent.
 	skipped, skippedAcked uint32
@@ -95,11 +96,15 @@ type sender struct {
 
 func (s *sender) start(z *world.Zone, tick wire.Tick) {
 	s.zone, s.cursor, s.tick = z, z.End(), tick
+	s.lastSpawn = map[wire.MemberID]uint32{}
 	z.Read(s.cursor)
 	for _, e := range z.Slots() {
 		if e != nil {
 			s.add(e)
 		}
+	}
+	if s.found = s.handles; s.found > crowd {
+		s.scope.patience = viewPatience
 	}
 }
 
@@ -134,7 +139,9 @@ func (s *sender) readJournal() {
 		e := c.Entity
 		switch t := s.tracks.at(e.Slot); {
 		case c.What == world.Spawned && !s.options.Snapshot:
-			s.add(e)
+			if s.add(e); t.handle != 0 {
+				s.lastSpawn[e.Owner] = t.handle
+			}
 		case t.handle == 0:
 		case c.What == world.Restated && !s.options.Snapshot:
 			s.want(e.Slot, t, wantState)
@@ -155,10 +162,6 @@ func (s *sender) add(e *world.Entity) {
 	t := s.tracks.at(e.Slot)
 	t.handle, t.sent = s.handles, e.Newest
 	s.want(e.Slot, t, wantState)
-	if s.lastSpawn == nil {
-		s.lastSpawn = map[wire.MemberID]uint32{}
-	}
-	s.lastSpawn[e.Owner] = t.handle
 }
 
 func (s *sender) want(slot int32, t *track, what flags) {
@@ -170,19 +173,18 @@ func (s *sender) want(slot int32, t *track, what flags) {
 
 // spawnKnown counts a spawn that needs no more waiting for.
 func (s *sender) spawnKnown() {
-	if s.unknown--; s.unknown > 0 {
-		return
+	if s.unknown--; s.unknown == 0 {
+		clear(s.lastSpawn)
 	}
-	if len(s.lastSpawn) > 8 {
-		s.lastSpawn = nil // a join fills it with every member
-	}
-	clear(s.lastSpawn)
 }
 
 // spawnsBy is the handle that the viewer must reach to hold all of a member's spawns, or 0 if it does.
 func (s *sender) spawnsBy(owner wire.MemberID) uint32 {
 	s.readJournal()
-	return s.lastSpawn[owner]
+	if s.unknown == 0 {
+		return 0
+	}
+	return max(s.lastSpawn[owner], s.found)
 }
 
 // dropOldGraves bounds what piles up for a viewer that is out of reach.

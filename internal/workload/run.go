@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,6 +59,7 @@ func (r *run) play(ctx context.Context, s Server) (*Result, error) {
 	if err := r.validate(); err != nil {
 		return nil, err
 	}
+	defer restCollector(len(r.bots))()
 	r.server, r.began = s, time.Now()
 	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots))
 	r.joins, r.arrivals = make(chan struct{}, joinsAtOnce), make(chan struct{}, len(r.bots))
@@ -193,5 +195,21 @@ func (r *run) sum(result *Result) {
 			result.PacketsDown += weight * float64(b.after.PacketsIn-b.before.PacketsIn)
 			result.PacketsUp += weight * float64(b.after.PacketsOut-b.before.PacketsOut)
 		}
+	}
+}
+
+// restCollector turns the garbage collector off in the bots' process for a very
+// large run, and returns the function that undoes that. One heap then holds
+// every member's replicas, and marking it would freeze them all at once, which
+// no real members do. They make little garbage. The server's collector is its own.
+func restCollector(bots int) (restore func()) {
+	const fromBots, bytesPerPair = 1000, 2500
+	if bots < fromBots {
+		return func() {}
+	}
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(int64(bots)*int64(bots)*bytesPerPair)
+	return func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
 	}
 }
