@@ -120,7 +120,10 @@ func (r *Room) follow(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 		e.track = nil
 		return
 	}
-	if e.delay = r.delays[e.Owner]; e.delay == nil {
+	if e.delay == nil {
+		e.delay = r.delays[e.Owner]
+	}
+	if e.delay == nil {
 		e.delay = smooth.NewDelay(r.frame, interval, min(late, 2*interval+maxFirstLate))
 		r.delays[e.Owner] = e.delay
 	}

@@ -21,7 +21,7 @@ const (
 // An entity is in view if it is there, and also if the viewer believes so:
 // otherwise one that left, or was left, would haunt the place where it was last
 // seen. The tracks that are believed to be anywhere near are kept in a list,
-// which is rebuilt when the view has moved half its size.
+// which is rebuilt when the view has moved an eighth of its size.
 type scope struct {
 	turn    int
 	watch   wire.Rect
@@ -100,8 +100,8 @@ func (s *sender) farPending() bool {
 
 func (s *sender) findGhosts(area wire.Rect) {
 	sc, slots := &s.scope, s.zone.Slots()
-	if !sc.active || !sc.watch.Covers(area) || sc.watch.Size() > 4*area.Size() {
-		sc.active, sc.watch = true, area.Grow(area.Size()/2)
+	if !sc.active || !sc.watch.Covers(area) || sc.watch.Size() > 2*area.Size() {
+		sc.active, sc.watch = true, area.Grow(area.Size()/8)
 		for slot := range min(len(slots), trackPage*len(s.tracks.pages)) {
 			s.watch(int32(slot), s.tracks.at(int32(slot)))
 		}
