@@ -17,6 +17,9 @@ const (
 	lossyRate = 32 << 10
 	// maxBurst fits in an operating system's default socket buffer.
 	maxBurst = 64 << 10
+	// longestDebt is when a debt is forgiven. Ticks and acks alone can use up a low
+	// rate, and messages must still get a packet now and then.
+	longestDebt = 1250 * time.Millisecond
 	// backOff is the share of what the path carried that is sent while its queue drains.
 	backOff = 0.85
 	// headroom is how far past what the path has carried a cautious rate may grow.
@@ -48,10 +51,11 @@ const (
 // pace is a token bucket whose rate is reviewed once a round trip, and a window
 // that keeps a large message from filling the path's queue between reviews.
 type pace struct {
-	rate     float64
-	tokens   float64
-	filledAt time.Duration
-	cautious bool // congestion has been seen, so the rate no longer doubles
+	rate      float64
+	tokens    float64
+	filledAt  time.Duration
+	solventAt time.Duration // when it last had tokens
+	cautious  bool          // congestion has been seen, so the rate no longer doubles
 
 	window   int     // the most bytes of messages in flight
 	inFlight int     // bytes of packets that hold segments
@@ -83,7 +87,7 @@ func (p *pace) readyAt() time.Duration {
 	if p.tokens > 0 {
 		return p.filledAt
 	}
-	return p.filledAt + time.Millisecond + time.Duration(-p.tokens/p.rate*float64(time.Second))
+	return min(p.filledAt+time.Millisecond+time.Duration(-p.tokens/p.rate*float64(time.Second)), p.solventAt+longestDebt)
 }
 
 // open reports whether the window has room for more segments.
@@ -92,7 +96,9 @@ func (p *pace) open() bool { return p.inFlight < p.window }
 func (p *pace) refill(now time.Duration) {
 	burst := min(max(p.rate/50, wire.MaxPacket), maxBurst)
 	p.tokens = min(p.tokens+p.rate*(now-p.filledAt).Seconds(), burst)
-	p.tokens = max(p.tokens, -max(p.rate, 2*wire.MaxPacket)) // a debt is forgiven beyond a second's worth
+	if p.tokens > 0 || now-p.solventAt >= longestDebt {
+		p.tokens, p.solventAt = max(p.tokens, 1), now
+	}
 	p.filledAt = now
 }
 
