@@ -7,7 +7,9 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
+	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/virtual"
+	"github.com/warren/warren/internal/wire"
 )
 
 func TestARoomFillsToItsLastSeat(t *testing.T) {
@@ -39,6 +41,34 @@ func TestARoomFillsToItsLastSeat(t *testing.T) {
 			}
 		})
 	}
+}
+
+// deaf is the handler of a connection that only takes up a seat.
+type deaf struct{}
+
+func (deaf) FromStream([]byte)   {}
+func (deaf) FromDatagram([]byte) {}
+func (deaf) Broken(error)        {}
+
+func TestTheLargestHubFillsToItsLastSeat(t *testing.T) {
+	s := newScene(t, warren.Hub, virtual.Options{})
+	s.game, s.settings.Seats = warren.NewGame("crowd"), 2000
+	ada := s.join("ada")
+
+	// Bare connections take most of the seats: whole members would take minutes.
+	definitions, err := schema.Compile(schema.Game{Name: "crowd"})
+	must(t, err)
+	hello := wire.Hello{Room: "friday", Schema: definitions.Marshal()}
+	for range 1998 {
+		s.lab.NewMember().Dial(s.lab.Server().URL(), deaf{}).Send(hello.Marshal())
+	}
+	last := s.join("last")
+	_, err = s.TryJoin(s.game, s.options("one too many"))
+	wantError(t, err, warren.ErrRoomFull, "2000")
+
+	s.Run(frame)
+	want(t, "members", len(ada.Members()), 2000)
+	want(t, "the last seat", last.Members()[1999].Seat, 1999)
 }
 
 func TestSettingsAtAndPastTheirLimits(t *testing.T) {

@@ -305,7 +305,7 @@ func TestTheClockIsTheSameForEveryMember(t *testing.T) {
 		far.Up.Lag, far.Down.Lag = 150*ms, 150*ms
 		bo, err := far.Join(forest, s.options("bo"))
 		must(t, err)
-		s.Run(10 * time.Second)
+		s.Run(15 * time.Second) // a first guess may be 250 ms out, and is corrected at 2%
 
 		first, last := bo.Now(), bo.Now()
 		s.during(30*time.Second, func(since time.Duration) {

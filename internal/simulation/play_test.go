@@ -86,6 +86,14 @@ func (r *run) join() {
 		r.broken(8, "a member could not join: %v", err)
 	}
 	p.room, p.id = room, room.Me()
+	if len(r.players) > 0 && p.id == 1 {
+		r.log("every seat had expired, so this is a new room")
+		for _, old := range r.players {
+			old.machine.Crash()
+			old.gone = true
+		}
+		r.players, r.mobs = nil, map[warren.EntityID]*truth{}
+	}
 	r.players = append(r.players, p)
 	r.log("member %d has joined zone %d", p.id, p.zone)
 	p.watch()

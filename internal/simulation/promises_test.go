@@ -71,30 +71,30 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	p.checkAnnounced(e, true)
 	v, m := p.checkValue(e)
 	if !m.despawned || !sameState(v, m.now) {
-		p.doubts = append(p.doubts, doubt{p, m, v, p.net.Now()})
+		p.doubt(m.owner, "member %d saw mob %d go as %v; its owner has %v, despawned: %v", p.id, e.ID(), v, m.now, m.despawned)
 	}
 	p.versions[e.ID()] = despawned
 	p.record(p.id, e.ID(), v.Version)
 }
 
-// A doubt is a mob that went early or without its last state. That is right only
-// if its owner or its viewer has lost its seat, which may take a while to show.
+// A doubt is a breach of promise 2, unless the owner or the viewer has lost its
+// seat, which may take a while to show.
 type doubt struct {
-	viewer *player
-	mob    *truth
-	last   mob
-	at     time.Duration
+	viewer, owner *player
+	what          string
+}
+
+func (p *player) doubt(owner *player, format string, args ...any) {
+	p.doubts = append(p.doubts, doubt{p, owner, fmt.Sprintf("at %v, ", p.net.Now()) + fmt.Sprintf(format, args...)})
 }
 
 func (r *run) checkDoubts(final bool) {
 	r.doubts = slices.DeleteFunc(r.doubts, func(d doubt) bool {
-		owner := d.mob.owner
-		if d.viewer.gone || owner.gone || !d.viewer.knows(owner) {
+		if d.viewer.gone || d.owner.gone || !d.viewer.knows(d.owner) {
 			return true
 		}
-		if final || !owner.absence.excuses(r.net.Now()) {
-			r.broken(2, "at %v member %d saw mob %d go as %v; member %d has %v, despawned: %v",
-				d.at, d.viewer.id, d.mob.entity.ID(), d.last, owner.id, d.mob.now, d.mob.despawned)
+		if final || !d.owner.absence.excuses(r.net.Now()) {
+			r.broken(2, "%s", d.what)
 		}
 		return false
 	})
@@ -136,9 +136,9 @@ func (p *player) checkLetter(m warren.Message[note]) {
 	p.checkNoneMissed(sender, n)
 	p.nextFrom[m.From] = n + 1
 
-	if about := p.mobs[m.Value.About]; about != nil && !about.despawned && sender.zone == p.zone && !sender.gone && p.knows(sender) {
+	if about := p.mobs[m.Value.About]; about != nil && !about.despawned && sender.zone == p.zone {
 		if _, ok := about.kind.Get(p.room, m.Value.About); !ok {
-			p.broken(2, "letter %d from member %d reached member %d before mob %d", n, m.From, p.id, m.Value.About)
+			p.doubt(sender, "letter %d from member %d reached member %d before mob %d", n, m.From, p.id, m.Value.About)
 		}
 	}
 }
@@ -177,7 +177,7 @@ func (p *player) checkStillSeated() {
 	if p.gone || err == nil {
 		return
 	}
-	if !errors.Is(err, warren.ErrClosed) || p.absence == (disturbance{}) {
+	if !errors.Is(err, warren.ErrClosed) || !p.absence.excuses(p.net.Now()) {
 		p.broken(8, "member %d was disconnected: %v", p.id, err)
 	}
 	p.log("member %d has lost its seat: %v", p.id, err)
