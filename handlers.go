@@ -52,7 +52,7 @@ type listener Room
 func (l *listener) Member(m *ledger.Member, op ledger.Op) {
 	presence := [...]Presence{ledger.Joined: Joined, ledger.Away: Away, ledger.Back: Back, ledger.Left: Left}[op]
 	for f := range l.onMember.all {
-		f(newMember(m), presence)
+		f((*Room)(l).member(m), presence)
 	}
 }
 

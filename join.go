@@ -14,6 +14,7 @@ import (
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/dial"
 	"github.com/warren/warren/internal/path/pipe"
+	"github.com/warren/warren/internal/path/rtc"
 	"github.com/warren/warren/internal/store"
 	"github.com/warren/warren/internal/wire"
 )
@@ -35,7 +36,7 @@ type JoinOptions struct {
 	Name string
 	// Token, of at most 4 KiB, is for the other members' [Member.ReadToken].
 	Token bitpack.Token
-	// RelayOnly keeps this member's address from the other members.
+	// RelayOnly keeps this member's address from the others in a mesh: it makes no direct connection.
 	RelayOnly bool
 	// Simulate makes this member's network worse.
 	Simulate Conditions
@@ -104,6 +105,10 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 		env = client.SystemEnv(pipe.Dialer(rooms.Accept))
 	default:
 		env = client.SystemEnv(dial.Dial)
+		env.DialDirect = rtc.Dialer()
+	}
+	if o.RelayOnly {
+		env.DialDirect = nil
 	}
 	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: definitions, Hello: hello, Simulate: client.Conditions(o.Simulate)})
 	if err != nil {

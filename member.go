@@ -22,8 +22,11 @@ type Member struct {
 	token string
 }
 
-func newMember(m *ledger.Member) Member {
-	return Member{ID: MemberID(m.ID), Seat: m.Seat, Name: m.Name, Zone: ZoneID(m.Zone), Away: m.Away, token: string(m.Token)}
+func (r *Room) member(m *ledger.Member) Member {
+	return Member{
+		ID: MemberID(m.ID), Seat: m.Seat, Name: m.Name, Zone: ZoneID(m.Zone),
+		Away: m.Away, Direct: r.core.Direct(m.ID), token: string(m.Token),
+	}
 }
 
 // ReadToken reads the token that the member joined with into t.
@@ -53,7 +56,7 @@ func (p Presence) String() string {
 func (r *Room) Members() []Member {
 	members := make([]Member, len(r.core.Members()))
 	for i, m := range r.core.Members() {
-		members[i] = newMember(m)
+		members[i] = r.member(m)
 	}
 	return members
 }

@@ -1,6 +1,7 @@
 package warren
 
 import (
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/link"
@@ -46,7 +47,11 @@ func (r *Room) Stats() Stats {
 		s.Peers = map[MemberID]LinkStats{}
 	}
 	for id, peer := range core.Peers {
-		s.Peers[MemberID(id)] = newLinkStats("relay", peer)
+		path := "relay"
+		if slices.Contains(core.Direct, id) {
+			path = "webrtc"
+		}
+		s.Peers[MemberID(id)] = newLinkStats(path, peer)
 	}
 	for cause, n := range drops {
 		s.Dropped[string(cause)] = n

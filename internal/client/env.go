@@ -16,7 +16,9 @@ import (
 type Env struct {
 	Clock path.Clock
 	Dial  path.Dialer
-	Seed  uint64
+	// DialDirect is nil where there are no direct connections between members.
+	DialDirect path.DirectDialer
+	Seed       uint64
 	// Wait blocks Join and Leave until done is closed. A virtual network runs itself here.
 	Wait func(ctx context.Context, done <-chan struct{}) error
 	// Started, if set, is given the room before it dials.

@@ -23,6 +23,7 @@ func (r *Room) publish(now time.Duration, events bool) {
 		r.recount(r.member.Members())
 	}
 	r.notices = append(r.notices, news.Notices...)
+	r.direct = r.member.AppendDirect(r.direct[:0], now)
 	frame := r.member.RoomTime(now)
 	for _, s := range news.Entities {
 		r.publishEntity(s, frame-now)

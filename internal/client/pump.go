@@ -8,6 +8,7 @@ import (
 
 	"github.com/warren/warren/internal/member"
 	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/wire"
 )
 
 // A pump keeps a member's links going whether or not the game is calling.
@@ -17,6 +18,7 @@ type pump struct {
 	mu        sync.Mutex
 	member    *member.Member
 	conn      *connection
+	directs   map[wire.MemberID]*direct
 	alarm     path.Alarm
 	worsening worsening
 
@@ -33,6 +35,9 @@ func (p *pump) start(c member.Config, conditions Conditions) {
 		p.finish(now)
 	})
 	c.Line, c.Random = (*line)(p), rand.New(rand.NewPCG(p.env.Seed, 0))
+	if p.env.DialDirect != nil {
+		c.Directs, p.directs = (*directs)(p), map[wire.MemberID]*direct{}
+	}
 	p.worsening = worsening{Conditions: conditions, random: c.Random}
 	now := p.lock()
 	p.member = member.New(now, c)
@@ -70,6 +75,7 @@ func (p *pump) finish(now time.Duration) {
 // A hop is a frame or datagram on its way in or out.
 type hop struct {
 	conn          *connection
+	direct        *direct // in place of conn
 	out, datagram bool
 	data          []byte
 	at            time.Duration // if it is being held up
@@ -83,6 +89,11 @@ func (p *pump) offer(now time.Duration, h hop) {
 
 func (p *pump) pass(now time.Duration, h hop) {
 	switch {
+	case h.direct != nil && !h.direct.current():
+	case h.direct != nil && h.out:
+		h.direct.Send(h.data)
+	case h.direct != nil:
+		p.member.FromDirect(now, h.direct.to, h.data)
 	case h.conn != p.conn:
 	case h.out && h.datagram:
 		h.conn.SendDatagram(h.data)

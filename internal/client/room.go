@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/bits"
@@ -33,6 +34,7 @@ type Room struct {
 
 	// What the game can see.
 	members  []*ledger.Member
+	direct   []wire.MemberID
 	entities map[wire.EntityID]*Entity
 	all, own []entityList // by kind
 	delays   map[wire.MemberID]*smooth.Delay
@@ -111,6 +113,9 @@ func (r *Room) Abort() {
 
 // Members are in order of joining. The slice is good until the next Update.
 func (r *Room) Members() []*ledger.Member { return r.members }
+
+// Direct reports whether a member was reached without the server, at the last Update.
+func (r *Room) Direct(id wire.MemberID) bool { return slices.Contains(r.direct, id) }
 
 // Now is the room's clock.
 func (r *Room) Now() time.Duration {

@@ -27,11 +27,12 @@ const (
 
 // Config describes a room.
 type Config struct {
-	Name     string
-	Schema   *schema.Schema
-	Settings wire.Settings // complete
-	SeatTime time.Duration
-	Drops    wire.Drops // added to
+	Name       string
+	Schema     *schema.Schema
+	Settings   wire.Settings // complete
+	SeatTime   time.Duration
+	ICEServers []string   // for the members of a mesh
+	Drops      wire.Drops // added to
 }
 
 // A Host is one room. Its times are on the room's clock, which starts at zero.

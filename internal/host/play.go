@@ -9,10 +9,6 @@ import (
 	"github.com/warren/warren/internal/world"
 )
 
-// entityCeiling is twice the limit that members keep to at Spawn. They cannot
-// see each other's spawns in flight, and one that was allowed must not vanish.
-const entityCeiling = 2 * wire.MaxEntities
-
 // apply takes an owner's write into the world.
 func (h *Host) apply(now time.Duration, s *seat, r *replica.Replica, news replica.News) {
 	sample, motion := r.Newest()
@@ -51,7 +47,7 @@ func (h *Host) refusal(s *seat, r *replica.Replica, isNew bool, news replica.New
 		return ""
 	case verdict == ledger.Early || news&replica.Spawned == 0 || !s.member.MaySpawn(r.Owner, r.Zone, r.ID) || h.entities[r.ID] != nil:
 		return wire.DropForbidden
-	case len(h.entities) >= entityCeiling:
+	case len(h.entities) >= wire.EntityCeiling:
 		return wire.DropLimit
 	}
 	return ""

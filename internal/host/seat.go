@@ -137,6 +137,11 @@ func (h *Host) occupy(now time.Duration, s *seat) {
 	s.peer = replica.NewPeer(now, h.Schema, func(now time.Duration, e *replica.Replica, news replica.News) {
 		h.apply(now, s, e, news)
 	}, o)
+	if h.Settings.Mode == wire.Mesh {
+		for _, url := range h.ICEServers {
+			s.peer.Link.Send(link.Control, append([]byte{wire.MsgICEServer}, url...))
+		}
+	}
 	s.peer.Link.Send(link.Control, h.ledger.Announced.Marshal())
 	s.peer.Serve(now, &s.zone.Zone, h.tick)
 

@@ -27,7 +27,10 @@ type room struct {
 
 func newRoom(rs *Rooms, name string, definitions *schema.Schema, settings wire.Settings) *room {
 	r := &room{rooms: rs, start: rs.config.Clock.Now()}
-	r.host = host.New(host.Config{Name: name, Schema: definitions, Settings: settings, SeatTime: rs.config.SeatTime, Drops: wire.Drops{}})
+	r.host = host.New(host.Config{
+		Name: name, Schema: definitions, Settings: settings,
+		SeatTime: rs.config.SeatTime, ICEServers: rs.config.ICEServers, Drops: wire.Drops{},
+	})
 	r.alarm = path.NewAlarm(rs.config.Clock, func() {
 		r.mu.Lock()
 		r.alarm.Rang()

@@ -46,6 +46,8 @@ type Config struct {
 	NewBatch func() path.Batch // nil where there are no datagrams
 	SeatTime time.Duration     // how long an Away member keeps its seat; 0 means 2 minutes
 	Logger   *slog.Logger
+	// ICEServers are further STUN and TURN servers for the members of a mesh.
+	ICEServers []string
 	// Redirect, if set, returns the URL of the server that hosts a room, or "" for this one.
 	Redirect func(room string) (url string)
 }

@@ -96,7 +96,7 @@ func (m *Member) receivers(links []*remote, e *wire.Event) []*remote {
 	}
 	for _, r := range m.remotes[1:] {
 		switch {
-		case e.Audience == wire.SameZone && m.ledger.Member(r.id).Zone != e.Zone:
+		case e.Audience == wire.SameZone && r.member.Zone != e.Zone:
 		case e.Audience == wire.Named && !slices.Contains(e.To, r.id):
 		default:
 			links = append(links, r)
@@ -170,7 +170,7 @@ func (m *Member) readEvent(r *remote, msg []byte, out []Delivery) (_ []Delivery,
 		switch e, err := wire.ParseEvent(msg); {
 		case err != nil || e.Type >= len(m.Schema.Events):
 			m.Drops[wire.DropMalformed]++
-		case r != m.server && (e.From != r.id || m.Schema.Events[e.Type].MasterOnly):
+		case r != m.server && (!r.member.MaySend(&e) || m.Schema.Events[e.Type].MasterOnly || e.Audience == wire.SameZone && e.Zone != m.self.Zone):
 			m.Drops[wire.DropForbidden]++
 		case m.ledger.Judge(e.From, e.Epoch) == ledger.Early:
 			return out, false

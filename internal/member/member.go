@@ -34,7 +34,9 @@ type Config struct {
 	Hello  wire.Hello
 	Schema *schema.Schema
 	Line   Line
-	Random *rand.Rand
+	// Directs is nil for a member that stays on the relay.
+	Directs Directs
+	Random  *rand.Rand
 }
 
 // A Member is one seat's holder.
@@ -48,14 +50,16 @@ type Member struct {
 	self     *ledger.Member // nil until the ledger has come
 	joined   bool
 
+	now    time.Duration // at the last Advance
 	clock  clock.Clock
 	offset time.Duration // of the room's clock from ours, when it was last read
 
 	server *remote
 	// remotes holds the server and then, in a mesh, the other members in order of joining.
-	remotes []*remote
-	parted  []*remote // members who have left, with events still unread
-	view    replica.View
+	remotes    []*remote
+	parted     []*remote // members who have left, with events still unread
+	view       replica.View
+	iceServers []string
 
 	owner
 	viewer
@@ -66,10 +70,12 @@ type Member struct {
 // A remote is the far end of a link.
 type remote struct {
 	*replica.Peer
-	id wire.MemberID // 0 for the server
-	// behind is set from losing the server until this remote has answered request syncID.
-	behind bool
-	syncID uint64
+	id     wire.MemberID  // 0 for the server
+	member *ledger.Member // nil for the server
+	direct
+	// behind is set from being cut off until this remote has answered request syncID.
+	behind, asked bool
+	syncID        uint64
 	// lastEvent is the place in the event stream of the last reliable event.
 	lastEvent uint64
 }
@@ -122,33 +128,48 @@ func (m *Member) SetView(v replica.View) {
 
 // Advance does what is due, which includes answering what has been received.
 func (m *Member) Advance(now time.Duration) {
+	m.now = now
 	if m.watchSession(now); m.err != nil {
 		return
 	}
 	if m.joined && now >= m.tickAt() {
 		m.closeTick(now)
 	}
-	if m.route == nil {
-		return
-	}
 	for _, r := range m.remotes {
-		if m.muted(r) {
-			continue
-		}
-		head := m.buf
 		if r.id != 0 {
-			head = wire.AppendRelay(m.buf, r.id)
+			m.watchDirect(now, r)
 		}
-		for frame := r.Link.Next(now, head); frame != nil; frame = r.Link.Next(now, head) {
+		if m.canSend(r) {
+			m.send(now, r)
+		}
+	}
+	if m.route != nil {
+		m.route.Advance(now)
+	}
+}
+
+func (m *Member) send(now time.Duration, r *remote) {
+	head := m.buf
+	if r.id != 0 {
+		head = wire.AppendRelay(m.buf, r.id)
+	}
+	for frame := r.Link.Next(now, head); frame != nil; frame = r.Link.Next(now, head) {
+		direct, relay := r.path.Paths(now)
+		if direct {
+			m.Directs.Send(r.id, frame[len(head):])
+		}
+		if relay && m.route != nil {
 			m.route.Send(now, frame)
 		}
 	}
-	m.route.Advance(now)
 }
 
-// muted holds a link to a newcomer until the newcomer speaks. By then it has
-// the server's copy of the entities, so nothing it hears from here is older than that.
-func (m *Member) muted(r *remote) bool { return r.id > m.id && r.Link.Newest() == 0 }
+// canSend holds a link that has no path, and a link to a newcomer until the
+// newcomer speaks. By then it has the server's copy of the entities, so nothing
+// that it hears from here is older than that.
+func (m *Member) canSend(r *remote) bool {
+	return (m.route != nil || r.path.IsOpen()) && (r.id < m.id || r.Link.Newest() != 0)
+}
 
 // Deadline is when Advance next has something to do.
 func (m *Member) Deadline() time.Duration {
@@ -161,17 +182,23 @@ func (m *Member) Deadline() time.Duration {
 	}
 	if m.route != nil {
 		at = min(at, m.route.Deadline())
-		for _, r := range m.remotes {
-			if !m.muted(r) {
-				at = min(at, r.Link.Deadline())
-			}
+	}
+	for _, r := range m.remotes {
+		if r.id != 0 {
+			at = min(at, m.directAt(r))
+		}
+		if m.canSend(r) {
+			at = min(at, r.Link.Deadline())
 		}
 	}
 	return at
 }
 
-// present reports whether a remote is believed to be in reach.
-func (m *Member) present(r *remote) bool { return r.id == 0 || !m.ledger.Member(r.id).Away }
+// present reports whether a remote is believed to be in reach. One that has
+// lost the server may still be heard directly.
+func (m *Member) present(r *remote) bool {
+	return r.id == 0 || !r.member.Away || r.path.Works(m.now)
+}
 
 // Busy reports whether anything is on its way to a remote in reach, or waiting for TakeNews.
 func (m *Member) Busy() bool {
@@ -192,6 +219,7 @@ type Stats struct {
 	// Server has the round trip and loss of the link, and the counts of the whole connection.
 	Server link.Stats
 	Peers  map[wire.MemberID]link.Stats
+	Direct []wire.MemberID
 }
 
 // Stats returns the counts so far, once Joined.
@@ -200,7 +228,7 @@ func (m *Member) Stats() Stats {
 	s.Server.BytesIn, s.Server.BytesOut = m.traffic.BytesIn, m.traffic.BytesOut
 	s.Server.PacketsIn, s.Server.PacketsOut = m.traffic.PacketsIn, m.traffic.PacketsOut
 	if m.settings.Mode == wire.Mesh {
-		s.Peers = map[wire.MemberID]link.Stats{}
+		s.Peers, s.Direct = map[wire.MemberID]link.Stats{}, m.AppendDirect(nil, m.now)
 		for _, r := range m.remotes[1:] {
 			s.Peers[r.id] = r.Link.Stats()
 		}

@@ -42,6 +42,7 @@ func (m *Member) meet(now time.Duration, other *ledger.Member) {
 		zone = new(world.Zone)
 	}
 	r := m.addRemote(now, other.ID)
+	r.member = other
 	r.SetView(m.view)
 	r.Serve(now, zone, m.tick)
 }
@@ -56,6 +57,7 @@ func (m *Member) part(now time.Duration, id wire.MemberID) {
 	if r == nil {
 		return
 	}
+	m.endDirect(now, r)
 	m.remotes = slices.DeleteFunc(m.remotes, func(other *remote) bool { return other == r })
 	switch {
 	case !r.Unread():
@@ -88,12 +90,12 @@ func (m *Member) receive(now time.Duration, frame []byte) {
 			m.Drops[wire.DropStranger]++
 			return
 		}
+		if len(packet) == 1 && packet[0] == wire.FrameQuiet {
+			from.path.Complaint(now)
+			return
+		}
 	}
-	if err := from.Receive(now, packet); err != nil {
-		m.Drops[replica.Cause(err)]++
-	}
-	m.readControl(now, from)
-	if from != m.server {
+	if m.receivePacket(now, from, packet); from != m.server {
 		return
 	}
 	if rtt, ok := from.Link.LeastRTT(); ok {
@@ -102,10 +104,34 @@ func (m *Member) receive(now time.Duration, frame []byte) {
 		}
 	}
 	if m.offline && from.Link.Heard() == now {
-		m.goOnline(now)
+		m.offline, m.failures = false, 0
 	}
 	if !m.joined {
 		m.finishJoining(now)
+	}
+}
+
+func (m *Member) receivePacket(now time.Duration, from *remote, packet []byte) {
+	if m.offline && now-from.Link.Heard() >= wire.AwayAfter {
+		m.fallBehind(from)
+	}
+	if err := from.Receive(now, packet); err != nil {
+		m.Drops[replica.Cause(err)]++
+	}
+	if from.behind && !from.asked {
+		from.asked = true
+		from.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, from.syncID))
+		from.Link.Hail(now)
+		from.Push()
+	}
+	m.readControl(now, from)
+}
+
+// fallBehind makes whatever comes next from a remote count as catching up.
+func (m *Member) fallBehind(r *remote) {
+	if m.joined {
+		r.behind, r.asked = true, false
+		r.syncID++
 	}
 }
 
@@ -117,6 +143,10 @@ func (m *Member) readControl(now time.Duration, r *remote) {
 			return
 		case msg[0] == wire.MsgSync:
 			r.Sync(now, wire.Number(msg))
+		case msg[0] == wire.MsgSignal && r != m.server:
+			m.readSignal(now, r, msg)
+		case msg[0] == wire.MsgICEServer && r == m.server && m.self == nil:
+			m.iceServers = append(m.iceServers, string(msg[1:]))
 		case r == m.server && (msg[0] == wire.MsgLedger || msg[0] == wire.MsgRecord):
 			if err := m.readLedger(now, msg); err != nil {
 				m.GiveUp(wire.Errorf(wire.ErrClosed, "the server's ledger cannot be followed: %v", err))
@@ -156,9 +186,11 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 		m.meet(now, member)
 	case ledger.Left:
 		m.part(now, member.ID)
-	case ledger.Back:
+	default:
 		if r := m.remote(member.ID); r != nil {
-			r.Link.Hail(now)
+			if r.member = member; !member.Away {
+				r.Link.Hail(now)
+			}
 		}
 	}
 	m.notify(Notice{Member: member, Op: record.Op, CatchingUp: m.server.behind})

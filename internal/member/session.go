@@ -72,6 +72,9 @@ func (m *Member) Abort(err error) {
 	if m.err == nil {
 		m.err = err
 		m.hangUp()
+		for _, r := range m.remotes {
+			m.endDirect(m.now, r)
+		}
 	}
 }
 
@@ -92,7 +95,7 @@ func (m *Member) Broken(now time.Duration, err error) {
 		m.Abort(fmt.Errorf("warren: cannot reach the server at %s: %w", m.URL, err))
 	default:
 		m.hangUp()
-		m.goOffline()
+		m.goOffline(now)
 		wait := min(firstRetry<<min(m.failures, 8), lastRetry)
 		// The spread keeps a whole server's members from returning in one instant.
 		m.since = now + wait/2 + time.Duration(m.Random.Int64N(int64(wait/2)))
@@ -103,22 +106,12 @@ func (m *Member) Broken(now time.Duration, err error) {
 	}
 }
 
-// goOffline makes whatever comes next count as catching up.
-func (m *Member) goOffline() {
+// goOffline cuts the member off from all but those whom it reaches directly.
+func (m *Member) goOffline(now time.Duration) {
 	m.offline = true
 	for _, r := range m.remotes {
-		r.behind = m.joined
-		r.syncID++
-	}
-}
-
-func (m *Member) goOnline(now time.Duration) {
-	m.offline, m.failures = false, 0
-	for _, r := range m.remotes {
-		if r.behind {
-			r.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, r.syncID))
-			r.Link.Hail(now)
-			r.Push()
+		if !r.path.Works(now) {
+			m.fallBehind(r)
 		}
 	}
 }
@@ -178,7 +171,9 @@ func (m *Member) welcomed(now time.Duration, frame []byte) {
 		m.Hello.Schema, m.Hello.Token = nil, nil
 		m.server = m.addRemote(now, 0)
 	}
-	m.server.Link.Hail(now)
+	for _, r := range m.remotes {
+		r.Link.Hail(now)
+	}
 }
 
 // Leave starts giving up the seat. It is done when Err is set.
@@ -226,7 +221,7 @@ func (m *Member) watchSession(now time.Duration) {
 
 func (m *Member) noticeSilence(now time.Duration) {
 	if now >= m.offlineAt() {
-		m.goOffline()
+		m.goOffline(now)
 	}
 }
 

@@ -1,5 +1,7 @@
 package path
 
+import "github.com/warren/warren/internal/wire"
+
 // A Direct is one attempt at a connection to another member. It carries packets
 // whole, and may lose or reorder them. Its methods never block and never call a
 // handler, and they copy what they keep.
@@ -24,8 +26,8 @@ type DirectHandler interface {
 	Broken(err error)
 }
 
-// MaxSignal holds a session description with dozens of candidates.
-const MaxSignal = 8 << 10
+// MaxSignal is the longest signal that a link passes on.
+const MaxSignal = wire.MaxSignal
 
 // DirectOptions describe an attempt.
 type DirectOptions struct {

@@ -22,6 +22,15 @@ const (
 	MsgSynced      = 8 // a number: the answer to MsgSync
 )
 
+// These set up direct paths, on the control stream.
+const (
+	MsgSignal    = 9  // from a member: a number, and then what that attempt to connect has to say
+	MsgICEServer = 10 // from the server, before the ledger: the URL of a further STUN or TURN server
+)
+
+// MaxSignal holds a session description with dozens of candidates.
+const MaxSignal = 8 << 10
+
 // Numbered returns a message that is a type and one number.
 func Numbered(kind byte, n uint64) []byte { return binary.AppendUvarint([]byte{kind}, n) }
 

@@ -22,6 +22,10 @@ const (
 	MaxJoinToken = 4 << 10
 	MaxName      = 256 // bytes in the name of a room or a member
 
+	// EntityCeiling is where receivers stop taking spawns. Members keep to MaxEntities
+	// but cannot see each other's spawns in flight, and one that was allowed must not vanish.
+	EntityCeiling = 2 * MaxEntities
+
 	// MaxPacket leaves room for relaying and sealing, and fits a data channel's 1,191 bytes unsplit.
 	MaxPacket = 1150
 )
