@@ -1,7 +1,7 @@
 // Package server runs a Warren server inside any Go program.
 //
-// It owns the listeners: WebSocket and UDP on one port, and GET /healthz. It
-// needs no game code, since a game's definitions come with the member who
+// It owns the listeners: WebSocket, UDP and STUN on one port, and GET /healthz.
+// It needs no game code, since a game's definitions come with the member who
 // creates a room.
 package server
 
@@ -14,11 +14,13 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"sync"
 	"time"
 
 	"github.com/warren/warren/internal/hosting"
 	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/iceserver"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
 	"github.com/warren/warren/internal/store"
@@ -39,6 +41,13 @@ type Config struct {
 	Data string
 	// SeatTime is how long a member who is out of reach keeps its seat; the default is 2 minutes.
 	SeatTime time.Duration
+	// STUNPort, if not 0, is a second UDP port that answers only STUN. Play does not
+	// use it; with it, "warren doctor" can tell whether a NAT keeps its mapping.
+	STUNPort int
+	// ICEServers are further STUN and TURN servers for the members of a mesh, such as
+	// "stun:host:3478" and "turn:user:password@host:3478", in at most 1,500 bytes
+	// together. Every member is given them, passwords included.
+	ICEServers []string
 	// Logger is told what the server does. If it is nil, nothing is logged.
 	Logger *slog.Logger
 }
@@ -50,7 +59,8 @@ type Server struct {
 	web       *http.Server
 	streams   *ws.Acceptor
 	datagrams *udp.Socket
-	running   sync.WaitGroup // both listeners, and each HTTP connection
+	second    *udp.Socket    // nil without Config.STUNPort
+	running   sync.WaitGroup // the listeners, and each HTTP connection
 
 	shutdown    sync.Once
 	shutdownErr error
@@ -61,6 +71,9 @@ func Start(c Config) (*Server, error) {
 	if c.SeatTime < 0 {
 		return nil, fmt.Errorf("warren: the seat time is %v, and cannot be negative", c.SeatTime)
 	}
+	if _, err := iceserver.Parse(c.ICEServers); err != nil {
+		return nil, fmt.Errorf("warren: %w", err)
+	}
 	addr, err := resolve(cmp.Or(c.Listen, defaultListen), c.Open, net.DefaultResolver.LookupNetIP)
 	if err != nil {
 		return nil, err
@@ -69,20 +82,30 @@ func Start(c Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	second, err := listenSecond(netip.AddrPortFrom(addr.Addr(), datagrams.Addr().Port()), c.STUNPort)
+	if err != nil {
+		datagrams.Close()
+		_ = listener.Close()
+		return nil, err
+	}
 	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 
-	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams}
+	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams, second: second}
 	s.rooms = hosting.New(hosting.Config{
-		Clock:    path.SystemClock(),
-		Random:   rand.Reader,
-		Store:    &store.Memory{},
-		NewBatch: datagrams.NewBatch,
-		SeatTime: c.SeatTime,
-		Logger:   logger,
+		Clock:      path.SystemClock(),
+		Random:     rand.Reader,
+		Store:      &store.Memory{},
+		NewBatch:   datagrams.NewBatch,
+		SeatTime:   c.SeatTime,
+		ICEServers: c.ICEServers,
+		Logger:     logger,
 	})
 	s.streams = &ws.Acceptor{Accept: s.rooms.Accept, MaxFirst: hosting.MaxHello, AnyOrigin: c.Open}
 	s.web = newWeb(s.streams, &s.running, logger)
-	s.running.Go(func() { datagrams.Serve(s.rooms.Datagrams) })
+	s.running.Go(func() { serveDatagrams(datagrams, c.STUNPort, s.rooms.Datagrams) })
+	if second != nil {
+		s.running.Go(func() { serveDatagrams(second, 0, func([]path.Packet) {}) })
+	}
 	s.running.Go(func() {
 		if err := s.web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			logger.Error("no longer accepting connections", "error", err)
@@ -108,6 +131,9 @@ func (s *Server) Shutdown(ctx context.Context) error {
 		err := s.web.Close()
 		s.rooms.Close()
 		s.datagrams.Close()
+		if s.second != nil {
+			s.second.Close()
+		}
 		s.shutdownErr = errors.Join(err, s.streams.Shutdown(ctx))
 		s.running.Wait()
 	})

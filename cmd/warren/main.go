@@ -1,7 +1,7 @@
-// Command warren runs Warren's stock server, and measures what it costs.
+// Command warren runs Warren's stock server, tests the way to one, and measures what it costs.
 //
-// It owns flags, signals and output. The work is done by packages server and
-// internal/workload.
+// It owns flags, signals and output. The work is done by packages server,
+// internal/doctor and internal/workload.
 package main
 
 import (
@@ -14,8 +14,9 @@ import (
 )
 
 type commands struct {
-	Serve serveCommand `cmd:"" help:"Run the server."`
-	Bench benchCommand `cmd:"" help:"Measure a workload, with bots over real sockets."`
+	Serve  serveCommand  `cmd:"" help:"Run the server."`
+	Doctor doctorCommand `cmd:"" help:"Tell what works between this machine and a server."`
+	Bench  benchCommand  `cmd:"" help:"Measure a workload, with bots over real sockets."`
 
 	BenchServer benchServerCommand `cmd:"" hidden:"" help:"Be the server of a benchmark."`
 }

@@ -18,6 +18,9 @@ type serveCommand struct {
 	Open     bool          `help:"Allow an address other than loopback, where anyone who can reach it may join."`
 	Data     string        `placeholder:"DIR" help:"The server's data directory."`
 	SeatTime time.Duration `default:"2m" help:"How long a member who is out of reach keeps its seat."`
+
+	STUNPort   int      `name:"stun-port" placeholder:"PORT" help:"A second UDP port that answers STUN, so that the doctor command can test a NAT."`
+	ICEServers []string `name:"ice-server" sep:"none" placeholder:"URL" help:"A further server for direct connections: stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT. May be repeated."`
 }
 
 // Validate is called by kong. In a server.Config, zero would mean the default.
@@ -31,7 +34,10 @@ func (c *serveCommand) Validate() error {
 // Run serves until ctx ends. The URL is all that goes to standard output.
 func (c *serveCommand) Run(ctx context.Context) error {
 	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	s, err := server.Start(server.Config{Listen: c.Listen, Open: c.Open, Data: c.Data, SeatTime: c.SeatTime, Logger: logger})
+	s, err := server.Start(server.Config{
+		Listen: c.Listen, Open: c.Open, Data: c.Data, SeatTime: c.SeatTime,
+		STUNPort: c.STUNPort, ICEServers: c.ICEServers, Logger: logger,
+	})
 	if err != nil {
 		return err
 	}

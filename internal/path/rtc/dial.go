@@ -71,7 +71,7 @@ func (c *conn) Signal(msg []byte) {
 
 // Send implements path.Direct.
 func (c *conn) Send(packet []byte) {
-	if ch := c.channel.Load(); ch != nil && ch.buffered()+uint64(len(packet)) <= window {
+	if ch := c.channel.Load(); ch != nil && len(packet) <= maxMessage && ch.buffered()+uint64(len(packet)) <= window {
 		_, _ = ch.Write(packet) // the reader reports a channel that has ended
 	}
 }

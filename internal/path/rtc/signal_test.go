@@ -1,0 +1,158 @@
+//go:build !js
+
+package rtc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pion/webrtc/v4"
+
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/binding"
+	"github.com/warren/warren/internal/path/iceserver"
+	"github.com/warren/warren/internal/path/pathtest"
+	"github.com/warren/warren/internal/path/udp"
+	"github.com/warren/warren/internal/wire"
+)
+
+func anOffer(t *testing.T) string {
+	return string(pathtest.Next(t, newEnd(t, path.DirectOptions{Offer: true, ServerURL: localServer}).signals))
+}
+
+func hostCandidate(host string, port int) string {
+	return fmt.Sprintf("candidate:1 1 udp 2130706431 %s %d typ host", host, port)
+}
+
+func TestSignalsHaveABrowsersShapesAndStayOnLoopback(t *testing.T) {
+	ada := newEnd(t, path.DirectOptions{Offer: true, ServerURL: "ws://localhost:7450"})
+	var first struct{ Description webrtc.SessionDescription }
+	err := json.Unmarshal(pathtest.Next(t, ada.signals), &first)
+	if d := first.Description; err != nil || d.Type != webrtc.SDPTypeOffer || !strings.Contains(d.SDP, "a=max-message-size:1156") {
+		t.Errorf("the first signal is %+v, %v", d, err)
+	}
+	var second struct{ Candidate webrtc.ICECandidateInit }
+	err = json.Unmarshal(pathtest.Next(t, ada.signals), &second)
+	if c := second.Candidate; err != nil || c.SDPMLineIndex == nil || !(reach{loopback: true}).usable(c.Candidate) {
+		t.Errorf("the second signal is %+v, %v", c, err)
+	}
+}
+
+func TestABadSignalBreaksTheAttempt(t *testing.T) {
+	offer, blank := anOffer(t), `{"candidate":{"candidate":""}}`
+	for want, signals := range map[string][]string{
+		"invalid character":      {"hello"},
+		"either":                 {"{}"},
+		"the limit is":           {strings.Repeat(" ", path.MaxSignal+1)},
+		"before the description": {blank},
+		"second description":     {offer, offer},
+		"an offer is due":        {strings.Replace(offer, `"offer"`, `"answer"`, 1)},
+		"nothing else":           {strings.Replace(offer, "m=application", "m=video", 1)},
+		"fingerprint":            {strings.ReplaceAll(offer, "a=fingerprint", "a=thumbprint")},
+		"more than 128":          append([]string{offer}, slices.Repeat([]string{blank}, maxSignals)...),
+	} {
+		bo := newEnd(t, path.DirectOptions{ServerURL: localServer})
+		for _, msg := range signals {
+			bo.conn.Signal([]byte(msg))
+		}
+		if err := pathtest.Next(t, bo.broken); !errors.Is(err, wire.ErrMalformed) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error that mentions %q", err, want)
+		}
+	}
+}
+
+func TestCandidatesInADescriptionAreTakenOut(t *testing.T) {
+	var s signal
+	if err := json.Unmarshal([]byte(anOffer(t)), &s); err != nil {
+		t.Fatal(err)
+	}
+	line := hostCandidate("127.0.0.1", 9)
+	bare, candidates, err := splitDescription(s.Description.SDP + "a=" + line + "\r\n")
+	if err != nil || bare != s.Description.SDP || len(candidates) != 1 || "candidate:"+candidates[0] != line {
+		t.Errorf("got %q, %v, and the rest:\n%s", candidates, err, bare)
+	}
+}
+
+func TestOnlySoManyCandidatesAreTried(t *testing.T) {
+	n := negotiation{reach: reach{loopback: true}, candidates: maxCandidates} // it has no connection to add one to
+	if err := n.receiveCandidate(hostCandidate("127.0.0.1", 9)); err != nil || n.candidates != maxCandidates {
+		t.Errorf("%d candidates were taken, %v", n.candidates, err)
+	}
+}
+
+// This only parses: nothing is sent to these addresses.
+func TestWhereTheServerIsDecidesWhichCandidatesCount(t *testing.T) {
+	for text, want := range map[string]struct{ local, remote bool }{
+		hostCandidate("127.0.0.1", 9):        {local: true},
+		hostCandidate("::1", 9):              {local: true},
+		hostCandidate("::ffff:127.0.0.1", 9): {local: true},
+		hostCandidate("203.0.113.7", 9):      {remote: true},
+		hostCandidate("192.168.1.7", 9):      {remote: true},
+		hostCandidate("2001:db8::7", 9):      {remote: true},
+		hostCandidate("203.0.113.7", 0):      {},
+		hostCandidate("0.0.0.0", 9):          {},
+		hostCandidate("::", 9):               {},
+		hostCandidate("224.0.0.7", 9):        {},
+		hostCandidate("255.255.255.255", 9):  {},
+		hostCandidate("169.254.1.7", 9):      {},
+		hostCandidate("ada.local", 9):        {},
+
+		"candidate:1 1 tcp 1 127.0.0.1 9 typ host tcptype passive": {},
+		"": {},
+	} {
+		if local, remote := (reach{loopback: true}).usable(text), (reach{}).usable(text); local != want.local || remote != want.remote {
+			t.Errorf("%q: usable is %v on loopback and %v beyond, want %+v", text, local, remote, want)
+		}
+	}
+	if (reach{}).allows(netip.Addr{}) {
+		t.Error("no address at all is allowed")
+	}
+}
+
+// This only parses, too.
+func TestSTUNIsTheServerAndWhatItNames(t *testing.T) {
+	named := iceserver.Server{URL: "turn:203.0.113.8:3478", Username: "ada", Credential: "secret"}
+	for url, want := range map[string][]iceserver.Server{
+		"ws://203.0.113.7:7450":    {{URL: "stun:203.0.113.7:7450"}, named},
+		"wss://[2001:db8::7]/play": {{URL: "stun:[2001:db8::7]:443"}, named},
+		localServer:                nil,
+	} {
+		r, err := reachOf(t.Context(), path.DirectOptions{ServerURL: url, ICEServers: []string{"turn:ada:secret@203.0.113.8"}})
+		if err != nil || !slices.Equal(r.servers, want) || r.loopback != (want == nil) {
+			t.Errorf("%s: %+v, %v; want %+v", url, r, err, want)
+		}
+	}
+	if err := pathtest.Next(t, newEnd(t, path.DirectOptions{ServerURL: "nowhere"}).broken); !strings.Contains(err.Error(), "ws://") {
+		t.Errorf("without a URL: %v", err)
+	}
+}
+
+func TestWarrensSTUNYieldsAReflexiveCandidate(t *testing.T) {
+	socket, err := udp.Listen(netip.MustParseAddrPort("127.0.0.1:0"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.Close()
+	stun := binding.Responder{NewBatch: socket.NewBatch}
+	go socket.Serve(func(packets []path.Packet) { stun.Sift(packets) })
+
+	peer, err := newPeer(reach{loopback: true, servers: []iceserver.Server{{URL: "stun:" + socket.Addr().String()}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = peer.GracefulClose() }()
+	signals := make(chan string, maxSignals)
+	n := negotiation{peer: peer, offer: true, send: func(msg []byte) { signals <- string(msg) }}
+	_, err = peer.CreateDataChannel("warren", nil)
+	if err = errors.Join(err, n.start()); err != nil {
+		t.Fatal(err)
+	}
+	for msg := ""; !strings.Contains(msg, "typ srflx"); {
+		msg = pathtest.Next(t, signals)
+	}
+}
