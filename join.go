@@ -19,7 +19,7 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// Offline, as a URL, is a room of one seat inside this process.
+// Offline is the URL of a room of one seat inside this process.
 const Offline = "offline:"
 
 // JoinOptions say which room to join, and as whom.
@@ -53,7 +53,7 @@ const (
 	Hub              // each member has one link, to the server; at most 2,000 seats
 )
 
-// Never, as Settings.FarEvery, sends no motion that is out of view.
+// Never is the FarEvery that sends no motion that is out of view.
 const Never = -1
 
 // Settings are fixed when a room is created. Zero means the default.

@@ -1,6 +1,7 @@
 package bitpack
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -16,8 +17,8 @@ func (r *Reader) Fail(err error) { r.stream().Fail(err) }
 
 // Err is the first error.
 func (r *Reader) Err() error {
-	switch err := r.stream().Err(); err {
-	case bits.ErrShort, bits.ErrOverflow, bits.ErrLength:
+	switch err := r.stream().Err(); {
+	case errors.Is(err, bits.ErrShort), errors.Is(err, bits.ErrOverflow), errors.Is(err, bits.ErrLength):
 		return fmt.Errorf("bitpack: %w", err)
 	default:
 		return err

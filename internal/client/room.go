@@ -135,7 +135,7 @@ func (r *Room) Online() bool {
 func (r *Room) Busy() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.member.Err() == nil && (r.member.Busy() || r.agenda.busy() || r.frame < r.stillAt)
+	return r.member.Err() == nil && (r.member.Busy() || r.busy() || r.frame < r.stillAt)
 }
 
 // Awaits reports whether news of a member's joining is yet to reach this one.

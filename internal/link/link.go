@@ -165,7 +165,7 @@ func (l *Link) Allowance(now, interval time.Duration) int {
 // WantMore tells the link that the cargo had more than its allowance.
 func (l *Link) WantMore() { l.pace.limited = true }
 
-// Pause, called from Pack, makes further cargo wait so long after this packet.
+// Pause makes further cargo wait so long after the packet that Pack is writing.
 func (l *Link) Pause(d time.Duration) { l.pause = d }
 
 // Lossy reports whether the path has been losing several packets in a hundred.

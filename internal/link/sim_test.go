@@ -3,6 +3,7 @@ package link
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"sort"
@@ -141,7 +142,7 @@ func (e *end) send(s Stream, n int) bool {
 func (e *end) step() {
 	t, now := e.sim.t, e.sim.now
 	for ; len(e.coming) > 0 && e.coming[0].at <= now; e.coming = e.coming[1:] {
-		if err := e.Receive(now, e.coming[0].packet); err != nil && err != ErrDuplicate {
+		if err := e.Receive(now, e.coming[0].packet); err != nil && !errors.Is(err, ErrDuplicate) {
 			t.Fatalf("at %v, a packet was refused: %v", now, err)
 		}
 	}

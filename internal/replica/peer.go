@@ -8,6 +8,7 @@ package replica
 
 import (
 	"encoding/binary"
+	"errors"
 	"time"
 
 	"github.com/warren/warren/internal/bits"
@@ -106,10 +107,10 @@ func (p *Peer) Receive(now time.Duration, packet []byte) error {
 
 // Cause names an error from Receive.
 func Cause(err error) wire.Cause {
-	switch err { //nolint:errorlint // Receive returns these two unwrapped
-	case link.ErrDuplicate:
+	switch {
+	case errors.Is(err, link.ErrDuplicate):
 		return wire.DropDuplicate
-	case errOvertaken:
+	case errors.Is(err, errOvertaken):
 		return wire.DropOvertaken
 	}
 	return wire.DropMalformed

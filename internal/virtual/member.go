@@ -45,10 +45,7 @@ func (m *Member) Join(g *warren.Game, o warren.JoinOptions) (*warren.Room, error
 // JoinAt is Join for any URL.
 func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
 	n := m.net
-	ctx := client.WithEnv(context.Background(), client.Env{
-		Clock: &m.process, Dial: m.Dial, Seed: n.random.Uint64(), Wait: m.wait,
-		Started: func(r *client.Room) { m.client = r },
-	})
+	ctx := client.WithEnv(context.Background(), m.Env())
 	m.simulated = o.Simulate.Lag + o.Simulate.Jitter
 	if m.room, m.err = warren.Join(ctx, url, g, o); m.err != nil {
 		return nil, m.err
@@ -56,6 +53,14 @@ func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warr
 	n.byRoom[m.room] = m
 	n.introduce(m)
 	return m.room, nil
+}
+
+// Env is the member's world, for a test that joins through package client and calls Update itself.
+func (m *Member) Env() client.Env {
+	return client.Env{
+		Clock: &m.process, Dial: m.Dial, Seed: m.net.random.Uint64(), Wait: m.wait,
+		Started: func(r *client.Room) { m.client = r },
+	}
 }
 
 // wait is how Join and Leave block: by running the network, without frames.
