@@ -17,7 +17,7 @@ const (
 
 	// On the event stream.
 	MsgEvent       = 5
-	MsgAwaitSpawns = 6 // a number: read on once the spawns with lower handles are here
+	MsgAwaitSpawns = 6 // a number: read on once the spawns up to that handle are here
 	MsgGap         = 7 // events were dropped here
 	MsgSynced      = 8 // a number: the answer to MsgSync
 )
