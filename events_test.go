@@ -115,6 +115,7 @@ func TestUnreliableEventsAreSentOnce(t *testing.T) {
 }
 
 func TestAReceiverAWholeQueueBehindIsToldOfTheGap(t *testing.T) {
+	heavy(t)
 	inBothModes(t, virtual.Conditions{Lag: 2 * ms}, func(t *testing.T, s *scene) {
 		const sent, gap = 24, -1
 		ada, bo, cy := s.trio()
@@ -152,6 +153,7 @@ func TestAReceiverAWholeQueueBehindIsToldOfTheGap(t *testing.T) {
 }
 
 func TestAFullQueueRefusesAtTheCall(t *testing.T) {
+	heavy(t)
 	inBothModes(t, virtual.Conditions{Lag: 2 * ms}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		news, got, taken := s.diary(bo), 0, 0

@@ -96,9 +96,7 @@ func TestPacingAlongTheEdgeOfAView(t *testing.T) {
 func TestNothingShowsWhenTheCountersWrap(t *testing.T) {
 	// At 60 ticks, packets and segments a second, 16 bits last 18.2 minutes.
 	const long = 19 * time.Minute
-	if testing.Short() {
-		t.Skip("plays for 19 virtual minutes")
-	}
+	heavy(t)
 	inBothModes(t, virtual.Conditions{Lag: 20 * ms, Loss: 0.01}, func(t *testing.T, s *scene) {
 		s.settings.Rate = 60
 		ada, bo := s.pair()

@@ -13,6 +13,7 @@ import (
 )
 
 func TestARoomFillsToItsLastSeat(t *testing.T) {
+	heavy(t)
 	for name, c := range map[string]struct {
 		settings warren.Settings
 		seats    int
@@ -51,6 +52,7 @@ func (deaf) FromDatagram([]byte) {}
 func (deaf) Broken(error)        {}
 
 func TestTheLargestHubFillsToItsLastSeat(t *testing.T) {
+	heavy(t)
 	s := newScene(t, warren.Hub, virtual.Options{})
 	s.game, s.settings.Seats = warren.NewGame("crowd"), 2000
 	ada := s.join("ada")
@@ -162,6 +164,7 @@ func TestTheLargestUnreliableEvent(t *testing.T) {
 }
 
 func TestTheMostEntities(t *testing.T) {
+	heavy(t)
 	const most = 100_000
 	inBothModes(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()

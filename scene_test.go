@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -80,6 +81,15 @@ func inBothModesWith(t *testing.T, o virtual.Options, story func(*testing.T, *sc
 	o.Seed = *storySeed
 	t.Run("mesh", func(t *testing.T) { story(t, newScene(t, warren.Mesh, o)) })
 	t.Run("hub", func(t *testing.T) { story(t, newScene(t, warren.Hub, o)) })
+}
+
+// heavy skips a story that takes seconds, when haste is asked for or the race
+// detector is on: a story runs on one goroutine.
+func heavy(t *testing.T) {
+	info, ok := debug.ReadBuildInfo()
+	if testing.Short() || ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("too slow for -short or -race")
+	}
 }
 
 var storySeed = flag.Uint64("seed", 1, "the seed of the stories' networks")

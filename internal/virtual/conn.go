@@ -46,8 +46,7 @@ func (m *Member) Dial(url string, h path.Handler) path.Conn {
 	}
 	c.server = n.servers[i]
 	c.bind()
-	// The handshake takes a round trip before the first frame can leave.
-	c.up.push(piece{at: m.Up.carry(0) + m.Down.transit() + m.Up.transit(), opens: true})
+	c.up.push(piece{opens: true})
 	return c
 }
 
@@ -75,7 +74,8 @@ func (c *conn) SendDatagram(datagram []byte) {
 func (c *conn) reset() {
 	for _, p := range [...]*pipe{&c.up, &c.down} {
 		if !p.deaf {
-			p.pieces, p.size, p.ended = ring.Queue[piece]{}, 0, false
+			p.pieces, p.launched, p.size, p.ended = ring.Queue[piece]{}, 0, 0, false
+			c.member.net.agenda.cancel(&p.alarm)
 			p.end(errReset)
 		}
 	}
@@ -89,10 +89,12 @@ type pipe struct {
 	back *pipe
 	to   path.StreamHandler // nil until the server has accepted
 
-	pieces ring.Queue[piece]
-	size   int
-	ended  bool // nothing more is written
-	deaf   bool // nothing more is read
+	pieces   ring.Queue[piece]
+	launched int   // so many of them are on the lane, and know when they arrive
+	feeder   alarm // launches the next
+	size     int
+	ended    bool // nothing more is written
+	deaf     bool // nothing more is read
 }
 
 // A piece is a stream's beginning, one of its frames or its end.
@@ -105,6 +107,7 @@ type piece struct {
 
 func (p *pipe) init(c *conn, lane *Lane, back *pipe) {
 	p.conn, p.lane, p.back, p.ring = c, lane, back, p.deliver
+	p.feeder.ring = p.feed
 }
 
 func (p *pipe) busy() bool { return p.pieces.Len() > 0 }
@@ -114,7 +117,7 @@ func (p *pipe) Send(frame []byte) {
 		return
 	}
 	p.size += len(frame)
-	p.push(piece{at: p.lane.carry(len(frame)), frame: append(p.lane.net.spareFrame(), frame...)})
+	p.push(piece{frame: append(p.lane.net.spareFrame(), frame...)})
 }
 
 func (p *pipe) Close() {
@@ -125,21 +128,36 @@ func (p *pipe) Close() {
 func (p *pipe) end(err error) {
 	if !p.ended {
 		p.ended = true
-		p.push(piece{at: p.lane.net.agenda.now + p.lane.Lag, err: err})
+		p.push(piece{err: err})
 	}
 }
 
 func (p *pipe) push(x piece) {
-	n := p.lane.net
-	n.landsBy = max(n.landsBy, x.at)
-	if p.pieces.Push(x); p.pieces.Len() == 1 {
-		n.agenda.set(&p.alarm, x.at)
+	p.pieces.Push(x)
+	p.feed()
+}
+
+// feed launches pieces. Like TCP it keeps a backlog to itself, and little of it in a capped lane's queue.
+func (p *pipe) feed() {
+	l, n := p.lane, p.lane.net
+	for p.launched < p.pieces.Len() && p.feeder.place == 0 {
+		x := p.pieces.At(p.launched)
+		if x.at = l.carry(len(x.frame)); x.opens {
+			x.at += p.back.lane.transit() + l.transit() // the rest of the handshake
+		}
+		n.landsBy = max(n.landsBy, x.at)
+		if p.launched++; p.launched == 1 {
+			n.agenda.set(&p.alarm, x.at)
+		}
+		if next := l.freeAt - l.timeFor(leastQueue/2); next > n.agenda.now {
+			n.agenda.set(&p.feeder, next)
+		}
 	}
 }
 
 // wake lets a pipe that was held go on.
 func (p *pipe) wake() {
-	if n := p.lane.net; p.busy() && p.place == 0 {
+	if n := p.lane.net; p.launched > 0 && p.place == 0 {
 		n.agenda.set(&p.alarm, max(p.pieces.At(0).at, n.agenda.now+p.lane.Lag))
 		n.landsBy = max(n.landsBy, p.at)
 	}
@@ -148,7 +166,7 @@ func (p *pipe) wake() {
 // deliver hands over the first piece, unless the pipe is held.
 func (p *pipe) deliver() {
 	c, n := p.conn, p.lane.net
-	if c.member.cuts > 0 || c.member.process.suspended > 0 {
+	if p.launched == 0 || c.member.cuts > 0 || c.member.process.suspended > 0 {
 		return
 	}
 	if p == &c.up && p.to != nil && c.server.process.postpones(&p.alarm) {
@@ -156,7 +174,7 @@ func (p *pipe) deliver() {
 	}
 	x := p.pieces.Pop()
 	p.size -= len(x.frame)
-	if p.busy() {
+	if p.launched--; p.launched > 0 {
 		n.agenda.set(&p.alarm, p.pieces.At(0).at)
 	}
 	switch {
