@@ -12,7 +12,10 @@ type Stats struct {
 	// Server counts everything on the connection to the server, relayed packets
 	// included, down to the IPv4 header. On the WebSocket that is an estimate.
 	Server LinkStats
-	// Peers, in a mesh, counts the packets of each link to another member, without their wrapping.
+	// Peers, in a mesh, counts what has passed between this member and each other.
+	// Direct connections count down to the IPv4 header, with their handshakes, acks,
+	// keepalives and failed attempts; none of that is in Server. Relayed packets
+	// count without their wrapping, and are in Server too. No count ever goes down.
 	Peers map[MemberID]LinkStats
 	// Clamped counts the fields that Spawn and Set have clamped to their range.
 	Clamped uint64

@@ -2,6 +2,7 @@ package client
 
 import (
 	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/route"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -60,6 +61,10 @@ func (ds *directs) Signal(to wire.MemberID, msg []byte) { ds.directs[to].Signal(
 
 func (ds *directs) Send(to wire.MemberID, packet []byte) {
 	(*pump)(ds).offer(ds.env.Clock.Now(), hop{direct: ds.directs[to], out: true, datagram: true, data: packet})
+}
+
+func (ds *directs) Traffic(to wire.MemberID) route.Stats {
+	return route.Stats(ds.directs[to].Traffic())
 }
 
 func (ds *directs) HangUp(to wire.MemberID) {

@@ -27,6 +27,8 @@ type Directs interface {
 	Dial(to wire.MemberID, offer bool, serverURL string, iceServers []string)
 	Signal(to wire.MemberID, msg []byte)
 	Send(to wire.MemberID, packet []byte)
+	// Traffic is what a connection has cost on the wire so far.
+	Traffic(to wire.MemberID) route.Stats
 	// HangUp ends a connection. Nothing more comes from it.
 	HangUp(to wire.MemberID)
 }
@@ -40,6 +42,8 @@ type direct struct {
 	retryAt  time.Duration
 	failures int
 	declined bool // the other member stays on the relay
+	// spent counts relayed packets, and the traffic of attempts that have ended.
+	spent route.Stats
 }
 
 func (m *Member) offers(r *remote) bool {
@@ -88,6 +92,7 @@ func (m *Member) endDirect(now time.Duration, r *remote) {
 	if !r.dialled {
 		return
 	}
+	r.spent.Add(m.Directs.Traffic(r.id))
 	m.Directs.HangUp(r.id)
 	r.dialled, r.path = false, route.Direct{}
 	r.retryAt = now + min(firstAttempt<<min(r.failures, 8), lastAttempt)

@@ -160,6 +160,7 @@ func (m *Member) send(now time.Duration, r *remote) {
 		}
 		if relay && m.route != nil {
 			m.route.Send(now, frame)
+			r.spent.Add(route.Stats{BytesOut: uint64(len(frame) - len(head)), PacketsOut: 1})
 		}
 	}
 }
@@ -218,20 +219,31 @@ type Stats struct {
 	OnDatagrams bool
 	// Server has the round trip and loss of the link, and the counts of the whole connection.
 	Server link.Stats
+	// Peers count direct connections on the wire, and relayed packets without their wrapping.
 	Peers  map[wire.MemberID]link.Stats
 	Direct []wire.MemberID
 }
 
 // Stats returns the counts so far, once Joined.
 func (m *Member) Stats() Stats {
-	s := Stats{OnDatagrams: m.route != nil && m.route.OnDatagrams(), Server: m.server.Link.Stats()}
-	s.Server.BytesIn, s.Server.BytesOut = m.traffic.BytesIn, m.traffic.BytesOut
-	s.Server.PacketsIn, s.Server.PacketsOut = m.traffic.PacketsIn, m.traffic.PacketsOut
+	s := Stats{OnDatagrams: m.route != nil && m.route.OnDatagrams(), Server: m.server.stats(m.traffic)}
 	if m.settings.Mode == wire.Mesh {
 		s.Peers, s.Direct = map[wire.MemberID]link.Stats{}, m.AppendDirect(nil, m.now)
 		for _, r := range m.remotes[1:] {
-			s.Peers[r.id] = r.Link.Stats()
+			traffic := r.spent
+			if r.dialled {
+				traffic.Add(m.Directs.Traffic(r.id))
+			}
+			s.Peers[r.id] = r.stats(traffic)
 		}
 	}
+	return s
+}
+
+// stats returns the link's round trip and loss, with the counts of the paths beneath it.
+func (r *remote) stats(traffic route.Stats) link.Stats {
+	s := r.Link.Stats()
+	s.BytesIn, s.BytesOut = traffic.BytesIn, traffic.BytesOut
+	s.PacketsIn, s.PacketsOut = traffic.PacketsIn, traffic.PacketsOut
 	return s
 }

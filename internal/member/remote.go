@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/route"
 	"github.com/warren/warren/internal/wire"
 	"github.com/warren/warren/internal/world"
 )
@@ -94,6 +95,7 @@ func (m *Member) receive(now time.Duration, frame []byte) {
 			from.path.Complaint(now)
 			return
 		}
+		from.spent.Add(route.Stats{BytesIn: uint64(len(packet)), PacketsIn: 1})
 	}
 	if m.receivePacket(now, from, packet); from != m.server {
 		return

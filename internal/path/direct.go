@@ -12,6 +12,14 @@ type Direct interface {
 	Send(packet []byte)
 	// Close may be called twice.
 	Close()
+	// Traffic is all that has passed its sockets so far.
+	Traffic() Traffic
+}
+
+// Traffic counts datagrams down to the IPv4 header, with handshakes, acks and keepalives.
+type Traffic struct {
+	BytesIn, BytesOut     uint64
+	PacketsIn, PacketsOut uint64
 }
 
 // A DirectHandler hears from a Direct. Its methods may run at the same time,

@@ -53,6 +53,14 @@ type Stats struct {
 	PacketsIn, PacketsOut uint64
 }
 
+// Add adds other's counts to s.
+func (s *Stats) Add(other Stats) {
+	s.BytesIn += other.BytesIn
+	s.BytesOut += other.BytesOut
+	s.PacketsIn += other.PacketsIn
+	s.PacketsOut += other.PacketsOut
+}
+
 // A Route is one end of a connection. It is not safe for concurrent use.
 type Route struct {
 	paths  Paths

@@ -31,6 +31,7 @@ func Dialer() path.DirectDialer { return dial }
 
 // A conn is one attempt. Whatever may wait happens in its own goroutine.
 type conn struct {
+	counts
 	handler path.DirectHandler
 	end     context.CancelCauseFunc
 	signals chan []byte
@@ -88,7 +89,7 @@ func (c *conn) run(ctx context.Context, o path.DirectOptions) (err error) {
 	if err != nil {
 		return err
 	}
-	peer, err := newPeer(r)
+	peer, err := newPeer(r, &c.counts)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/pion/ice/v4"
 	"github.com/pion/interceptor"
 	"github.com/pion/logging"
+	"github.com/pion/transport/v5/stdnet"
 	"github.com/pion/webrtc/v4"
 )
 
@@ -39,8 +40,13 @@ const (
 )
 
 // newPeer returns a connection that has no media, no logs and no mDNS.
-func newPeer(r reach) (*webrtc.PeerConnection, error) {
+func newPeer(r reach, c *counts) (*webrtc.PeerConnection, error) {
+	system, err := stdnet.NewNet()
+	if err != nil {
+		return nil, err
+	}
 	var s webrtc.SettingEngine
+	s.SetNet(countedNet{system, c})
 	s.LoggerFactory = &logging.DefaultLoggerFactory{Writer: io.Discard, DefaultLogLevel: logging.LogLevelDisabled}
 
 	s.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)

@@ -141,7 +141,7 @@ func TestWarrensSTUNYieldsAReflexiveCandidate(t *testing.T) {
 	stun := binding.Responder{NewBatch: socket.NewBatch}
 	go socket.Serve(func(packets []path.Packet) { stun.Sift(packets) })
 
-	peer, err := newPeer(reach{loopback: true, servers: []iceserver.Server{{URL: "stun:" + socket.Addr().String()}}})
+	peer, err := newPeer(reach{loopback: true, servers: []iceserver.Server{{URL: "stun:" + socket.Addr().String()}}}, new(counts))
 	if err != nil {
 		t.Fatal(err)
 	}
