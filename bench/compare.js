@@ -84,7 +84,7 @@ async function compare(options) {
   const binary = buildWarren();
   const warren = {};
   const colyseus = {};
-  const table = [["Run", "Figure", "Warren", "Colyseus", "Usual size", "Ratio", "Target", "Verdict"]];
+  const table = [["Run", "Figure", "Warren", "Colyseus", "Usual hub", "Ratio", "Target", "Verdict"]];
   for (const row of options.groups.flatMap((group) => GROUPS[group])) {
     const ours = (warren[row.run] ??= runWarren(binary, row.run, options));
     const usual = row.usual && (warren[row.usual] ??= runWarren(binary, row.usual, options));

@@ -7,6 +7,8 @@ const NEVER = ["--far-every=never"];
 export const RUNS = {
   "coop, never": ["coop", "--sixth-owner", ...NEVER],
   "coop, defaults": ["coop", "--sixth-owner"],
+  "coop, shared": ["coop"],
+  "coop, mesh": ["coop", "--mode=mesh"],
   "hub, never": ["hub", ...NEVER],
   "hub, defaults": ["hub"],
   rooms: ["rooms"],
@@ -19,6 +21,7 @@ export const RUNS = {
 
 const DOWN = { name: "wire B/s down", digits: 0, of: (r) => r.wire_down };
 const UP = { name: "wire B/s up", digits: 0, of: (r) => r.wire_up };
+const SERVER_OUT = { name: "server's wire B/s out", digits: 0, of: (r) => r.server_out };
 const CPU = { name: "CPU s/s", digits: 3, of: (r) => r.cpu };
 const MEMORY = { name: "memory MiB", digits: 1, of: (r) => r.memory / 2 ** 20 };
 const SMOOTH = { name: "smooth frames %", digits: 2, of: (r) => 100 * r.smooth.share };
@@ -33,6 +36,11 @@ export const GROUPS = {
   coop: [
     { run: "coop, never", figure: DOWN, peer: "coop", most: 1050 },
     { run: "coop, defaults", figure: DOWN, peer: "coop", most: 1850 },
+  ],
+  mesh: [
+    { run: "coop, mesh", figure: SERVER_OUT, usual: "coop, shared", ratio: 0.2 },
+    { run: "coop, mesh", figure: DOWN, usual: "coop, shared" },
+    { run: "coop, mesh", figure: UP, usual: "coop, shared" },
   ],
   hub: [
     { run: "hub, never", figure: DOWN, peer: "hub", most: 730 },

@@ -15,6 +15,12 @@ test("a failed run meets no target, however good its figure", () => {
   assert.equal(judge(cpuRow, result(0.01), { error: "crashed" }).verdict, "FAILED");
 });
 
+test("a mesh's server is held to a fifth of a hub's bytes", () => {
+  const out = (server_out) => ({ workload: "coop", server_out });
+  assert.equal(judge(GROUPS.mesh[0], out(1000), out(5000)).verdict, "met");
+  assert.equal(judge(GROUPS.mesh[0], out(1001), out(5000)).verdict, "MISSED");
+});
+
 test("every row names runs that exist", () => {
   for (const { run, usual = run } of Object.values(GROUPS).flat()) assert.ok(RUNS[run] && RUNS[usual], run);
 });

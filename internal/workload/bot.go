@@ -30,15 +30,9 @@ type bot struct {
 	random  *rand.Rand
 
 	// The rest is the bot's own until its goroutine has ended.
-	before, after reading
-	frames        int // between the readings
-	check         Check
-}
-
-// A reading is a member's traffic with the server up to some time.
-type reading struct {
-	at time.Duration
-	warren.LinkStats
+	meter  meter
+	frames int // while it was measured
+	check  Check
 }
 
 // live joins, plays through the run's phases, and leaves when ctx ends.
@@ -92,6 +86,9 @@ func (s *session) frame() error {
 	}
 	if s.phase == measuring {
 		s.frames++
+		if s.run.mesh {
+			s.meter.read(now, s.room.Stats())
+		}
 		if now >= s.nextSample {
 			s.nextSample = now + s.about(s.run.sampleEvery)
 			s.role.sample(s.room, now, &s.check)
@@ -106,15 +103,19 @@ func (s *session) frame() error {
 // advance does what opens the next phase, and tells the run once that is done.
 func (s *session) advance(now time.Duration) error {
 	switch s.phase + 1 {
-	case warming:
+	case entering:
 		if err := s.role.enter(s.room, now); err != nil {
 			return err
 		}
+	case connecting:
+		if s.run.mesh && !s.allDirect() && now < s.run.connectBy {
+			return nil
+		}
 	case measuring:
-		s.before = reading{now, s.room.Stats().Server}
+		s.meter.start(now, s.room.Stats())
 		s.nextSample = now + time.Duration(s.random.Int64N(int64(s.run.sampleEvery)))
 	case stopping:
-		s.after = reading{now, s.room.Stats().Server}
+		s.meter.read(now, s.room.Stats())
 	case settling:
 		if err := s.role.difference(s.room); err != nil {
 			if now < s.run.settleBy {
@@ -126,4 +127,15 @@ func (s *session) advance(now time.Duration) error {
 	s.phase++
 	s.run.arrivals <- struct{}{}
 	return nil
+}
+
+// allDirect reports whether the room is full, and all its members are reached without the server.
+func (s *session) allDirect() bool {
+	direct := 0
+	for _, m := range s.room.Members() {
+		if m.Direct && m.ID != s.room.Me() {
+			direct++
+		}
+	}
+	return direct == s.join.Settings.Seats-1
 }

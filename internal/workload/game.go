@@ -36,6 +36,7 @@ type kind interface {
 	value(r *warren.Room, id warren.EntityID) (body, bool)
 	smooth(r *warren.Room, id warren.EntityID) (body, bool)
 	count(r *warren.Room) int
+	values(r *warren.Room) map[warren.EntityID]body
 }
 
 func defineKind(g *warren.Game, name string, world float64, o warren.KindOptions) kind {
@@ -77,6 +78,27 @@ func (k kindOf[T]) count(r *warren.Room) (n int) {
 	}
 	return n
 }
+
+func (k kindOf[T]) values(r *warren.Room) map[warren.EntityID]body {
+	all := map[warren.EntityID]body{}
+	for e := range k.All(r) {
+		all[e.ID()] = body(e.Value())
+	}
+	return all
+}
+
+// replicas is a kind whose values were seen elsewhere, and needs no room.
+type replicas struct {
+	kind
+	seen map[warren.EntityID]body
+}
+
+func (k *replicas) value(_ *warren.Room, id warren.EntityID) (body, bool) {
+	b, ok := k.seen[id]
+	return b, ok
+}
+
+func (k *replicas) count(*warren.Room) int { return len(k.seen) }
 
 func viewAround(p warren.Vec2) warren.Rect {
 	return warren.Rect{

@@ -60,7 +60,7 @@ func Replay(ctx context.Context, s Server, t *trace.Trace, o Options) (*Result, 
 
 	result, err := r.play(ctx, s)
 	if result != nil {
-		bytes := viewer.after.BytesIn - viewer.before.BytesIn
+		bytes := viewer.meter.server().bytesIn
 		result.Trace = &TraceCost{Rows: t.Rows, WireBytes: bytes, BytesPerRow: float64(bytes) / float64(t.Rows)}
 	}
 	return result, err

@@ -27,9 +27,38 @@ type Result struct {
 	CPU    float64 `json:"cpu,omitzero"`    // the server's CPU seconds per second
 	Memory uint64  `json:"memory,omitzero"` // the server's peak resident bytes
 
+	Mesh   *Links      `json:"mesh,omitzero"`
 	Trace  *TraceCost  `json:"trace,omitzero"`
 	Smooth *Smoothness `json:"smooth,omitzero"`
 	Check  Check       `json:"check"`
+}
+
+// Links is how the members of a mesh reached each other, and what each paid.
+type Links struct {
+	Direct  int `json:"direct"`  // pairs, all the while that they were measured
+	Relayed int `json:"relayed"` // the other pairs
+	// ConnectSeconds is the wait for direct paths after the last member had joined.
+	ConnectSeconds float64      `json:"connect_seconds"`
+	Members        []MemberCost `json:"members"`
+}
+
+// A MemberCost is one member's wire bytes a second on all its connections, and the server's part of them.
+type MemberCost struct {
+	WireDown   float64 `json:"wire_down"`
+	WireUp     float64 `json:"wire_up"`
+	ServerDown float64 `json:"server_down"`
+	ServerUp   float64 `json:"server_up"`
+	Direct     int     `json:"direct"` // of its links to other members
+	Relayed    int     `json:"relayed"`
+}
+
+// count turns the members' ends of links into pairs. One with a single relayed end counts as relayed.
+func (l *Links) count() {
+	var direct, relayed int
+	for _, m := range l.Members {
+		direct, relayed = direct+m.Direct, relayed+m.Relayed
+	}
+	l.Direct, l.Relayed = direct/2, (relayed+1)/2
 }
 
 // TraceCost is what one viewer paid for a whole recording.
@@ -60,6 +89,12 @@ func (r *Result) WriteTable(to io.Writer) error {
 	}
 	row("workload", "%s, %.1f s at %.0f frames/s", r.Workload, r.Seconds, r.FPS)
 	row("members", "%s", strings.Join(paths, ", "))
+	if m := r.Mesh; m != nil {
+		row("pairs", "%d direct, %d relayed, after a wait of %.2f s", m.Direct, m.Relayed, m.ConnectSeconds)
+		for i, c := range m.Members {
+			row(fmt.Sprint("  member ", i+1), "%.0f down, %.0f up wire B/s (%.0f and %.0f with the server)", c.WireDown, c.WireUp, c.ServerDown, c.ServerUp)
+		}
+	}
 	if t := r.Trace; t != nil {
 		row("per entity per tick", "%.2f wire bytes (%d for %d rows)", t.BytesPerRow, t.WireBytes, t.Rows)
 	}

@@ -15,6 +15,8 @@ const (
 	// joinsAtOnce fills a room quickly, without a stampede that no game has.
 	joinsAtOnce = 8
 	joinTimeout = 30 * time.Second
+	// connectTime lets a pair of a mesh make two attempts before it is measured as relayed.
+	connectTime = 20 * time.Second
 	// settleTime is how long a member may take to converge, beyond the wait
 	// for motion out of view. The largest hub has four million replicas to compare.
 	settleTime    = 30 * time.Second
@@ -26,7 +28,8 @@ type phase int32
 
 const (
 	joining phase = iota
-	warming
+	entering
+	connecting // directly, in a mesh; warming up follows
 	measuring
 	stopping // writes have stopped
 	settling
@@ -39,6 +42,7 @@ type run struct {
 	game     *warren.Game
 	bots     []*bot
 	farEvery int // the room's setting
+	mesh     bool
 
 	server      Server
 	began       time.Time
@@ -47,7 +51,8 @@ type run struct {
 	joins       chan struct{} // a token for each Join under way
 	arrivals    chan struct{} // a token for each bot that reaches a phase
 	phase       atomic.Int32
-	settleBy    time.Duration // written before the phase that reads it begins
+	// Each is written before the phase that reads it begins.
+	connectBy, settleBy time.Duration
 }
 
 func (r *run) now() time.Duration { return time.Since(r.began) }
@@ -63,7 +68,7 @@ func (r *run) play(ctx context.Context, s Server) (*Result, error) {
 	r.server, r.began = s, time.Now()
 	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots))
 	r.joins, r.arrivals = make(chan struct{}, joinsAtOnce), make(chan struct{}, len(r.bots))
-	r.phase.Store(int32(warming)) // each bot plays as soon as it has joined
+	r.phase.Store(int32(entering)) // each bot plays as soon as it has joined
 
 	ctx, stop := context.WithCancelCause(ctx)
 	var bots sync.WaitGroup
@@ -100,8 +105,16 @@ func (r *run) join(ctx context.Context, o warren.JoinOptions) (*warren.Room, err
 
 // conduct takes the bots through the phases, and measures the server.
 func (r *run) conduct(ctx context.Context, result *Result) error {
-	if err := r.begin(ctx, warming, "joining"); err != nil {
+	if err := r.begin(ctx, entering, "joining"); err != nil {
 		return err
+	}
+	joined := r.now()
+	r.connectBy = joined + connectTime
+	if err := r.begin(ctx, connecting, "connecting directly"); err != nil {
+		return err
+	}
+	if r.mesh {
+		result.Mesh = &Links{ConnectSeconds: (r.now() - joined).Seconds()}
 	}
 	if err := r.wait(ctx, r.Warmup, "warming up"); err != nil {
 		return err
@@ -183,18 +196,25 @@ func (r *run) sum(result *Result) {
 		}
 	}
 	for _, b := range r.bots {
-		seconds := (b.after.at - b.before.at).Seconds()
+		seconds := b.meter.seconds()
+		server, all := b.meter.server(), b.meter.all()
 		result.Check.add(b.check)
-		result.Paths[b.after.Path]++
+		result.Paths[b.meter.last.Server.Path]++
 		result.FPS += float64(b.frames) / seconds / float64(len(r.bots))
-		result.ServerOut += float64(b.after.BytesIn-b.before.BytesIn) / seconds
+		result.ServerOut += float64(server.bytesIn) / seconds
 		if b.counted {
 			weight := 1 / seconds / float64(result.Players)
-			result.WireDown += weight * float64(b.after.BytesIn-b.before.BytesIn)
-			result.WireUp += weight * float64(b.after.BytesOut-b.before.BytesOut)
-			result.PacketsDown += weight * float64(b.after.PacketsIn-b.before.PacketsIn)
-			result.PacketsUp += weight * float64(b.after.PacketsOut-b.before.PacketsOut)
+			result.WireDown += weight * float64(all.bytesIn)
+			result.WireUp += weight * float64(all.bytesOut)
+			result.PacketsDown += weight * float64(all.packetsIn)
+			result.PacketsUp += weight * float64(all.packetsOut)
 		}
+		if r.mesh {
+			result.Mesh.Members = append(result.Mesh.Members, b.meter.cost())
+		}
+	}
+	if r.mesh {
+		result.Mesh.count()
 	}
 }
 

@@ -9,19 +9,6 @@ import (
 	"github.com/warren/warren"
 )
 
-// replicas is a kind whose values a test chooses, in place of a room.
-type replicas struct {
-	kind
-	seen map[warren.EntityID]body
-}
-
-func (k *replicas) value(_ *warren.Room, id warren.EntityID) (body, bool) {
-	b, ok := k.seen[id]
-	return b, ok
-}
-
-func (k *replicas) count(*warren.Room) int { return len(k.seen) }
-
 func TestAPlayerNoticesWrongReplicas(t *testing.T) {
 	const near, far warren.EntityID = 1, 2
 	type world = map[warren.EntityID]body

@@ -59,6 +59,15 @@ func TestWorldsPlayAndConverge(t *testing.T) {
 	}
 }
 
+func TestAMeshIsMeasuredOnItsDirectPaths(t *testing.T) {
+	w := World{Rooms: 1, Players: 3, Monsters: 30, Size: 100, Mode: warren.Mesh, FarEvery: 5}
+	result, err := w.Run(t.Context(), serve(t), brief)
+	wantPlayed(t, result, err, 3)
+	if m := result.Mesh; m.Direct+m.Relayed != 3 || m.Direct == 0 || len(m.Members) != 3 || 3*result.WireDown < 2*result.ServerOut {
+		t.Fatalf("got %+v and %+v, want 3 pairs, and most bytes to come from other members", result, m)
+	}
+}
+
 func TestStaleReplicasFailTheRun(t *testing.T) {
 	o := brief
 	o.Network.Lag = freshFor // on each of the two legs

@@ -51,21 +51,28 @@ func (w World) Run(ctx context.Context, s Server, o Options) (*Result, error) {
 	if err := w.validate(); err != nil {
 		return nil, err
 	}
-	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), farEvery: w.FarEvery}
-	players := defineKind(r.game, "player", w.Size, warren.KindOptions{Unscoped: w.Unscoped})
-	monsters := defineKind(r.game, "monster", w.Size, warren.KindOptions{})
+	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), farEvery: w.FarEvery, mesh: w.Mode == warren.Mesh}
+	players, monsters := w.define(r.game)
 	seeds := rand.New(rand.NewPCG(o.Seed, 0))
 	for i := range w.Rooms {
 		members := w.populate(players, monsters, seeds)
-		join := warren.JoinOptions{
-			Room:     fmt.Sprintf("%s-%d", w.Name, i+1),
-			Settings: warren.Settings{Mode: w.Mode, Seats: len(members), Rate: rate, FarEvery: w.FarEvery},
-		}
+		join := w.room(i, len(members))
 		for _, p := range members {
 			r.bots = append(r.bots, &bot{role: p, join: join, counted: p.avatar != nil, random: branch(seeds)})
 		}
 	}
 	return r.play(ctx, s)
+}
+
+func (w World) define(g *warren.Game) (players, monsters kind) {
+	return defineKind(g, "player", w.Size, warren.KindOptions{Unscoped: w.Unscoped}), defineKind(g, "monster", w.Size, warren.KindOptions{})
+}
+
+func (w World) room(index, seats int) warren.JoinOptions {
+	return warren.JoinOptions{
+		Room:     fmt.Sprintf("%s-%d", w.Name, index+1),
+		Settings: warren.Settings{Mode: w.Mode, Seats: seats, Rate: rate, FarEvery: w.FarEvery},
+	}
 }
 
 // populate makes one room's scene and returns its members.
