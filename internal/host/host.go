@@ -53,6 +53,7 @@ type Host struct {
 	lateness clock.Lateness
 	fresh    bool // lateness has news
 
+	restUntil  time.Duration
 	graceUntil time.Duration
 	buf        []byte
 }
@@ -93,17 +94,28 @@ func (h *Host) Deadline() time.Duration {
 	return at
 }
 
-func (h *Host) nextTick() time.Duration { return h.Settings.TimeOf(h.tick+1) + h.phase }
+func (h *Host) nextTick() time.Duration {
+	return max(h.Settings.TimeOf(h.tick+1)+h.phase, h.restUntil)
+}
+
+// Worked tells the host how long a tick took. No tick starts until half as
+// long again has passed, so a room with too much to do ticks less often, and
+// still hears its members.
+func (h *Host) Worked(from, until time.Duration) {
+	h.restUntil = max(h.restUntil, until+min((until-from)/2, maxPhase))
+}
 
 // Advance does what is due, which includes answering what has been received.
-func (h *Host) Advance(now time.Duration) {
-	if now >= h.nextTick() {
+// It reports whether that was a tick.
+func (h *Host) Advance(now time.Duration) (ticked bool) {
+	if ticked = now >= h.nextTick(); ticked {
 		h.noticeOutage(now)
 		h.runTick(now)
 	}
 	for len(h.agenda) > 0 && h.agenda[0].due <= now {
 		h.serve(now, h.agenda[0])
 	}
+	return ticked
 }
 
 func (h *Host) runTick(now time.Duration) {

@@ -53,7 +53,10 @@ func (r *room) finish(now time.Duration) {
 	case r.host.Empty() && !r.storing:
 		r.close()
 	default:
-		r.host.Advance(now)
+		if began := now; r.host.Advance(now) {
+			now = r.now()
+			r.host.Worked(began, now)
+		}
 		r.alarm.Set(now, r.host.Deadline())
 		if !r.storing {
 			proposals, propose = r.host.Proposals()

@@ -3,7 +3,6 @@ package workload
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,7 +63,7 @@ func (r *run) play(ctx context.Context, s Server) (*Result, error) {
 	if err := r.validate(); err != nil {
 		return nil, err
 	}
-	defer restCollector(len(r.bots))()
+	defer prepareHeap(len(r.bots))()
 	r.server, r.began = s, time.Now()
 	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots))
 	r.joins, r.arrivals = make(chan struct{}, joinsAtOnce), make(chan struct{}, len(r.bots))
@@ -215,21 +214,5 @@ func (r *run) sum(result *Result) {
 	}
 	if r.mesh {
 		result.Mesh.count()
-	}
-}
-
-// restCollector turns the garbage collector off in the bots' process for a very
-// large run, and returns the function that undoes that. One heap then holds
-// every member's replicas, and marking it would freeze them all at once, which
-// no real members do. They make little garbage. The server's collector is its own.
-func restCollector(bots int) (restore func()) {
-	const fromBots, bytesPerPair = 1000, 2500
-	if bots < fromBots {
-		return func() {}
-	}
-	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(int64(bots)*int64(bots)*bytesPerPair)
-	return func() {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(limit)
 	}
 }
