@@ -82,7 +82,8 @@ func (r *Room) Spawn(k *schema.Kind, v *schema.Value) (*Entity, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Entity{Identity: &own.Identity, own: own, value: newPacked(k)}
+	e := &Entity{Identity: &own.Identity, own: own}
+	e.value.init(k)
 	r.show(e)
 	r.local = append(r.local, step{entity: e, what: spawn})
 	return e, nil

@@ -1,30 +1,34 @@
 package client
 
-import "github.com/warren/warren/internal/schema"
+import (
+	"slices"
+
+	"github.com/warren/warren/internal/schema"
+)
 
 // packed is an entity's three parts end to end. Every member of a full hub
-// holds thousands of them, so it takes one allocation for most kinds.
+// holds thousands of them, so a small kind takes no allocation of its own.
 type packed struct {
 	codes []uint64
 	blobs []string
+	few   [6]uint64
 }
 
-func newPacked(k *schema.Kind) packed {
-	p := packed{
-		make([]uint64, len(k.Motion.Lanes)+len(k.State.Lanes)+len(k.Handover.Lanes)),
-		make([]string, len(k.Motion.Blobs)+len(k.State.Blobs)+len(k.Handover.Blobs)),
-	}
+func (p *packed) init(k *schema.Kind) {
+	lanes := len(k.Motion.Lanes) + len(k.State.Lanes) + len(k.Handover.Lanes)
+	p.codes = slices.Grow(p.few[:0], lanes)[:lanes]
+	p.blobs = make([]string, len(k.Motion.Blobs)+len(k.State.Blobs)+len(k.Handover.Blobs))
 	handover := p.value(k).Handover
 	k.Handover.Clear(&handover)
-	return p
 }
 
 // value returns the parts, which share p's memory.
-func (p packed) value(k *schema.Kind) schema.Value {
+func (p *packed) value(k *schema.Kind) schema.Value {
+	codes, blobs := p.codes, p.blobs
 	next := func(l *schema.Layout) (part schema.Part) {
-		lanes, blobs := len(l.Lanes), len(l.Blobs)
-		part = schema.Part{Codes: p.codes[:lanes:lanes], Blobs: p.blobs[:blobs:blobs]}
-		p = packed{p.codes[lanes:], p.blobs[blobs:]}
+		nc, nb := len(l.Lanes), len(l.Blobs)
+		part = schema.Part{Codes: codes[:nc:nc], Blobs: blobs[:nb:nb]}
+		codes, blobs = codes[nc:], blobs[nb:]
 		return part
 	}
 	return schema.Value{Motion: next(&k.Motion), State: next(&k.State), Handover: next(&k.Handover)}

@@ -65,7 +65,8 @@ func (r *Room) recount(members []*ledger.Member) {
 func (r *Room) publishEntity(s *member.Seen, offset time.Duration) {
 	e, _ := s.Shown.(*Entity)
 	if e == nil {
-		e = &Entity{Identity: &s.Identity, value: newPacked(s.Kind), mark: s.Samples[0].Mark}
+		e = &Entity{Identity: &s.Identity, mark: s.Samples[0]}
+		e.value.init(s.Kind)
 		overwrite(e.Value().Motion, schema.Part{Codes: s.Codes(0)})
 		s.Shown = e
 		r.show(e)
@@ -101,7 +102,7 @@ func (r *Room) publishMotion(e *Entity, s *member.Seen, arrived time.Duration) {
 		if e.Kind.PoseSize > 0 {
 			r.follow(e, codes, s.Samples[i], s.Codes(i), arrived-r.Settings.TimeOf(newest.Tick), !s.Ended && !s.CatchingUp && i == len(s.Samples)-1)
 		}
-		e.mark, codes = s.Samples[i].Mark, s.Codes(i)
+		e.mark, codes = s.Samples[i], s.Codes(i)
 	}
 	if newest.Tick == e.mark.Tick {
 		overwrite(shown, motion)

@@ -1,14 +1,14 @@
 package clock
 
 import (
-	"slices"
+	"math"
 	"time"
 )
 
 // Lateness remembers how long after their instant the last few ticks arrived.
 type Lateness struct {
-	recent [32]int32 // microseconds
 	count  int
+	recent [32]int32 // microseconds
 }
 
 // maxLateness is where lateness stops being told apart.
@@ -29,7 +29,9 @@ func (l *Lateness) Usual() time.Duration {
 	if n == 0 {
 		return 0
 	}
-	sorted := l.recent
-	slices.Sort(sorted[:n])
-	return time.Duration(sorted[n-1-n/12]) * time.Microsecond
+	latest := [3]int32{math.MinInt32, math.MinInt32, math.MinInt32}
+	for _, v := range l.recent[:n] {
+		latest = [3]int32{max(latest[0], v), max(latest[1], min(latest[0], v)), max(latest[2], min(latest[1], v))}
+	}
+	return time.Duration(latest[n/12]) * time.Microsecond
 }

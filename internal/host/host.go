@@ -51,7 +51,8 @@ type Host struct {
 	// A tick is sent on a phase after its instant, when nearly all owners' samples have come.
 	phase    time.Duration
 	lateness clock.Lateness
-	fresh    bool // lateness has news
+	// arrivals counts owners whose samples came since the last tick, and movers those before it.
+	arrivals, movers int
 
 	restUntil  time.Duration
 	graceUntil time.Duration
@@ -129,12 +130,11 @@ func (h *Host) runTick(now time.Duration) {
 	for _, z := range h.zones {
 		z.EndTurn()
 	}
-	if h.fresh {
+	if h.movers, h.arrivals = h.arrivals, 0; h.movers > 0 {
 		interval := h.Settings.Interval()
 		want := max(0, min(h.lateness.Usual()+interval/16, maxPhase))
 		// Each tick must still come clearly after the one before.
 		h.phase += max(-interval/4, min((want-h.phase)/4, interval/4))
-		h.fresh = false
 	}
 }
 

@@ -18,22 +18,32 @@ func (h *Host) apply(now time.Duration, s *seat, r *replica.Replica, news replic
 		return
 	}
 	if e == nil {
-		e = s.zone.Spawn(r.Identity, r.State, sample.Mark, motion)
+		e = s.zone.Spawn(r.Identity, r.State, sample, motion)
 		r.Bound, h.entities[e.ID] = e, e
 	}
 	if news&replica.Restated != 0 {
 		s.zone.SetState(e, r.State)
 	}
 	if news&replica.Moved != 0 {
-		s.zone.Move(e, sample.Mark, motion)
+		s.zone.Move(e, sample, motion)
 	}
 	if news&replica.Despawned != 0 {
 		h.despawn(s.zone, e)
 	}
 	if news == replica.Moved && !sample.Rest && sample.Tick > s.newest && h.Settings.Mode == wire.Hub {
-		s.newest, h.fresh = sample.Tick, true
-		h.lateness.Add(now - h.Settings.TimeOf(sample.Tick))
+		h.noteArrival(now, s, sample.Tick)
 	}
+}
+
+// noteArrival times an owner's first sample of a tick. In a crowd the owners take
+// turns, or the few arrivals that are remembered would always be the last ones.
+func (h *Host) noteArrival(now time.Duration, s *seat, tick wire.Tick) {
+	const perTick = 8
+	s.newest = tick
+	if turns := wire.Tick(h.movers/perTick + 1); (tick+wire.Tick(s.id))%turns == 0 {
+		h.lateness.Add(now - h.Settings.TimeOf(tick))
+	}
+	h.arrivals++
 }
 
 // refusal says why a write is not taken, if it is not. No member can rely on an

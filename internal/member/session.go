@@ -173,6 +173,10 @@ func (m *Member) welcomed(now time.Duration, frame []byte) {
 	}
 	for _, r := range m.remotes {
 		r.Link.Hail(now)
+		// Losing the server and a direct path together points to a new address.
+		if r.path.IsOpen() && now-r.path.QuietSince() > wire.AwayAfter {
+			m.DirectBroken(now, r.id)
+		}
 	}
 }
 

@@ -19,8 +19,8 @@ func (systemClock) NewTimer(f func()) Timer {
 	return t
 }
 
-// An Alarm wakes a core by its deadline. It leaves a timer that is early alone,
-// since deadlines move later with nearly every packet and waking early is harmless.
+// An Alarm wakes a core by its deadline. It leaves a timer that is a little early
+// alone, since deadlines move with nearly every packet and waking early is harmless.
 // It is not safe for concurrent use.
 type Alarm struct {
 	timer Timer
@@ -32,7 +32,8 @@ func NewAlarm(c Clock, f func()) Alarm { return Alarm{c.NewTimer(f), wire.Foreve
 
 // Set makes the alarm ring no later than at.
 func (a *Alarm) Set(now, at time.Duration) {
-	if at < a.at {
+	const little = 20 * time.Millisecond
+	if at < a.at || at-a.at > little {
 		a.at = at
 		a.timer.Reset(max(at-now, 0))
 	}

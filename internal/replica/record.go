@@ -8,11 +8,7 @@ import (
 )
 
 // A Sample describes an entity's motion at one tick.
-type Sample struct {
-	world.Mark
-	// Woke is set if the entity rested where this viewer last saw it until so many ticks before.
-	Woke uint8
-}
+type Sample = world.Mark
 
 const (
 	wokeBits = 2
@@ -21,7 +17,8 @@ const (
 
 // newestSample describes e's newest sample to a viewer that has been sent sample number sent.
 func newestSample(e *world.Entity, sent uint32) Sample {
-	s := Sample{Mark: e.Mark(e.Newest)}
+	s := e.Mark(e.Newest)
+	s.Woke = 0
 	for back := uint32(1); back <= maxWoke && e.Holds(e.Newest-back); back++ {
 		if n := e.Newest - back; e.Mark(n).Rest {
 			if moving := s.Tick - e.Mark(n+1).Tick + 1; !newer(n, sent) && moving <= maxWoke {
@@ -59,7 +56,7 @@ func (c *sampleCoder) write(w *bits.Writer, s Sample, jumps uint8) {
 
 // read leaves Jumps at sameJumps if it is the baseline's, which is not known yet.
 func (c *sampleCoder) read(r *bits.Reader) Sample {
-	s := Sample{Mark: world.Mark{Tick: c.tick - c.age, Jumps: sameJumps}}
+	s := Sample{Tick: c.tick - c.age, Jumps: sameJumps}
 	if !r.Bool() {
 		s.Rest = r.Bool()
 		age := wire.Tick(r.Signed(2))
@@ -79,7 +76,7 @@ func (c *sampleCoder) read(r *bits.Reader) Sample {
 
 const sameJumps = 0xff
 
-func (s *Sample) inherit(jumps uint8) {
+func inherit(s *Sample, jumps uint8) {
 	if s.Jumps == sameJumps {
 		s.Jumps = jumps
 	}
@@ -139,7 +136,7 @@ func (c *wholeCoder) read(r *bits.Reader, sch *schema.Schema, v *schema.Value) (
 		return s, gone
 	}
 	s = c.samples.read(r)
-	s.inherit(0)
+	inherit(&s, 0)
 	id.Kind.Motion.Read(r, &v.Motion)
 	id.Kind.State.Read(r, &v.State)
 	return s, gone
@@ -259,14 +256,14 @@ func (c *motionCoder) read(r *bits.Reader, e *Replica, motion *schema.Part) (s S
 	layout.Resize(motion)
 	switch {
 	case !based:
-		s.inherit(0)
+		inherit(&s, 0)
 		for i := range layout.Lanes {
 			motion.Codes[i] = layout.Lanes[i].Read(r)
 		}
 	case base < 0:
 		r.Fail(errOvertaken)
 	default:
-		s.inherit(e.Samples[base].Jumps)
+		inherit(&s, e.Samples[base].Jumps)
 		g = guess{last: e.Codes(base), ahead: int64(s.Tick - e.Samples[base].Tick)}
 		readLanes(r, layout.Lanes, motion.Codes, &g, c.levels(&g))
 	}

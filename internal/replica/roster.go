@@ -194,7 +194,7 @@ func (in *receiver) readCarried(r *bits.Reader, from *entry, ahead int64, motion
 		return
 	}
 	g := guess{last: e.Codes(last), before: e.Codes(before), ahead: ahead, span: from.span}
-	s := Sample{Mark: world.Mark{Tick: from.tick + wire.Tick(ahead), Jumps: e.Samples[last].Jumps}}
+	s := Sample{Tick: from.tick + wire.Tick(ahead), Jumps: e.Samples[last].Jumps}
 	l, layout := from.levels, &e.Kind.Motion
 	layout.Resize(motion)
 	readLanes(r, layout.Lanes, motion.Codes, &g, &l)

@@ -26,6 +26,8 @@ type scope struct {
 	turn    int
 	watch   wire.Rect
 	watched []int32
+	area    wire.Rect
+	outside int  // so many at the front of watched are believed to be outside area
 	active  bool // the viewer has set a view
 	found   []*world.Entity
 
@@ -106,25 +108,36 @@ func (s *sender) findGhosts(area wire.Rect) {
 			s.watch(int32(slot), s.tracks.at(int32(slot)))
 		}
 	}
-	kept := sc.watched[:0]
-	for _, slot := range sc.watched {
+	// While the view stands still, only a track that has been sent can come to be believed in it.
+	if area != sc.area {
+		sc.area, sc.outside = area, 0
+	}
+	for i := sc.outside; i < len(sc.watched); i++ {
+		slot := sc.watched[i]
 		t := s.tracks.at(slot)
-		x, y := float64(t.x), float64(t.y)
-		if t.handle == 0 || !sc.watch.Holds(x, y) {
-			t.flags &^= watched
-			continue
-		}
-		kept = append(kept, slot)
-		if area.Holds(x, y) && t.sent != slots[slot].Newest {
+		switch x, y := float64(t.x), float64(t.y); {
+		case t.handle == 0 || !sc.watch.Holds(x, y):
+			t.flags &^= watched | aside
+			last := len(sc.watched) - 1
+			sc.watched[i], sc.watched = sc.watched[last], sc.watched[:last]
+			i--
+		case !area.Holds(x, y):
+			t.flags |= aside
+			sc.watched[i], sc.watched[sc.outside] = sc.watched[sc.outside], slot
+			sc.outside++
+		case t.sent != slots[slot].Newest:
 			s.want(slot, t, wantMotion|near)
 		}
 	}
-	sc.watched = kept
 }
 
 // watch lists a track if the viewer believes it to be near.
 func (s *sender) watch(slot int32, t *track) {
 	sc := &s.scope
+	if t.flags&aside != 0 && sc.area.Holds(float64(t.x), float64(t.y)) {
+		t.flags &^= aside
+		sc.outside = 0
+	}
 	if t.flags&(watched|announced) == announced && sc.active && sc.watch.Holds(float64(t.x), float64(t.y)) {
 		t.flags |= watched
 		sc.watched = append(sc.watched, slot)

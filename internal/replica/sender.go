@@ -33,6 +33,7 @@ const (
 	queued                       // in sender.queue
 	chosen                       // in the plan, with motion that is still to be packed
 	watched                      // in scope.watched
+	aside                        // and may be at its front
 	bulkState                    // on its way through the bulk stream, so nothing may overtake it
 	bulkMotion                   //
 )
@@ -147,7 +148,7 @@ func (s *sender) readJournal() {
 			s.want(e.Slot, t, wantState)
 		case c.What == world.Despawned:
 			s.graves = append(s.graves, &grave{entity: e, handle: t.handle, flags: t.flags, sent: t.sent, dug: s.tick})
-			*t = track{flags: t.flags & (queued | watched)}
+			*t = track{flags: t.flags & (queued | watched | aside)}
 		}
 	}
 	s.cursor = s.zone.End()

@@ -23,18 +23,18 @@ const (
 	// A delay that is off by more than hurryAbove changes by one part in hurry.
 	hurryAbove = 100 * time.Millisecond
 	hurry      = 4
-	// Lateness is sorted anew after every reviewEvery arrivals.
-	reviewEvery = 4
+	// Lateness is looked over after every reviewEvery arrivals.
+	reviewEvery = 8
 )
 
 // A Delay follows how late samples come: it is one tick more than nearly all of
 // them are late by. The rest, and the lost, are covered by extrapolation.
 type Delay struct {
 	interval       time.Duration
-	lateness       clock.Lateness
 	newest         wire.Tick
 	target, actual time.Duration
 	readAt         time.Duration
+	lateness       clock.Lateness
 }
 
 // NewDelay returns a delay for ticks of an interval, which starts as if samples were late by so much.

@@ -23,10 +23,10 @@ const (
 // A Key is what a Track needs to know of a sample, besides its pose.
 type Key struct {
 	Time time.Duration
-	// Rest says that it stays here, and Jump that it did not travel here.
-	Rest, Jump bool
 	// Since is when it left the previous key, if it rested there.
 	Since time.Duration
+	// Rest says that it stays here, and Jump that it did not travel here.
+	Rest, Jump bool
 
 	drawn bool // no sample: where it was drawn when one came late
 }
@@ -42,11 +42,16 @@ type Track struct {
 	interval time.Duration
 	keys     []Key // never empty
 	poses    []float64
+
+	// The usual track fits in here, where the processor finds it in one go.
+	nearKeys  [5]Key
+	nearPoses [20]float64
 }
 
 // NewTrack returns a track of one key, with the motion that its codes give.
 func NewTrack(kind *schema.Kind, interval time.Duration, k Key, codes []uint64) *Track {
 	t := &Track{kind: kind, interval: interval}
+	t.keys, t.poses = t.nearKeys[:0], t.nearPoses[:0]
 	kind.Expand(codes, t.push(k))
 	return t
 }

@@ -45,19 +45,14 @@ func (b *bot) live(ctx context.Context, r *run) error {
 	defer func() { _ = room.Leave() }()
 
 	s := session{bot: b, run: r, room: room}
-	timer := time.NewTimer(0)
-	defer timer.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-timer.C:
-		}
-		timer.Reset(b.about(r.frame))
+	for ctx.Err() == nil {
+		next := time.Now().Add(b.about(r.frame))
 		if err := s.frame(); err != nil {
 			return err
 		}
+		time.Sleep(time.Until(next))
 	}
+	return nil
 }
 
 // about is a random time from half of mean to one and a half.

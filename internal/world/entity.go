@@ -29,6 +29,9 @@ type Mark struct {
 	Tick  wire.Tick
 	Rest  bool  // it stays here until the next sample
 	Jumps uint8 // counts teleports, in JumpBits
+	// Woke, in a mark sent to a viewer, is set if the entity rested where that
+	// viewer last saw it until so many ticks before.
+	Woke uint8
 }
 
 // JumpBits can only miss a teleport if eight fall between two samples received.
