@@ -92,7 +92,7 @@ func Start(c Config) (*Server, error) {
 
 	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams, second: second}
 	s.rooms = hosting.New(hosting.Config{
-		Clock:      path.SystemClock(),
+		Clock:      path.ServerClock(),
 		Random:     rand.Reader,
 		Store:      &store.Memory{},
 		NewBatch:   datagrams.NewBatch,

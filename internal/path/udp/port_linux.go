@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	// gather is how long a busy port lets datagrams collect between reads.
-	// Waking costs far more than reading, and nobody feels a millisecond.
-	gather = time.Millisecond
+	// A port is busy while datagrams come closer than busyGap. It then lets them collect until the next beat.
+	busyGap = 2 * time.Millisecond
 	// drainMillis is how long a send waits for a full buffer to drain before it drops the rest.
 	drainMillis = 10
 )
@@ -72,13 +71,13 @@ func (p *port) serve(receive func([]path.Packet)) {
 			}
 		}
 		now := time.Now()
-		busy := n > 1 || now.Sub(lastRead) < 2*gather
+		busy := n > 1 || now.Sub(lastRead) < busyGap
 		lastRead = now
 		if len(packets) > 0 {
 			receive(packets)
 		}
 		if busy && n < batchSize {
-			time.Sleep(gather)
+			time.Sleep(path.OnBeat(0))
 		}
 	}
 }
