@@ -67,7 +67,7 @@ func TestEveryFieldTypeTravels(t *testing.T) {
 	public := full
 	public.Secret = 0
 
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		s.game = game
 		ada, bo := s.pair()
 		var gift Pack
@@ -97,7 +97,7 @@ func TestAFlierIsScopedOnItsPlane(t *testing.T) {
 	}
 	game := warren.NewGame("sky")
 	birds := warren.DefineKind[Bird](game, "bird", warren.KindOptions{})
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		s.game, s.settings.FarEvery = game, warren.Never
 		ada, bo := s.pair()
 		bo.SetView(viewAround(at(0, 0)))
@@ -121,7 +121,7 @@ func TestTokens(t *testing.T) {
 	game := warren.NewGame("runes")
 	stones := warren.DefineKind[Rune](game, "stone", warren.KindOptions{})
 	spells := warren.DefineEvent[Rune](game, "spell", warren.EventOptions{})
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		s.game = game
 		ward, o := Rune{2, []byte("ward")}, s.options("ada")
 		o.Token = &ward
@@ -163,7 +163,7 @@ func TestDefinitionsMustMeanTheSame(t *testing.T) {
 	warren.DefineKind[Finer](newer, "imp", warren.KindOptions{})
 	warren.DefineKind[Chest](newer, "chest", warren.KindOptions{})
 
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.Join(first, s.options("ada")), s.Join(same, s.options("bo"))
 		imp := spawn(t, imps, ada, Imp{HP: 66})
 		s.Settle()
@@ -185,7 +185,7 @@ func TestABadDefinitionIsNamed(t *testing.T) {
 	game := warren.NewGame("bags")
 	warren.DefineKind[Bag](game, "bag", warren.KindOptions{})
 	wantError(t, game.Err(), warren.ErrSchema, "bag.Items")
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		_, err := s.TryJoin(game, s.options("ada"))
 		wantError(t, err, warren.ErrSchema, "bag.Items")
 	})

@@ -13,7 +13,7 @@ import (
 )
 
 func TestTheLifeOfAnEntity(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		diaries := []*diary{s.diary(ada), s.diary(bo)}
 		bothRead := func(line string) {
@@ -53,7 +53,7 @@ func TestTheLifeOfAnEntity(t *testing.T) {
 }
 
 func TestOnlyTheOwnerWrites(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{HP: 40})
 		s.Settle()
@@ -67,7 +67,7 @@ func TestOnlyTheOwnerWrites(t *testing.T) {
 }
 
 func TestADespawnCarriesTheLastState(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{HP: 40})
 		s.Settle()
@@ -81,7 +81,7 @@ func TestADespawnCarriesTheLastState(t *testing.T) {
 }
 
 func TestEverySpawnGetsOneDespawn(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		for _, r := range []*warren.Room{ada, bo} {
 			open := map[warren.EntityID]bool{}
@@ -112,7 +112,7 @@ func TestEverySpawnGetsOneDespawn(t *testing.T) {
 }
 
 func TestSpawningAndDespawningWhileRanging(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		for i := range 100 {
 			spawn(t, wolves, ada, Wolf{HP: i})
@@ -133,7 +133,7 @@ func TestSpawningAndDespawningWhileRanging(t *testing.T) {
 }
 
 func TestHandlersMayCallAnythingButUpdate(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		heard, calls := hear(ada), 0
 		var remove func()
@@ -159,7 +159,7 @@ func TestHandlersMayCallAnythingButUpdate(t *testing.T) {
 }
 
 func TestNothingChangesOutsideUpdate(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{HP: 40})
 		s.walk(grey, eastward(at(0, 0), 5))
@@ -180,7 +180,7 @@ func TestNothingChangesOutsideUpdate(t *testing.T) {
 }
 
 func TestValuesAreCopiedInAndOut(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		var got []string
 		for _, r := range []*warren.Room{ada, bo, bo} {
@@ -207,7 +207,7 @@ func TestValuesAreCopiedInAndOut(t *testing.T) {
 }
 
 func TestOthersSeeTheNearestStep(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{Pos: at(1.01, 2.999)})
 		s.Settle()
@@ -217,7 +217,7 @@ func TestOthersSeeTheNearestStep(t *testing.T) {
 }
 
 func TestOverkillStillKills(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		var log bytes.Buffer
 		o := s.options("ada")
 		o.Logger = slog.New(slog.NewTextHandler(&log, nil))
@@ -235,7 +235,7 @@ func TestOverkillStillKills(t *testing.T) {
 }
 
 func TestABadValueChangesNothing(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{HP: 40})
 		for field, bad := range map[string]Wolf{

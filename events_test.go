@@ -11,7 +11,7 @@ import (
 )
 
 func TestEventsReachTheirTargets(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo, cy := s.trio()
 		adaHeard, boHeard, cyHeard := hear(ada), hear(bo), hear(cy)
 		for _, r := range []*warren.Room{ada, bo, cy} {
@@ -37,7 +37,7 @@ func TestEventsReachTheirTargets(t *testing.T) {
 }
 
 func TestEventsArriveOnceAndInOrder(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 30 * ms, Jitter: 100 * ms, Loss: 0.25, Duplicate: 0.25}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 30 * ms, Jitter: 100 * ms, Loss: 0.25, Duplicate: 0.25}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		heard, sent := hear(bo), 0
 		s.during(20*time.Second, func(time.Duration) {
@@ -52,10 +52,11 @@ func TestEventsArriveOnceAndInOrder(t *testing.T) {
 }
 
 func TestEventsLeaveTogetherWithTheNextUpdate(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		s.settings.Rate = 1
 		ada, bo := s.pair()
-		heard, up := hear(bo), &s.lab.Member(ada).Up
+		heard := hear(bo)
+		up, _ := s.road(ada, bo)
 		before := up.Datagrams.Packets
 		for i := range 30 {
 			must(t, howls.Send(ada, warren.ToOthers(), Howl{N: i}))
@@ -69,7 +70,7 @@ func TestEventsLeaveTogetherWithTheNextUpdate(t *testing.T) {
 }
 
 func TestAnEventFindsTheEntitiesSpawnedBeforeIt(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		bo.SetView(viewAround(at(900, 900)))
 		found := 0
@@ -97,7 +98,7 @@ func TestAnEventFindsTheEntitiesSpawnedBeforeIt(t *testing.T) {
 }
 
 func TestUnreliableEventsAreSentOnce(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 20 * ms, Loss: 0.1, Duplicate: 0.5}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 20 * ms, Loss: 0.1, Duplicate: 0.5}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		s.Run(3 * time.Second)
 		got := map[int]int{}
@@ -110,13 +111,13 @@ func TestUnreliableEventsAreSentOnce(t *testing.T) {
 			s.Run(frame)
 		}
 		s.Settle()
-		wantAbout(t, "postcards that survive two legs of 10% loss", len(got), 405, 45)
+		wantAbout(t, "postcards that survive 10% loss on each hop", len(got), []int{1: 450, 2: 405}[s.hops()], 45)
 	})
 }
 
 func TestAReceiverAWholeQueueBehindIsToldOfTheGap(t *testing.T) {
 	heavy(t)
-	inBothModes(t, virtual.Conditions{Lag: 2 * ms}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 2 * ms}, func(t *testing.T, s *scene) {
 		const sent, gap = 24, -1
 		ada, bo, cy := s.trio()
 		grey := spawn(t, wolves, ada, Wolf{HP: 40})
@@ -132,7 +133,7 @@ func TestAReceiverAWholeQueueBehindIsToldOfTheGap(t *testing.T) {
 			s.within(10*time.Second, "bo has the parcel", func() bool { return len(boGot) > n })
 		}
 
-		heal := s.Cut(cy, nil)
+		heal := s.unplug(cy)
 		for n := range sent {
 			send(n)
 		}
@@ -154,7 +155,7 @@ func TestAReceiverAWholeQueueBehindIsToldOfTheGap(t *testing.T) {
 
 func TestAFullQueueRefusesAtTheCall(t *testing.T) {
 	heavy(t)
-	inBothModes(t, virtual.Conditions{Lag: 2 * ms}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 2 * ms}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		news, got, taken := s.diary(bo), 0, 0
 		parcels.On(bo, func(warren.Message[Parcel]) { got++ })

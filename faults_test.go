@@ -14,9 +14,10 @@ import (
 // Each story here is a situation that has broken a game built on other netcode.
 
 func TestUpdateOvertakesItsSpawn(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
-		news, road := s.diary(bo), &s.lab.Member(bo).Down
+		news := s.diary(bo)
+		_, road := s.road(ada, bo)
 
 		road.Lag = 900 * ms
 		grey := spawn(t, wolves, ada, Wolf{Name: "grey", HP: 40})
@@ -33,7 +34,7 @@ func TestUpdateOvertakesItsSpawn(t *testing.T) {
 }
 
 func TestDespawnAndSpawnInOneFrameWithOldPacketsInFlight(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 20 * ms, Jitter: 400 * ms, Duplicate: 0.3}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 20 * ms, Jitter: 400 * ms, Duplicate: 0.3}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		born, gone := map[warren.EntityID]int{}, map[warren.EntityID]bool{}
 		wolves.OnSpawn(bo, func(e *warren.Entity[Wolf]) { want(t, "a wolf is back from the dead", gone[e.ID()], false) })
@@ -61,7 +62,7 @@ func TestDespawnAndSpawnInOneFrameWithOldPacketsInFlight(t *testing.T) {
 }
 
 func TestPacingAlongTheEdgeOfAView(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		s.settings.FarEvery = warren.Never
 		ada, bo := s.pair()
 		view := viewAround(at(100, 100))
@@ -97,7 +98,7 @@ func TestNothingShowsWhenTheCountersWrap(t *testing.T) {
 	// At 60 ticks, packets and segments a second, 16 bits last 18.2 minutes.
 	const long = 19 * time.Minute
 	heavy(t)
-	inBothModes(t, virtual.Conditions{Lag: 20 * ms, Loss: 0.01}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 20 * ms, Loss: 0.01}, func(t *testing.T, s *scene) {
 		s.settings.Rate = 60
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{Pos: at(110, 100)})
@@ -116,16 +117,17 @@ func TestNothingShowsWhenTheCountersWrap(t *testing.T) {
 		stop()
 		s.Settle()
 		wantList(t, "howls", *heard, upTo(sent)...)
-		if packets := s.lab.Member(ada).Up.Datagrams.Packets; packets <= 1<<16 {
-			t.Errorf("only %d packets were sent, so nothing wrapped", packets)
+		if up, _ := s.road(ada, bo); up.Datagrams.Packets <= 1<<16 {
+			t.Errorf("only %d packets were sent, so nothing wrapped", up.Datagrams.Packets)
 		}
 	})
 }
 
 func TestRestingBetweenTwoStepsCostsNothing(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
-		up, down := &s.lab.Member(ada).Up, &s.lab.Member(bo).Down
+		up := &s.lab.Member(ada).Up
+		_, down := s.road(ada, bo)
 		cost := func(step func(time.Duration)) int {
 			before := up.Bytes() + down.Bytes()
 			s.during(20*time.Second, step)
@@ -150,7 +152,7 @@ func TestRestingBetweenTwoStepsCostsNothing(t *testing.T) {
 }
 
 func TestEventsOfEverySize(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 20 * ms, Jitter: 5 * ms, Loss: 0.03}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 20 * ms, Jitter: 5 * ms, Loss: 0.03}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		var sent, got []int
 		parcels.On(bo, func(m warren.Message[Parcel]) {
@@ -185,7 +187,7 @@ func TestBurstWhileOneReceiverHasStoppedReading(t *testing.T) {
 	}
 	for name, stop := range stops {
 		t.Run(name, func(t *testing.T) {
-			inBothModes(t, wired, func(t *testing.T, s *scene) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
 				ada, bo, cy := s.trio()
 				boHeard, cyHeard, before := hear(bo), hear(cy), liveHeap()
 				bo.OnMember(func(m warren.Member, p warren.Presence) {
@@ -213,11 +215,12 @@ func TestPathThatDropsLargePackets(t *testing.T) {
 	// 1,280 bytes carry every packet. Less leaves the stream.
 	for mtu, path := range map[int]string{1280: "udp", 1000: "websocket"} {
 		t.Run(fmt.Sprint(mtu), func(t *testing.T) {
-			inBothModes(t, wired, func(t *testing.T, s *scene) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
 				ada, narrow := s.join("ada"), s.lab.NewMember()
 				narrow.Up.MTU, narrow.Down.MTU = mtu, mtu
 				bo, err := narrow.Join(forest, s.options("bo"))
 				must(t, err)
+				s.Run(time.Second) // a direct path has opened
 				got := 0
 				for _, r := range []*warren.Room{ada, bo} {
 					parcels.On(r, func(warren.Message[Parcel]) { got++ })
@@ -234,6 +237,7 @@ func TestPathThatDropsLargePackets(t *testing.T) {
 					want(t, "wolves", count(wolves.All(r)), 1000)
 				}
 				want(t, "path", bo.Stats().Server.Path, path)
+				want(t, "ada is direct", bo.Members()[0].Direct, s.direct() && path == "udp")
 			})
 		})
 	}
@@ -242,17 +246,18 @@ func TestPathThatDropsLargePackets(t *testing.T) {
 func TestNewestStateComesFirstAfterABlock(t *testing.T) {
 	for _, who := range []string{"owner", "viewer"} {
 		t.Run(who, func(t *testing.T) {
-			inBothModes(t, wired, func(t *testing.T, s *scene) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
 				ada, bo := s.pair()
 				grey := spawn(t, wolves, ada, Wolf{})
 				s.walk(grey, eastward(at(0, 0), 5))
 				s.OnFrame(func() { change(t, grey, func(w *Wolf) { w.HP = int(w.Pos.X) }) })
 				s.Run(time.Second)
-				twin, down := seen(t, wolves, bo, grey), &s.lab.Member(bo).Down
+				twin := seen(t, wolves, bo, grey)
+				received := func() int { return s.lab.Member(bo).Down.Bytes() + s.lab.Member(ada).To(s.lab.Member(bo)).Bytes() }
 
-				heal := s.Cut(map[string]*warren.Room{"owner": ada, "viewer": bo}[who], nil)
+				heal := s.unplug(map[string]*warren.Room{"owner": ada, "viewer": bo}[who])
 				s.Run(10 * time.Second)
-				stale, before := twin.Value(), down.Bytes()
+				stale, before := twin.Value(), received()
 				heal()
 				s.within(2*time.Second, "bo hears of the wolf again", func() bool { return twin.Value() != stale })
 				// What a stalled stream held may come too, but no more than a moment before the news.
@@ -264,7 +269,7 @@ func TestNewestStateComesFirstAfterABlock(t *testing.T) {
 				if behind := grey.Value().Pos.X - twin.Smooth().Pos.X; behind > 2.5 {
 					t.Errorf("a second later the wolf is still drawn %.1f units behind", behind)
 				}
-				if flood := down.Bytes() - before; flood > 12_000 {
+				if flood := received() - before; flood > 12_000 {
 					t.Errorf("catching up on one wolf took %d bytes", flood)
 				}
 			})
@@ -273,7 +278,7 @@ func TestNewestStateComesFirstAfterABlock(t *testing.T) {
 }
 
 func TestLoadingALevelBetweenJoinAndTheFirstUpdate(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada := s.join("ada")
 		grey, old := spawn(t, wolves, ada, Wolf{Name: "grey", HP: 40}), spawn(t, wolves, ada, Wolf{Name: "old"})
 		s.Settle()

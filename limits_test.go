@@ -112,7 +112,7 @@ func (b *ballast) ReadBits(r *bitpack.Reader) {
 }
 
 func TestTheLargestJoinToken(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		largest, over, o := ballast(noise(4<<10)), ballast(noise(4<<10+1)), s.options("ada")
 		o.Token = &over
 		_, err := s.TryJoin(forest, o)
@@ -127,7 +127,7 @@ func TestTheLargestJoinToken(t *testing.T) {
 }
 
 func TestTheLargestEntity(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		_, err := chests.Spawn(ada, Chest{noise(64<<10 + 1)})
 		wantError(t, err, warren.ErrTooLarge, "64 KiB")
@@ -152,7 +152,7 @@ func TestTheLargestEntity(t *testing.T) {
 }
 
 func TestTheLargestUnreliableEvent(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		var got []byte
 		postcards.On(bo, func(m warren.Message[Parcel]) { got = m.Value.Data })
@@ -166,7 +166,7 @@ func TestTheLargestUnreliableEvent(t *testing.T) {
 func TestTheMostEntities(t *testing.T) {
 	heavy(t)
 	const most = 100_000
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		var last *warren.Entity[Wolf]
 		for i := range most {

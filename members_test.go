@@ -23,7 +23,7 @@ func roster(r *warren.Room) (lines []string) {
 }
 
 func TestMembersComeAndGo(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada := s.join("ada")
 		news := s.diary(ada)
 		s.Settle()
@@ -50,7 +50,7 @@ func TestMembersComeAndGo(t *testing.T) {
 }
 
 func TestARoomThatWasLeftRefusesPlay(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada := s.join("ada")
 		grey := spawn(t, wolves, ada, Wolf{})
 		must(t, ada.Leave())
@@ -64,7 +64,7 @@ func TestARoomThatWasLeftRefusesPlay(t *testing.T) {
 }
 
 func TestExistingJoinsButNeverCreates(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		o := s.options("bo")
 		o.Existing = true
 		_, err := s.TryJoin(forest, o)
@@ -75,7 +75,7 @@ func TestExistingJoinsButNeverCreates(t *testing.T) {
 }
 
 func TestSettingsCountOnlyForTheCreator(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		s.settings.Seats = 2
 		s.join("ada")
 		s.settings.Seats = 5
@@ -86,7 +86,7 @@ func TestSettingsCountOnlyForTheCreator(t *testing.T) {
 }
 
 func TestRoomsShareNothing(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, elsewhere := s.join("ada"), s.options("bo")
 		elsewhere.Room = "saturday"
 		bo := s.Join(forest, elsewhere)
@@ -100,7 +100,7 @@ func TestRoomsShareNothing(t *testing.T) {
 }
 
 func TestTheFirstUpdateAnnouncesWhatJoinFound(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada := s.join("ada")
 		grey := spawn(t, wolves, ada, Wolf{Name: "grey", HP: 40, Pos: at(3, 4)})
 		s.Settle()
@@ -118,14 +118,14 @@ func TestTheFirstUpdateAnnouncesWhatJoinFound(t *testing.T) {
 }
 
 func TestAMemberOutOfReachGoesAwayAndComesBack(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey, old := spawn(t, wolves, ada, Wolf{Name: "grey", HP: 40}), spawn(t, wolves, ada, Wolf{Name: "old"})
 		pet := spawn(t, wolves, bo, Wolf{Name: "pet"})
 		s.Settle()
 		adaNews, boNews := s.diary(ada), s.diary(bo)
 
-		heal := s.Cut(bo, nil)
+		heal := s.unplug(bo)
 		s.Run(1400 * ms)
 		adaNews.reads()
 		s.Run(time.Second)
@@ -152,7 +152,7 @@ func TestAMemberOutOfReachGoesAwayAndComesBack(t *testing.T) {
 func TestASeatIsKeptOnlySoLong(t *testing.T) {
 	for setting, kept := range map[time.Duration]time.Duration{0: 2 * time.Minute, 10 * time.Second: 10 * time.Second} {
 		t.Run(kept.String(), func(t *testing.T) {
-			inBothModesWith(t, virtual.Options{Conditions: wired, SeatTime: setting}, func(t *testing.T, s *scene) {
+			inEveryShapeWith(t, virtual.Options{Conditions: wired, SeatTime: setting}, func(t *testing.T, s *scene) {
 				s.settings.Seats = 2
 				ada, bo := s.pair()
 				spawn(t, wolves, bo, Wolf{Name: "pet"})
@@ -178,7 +178,7 @@ func TestASeatIsKeptOnlySoLong(t *testing.T) {
 }
 
 func TestABrokenConnectionIsRedialledWithNothingLost(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		adaHeard, boHeard, sent := hear(ada), hear(bo), 0
 		for range 5 {
@@ -197,7 +197,7 @@ func TestABrokenConnectionIsRedialledWithNothingLost(t *testing.T) {
 }
 
 func TestPlayGoesOnAfterTheServerWasDown(t *testing.T) {
-	inBothModesWith(t, virtual.Options{Conditions: rough, SeatTime: 20 * time.Second}, func(t *testing.T, s *scene) {
+	inEveryShapeWith(t, virtual.Options{Conditions: rough, SeatTime: 20 * time.Second}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey, heard := spawn(t, wolves, ada, Wolf{HP: 40}), hear(bo)
 		s.Settle()
@@ -219,7 +219,7 @@ func TestPlayGoesOnAfterTheServerWasDown(t *testing.T) {
 }
 
 func TestLeaveDeliversWhatIsQueued(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{Name: "grey", HP: 40})
 		s.Settle()
@@ -237,9 +237,9 @@ func TestLeaveDeliversWhatIsQueued(t *testing.T) {
 }
 
 func TestLeaveWaitsASecondAtMost(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, _ := s.pair()
-		s.Cut(ada, nil)
+		s.unplug(ada)
 		must(t, howls.Send(ada, warren.ToOthers(), Howl{}))
 		start := s.lab.Now()
 		_ = ada.Leave() // it may say that the howl was not delivered
@@ -250,7 +250,7 @@ func TestLeaveWaitsASecondAtMost(t *testing.T) {
 }
 
 func TestZonesAreKeptApart(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		joinZone := func(name string, z warren.ZoneID) *warren.Room {
 			o := s.options(name)
 			o.Zone = z
@@ -275,7 +275,7 @@ func TestZonesAreKeptApart(t *testing.T) {
 }
 
 func TestARedirectIsFollowed(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		other := s.lab.AddServer(0)
 		s.lab.Server().Redirect = func(string) string { return other.URL() }
 		ada, err := s.lab.NewMember().JoinAt(other.URL(), forest, s.options("ada"))
@@ -298,7 +298,7 @@ func TestARedirectIsFollowed(t *testing.T) {
 }
 
 func TestTheClockIsTheSameForEveryMember(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 40 * ms, Jitter: 10 * ms, Loss: 0.05}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 40 * ms, Jitter: 10 * ms, Loss: 0.05}, func(t *testing.T, s *scene) {
 		ada := s.join("ada")
 		s.Run(time.Minute)
 		far := s.lab.NewMember()

@@ -37,7 +37,7 @@ func wantAbout(t *testing.T, what string, got, wanted, slack int) {
 func TestEveryRate(t *testing.T) {
 	for rate := 1; rate <= 60; rate++ {
 		t.Run(fmt.Sprint(rate), func(t *testing.T) {
-			inBothModes(t, wired, func(t *testing.T, s *scene) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
 				s.settings.Rate = rate
 				ada, bo := s.pair()
 				grey := spawn(t, wolves, ada, Wolf{})
@@ -57,7 +57,7 @@ func TestEveryRate(t *testing.T) {
 func TestMotionIsScopedByView(t *testing.T) {
 	for farEvery, farUpdates := range map[int]int{0: 4, 5: 20, 1: 100, warren.Never: 0} {
 		t.Run(fmt.Sprint("FarEvery=", farEvery), func(t *testing.T) {
-			inBothModes(t, wired, func(t *testing.T, s *scene) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
 				s.settings.FarEvery = farEvery
 				ada, bo, cy := s.trio()
 				bo.SetView(viewAround(at(100, 100)))
@@ -83,7 +83,7 @@ func TestMotionIsScopedByView(t *testing.T) {
 }
 
 func TestMotionOutOfViewConverges(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		bo.SetView(viewAround(at(100, 100)))
 		far := spawn(t, wolves, ada, Wolf{Pos: at(500, 500)})
@@ -95,7 +95,7 @@ func TestMotionOutOfViewConverges(t *testing.T) {
 }
 
 func TestWithNeverMotionConvergesOnComingIntoView(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		s.settings.FarEvery = warren.Never
 		ada, bo := s.pair()
 		bo.SetView(viewAround(at(100, 100)))
@@ -122,7 +122,7 @@ func TestWithNeverMotionConvergesOnComingIntoView(t *testing.T) {
 }
 
 func TestOverBudgetNothingStarves(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		var pack, twins []*warren.Entity[Wolf]
 		for i := range 600 {
@@ -135,7 +135,8 @@ func TestOverBudgetNothingStarves(t *testing.T) {
 		news := s.diary(bo)
 
 		// Jumping about, the pack needs some 25 kB a second.
-		s.lab.Member(bo).Down.BytesPerSecond = 6000
+		_, road := s.road(ada, bo)
+		road.BytesPerSecond = 6000
 		jumping, dice := true, rand.New(rand.NewPCG(1, 1))
 		s.OnFrame(func() {
 			for i := 0; jumping && i < len(pack); i++ {
@@ -150,6 +151,9 @@ func TestOverBudgetNothingStarves(t *testing.T) {
 		}
 		if link := bo.Stats().Server; link.RTT > 400*ms {
 			t.Errorf("the sender has not backed off: %+v", link)
+		}
+		if link := ada.Stats().Peers[bo.Me()]; s.direct() && link.RTT > 400*ms {
+			t.Errorf("the owner has not backed off: %+v", link)
 		}
 		must(t, howls.Send(ada, warren.ToOthers(), Howl{N: 1}))
 		s.Run(1500 * ms)
@@ -172,7 +176,7 @@ func TestAWalkIsDrawnSmoothly(t *testing.T) {
 		"jittery": {virtual.Conditions{Lag: 30 * ms, Jitter: 120 * ms}, 500 * ms},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inBothModes(t, c.Conditions, func(t *testing.T, s *scene) {
+			inEveryShape(t, c.Conditions, func(t *testing.T, s *scene) {
 				const speed = 5
 				ada, bo := s.pair()
 				grey := spawn(t, wolves, ada, Wolf{})
@@ -197,13 +201,13 @@ func TestAWalkIsDrawnSmoothly(t *testing.T) {
 }
 
 func TestExtrapolationIsBrief(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{})
 		s.walk(grey, eastward(at(0, 0), 5))
 		s.Run(3 * time.Second)
 		twin, furthest := seen(t, wolves, bo, grey), 0.0
-		s.Cut(ada, nil)
+		s.unplug(ada)
 		s.during(5*time.Second, func(time.Duration) { furthest = max(furthest, twin.Smooth().Pos.X) })
 		if beyond := furthest - twin.Value().Pos.X; beyond <= 0 || beyond > 2.5 {
 			t.Errorf("the wolf was drawn %.2f units beyond its last known place, want up to half a second's walk", beyond)
@@ -212,7 +216,7 @@ func TestExtrapolationIsBrief(t *testing.T) {
 }
 
 func TestAnAngleTurnsTheShortWayRound(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		for _, middle := range []float64{0, math.Pi} {
 			grey := spawn(t, wolves, ada, Wolf{Facing: middle - 0.3})
@@ -232,7 +236,7 @@ func TestAnAngleTurnsTheShortWayRound(t *testing.T) {
 }
 
 func TestATeleportIsNotSmoothed(t *testing.T) {
-	inBothModes(t, rough, func(t *testing.T, s *scene) {
+	inEveryShape(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey := spawn(t, wolves, ada, Wolf{})
 		s.Settle()
@@ -252,7 +256,7 @@ func TestATeleportIsNotSmoothed(t *testing.T) {
 }
 
 func TestAMissileReachesItsTarget(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		missile := spawn(t, wolves, ada, Wolf{})
 		var drawn, last warren.Vec2
@@ -277,7 +281,7 @@ func TestAMissileReachesItsTarget(t *testing.T) {
 }
 
 func TestALargeEventNeverHoldsUpMotion(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 20 * ms, BytesPerSecond: 100_000}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 20 * ms, BytesPerSecond: 100_000}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		grey, arrived := spawn(t, wolves, ada, Wolf{}), false
 		s.walk(grey, eastward(at(0, 0), 5))

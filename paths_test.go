@@ -51,7 +51,7 @@ func (s *scene) awaitPath(r *warren.Room, path string, d time.Duration) {
 func TestPlayFallsBackFromUDPAndReturns(t *testing.T) {
 	for name, block := range map[string]struct{ up, down bool }{"both ways": {true, true}, "up": {up: true}, "down": {down: true}} {
 		t.Run(name, func(t *testing.T) {
-			inBothModes(t, wired, func(t *testing.T, s *scene) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
 				ada, bo := s.pair()
 				finish, m := s.chatter(ada, bo), s.lab.Member(bo)
 				s.awaitPath(bo, "udp", time.Second)
@@ -73,7 +73,7 @@ func TestPlayFallsBackFromUDPAndReturns(t *testing.T) {
 }
 
 func TestPlayWhereUDPNeverWorks(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 30 * ms, Loss: 0.02}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 30 * ms, Loss: 0.02}, func(t *testing.T, s *scene) {
 		ada, office := s.join("ada"), s.lab.NewMember()
 		office.Up.NoDatagrams, office.Down.NoDatagrams = true, true
 		bo, err := office.Join(forest, s.options("bo"))
@@ -87,7 +87,7 @@ func TestPlayWhereUDPNeverWorks(t *testing.T) {
 }
 
 func TestUDPFollowsAChangeOfAddress(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		finish, m := s.chatter(ada, bo), s.lab.Member(bo)
 		s.awaitPath(bo, "udp", time.Second)
@@ -101,7 +101,7 @@ func TestUDPFollowsAChangeOfAddress(t *testing.T) {
 }
 
 func TestStatsDescribeTheLink(t *testing.T) {
-	inBothModes(t, virtual.Conditions{Lag: 50 * ms, Loss: 0.1}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{Lag: 50 * ms, Loss: 0.1}, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		finish, m := s.chatter(ada, bo), s.lab.Member(ada)
 		s.Run(30 * time.Second)
@@ -116,16 +116,16 @@ func TestStatsDescribeTheLink(t *testing.T) {
 			want(t, "peers in a hub", len(stats.Peers), 0)
 		} else {
 			peer := stats.Peers[bo.Me()]
-			want(t, "the path to bo", peer.Path, "relay")
-			want(t, "bo is direct", ada.Members()[1].Direct, false)
-			wantAbout(t, "RTT to bo in ms", int(peer.RTT/ms), 200, 20)
+			want(t, "the path to bo", peer.Path, []string{1: "webrtc", 2: "relay"}[s.hops()])
+			want(t, "bo is direct", ada.Members()[1].Direct, s.direct())
+			wantAbout(t, "RTT to bo in ms", int(peer.RTT/ms), 100*s.hops(), 10*s.hops())
 		}
 		finish()
 	})
 }
 
 func TestSimulateWorsensOneMembersNetwork(t *testing.T) {
-	inBothModes(t, virtual.Conditions{}, func(t *testing.T, s *scene) {
+	inEveryShape(t, virtual.Conditions{}, func(t *testing.T, s *scene) {
 		o := s.options("bo")
 		o.Simulate = warren.Conditions{Lag: 100 * ms, Jitter: 10 * ms, Loss: 0.15}
 		ada, bo := s.join("ada"), s.Join(forest, o)
@@ -159,7 +159,7 @@ func total(dropped map[string]uint64) (n int) {
 }
 
 func TestForgedAndReplayedDatagramsAreCountedAndDropped(t *testing.T) {
-	inBothModes(t, wired, func(t *testing.T, s *scene) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		finish, m, dice := s.chatter(ada, bo), s.lab.Member(bo), rand.New(rand.NewPCG(1, 2))
 		var up, down []byte
@@ -190,7 +190,7 @@ func TestForgedAndReplayedDatagramsAreCountedAndDropped(t *testing.T) {
 func TestAMemberWhoTalksNonsenseDisturbsNobody(t *testing.T) {
 	for name, up := range map[string]bool{"from it": true, "to it": false} {
 		t.Run(name, func(t *testing.T) {
-			inBothModes(t, wired, func(t *testing.T, s *scene) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
 				ada, bo := s.pair()
 				finish, dice := s.chatter(ada, bo), rand.New(rand.NewPCG(3, 4))
 				dropped := 0

@@ -34,6 +34,9 @@ type (
 		About warren.EntityID
 	}
 	Parcel struct{ Data []byte }
+	Bite   struct {
+		Damage int `warren:"min=0,max=100"`
+	}
 )
 
 var (
@@ -42,6 +45,7 @@ var (
 	alphas    = warren.DefineKind[Wolf](forest, "alpha", warren.KindOptions{Unscoped: true})
 	chests    = warren.DefineKind[Chest](forest, "chest", warren.KindOptions{})
 	howls     = warren.DefineEvent[Howl](forest, "howl", warren.EventOptions{})
+	bites     = warren.DefineEvent[Bite](forest, "bite", warren.EventOptions{})
 	parcels   = warren.DefineEvent[Parcel](forest, "parcel", warren.EventOptions{})
 	postcards = warren.DefineEvent[Parcel](forest, "postcard", warren.EventOptions{Unreliable: true})
 )
@@ -61,27 +65,61 @@ var (
 // A scene is a network, and the room that a story's members join.
 type scene struct {
 	*warrentest.Network
-	t        *testing.T
-	lab      *virtual.Network // the same network, with its finer faults
-	game     *warren.Game
-	settings warren.Settings
+	t         *testing.T
+	lab       *virtual.Network // the same network, with its finer faults
+	game      *warren.Game
+	settings  warren.Settings
+	relayOnly bool
 }
 
 func newScene(t *testing.T, mode warren.Mode, o virtual.Options) *scene {
 	lab := virtual.New(t, o)
-	return &scene{(*warrentest.Network)(lab), t, lab, forest, warren.Settings{Mode: mode}}
+	return &scene{(*warrentest.Network)(lab), t, lab, forest, warren.Settings{Mode: mode}, false}
 }
 
-// inBothModes tells a story once in a mesh and once in a hub.
-func inBothModes(t *testing.T, c virtual.Conditions, story func(*testing.T, *scene)) {
-	inBothModesWith(t, virtual.Options{Conditions: c}, story)
+// inEveryShape tells a story in a mesh with direct paths, in one that is relayed, and in a hub.
+func inEveryShape(t *testing.T, c virtual.Conditions, story func(*testing.T, *scene)) {
+	inEveryShapeWith(t, virtual.Options{Conditions: c}, story)
 }
 
-func inBothModesWith(t *testing.T, o virtual.Options, story func(*testing.T, *scene)) {
+func inEveryShapeWith(t *testing.T, o virtual.Options, story func(*testing.T, *scene)) {
 	o.Seed = *storySeed
 	t.Run("mesh", func(t *testing.T) { story(t, newScene(t, warren.Mesh, o)) })
+	t.Run("relayed", func(t *testing.T) {
+		s := newScene(t, warren.Mesh, o)
+		s.relayOnly = true
+		story(t, s)
+	})
 	t.Run("hub", func(t *testing.T) { story(t, newScene(t, warren.Hub, o)) })
 }
+
+// newMesh is the scene of a story that only a mesh can tell.
+func newMesh(t *testing.T, c virtual.Conditions) *scene {
+	return newScene(t, warren.Mesh, virtual.Options{Seed: *storySeed, Conditions: c})
+}
+
+// direct reports whether the scene's members connect directly where they can.
+func (s *scene) direct() bool { return s.settings.Mode == warren.Mesh && !s.relayOnly }
+
+// hops is how many a packet takes from one member to another.
+func (s *scene) hops() int {
+	if s.direct() {
+		return 1
+	}
+	return 2
+}
+
+// road is the first and the last lane that packets take from one member to another.
+func (s *scene) road(from, to *warren.Room) (first, last *virtual.Lane) {
+	a, b := s.lab.Member(from), s.lab.Member(to)
+	if s.direct() {
+		return a.To(b), a.To(b)
+	}
+	return &a.Up, &b.Down
+}
+
+// unplug cuts a member from the server and from everyone else.
+func (s *scene) unplug(r *warren.Room) (heal func()) { return s.lab.Member(r).Isolate() }
 
 // heavy skips a story that takes seconds, when haste is asked for or the race
 // detector is on: a story runs on one goroutine.
@@ -95,7 +133,7 @@ func heavy(t *testing.T) {
 var storySeed = flag.Uint64("seed", 1, "the seed of the stories' networks")
 
 func (s *scene) options(name string) warren.JoinOptions {
-	return warren.JoinOptions{Room: "friday", Name: name, Settings: s.settings, Logger: slog.New(slog.DiscardHandler)}
+	return warren.JoinOptions{Room: "friday", Name: name, Settings: s.settings, RelayOnly: s.relayOnly, Logger: slog.New(slog.DiscardHandler)}
 }
 
 func (s *scene) join(name string) *warren.Room {

@@ -16,7 +16,7 @@ type exampleT struct{ testing.TB }
 func (exampleT) Helper()                           {}
 func (exampleT) Fatalf(format string, args ...any) { log.Fatalf(format, args...) }
 
-// A wolf is wounded while one player's connection is down.
+// A wolf is wounded while one player has lost the server, and again while it has no network at all.
 func Example() {
 	type Wolf struct {
 		HP int `warren:"min=0,max=100"`
@@ -37,18 +37,23 @@ func Example() {
 	}
 	net.Settle()
 
-	heal := net.Cut(bo, nil)
-	if err := wolf.Set(Wolf{HP: 25}); err != nil {
-		log.Fatal(err)
+	wound := func(hp int) {
+		if err := wolf.Set(Wolf{HP: hp}); err != nil {
+			log.Fatal(err)
+		}
+		net.Run(10 * time.Second)
+		fmt.Println("bo is online:", bo.Online(), "and direct:", ada.Members()[1].Direct)
 	}
-	net.Run(30 * time.Second)
-	fmt.Println("bo is away:", ada.Members()[1].Away)
+	healServer := net.Cut(bo, nil)
+	wound(25)
+	net.Cut(bo, ada)
+	wound(10)
 
-	heal()
+	healServer() // the relay is enough
 	net.Settle()
-	fmt.Println("bo is away:", ada.Members()[1].Away)
 	// Output:
-	// bo is away: true
 	// bo sees the wolf go from 40 to 25
-	// bo is away: false
+	// bo is online: false and direct: true
+	// bo is online: false and direct: false
+	// bo sees the wolf go from 25 to 10
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/warren/warren/internal/virtual"
 )
 
-// Options describe the way between each member and the server, in each
-// direction. The zero Options are a perfect network.
+// Options describe each hop, in each direction: between a member and the server,
+// and between two members of a mesh who connect directly. The zero Options are a perfect network.
 //
 // Datagrams suffer all of it. The WebSocket on which a member starts keeps its
 // frames in order, so a loss there is a delay.
@@ -27,7 +27,7 @@ type Options struct {
 	Lag, Jitter time.Duration
 	// Loss and Duplicate are the chances, from 0 to 1, that a packet is lost or doubled.
 	Loss, Duplicate float64
-	// BytesPerSecond caps the traffic, headers included; zero is no cap. What
+	// BytesPerSecond caps each hop's traffic, headers included; zero is no cap. What
 	// exceeds it waits in a short queue, and is lost when that is full.
 	BytesPerSecond int
 }
@@ -66,6 +66,9 @@ func (n *Network) Join(g *warren.Game, o warren.JoinOptions) *warren.Room {
 // TryJoin joins a room as a new member, with warren.Join. When it returns, the
 // members who are in reach will see the newcomer in their next Update.
 //
+// In a mesh it starts on the relay, and connects directly as time passes, unless
+// it is RelayOnly.
+//
 // Time passes meanwhile, as it does in Room.Leave, but no frame runs. Handlers
 // added next therefore miss nothing, and both may be called from a handler or
 // an OnFrame function.
@@ -75,9 +78,10 @@ func (n *Network) TryJoin(g *warren.Game, o warren.JoinOptions) (*warren.Room, e
 
 // Cut blocks the way between a and b, where nil stands for the server.
 //
-// A member cut from the server loses its datagrams, and its WebSocket stalls. A
-// cut between two members blocks only a direct path. Every pair is relayed by
-// the server, so such a pair plays on.
+// A cut between two members blocks their direct path, so the server relays them.
+// A member cut from the server loses its datagrams, and its WebSocket stalls,
+// but in a mesh it plays on with those whom it reaches directly. To take it off
+// the network, cut it from each of them too.
 func (n *Network) Cut(a, b *warren.Room) (heal func()) {
 	v := n.inner()
 	v.T().Helper()
@@ -89,9 +93,8 @@ func (n *Network) Cut(a, b *warren.Room) (heal func()) {
 	case b == nil:
 		return v.Member(a).Cut()
 	}
-	v.Member(a)
-	v.Member(b)
-	return func() {}
+	there, back := v.Member(a).CutTo(v.Member(b)), v.Member(b).CutTo(v.Member(a))
+	return func() { there(); back() }
 }
 
 // Freeze suspends a member as a debugger would: its connection stays open, but
@@ -102,8 +105,8 @@ func (n *Network) Freeze(r *warren.Room) (thaw func()) {
 	return n.inner().Member(r).Freeze()
 }
 
-// StopServer breaks every connection and refuses new ones until restart. The
-// server comes back with its rooms as they were.
+// StopServer breaks every connection to the server and refuses new ones until
+// restart. Direct paths go on. The server comes back with its rooms as they were.
 func (n *Network) StopServer() (restart func()) { return n.inner().Server().Stop() }
 
 // OnFrame adds the game's own step. It runs once a frame, after every room's
@@ -126,7 +129,9 @@ func (n *Network) Run(d time.Duration) {
 
 // Settle runs frames until nothing but keepalives is in flight: whatever can
 // arrive has arrived, its handlers have run, and Smooth has come to rest. Members
-// who are cut off, frozen or crashed have gone Away, and the rest are back.
+// who are cut from the server, frozen or crashed have gone Away, and the rest are
+// back. Each pair in a mesh that can connect directly has done so, which after a
+// long cut may take a virtual minute, and each pair that cannot is relayed.
 //
 // If play has not stopped after ten virtual minutes, Settle fails the test.
 func (n *Network) Settle() {

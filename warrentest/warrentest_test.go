@@ -62,7 +62,7 @@ func TestLagAndBandwidthTakeTheirTime(t *testing.T) {
 		least, most time.Duration
 	}{
 		"perfect": {warrentest.Options{}, 0, 0, 40 * ms},
-		"lag":     {warrentest.Options{Lag: 100 * ms}, 0, 200 * ms, 240 * ms},
+		"lag":     {warrentest.Options{Lag: 100 * ms}, 0, 100 * ms, 140 * ms},
 		"cap":     {warrentest.Options{BytesPerSecond: 20_000}, 200_000, 10 * time.Second, 16 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,6 +115,7 @@ func TestSettleWaitsForAllWhoAreInReach(t *testing.T) {
 				net := warrentest.New(t, warrentest.Options{Lag: 50 * ms, Loss: 0.3})
 				o := warren.JoinOptions{Room: "friday", Settings: warren.Settings{Mode: mode}}
 				ada, bo, cy := net.Join(game, o), net.Join(game, o), net.Join(game, o)
+				net.Cut(ada, cy)
 				atBo, atCy := arrivals(pings, bo), arrivals(pings, cy)
 				undo, start := fault(net, cy), ada.Now()
 				send(t, pings, ada, ping{})
@@ -138,6 +139,33 @@ func TestSettleWaitsForAllWhoAreInReach(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestSettleLeavesEachPairOnItsBestPath(t *testing.T) {
+	net := warrentest.New(t, warrentest.Options{Lag: 100 * ms, Loss: 0.1})
+	ada, bo := net.Join(game, friday), net.Join(game, friday)
+	times := arrivals(pings, bo)
+	settle := func(when string, direct bool, within time.Duration) {
+		t.Helper()
+		start, before := ada.Now(), len(*times)
+		send(t, pings, ada, ping{Load: make([]byte, 5000)})
+		net.Settle()
+		took := ada.Now() - start
+		if ada.Members()[1].Direct != direct || bo.Members()[0].Direct != direct || len(*times) != before+1 || took > within {
+			t.Fatalf("%s, Settle took %v and left %d new pings, %+v and %+v", when, took, len(*times)-before, ada.Members(), bo.Members())
+		}
+	}
+	settle("at first", true, 6*time.Second)
+	heal := net.Cut(ada, bo)
+	settle("with the pair cut", false, 6*time.Second)
+	net.Run(5 * time.Minute)
+	settle("long after", false, 6*time.Second)
+	heal()
+	settle("once healed", true, 75*time.Second)
+	net.Cut(bo, nil)
+	settle("with bo cut from the server", true, 6*time.Second)
+	net.StopServer()
+	settle("with the server stopped", true, 6*time.Second)
 }
 
 func TestFaultsOverlap(t *testing.T) {

@@ -131,11 +131,12 @@ func (r *Room) Online() bool {
 	return r.member.Online()
 }
 
-// Busy reports whether anything is on its way, waiting for Update, or yet to be drawn.
-func (r *Room) Busy() bool {
+// Busy reports whether anything is waiting for Update, yet to be drawn, or on
+// its way to someone whom the caller knows to be in reach. The server is member 0.
+func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.member.Err() == nil && (r.member.Busy() || r.busy() || r.frame < r.stillAt)
+	return r.member.Err() == nil && (r.member.Busy(inReach) || r.busy() || r.frame < r.stillAt)
 }
 
 // Awaits reports whether news of a member's joining is yet to reach this one.

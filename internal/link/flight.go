@@ -47,6 +47,7 @@ type flight struct {
 	ackedAt time.Duration // when that one was sent
 	waiting time.Duration // since when packets have been sent with no new ack
 	expiry  time.Duration // when the next one times out
+	movedAt uint64        // the first packet on a new path, until that has been timed
 	rtt     roundTrip
 	loss    float64
 }
@@ -81,6 +82,9 @@ func (l *Link) acknowledge(now time.Duration, a *ack) {
 		sent := f.packets.At(int(a.top - first))
 		if a.held != heldUnknown && !sent.repeated {
 			sample := max(now-sent.at-time.Duration(a.held)*heldUnit-heldUnit/2, 0)
+			if f.movedAt != 0 && a.top >= f.movedAt {
+				f.movedAt, f.rtt.lows, l.pace.leastRTT = 0, [2]time.Duration{sample, sample}, wire.Forever
+			}
 			f.rtt.add(now, sample)
 			f.rtt.weigh(sample, int(sent.size))
 			l.pace.observe(sample, int(sent.size), &f.rtt)
@@ -107,6 +111,22 @@ func (l *Link) expire(now time.Duration) {
 	if now >= l.flight.expiry {
 		l.sweep(now)
 	}
+}
+
+// Moved says that packets take another path from now on. If that is a longer
+// one, its round trip must not be taken for a queue.
+func (l *Link) Moved() { l.flight.movedAt = l.flight.next }
+
+// Abandon gives up on the packets in flight, as when their path has died, so
+// that what they carried is sent again without waiting for them to time out.
+func (l *Link) Abandon(now time.Duration) {
+	f := &l.flight
+	for i := range f.packets.Len() {
+		if p := f.packets.At(i); p.state == inFlight && p.matters() {
+			l.settle(now, f.first()+uint64(i), p, false)
+		}
+	}
+	f.expiry = wire.Forever
 }
 
 // sweep gives up on packets that were overtaken by more than jitter explains,

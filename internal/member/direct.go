@@ -42,12 +42,27 @@ type direct struct {
 	retryAt  time.Duration
 	failures int
 	declined bool // the other member stays on the relay
+	// onDirect and offRelay are the paths that the link was last given.
+	onDirect, offRelay bool
 	// spent counts relayed packets, and the traffic of attempts that have ended.
 	spent route.Stats
 }
 
 func (m *Member) offers(r *remote) bool {
 	return m.Directs != nil && r.id != 0 && r.id < m.id && !r.declined && !m.leaving
+}
+
+// choosePaths says where a link's packets go now, and tells the link of a change.
+func (m *Member) choosePaths(now time.Duration, r *remote) (direct, relay bool) {
+	direct, relay = r.path.Paths(now)
+	if direct != r.onDirect || relay == r.offRelay {
+		r.Link.Moved()
+	}
+	if relay && r.offRelay && m.route != nil {
+		r.Link.Abandon(now)
+	}
+	r.onDirect, r.offRelay = direct, !relay
+	return direct, relay
 }
 
 // directAt is when watchDirect next has something to do.
@@ -121,6 +136,7 @@ func (m *Member) readSignal(now time.Duration, r *remote, msg []byte) {
 		r.attempt = attempt
 		m.signal(r, 0, nil)
 	case offered && r.attempt > 0 && now-r.since < firstAttempt/2:
+		m.Drops[wire.DropLimit]++
 		m.endDirect(now, r) // no correct member tries so often, and each try costs sockets and keys
 		r.attempt = attempt
 		m.signal(r, attempt, nil)
@@ -147,7 +163,14 @@ func (m *Member) DirectSignal(to wire.MemberID, msg []byte) {
 func (m *Member) DirectOpened(now time.Duration, to wire.MemberID) {
 	if r := m.remote(to); r != nil && !r.path.IsOpen() {
 		r.path.Open(now)
+		m.probe(r)
 		r.Link.Hail(now)
+	}
+}
+
+func (m *Member) probe(r *remote) {
+	if r.path.Probe() {
+		m.Directs.Send(r.id, wire.DirectProbe())
 	}
 }
 
@@ -166,10 +189,13 @@ func (m *Member) FromDirect(now time.Duration, from wire.MemberID, packet []byte
 		return
 	}
 	m.DirectOpened(now, from)
-	r.path.Heard(now)
-	r.failures = 0
+	if r.path.Heard(now, len(packet)); r.path.Works(now) {
+		r.failures = 0
+	}
 	m.noticeSilence(now)
-	m.receivePacket(now, r, packet)
+	if len(packet) != wire.MaxPacket || packet[0] != wire.FrameProbe {
+		m.receivePacket(now, r, packet)
+	}
 }
 
 // AppendDirect appends the members that are reached without the server.

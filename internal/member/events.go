@@ -168,7 +168,7 @@ func (m *Member) readEvent(r *remote, msg []byte, out []Delivery) (_ []Delivery,
 		}
 	case wire.MsgEvent:
 		switch e, err := wire.ParseEvent(msg); {
-		case err != nil || e.Type >= len(m.Schema.Events):
+		case err != nil || e.Type >= len(m.Schema.Events) || len(e.Payload) > m.Schema.Events[e.Type].MaxEncoded():
 			m.Drops[wire.DropMalformed]++
 		case r != m.server && (!r.member.MaySend(&e) || m.Schema.Events[e.Type].MasterOnly || e.Audience == wire.SameZone && e.Zone != m.self.Zone):
 			m.Drops[wire.DropForbidden]++

@@ -153,8 +153,8 @@ func (m *Member) send(now time.Duration, r *remote) {
 	if r.id != 0 {
 		head = wire.AppendRelay(m.buf, r.id)
 	}
+	direct, relay := m.choosePaths(now, r)
 	for frame := r.Link.Next(now, head); frame != nil; frame = r.Link.Next(now, head) {
-		direct, relay := r.path.Paths(now)
 		if direct {
 			m.Directs.Send(r.id, frame[len(head):])
 		}
@@ -201,17 +201,18 @@ func (m *Member) present(r *remote) bool {
 	return r.id == 0 || !r.member.Away || r.path.Works(m.now)
 }
 
-// Busy reports whether anything is on its way to a remote in reach, or waiting for TakeNews.
-func (m *Member) Busy() bool {
+// Busy reports whether anything is waiting for TakeNews, or on its way to a
+// remote that the caller knows to be in reach. The server is member 0.
+func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 	if m.err != nil {
 		return false
 	}
 	for _, r := range m.remotes {
-		if m.present(r) && (r.behind || r.Unread() || !r.Current()) {
+		if inReach(r.id) && (r.behind || r.Unread() || !r.Current()) {
 			return true
 		}
 	}
-	return !m.Online() || len(m.active)+len(m.changed)+len(m.notices)+len(m.echoes)+len(m.parted) > 0
+	return m.offline && inReach(0) || len(m.active)+len(m.changed)+len(m.notices)+len(m.echoes)+len(m.parted) > 0
 }
 
 // Stats describe the connection to the server, and each link to a member.

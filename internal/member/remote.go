@@ -93,6 +93,7 @@ func (m *Member) receive(now time.Duration, frame []byte) {
 		}
 		if len(packet) == 1 && packet[0] == wire.FrameQuiet {
 			from.path.Complaint(now)
+			m.probe(from)
 			return
 		}
 		from.spent.Add(route.Stats{BytesIn: uint64(len(packet)), PacketsIn: 1})

@@ -57,7 +57,9 @@ func (m *Member) dial(now time.Duration) {
 	}
 	m.connected, m.since = true, now
 	m.Line.Dial(m.URL)
-	m.Line.Stream(hello.Marshal())
+	frame := hello.Marshal()
+	m.traffic.Streamed(frame)
+	m.Line.Stream(frame)
 }
 
 func (m *Member) hangUp() {

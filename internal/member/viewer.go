@@ -95,7 +95,7 @@ func (m *Member) bind(from *remote, e *replica.Replica) {
 	switch {
 	case from != m.server && m.ledger.Judge(e.Owner, e.Epoch) == ledger.Stale:
 		m.Drops[wire.DropStale]++
-	case from != m.server && !from.member.MaySpawn(e.Owner, e.Zone, e.ID), e.Owner == m.id, e.Zone != m.Hello.Zone:
+	case from != m.server && (e.Epoch != from.member.Epoch || !from.member.MaySpawn(e.Owner, e.Zone, e.ID)), e.Owner == m.id, e.Zone != m.Hello.Zone:
 		m.Drops[wire.DropForbidden]++
 	case m.buried[e.ID]:
 	case s == nil && len(m.seen) >= wire.EntityCeiling:

@@ -61,6 +61,12 @@ func (s *Stats) Add(other Stats) {
 	s.PacketsOut += other.PacketsOut
 }
 
+// Streamed counts a frame that has been sent on the stream.
+func (s *Stats) Streamed(frame []byte) {
+	s.PacketsOut++
+	s.BytesOut += uint64(len(frame) + streamOverhead)
+}
+
 // A Route is one end of a connection. It is not safe for concurrent use.
 type Route struct {
 	paths  Paths
@@ -212,8 +218,7 @@ func (r *Route) nextProbe() time.Duration {
 
 func (r *Route) stream(now time.Duration, frame []byte) {
 	r.streamedAt = now
-	r.stats.PacketsOut++
-	r.stats.BytesOut += uint64(len(frame) + streamOverhead)
+	r.stats.Streamed(frame)
 	r.paths.Stream(frame)
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren"
 	"github.com/warren/warren/internal/virtual"
 )
 
@@ -48,6 +49,10 @@ func (r *run) stirFaults() {
 	present := slices.DeleteFunc(slices.Clone(r.players), func(p *player) bool { return p.gone })
 	if r.every(2*time.Second) && len(present) > 0 {
 		oneOf(r, present...).suffer()
+	}
+	if r.settings.Mode == warren.Mesh && r.every(3*time.Second) && len(present) > 1 {
+		r.dice.Shuffle(len(present), func(i, j int) { present[i], present[j] = present[j], present[i] })
+		present[0].sufferWith(present[1])
 	}
 	if r.every(90 * time.Second) {
 		r.lasting(6*time.Second, "the server is down", r.net.Server().Stop(), &r.outage)
@@ -95,14 +100,18 @@ func (p *player) suffer() {
 	}
 	p.log("member %d:", p.id)
 	switch p.dice.IntN(10) {
-	case 0, 1:
+	case 0:
 		heal := m.Cut()
 		p.cut++
-		p.lasting(oneOf(p.run, time.Second, 4*time.Second, 15*time.Second), "  is cut off", func() { heal(); p.cut-- }, &p.trouble, &p.absence)
+		p.lasting(p.cutTime(), "  is cut from the server", func() { heal(); p.cut-- }, &p.trouble, &p.absence)
+	case 1:
+		heal := m.Isolate()
+		p.cut++
+		p.lasting(p.cutTime(), "  is cut from everyone", func() { heal(); p.cut-- }, &p.trouble, &p.absence, &p.static)
 	case 2:
 		thaw := m.Freeze()
 		p.frozen++
-		p.lasting(6*time.Second, "  is frozen", func() { thaw(); p.frozen-- }, &p.trouble, &p.absence)
+		p.lasting(6*time.Second, "  is frozen", func() { thaw(); p.frozen-- }, &p.trouble, &p.absence, &p.static)
 	case 3:
 		m.Loading = true
 		p.lasting(6*time.Second, "  calls no Update", func() { m.Loading = false })
@@ -111,9 +120,9 @@ func (p *player) suffer() {
 		p.lasting(time.Millisecond, "  has its connection reset", func() {}, &p.trouble)
 	case 5:
 		m.ChangeAddress()
-		p.lasting(time.Millisecond, "  changes address", func() {}, &p.trouble)
+		p.lasting(time.Millisecond, "  changes address", func() {}, &p.trouble, &p.static)
 	case 6:
-		worsen("  has no UDP", func(l *virtual.Lane) { l.NoDatagrams = true }, &p.trouble)
+		worsen("  has no UDP", func(l *virtual.Lane) { l.NoDatagrams = true }, &p.trouble, &p.static)
 	case 7:
 		worsen("  loses half its packets", func(l *virtual.Lane) { l.Loss = 0.5 }, &p.trouble, &p.absence)
 	case 8:
@@ -122,6 +131,34 @@ func (p *player) suffer() {
 		worsen("  has 10 kB/s", func(l *virtual.Lane) { l.BytesPerSecond = 10_000 }, &p.trouble)
 	}
 }
+
+// sufferWith troubles direct paths alone, which excuses nothing: the relay is there.
+func (p *player) sufferWith(other *player) {
+	m, lane := p.machine, p.machine.To(other.machine)
+	restore := func() { lane.Conditions = p.weather }
+	p.log("member %d, towards member %d:", p.id, other.id)
+	switch p.dice.IntN(7) {
+	case 0:
+		p.lasting(p.cutTime(), "  and all others, has no direct path", m.CutPeers(), &p.static)
+	case 1, 2:
+		there, back := m.CutTo(other.machine), other.machine.CutTo(m)
+		p.lasting(p.cutTime(), "  is cut both ways", func() { there(); back() }, &p.static)
+	case 3:
+		p.lasting(p.cutTime(), "  is cut one way", m.CutTo(other.machine), &p.static)
+	case 4:
+		lane.Loss = 0.5
+		p.lasting(8*time.Second, "  loses half its packets", restore, &p.static)
+	case 5:
+		lane.Jitter, lane.Duplicate = 700*time.Millisecond, 0.3
+		p.lasting(8*time.Second, "  has wild jitter", restore, &p.static)
+	default:
+		lane.BytesPerSecond = 10_000
+		p.lasting(8*time.Second, "  has 10 kB/s", restore, &p.static)
+	}
+}
+
+// cutTime bounds a cut. The longest outlasts a direct connection, and some seats.
+func (r *run) cutTime() time.Duration { return oneOf(r, time.Second, 4*time.Second, 15*time.Second) }
 
 func (p *player) depart() {
 	p.gone = true

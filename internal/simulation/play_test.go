@@ -63,10 +63,13 @@ type player struct {
 	zone    warren.ZoneID
 	view    warren.Rect
 
-	updated          bool
-	gone             bool // it left, crashed or lost its seat
-	cut, frozen      int
-	trouble, absence disturbance // excuses for being Away, and for losing the seat
+	updated           bool
+	gone              bool // it left, crashed or lost its seat
+	cut, frozen       int
+	relayOnly, walled bool             // it wants no direct path, or can have none
+	static            disturbance      // on its direct paths
+	bonds             map[*player]bool // those to whom it has a direct path that nothing has disturbed
+	trouble, absence  disturbance      // excuses for being Away, and for losing the seat
 
 	owned            []*truth
 	letters, shouted []posting
@@ -80,8 +83,14 @@ func (r *run) join() {
 	p := &player{
 		run: r, machine: r.net.NewMember(), zone: warren.ZoneID(r.dice.IntN(r.zones)), view: wholeWorld,
 		versions: map[warren.EntityID]int{}, nextFrom: map[warren.MemberID]int{}, shouts: map[[2]int]bool{},
+		relayOnly: r.chance(0.15), bonds: map[*player]bool{},
 	}
-	room, err := p.machine.Join(game, warren.JoinOptions{Room: "simulation", Settings: r.settings, Zone: p.zone})
+	if r.chance(0.1) {
+		r.log("the next member's NAT allows no direct path")
+		p.machine.CutPeers()
+		p.walled = true
+	}
+	room, err := p.machine.Join(game, warren.JoinOptions{Room: "simulation", Settings: r.settings, Zone: p.zone, RelayOnly: p.relayOnly})
 	if err != nil {
 		r.broken(8, "a member could not join: %v", err)
 	}
@@ -95,7 +104,7 @@ func (r *run) join() {
 		r.players, r.mobs = nil, map[warren.EntityID]*truth{}
 	}
 	r.players = append(r.players, p)
-	r.log("member %d has joined zone %d", p.id, p.zone)
+	r.log("member %d has joined zone %d, RelayOnly: %v", p.id, p.zone, p.relayOnly)
 	p.watch()
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/virtual"
 )
 
 // despawned stands in player.versions for a mob that has gone.
@@ -189,18 +190,23 @@ func (p *player) knows(other *player) bool {
 	return slices.ContainsFunc(p.room.Members(), func(m warren.Member) bool { return m.ID == other.id })
 }
 
-// inReach lists the players between whom some path works.
+// inReach lists the players who have the server.
 func (r *run) inReach() []*player {
 	return slices.DeleteFunc(slices.Clone(r.players), func(p *player) bool { return !p.active() || p.cut > 0 || r.outage.open > 0 })
 }
 
-// checkConvergence lets the network settle, and then demands that each member in reach has all that the others did.
+// checkConvergence lets the network settle, and then demands that each member has all that was done by those whom it reaches.
 func (r *run) checkConvergence() {
 	r.log("play stops")
 	r.net.Settle()
 	r.log("the network has settled")
-	present := r.inReach()
-	for _, p := range present {
+	for _, p := range r.players {
+		if !p.active() {
+			continue
+		}
+		present := slices.DeleteFunc(slices.Clone(r.players), func(q *player) bool {
+			return q != p && !(q.active() && p.machine.Reaches(q.machine))
+		})
 		p.checkScene()
 		for _, other := range present {
 			p.checkNoneMissed(other, len(other.letters))
@@ -258,6 +264,13 @@ func (r *run) checkRest() {
 			return // what is owed to it is still being sent
 		}
 		p.machine.Up.Tap, p.machine.Down.Tap = tap, tap
+	}
+	for p, other := range r.pairs() {
+		if p.machine.Connected(other.machine) {
+			p.machine.To(other.machine).Tap = func(datagram []byte) { tap(datagram[virtual.ChannelOverhead:]) }
+		} else if r.settings.Mode == warren.Mesh && !p.relayOnly && !other.relayOnly {
+			p.machine.Up.Tap, p.machine.Down.Tap = nil, nil // the pair goes on making offers
+		}
 	}
 	r.net.Run(2 * time.Second)
 	if sent > keepalive*packets {

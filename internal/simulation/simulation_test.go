@@ -93,6 +93,10 @@ func play(t *testing.T, seed uint64) uint64 {
 	}
 	r.net.OnFrame(r.frame)
 	r.playFor(half)
+	if r.settings.Mode == warren.Mesh && r.chance(0.5) {
+		r.lasting(20*time.Second, "the server is down", r.net.Server().Stop(), &r.outage)
+		r.playFor(5 * time.Second)
+	}
 	r.checkConvergence() // among those whom the faults of the moment leave in reach
 	r.playFor(half)
 
@@ -108,6 +112,7 @@ func play(t *testing.T, seed uint64) uint64 {
 	r.checkConvergence()
 	r.checkDoubts(true)
 	r.checkRosters()
+	r.checkPaths()
 	r.checkRest()
 	r.checkDrops()
 
@@ -147,6 +152,7 @@ func (r *run) frame() {
 		p.checkStillSeated()
 	}
 	r.checkDoubts(false)
+	r.checkBonds()
 	if !r.playing {
 		return
 	}

@@ -2,6 +2,7 @@ package virtual
 
 import (
 	"net/netip"
+	"time"
 
 	"github.com/warren/warren/internal/path"
 )
@@ -12,6 +13,7 @@ const socketBuffer = 128
 // A datagram is in flight, or spare.
 type datagram struct {
 	alarm
+	from *channel // in place of conn, between members
 	conn *conn
 	addr netip.AddrPort // the member's, when it was sent
 	up   bool
@@ -29,11 +31,17 @@ func (n *Network) launch(c *conn, up bool, data []byte) {
 		return
 	}
 	for range copies {
-		d := n.spareDatagram()
-		d.conn, d.addr, d.up, d.data = c, c.addr, up, append(d.data[:0], data...)
-		n.agenda.set(&d.alarm, leaves+lane.transit())
-		n.landsBy = max(n.landsBy, d.at)
+		n.fly(datagram{conn: c, addr: c.addr, up: up}, data, leaves+lane.transit())
 	}
+}
+
+// fly makes a copy of data land at a time, addressed as like is.
+func (n *Network) fly(like datagram, data []byte, at time.Duration) {
+	d := n.spareDatagram()
+	like.alarm, like.data = d.alarm, append(d.data[:0], data...)
+	*d = like
+	n.agenda.set(&d.alarm, at)
+	n.landsBy = max(n.landsBy, at)
 }
 
 func (n *Network) spareDatagram() *datagram {
@@ -43,11 +51,16 @@ func (n *Network) spareDatagram() *datagram {
 		return d
 	}
 	d := new(datagram)
-	d.ring = func() { n.land(d) }
+	d.ring = func() {
+		if d.from != nil && landDirect(d) || d.from == nil && land(d) {
+			n.spare = append(n.spare, d)
+		}
+	}
 	return d
 }
 
-func (n *Network) land(d *datagram) {
+// land reports whether the datagram is done with, and not waiting for a frozen member.
+func land(d *datagram) bool {
 	c, m := d.conn, d.conn.member
 	switch {
 	case m.cuts > 0:
@@ -55,11 +68,11 @@ func (n *Network) land(d *datagram) {
 		c.server.receive(d.addr, d.data)
 	case c.down.deaf || d.addr != c.addr || len(m.process.overdue) >= socketBuffer:
 	case m.process.postpones(&d.alarm):
-		return
+		return false
 	default:
 		c.handler.FromDatagram(d.data)
 	}
-	n.spare = append(n.spare, d)
+	return true
 }
 
 // A batch is a server's path.Batch. Nothing is gained here by waiting for Send.

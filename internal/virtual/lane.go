@@ -21,7 +21,7 @@ const (
 	maxResends  = 8
 )
 
-// Conditions are what one direction between a member and the server does to traffic.
+// Conditions are what a lane does to traffic.
 type Conditions struct {
 	Lag, Jitter     time.Duration // a packet takes from Lag to Lag+Jitter
 	Loss, Duplicate float64
@@ -43,7 +43,7 @@ func (c Conditions) Check() error {
 	return nil
 }
 
-// A Lane is one direction between a member and the server. Its exported fields
+// A Lane is one direction between two machines. Its exported fields
 // may be changed at any time, and apply to what is sent from then on.
 type Lane struct {
 	Conditions
@@ -55,6 +55,7 @@ type Lane struct {
 	Datagrams, Stream Count
 
 	net    *Network
+	cuts   int           // of a lane between members
 	freeAt time.Duration // when the cap has let the last packet through
 }
 
@@ -73,7 +74,7 @@ func (l *Lane) admit(datagram []byte) (copies int, leaves time.Duration) {
 		l.Tap(datagram)
 	}
 	full := l.freeAt-l.net.agenda.now > max(queueTime, l.timeFor(leastQueue))
-	if l.NoDatagrams || l.MTU > 0 && size > l.MTU || full {
+	if !l.lets(size) || full {
 		return 0, 0
 	}
 	leaves = l.queue(size)
@@ -85,6 +86,9 @@ func (l *Lane) admit(datagram []byte) (copies int, leaves time.Duration) {
 	}
 	return 1, leaves
 }
+
+// lets reports whether the lane's firewall passes a datagram of a size.
+func (l *Lane) lets(size int) bool { return !l.NoDatagrams && (l.MTU == 0 || size <= l.MTU) }
 
 // carry returns when a piece of the stream arrives. Each loss costs it a timeout.
 func (l *Lane) carry(n int) time.Duration {

@@ -4,19 +4,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/wire"
 )
 
-// A Member is one player's machine, and its way to the server.
+// A Member is one player's machine, and its ways to the server and to the others.
 type Member struct {
 	Up, Down Lane
 	// Loading stops the member's Updates, while the library beneath them goes on.
 	Loading bool
+	// Dials are its attempts at direct connections so far, offers and answers alike.
+	Dials []path.DirectOptions
 
 	net       *Network
 	process   process
@@ -26,11 +29,18 @@ type Member struct {
 	conns     []*conn
 	cuts      int
 	err       error
+	meanwhile func() // runs once its Join has dialled
+
+	direct   bool // it is in a mesh, and not RelayOnly
+	channels []*channel
+	lanes    map[*Member]*Lane
+	peerCuts int
+	home     int // counts its changes of address
 }
 
 // NewMember returns a machine that has joined nothing yet.
 func (n *Network) NewMember() *Member {
-	m := &Member{net: n, process: n.newProcess()}
+	m := &Member{net: n, process: n.newProcess(), lanes: map[*Member]*Lane{}}
 	m.Up, m.Down = Lane{Conditions: n.conditions, net: n}, Lane{Conditions: n.conditions, net: n}
 	n.members = append(n.members, m)
 	return m
@@ -50,21 +60,40 @@ func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warr
 	if m.room, m.err = warren.Join(ctx, url, g, o); m.err != nil {
 		return nil, m.err
 	}
-	n.byRoom[m.room] = m
+	n.byRoom[m.room], n.bySeat[seat{m.client.Name, m.client.Self.ID}] = m, m
+	m.direct = !o.RelayOnly && m.client.Settings.Mode == wire.Mesh
 	n.introduce(m)
 	return m.room, nil
 }
 
+// JoinTogether makes a new member for each of the options, and has them all dial in one instant.
+func (n *Network) JoinTogether(g *warren.Game, options ...warren.JoinOptions) (rooms []*warren.Room, err error) {
+	if len(options) == 0 {
+		return nil, nil
+	}
+	m := n.NewMember()
+	m.meanwhile = func() { rooms, err = n.JoinTogether(g, options[1:]...) }
+	first, firstErr := m.Join(g, options[0])
+	return append([]*warren.Room{first}, rooms...), errors.Join(firstErr, err)
+}
+
+// Client is the untyped room beneath the member's, once it has started joining.
+func (m *Member) Client() *client.Room { return m.client }
+
 // Env is the member's world, for a test that joins through package client and calls Update itself.
 func (m *Member) Env() client.Env {
 	return client.Env{
-		Clock: &m.process, Dial: m.Dial, Seed: m.net.random.Uint64(), Wait: m.wait,
+		Clock: &m.process, Dial: m.Dial, DialDirect: m.DialDirect, Seed: m.net.random.Uint64(), Wait: m.wait,
 		Started: func(r *client.Room) { m.client = r },
 	}
 }
 
 // wait is how Join and Leave block: by running the network, without frames.
 func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
+	if f := m.meanwhile; f != nil {
+		m.meanwhile = nil
+		f()
+	}
 	for end := m.net.agenda.now + patience; ; {
 		select {
 		case <-done:
@@ -84,6 +113,7 @@ func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 func (m *Member) Err() error { return m.err }
 
 // Cut blocks both paths to the server: datagrams are lost, and streams are held.
+// Direct paths go on.
 func (m *Member) Cut() (heal func()) {
 	m.cuts++
 	return sync.OnceFunc(func() {
@@ -106,6 +136,7 @@ func (m *Member) Crash() {
 	for _, c := range m.conns {
 		c.up.ended, c.down.deaf = true, true
 	}
+	m.peerCuts++
 	m.client.Abort()
 	m.err = warren.ErrClosed
 }
@@ -118,8 +149,9 @@ func (m *Member) BreakStream() {
 }
 
 // ChangeAddress makes the member's datagrams come from a new address, as a NAT
-// may. Those sent to the old one are lost.
+// may. Those sent to the old one are lost, and its direct connections fall silent.
 func (m *Member) ChangeAddress() {
+	m.home++
 	for _, c := range m.conns {
 		c.bind()
 	}
@@ -144,14 +176,4 @@ func (m *Member) wake() {
 		c.up.wake()
 		c.down.wake()
 	}
-}
-
-// running reports whether the member is in a room and its process runs.
-func (m *Member) running() bool { return m.room != nil && m.err == nil && m.process.suspended == 0 }
-
-// inReach reports whether the member is running and has a way to its server.
-func (m *Member) inReach() bool {
-	return m.running() && m.cuts == 0 && !slices.ContainsFunc(m.conns, func(c *conn) bool {
-		return c.server != nil && c.server.stopped()
-	})
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/wire"
 )
 
 const (
@@ -27,8 +28,9 @@ const (
 // Options describe a Network.
 type Options struct {
 	Seed       uint64
-	Conditions               // of every new member's lanes
+	Conditions               // of every new lane
 	SeatTime   time.Duration // the first server's; zero is the default
+	ICEServers []string      // that every server names
 }
 
 // A Network is a server, its members and what lies between. It is not safe for concurrent use.
@@ -37,12 +39,15 @@ type Network struct {
 	agenda     agenda
 	random     *rand.Rand
 	conditions Conditions
+	iceServers []string
 
-	servers []*Server
-	members []*Member
-	byRoom  map[*warren.Room]*Member
-	sockets map[netip.AddrPort]*conn
-	lastIP  netip.Addr
+	servers  []*Server
+	members  []*Member
+	byRoom   map[*warren.Room]*Member
+	bySeat   map[seat]*Member
+	sockets  map[netip.AddrPort]*conn
+	lastIP   netip.Addr
+	channels []*channel // all that were ever dialled
 
 	steps   []func()
 	frameAt time.Duration
@@ -54,6 +59,12 @@ type Network struct {
 	frames [][]byte
 }
 
+// A seat names a member among all the rooms.
+type seat struct {
+	room string
+	id   wire.MemberID
+}
+
 // New returns a network with one server. Misuse fails t.
 func New(t testing.TB, o Options) *Network {
 	t.Helper()
@@ -61,8 +72,8 @@ func New(t testing.TB, o Options) *Network {
 		t.Fatalf("warrentest: Options: %v", err)
 	}
 	n := &Network{
-		t: t, random: rand.New(rand.NewPCG(o.Seed, 0)), conditions: o.Conditions,
-		byRoom: map[*warren.Room]*Member{}, sockets: map[netip.AddrPort]*conn{},
+		t: t, random: rand.New(rand.NewPCG(o.Seed, 0)), conditions: o.Conditions, iceServers: o.ICEServers,
+		byRoom: map[*warren.Room]*Member{}, bySeat: map[seat]*Member{}, sockets: map[netip.AddrPort]*conn{},
 		lastIP: netip.AddrFrom4([4]byte{10}),
 	}
 	n.AddServer(o.SeatTime)

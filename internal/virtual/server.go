@@ -32,11 +32,12 @@ func (n *Network) AddServer(seatTime time.Duration) *Server {
 	var seed [32]byte
 	binary.LittleEndian.PutUint64(seed[:], n.random.Uint64())
 	s.rooms = hosting.New(hosting.Config{
-		Clock:    &s.process,
-		Random:   rand.NewChaCha8(seed),
-		Store:    &store.Memory{},
-		NewBatch: func() path.Batch { return batch{s} },
-		SeatTime: seatTime,
+		Clock:      &s.process,
+		Random:     rand.NewChaCha8(seed),
+		Store:      &store.Memory{},
+		NewBatch:   func() path.Batch { return batch{s} },
+		SeatTime:   seatTime,
+		ICEServers: n.iceServers,
 		Redirect: func(room string) string {
 			if s.Redirect == nil {
 				return ""

@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// legs is how many a packet travels between two members. An unreliable event
+	// legs is the most that a packet travels between two members. An unreliable event
 	// is nobody's business once it is sent, so each leg must be waited out.
 	legs = 2
 	// introduceFor is how long Join waits for the others to hear of a newcomer.
 	introduceFor = 10 * time.Second
 )
 
-// Settle runs frames until nobody in reach has had anything to do for as long
-// as it takes all that was in flight to land.
+// Settle runs frames until nobody has had anything to do with those whom it
+// reaches for as long as it takes all that was in flight to land.
 func (n *Network) Settle() {
 	n.t.Helper()
 	n.mustBeOutsideFrame("Settle")
@@ -37,7 +37,7 @@ func (n *Network) Settle() {
 // reaction is how long after its landing a packet may first have an effect.
 func (n *Network) reaction() (d time.Duration) {
 	for _, m := range n.members {
-		if m.inReach() {
+		if m.running() {
 			d = max(d, m.client.Settings.Interval()+2*m.simulated)
 		}
 	}
@@ -47,7 +47,7 @@ func (n *Network) reaction() (d time.Duration) {
 // busy returns nil if all is quiet, and otherwise a way to say what is not.
 func (n *Network) busy() func() string {
 	for _, m := range n.members {
-		if m.inReach() && !m.Loading && m.client.Busy() {
+		if m.running() && !m.Loading && m.client.Busy(m.reachesID) {
 			return func() string { return fmt.Sprintf("member %d of room %q is busy", m.room.Me(), m.room.Name()) }
 		}
 	}
@@ -59,15 +59,45 @@ func (n *Network) busy() func() string {
 	if !n.presenceIsKnown() {
 		return func() string { return "a member keeps going Away" }
 	}
+	for _, m := range n.members {
+		if other := m.unsettledPath(); other != nil {
+			return func() string {
+				return fmt.Sprintf("members %d and %d keep changing their path", m.room.Me(), other.room.Me())
+			}
+		}
+	}
+	return nil
+}
+
+// reachesID is Reaches for a member of the same room, and for the server as member 0.
+func (m *Member) reachesID(id wire.MemberID) bool {
+	if id == 0 {
+		return m.inReach()
+	}
+	other := m.net.bySeat[seat{m.client.Name, id}]
+	return other != nil && m.Reaches(other)
+}
+
+// unsettledPath returns a member, if any, that this one will yet connect to
+// directly, or still counts as direct though it is not. Both take the server.
+func (m *Member) unsettledPath() *Member {
+	if !m.direct || !m.inReach() || m.Loading {
+		return nil
+	}
+	for _, known := range m.client.Members() {
+		other := m.net.bySeat[seat{m.client.Name, known.ID}]
+		if other == nil || other == m || !other.inReach() {
+			continue
+		}
+		if can := m.clearTo(other); m.client.Direct(known.ID) != can || can && !m.Connected(other) {
+			return other
+		}
+	}
 	return nil
 }
 
 // presenceIsKnown reports whether those in reach agree with the truth about who is Away.
 func (n *Network) presenceIsKnown() bool {
-	type seat struct {
-		room string
-		id   wire.MemberID
-	}
 	present := map[seat]bool{}
 	for _, m := range n.members {
 		if m.inReach() {

@@ -13,7 +13,7 @@ const (
 	DropStale      Cause = "stale"      // relies on an epoch that has ended
 	DropForbidden  Cause = "forbidden"  // its sender has no say over it
 	DropBacklog    Cause = "backlog"    // its queue was full
-	DropLimit      Cause = "limit"      // the room holds all the entities it may
+	DropLimit      Cause = "limit"      // a spawn beyond the room's limit, or an offer too soon after the last
 	DropUnreadable Cause = "unreadable" // a token's ReadBits refused it
 )
 

@@ -37,6 +37,13 @@ const MaxAnswer = maxText + 64
 // IsPacket reports whether a frame is a packet of the link to the server.
 func IsPacket(frame []byte) bool { return len(frame) > 0 && frame[0] < FrameRelay }
 
+// DirectProbe returns what shows that a direct path carries the largest packet.
+func DirectProbe() []byte {
+	probe := make([]byte, MaxPacket)
+	probe[0] = FrameProbe
+	return probe
+}
+
 // AppendRelay begins a relay frame. On the way to the server it names the
 // receiver, and on the way from the server the sender.
 func AppendRelay(buf []byte, other MemberID) []byte {
