@@ -105,6 +105,9 @@ func TestStatsDescribeTheLink(t *testing.T) {
 		ada, bo := s.pair()
 		finish, m := s.chatter(ada, bo), s.lab.Member(ada)
 		s.Run(30 * time.Second)
+		if s.direct() {
+			s.Run(4 * time.Minute) // the server sends little, so its counts take longer to even out
+		}
 		stats := ada.Stats()
 		wantAbout(t, "RTT in ms", int(stats.Server.RTT/ms), 100, 10)
 		wantAbout(t, "loss in percent", int(100*stats.Server.Loss), 11, 10)

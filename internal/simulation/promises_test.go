@@ -205,7 +205,7 @@ func (r *run) checkConvergence() {
 			continue
 		}
 		present := slices.DeleteFunc(slices.Clone(r.players), func(q *player) bool {
-			return q != p && !(q.active() && p.machine.Reaches(q.machine))
+			return q != p && (!q.active() || !p.machine.Reaches(q.machine))
 		})
 		p.checkScene()
 		for _, other := range present {

@@ -74,7 +74,13 @@ func (n *Network) JoinTogether(g *warren.Game, options ...warren.JoinOptions) (r
 	m := n.NewMember()
 	m.meanwhile = func() { rooms, err = n.JoinTogether(g, options[1:]...) }
 	first, firstErr := m.Join(g, options[0])
-	return append([]*warren.Room{first}, rooms...), errors.Join(firstErr, err)
+	if err = errors.Join(firstErr, err); err != nil {
+		return nil, err
+	}
+	for _, r := range rooms {
+		n.introduce(n.byRoom[r]) // to the first, which was still joining
+	}
+	return append([]*warren.Room{first}, rooms...), nil
 }
 
 // Client is the untyped room beneath the member's, once it has started joining.
