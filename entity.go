@@ -23,7 +23,7 @@ func (e *Entity[T]) ID() EntityID { return EntityID(e.raw.ID) }
 func (e *Entity[T]) Owner() MemberID { return MemberID(e.raw.Owner) }
 
 // Mine reports whether this member may Set the entity now.
-func (e *Entity[T]) Mine() bool { return e.own != nil && !e.raw.Gone() }
+func (e *Entity[T]) Mine() bool { return e.own != nil && !e.raw.Gone() && !e.in.room.core.Left() }
 
 // Value is the newest known. The owner gets it unrounded.
 func (e *Entity[T]) Value() T {

@@ -11,7 +11,8 @@ import (
 	"github.com/warren/warren/internal/smooth"
 )
 
-// maxLinger is the longest that a despawned entity stays for its last moments to be drawn.
+// A despawned entity stays for its last moments to be drawn, for at most maxLinger
+// and two ticks: its last sample may be a tick ahead, and drawing is a tick behind.
 const maxLinger = 2 * time.Second
 
 // publish copies the member's news to where the game can see it, and puts it
@@ -86,7 +87,7 @@ func (r *Room) publishEntity(s *member.Seen, offset time.Duration) {
 		r.steps = append(r.steps, step{entity: e, what: despawn, catchingUp: s.CatchingUp})
 	default:
 		e.track.End()
-		r.lingering = append(r.lingering, lingerer{e, s.ChangedAt + offset + maxLinger})
+		r.lingering = append(r.lingering, lingerer{e, s.ChangedAt + offset + maxLinger + 2*r.Settings.Interval()})
 	}
 }
 

@@ -104,6 +104,9 @@ func (r *Room) Leave() error {
 	return nil
 }
 
+// Left reports whether the game knows that the room is over, from Leave or Update.
+func (r *Room) Left() bool { return r.left }
+
 // Abort stops the room at once, and tells nobody.
 func (r *Room) Abort() {
 	now := r.lock()

@@ -93,6 +93,8 @@ func (m *Member) Broken(now time.Duration, err error) {
 	switch {
 	case m.saidFarewell:
 		m.Abort(m.left())
+	case m.id == 0 && errors.Is(err, wire.ErrRefused):
+		m.Abort(err) // the dialer has said why the URL can never work
 	case m.id == 0:
 		m.Abort(fmt.Errorf("warren: cannot reach the server at %s: %w", m.URL, err))
 	default:
