@@ -14,8 +14,8 @@
 //     the library.
 //   - When Join returns, the members and the zone's entities can be read. The
 //     first Update announces them with [Room.CatchingUp] true, and after a
-//     reconnect Update announces the differences in the same way. The order is
-//     members, entities, events.
+//     reconnect or a change of zone Update announces the differences in the same
+//     way. The order is members, OnEnter, entities, events.
 //
 // Field types and tags are listed in docs/definitions.md.
 package warren

@@ -1,19 +1,46 @@
 package warren
 
-import "github.com/warren/warren/internal/client"
+import (
+	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/member"
+)
 
 // An Entity is one thing in the world, with one owner who decides its values.
-// The same entity is always the same pointer. It can still be read once it is gone.
+// It is the same pointer for as long as it is in sight, and can still be read once it is gone.
 type Entity[T any] struct {
 	in  *kindInRoom[T]
 	raw *client.Entity
-	own *ownValues[T] // nil for another member's
+	own *ownValues[T] // use owned
 }
 
 // ownValues are an owner's values as it gave them, unrounded.
 type ownValues[T any] struct {
 	now    T
 	before T // the change that OnChange has yet to announce
+
+	tenure   *member.Owned
+	landings int
+}
+
+func (e *Entity[T]) startOwning(v T) {
+	if tenure, landings := e.raw.Tenure(); tenure != nil {
+		e.own = &ownValues[T]{now: v, tenure: tenure, landings: landings}
+	}
+}
+
+// owned returns this member's own values, brought up to date with handovers and following, or nil.
+func (e *Entity[T]) owned() *ownValues[T] {
+	switch tenure, landings := e.raw.Tenure(); {
+	case tenure == nil:
+		e.own = nil
+	case e.own == nil || e.own.tenure != tenure:
+		e.in.raise(e.raw.Value())
+		e.startOwning(e.in.take())
+	case e.own.landings != landings:
+		e.in.codec.SetPose(e.raw.Value().Pose, &e.own.now)
+		e.own.landings = landings
+	}
+	return e.own
 }
 
 // ID is the same for every member.
@@ -22,27 +49,28 @@ func (e *Entity[T]) ID() EntityID { return EntityID(e.raw.ID) }
 // Owner is the member who decides the entity's values.
 func (e *Entity[T]) Owner() MemberID { return MemberID(e.raw.Owner) }
 
-// Mine reports whether this member may Set the entity now.
-func (e *Entity[T]) Mine() bool { return e.own != nil && !e.raw.Gone() && !e.in.room.core.Left() }
+// Mine reports whether this member may Set the entity now. During a handover
+// it is false for the old owner a moment before Owner changes.
+func (e *Entity[T]) Mine() bool { return e.raw.Mine() && !e.in.room.core.Left() }
 
 // Value is the newest known. The owner gets it unrounded.
-func (e *Entity[T]) Value() T {
-	if e.own != nil {
-		return e.in.codec.Clone(&e.own.now)
-	}
-	e.in.raise(e.raw.Value())
-	return e.in.take()
-}
+func (e *Entity[T]) Value() T { return e.value(false) }
 
 // Smooth is Value with motion as it should be drawn in this frame: a little in
-// the past, between the samples on either side. For the owner it is Value.
-func (e *Entity[T]) Smooth() T {
+// the past, between the samples on either side. For the owner it is Value,
+// except for a moment after a handover.
+func (e *Entity[T]) Smooth() T { return e.value(true) }
+
+func (e *Entity[T]) value(drawn bool) T {
 	in := e.in
-	if !in.room.core.Pose(e.raw, in.pose) {
-		return e.Value()
+	if own := e.owned(); own != nil {
+		in.value = in.codec.Clone(&own.now)
+	} else {
+		in.raise(e.raw.Value())
 	}
-	in.raise(e.raw.Value())
-	in.codec.SetPose(in.pose, &in.value)
+	if in.room.core.Pose(e.raw, in.pose, drawn) {
+		in.codec.SetPose(in.pose, &in.value)
+	}
 	return in.take()
 }
 
@@ -51,7 +79,7 @@ func (e *Entity[T]) Smooth() T {
 // ranges. After an error, such as ErrNotOwner, ErrGone or ErrRange, nothing has changed.
 func (e *Entity[T]) Set(v T) error { return e.set(v, false) }
 
-// Teleport is Set without smoothing: viewers see the entity jump.
+// Teleport is Set without smoothing or the speed check: viewers see the entity jump.
 func (e *Entity[T]) Teleport(v T) error { return e.set(v, true) }
 
 func (e *Entity[T]) set(v T, teleport bool) error {
@@ -59,6 +87,7 @@ func (e *Entity[T]) set(v T, teleport bool) error {
 	if !e.Mine() {
 		return core.Set(e.raw, nil, teleport) // which says why not
 	}
+	own := e.owned()
 	v, err := e.in.lower(v)
 	if err != nil {
 		return err
@@ -68,9 +97,9 @@ func (e *Entity[T]) set(v T, teleport bool) error {
 		return err
 	}
 	if !changing && e.raw.Changing() {
-		e.own.before = e.own.now
+		own.before = own.now
 	}
-	e.own.now = v
+	own.now = v
 	return nil
 }
 

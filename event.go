@@ -15,7 +15,7 @@ type EventOptions struct {
 	// Unreliable events are sent once and may be lost. They hold at most 1,000 bytes.
 	Unreliable bool
 	// MasterOnly events are accepted only from the master of the sender's zone.
-	// For now zones have no masters, so Send refuses them.
+	// For anyone else Send returns ErrRefused.
 	MasterOnly bool
 }
 
@@ -35,18 +35,41 @@ type Message[T any] struct {
 
 // A Target says whom an event is for. The zero Target is nobody.
 type Target struct {
-	target member.Target
-	set    bool
+	sort   targetSort
+	named  []wire.MemberID // in rising order
+	entity EntityID
 }
 
+type targetSort uint8
+
+const (
+	toNamed targetSort = iota
+	toAll
+	toOthers
+	toZone
+	toParty
+	toMaster
+	toOwner
+)
+
 // ToAll is every member of the room, the sender too.
-func ToAll() Target { return Target{member.Target{Audience: wire.Everyone, Self: true}, true} }
+func ToAll() Target { return Target{sort: toAll} }
 
 // ToOthers is every member of the room but the sender.
-func ToOthers() Target { return Target{member.Target{Audience: wire.Everyone}, true} }
+func ToOthers() Target { return Target{sort: toOthers} }
 
 // ToZone is every member in the sender's zone, the sender too.
-func ToZone() Target { return Target{member.Target{Audience: wire.SameZone, Self: true}, true} }
+func ToZone() Target { return Target{sort: toZone} }
+
+// ToParty is every member of the sender's party, in any zone. It includes the sender, even one in no party.
+func ToParty() Target { return Target{sort: toParty} }
+
+// ToMaster is the master of the sender's zone, as the sender knows it.
+func ToMaster() Target { return Target{sort: toMaster} }
+
+// ToOwner makes an event a command to an entity, in any zone. It follows the
+// entity from owner to owner and runs once, or is dropped if the entity is gone.
+func ToOwner(id EntityID) Target { return Target{sort: toOwner, entity: id} }
 
 // To is the members named, once each. Those who are not in the room are left out.
 func To(ids ...MemberID) Target {
@@ -55,7 +78,23 @@ func To(ids ...MemberID) Target {
 		to[i] = wire.MemberID(id)
 	}
 	slices.Sort(to)
-	return Target{member.Target{Audience: wire.Named, To: slices.Compact(to)}, true}
+	return Target{named: slices.Compact(to)}
+}
+
+func (t Target) in(r *Room) member.Target {
+	switch t.sort {
+	case toAll, toOthers:
+		return member.Target{Audience: wire.Everyone, Self: t.sort == toAll}
+	case toZone:
+		return member.Target{Audience: wire.SameZone, Self: true}
+	case toOwner:
+		return member.Target{Audience: wire.Owner, Entity: wire.EntityID(t.entity)}
+	case toParty:
+		return To(append(r.Party(), r.Me())...).in(r)
+	case toMaster:
+		return To(r.Master()).in(r)
+	}
+	return member.Target{Audience: wire.Named, To: t.named}
 }
 
 // DefineEvent adds an event to a game. T is a struct of exported fields, or a
@@ -102,14 +141,11 @@ func (ev *Event[T]) Send(r *Room, to Target, v T) error {
 	if err != nil {
 		return err
 	}
-	if !to.set {
-		to = To()
-	}
 	defer clear(in.flat.Blobs)
 	if err := ev.codec.Lower(&v, &in.flat); err != nil {
 		return err
 	}
-	return r.core.Send(ev.event, to.target, in.flat)
+	return r.core.Send(ev.event, to.in(r), in.flat)
 }
 
 // On calls f for each event of this type that comes.
@@ -122,9 +158,9 @@ func (ev *Event[T]) On(r *Room, f func(Message[T])) (remove func()) {
 	return in.on.add(f)
 }
 
-func (in *eventInRoom[T]) came(from wire.MemberID, flat schema.Part) {
+func (in *eventInRoom[T]) came(from wire.MemberID, entity wire.EntityID, flat schema.Part) {
 	for f := range in.on.all {
-		m := Message[T]{From: MemberID(from)}
+		m := Message[T]{From: MemberID(from), Entity: EntityID(entity)}
 		if err := in.codec.Raise(flat, &m.Value); err != nil {
 			in.room.unreadable(in.name, err)
 			return

@@ -38,11 +38,12 @@ func (hs *handlers[F]) all(yield func(F) bool) {
 type (
 	kindListener interface {
 		spawned(*client.Entity)
-		changed(e *client.Entity, old *schema.Value)
+		changed(e *client.Entity, old *schema.Value, own bool)
+		handedOn(*client.Entity)
 		despawned(*client.Entity)
 	}
 	eventListener interface {
-		came(from wire.MemberID, v schema.Part)
+		came(from wire.MemberID, entity wire.EntityID, v schema.Part)
 	}
 )
 
@@ -50,9 +51,46 @@ type (
 type listener Room
 
 func (l *listener) Member(m *ledger.Member, op ledger.Op) {
-	presence := [...]Presence{ledger.Joined: Joined, ledger.Away: Away, ledger.Back: Back, ledger.Left: Left}[op]
+	presence := [...]Presence{ledger.Joined: Joined, ledger.Away: Away, ledger.Back: Back, ledger.Left: Left, ledger.Moved: Moved}[op]
 	for f := range l.onMember.all {
 		f((*Room)(l).member(m), presence)
+	}
+}
+
+func (l *listener) Enter() {
+	for f := range l.onEnter.all {
+		f(ZoneID(l.core.Zone))
+	}
+}
+
+func (l *listener) Master() {
+	for f := range l.onMaster.all {
+		f(MemberID(l.core.Master))
+	}
+}
+
+func (l *listener) Party() {
+	for f := range l.onParty.all {
+		f()
+	}
+}
+
+func (l *listener) Note(n wire.Note) {
+	switch n.Verb {
+	case wire.Invited:
+		for f := range l.onInvite.all {
+			f(Invitation{MemberID(n.Member), (*Room)(l)})
+		}
+	case wire.Violated:
+		for f := range l.onViolation.all {
+			f(Violation{MemberID(n.Member), EntityID(n.Entity), n.Text})
+		}
+	}
+}
+
+func (l *listener) Owner(e *client.Entity) {
+	if k := l.kinds[e.Kind.Index]; k != nil {
+		k.handedOn(e)
 	}
 }
 
@@ -62,9 +100,9 @@ func (l *listener) Spawn(e *client.Entity) {
 	}
 }
 
-func (l *listener) Change(e *client.Entity, old *schema.Value) {
+func (l *listener) Change(e *client.Entity, old *schema.Value, own bool) {
 	if k := l.kinds[e.Kind.Index]; k != nil {
-		k.changed(e, old)
+		k.changed(e, old, own)
 	}
 }
 
@@ -74,9 +112,9 @@ func (l *listener) Despawn(e *client.Entity) {
 	}
 }
 
-func (l *listener) Event(ev *schema.Event, from wire.MemberID, v schema.Part) {
+func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part) {
 	if in := l.events[ev.Index]; in != nil {
-		in.came(from, v)
+		in.came(from, entity, v)
 	}
 }
 

@@ -30,7 +30,7 @@ type JoinOptions struct {
 	Existing bool
 	// Settings count only when this call creates the room.
 	Settings Settings
-	// Zone is where the member plays. It sees the entities of that zone alone.
+	// Zone is where the member starts. It sees the entities of its zone alone.
 	Zone ZoneID
 	// Name is shown to the other members.
 	Name string
@@ -65,6 +65,8 @@ type Settings struct {
 	Rate int
 	// FarEvery is how many ticks pass between updates of motion that is out of view. The default is 25.
 	FarEvery int
+	// Moderated lets the longest-standing member present kick the others.
+	Moderated bool
 }
 
 // Conditions are added to a member's network, each way.
@@ -88,8 +90,8 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	}
 	s := o.Settings
 	hello := wire.Hello{
-		Room: o.Room, Existing: o.Existing, Zone: wire.ZoneID(o.Zone), Name: o.Name,
-		Settings: wire.Settings{Mode: wire.Mode(s.Mode), Seats: s.Seats, Rate: s.Rate, FarEvery: s.FarEvery},
+		Room: o.Room, Existing: o.Existing, Zone: wire.ZoneID(o.Zone), Name: o.Name, RelayOnly: o.RelayOnly,
+		Settings: wire.Settings{Mode: wire.Mode(s.Mode), Seats: s.Seats, Rate: s.Rate, FarEvery: s.FarEvery, Moderated: s.Moderated},
 	}
 	if o.Token != nil {
 		if hello.Token, err = bitpack.Marshal(o.Token); err != nil {

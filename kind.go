@@ -10,8 +10,8 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// Control says who owns a kind's entities. It is part of the kind's definition,
-// but for now every entity stays with the member who spawned it.
+// Control says who owns a kind's entities. Spawner ones travel and leave with
+// their member. The others belong to their zone, and get a new owner when theirs is lost.
 type Control int
 
 // The sorts of control.
@@ -57,8 +57,8 @@ type kindInRoom[T any] struct {
 	*Kind[T]
 	room *Room
 
-	onSpawn, onDespawn handlers[func(*Entity[T])]
-	onChange           handlers[func(*Entity[T], T)]
+	onSpawn, onOwner, onDespawn handlers[func(*Entity[T])]
+	onChange                    handlers[func(*Entity[T], T)]
 
 	flat schema.Value
 	// These two are kept here so that their addresses do not cost an allocation.
@@ -104,7 +104,7 @@ func (k *Kind[T]) Spawn(r *Room, v T) (*Entity[T], error) {
 		return nil, err
 	}
 	e := in.entity(raw)
-	e.own = &ownValues[T]{now: v}
+	e.startOwning(v)
 	return e, nil
 }
 
@@ -132,7 +132,7 @@ func (k *Kind[T]) Owned(r *Room) iter.Seq[*Entity[T]] {
 func (k *Kind[T]) each(r *Room, owned bool, yield func(*Entity[T]) bool) {
 	k.with(r, func(in *kindInRoom[T]) {
 		for _, raw := range r.core.Entities(k.kind, owned) {
-			if !raw.Gone() && !yield(in.entity(raw)) {
+			if !raw.Gone() && (!owned || raw.Mine()) && !yield(in.entity(raw)) {
 				return
 			}
 		}
@@ -198,14 +198,20 @@ func (in *kindInRoom[T]) spawned(raw *client.Entity) {
 	}
 }
 
+func (in *kindInRoom[T]) handedOn(raw *client.Entity) {
+	for f := range in.onOwner.all {
+		f(in.entity(raw))
+	}
+}
+
 func (in *kindInRoom[T]) despawned(raw *client.Entity) {
 	for f := range in.onDespawn.all {
 		f(in.entity(raw))
 	}
 }
 
-func (in *kindInRoom[T]) changed(raw *client.Entity, flat *schema.Value) {
-	if raw.Own() {
+func (in *kindInRoom[T]) changed(raw *client.Entity, flat *schema.Value, own bool) {
+	if own {
 		e := in.entity(raw)
 		old := e.own.before
 		for f := range in.onChange.all {

@@ -46,7 +46,7 @@ func (s *scene) newLiar(victim *warren.Room) *liar {
 	if l.victim = l.server; s.settings.Mode == warren.Mesh {
 		l.victim = newPeer()
 	}
-	l.victim.Serve(s.lab.Now(), &l.zone, 0)
+	l.victim.Serve(s.lab.Now(), &l.zone, 0, 0)
 	l.conn = m.Dial(s.lab.Server().URL(), l)
 	l.conn.Send((&wire.Hello{Room: "friday", Schema: l.schema.Marshal()}).Marshal())
 	s.Run(2 * tick)

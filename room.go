@@ -19,8 +19,12 @@ type Room struct {
 	kinds  []kindListener
 	events []eventListener
 
-	onMember handlers[func(Member, Presence)]
-	onGap    handlers[func()]
+	onMember       handlers[func(Member, Presence)]
+	onGap, onParty handlers[func()]
+	onEnter        handlers[func(ZoneID)]
+	onMaster       handlers[func(MemberID)]
+	onInvite       handlers[func(Invitation)]
+	onViolation    handlers[func(Violation)]
 
 	logger  *slog.Logger
 	warned  map[string]bool
@@ -58,9 +62,6 @@ func (r *Room) Name() string { return r.core.Name }
 // Me is this member.
 func (r *Room) Me() MemberID { return MemberID(r.core.Self.ID) }
 
-// Zone is where this member plays.
-func (r *Room) Zone() ZoneID { return ZoneID(r.core.Self.Zone) }
-
 // Now is the room's clock, which is the same for every member and never goes back.
 func (r *Room) Now() time.Duration { return r.core.Now() }
 
@@ -72,7 +73,7 @@ func (r *Room) Online() bool { return r.core.Online() }
 func (r *Room) OnGap(f func()) (remove func()) { return r.onGap.add(f) }
 
 // CatchingUp reports, in a handler, that what is being announced is not news:
-// it happened before the first Update, or while the server was out of reach.
+// it happened before the first Update or a change of zone, or while the server was out of reach.
 func (r *Room) CatchingUp() bool { return r.core.CatchingUp() }
 
 func (r *Room) noteClamped(field string) {

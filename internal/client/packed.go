@@ -34,6 +34,13 @@ func (p *packed) value(k *schema.Kind) schema.Value {
 	return schema.Value{Motion: next(&k.Motion), State: next(&k.State), Handover: next(&k.Handover)}
 }
 
+// set copies v's motion and state. Only an owner sees the handover fields.
+func (p *packed) set(k *schema.Kind, v *schema.Value) {
+	dst := p.value(k)
+	overwrite(dst.Motion, v.Motion)
+	overwrite(dst.State, v.State)
+}
+
 // overwrite copies a part into one of the same layout.
 func overwrite(dst, src schema.Part) {
 	copy(dst.Codes, src.Codes)

@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/internal/replica"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/smooth"
+	"github.com/warren/warren/internal/world"
 )
 
 // A despawned entity stays for its last moments to be drawn, for at most maxLinger
@@ -24,20 +25,44 @@ func (r *Room) publish(now time.Duration, events bool) {
 		r.recount(r.member.Members())
 	}
 	r.notices = append(r.notices, news.Notices...)
+	if news.Entered {
+		r.leaveBehind()
+	}
+	r.Zone, r.Master = r.member.Zone()
 	r.direct = r.member.AppendDirect(r.direct[:0], now)
 	frame := r.member.RoomTime(now)
-	for _, s := range news.Entities {
-		r.publishEntity(s, frame-now)
-	}
+	r.publishEntities(frame - now)
 	r.frame = frame
 	r.lingering = slices.DeleteFunc(r.lingering, func(l lingerer) bool {
-		shown := l.entity.delay.DrawTime(frame) >= l.entity.track.Last() || frame >= l.until
+		shown := l.entity.gone || l.entity.delay.DrawTime(frame) >= l.entity.track.Last() || frame >= l.until
 		if shown {
 			r.steps = append(r.steps, step{entity: l.entity, what: despawn})
 		}
 		return shown
 	})
-	news.Notices, news.Entities = emptied(news.Notices), emptied(news.Entities)
+	r.advanceFollowers(now)
+	news.Notices = emptied(news.Notices)
+}
+
+func (r *Room) publishEntities(offset time.Duration) {
+	for _, core := range r.news.Entities {
+		r.publishEntity(core, offset)
+	}
+	r.news.Entities = emptied(r.news.Entities)
+}
+
+// leaveBehind takes the old zone's entities out of the game's sight, all but those that come along.
+func (r *Room) leaveBehind() {
+	r.entered, r.parting = true, append(append(r.parting, r.steps...), r.local...)
+	r.steps, r.local = nil, nil
+	for i := range r.all {
+		for _, e := range r.all[i].entities {
+			if !e.gone && !r.member.Has(e.core) {
+				r.hide(e)
+				r.parting = append(r.parting, step{entity: e, what: despawn, catchingUp: true})
+			}
+		}
+	}
 }
 
 // recount adds the notices that turn the members that the game knows into the ledger's.
@@ -58,61 +83,145 @@ func (r *Room) recount(members []*ledger.Member) {
 			note(m, ledger.Away)
 		case !m.Away && r.members[i].Away:
 			note(m, ledger.Back)
+		case m.Epoch != r.members[i].Epoch && m.ID != r.Self.ID:
+			note(m, ledger.Moved)
+		case m != r.members[i]:
+			note(m, ledger.Partied) // which only updates it
 		}
 	}
 }
 
 // publishEntity takes the offset of the room's clock from the local one.
-func (r *Room) publishEntity(s *member.Seen, offset time.Duration) {
-	e, _ := s.Shown.(*Entity)
-	if e == nil {
-		e = &Entity{Identity: &s.Identity, mark: s.Samples[0]}
-		e.value.init(s.Kind)
-		overwrite(e.Value().Motion, schema.Part{Codes: s.Codes(0)})
-		s.Shown = e
-		r.show(e)
-		r.steps = append(r.steps, step{entity: e, what: spawn, catchingUp: s.CatchingUp})
-	}
-	if v := e.Value(); !v.State.Equal(s.State) {
-		if e.announced {
-			r.steps = append(r.steps, step{entity: e, what: change, catchingUp: s.CatchingUp, old: r.keep(v)})
+func (r *Room) publishEntity(core *member.Entity, offset time.Duration) {
+	e, _ := core.Shown.(*Entity)
+	add := func(what stepKind, old *schema.Value) {
+		if what == spawn || what == despawn || e.announced {
+			r.steps = append(r.steps, step{entity: e, what: what, old: old, catchingUp: core.CatchingUp})
 		}
-		overwrite(v.State, s.State)
 	}
-	r.publishMotion(e, s, s.ChangedAt+offset)
+	fresh := e == nil
+	if fresh {
+		e = r.add(core)
+		add(spawn, nil)
+	}
+	wasMine, owner := e.Mine(), e.Owner
+	if e.own != nil && e.own != core.Own {
+		r.giveUp(e)
+	}
+
+	var now schema.Value
+	switch {
+	case core.Own != nil:
+		now = core.Own.Value
+	case core.Replica != nil:
+		now.State = core.Replica.State
+	case core.Pristine() && core.Placed != nil:
+		now = *core.Placed
+		overwrite(e.Value().Motion, now.Motion)
+		e.track, e.mark = nil, world.Mark{}
+	default:
+		now = e.Value()
+	}
+	if v := e.Value(); !v.State.Equal(now.State) {
+		if e.announced {
+			add(change, r.keep(v))
+		}
+		overwrite(v.State, now.State)
+	}
+	switch {
+	case core.Own != nil && e.own == nil:
+		r.inherit(e, fresh)
+	case core.Replica != nil:
+		r.publishMotion(e, core, core.ChangedAt+offset, fresh)
+		r.setFollowing(e, core.Replica.Following, fresh)
+	}
+	if e.own != nil && (e.own.Yielded || e.extra != nil) {
+		e.more().yielded = e.own.Yielded
+	}
+	if e.Owner = core.Owner; e.Owner != owner {
+		e.handedOn = true
+	}
+	if !core.Ended && (e.Owner != owner || e.Mine() && !wasMine) {
+		add(handOn, nil)
+	}
 
 	switch {
-	case !s.Ended:
-	case e.track == nil || s.CatchingUp:
-		r.steps = append(r.steps, step{entity: e, what: despawn, catchingUp: s.CatchingUp})
+	case !core.Ended:
+	case e.track == nil || core.CatchingUp:
+		add(despawn, nil)
 	default:
 		e.track.End()
-		r.lingering = append(r.lingering, lingerer{e, s.ChangedAt + offset + maxLinger + 2*r.Settings.Interval()})
+		r.lingering = append(r.lingering, lingerer{e, core.ChangedAt + offset + maxLinger + 2*r.Settings.Interval()})
 	}
 }
 
-func (r *Room) publishMotion(e *Entity, s *member.Seen, arrived time.Duration) {
-	first := len(s.Samples)
-	for first > 0 && s.Samples[first-1].Tick > e.mark.Tick {
+// giveUp makes one's own entity another's. It stays as it was until its heir is heard from.
+func (r *Room) giveUp(e *Entity) {
+	if e.changed {
+		// The change that was waiting to be announced is told as another member's would be.
+		if before := e.value.value(e.Kind); !before.State.Equal(e.own.Value.State) {
+			r.steps = append(r.steps, step{entity: e, what: change, old: r.keep(before)})
+		}
+		e.changed = false
+	}
+	e.value.set(e.Kind, &e.own.Value)
+	e.mark, e.own, e.track = e.own.Last(), nil, nil
+	if e.extra != nil {
+		e.extra.yielded, e.extra.inherited = false, nil
+	}
+	r.loseOwn(e)
+}
+
+// inherit makes an entity one's own. It was being drawn a little in the past, and eases from there.
+func (r *Room) inherit(e *Entity, fresh bool) {
+	if !fresh && e.Kind.PoseSize > 0 && !e.core.Pristine() {
+		pose := make([]float64, e.Kind.PoseSize)
+		r.pose(e, pose, true, 0)
+		e.more().inherited, e.extra.inheritedAt = pose, r.frame
+		r.stillAt = max(r.stillAt, r.frame+inheritFor)
+	}
+	r.takeOwn(e)
+	e.track = nil
+	r.setFollowing(e, e.own.Following, fresh)
+}
+
+func (r *Room) publishMotion(e *Entity, core *member.Entity, arrived time.Duration, fresh bool) {
+	rep, shown := core.Replica, e.Value().Motion
+	first := len(rep.Samples)
+	for first > 0 && rep.Samples[first-1].Tick > e.mark.Tick {
 		first--
 	}
-	newest, motion := s.Newest()
-	shown := e.Value().Motion
-	codes := shown.Codes
-	for i := first; i < len(s.Samples); i++ {
-		if e.Kind.PoseSize > 0 {
-			r.follow(e, codes, s.Samples[i], s.Codes(i), arrived-r.Settings.TimeOf(newest.Tick), !s.Ended && !s.CatchingUp && i == len(s.Samples)-1)
+	// An heir's first sample counts even if its lost owner had got further.
+	if restart := fresh || e.mark == (world.Mark{}) || e.source != rep && first == len(rep.Samples); restart {
+		first = min(first, len(rep.Samples)-1)
+		if fresh {
+			first = 0
 		}
-		e.mark, codes = s.Samples[i], s.Codes(i)
+		e.mark, e.track = rep.Samples[first], nil
+		overwrite(shown, schema.Part{Codes: rep.Codes(first)})
+		first++
+	} else if first == len(rep.Samples) {
+		return
 	}
-	if newest.Tick == e.mark.Tick {
-		overwrite(shown, motion)
+	e.source = rep
+	newest, motion := rep.Newest()
+	codes := shown.Codes
+	for i := first; i < len(rep.Samples); i++ {
+		if rep.Samples[i].Refused {
+			continue
+		}
+		if e.Kind.PoseSize > 0 {
+			typical := !core.Ended && !core.CatchingUp && i == len(rep.Samples)-1
+			r.extend(e, codes, rep.Samples[i], rep.Codes(i), arrived-r.Settings.TimeOf(newest.Tick), typical)
+		}
+		e.mark, codes = rep.Samples[i], rep.Codes(i)
 	}
+	overwrite(shown, schema.Part{Codes: codes, Blobs: motion.Blobs})
 }
 
-// follow adds a sample to an entity's track, which starts when it is first seen
+// extend adds a sample to an entity's track, which starts when it is first seen
 // to move. Its lateness counts towards the owner's delay if it is typical.
-func (r *Room) follow(e *Entity, lastCodes []uint64, s replica.Sample, codes []uint64, late time.Duration, typical bool) {
+func (r *Room) extend(e *Entity, lastCodes []uint64, s replica.Sample, codes []uint64, late time.Duration, typical bool) {
 	interval := r.Settings.Interval()
 	last := smooth.Key{Time: r.Settings.TimeOf(e.mark.Tick), Rest: e.mark.Rest}
 	key := smooth.Key{Time: r.Settings.TimeOf(s.Tick), Rest: s.Rest, Jump: s.Jumps != e.mark.Jumps}
@@ -123,12 +232,14 @@ func (r *Room) follow(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 		e.track = nil
 		return
 	}
-	if e.delay == nil {
-		e.delay = r.delays[e.Owner]
+	if e.delay == nil || e.handedOn {
+		e.delay, e.handedOn = r.delays[e.Owner], false
 	}
 	if e.delay == nil {
 		e.delay = smooth.NewDelay(r.frame, interval, min(late, 2*interval+maxFirstLate))
-		r.delays[e.Owner] = e.delay
+		if _, ok := ledger.Find(r.members, e.Owner); ok {
+			r.delays[e.Owner] = e.delay
+		}
 	}
 	if typical && !s.Rest {
 		e.delay.Observe(s.Tick, late)

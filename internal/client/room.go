@@ -33,6 +33,8 @@ type Room struct {
 	Settings wire.Settings
 
 	// What the game can see.
+	Zone     wire.ZoneID
+	Master   wire.MemberID
 	members  []*ledger.Member
 	direct   []wire.MemberID
 	entities map[wire.EntityID]*Entity
@@ -40,6 +42,10 @@ type Room struct {
 	delays   map[wire.MemberID]*smooth.Delay
 	frame    time.Duration // the room's clock at the last Update
 	stillAt  time.Duration // when drawing will have caught up with every sample
+
+	followers []*Entity
+	holds     map[uint64]func(error)
+	lastHold  uint64
 
 	agenda
 	view   replica.View
@@ -59,7 +65,7 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
 	}
 	r := &Room{
-		Schema: o.Schema, Name: o.Hello.Room, drops: wire.Drops{},
+		Schema: o.Schema, Name: o.Hello.Room, drops: wire.Drops{}, holds: map[uint64]func(error){},
 		entities: map[wire.EntityID]*Entity{}, delays: map[wire.MemberID]*smooth.Delay{},
 		all: make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
 	}
@@ -139,7 +145,7 @@ func (r *Room) Online() bool {
 func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.member.Err() == nil && (r.member.Busy(inReach) || r.busy() || r.frame < r.stillAt)
+	return r.member.Err() == nil && (r.member.Busy(inReach) || len(r.holds) > 0 && inReach(0) || r.busy() || r.frame < r.stillAt)
 }
 
 // Awaits reports whether news of a member's joining is yet to reach this one.

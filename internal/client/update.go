@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/member"
 	"github.com/warren/warren/internal/schema"
@@ -18,11 +19,19 @@ var errNested = errors.New("warren: Update was called from a handler, which runs
 // given are good until it returns. It may call anything but Update.
 type Listener interface {
 	Member(m *ledger.Member, op ledger.Op)
+	// Enter, Master and Party say that the member's zone, that zone's master or its party has changed.
+	Enter()
+	Master()
+	Party()
+	// Note is an invitation or a violation.
+	Note(n wire.Note)
+
 	Spawn(e *Entity)
-	// Change is given the value that the entity had before its state changed.
-	Change(e *Entity, old *schema.Value)
+	Owner(e *Entity)
+	// Change is given the value that the entity had before, and told if this member's own Set changed it.
+	Change(e *Entity, old *schema.Value, own bool)
 	Despawn(e *Entity)
-	Event(ev *schema.Event, from wire.MemberID, v schema.Part)
+	Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part)
 	Gap()
 }
 
@@ -31,6 +40,7 @@ type stepKind uint8
 const (
 	spawn stepKind = iota
 	change
+	handOn
 	despawn
 )
 
@@ -49,18 +59,23 @@ type lingerer struct {
 
 // agenda holds what the game can see already, and has yet to be told.
 type agenda struct {
-	news      member.News
-	notices   []member.Notice
-	steps     []step
-	local     []step // of the game's own doing
-	lingering []lingerer
+	news       member.News
+	notices    []member.Notice
+	steps      []step
+	local      []step // of the game's own doing
+	parting    []step // in the zone that has just been left
+	lingering  []lingerer
+	entered    bool
+	toldMaster wire.MemberID
+	toldParty  []wire.MemberID
 
 	olds []*schema.Value
 	kept int
 
 	updated, updating bool
 	catchingUp        bool
-	left              bool // Leave has been called
+	left              bool          // Leave has been called
+	reports           guard.Reports // of events that do not decode
 	part              schema.Part
 	reader            bits.Reader
 }
@@ -88,55 +103,105 @@ func (r *Room) Update(l Listener) error {
 	}
 	r.finish(now)
 
-	r.steps = append(r.steps, r.local...)
-	r.local = emptied(r.local)
 	r.announce(l)
 
 	now = r.lock()
 	err := r.member.Err()
+	if err == nil {
+		r.member.EndFrame(now)
+		r.markYielded()
+	}
 	if err == nil && r.member.Flush() {
 		r.finish(now) // what handlers sent need not wait for another frame
 	} else {
 		r.mu.Unlock()
 	}
 	if err != nil {
-		r.despawnAll(l)
+		r.despawnAll(l, err)
 	}
 	return err
+}
+
+// markYielded takes from the game the entities that the member has just yielded.
+func (r *Room) markYielded() {
+	r.member.TakeEntities(&r.news)
+	for _, core := range r.news.Entities {
+		if e, _ := core.Shown.(*Entity); e != nil && e.own != nil && e.own.Yielded {
+			e.more().yielded = true
+		}
+	}
+	r.news.Entities = emptied(r.news.Entities)
 }
 
 // endUpdate also runs when a handler panics, so that nothing is announced twice.
 func (r *Room) endUpdate() {
 	r.notices, r.steps, r.news.Deliveries = emptied(r.notices), emptied(r.steps), emptied(r.news.Deliveries)
+	r.parting, r.news.Notes, r.entered = nil, nil, false
 	r.kept, r.updated, r.updating, r.catchingUp = 0, true, false, false
 }
 
-// announce goes through members, entities and events. A member who has left is
-// announced last if its last events are in this Update.
+// announce goes through members, the zone, entities and events. A member who
+// has left is announced last if its last events are in this Update.
 func (r *Room) announce(l Listener) {
-	var parting []member.Notice
+	local := r.local
+	r.local = nil
+	var last []member.Notice
 	for _, n := range r.notices {
 		if n.Op == ledger.Left && slices.ContainsFunc(r.news.Deliveries, func(d member.Delivery) bool { return d.From == n.Member.ID }) {
-			parting = append(parting, n)
+			last = append(last, n)
 		} else {
 			r.announceMember(l, n)
 		}
 	}
-	for _, s := range r.steps {
-		r.announceStep(l, s)
+	r.announceSteps(l, r.parting)
+	if entering := r.entered || !r.updated; entering && !r.left {
+		r.catchingUp, r.toldMaster = true, 0
+		l.Enter()
+		local, r.local = append(local, r.local...), nil // what it places is announced with the rest of the zone
+	}
+	r.announceRoles(l)
+	r.announceSteps(l, r.steps)
+	r.announceSteps(l, local)
+	for _, n := range r.news.Notes {
+		r.announceNote(l, n)
 	}
 	for _, d := range r.news.Deliveries {
 		r.announceEvent(l, d)
 	}
-	for _, n := range parting {
+	for _, n := range last {
 		r.announceMember(l, n)
+	}
+	if len(last) > 0 {
+		r.announceRoles(l)
 	}
 }
 
 func (r *Room) announceMember(l Listener, n member.Notice) {
-	if r.applyNotice(n); !r.left {
+	if r.applyNotice(n); !r.left && n.Op <= ledger.Moved {
 		r.catchingUp = n.CatchingUp || !r.updated
 		l.Member(n.Member, n.Op)
+	}
+}
+
+func (r *Room) announceRoles(l Listener) {
+	r.catchingUp = r.entered || !r.updated
+	if r.Master != r.toldMaster && !r.left {
+		r.toldMaster = r.Master
+		l.Master()
+	}
+	if len(r.notices) == 0 || r.left {
+		return
+	}
+	r.catchingUp = !r.updated || r.notices[len(r.notices)-1].CatchingUp
+	if party := r.Party(); !slices.Equal(party, r.toldParty) {
+		r.toldParty = party
+		l.Party()
+	}
+}
+
+func (r *Room) announceSteps(l Listener, steps []step) {
+	for _, s := range steps {
+		r.announceStep(l, s)
 	}
 }
 
@@ -155,7 +220,7 @@ func (r *Room) applyNotice(n member.Notice) {
 
 func (r *Room) announceStep(l Listener, s step) {
 	e := s.entity
-	r.catchingUp = s.catchingUp || !r.updated
+	r.catchingUp = s.catchingUp || r.entered || !r.updated
 	switch {
 	case s.what == despawn:
 		if r.hide(e); e.announced {
@@ -166,12 +231,14 @@ func (r *Room) announceStep(l Listener, s step) {
 	case s.what == spawn:
 		e.announced = true
 		l.Spawn(e)
-	case e.own == nil:
-		l.Change(e, s.old)
-	default:
+	case s.what == handOn:
+		l.Owner(e)
+	case s.old != nil:
+		l.Change(e, s.old, false)
+	case e.changed:
 		e.changed = false
 		if before := e.value.value(e.Kind); !before.State.Equal(e.own.Value.State) {
-			l.Change(e, r.keep(before))
+			l.Change(e, r.keep(before), true)
 		}
 	}
 }
@@ -184,24 +251,32 @@ func (r *Room) announceEvent(l Listener, d member.Delivery) {
 		l.Gap()
 		return
 	}
+	if e := r.entities[d.Entity]; d.Entity != 0 && (e == nil || !e.Mine()) {
+		r.Drop(wire.DropGone) // a handler has just despawned it
+		return
+	}
 	r.reader.Reset(d.Payload)
 	d.Event.Layout.Read(&r.reader, &r.part)
 	if r.reader.Err() != nil || d.Event.Check(r.part) != nil {
 		r.Drop(wire.DropMalformed)
+		if r.reports.Allow(r.frame, guard.BadValue) {
+			l.Note(wire.Note{Verb: wire.Violated, Member: d.From, Text: guard.BadValue})
+		}
 	} else {
-		l.Event(d.Event, d.From, r.part)
+		l.Event(d.Event, d.From, d.Entity, r.part)
 	}
 	r.reader.Reset(nil)
 	clear(r.part.Blobs)
 }
 
 // despawnAll gives every spawn that was announced its despawn, once the room is over.
-func (r *Room) despawnAll(l Listener) {
+func (r *Room) despawnAll(l Listener, why error) {
 	r.left, r.lingering = true, nil
 	for _, s := range r.local {
 		r.announceStep(l, s)
 	}
 	r.local = nil
+	r.failHolds(why)
 	for i := range r.all {
 		for _, e := range r.all[i].entities {
 			r.announceStep(l, step{entity: e, what: despawn, catchingUp: true})

@@ -5,8 +5,8 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
 	"github.com/warren/warren/internal/route"
 	"github.com/warren/warren/internal/schema"
@@ -75,7 +75,7 @@ func (h *Host) findSeat(hello *wire.Hello, theirs *schema.Schema, secret wire.Se
 	if diff := schema.Diff(h.Schema, theirs); diff != "" {
 		return nil, wire.Errorf(wire.ErrSchema, "room %q runs another version of game %q: %s", h.Name, theirs.Name, diff)
 	}
-	id, ok := h.ledger.Seat(ledger.Member{Zone: hello.Zone, Name: hello.Name, Token: hello.Token}, h.Settings.Seats)
+	id, ok := h.ledger.Seat(ledger.Member{Zone: hello.Zone, Name: hello.Name, Token: hello.Token, RelayOnly: hello.RelayOnly}, h.Settings.Seats)
 	if !ok {
 		return nil, wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", h.Name, h.Settings.Seats)
 	}
@@ -140,19 +140,18 @@ func (h *Host) receive(now time.Duration, s *seat, frame []byte) {
 
 func (h *Host) receivePacket(now time.Duration, s *seat, packet []byte) {
 	if err := s.peer.Receive(now, packet); err != nil {
-		h.Drops[replica.Cause(err)]++
+		if cause := replica.Cause(err); cause == wire.DropMalformed {
+			h.violated(now, s, cause, 0, guard.BadValue)
+		} else {
+			h.Drops[cause]++
+		}
 	}
 	l := s.peer.Link
 	if s.away && !s.leaving && l.Heard() == now {
 		s.away = false
 		h.ledger.Propose(ledger.Back, s.id)
 	}
-	for msg := l.Peek(link.Control); msg != nil; msg = l.Peek(link.Control) {
-		if msg[0] == wire.MsgSync {
-			s.peer.Sync(now, wire.Number(msg))
-		}
-		l.Pop(link.Control)
-	}
+	h.readControl(now, s)
 	s.peer.ReadEvents(func(msg []byte) bool {
 		if msg[0] == wire.MsgEvent {
 			h.forward(now, s, msg)

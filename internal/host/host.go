@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/clock"
+	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
-	"github.com/warren/warren/internal/world"
 )
 
 const (
@@ -39,13 +39,14 @@ type Config struct {
 type Host struct {
 	Config
 	ledger ledger.Ledger
+	reigns ledger.Reigns
 
 	seats  map[wire.MemberID]*seat
 	agenda agenda  // the seats whose Joined has been announced
 	order  []*seat // the same, in order of joining
 
 	zones    map[wire.ZoneID]*zone
-	entities map[wire.EntityID]*world.Entity
+	entities map[wire.EntityID]*entity
 
 	tick wire.Tick
 	// A tick is sent on a phase after its instant, when nearly all owners' samples have come.
@@ -59,16 +60,11 @@ type Host struct {
 	buf        []byte
 }
 
-type zone struct {
-	world.Zone
-	members int
-}
-
 // New returns an empty room.
 func New(c Config) *Host {
 	return &Host{
 		Config: c,
-		seats:  map[wire.MemberID]*seat{}, zones: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*world.Entity{},
+		seats:  map[wire.MemberID]*seat{}, zones: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{},
 		buf: make([]byte, 0, wire.MaxFrame),
 	}
 }
@@ -79,7 +75,7 @@ func (h *Host) Empty() bool { return len(h.seats) == 0 }
 // Busy reports whether anything is on its way to a member in reach.
 func (h *Host) Busy() bool {
 	for _, s := range h.order {
-		if !s.member.Away && (!s.peer.Current() || s.peer.Unread()) {
+		if !s.member.Away && (!s.peer.Current() || s.peer.Unread() || len(s.deeds)+len(s.asks)+len(s.notes) > 0 || s.zone.unsettled) {
 			return true
 		}
 	}
@@ -120,8 +116,16 @@ func (h *Host) Advance(now time.Duration) (ticked bool) {
 }
 
 func (h *Host) runTick(now time.Duration) {
+	last := h.tick
 	h.tick = h.Settings.TickAt(now - h.phase)
+	// Zones do not affect one another, so their order does not show.
+	for _, z := range h.zones {
+		h.review(now, z, handover.Due(h.Settings, last, h.tick))
+	}
 	for _, s := range h.order {
+		s.requests = 0
+		h.readControl(now, s)
+		h.sendDeeds(s)
 		s.peer.Tick(now, h.tick)
 		h.send(now, s)
 		s.due = h.dueAt(s)
@@ -156,8 +160,8 @@ func (h *Host) Proposals() (ledger.Batch, bool) { return h.ledger.TakeBatch() }
 // Stored announces the records up to last, which are now safe.
 func (h *Host) Stored(now time.Duration, last wire.Epoch) {
 	h.ledger.Stored(last)
-	for r, m, ok := h.ledger.Announce(); ok; r, m, ok = h.ledger.Announce() {
-		h.announce(now, r, m)
+	for r, ok := h.ledger.Next(); ok; r, ok = h.ledger.Next() {
+		h.announce(now, r)
 	}
 }
 

@@ -1,10 +1,13 @@
 package host
 
 import (
+	"cmp"
 	"container/heap"
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
@@ -22,13 +25,28 @@ type seat struct {
 	conn   *Conn // nil while it has none
 
 	// These are set once Joined has been announced.
-	member *ledger.Member
-	peer   *replica.Peer
-	zone   *zone
+	member  *ledger.Member
+	entered *ledger.Member // as it was on entering its zone
+	peer    *replica.Peer
+	zone    *zone
 
 	away, leaving bool // as proposed
 	awayAt        time.Duration
 	newest        wire.Tick // of its samples
+	farewell      error     // why it is leaving, if it did not ask to
+
+	// before is the member as it was until movedAt, when it last changed zone.
+	before  *ledger.Member
+	movedAt time.Duration
+
+	// These leave with the next tick, in this order.
+	deeds, asks []handover.Deed
+	notes       []wire.Note
+
+	requests int // since the last tick
+	invited  []wire.MemberID
+	told     replica.View // its view as its zone's master knows it
+	reports  guard.Reports
 
 	due   time.Duration
 	index int // in the agenda
@@ -93,20 +111,27 @@ func (h *Host) dismiss(s *seat) {
 	}
 }
 
-// announce acts on a stored record, and tells every member.
-func (h *Host) announce(now time.Duration, r ledger.Record, m *ledger.Member) {
-	s := h.seats[m.ID]
-	s.member = m
-	if r.Op == ledger.Left {
-		h.vacate(s)
+// announce applies a stored record, acts on it, and tells every member.
+func (h *Host) announce(now time.Duration, r ledger.Record) {
+	state, s := &h.ledger.Announced, h.seats[r.Member.ID]
+	h.reigns.Watch(now, state, r, func() { _, s.member, _ = h.ledger.Announce() })
+	switch r.Op {
+	case ledger.Left:
+		h.vacate(now, s)
+	case ledger.Moved:
+		h.leaveZone(now, s)
 	}
+	for _, z := range h.zones {
+		z.unsettled = true
+	}
+
 	msg := r.Marshal()
 	for _, other := range h.order {
 		l := other.peer.Link
 		if sent := l.Sent(link.Events); r.Op == ledger.Left && l.Delivered(link.Events) < sent {
 			l.Send(link.Control, wire.Numbered(wire.MsgAwaitEvents, sent)) // its last words come first
 		}
-		if !l.Send(link.Control, msg) {
+		if h.sendDeeds(other); !l.Send(link.Control, msg) {
 			h.dismiss(other) // it can never again follow the ledger
 		}
 		if len(h.order) <= promptRoom {
@@ -114,18 +139,18 @@ func (h *Host) announce(now time.Duration, r ledger.Record, m *ledger.Member) {
 			h.schedule(other)
 		}
 	}
-	if r.Op == ledger.Joined {
+
+	switch r.Op {
+	case ledger.Joined:
 		h.occupy(now, s)
+	case ledger.Moved:
+		h.enterZone(now, s)
+		h.schedule(s)
 	}
+	h.forgetZones()
 }
 
 func (h *Host) occupy(now time.Duration, s *seat) {
-	if s.zone = h.zones[s.member.Zone]; s.zone == nil {
-		s.zone = new(zone)
-		h.zones[s.member.Zone] = s.zone
-	}
-	s.zone.members++
-
 	interval := h.Settings.Interval()
 	o := replica.Options{
 		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval), Stamps: true},
@@ -143,29 +168,27 @@ func (h *Host) occupy(now time.Duration, s *seat) {
 		}
 	}
 	s.peer.Link.Send(link.Control, h.ledger.Announced.Marshal())
-	s.peer.Serve(now, &s.zone.Zone, h.tick)
-
 	h.order = append(h.order, s)
 	heap.Push(&h.agenda, s)
+	h.enterZone(now, s)
 	if s.conn != nil {
 		h.welcome(s)
 	}
 }
 
-func (h *Host) vacate(s *seat) {
-	for _, e := range s.zone.Slots() {
-		if e != nil && e.Owner == s.id {
-			h.despawn(s.zone, e)
-		}
-	}
-	if s.zone.members--; s.zone.members == 0 {
-		delete(h.zones, s.member.Zone)
-	}
+func (h *Host) vacate(now time.Duration, s *seat) {
 	delete(h.seats, s.id)
 	heap.Remove(&h.agenda, s.index)
 	h.order = slices.DeleteFunc(h.order, func(other *seat) bool { return other == s })
+	z := s.zone
+	h.leaveZone(now, s)
+	// Members must hear of its entities' heirs before they hear that it has left.
+	h.review(now, z, false)
+	if s.before != nil && h.zones[s.before.Zone] != nil {
+		h.review(now, h.zones[s.before.Zone], true)
+	}
 	if s.conn != nil {
-		s.conn.end(h.noSeat())
+		s.conn.end(cmp.Or(s.farewell, h.noSeat()))
 	}
 }
 

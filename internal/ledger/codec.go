@@ -1,6 +1,9 @@
 package ledger
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/warren/warren/internal/bits"
 	"github.com/warren/warren/internal/wire"
 )
@@ -12,8 +15,13 @@ func (r *Record) Marshal() []byte {
 	w.Golomb(uint64(r.Epoch), 4)
 	w.Golomb(uint64(r.Op), 2)
 	w.Golomb(uint64(r.Member.ID), 2)
-	if r.Op == Joined {
+	switch r.Op {
+	case Joined:
 		r.Member.write(&w)
+	case Moved:
+		w.Golomb(uint64(r.Member.Zone), 0)
+	case Partied:
+		w.Golomb(uint64(r.With), 2)
 	}
 	return w.Data()
 }
@@ -27,8 +35,13 @@ func ParseRecord(msg []byte) (Record, error) {
 		r.Fail(wire.ErrMalformed)
 	}
 	rec.Op, rec.Member.ID = Op(op), wire.MemberID(wire.Read32(r, 2))
-	if rec.Op == Joined {
+	switch rec.Op {
+	case Joined:
 		rec.Member.read(r)
+	case Moved:
+		rec.Member.Zone = wire.ZoneID(wire.Read32(r, 0))
+	case Partied:
+		rec.With = wire.MemberID(wire.Read32(r, 2))
 	}
 	return rec, r.Err()
 }
@@ -44,7 +57,17 @@ func (s *State) Marshal() []byte {
 		w.Golomb(uint64(m.ID), 2)
 		w.Golomb(uint64(m.Epoch), 4)
 		w.Bool(m.Away)
+		w.Bool(m.Idle)
+		w.Golomb(uint64(m.Home), 0)
+		w.Golomb(uint64(m.Party), 0)
+		w.Golomb(uint64(m.PartySince), 0)
 		m.write(&w)
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.zones)) {
+		z := s.zones[id]
+		w.Golomb(uint64(z.Epoch), 4)
+		w.Golomb(uint64(z.Master), 2)
+		w.Golomb(uint64(z.Since), 4)
 	}
 	return w.Data()
 }
@@ -56,11 +79,17 @@ func ParseState(msg []byte) (State, error) {
 	last := wire.MemberID(0)
 	for n := r.Golomb(2); n > 0 && r.Err() == nil; n-- {
 		m := &Member{ID: wire.MemberID(wire.Read32(r, 2)), Epoch: wire.Epoch(r.Golomb(4)), Away: r.Bool()}
+		m.Idle, m.Home = r.Bool(), wire.ZoneID(wire.Read32(r, 0))
+		m.Party, m.PartySince = wire.Epoch(r.Golomb(0)), wire.Epoch(r.Golomb(0))
 		m.read(r)
 		if m.ID <= last || m.ID > s.lastID || len(s.members) == wire.MaxHubSeats {
 			r.Fail(wire.ErrMalformed)
 		}
 		s.members, last = append(s.members, m), m.ID
+		s.occupy(m, 1)
+	}
+	for _, id := range slices.Sorted(maps.Keys(s.zones)) {
+		s.zones[id] = Zone{wire.Epoch(r.Golomb(4)), wire.MemberID(wire.Read32(r, 2)), wire.Epoch(r.Golomb(4)), s.zones[id].occupants}
 	}
 	return s, r.Err()
 }
@@ -71,6 +100,7 @@ func (m *Member) write(w *bits.Writer) {
 	w.Golomb(uint64(m.Block), 2)
 	w.String(m.Name)
 	w.Bytes(m.Token)
+	w.Bool(m.RelayOnly)
 }
 
 func (m *Member) read(r *bits.Reader) {
@@ -80,6 +110,7 @@ func (m *Member) read(r *bits.Reader) {
 	m.Block = wire.Read32(r, 2)
 	m.Name = r.String(wire.MaxName)
 	m.Token = r.Bytes(wire.MaxJoinToken)
+	m.RelayOnly = r.Bool()
 	if seat >= wire.MaxHubSeats || m.Block > wire.MaxBlock {
 		r.Fail(wire.ErrMalformed)
 	}

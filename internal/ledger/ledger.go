@@ -42,15 +42,35 @@ func (l *Ledger) Seat(m Member, seats int) (id wire.MemberID, ok bool) {
 		taken[other.Seat] = true
 	}
 	m.ID, m.Block, m.Seat = s.lastID+1, uint32(s.lastID), slices.Index(taken, false)
-	l.propose(Joined, m)
+	l.propose(Record{Op: Joined, Member: m})
 	return m.ID, true
 }
 
-// Propose proposes that a member is Away, is Back or has Left. It does nothing if the member is gone.
-func (l *Ledger) Propose(op Op, id wire.MemberID) { l.propose(op, Member{ID: id}) }
+// Propose proposes a change in a member's presence. Like Move and Party, it does nothing if the member is gone.
+func (l *Ledger) Propose(op Op, id wire.MemberID) { l.propose(Record{Op: op, Member: Member{ID: id}}) }
 
-func (l *Ledger) propose(op Op, m Member) {
-	r := Record{Epoch: l.Proposed.epoch + 1, Op: op, Member: m}
+// Move proposes that a member goes to a zone.
+func (l *Ledger) Move(id wire.MemberID, to wire.ZoneID) {
+	l.propose(Record{Op: Moved, Member: Member{ID: id, Zone: to}})
+}
+
+// Party proposes that a member joins another's party, or with 0, leaves its own.
+func (l *Ledger) Party(id, with wire.MemberID) {
+	l.propose(Record{Op: Partied, Member: Member{ID: id}, With: with})
+}
+
+// FreshEncounter returns an encounter's zone that is not in use.
+func (l *Ledger) FreshEncounter() wire.ZoneID {
+	for n := l.Proposed.epoch; ; n++ {
+		id := wire.FirstEncounter | wire.ZoneID(n)
+		if _, taken := l.Proposed.zones[id]; !taken {
+			return id
+		}
+	}
+}
+
+func (l *Ledger) propose(r Record) {
+	r.Epoch = l.Proposed.epoch + 1
 	if _, err := l.Proposed.Apply(r); err == nil {
 		l.waiting.Push(r)
 	}
@@ -75,6 +95,14 @@ func (l *Ledger) TakeBatch() (b Batch, ok bool) {
 
 // Stored notes that the batch ending at last is safe, and all before it.
 func (l *Ledger) Stored(last wire.Epoch) { l.stored = max(l.stored, min(last, l.batched)) }
+
+// Next returns the record that Announce would, if there is one.
+func (l *Ledger) Next() (r Record, ok bool) {
+	if l.Announced.epoch == l.stored {
+		return r, false
+	}
+	return *l.waiting.At(0), true
+}
 
 // Announce applies the next stored record to Announced and returns it, if there is one.
 func (l *Ledger) Announce() (r Record, m *Member, ok bool) {

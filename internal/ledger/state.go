@@ -16,14 +16,23 @@ import (
 // A Member never changes: a record replaces it, so a pointer to one may be kept and shared.
 type Member struct {
 	ID    wire.MemberID
-	Seat  int
 	Zone  wire.ZoneID
-	Epoch wire.Epoch // since when it has held its seat
-	Block uint32     // where its spawned IDs come from
-	Away  bool
-	Name  string
-	Token []byte
+	Home  wire.ZoneID // where it came from, while Zone is an encounter
+	Block uint32      // where its spawned IDs come from
+	Seat  int
+	Epoch wire.Epoch // since when it has been in its zone
+	// Party is the epoch in which its party was formed, or 0, and PartySince the one in which it joined that.
+	Party, PartySince wire.Epoch
+
+	Away      bool // out of the server's reach
+	Idle      bool // its game is not calling Update
+	RelayOnly bool
+	Name      string
+	Token     []byte
 }
+
+// Active reports whether the member can be given duties.
+func (m *Member) Active() bool { return !m.Away && !m.Idle }
 
 // An Op is what a record does to a member.
 type Op uint8
@@ -34,14 +43,19 @@ const (
 	Away
 	Back
 	Left
+	Moved   // to Member.Zone
+	Idle    //
+	Active  //
+	Partied // with the member Record.With, or if that is 0, with nobody
 	ops
 )
 
-// A Record is one decision. Only Joined uses more of Member than its ID.
+// A Record is one decision. Only Joined and Moved use more of Member than its ID.
 type Record struct {
 	Epoch  wire.Epoch
 	Op     Op
 	Member Member
+	With   wire.MemberID
 }
 
 // A State is the outcome of the records so far. The zero State is a new room's.
@@ -49,6 +63,7 @@ type State struct {
 	epoch   wire.Epoch
 	lastID  wire.MemberID
 	members []*Member // by ID, which is the order of joining
+	zones   map[wire.ZoneID]Zone
 }
 
 // Epoch is the number of the last record applied.
@@ -79,20 +94,41 @@ func (s *State) Apply(r Record) (*Member, error) {
 		return nil, fmt.Errorf("ledger record %d follows %d", r.Epoch, s.epoch)
 	case r.Op == Joined && (m.ID <= s.lastID || len(s.members) >= wire.MaxHubSeats):
 		return nil, fmt.Errorf("ledger record %d has no seat for member %d", r.Epoch, m.ID)
-	case r.Op == Joined:
-		m.Epoch, s.lastID = r.Epoch, m.ID
-		s.members = append(s.members, &m)
-	case !present:
-		return nil, fmt.Errorf("ledger record %d is about member %d, who is not in the room", r.Epoch, m.ID)
-	case r.Op == Left:
-		m = *s.members[i]
-		s.members = slices.Delete(s.members, i, i+1)
-	default:
-		m = *s.members[i]
-		m.Away = r.Op == Away
-		s.members[i] = &m
+	case r.Op != Joined && !present, r.Op == Partied && r.With != 0 && (r.With == m.ID || s.Member(r.With) == nil):
+		return nil, fmt.Errorf("ledger record %d is about a member who is not in the room", r.Epoch)
 	}
 	s.epoch = r.Epoch
+	if r.Op == Joined {
+		m.Epoch, s.lastID = r.Epoch, m.ID
+		s.members = append(s.members, &m)
+		s.occupy(&m, 1)
+		s.elect(m.Zone)
+		return &m, nil
+	}
+
+	old := s.members[i]
+	m = *old
+	s.members[i] = &m
+	switch r.Op {
+	case Away, Back:
+		m.Away = r.Op == Away
+	case Idle, Active:
+		m.Idle = r.Op == Idle
+	case Moved:
+		if m.Zone, m.Epoch = r.Member.Zone, r.Epoch; old.Zone < wire.FirstEncounter {
+			m.Home = old.Zone
+		}
+		s.occupy(&m, 1)
+		s.occupy(old, -1)
+	case Left:
+		s.members = slices.Delete(s.members, i, i+1)
+		s.occupy(old, -1)
+	case Partied:
+		s.joinParty(&m, r.With)
+	}
+	s.disbandIfAlone(old.Party)
+	s.elect(old.Zone)
+	s.elect(m.Zone)
 	return &m, nil
 }
 
@@ -104,6 +140,7 @@ const (
 	Current Verdict = iota
 	Early           // wait for the ledger to reach its epoch
 	Stale           // drop it: that authority has ended
+	Forged          // report it: there was no such authority
 )
 
 // Judge rules on a write by a member that relies on an epoch.
@@ -117,13 +154,28 @@ func (s *State) Judge(id wire.MemberID, epoch wire.Epoch) Verdict {
 	return Current
 }
 
-// MaySpawn reports whether an entity with this owner, zone and ID is the member's to spawn.
-func (m *Member) MaySpawn(owner wire.MemberID, zone wire.ZoneID, id wire.EntityID) bool {
+// Leased reports whether a spawned ID is from the member's block.
+func (m *Member) Leased(id wire.EntityID) bool {
 	block, spawned := id.Block()
-	return owner == m.ID && zone == m.Zone && spawned && block == m.Block
+	return spawned && block == m.Block
 }
 
-// MaySend reports whether an event describes the member as the ledger does.
-func (m *Member) MaySend(e *wire.Event) bool {
-	return e.From == m.ID && e.Epoch == m.Epoch && e.Zone == m.Zone
+// Moderator is the longest-standing of members who is not Away, or 0.
+func Moderator(members []*Member) wire.MemberID {
+	for _, m := range members {
+		if !m.Away {
+			return m.ID
+		}
+	}
+	return 0
+}
+
+// Lessee returns the member whose block a spawned ID is from, or nil.
+func (s *State) Lessee(id wire.EntityID) *Member {
+	for _, m := range s.members {
+		if m.Leased(id) {
+			return m
+		}
+	}
+	return nil
 }

@@ -49,7 +49,7 @@ type direct struct {
 }
 
 func (m *Member) offers(r *remote) bool {
-	return m.Directs != nil && r.id != 0 && r.id < m.id && !r.declined && !m.leaving
+	return m.Directs != nil && r.id != 0 && r.id < m.id && !r.declined && !r.member.RelayOnly && !m.leaving
 }
 
 // choosePaths says where a link's packets go now, and tells the link of a change.

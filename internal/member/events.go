@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/schema"
@@ -15,12 +16,14 @@ type Target struct {
 	Audience wire.Audience
 	Self     bool            // the sender too, unless the audience is Named
 	To       []wire.MemberID // if it is, in rising order
+	Entity   wire.EntityID   // if the audience is its owner
 }
 
 // A Delivery is an event that has come, or with no Event, the news that some were missed.
 type Delivery struct {
 	Event      *schema.Event
 	From       wire.MemberID
+	Entity     wire.EntityID // of a command
 	Payload    []byte
 	CatchingUp bool
 }
@@ -28,6 +31,7 @@ type Delivery struct {
 // outbox holds what the member has sent since the last Update.
 type outbox struct {
 	unpushed bool
+	released bool       // something is ready to leave
 	echoes   []Delivery // to itself
 	echoed   int        // their cost
 	gap      bool
@@ -38,10 +42,17 @@ const echoCost = 24
 
 // Send queues an event. After an error nobody gets it.
 func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
+	st := m.here
+	e := wire.Event{Type: ev.Index, From: m.id, Epoch: m.ledger.Epoch(), Zone: st.zone, Audience: to.Audience, Payload: payload}
 	if ev.MasterOnly {
-		return wire.Errorf(wire.ErrRefused, "event %s is MasterOnly, and this member is not its zone's master", ev.Name)
+		if e.Reign = st.master.Since; st.master.Master != m.id {
+			return wire.Errorf(wire.ErrRefused, "event %s is MasterOnly, and the master of this zone is member %d", ev.Name, st.master.Master)
+		}
 	}
-	e := wire.Event{Type: ev.Index, From: m.id, Epoch: m.self.Epoch, Zone: m.self.Zone, Audience: to.Audience, Payload: payload}
+	if to.Audience == wire.Owner {
+		e.Entity = to.Entity
+		return m.command(now, ev, &e)
+	}
 	if to.Audience == wire.Named {
 		to.Self = false
 		for _, id := range to.To {
@@ -64,15 +75,10 @@ func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []
 
 	echoFits := m.echoed+len(payload) <= link.MaxQueued+1<<10
 	if !ev.Unreliable && (m.allFull(receivers, len(msg)) || len(receivers) == 0 && to.Self && !echoFits) {
-		return wire.Errorf(wire.ErrBacklog, "cannot send %s: the limit of 16 MiB of events is queued already; try again after an Update", ev.Name)
+		return errBacklog(ev)
 	}
 	for _, r := range receivers {
-		if !r.SendEvent(now, m.id, msg, ev.Unreliable) {
-			m.Drops[wire.DropBacklog]++
-		} else if !ev.Unreliable {
-			r.lastEvent = r.Link.Sent(link.Events)
-		}
-		m.unpushed = true
+		m.sendOn(now, r, msg, ev.Unreliable)
 	}
 	switch {
 	case !to.Self:
@@ -84,6 +90,19 @@ func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []
 		m.gap = m.gap || !ev.Unreliable
 	}
 	return nil
+}
+
+func errBacklog(ev *schema.Event) error {
+	return wire.Errorf(wire.ErrBacklog, "cannot send %s: the limit of 16 MiB of events is queued already; try again after an Update", ev.Name)
+}
+
+func (m *Member) sendOn(now time.Duration, r *remote, msg []byte, unreliable bool) {
+	if !r.SendEvent(now, m.id, msg, unreliable) {
+		m.Drops[wire.DropBacklog]++
+	} else if !unreliable {
+		r.lastEvent = r.Link.Sent(link.Events)
+	}
+	m.unpushed = true
 }
 
 // receivers appends the links that an event takes.
@@ -120,16 +139,14 @@ func (m *Member) allFull(receivers []*remote, size int) (full bool) {
 
 // Flush makes the events that are queued leave with the next Advance, and reports whether there were any.
 func (m *Member) Flush() bool {
-	if !m.unpushed {
-		return false
-	}
-	m.unpushed = false
+	some := m.unpushed || m.released
 	for _, r := range m.remotes {
-		if !r.Link.Drained() {
+		if m.unpushed && !r.Link.Drained() {
 			r.Push()
 		}
 	}
-	return true
+	m.unpushed, m.released = false, false
+	return some
 }
 
 func (m *Member) pushAll() {
@@ -140,43 +157,82 @@ func (m *Member) pushAll() {
 
 // takeDeliveries reads the links' events only now, so that those of a game that
 // has stopped calling Update count against their senders' queues.
-func (m *Member) takeDeliveries(out []Delivery) []Delivery {
+func (m *Member) takeDeliveries(now time.Duration, out []Delivery) []Delivery {
+	out = m.runWaiting(now, append(out, m.echoes...))
+	waiting := len(m.waiting)
 	for _, group := range [...][]*remote{m.parted, m.remotes} {
 		for _, r := range group {
 			r.ReadEvents(func(msg []byte) (taken bool) {
-				out, taken = m.readEvent(r, msg, out)
+				out, taken = m.readEvent(now, r, msg, out)
 				return taken
 			})
 		}
 	}
-	out = append(out, m.echoes...)
+	if waiting > 0 {
+		out = m.runWaiting(now, out)
+	}
 	if m.gap {
 		out = append(out, Delivery{})
 	}
+	m.forgetCommands(now)
 	clear(m.echoes)
 	m.parted, m.echoes, m.echoed, m.gap = nil, m.echoes[:0], 0, false
 	return out
 }
 
-func (m *Member) readEvent(r *remote, msg []byte, out []Delivery) (_ []Delivery, taken bool) {
+func (m *Member) readEvent(now time.Duration, r *remote, msg []byte, out []Delivery) (_ []Delivery, taken bool) {
+	if r == m.server && m.next != nil && m.next.served && !m.leaving {
+		return out, false // the rest are for the new zone
+	}
 	switch msg[0] {
 	case wire.MsgGap:
 		out = append(out, Delivery{CatchingUp: r.behind})
 	case wire.MsgSynced:
-		if id := wire.Number(msg); id == r.syncID {
+		if r.synced = wire.Number(msg); r.synced == r.syncID {
 			r.behind = false
 		}
-	case wire.MsgEvent:
-		switch e, err := wire.ParseEvent(msg); {
-		case err != nil || e.Type >= len(m.Schema.Events) || len(e.Payload) > m.Schema.Events[e.Type].MaxEncoded():
-			m.Drops[wire.DropMalformed]++
-		case r != m.server && (!r.member.MaySend(&e) || m.Schema.Events[e.Type].MasterOnly || e.Audience == wire.SameZone && e.Zone != m.self.Zone):
-			m.Drops[wire.DropForbidden]++
-		case m.ledger.Judge(e.From, e.Epoch) == ledger.Early:
-			return out, false
-		default:
-			out = append(out, Delivery{m.Schema.Events[e.Type], e.From, e.Payload, r.behind})
+	case wire.MsgServed:
+		if r.served = wire.Epoch(wire.Number(msg)); r == m.server && m.next != nil {
+			m.next.served = r.served == m.next.epoch
 		}
+		m.sweep = m.sweep || m.offline
+	case wire.MsgEvent:
+		e, err := wire.ParseEvent(msg)
+		if err != nil || e.Type >= len(m.Schema.Events) || len(e.Payload) > m.Schema.Events[e.Type].MaxEncoded() {
+			m.violated(now, r, wire.DropMalformed, 0, guard.BadValue)
+			break
+		}
+		return m.takeEvent(now, r, e, out)
+	}
+	return out, true
+}
+
+func (m *Member) takeEvent(now time.Duration, r *remote, e wire.Event, out []Delivery) (_ []Delivery, taken bool) {
+	ev, fromPeer, verdict := m.Schema.Events[e.Type], r != m.server, ledger.Current
+	if fromPeer && ev.MasterOnly && e.Audience != wire.Returned {
+		verdict = m.reigns.Judge(now, &m.ledger, e.Zone, r.id, e.Reign)
+	}
+	switch forZone := fromPeer && e.Audience == wire.SameZone; {
+	case fromPeer && e.From != r.id:
+		m.violated(now, r, wire.DropForbidden, 0, guard.Forged)
+	case e.Epoch > m.ledger.Epoch() || verdict == ledger.Early:
+		return out, false
+	case verdict == ledger.Forged || verdict == ledger.Stale && e.Reign == 0:
+		m.violated(now, r, wire.DropForbidden, 0, guard.NotMaster)
+	case forZone && m.next != nil && e.Zone == m.next.zone && e.Epoch >= m.next.epoch:
+		return out, false
+	case verdict == ledger.Stale || forZone && e.Zone != m.here.zone:
+		m.Drops[wire.DropStale]++
+	case e.Audience == wire.Returned:
+		m.resend(now, e.Number)
+	case e.Audience == wire.Owner && m.waitingCost > link.MaxQueued:
+		return out, false
+	case e.Audience == wire.Owner:
+		if out, taken = m.run(now, &keptCommand{e, now, r}, out); !taken {
+			m.keep(now, r, e)
+		}
+	default:
+		out = append(out, Delivery{Event: ev, From: e.From, Payload: e.Payload, CatchingUp: r.behind})
 	}
 	return out, true
 }

@@ -8,9 +8,11 @@ package member
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/clock"
+	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
@@ -49,6 +51,12 @@ type Member struct {
 	ledger   ledger.State
 	self     *ledger.Member // nil until the ledger has come
 	joined   bool
+	reigns   ledger.Reigns
+
+	here, next *stay // next is nil unless the member is moving
+	entering   bool  // the game's handlers have yet to finish with the new zone
+	arrivals   []*Entity
+	proveAt    time.Duration // when to ask the server about writes that are still early
 
 	now    time.Duration // at the last Advance
 	clock  clock.Clock
@@ -62,7 +70,8 @@ type Member struct {
 	iceServers []string
 
 	owner
-	viewer
+	newsroom
+	commander
 	outbox
 	buf []byte
 }
@@ -74,8 +83,16 @@ type remote struct {
 	member *ledger.Member // nil for the server
 	direct
 	// behind is set from being cut off until this remote has answered request syncID.
-	behind, asked bool
-	syncID        uint64
+	behind, asked  bool
+	syncID, synced uint64
+
+	// serving is the epoch of the stay that its entities are for, and served that of the last that had them all.
+	serving, served wire.Epoch
+	// here is the last epoch whose zone it has said it holds.
+	here       wire.Epoch
+	together   bool // it is being sent this member's entities
+	onlySource bool // it is a hub
+	reports    guard.Reports
 	// lastEvent is the place in the event stream of the last reliable event.
 	lastEvent uint64
 }
@@ -83,7 +100,7 @@ type remote struct {
 // New starts joining.
 func New(now time.Duration, c Config) *Member {
 	m := &Member{Config: c, Drops: wire.Drops{}, buf: make([]byte, 0, wire.MaxFrame)}
-	m.seen, m.buried = map[wire.EntityID]*Seen{}, map[wire.EntityID]bool{}
+	m.lastTo, m.proveAt = map[wire.EntityID]uint64{}, wire.Forever
 	m.dial(now)
 	return m
 }
@@ -120,7 +137,7 @@ func (m *Member) SetView(v replica.View) {
 	}
 	m.view = v
 	for _, r := range m.remotes {
-		if r.id != 0 || m.settings.Mode == wire.Hub {
+		if r.together || m.settings.Mode == wire.Hub {
 			r.SetView(v)
 		}
 	}
@@ -131,6 +148,9 @@ func (m *Member) Advance(now time.Duration) {
 	m.now = now
 	if m.watchSession(now); m.err != nil {
 		return
+	}
+	if now >= m.idleAt() {
+		m.setIdle(true)
 	}
 	if m.joined && now >= m.tickAt() {
 		m.closeTick(now)
@@ -165,9 +185,7 @@ func (m *Member) send(now time.Duration, r *remote) {
 	}
 }
 
-// canSend holds a link that has no path, and a link to a newcomer until the
-// newcomer speaks. By then it has the server's copy of the entities, so nothing
-// that it hears from here is older than that.
+// canSend holds a link that has no path, and a link to a newcomer until it is ready to listen.
 func (m *Member) canSend(r *remote) bool {
 	return (m.route != nil || r.path.IsOpen()) && (r.id < m.id || r.Link.Newest() != 0)
 }
@@ -179,7 +197,7 @@ func (m *Member) Deadline() time.Duration {
 	}
 	at := m.sessionDeadline()
 	if m.joined {
-		at = min(at, m.tickAt())
+		at = min(at, m.tickAt(), m.idleAt())
 	}
 	if m.route != nil {
 		at = min(at, m.route.Deadline())
@@ -212,7 +230,11 @@ func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 			return true
 		}
 	}
-	return m.offline && inReach(0) || len(m.active)+len(m.changed)+len(m.notices)+len(m.echoes)+len(m.parted) > 0
+	if !m.joined || inReach(0) && (m.offline || m.next != nil || len(m.here.changes)+len(m.here.asks)+len(m.yielding)+len(m.waiting) > 0) {
+		return true
+	}
+	return len(m.active)+len(m.here.arrived)+len(m.notices)+len(m.notes)+len(m.echoes)+len(m.parted) > 0 ||
+		slices.ContainsFunc(m.here.changes, func(c change) bool { return c.at > m.framedAt })
 }
 
 // Stats describe the connection to the server, and each link to a member.

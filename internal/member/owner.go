@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 	"github.com/warren/warren/internal/world"
@@ -21,11 +22,20 @@ const (
 	timerSlack = 200 * time.Microsecond
 )
 
-// Owned is one of this member's entities.
+// Owned is an entity while this member owns it.
 type Owned struct {
+	// Entity is what is sent. It is nil for a placed entity that has not changed.
 	*world.Entity
 	// Value is as last Set.
-	Value schema.Value
+	Value     schema.Value
+	Following *world.Following
+	Ran       handover.Ran
+	// Yielded is set once it has been given up, until its deed comes.
+	Yielded bool
+
+	entity    *Entity
+	yieldedAt time.Duration
+	held      bool
 
 	setAt   time.Duration
 	sampled wire.Tick
@@ -34,11 +44,18 @@ type Owned struct {
 	awaited bool // the open tick waits for its next Set
 }
 
+// Last describes the last sample that viewers were sent.
+func (o *Owned) Last() world.Mark { return world.Mark{Tick: o.sampled, Rest: true, Jumps: o.jumps} }
+
 // owner holds the member's own entities.
 type owner struct {
 	zone    world.Zone
 	spawned uint32
 	active  []*Owned
+
+	yielding []*Owned
+	crowd    handover.Crowd
+	reviewed wire.Tick // when owners were last compared
 
 	tick    wire.Tick // the last one closed
 	awaited int
@@ -49,29 +66,67 @@ type owner struct {
 	codes []uint64
 }
 
+func errFull(kind *schema.Kind) error {
+	return wire.Errorf(wire.ErrTooLarge, "cannot add a %s: the room has reached its limit of 100,000 entities", kind.Name)
+}
+
 // Spawn creates an entity with a copy of v.
-func (m *Member) Spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*Owned, error) {
+func (m *Member) Spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*Entity, error) {
 	switch {
-	case m.zone.Len()+len(m.seen) >= wire.MaxEntities:
-		return nil, wire.Errorf(wire.ErrTooLarge, "cannot spawn a %s: the room has reached its limit of 100,000 entities", kind.Name)
+	case len(m.here.entities) >= wire.MaxEntities:
+		return nil, errFull(kind)
 	case m.spawned == wire.BlockSize:
 		return nil, wire.Errorf(wire.ErrTooLarge, "cannot spawn a %s: this member has reached its limit of %d spawns; join again", kind.Name, wire.BlockSize)
 	}
-	id := world.Identity{ID: wire.SpawnedID(m.self.Block, m.spawned), Kind: kind, Owner: m.id, Zone: m.self.Zone, Epoch: m.self.Epoch}
+	e := &Entity{ID: wire.SpawnedID(m.self.Block, m.spawned), Kind: kind, Owner: m.id, title: wire.Term{Epoch: m.here.epoch}}
 	m.spawned++
-	o := &Owned{setAt: m.RoomTime(now)}
-	o.sampled = m.settings.TickAt(o.setAt)
-	o.Value.CopyFrom(v)
-	o.Entity = m.zone.Spawn(id, v.State, world.Mark{Tick: o.sampled, Rest: true}, v.Motion)
-	return o, nil
+	e.Own = &Owned{entity: e, sampled: -1}
+	e.Own.Value.CopyFrom(v)
+	m.here.entities[e.ID] = e
+	m.publishOwn(now, e, e.title)
+	return e, nil
+}
+
+// publishOwn starts sending one of this member's entities, in a term.
+func (m *Member) publishOwn(now time.Duration, e *Entity, term wire.Term) {
+	o := e.Own
+	e.basis, o.setAt = term, m.RoomTime(now)
+	o.sampled = max(m.settings.TickAt(o.setAt), o.sampled)
+	id := world.Identity{ID: e.ID, Kind: e.Kind, Owner: m.id, Zone: m.here.zone, Term: term}
+	o.Entity = m.zone.Spawn(id, o.Value.State, o.Last(), o.Value.Motion)
+	m.zone.SetFollowing(o.Entity, o.Following)
+}
+
+// change starts sending a placed entity, if this is its first change.
+func (m *Member) change(now time.Duration, o *Owned) {
+	if e := o.entity; o.Entity == nil {
+		e.title = wire.Term{Epoch: m.here.master.Since}
+		m.publishOwn(now, e, e.title)
+	}
+}
+
+// withdraw stops sending an entity that lives on.
+func (m *Member) withdraw(o *Owned) {
+	if m.await(o, false); o.Entity != nil && !o.Gone {
+		m.zone.Withdraw(o.Entity)
+	}
 }
 
 // Set gives an entity a copy of v, and reports whether that makes a tick due.
 func (m *Member) Set(now time.Duration, o *Owned, v *schema.Value, teleport bool) (due bool) {
+	if o.Entity == nil && v.State.Equal(o.Value.State) && v.Motion.Equal(o.Value.Motion) && v.Handover.Equal(o.Value.Handover) {
+		o.Value.CopyFrom(v)
+		return false
+	}
+	m.change(now, o)
 	at := m.RoomTime(now)
 	m.zone.SetState(o.Entity, v.State)
+	if o.Following != nil {
+		o.Value.CopyFrom(v)
+		return false
+	}
 	if teleport {
-		o.jumps = (o.jumps + 1) % (1 << world.JumpBits)
+		o.jumps = world.Count(o.jumps, world.Teleports)
 	}
 	if !o.active && (teleport || !v.Motion.Equal(o.Value.Motion)) {
 		o.active, m.active = true, append(m.active, o)
@@ -100,11 +155,35 @@ func (m *Member) Set(now time.Duration, o *Owned, v *schema.Value, teleport bool
 
 // Despawn ends an entity. Its last motion goes with the despawn.
 func (m *Member) Despawn(now time.Duration, o *Owned) {
-	if !o.shows(o.Value.Motion) {
-		m.sample(o, max(m.settings.TickAt(m.RoomTime(now)), o.sampled)+1, o.Value.Motion)
-	}
-	m.await(o, false)
+	m.change(now, o)
+	m.rest(now, o)
 	m.zone.Despawn(o.Entity)
+	m.end(now, o.entity, o.entity.basis)
+}
+
+// rest makes an entity's last sample its present motion, and says that no more will follow.
+func (m *Member) rest(now time.Duration, o *Owned) {
+	if m.await(o, false); o.Following == nil && (!o.shows(o.Value.Motion) || !o.Mark(o.Newest).Rest) {
+		o.sampled = max(m.settings.TickAt(m.RoomTime(now)), o.sampled) + 1
+		m.zone.Move(o.Entity, o.Last(), o.Value.Motion)
+	}
+}
+
+// Follow makes an entity follow another, and send no motion. With nil it stops, at pose.
+func (m *Member) Follow(now time.Duration, o *Owned, f *world.Following, pose []float64) {
+	if o.Following.Equal(f) {
+		return
+	}
+	m.change(now, o)
+	m.rest(now, o)
+	o.Following = f
+	m.zone.SetFollowing(o.Entity, f)
+	if f == nil {
+		copy(o.Value.Pose, pose)
+		o.Kind.Round(pose, o.Value.Motion.Codes)
+		o.jumps = world.Count(o.jumps, world.Landings)
+		m.rest(now, o)
+	}
 }
 
 func (m *Member) await(o *Owned, awaited bool) {
@@ -144,6 +223,9 @@ func (m *Member) tickAt() time.Duration {
 
 // Frame marks an Update: events leave, and so does a tick whose frame is over.
 func (m *Member) Frame(now time.Duration) {
+	if m.framedAt = now; m.idle && !m.leaving {
+		m.setIdle(false)
+	}
 	if m.settings.TickAt(m.RoomTime(now)) > m.tick {
 		if m.frames++; m.crossed || m.frames >= idleFrames {
 			m.closeTick(now)
@@ -160,10 +242,11 @@ func (m *Member) closeTick(now time.Duration) {
 	}
 	m.tick, m.crossed, m.frames = tick, false, 0
 	m.active = slices.DeleteFunc(m.active, func(o *Owned) bool {
-		if !o.Gone && o.sampled < tick {
+		still := o.Gone || o.Yielded || o.Following != nil
+		if !still && o.sampled < tick {
 			m.sample(o, tick, o.Value.Motion)
 		}
-		o.active = !o.Gone && (!o.Mark(o.Newest).Rest || !o.shows(o.Value.Motion))
+		o.active = !still && (!o.Mark(o.Newest).Rest || !o.shows(o.Value.Motion))
 		m.await(o, o.active && o.setAt >= m.settings.TimeOf(tick))
 		return !o.active
 	})

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
 	"github.com/warren/warren/internal/route"
 	"github.com/warren/warren/internal/wire"
-	"github.com/warren/warren/internal/world"
 )
 
 func (m *Member) addRemote(now time.Duration, id wire.MemberID) *remote {
@@ -25,9 +25,9 @@ func (m *Member) addRemote(now time.Duration, id wire.MemberID) *remote {
 	case id == 0:
 		o.FarEvery = wire.Never // a hub has everything in view
 	}
-	r := &remote{id: id}
-	r.Peer = replica.NewPeer(now, m.Schema, func(now time.Duration, e *replica.Replica, news replica.News) {
-		m.see(now, r, e, news)
+	r := &remote{id: id, onlySource: m.settings.Mode == wire.Hub}
+	r.Peer = replica.NewPeer(now, m.Schema, func(now time.Duration, e *replica.Replica, _ replica.News) {
+		m.see(now, r, e)
 	}, o)
 	m.remotes = append(m.remotes, r)
 	return r
@@ -38,14 +38,10 @@ func (m *Member) meet(now time.Duration, other *ledger.Member) {
 	if !m.joined || m.settings.Mode != wire.Mesh || other.ID == m.id {
 		return
 	}
-	zone := &m.zone
-	if other.Zone != m.self.Zone {
-		zone = new(world.Zone)
-	}
 	r := m.addRemote(now, other.ID)
 	r.member = other
-	r.SetView(m.view)
-	r.Serve(now, zone, m.tick)
+	m.serve(now, r)
+	m.sayHere(r)
 }
 
 // part ends the link to a member who has left a mesh. Its entities go with it.
@@ -53,7 +49,7 @@ func (m *Member) part(now time.Duration, id wire.MemberID) {
 	if m.settings.Mode != wire.Mesh {
 		return // a hub despawns them, with their last state
 	}
-	m.dropOwnedBy(now, id)
+	m.sweep = true
 	r := m.remote(id)
 	if r == nil {
 		return
@@ -119,7 +115,11 @@ func (m *Member) receivePacket(now time.Duration, from *remote, packet []byte) {
 		m.fallBehind(from)
 	}
 	if err := from.Receive(now, packet); err != nil {
-		m.Drops[replica.Cause(err)]++
+		if cause := replica.Cause(err); cause == wire.DropMalformed {
+			m.violated(now, from, cause, 0, guard.BadValue)
+		} else {
+			m.Drops[cause]++
+		}
 	}
 	if from.behind && !from.asked {
 		from.asked = true
@@ -139,23 +139,38 @@ func (m *Member) fallBehind(r *remote) {
 }
 
 func (m *Member) readControl(now time.Duration, r *remote) {
-	l := r.Link
-	for msg := l.Peek(link.Control); msg != nil && m.err == nil; msg = l.Peek(link.Control) {
-		switch {
-		case msg[0] == wire.MsgAwaitEvents && l.Received(link.Events) < wire.Number(msg):
-			return
-		case msg[0] == wire.MsgSync:
+	r.ReadControl(func(msg []byte) bool {
+		var err error
+		switch kind := msg[0]; {
+		case m.err != nil:
+		case kind == wire.MsgSync:
 			r.Sync(now, wire.Number(msg))
-		case msg[0] == wire.MsgSignal && r != m.server:
+		case kind == wire.MsgNote:
+			m.readNote(now, r, msg)
+		case kind == wire.MsgServing:
+			r.serving = r.Serving(msg)
+			m.seeAll(now, r)
+		case kind == wire.MsgSignal && r != m.server:
 			m.readSignal(now, r, msg)
-		case msg[0] == wire.MsgICEServer && r == m.server && m.self == nil:
+		case r != m.server:
+		case kind == wire.MsgICEServer && m.self == nil:
 			m.iceServers = append(m.iceServers, string(msg[1:]))
-		case r == m.server && (msg[0] == wire.MsgLedger || msg[0] == wire.MsgRecord):
-			if err := m.readLedger(now, msg); err != nil {
-				m.GiveUp(wire.Errorf(wire.ErrClosed, "the server's ledger cannot be followed: %v", err))
-			}
+		case kind == wire.MsgLedger || kind == wire.MsgRecord:
+			err = m.readLedger(now, msg)
+		case kind == wire.MsgDeeds || kind == wire.MsgAsk:
+			err = m.readDeeds(msg)
 		}
-		l.Pop(link.Control)
+		if err != nil {
+			m.GiveUp(wire.Errorf(wire.ErrClosed, "the server's ledger cannot be followed: %v", err))
+		}
+		return true
+	})
+}
+
+// seeAll takes in what a link brought before it was known which stay that was for.
+func (m *Member) seeAll(now time.Duration, r *remote) {
+	for _, e := range r.Replicas() {
+		m.see(now, r, e)
 	}
 }
 
@@ -169,6 +184,9 @@ func (m *Member) readLedger(now time.Duration, msg []byte) (err error) {
 	if err == nil && self == nil {
 		return fmt.Errorf("it has no member %d", m.id)
 	}
+	if err == nil && m.self == nil {
+		m.here = newStay(self)
+	}
 	if err == nil {
 		m.self = self
 	}
@@ -180,21 +198,40 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 	if err != nil {
 		return err
 	}
-	member, err := m.ledger.Apply(record)
+	// Forming or ending a party changes members other than the record's.
+	var before []*ledger.Member
+	if who := m.ledger.Member(record.Member.ID); record.Op == ledger.Partied || record.Op == ledger.Left && who != nil && who.Party != 0 {
+		before = slices.Clone(m.ledger.Members())
+	}
+	defer func() {
+		for _, old := range before {
+			if now := m.ledger.Member(old.ID); now != nil && now != old && old.ID != record.Member.ID {
+				m.notify(Notice{Member: now, Op: ledger.Partied, CatchingUp: m.server.behind})
+			}
+		}
+	}()
+	var member *ledger.Member
+	m.reigns.Watch(now, &m.ledger, record, func() { member, err = m.ledger.Apply(record) })
 	if err != nil {
 		return err
 	}
-	switch record.Op {
-	case ledger.Joined:
+	r := m.remote(member.ID)
+	if r != nil {
+		r.member = member
+	}
+	switch {
+	case record.Op == ledger.Joined:
 		m.meet(now, member)
-	case ledger.Left:
+	case record.Op == ledger.Left:
 		m.part(now, member.ID)
-	default:
-		if r := m.remote(member.ID); r != nil {
-			if r.member = member; !member.Away {
-				r.Link.Hail(now)
-			}
-		}
+	case record.Op == ledger.Moved && member.ID == m.id:
+		m.moved(now, member)
+		return nil // the game is told when it has the new zone
+	case record.Op == ledger.Moved && r != nil:
+		m.sweep = true
+		m.serve(now, r)
+	case record.Op == ledger.Back && r != nil:
+		r.Link.Hail(now)
 	}
 	m.notify(Notice{Member: member, Op: record.Op, CatchingUp: m.server.behind})
 	return nil
@@ -211,7 +248,7 @@ func (m *Member) finishJoining(now time.Duration) {
 		return
 	}
 	m.server.ReadEvents(func(msg []byte) bool {
-		first := !m.joined && msg[0] == wire.MsgSynced
+		first := !m.joined && msg[0] == wire.MsgServed
 		m.joined = m.joined || first
 		return first
 	})
@@ -219,7 +256,8 @@ func (m *Member) finishJoining(now time.Duration) {
 		return
 	}
 	m.tick = m.settings.TickAt(m.RoomTime(now))
-	m.server.Serve(now, &m.zone, m.tick)
+	m.framedAt = now
+	m.server.Serve(now, &m.zone, m.tick, 0)
 	for _, other := range m.ledger.Members() {
 		m.meet(now, other)
 	}

@@ -112,7 +112,7 @@ func (m *Member) Broken(now time.Duration, err error) {
 
 // goOffline cuts the member off from all but those whom it reaches directly.
 func (m *Member) goOffline(now time.Duration) {
-	m.offline = true
+	m.offline, m.sweep = true, m.settings.Mode == wire.Mesh
 	for _, r := range m.remotes {
 		if !r.path.Works(now) {
 			m.fallBehind(r)
@@ -190,6 +190,14 @@ func (m *Member) Leave(now time.Duration) {
 		return
 	}
 	m.leaving, m.leavingSince = true, now
+	if m.joined {
+		m.takeDeeds(now)
+		m.yieldAll(now)
+		m.setIdle(true) // so that nothing is handed back
+		if m.entering {
+			m.arrive()
+		}
+	}
 	m.pushAll()
 	for _, r := range m.remotes {
 		r.Link.Hail(now)
@@ -235,6 +243,14 @@ func (m *Member) noticeSilence(now time.Duration) {
 
 func (m *Member) watchLeaving(now time.Duration) {
 	drained := true
+	if m.joined {
+		// What is granted or sent meanwhile goes on to others.
+		if len(m.here.arrived) > 0 {
+			m.takeDeeds(now)
+			m.yieldAll(now)
+		}
+		m.takeDeliveries(now, nil)
+	}
 	for _, r := range m.remotes {
 		if m.present(r) && !r.Drained() {
 			r.Push()

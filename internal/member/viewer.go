@@ -1,176 +1,287 @@
 package member
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
 	"github.com/warren/warren/internal/wire"
 )
 
-const (
-	// maxNotices wait for a game that is not calling Update. Beyond that it is told only the outcome.
-	maxNotices = 4096
-	// missedAfter is how long an entity that came and went between two Updates is still worth showing.
-	missedAfter = 2 * time.Second
-)
+// missedAfter is how long an entity that came and went between two Updates is still worth showing.
+const missedAfter = 2 * time.Second
 
-// Seen is another member's entity.
-type Seen struct {
-	// Replica is its newest values. In a mesh that is the server's copy until the owner's comes.
+// A change is a replica that has news.
+type change struct {
 	*replica.Replica
-	// Ended is set once it has been despawned, or has lost its owner.
-	Ended bool
-	// CatchingUp is set if what has changed is not news.
-	CatchingUp bool
-	// ChangedAt is the local time of the last change.
-	ChangedAt time.Duration
-	// Shown is the caller's to use. Until it is set, the entity counts as never shown.
-	Shown any
-
-	source *remote
-	listed bool // in changed
+	from       *remote
+	at         time.Duration
+	catchingUp bool
+	// probe is the request after whose answer a write that is still early is known to be forged.
+	probe uint64
 }
 
-// A Notice is a change in a member's presence.
-type Notice struct {
-	Member     *ledger.Member
-	Op         ledger.Op
-	CatchingUp bool
-}
-
-// News is what has happened since it was last taken.
-type News struct {
-	// Recount says that Notices are incomplete, and the members must be compared with Members.
-	Recount    bool
-	Notices    []Notice
-	Entities   []*Seen
-	Deliveries []Delivery
-}
-
-// viewer gathers what others do until the game asks.
-type viewer struct {
-	seen    map[wire.EntityID]*Seen
-	changed []*Seen
-	pruneAt int // the length at which changed is next searched for entities that were missed
-	notices []Notice
-	recount bool
-	// buried holds those of a mesh's first entities that the server has despawned.
-	// Their owner's spawn may still be on its way, and must not bring them back.
-	buried map[wire.EntityID]bool
-}
-
-func (m *Member) notify(n Notice) {
-	if m.recount = m.recount || len(m.notices) == maxNotices; m.recount {
-		m.notices = nil
-	} else {
-		m.notices = append(m.notices, n)
-	}
-}
-
-// see takes a change that a link has decoded.
-func (m *Member) see(now time.Duration, from *remote, e *replica.Replica, news replica.News) {
-	if news&replica.Spawned != 0 {
-		m.bind(from, e)
-	}
-	s, _ := e.Bound.(*Seen)
-	if s == nil || s.Replica != e || s.Ended {
+// see notes that a link has decoded a change. A replica's Listed is its place in changes, from 1.
+func (m *Member) see(now time.Duration, from *remote, r *replica.Replica) {
+	st := m.latest()
+	if st == nil || from.serving != st.epoch {
 		return
 	}
-	m.touch(now, s, from.behind)
-	if !e.Gone {
+	if i := int(r.Listed) - 1; i >= 0 && i < len(st.changes) && st.changes[i].Replica == r {
+		c := &st.changes[i]
+		c.at, c.catchingUp = now, c.catchingUp || from.behind
 		return
 	}
-	m.end(s)
-	if from == m.server && m.settings.Mode == wire.Mesh {
-		m.buried[s.ID] = true
+	if len(st.changes) >= st.changesAt {
+		st.keepChanges(func(c *change) bool { return !c.missed(now) })
+		st.changesAt = 2*len(st.changes) + 1024
 	}
+	st.changes = append(st.changes, change{Replica: r, from: from, at: now, catchingUp: from.behind})
+	r.Listed = int32(len(st.changes))
 }
 
-// bind decides what a spawn stands for. The server is believed; a member, about its own entities.
-func (m *Member) bind(from *remote, e *replica.Replica) {
-	s := m.seen[e.ID]
-	switch {
-	case from != m.server && m.ledger.Judge(e.Owner, e.Epoch) == ledger.Stale:
-		m.Drops[wire.DropStale]++
-	case from != m.server && (e.Epoch != from.member.Epoch || !from.member.MaySpawn(e.Owner, e.Zone, e.ID)), e.Owner == m.id, e.Zone != m.Hello.Zone:
-		m.Drops[wire.DropForbidden]++
-	case m.buried[e.ID]:
-	case s == nil && len(m.seen) >= wire.EntityCeiling:
-		m.Drops[wire.DropLimit]++
-	case s == nil:
-		s = &Seen{Replica: e, source: from}
-		m.seen[e.ID], e.Bound = s, s
-	case s.source == m.server && from != m.server && s.Identity == e.Identity:
-		s.Replica, s.source, e.Bound = e, from, s
-	default:
-		m.Drops[wire.DropForbidden]++
-	}
+// missed reports whether the entity came and went long ago, and nothing else can have told the game of it.
+func (c *change) missed(now time.Duration) bool {
+	_, placed := c.ID.Placed()
+	return c.Gone && c.Bound == nil && !placed && c.Turn == 0 && now-c.at > missedAfter && c.from.onlySource
 }
 
-func (m *Member) touch(now time.Duration, s *Seen, catchingUp bool) {
-	s.ChangedAt, s.CatchingUp = now, catchingUp || s.listed && s.CatchingUp
-	if s.listed {
-		return
-	}
-	if len(m.changed) >= m.pruneAt {
-		m.changed = slices.DeleteFunc(m.changed, func(s *Seen) bool { return s.missed(now) })
-		m.pruneAt = 2*len(m.changed) + 1024
-	}
-	s.listed, m.changed = true, append(m.changed, s)
-}
-
-func (s *Seen) missed(now time.Duration) bool {
-	return s.Ended && s.Shown == nil && now-s.ChangedAt > missedAfter
-}
-
-func (m *Member) end(s *Seen) {
-	s.Ended = true
-	delete(m.seen, s.ID)
-}
-
-// dropOwnedBy ends a member's entities, in the order of their spawning.
-func (m *Member) dropOwnedBy(now time.Duration, owner wire.MemberID) {
-	var dropped []*Seen
-	for _, s := range m.seen {
-		if s.Owner == owner {
-			dropped = append(dropped, s)
+func (st *stay) keepChanges(keep func(*change) bool) {
+	kept := st.changes[:0]
+	for i := range st.changes {
+		if c := &st.changes[i]; keep(c) {
+			kept = append(kept, *c)
+			c.Listed = int32(len(kept))
 		}
 	}
-	slices.SortFunc(dropped, func(a, b *Seen) int { return cmp.Compare(a.ID, b.ID) })
-	for _, s := range dropped {
-		m.touch(now, s, m.server.behind)
-		m.end(s)
+	burst := cap(kept) > 1024 && len(st.changes) < cap(kept)/8
+	clear(st.changes[len(kept):])
+	if st.changes = kept; burst {
+		st.changes = slices.Clone(kept)
 	}
 }
 
-// TakeNews appends the news to n. Events are left where they are unless wanted.
-func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
-	if events {
-		n.Deliveries = m.takeDeliveries(n.Deliveries)
-	}
-	n.Recount, m.recount = m.recount, false
-	n.Notices = append(n.Notices, m.notices...)
-	m.notices = nil
-
-	m.changed = slices.DeleteFunc(m.changed, func(s *Seen) bool {
-		if s.Shown == nil {
-			switch m.ledger.Judge(s.Owner, s.Epoch) {
-			case ledger.Early:
-				return false // it waits for its owner to be announced
-			case ledger.Stale:
-				if !s.Ended {
-					m.Drops[wire.DropStale]++
-					m.end(s)
-				}
-				return true
+// takeChanges applies the changes that are not waiting for the ledger or a deed.
+func (m *Member) takeChanges(now time.Duration) {
+	m.here.keepChanges(func(c *change) (wait bool) {
+		e, _ := c.Bound.(*Entity)
+		if e == nil || e.Replica != c.Replica {
+			if e, wait = m.admit(now, c); e == nil {
+				return wait
 			}
 		}
-		if s.listed = false; !s.missed(now) {
-			n.Entities = append(n.Entities, s)
-		}
-		return true
+		m.apply(now, e, c)
+		return false
 	})
+}
+
+func (m *Member) apply(now time.Duration, e *Entity, c *change) {
+	if e.basis.Before(c.Term) {
+		e.basis = c.Term
+	}
+	if e.title.Before(c.Term) {
+		e.title, e.Owner = c.Term, c.Owner
+	}
+	if c.from != m.server && e.Kind.Speed > 0 {
+		m.checkSpeed(now, e, c)
+	}
+	// A peer withdraws what it has handed on, and the heir's stream takes over.
+	left := c.Withdrawn && !e.shared()
+	m.touch(c.at, e, c.catchingUp || left)
+	if c.Gone && !c.Withdrawn || left {
+		m.end(now, e, c.Term)
+	}
+}
+
+func (m *Member) checkSpeed(now time.Duration, e *Entity, c *change) {
+	if e.leash == nil {
+		e.leash = new(guard.Leash)
+	}
+	at := m.RoomTime(now)
+	for i := range c.Samples {
+		sample := &c.Samples[i]
+		if sample.Refused {
+			continue
+		}
+		switch e.leash.Check(at, m.settings, e.Kind, *sample, c.Codes(i)) {
+		case guard.Teleport:
+			m.report(now, c.from, e.ID, guard.Teleported)
+		case guard.Fast:
+			sample.Refused = true
+			m.violated(now, c.from, wire.DropSpeed, e.ID, guard.TooFast)
+		case guard.Ahead:
+			sample.Refused = true
+			m.Drops[wire.DropSpeed]++
+		}
+	}
+}
+
+func (m *Member) end(now time.Duration, e *Entity, term wire.Term) {
+	st := m.here
+	if m.disown(e); st.entities[e.ID] == e {
+		delete(st.entities, e.ID)
+	}
+	// In a hub a Spawner entity has one source, which never repeats itself.
+	if e.Ended = true; e.shared() || m.settings.Mode == wire.Mesh {
+		st.bury(now, e.ID, term)
+	}
+}
+
+// admit returns the entity whose values a replica now gives. If there is none,
+// it says whether the replica should be tried again.
+func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
+	st := m.here
+	e = st.entities[c.ID]
+	if c.Zone != st.zone || st.isBuried(c.ID, c.Term) || c.Withdrawn && (e == nil || c.Shared()) {
+		return nil, false
+	}
+	verdict := m.judge(now, c, e)
+	if verdict == ledger.Current && e != nil && e.Kind != c.Kind && !e.Pristine() {
+		verdict = ledger.Forged
+	}
+	switch {
+	case verdict == ledger.Early:
+		return nil, m.next == nil
+	case verdict == ledger.Forged:
+		m.violated(now, c.from, wire.DropForbidden, c.ID, guard.NotOwner)
+		return nil, false
+	case verdict == ledger.Stale:
+		if !c.Gone {
+			m.Drops[wire.DropStale]++
+		}
+		return nil, false
+	case e != nil && !m.supersedes(c, e):
+		return nil, false
+	case e != nil && e.Kind != c.Kind: // this member placed another kind there than its master did
+		m.touch(now, e, true)
+		m.end(now, e, wire.Term{})
+		e = nil
+	}
+
+	if e == nil {
+		second := c.from == m.server && m.settings.Mode == wire.Mesh // it only backs up the owners' despawns
+		switch {
+		case c.Gone && (second || c.Owner == m.id || now-c.at > missedAfter):
+			st.bury(now, c.ID, c.Term)
+			return nil, false
+		case c.Owner == m.id:
+			return nil, false // a hub's copy of what is about to be this member's
+		case len(st.entities) >= wire.EntityCeiling:
+			m.Drops[wire.DropLimit]++
+			return nil, false
+		}
+		e = &Entity{ID: c.ID, Kind: c.Kind}
+		st.add(e)
+	}
+	if e.basis != c.Term {
+		e.leash = nil
+	}
+	m.disown(e)
+	e.Replica, e.source, c.Bound = c.Replica, c.from, e
+	return e, false
+}
+
+// supersedes reports whether a replica knows better than what an entity's values come from.
+func (m *Member) supersedes(c *change, e *Entity) bool {
+	switch {
+	case c.from == m.server && c.Gone:
+		return !c.Before(e.basis)
+	case c.Owner == m.id:
+		return false
+	case c.Term != e.basis:
+		return e.basis.Before(c.Term)
+	case e.Own != nil || e.Replica == nil:
+		return false
+	}
+	return c.from != m.server && (e.source == m.server || e.Replica.Handle < c.Handle)
+}
+
+// judge rules on the authority that a replica names. The server is believed, once the ledger has caught up with it.
+func (m *Member) judge(now time.Duration, c *change, e *Entity) ledger.Verdict {
+	title, owner := m.here.deeds[c.ID].Term, m.here.deeds[c.ID].Owner
+	if e != nil {
+		title, owner = e.title, e.Owner
+	}
+	_, placed := c.ID.Placed()
+	switch {
+	case c.from != m.server && c.Owner != c.from.id:
+		return ledger.Forged
+	case c.Epoch > m.ledger.Epoch() && c.from == m.server:
+		return ledger.Early
+	case c.from == m.server && (c.Shared() || e != nil):
+		return ledger.Current
+	case c.from == m.server:
+		return m.ledger.Judge(c.Owner, c.Epoch)
+	case c.Turn == 0 && !placed && !c.from.member.Leased(c.ID):
+		return ledger.Forged
+	case c.Before(title):
+		return ledger.Stale
+	case c.Term == title && c.Owner == owner:
+		return ledger.Current
+	case c.Epoch > m.ledger.Epoch():
+		return m.waitForProof(now, c, true)
+	case c.Turn > 0 && c.Term != title:
+		return m.waitForProof(now, c, e != nil && !e.Pristine())
+	case c.Turn > 0:
+		return ledger.Forged
+	case placed:
+		return m.reigns.Judge(now, &m.ledger, c.Zone, c.Owner, c.Epoch)
+	case c.Epoch > c.from.member.Epoch || c.Epoch == c.from.member.Epoch && c.Zone != c.from.member.Zone:
+		return ledger.Forged
+	}
+	return m.ledger.Judge(c.Owner, c.Epoch)
+}
+
+// waitForProof holds a write that names a term this member has not heard of.
+// If that goes on, it asks the server for a Sync. The answer comes after every
+// record and deed that the writer could have known, so lag is never taken for forgery.
+func (m *Member) waitForProof(now time.Duration, c *change, provable bool) ledger.Verdict {
+	switch {
+	case c.probe == 0:
+		c.probe = m.server.syncID + 1
+		m.proveAt = min(m.proveAt, now+handover.Patience/2)
+	case m.server.synced >= c.probe && provable:
+		return ledger.Forged
+	case m.server.synced >= c.probe:
+		return ledger.Stale
+	case now >= m.proveAt && m.server.synced == m.server.syncID:
+		m.server.syncID++
+		m.server.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, m.server.syncID))
+		m.server.Link.Push()
+		m.proveAt = wire.Forever
+	case m.proveAt == wire.Forever:
+		m.proveAt = now + handover.Patience/2
+	}
+	return ledger.Early
+}
+
+// sweepOwners ends, in a mesh, the entities that went with a member who has left
+// or moved. The server has given the shared ones to others, unless it never heard of them.
+func (m *Member) sweepOwners(now time.Duration) {
+	if !m.sweep || m.next != nil {
+		return
+	}
+	m.sweep = false
+	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() }) {
+		owner, r := m.ledger.Member(e.Owner), m.remote(e.Owner)
+		switch {
+		case owner == nil && e.title.Turn == 0 && e.Placed != nil:
+			m.unchange(now, e)
+		case owner == nil && e.title.Turn == 0:
+			m.touch(now, e, m.server.behind)
+			m.end(now, e, e.basis)
+		case e.shared() || owner == nil:
+		case owner.Epoch > e.basis.Epoch:
+			m.touch(now, e, true)
+			m.end(now, e, e.basis)
+		case m.offline && e.source == m.server && r != nil && r.served == m.here.epoch:
+			// Its owner has listed all that it has, and the server cannot bring the despawn.
+			m.touch(now, e, false)
+			m.end(now, e, e.basis)
+		}
+	}
 }

@@ -196,7 +196,7 @@ func (p *packer) despawn(c *wholeCoder, g *grave) bool {
 func (p *packer) spawn(c *wholeCoder, t *track, e *world.Entity) bool {
 	f, written := p.whole(c, t.handle, e, newestSample(e, t.sent))
 	if written {
-		p.keep(f, p.noteSent(t, e, announced|wantState|wantMotion))
+		p.keep(f, p.noteSent(t, e, announced|wantState|wantMotion|t.flags&whole))
 	}
 	return f != nextTime
 }

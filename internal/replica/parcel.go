@@ -117,6 +117,9 @@ func (s *sender) settleRecord(r *record, delivered bool) {
 
 // wantAgain makes up for a lost record, unless something newer is on its way.
 func (s *sender) wantAgain(r *record, t *track) {
+	if r.what&whole != 0 {
+		s.want(r.slot, t, wantState|whole)
+	}
 	if r.what&wantState != 0 && (t.flags&known == 0 || newer(r.version, t.version)) {
 		s.want(r.slot, t, wantState)
 	}

@@ -7,8 +7,11 @@
 package replica
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/bits"
@@ -47,10 +50,11 @@ type Peer struct {
 	in   receiver
 	view viewExchange
 
-	awaited uint32        // the handle that the event stream last waited for
-	gapped  bool          // the last event was dropped, and the other end has been told
-	syncAt  time.Duration // when to answer request syncID
-	syncID  uint64
+	controlRead uint64        // messages
+	awaited     uint32        // the handle that the event stream last waited for
+	gapped      bool          // the last event was dropped, and the other end has been told
+	syncAt      time.Duration // when to answer request syncID
+	syncID      uint64
 }
 
 // NewPeer returns a peer that sends nothing until Serve, and passes what it receives to sink.
@@ -62,12 +66,64 @@ func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
 	return p
 }
 
-// Serve starts sending a zone. The other end gets MsgSynced with the number 0
-// once it holds all that is there now. Tick must then be called in each of the zone's turns.
-func (p *Peer) Serve(now time.Duration, z *world.Zone, tick wire.Tick) {
+// Serve starts sending a zone in place of any other, to a viewer who entered
+// its own zone in an epoch. Tick must then be called in each of the zone's turns.
+func (p *Peer) Serve(now time.Duration, z *world.Zone, tick wire.Tick, epoch wire.Epoch) {
+	p.Link.Insist(link.Control, binary.AppendUvarint(wire.Numbered(wire.MsgServing, uint64(epoch)), uint64(p.out.handles)))
 	p.out.start(z, tick)
 	p.out.refill(now)
-	p.sendSynced(0)
+}
+
+// Served tells the viewer, once it holds all that has been queued so far, that it has its zone.
+func (p *Peer) Served(epoch wire.Epoch) { p.mark(wire.MsgServed, uint64(epoch)) }
+
+// Pause holds back entities, and with them the events that wait for one, until it is called with false.
+func (p *Peer) Pause(paused bool) { p.out.paused = paused }
+
+// Serving takes a MsgServing: it forgets the zone before, and returns the epoch.
+func (p *Peer) Serving(msg []byte) wire.Epoch {
+	epoch, handle := wire.Numbers(msg)
+	p.in.cut(uint32(handle))
+	return wire.Epoch(epoch)
+}
+
+// Replicas returns the entities that the other end is sending, oldest first.
+func (p *Peer) Replicas() []*Replica {
+	return slices.SortedFunc(maps.Values(p.in.replicas), func(a, b *Replica) int { return cmp.Compare(a.Handle, b.Handle) })
+}
+
+// View is what the other end is looking at, if it has said.
+func (p *Peer) View() View { return p.view.theirs }
+
+// SendControl queues a control message behind a member's spawns, and reports whether there was room.
+func (p *Peer) SendControl(from wire.MemberID, msg []byte) bool {
+	if handle := p.out.spawnsBy(from); handle > 0 && p.Link.Fits(link.Control, len(msg)) {
+		p.Link.Insist(link.Control, wire.Numbered(wire.MsgAwaitSpawns, uint64(handle)))
+	}
+	return p.Link.Send(link.Control, msg)
+}
+
+// ReadControl passes take each message of the control stream that is not waiting
+// for a spawn or an event. A message for which take returns false stays at the head.
+func (p *Peer) ReadControl(take func(msg []byte) bool) {
+	for msg := p.Link.Peek(link.Control); msg != nil; msg = p.Link.Peek(link.Control) {
+		switch msg[0] {
+		case wire.MsgAwaitSpawns:
+			if wire.Number(msg) > uint64(p.in.whole) {
+				return
+			}
+		case wire.MsgAwaitEvents:
+			if wire.Number(msg) > p.Link.Received(link.Events) {
+				return
+			}
+		default:
+			if !take(msg) {
+				return
+			}
+		}
+		p.Link.Pop(link.Control)
+		p.controlRead++
+	}
 }
 
 // Tick decides what to send for a tick.
@@ -76,7 +132,7 @@ func (p *Peer) Tick(now time.Duration, tick wire.Tick) {
 	p.out.runTick(now, tick, p.view.theirs)
 	if now >= p.syncAt {
 		p.syncAt = wire.Forever
-		p.sendSynced(p.syncID)
+		p.mark(wire.MsgSynced, p.syncID)
 	}
 	p.Link.Release()
 }
@@ -85,6 +141,12 @@ func (p *Peer) Tick(now time.Duration, tick wire.Tick) {
 func (p *Peer) Push() {
 	p.out.planEarly()
 	p.Link.Push()
+}
+
+// Release is Push for a sender that is in no hurry for the ack.
+func (p *Peer) Release() {
+	p.out.planEarly()
+	p.Link.Release()
 }
 
 // SetView tells the other end what this one is looking at.
@@ -153,10 +215,12 @@ func (p *Peer) Sync(now time.Duration, id uint64) {
 	p.syncAt, p.syncID = now+min(p.out.options.Interval, 100*time.Millisecond), id
 }
 
-func (p *Peer) sendSynced(id uint64) {
+// mark sends a numbered message on the event stream, behind every spawn and control message so far.
+func (p *Peer) mark(kind byte, n uint64) {
 	p.out.readJournal()
 	p.await(p.out.handles)
-	p.Link.Insist(link.Events, wire.Numbered(wire.MsgSynced, id))
+	p.Link.Insist(link.Events, wire.Numbered(wire.MsgAwaitControl, p.Link.Sent(link.Control)))
+	p.Link.Insist(link.Events, wire.Numbered(kind, n))
 	p.Push()
 }
 
@@ -165,11 +229,16 @@ func (p *Peer) sendSynced(id uint64) {
 // returns false stays at the head of its queue.
 func (p *Peer) ReadEvents(take func(msg []byte) bool) {
 	for msg := p.Link.Peek(link.Events); msg != nil; msg = p.Link.Peek(link.Events) {
-		if msg[0] == wire.MsgAwaitSpawns {
-			if wire.Number(msg) > uint64(p.in.whole) {
-				break
-			}
-		} else if !take(msg) {
+		var ready bool
+		switch msg[0] {
+		case wire.MsgAwaitSpawns:
+			ready = wire.Number(msg) <= uint64(p.in.whole)
+		case wire.MsgAwaitControl:
+			ready = wire.Number(msg) <= p.controlRead
+		default:
+			ready = take(msg)
+		}
+		if !ready {
 			break
 		}
 		p.Link.Pop(link.Events)

@@ -57,6 +57,9 @@ type plan struct {
 func (p *plan) lists() [4]*pickList { return [...]*pickList{&p.spawns, &p.states, &p.near, &p.far} }
 
 func (s *sender) pending() bool {
+	if s.paused {
+		return false
+	}
 	p := &s.plan
 	for _, l := range p.lists() {
 		if len(l.rest()) > 0 {
@@ -93,7 +96,8 @@ func (s *sender) makePlan(atTick bool) {
 	gravesUntil := min(cost, credit/2)
 	p.grave, p.graves = 0, 0
 	for i, g := range s.graves {
-		if g.entity == nil || g.packed {
+		// The viewer must know which zone a despawn is from, since it will not hear of it again.
+		if g.entity == nil || g.packed || s.link.Delivered(link.Control) < s.serving {
 			continue
 		}
 		if credit <= gravesUntil {
@@ -162,6 +166,9 @@ func (t *track) due(atTick bool) flags {
 	if !atTick || t.flags&bulkMotion != 0 {
 		due &^= wantMotion
 	}
+	if t.flags&whole != 0 && t.flags&(bulkState|bulkMotion) != 0 {
+		return 0
+	}
 	if t.flags&bulkState != 0 {
 		due &^= wantState
 	}
@@ -170,7 +177,7 @@ func (t *track) due(atTick bool) flags {
 
 func (p *plan) choose(slot int32, t *track, due flags) {
 	add := func(l *pickList) { l.picks = append(l.picks, pick{t.handle, slot}) }
-	if due != 0 && t.flags&known == 0 {
+	if due != 0 && t.flags&(known|whole) != known {
 		add(&p.spawns)
 		return
 	}
@@ -189,7 +196,7 @@ func (p *plan) choose(slot int32, t *track, due flags) {
 
 // dueCost guesses the bytes of a track's records. What it gets wrong is made good in the next tick.
 func dueCost(e *world.Entity, t *track, due flags) (cost int) {
-	if due != 0 && t.flags&known == 0 {
+	if due != 0 && t.flags&(known|whole) != known {
 		return wholeCost(e)
 	}
 	if due&wantState != 0 {

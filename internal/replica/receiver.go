@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren/internal/ring"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
 )
 
 // errOvertaken refuses a packet that builds on something since forgotten. It
@@ -27,6 +28,7 @@ const (
 	Restated
 	Moved
 	Despawned
+	HandedOn // its Owner and Term
 )
 
 // A Sink hears of each change as it is decoded.
@@ -110,7 +112,7 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 	switch {
 	case r.Err() != nil:
 		return
-	case c.last.Kind.Check(v) != nil, e != nil && e.Identity != c.last, e == nil && len(in.replicas) >= maxReplicas:
+	case c.last.Kind.Check(v) != nil, e != nil && (e.ID != c.last.ID || e.Kind != c.last.Kind || e.Zone != c.last.Zone), e == nil && len(in.replicas) >= maxReplicas:
 		r.Fail(wire.ErrMalformed)
 		return
 	case e == nil && c.handle <= in.whole, e != nil && e.Gone:
@@ -119,7 +121,7 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 
 	var news News
 	if e == nil {
-		e, news = &Replica{Identity: c.last}, Spawned
+		e, news = &Replica{Identity: c.last, Handle: c.handle}, Spawned
 		if in.replicas == nil {
 			in.replicas = map[uint32]*Replica{}
 		}
@@ -127,13 +129,17 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 	}
 	if seq >= e.stateSeq || gone {
 		e.State.CopyFrom(v.State)
+		e.Following = c.following
 		e.stateSeq, news = seq, news|Restated
+	}
+	if e.Before(c.last.Term) {
+		e.Owner, e.Term, news = c.last.Owner, c.last.Term, news|HandedOn
 	}
 	if e.add(s, v.Motion, 0) {
 		news |= Moved
 	}
 	if gone {
-		e.Gone, news = true, news|Despawned
+		e.Gone, e.Withdrawn, news = true, c.withdrawn, news|Despawned
 		if c.handle <= in.whole {
 			delete(in.replicas, c.handle)
 		}
@@ -149,6 +155,17 @@ func (in *receiver) advance() {
 			delete(in.replicas, in.whole)
 		}
 	}
+}
+
+// cut forgets every entity up to a handle.
+func (in *receiver) cut(handle uint32) {
+	for h, e := range in.replicas {
+		if h <= handle {
+			e.Gone, e.Withdrawn = true, true
+			delete(in.replicas, h)
+		}
+	}
+	in.skipTo(handle)
 }
 
 // skipTo moves whole past spawns that will never come.
@@ -172,6 +189,10 @@ func (in *receiver) readState(r *bits.Reader, e *Replica, seq uint64) {
 	state := &in.scratch.State
 	state.CopyFrom(e.State)
 	readState(r, &e.Kind.State, state)
+	following := e.Following
+	if r.Bool() {
+		following = world.ReadFollowing(r, e.Kind)
+	}
 	// Each record holds all that changed since one that was acknowledged, so the newest is enough.
 	if r.Err() != nil || e.Gone || seq < e.stateSeq {
 		return
@@ -181,7 +202,7 @@ func (in *receiver) readState(r *bits.Reader, e *Replica, seq uint64) {
 		return
 	}
 	e.State.CopyFrom(*state)
-	e.stateSeq = seq
+	e.Following, e.stateSeq = following, seq
 	in.sink(in.now, e, Restated)
 }
 

@@ -87,13 +87,19 @@ type wholeCoder struct {
 	samples sampleCoder
 	handle  uint32
 	last    world.Identity
+
+	// The rest of what was read last.
+	withdrawn bool
+	following *world.Following
 }
 
 func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sample) {
 	w.Signed(int64(handle)-int64(c.handle)-1, 0)
-	w.Bool(e.Gone)
+	if w.Bool(e.Gone); e.Gone {
+		w.Bool(e.Withdrawn)
+	}
 	last := &c.last
-	sameKind, sameOwner := e.Kind == last.Kind, e.Owner == last.Owner && e.Zone == last.Zone && e.Epoch == last.Epoch
+	sameKind, sameOwner := e.Kind == last.Kind, e.Owner == last.Owner && e.Zone == last.Zone && e.Term == last.Term
 	if w.Bool(sameKind); !sameKind {
 		w.Golomb(uint64(e.Kind.Index), 1)
 	}
@@ -101,22 +107,21 @@ func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sam
 		w.Signed(int64(e.Owner)-int64(last.Owner), 1)
 		w.Golomb(uint64(e.Zone), 0)
 		w.Signed(int64(e.Epoch-last.Epoch), 1)
-		last.ID = firstID(e.Owner)
+		w.Golomb(uint64(e.Turn), 0)
 	}
-	w.Signed(int64(e.ID-last.ID), 1)
+	e.ID.Write(w, last.ID, e.Zone)
 	c.handle, c.last = handle, e.Identity
 	c.samples.write(w, s, 0)
 	e.Kind.Motion.Write(w, schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
 	e.Kind.State.Write(w, e.State)
+	e.Following.Write(w)
 }
-
-// firstID is where a member's spawned IDs usually start.
-func firstID(owner wire.MemberID) wire.EntityID { return wire.SpawnedID(uint32(owner-1), 0) }
 
 // read leaves the entity's handle and identity in c, and its values in v.
 func (c *wholeCoder) read(r *bits.Reader, sch *schema.Schema, v *schema.Value) (s Sample, gone bool) {
 	c.handle += uint32(r.Signed(0)) + 1
 	gone = r.Bool()
+	c.withdrawn = gone && r.Bool()
 	id := &c.last
 	if !r.Bool() {
 		id.Kind = nil
@@ -128,10 +133,10 @@ func (c *wholeCoder) read(r *bits.Reader, sch *schema.Schema, v *schema.Value) (
 		id.Owner += wire.MemberID(r.Signed(1))
 		id.Zone = wire.ZoneID(wire.Read32(r, 0))
 		id.Epoch += wire.Epoch(r.Signed(1))
-		id.ID = firstID(id.Owner)
+		id.Turn = wire.Read32(r, 0)
 	}
-	id.ID += wire.EntityID(r.Signed(1))
-	if c.handle == 0 || id.Kind == nil || id.Owner == 0 || id.ID == 0 || id.ID >= 1<<53 {
+	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
+	if c.handle == 0 || id.Kind == nil || r.Err() != nil {
 		r.Fail(wire.ErrMalformed)
 		return s, gone
 	}
@@ -139,6 +144,7 @@ func (c *wholeCoder) read(r *bits.Reader, sch *schema.Schema, v *schema.Value) (
 	inherit(&s, 0)
 	id.Kind.Motion.Read(r, &v.Motion)
 	id.Kind.State.Read(r, &v.State)
+	c.following = world.ReadFollowing(r, id.Kind)
 	return s, gone
 }
 
@@ -159,6 +165,10 @@ func writeState(w *bits.Writer, e *world.Entity, version uint32) {
 		} else {
 			layout.Blobs[i-lanes].Write(w, e.State.Blobs[i-lanes])
 		}
+	}
+	follows := e.ChangedSince(fields, version)
+	if w.Bool(follows); follows {
+		e.Following.Write(w)
 	}
 }
 

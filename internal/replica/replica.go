@@ -15,12 +15,15 @@ const maxSamples = 2 * world.History
 // so it stays as the sender described it whether or not the Sink accepts that.
 type Replica struct {
 	world.Identity
-	Gone  bool
-	State schema.Part
+	Gone, Withdrawn bool
+	Handle          uint32
+	State           schema.Part
+	Following       *world.Following
 	// Samples are the recent ones, by tick. There is always one.
 	Samples []Sample
-	// Bound is the Sink's to use.
-	Bound any
+	// Bound and Listed are the Sink's to use.
+	Bound  any
+	Listed int32
 
 	codes    []uint64
 	blobs    []string

@@ -64,7 +64,7 @@ func (s *sender) awaitingView() bool {
 	switch {
 	case sc.patience <= 0:
 		return false
-	case int(s.handles)-s.unknown < int(s.found):
+	case s.unknown > int(s.handles-s.found):
 		return true
 	}
 	if sc.patience -= s.options.Interval; sc.patience <= 0 {
@@ -75,7 +75,7 @@ func (s *sender) awaitingView() bool {
 
 func (s *sender) wantMoved(entities []*world.Entity, how flags) {
 	for _, e := range entities {
-		if e == nil || e.Gone {
+		if e == nil || e.Gone || e.Owner == s.options.Viewer {
 			continue
 		}
 		if t := s.tracks.at(e.Slot); t.handle != 0 && t.sent != e.Newest {
@@ -93,7 +93,7 @@ func (s *sender) farPending() bool {
 		return len(scoped)+len(unscoped) > 0 || s.scope.patience > 0 && !s.scope.active
 	}
 	for _, e := range s.zone.Slots() {
-		if e != nil && s.tracks.at(e.Slot).handle != 0 && s.tracks.at(e.Slot).sent != e.Newest {
+		if e != nil && e.Owner != s.options.Viewer && s.tracks.at(e.Slot).handle != 0 && s.tracks.at(e.Slot).sent != e.Newest {
 			return true
 		}
 	}
@@ -125,7 +125,7 @@ func (s *sender) findGhosts(area wire.Rect) {
 			t.flags |= aside
 			sc.watched[i], sc.watched[sc.outside] = sc.watched[sc.outside], slot
 			sc.outside++
-		case t.sent != slots[slot].Newest:
+		case t.sent != slots[slot].Newest && slots[slot].Owner != s.options.Viewer:
 			s.want(slot, t, wantMotion|near)
 		}
 	}

@@ -34,6 +34,7 @@ const (
 	chosen                       // in the plan, with motion that is still to be packed
 	watched                      // in scope.watched
 	aside                        // and may be at its front
+	whole                        // its owner has changed in a way that the viewer must hear with all its values
 	bulkState                    // on its way through the bulk stream, so nothing may overtake it
 	bulkMotion                   //
 )
@@ -58,6 +59,12 @@ type grave struct {
 	sent   uint32
 	dug    wire.Tick
 	packed bool
+}
+
+// matters reports whether the viewer may have the entity without having been sent it.
+func (g *grave) matters(o Options) bool {
+	_, placed := g.entity.ID.Placed()
+	return placed || g.entity.Shared() && (o.Snapshot || g.entity.Turn > 0)
 }
 
 // graveLife is how long an entity that came and went unseen is still worth showing.
@@ -85,8 +92,10 @@ type sender struct {
 
 	scope     scope
 	plan      plan
-	credit    int  // bytes left in this tick
-	mayRepeat bool // nothing has been packed since the tick
+	credit    int // bytes left in this tick
+	paused    bool
+	serving   uint64 // the MsgServing for this zone, by its place in the control stream
+	mayRepeat bool   // nothing has been packed since the tick
 
 	parcels []*parcel // in flight, by sequence number
 	rosters []*parcel // acknowledged, oldest first
@@ -96,15 +105,17 @@ type sender struct {
 }
 
 func (s *sender) start(z *world.Zone, tick wire.Tick) {
-	s.zone, s.cursor, s.tick = z, z.End(), tick
-	s.lastSpawn = map[wire.MemberID]uint32{}
+	*s = sender{
+		options: s.options, link: s.link, handles: s.handles, serving: s.link.Sent(link.Control),
+		zone: z, cursor: z.End(), tick: tick, lastSpawn: map[wire.MemberID]uint32{},
+	}
 	z.Read(s.cursor)
 	for _, e := range z.Slots() {
 		if e != nil {
 			s.add(e)
 		}
 	}
-	if s.found = s.handles; s.found > crowd {
+	if s.found = s.handles; s.unknown > crowd {
 		s.scope.patience = viewPatience
 	}
 }
@@ -143,9 +154,16 @@ func (s *sender) readJournal() {
 			if s.add(e); t.handle != 0 {
 				s.lastSpawn[e.Owner] = t.handle
 			}
-		case t.handle == 0:
-		case c.What == world.Restated && !s.options.Snapshot:
+		case t.handle == 0 && c.What == world.Despawned && s.options.Snapshot && e.Shared():
+			// Its owner may be lost before it has told everyone, and nobody inherits a despawn.
+			s.handles++
+			s.unknown++
+			s.graves = append(s.graves, &grave{entity: e, handle: s.handles, sent: e.Newest, dug: s.tick})
+		case t.handle == 0 || s.options.Snapshot && c.What != world.Despawned:
+		case c.What == world.Restated && e.Owner != s.options.Viewer:
 			s.want(e.Slot, t, wantState)
+		case c.What == world.HandedOn && c.From == s.options.Viewer:
+			s.want(e.Slot, t, wantState|whole)
 		case c.What == world.Despawned:
 			s.graves = append(s.graves, &grave{entity: e, handle: t.handle, flags: t.flags, sent: t.sent, dug: s.tick})
 			*t = track{flags: t.flags & (queued | watched | aside)}
@@ -155,7 +173,8 @@ func (s *sender) readJournal() {
 }
 
 func (s *sender) add(e *world.Entity) {
-	if e.Owner == s.options.Viewer {
+	// A viewer keeps the handle of an entity that it may own, so that a handover changes no list.
+	if e.Owner == s.options.Viewer && !e.Shared() {
 		return
 	}
 	s.handles++
@@ -195,7 +214,7 @@ func (s *sender) dropOldGraves() {
 	for _, g := range s.graves {
 		switch {
 		case g.entity == nil: // acknowledged
-		case g.flags&announced == 0 && s.tick-g.dug > life:
+		case g.flags&announced == 0 && s.tick-g.dug > life && !g.matters(s.options):
 			s.skipped = max(s.skipped, g.handle)
 			s.spawnKnown()
 		default:

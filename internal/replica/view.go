@@ -42,10 +42,31 @@ func NewView(r wire.Rect) View {
 	return v
 }
 
+// Rect is the view, if there is one.
+func (v View) Rect() (r wire.Rect, ok bool) {
+	at := func(steps int64) float64 { return math.Ldexp(float64(steps), v.power) }
+	return wire.Rect{MinX: at(v.x), MinY: at(v.y), MaxX: at(v.x + v.w), MaxY: at(v.y + v.h)}, v.set
+}
+
+// Marshal returns the view as it would be in a packet.
+func (v View) Marshal() []byte {
+	var w bits.Writer
+	(&viewExchange{ours: v, changed: v.set}).pack(&w, 0)
+	return w.Data()
+}
+
+// ParseView reads what Marshal returned. Anything else is no view.
+func ParseView(data []byte) View {
+	var r bits.Reader
+	var x viewExchange
+	r.Reset(data)
+	x.unpack(&r, 1)
+	return x.theirs
+}
+
 // scope is the view and its margin.
 func (v View) scope() wire.Rect {
-	at := func(steps int64) float64 { return math.Ldexp(float64(steps), v.power) }
-	r := wire.Rect{MinX: at(v.x), MinY: at(v.y), MaxX: at(v.x + v.w), MaxY: at(v.y + v.h)}
+	r, _ := v.Rect()
 	return r.Grow(r.Size() * marginShare)
 }
 

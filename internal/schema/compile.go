@@ -45,6 +45,8 @@ type Kind struct {
 	Speed      float64 // the position's greatest speed, or 0
 
 	x, y int // the lanes of Motion that span the position's plane
+	axes int // of the position
+	at   int // where it starts in a pose
 }
 
 // An Event is a compiled EventDef.
@@ -208,6 +210,10 @@ func (c *compiler) vector(f *Field, path string, l *Layout) {
 	if f.Role == Position {
 		k := c.kind
 		k.Positioned, k.Speed, k.x, k.y = true, f.Speed.or(0), len(l.Lanes), len(l.Lanes)+1
+		k.axes = len(components[f.Type])
+		for i := range l.Lanes {
+			k.at += l.Lanes[i].Floats()
+		}
 		if f.Plane == XZ {
 			k.y++
 		}

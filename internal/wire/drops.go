@@ -12,6 +12,8 @@ const (
 	DropStranger   Cause = "stranger"   // from or for someone who is not in the room
 	DropStale      Cause = "stale"      // relies on an epoch that has ended
 	DropForbidden  Cause = "forbidden"  // its sender has no say over it
+	DropSpeed      Cause = "speed"      // motion faster than its kind allows
+	DropGone       Cause = "gone"       // a command for an entity that is no more
 	DropBacklog    Cause = "backlog"    // its queue was full
 	DropLimit      Cause = "limit"      // a spawn beyond the room's limit, or an offer too soon after the last
 	DropUnreadable Cause = "unreadable" // a token's ReadBits refused it

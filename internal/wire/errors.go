@@ -20,6 +20,9 @@ var (
 	ErrClosed   = errors.New("warren: the room is closed")
 )
 
+// ErrKicked is both ErrClosed and ErrRefused.
+var ErrKicked = errors.Join(ErrClosed, ErrRefused)
+
 // An Error is one of the errors above with its particulars.
 type Error struct {
 	Kind error

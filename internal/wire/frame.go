@@ -64,13 +64,14 @@ type Secret [16]byte
 
 // A Hello asks for a seat.
 type Hello struct {
-	Room     string
-	Schema   []byte
-	Existing bool
-	Settings Settings
-	Zone     ZoneID
-	Name     string
-	Token    []byte
+	Room      string
+	Schema    []byte
+	Existing  bool
+	Settings  Settings
+	Zone      ZoneID
+	Name      string
+	Token     []byte
+	RelayOnly bool
 
 	// A member that has lost its connection names itself, and sends no Schema.
 	Member MemberID
@@ -106,6 +107,7 @@ func (h *Hello) Marshal() []byte {
 	w.Golomb(uint64(h.Zone), 0)
 	w.String(h.Name)
 	w.Bytes(h.Token)
+	w.Bool(h.RelayOnly)
 	w.Golomb(uint64(h.Member), 0)
 	if h.Member != 0 {
 		w.Raw(h.Secret[:])
@@ -127,6 +129,7 @@ func ParseHello(frame []byte) (Hello, error) {
 	h.Zone = ZoneID(Read32(r, 0))
 	h.Name = r.String(len(frame))
 	h.Token = r.Bytes(len(frame))
+	h.RelayOnly = r.Bool()
 	if h.Member = MemberID(Read32(r, 0)); h.Member != 0 {
 		r.Raw(h.Secret[:0], len(h.Secret))
 	}
@@ -175,7 +178,7 @@ func ParseWelcome(frame []byte) (Welcome, error) {
 }
 
 // endKinds gives each kind of error its number on the wire. Add only at the end.
-var endKinds = [...]error{ErrRefused, ErrClosed, ErrNoRoom, ErrRoomFull, ErrSchema, ErrRange, ErrTooLarge}
+var endKinds = [...]error{ErrRefused, ErrClosed, ErrNoRoom, ErrRoomFull, ErrSchema, ErrRange, ErrTooLarge, ErrKicked}
 
 // MarshalEnd returns the frame that refuses a member, or ends its stay, with err.
 func MarshalEnd(err error) []byte {

@@ -28,6 +28,20 @@ const (
 	MsgICEServer = 10 // from the server, before the ledger: the URL of a further STUN or TURN server
 )
 
+// These move members between zones, and entities between owners.
+const (
+	// On the control stream, where MsgAwaitSpawns may also be.
+	MsgServing = 11 // two numbers: from after that handle on, the zone that the receiver entered in that epoch
+	MsgNote    = 12 // a request from a member, or a word from the server
+	MsgDeeds   = 13 // from the server: who owns what
+	MsgYield   = 14 // to the server: entities to hand on
+	MsgAsk     = 15 // from the server: entities to yield
+
+	// On the event stream.
+	MsgServed       = 16 // a number: the receiver holds all of the zone that it entered in that epoch
+	MsgAwaitControl = 17 // a number: read on once so many messages of the control stream have been read
+)
+
 // MaxSignal holds a session description with dozens of candidates.
 const MaxSignal = 8 << 10
 
@@ -40,6 +54,13 @@ func Number(msg []byte) uint64 {
 	return n
 }
 
+// Numbers returns the two numbers of a message that has been given a second.
+func Numbers(msg []byte) (first, second uint64) {
+	first, n := binary.Uvarint(msg[1:])
+	second, _ = binary.Uvarint(msg[1+max(n, 0):])
+	return first, second
+}
+
 // An Audience says which members other than its sender an event is for.
 type Audience uint8
 
@@ -48,6 +69,8 @@ const (
 	Everyone Audience = iota
 	SameZone
 	Named
+	Owner    // a command, for whoever owns an entity
+	Returned // to its sender, the number of a command that found the wrong owner
 	audiences
 )
 
@@ -55,11 +78,22 @@ const (
 type Event struct {
 	Type     int
 	From     MemberID
-	Epoch    Epoch  // of the sender's seat
-	Zone     ZoneID // where the sender was
+	Epoch    Epoch  // the last that the sender knew
+	Reign    Epoch  // for MasterOnly, since when the sender has been master
+	Zone     ZoneID // where the sender was, or a command's entity
 	Audience Audience
 	To       []MemberID // if Named, in rising order; empty once a hub has chosen the receivers
-	Payload  []byte
+	Command
+	Payload []byte
+}
+
+// A Command is the part of an event that lets it follow an entity.
+type Command struct {
+	Entity EntityID
+	Term   Term // the last that its router knew
+	// Number counts the sender's reliable commands from 1, and After is that of
+	// the one before to the same entity, if that was recent.
+	Number, After uint64
 }
 
 // Marshal returns the message.
@@ -68,9 +102,17 @@ func (e *Event) Marshal() []byte {
 	w.Golomb(uint64(e.Type), 2)
 	w.Golomb(uint64(e.From), 2)
 	w.Golomb(uint64(e.Epoch), 2)
+	w.Golomb(uint64(e.Reign), 0)
 	w.Golomb(uint64(e.Zone), 0)
 	w.Golomb(uint64(e.Audience), 0)
-	if e.Audience == Named {
+	if e.Audience >= Owner {
+		w.Golomb(uint64(e.Entity), 16)
+		w.Golomb(uint64(e.Term.Epoch), 2)
+		w.Golomb(uint64(e.Term.Turn), 0)
+		w.Golomb(e.Number, 4)
+		w.Golomb(e.Number-e.After, 0)
+	}
+	if e.Audience == Named || e.Audience == Returned {
 		w.Golomb(uint64(len(e.To)), 0)
 		last := MemberID(0)
 		for _, id := range e.To {
@@ -94,13 +136,20 @@ func ParseEvent(msg []byte) (Event, error) {
 		Type:  int(Read32(&r, 2) & (1<<31 - 1)),
 		From:  MemberID(Read32(&r, 2)),
 		Epoch: Epoch(r.Golomb(2)),
+		Reign: Epoch(r.Golomb(0)),
 		Zone:  ZoneID(Read32(&r, 0)),
 	}
 	audience := r.Golomb(0)
 	if audience >= uint64(audiences) {
 		r.Fail(ErrMalformed)
 	}
-	if e.Audience = Audience(audience); e.Audience == Named {
+	if e.Audience = Audience(audience); e.Audience >= Owner {
+		e.Entity = EntityID(r.Golomb(16))
+		e.Term = Term{Epoch(r.Golomb(2)), Read32(&r, 0)}
+		e.Number = r.Golomb(4)
+		e.After = e.Number - min(r.Golomb(0), e.Number)
+	}
+	if e.Audience == Named || e.Audience == Returned {
 		last := MemberID(0)
 		for n := r.Golomb(0); n > 0 && r.Err() == nil; n-- {
 			id := last + MemberID(Read32(&r, 1)) + 1

@@ -29,6 +29,8 @@ type Settings struct {
 	Seats    int
 	Rate     int
 	FarEvery int
+	// Moderated lets the longest-standing member present kick others.
+	Moderated bool
 }
 
 // Complete fills in the defaults, or says which setting is wrong.
@@ -66,9 +68,10 @@ func (s Settings) write(w *bits.Writer) {
 	for _, v := range [...]int{int(s.Mode), s.Seats, s.Rate, s.FarEvery} {
 		w.Signed(int64(v), 3)
 	}
+	w.Bool(s.Moderated)
 }
 
 func (s *Settings) read(r *bits.Reader) {
 	next := func() int { return int(max(math.MinInt32, min(r.Signed(3), math.MaxInt32))) }
-	*s = Settings{Mode(next()), next(), next(), next()}
+	*s = Settings{Mode(next()), next(), next(), next(), r.Bool()}
 }

@@ -48,6 +48,19 @@ const FirstEncounter ZoneID = 1 << 31
 // An Epoch is the number of the ledger record that granted some authority.
 type Epoch uint64
 
+// A Term is one owner's time with an entity. Of two, the later one counts.
+type Term struct {
+	// Epoch is that of the member who spawned it, of the master who first changed it, or of its last handover.
+	Epoch Epoch
+	// Turn counts handovers.
+	Turn uint32
+}
+
+// Before reports whether t had ended by the time of other.
+func (t Term) Before(other Term) bool {
+	return t.Epoch < other.Epoch || t.Epoch == other.Epoch && t.Turn < other.Turn
+}
+
 // A Tick counts the room's ticks from its creation.
 type Tick int64
 
@@ -71,6 +84,17 @@ func SpawnedID(block, index uint32) EntityID {
 	return firstSpawned + EntityID(block)*BlockSize + EntityID(index)
 }
 
+// MaxPlaced is the number of indexes in a zone.
+const MaxPlaced = 100_000
+
+// PlacedID is the ID at an index of a zone.
+func PlacedID(zone ZoneID, index int) EntityID { return EntityID(zone)*MaxPlaced + EntityID(index) + 1 }
+
+// Placed reports whether id is a placed entity's, and in which zone.
+func (id EntityID) Placed() (zone ZoneID, placed bool) {
+	return ZoneID((id - 1) / MaxPlaced), id-1 < (1<<32)*MaxPlaced
+}
+
 // Block is the block that a spawned ID came from.
 func (id EntityID) Block() (block uint32, spawned bool) {
 	return uint32((id - firstSpawned) / BlockSize), id >= firstSpawned
@@ -88,6 +112,9 @@ func (r Rect) Holds(x, y float64) bool {
 func (r Rect) Covers(other Rect) bool {
 	return r.Holds(other.MinX, other.MinY) && r.Holds(other.MaxX, other.MaxY)
 }
+
+// Centre is the point in the middle.
+func (r Rect) Centre() (x, y float64) { return (r.MinX + r.MaxX) / 2, (r.MinY + r.MaxY) / 2 }
 
 // Size is the length of the longer side.
 func (r Rect) Size() float64 { return max(r.MaxX-r.MinX, r.MaxY-r.MinY) }

@@ -21,32 +21,53 @@ type Identity struct {
 	Kind  *schema.Kind
 	Owner wire.MemberID
 	Zone  wire.ZoneID
-	Epoch wire.Epoch // of the owner's authority
+	wire.Term
+}
+
+// Shared reports whether the entity belongs to its zone and may change owners,
+// rather than stay with the member who spawned it.
+func (id *Identity) Shared() bool {
+	_, placed := id.ID.Placed()
+	return placed || id.Kind.Control != schema.Spawner
 }
 
 // A Mark says when a sample of motion was taken, and how to draw it.
 type Mark struct {
 	Tick  wire.Tick
 	Rest  bool  // it stays here until the next sample
-	Jumps uint8 // counts teleports, in JumpBits
+	Jumps uint8 // changes when it did not travel here
 	// Woke, in a mark sent to a viewer, is set if the entity rested where that
 	// viewer last saw it until so many ticks before.
 	Woke uint8
+	// Refused is for the viewer to set, on a sample that it does not believe.
+	Refused bool
 }
 
-// JumpBits can only miss a teleport if eight fall between two samples received.
-const JumpBits = 3
+// Jumps holds two counters of three bits: teleports, and above them, the times
+// that the entity has stopped following. Only eight between two samples are missed.
+const (
+	JumpBits  = 6
+	Teleports = 0b000111
+	Landings  = 0b111000
+)
+
+// Count adds one to a counter of a mark's Jumps.
+func Count(jumps, counter uint8) uint8 { return jumps&^counter | (jumps+counter&-counter)&counter }
 
 // An Entity is changed only through its Zone.
 type Entity struct {
 	Identity
 	Slot int32 // its place in the zone, used again after it is gone
 	Gone bool
+	// Withdrawn says that it is gone only from here: to another owner, or another zone.
+	Withdrawn bool
 
 	State schema.Part
+	// Following counts as the last field of state. It is nil for none, and is replaced, not changed.
+	Following *Following
 	// Version counts changes of state. Like Newest, it may wrap.
 	Version   uint32
-	changedIn []uint32 // for each lane and then each blob, the version that last changed it
+	changedIn []uint32 // for each lane, each blob and Following, the version that last changed it
 
 	// Newest numbers the last sample of motion.
 	Newest uint32

@@ -9,6 +9,7 @@ import (
 type Change struct {
 	Entity *Entity
 	What   What
+	From   wire.MemberID
 }
 
 // What is the sort of a Change.
@@ -19,6 +20,7 @@ const (
 	Spawned What = iota
 	Restated
 	Despawned
+	HandedOn // by Change.From
 )
 
 // A Zone holds entities. Time passes in turns: every viewer reads the journal
@@ -44,7 +46,7 @@ func (z *Zone) Slots() []*Entity { return z.slots }
 
 // Spawn adds an entity, and copies its values.
 func (z *Zone) Spawn(id Identity, state schema.Part, m Mark, motion schema.Part) *Entity {
-	e := &Entity{Identity: id, Slot: int32(len(z.slots)), changedIn: make([]uint32, len(state.Codes)+len(state.Blobs))}
+	e := &Entity{Identity: id, Slot: int32(len(z.slots)), changedIn: make([]uint32, len(state.Codes)+len(state.Blobs)+1)}
 	e.State.CopyFrom(state)
 	e.addSample(m, motion)
 	if n := len(z.free); n > 0 {
@@ -57,15 +59,36 @@ func (z *Zone) Spawn(id Identity, state schema.Part, m Mark, motion schema.Part)
 	if e.Scoped() {
 		z.grid.add(e)
 	}
-	z.journal = append(z.journal, Change{e, Spawned})
+	z.journal = append(z.journal, Change{Entity: e, What: Spawned})
 	e.noted = z.End()
 	return e
 }
 
 // SetState gives an entity new state. An entry that nobody has read yet stands for this change too.
 func (z *Zone) SetState(e *Entity, state schema.Part) {
-	if e.setState(state) && e.noted <= z.read {
-		z.journal = append(z.journal, Change{e, Restated})
+	if e.setState(state) {
+		z.noteRestated(e)
+	}
+}
+
+// SetFollowing says what an entity follows.
+func (z *Zone) SetFollowing(e *Entity, f *Following) {
+	if !e.Following.Equal(f) {
+		e.Version++
+		e.Following, e.changedIn[len(e.changedIn)-1] = f, e.Version
+		z.noteRestated(e)
+	}
+}
+
+// HandOn gives an entity a new owner.
+func (z *Zone) HandOn(e *Entity, to wire.MemberID, term wire.Term) {
+	z.journal = append(z.journal, Change{e, HandedOn, e.Owner})
+	e.Owner, e.Term = to, term
+}
+
+func (z *Zone) noteRestated(e *Entity) {
+	if e.noted <= z.read {
+		z.journal = append(z.journal, Change{Entity: e, What: Restated})
 		e.noted = z.End()
 	}
 }
@@ -89,6 +112,12 @@ func (z *Zone) Move(e *Entity, m Mark, motion schema.Part) {
 	e.moved = true
 }
 
+// Withdraw removes an entity that lives on elsewhere.
+func (z *Zone) Withdraw(e *Entity) {
+	e.Withdrawn = true
+	z.Despawn(e)
+}
+
 // Despawn removes an entity, which keeps its last values.
 func (z *Zone) Despawn(e *Entity) {
 	if e.Scoped() {
@@ -97,7 +126,7 @@ func (z *Zone) Despawn(e *Entity) {
 	e.Gone, z.slots[e.Slot] = true, nil
 	z.free = append(z.free, e.Slot)
 	z.count--
-	z.journal = append(z.journal, Change{e, Despawned})
+	z.journal = append(z.journal, Change{Entity: e, What: Despawned})
 }
 
 // End is the position after the journal's last entry.

@@ -1,0 +1,162 @@
+package host
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
+)
+
+// apply takes an owner's write into the world.
+func (h *Host) apply(now time.Duration, s *seat, r *replica.Replica, news replica.News) {
+	if news&replica.Spawned != 0 {
+		if e := h.bind(now, s, r); e != nil {
+			r.Bound = e
+		}
+	}
+	e, _ := r.Bound.(*entity)
+	switch {
+	case e == nil:
+		return
+	case e.Gone || e.Term != r.Term || e.Owner != s.id:
+		if !r.Withdrawn {
+			h.Drops[wire.DropStale]++
+		}
+		return
+	}
+	sample, motion := r.Newest()
+	if news&replica.Restated != 0 {
+		e.zone.SetState(e.Entity, r.State)
+		e.zone.SetFollowing(e.Entity, r.Following)
+	}
+	if news&replica.Moved != 0 {
+		h.move(now, s, e, sample, motion)
+	}
+	if r.Gone && !r.Withdrawn {
+		h.despawn(e)
+	}
+	if news == replica.Moved && !sample.Rest && sample.Tick > s.newest && h.Settings.Mode == wire.Hub {
+		h.noteArrival(now, s, sample.Tick)
+	}
+}
+
+func (h *Host) move(now time.Duration, s *seat, e *entity, mark world.Mark, motion schema.Part) {
+	if e.Kind.Speed > 0 {
+		switch e.leash.Check(now, h.Settings, e.Kind, mark, motion.Codes) {
+		case guard.Teleport:
+			h.report(now, s, e.ID, guard.Teleported)
+		case guard.Fast:
+			h.violated(now, s, wire.DropSpeed, e.ID, guard.TooFast)
+			return
+		case guard.Ahead:
+			h.Drops[wire.DropSpeed]++
+			return
+		}
+	}
+	e.zone.Move(e.Entity, mark, motion)
+}
+
+// noteArrival times an owner's first sample of a tick. In a crowd the owners take
+// turns, or the few arrivals that are remembered would always be the last ones.
+func (h *Host) noteArrival(now time.Duration, s *seat, tick wire.Tick) {
+	const perTick = 8
+	s.newest = tick
+	if turns := wire.Tick(h.movers/perTick + 1); (tick+wire.Tick(s.id))%turns == 0 {
+		h.lateness.Add(now - h.Settings.TimeOf(tick))
+	}
+	h.arrivals++
+}
+
+// bind returns the entity that a member's spawn writes to, creating it if it is new, or nil.
+func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
+	e, z := h.entities[r.ID], h.zones[r.Zone]
+	_, placed := r.ID.Placed()
+	switch verdict := h.judge(now, s, r, e); {
+	case verdict == ledger.Forged || verdict == ledger.Early: // no member knows more than the host has announced
+		h.violated(now, s, wire.DropForbidden, r.ID, guard.NotOwner)
+		return nil
+	case verdict == ledger.Current && r.Turn > 0:
+		return e
+	case verdict == ledger.Current && e == nil && z != nil && !z.isDead(r.ID):
+		if len(h.entities) < wire.EntityCeiling {
+			return h.spawn(z, r)
+		}
+		h.Drops[wire.DropLimit]++
+		return nil
+	}
+	h.Drops[wire.DropStale]++
+	if placed && r.Turn == 0 && z != nil {
+		h.settleFirstChange(z, r, e)
+	}
+	return nil
+}
+
+// judge rules on the authority that a spawn names. The entity is nil if it is unknown.
+func (h *Host) judge(now time.Duration, s *seat, r *replica.Replica, e *entity) ledger.Verdict {
+	state := &h.ledger.Announced
+	_, placed := r.ID.Placed()
+	switch {
+	case r.Owner != s.id || r.Epoch > state.Epoch():
+		return ledger.Forged
+	case r.Turn > 0 && (e == nil || r.Before(e.Term)):
+		return ledger.Stale
+	case r.Turn > 0 && e.Identity == r.Identity:
+		return ledger.Current
+	case r.Turn > 0:
+		return ledger.Forged
+	case placed:
+		return h.reigns.Judge(now, state, r.Zone, s.id, r.Epoch)
+	case !s.member.Leased(r.ID):
+		return ledger.Forged
+	case r.Epoch == s.member.Epoch && r.Zone == s.member.Zone:
+		return ledger.Current
+	case r.Epoch >= s.member.Epoch:
+		return ledger.Forged
+	}
+	// What it spawned for the zone just before it left stays there.
+	if z, ok := state.Zone(r.Zone); ok && r.Shared() && s.before != nil && r.Zone == s.before.Zone && r.Epoch == s.before.Epoch && z.Epoch <= r.Epoch {
+		return ledger.Current
+	}
+	return ledger.Stale
+}
+
+// settleFirstChange puts right a zone in which a master's first change to a
+// placed entity did not count, since the master and its peers believe in it.
+func (h *Host) settleFirstChange(z *zone, r *replica.Replica, e *entity) {
+	switch {
+	case z.isDead(r.ID):
+		z.dead[r.ID] = h.nextTerm(z.dead[r.ID])
+		z.tell(handover.Deed{ID: r.ID, Term: z.dead[r.ID], Gone: true})
+	case e == nil:
+		z.tell(handover.Deed{ID: r.ID, Term: r.Term})
+	case !r.Before(e.Term):
+		h.handOn(e, h.heir(e, 0), nil)
+	default:
+		z.tell(handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Held: e.holder == e.Owner})
+	}
+}
+
+// violated counts a write that broke a rule, and reports it.
+func (h *Host) violated(now time.Duration, s *seat, cause wire.Cause, id wire.EntityID, reason string) {
+	h.Drops[cause]++
+	h.report(now, s, id, reason)
+}
+
+// report tells a member's zone, and the moderator. In a mesh each member judges for itself.
+func (h *Host) report(now time.Duration, s *seat, id wire.EntityID, reason string) {
+	if h.Settings.Mode != wire.Hub || !s.reports.Allow(now, reason) {
+		return
+	}
+	note := wire.Note{Verb: wire.Violated, Member: s.id, Entity: id, Text: reason}
+	for _, other := range s.zone.seats {
+		other.note(note)
+	}
+	if m := h.seats[h.moderator()]; m != nil && m.zone != s.zone {
+		m.note(note)
+	}
+}

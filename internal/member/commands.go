@@ -1,0 +1,190 @@
+package member
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/ring"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A command is in one place at a time, so it runs once. It goes to the owner
+// that its sender knows. Anyone who turns out not to be the owner returns its
+// number, and the sender sends it again by way of the server, so nobody ever
+// speaks in another's name. An entity's record of what it has run keeps each
+// sender's commands in order.
+const (
+	// recallFor is how long a sender keeps a command in case it is returned.
+	recallFor = 30 * time.Second
+	// chainFor is how long a command is named by the next to the same entity.
+	chainFor = 10 * time.Second
+	// A command waits gapFor for the one before it, which a lost owner may have
+	// taken with it, and deedFor for this member to become its entity's owner.
+	gapFor  = 3 * time.Second
+	deedFor = 5 * time.Second
+
+	// forgotten, in a record of commands run, says that the record begins after a lost owner.
+	forgotten wire.MemberID = 0
+	// commandCost is added to a payload's length, for the memory that holds its command.
+	commandCost = 128
+)
+
+type keptCommand struct {
+	wire.Event
+	at   time.Duration
+	from *remote // nil for this member's own
+}
+
+// commander holds the commands that this member has sent, and those that wait here.
+type commander struct {
+	sent       ring.Queue[keptCommand] // by number
+	sentCost   int
+	lastNumber uint64
+	lastTo     map[wire.EntityID]uint64
+
+	waiting     []keptCommand
+	waitingCost int
+}
+
+// command sends an event to an entity's owner.
+func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) error {
+	via := m.server
+	switch target := m.here.entities[e.Entity]; {
+	case target == nil:
+	case target.Own != nil:
+		via = nil
+	default:
+		if e.Term = target.title; m.remote(target.Owner) != nil {
+			via = m.remote(target.Owner)
+		}
+	}
+	if !ev.Unreliable {
+		if via == nil && m.waitingCost+len(e.Payload) > link.MaxQueued || via != nil && !via.Link.Fits(link.Events, len(e.Payload)+commandCost) {
+			return errBacklog(ev)
+		}
+		m.forgetCommands(now)
+		m.lastNumber++
+		if last, ok := m.sentCommand(m.lastTo[e.Entity]); ok && now-last.at < chainFor {
+			e.After = last.Number
+		}
+		e.Number, m.lastTo[e.Entity] = m.lastNumber, m.lastNumber
+	}
+	msg := e.Marshal()
+	e.Payload = msg[len(msg)-len(e.Payload):]
+	if !ev.Unreliable {
+		m.sent.Push(keptCommand{Event: *e, at: now})
+		m.sentCost += len(e.Payload) + commandCost
+	}
+	if via == nil {
+		m.keep(now, nil, *e)
+	} else {
+		m.sendOn(now, via, msg, ev.Unreliable)
+	}
+	return nil
+}
+
+func (m *Member) sentCommand(number uint64) (*keptCommand, bool) {
+	i := sort.Search(m.sent.Len(), func(i int) bool { return m.sent.At(i).Number >= number })
+	if i == m.sent.Len() || m.sent.At(i).Number != number {
+		return nil, false
+	}
+	return m.sent.At(i), true
+}
+
+func (m *Member) forgetCommands(now time.Duration) {
+	for m.sent.Len() > 0 && (now-m.sent.At(0).at > recallFor || m.sentCost > 2*link.MaxQueued) {
+		old := m.sent.Pop()
+		if m.sentCost -= len(old.Payload) + commandCost; m.lastTo[old.Entity] == old.Number {
+			delete(m.lastTo, old.Entity)
+		}
+	}
+}
+
+// resend sends a command that has been returned by way of the server.
+func (m *Member) resend(now time.Duration, number uint64) {
+	if c, ok := m.sentCommand(number); ok {
+		m.sendOn(now, m.server, c.Marshal(), false)
+	} else {
+		m.Drops[wire.DropStale]++
+	}
+}
+
+func (m *Member) keep(now time.Duration, from *remote, e wire.Event) {
+	m.waiting = append(m.waiting, keptCommand{e, now, from})
+	m.waitingCost += len(e.Payload) + commandCost
+}
+
+// runWaiting goes over the commands that wait here until no more can run.
+func (m *Member) runWaiting(now time.Duration, out []Delivery) []Delivery {
+	for again := len(m.waiting) > 0; again; {
+		ran := len(out)
+		m.waiting = slices.DeleteFunc(m.waiting, func(c keptCommand) (done bool) {
+			if out, done = m.run(now, &c, out); done {
+				m.waitingCost -= len(c.Payload) + commandCost
+			}
+			return done
+		})
+		again = len(out) > ran && len(m.waiting) > 0
+	}
+	if len(m.waiting) == 0 {
+		m.waiting = nil
+	}
+	return out
+}
+
+// run delivers a command, returns it or drops it, or reports that it must wait.
+func (m *Member) run(now time.Duration, c *keptCommand, out []Delivery) (_ []Delivery, done bool) {
+	st, ev, waited := m.here, m.Schema.Events[c.Type], now-c.at
+	e := st.entities[c.Entity]
+	_, buried := st.buried[c.Entity]
+	_, placed := c.Entity.Placed()
+	switch {
+	case m.leaving:
+	case e != nil && e.Own != nil && !e.Own.Yielded:
+		if e.Own.Ran == nil {
+			e.Own.Ran = handover.Ran{}
+		}
+		last, known := e.Own.Ran[c.From]
+		if last < c.After && waited < gapFor && (known || e.Own.Ran[forgotten] == 0) {
+			return out, false
+		}
+		e.Own.Ran[c.From] = max(last, c.Number)
+		return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
+	case e != nil && e.Own != nil && m.next == nil, m.next != nil && c.Zone == m.next.zone && !m.next.served:
+		return out, false
+	case e == nil && (buried && st.isBuried(c.Entity, c.Term) || c.from == m.server && c.Term == wire.Term{} && !placed):
+		m.Drops[wire.DropGone]++
+		return out, true
+	case c.Zone == m.latest().zone && (e == nil && (placed || c.Term.Turn > 0) || e != nil && e.title.Before(c.Term)):
+		// Its deed has yet to come, or the game has yet to place it.
+		if waited < deedFor {
+			return out, false
+		}
+		if c.from == m.server {
+			m.Drops[wire.DropGone]++
+			return out, true
+		}
+	}
+	m.giveBack(now, c)
+	return out, true
+}
+
+func (m *Member) giveBack(now time.Duration, c *keptCommand) {
+	via := m.server
+	if m.settings.Mode == wire.Mesh {
+		via = m.remote(c.From)
+	}
+	switch {
+	case c.Number == 0 || via == nil && c.From != m.id:
+		m.Drops[wire.DropGone]++
+	case c.From == m.id:
+		m.resend(now, c.Number)
+	default:
+		back := wire.Event{Type: c.Type, From: m.id, Audience: wire.Returned, To: []wire.MemberID{c.From}, Command: wire.Command{Number: c.Number}}
+		m.sendOn(now, via, back.Marshal(), false)
+	}
+}

@@ -1,0 +1,331 @@
+package member
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
+)
+
+// maxYielding bytes of yields may be on their way. The rest are tried again in the next batch.
+const maxYielding = link.MaxQueued / 2
+
+// Place returns the zone's entity at an index, which has a copy of v unless it is there already.
+func (m *Member) Place(kind *schema.Kind, index int, v *schema.Value) (*Entity, error) {
+	st := m.here
+	id := wire.PlacedID(st.zone, index)
+	e := st.entities[id]
+	switch _, dead := st.buried[id]; {
+	case e != nil && e.Kind != kind:
+		return nil, wire.Errorf(wire.ErrSchema, "cannot place a %s at index %d: a %s is there, and a zone's kinds share its indexes", kind.Name, index, e.Kind.Name)
+	case e == nil && dead:
+		return nil, wire.Errorf(wire.ErrGone, "the %s at index %d has been despawned", kind.Name, index)
+	case e == nil && len(st.entities) >= wire.MaxEntities:
+		return nil, errFull(kind)
+	case e == nil:
+		e = &Entity{ID: id, Kind: kind}
+		st.add(e)
+	}
+	if e.Placed == nil {
+		e.Placed = new(schema.Value)
+		e.Placed.CopyFrom(v)
+		if e.Pristine() {
+			m.assignPristine(e)
+		}
+	}
+	if kind.Control == schema.Nearest && !st.placedNearest {
+		st.placedNearest = m.settings.Mode == wire.Mesh || m.Request(wire.Note{Verb: wire.PlacedNearest}) == nil
+	}
+	return e, nil
+}
+
+// assignPristine gives a placed entity that has never changed to the master.
+func (m *Member) assignPristine(e *Entity) {
+	if m.disown(e); e.title == (wire.Term{}) {
+		e.Owner = m.here.master.Master
+	}
+	if e.title == (wire.Term{}) && e.Owner == m.id {
+		e.Own = &Owned{entity: e, Ran: handover.Ran{}}
+		e.Own.Value.CopyFrom(e.Placed)
+	}
+}
+
+func (m *Member) followMaster(now time.Duration) {
+	st := m.here
+	z, _ := m.ledger.Zone(st.zone)
+	if m.next != nil || z.Since == st.master.Since {
+		return
+	}
+	st.master = z
+	for _, e := range st.where((*Entity).Pristine) {
+		m.assignPristine(e)
+		m.touch(now, e, m.server.behind)
+	}
+}
+
+// unchange takes back a first change to a placed entity that never counted.
+func (m *Member) unchange(now time.Duration, e *Entity) {
+	m.touch(now, e, true)
+	if e.Placed == nil {
+		m.end(now, e, e.basis)
+		delete(m.here.buried, e.ID)
+		return
+	}
+	e.title, e.basis, e.Replica = wire.Term{}, wire.Term{}, nil
+	m.assignPristine(e)
+}
+
+func (m *Member) readDeeds(msg []byte) error {
+	zone, deeds, err := handover.Parse(msg, m.Schema)
+	st := m.latest()
+	if err != nil || st == nil || zone != st.zone {
+		return err
+	}
+	for _, d := range deeds {
+		old, waiting := st.deeds[d.ID]
+		switch {
+		case msg[0] == wire.MsgAsk:
+			st.asks[d.ID] = d
+			continue
+		case waiting && d.Before(old.Term):
+			continue
+		case waiting && d.Term == old.Term && d.Estate == nil:
+			d.Estate = old.Estate
+		}
+		st.deeds[d.ID], st.arrived = d, append(st.arrived, d.ID)
+	}
+	if len(st.arrived) > 2*len(st.deeds)+1024 {
+		st.arrived = slices.Sorted(maps.Keys(st.deeds))
+	}
+	return nil
+}
+
+func (m *Member) takeDeeds(now time.Duration) {
+	st := m.here
+	for _, id := range st.arrived {
+		d, ok := st.deeds[id]
+		if !ok {
+			continue
+		}
+		delete(st.deeds, id)
+		switch e := st.entities[id]; {
+		case d.Gone && e != nil:
+			m.touch(now, e, true)
+			m.end(now, e, d.Term)
+		case d.Gone:
+			st.bury(now, id, d.Term)
+		case d.Owner == 0 && e != nil && e.title == d.Term:
+			m.unchange(now, e)
+		case d.Owner == 0 || st.isBuried(id, d.Term) || e != nil && d.Before(e.title):
+		case d.Estate != nil && d.Owner == m.id:
+			m.inherit(now, e, d)
+		case e == nil:
+			st.deeds[id] = d // its spawn is on its way
+		case e.Own != nil && d.Term == e.basis:
+			e.Own.held = d.Held
+		default:
+			m.entitle(now, e, d)
+		}
+	}
+	st.arrived = nil
+}
+
+// entitle takes the news that another member owns an entity.
+func (m *Member) entitle(now time.Duration, e *Entity, d handover.Deed) {
+	m.disown(e)
+	if e.title, e.Owner = d.Term, d.Owner; e.Replica != nil && e.source != m.server && e.basis.Before(d.Term) {
+		e.Replica = nil // whatever else its last owner writes is stale
+	}
+	m.touch(now, e, m.server.behind)
+}
+
+// inherit makes an entity this member's. After a lost owner it keeps the motion
+// that it has seen, if that is newer than the server's.
+func (m *Member) inherit(now time.Duration, e *Entity, d handover.Deed) {
+	estate := d.Estate
+	if e != nil && e.Kind != estate.Kind {
+		m.touch(now, e, true)
+		m.end(now, e, wire.Term{})
+		e = nil
+	}
+	if e == nil {
+		e = &Entity{ID: d.ID, Kind: estate.Kind}
+		m.here.entities[e.ID] = e
+	}
+	if o := e.Own; o != nil && !e.Pristine() && e.basis.Turn+1 == d.Turn {
+		m.withdraw(o) // nobody has had it in between
+	} else {
+		o = &Owned{entity: e, Value: estate.Value, Following: estate.Following, Ran: estate.Ran, jumps: estate.Mark.Jumps, sampled: estate.Mark.Tick}
+		if r := e.Replica; r != nil && o.Ran == nil && r.Turn+1 == d.Turn {
+			if sample, motion := r.Newest(); sample.Tick > o.sampled && !sample.Refused {
+				o.Value.Motion.CopyFrom(motion)
+				o.sampled, o.jumps = sample.Tick, sample.Jumps
+			}
+		}
+		if o.Ran == nil {
+			o.Ran = handover.Ran{forgotten: 1}
+		}
+		o.Value.Pose = make([]float64, e.Kind.PoseSize)
+		e.Kind.Expand(o.Value.Motion.Codes, o.Value.Pose)
+		m.disown(e)
+		e.Own = o
+	}
+	e.Replica, e.title, e.Owner = nil, d.Term, m.id
+	e.Own.Yielded, e.Own.held = false, d.Held
+	m.publishOwn(now, e, d.Term)
+	m.touch(now, e, m.server.behind)
+	m.unpushed = true
+}
+
+// disown ends this member's ownership, if it has any.
+func (m *Member) disown(e *Entity) {
+	if e.Own != nil {
+		m.withdraw(e.Own)
+		e.Own = nil
+	}
+}
+
+// Hold asks for an entity. The answer is a note with the number.
+func (m *Member) Hold(now time.Duration, e *Entity, number uint64) error {
+	if o := e.Own; o != nil && !o.Yielded {
+		m.change(now, o)
+		o.held = true
+	}
+	return m.Request(wire.Note{Verb: wire.Hold, Entity: e.ID, Number: number})
+}
+
+func (m *Member) look(n wire.Note) {
+	if st := m.latest(); m.ledger.Member(n.Member) != nil {
+		st.views[n.Member] = replica.ParseView([]byte(n.Text))
+	}
+}
+
+// EndFrame follows the game's handlers: it yields what has been asked for, now
+// that its commands have run, and what another member is nearer to.
+func (m *Member) EndFrame(now time.Duration) {
+	if m.entering {
+		m.arrive()
+	}
+	if m.offline || m.next != nil || m.leaving {
+		return
+	}
+	st := m.here
+	var yields []handover.Deed
+	if len(st.asks) > 0 {
+		for _, id := range slices.Sorted(maps.Keys(st.asks)) {
+			ask := st.asks[id]
+			if e := st.entities[id]; e != nil && e.Own != nil && !e.Own.Yielded && (ask.Term == e.basis || ask.Term == wire.Term{} && e.basis.Turn == 0) {
+				yields = append(yields, m.yield(now, e, ask.Owner))
+			}
+		}
+		clear(st.asks)
+	}
+	if handover.Due(m.settings, m.reviewed, m.tick) {
+		m.reviewed = m.tick
+		yields = m.yieldToNearest(now, yields)
+	}
+	m.sendYields(yields)
+}
+
+// yieldToNearest looks after what the server cannot: every entity in a mesh,
+// and in a hub the placed ones that it has not heard of.
+func (m *Member) yieldToNearest(now time.Duration, yields []handover.Deed) []handover.Deed {
+	st, mesh := m.here, m.settings.Mode == wire.Mesh
+	if !mesh && (!st.placedNearest || st.master.Master != m.id) || !slices.ContainsFunc(m.Schema.Kinds, isNearest) {
+		return yields
+	}
+	m.crowd.Reset()
+	add := func(id wire.MemberID, view replica.View) {
+		if who := m.ledger.Member(id); who != nil && who.Zone == st.zone && who.Active() {
+			if rect, ok := view.Rect(); ok {
+				m.crowd.Add(id, rect)
+			}
+		}
+	}
+	add(m.id, m.view)
+	for id, view := range st.views {
+		add(id, view)
+	}
+	for _, r := range m.remotes[1:] {
+		if r.here == r.member.Epoch {
+			add(r.id, r.View())
+		}
+	}
+	heir := func(e *Entity) wire.MemberID {
+		o := e.Own
+		if o == nil || o.Yielded || o.held || o.Following != nil || !isNearest(e.Kind) || !mesh && !e.Pristine() {
+			return m.id
+		}
+		x, y, _ := e.Kind.Locate(o.Value.Motion.Codes)
+		return m.crowd.Nearest(x, y, m.id)
+	}
+	for _, e := range st.where(func(e *Entity) bool { return heir(e) != m.id }) {
+		if m.server.Link.Queued(link.Control) < maxYielding {
+			yields = append(yields, m.yield(now, e, heir(e)))
+		}
+	}
+	return yields
+}
+
+func isNearest(k *schema.Kind) bool { return k.Control == schema.Nearest && k.Positioned }
+
+// yieldAll gives up the zone's shared entities, before leaving it. The ledger passes on those that never changed.
+func (m *Member) yieldAll(now time.Duration) {
+	var yields []handover.Deed
+	for _, e := range m.here.where(func(e *Entity) bool { return e.Own != nil && !e.Own.Yielded && e.shared() }) {
+		if e.Pristine() {
+			e.Own.Yielded = true
+			m.touch(now, e, true)
+		} else {
+			yields = append(yields, m.yield(now, e, 0))
+		}
+	}
+	m.sendYields(yields)
+}
+
+// yield stops this member writing an entity, and returns what its heir needs.
+func (m *Member) yield(now time.Duration, e *Entity, heir wire.MemberID) handover.Deed {
+	o := e.Own
+	m.change(now, o)
+	m.rest(now, o)
+	o.Yielded, o.yieldedAt = true, now
+	m.yielding = append(m.yielding, o)
+	m.touch(now, e, false)
+	maps.DeleteFunc(o.Ran, func(id wire.MemberID, _ uint64) bool { return id != forgotten && m.ledger.Member(id) == nil })
+	return handover.Deed{ID: e.ID, Owner: heir, Term: e.basis, Estate: &handover.Estate{
+		Kind: e.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran,
+		Mark: world.Mark{Tick: o.sampled, Jumps: o.jumps},
+	}}
+}
+
+// sendYields asks for no prompt ack: the deeds that answer will carry it.
+func (m *Member) sendYields(yields []handover.Deed) {
+	for len(yields) > 0 {
+		var msg []byte
+		msg, yields = handover.Marshal(wire.MsgYield, m.here.zone, yields)
+		m.server.SendControl(m.id, msg)
+		m.server.Release()
+		m.released = true
+	}
+}
+
+// resumeUnanswered takes back the entities whose yield has had no answer, so
+// that a game does not stand still for want of the server.
+func (m *Member) resumeUnanswered(now time.Duration) {
+	m.yielding = slices.DeleteFunc(m.yielding, func(o *Owned) bool {
+		if !o.Yielded || o.entity.Own != o {
+			return true
+		}
+		if m.next == nil && !m.leaving && now-o.yieldedAt >= handover.Patience {
+			o.Yielded = false
+			m.touch(now, o.entity, false)
+		}
+		return !o.Yielded
+	})
+}

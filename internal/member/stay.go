@@ -1,0 +1,218 @@
+package member
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/world"
+)
+
+// buriedFor is how long a spawned entity's end is remembered, so that a link
+// which has been blocked cannot bring it back. It outlasts the usual seat time.
+const buriedFor = 5 * time.Minute
+
+// A stay is one visit to one zone. While the member moves it has two: the game
+// plays on in one, and the links fill the next.
+//
+// What comes from the links only piles up in a stay. It takes effect in TakeNews,
+// so an entity never changes hands between two of the game's calls.
+type stay struct {
+	zone   wire.ZoneID
+	epoch  wire.Epoch
+	served bool // all that was there at the start has come
+	master ledger.Zone
+
+	entities map[wire.EntityID]*Entity
+	buried   map[wire.EntityID]burial
+	pruneAt  int // the size at which buried is next searched for what can be forgotten
+
+	changes   []change
+	changesAt int // the length at which changes is next searched for what was missed
+	// deeds holds the newest for each entity that is in arrived, or that has not come yet.
+	deeds   map[wire.EntityID]handover.Deed
+	arrived []wire.EntityID
+	asks    map[wire.EntityID]handover.Deed
+
+	placedNearest bool
+	views         map[wire.MemberID]replica.View // in a hub, as told to the master
+}
+
+type burial struct {
+	wire.Term
+	at time.Duration
+}
+
+// An Entity is one of the zone's, whoever owns it. Its values are Own's if that
+// is set, or else Replica's if that is, or else as they last were.
+type Entity struct {
+	ID    wire.EntityID
+	Kind  *schema.Kind
+	Owner wire.MemberID
+
+	listed bool // in the news
+	// Ended is set once it is gone from the zone.
+	Ended bool
+	// CatchingUp is set if what has changed is not news.
+	CatchingUp bool
+
+	Own     *Owned
+	Replica *replica.Replica
+	// ChangedAt is the local time of the last change.
+	ChangedAt time.Duration
+	// Shown is the caller's to use.
+	Shown any
+
+	// title is the last term that is known to have begun, and basis that of the
+	// values. Both are zero for a placed entity that has not changed.
+	title, basis wire.Term
+	source       *remote
+	// Placed is the value that Place was given, if it has been called.
+	Placed *schema.Value
+	leash  *guard.Leash
+}
+
+// Pristine reports whether the entity is placed and has never changed.
+func (e *Entity) Pristine() bool { return e.basis == wire.Term{} }
+
+func (e *Entity) shared() bool { return (&world.Identity{ID: e.ID, Kind: e.Kind}).Shared() }
+
+func newStay(me *ledger.Member) *stay {
+	return &stay{
+		zone: me.Zone, epoch: me.Epoch,
+		entities: map[wire.EntityID]*Entity{}, buried: map[wire.EntityID]burial{},
+		deeds: map[wire.EntityID]handover.Deed{}, asks: map[wire.EntityID]handover.Deed{},
+		views: map[wire.MemberID]replica.View{},
+	}
+}
+
+// latest is the stay that the links are filling.
+func (m *Member) latest() *stay { return cmp.Or(m.next, m.here) }
+
+// Zone is where the game is, and Master that zone's master as of the last TakeNews.
+func (m *Member) Zone() (zone wire.ZoneID, master wire.MemberID) {
+	return m.here.zone, m.here.master.Master
+}
+
+// Has reports whether an entity is in the zone where the game is.
+func (m *Member) Has(e *Entity) bool { return m.here.entities[e.ID] == e }
+
+// add adds an entity, under the deed that was waiting for it.
+func (st *stay) add(e *Entity) {
+	st.entities[e.ID] = e
+	if d, ok := st.deeds[e.ID]; ok && d.Estate == nil && !d.Gone && d.Owner != 0 {
+		e.title, e.Owner = d.Term, d.Owner
+		delete(st.deeds, e.ID)
+	}
+}
+
+// where returns the entities that match, in the order of their IDs.
+func (st *stay) where(match func(*Entity) bool) (found []*Entity) {
+	for _, e := range st.entities {
+		if match(e) {
+			found = append(found, e)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Entity) int { return cmp.Compare(a.ID, b.ID) })
+	return found
+}
+
+func (st *stay) bury(now time.Duration, id wire.EntityID, term wire.Term) {
+	if len(st.buried) >= st.pruneAt {
+		maps.DeleteFunc(st.buried, func(id wire.EntityID, b burial) bool {
+			_, placed := id.Placed()
+			return !placed && now-b.at > buriedFor
+		})
+		st.pruneAt = 2*len(st.buried) + 1024
+	}
+	if old, ok := st.buried[id]; !ok || old.Before(term) {
+		st.buried[id] = burial{term, now}
+	}
+	if d, ok := st.deeds[id]; ok && !term.Before(d.Term) && d.Estate == nil {
+		delete(st.deeds, id)
+	}
+}
+
+// isBuried reports whether an entity ended in a term or a later one. An heir
+// who never heard of a lost owner's despawn undoes it.
+func (st *stay) isBuried(id wire.EntityID, term wire.Term) bool {
+	b, ok := st.buried[id]
+	return ok && !b.Before(term)
+}
+
+// moved starts the next stay, when the ledger has this member in another zone.
+func (m *Member) moved(now time.Duration, me *ledger.Member) {
+	m.next = newStay(me)
+	for _, r := range m.remotes[1:] {
+		m.serve(now, r)
+	}
+}
+
+// enter makes the next stay the game's. The entities that stay with this member
+// come along, and are held back from the new zone until the frame is over.
+func (m *Member) enter(now time.Duration) {
+	old := m.here
+	m.here, m.next, m.entering = m.next, nil, true
+	for _, e := range old.where(func(e *Entity) bool { return e.Own != nil }) {
+		if m.withdraw(e.Own); !e.shared() {
+			e.title = wire.Term{Epoch: m.here.epoch}
+			m.here.entities[e.ID] = e
+			m.publishOwn(now, e, e.title)
+			m.arrivals = append(m.arrivals, e)
+		}
+	}
+	m.yielding = nil
+	for _, r := range m.remotes[1:] {
+		m.serve(now, r)
+		m.sayHere(r)
+	}
+	m.pace(m.server)
+}
+
+// arrive shows the new zone this member's entities, as the game's handlers have left them.
+func (m *Member) arrive() {
+	for _, e := range m.arrivals {
+		if o := e.Own; !o.Gone && !o.shows(o.Value.Motion) {
+			m.sample(o, o.sampled+1, o.Value.Motion)
+		}
+	}
+	m.entering, m.arrivals = false, nil
+	for _, r := range m.remotes {
+		m.pace(r)
+		r.Push()
+	}
+}
+
+// serve gives a member of a mesh this member's entities if the two are in one zone, and otherwise none.
+func (m *Member) serve(now time.Duration, r *remote) {
+	together := m.next == nil && r.member.Zone == m.here.zone
+	switch {
+	case together:
+		r.SetView(m.view)
+		r.Serve(now, &m.zone, m.tick, r.member.Epoch)
+		r.Served(r.member.Epoch)
+	case r.together:
+		r.Serve(now, new(world.Zone), m.tick, 0)
+	}
+	r.together = together
+	m.pace(r)
+}
+
+// pace holds this member's entities back from one who is still taking in the
+// server's copy of the zone, so that nothing it then hears from here is older than that.
+func (m *Member) pace(r *remote) {
+	r.Pause(m.entering || r.id != 0 && r.here != r.member.Epoch)
+}
+
+func (m *Member) sayHere(r *remote) {
+	r.Link.Insist(link.Control, wire.Note{Verb: wire.Here, Number: uint64(m.here.epoch)}.Marshal())
+	r.Link.Push()
+}

@@ -1,0 +1,58 @@
+package warren
+
+import "github.com/warren/warren/internal/wire"
+
+// Party is this member's party, or nil if it is in none. The leader comes
+// first: that is whoever has been in it longest. A party of one ends.
+func (r *Room) Party() (ids []MemberID) {
+	for _, id := range r.core.Party() {
+		ids = append(ids, MemberID(id))
+	}
+	return ids
+}
+
+// OnParty calls f when this member's party has changed.
+func (r *Room) OnParty(f func()) (remove func()) { return r.onParty.add(f) }
+
+// Invite asks another member, in any zone, into this member's party. That is formed when the first accepts.
+func (r *Room) Invite(m MemberID) error {
+	return r.aboutMember(wire.Note{Verb: wire.Invite, Member: wire.MemberID(m)})
+}
+
+// OnInvite calls f for each invitation that comes.
+func (r *Room) OnInvite(f func(Invitation)) (remove func()) { return r.onInvite.add(f) }
+
+// LeaveParty takes this member out of its party, if it is in one.
+func (r *Room) LeaveParty() error { return r.core.Request(wire.Note{Verb: wire.LeaveParty}) }
+
+// An Invitation may be kept and answered later. Only the first answer counts.
+type Invitation struct {
+	From MemberID
+	room *Room
+}
+
+// Accept moves this member from any party that it is in to the inviter's. It
+// returns ErrGone if the inviter has left the room.
+func (i Invitation) Accept() error { return i.answer(wire.Accept) }
+
+// Decline ends the invitation. The inviter is not told.
+func (i Invitation) Decline() error { return i.answer(wire.Decline) }
+
+func (i Invitation) answer(verb wire.Verb) error {
+	if i.room == nil {
+		return wire.Errorf(ErrGone, "this Invitation did not come from OnInvite")
+	}
+	return i.room.aboutMember(wire.Note{Verb: verb, Member: wire.MemberID(i.From)})
+}
+
+// aboutMember sends a request that names another member.
+func (r *Room) aboutMember(n wire.Note) error {
+	switch {
+	case r.core.Left():
+	case MemberID(n.Member) == r.Me():
+		return wire.Errorf(ErrRefused, "member %d is this member itself", n.Member)
+	case r.core.Member(n.Member) == nil:
+		return wire.Errorf(ErrGone, "member %d is not in room %q", n.Member, r.Name())
+	}
+	return r.core.Request(n)
+}

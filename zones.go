@@ -1,0 +1,47 @@
+package warren
+
+import "github.com/warren/warren/internal/wire"
+
+// IsEncounter reports whether the zone is one that StartEncounter made.
+func (z ZoneID) IsEncounter() bool { return wire.ZoneID(z) >= wire.FirstEncounter }
+
+// Zone is where this member plays. It changes just before OnEnter runs.
+func (r *Room) Zone() ZoneID { return ZoneID(r.core.Zone) }
+
+// Enter moves this member, with its Spawner entities, to a zone. It stays in
+// the old one until OnEnter runs. Entering the zone that it is in does nothing.
+func (r *Room) Enter(z ZoneID) error {
+	if z.IsEncounter() {
+		return wire.Errorf(ErrRefused, "zone %d is an encounter's, which nobody can enter; a game's own zones are below 2^31", z)
+	}
+	return r.core.Request(wire.Note{Verb: wire.Enter, Number: uint64(z)})
+}
+
+// OnEnter calls f when this member has come to a zone, and in the first Update.
+// The zone's entities can be read by then. It is the place to call Place, and to
+// move one's own entities: the new zone first sees them as f leaves them.
+func (r *Room) OnEnter(f func(z ZoneID)) (remove func()) { return r.onEnter.add(f) }
+
+// Master is the master of this member's zone. The server replaces a master who
+// leaves the zone, is Away, or has not called Update for 2 seconds.
+func (r *Room) Master() MemberID { return MemberID(r.core.Master) }
+
+// OnMaster calls f when the zone's master changes, and after each OnEnter.
+func (r *Room) OnMaster(f func(MemberID)) (remove func()) { return r.onMaster.add(f) }
+
+// StartEncounter moves this member's party, or it alone, to a fresh zone that
+// nobody else can enter. The zones that they come from stay occupied meanwhile.
+func (r *Room) StartEncounter() error {
+	if r.Zone().IsEncounter() {
+		return wire.Errorf(ErrRefused, "this member is in an encounter already")
+	}
+	return r.core.Request(wire.Note{Verb: wire.StartEncounter})
+}
+
+// EndEncounter returns everyone in this member's encounter to the zone that each came from.
+func (r *Room) EndEncounter() error {
+	if !r.Zone().IsEncounter() {
+		return wire.Errorf(ErrRefused, "this member is in no encounter")
+	}
+	return r.core.Request(wire.Note{Verb: wire.EndEncounter})
+}
