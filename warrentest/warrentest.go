@@ -130,8 +130,9 @@ func (n *Network) Run(d time.Duration) {
 // Settle runs frames until nothing but keepalives is in flight: whatever can
 // arrive has arrived, its handlers have run, and Smooth has come to rest. Members
 // who are cut from the server, frozen or crashed have gone Away, and the rest are
-// back. Each pair in a mesh that can connect directly has done so, which after a
-// long cut may take a virtual minute, and each pair that cannot is relayed.
+// back. Handovers that are due have been made. Each pair in a mesh that can
+// connect directly has done so, which after a long cut may take a virtual
+// minute, and each pair that cannot is relayed.
 //
 // If play has not stopped after ten virtual minutes, Settle fails the test.
 func (n *Network) Settle() {

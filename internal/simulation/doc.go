@@ -4,5 +4,5 @@
 // A seed decides everything, so a failure can be replayed:
 //
 //	go test ./internal/simulation -seeds 5000    # more seeds
-//	go test ./internal/simulation -seed 1234 -v  # one seed, with its faults logged
+//	go test ./internal/simulation -seed 1234 -v  # one seed, with its faults and the history of the entity at fault
 package simulation

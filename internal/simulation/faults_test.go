@@ -47,14 +47,14 @@ func (r *run) lasting(d time.Duration, what string, end func(), of ...*disturban
 func (r *run) stirFaults() {
 	r.endFaults(r.net.Now())
 	present := slices.DeleteFunc(slices.Clone(r.players), func(p *player) bool { return p.gone })
-	if r.every(2*time.Second) && len(present) > 0 {
+	if r.every(2*time.Second*r.calm) && len(present) > 0 {
 		oneOf(r, present...).suffer()
 	}
-	if r.settings.Mode == warren.Mesh && r.every(3*time.Second) && len(present) > 1 {
+	if r.settings.Mode == warren.Mesh && r.every(3*time.Second*r.calm) && len(present) > 1 {
 		r.dice.Shuffle(len(present), func(i, j int) { present[i], present[j] = present[j], present[i] })
 		present[0].sufferWith(present[1])
 	}
-	if r.every(90 * time.Second) {
+	if r.every(90 * time.Second * r.calm) {
 		r.lasting(6*time.Second, "the server is down", r.net.Server().Stop(), &r.outage)
 	}
 	if r.every(20*time.Second) && len(present) > 1 {
@@ -83,6 +83,9 @@ func (r *run) endFaults(by time.Duration) {
 func (r *run) heal() {
 	r.log("every fault ends")
 	r.endFaults(r.net.Now() + time.Hour)
+	for _, p := range r.inReach() {
+		p.release()
+	}
 }
 
 func (p *player) suffer() {
@@ -106,15 +109,16 @@ func (p *player) suffer() {
 		p.lasting(p.cutTime(), "  is cut from the server", func() { heal(); p.cut-- }, &p.trouble, &p.absence)
 	case 1:
 		heal := m.Isolate()
+		p.isolated++
 		p.cut++
-		p.lasting(p.cutTime(), "  is cut from everyone", func() { heal(); p.cut-- }, &p.trouble, &p.absence, &p.static)
+		p.lasting(p.cutTime(), "  is cut from everyone", func() { heal(); p.cut--; p.isolated-- }, &p.trouble, &p.absence, &p.static)
 	case 2:
 		thaw := m.Freeze()
 		p.frozen++
 		p.lasting(6*time.Second, "  is frozen", func() { thaw(); p.frozen-- }, &p.trouble, &p.absence, &p.static)
 	case 3:
 		m.Loading = true
-		p.lasting(6*time.Second, "  calls no Update", func() { m.Loading = false })
+		p.lasting(6*time.Second, "  calls no Update", func() { m.Loading = false }, &p.idling)
 	case 4:
 		m.BreakStream()
 		p.lasting(time.Millisecond, "  has its connection reset", func() {}, &p.trouble)
@@ -169,5 +173,7 @@ func (p *player) depart() {
 		return
 	}
 	p.log("member %d leaves", p.id)
-	_ = p.room.Leave() // under faults it may fail to deliver, like a crash
+	// Under faults it may fail to deliver, like a crash.
+	began := p.net.Now()
+	p.leftCleanly = p.room.Leave() == nil && !p.lostSince(began) && p.net.Now()-began < time.Second
 }

@@ -10,11 +10,13 @@ import (
 
 // A mob's state says which write it came from, so that a torn or stale one shows.
 type mob struct {
-	Pos     warren.Vec2 `warren:"position,min=0,max=256,step=1/16"`
-	Stride  int         `warren:"motion"` // counts the writes of motion
-	Version int         // counts the writes of state
-	Seal    uint32      // changes with every Version
-	Load    string      // changes with some
+	Pos     warren.Vec2   `warren:"position,min=0,max=256,step=1/16"`
+	Stride  int           `warren:"motion"` // counts the writes of motion
+	Version int           // counts the writes of state
+	Seal    uint32        // changes with every Version
+	Load    string        // changes with some
+	Zone    warren.ZoneID // its owner's
+	Stay    int           // counts its owner's zones
 }
 
 // A note is an event that says which of its sender's it is.
@@ -62,19 +64,25 @@ type player struct {
 	id      warren.MemberID
 	zone    warren.ZoneID
 	view    warren.Rect
+	looked  bool // it has set a view
+	roams   bool // it changes zone, and joins parties
+	stay    int  // counts its OnEnters
+	keeper
 
-	updated           bool
-	gone              bool // it left, crashed or lost its seat
-	cut, frozen       int
-	relayOnly, walled bool             // it wants no direct path, or can have none
-	static            disturbance      // on its direct paths
-	bonds             map[*player]bool // those to whom it has a direct path that nothing has disturbed
-	trouble, absence  disturbance      // excuses for being Away, and for losing the seat
+	updated               bool
+	gone                  bool // it left, crashed or lost its seat
+	cut, isolated, frozen int
+	idling                disturbance      // without Update
+	relayOnly, walled     bool             // it wants no direct path, or can have none
+	static                disturbance      // on its direct paths
+	bonds                 map[*player]bool // those to whom it has a direct path that nothing has disturbed
+	trouble, absence      disturbance      // excuses for being Away, and for losing the seat
 
 	owned            []*truth
 	letters, shouted []posting
 
-	versions map[warren.EntityID]int // of each mob announced, or despawned
+	versions map[warren.EntityID]int // of each mob announced
+	newest   map[warren.EntityID]int // of each mob ever seen, or despawned
 	nextFrom map[warren.MemberID]int // the first letter from each sender that may still come
 	shouts   map[[2]int]bool
 }
@@ -84,6 +92,7 @@ func (r *run) join() {
 		run: r, machine: r.net.NewMember(), zone: warren.ZoneID(r.dice.IntN(r.zones)), view: wholeWorld,
 		versions: map[warren.EntityID]int{}, nextFrom: map[warren.MemberID]int{}, shouts: map[[2]int]bool{},
 		relayOnly: r.chance(0.15), bonds: map[*player]bool{},
+		roams: r.roaming && r.chance(0.7), newest: map[warren.EntityID]int{},
 	}
 	if r.chance(0.1) {
 		r.log("the next member's NAT allows no direct path")
@@ -101,11 +110,13 @@ func (r *run) join() {
 			old.machine.Crash()
 			old.gone = true
 		}
-		r.players, r.mobs = nil, map[warren.EntityID]*truth{}
+		r.players, r.commands, r.mobs = nil, nil, map[warren.EntityID]*truth{}
 	}
 	r.players = append(r.players, p)
 	r.log("member %d has joined zone %d, RelayOnly: %v", p.id, p.zone, p.relayOnly)
 	p.watch()
+	p.watchZone()
+	p.watchBeasts()
 }
 
 func (r *run) player(id warren.MemberID) *player {
@@ -116,7 +127,7 @@ func (r *run) player(id warren.MemberID) *player {
 	return r.players[i]
 }
 
-func (p *player) active() bool { return !p.gone && p.frozen == 0 && !p.machine.Loading }
+func (p *player) active() bool { return p.stay > 0 && !p.gone && p.frozen == 0 && !p.machine.Loading }
 
 // act is one frame of play.
 func (p *player) act() {
@@ -169,12 +180,12 @@ func (p *player) burst() {
 }
 
 func (p *player) look(view warren.Rect) {
-	p.view = view
+	p.view, p.looked = view, true
 	p.room.SetView(view)
 }
 
 func (p *player) spawn() {
-	m := &truth{owner: p, kind: oneOf(p.run, kinds[0], kinds[0], kinds[1]), now: mob{Pos: p.somewhere(), Seal: p.dice.Uint32()}}
+	m := &truth{owner: p, kind: oneOf(p.run, kinds[0], kinds[0], kinds[1]), now: mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone, Stay: p.stay}}
 	if p.chance(0.03) {
 		m.now.Load = p.text(p.dice.IntN(4000))
 	}
@@ -239,18 +250,21 @@ func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
 	members := p.room.Members()
 	named := []warren.MemberID{oneOf(p.run, members...).ID, oneOf(p.run, members...).ID}
 	var to warren.Target
+	certain := func(*player) bool { return true }
 	switch p.dice.IntN(4) {
 	case 0:
 		to, post.allowed = warren.ToAll(), func(*player) bool { return true }
 	case 1:
 		to, post.allowed = warren.ToOthers(), func(q *player) bool { return q != p }
 	case 2:
-		to, post.allowed = warren.ToZone(), func(q *player) bool { return q.zone == p.zone }
+		zone := p.zone
+		to, post.allowed = warren.ToZone(), func(q *player) bool { return q.zone == zone || q.hasBeenIn(zone) }
+		certain = func(q *player) bool { return q == p || !p.roams && !q.roams } // it may cross with a move
 	default:
 		to, post.allowed = warren.To(named...), func(q *player) bool { return slices.Contains(named, q.id) }
 	}
 	for _, m := range members {
-		if post.allowed(p.player(m.ID)) {
+		if q := p.player(m.ID); post.allowed(q) && certain(q) {
 			post.owed = append(post.owed, m.ID)
 		}
 	}

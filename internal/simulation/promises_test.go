@@ -11,7 +11,7 @@ import (
 	"github.com/warren/warren/internal/virtual"
 )
 
-// despawned stands in player.versions for a mob that has gone.
+// despawned stands in player.newest for a mob that has gone.
 const despawned = -1
 
 // watch adds the handlers that check each piece of news as it comes.
@@ -24,6 +24,9 @@ func (p *player) watch() {
 	letters.On(p.room, p.checkLetter)
 	shouts.On(p.room, p.checkShout)
 	p.room.OnMember(p.checkPresence)
+	p.room.OnViolation(func(v warren.Violation) {
+		p.broken(3, "member %d was told of a violation, though nobody cheats: %+v", p.id, v)
+	})
 	p.room.OnGap(func() { p.broken(4, "member %d was told of a gap, though no queue was near full", p.id) })
 }
 
@@ -31,17 +34,18 @@ func (p *player) watch() {
 func (p *player) checkValue(e *warren.Entity[mob]) (mob, *truth) {
 	v, m := e.Value(), p.mobs[e.ID()]
 	switch {
-	case m == nil || m.owner.zone != p.zone || e.Owner() != m.owner.id:
+	case m == nil || m.owner != p && v.Zone != p.zone || e.Owner() != m.owner.id:
 		p.broken(1, "member %d has mob %d of member %d, who spawned no such thing in its zone", p.id, e.ID(), e.Owner())
 	case v.Version < 0 || v.Version >= len(m.states) || v.Stride > m.now.Stride:
 		p.broken(1, "member %d has %v for mob %d, which its owner never wrote", p.id, v, e.ID())
 	case !sameState(v, m.states[v.Version]):
 		p.broken(2, "member %d has a torn mob %d: %v, written as %v", p.id, e.ID(), v, m.states[v.Version])
-	case p.versions[e.ID()] == despawned:
+	case p.newest[e.ID()] == despawned:
 		p.broken(2, "member %d has mob %d after its despawn", p.id, e.ID())
-	case v.Version < p.versions[e.ID()]:
-		p.broken(2, "for member %d, mob %d went back from version %d to %d", p.id, e.ID(), p.versions[e.ID()], v.Version)
+	case v.Version < p.newest[e.ID()] && (!p.roams || p.versions[e.ID()] > v.Version): // on its return, a mesh's server may be behind
+		p.broken(2, "for member %d, mob %d went back from version %d to %d", p.id, e.ID(), p.newest[e.ID()], v.Version)
 	}
+	p.newest[e.ID()] = v.Version
 	return v, m
 }
 
@@ -71,30 +75,38 @@ func (p *player) checkChange(e *warren.Entity[mob], old mob) {
 func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	p.checkAnnounced(e, true)
 	v, m := p.checkValue(e)
-	if !m.despawned || !sameState(v, m.now) {
-		p.doubt(m.owner, "member %d saw mob %d go as %v; its owner has %v, despawned: %v", p.id, e.ID(), v, m.now, m.despawned)
+	delete(p.versions, e.ID())
+	switch {
+	case p.leaving():
+	case m.despawned && sameState(v, m.now):
+		if !p.roams {
+			p.newest[e.ID()] = despawned
+		}
+	default:
+		p.doubt(m.owner, v.Stay, "member %d saw mob %d go as %v; its owner has %v, despawned: %v", p.id, e.ID(), v, m.now, m.despawned)
 	}
-	p.versions[e.ID()] = despawned
 	p.record(p.id, e.ID(), v.Version)
 }
 
 // A doubt is a breach of promise 2, unless the owner or the viewer has lost its
-// seat, which may take a while to show.
+// seat or changed zone, which may take a while to show.
 type doubt struct {
 	viewer, owner *player
+	stays         [2]int // theirs at the time
 	what          string
 }
 
-func (p *player) doubt(owner *player, format string, args ...any) {
-	p.doubts = append(p.doubts, doubt{p, owner, fmt.Sprintf("at %v, ", p.net.Now()) + fmt.Sprintf(format, args...)})
+func (p *player) doubt(owner *player, ownerStay int, format string, args ...any) {
+	p.doubts = append(p.doubts, doubt{p, owner, [2]int{p.stay, ownerStay}, fmt.Sprintf("at %v, ", p.net.Now()) + fmt.Sprintf(format, args...)})
 }
 
 func (r *run) checkDoubts(final bool) {
 	r.doubts = slices.DeleteFunc(r.doubts, func(d doubt) bool {
-		if d.viewer.gone || d.owner.gone || !d.viewer.knows(d.owner) {
+		if d.viewer.gone || d.owner.gone || !d.viewer.knows(d.owner) || d.stays != [2]int{d.viewer.stay, d.owner.stay} {
 			return true
 		}
-		if final || !d.owner.absence.excuses(r.net.Now()) {
+		moving := d.viewer.moving() || d.owner.moving()
+		if final || !moving && !d.owner.absence.excuses(r.net.Now()) {
 			r.broken(2, "%s", d.what)
 		}
 		return false
@@ -137,9 +149,9 @@ func (p *player) checkLetter(m warren.Message[note]) {
 	p.checkNoneMissed(sender, n)
 	p.nextFrom[m.From] = n + 1
 
-	if about := p.mobs[m.Value.About]; about != nil && !about.despawned && sender.zone == p.zone {
+	if about := p.mobs[m.Value.About]; about != nil && !about.despawned && sender.zone == p.zone && !sender.roams && !p.roams {
 		if _, ok := about.kind.Get(p.room, m.Value.About); !ok {
-			p.doubt(sender, "letter %d from member %d reached member %d before mob %d", n, m.From, p.id, m.Value.About)
+			p.doubt(sender, sender.stay, "letter %d from member %d reached member %d before mob %d", n, m.From, p.id, m.Value.About)
 		}
 	}
 }
@@ -211,14 +223,15 @@ func (r *run) checkConvergence() {
 		for _, other := range present {
 			p.checkNoneMissed(other, len(other.letters))
 			for _, m := range other.owned {
-				if other.zone == p.zone {
+				if other.zone == p.zone && !p.moving() && !other.moving() && p.inStep(other) {
 					p.checkCurrent(m)
 				}
 			}
 		}
 		for _, id := range slices.Sorted(maps.Keys(p.versions)) {
 			m := r.mobs[id]
-			if p.versions[id] != despawned && (m.despawned && slices.Contains(present, m.owner) || !p.knows(m.owner)) {
+			left := m.despawned || m.owner.zone != p.zone
+			if left && slices.Contains(present, m.owner) && p.inStep(m.owner) || !p.knows(m.owner) {
 				r.broken(1, "member %d still has mob %d of member %d", p.id, id, m.owner.id)
 			}
 		}
@@ -291,12 +304,14 @@ func (r *run) checkDrops() {
 	}
 }
 
-func sameState(a, b mob) bool { return a.Version == b.Version && a.Seal == b.Seal && a.Load == b.Load }
+func sameState(a, b mob) bool {
+	return a.Version == b.Version && a.Seal == b.Seal && a.Load == b.Load && a.Zone == b.Zone
+}
 
 func holds(r warren.Rect, p warren.Vec2) bool {
 	return p.X >= r.Min.X && p.X <= r.Max.X && p.Y >= r.Min.Y && p.Y <= r.Max.Y
 }
 
 func (m mob) String() string {
-	return fmt.Sprintf("{at %v, stride %d, version %d, seal %x, load %.8q of %d}", m.Pos, m.Stride, m.Version, m.Seal, m.Load, len(m.Load))
+	return fmt.Sprintf("{in zone %d at %v, stride %d, version %d, seal %x, load %.8q of %d}", m.Zone, m.Pos, m.Stride, m.Version, m.Seal, m.Load, len(m.Load))
 }

@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/virtual"
+	"github.com/warren/warren/internal/wire"
 )
 
 var (
@@ -67,6 +69,9 @@ type run struct {
 	zones    int
 	crowd    int  // how many members the room tends to have
 	hostile  bool // garbage is among the faults
+	roaming  bool // members change zone
+	// calm spaces out the faults. A lost owner excuses much, so promise 3 is held most strictly where they are rare.
+	calm time.Duration
 
 	playing bool
 	players []*player // everyone who ever joined
@@ -75,6 +80,12 @@ type run struct {
 	doubts  []doubt
 	outage  disturbance // of the server
 	digest  hash.Hash64
+
+	framedAt time.Duration
+	ledger   ledger.State // the server's
+	lives    []*life
+	lifeOf   map[wire.Epoch]*life // by the epoch in which a member came to it
+	commands []*command           // that have yet to run
 }
 
 // play plays a seed, and returns a digest of all that its members saw and sent.
@@ -110,6 +121,8 @@ func play(t *testing.T, seed uint64) uint64 {
 	}
 	r.join() // a latecomer shows what the server holds
 	r.checkConvergence()
+	r.checkHerds()
+	r.checkCommands(true)
 	r.checkDoubts(true)
 	r.checkRosters()
 	r.checkPaths()
@@ -135,9 +148,14 @@ func newRun(t *testing.T, seed uint64) *run {
 		Loss: oneOf(r, 0, 0.02, 0.1), Duplicate: oneOf(r, 0, 0.1),
 	}
 	r.crowd, r.zones, r.hostile = 2+r.dice.IntN(7), oneOf(r, 1, 1, 2), r.chance(0.3)
+	r.calm = oneOf[time.Duration](r, 1, 1, 1, 8, 1000)
+	if r.roaming = r.chance(0.6); r.roaming {
+		r.zones++
+	}
 	seatTime := oneOf(r, 0, 0, 8*time.Second)
 	r.net = virtual.New(t, virtual.Options{Seed: seed, Conditions: r.weather, SeatTime: seatTime})
-	r.log("%d members, %d zones, seats kept %v, %+v, %+v", r.crowd, r.zones, seatTime, r.settings, r.weather)
+	r.net.Server().OnLedger = r.readLedger
+	r.log("%d members, %d zones, roaming: %v, calm %d, seats kept %v, %+v, %+v", r.crowd, r.zones, r.roaming, r.calm, seatTime, r.settings, r.weather)
 	return r
 }
 
@@ -151,6 +169,9 @@ func (r *run) frame() {
 	for _, p := range r.players {
 		p.checkStillSeated()
 	}
+	r.noteLosses()
+	r.checkOwners()
+	r.checkCommands(false)
 	r.checkDoubts(false)
 	r.checkBonds()
 	if !r.playing {
@@ -159,6 +180,8 @@ func (r *run) frame() {
 	for _, p := range r.players {
 		if p.active() {
 			p.act()
+			p.tend()
+			p.roam()
 			if r.every(time.Second / 4) {
 				p.checkScene()
 			}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/store"
 )
@@ -18,6 +19,8 @@ import (
 type Server struct {
 	// Redirect, if set, may name another server's URL for a room.
 	Redirect func(room string) (url string)
+	// OnLedger, if set, is shown a room's ledger each time that it is stored. It must not call the server.
+	OnLedger func(ledger.State)
 
 	net     *Network
 	url     string
@@ -34,7 +37,7 @@ func (n *Network) AddServer(seatTime time.Duration) *Server {
 	s.rooms = hosting.New(hosting.Config{
 		Clock:      &s.process,
 		Random:     rand.NewChaCha8(seed),
-		Store:      &store.Memory{},
+		Store:      &watchedStore{server: s},
 		NewBatch:   func() path.Batch { return batch{s} },
 		SeatTime:   seatTime,
 		ICEServers: n.iceServers,
@@ -47,6 +50,23 @@ func (n *Network) AddServer(seatTime time.Duration) *Server {
 	})
 	n.servers = append(n.servers, s)
 	return s
+}
+
+type watchedStore struct {
+	store.Memory
+	server *Server
+}
+
+func (w *watchedStore) Append(room string, b ledger.Batch, done func(error)) {
+	w.Memory.Append(room, b, func(err error) {
+		if err == nil && w.server.OnLedger != nil {
+			var state ledger.State
+			if state, err = w.Load(room); err == nil {
+				w.server.OnLedger(state)
+			}
+		}
+		done(err)
+	})
 }
 
 // URL is what members dial to reach the server.

@@ -2,8 +2,11 @@ package virtual
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -30,6 +33,9 @@ func (n *Network) Settle() {
 			landed, until = 0, 0
 		case n.agenda.now >= until:
 			landed, until = landed+1, max(n.landsBy, n.agenda.now)+n.reaction()
+			if landed == legs && n.comparesViews() {
+				until += handover.Every // the views have landed, and the next batch of handovers will use them
+			}
 		}
 	}
 }
@@ -42,6 +48,13 @@ func (n *Network) reaction() (d time.Duration) {
 		}
 	}
 	return d + Frame
+}
+
+// comparesViews reports whether any room has a kind of Nearest control.
+func (n *Network) comparesViews() bool {
+	return slices.ContainsFunc(n.members, func(m *Member) bool {
+		return m.running() && slices.ContainsFunc(m.client.Schema.Kinds, func(k *schema.Kind) bool { return k.Control == schema.Nearest })
+	})
 }
 
 // busy returns nil if all is quiet, and otherwise a way to say what is not.
@@ -57,7 +70,7 @@ func (n *Network) busy() func() string {
 		}
 	}
 	if !n.presenceIsKnown() {
-		return func() string { return "a member keeps going Away" }
+		return func() string { return "a member keeps going Away, or without Update" }
 	}
 	for _, m := range n.members {
 		if other := m.unsettledPath(); other != nil {
@@ -96,7 +109,8 @@ func (m *Member) unsettledPath() *Member {
 	return nil
 }
 
-// presenceIsKnown reports whether those in reach agree with the truth about who is Away.
+// presenceIsKnown reports whether those in reach agree with the truth about who is Away,
+// and about who is calling no Update.
 func (n *Network) presenceIsKnown() bool {
 	present := map[seat]bool{}
 	for _, m := range n.members {
@@ -109,7 +123,8 @@ func (n *Network) presenceIsKnown() bool {
 			continue
 		}
 		for _, other := range m.client.Members() {
-			if other.Away == present[seat{m.client.Name, other.ID}] {
+			at := seat{m.client.Name, other.ID}
+			if other.Away == present[at] || present[at] && other.Idle != n.bySeat[at].Loading {
 				return false
 			}
 		}
