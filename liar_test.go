@@ -31,8 +31,8 @@ type liar struct {
 }
 
 const (
-	victimID, liarID wire.MemberID = 1, 3
-	liarEpoch        wire.Epoch    = 3
+	victimID, liarID       wire.MemberID = 1, 3
+	victimEpoch, liarEpoch wire.Epoch    = 1, 3
 )
 
 func (s *scene) newLiar(victim *warren.Room) *liar {
@@ -45,8 +45,11 @@ func (s *scene) newLiar(victim *warren.Room) *liar {
 	l.server = newPeer()
 	if l.victim = l.server; s.settings.Mode == warren.Mesh {
 		l.victim = newPeer()
+		l.victim.Serve(s.lab.Now(), &l.zone, 0, victimEpoch)
+		l.victim.Link.Send(link.Control, wire.Note{Verb: wire.Here, Number: uint64(liarEpoch)}.Marshal())
+	} else {
+		l.victim.Serve(s.lab.Now(), &l.zone, 0, 0)
 	}
-	l.victim.Serve(s.lab.Now(), &l.zone, 0, 0)
 	l.conn = m.Dial(s.lab.Server().URL(), l)
 	l.conn.Send((&wire.Hello{Room: "friday", Schema: l.schema.Marshal()}).Marshal())
 	s.Run(2 * tick)
@@ -114,23 +117,33 @@ func (l *liar) signal(attempt uint64, msg []byte) {
 
 // spawn spawns an alpha that is the liar's to spawn, until it has been changed.
 func (l *liar) spawn(change func(*world.Identity, *schema.Value)) {
-	id := world.Identity{ID: wire.SpawnedID(2, 0), Kind: l.schema.Kind("alpha"), Owner: liarID, Epoch: liarEpoch}
+	l.spawnA("alpha", change)
+}
+
+func (l *liar) spawnA(kind string, change func(*world.Identity, *schema.Value)) {
+	id := world.Identity{ID: wire.SpawnedID(2, 0), Kind: l.schema.Kind(kind), Owner: liarID, Term: wire.Term{Epoch: liarEpoch}}
 	v := id.Kind.New()
 	change(&id, &v)
 	l.zone.Spawn(id, v.State, world.Mark{}, v.Motion)
 }
 
 // bite sends an event that is the liar's to send, until it has been changed.
-func (l *liar) bite(change func(*wire.Event)) {
-	e := wire.Event{Type: l.schema.Event("bite").Index, From: liarID, Epoch: liarEpoch, Audience: wire.Named, To: []wire.MemberID{victimID}, Payload: []byte{0}}
+func (l *liar) bite(change func(*wire.Event)) { l.sendA("bite", change) }
+
+func (l *liar) sendA(event string, change func(*wire.Event)) {
+	e := wire.Event{Type: l.schema.Event(event).Index, From: liarID, Epoch: liarEpoch, Audience: wire.Named, To: []wire.MemberID{victimID}, Payload: []byte{0}}
 	change(&e)
 	l.victim.Link.Send(link.Events, e.Marshal())
 }
 
 // withLiar has a liar act while ada and bo play, and returns what was dropped
-// meanwhile, and how many of its alphas and events ada was told of.
-func (s *scene) withLiar(act func(*liar)) (dropped map[string]uint64, believed int) {
+// meanwhile, how many of its alphas and events ada was told of, and how often it was reported to her.
+func (s *scene) withLiar(act func(*liar)) (dropped map[string]uint64, believed, reported int) {
 	ada, bo := s.pair()
+	ada.OnViolation(func(v warren.Violation) {
+		want(s.t, "the member reported", v.Member, warren.MemberID(liarID))
+		reported++
+	})
 	alphas.OnSpawn(ada, func(*warren.Entity[Wolf]) { believed++ })
 	bites.On(ada, func(warren.Message[Bite]) { believed++ })
 	postcards.On(ada, func(warren.Message[Parcel]) { believed++ })
@@ -142,11 +155,16 @@ func (s *scene) withLiar(act func(*liar)) (dropped map[string]uint64, believed i
 		must(s.t, s.join("guest").Leave())
 	}
 	finish()
-	dropped = ada.Stats().Dropped
+	return s.droppedOnTheWayTo(ada), believed, reported
+}
+
+// droppedOnTheWayTo adds up what a member and the server have dropped.
+func (s *scene) droppedOnTheWayTo(r *warren.Room) map[string]uint64 {
+	dropped := r.Stats().Dropped
 	for cause, n := range s.lab.Server().Dropped() {
 		dropped[cause] += n
 	}
-	return dropped, believed
+	return dropped
 }
 
 func TestAPeerIsCheckedAsAHubWould(t *testing.T) {
@@ -172,12 +190,12 @@ func TestAPeerIsCheckedAsAHubWould(t *testing.T) {
 				}
 			})
 		}, "malformed"},
-		"an honest event":            {biting(func(*wire.Event) {}), ""},
-		"an event in another's name": {biting(func(e *wire.Event) { e.From, e.Epoch = 2, 2 }), "forbidden"},
-		"an event from another zone": {biting(func(e *wire.Event) { e.Zone = 7 }), "forbidden"},
-		"an event in another epoch":  {biting(func(e *wire.Event) { e.Epoch = 9 }), "forbidden"},
-		"an event of no type":        {biting(func(e *wire.Event) { e.Type = 99 }), "malformed"},
-		"an event out of range":      {biting(func(e *wire.Event) { e.Payload = []byte{0xff} }), "malformed"},
+		"an honest event":              {biting(func(*wire.Event) {}), ""},
+		"an event in another's name":   {biting(func(e *wire.Event) { e.From, e.Epoch = 2, 2 }), "forbidden"},
+		"an event from another zone":   {biting(func(e *wire.Event) { e.Zone = 7 }), ""},
+		"an event in an earlier epoch": {biting(func(e *wire.Event) { e.Epoch = 1 }), ""},
+		"an event of no type":          {biting(func(e *wire.Event) { e.Type = 99 }), "malformed"},
+		"an event out of range":        {biting(func(e *wire.Event) { e.Payload = []byte{0xff} }), "malformed"},
 		"an event that is too long": {func(l *liar) {
 			postcard := l.schema.Event("postcard")
 			l.bite(func(e *wire.Event) { e.Type, e.Payload = postcard.Index, make([]byte, postcard.MaxEncoded()+1) })
@@ -185,7 +203,10 @@ func TestAPeerIsCheckedAsAHubWould(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inEveryShape(t, wired, func(t *testing.T, s *scene) {
-				dropped, believed := s.withLiar(c.act)
+				dropped, believed, reported := s.withLiar(c.act)
+				if (reported > 0) != (c.cause == "forbidden" || c.cause == "malformed") {
+					t.Errorf("the liar was reported %d times, with cause %q", reported, c.cause)
+				}
 				for _, cause := range []string{"forbidden", "stale", "malformed"} {
 					if (dropped[cause] > 0) != (cause == c.cause) || (believed > 0) != (c.cause == "") {
 						t.Fatalf("ada believed %d things and the drops are %v; want cause %q", believed, dropped, c.cause)
@@ -196,10 +217,28 @@ func TestAPeerIsCheckedAsAHubWould(t *testing.T) {
 	}
 }
 
+// A peer may simply be behind the sender. No member is ever ahead of a hub.
+func TestAnEventFromAnEpochToComeWaitsForTheLedger(t *testing.T) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
+		ada, _ := s.pair()
+		bitten := 0
+		bites.On(ada, func(warren.Message[Bite]) { bitten++ })
+		s.newLiar(ada).bite(func(e *wire.Event) { e.Epoch = liarEpoch + 1 })
+		s.Run(time.Second)
+		want(t, "bites before that epoch", bitten, 0)
+
+		s.join("guest")
+		s.Run(time.Second)
+		hub := s.settings.Mode == warren.Hub
+		want(t, "the bite came", bitten == 1, !hub)
+		want(t, "the bite was forbidden", s.droppedOnTheWayTo(ada)["forbidden"] == 1, hub)
+	})
+}
+
 func TestGarbageFromAPeerDisturbsNobody(t *testing.T) {
 	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		dice := rand.New(rand.NewPCG(*storySeed, 5))
-		dropped, believed := s.withLiar(func(l *liar) {
+		dropped, believed, reported := s.withLiar(func(l *liar) {
 			for range 2000 {
 				if junk := garbage(dice); len(junk) == 0 || junk[0] != wire.FrameEnd {
 					l.send(junk)
@@ -209,13 +248,16 @@ func TestGarbageFromAPeerDisturbsNobody(t *testing.T) {
 		if dropped["malformed"] < 500 || believed > 0 {
 			t.Errorf("ada believed %d things and the drops are %v", believed, dropped)
 		}
+		if reported < 1 || reported > 2 {
+			t.Errorf("a second of garbage was reported %d times, want once a second", reported)
+		}
 	})
 }
 
 func TestBadSignalsCostLittleAndAreCounted(t *testing.T) {
 	s, dice := newMesh(t, wired), rand.New(rand.NewPCG(*storySeed, 6))
 	attempt := uint64(1)
-	dropped, _ := s.withLiar(func(l *liar) {
+	dropped, _, _ := s.withLiar(func(l *liar) {
 		l.victim.Link.Send(link.Control, []byte{wire.MsgSignal})
 		l.signal(attempt, make([]byte, wire.MaxSignal+1))
 		l.signal(attempt, []byte("nonsense"))
