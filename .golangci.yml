@@ -32,7 +32,7 @@ linters:
             - github.com/warren/warren/internal/wire$
         parts:
           list-mode: lax
-          files: ["!$test", "**/internal/{clock,ledger,link,replica,route,smooth,world}/*.go"]
+          files: ["!$test", "**/internal/{clock,guard,handover,ledger,link,replica,route,smooth,world}/*.go"]
           deny: *warren
           allow:
             - github.com/warren/warren/internal/bits$
@@ -48,7 +48,10 @@ linters:
           deny: *warren
           allow:
             - github.com/warren/warren/internal/clock$
+            - github.com/warren/warren/internal/guard$
+            - github.com/warren/warren/internal/handover$
             - github.com/warren/warren/internal/ledger$
+            - github.com/warren/warren/internal/ring$
             - github.com/warren/warren/internal/link$
             - github.com/warren/warren/internal/replica$
             - github.com/warren/warren/internal/route$
@@ -60,7 +63,7 @@ linters:
           files:
             - "!$test"
             - "**/bitpack/*.go"
-            - "**/internal/{bits,clock,host,ledger,link,member,replica,ring,route,schema,smooth,wire,world}/*.go"
+            - "**/internal/{bits,clock,guard,handover,host,ledger,link,member,replica,ring,route,schema,smooth,wire,world}/*.go"
           allow: [net/netip, github.com/warren/warren]
           deny:
             - {pkg: net, desc: a core does no I/O}
@@ -99,7 +102,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^(bitpack|internal/(bits|clock|host|ledger|link|member|replica|ring|route|schema|smooth|wire|world))/
+        path-except: ^(bitpack|internal/(bits|clock|guard|handover|host|ledger|link|member|replica|ring|route|schema|smooth|wire|world))/
       - linters: [forbidigo]
         path: _test\.go$
 

@@ -323,7 +323,7 @@ func TestAMemberWhoReachesTheServerButNotItsPeers(t *testing.T) {
 	wantPath(t, ada, cy, "webrtc")
 }
 
-func TestRelayOnlyNeverDialsAndIsNotAskedAgain(t *testing.T) {
+func TestRelayOnlyNeverDialsAndIsNeverAsked(t *testing.T) {
 	s := newMesh(t, wired)
 	shy := s.options("bo")
 	shy.RelayOnly = true
@@ -336,7 +336,7 @@ func TestRelayOnlyNeverDialsAndIsNotAskedAgain(t *testing.T) {
 	wantPath(t, ada, cy, "webrtc")
 	want(t, "bo's attempts", len(s.lab.Member(bo).Dials), 0)
 	want(t, "ada's, with cy alone", len(s.lab.Member(ada).Dials), 1)
-	want(t, "cy's, one with each", len(s.lab.Member(cy).Dials), 2)
+	want(t, "cy's, with ada alone", len(s.lab.Member(cy).Dials), 1)
 }
 
 func TestStatsDescribeEachPeer(t *testing.T) {
