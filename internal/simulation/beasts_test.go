@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -43,7 +42,6 @@ type pedigree struct {
 	pos, heading warren.Vec2
 	movedAt      time.Duration
 	ran          map[*player]int // the last of each sender's commands
-	history      []string
 }
 
 type write struct {
@@ -98,13 +96,6 @@ func (l *life) beast(id warren.EntityID) *pedigree {
 		return l.beasts[i]
 	}
 	return nil
-}
-
-// note adds to a beast's history, which is shown if it is at fault.
-func (p *player) note(b *pedigree, format string, args ...any) {
-	if *oneSeed != 0 {
-		b.history = append(b.history, fmt.Sprintf("%8.3fs  member %d %s", p.net.Now().Seconds(), p.id, fmt.Sprintf(format, args...)))
-	}
 }
 
 func (p *player) placeBeasts() {
@@ -187,7 +178,7 @@ func (p *player) write(s *sighting, fatal bool) {
 	v := s.entity.Value()
 	p.checkInheritance(s)
 	s.writes = append(s.writes, write{parent: v.Write, by: p, at: p.net.Now(), fatal: fatal})
-	p.note(s.pedigree, "writes %d on %d, despawning it: %v", s.head(), v.Write, fatal)
+	p.note(s.id, "writes %d on %d, despawning it: %v", s.head(), v.Write, fatal)
 	v.Write, v.Plan, v.Life = s.head(), s.head(), uint64(s.life.epoch)
 	p.accepted("Set", s.entity.Set(v))
 	if s.write = v.Write; fatal {
@@ -197,16 +188,16 @@ func (p *player) write(s *sighting, fatal bool) {
 
 func (p *player) prod(b *pedigree) {
 	c := &command{from: p, number: len(p.prodded), to: b, at: p.net.Now()}
-	p.note(b, "sends command %d from zone %d", c.number, p.zone)
+	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
 	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{c.number}))
 	p.prodded, p.commands = append(p.prodded, c), append(p.commands, c)
 }
 
 func (p *player) hold(s *sighting) {
 	askedAt, stay := p.net.Now(), p.stay
-	p.note(s.pedigree, "asks to hold it")
+	p.note(s.id, "asks to hold it")
 	err := s.entity.Hold(func(err error) {
-		p.note(s.pedigree, "has its Hold answered: %v", err)
+		p.note(s.id, "has its Hold answered: %v", err)
 		if !p.asking {
 			p.blame(s.pedigree, "member %d had its Hold answered twice", p.id)
 		}
@@ -224,7 +215,7 @@ func (p *player) hold(s *sighting) {
 
 func (p *player) release() {
 	if p.held != nil {
-		p.note(p.held.pedigree, "releases it")
+		p.note(p.held.id, "releases it")
 		p.held.entity.Release()
 		p.held = nil
 	}

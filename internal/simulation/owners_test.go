@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/warren/warren"
@@ -17,13 +16,10 @@ const (
 	commandWithin = 15 * time.Second
 )
 
-// blame fails the run for a breach of promise 3, with the end of the beast's history if that was kept.
+// blame fails the run for a breach of promise 3.
 func (r *run) blame(b *pedigree, format string, args ...any) {
 	r.t.Helper()
-	const shown = 40
-	if len(b.history) > 0 {
-		r.t.Logf("beast %d:\n%s", b.id, strings.Join(b.history[max(0, len(b.history)-shown):], "\n"))
-	}
+	r.suspect = b.id
 	r.broken(3, "beast %d of zone %d: %s", b.id, b.life.zone, fmt.Sprintf(format, args...))
 }
 
@@ -52,7 +48,7 @@ func (p *player) sight(e *warren.Entity[beast]) {
 	}
 	s := &sighting{pedigree: b, entity: e}
 	p.herd = append(p.herd, s)
-	p.note(b, "sights it at write %d, owned by %d", e.Value().Write, e.Owner())
+	p.note(b.id, "sights it at write %d, owned by %d", e.Value().Write, e.Owner())
 	if p.checkProgress(s); e.Mine() {
 		p.checkInheritance(s)
 	}
@@ -60,7 +56,7 @@ func (p *player) sight(e *warren.Entity[beast]) {
 
 func (p *player) loseSight(e *warren.Entity[beast]) {
 	s := p.sighting(e)
-	p.note(s.pedigree, "loses sight of it at write %d, owned by %d, leaving: %v", e.Value().Write, e.Owner(), p.leaving())
+	p.note(s.id, "loses sight of it at write %d, owned by %d, leaving: %v", e.Value().Write, e.Owner(), p.leaving())
 	p.herd = slices.DeleteFunc(p.herd, func(other *sighting) bool { return other == s })
 	switch first := s.writes[0]; {
 	case p.leaving():
@@ -102,7 +98,7 @@ func (p *player) checkProgress(s *sighting) {
 
 func (p *player) checkHandover(e *warren.Entity[beast]) {
 	s := p.sighting(e)
-	p.note(s.pedigree, "is told that %d owns it, at %+v", e.Owner(), e.Value())
+	p.note(s.id, "is told that %d owns it, at %+v", e.Owner(), e.Value())
 	if p.checkProgress(s); e.Mine() {
 		p.checkInheritance(s)
 	}
@@ -169,7 +165,7 @@ func (p *player) obey(m warren.Message[prod]) {
 		p.blame(c.to, "member %d ran a command for entity %d, which is not its own or not this one", p.id, m.Entity)
 	}
 	s := p.herd[i]
-	p.note(s.pedigree, "runs command %d of member %d", c.number, sender.id)
+	p.note(s.id, "runs command %d of member %d", c.number, sender.id)
 	p.record(p.id, sender.id, c.number)
 	shaken := p.shakenSince(c.to.life, c.at) || p.shakenSince(s.life, c.at)
 	if c.runs++; c.runs > 1 && !shaken {
@@ -246,13 +242,14 @@ func (p *player) checkBeast(b *pedigree, present []*player) {
 		p.blame(b, "it is an orphan: member %d has it as member %d's, who does not", p.id, owner.id)
 	}
 	v, want := e.Value(), own.Value()
-	if v.Write != want.Write || v.Pos != want.Pos || e.Mine() != (p == owner) {
+	unseen := p.settings.FarEvery == warren.Never && !holds(p.view, want.Pos) && !holds(p.view, v.Pos)
+	if v.Write != want.Write || v.Pos != want.Pos && !unseen || e.Mine() != (p == owner) {
 		p.blame(b, "member %d has %+v, Mine: %v, where its owner, member %d, has %+v", p.id, v, e.Mine(), owner.id, want)
 	}
 	switch {
 	case b.kind != nearest && owner.id != p.room.Master():
 		p.blame(b, "member %d owns it, though the master is member %d", owner.id, p.room.Master())
-	case b.kind == nearest && p.looked && (!owner.looked || p.distance(v.Pos) < owner.distance(v.Pos)-owner.margin()):
+	case b.kind == nearest && p.looked && (!owner.looked || p.distance(want.Pos) < owner.distance(want.Pos)-owner.margin()):
 		p.blame(b, "at %v it is member %d's, viewing %v, and not member %d's, viewing %v", v.Pos, owner.id, owner.view, p.id, p.view)
 	}
 }

@@ -33,6 +33,7 @@ func (p *player) watch() {
 // checkValue checks that a mob's state is one that its owner wrote, whole, and no older than the last seen.
 func (p *player) checkValue(e *warren.Entity[mob]) (mob, *truth) {
 	v, m := e.Value(), p.mobs[e.ID()]
+	p.suspect = e.ID()
 	switch {
 	case m == nil || m.owner != p && v.Zone != p.zone || e.Owner() != m.owner.id:
 		p.broken(1, "member %d has mob %d of member %d, who spawned no such thing in its zone", p.id, e.ID(), e.Owner())
@@ -50,12 +51,14 @@ func (p *player) checkValue(e *warren.Entity[mob]) (mob, *truth) {
 }
 
 func (p *player) checkAnnounced(e *warren.Entity[mob], want bool) {
+	p.suspect = e.ID()
 	if _, announced := p.versions[e.ID()]; announced != want {
 		p.broken(2, "member %d: mob %d has had its OnSpawn: %v, want %v", p.id, e.ID(), announced, want)
 	}
 }
 
 func (p *player) checkSpawn(e *warren.Entity[mob]) {
+	p.note(e.ID(), "sights it as %v", e.Value())
 	p.checkAnnounced(e, false)
 	v, _ := p.checkValue(e)
 	p.versions[e.ID()] = v.Version
@@ -63,6 +66,7 @@ func (p *player) checkSpawn(e *warren.Entity[mob]) {
 }
 
 func (p *player) checkChange(e *warren.Entity[mob], old mob) {
+	p.note(e.ID(), "sees it change to %v", e.Value())
 	p.checkAnnounced(e, true)
 	v, _ := p.checkValue(e)
 	if last := p.versions[e.ID()]; old.Version != last || v.Version == last {
@@ -73,6 +77,7 @@ func (p *player) checkChange(e *warren.Entity[mob], old mob) {
 }
 
 func (p *player) checkDespawn(e *warren.Entity[mob]) {
+	p.note(e.ID(), "loses sight of it as %v", e.Value())
 	p.checkAnnounced(e, true)
 	v, m := p.checkValue(e)
 	delete(p.versions, e.ID())
@@ -232,6 +237,7 @@ func (r *run) checkConvergence() {
 			m := r.mobs[id]
 			left := m.despawned || m.owner.zone != p.zone
 			if left && slices.Contains(present, m.owner) && p.inStep(m.owner) || !p.knows(m.owner) {
+				r.suspect = id
 				r.broken(1, "member %d still has mob %d of member %d", p.id, id, m.owner.id)
 			}
 		}
@@ -239,6 +245,7 @@ func (r *run) checkConvergence() {
 }
 
 func (p *player) checkCurrent(m *truth) {
+	p.suspect = m.entity.ID()
 	e, ok := m.kind.Get(p.room, m.entity.ID())
 	if !ok {
 		p.broken(1, "member %d lacks mob %d of member %d", p.id, m.entity.ID(), m.owner.id)

@@ -81,6 +81,9 @@ type run struct {
 	outage  disturbance // of the server
 	digest  hash.Hash64
 
+	story   []line
+	suspect warren.EntityID // the last that was checked
+
 	framedAt time.Duration
 	ledger   ledger.State // the server's
 	lives    []*life
@@ -99,9 +102,11 @@ func play(t *testing.T, seed uint64) uint64 {
 		}
 	}()
 	r := newRun(t, seed)
+	defer r.showStory()
 	for range r.crowd {
 		r.join()
 	}
+	r.framedAt = r.net.Now()
 	r.net.OnFrame(r.frame)
 	r.playFor(half)
 	if r.settings.Mode == warren.Mesh && r.chance(0.5) {
@@ -201,10 +206,33 @@ func oneOf[T any](r *run, choices ...T) T { return choices[r.dice.IntN(len(choic
 
 func (r *run) record(values ...any) { _, _ = fmt.Fprintln(r.digest, r.net.Now(), values) }
 
-func (r *run) log(format string, args ...any) {
+// A line is one in the story of a seed.
+type line struct {
+	about warren.EntityID // zero for a fault, or a member's doings
+	text  string
+}
+
+func (r *run) log(format string, args ...any) { r.tell(0, format, args...) }
+
+// note adds to an entity's history, which is shown if it is at fault.
+func (p *player) note(id warren.EntityID, format string, args ...any) {
 	if *oneSeed != 0 {
-		r.t.Helper()
-		r.t.Logf("%8.3fs  %s", r.net.Now().Seconds(), fmt.Sprintf(format, args...))
+		p.tell(id, "    member %d %s", p.id, fmt.Sprintf(format, args...))
+	}
+}
+
+func (r *run) tell(about warren.EntityID, format string, args ...any) {
+	if *oneSeed != 0 {
+		r.story = append(r.story, line{about, fmt.Sprintf("%8.3fs  %s", r.net.Now().Seconds(), fmt.Sprintf(format, args...))})
+	}
+}
+
+// showStory logs the faults and the moves, and among them the history of the entity at fault.
+func (r *run) showStory() {
+	for _, l := range r.story {
+		if l.about == 0 || l.about == r.suspect && r.t.Failed() {
+			_, _ = fmt.Fprintln(r.t.Output(), l.text)
+		}
 	}
 }
 
