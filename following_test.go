@@ -72,7 +72,7 @@ func TestAFollowerWalksItsLeadersTrail(t *testing.T) {
 			for _, r := range []*warren.Room{ada, bo, cy} {
 				trails[r] = append(trails[r], seen(t, wolves, r, leader).Smooth().Pos)
 				got, then := seen(t, wolves, r, follower).Smooth().Pos, trails[r][max(len(trails[r])-1-behind, 0)]
-				if distance(got, then) > 0.1 { // a frame's walk
+				if distance(got, then) > 0.17 { // two frames' walk: a Set is on the trail from the next Update
 					t.Fatalf("member %d draws the follower at %v; the leader was at %v", r.Me(), got, then)
 				}
 			}

@@ -50,7 +50,7 @@ func TestABrokenRuleIsDroppedCountedAndReported(t *testing.T) {
 			l.spawnA("knight", func(_ *world.Identity, v *schema.Value) { v.State.Codes[0] = 127 })
 			return 0
 		}, "malformed", guard.BadValue},
-		"an event out of range":     {sending("blow", func(e *wire.Event) { e.Payload = []byte{0x7f} }), "malformed", guard.BadValue},
+		"an event out of range":     {sending("blow", func(e *wire.Event) { e.Payload = []byte{0xff} }), "malformed", guard.BadValue},
 		"a forged sender":           {sending("blow", func(e *wire.Event) { e.From = 2 }), "forbidden", guard.Forged},
 		"a decree with no reign":    {sending("decree", func(*wire.Event) {}), "forbidden", guard.NotMaster},
 		"a decree in ada's reign":   {sending("decree", func(e *wire.Event) { e.Reign = victimEpoch }), "forbidden", guard.NotMaster},
@@ -88,7 +88,8 @@ func TestMotionBeyondItsSpeedIsDroppedAndReported(t *testing.T) {
 		s.during(3*time.Second, func(since time.Duration) {
 			must(t, knight.Set(TourneyKnight{Pos: at(100+50*since.Seconds(), 100), HP: 9}))
 			got := seen(t, tourneyKnights, ada, knight)
-			if x := max(got.Value().Pos.X, got.Smooth().Pos.X); x > 112+10.5*since.Seconds() {
+			// Its rest pays for the first tick's 5 units, and it has saved up 11.
+			if x := max(got.Value().Pos.X, got.Smooth().Pos.X); x > 116+10.5*since.Seconds() {
 				t.Fatalf("after %v at 10 a second, ada has it %v along", since, x-100)
 			}
 		})
@@ -119,6 +120,20 @@ func TestATeleportIsAppliedAndReported(t *testing.T) {
 		want(t, "where ada draws it", seen(t, tourneyKnights, ada, knight).Smooth().Pos, at(901, 900))
 		wantList(t, "the reports", *reports, warren.Violation{Member: bo.Me(), Entity: knight.ID(), Reason: guard.Teleported})
 		want(t, "samples dropped", s.droppedOnTheWayTo(ada)["speed"], 0)
+	})
+}
+
+func TestGoingToTheDoorInTheFirstOnEnterIsNotReported(t *testing.T) {
+	inEveryTourney(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.join("ada"), s.join("bo")
+		reports, knight := guardReports(ada), spawn(t, tourneyKnights, bo, TourneyKnight{})
+		bo.OnEnter(func(warren.ZoneID) { must(t, knight.Set(TourneyKnight{Pos: at(500, 500)})) })
+		s.lab.Member(bo).Loading = true
+		s.Run(time.Second)
+		s.lab.Member(bo).Loading = false
+		s.Settle()
+		wantList(t, "the reports", *reports)
+		want(t, "where ada has it", seen(t, tourneyKnights, ada, knight).Value().Pos, at(500, 500))
 	})
 }
 
@@ -214,7 +229,7 @@ func TestHonestPlayIsNeverReported(t *testing.T) {
 				p := &guardedPlay{scene: s}
 				for _, name := range []string{"ada", "bo", "cy"} {
 					r := s.tourneyLevel(s.join(name))
-					k := spawn(t, tourneyKnights, r, TourneyKnight{})
+					k := spawn(t, tourneyKnights, r, TourneyKnight{Pos: at(100, 100)})
 					r.OnEnter(func(z warren.ZoneID) { // the door is far from where it was
 						change(t, k, func(k *TourneyKnight) { k.Pos = at(100, 100+float64(z%2)*500) })
 					})

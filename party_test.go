@@ -67,6 +67,7 @@ func partyInvitations(r *warren.Room) *[]warren.Invitation {
 // partyOf has a member invite the others, who accept one after another.
 func (s *scene) partyOf(inviter *warren.Room, others ...*warren.Room) {
 	s.t.Helper()
+	s.Settle()
 	for _, r := range others {
 		remove := r.OnInvite(func(i warren.Invitation) { must(s.t, i.Accept()) })
 		must(s.t, inviter.Invite(r.Me()))
