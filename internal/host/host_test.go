@@ -58,7 +58,7 @@ func (h *hub) admit() *guest {
 			g.seen = append(g.seen, e.ID)
 		}
 	}, replica.Options{Interval: h.Settings.Interval(), FarEvery: wire.Never})
-	g.peer.Serve(h.now, &g.zone, 0)
+	g.peer.Serve(h.now, &g.zone, 0, 0)
 	h.guests = append(h.guests, g)
 	return g
 }
@@ -76,6 +76,7 @@ func (h *hub) run(ticks int) {
 				}
 			}
 			g.frames = nil
+			g.peer.ReadControl(func([]byte) bool { return true })
 			g.peer.Tick(h.now, h.Settings.TickAt(h.now))
 			g.zone.EndTurn()
 			for p := g.peer.Link.Next(h.now, nil); p != nil; p = g.peer.Link.Next(h.now, nil) {
@@ -101,17 +102,19 @@ func TestNobodyIsWelcomedBeforeTheSeatIsStored(t *testing.T) {
 
 func TestWritesWithoutAuthorityAreDropped(t *testing.T) {
 	// Bo is member 2, and got its seat in epoch 2.
-	honest := world.Identity{ID: wire.SpawnedID(1, 0), Owner: 2, Epoch: 2}
+	honest := world.Identity{ID: wire.SpawnedID(1, 0), Owner: 2, Term: wire.Term{Epoch: 2}}
 	for name, c := range map[string]struct {
 		change func(*world.Identity)
 		cause  wire.Cause
 	}{
-		"honest":            {func(*world.Identity) {}, ""},
-		"an ended epoch":    {func(id *world.Identity) { id.Epoch = 1 }, wire.DropStale},
-		"an unknown epoch":  {func(id *world.Identity) { id.Epoch = 9 }, wire.DropForbidden},
-		"another's name":    {func(id *world.Identity) { id.Owner = 1 }, wire.DropForbidden},
-		"another's ID":      {func(id *world.Identity) { id.ID = wire.SpawnedID(0, 0) }, wire.DropForbidden},
-		"in another's zone": {func(id *world.Identity) { id.Zone = 7 }, wire.DropForbidden},
+		"honest":               {func(*world.Identity) {}, ""},
+		"an ended epoch":       {func(id *world.Identity) { id.Epoch = 1 }, wire.DropStale},
+		"an unknown epoch":     {func(id *world.Identity) { id.Epoch = 9 }, wire.DropForbidden},
+		"a turn never given":   {func(id *world.Identity) { id.Turn = 1 }, wire.DropStale},
+		"placed, by no master": {func(id *world.Identity) { id.ID = wire.PlacedID(0, 0) }, wire.DropForbidden},
+		"another's name":       {func(id *world.Identity) { id.Owner = 1 }, wire.DropForbidden},
+		"another's ID":         {func(id *world.Identity) { id.ID = wire.SpawnedID(0, 0) }, wire.DropForbidden},
+		"in another's zone":    {func(id *world.Identity) { id.Zone = 7 }, wire.DropForbidden},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHub(t)
@@ -170,7 +173,7 @@ func FuzzFrames(f *testing.F) {
 		ada, bo, mallory := h.admit(), h.admit(), h.admit()
 		h.run(2)
 		h.FromStream(h.now, mallory.conn, frame)
-		id := world.Identity{ID: wire.SpawnedID(1, 0), Kind: h.Schema.Kinds[0], Owner: 2, Epoch: 2}
+		id := world.Identity{ID: wire.SpawnedID(1, 0), Kind: h.Schema.Kinds[0], Owner: 2, Term: wire.Term{Epoch: 2}}
 		bo.zone.Spawn(id, id.Kind.New().State, world.Mark{}, schema.Part{})
 		if h.run(4); !slices.Contains(ada.seen, id.ID) {
 			t.Fatal("one member's frame disturbed the others")

@@ -56,7 +56,9 @@ func (h *Host) review(now time.Duration, z *zone, batch bool) {
 			e.holder = 0
 		}
 		switch owner := h.seats[e.Owner]; {
-		case h.active(z, e.Owner):
+		case e.lapses > now && h.active(z, e.Owner):
+			z.unsettled = true
+		case e.lapses == 0 && h.active(z, e.Owner):
 			if want := h.wanted(e, ledgerZone.Master, batch); want != e.Owner && (e.asked == 0 || now-e.asked >= handover.Every) {
 				e.asked, owner.asks = now, append(owner.asks, handover.Deed{ID: e.ID, Owner: want, Term: e.Term})
 			}
@@ -135,13 +137,12 @@ func (h *Host) handOn(e *entity, heir wire.MemberID, estate *handover.Estate) {
 	estate.Mark = e.Mark(e.Newest)
 	estate.Value.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
 	e.zone.HandOn(e.Entity, heir, h.nextTerm(e.Term))
-	e.leash, e.asked, e.estate = guard.Leash{}, 0, nil
+	e.leash, e.asked, e.estate = guard.Leash{}, 0, estate
+	e.lapses = 0
 	e.zone.unsettled = e.zone.unsettled || heir == 0 || e.holder != 0 || e.Kind.Control != schema.Nearest
-	if heir == 0 {
-		e.estate = estate
-		return
+	if heir != 0 {
+		e.zone.tell(handover.Deed{ID: e.ID, Owner: heir, Term: e.Term, Held: e.holder == heir, Estate: estate})
 	}
-	e.zone.tell(handover.Deed{ID: e.ID, Owner: heir, Term: e.Term, Held: e.holder == heir, Estate: estate})
 }
 
 // takeYield hands on the entities of a MsgYield.

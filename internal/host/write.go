@@ -81,6 +81,7 @@ func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 		h.violated(now, s, wire.DropForbidden, r.ID, guard.NotOwner)
 		return nil
 	case verdict == ledger.Current && r.Turn > 0:
+		e.estate = nil
 		return e
 	case verdict == ledger.Current && e == nil && z != nil && !z.isDead(r.ID):
 		if len(h.entities) < wire.EntityCeiling {
@@ -135,7 +136,7 @@ func (h *Host) settleFirstChange(z *zone, r *replica.Replica, e *entity) {
 	case e == nil:
 		z.tell(handover.Deed{ID: r.ID, Term: r.Term})
 	case !r.Before(e.Term):
-		h.handOn(e, h.heir(e, 0), nil)
+		h.handOn(e, h.heir(e, 0), e.estate)
 	default:
 		z.tell(handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Held: e.holder == e.Owner})
 	}

@@ -41,7 +41,9 @@ type entity struct {
 	zone   *zone
 	leash  guard.Leash
 	holder wire.MemberID // who holds it, or is about to
-	// estate is kept while it has no owner.
+	// lapses is when its owner loses it unless it has yielded, if that is set.
+	lapses time.Duration
+	// estate is kept until its heir has written to it.
 	estate *handover.Estate
 	// asked is when its owner was last asked for it, in this term.
 	asked time.Duration
@@ -92,10 +94,10 @@ func (h *Host) enterZone(now time.Duration, s *seat) {
 	for _, id := range slices.Sorted(maps.Keys(z.dead)) {
 		s.deeds = append(s.deeds, handover.Deed{ID: id, Term: z.dead[id], Gone: true})
 	}
-	// What it owned on an earlier visit and never yielded, it has forgotten.
+	// What it still owns from an earlier visit, it is about to yield or has forgotten.
 	for _, e := range z.shared {
-		if !e.Gone && e.Owner == s.id {
-			h.handOn(e, s.id, nil)
+		if e.Owner == s.id {
+			e.lapses = now + handover.Patience
 		}
 	}
 	h.review(now, z, false)
@@ -121,7 +123,7 @@ func (h *Host) leaveZone(now time.Duration, s *seat) {
 	z.unsettled = true
 	for _, e := range z.Slots() {
 		if e != nil && e.Owner == s.id && !e.Shared() {
-			e.Withdrawn = moving
+			e.Withdrawn = moving || h.Settings.Mode == wire.Mesh
 			h.despawn(h.entities[e.ID])
 		}
 	}

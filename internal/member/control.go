@@ -209,7 +209,7 @@ func (m *Member) look(n wire.Note) {
 // EndFrame follows the game's handlers: it yields what has been asked for, now
 // that its commands have run, and what another member is nearer to.
 func (m *Member) EndFrame(now time.Duration) {
-	if m.entering {
+	if m.framed = true; m.entering {
 		m.arrive()
 	}
 	if m.offline || m.next != nil || m.leaving {
@@ -295,6 +295,9 @@ func (m *Member) yield(now time.Duration, e *Entity, heir wire.MemberID) handove
 	m.change(now, o)
 	m.rest(now, o)
 	o.Yielded, o.yieldedAt = true, now
+	if o.Ran == nil {
+		o.Ran = handover.Ran{}
+	}
 	m.yielding = append(m.yielding, o)
 	m.touch(now, e, false)
 	maps.DeleteFunc(o.Ran, func(id wire.MemberID, _ uint64) bool { return id != forgotten && m.ledger.Member(id) == nil })

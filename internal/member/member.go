@@ -55,6 +55,7 @@ type Member struct {
 
 	here, next *stay // next is nil unless the member is moving
 	entering   bool  // the game's handlers have yet to finish with the new zone
+	framed     bool  // the first Update is over
 	arrivals   []*Entity
 	proveAt    time.Duration // when to ask the server about writes that are still early
 

@@ -80,7 +80,7 @@ func (m *Member) Spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*
 	}
 	e := &Entity{ID: wire.SpawnedID(m.self.Block, m.spawned), Kind: kind, Owner: m.id, title: wire.Term{Epoch: m.here.epoch}}
 	m.spawned++
-	e.Own = &Owned{entity: e, sampled: -1}
+	e.Own = &Owned{entity: e}
 	e.Own.Value.CopyFrom(v)
 	m.here.entities[e.ID] = e
 	m.publishOwn(now, e, e.title)
@@ -125,7 +125,11 @@ func (m *Member) Set(now time.Duration, o *Owned, v *schema.Value, teleport bool
 		o.Value.CopyFrom(v)
 		return false
 	}
-	if teleport {
+	switch {
+	case (m.entering || !m.framed) && !v.Motion.Equal(o.Value.Motion):
+		// It is being put at the door, which is no travel and no teleport.
+		o.jumps, teleport = world.Count(o.Mark(o.Newest).Jumps, world.Landings), true
+	case teleport:
 		o.jumps = world.Count(o.jumps, world.Teleports)
 	}
 	if !o.active && (teleport || !v.Motion.Equal(o.Value.Motion)) {

@@ -180,7 +180,7 @@ func (m *Member) enter(now time.Duration) {
 // arrive shows the new zone this member's entities, as the game's handlers have left them.
 func (m *Member) arrive() {
 	for _, e := range m.arrivals {
-		if o := e.Own; !o.Gone && !o.shows(o.Value.Motion) {
+		if o := e.Own; o != nil && o.Following == nil && !o.shows(o.Value.Motion) {
 			m.sample(o, o.sampled+1, o.Value.Motion)
 		}
 	}

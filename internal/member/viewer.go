@@ -91,7 +91,7 @@ func (m *Member) apply(now time.Duration, e *Entity, c *change) {
 	}
 	// A peer withdraws what it has handed on, and the heir's stream takes over.
 	left := c.Withdrawn && !e.shared()
-	m.touch(c.at, e, c.catchingUp || left)
+	m.touch(c.at, e, c.catchingUp || left && m.ledger.Member(e.Owner) != nil)
 	if c.Gone && !c.Withdrawn || left {
 		m.end(now, e, c.Term)
 	}
@@ -136,7 +136,8 @@ func (m *Member) end(now time.Duration, e *Entity, term wire.Term) {
 func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 	st := m.here
 	e = st.entities[c.ID]
-	if c.Zone != st.zone || st.isBuried(c.ID, c.Term) || c.Withdrawn && (e == nil || c.Shared()) {
+	// In a mesh the ledger says when an entity has left with its owner: the server's copy may be out of date.
+	if st.isBuried(c.ID, c.Term) || c.Withdrawn && (e == nil || c.Shared() || !c.from.onlySource) {
 		return nil, false
 	}
 	verdict := m.judge(now, c, e)
@@ -208,7 +209,9 @@ func (m *Member) judge(now time.Duration, c *change, e *Entity) ledger.Verdict {
 	}
 	_, placed := c.ID.Placed()
 	switch {
-	case c.from != m.server && c.Owner != c.from.id:
+	case c.Zone != m.here.zone && c.from == m.server:
+		return ledger.Stale
+	case c.Zone != m.here.zone || c.from != m.server && c.Owner != c.from.id:
 		return ledger.Forged
 	case c.Epoch > m.ledger.Epoch() && c.from == m.server:
 		return ledger.Early
