@@ -89,10 +89,12 @@ func TestMotionBeyondItsSpeedIsDroppedAndReported(t *testing.T) {
 			must(t, knight.Set(TourneyKnight{Pos: at(100+50*since.Seconds(), 100), HP: 9}))
 			got := seen(t, tourneyKnights, ada, knight)
 			// Its rest pays for the first tick's 5 units, and it has saved up 11.
-			if x := max(got.Value().Pos.X, got.Smooth().Pos.X); x > 116+10.5*since.Seconds() {
+			if x := got.Value().Pos.X; x > 116+10.5*since.Seconds() {
 				t.Fatalf("after %v at 10 a second, ada has it %v along", since, x-100)
 			}
 		})
+		stopped := seen(t, tourneyKnights, ada, knight)
+		want(t, "where ada draws it, once extrapolation has given up", stopped.Smooth().Pos, stopped.Value().Pos)
 		for _, told := range []*[]warren.Violation{adaTold, cyTold} {
 			wantAbout(t, "reports in 3 seconds", len(*told), 3, 1)
 			wantList(t, "the reports", slices.Compact(*told), warren.Violation{Member: bo.Me(), Entity: knight.ID(), Reason: guard.TooFast})
