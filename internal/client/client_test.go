@@ -42,15 +42,20 @@ func get(e *client.Entity, path string) any {
 }
 
 func (p *dataPlayer) Member(*ledger.Member, ledger.Op) {}
+func (p *dataPlayer) Enter()                           {}
+func (p *dataPlayer) Master()                          {}
+func (p *dataPlayer) Party()                           {}
+func (p *dataPlayer) Note(n wire.Note)                 { p.note("note %+v", n) }
+func (p *dataPlayer) Owner(*client.Entity)             {}
 func (p *dataPlayer) Gap()                             { p.note("gap") }
 func (p *dataPlayer) Spawn(e *client.Entity)           { p.note("spawn at %v", get(e, "pos.x")) }
 func (p *dataPlayer) Despawn(e *client.Entity)         { p.note("despawn at %v", get(e, "pos.x")) }
 
-func (p *dataPlayer) Change(e *client.Entity, old *schema.Value) {
+func (p *dataPlayer) Change(e *client.Entity, old *schema.Value, _ bool) {
 	p.note("hp %v to %v", e.Kind.Get(old, "hp"), get(e, "hp"))
 }
 
-func (p *dataPlayer) Event(ev *schema.Event, from wire.MemberID, v schema.Part) {
+func (p *dataPlayer) Event(ev *schema.Event, from wire.MemberID, _ wire.EntityID, v schema.Part) {
 	p.note("%d shouts %v", from, ev.Layout.Get(v, "text"))
 }
 

@@ -79,11 +79,13 @@ func TestARecordThatDoesNotFollowChangesNothing(t *testing.T) {
 	l.Seat(Member{}, 8)
 	s, before := &l.Proposed, l.Proposed.Marshal()
 	for name, r := range map[string]Record{
-		"repeated":   {1, Away, Member{ID: 1}},
-		"early":      {3, Away, Member{ID: 1}},
-		"a stranger": {2, Left, Member{ID: 2}},
-		"a used ID":  {2, Joined, Member{ID: 1}},
-		"no ID":      {2, Joined, Member{}},
+		"repeated":                {Epoch: 1, Op: Away, Member: Member{ID: 1}},
+		"early":                   {Epoch: 3, Op: Away, Member: Member{ID: 1}},
+		"a stranger":              {Epoch: 2, Op: Left, Member: Member{ID: 2}},
+		"a used ID":               {Epoch: 2, Op: Joined, Member: Member{ID: 1}},
+		"a party with a stranger": {Epoch: 2, Op: Partied, Member: Member{ID: 1}, With: 2},
+		"a party with itself":     {Epoch: 2, Op: Partied, Member: Member{ID: 1}, With: 1},
+		"no ID":                   {Epoch: 2, Op: Joined, Member: Member{}},
 	} {
 		if _, err := s.Apply(r); err == nil || !bytes.Equal(s.Marshal(), before) {
 			t.Errorf("%s: %v", name, err)
@@ -114,7 +116,7 @@ func TestWritesAreJudgedByEpoch(t *testing.T) {
 
 func TestAMemberIsReadAtItsLimitsAndNotPastThem(t *testing.T) {
 	largest := Member{
-		ID: 1<<32 - 1, Seat: wire.MaxHubSeats - 1, Zone: 1<<32 - 1, Block: wire.MaxBlock,
+		ID: 1<<32 - 1, Seat: wire.MaxHubSeats - 1, Zone: 1<<32 - 1, Block: wire.MaxBlock, RelayOnly: true,
 		Name: strings.Repeat("n", wire.MaxName), Token: make([]byte, wire.MaxJoinToken),
 	}
 	r := Record{Epoch: 1 << 40, Member: largest}
@@ -140,9 +142,15 @@ func TestAMemberIsReadAtItsLimitsAndNotPastThem(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	var l Ledger
 	l.Seat(Member{Name: "ada", Token: []byte{1}}, 8)
+	var party Ledger
+	ada, _ := party.Seat(Member{Zone: 7}, 8)
+	bo, _ := party.Seat(Member{Zone: 7}, 8)
+	party.Party(bo, ada)
+	party.Move(ada, party.FreshEncounter())
 	for op := range ops {
-		f.Add(l.Proposed.Marshal(), (&Record{2, op, Member{ID: 1}}).Marshal())
-		f.Add(l.Proposed.Marshal(), (&Record{2, op, Member{ID: 2, Seat: 1, Name: "bo"}}).Marshal())
+		f.Add(party.Proposed.Marshal(), (&Record{Epoch: 5, Op: op, Member: Member{ID: ada, Zone: 7}, With: bo}).Marshal())
+		f.Add(l.Proposed.Marshal(), (&Record{Epoch: 2, Op: op, Member: Member{ID: 1}}).Marshal())
+		f.Add(l.Proposed.Marshal(), (&Record{Epoch: 2, Op: op, Member: Member{ID: 2, Seat: 1, Name: "bo"}}).Marshal())
 	}
 	f.Fuzz(func(t *testing.T, state, record []byte) {
 		s, err := ParseState(state)

@@ -2,6 +2,7 @@ package link
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -12,7 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -66,6 +69,28 @@ func ackPacket(t *testing.T) golden {
 	return golden{receiver.Next(6*ms, nil), func(data []byte) bool { return sender.Receive(6*ms, data) == nil && cargo.delivered == 3 }}
 }
 
+func deeds(s *schema.Schema, kind byte, sent ...handover.Deed) golden {
+	msg, _ := handover.Marshal(kind, 7, sent)
+	return golden{msg, func(data []byte) bool {
+		zone, got, err := handover.Parse(data, s)
+		again, _ := handover.Marshal(kind, zone, got)
+		return err == nil && len(got) == len(sent) && got[0].ID == sent[0].ID && bytes.Equal(again, msg)
+	}}
+}
+
+// rat returns a game of one kind, and the estate of a rat that has run a command.
+func rat(t *testing.T) (*schema.Schema, *handover.Estate) {
+	s, err := schema.Compile(schema.Game{Name: "caves", Kinds: []schema.KindDef{
+		{Name: "rat", Control: schema.ZoneMaster, Fields: []schema.Field{{Name: "HP", Type: schema.Uint8}}},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := &handover.Estate{Kind: s.Kinds[0], Value: s.Kinds[0].New(), Ran: handover.Ran{2: 9}}
+	e.Mark.Tick, e.Value.State.Codes[0] = 50, 40
+	return s, e
+}
+
 func goldens(t *testing.T) map[string]golden {
 	keys := wire.Keys{Conn: 7, Up: sixteen(0x22), Down: sixteen(0x33)}
 	hello := wire.Hello{Room: "cave", Schema: []byte{0xaa, 0xbb}, Settings: wire.Settings{Mode: wire.Hub}, Name: "ada"}
@@ -74,6 +99,15 @@ func goldens(t *testing.T) map[string]golden {
 	var room ledger.Ledger
 	ada, _ := room.Seat(ledger.Member{Name: "ada"}, 8)
 	room.Propose(ledger.Away, ada)
+	game, estate := rat(t)
+	placed, term := wire.PlacedID(7, 3), wire.Term{Epoch: 4}
+	command := wire.Event{
+		Type: 1, From: 2, Epoch: 5, Zone: 7, Audience: wire.Owner, Payload: []byte("hi"),
+		Command: wire.Command{Entity: placed, Term: term, Number: 9, After: 8},
+	}
+	returned := wire.Event{Type: 1, From: 1, Audience: wire.Returned, To: []wire.MemberID{2}, Command: wire.Command{Number: 9}, Payload: []byte{}}
+	note := func(n wire.Note) golden { return both(n, (*wire.Note).Marshal, wire.ParseNote) }
+	record := func(r ledger.Record) golden { return both(r, (*ledger.Record).Marshal, ledger.ParseRecord) }
 
 	return map[string]golden{
 		"hello":   both(hello, (*wire.Hello).Marshal, wire.ParseHello),
@@ -86,15 +120,33 @@ func goldens(t *testing.T) map[string]golden {
 			id, packet, err := wire.ParseRelay(data)
 			return err == nil && id == 300 && bytes.Equal(packet, []byte{1, 2})
 		}},
-		"sealed-short":  sealed(keys, false, []byte{1, 2}, false),
-		"sealed-long":   sealed(keys, true, []byte{wire.FrameConfirm}, true),
-		"packet-first":  firstPacket(),
-		"packet-ack":    ackPacket(t),
-		"event":         both(event, (*wire.Event).Marshal, wire.ParseEvent),
-		"sync":          {wire.Numbered(wire.MsgSync, 300), func(data []byte) bool { return wire.Number(data) == 300 }},
-		"record-joined": both(ledger.Record{Epoch: 1, Member: ledger.Member{ID: ada, Name: "ada"}}, (*ledger.Record).Marshal, ledger.ParseRecord),
-		"record-away":   both(ledger.Record{Epoch: 2, Op: ledger.Away, Member: ledger.Member{ID: ada}}, (*ledger.Record).Marshal, ledger.ParseRecord),
-		"ledger":        both(room.Proposed, (*ledger.State).Marshal, ledger.ParseState),
+		"sealed-short":   sealed(keys, false, []byte{1, 2}, false),
+		"sealed-long":    sealed(keys, true, []byte{wire.FrameConfirm}, true),
+		"packet-first":   firstPacket(),
+		"packet-ack":     ackPacket(t),
+		"event":          both(event, (*wire.Event).Marshal, wire.ParseEvent),
+		"sync":           {wire.Numbered(wire.MsgSync, 300), func(data []byte) bool { return wire.Number(data) == 300 }},
+		"record-joined":  both(ledger.Record{Epoch: 1, Member: ledger.Member{ID: ada, Name: "ada"}}, (*ledger.Record).Marshal, ledger.ParseRecord),
+		"record-away":    both(ledger.Record{Epoch: 2, Op: ledger.Away, Member: ledger.Member{ID: ada}}, (*ledger.Record).Marshal, ledger.ParseRecord),
+		"record-moved":   record(ledger.Record{Epoch: 3, Op: ledger.Moved, Member: ledger.Member{ID: ada, Zone: 7}}),
+		"record-partied": record(ledger.Record{Epoch: 5, Op: ledger.Partied, Member: ledger.Member{ID: 2}, With: ada}),
+		"command":        both(command, (*wire.Event).Marshal, wire.ParseEvent),
+		"returned":       both(returned, (*wire.Event).Marshal, wire.ParseEvent),
+		"note-enter":     note(wire.Note{Verb: wire.Enter, Number: 7}),
+		"note-held-by":   note(wire.Note{Verb: wire.HeldBy, Member: 2, Entity: placed, Number: 1}),
+		"note-kick":      note(wire.Note{Verb: wire.Kick, Member: 2, Text: "hi"}),
+		"ask":            deeds(game, wire.MsgAsk, handover.Deed{ID: placed, Owner: 2, Term: term}),
+		"yield":          deeds(game, wire.MsgYield, handover.Deed{ID: placed, Owner: 2, Term: term, Estate: estate}),
+		"deeds": deeds(game, wire.MsgDeeds,
+			handover.Deed{ID: placed, Owner: 2, Term: wire.Term{Epoch: 5, Turn: 1}, Held: true},
+			handover.Deed{ID: placed + 1, Term: term, Gone: true},
+			handover.Deed{ID: wire.SpawnedID(1, 6), Owner: 1, Term: wire.Term{Epoch: 5, Turn: 2}}),
+		"serving": {binary.AppendUvarint(wire.Numbered(wire.MsgServing, 3), 300), func(data []byte) bool {
+			epoch, handle := wire.Numbers(data)
+			return epoch == 3 && handle == 300
+		}},
+		"served": {wire.Numbered(wire.MsgServed, 3), func(data []byte) bool { return wire.Number(data) == 3 }},
+		"ledger": both(room.Proposed, (*ledger.State).Marshal, ledger.ParseState),
 	}
 }
 

@@ -80,7 +80,7 @@ func newScene(t rapid.TB, s *schema.Schema, farEvery int) *scene {
 			sc.hear(now, e, news)
 		}
 	}, o)
-	sc.owner.Serve(0, &sc.zone, 0)
+	sc.owner.Serve(0, &sc.zone, 0, 1)
 	return sc
 }
 
@@ -96,7 +96,7 @@ func (sc *scene) spawn(kind string, x, y float64) (*world.Entity, *schema.Value)
 	sc.set(k, &v, "Pos.X", x)
 	sc.set(k, &v, "Pos.Y", y)
 	sc.spawned++
-	id := world.Identity{ID: wire.SpawnedID(0, sc.spawned), Kind: k, Owner: 1, Epoch: 1}
+	id := world.Identity{ID: wire.SpawnedID(0, sc.spawned), Kind: k, Owner: 1, Term: wire.Term{Epoch: 1}}
 	return sc.zone.Spawn(id, v.State, world.Mark{Tick: sc.tick, Rest: true}, v.Motion), &v
 }
 
@@ -396,6 +396,7 @@ func BenchmarkTick(b *testing.B) {
 func story(t testing.TB) (cargoes [][]byte) {
 	sc := newScene(t, testSchema(t), 25)
 	s := &sc.owner.out
+	s.serving = 0 // as if the viewer had acknowledged Serving
 	pack := func() {
 		sc.tick++
 		s.runTick(0, sc.tick, View{})

@@ -30,7 +30,7 @@ func TestAHelloIsTakenAtEachLimitAndRefusedPastIt(t *testing.T) {
 		{func(h *Hello, n int) { h.Settings.Rate = n }, 60, 61, ErrRange, "1..60"},
 		{func(h *Hello, n int) { h.Settings.FarEvery = n }, Never, -2, ErrRange, "FarEvery"},
 	} {
-		h := Hello{Room: "cave", Schema: []byte{1}, Existing: true, Member: 3, Secret: Secret{15: 9}}
+		h := Hello{Room: "cave", Schema: []byte{1}, Existing: true, RelayOnly: true, Member: 3, Secret: Secret{15: 9}}
 		c.set(&h, c.at)
 		if got, err := ParseHello(h.Marshal()); err != nil || !reflect.DeepEqual(got, h) {
 			t.Errorf("%s at %d: %v", c.says, c.at, err)
@@ -44,7 +44,7 @@ func TestAHelloIsTakenAtEachLimitAndRefusedPastIt(t *testing.T) {
 
 func TestAFrameThatIsCutShortOrOfAnotherVersionIsRefused(t *testing.T) {
 	hello := (&Hello{Room: "cave", Member: 1}).Marshal()
-	welcome := (&Welcome{Member: 1, Settings: Settings{Hub, 256, 10, 25}}).Marshal()
+	welcome := (&Welcome{Member: 1, Settings: Settings{Hub, 256, 10, 25, true}}).Marshal()
 	for n := range hello {
 		if _, err := ParseHello(hello[:n]); !errors.Is(err, ErrRefused) {
 			t.Errorf("%d bytes of a Hello: %v", n, err)
@@ -62,7 +62,7 @@ func TestAFrameThatIsCutShortOrOfAnotherVersionIsRefused(t *testing.T) {
 }
 
 func TestDefaultsAndTicks(t *testing.T) {
-	for _, want := range []Settings{{Mesh, 8, 10, 25}, {Hub, 256, 10, 25}} {
+	for _, want := range []Settings{{Mesh, 8, 10, 25, false}, {Hub, 256, 10, 25, false}} {
 		if got, err := (Settings{Mode: want.Mode}).Complete(); err != nil || got != want {
 			t.Errorf("got %+v, %v; want %+v", got, err, want)
 		}
@@ -137,7 +137,7 @@ func readsBack[T any](t *testing.T, data []byte, parse func([]byte) (T, error), 
 func FuzzFrame(f *testing.F) {
 	f.Add([]byte{})
 	f.Add((&Hello{Room: "cave", Schema: []byte{1}, Name: "ada", Token: []byte{2}, Member: 1}).Marshal())
-	f.Add((&Welcome{Member: 1, Settings: Settings{Hub, 256, 10, Never}, Keys: testKeys}).Marshal())
+	f.Add((&Welcome{Member: 1, Settings: Settings{Hub, 256, 10, Never, true}, Keys: testKeys}).Marshal())
 	f.Add(MarshalEnd(ErrRoomFull))
 	f.Add(MarshalRedirect("ws://127.0.0.1:7451"))
 	f.Add(append(AppendRelay(nil, 300), 1, 2))
@@ -160,8 +160,16 @@ func FuzzMessage(f *testing.F) {
 	f.Add([]byte{})
 	f.Add(Numbered(MsgSync, 1<<40))
 	f.Add((&Event{Type: 1, From: 2, Epoch: 3, Audience: Named, To: []MemberID{1, 9}, Payload: []byte("hi")}).Marshal())
+	f.Add((&Event{From: 2, Reign: 3, Audience: Owner, Command: Command{PlacedID(1, 2), Term{5, 1}, 9, 7}}).Marshal())
+	f.Add((&Event{From: 2, Audience: Returned, To: []MemberID{1}, Command: Command{Number: 9}}).Marshal())
+	f.Add(append(Numbered(MsgServing, 300), 7))
 	f.Fuzz(func(t *testing.T, msg []byte) {
 		readsBack(t, msg, ParseEvent, (*Event).Marshal)
+		if len(msg) > 0 {
+			if first, _ := Numbers(msg); first != Number(msg) {
+				t.Fatalf("the first of two numbers is %d, and alone it is %d", first, Number(msg))
+			}
+		}
 		if n := Number(msg); Number(Numbered(MsgSync, n)) != n {
 			t.Fatalf("%d does not read back", n)
 		}
