@@ -55,8 +55,9 @@ type write struct {
 // A sighting is a beast as one player has it.
 type sighting struct {
 	*pedigree
-	entity *warren.Entity[beast]
-	write  int
+	entity   *warren.Entity[beast]
+	write    int
+	handedAt time.Duration // when it was last told of a new owner
 }
 
 // A command is a prod as it was sent.

@@ -99,6 +99,7 @@ func (p *player) checkProgress(s *sighting) {
 func (p *player) checkHandover(e *warren.Entity[beast]) {
 	s := p.sighting(e)
 	p.note(s.id, "is told that %d owns it, at %+v", e.Owner(), e.Value())
+	s.handedAt = p.net.Now()
 	if p.checkProgress(s); e.Mine() {
 		p.checkInheritance(s)
 	}
@@ -141,7 +142,7 @@ func (r *run) checkOwners() {
 				}
 				writers[s.pedigree] = p
 			}
-			if id := s.entity.Owner(); steady && !s.killed() && (id == 0 || now-r.player(id).upAt > within) {
+			if id := s.entity.Owner(); steady && !s.killed() && now-s.handedAt > within && (id == 0 || now-r.player(id).upAt > within) {
 				r.blame(s.pedigree, "member %d has it as member %d's, who has been lost for over %v", p.id, id, within)
 			}
 		}
