@@ -53,6 +53,8 @@ type extra struct {
 	// An heir's drawing eases from inherited, where it was drawn at inheritedAt.
 	inherited   []float64
 	inheritedAt time.Duration
+	// skew is how far its drawing was ahead of its new owner's delay at skewedAt.
+	skew, skewedAt time.Duration
 }
 
 func (e *Entity) more() *extra {

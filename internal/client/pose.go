@@ -56,6 +56,18 @@ func (r *Room) Pose(e *Entity, pose []float64, drawn bool) bool {
 	return true
 }
 
+// drawTime is the moment of an entity's track to draw in this frame.
+func (r *Room) drawTime(e *Entity) time.Duration {
+	// fade makes a skew change drawn speeds by a tenth while it lasts.
+	const fade = 10
+	at := e.delay.DrawTime(r.frame)
+	if x := e.extra; x != nil && x.skew != 0 {
+		gone := (r.frame - x.skewedAt) / fade
+		at += x.skew - max(-gone, min(x.skew, gone))
+	}
+	return at
+}
+
 func (r *Room) easing(e *Entity) bool {
 	return e.extra != nil && e.extra.inherited != nil && r.frame-e.extra.inheritedAt < inheritFor
 }
@@ -67,7 +79,7 @@ func (r *Room) pose(e *Entity, pose []float64, drawn bool, depth int) {
 			e.Kind.Blend(pose, e.extra.inherited, pose, float64(r.frame-e.extra.inheritedAt)/float64(inheritFor))
 		}
 	case drawn && e.track != nil:
-		e.track.At(e.delay.DrawTime(r.frame), pose)
+		e.track.At(r.drawTime(e), pose)
 	default:
 		e.Kind.Expand(e.Value().Motion.Codes, pose)
 	}

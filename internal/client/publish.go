@@ -34,7 +34,7 @@ func (r *Room) publish(now time.Duration, events bool) {
 	r.publishEntities(frame - now)
 	r.frame = frame
 	r.lingering = slices.DeleteFunc(r.lingering, func(l lingerer) bool {
-		shown := l.entity.gone || l.entity.delay.DrawTime(frame) >= l.entity.track.Last() || frame >= l.until
+		shown := l.entity.gone || l.entity.track == nil || r.drawTime(l.entity) >= l.entity.track.Last() || frame >= l.until
 		if shown {
 			r.steps = append(r.steps, step{entity: l.entity, what: despawn})
 		}
@@ -165,7 +165,7 @@ func (r *Room) giveUp(e *Entity) {
 		e.changed = false
 	}
 	e.value.set(e.Kind, &e.own.Value)
-	e.mark, e.own, e.track = e.own.Last(), nil, nil
+	e.mark, e.own, e.track, e.source = e.own.Last(), nil, nil, nil
 	if e.extra != nil {
 		e.extra.yielded, e.extra.inherited = false, nil
 	}
@@ -192,7 +192,10 @@ func (r *Room) publishMotion(e *Entity, core *member.Entity, arrived time.Durati
 		first--
 	}
 	// An heir's first sample counts even if its lost owner had got further.
-	if restart := fresh || e.mark == (world.Mark{}) || e.source != rep && first == len(rep.Samples); restart {
+	newest, motion := rep.Newest()
+	if e.source != rep && first == len(rep.Samples) && slices.Equal(motion.Codes, shown.Codes) {
+		e.mark.Tick, e.mark.Jumps, e.mark.Rest = newest.Tick, newest.Jumps, newest.Rest
+	} else if restart := fresh || e.mark == (world.Mark{}) || e.source != rep && first == len(rep.Samples); restart {
 		first = min(first, len(rep.Samples)-1)
 		if fresh {
 			first = 0
@@ -204,7 +207,6 @@ func (r *Room) publishMotion(e *Entity, core *member.Entity, arrived time.Durati
 		return
 	}
 	e.source = rep
-	newest, motion := rep.Newest()
 	codes := shown.Codes
 	for i := first; i < len(rep.Samples); i++ {
 		if rep.Samples[i].Refused {
@@ -232,6 +234,7 @@ func (r *Room) extend(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 		e.track = nil
 		return
 	}
+	before := e.delay
 	if e.delay == nil || e.handedOn {
 		e.delay, e.handedOn = r.delays[e.Owner], false
 	}
@@ -241,13 +244,18 @@ func (r *Room) extend(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 			r.delays[e.Owner] = e.delay
 		}
 	}
+	if before != nil && before != e.delay && e.track != nil {
+		// Each owner has a delay of its own, and the entity must not jump from one to the other.
+		skew := r.drawTime(e) - e.delay.DrawTime(r.frame) + before.DrawTime(r.frame) - e.delay.DrawTime(r.frame)
+		e.more().skew, e.extra.skewedAt = skew, r.frame
+	}
 	if typical && !s.Rest {
 		e.delay.Observe(s.Tick, late)
 	}
 	if e.track == nil {
 		e.track = smooth.NewTrack(e.Kind, interval, last, lastCodes)
 	}
-	drawn := e.delay.DrawTime(r.frame)
+	drawn := r.drawTime(e)
 	e.track.Add(key, codes, drawn)
 	r.stillAt = max(r.stillAt, e.track.Still()+(r.frame-drawn)*9/8)
 }

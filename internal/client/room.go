@@ -148,6 +148,13 @@ func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
 	return r.member.Err() == nil && (r.member.Busy(inReach) || len(r.holds) > 0 && inReach(0) || r.busy() || r.frame < r.stillAt)
 }
 
+// Pulse stands in for Update while a test's one goroutine is blocked in another member's call.
+func (r *Room) Pulse() {
+	now := r.lock()
+	defer r.mu.Unlock()
+	r.member.Pulse(now)
+}
+
 // Awaits reports whether news of a member's joining is yet to reach this one.
 func (r *Room) Awaits(other *ledger.Member) bool {
 	r.mu.Lock()

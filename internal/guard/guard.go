@@ -65,8 +65,8 @@ func (l *Leash) Check(now time.Duration, s wire.Settings, k *schema.Kind, mark w
 	verdict, saved := Fine, most
 	if l.set {
 		distance := math.Hypot(math.Hypot(at[0]-l.at[0], at[1]-l.at[1]), at[2]-l.at[2])
-		// Rounding makes a path zigzag, so each sample is also allowed some of the grain.
-		allowed := l.saved + tolerance*k.Speed*s.TimeOf(mark.Tick-l.mark.Tick).Seconds() + k.Grain(codes)/2
+		// Rounding makes a path zigzag, so each sample is also allowed the grain.
+		allowed := l.saved + tolerance*k.Speed*s.TimeOf(mark.Tick-l.mark.Tick).Seconds() + k.Grain(codes)
 		switch {
 		case (mark.Jumps^l.mark.Jumps)&world.Teleports != 0:
 			verdict = Teleport

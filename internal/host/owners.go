@@ -99,7 +99,7 @@ func (h *Host) wanted(e *entity, master wire.MemberID, batch bool) wire.MemberID
 	return e.Owner
 }
 
-// heir picks an entity's next owner other than not, or 0 if nobody else is there.
+// heir picks an entity's next owner, or 0 if nobody is there. It takes not only if nobody else is active.
 func (h *Host) heir(e *entity, not wire.MemberID) wire.MemberID {
 	z := e.zone
 	ledgerZone, _ := h.ledger.Announced.Zone(z.id)
@@ -119,6 +119,9 @@ func (h *Host) heir(e *entity, not wire.MemberID) wire.MemberID {
 		if s.id != not && fallback == 0 {
 			fallback = s.id
 		}
+	}
+	if h.active(z, not) {
+		return not
 	}
 	return fallback
 }
@@ -204,15 +207,20 @@ func (h *Host) answer(now time.Duration, z *zone, hd hold) bool {
 	return false
 }
 
-func (h *Host) release(s *seat, id wire.EntityID) {
-	z := s.zone
-	z.holds = slices.DeleteFunc(z.holds, func(hd hold) bool {
-		if hd.seat != s || hd.id != id {
+// dropHolds answers those of a member's holds that match and are still waiting.
+func (h *Host) dropHolds(s *seat, match func(wire.EntityID) bool) {
+	s.zone.holds = slices.DeleteFunc(s.zone.holds, func(hd hold) bool {
+		if hd.seat != s || !match(hd.id) {
 			return false
 		}
-		s.note(wire.Note{Verb: wire.HoldGone, Entity: id, Number: hd.number})
+		s.note(wire.Note{Verb: wire.HoldGone, Entity: hd.id, Number: hd.number})
 		return true
 	})
+}
+
+func (h *Host) release(s *seat, id wire.EntityID) {
+	z := s.zone
+	h.dropHolds(s, func(other wire.EntityID) bool { return other == id })
 	if e := h.entities[id]; e != nil && e.zone == z && e.holder == s.id {
 		e.holder, z.unsettled = 0, true
 		s.deeds = append(s.deeds, handover.Deed{ID: id, Owner: e.Owner, Term: e.Term})

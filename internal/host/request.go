@@ -80,6 +80,12 @@ func (h *Host) decide(s *seat, me *ledger.Member, n wire.Note) {
 		if other != nil {
 			h.invitation(s, other, n.Verb)
 		}
+	case wire.Abdicated:
+		if z := h.zones[wire.ZoneID(n.Number)]; z != nil && z != s.zone {
+			for _, there := range z.seats {
+				there.note(wire.Note{Verb: wire.Abdicated, Member: s.id, Number: n.Number})
+			}
+		}
 	case wire.LeaveParty:
 		if me.Party != 0 {
 			h.ledger.Party(s.id, 0)

@@ -80,6 +80,8 @@ func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 	case verdict == ledger.Forged || verdict == ledger.Early: // no member knows more than the host has announced
 		h.violated(now, s, wire.DropForbidden, r.ID, guard.NotOwner)
 		return nil
+	case r.Withdrawn && !r.Shared():
+		return nil
 	case verdict == ledger.Current && r.Turn > 0:
 		e.estate = nil
 		return e

@@ -119,6 +119,7 @@ func (h *Host) leaveZone(now time.Duration, s *seat) {
 		s.deeds, s.asks = nil, nil
 		s.before, s.movedAt = s.entered, now
 	}
+	h.dropHolds(s, func(wire.EntityID) bool { return true })
 	z.seats = slices.DeleteFunc(z.seats, func(other *seat) bool { return other == s })
 	z.unsettled = true
 	for _, e := range z.Slots() {

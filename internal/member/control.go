@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -48,7 +49,7 @@ func (m *Member) Place(kind *schema.Kind, index int, v *schema.Value) (*Entity, 
 // assignPristine gives a placed entity that has never changed to the master.
 func (m *Member) assignPristine(e *Entity) {
 	if m.disown(e); e.title == (wire.Term{}) {
-		e.Owner = m.here.master.Master
+		e.Owner = m.here.keeper.Master
 	}
 	if e.title == (wire.Term{}) && e.Owner == m.id {
 		e.Own = &Owned{entity: e, Ran: handover.Ran{}}
@@ -59,17 +60,25 @@ func (m *Member) assignPristine(e *Entity) {
 func (m *Member) followMaster(now time.Duration) {
 	st := m.here
 	z, _ := m.ledger.Zone(st.zone)
-	if m.next != nil || z.Since == st.master.Since {
+	if m.next != nil {
 		return
 	}
-	st.master = z
+	if st.master = z; z.Since == st.keeper.Since {
+		return
+	}
+	if old := m.ledger.Member(st.keeper.Master); old != nil && old.Active() && old.Epoch > st.keeper.Since {
+		if st.keptUntil = cmp.Or(st.keptUntil, now+handover.Patience); now < st.keptUntil {
+			return
+		}
+	}
+	st.keeper, st.keptUntil = z, 0
 	for _, e := range st.where((*Entity).Pristine) {
 		m.assignPristine(e)
 		m.touch(now, e, m.server.behind)
 	}
 }
 
-// unchange takes back a first change to a placed entity that never counted.
+// unchange takes back a spawn, or a first change to a placed entity, that never counted.
 func (m *Member) unchange(now time.Duration, e *Entity) {
 	m.touch(now, e, true)
 	if e.Placed == nil {
@@ -287,6 +296,9 @@ func (m *Member) yieldAll(now time.Duration) {
 		}
 	}
 	m.sendYields(yields)
+	if st := m.here; m.next != nil && st.keeper.Master == m.id && !st.abdicated {
+		st.abdicated = m.Request(wire.Note{Verb: wire.Abdicated, Number: uint64(st.zone)}) == nil
+	}
 }
 
 // yield stops this member writing an entity, and returns what its heir needs.

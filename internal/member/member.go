@@ -101,7 +101,7 @@ type remote struct {
 // New starts joining.
 func New(now time.Duration, c Config) *Member {
 	m := &Member{Config: c, Drops: wire.Drops{}, buf: make([]byte, 0, wire.MaxFrame)}
-	m.lastTo, m.proveAt = map[wire.EntityID]uint64{}, wire.Forever
+	m.lastTo, m.proveAt, m.sweepAt = map[wire.EntityID]uint64{}, wire.Forever, wire.Forever
 	m.dial(now)
 	return m
 }
@@ -231,11 +231,11 @@ func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 			return true
 		}
 	}
-	if !m.joined || inReach(0) && (m.offline || m.next != nil || len(m.here.changes)+len(m.here.asks)+len(m.yielding)+len(m.waiting) > 0) {
+	if !m.joined || inReach(0) && (m.offline || m.next != nil || m.here.keptUntil != 0 || m.sweepAt != wire.Forever && !m.sweepKept || len(m.here.changes)+len(m.here.asks)+len(m.yielding)+len(m.waiting) > 0) {
 		return true
 	}
 	return len(m.active)+len(m.here.arrived)+len(m.notices)+len(m.notes)+len(m.echoes)+len(m.parted) > 0 ||
-		slices.ContainsFunc(m.here.changes, func(c change) bool { return c.at > m.framedAt })
+		slices.ContainsFunc(m.here.changes, func(c change) bool { return c.probe == 0 })
 }
 
 // Stats describe the connection to the server, and each link to a member.

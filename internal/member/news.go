@@ -37,11 +37,13 @@ type News struct {
 
 // newsroom gathers what is not about one zone until the game asks.
 type newsroom struct {
-	notices []Notice
-	recount bool
-	notes   []wire.Note
-	touched []*Entity
-	sweep   bool // a member has left or moved
+	notices   []Notice
+	recount   bool
+	notes     []wire.Note
+	touched   []*Entity
+	sweep     bool          // a member has left or moved
+	sweepAt   time.Duration // when to look for entities that the server has not taken from an owner who is Away
+	sweepKept bool          // they are being kept, as their owner is reached directly
 
 	framedAt time.Duration
 	idle     bool // the server has been told so
@@ -76,6 +78,10 @@ func (m *Member) readNote(now time.Duration, r *remote, msg []byte) {
 		m.pace(r)
 		r.Push()
 	case r != m.server || m.here == nil:
+	case n.Verb == wire.Abdicated:
+		if st := m.latest(); uint64(st.zone) == n.Number && n.Member == st.keeper.Master {
+			st.keptUntil = now
+		}
 	case n.Verb == wire.Looking:
 		m.look(n)
 	case len(m.notes) < maxNotices || n.Verb != wire.Violated && n.Verb != wire.Invited:

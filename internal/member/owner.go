@@ -100,7 +100,7 @@ func (m *Member) publishOwn(now time.Duration, e *Entity, term wire.Term) {
 // change starts sending a placed entity, if this is its first change.
 func (m *Member) change(now time.Duration, o *Owned) {
 	if e := o.entity; o.Entity == nil {
-		e.title = wire.Term{Epoch: m.here.master.Since}
+		e.title = wire.Term{Epoch: m.here.keeper.Since}
 		m.publishOwn(now, e, e.title)
 	}
 }
@@ -161,6 +161,8 @@ func (m *Member) Set(now time.Duration, o *Owned, v *schema.Value, teleport bool
 func (m *Member) Despawn(now time.Duration, o *Owned) {
 	m.change(now, o)
 	m.rest(now, o)
+	// One that ends on the doorstep was never in the new zone.
+	o.Withdrawn = slices.Contains(m.arrivals, o.entity)
 	m.zone.Despawn(o.Entity)
 	m.end(now, o.entity, o.entity.basis)
 }
@@ -224,6 +226,9 @@ func (m *Member) tickAt() time.Duration {
 	}
 	return at + timerSlack
 }
+
+// Pulse keeps a game from counting as idle, without an Update.
+func (m *Member) Pulse(now time.Duration) { m.framedAt = now }
 
 // Frame marks an Update: events leave, and so does a tick whose frame is over.
 func (m *Member) Frame(now time.Duration) {

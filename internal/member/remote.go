@@ -232,6 +232,9 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 		m.serve(now, r)
 	case record.Op == ledger.Back && r != nil:
 		r.Link.Hail(now)
+		m.seeAll(now, r)
+	case record.Op == ledger.Away && r != nil:
+		m.sweepAt, m.sweepKept = now+orphanAfter, false
 	}
 	m.notify(Notice{Member: member, Op: record.Op, CatchingUp: m.server.behind})
 	return nil

@@ -30,6 +30,11 @@ type stay struct {
 	epoch  wire.Epoch
 	served bool // all that was there at the start has come
 	master ledger.Zone
+	// keeper's master owns the placed entities that have never changed. One who
+	// has left the zone keeps them until it says that it has stopped writing, or keptUntil.
+	keeper    ledger.Zone
+	keptUntil time.Duration
+	abdicated bool
 
 	entities map[wire.EntityID]*Entity
 	buried   map[wire.EntityID]burial

@@ -12,8 +12,12 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// missedAfter is how long an entity that came and went between two Updates is still worth showing.
-const missedAfter = 2 * time.Second
+const (
+	// missedAfter is how long an entity that came and went between two Updates is still worth showing.
+	missedAfter = 2 * time.Second
+	// orphanAfter an owner is Away, the server has sent the deeds of all its entities that it knows.
+	orphanAfter = 1500 * time.Millisecond
+)
 
 // A change is a replica that has news.
 type change struct {
@@ -265,6 +269,9 @@ func (m *Member) waitForProof(now time.Duration, c *change, provable bool) ledge
 // sweepOwners ends, in a mesh, the entities that went with a member who has left
 // or moved. The server has given the shared ones to others, unless it never heard of them.
 func (m *Member) sweepOwners(now time.Duration) {
+	if now >= m.sweepAt {
+		m.sweepOrphans(now)
+	}
 	if !m.sweep || m.next != nil {
 		return
 	}
@@ -285,6 +292,21 @@ func (m *Member) sweepOwners(now time.Duration) {
 			// Its owner has listed all that it has, and the server cannot bring the despawn.
 			m.touch(now, e, false)
 			m.end(now, e, e.basis)
+		}
+	}
+}
+
+// sweepOrphans ends, in a mesh, the shared entities that reached this member and
+// not the server before their owner was lost. They come again if it does.
+func (m *Member) sweepOrphans(now time.Duration) {
+	m.sweepAt, m.sweepKept = wire.Forever, false
+	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() && e.title.Turn == 0 && e.shared() }) {
+		switch r := m.remote(e.Owner); {
+		case r == nil || !r.member.Away || e.source != r:
+		case r.path.Works(now) || m.offline || !m.self.Active():
+			m.sweepAt, m.sweepKept = now+orphanAfter, true
+		default:
+			m.unchange(now, e)
 		}
 	}
 }

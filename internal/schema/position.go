@@ -43,7 +43,7 @@ func (k *Kind) Grain(codes []uint64) (sum float64) {
 		lane, code := &k.Motion.Lanes[i], codes[i]
 		for _, neighbour := range [...]uint64{code + 1, code - 1} {
 			if lane.Valid(neighbour) {
-				sum += math.Abs(lane.Float(neighbour) - lane.Float(code))
+				sum = math.Hypot(sum, lane.Float(neighbour)-lane.Float(code))
 				break
 			}
 		}

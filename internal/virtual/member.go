@@ -109,6 +109,7 @@ func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 		if m.process.suspended > 0 {
 			return errors.New("the member is frozen")
 		}
+		m.net.pulse()
 		if !m.net.step(end) {
 			return fmt.Errorf("no answer in %v of virtual time", patience)
 		}
@@ -181,5 +182,19 @@ func (m *Member) wake() {
 	for _, c := range m.conns {
 		c.up.wake()
 		c.down.wake()
+	}
+}
+
+// pulse keeps the other games from counting as idle while one member's call
+// blocks, as it would not on machines of their own.
+func (n *Network) pulse() {
+	if n.agenda.now-n.pulsedAt < time.Second/4 {
+		return
+	}
+	n.pulsedAt = n.agenda.now
+	for _, m := range n.members {
+		if m.running() && !m.Loading {
+			m.client.Pulse()
+		}
 	}
 }

@@ -49,11 +49,11 @@ type Network struct {
 	lastIP   netip.Addr
 	channels []*channel // all that were ever dialled
 
-	steps   []func()
-	frameAt time.Duration
-	inFrame bool
-	instant int           // alarms that have rung since time last passed
-	landsBy time.Duration // when all that has been sent will have arrived
+	steps             []func()
+	frameAt, pulsedAt time.Duration
+	inFrame           bool
+	instant           int           // alarms that have rung since time last passed
+	landsBy           time.Duration // when all that has been sent will have arrived
 
 	spare  []*datagram
 	frames [][]byte

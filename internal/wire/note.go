@@ -20,6 +20,7 @@ const (
 	Idle                       // the game has stopped calling Update,
 	Active                     // or started again
 	PlacedNearest              // it has placed an entity of Nearest control in its zone
+	Abdicated                  // as master it has stopped writing in zone Number, which it has left; passed on with Member
 )
 
 // What a member is told.
