@@ -9,6 +9,12 @@ export const RUNS = {
   "coop, defaults": ["coop", "--sixth-owner"],
   "coop, shared": ["coop"],
   "coop, mesh": ["coop", "--mode=mesh"],
+  "coop, nearest": ["coop", "--nearest"],
+  "coop, nearest, mesh": ["coop", "--nearest", "--mode=mesh"],
+  maps: ["maps"],
+  "maps, one zone": ["maps", "--one-zone"],
+  "maps, one zone, nearest": ["maps", "--one-zone", "--nearest"],
+  "maps, parties": ["maps", "--parties"],
   "hub, never": ["hub", ...NEVER],
   "hub, defaults": ["hub"],
   rooms: ["rooms"],
@@ -22,6 +28,15 @@ export const RUNS = {
 const DOWN = { name: "wire B/s down", digits: 0, of: (r) => r.wire_down };
 const UP = { name: "wire B/s up", digits: 0, of: (r) => r.wire_up };
 const SERVER_OUT = { name: "server's wire B/s out", digits: 0, of: (r) => r.server_out };
+const SERVER_PACKETS = { name: "server's packets/s out", digits: 1, of: (r) => r.server_packets };
+const LEAST = { name: "monsters, least a player", digits: 0, of: (r) => r.spread.least };
+const MOST = { name: "monsters, most a player", digits: 0, of: (r) => r.spread.most };
+const HANDOVERS = { name: "handovers/s", digits: 1, of: (r) => r.spread.handovers };
+const saving = (figure) => ({
+  name: `${figure.name}, % saved by Follow`,
+  digits: 1,
+  of: (r) => 100 * (1 - figure.of(r) / figure.of(r.maps.with_set ?? {})),
+});
 const CPU = { name: "CPU s/s", digits: 3, of: (r) => r.cpu };
 const MEMORY = { name: "memory MiB", digits: 1, of: (r) => r.memory / 2 ** 20 };
 const SMOOTH = { name: "smooth frames %", digits: 2, of: (r) => 100 * r.smooth.share };
@@ -42,6 +57,19 @@ export const GROUPS = {
     { run: "coop, mesh", figure: DOWN, usual: "coop, shared" },
     { run: "coop, mesh", figure: UP, usual: "coop, shared" },
   ],
+  nearest: [
+    { run: "coop, nearest", figure: DOWN, peer: "coop", most: 1600 },
+    { run: "coop, nearest, mesh", figure: SERVER_OUT, usual: "coop, nearest", ratio: 0.2 },
+    ...["coop, nearest", "coop, nearest, mesh"].flatMap((run) => [LEAST, MOST, HANDOVERS].map((figure) => ({ run, figure }))),
+  ],
+  maps: [
+    { run: "maps", figure: SERVER_PACKETS },
+    { run: "maps", figure: SERVER_OUT },
+    { run: "maps, one zone", figure: SERVER_PACKETS, most: 250 },
+    { run: "maps, one zone", figure: SERVER_OUT },
+    { run: "maps, one zone, nearest", figure: SERVER_PACKETS, most: 250 },
+  ],
+  following: [DOWN, saving(DOWN), UP, saving(UP)].map((figure) => ({ run: "maps, parties", figure })),
   hub: [
     { run: "hub, never", figure: DOWN, peer: "hub", most: 730 },
     { run: "hub, never", figure: UP, peer: "hub", most: 620 },

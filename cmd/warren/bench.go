@@ -16,6 +16,7 @@ type benchCommand struct {
 	Coop   coopCommand   `cmd:"" set:"players=${coop_players}" help:"A few players among many monsters."`
 	Hub    hubCommand    `cmd:"" set:"players=${hub_players}" help:"A crowd of players in one hub."`
 	Rooms  roomsCommand  `cmd:"" set:"players=${rooms_players}" help:"Many small hubs."`
+	Maps   mapsCommand   `cmd:"" help:"Players who cross between zones of placed mobs."`
 	Smooth smoothCommand `cmd:"" help:"How a walker looks through lag, jitter and loss."`
 	Trace  traceCommand  `cmd:"" help:"The cost of your own recorded movement."`
 

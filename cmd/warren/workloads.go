@@ -68,12 +68,13 @@ type coopCommand struct {
 	Flags      worldFlags `embed:""`
 	Monsters   int        `default:"${monsters}" help:"Monsters in the world."`
 	Mode       string     `default:"hub" enum:"hub,mesh" help:"Shape of the room: hub or mesh."`
-	SixthOwner bool       `help:"Give all monsters to one more member, who is left out of the average."`
+	SixthOwner bool       `xor:"owner" help:"Give all monsters to one more member, who is left out of the average."`
+	Nearest    bool       `xor:"owner" help:"Have each monster run by the nearest player."`
 }
 
 func (c *coopCommand) Run(ctx context.Context, bench *benchCommand) error {
 	w := workload.Coop()
-	w.Monsters, w.ExtraOwner = c.Monsters, c.SixthOwner
+	w.Monsters, w.ExtraOwner, w.Nearest = c.Monsters, c.SixthOwner, c.Nearest
 	if c.Mode == "mesh" {
 		w.Mode = warren.Mesh
 	}
@@ -97,6 +98,22 @@ func (c *roomsCommand) Run(ctx context.Context, bench *benchCommand) error {
 	w := workload.Rooms()
 	w.Rooms = c.Rooms
 	return c.Flags.measure(ctx, bench, w)
+}
+
+type mapsCommand struct {
+	OneZone bool      `help:"Put all the players and all the mobs in one zone."`
+	Nearest bool      `help:"Have each mob run by the nearest player, rather than the zone's master."`
+	Parties bool      `help:"Walk in parties of 4 behind a leader. It plays twice: with Follow, and with Set."`
+	Time    timeFlags `embed:""`
+}
+
+func (c *mapsCommand) Run(ctx context.Context, bench *benchCommand) error {
+	m := workload.Maps()
+	m.Nearest, m.Parties = c.Nearest, c.Parties
+	if c.OneZone {
+		m.Zones, m.Mobs = 1, m.Zones*m.Mobs
+	}
+	return bench.measure(ctx, m.Run, c.Time.options())
 }
 
 type smoothCommand struct {

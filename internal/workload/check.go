@@ -16,6 +16,8 @@ const (
 type Check struct {
 	View  Tally `json:"view"`  // the motion of what was in view
 	State Tally `json:"state"` // the state of everything, in view or not
+	// Heirs counts handovers, and as fresh those that brought the last owner's last values.
+	Heirs Tally `json:"heirs,omitzero"`
 	// Diverged is a difference that outlasted the run, after writes had stopped.
 	Diverged string `json:"diverged,omitzero"`
 }
@@ -29,6 +31,8 @@ func (c Check) Err() error {
 		return fmt.Errorf("%w: motion in view was fresh in %v, below %d%%", ErrCheck, c.View, freshPercent)
 	case !c.State.enough():
 		return fmt.Errorf("%w: state was fresh in %v, below %d%%", ErrCheck, c.State, freshPercent)
+	case !c.Heirs.enough():
+		return fmt.Errorf("%w: what an heir got was fresh in %v, below %d%%", ErrCheck, c.Heirs, freshPercent)
 	case c.View.Samples+c.State.Samples == 0:
 		return fmt.Errorf("%w: no replica was sampled; run for longer", ErrCheck)
 	}
@@ -38,6 +42,7 @@ func (c Check) Err() error {
 func (c *Check) add(other Check) {
 	c.View.add(other.View)
 	c.State.add(other.State)
+	c.Heirs.add(other.Heirs)
 	if c.Diverged == "" {
 		c.Diverged = other.Diverged
 	}

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -55,6 +56,9 @@ func wallClock() time.Duration { return time.Duration(time.Now().UnixNano()) }
 func (w World) Part(g *warren.Game, seed uint64, index int) (*Part, error) {
 	if err := w.validate(); err != nil {
 		return nil, err
+	}
+	if w.Nearest {
+		return nil, errors.New("a journal cannot record monsters that change hands")
 	}
 	players, monsters := w.define(g)
 	members := w.populate(players, monsters, rand.New(rand.NewPCG(seed, 0)))

@@ -18,16 +18,19 @@ type Result struct {
 	Paths    map[string]int `json:"paths"` // members, by their path to the server at the end
 	FPS      float64        `json:"fps"`   // that the bots achieved
 
-	WireDown    float64 `json:"wire_down"`
-	WireUp      float64 `json:"wire_up"`
-	PacketsDown float64 `json:"packets_down"`
-	PacketsUp   float64 `json:"packets_up"`
-	ServerOut   float64 `json:"server_out"` // to all members together
+	WireDown      float64 `json:"wire_down"`
+	WireUp        float64 `json:"wire_up"`
+	PacketsDown   float64 `json:"packets_down"`
+	PacketsUp     float64 `json:"packets_up"`
+	ServerOut     float64 `json:"server_out"`     // to all members together
+	ServerPackets float64 `json:"server_packets"` // likewise
 
 	CPU    float64 `json:"cpu,omitzero"`    // the server's CPU seconds per second
 	Memory uint64  `json:"memory,omitzero"` // the server's peak resident bytes
 
 	Mesh   *Links      `json:"mesh,omitzero"`
+	Spread *Spread     `json:"spread,omitzero"`
+	Maps   *Travel     `json:"maps,omitzero"`
 	Trace  *TraceCost  `json:"trace,omitzero"`
 	Smooth *Smoothness `json:"smooth,omitzero"`
 	Check  Check       `json:"check"`
@@ -59,6 +62,24 @@ func (l *Links) count() {
 		direct, relayed = direct+m.Direct, relayed+m.Relayed
 	}
 	l.Direct, l.Relayed = direct/2, (relayed+1)/2
+}
+
+// Spread is how monsters that change hands were shared among the players.
+type Spread struct {
+	// Least and Most are the lowest and highest of the players' averages.
+	Least float64 `json:"least"`
+	Most  float64 `json:"most"`
+	// Fewest and Peak are the extremes that any player had in any frame.
+	Fewest    int     `json:"fewest"`
+	Peak      int     `json:"peak"`
+	Handovers float64 `json:"handovers"` // a second, in all
+}
+
+// Travel is what is particular to the maps workload.
+type Travel struct {
+	Changes int `json:"zone_changes"`
+	// WithSet is the same parties' run when they walk their paths with Set rather than Follow.
+	WithSet *Result `json:"with_set,omitzero"`
 }
 
 // TraceCost is what one viewer paid for a whole recording.
@@ -95,6 +116,13 @@ func (r *Result) WriteTable(to io.Writer) error {
 			row(fmt.Sprint("  member ", i+1), "%.0f down, %.0f up wire B/s (%.0f and %.0f with the server)", c.WireDown, c.WireUp, c.ServerDown, c.ServerUp)
 		}
 	}
+	if s := r.Spread; s != nil {
+		row("monsters per player", "%.1f to %.1f on average, %d to %d at any time", s.Least, s.Most, s.Fewest, s.Peak)
+		row("handovers", "%.1f a second", s.Handovers)
+	}
+	if m := r.Maps; m != nil {
+		row("zone changes", "%d", m.Changes)
+	}
 	if t := r.Trace; t != nil {
 		row("per entity per tick", "%.2f wire bytes (%d for %d rows)", t.BytesPerRow, t.WireBytes, t.Rows)
 	}
@@ -105,7 +133,12 @@ func (r *Result) WriteTable(to io.Writer) error {
 	}
 	row("down, per player", "%.0f wire B/s in %.1f packets/s", r.WireDown, r.PacketsDown)
 	row("up, per player", "%.0f wire B/s in %.1f packets/s", r.WireUp, r.PacketsUp)
-	row("server out", "%.0f wire B/s", r.ServerOut)
+	row("server out", "%.0f wire B/s in %.1f packets/s", r.ServerOut, r.ServerPackets)
+	if r.Maps != nil && r.Maps.WithSet != nil {
+		set := r.Maps.WithSet
+		row("with Set, per player", "%.0f down, %.0f up wire B/s", set.WireDown, set.WireUp)
+		row("following saves", "%.1f%% down, %.1f%% up", 100*(1-r.WireDown/set.WireDown), 100*(1-r.WireUp/set.WireUp))
+	}
 	if r.Memory != 0 {
 		row("server CPU", "%.3f s/s", r.CPU)
 		row("server memory", "%.1f MiB", float64(r.Memory)/(1<<20))
@@ -114,7 +147,10 @@ func (r *Result) WriteTable(to io.Writer) error {
 	if r.Check.State.Samples > 0 {
 		row("fresh state", "%v", r.Check.State)
 	}
-	if err := r.Check.Err(); err != nil {
+	if r.Check.Heirs.Samples > 0 {
+		row("exact handovers", "%v", r.Check.Heirs)
+	}
+	if r.Check.Err() != nil || r.Maps != nil && r.Maps.WithSet != nil && r.Maps.WithSet.Check.Err() != nil {
 		row("check", "FAILED")
 	} else {
 		row("check", "passed")

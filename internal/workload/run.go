@@ -201,6 +201,7 @@ func (r *run) sum(result *Result) {
 		result.Paths[b.meter.last.Server.Path]++
 		result.FPS += float64(b.frames) / seconds / float64(len(r.bots))
 		result.ServerOut += float64(server.bytesIn) / seconds
+		result.ServerPackets += float64(server.packetsIn) / seconds
 		if b.counted {
 			weight := 1 / seconds / float64(result.Players)
 			result.WireDown += weight * float64(all.bytesIn)

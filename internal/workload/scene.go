@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/warren/warren"
@@ -22,6 +23,7 @@ type scene struct {
 	world     float64
 	farMotion bool // motion out of view converges too
 	actors    []*actor
+	custodies sync.Map // of the actors that change hands: warren.EntityID to *actor
 }
 
 // An actor is one entity of a scene.
@@ -29,11 +31,20 @@ type actor struct {
 	truth
 	kind     kind
 	unscoped bool
-	owner    *player
+	owner    *player  // that spawns it; nil if it is placed
+	custody  *custody // nil unless it changes hands
 
 	// The owner's alone.
 	walker *walker
-	set    func(body) error
+	own    entity
+}
+
+// runBy reports whether p decides the actor's values, and so has no replica of it.
+func (a *actor) runBy(p *player) bool {
+	if a.custody != nil {
+		return a.custody.heldBy(p)
+	}
+	return a.owner == p
 }
 
 // cast adds an entity to the scene.
@@ -41,7 +52,9 @@ func (s *scene) cast(owner *player, k kind, unscoped bool, g gait, seeds *rand.R
 	a := &actor{kind: k, unscoped: unscoped, owner: owner, walker: newWalker(g, s.world, seeds)}
 	a.step = positionStep
 	s.actors = append(s.actors, a)
-	owner.owned = append(owner.owned, a)
+	if owner != nil {
+		owner.owned = append(owner.owned, a)
+	}
 	return a
 }
 
@@ -50,6 +63,7 @@ type player struct {
 	scene  *scene
 	avatar *actor // that the view is centred on; with none, all is in view
 	owned  []*actor
+	herder *herder // nil unless monsters change hands
 
 	view      warren.Rect
 	lastFrame time.Duration
@@ -60,29 +74,35 @@ type player struct {
 func (p *player) enter(r *warren.Room, now time.Duration) error {
 	p.lastFrame = now
 	for _, a := range p.owned {
-		id, set, err := a.kind.spawn(r, a.walker.body)
+		e, err := a.kind.spawn(r, a.walker.mob())
 		if err != nil {
 			return err
 		}
-		a.set = set
-		a.spawned(id, now, a.walker.body)
+		a.own = e
+		a.spawned(e.ID(), now, a.walker.body)
+	}
+	if p.herder != nil {
+		return p.herder.enter(r, now)
 	}
 	return nil
 }
 
-func (p *player) play(r *warren.Room, now time.Duration, _ bool) error {
+func (p *player) play(r *warren.Room, now time.Duration, measured bool) error {
 	seconds := (now - p.lastFrame).Seconds()
 	p.lastFrame = now
 	for _, a := range p.owned {
 		a.walker.step(seconds)
 		a.record(now, a.walker.body)
-		if err := a.set(a.walker.body); err != nil {
+		if err := a.own.set(a.walker.mob()); err != nil {
 			return err
 		}
 	}
 	if p.avatar != nil {
 		p.view = viewAround(p.avatar.walker.Pos)
 		r.SetView(p.view)
+	}
+	if p.herder != nil {
+		return p.herder.play(r, now, seconds, measured)
 	}
 	return nil
 }
@@ -93,16 +113,19 @@ func (p *player) sees(a *actor) bool {
 }
 
 func (p *player) sample(r *warren.Room, now time.Duration, c *Check) {
+	if p.herder != nil {
+		p.herder.testify(c)
+	}
 	actors := p.scene.actors
 	for _, a := range actors {
-		if p.sees(a) && a.owner != p {
+		if p.sees(a) && !a.runBy(p) {
 			b, ok := a.kind.value(r, a.entity())
 			c.View.count(ok && a.heldMotion(b, now-freshFor))
 		}
 	}
 	for range min(stateBatch, len(actors)) {
 		p.sampled++
-		if a := actors[p.sampled%len(actors)]; a.owner != p {
+		if a := actors[p.sampled%len(actors)]; !a.runBy(p) {
 			b, ok := a.kind.value(r, a.entity())
 			c.State.count(ok && a.heldState(b, now-freshFor))
 		}
@@ -112,18 +135,30 @@ func (p *player) sample(r *warren.Room, now time.Duration, c *Check) {
 func (p *player) difference(r *warren.Room) error {
 	actors := p.scene.actors
 	for end := min(p.settled+finalBatch, len(actors)); p.settled < end; p.settled++ {
-		a := actors[p.settled]
-		b, ok := a.kind.value(r, a.entity())
-		switch {
-		case !ok:
-			return fmt.Errorf("lacks entity %d", a.entity())
-		case b.HP != a.latest().HP, (p.scene.farMotion || p.sees(a)) && !a.isLatest(b):
-			return fmt.Errorf("has entity %d as %+v, but its owner as %+v", a.entity(), b, a.latest())
+		if err := p.compare(r, actors[p.settled]); err != nil {
+			return err
 		}
 	}
 	if p.settled < len(actors) {
 		return fmt.Errorf("had time to compare only %d of %d entities", p.settled, len(actors))
 	}
+	return surplus(r, actors)
+}
+
+// compare says how a replica differs from its owner's last value.
+func (p *player) compare(r *warren.Room, a *actor) error {
+	b, ok := a.kind.value(r, a.entity())
+	switch {
+	case !ok:
+		return fmt.Errorf("lacks entity %d", a.entity())
+	case b.HP != a.latest().HP, (p.scene.farMotion || p.sees(a)) && !a.isLatest(b):
+		return fmt.Errorf("has entity %d as %+v, but its owner as %+v", a.entity(), b, a.latest())
+	}
+	return nil
+}
+
+// surplus says whether a member has more or fewer entities than there are actors.
+func surplus(r *warren.Room, actors []*actor) error {
 	cast := map[kind]int{}
 	for _, a := range actors {
 		cast[a.kind]++

@@ -41,6 +41,10 @@ type truth struct {
 // spawned records the entity's first value.
 func (t *truth) spawned(id warren.EntityID, at time.Duration, b body) {
 	t.record(at, b)
+	t.identify(id)
+}
+
+func (t *truth) identify(id warren.EntityID) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.id = id

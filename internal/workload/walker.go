@@ -36,6 +36,7 @@ type walker struct {
 	gait          gait
 	world         float64
 	route, wounds *rand.Rand
+	rigid         bool // it never turns to face its goal
 
 	goal      warren.Vec2
 	speed     float64
@@ -49,6 +50,25 @@ func newWalker(g gait, world float64, seeds *rand.Rand) *walker {
 	w.untilHurt = w.wounds.Float64() * g.hurtEvery
 	w.chooseGoal()
 	return w
+}
+
+// mob is all that another owner needs to carry on.
+func (w *walker) mob() mob {
+	m := w.body.mob()
+	m.Goal, m.Speed, m.Rest = w.goal, w.speed, w.rest
+	return m
+}
+
+// carryOn moves any mob on by a frame, knowing nothing of it but its fields.
+// The wait for a hit is drawn afresh, from the one distribution that allows that.
+func (w *walker) carryOn(m mob, seconds float64) mob {
+	w.body, w.goal, w.speed, w.rest = m.body(), m.Goal, m.Speed, m.Rest
+	w.untilHurt = w.wounds.ExpFloat64() * w.gait.hurtEvery
+	if w.speed == 0 { // its last owner was lost
+		w.chooseGoal()
+	}
+	w.step(seconds)
+	return w.mob()
 }
 
 // branch returns a generator of its own, seeded from another.
@@ -69,7 +89,9 @@ func (w *walker) step(seconds float64) {
 	for seconds > w.rest {
 		seconds -= w.rest
 		dx, dy := w.goal.X-w.Pos.X, w.goal.Y-w.Pos.Y
-		w.rest, w.Anim, w.Heading = 0, walking, math.Atan2(dy, dx)
+		if w.rest, w.Anim = 0, walking; !w.rigid {
+			w.Heading = math.Atan2(dy, dx)
+		}
 		needed := math.Hypot(dx, dy) / w.speed
 		if needed > seconds {
 			w.Pos.X += dx * seconds / needed

@@ -48,14 +48,45 @@ func wantPlayed(t *testing.T, result *Result, err error, players int) {
 
 func TestWorldsPlayAndConverge(t *testing.T) {
 	for name, w := range map[string]World{
-		"an extra owner": {Rooms: 1, Players: 2, Monsters: 30, Size: 100, Mode: warren.Hub, FarEvery: warren.Never, ExtraOwner: true},
-		"a wide mesh":    {Rooms: 1, Players: 3, Monsters: 30, Size: 810, Mode: warren.Mesh, FarEvery: 5, Unscoped: true},
-		"several rooms":  {Rooms: 3, Players: 2, Size: usualWorld, Mode: warren.Hub, Unscoped: true},
+		"an extra owner":    {Rooms: 1, Players: 2, Monsters: 30, Size: 100, Mode: warren.Hub, FarEvery: warren.Never, ExtraOwner: true},
+		"a wide mesh":       {Rooms: 1, Players: 3, Monsters: 30, Size: 810, Mode: warren.Mesh, FarEvery: 5, Unscoped: true},
+		"nearest in a hub":  {Rooms: 1, Players: 3, Monsters: 30, Size: 810, Mode: warren.Hub, FarEvery: 5, Nearest: true},
+		"nearest in a mesh": {Rooms: 1, Players: 3, Monsters: 30, Size: usualWorld, Mode: warren.Mesh, FarEvery: 5, Nearest: true},
+		"several rooms":     {Rooms: 3, Players: 2, Size: usualWorld, Mode: warren.Hub, Unscoped: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := w.Run(t.Context(), serve(t), brief)
 			wantPlayed(t, result, err, w.Rooms*w.Players)
 		})
+	}
+}
+
+func TestPartiesCrossMapsAndConverge(t *testing.T) {
+	m := Atlas{Players: 8, Zones: 2, Mobs: 10, Stay: 8 * tick, Parties: true}
+	result, err := m.Run(t.Context(), serve(t), brief)
+	wantPlayed(t, result, err, 8)
+	wantPlayed(t, result.Maps.WithSet, nil, 8)
+	if result.Maps.Changes == 0 || result.Check.Heirs.Fresh == 0 {
+		t.Fatalf("got %+v and %+v, want zone changes, and mobs that were handed on", result.Maps, result.Check)
+	}
+}
+
+func TestAnHeirMustGetTheLastValues(t *testing.T) {
+	last := mob{Pos: warren.Vec2{X: 1.004}, HP: 40, Goal: warren.Vec2{X: 9}, Speed: 3, Rest: 1}
+	for name, c := range map[string]struct {
+		change func(*mob)
+		exact  bool
+	}{
+		"rounded":    {func(m *mob) { m.Pos.X = 1 }, true},
+		"a step off": {func(m *mob) { m.Pos.X = 1 + positionStep }, false},
+		"a lost hit": {func(m *mob) { m.HP = 41 }, false},
+		"no goal":    {func(m *mob) { m.Goal.X = 0 }, false},
+		"no rest":    {func(m *mob) { m.Rest = 0 }, false},
+	} {
+		got := last
+		if c.change(&got); got.rounds(last) != c.exact {
+			t.Errorf("%s: exact is %v, want %v", name, !c.exact, c.exact)
+		}
 	}
 }
 

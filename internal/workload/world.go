@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 
@@ -29,6 +30,8 @@ type World struct {
 	// ExtraOwner gives all monsters to one more member, who is left out of
 	// the traffic per player. Otherwise the players share them.
 	ExtraOwner bool
+	// Nearest has each monster run by the nearest player, whoever spawned it.
+	Nearest bool
 }
 
 // Coop is five players among 500 monsters.
@@ -54,18 +57,34 @@ func (w World) Run(ctx context.Context, s Server, o Options) (*Result, error) {
 	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), farEvery: w.FarEvery, mesh: w.Mode == warren.Mesh}
 	players, monsters := w.define(r.game)
 	seeds := rand.New(rand.NewPCG(o.Seed, 0))
+	var herders []*herder
 	for i := range w.Rooms {
 		members := w.populate(players, monsters, seeds)
 		join := w.room(i, len(members))
 		for _, p := range members {
 			r.bots = append(r.bots, &bot{role: p, join: join, counted: p.avatar != nil, random: branch(seeds)})
+			if p.herder != nil {
+				herders = append(herders, p.herder)
+			}
 		}
 	}
-	return r.play(ctx, s)
+	result, err := r.play(ctx, s)
+	if result != nil && w.Nearest {
+		result.Spread = spread(herders, result.Seconds)
+	}
+	return result, err
 }
 
 func (w World) define(g *warren.Game) (players, monsters kind) {
-	return defineKind(g, "player", w.Size, warren.KindOptions{Unscoped: w.Unscoped}), defineKind(g, "monster", w.Size, warren.KindOptions{})
+	return defineKind(g, "player", w.Size, warren.KindOptions{Unscoped: w.Unscoped}),
+		defineKind(g, "monster", w.Size, warren.KindOptions{Control: nearestOr(warren.Spawner, w.Nearest)})
+}
+
+func nearestOr(usual warren.Control, nearest bool) warren.Control {
+	if nearest {
+		return warren.Nearest
+	}
+	return usual
 }
 
 func (w World) room(index, seats int) warren.JoinOptions {
@@ -82,6 +101,16 @@ func (w World) populate(players, monsters kind, seeds *rand.Rand) (members []*pl
 		p := &player{scene: s}
 		p.avatar = s.cast(p, players, w.Unscoped, playerGait, seeds)
 		members = append(members, p)
+	}
+	if w.Nearest {
+		for _, p := range members {
+			p.herder = newHerder(p, monsters, seeds)
+		}
+		for i := range w.Monsters {
+			h := members[i%len(members)].herder
+			h.brood = append(h.brood, s.castMob(monsters, seeds))
+		}
+		return members
 	}
 	owners := members
 	if w.ExtraOwner {
@@ -100,6 +129,8 @@ func (w World) validate() error {
 		return fmt.Errorf("%d rooms of %d players: there must be 1 to %d players in all", w.Rooms, w.Players, maxMembers)
 	case w.Players == 1 && !w.ExtraOwner:
 		return fmt.Errorf("%d player has nobody to see: a room needs two members", w.Players)
+	case w.Nearest && w.ExtraOwner:
+		return errors.New("the monsters cannot belong both to the nearest player and to an extra owner")
 	case w.Monsters < 0 || w.Monsters > maxEntities-w.Players:
 		return fmt.Errorf("%d monsters is outside 0..%d", w.Monsters, maxEntities-w.Players)
 	case !(w.Size >= 1 && w.Size <= maxWorld):
