@@ -83,6 +83,9 @@ type keeper struct {
 	held     *sighting
 	heldAt   time.Duration
 
+	inheritedAt time.Duration
+	onlineAt    time.Duration // when it last had the server
+
 	lapse       disturbance   // by the ledger's account
 	lostAt      time.Duration // when it last may have counted as lost
 	upAt        time.Duration // when it last was running, updating and on the network

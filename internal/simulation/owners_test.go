@@ -83,6 +83,9 @@ func (b *pedigree) mayBeUndone(i int) bool {
 func (p *player) checkProgress(s *sighting) {
 	v := s.entity.Value()
 	p.record(p.id, s.id, v.Write, s.entity.Owner())
+	if v.Write != s.write {
+		p.note(s.id, "sees write %d", v.Write)
+	}
 	if v.Write > s.head() || v.Life != 0 && v.Life != uint64(s.life.epoch) {
 		p.blame(s.pedigree, "member %d has %+v, which nobody wrote since the zone was occupied in epoch %d", p.id, v, s.life.epoch)
 	}
@@ -101,6 +104,7 @@ func (p *player) checkHandover(e *warren.Entity[beast]) {
 	p.note(s.id, "is told that %d owns it, at %+v", e.Owner(), e.Value())
 	s.handedAt = p.net.Now()
 	if p.checkProgress(s); e.Mine() {
+		p.inheritedAt = p.net.Now()
 		p.checkInheritance(s)
 	}
 }

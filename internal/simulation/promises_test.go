@@ -83,6 +83,7 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	delete(p.versions, e.ID())
 	switch {
 	case p.leaving():
+	case m.despawned && p.roams && !p.room.Online(): // it had only the server's copy, and the owner no longer lists it
 	case m.despawned && sameState(v, m.now):
 		if !p.roams {
 			p.newest[e.ID()] = despawned
@@ -226,7 +227,9 @@ func (r *run) checkConvergence() {
 		})
 		p.checkScene()
 		for _, other := range present {
-			p.checkNoneMissed(other, len(other.letters))
+			if p.inStep(other) && p.hasDeedsOf(other) {
+				p.checkNoneMissed(other, len(other.letters))
+			}
 			for _, m := range other.owned {
 				if other.zone == p.zone && !p.moving() && !other.moving() && p.inStep(other) {
 					p.checkCurrent(m)

@@ -71,6 +71,12 @@ func (p *player) inStep(other *player) bool {
 	return knows(p, other) && knows(other, p)
 }
 
+// hasDeedsOf reports whether the player has surely heard from the server of all
+// that another has inherited. Until it does, that member's events wait.
+func (p *player) hasDeedsOf(other *player) bool {
+	return p.onlineAt == p.framedAt || other.inheritedAt == 0 || other.inheritedAt < p.onlineAt-heirWithin
+}
+
 func (p *player) hasBeenIn(zone warren.ZoneID) bool {
 	for _, l := range p.lifeOf {
 		if l.zone == zone && slices.Contains(l.visitors, p.id) {
@@ -141,6 +147,9 @@ func (r *run) noteLosses() {
 		}
 		if !p.leftCleanly && (p.trouble.excuses(now) || p.idling.excuses(now) || p.lapse.excuses(now) || r.outage.excuses(now)) {
 			p.lostAt = now
+		}
+		if p.cut+r.outage.open == 0 && p.active() && p.room.Online() {
+			p.onlineAt = now
 		}
 		if !p.gone {
 			p.seenAt = now
