@@ -27,7 +27,8 @@ const (
 	gapFor  = 3 * time.Second
 	deedFor = 5 * time.Second
 
-	// forgotten, in a record of commands run, says that the record begins after a lost owner.
+	// forgotten, in a record of commands run, says that the record begins after a lost
+	// owner, and until when (in milliseconds) a command may name one that it lacks.
 	forgotten wire.MemberID = 0
 	// commandCost is added to a payload's length, for the memory that holds its command.
 	commandCost = 128
@@ -149,7 +150,7 @@ func (m *Member) run(now time.Duration, c *keptCommand, out []Delivery) (_ []Del
 			e.Own.Ran = handover.Ran{}
 		}
 		last, known := e.Own.Ran[c.From]
-		if last < c.After && waited < gapFor && (known || e.Own.Ran[forgotten] == 0) {
+		if last < c.After && waited < gapFor && (known || uint64(m.RoomTime(now).Milliseconds()) >= e.Own.Ran[forgotten]) {
 			return out, false
 		}
 		e.Own.Ran[c.From] = max(last, c.Number)

@@ -148,8 +148,9 @@ func (m *Member) takeDeeds(now time.Duration) {
 // entitle takes the news that another member owns an entity.
 func (m *Member) entitle(now time.Duration, e *Entity, d handover.Deed) {
 	m.disown(e)
-	if e.title, e.Owner = d.Term, d.Owner; e.Replica != nil && e.source != m.server && e.basis.Before(d.Term) {
-		e.Replica = nil // whatever else its last owner writes is stale
+	// An owner who yielded has its last sample on the way. What a lost one still writes is stale.
+	if e.title, e.Owner = d.Term, d.Owner; e.Replica != nil && e.source != m.server && e.basis.Before(d.Term) && !e.source.member.Active() {
+		e.Replica = nil
 	}
 	m.touch(now, e, m.server.behind)
 }
@@ -178,7 +179,7 @@ func (m *Member) inherit(now time.Duration, e *Entity, d handover.Deed) {
 			}
 		}
 		if o.Ran == nil {
-			o.Ran = handover.Ran{forgotten: 1}
+			o.Ran = handover.Ran{forgotten: uint64((m.RoomTime(now) + chainFor).Milliseconds())}
 		}
 		o.Value.Pose = make([]float64, e.Kind.PoseSize)
 		e.Kind.Expand(o.Value.Motion.Codes, o.Value.Pose)

@@ -227,7 +227,9 @@ func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 		return false
 	}
 	for _, r := range m.remotes {
-		if inReach(r.id) && (r.behind || r.Unread() || !r.Current()) {
+		// Without the server, a peer's events may wait for the ledger, and its entry to the zone with them.
+		stuck := !inReach(0) || r.id != 0 && r.member.Away
+		if inReach(r.id) && (!stuck && (r.behind || r.Unread()) || !r.Current() && (r.id == 0 || r.here == r.member.Epoch)) {
 			return true
 		}
 	}

@@ -173,8 +173,6 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 		case c.Gone && (second || c.Owner == m.id || now-c.at > missedAfter):
 			st.bury(now, c.ID, c.Term)
 			return nil, false
-		case c.Owner == m.id:
-			return nil, false // a hub's copy of what is about to be this member's
 		case len(st.entities) >= wire.EntityCeiling:
 			m.Drops[wire.DropLimit]++
 			return nil, false
@@ -196,7 +194,7 @@ func (m *Member) supersedes(c *change, e *Entity) bool {
 	case c.from == m.server && c.Gone:
 		return !c.Before(e.basis)
 	case c.Owner == m.id:
-		return false
+		return e.Pristine() // the server's copy of what is, or is about to be, this member's
 	case c.Term != e.basis:
 		return e.basis.Before(c.Term)
 	case e.Own != nil || e.Replica == nil:

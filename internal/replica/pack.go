@@ -196,7 +196,13 @@ func (p *packer) despawn(c *wholeCoder, g *grave) bool {
 func (p *packer) spawn(c *wholeCoder, t *track, e *world.Entity) bool {
 	f, written := p.whole(c, t.handle, e, newestSample(e, t.sent))
 	if written {
-		p.keep(f, p.noteSent(t, e, announced|wantState|wantMotion|t.flags&whole))
+		if t.flags&whole != 0 {
+			t.flags |= wholeSent
+		}
+		again := t.flags & wholeSent
+		r := p.noteSent(t, e, announced|wantState|wantMotion|whole)
+		r.what = r.what&^whole | again
+		p.keep(f, r)
 	}
 	return f != nextTime
 }

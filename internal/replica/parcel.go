@@ -97,6 +97,9 @@ func (s *sender) settleGrave(g *grave, delivered bool) {
 
 func (s *sender) settleRecord(r *record, delivered bool) {
 	t := s.tracks.at(r.slot)
+	if delivered && t.handle == r.handle {
+		t.flags &^= r.what & wholeSent
+	}
 	switch {
 	case t.handle != r.handle:
 	case !delivered:
@@ -117,8 +120,8 @@ func (s *sender) settleRecord(r *record, delivered bool) {
 
 // wantAgain makes up for a lost record, unless something newer is on its way.
 func (s *sender) wantAgain(r *record, t *track) {
-	if r.what&whole != 0 {
-		s.want(r.slot, t, wantState|whole)
+	if r.what&t.flags&wholeSent != 0 {
+		s.want(r.slot, t, wantState)
 	}
 	if r.what&wantState != 0 && (t.flags&known == 0 || newer(r.version, t.version)) {
 		s.want(r.slot, t, wantState)

@@ -160,13 +160,16 @@ func (s *sender) sweepQueue(atTick bool) (cost int) {
 	return cost
 }
 
+// needsWhole reports whether the viewer may lack the entity, or its present term.
+func (t *track) needsWhole() bool { return t.flags&(known|whole|wholeSent) != known }
+
 // due is what the track wants that may be sent now.
 func (t *track) due(atTick bool) flags {
 	due := t.flags & (wantState | wantMotion)
 	if !atTick || t.flags&bulkMotion != 0 {
 		due &^= wantMotion
 	}
-	if t.flags&whole != 0 && t.flags&(bulkState|bulkMotion) != 0 {
+	if t.needsWhole() && t.flags&(bulkState|bulkMotion) != 0 {
 		return 0
 	}
 	if t.flags&bulkState != 0 {
@@ -177,7 +180,7 @@ func (t *track) due(atTick bool) flags {
 
 func (p *plan) choose(slot int32, t *track, due flags) {
 	add := func(l *pickList) { l.picks = append(l.picks, pick{t.handle, slot}) }
-	if due != 0 && t.flags&(known|whole) != known {
+	if due != 0 && t.needsWhole() {
 		add(&p.spawns)
 		return
 	}
@@ -196,7 +199,7 @@ func (p *plan) choose(slot int32, t *track, due flags) {
 
 // dueCost guesses the bytes of a track's records. What it gets wrong is made good in the next tick.
 func dueCost(e *world.Entity, t *track, due flags) (cost int) {
-	if due != 0 && t.flags&(known|whole) != known {
+	if due != 0 && t.needsWhole() {
 		return wholeCost(e)
 	}
 	if due&wantState != 0 {

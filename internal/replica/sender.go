@@ -35,6 +35,7 @@ const (
 	watched                      // in scope.watched
 	aside                        // and may be at its front
 	whole                        // its owner has changed in a way that the viewer must hear with all its values
+	wholeSent                    // which has been sent, and not acknowledged
 	bulkState                    // on its way through the bulk stream, so nothing may overtake it
 	bulkMotion                   //
 )
