@@ -102,6 +102,7 @@ func (p *player) suffer() {
 		}, of...)
 	}
 	p.log("member %d:", p.id)
+	p.upAt = p.net.Now() // one fault may keep the server from hearing of another
 	switch p.dice.IntN(10) {
 	case 0:
 		heal := m.Cut()

@@ -46,7 +46,7 @@ func (p *player) sight(e *warren.Entity[beast]) {
 	if b == nil {
 		p.broken(3, "member %d has beast %d, which is not of zone %d", p.id, e.ID(), p.zone)
 	}
-	s := &sighting{pedigree: b, entity: e}
+	s := &sighting{pedigree: b, entity: e, handedAt: p.net.Now()}
 	p.herd = append(p.herd, s)
 	p.note(b.id, "sights it at write %d, owned by %d", e.Value().Write, e.Owner())
 	if p.checkProgress(s); e.Mine() {
