@@ -55,6 +55,7 @@ type extra struct {
 	inheritedAt time.Duration
 	// skew is how far its drawing was ahead of its new owner's delay at skewedAt.
 	skew, skewedAt time.Duration
+	handedAt       time.Duration
 }
 
 func (e *Entity) more() *extra {

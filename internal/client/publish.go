@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/member"
 	"github.com/warren/warren/internal/replica"
@@ -139,7 +140,7 @@ func (r *Room) publishEntity(core *member.Entity, offset time.Duration) {
 		e.more().yielded = e.own.Yielded
 	}
 	if e.Owner = core.Owner; e.Owner != owner {
-		e.handedOn = true
+		e.handedOn, e.more().handedAt = true, r.frame
 	}
 	if !core.Ended && (e.Owner != owner || e.Mine() && !wasMine) {
 		add(handOn, nil)
@@ -229,6 +230,9 @@ func (r *Room) extend(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 	key := smooth.Key{Time: r.Settings.TimeOf(s.Tick), Rest: s.Rest, Jump: s.Jumps != e.mark.Jumps}
 	if s.Woke > 0 {
 		key.Since = max(key.Time-time.Duration(s.Woke)*interval, 1)
+	}
+	if !key.Follows(last, interval) && e.extra != nil && last.Rest && e.extra.handedAt != 0 && r.frame-e.extra.handedAt < handover.Patience {
+		key.Since = key.Time - 4*interval // it stood still for a slow handover, and was not out of view
 	}
 	if !key.Follows(last, interval) {
 		e.track = nil

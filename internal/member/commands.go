@@ -18,10 +18,9 @@ import (
 // speaks in another's name. An entity's record of what it has run keeps each
 // sender's commands in order.
 const (
-	// recallFor is how long a sender keeps a command in case it is returned.
+	// recallFor is how long a sender keeps a command in case it is returned, and
+	// names it in the next to the same entity.
 	recallFor = 30 * time.Second
-	// chainFor is how long a command is named by the next to the same entity.
-	chainFor = 10 * time.Second
 	// A command waits gapFor for the one before it, which a lost owner may have
 	// taken with it, and deedFor for this member to become its entity's owner.
 	gapFor  = 3 * time.Second
@@ -37,7 +36,8 @@ const (
 type keptCommand struct {
 	wire.Event
 	at   time.Duration
-	from *remote // nil for this member's own
+	from *remote       // nil for this member's own
+	to   wire.MemberID // the owner that it was sent to, or 0 if the server was to find one
 }
 
 // commander holds the commands that this member has sent, and those that wait here.
@@ -45,6 +45,7 @@ type commander struct {
 	sent       ring.Queue[keptCommand] // by number
 	sentCost   int
 	lastNumber uint64
+	leavers    []wire.MemberID // since the last Update
 	lastTo     map[wire.EntityID]uint64
 
 	waiting     []keptCommand
@@ -54,12 +55,13 @@ type commander struct {
 // command sends an event to an entity's owner.
 func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) error {
 	via := m.server
+	var to wire.MemberID
 	switch target := m.here.entities[e.Entity]; {
 	case target == nil:
 	case target.Own != nil:
-		via = nil
+		via, to = nil, m.id
 	default:
-		if e.Term = target.title; m.remote(target.Owner) != nil {
+		if e.Term, to = target.title, target.Owner; m.remote(target.Owner) != nil {
 			via = m.remote(target.Owner)
 		}
 	}
@@ -69,15 +71,13 @@ func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) err
 		}
 		m.forgetCommands(now)
 		m.lastNumber++
-		if last, ok := m.sentCommand(m.lastTo[e.Entity]); ok && now-last.at < chainFor {
-			e.After = last.Number
-		}
+		e.After = m.lastTo[e.Entity]
 		e.Number, m.lastTo[e.Entity] = m.lastNumber, m.lastNumber
 	}
 	msg := e.Marshal()
 	e.Payload = msg[len(msg)-len(e.Payload):]
 	if !ev.Unreliable {
-		m.sent.Push(keptCommand{Event: *e, at: now})
+		m.sent.Push(keptCommand{Event: *e, at: now, to: to})
 		m.sentCost += len(e.Payload) + commandCost
 	}
 	if via == nil {
@@ -108,14 +108,27 @@ func (m *Member) forgetCommands(now time.Duration) {
 // resend sends a command that has been returned by way of the server.
 func (m *Member) resend(now time.Duration, number uint64) {
 	if c, ok := m.sentCommand(number); ok {
+		c.to = 0
 		m.sendOn(now, m.server, c.Marshal(), false)
 	} else {
 		m.Drops[wire.DropStale]++
 	}
 }
 
+// resendToHeirs sends again what went, or may have gone, to members who
+// have left. It may have run, in which case the heir's record says so.
+func (m *Member) resendToHeirs(now time.Duration) {
+	for i := 0; i < m.sent.Len() && len(m.leavers) > 0; i++ {
+		if c := m.sent.At(i); slices.Contains(m.leavers, c.to) || c.to == 0 && !c.Again && now-c.at < gapFor {
+			c.Again = true
+			m.resend(now, c.Number)
+		}
+	}
+	m.leavers = nil
+}
+
 func (m *Member) keep(now time.Duration, from *remote, e wire.Event) {
-	m.waiting = append(m.waiting, keptCommand{e, now, from})
+	m.waiting = append(m.waiting, keptCommand{Event: e, at: now, from: from})
 	m.waitingCost += len(e.Payload) + commandCost
 }
 
@@ -150,9 +163,20 @@ func (m *Member) run(now time.Duration, c *keptCommand, out []Delivery) (_ []Del
 			e.Own.Ran = handover.Ran{}
 		}
 		last, known := e.Own.Ran[c.From]
-		if last < c.After && waited < gapFor && (known || uint64(m.RoomTime(now).Milliseconds()) >= e.Own.Ran[forgotten]) {
+		// After a lost owner there is no knowing what has run, and running twice is the worse mistake.
+		unsure := !known && uint64(m.RoomTime(now).Milliseconds()) < e.Own.Ran[forgotten]
+		if c.Again && (c.Number <= last || unsure) {
+			return out, true
+		}
+		if last < c.After && waited < gapFor && !unsure {
 			return out, false
 		}
+		for i := 0; c.Again && i < len(m.waiting); i++ {
+			if twin := &m.waiting[i]; twin.From == c.From && twin.Number == c.Number {
+				twin.Again = true
+			}
+		}
+		m.change(now, e.Own) // the record is part of it now
 		e.Own.Ran[c.From] = max(last, c.Number)
 		return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
 	case e != nil && e.Own != nil && m.next == nil, m.next != nil && c.Zone == m.next.zone && !m.next.served:
@@ -186,6 +210,7 @@ func (m *Member) giveBack(now time.Duration, c *keptCommand) {
 		m.resend(now, c.Number)
 	default:
 		back := wire.Event{Type: c.Type, From: m.id, Audience: wire.Returned, To: []wire.MemberID{c.From}, Command: wire.Command{Number: c.Number}}
-		m.sendOn(now, via, back.Marshal(), false)
+		via.SendEvent(now, m.id, back.Marshal(), false)
+		m.unpushed = true
 	}
 }

@@ -179,7 +179,7 @@ func (m *Member) inherit(now time.Duration, e *Entity, d handover.Deed) {
 			}
 		}
 		if o.Ran == nil {
-			o.Ran = handover.Ran{forgotten: uint64((m.RoomTime(now) + chainFor).Milliseconds())}
+			o.Ran = handover.Ran{forgotten: uint64((m.RoomTime(now) + recallFor).Milliseconds())}
 		}
 		o.Value.Pose = make([]float64, e.Kind.PoseSize)
 		e.Kind.Expand(o.Value.Motion.Codes, o.Value.Pose)

@@ -175,6 +175,7 @@ func (m *Member) takeDeliveries(now time.Duration, out []Delivery) []Delivery {
 		out = append(out, Delivery{})
 	}
 	m.forgetCommands(now)
+	m.resendToHeirs(now)
 	clear(m.echoes)
 	m.parted, m.echoes, m.echoed, m.gap = nil, m.echoes[:0], 0, false
 	return out
@@ -228,7 +229,7 @@ func (m *Member) takeEvent(now time.Duration, r *remote, e wire.Event, out []Del
 	case e.Audience == wire.Owner && m.waitingCost > link.MaxQueued:
 		return out, false
 	case e.Audience == wire.Owner:
-		if out, taken = m.run(now, &keptCommand{e, now, r}, out); !taken {
+		if out, taken = m.run(now, &keptCommand{Event: e, at: now, from: r}, out); !taken {
 			m.keep(now, r, e)
 		}
 	default:

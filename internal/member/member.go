@@ -91,8 +91,9 @@ type remote struct {
 	serving, served wire.Epoch
 	// here is the last epoch whose zone it has said it holds.
 	here       wire.Epoch
-	together   bool // it is being sent this member's entities
-	onlySource bool // it is a hub
+	orphansAt  time.Duration // when the server will have taken all that it knows of its entities
+	together   bool          // it is being sent this member's entities
+	onlySource bool          // it is a hub
 	reports    guard.Reports
 	// lastEvent is the place in the event stream of the last reliable event.
 	lastEvent uint64

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
@@ -224,20 +225,28 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 		m.meet(now, member)
 	case record.Op == ledger.Left:
 		m.part(now, member.ID)
+		if m.sent.Len() > 0 {
+			m.leavers = append(m.leavers, member.ID)
+		}
 	case record.Op == ledger.Moved && member.ID == m.id:
 		m.moved(now, member)
 		return nil // the game is told when it has the new zone
 	case record.Op == ledger.Moved && r != nil:
 		m.sweep = true
+		m.expectDeeds(r, now+handover.Patience+orphanAfter)
 		m.serve(now, r)
 	case record.Op == ledger.Back && r != nil:
 		r.Link.Hail(now)
 		m.seeAll(now, r)
 	case record.Op == ledger.Away && r != nil:
-		m.sweepAt, m.sweepKept = now+orphanAfter, false
+		m.expectDeeds(r, now+orphanAfter)
 	}
 	m.notify(Notice{Member: member, Op: record.Op, CatchingUp: m.server.behind})
 	return nil
+}
+
+func (m *Member) expectDeeds(r *remote, by time.Duration) {
+	r.orphansAt, m.sweepAt, m.sweepKept = by, min(m.sweepAt, by), false
 }
 
 // finishJoining waits for the ledger, the time, and the server's word that the

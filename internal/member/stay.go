@@ -80,6 +80,7 @@ type Entity struct {
 	// values. Both are zero for a placed entity that has not changed.
 	title, basis wire.Term
 	source       *remote
+	stay         *stay // that Replica was admitted to
 	// Placed is the value that Place was given, if it has been called.
 	Placed *schema.Value
 	leash  *guard.Leash

@@ -15,8 +15,8 @@ import (
 const (
 	// missedAfter is how long an entity that came and went between two Updates is still worth showing.
 	missedAfter = 2 * time.Second
-	// orphanAfter an owner is Away, the server has sent the deeds of all its entities that it knows.
-	orphanAfter = 1500 * time.Millisecond
+	// orphanAfter an owner is lost, the server has sent the deeds of all its entities that it knows.
+	orphanAfter = 800 * time.Millisecond
 )
 
 // A change is a replica that has news.
@@ -73,12 +73,14 @@ func (st *stay) keepChanges(keep func(*change) bool) {
 func (m *Member) takeChanges(now time.Duration) {
 	m.here.keepChanges(func(c *change) (wait bool) {
 		e, _ := c.Bound.(*Entity)
-		if e == nil || e.Replica != c.Replica {
+		if e == nil || e.Replica != c.Replica || e.stay != m.here {
 			if e, wait = m.admit(now, c); e == nil {
 				return wait
 			}
 		}
-		m.apply(now, e, c)
+		if !e.Ended {
+			m.apply(now, e, c)
+		}
 		return false
 	})
 }
@@ -184,7 +186,10 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 		e.leash = nil
 	}
 	m.disown(e)
-	e.Replica, e.source, c.Bound = c.Replica, c.from, e
+	e.Replica, e.source, e.stay, c.Bound = c.Replica, c.from, st, e
+	if c.from != m.server && c.Turn == 0 && c.Shared() && c.from.member.Away {
+		m.sweepAt = min(m.sweepAt, now+orphanAfter)
+	}
 	return e, false
 }
 
@@ -295,14 +300,20 @@ func (m *Member) sweepOwners(now time.Duration) {
 }
 
 // sweepOrphans ends, in a mesh, the shared entities that reached this member and
-// not the server before their owner was lost. They come again if it does.
+// not the server before their owner was lost or moved. They come again if it does.
 func (m *Member) sweepOrphans(now time.Duration) {
 	m.sweepAt, m.sweepKept = wire.Forever, false
 	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() && e.title.Turn == 0 && e.shared() }) {
-		switch r := m.remote(e.Owner); {
-		case r == nil || !r.member.Away || e.source != r:
-		case r.path.Works(now) || m.offline || !m.self.Active():
-			m.sweepAt, m.sweepKept = now+orphanAfter, true
+		r := m.remote(e.Owner)
+		if r == nil || e.source != r {
+			continue
+		}
+		switch moved := r.member.Epoch > e.basis.Epoch; {
+		case !moved && !r.member.Away:
+		case now < r.orphansAt:
+			m.sweepAt = min(m.sweepAt, r.orphansAt)
+		case !moved && r.path.Works(now) || m.offline || !m.self.Active():
+			m.sweepAt, m.sweepKept = min(m.sweepAt, now+orphanAfter), true
 		default:
 			m.unchange(now, e)
 		}

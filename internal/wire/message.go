@@ -69,8 +69,9 @@ const (
 	Everyone Audience = iota
 	SameZone
 	Named
-	Owner    // a command, for whoever owns an entity
-	Returned // to its sender, the number of a command that found the wrong owner
+	Owner      // a command, for whoever owns an entity
+	Returned   // to its sender, the number of a command that found the wrong owner
+	ownerAgain // on the wire, Owner with Again set
 	audiences
 )
 
@@ -94,6 +95,8 @@ type Command struct {
 	// Number counts the sender's reliable commands from 1, and After is that of
 	// the one before to the same entity, if that was recent.
 	Number, After uint64
+	// Again says that it may have run already.
+	Again bool
 }
 
 // Marshal returns the message.
@@ -104,7 +107,11 @@ func (e *Event) Marshal() []byte {
 	w.Golomb(uint64(e.Epoch), 2)
 	w.Golomb(uint64(e.Reign), 0)
 	w.Golomb(uint64(e.Zone), 0)
-	w.Golomb(uint64(e.Audience), 0)
+	if e.Audience == Owner && e.Again {
+		w.Golomb(uint64(ownerAgain), 0)
+	} else {
+		w.Golomb(uint64(e.Audience), 0)
+	}
 	if e.Audience >= Owner {
 		w.Golomb(uint64(e.Entity), 16)
 		w.Golomb(uint64(e.Term.Epoch), 2)
@@ -143,7 +150,10 @@ func ParseEvent(msg []byte) (Event, error) {
 	if audience >= uint64(audiences) {
 		r.Fail(ErrMalformed)
 	}
-	if e.Audience = Audience(audience); e.Audience >= Owner {
+	if e.Audience = Audience(audience); e.Audience == ownerAgain {
+		e.Audience, e.Again = Owner, true
+	}
+	if e.Audience >= Owner {
 		e.Entity = EntityID(r.Golomb(16))
 		e.Term = Term{Epoch(r.Golomb(2)), Read32(&r, 0)}
 		e.Number = r.Golomb(4)
