@@ -41,7 +41,7 @@ func TestCommandsReadBack(t *testing.T) {
 		e.Command = rapid.Make[Command]().Draw(t, "command")
 		e.After = min(e.After, e.Number)
 		if rapid.Bool().Draw(t, "returned") {
-			e.Audience, e.To = Returned, []MemberID{5}
+			e.Audience, e.To, e.Again = Returned, []MemberID{5}, false
 		}
 		if got, err := ParseEvent(e.Marshal()); err != nil || !reflect.DeepEqual(got, e) {
 			t.Fatalf("%+v reads back as %+v, %v", e, got, err)
