@@ -58,6 +58,8 @@ type sighting struct {
 	entity   *warren.Entity[beast]
 	write    int
 	handedAt time.Duration // when it was last told of a new owner
+	mineAt   time.Duration // when it was last this player's to write
+	owner    warren.MemberID
 }
 
 // A command is a prod as it was sent.

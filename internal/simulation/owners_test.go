@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/handover"
 )
 
 const (
@@ -46,7 +47,7 @@ func (p *player) sight(e *warren.Entity[beast]) {
 	if b == nil {
 		p.broken(3, "member %d has beast %d, which is not of zone %d", p.id, e.ID(), p.zone)
 	}
-	s := &sighting{pedigree: b, entity: e, handedAt: p.net.Now()}
+	s := &sighting{pedigree: b, entity: e, owner: e.Owner(), mineAt: p.net.Now(), handedAt: p.net.Now()}
 	p.herd = append(p.herd, s)
 	p.note(b.id, "sights it at write %d, owned by %d", e.Value().Write, e.Owner())
 	if p.checkProgress(s); e.Mine() {
@@ -102,7 +103,12 @@ func (p *player) checkProgress(s *sighting) {
 func (p *player) checkHandover(e *warren.Entity[beast]) {
 	s := p.sighting(e)
 	p.note(s.id, "is told that %d owns it, at %+v", e.Owner(), e.Value())
-	s.handedAt = p.net.Now()
+	now := p.net.Now()
+	if e.Mine() && s.owner == p.id && now-s.mineAt >= handover.Patience {
+		p.log("member %d has had no answer to a yield, and may count as lost", p.id)
+		p.lapse.ended, p.lostAt, s.life.shakenAt = now, now, now
+	}
+	s.handedAt, s.owner = now, e.Owner()
 	if p.checkProgress(s); e.Mine() {
 		p.inheritedAt = p.net.Now()
 		p.checkInheritance(s)
@@ -144,7 +150,7 @@ func (r *run) checkOwners() {
 				if other := writers[s.pedigree]; other != nil {
 					r.blame(s.pedigree, "members %d and %d both own it, and neither was lost", other.id, p.id)
 				}
-				writers[s.pedigree] = p
+				writers[s.pedigree], s.mineAt = p, now
 			}
 			if id := s.entity.Owner(); steady && !s.killed() && now-s.handedAt > within && (id == 0 || now-r.player(id).upAt > within) {
 				r.blame(s.pedigree, "member %d has it as member %d's, who has been lost for over %v", p.id, id, within)
