@@ -196,7 +196,9 @@ func (p *player) checkStillSeated() {
 	if p.gone || err == nil {
 		return
 	}
-	if !errors.Is(err, warren.ErrClosed) || !p.absence.excuses(p.net.Now()) {
+	now := p.net.Now()
+	toldLate := p.absence.ended > 0 && p.outage.excuses(now)
+	if !errors.Is(err, warren.ErrClosed) || !p.absence.excuses(now) && !toldLate {
 		p.broken(8, "member %d was disconnected: %v", p.id, err)
 	}
 	p.log("member %d has lost its seat: %v", p.id, err)
