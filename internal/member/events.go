@@ -43,7 +43,10 @@ const echoCost = 24
 // Send queues an event. After an error nobody gets it.
 func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
 	st := m.here
-	e := wire.Event{Type: ev.Index, From: m.id, Epoch: m.ledger.Epoch(), Zone: st.zone, Audience: to.Audience, Payload: payload}
+	e := wire.Event{Type: ev.Index, From: m.id, Zone: st.zone, Audience: to.Audience, Payload: payload}
+	if m.settings.Mode == wire.Hub {
+		e.Epoch = st.epoch // a peer needs no ledger to know who is speaking, and may have lost the server
+	}
 	if ev.MasterOnly {
 		if e.Reign = st.master.Since; st.master.Master != m.id {
 			return wire.Errorf(wire.ErrRefused, "event %s is MasterOnly, and the master of this zone is member %d", ev.Name, st.master.Master)
@@ -220,8 +223,8 @@ func (m *Member) takeEvent(now time.Duration, r *remote, e wire.Event, out []Del
 		return out, false
 	case verdict == ledger.Forged || verdict == ledger.Stale && e.Reign == 0:
 		m.violated(now, r, wire.DropForbidden, 0, guard.NotMaster)
-	case forZone && m.next != nil && e.Zone == m.next.zone && e.Epoch >= m.next.epoch:
-		return out, false
+	case forZone && r.served > m.here.epoch:
+		return out, false // it is for a zone that the game has yet to enter
 	case verdict == ledger.Stale || forZone && e.Zone != m.here.zone:
 		m.Drops[wire.DropStale]++
 	case e.Audience == wire.Returned:

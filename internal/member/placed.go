@@ -56,6 +56,7 @@ func (m *Member) followMaster(now time.Duration) {
 		return
 	}
 	if st.master = z; z.Since == st.keeper.Since {
+		st.keptUntil = 0
 		return
 	}
 	if old := m.ledger.Member(st.keeper.Master); old != nil && old.Active() && old.Epoch > st.keeper.Since {

@@ -187,6 +187,7 @@ func (m *Member) readLedger(now time.Duration, msg []byte) (err error) {
 	}
 	if err == nil && m.self == nil {
 		m.here = newStay(self)
+		m.here.keeper, _ = m.ledger.Zone(self.Zone)
 	}
 	if err == nil {
 		m.self = self

@@ -157,6 +157,7 @@ func (st *stay) isBuried(id wire.EntityID, term wire.Term) bool {
 // moved starts the next stay, when the ledger has this member in another zone.
 func (m *Member) moved(now time.Duration, me *ledger.Member) {
 	m.next = newStay(me)
+	m.next.keeper, _ = m.ledger.Zone(me.Zone)
 	for _, r := range m.remotes[1:] {
 		m.serve(now, r)
 	}

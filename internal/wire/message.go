@@ -79,7 +79,7 @@ const (
 type Event struct {
 	Type     int
 	From     MemberID
-	Epoch    Epoch  // the last that the sender knew
+	Epoch    Epoch  // that the receiver must know first
 	Reign    Epoch  // for MasterOnly, since when the sender has been master
 	Zone     ZoneID // where the sender was, or a command's entity
 	Audience Audience
