@@ -35,7 +35,9 @@ const (
 
 type keptCommand struct {
 	wire.Event
-	at   time.Duration
+	at time.Duration
+	// life is its zone's epoch, if its entity is placed: a zone that empties forgets what has run.
+	life wire.Epoch
 	from *remote       // nil for this member's own
 	to   wire.MemberID // the owner that it was sent to, or 0 if the server was to find one
 }
@@ -65,19 +67,26 @@ func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) err
 			via = m.remote(target.Owner)
 		}
 	}
+	var life wire.Epoch
+	if zone, placed := e.Entity.Placed(); placed {
+		z, _ := m.ledger.Zone(zone)
+		life = z.Epoch
+	}
 	if !ev.Unreliable {
 		if via == nil && m.waitingCost+len(e.Payload) > link.MaxQueued || via != nil && !via.Link.Fits(link.Events, len(e.Payload)+commandCost) {
 			return errBacklog(ev)
 		}
 		m.forgetCommands(now)
 		m.lastNumber++
-		e.After = m.lastTo[e.Entity]
+		if last, ok := m.sentCommand(m.lastTo[e.Entity]); ok && last.life == life {
+			e.After = last.Number
+		}
 		e.Number, m.lastTo[e.Entity] = m.lastNumber, m.lastNumber
 	}
 	msg := e.Marshal()
 	e.Payload = msg[len(msg)-len(e.Payload):]
 	if !ev.Unreliable {
-		m.sent.Push(keptCommand{Event: *e, at: now, to: to})
+		m.sent.Push(keptCommand{Event: *e, at: now, to: to, life: life})
 		m.sentCost += len(e.Payload) + commandCost
 	}
 	if via == nil {
