@@ -67,6 +67,7 @@ type pace struct {
 	full     bool // or the window did
 	carried  int
 	leastRTT time.Duration
+	samples  int // of the round trip
 
 	// The fate of the bytes sent since the last cut, and settled since loss was last judged.
 	cutAt           time.Duration
@@ -110,6 +111,7 @@ func (p *pace) observe(sample time.Duration, size int, rtt *roundTrip) {
 		sample = max(sample-rtt.perByte()*time.Duration(size), 0)
 	}
 	p.leastRTT = min(p.leastRTT, sample)
+	p.samples++
 }
 
 // settle counts a packet's fate, before its state says so.
@@ -137,6 +139,12 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	if now-p.roundAt < max(rtt.smooth, leastRound) || p.leastRTT == wire.Forever {
 		return
 	}
+	// Among a few packets, even the fastest may be late by jitter alone.
+	const fewSamples = 5
+	thin := rtt.perByte()*minWindow > thinFlight
+	if excess := p.leastRTT - rtt.least() - tolerableQueue; excess > rtt.deviation && excess < 4*rtt.deviation && p.samples < fewSamples && !thin {
+		return
+	}
 	carried := float64(p.carried) / (now - p.roundAt).Seconds()
 	p.capacity = max(p.capacity, carried)
 	switch queued, lossy := p.queued(rtt), p.lossy(); {
@@ -156,11 +164,11 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 		p.rate *= 1.05
 	}
 	p.window = max(minWindow, int(windowGain*p.capacity*(rtt.least()+tolerableQueue+rtt.deviation).Seconds()))
-	if rtt.perByte()*minWindow > thinFlight {
+	if thin {
 		p.window /= 2
 	}
 	p.roundAt, p.limited, p.full, p.carried = now, false, false, 0
-	p.lastRTT, p.leastRTT = p.leastRTT, wire.Forever
+	p.lastRTT, p.leastRTT, p.samples = p.leastRTT, wire.Forever, 0
 }
 
 // cut lowers the rate to below what the path carried. A link that had little to

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"time"
@@ -143,6 +144,7 @@ func (m *Member) keep(now time.Duration, from *remote, e wire.Event) {
 
 // runWaiting goes over the commands that wait here until no more can run.
 func (m *Member) runWaiting(now time.Duration, out []Delivery) []Delivery {
+	m.orderWaiting()
 	for again := len(m.waiting) > 0; again; {
 		ran := len(out)
 		m.waiting = slices.DeleteFunc(m.waiting, func(c keptCommand) (done bool) {
@@ -157,6 +159,27 @@ func (m *Member) runWaiting(now time.Duration, out []Delivery) []Delivery {
 		m.waiting = nil
 	}
 	return out
+}
+
+// orderWaiting puts each sender's commands in order, and lets none give up
+// waiting before an earlier one to the same entity does.
+func (m *Member) orderWaiting() {
+	if len(m.waiting) < 2 {
+		return
+	}
+	type chain struct {
+		from   wire.MemberID
+		entity wire.EntityID
+	}
+	slices.SortStableFunc(m.waiting, func(a, b keptCommand) int { return cmp.Compare(a.Number, b.Number) })
+	since := map[chain]time.Duration{}
+	for i := len(m.waiting) - 1; i >= 0; i-- {
+		c := &m.waiting[i]
+		if later, ok := since[chain{c.From, c.Entity}]; ok {
+			c.at = min(c.at, later)
+		}
+		since[chain{c.From, c.Entity}] = c.at
+	}
 }
 
 // run delivers a command, returns it or drops it, or reports that it must wait.
@@ -177,7 +200,7 @@ func (m *Member) run(now time.Duration, c *keptCommand, out []Delivery) (_ []Del
 		if c.Again && (c.Number <= last || unsure) {
 			return out, true
 		}
-		if last < c.After && waited < gapFor && !unsure {
+		if last < c.After && waited < gapFor && (!unsure || waited < gapFor/4) {
 			return out, false
 		}
 		for i := 0; c.Again && i < len(m.waiting); i++ {

@@ -170,6 +170,7 @@ func (p *player) depart() {
 	p.trouble.open++
 	if p.frozen > 0 || p.chance(0.5) {
 		p.log("member %d crashes", p.id)
+		p.upAt = p.net.Now() // like any fault, it may hide that it had stopped calling Update
 		p.machine.Crash()
 		return
 	}

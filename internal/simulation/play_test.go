@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -274,7 +275,8 @@ func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
 
 // accepted checks a call's error. Play stays far below every limit.
 func (p *player) accepted(call string, err error) {
-	if err != nil {
+	// A seat that has just expired is met here, if not yet in Update, which checks why.
+	if err != nil && !errors.Is(err, warren.ErrClosed) {
 		p.broken(8, "member %d: %s: %v", p.id, call, err)
 	}
 }
