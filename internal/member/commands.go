@@ -36,7 +36,7 @@ const (
 
 type keptCommand struct {
 	wire.Event
-	at time.Duration
+	at, resentAt time.Duration
 	// life is its zone's epoch, if its entity is placed: a zone that empties forgets what has run.
 	life wire.Epoch
 	from *remote       // nil for this member's own
@@ -118,7 +118,11 @@ func (m *Member) forgetCommands(now time.Duration) {
 // resend sends a command that has been returned by way of the server.
 func (m *Member) resend(now time.Duration, number uint64) {
 	if c, ok := m.sentCommand(number); ok {
-		c.to = 0
+		// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
+		if before, ok := m.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
+			c.After = 0
+		}
+		c.to, c.resentAt = 0, now
 		m.sendOn(now, m.server, c.Marshal(), false)
 	} else {
 		m.Drops[wire.DropStale]++
