@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -256,6 +257,8 @@ func (h *Host) sendDeeds(s *seat) {
 	l := s.peer.Link
 	room := func() bool { return l.Queued(link.Control) < link.MaxQueued/2 }
 	send := func(kind byte, deeds []handover.Deed) []handover.Deed {
+		// Neighbouring IDs are cheap to name.
+		slices.SortStableFunc(deeds, func(a, b handover.Deed) int { return cmp.Compare(a.ID, b.ID) })
 		for len(deeds) > 0 && room() {
 			var msg []byte
 			msg, deeds = handover.Marshal(kind, s.zone.id, deeds)

@@ -143,7 +143,8 @@ func beginList(w *bits.Writer, picks []pick) list {
 		}
 		last = p.handle
 	}
-	l := list{order: min(max(sum/max(gaps, 1)-1, 0), 1<<listOrderBits-1)}
+	// No gap is zero, so order 1 nearly always beats order 0.
+	l := list{order: min(max(sum/max(gaps, 1)-1, min(gaps, 1)), 1<<listOrderBits-1)}
 	w.Uint(uint64(l.order), listOrderBits)
 	return l
 }
