@@ -106,6 +106,9 @@ func (r *Room) publishEntity(core *member.Entity, offset time.Duration) {
 		add(spawn, nil)
 	}
 	wasMine, owner := e.Mine(), e.Owner
+	if e.Owner = core.Owner; e.Owner != owner {
+		e.handedOn, e.more().handedAt = true, r.frame
+	}
 	if e.own != nil && e.own != core.Own {
 		r.giveUp(e)
 	}
@@ -138,9 +141,6 @@ func (r *Room) publishEntity(core *member.Entity, offset time.Duration) {
 	}
 	if e.own != nil && (e.own.Yielded || e.extra != nil) {
 		e.more().yielded = e.own.Yielded
-	}
-	if e.Owner = core.Owner; e.Owner != owner {
-		e.handedOn, e.more().handedAt = true, r.frame
 	}
 	if !core.Ended && (e.Owner != owner || e.Mine() && !wasMine) {
 		add(handOn, nil)
@@ -231,7 +231,8 @@ func (r *Room) extend(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 	if s.Woke > 0 {
 		key.Since = max(key.Time-time.Duration(s.Woke)*interval, 1)
 	}
-	if !key.Follows(last, interval) && e.extra != nil && last.Rest && e.extra.handedAt != 0 && r.frame-e.extra.handedAt < handover.Patience {
+	resuming := last.Rest && e.extra != nil && e.extra.handedAt != 0 && r.frame-e.extra.handedAt < handover.Patience
+	if resuming && !key.Follows(last, interval) {
 		key.Since = key.Time - 4*interval // it stood still for a slow handover, and was not out of view
 	}
 	if !key.Follows(last, interval) {
@@ -260,6 +261,10 @@ func (r *Room) extend(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 		e.track = smooth.NewTrack(e.Kind, interval, last, lastCodes)
 	}
 	drawn := r.drawTime(e)
+	if setOff := max(last.Time, key.Since); resuming && !s.Rest && drawn > setOff+interval/2 {
+		// Its heir was heard late. It sets off from where it stood, and catches up by degrees.
+		e.extra.skew, e.extra.skewedAt, drawn = setOff-e.delay.DrawTime(r.frame), r.frame, setOff
+	}
 	e.track.Add(key, codes, drawn)
 	r.stillAt = max(r.stillAt, e.track.Still()+(r.frame-drawn)*9/8)
 }

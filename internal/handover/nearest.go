@@ -21,7 +21,7 @@ const (
 	// long a yield or a move may go unanswered, before the owner counts as lost.
 	Patience = 2 * time.Second
 	// marginShare of its owner's view is how much nearer another member must be to take an entity.
-	marginShare = 1.0 / 8
+	marginShare = 1.0 / 5
 )
 
 // Due reports whether a batch falls after one tick and by another.

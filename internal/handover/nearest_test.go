@@ -57,8 +57,8 @@ func TestNearestFindsWhatAScanFinds(t *testing.T) {
 func TestPlayersSideBySideDoNotTradeAMonster(t *testing.T) {
 	const ada, bo = 1, 2
 	var c Crowd
-	c.Add(ada, view(-10, 0, 64)) // a margin of 8
-	c.Add(bo, view(10, 0, 64))
+	c.Add(ada, view(-10, 0, 40)) // a margin of 8
+	c.Add(bo, view(10, 0, 40))
 	owner := wire.MemberID(ada)
 	for _, step := range []struct {
 		x    float64

@@ -142,7 +142,7 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	// Among a few packets, even the fastest may be late by jitter alone.
 	const fewSamples = 5
 	thin := rtt.perByte()*minWindow > thinFlight
-	if excess := p.leastRTT - rtt.least() - tolerableQueue; excess > rtt.deviation && excess < 4*rtt.deviation && p.samples < fewSamples && !thin {
+	if excess := p.leastRTT - rtt.least() - tolerableQueue; excess > rtt.deviation && excess < min(4*rtt.deviation, 2*tolerableQueue) && p.samples < fewSamples && !thin {
 		return
 	}
 	carried := float64(p.carried) / (now - p.roundAt).Seconds()

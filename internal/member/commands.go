@@ -204,7 +204,7 @@ func (m *Member) run(now time.Duration, c *keptCommand, out []Delivery) (_ []Del
 		if c.Again && (c.Number <= last || unsure) {
 			return out, true
 		}
-		if last < c.After && waited < gapFor && (!unsure || waited < gapFor/4) {
+		if last < c.After && waited < gapFor && (!unsure || waited < gapFor/8) {
 			return out, false
 		}
 		for i := 0; c.Again && i < len(m.waiting); i++ {

@@ -270,6 +270,6 @@ func (p *player) distance(to warren.Vec2) float64 {
 	return math.Hypot((p.view.Min.X+p.view.Max.X)/2-to.X, (p.view.Min.Y+p.view.Max.Y)/2-to.Y)
 }
 
-// margin is how much nearer another must be to take this player's beast: an eighth
-// of its view, and as much again for the coarseness with which views are told.
-func (p *player) margin() float64 { return (p.view.Max.X - p.view.Min.X) / 4 }
+// margin is how much nearer another must be to take this player's beast: a fifth
+// of its view, and an eighth for the coarseness with which views are told.
+func (p *player) margin() float64 { return (p.view.Max.X - p.view.Min.X) * (1.0/5 + 1.0/8) }
