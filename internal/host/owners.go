@@ -54,7 +54,7 @@ func (h *Host) review(now time.Duration, z *zone, batch bool) {
 	ledgerZone, _ := h.ledger.Announced.Zone(z.id)
 	for _, e := range z.shared {
 		if e.holder != 0 && !h.active(z, e.holder) && (anyActive || h.seatIn(z, e.holder) == nil) {
-			e.holder = 0
+			h.unhold(e)
 		}
 		switch owner := h.seats[e.Owner]; {
 		case e.lapses > now && h.active(z, e.Owner):
@@ -222,9 +222,16 @@ func (h *Host) dropHolds(s *seat, match func(wire.EntityID) bool) {
 func (h *Host) release(s *seat, id wire.EntityID) {
 	z := s.zone
 	h.dropHolds(s, func(other wire.EntityID) bool { return other == id })
-	if e := h.entities[id]; e != nil && e.zone == z && e.holder == s.id {
-		e.holder, z.unsettled = 0, true
-		s.deeds = append(s.deeds, handover.Deed{ID: id, Owner: e.Owner, Term: e.Term})
+	if e := h.entities[id]; e != nil && e.zone == z && (e.holder == s.id || e.holder == 0 && e.Owner == s.id) {
+		h.unhold(e)
+	}
+}
+
+// unhold ends an entity's hold, and tells its owner, who in a mesh would otherwise keep it.
+func (h *Host) unhold(e *entity) {
+	e.holder, e.zone.unsettled = 0, true
+	if owner := h.seatIn(e.zone, e.Owner); owner != nil {
+		owner.deeds = append(owner.deeds, handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term})
 	}
 }
 

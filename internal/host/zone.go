@@ -120,6 +120,11 @@ func (h *Host) leaveZone(now time.Duration, s *seat) {
 		s.before, s.movedAt = s.entered, now
 	}
 	h.dropHolds(s, func(wire.EntityID) bool { return true })
+	for _, e := range z.shared {
+		if e.holder == s.id {
+			e.holder = 0
+		}
+	}
 	z.seats = slices.DeleteFunc(z.seats, func(other *seat) bool { return other == s })
 	z.unsettled = true
 	for _, e := range z.Slots() {

@@ -196,7 +196,12 @@ func (p *player) prod(b *pedigree) {
 	c := &command{from: p, number: len(p.prodded), to: b, at: p.net.Now()}
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
 	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{c.number}))
-	p.prodded, p.commands = append(p.prodded, c), append(p.commands, c)
+	p.prodded = append(p.prodded, c)
+	// One sent to an owner who is lost already goes with it.
+	if e, ok := b.kind.Get(p.room, b.id); ok && e.Owner() != 0 && p.player(e.Owner()).lostSince(c.at) {
+		return
+	}
+	p.commands = append(p.commands, c)
 }
 
 func (p *player) hold(s *sighting) {
