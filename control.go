@@ -49,9 +49,8 @@ func (e *Entity[T]) Hold(done func(error)) error { return e.in.room.core.Hold(e.
 
 // Release ends this member's hold, if it has one. The kind's Control decides again.
 func (e *Entity[T]) Release() {
-	if !e.raw.Gone() {
-		_ = e.in.room.core.Request(wire.Note{Verb: wire.Release, Entity: e.raw.ID}) // it fails only once the hold is lost anyway
-	}
+	// Even one that is gone may be held: an heir can undo a lost owner's despawn.
+	_ = e.in.room.core.Request(wire.Note{Verb: wire.Release, Entity: e.raw.ID}) // it fails only once the hold is lost anyway
 }
 
 // Following says that an entity is where another was Lag ago, plus an offset.
