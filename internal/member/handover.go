@@ -133,6 +133,7 @@ func (m *Member) Hold(now time.Duration, e *Entity, number uint64) error {
 		m.change(now, o)
 		o.held = true
 	}
+	m.here.holds[e.ID] = true
 	return m.Request(wire.Note{Verb: wire.Hold, Entity: e.ID, Number: number})
 }
 

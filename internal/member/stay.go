@@ -47,6 +47,8 @@ type stay struct {
 	arrived []wire.EntityID
 	asks    map[wire.EntityID]handover.Deed
 
+	holds map[wire.EntityID]bool // asked for, of entities that are still there
+
 	placedNearest bool
 	views         map[wire.MemberID]replica.View // in a hub, as told to the master
 }
@@ -96,7 +98,7 @@ func newStay(me *ledger.Member) *stay {
 		zone: me.Zone, epoch: me.Epoch,
 		entities: map[wire.EntityID]*Entity{}, buried: map[wire.EntityID]burial{},
 		deeds: map[wire.EntityID]handover.Deed{}, asks: map[wire.EntityID]handover.Deed{},
-		views: map[wire.MemberID]replica.View{},
+		holds: map[wire.EntityID]bool{}, views: map[wire.MemberID]replica.View{},
 	}
 }
 
@@ -177,6 +179,12 @@ func (m *Member) enter(now time.Duration) {
 		}
 	}
 	m.yielding = nil
+	// A request that was slow to leave must not take hold on a later visit.
+	for _, id := range slices.Sorted(maps.Keys(old.holds)) {
+		if old.zone == m.here.zone {
+			m.server.Link.Insist(link.Control, wire.Note{Verb: wire.Release, Entity: id}.Marshal())
+		}
+	}
 	for _, r := range m.remotes[1:] {
 		m.serve(now, r)
 		m.sayHere(r)

@@ -130,6 +130,7 @@ func (m *Member) end(now time.Duration, e *Entity, term wire.Term) {
 	st := m.here
 	if m.disown(e); st.entities[e.ID] == e {
 		delete(st.entities, e.ID)
+		delete(st.holds, e.ID)
 	}
 	// In a hub a Spawner entity has one source, which never repeats itself.
 	if e.Ended = true; e.shared() || m.settings.Mode == wire.Mesh {
@@ -291,7 +292,7 @@ func (m *Member) sweepOwners(now time.Duration) {
 		case owner.Epoch > e.basis.Epoch:
 			m.touch(now, e, true)
 			m.end(now, e, e.basis)
-		case m.offline && e.source == m.server && r != nil && r.served == m.here.epoch:
+		case m.offline && e.source == m.server && r != nil && r.served == m.here.epoch && r.path.Works(now):
 			// Its owner has listed all that it has, and the server cannot bring the despawn.
 			m.touch(now, e, false)
 			m.end(now, e, e.basis)
