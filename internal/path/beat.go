@@ -4,8 +4,8 @@ import "time"
 
 // Beat is the grid on which a server wakes. Waking a thread costs more than a
 // small room's whole tick, so timers and a busy socket's reads share their
-// wake-ups, at the price of 2 ms of delay on average.
-const Beat = 4 * time.Millisecond
+// wake-ups, at the price of 3 ms of delay on average.
+const Beat = 6 * time.Millisecond
 
 var firstBeat = time.Now()
 
