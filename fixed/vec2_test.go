@@ -103,6 +103,9 @@ func TestRotationIsWithinThreeStepsForEachUnitOfLength(t *testing.T) {
 		if stepsOff(got.X, x*cos-y*sin) > allowed || stepsOff(got.Y, x*sin+y*cos) > allowed {
 			t.Fatalf("%v turned by %v is %v", v, angle, got)
 		}
+		if got, want := Polar(v.X, angle), (Vec2{X: v.X}).Rotate(angle); got != want {
+			t.Fatalf("Polar(%v, %v) = %v, want %v", v.X, angle, got, want)
+		}
 		if got := v.Rotate(Pi / 2); got != (Vec2{-v.Y, v.X}) {
 			t.Fatalf("%v after a quarter turn is %v", v, got)
 		}
