@@ -1,0 +1,28 @@
+// Package journal is what lies between a room and the store that keeps it.
+//
+// A room's journal is a list of entries that begins with a snapshot. The host
+// writes and reads the entries; a store keeps them and does not look inside.
+package journal
+
+// A Batch is stored whole or not at all. Its entries never change, and none is empty.
+type Batch struct {
+	Entries [][]byte
+	// Snapshot says that the entries replace all that came before.
+	Snapshot bool
+	// Vacant says that no seat is taken, so the room need not be hosted after a restart.
+	Vacant bool
+}
+
+// A Store keeps the journals of rooms. It is safe for concurrent use, but a room
+// is open at most once, and has one Append under way at a time.
+type Store interface {
+	// Open returns a room's entries from its last snapshot on, or none if there is no such
+	// room. It may block. Unless it fails, the room is open, and does not expire, until Release.
+	Open(room string) (entries [][]byte, err error)
+	// Append adds to an open room's journal, which begins with a snapshot. It does not block.
+	// It calls done, from any goroutine or its own, once the batch is safe. After an error the
+	// batch may or may not be there, and the room must be released.
+	Append(room string, b Batch, done func(error))
+	// Release closes a room. The store keeps it for a time after its last Append.
+	Release(room string)
+}
