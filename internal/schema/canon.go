@@ -52,46 +52,80 @@ func canonical(g Game) (Game, error) {
 	if err := checkName(g.Name, ""); err != nil {
 		return g, refuse("the game's name %v", err)
 	}
-	if n := len(g.Kinds) + len(g.Events); n > MaxTypes {
+	if n := g.types(); n > MaxTypes {
 		return g, refuse("game %q has %d types, over the limit of %d", g.Name, n, MaxTypes)
 	}
 	var c canon
-	var err error
-	if g.Kinds, err = sorted(g.Kinds, kindName, ""); err != nil {
-		return g, refuse("a kind's name %v", err)
+	var errs [4]error
+	g.Kinds, errs[0] = definitions(g.Kinds, kindName, "a kind", c.kind)
+	g.Events, errs[1] = definitions(g.Events, eventName, "an event", c.event)
+	g.Objects, errs[2] = definitions(g.Objects, objectName, "an object", c.object)
+	g.Rules, errs[3] = definitions(g.Rules, rulesName, "a set of rules", c.rules)
+	return g, cmp.Or(errs[:]...)
+}
+
+// definitions returns a sorted copy of defs, each rewritten.
+func definitions[T any](defs []T, name func(T) string, noun string, rewrite func(*T) error) ([]T, error) {
+	out, err := sorted(defs, name, "")
+	if err != nil {
+		return nil, refuse("%s's name %v", noun, err)
 	}
-	if g.Events, err = sorted(g.Events, eventName, ""); err != nil {
-		return g, refuse("an event's name %v", err)
-	}
-	for i := range g.Kinds {
-		k := &g.Kinds[i]
-		if k.Control > ZoneMaster {
-			return g, refuse("%s: control %d is not Spawner, Nearest or ZoneMaster", k.Name, k.Control)
-		}
-		c.positioned = false
-		if k.Fields, err = c.fields(k.Fields, place{path: k.Name}); err != nil {
-			return g, err
-		}
-	}
-	for i := range g.Events {
-		e := &g.Events[i]
-		if e.Fields, err = c.fields(e.Fields, place{path: e.Name, roleless: "an event"}); err != nil {
-			return g, err
+	for i := range out {
+		if err := rewrite(&out[i]); err != nil {
+			return nil, err
 		}
 	}
-	return g, nil
+	return out, nil
+}
+
+func (c *canon) kind(k *KindDef) (err error) {
+	if k.Control > ZoneMaster {
+		return refuse("%s: control %d is not Spawner, Nearest or ZoneMaster", k.Name, k.Control)
+	}
+	c.positioned = false
+	k.Fields, err = c.fields(k.Fields, place{path: k.Name})
+	return err
+}
+
+func (c *canon) event(e *EventDef) (err error) {
+	e.Fields, err = c.fields(e.Fields, place{path: e.Name, roleless: "an event"})
+	return err
+}
+
+func (c *canon) object(o *ObjectDef) (err error) {
+	if o.Reach > Private {
+		return refuse("%s: reach %d is not RoomWide, PerZone or Private", o.Name, o.Reach)
+	}
+	o.Fields, err = c.fields(o.Fields, place{path: o.Name, roleless: "an object"})
+	return err
+}
+
+func (c *canon) rules(r *RulesDef) (err error) {
+	if r.TurnMillis < minTurnMillis || r.TurnMillis > maxTurnMillis {
+		return refuse("%s: a turn of %d ms is outside %d..%d", r.Name, r.TurnMillis, minTurnMillis, maxTurnMillis)
+	}
+	r.Orders, err = definitions(r.Orders, eventName, r.Name+": an order", c.order)
+	return err
+}
+
+func (c *canon) order(o *EventDef) (err error) {
+	o.Unreliable, o.MasterOnly = false, false
+	o.Fields, err = c.fields(o.Fields, place{path: o.Name, roleless: "an order"})
+	return err
 }
 
 // CheckFields returns the first fault that Compile would find in a type's fields
-// whether it were a kind or an event.
+// whatever it were the type of.
 func CheckFields(name string, fields []Field) error {
 	_, err := new(canon).fields(fields, place{path: name})
 	return err
 }
 
-func kindName(k KindDef) string   { return k.Name }
-func eventName(e EventDef) string { return e.Name }
-func fieldName(f Field) string    { return f.Name }
+func kindName(k KindDef) string     { return k.Name }
+func eventName(e EventDef) string   { return e.Name }
+func objectName(o ObjectDef) string { return o.Name }
+func rulesName(r RulesDef) string   { return r.Name }
+func fieldName(f Field) string      { return f.Name }
 
 func checkName(name, reserved string) error {
 	switch {

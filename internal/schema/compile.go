@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const (
@@ -24,9 +25,11 @@ const (
 
 // A Schema is a game's definitions, checked and laid out.
 type Schema struct {
-	Name   string
-	Kinds  []*Kind  // in order of folded name
-	Events []*Event // likewise
+	Name    string
+	Kinds   []*Kind   // in order of folded name
+	Events  []*Event  // likewise
+	Objects []*Object // likewise
+	Rules   []*Rules  // likewise
 
 	encoded []byte
 }
@@ -49,13 +52,32 @@ type Kind struct {
 	at   int // where it starts in a pose
 }
 
-// An Event is a compiled EventDef.
+// An Event is a compiled EventDef, or what an object or an order shares with one.
 type Event struct {
-	Index      int // in Schema.Events
+	Index      int // in Schema.Events, Schema.Objects or Rules.Orders
 	Name       string
 	Unreliable bool
 	MasterOnly bool
 	Layout     Layout
+
+	// Standing is true of an object, which has a value before any is written.
+	Standing bool
+}
+
+// An Object is a compiled ObjectDef.
+type Object struct {
+	Event
+	Reach Reach
+
+	fields []Field // canonical
+}
+
+// Rules are a compiled RulesDef.
+type Rules struct {
+	Index  int // in Schema.Rules
+	Name   string
+	Turn   time.Duration
+	Orders []*Event // in order of folded name
 }
 
 // Compile checks definitions and lays them out. The result does not depend on
@@ -75,6 +97,12 @@ func Compile(g Game) (*Schema, error) {
 	}
 	for i, def := range g.Events {
 		s.Events = append(s.Events, c.eventOf(i, def))
+	}
+	for i, def := range g.Objects {
+		s.Objects = append(s.Objects, c.objectOf(i, def))
+	}
+	for i, def := range g.Rules {
+		s.Rules = append(s.Rules, c.rulesOf(i, def))
 	}
 	if c.err != nil {
 		return nil, c.err
@@ -96,6 +124,21 @@ func (s *Schema) Kind(name string) *Kind {
 // Event returns the event with that name, or nil.
 func (s *Schema) Event(name string) *Event {
 	return find(s.Events, name, func(e *Event) string { return e.Name })
+}
+
+// Object returns the type of object with that name, or nil.
+func (s *Schema) Object(name string) *Object {
+	return find(s.Objects, name, func(o *Object) string { return o.Name })
+}
+
+// RulesNamed returns the rules with that name, or nil.
+func (s *Schema) RulesNamed(name string) *Rules {
+	return find(s.Rules, name, func(r *Rules) string { return r.Name })
+}
+
+// Order returns the order with that name, or nil.
+func (r *Rules) Order(name string) *Event {
+	return find(r.Orders, name, func(e *Event) string { return e.Name })
 }
 
 func find[T any](items []*T, name string, nameOf func(*T) string) *T {
@@ -141,6 +184,20 @@ func (c *compiler) eventOf(index int, def EventDef) *Event {
 	c.flatten(&Field{Type: Struct, Fields: def.Fields}, e.Name, &e.Layout)
 	c.fits(e.Name, e.Layout.least)
 	return e
+}
+
+func (c *compiler) objectOf(index int, def ObjectDef) *Object {
+	e := c.eventOf(index, EventDef{Name: def.Name, MasterOnly: def.MasterOnly, Fields: def.Fields})
+	e.Standing = true
+	return &Object{*e, def.Reach, def.Fields}
+}
+
+func (c *compiler) rulesOf(index int, def RulesDef) *Rules {
+	r := &Rules{Index: index, Name: def.Name, Turn: time.Duration(def.TurnMillis) * time.Millisecond}
+	for i, order := range def.Orders {
+		r.Orders = append(r.Orders, c.eventOf(i, order))
+	}
+	return r
 }
 
 // fits refuses a type whose smallest value, of the given bits, is already too large.

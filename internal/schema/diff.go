@@ -8,7 +8,15 @@ import (
 
 // Diff returns "" if two schemas mean the same, and otherwise their first
 // difference, such as "goblin.Facing has 8 bits there and 10 here".
-func Diff(there, here *Schema) string {
+func Diff(there, here *Schema) string { return comparison{}.schemas(there, here) }
+
+// Extends is Diff, but passes over the types and fields that only here defines.
+func Extends(there, here *Schema) string { return comparison{mayAdd: true}.schemas(there, here) }
+
+// A comparison looks for the first difference between definitions a and b.
+type comparison struct{ mayAdd bool }
+
+func (c comparison) schemas(there, here *Schema) string {
 	if bytes.Equal(there.encoded, here.encoded) {
 		return ""
 	}
@@ -17,22 +25,26 @@ func Diff(there, here *Schema) string {
 		return fmt.Sprintf("the game is %q there and %q here", a.Name, b.Name)
 	}
 	return cmp.Or(
-		diffNamed(a.Kinds, b.Kinds, kindName, "kind ", diffKind),
-		diffNamed(a.Events, b.Events, eventName, "event ", diffEvent),
+		diffNamed(c, a.Kinds, b.Kinds, kindName, "kind ", c.kind),
+		diffNamed(c, a.Events, b.Events, eventName, "event ", c.event),
+		diffNamed(c, a.Objects, b.Objects, objectName, "object ", c.object),
+		diffNamed(c, a.Rules, b.Rules, rulesName, "the set of rules ", c.rules),
 	)
 }
 
 // diffNamed compares two lists that are in order of folded name.
-func diffNamed[T any](a, b []T, name func(T) string, prefix string, diff func(a, b T) string) string {
-	for i := range max(len(a), len(b)) {
+func diffNamed[T any](c comparison, a, b []T, name func(T) string, prefix string, diff func(a, b T) string) string {
+	for ; len(a) > 0 || len(b) > 0; b = b[1:] {
 		switch {
-		case i == len(b) || i < len(a) && Fold(name(a[i])) < Fold(name(b[i])):
-			return prefix + name(a[i]) + " is defined there and not here"
-		case i == len(a) || Fold(name(a[i])) > Fold(name(b[i])):
-			return prefix + name(b[i]) + " is defined here and not there"
-		}
-		if d := diff(a[i], b[i]); d != "" {
-			return d
+		case len(b) == 0 || len(a) > 0 && Fold(name(a[0])) < Fold(name(b[0])):
+			return prefix + name(a[0]) + " is defined there and not here"
+		case len(a) > 0 && Fold(name(a[0])) == Fold(name(b[0])):
+			if d := diff(a[0], b[0]); d != "" {
+				return d
+			}
+			a = a[1:]
+		case !c.mayAdd:
+			return prefix + name(b[0]) + " is defined here and not there"
 		}
 	}
 	return ""
@@ -46,30 +58,46 @@ func differ[T comparable](path, format string, a, b T) string {
 	return fmt.Sprintf("%s %s there and %v here", path, fmt.Sprintf(format, a), b)
 }
 
-func diffKind(a, b KindDef) string {
+func (c comparison) kind(a, b KindDef) string {
 	controls := [...]string{"Spawner", "Nearest", "ZoneMaster"}
 	return cmp.Or(
 		differ(b.Name, "has Control %v", controls[a.Control], controls[b.Control]),
 		differ(b.Name, "has Unscoped %v", a.Unscoped, b.Unscoped),
-		diffFields(b.Name, a.Fields, b.Fields),
+		c.fields(b.Name, a.Fields, b.Fields),
 	)
 }
 
-func diffEvent(a, b EventDef) string {
+func (c comparison) event(a, b EventDef) string {
 	return cmp.Or(
 		differ(b.Name, "has Unreliable %v", a.Unreliable, b.Unreliable),
 		differ(b.Name, "has MasterOnly %v", a.MasterOnly, b.MasterOnly),
-		diffFields(b.Name, a.Fields, b.Fields),
+		c.fields(b.Name, a.Fields, b.Fields),
 	)
 }
 
-func diffFields(path string, a, b []Field) string {
-	return diffNamed(a, b, fieldName, path+".", func(a, b Field) string {
-		return diffField(path+"."+b.Name, &a, &b)
+func (c comparison) object(a, b ObjectDef) string {
+	reaches := [...]string{"RoomWide", "PerZone", "Private"}
+	return cmp.Or(
+		differ(b.Name, "has Reach %v", reaches[a.Reach], reaches[b.Reach]),
+		differ(b.Name, "has MasterOnly %v", a.MasterOnly, b.MasterOnly),
+		c.fields(b.Name, a.Fields, b.Fields),
+	)
+}
+
+func (c comparison) rules(a, b RulesDef) string {
+	return cmp.Or(
+		differ(b.Name, "has turns of %v ms", a.TurnMillis, b.TurnMillis),
+		diffNamed(c, a.Orders, b.Orders, eventName, b.Name+"'s order ", c.event),
+	)
+}
+
+func (c comparison) fields(path string, a, b []Field) string {
+	return diffNamed(c, a, b, fieldName, path+".", func(a, b Field) string {
+		return c.field(path+"."+b.Name, &a, &b)
 	})
 }
 
-func diffField(path string, a, b *Field) string {
+func (c comparison) field(path string, a, b *Field) string {
 	const none = "none"
 	d := cmp.Or(
 		differ(path, "is %v", a.noun(), b.noun()),
@@ -87,9 +115,9 @@ func diffField(path string, a, b *Field) string {
 	case d != "":
 		return d
 	case a.Elem != nil:
-		return diffField(path+"[]", a.Elem, b.Elem)
+		return c.field(path+"[]", a.Elem, b.Elem)
 	}
-	return diffFields(path, a.Fields, b.Fields)
+	return c.fields(path, a.Fields, b.Fields)
 }
 
 // noun names f's type without the widths that canonical form chooses.

@@ -14,10 +14,13 @@ import (
 // version is the first byte of encoded definitions. docs/schema.md describes the rest.
 const version = 1
 
-// The classes of definition. The numbers after these are free for new ones.
+// The classes of definition. The numbers after these are free for new ones,
+// and for these with new options: stored rooms keep their definitions for good.
 const (
 	classKind = iota
 	classEvent
+	classObject
+	classRules
 )
 
 // A canonical type or role is encoded as its index here, so these only ever grow at the end.
@@ -56,7 +59,7 @@ func encode(g Game) []byte {
 	var e encoder
 	e.Uint(version, 8)
 	e.String(g.Name)
-	e.small(len(g.Kinds) + len(g.Events))
+	e.small(len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules))
 	for _, k := range g.Kinds {
 		e.small(classKind)
 		e.String(k.Name)
@@ -70,6 +73,23 @@ func encode(g Game) []byte {
 		e.Bool(ev.Unreliable)
 		e.Bool(ev.MasterOnly)
 		e.fields(ev.Fields)
+	}
+	for _, o := range g.Objects {
+		e.small(classObject)
+		e.String(o.Name)
+		e.small(int(o.Reach))
+		e.Bool(o.MasterOnly)
+		e.fields(o.Fields)
+	}
+	for _, r := range g.Rules {
+		e.small(classRules)
+		e.String(r.Name)
+		e.small(r.TurnMillis)
+		e.small(len(r.Orders))
+		for _, o := range r.Orders {
+			e.String(o.Name)
+			e.fields(o.Fields)
+		}
 	}
 	return e.Data()
 }
@@ -142,7 +162,7 @@ func (e *encoder) float(n Number) {
 
 type decoder struct {
 	bits.Reader
-	nodes int
+	nodes, orders int
 }
 
 // decode undoes encode. It checks only what bounds its own work; Compile checks the rest.
@@ -157,15 +177,30 @@ func decode(data []byte) (g Game, err error) {
 	}
 	g.Name = d.String(MaxName)
 	for n := d.small("number of types", MaxTypes); n > 0 && d.Err() == nil; n-- {
-		class, name := d.small("class of definition", classEvent), d.String(MaxName)
-		if class == classKind {
+		switch class, name := d.small("class of definition", classRules), d.String(MaxName); class {
+		case classKind:
 			control := Control(d.small("control", int(ZoneMaster)))
 			g.Kinds = append(g.Kinds, KindDef{name, control, d.Bool(), d.fields(1)})
-		} else {
+		case classEvent:
 			g.Events = append(g.Events, EventDef{name, d.Bool(), d.Bool(), d.fields(1)})
+		case classObject:
+			reach := Reach(d.small("reach", int(Private)))
+			g.Objects = append(g.Objects, ObjectDef{name, reach, d.Bool(), d.fields(1)})
+		case classRules:
+			g.Rules = append(g.Rules, d.rules(name))
 		}
 	}
 	return g, d.Err()
+}
+
+func (d *decoder) rules(name string) RulesDef {
+	r := RulesDef{Name: name, TurnMillis: d.small("length of a turn", maxTurnMillis)}
+	r.Orders = make([]EventDef, d.small("number of orders", MaxTypes-d.orders))
+	d.orders += len(r.Orders)
+	for i := range r.Orders {
+		r.Orders[i] = EventDef{Name: d.String(MaxName), Fields: d.fields(1)}
+	}
+	return r
 }
 
 func (d *decoder) small(what string, limit int) int {

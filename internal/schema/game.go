@@ -13,7 +13,7 @@ import (
 
 // The limits on a game's definitions.
 const (
-	MaxTypes  = 1024 // kinds and events together
+	MaxTypes  = 1024 // kinds, events, objects, rules and orders together
 	MaxFields = 256  // in one struct
 	MaxDepth  = 8    // levels of structs, arrays and slices, the type itself being the first
 	MaxName   = 128  // bytes
@@ -29,9 +29,20 @@ const (
 
 // A Game is a game's definitions, in any order, as any language can write them.
 type Game struct {
-	Name   string     `json:"name"`
-	Kinds  []KindDef  `json:"kinds,omitempty"`
-	Events []EventDef `json:"events,omitempty"`
+	Name    string      `json:"name"`
+	Kinds   []KindDef   `json:"kinds,omitempty"`
+	Events  []EventDef  `json:"events,omitempty"`
+	Objects []ObjectDef `json:"objects,omitempty"`
+	Rules   []RulesDef  `json:"rules,omitempty"`
+}
+
+// types is what MaxTypes limits.
+func (g Game) types() int {
+	n := len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules)
+	for _, r := range g.Rules {
+		n += len(r.Orders)
+	}
+	return n
 }
 
 // A KindDef defines a kind of entity.
@@ -49,6 +60,38 @@ type EventDef struct {
 	MasterOnly bool    `json:"masterOnly,omitempty"`
 	Fields     []Field `json:"fields,omitempty"`
 }
+
+// An ObjectDef defines a type of object.
+type ObjectDef struct {
+	Name       string  `json:"name"`
+	Reach      Reach   `json:"reach,omitempty"`
+	MasterOnly bool    `json:"masterOnly,omitempty"`
+	Fields     []Field `json:"fields,omitempty"`
+}
+
+// Reach says who shares a type's objects.
+type Reach uint8
+
+// The reaches.
+const (
+	RoomWide Reach = iota
+	PerZone
+	Private
+)
+
+// A RulesDef defines the rules of a lockstep match.
+type RulesDef struct {
+	Name       string     `json:"name"`
+	TurnMillis int        `json:"turnMillis"`
+	Orders     []EventDef `json:"orders,omitempty"` // their options are ignored
+}
+
+// The limits on a turn's length. A shorter turn would send more packets than a
+// game draws frames, and a longer one is more likely a mistake of units.
+const (
+	minTurnMillis = 10
+	maxTurnMillis = 10_000
+)
 
 // Control says who owns a kind's entities.
 type Control uint8

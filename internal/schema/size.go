@@ -11,7 +11,7 @@ import (
 // The limits on the bytes of a value's content, which leaves out its lengths.
 const (
 	MaxEntity     = 64 << 10
-	MaxEvent      = 4 << 20
+	MaxEvent      = 4 << 20 // also of an order or an object
 	MaxUnreliable = 1000
 )
 
@@ -31,7 +31,7 @@ func limitText(limit int) string {
 	case MaxUnreliable:
 		return fmt.Sprintf("%d bytes for an unreliable event", limit)
 	}
-	return fmt.Sprintf("%d bytes (4 MiB) for an event", limit)
+	return fmt.Sprintf("%d bytes (4 MiB) for an event, order or object", limit)
 }
 
 func wholeBytes(n int64) int64 { return (n + 7) / 8 }

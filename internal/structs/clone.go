@@ -6,6 +6,27 @@ import (
 	"unsafe"
 )
 
+// Cloner returns a function that copies a T so that the copy shares no slice or
+// map with it, and nothing that a token points to. Pointers and interfaces in
+// fields tagged "-" are the game's handles on things such as sprites, and stay the same.
+func Cloner[T any]() func(*T) T {
+	detach := detacherOf(reflect.TypeFor[T]())
+	return func(v *T) T { return clone(detach, v) }
+}
+
+func clone[T any](detach detacher, v *T) T {
+	if detach == nil {
+		return *v
+	}
+	return detached(detach, *v)
+}
+
+// detached is apart from clone so that only types that need it put v on the heap.
+func detached[T any](detach detacher, v T) T {
+	detach(unsafe.Pointer(&v), new(copies))
+	return v
+}
+
 // A detacher turns the shallow copy at p into a deep one. It is nil for a type
 // that has nothing to share.
 type detacher func(p unsafe.Pointer, seen *copies)

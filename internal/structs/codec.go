@@ -25,7 +25,7 @@ func BindKind[T any](k *schema.Kind, s Shapes) *KindCodec[T] {
 // their ranges in place, and if it succeeds calls clamped, which may be nil, once
 // for each field that needed it. After an error dst and v are fit only to be overwritten.
 func (c *KindCodec[T]) Lower(v *T, dst *schema.Value, clamped func(field string)) error {
-	w, base := newLowering(true), unsafe.Pointer(v)
+	w, base := newLowering(true, false), unsafe.Pointer(v)
 	defer lowerings.Put(w)
 	if err := cmp.Or(w.part(c.motion, base, &dst.Motion), w.part(c.state, base, &dst.State), w.part(c.handover, base, &dst.Handover)); err != nil {
 		return err
@@ -76,23 +76,11 @@ func (c *KindCodec[T]) SetPose(pose []float64, v *T) {
 	}
 }
 
-// Clone returns a copy of v that shares no slice or map with it, and nothing
-// that a token points to. Pointers and interfaces in fields tagged "-" are the
-// game's handles on things such as sprites, and stay the same.
-func (c *KindCodec[T]) Clone(v *T) T {
-	if c.detach == nil {
-		return *v
-	}
-	return c.detached(*v)
-}
+// Clone returns a deep copy of v: see Cloner.
+func (c *KindCodec[T]) Clone(v *T) T { return clone(c.detach, v) }
 
-// detached is apart from Clone so that only types that need it put v on the heap.
-func (c *KindCodec[T]) detached(v T) T {
-	c.detach(unsafe.Pointer(&v), new(copies))
-	return v
-}
-
-// An EventCodec converts between T and the values of an event. It is safe for concurrent use.
+// An EventCodec converts between T and the values of an event, an order or an
+// object. It is safe for concurrent use.
 type EventCodec[T any] struct {
 	event *schema.Event
 	plan  *plan
@@ -106,7 +94,7 @@ func BindEvent[T any](e *schema.Event, s Shapes) *EventCodec[T] {
 // Lower fills dst from v, which it does not change. A number out of range is an
 // ErrRange, and a value over the event's limit an ErrTooLarge.
 func (c *EventCodec[T]) Lower(v *T, dst *schema.Part) error {
-	w := newLowering(false)
+	w := newLowering(false, c.event.Standing)
 	defer lowerings.Put(w)
 	if err := w.part(c.plan, unsafe.Pointer(v), dst); err != nil {
 		return err
@@ -116,5 +104,5 @@ func (c *EventCodec[T]) Lower(v *T, dst *schema.Part) error {
 
 // Raise is KindCodec.Raise for an event.
 func (c *EventCodec[T]) Raise(src schema.Part, v *T) error {
-	return c.plan.raise(&src, unsafe.Pointer(v), readEmpty)
+	return c.plan.raise(&src, unsafe.Pointer(v), emptyTokens(c.event.Standing))
 }

@@ -18,16 +18,17 @@ import (
 
 // A lowering is one pass from a Go value to a flat one.
 type lowering struct {
-	clamp   bool     // a number out of range is clamped in place rather than refused
-	clamped []string // the fields that were, each once
-	token   bits.Writer
+	clamp    bool     // a number out of range is clamped in place rather than refused
+	clamped  []string // the fields that were, each once
+	omitZero bool     // a zero token is held as no bytes, so that a zero value is flat zero
+	token    bits.Writer
 }
 
 var lowerings = sync.Pool{New: func() any { return new(lowering) }}
 
-func newLowering(clamp bool) *lowering {
+func newLowering(clamp, omitZero bool) *lowering {
 	w := lowerings.Get().(*lowering)
-	w.clamp, w.clamped = clamp, w.clamped[:0]
+	w.clamp, w.clamped, w.omitZero = clamp, w.clamped[:0], omitZero
 	return w
 }
 
@@ -122,6 +123,8 @@ func (w *lowering) blob(b *blobPlan, p unsafe.Pointer, old string) (string, erro
 	switch {
 	case b.elem != nil:
 		return w.list(b, p, old)
+	case b.token && w.omitZero && reflect.NewAt(b.typ, p).Elem().IsZero():
+		return "", nil
 	case b.token:
 		w.token.Reset()
 		tokenAt(b.typ, p).WriteBits((*bitpack.Writer)(&w.token))

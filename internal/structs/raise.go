@@ -18,6 +18,7 @@ const (
 	// An event's tokens were all written, so ReadBits judges even an empty one.
 	readEmpty emptyTokens = false
 	// An entity's may never have been: its handover fields reach only its owners.
+	// Nor may an object's, which starts as zero and can gain fields.
 	zeroEmpty emptyTokens = true
 )
 
