@@ -31,6 +31,8 @@ type Estate struct {
 	Mark      world.Mark
 	Following *world.Following
 	Ran       Ran // nil if the last owner was lost
+	// Old says that the values are from before the server restarted, so any copy that the heir has is better.
+	Old bool
 }
 
 // Ran records the number of each member's last command that an entity has run.
@@ -96,6 +98,7 @@ func (e *Estate) write(w *bits.Writer) {
 	e.Kind.State.Write(w, e.Value.State)
 	e.Kind.Handover.Write(w, e.Value.Handover)
 	e.Following.Write(w)
+	w.Bool(e.Old)
 	if w.Bool(e.Ran != nil); e.Ran != nil {
 		w.Golomb(uint64(len(e.Ran)), 0)
 		for _, id := range slices.Sorted(maps.Keys(e.Ran)) {
@@ -115,7 +118,7 @@ func readEstate(r *bits.Reader, s *schema.Schema) *Estate {
 	e.Kind.Motion.Read(r, &e.Value.Motion)
 	e.Kind.State.Read(r, &e.Value.State)
 	e.Kind.Handover.Read(r, &e.Value.Handover)
-	e.Following = world.ReadFollowing(r, e.Kind)
+	e.Following, e.Old = world.ReadFollowing(r, e.Kind), r.Bool()
 	if r.Bool() {
 		e.Ran = Ran{}
 		for n := r.Golomb(0); n > 0 && r.Err() == nil; n-- {

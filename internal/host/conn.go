@@ -1,7 +1,6 @@
 package host
 
 import (
-	"crypto/subtle"
 	"net/netip"
 	"time"
 
@@ -9,7 +8,6 @@ import (
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/replica"
 	"github.com/warren/warren/internal/route"
-	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -21,8 +19,8 @@ type Paths interface {
 
 // Entropy is what a connection needs that nobody can guess.
 type Entropy struct {
-	Keys        wire.Keys
-	Seat, Proof wire.Secret
+	Keys  wire.Keys
+	Proof wire.Secret
 }
 
 // A Conn is one connection to a seat.
@@ -30,7 +28,8 @@ type Conn struct {
 	paths Paths
 	route *route.Route
 	keys  wire.Keys
-	seat  *seat // nil once it has ended
+	seat  *seat // nil before it is welcomed, and once it has ended
+	ended bool
 }
 
 // Addr is the address from which the member's datagrams come, once it is proved.
@@ -42,66 +41,28 @@ func (c *Conn) end(err error) {
 }
 
 func (c *Conn) close() {
-	c.seat.conn, c.seat = nil, nil
+	if c.ended = true; c.seat != nil {
+		c.seat.conn, c.seat = nil, nil
+	}
 	c.paths.Close()
-}
-
-// Admit answers a Hello, whose definitions are theirs. The welcome is sent once
-// the seat is stored. An error is for the caller to pass on.
-func (h *Host) Admit(now time.Duration, hello *wire.Hello, theirs *schema.Schema, paths Paths, e Entropy) (*Conn, error) {
-	s, err := h.findSeat(hello, theirs, e.Seat)
-	if err != nil {
-		return nil, err
-	}
-	if s.conn != nil {
-		s.conn.close()
-	}
-	s.conn = &Conn{paths: paths, route: route.NewServer(now, paths, e.Keys, e.Proof), keys: e.Keys, seat: s}
-	if s.peer != nil {
-		s.peer.Link.Hail(now)
-		h.welcome(s)
-	}
-	return s.conn, nil
-}
-
-func (h *Host) findSeat(hello *wire.Hello, theirs *schema.Schema, secret wire.Secret) (*seat, error) {
-	if hello.Member != 0 {
-		s := h.seats[hello.Member]
-		if s == nil || s.leaving || subtle.ConstantTimeCompare(s.secret[:], hello.Secret[:]) != 1 {
-			return nil, h.noSeat()
-		}
-		return s, nil
-	}
-	if diff := schema.Diff(h.Schema, theirs); diff != "" {
-		return nil, wire.Errorf(wire.ErrSchema, "room %q runs another version of game %q: %s", h.Name, theirs.Name, diff)
-	}
-	id, ok := h.ledger.Seat(ledger.Member{Zone: hello.Zone, Name: hello.Name, Token: hello.Token, RelayOnly: hello.RelayOnly}, h.Settings.Seats)
-	if !ok {
-		return nil, wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", h.Name, h.Settings.Seats)
-	}
-	h.seats[id] = &seat{id: id, secret: secret}
-	return h.seats[id], nil
-}
-
-func (h *Host) welcome(s *seat) {
-	w := wire.Welcome{Member: s.id, Secret: s.secret, Settings: h.Settings, Keys: s.conn.keys}
-	s.conn.paths.Stream(w.Marshal())
-	h.schedule(s)
 }
 
 // Broken ends a connection. Its seat waits for the next one.
 func (h *Host) Broken(c *Conn) {
-	if s := c.seat; s != nil {
-		if c.close(); s.peer != nil {
-			h.schedule(s)
-		}
+	s := c.seat
+	if c.close(); s != nil {
+		h.schedule(s)
 	}
 }
 
 // FromStream takes a frame from a connection's stream.
 func (h *Host) FromStream(now time.Duration, c *Conn, frame []byte) {
 	switch frame = c.route.FromStream(now, frame); {
-	case frame == nil || c.seat == nil:
+	case frame == nil:
+	case c.seat == nil && frame[0] == wire.FrameEnd:
+		c.close()
+	case c.seat == nil:
+		h.Drops[wire.DropStranger]++
 	case frame[0] == wire.FrameEnd:
 		h.dismiss(c.seat)
 	default:
@@ -111,7 +72,7 @@ func (h *Host) FromStream(now time.Duration, c *Conn, frame []byte) {
 
 // FromDatagram takes a datagram that seems to belong to a connection.
 func (h *Host) FromDatagram(now time.Duration, c *Conn, from netip.AddrPort, datagram []byte) {
-	if c.seat == nil || c.seat.peer == nil {
+	if c.seat == nil {
 		h.Drops[wire.DropStranger]++
 		return
 	}
@@ -127,8 +88,6 @@ func (h *Host) FromDatagram(now time.Duration, c *Conn, from netip.AddrPort, dat
 
 func (h *Host) receive(now time.Duration, s *seat, frame []byte) {
 	switch {
-	case s.peer == nil:
-		h.Drops[wire.DropStranger]++
 	case wire.IsPacket(frame):
 		h.receivePacket(now, s, frame)
 	case frame[0] == wire.FrameRelay && h.Settings.Mode == wire.Mesh:
@@ -152,6 +111,8 @@ func (h *Host) receivePacket(now time.Duration, s *seat, packet []byte) {
 		h.ledger.Propose(ledger.Back, s.id)
 	}
 	h.readControl(now, s)
+	h.readStored(now, s)
+	h.feed(s)
 	s.peer.ReadEvents(func(msg []byte) bool {
 		if msg[0] == wire.MsgEvent {
 			h.forward(now, s, msg)
@@ -163,13 +124,22 @@ func (h *Host) receivePacket(now time.Duration, s *seat, packet []byte) {
 
 // relay passes a packet between two members of a mesh, unread.
 func (h *Host) relay(now time.Duration, from *seat, frame []byte) {
-	id, packet, err := wire.ParseRelay(frame)
-	switch to := h.seats[id]; {
+	holder, packet, err := wire.ParseRelay(frame)
+	switch to := h.seatOf(holder); {
 	case err != nil:
 		h.Drops[wire.DropMalformed]++
-	case to == nil || to == from || to.peer == nil:
+	case to == nil || to == from:
 		h.Drops[wire.DropStranger]++
 	case to.conn != nil:
-		to.conn.route.Send(now, append(wire.AppendRelay(h.buf, from.id), packet...))
+		to.conn.route.Send(now, append(wire.AppendRelay(h.buf, from.member.Holder()), packet...))
 	}
+}
+
+func (h *Host) seatOf(holder wire.Holder) *seat {
+	for _, s := range h.order {
+		if s.member.Holder() == holder {
+			return s
+		}
+	}
+	return nil
 }

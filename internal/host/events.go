@@ -67,7 +67,7 @@ func (h *Host) mayForward(now time.Duration, from *seat, ev *wire.Event) bool {
 
 func (h *Host) deliver(now time.Duration, to *seat, ev *wire.Event, msg []byte) {
 	switch unreliable := h.Schema.Events[ev.Type].Unreliable; {
-	case to == nil || to.peer == nil:
+	case to == nil:
 		h.Drops[wire.DropStranger]++
 	case to.peer.SendEvent(now, ev.From, msg, unreliable):
 		to.peer.Push()

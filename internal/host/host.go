@@ -1,4 +1,4 @@
-// Package host runs one room: it wires a ledger, a world and a link for each seat.
+// Package host runs one room: it wires a ledger, a world, objects, matches, a journal and a link for each seat.
 //
 // A Host does no I/O and reads no clock. It is given the time, frames and
 // entropy; it sends through the Paths of its connections, and says by Deadline
@@ -9,10 +9,13 @@ import (
 	"container/heap"
 	"time"
 
+	"github.com/warren/warren/internal/admit"
 	"github.com/warren/warren/internal/clock"
 	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/turn"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -25,11 +28,18 @@ const (
 	outageGrace = 10 * time.Second
 )
 
-// Config describes a room.
-type Config struct {
-	Name       string
+// A Charter is what a room is given when it is created, and keeps.
+type Charter struct {
 	Schema     *schema.Schema
 	Settings   wire.Settings // complete
+	Key        admit.Key
+	Passphrase admit.Hash
+	Created    time.Time // when its clock read zero
+}
+
+// Config is what the server says of a room.
+type Config struct {
+	Name       string
 	SeatTime   time.Duration
 	ICEServers []string   // for the members of a mesh
 	Drops      wire.Drops // added to
@@ -38,8 +48,16 @@ type Config struct {
 // A Host is one room. Its times are on the room's clock, which starts at zero.
 type Host struct {
 	Config
+	Charter
 	ledger ledger.Ledger
 	reigns ledger.Reigns
+	door
+	saver
+	recovery
+
+	objects  object.Table
+	reserved []*reservation
+	matches  *turn.Matches
 
 	seats  map[wire.MemberID]*seat
 	agenda agenda  // the seats whose Joined has been announced
@@ -61,30 +79,32 @@ type Host struct {
 }
 
 // New returns an empty room.
-func New(c Config) *Host {
-	return &Host{
-		Config: c,
+func New(c Config, charter Charter) *Host {
+	h := &Host{
+		Config: c, Charter: charter, door: door{arriving: map[wire.Holder]*Conn{}},
 		seats:  map[wire.MemberID]*seat{}, zones: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{},
 		buf: make([]byte, 0, wire.MaxFrame),
 	}
+	h.matches = turn.NewMatches(h.Schema, (*turnOut)(h))
+	return h
 }
 
 // Empty reports whether no seat is taken or promised.
-func (h *Host) Empty() bool { return len(h.seats) == 0 }
+func (h *Host) Empty() bool { return len(h.seats)+len(h.ledger.Proposed.Members())+len(h.knocks) == 0 }
 
 // Busy reports whether anything is on its way to a member in reach.
 func (h *Host) Busy() bool {
 	for _, s := range h.order {
-		if !s.member.Away && (!s.peer.Current() || s.peer.Unread() || len(s.deeds)+len(s.asks)+len(s.notes) > 0 || s.zone.unsettled) {
+		if !s.member.Away && (!s.peer.Current() || s.peer.Unread() || len(s.deeds)+len(s.asks)+len(s.notes)+s.outbox.Len() > 0 || s.missed || s.zone.unsettled) {
 			return true
 		}
 	}
-	return len(h.order) != len(h.seats)
+	return h.recovering || h.Unsaved() || h.matches.Busy() || len(h.reserved) > 0
 }
 
 // Deadline is when Advance next has something to do.
 func (h *Host) Deadline() time.Duration {
-	at := h.nextTick()
+	at := min(h.nextTick(), h.matches.Deadline())
 	if len(h.agenda) > 0 {
 		at = min(at, h.agenda[0].due)
 	}
@@ -109,6 +129,7 @@ func (h *Host) Advance(now time.Duration) (ticked bool) {
 		h.noticeOutage(now)
 		h.runTick(now)
 	}
+	h.matches.Advance(now)
 	for len(h.agenda) > 0 && h.agenda[0].due <= now {
 		h.serve(now, h.agenda[0])
 	}
@@ -122,9 +143,13 @@ func (h *Host) runTick(now time.Duration) {
 	for _, z := range h.zones {
 		h.review(now, z, handover.Due(h.Settings, last, h.tick))
 	}
+	h.tendKnocks(now)
+	h.expireReservations(now)
 	for _, s := range h.order {
 		s.requests = 0
 		h.readControl(now, s)
+		h.readStored(now, s)
+		h.feed(s)
 		h.sendDeeds(s)
 		s.peer.Tick(now, h.tick)
 		h.send(now, s)
@@ -154,24 +179,14 @@ func (h *Host) noticeOutage(now time.Duration) {
 	}
 }
 
-// Proposals returns the ledger records that must be stored next, if any.
-func (h *Host) Proposals() (ledger.Batch, bool) { return h.ledger.TakeBatch() }
-
-// Stored announces the records up to last, which are now safe.
-func (h *Host) Stored(now time.Duration, last wire.Epoch) {
-	h.ledger.Stored(last)
-	for r, ok := h.ledger.Next(); ok; r, ok = h.ledger.Next() {
-		h.announce(now, r)
-	}
-}
-
 // End tells every member that the room is over, and closes their connections.
 func (h *Host) End(err error) {
-	for _, s := range h.seats {
+	for _, s := range h.order {
 		if s.conn != nil {
 			s.conn.end(err)
 		}
 	}
+	h.turnAway(err)
 }
 
 // An agenda is a heap of seats, the one that is due first on top.

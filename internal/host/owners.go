@@ -33,7 +33,7 @@ type hold struct {
 // review sees that each of a zone's shared entities has the owner that it should,
 // if that is in doubt or a batch is due. Only then are views compared.
 func (h *Host) review(now time.Duration, z *zone, batch bool) {
-	if !z.unsettled && !batch && len(z.holds) == 0 {
+	if !z.unsettled && !batch && len(z.holds) == 0 || h.unseated {
 		return
 	}
 	z.unsettled = false
@@ -57,6 +57,7 @@ func (h *Host) review(now time.Duration, z *zone, batch bool) {
 			h.unhold(e)
 		}
 		switch owner := h.seats[e.Owner]; {
+		case e.Stored: // somebody may yet claim it
 		case e.lapses > now && h.active(z, e.Owner):
 			z.unsettled = true
 		case e.lapses == 0 && h.active(z, e.Owner):
@@ -134,13 +135,20 @@ func (h *Host) nextTerm(t wire.Term) wire.Term {
 // handOn starts an entity's next term. Without an estate its owner was lost,
 // and the heir gets the host's copy. With no heir the estate waits for one.
 func (h *Host) handOn(e *entity, heir wire.MemberID, estate *handover.Estate) {
+	h.startTerm(e, heir, h.nextTerm(e.Term), estate)
+}
+
+func (h *Host) startTerm(e *entity, heir wire.MemberID, term wire.Term, estate *handover.Estate) {
 	if estate == nil {
-		estate = &handover.Estate{Kind: e.Kind, Following: e.Following, Value: e.Kind.New()}
+		estate = &handover.Estate{Kind: e.Kind, Following: e.Following, Value: e.Kind.New(), Old: e.old}
 		estate.Value.State.CopyFrom(e.State)
 	}
 	estate.Mark = e.Mark(e.Newest)
 	estate.Value.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
-	e.zone.HandOn(e.Entity, heir, h.nextTerm(e.Term))
+	e.zone.HandOn(e.Entity, heir, term)
+	e.zone.Confirm(e.Entity)
+	e.contested = false
+	h.soil(e)
 	e.leash, e.asked, e.estate = guard.Leash{}, 0, estate
 	e.lapses = 0
 	e.zone.unsettled = e.zone.unsettled || heir == 0 || e.holder != 0 || e.Kind.Control != schema.Nearest
@@ -185,8 +193,9 @@ func (h *Host) answer(now time.Duration, z *zone, hd hold) bool {
 	}
 	of, placed := hd.id.Placed()
 	switch {
-	case h.seatIn(z, s.id) == nil || e != nil && e.zone != z || e == nil && (z.isDead(hd.id) || now-hd.since > holdPatience):
+	case h.seatIn(z, s.id) == nil || e != nil && e.zone != z || e == nil && (z.isDead(hd.id) || now-hd.since > holdPatience && !h.recovering):
 		return reply(wire.HoldGone, 0)
+	case e != nil && e.Stored:
 	case e == nil:
 		// Its spawn is on its way, or it is placed and only the master has it.
 		ledgerZone, _ := h.ledger.Announced.Zone(z.id)

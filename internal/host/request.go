@@ -17,10 +17,16 @@ const (
 )
 
 func (h *Host) readControl(now time.Duration, s *seat) {
+	if s.replaced {
+		return
+	}
 	s.peer.ReadControl(func(msg []byte) bool {
 		switch msg[0] {
 		case wire.MsgSync:
 			s.peer.Sync(now, wire.Number(msg))
+			h.post(s, wire.Numbered(wire.MsgSynced, wire.Number(msg)))
+		case wire.MsgClaims:
+			h.takeClaims(now, s, msg)
 		case wire.MsgYield:
 			h.takeYield(now, s, msg)
 		case wire.MsgNote:
@@ -40,7 +46,7 @@ func (h *Host) readControl(now time.Duration, s *seat) {
 func (h *Host) request(now time.Duration, s *seat, n wire.Note) (taken bool) {
 	me := h.ledger.Proposed.Member(s.id)
 	switch {
-	case me == nil:
+	case me == nil || s.leaving:
 	case n.Verb == wire.Hold && len(s.zone.holds) >= maxHolds:
 		return false
 	case n.Verb == wire.Hold:
@@ -49,18 +55,32 @@ func (h *Host) request(now time.Duration, s *seat, n wire.Note) (taken bool) {
 		h.release(s, n.Entity)
 	case n.Verb == wire.PlacedNearest:
 		s.zone.placedNearest = true
+	case n.Verb == wire.Listed:
+		h.listed(now, s, wire.Epoch(n.Number))
+	case n.Verb == wire.Counted:
+		s.heard = n.Number
+	case n.Verb == wire.Admit || n.Verb == wire.Refuse:
+		h.answerKnock(s, n)
 	case s.requests >= maxRequests:
 		return false
-	default:
+	case !n.Verb.Lasting() || h.count(s):
 		s.requests++
 		h.decide(s, me, n)
 	}
 	return true
 }
 
+// count counts a lasting request, and reports whether it is new.
+func (h *Host) count(s *seat) (fresh bool) {
+	s.heard++
+	fresh, s.done = s.heard > s.done, max(s.done, s.heard)
+	h.saveTally(s)
+	return fresh
+}
+
 func (h *Host) decide(s *seat, me *ledger.Member, n wire.Note) {
 	other := h.seats[n.Member]
-	if other != nil && (other == s || other.peer == nil || other.leaving) {
+	if other != nil && (other == s || other.leaving) {
 		other = nil
 	}
 	switch n.Verb {
@@ -123,11 +143,12 @@ func (h *Host) invitation(s, other *seat, verb wire.Verb) {
 		if !together {
 			s.invited = append(slices.DeleteFunc(s.invited, func(id wire.MemberID) bool { return id == other.id }), other.id)
 			s.invited = s.invited[max(len(s.invited)-maxInvited, 0):]
-			other.note(wire.Note{Verb: wire.Invited, Member: s.id})
+			h.whenSaved(func() { other.note(wire.Note{Verb: wire.Invited, Member: s.id}) })
 		}
 		return
 	}
 	if i := slices.Index(other.invited, s.id); i >= 0 {
+		h.saveTally(other)
 		if other.invited = slices.Delete(other.invited, i, i+1); verb == wire.Accept && !together {
 			h.ledger.Party(s.id, other.id)
 		}

@@ -20,16 +20,22 @@ const promptRoom = 32
 
 // A seat is a member as the host sees it. Its link outlives its connections.
 type seat struct {
-	id     wire.MemberID
-	secret wire.Secret
-	conn   *Conn // nil while it has none
+	id   wire.MemberID
+	conn *Conn // nil while it has none
 
-	// These are set once Joined has been announced.
 	member  *ledger.Member
 	entered *ledger.Member // as it was on entering its zone
 	peer    *replica.Peer
 	zone    *zone
+	// luggage holds the entities that left the last zone with it, until it has brought them to this one.
+	luggage map[wire.EntityID]*entity
 
+	tally
+	mail
+	returning
+
+	// kept is set if a link that is never used does not lose it its seat, and replaced once a new holder has been proposed.
+	kept, replaced bool
 	away, leaving bool // as proposed
 	awayAt        time.Duration
 	newest        wire.Tick // of its samples
@@ -44,7 +50,6 @@ type seat struct {
 	notes       []wire.Note
 
 	requests int // since the last tick
-	invited  []wire.MemberID
 	told     replica.View // its view as its zone's master knows it
 	reports  guard.Reports
 
@@ -56,7 +61,7 @@ type seat struct {
 func (h *Host) serve(now time.Duration, s *seat) {
 	if now >= h.presenceAt(s) {
 		// One that never answered its welcome cannot come back, so no seat is kept for it.
-		if s.away || s.peer.Link.Newest() == 0 {
+		if s.away || s.peer.Link.Newest() == 0 && !s.kept {
 			h.dismiss(s)
 		} else {
 			s.away, s.awayAt = true, now
@@ -80,7 +85,7 @@ func (h *Host) send(now time.Duration, s *seat) {
 // presenceAt is when the seat's holder will be Away or lose it, unless it is heard from.
 func (h *Host) presenceAt(s *seat) time.Duration {
 	switch {
-	case s.leaving:
+	case s.leaving || s.replaced:
 		return wire.Forever
 	case s.away:
 		return max(s.awayAt+min(h.SeatTime, wire.Forever/2), h.graceUntil)
@@ -105,7 +110,7 @@ func (h *Host) schedule(s *seat) {
 }
 
 func (h *Host) dismiss(s *seat) {
-	if !s.leaving {
+	if !s.leaving && !s.replaced {
 		s.leaving = true
 		h.ledger.Propose(ledger.Left, s.id)
 	}
@@ -113,44 +118,76 @@ func (h *Host) dismiss(s *seat) {
 
 // announce applies a stored record, acts on it, and tells every member.
 func (h *Host) announce(now time.Duration, r ledger.Record) {
+	var m *ledger.Member
 	state, s := &h.ledger.Announced, h.seats[r.Member.ID]
-	h.reigns.Watch(now, state, r, func() { _, s.member, _ = h.ledger.Announce() })
+	h.reigns.Watch(now, state, r, func() { m, _ = state.Apply(r) }) // it applied to Proposed
+	if s != nil {
+		s.member = m
+	}
 	switch r.Op {
+	case ledger.Restored:
+		h.reseat(now)
+		return
 	case ledger.Left:
 		h.vacate(now, s)
 	case ledger.Moved:
 		h.leaveZone(now, s)
+	case ledger.Rejoined:
+		h.bequeath(now, s)
 	}
 	for _, z := range h.zones {
 		z.unsettled = true
 	}
-
-	msg := r.Marshal()
-	for _, other := range h.order {
-		l := other.peer.Link
-		if sent := l.Sent(link.Events); r.Op == ledger.Left && l.Delivered(link.Events) < sent {
-			l.Send(link.Control, wire.Numbered(wire.MsgAwaitEvents, sent)) // its last words come first
-		}
-		if h.sendDeeds(other); !l.Send(link.Control, msg) {
-			h.dismiss(other) // it can never again follow the ledger
-		}
-		if len(h.order) <= promptRoom {
-			other.peer.Push()
-			h.schedule(other)
-		}
-	}
+	h.broadcast(r)
 
 	switch r.Op {
 	case ledger.Joined:
-		h.occupy(now, s)
+		s = h.occupy(now, m)
+		h.enterZone(now, s, s.peer.Serve)
+		h.greet(now, s)
+	case ledger.Rejoined:
+		h.reoccupy(now, s)
 	case ledger.Moved:
-		h.enterZone(now, s)
+		h.enterZone(now, s, s.peer.Serve)
+		h.sendZoneObjects(s)
 		h.schedule(s)
+	case ledger.Away:
+		h.giveUpOn(s)
+	}
+	if r.Op != ledger.Left {
+		h.matches.SetActive(m.ID, m.Active())
 	}
 	h.forgetZones()
+	h.finishRecovery(now)
 }
 
-func (h *Host) occupy(now time.Duration, s *seat) {
+func (h *Host) broadcast(r ledger.Record) {
+	msg := r.Marshal()
+	for _, s := range h.order {
+		l := s.peer.Link
+		if sent := l.Sent(link.Events); (r.Op == ledger.Left || r.Op == ledger.Rejoined) && l.Delivered(link.Events) < sent {
+			l.Send(link.Control, wire.Numbered(wire.MsgAwaitEvents, sent)) // its last words come first
+		}
+		if h.sendDeeds(s); !l.Send(link.Control, msg) {
+			h.dismiss(s) // it can never again follow the ledger
+		}
+		if len(h.order) <= promptRoom {
+			s.peer.Push()
+			h.schedule(s)
+		}
+	}
+}
+
+func (h *Host) occupy(now time.Duration, m *ledger.Member) *seat {
+	s := &seat{id: m.ID, member: m}
+	h.seats[s.id], h.order = s, append(h.order, s)
+	heap.Push(&h.agenda, s)
+	h.startLink(now, s)
+	return s
+}
+
+// startLink gives a seat a fresh link, which begins with the ledger.
+func (h *Host) startLink(now time.Duration, s *seat) {
 	interval := h.Settings.Interval()
 	o := replica.Options{
 		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval), Stamps: true},
@@ -168,12 +205,22 @@ func (h *Host) occupy(now time.Duration, s *seat) {
 		}
 	}
 	s.peer.Link.Send(link.Control, h.ledger.Announced.Marshal())
-	h.order = append(h.order, s)
-	heap.Push(&h.agenda, s)
-	h.enterZone(now, s)
-	if s.conn != nil {
-		h.welcome(s)
+
+	// Later records may have been proposed already.
+	proposed := h.ledger.Proposed.Member(s.id)
+	s.leaving, s.replaced = proposed == nil, proposed != nil && proposed.Block != s.member.Block
+	s.away, s.awayAt = proposed != nil && proposed.Away, now
+}
+
+// greet sends a fresh link its objects, and welcomes the connection that is waiting for it.
+func (h *Host) greet(now time.Duration, s *seat) {
+	h.sendAllObjects(s)
+	h.feed(s)
+	c := h.arriving[s.member.Holder()]
+	if delete(h.arriving, s.member.Holder()); c != nil && !c.ended {
+		h.welcome(now, s, c)
 	}
+	h.schedule(s)
 }
 
 func (h *Host) vacate(now time.Duration, s *seat) {
@@ -182,6 +229,8 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 	h.order = slices.DeleteFunc(h.order, func(other *seat) bool { return other == s })
 	z := s.zone
 	h.leaveZone(now, s)
+	h.dropLuggage(s)
+	h.unreserve(s)
 	// Members must hear of its entities' heirs before they hear that it has left.
 	h.review(now, z, false)
 	if s.before != nil && h.zones[s.before.Zone] != nil {

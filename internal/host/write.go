@@ -33,6 +33,8 @@ func (h *Host) apply(now time.Duration, s *seat, r *replica.Replica, news replic
 	if news&replica.Restated != 0 {
 		e.zone.SetState(e.Entity, r.State)
 		e.zone.SetFollowing(e.Entity, r.Following)
+		e.old = false
+		h.soil(e)
 	}
 	if news&replica.Moved != 0 {
 		h.move(now, s, e, sample, motion)
@@ -59,6 +61,7 @@ func (h *Host) move(now time.Duration, s *seat, e *entity, mark world.Mark, moti
 		}
 	}
 	e.zone.Move(e.Entity, mark, motion)
+	e.moved = true
 }
 
 // noteArrival times an owner's first sample of a tick. In a crowd the owners take
@@ -75,6 +78,9 @@ func (h *Host) noteArrival(now time.Duration, s *seat, tick wire.Tick) {
 // bind returns the entity that a member's spawn writes to, creating it if it is new, or nil.
 func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 	e, z := h.entities[r.ID], h.zones[r.Zone]
+	if s.unlisted && r.Epoch < h.run && r.Owner == s.id && !r.Gone && (r.Shared() || e != nil) {
+		return h.reclaim(s, r)
+	}
 	_, placed := r.ID.Placed()
 	switch verdict := h.judge(now, s, r, e); {
 	case verdict == ledger.Forged || verdict == ledger.Early: // no member knows more than the host has announced
@@ -82,12 +88,13 @@ func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 		return nil
 	case r.Withdrawn && !r.Shared():
 		return nil
-	case verdict == ledger.Current && r.Turn > 0:
+	case verdict == ledger.Current && e != nil && e.Identity == r.Identity:
 		e.estate = nil
 		return e
 	case verdict == ledger.Current && e == nil && z != nil && !z.isDead(r.ID):
 		if len(h.entities) < wire.EntityCeiling {
-			return h.spawn(z, r)
+			sample, motion := r.Newest()
+			return h.spawn(z, r.Identity, r.State, sample, motion)
 		}
 		h.Drops[wire.DropLimit]++
 		return nil
@@ -133,8 +140,7 @@ func (h *Host) judge(now time.Duration, s *seat, r *replica.Replica, e *entity) 
 func (h *Host) settleFirstChange(z *zone, r *replica.Replica, e *entity) {
 	switch {
 	case z.isDead(r.ID):
-		z.dead[r.ID] = h.nextTerm(z.dead[r.ID])
-		z.tell(handover.Deed{ID: r.ID, Term: z.dead[r.ID], Gone: true})
+		h.bury(z, r.ID, h.nextTerm(z.dead[r.ID]))
 	case e == nil:
 		z.tell(handover.Deed{ID: r.ID, Term: r.Term})
 	case !r.Before(e.Term):
@@ -150,9 +156,16 @@ func (h *Host) violated(now time.Duration, s *seat, cause wire.Cause, id wire.En
 	h.report(now, s, id, reason)
 }
 
-// report tells a member's zone, and the moderator. In a mesh each member judges for itself.
+// report passes on a breach that members see too. In a mesh each judges for itself.
 func (h *Host) report(now time.Duration, s *seat, id wire.EntityID, reason string) {
-	if h.Settings.Mode != wire.Hub || !s.reports.Allow(now, reason) {
+	if h.Settings.Mode == wire.Hub {
+		h.denounce(now, s, id, reason)
+	}
+}
+
+// denounce tells a member's zone, and the moderator.
+func (h *Host) denounce(now time.Duration, s *seat, id wire.EntityID, reason string) {
+	if !s.reports.Allow(now, reason) {
 		return
 	}
 	note := wire.Note{Verb: wire.Violated, Member: s.id, Entity: id, Text: reason}

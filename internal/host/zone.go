@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 	"github.com/warren/warren/internal/world"
 )
@@ -47,6 +49,9 @@ type entity struct {
 	estate *handover.Estate
 	// asked is when its owner was last asked for it, in this term.
 	asked time.Duration
+
+	saving
+	recalled
 }
 
 func (z *zone) isDead(id wire.EntityID) bool {
@@ -64,39 +69,70 @@ func (z *zone) tell(d handover.Deed) {
 	}
 }
 
-func (h *Host) spawn(z *zone, r *replica.Replica) *entity {
-	sample, motion := r.Newest()
-	e := &entity{Entity: z.Spawn(r.Identity, r.State, sample, motion), zone: z}
+func (h *Host) zone(id wire.ZoneID) *zone {
+	if h.zones[id] == nil {
+		h.zones[id] = &zone{id: id, dead: map[wire.EntityID]wire.Term{}}
+	}
+	return h.zones[id]
+}
+
+// sortedZones is for work whose order shows.
+func (h *Host) sortedZones() []*zone {
+	return slices.SortedFunc(maps.Values(h.zones), func(a, b *zone) int { return cmp.Compare(a.id, b.id) })
+}
+
+func (h *Host) spawn(z *zone, id world.Identity, state schema.Part, mark world.Mark, motion schema.Part) *entity {
+	e := &entity{Entity: z.Spawn(id, state, mark, motion), zone: z}
 	if h.entities[e.ID] = e; e.Shared() {
 		z.shared, z.unsettled = append(z.shared, e), true
 	}
+	if s := h.seats[e.Owner]; s != nil && s.luggage[e.ID] != nil {
+		e.saved = s.luggage[e.ID].saved
+		delete(s.luggage, e.ID)
+	}
+	h.soil(e)
 	return e
+}
+
+// adopt spawns the entity of a deed that has an estate.
+func (h *Host) adopt(z *zone, d handover.Deed) *entity {
+	estate := d.Estate
+	id := world.Identity{ID: d.ID, Kind: estate.Kind, Owner: d.Owner, Zone: z.id, Term: d.Term}
+	e := h.spawn(z, id, estate.Value.State, estate.Mark, estate.Value.Motion)
+	z.SetFollowing(e.Entity, estate.Following)
+	return e
+}
+
+// copy returns the host's copy as the estate of a lost owner. It shares the entity's memory.
+func (e *entity) copy() *handover.Estate {
+	estate := &handover.Estate{Kind: e.Kind, Following: e.Following, Mark: e.Mark(e.Newest), Old: e.old}
+	estate.Value = schema.Value{State: e.State, Motion: schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs}, Handover: e.Kind.Handover.New()}
+	return estate
 }
 
 func (h *Host) despawn(e *entity) {
 	if _, placed := e.ID.Placed(); placed {
 		e.zone.dead[e.ID] = e.Term
+	} else if h.fallen != nil && e.Shared() {
+		h.noteFallen(e.ID, e.Term)
 	}
+	h.soil(e)
 	e.zone.Despawn(e.Entity)
 	delete(h.entities, e.ID)
 }
 
 // enterZone gives a member the zone that the ledger has it in.
-func (h *Host) enterZone(now time.Duration, s *seat) {
-	z := h.zones[s.member.Zone]
-	if z == nil {
-		z = &zone{id: s.member.Zone, dead: map[wire.EntityID]wire.Term{}}
-		h.zones[z.id] = z
-	}
+func (h *Host) enterZone(now time.Duration, s *seat, serve func(time.Duration, *world.Zone, wire.Tick, wire.Epoch)) {
+	z := h.zone(s.member.Zone)
 	s.zone, s.entered, s.told = z, s.member, replica.View{}
-	s.peer.Serve(now, &z.Zone, h.tick, s.member.Epoch)
+	serve(now, &z.Zone, h.tick, s.member.Epoch)
 	z.seats, z.unsettled = append(z.seats, s), true
 	for _, id := range slices.Sorted(maps.Keys(z.dead)) {
 		s.deeds = append(s.deeds, handover.Deed{ID: id, Term: z.dead[id], Gone: true})
 	}
 	// What it still owns from an earlier visit, it is about to yield or has forgotten.
 	for _, e := range z.shared {
-		if e.Owner == s.id {
+		if e.Owner == s.id && !e.Stored {
 			e.lapses = now + handover.Patience
 		}
 	}
@@ -119,6 +155,18 @@ func (h *Host) leaveZone(now time.Duration, s *seat) {
 		s.deeds, s.asks = nil, nil
 		s.before, s.movedAt = s.entered, now
 	}
+	h.stepOut(s)
+	h.matches.Leave(s.id)
+	for _, e := range h.belongings(s) {
+		e.Withdrawn = moving || h.Settings.Mode == wire.Mesh
+		h.despawn(e)
+		s.pack(e)
+	}
+}
+
+// stepOut takes a seat from its zone's, and ends its holds.
+func (h *Host) stepOut(s *seat) {
+	z := s.zone
 	h.dropHolds(s, func(wire.EntityID) bool { return true })
 	for _, e := range z.shared {
 		if e.holder == s.id {
@@ -127,25 +175,36 @@ func (h *Host) leaveZone(now time.Duration, s *seat) {
 	}
 	z.seats = slices.DeleteFunc(z.seats, func(other *seat) bool { return other == s })
 	z.unsettled = true
-	for _, e := range z.Slots() {
+}
+
+// belongings returns the entities in a member's zone that stay with it.
+func (h *Host) belongings(s *seat) (found []*entity) {
+	for _, e := range s.zone.Slots() {
 		if e != nil && e.Owner == s.id && !e.Shared() {
-			e.Withdrawn = moving || h.Settings.Mode == wire.Mesh
-			h.despawn(h.entities[e.ID])
+			found = append(found, h.entities[e.ID])
 		}
 	}
+	return found
 }
 
 // forgetZones drops the zones that nobody keeps occupied, with all their entities.
 func (h *Host) forgetZones() {
-	for id, z := range h.zones {
-		if _, occupied := h.ledger.Announced.Zone(id); occupied {
-			continue
+	var empty []wire.ZoneID
+	for id := range h.zones {
+		if _, occupied := h.ledger.Announced.Zone(id); !occupied {
+			empty = append(empty, id)
 		}
+	}
+	slices.Sort(empty)
+	for _, id := range empty {
+		z := h.zones[id]
 		for _, e := range z.shared {
 			if !e.Gone {
 				h.despawn(e)
 			}
 		}
 		delete(h.zones, id)
+		h.matches.Forget(id)
+		h.dropEncounterObjects(id)
 	}
 }

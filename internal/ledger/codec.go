@@ -10,14 +10,13 @@ import (
 
 // Marshal returns the message that announces the record.
 func (r *Record) Marshal() []byte {
-	var w bits.Writer
-	w.Uint(wire.MsgRecord, 8)
+	w := wire.Begin(wire.MsgRecord)
 	w.Golomb(uint64(r.Epoch), 4)
 	w.Golomb(uint64(r.Op), 2)
 	w.Golomb(uint64(r.Member.ID), 2)
 	switch r.Op {
-	case Joined:
-		r.Member.write(&w)
+	case Joined, Rejoined:
+		r.Member.write(w)
 	case Moved:
 		w.Golomb(uint64(r.Member.Zone), 0)
 	case Partied:
@@ -28,7 +27,7 @@ func (r *Record) Marshal() []byte {
 
 // ParseRecord reads a MsgRecord.
 func ParseRecord(msg []byte) (Record, error) {
-	r := open(msg, wire.MsgRecord)
+	r := wire.Open(msg, wire.MsgRecord)
 	rec := Record{Epoch: wire.Epoch(r.Golomb(4))}
 	op := r.Golomb(2)
 	if op >= uint64(ops) {
@@ -36,7 +35,7 @@ func ParseRecord(msg []byte) (Record, error) {
 	}
 	rec.Op, rec.Member.ID = Op(op), wire.MemberID(wire.Read32(r, 2))
 	switch rec.Op {
-	case Joined:
+	case Joined, Rejoined:
 		rec.Member.read(r)
 	case Moved:
 		rec.Member.Zone = wire.ZoneID(wire.Read32(r, 0))
@@ -48,10 +47,10 @@ func ParseRecord(msg []byte) (Record, error) {
 
 // Marshal returns the message that gives a joiner the whole state.
 func (s *State) Marshal() []byte {
-	var w bits.Writer
-	w.Uint(wire.MsgLedger, 8)
+	w := wire.Begin(wire.MsgLedger)
 	w.Golomb(uint64(s.epoch), 4)
 	w.Golomb(uint64(s.lastID), 2)
+	w.Golomb(uint64(s.blocks), 2)
 	w.Golomb(uint64(len(s.members)), 2)
 	for _, m := range s.members {
 		w.Golomb(uint64(m.ID), 2)
@@ -59,9 +58,10 @@ func (s *State) Marshal() []byte {
 		w.Bool(m.Away)
 		w.Bool(m.Idle)
 		w.Golomb(uint64(m.Home), 0)
+		w.Golomb(uint64(m.Epoch-m.Since), 0)
 		w.Golomb(uint64(m.Party), 0)
 		w.Golomb(uint64(m.PartySince), 0)
-		m.write(&w)
+		m.write(w)
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.zones)) {
 		z := s.zones[id]
@@ -74,12 +74,13 @@ func (s *State) Marshal() []byte {
 
 // ParseState reads a MsgLedger.
 func ParseState(msg []byte) (State, error) {
-	r := open(msg, wire.MsgLedger)
-	s := State{epoch: wire.Epoch(r.Golomb(4)), lastID: wire.MemberID(wire.Read32(r, 2))}
+	r := wire.Open(msg, wire.MsgLedger)
+	s := State{epoch: wire.Epoch(r.Golomb(4)), lastID: wire.MemberID(wire.Read32(r, 2)), blocks: wire.Read32(r, 2)}
 	last := wire.MemberID(0)
 	for n := r.Golomb(2); n > 0 && r.Err() == nil; n-- {
 		m := &Member{ID: wire.MemberID(wire.Read32(r, 2)), Epoch: wire.Epoch(r.Golomb(4)), Away: r.Bool()}
 		m.Idle, m.Home = r.Bool(), wire.ZoneID(wire.Read32(r, 0))
+		m.Since = m.Epoch - wire.Epoch(r.Golomb(0))
 		m.Party, m.PartySince = wire.Epoch(r.Golomb(0)), wire.Epoch(r.Golomb(0))
 		m.read(r)
 		if m.ID <= last || m.ID > s.lastID || len(s.members) == wire.MaxHubSeats {
@@ -101,6 +102,11 @@ func (m *Member) write(w *bits.Writer) {
 	w.String(m.Name)
 	w.Bytes(m.Token)
 	w.Bool(m.RelayOnly)
+	for _, block := range m.Former {
+		w.Bool(true)
+		w.Golomb(uint64(block), 2)
+	}
+	w.Bool(false)
 }
 
 func (m *Member) read(r *bits.Reader) {
@@ -111,16 +117,10 @@ func (m *Member) read(r *bits.Reader) {
 	m.Name = r.String(wire.MaxName)
 	m.Token = r.Bytes(wire.MaxJoinToken)
 	m.RelayOnly = r.Bool()
+	for r.Bool() {
+		m.Former = append(m.Former, wire.Read32(r, 2))
+	}
 	if seat >= wire.MaxHubSeats || m.Block > wire.MaxBlock {
 		r.Fail(wire.ErrMalformed)
 	}
-}
-
-func open(msg []byte, kind uint64) *bits.Reader {
-	r := new(bits.Reader)
-	r.Reset(msg)
-	if r.Uint(8) != kind {
-		r.Fail(wire.ErrMalformed)
-	}
-	return r
 }

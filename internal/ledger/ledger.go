@@ -1,14 +1,12 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/warren/warren/internal/ring"
 	"github.com/warren/warren/internal/wire"
 )
-
-// compactEvery records, a batch is a snapshot that replaces all before it.
-const compactEvery = 1024
 
 // A Ledger is the host's side: it decides on what has been proposed, and
 // announces what has been stored. The zero Ledger is a new room's.
@@ -18,32 +16,48 @@ type Ledger struct {
 	// Announced is what members may know.
 	Announced State
 
-	waiting   ring.Queue[Record] // proposed and not announced
-	batched   wire.Epoch
-	stored    wire.Epoch
-	compacted wire.Epoch
+	waiting ring.Queue[Record] // proposed and not announced
+	batched int                // so many of them have been given to the store
 }
 
-// A Batch is what a store must keep before the records up to Last are announced.
-type Batch struct {
-	Last     wire.Epoch
-	Snapshot []byte // if set, the whole state as of Last, in place of Records
-	Records  [][]byte
+// Replay takes a MsgLedger or a MsgRecord from the store.
+func (l *Ledger) Replay(msg []byte) (err error) {
+	if msg[0] == wire.MsgLedger {
+		if l.Announced, err = ParseState(msg); err == nil {
+			l.Proposed, err = ParseState(msg)
+		}
+		return err
+	}
+	r, err := ParseRecord(msg)
+	if err == nil {
+		_, err = l.Proposed.Apply(r)
+	}
+	if err == nil {
+		_, err = l.Announced.Apply(r)
+	}
+	return err
 }
 
-// Seat proposes a new member in the lowest free seat, unless all are taken.
-func (l *Ledger) Seat(m Member, seats int) (id wire.MemberID, ok bool) {
+// HasSeat reports whether Seat would succeed for a member, where 0 is a new one.
+func (l *Ledger) HasSeat(id wire.MemberID, seats int) bool {
 	s := &l.Proposed
-	if len(s.members) >= seats || s.lastID >= wire.MaxBlock {
-		return 0, false
+	return (len(s.members) < seats || s.Member(id) != nil) && s.blocks < wire.MaxBlock
+}
+
+// Seat proposes a new holder: of the member's seat if it has one, and otherwise
+// of the lowest that is free. A member with no ID is given one. It needs HasSeat.
+func (l *Ledger) Seat(m Member, seats int) *Member {
+	s := &l.Proposed
+	r := Record{Op: Rejoined, Member: m}
+	if r.Member.Block = s.blocks; s.Member(m.ID) == nil {
+		taken := make([]bool, seats)
+		for _, other := range s.members {
+			taken[other.Seat] = true
+		}
+		r.Op, r.Member.ID, r.Member.Seat = Joined, cmp.Or(m.ID, s.lastID+1), slices.Index(taken, false)
 	}
-	taken := make([]bool, seats)
-	for _, other := range s.members {
-		taken[other.Seat] = true
-	}
-	m.ID, m.Block, m.Seat = s.lastID+1, uint32(s.lastID), slices.Index(taken, false)
-	l.propose(Record{Op: Joined, Member: m})
-	return m.ID, true
+	l.propose(r)
+	return s.Member(r.Member.ID)
 }
 
 // Propose proposes a change in a member's presence. Like Move and Party, it does nothing if the member is gone.
@@ -76,40 +90,23 @@ func (l *Ledger) propose(r Record) {
 	}
 }
 
-// TakeBatch returns what has been proposed since the last batch, if anything.
-func (l *Ledger) TakeBatch() (b Batch, ok bool) {
-	b.Last = l.Proposed.epoch
-	if b.Last == l.batched {
-		return b, false
+// Unbatched reports whether anything has been proposed since the last batch.
+func (l *Ledger) Unbatched() bool { return l.waiting.Len() > l.batched }
+
+// AppendBatch appends the records that have been proposed since the last batch, which must all have been announced.
+func (l *Ledger) AppendBatch(entries [][]byte) [][]byte {
+	for ; l.batched < l.waiting.Len(); l.batched++ {
+		entries = append(entries, l.waiting.At(l.batched).Marshal())
 	}
-	if b.Last-l.compacted >= compactEvery {
-		b.Snapshot, l.compacted = l.Proposed.Marshal(), b.Last
-	} else {
-		for i := int(l.batched - l.Announced.epoch); i < l.waiting.Len(); i++ {
-			b.Records = append(b.Records, l.waiting.At(i).Marshal())
-		}
-	}
-	l.batched = b.Last
-	return b, true
+	return entries
 }
 
-// Stored notes that the batch ending at last is safe, and all before it.
-func (l *Ledger) Stored(last wire.Epoch) { l.stored = max(l.stored, min(last, l.batched)) }
-
-// Next returns the record that Announce would, if there is one.
-func (l *Ledger) Next() (r Record, ok bool) {
-	if l.Announced.epoch == l.stored {
+// TakeStored returns the next record of the last batch, which must be safe by now.
+// The caller applies it to Announced.
+func (l *Ledger) TakeStored() (r Record, ok bool) {
+	if l.batched == 0 {
 		return r, false
 	}
-	return *l.waiting.At(0), true
-}
-
-// Announce applies the next stored record to Announced and returns it, if there is one.
-func (l *Ledger) Announce() (r Record, m *Member, ok bool) {
-	if l.Announced.epoch == l.stored {
-		return r, nil, false
-	}
-	r = l.waiting.Pop()
-	m, err := l.Announced.Apply(r)
-	return r, m, err == nil
+	l.batched--
+	return l.waiting.Pop(), true
 }

@@ -8,6 +8,7 @@ package ledger
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/warren/warren/internal/wire"
@@ -19,8 +20,11 @@ type Member struct {
 	Zone  wire.ZoneID
 	Home  wire.ZoneID // where it came from, while Zone is an encounter
 	Block uint32      // where its spawned IDs come from
+	// Former are the blocks of its earlier holders from which it has inherited entities.
+	Former []uint32
 	Seat  int
-	Epoch wire.Epoch // since when it has been in its zone
+	Since wire.Epoch // since when it has had its seat
+	Epoch wire.Epoch // since when this holder has been in its zone
 	// Party is the epoch in which its party was formed, or 0, and PartySince the one in which it joined that.
 	Party, PartySince wire.Epoch
 
@@ -30,6 +34,9 @@ type Member struct {
 	Name      string
 	Token     []byte
 }
+
+// Holder names the process that holds the seat. Each has a block of its own.
+func (m *Member) Holder() wire.Holder { return wire.Holder(m.Block + 1) }
 
 // Active reports whether the member can be given duties.
 func (m *Member) Active() bool { return !m.Away && !m.Idle }
@@ -47,10 +54,12 @@ const (
 	Idle    //
 	Active  //
 	Partied // with the member Record.With, or if that is 0, with nobody
+	Rejoined // a new holder has its seat
+	Restored // about no member: the room is hosted again
 	ops
 )
 
-// A Record is one decision. Only Joined and Moved use more of Member than its ID.
+// A Record is one decision. Only Joined, Rejoined and Moved use more of Member than its ID.
 type Record struct {
 	Epoch  wire.Epoch
 	Op     Op
@@ -62,14 +71,15 @@ type Record struct {
 type State struct {
 	epoch   wire.Epoch
 	lastID  wire.MemberID
-	members []*Member // by ID, which is the order of joining
+	blocks uint32 // leased so far
+	members []*Member // by ID
 	zones   map[wire.ZoneID]Zone
 }
 
 // Epoch is the number of the last record applied.
 func (s *State) Epoch() wire.Epoch { return s.epoch }
 
-// Members are in order of joining. The slice is good until the next Apply.
+// Members are in order of ID. The slice is good until the next Apply.
 func (s *State) Members() []*Member { return s.members }
 
 // Member returns a member of the room, or nil.
@@ -80,27 +90,35 @@ func (s *State) Member(id wire.MemberID) *Member {
 	return nil
 }
 
-// Find searches members that are in order of joining.
+// Knows reports whether an ID has ever been given out.
+func (s *State) Knows(id wire.MemberID) bool { return id != 0 && id <= s.lastID }
+
+// Find searches members that are in order of ID.
 func Find(members []*Member, id wire.MemberID) (index int, ok bool) {
 	return slices.BinarySearchFunc(members, id, func(m *Member, id wire.MemberID) int { return cmp.Compare(m.ID, id) })
 }
 
-// Apply takes the next record and returns the member as it leaves it. After an error nothing has changed.
+// Apply takes the next record and returns the member as it leaves it, if it is about one. After an error nothing has changed.
 func (s *State) Apply(r Record) (*Member, error) {
 	i, present := Find(s.members, r.Member.ID)
 	m := r.Member
 	switch {
 	case r.Epoch != s.epoch+1:
 		return nil, fmt.Errorf("ledger record %d follows %d", r.Epoch, s.epoch)
-	case r.Op == Joined && (m.ID <= s.lastID || len(s.members) >= wire.MaxHubSeats):
+	case r.Op == Restored:
+		s.epoch = r.Epoch
+		return nil, nil
+	case (r.Op == Joined || r.Op == Rejoined) && m.Block < s.blocks:
+		return nil, fmt.Errorf("ledger record %d leases block %d again", r.Epoch, m.Block)
+	case r.Op == Joined && (present || m.ID == 0 || len(s.members) >= wire.MaxHubSeats):
 		return nil, fmt.Errorf("ledger record %d has no seat for member %d", r.Epoch, m.ID)
 	case r.Op != Joined && !present, r.Op == Partied && r.With != 0 && (r.With == m.ID || s.Member(r.With) == nil):
 		return nil, fmt.Errorf("ledger record %d is about a member who is not in the room", r.Epoch)
 	}
 	s.epoch = r.Epoch
 	if r.Op == Joined {
-		m.Epoch, s.lastID = r.Epoch, m.ID
-		s.members = append(s.members, &m)
+		m.Since, m.Epoch, s.lastID, s.blocks = r.Epoch, r.Epoch, max(s.lastID, m.ID), m.Block+1
+		s.members = slices.Insert(s.members, i, &m)
 		s.occupy(&m, 1)
 		s.elect(m.Zone)
 		return &m, nil
@@ -123,6 +141,10 @@ func (s *State) Apply(r Record) (*Member, error) {
 	case Left:
 		s.members = slices.Delete(s.members, i, i+1)
 		s.occupy(old, -1)
+	case Rejoined:
+		h := &r.Member
+		m.Block, m.Former, m.Name, m.Token, m.RelayOnly = h.Block, h.Former, h.Name, h.Token, h.RelayOnly
+		m.Epoch, m.Away, m.Idle, s.blocks = r.Epoch, false, false, h.Block+1
 	case Partied:
 		s.joinParty(&m, r.With)
 	}
@@ -154,20 +176,26 @@ func (s *State) Judge(id wire.MemberID, epoch wire.Epoch) Verdict {
 	return Current
 }
 
-// Leased reports whether a spawned ID is from the member's block.
+// Leased reports whether a spawned ID is from one of the member's blocks.
 func (m *Member) Leased(id wire.EntityID) bool {
 	block, spawned := id.Block()
-	return spawned && block == m.Block
+	return spawned && (block == m.Block || slices.Contains(m.Former, block))
 }
 
 // Moderator is the longest-standing of members who is not Away, or 0.
 func Moderator(members []*Member) wire.MemberID {
+	oldest := &Member{Since: math.MaxUint64}
 	for _, m := range members {
-		if !m.Away {
-			return m.ID
+		if !m.Away && m.Since < oldest.Since {
+			oldest = m
 		}
 	}
-	return 0
+	return oldest.ID
+}
+
+// InOrderOfJoining returns a sorted copy of members. One who has come back after losing its seat counts from then.
+func InOrderOfJoining(members []*Member) []*Member {
+	return slices.SortedFunc(slices.Values(members), func(a, b *Member) int { return cmp.Compare(a.Since, b.Since) })
 }
 
 // Lessee returns the member whose block a spawned ID is from, or nil.

@@ -107,11 +107,10 @@ func (l *Link) appendChunks(now time.Duration, buf []byte, end int, p *sentPacke
 	if looseFirst {
 		buf = l.appendLoose(now, buf, end)
 	}
-	first, second := Events, Bulk
-	if l.flight.next%4 >= 2 {
-		first, second = Bulk, Events
+	const sharing = uint64(streams - Events)
+	for i := range sharing {
+		buf = l.appendSegments(buf, end, Events+Stream((l.flight.next/2+i)%sharing), p)
 	}
-	buf = l.appendSegments(l.appendSegments(buf, end, first, p), end, second, p)
 	if !looseFirst {
 		buf = l.appendLoose(now, buf, end)
 	}

@@ -15,6 +15,7 @@ const (
 	Control Stream = iota // the ledger, and requests
 	Events
 	Bulk // entities too large for a packet
+	Stored // objects and turns
 	streams
 )
 
@@ -78,6 +79,17 @@ func (l *Link) Drained() bool {
 		}
 	}
 	return l.looseOut.Len() == 0
+}
+
+// Unsent returns the messages on s of which nothing has left yet.
+func (l *Link) Unsent(s Stream) (msgs [][]byte) {
+	out := &l.out[s]
+	for i := range out.waiting.Len() {
+		if i > 0 || !out.begun {
+			msgs = append(msgs, *out.waiting.At(i))
+		}
+	}
+	return msgs
 }
 
 // Peek returns the next message on s, which the caller may keep, or nil.

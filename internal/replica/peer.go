@@ -69,8 +69,20 @@ func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
 // Serve starts sending a zone in place of any other, to a viewer who entered
 // its own zone in an epoch. Tick must then be called in each of the zone's turns.
 func (p *Peer) Serve(now time.Duration, z *world.Zone, tick wire.Tick, epoch wire.Epoch) {
+	p.serve(now, z, tick, epoch, true)
+}
+
+// Resume is Serve for a viewer who had the zone over an earlier link. It is sent no entity while that is Stored.
+func (p *Peer) Resume(now time.Duration, z *world.Zone, tick wire.Tick, epoch wire.Epoch) {
+	p.serve(now, z, tick, epoch, false)
+}
+
+// Recovered tells such a viewer, once it holds all that has been queued so far, that nothing is Stored any more.
+func (p *Peer) Recovered() { p.mark(wire.MsgRecovered, 0) }
+
+func (p *Peer) serve(now time.Duration, z *world.Zone, tick wire.Tick, epoch wire.Epoch, stored bool) {
 	p.Link.Insist(link.Control, binary.AppendUvarint(wire.Numbered(wire.MsgServing, uint64(epoch)), uint64(p.out.handles)))
-	p.out.start(z, tick)
+	p.out.start(z, tick, stored)
 	p.out.refill(now)
 }
 

@@ -105,14 +105,14 @@ type sender struct {
 	scratch bits.Writer
 }
 
-func (s *sender) start(z *world.Zone, tick wire.Tick) {
+func (s *sender) start(z *world.Zone, tick wire.Tick, stored bool) {
 	*s = sender{
 		options: s.options, link: s.link, handles: s.handles, serving: s.link.Sent(link.Control),
 		zone: z, cursor: z.End(), tick: tick, lastSpawn: map[wire.MemberID]uint32{},
 	}
 	z.Read(s.cursor)
 	for _, e := range z.Slots() {
-		if e != nil {
+		if e != nil && (stored || !e.Stored) {
 			s.add(e)
 		}
 	}
@@ -151,7 +151,8 @@ func (s *sender) readJournal() {
 	for _, c := range s.zone.Read(s.cursor) {
 		e := c.Entity
 		switch t := s.tracks.at(e.Slot); {
-		case c.What == world.Spawned && !s.options.Snapshot:
+		case c.What == world.Spawned && !s.options.Snapshot,
+			c.What == world.Confirmed && t.handle == 0 && (!s.options.Snapshot || !e.Shared()):
 			if s.add(e); t.handle != 0 {
 				s.lastSpawn[e.Owner] = t.handle
 			}

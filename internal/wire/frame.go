@@ -12,7 +12,7 @@ import (
 // A frame is one WebSocket message, or the content of one sealed datagram. Its
 // first byte is its type; below 0x80 it is a packet of the link to the server.
 const (
-	FrameRelay     = 0x80 + iota // another member's ID, then a packet of the link to that member
+	FrameRelay     = 0x80 + iota // another Holder, then a packet of the link to that member
 	FrameHello                   // the first frame from a member
 	FrameWelcome                 // the answers to it: a seat,
 	FrameEnd                     // an error (which may also come later, and from a member means that it leaves),
@@ -23,6 +23,7 @@ const (
 	FrameChallenge               //
 	FrameResponse                //
 	FrameConfirm                 //
+	FrameKnocking                // "the moderator has yet to answer your Hello"
 )
 
 // MaxFrame is the size of a relayed packet, the largest frame after the first each way.
@@ -46,17 +47,17 @@ func DirectProbe() []byte {
 
 // AppendRelay begins a relay frame. On the way to the server it names the
 // receiver, and on the way from the server the sender.
-func AppendRelay(buf []byte, other MemberID) []byte {
+func AppendRelay(buf []byte, other Holder) []byte {
 	return binary.AppendUvarint(append(buf, FrameRelay), uint64(other))
 }
 
 // ParseRelay takes a relay frame apart.
-func ParseRelay(frame []byte) (other MemberID, packet []byte, err error) {
+func ParseRelay(frame []byte) (other Holder, packet []byte, err error) {
 	id, n := binary.Uvarint(body(frame))
 	if n <= 0 || id > math.MaxUint32 || len(frame)-1-n > MaxPacket {
 		return 0, nil, ErrMalformed
 	}
-	return MemberID(id), frame[1+n:], nil
+	return Holder(id), frame[1+n:], nil
 }
 
 // A Secret proves that a new connection belongs to a seat's holder.
@@ -72,6 +73,8 @@ type Hello struct {
 	Name      string
 	Token     []byte
 	RelayOnly bool
+
+	Ticket, Passphrase string
 
 	// A member that has lost its connection names itself, and sends no Schema.
 	Member MemberID
@@ -89,6 +92,10 @@ func (h *Hello) Check() error {
 		return Errorf(ErrTooLarge, "the member's name has %d bytes; the limit is %d", len(h.Name), MaxName)
 	case len(h.Token) > MaxJoinToken:
 		return Errorf(ErrTooLarge, "the join token has %d bytes; the limit is 4 KiB", len(h.Token))
+	case len(h.Passphrase) > MaxPassphrase:
+		return Errorf(ErrTooLarge, "the passphrase has %d bytes; the limit is %d", len(h.Passphrase), MaxPassphrase)
+	case len(h.Ticket) > MaxTicket:
+		return Errorf(ErrRefused, "JoinOptions.Ticket is not a ticket: it has %d bytes", len(h.Ticket))
 	case h.Zone >= FirstEncounter:
 		return Errorf(ErrRange, "zone %d is not below 2^31", h.Zone)
 	}
@@ -98,16 +105,18 @@ func (h *Hello) Check() error {
 
 // Marshal returns the frame.
 func (h *Hello) Marshal() []byte {
-	w := begin(FrameHello)
+	w := Begin(FrameHello)
 	w.Uint(Version, 8)
 	w.String(h.Room)
 	w.Bytes(h.Schema)
 	w.Bool(h.Existing)
-	h.Settings.write(w)
+	h.Settings.Write(w)
 	w.Golomb(uint64(h.Zone), 0)
 	w.String(h.Name)
 	w.Bytes(h.Token)
 	w.Bool(h.RelayOnly)
+	w.String(h.Ticket)
+	w.String(h.Passphrase)
 	w.Golomb(uint64(h.Member), 0)
 	if h.Member != 0 {
 		w.Raw(h.Secret[:])
@@ -118,18 +127,19 @@ func (h *Hello) Marshal() []byte {
 // ParseHello reads and checks a Hello. Its errors are fit to be sent back.
 func ParseHello(frame []byte) (Hello, error) {
 	var h Hello
-	r := open(frame, FrameHello)
+	r := Open(frame, FrameHello)
 	if v := r.Uint(8); r.Err() == nil && v != Version {
 		return h, Errorf(ErrRefused, "the client speaks protocol %d and the server %d; upgrade the older one", v, Version)
 	}
 	h.Room = r.String(len(frame))
 	h.Schema = r.Bytes(len(frame))
 	h.Existing = r.Bool()
-	h.Settings.read(r)
+	h.Settings.Read(r)
 	h.Zone = ZoneID(Read32(r, 0))
 	h.Name = r.String(len(frame))
 	h.Token = r.Bytes(len(frame))
 	h.RelayOnly = r.Bool()
+	h.Ticket, h.Passphrase = r.String(len(frame)), r.String(len(frame))
 	if h.Member = MemberID(Read32(r, 0)); h.Member != 0 {
 		r.Raw(h.Secret[:0], len(h.Secret))
 	}
@@ -145,32 +155,38 @@ type Welcome struct {
 	Secret   Secret
 	Settings Settings
 	Keys     Keys
+	Ticket   string
+	// Run is the epoch since which the server has hosted the room. With a new one, the link starts afresh.
+	Run Epoch
 }
 
 // Marshal returns the frame.
 func (m *Welcome) Marshal() []byte {
-	w := begin(FrameWelcome)
+	w := Begin(FrameWelcome)
 	w.Uint(Version, 8)
 	w.Raw(m.Secret[:])
 	w.Uint(m.Keys.Conn, 64)
 	w.Raw(m.Keys.Up[:])
 	w.Raw(m.Keys.Down[:])
 	w.Golomb(uint64(m.Member), 0)
-	m.Settings.write(w)
+	m.Settings.Write(w)
+	w.Golomb(uint64(m.Run), 0)
+	w.String(m.Ticket)
 	return w.Data()
 }
 
 // ParseWelcome reads a Welcome.
 func ParseWelcome(frame []byte) (Welcome, error) {
 	var m Welcome
-	r := open(frame, FrameWelcome)
+	r := Open(frame, FrameWelcome)
 	version := r.Uint(8)
 	r.Raw(m.Secret[:0], len(m.Secret))
 	m.Keys.Conn = r.Uint(64)
 	r.Raw(m.Keys.Up[:0], len(m.Keys.Up))
 	r.Raw(m.Keys.Down[:0], len(m.Keys.Down))
 	m.Member = MemberID(Read32(r, 0))
-	m.Settings.read(r)
+	m.Settings.Read(r)
+	m.Run, m.Ticket = Epoch(r.Golomb(0)), r.String(MaxTicket)
 	if whole, err := m.Settings.Complete(); err != nil || whole != m.Settings || m.Member == 0 || version != Version {
 		r.Fail(ErrMalformed)
 	}
@@ -178,7 +194,7 @@ func ParseWelcome(frame []byte) (Welcome, error) {
 }
 
 // endKinds gives each kind of error its number on the wire. Add only at the end.
-var endKinds = [...]error{ErrRefused, ErrClosed, ErrNoRoom, ErrRoomFull, ErrSchema, ErrRange, ErrTooLarge, ErrKicked}
+var endKinds = [...]error{ErrRefused, ErrClosed, ErrNoRoom, ErrRoomFull, ErrSchema, ErrRange, ErrTooLarge, ErrKicked, ErrGone}
 
 // MarshalEnd returns the frame that refuses a member, or ends its stay, with err.
 func MarshalEnd(err error) []byte {
@@ -225,13 +241,15 @@ func Read32(r *bits.Reader, k int) uint32 {
 // body is what follows the type of a frame or a message.
 func body(data []byte) []byte { return data[min(1, len(data)):] }
 
-func begin(kind byte) *bits.Writer {
+// Begin starts a frame or a message.
+func Begin(kind byte) *bits.Writer {
 	w := new(bits.Writer)
 	w.Uint(uint64(kind), 8)
 	return w
 }
 
-func open(data []byte, kind byte) *bits.Reader {
+// Open starts reading a frame or a message, which must be of a type.
+func Open(data []byte, kind byte) *bits.Reader {
 	r := new(bits.Reader)
 	r.Reset(data)
 	if got := r.Uint(8); got != uint64(kind) {

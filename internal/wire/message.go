@@ -42,6 +42,27 @@ const (
 	MsgAwaitControl = 17 // a number: read on once so many messages of the control stream have been read
 )
 
+// These let members in, and bring them back after the server has restarted.
+const (
+	MsgKnock     = 18 // on the control stream, to the moderator
+	MsgClaims    = 19 // on the control stream, to the server: what it may have missed of a zone's entities
+	MsgRecovered = 20 // on the event stream: the server has sent all that it will of the entities from before
+)
+
+// These are on the stored stream, where MsgSynced may also be. The server sends nothing there before it is on disk.
+const (
+	MsgCommit = 21 // to the server
+	MsgEdits  = 22 // what a commit has changed
+	MsgRewind = 23 // commits that have not been applied must be made again
+	MsgPage   = 24 // objects for the download under way
+	MsgLoaded = 25 // the download is whole
+	MsgMissed = 26 // messages were dropped here, and a whole download follows
+
+	// Package turn has the types from FirstTurnMsg to LastTurnMsg.
+	FirstTurnMsg = 64
+	LastTurnMsg  = 95
+)
+
 // MaxSignal holds a session description with dozens of candidates.
 const MaxSignal = 8 << 10
 
@@ -101,7 +122,7 @@ type Command struct {
 
 // Marshal returns the message.
 func (e *Event) Marshal() []byte {
-	w := begin(MsgEvent)
+	w := Begin(MsgEvent)
 	w.Golomb(uint64(e.Type), 2)
 	w.Golomb(uint64(e.From), 2)
 	w.Golomb(uint64(e.Epoch), 2)

@@ -21,7 +21,15 @@ const (
 	Active                     // or started again
 	PlacedNearest              // it has placed an entity of Nearest control in its zone
 	Abdicated                  // as master it has stopped writing in zone Number, which it has left; passed on with Member
+	Admit // the knock with Number,
+	Refuse // or not, and Text for why
+	Listed // its spawns so far are all that it owns, in the zone that it entered in epoch Number
+	Counted // on a fresh link: it has made Number lasting requests before those that follow
 )
+
+// Lasting reports whether a request must not be lost with the server. Both ends
+// count these, and the member repeats those that are not Done after a restart.
+func (v Verb) Lasting() bool { return v <= Kick }
 
 // What a member is told.
 const (
@@ -32,6 +40,7 @@ const (
 	Violated                  // Member broke a rule, with Entity; Text says which
 	Looking                   // for a hub's master: Text is Member's view
 	Here                      // from another member: it has the zone that it entered in epoch Number
+	Done // the outcomes of its first Number lasting requests are stored
 )
 
 // MaxReason bounds a Note's text.
@@ -48,7 +57,7 @@ type Note struct {
 
 // Marshal returns the message.
 func (n Note) Marshal() []byte {
-	w := begin(MsgNote)
+	w := Begin(MsgNote)
 	for _, v := range [...]uint64{uint64(n.Verb), uint64(n.Member), uint64(n.Entity), n.Number} {
 		w.Golomb(v, 2)
 	}
@@ -65,4 +74,27 @@ func ParseNote(msg []byte) (Note, error) {
 	}
 	n := Note{Verb(Read32(&r, 2)), MemberID(Read32(&r, 2)), EntityID(r.Golomb(2)), r.Golomb(2), r.String(MaxReason)}
 	return n, r.Err()
+}
+
+// A Knock asks the moderator about a joiner.
+type Knock struct {
+	Number uint64
+	Name   string
+	Token  []byte
+}
+
+// Marshal returns the message.
+func (k Knock) Marshal() []byte {
+	w := Begin(MsgKnock)
+	w.Uint(k.Number, 64)
+	w.String(k.Name)
+	w.Bytes(k.Token)
+	return w.Data()
+}
+
+// ParseKnock reads a MsgKnock.
+func ParseKnock(msg []byte) (Knock, error) {
+	r := Open(msg, MsgKnock)
+	k := Knock{r.Uint(64), r.String(MaxName), r.Bytes(MaxJoinToken)}
+	return k, r.Err()
 }

@@ -29,7 +29,7 @@ type Settings struct {
 	Seats    int
 	Rate     int
 	FarEvery int
-	// Moderated lets the longest-standing member present kick others.
+	// Moderated lets the longest-standing member present answer knocks and kick others.
 	Moderated bool
 }
 
@@ -64,14 +64,16 @@ func (s Settings) TimeOf(t Tick) time.Duration { return time.Duration(t) * s.Int
 // TickAt is the last tick at or before a time on the room's clock.
 func (s Settings) TickAt(t time.Duration) Tick { return Tick(max(t, 0) / s.Interval()) }
 
-func (s Settings) write(w *bits.Writer) {
+// Write writes the settings.
+func (s Settings) Write(w *bits.Writer) {
 	for _, v := range [...]int{int(s.Mode), s.Seats, s.Rate, s.FarEvery} {
 		w.Signed(int64(v), 3)
 	}
 	w.Bool(s.Moderated)
 }
 
-func (s *Settings) read(r *bits.Reader) {
+// Read reads what Write wrote, and checks nothing.
+func (s *Settings) Read(r *bits.Reader) {
 	next := func() int { return int(max(math.MinInt32, min(r.Signed(3), math.MaxInt32))) }
 	*s = Settings{Mode(next()), next(), next(), next(), r.Bool()}
 }

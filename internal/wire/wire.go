@@ -22,6 +22,9 @@ const (
 	MaxJoinToken = 4 << 10
 	MaxName      = 256 // bytes in the name of a room or a member
 
+	MaxPassphrase = 1024
+	MaxTicket = 128
+
 	// EntityCeiling is where receivers stop taking spawns. Members keep to MaxEntities
 	// but cannot see each other's spawns in flight, and one that was allowed must not vanish.
 	EntityCeiling = 2 * MaxEntities
@@ -38,6 +41,10 @@ var ErrMalformed = errors.New("malformed")
 
 // A MemberID counts a room's members from 1, in order of joining.
 type MemberID uint32
+
+// A Holder counts, from 1, the processes that have held a seat in a room. A member
+// who comes back by ticket is a new one, so that its links are not the old one's.
+type Holder uint32
 
 // A ZoneID names a zone.
 type ZoneID uint32

@@ -61,6 +61,8 @@ type Entity struct {
 	Gone bool
 	// Withdrawn says that it is gone only from here: to another owner, or another zone.
 	Withdrawn bool
+	// Stored says that its values are those that a store kept, and a viewer may have seen newer ones.
+	Stored bool
 
 	State schema.Part
 	// Following counts as the last field of state. It is nil for none, and is replaced, not changed.

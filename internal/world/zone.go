@@ -21,6 +21,7 @@ const (
 	Restated
 	Despawned
 	HandedOn // by Change.From
+	Confirmed // it is no longer Stored
 )
 
 // A Zone holds entities. Time passes in turns: every viewer reads the journal
@@ -86,10 +87,26 @@ func (z *Zone) HandOn(e *Entity, to wire.MemberID, term wire.Term) {
 	e.Owner, e.Term = to, term
 }
 
+// Confirm says that an entity's values are the newest that there are.
+func (z *Zone) Confirm(e *Entity) {
+	if e.Stored {
+		e.Stored = false
+		z.journal = append(z.journal, Change{Entity: e, What: Confirmed})
+	}
+}
+
 func (z *Zone) noteRestated(e *Entity) {
 	if e.noted <= z.read {
 		z.journal = append(z.journal, Change{Entity: e, What: Restated})
 		e.noted = z.End()
+	}
+}
+
+// Overrule is Move for a sample that is to be the newest, whatever its tick.
+func (z *Zone) Overrule(e *Entity, m Mark, motion schema.Part) {
+	if newest := e.Mark(e.Newest).Tick; m.Tick > newest || !motion.Equal(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs}) {
+		m.Tick = max(m.Tick, newest+1)
+		z.Move(e, m, motion)
 	}
 }
 

@@ -1,0 +1,102 @@
+package host
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/warren/warren/internal/object"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// format is the version of a journal's entries. docs/storage.md specifies them.
+const format = 1
+
+// An entry's first byte is its type. MsgLedger, MsgRecord, MsgDeeds and MsgPage are entries too.
+const (
+	entryCharter = 128 + iota // the first of a snapshot
+	entryClock                // a number: the room's time
+	entryScope                // whose the pages that follow are
+	entryEdits                // a commit's
+	entryTally                // a seat's
+	entryTurn                 // one of package turn's
+)
+
+func (h *Host) charterEntry() []byte {
+	w := wire.Begin(entryCharter)
+	w.Uint(format, 8)
+	w.Raw(h.Key[:])
+	w.Uint(uint64(h.Created.UnixNano()), 64)
+	w.Bytes(h.Schema.Marshal())
+	h.Settings.Write(w)
+	h.Passphrase.Write(w)
+	return w.Data()
+}
+
+func parseCharter(entry []byte) (c Charter, err error) {
+	r := wire.Open(entry, entryCharter)
+	if v := r.Uint(8); r.Err() == nil && v != format {
+		return c, fmt.Errorf("it has format %d, and this server reads format %d; upgrade the server", v, format)
+	}
+	r.Raw(c.Key[:0], len(c.Key))
+	c.Created = time.Unix(0, int64(r.Uint(64)))
+	definitions := r.Bytes(schema.MaxEncoded)
+	c.Settings.Read(r)
+	c.Passphrase.Read(r)
+	if whole, err := c.Settings.Complete(); err != nil || whole != c.Settings {
+		r.Fail(wire.ErrMalformed)
+	}
+	if r.Err() != nil {
+		return c, r.Err()
+	}
+	c.Schema, err = schema.Parse(definitions)
+	return c, err
+}
+
+func scopeEntry(s object.Scope) []byte {
+	w := wire.Begin(entryScope)
+	w.Golomb(uint64(s.Reach), 1)
+	w.Golomb(uint64(s.ID), 2)
+	return w.Data()
+}
+
+func parseScope(entry []byte) (object.Scope, error) {
+	r := wire.Open(entry, entryScope)
+	s := object.Scope{Reach: schema.Reach(r.Golomb(1)), ID: wire.Read32(r, 2)}
+	return s, r.Err()
+}
+
+func editsEntry(from object.Standpoint, edits []object.Edit) []byte {
+	w := wire.Begin(entryEdits)
+	w.Golomb(uint64(from.Member), 2)
+	w.Golomb(uint64(from.Zone), 0)
+	object.WriteEdits(w, edits)
+	return w.Data()
+}
+
+func parseEdits(entry []byte, s *schema.Schema) (object.Standpoint, []object.Edit, error) {
+	r := wire.Open(entry, entryEdits)
+	from := object.Standpoint{Member: wire.MemberID(wire.Read32(r, 2)), Zone: wire.ZoneID(wire.Read32(r, 0))}
+	edits := object.ReadEdits(r, s)
+	return from, edits, r.Err()
+}
+
+func (s *seat) tallyEntry() []byte {
+	w := wire.Begin(entryTally)
+	for _, n := range [...]uint64{uint64(s.member.Holder()), s.commits, s.done, uint64(len(s.invited))} {
+		w.Golomb(n, 2)
+	}
+	for _, id := range s.invited {
+		w.Golomb(uint64(id), 2)
+	}
+	return w.Data()
+}
+
+func parseTally(entry []byte) (wire.Holder, tally, error) {
+	r := wire.Open(entry, entryTally)
+	holder, t := wire.Holder(wire.Read32(r, 2)), tally{commits: r.Golomb(2), done: r.Golomb(2)}
+	for n := r.Golomb(2); n > 0 && r.Err() == nil; n-- {
+		t.invited = append(t.invited, wire.MemberID(wire.Read32(r, 2)))
+	}
+	return holder, t, r.Err()
+}

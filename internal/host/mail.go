@@ -1,0 +1,118 @@
+package host
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/ring"
+	"github.com/warren/warren/internal/turn"
+	"github.com/warren/warren/internal/wire"
+)
+
+const (
+	// letterCost is added to a message's length, for the memory that holds it.
+	letterCost = 48
+	// A member's requests wait while maxUnsaved bytes wait for the store, or as
+	// many for that member. So a burst is slowed to the pace of the disk and the link.
+	maxUnsaved = 4 << 20
+)
+
+// mail is a seat's stored stream. The host decides on what has been proposed, and
+// posts the outcome at once, but nothing leaves until all before it is on disk.
+type mail struct {
+	outbox ring.Queue[letter]
+	// posted is the cost of the outbox, and allowed what downloads add to its limit.
+	posted, allowed int
+	// missed is set once the outbox has overflowed, until the link has room for a whole download.
+	missed bool
+	// waiting is set if the member is held up until its mail comes. Others' mail waits for the tick in a large room.
+	waiting bool
+}
+
+type letter struct {
+	msg   []byte
+	batch uint64 // that must be safe first
+}
+
+func (h *Host) post(s *seat, msg []byte) {
+	switch s.posted += len(msg) + letterCost; {
+	case s.missed:
+	case s.posted > link.MaxQueued+s.allowed:
+		s.outbox, s.missed = ring.Queue[letter]{}, true
+	default:
+		s.outbox.Push(letter{msg, h.batchOfNow()})
+	}
+}
+
+// postDownload posts messages that are not held against the member, however many they are.
+func (h *Host) postDownload(s *seat, msgs [][]byte) {
+	size := 0
+	for _, msg := range msgs {
+		size += len(msg) + letterCost
+	}
+	s.allowed = max(s.allowed, size)
+	for _, msg := range msgs {
+		h.post(s, msg)
+	}
+}
+
+// feed gives the link what may leave, and reports whether there was any.
+func (h *Host) feed(s *seat) (fed bool) {
+	l := s.peer.Link
+	if s.missed && l.Queued(link.Stored) < link.MaxQueued/2 {
+		s.mail = mail{}
+		h.matches.Unfollow(s.id)
+		h.post(s, []byte{wire.MsgMissed})
+		h.sendAllObjects(s)
+	}
+	for s.outbox.Len() > 0 && s.outbox.At(0).batch <= h.safe && l.Send(link.Stored, s.outbox.At(0).msg) {
+		s.posted -= len(s.outbox.Pop().msg) + letterCost
+		fed = true
+	}
+	if s.outbox.Len() == 0 {
+		s.allowed = 0
+	}
+	if fed && (s.waiting || len(h.order) <= promptRoom) {
+		s.waiting = false
+		l.Release()
+	}
+	return fed
+}
+
+// readStored takes a member's commits and orders, as far as there is room for their outcomes.
+func (h *Host) readStored(now time.Duration, s *seat) {
+	l := s.peer.Link
+	for msg := l.Peek(link.Stored); msg != nil && !s.replaced && h.unsavedSize < maxUnsaved && s.posted < maxUnsaved+s.allowed; msg = l.Peek(link.Stored) {
+		var err error
+		switch {
+		case msg[0] == wire.MsgCommit:
+			var wait bool
+			if wait, err = h.commit(now, s, msg); wait {
+				return
+			}
+		case msg[0] >= wire.FirstTurnMsg && msg[0] <= wire.LastTurnMsg:
+			err = h.matches.Receive(now, turn.Player{ID: s.id, Block: s.member.Block, Zone: s.member.Zone, Epoch: s.member.Epoch}, msg)
+		}
+		if err != nil {
+			h.Drops[wire.DropMalformed]++
+			h.denounce(now, s, 0, guard.BadValue)
+		}
+		l.Pop(link.Stored)
+	}
+}
+
+// turnOut is a Host as its matches see it.
+type turnOut Host
+
+func (o *turnOut) Store(entry []byte) { (*Host)(o).save(append([]byte{entryTurn}, entry...)) }
+
+func (o *turnOut) Send(to wire.MemberID, msg []byte) {
+	h := (*Host)(o)
+	if s := h.seats[to]; s != nil {
+		h.post(s, msg)
+		if s.waiting = true; h.batchOfNow() <= h.safe && !s.missed && h.feed(s) {
+			h.schedule(s)
+		}
+	}
+}

@@ -1,0 +1,226 @@
+package host
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/replica"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A restored room's entities are older than what its members have seen, and a mesh
+// may have played on. So each returning member lists what it owns, and is believed
+// about terms from before the restart: the latest one wins. Until then an entity is
+// Stored, which keeps it from those who have seen it and from changing hands. When
+// everyone has listed or is Away, the rest count as those of lost owners.
+type recovery struct {
+	run wire.Epoch // since which this host has had the room
+	// unseated is set, with the journal in restored, until the record of the restoring is stored.
+	unseated   bool
+	restored   *replay
+	recovering bool
+	// fallen holds the spawned shared entities that have ended, while anyone has yet to list.
+	fallen map[wire.EntityID]wire.Term
+}
+
+// returning is what the recovery knows of a seat.
+type returning struct {
+	unlisted bool
+	claims   map[wire.EntityID]handover.Deed // of entities that it is about to list
+}
+
+// recalled is what the recovery knows of an entity.
+type recalled struct {
+	old bool // its values are from the journal
+	// contested is set if its claimant had offered it up, so that an heir may have a later term.
+	contested bool
+}
+
+func (h *Host) noteFallen(id wire.EntityID, term wire.Term) {
+	if old, ok := h.fallen[id]; ok && old.Before(term) || !ok && len(h.fallen) < wire.EntityCeiling {
+		h.fallen[id] = term
+	}
+}
+
+// takeClaims reads what a returning member knows beyond its list: the entities that
+// have ended, deeds that its game has yet to take, and what it holds or has offered up.
+func (h *Host) takeClaims(now time.Duration, s *seat, msg []byte) {
+	id, deeds, err := handover.Parse(msg, h.Schema)
+	z := h.zones[id]
+	if err != nil || !s.unlisted {
+		h.violated(now, s, wire.DropMalformed, 0, guard.BadValue)
+		return
+	}
+	for _, d := range deeds {
+		switch {
+		case z == nil || d.Epoch >= h.run:
+		case d.Gone:
+			h.takeBurial(z, d)
+		case d.Estate != nil:
+			d.Owner = s.id
+			if e := h.claim(s, z, d, false); e != nil {
+				e.estate = d.Estate
+			}
+		case len(s.claims) < wire.EntityCeiling:
+			if s.claims == nil {
+				s.claims = map[wire.EntityID]handover.Deed{}
+			}
+			s.claims[d.ID] = d
+		}
+	}
+}
+
+func (h *Host) takeBurial(z *zone, d handover.Deed) {
+	_, placed := d.ID.Placed()
+	ledgerZone, _ := h.ledger.Announced.Zone(z.id)
+	switch e := h.entities[d.ID]; {
+	case d.Epoch < ledgerZone.Epoch || e != nil && (e.zone != z || !e.Shared() || d.Before(e.Term)):
+	case e != nil:
+		e.Term = d.Term
+		h.despawn(e)
+		z.tell(d)
+	case !placed:
+		h.noteFallen(d.ID, d.Term)
+	case !z.isDead(d.ID):
+		h.bury(z, d.ID, d.Term)
+	}
+}
+
+// reclaim returns the entity that a returning member's spawn writes to, or nil if its claim fails.
+func (h *Host) reclaim(s *seat, r *replica.Replica) *entity {
+	d := s.claims[r.ID]
+	offered := d.ID != 0 && d.Owner == 0
+	d.ID, d.Owner, d.Term = r.ID, s.id, r.Term
+	d.Estate = &handover.Estate{Kind: r.Kind, Following: r.Following}
+	d.Estate.Value.State = r.State
+	d.Estate.Mark, d.Estate.Value.Motion = r.Newest()
+	z := h.zones[r.Zone]
+	if z == nil {
+		h.Drops[wire.DropStale]++
+		return nil
+	}
+	e := h.claim(s, z, d, offered)
+	if e == nil {
+		h.Drops[wire.DropStale]++
+	}
+	return e
+}
+
+// claim gives an entity the owner, term and values of a deed, unless a later term is known.
+func (h *Host) claim(s *seat, z *zone, d handover.Deed, offered bool) *entity {
+	e, estate := h.entities[d.ID], d.Estate
+	ledgerZone, _ := h.ledger.Announced.Zone(z.id)
+	ended, fallen := h.fallen[d.ID]
+	if z.isDead(d.ID) {
+		ended, fallen = z.dead[d.ID], true
+	}
+	_, placed := d.ID.Placed()
+	switch {
+	case fallen && !ended.Before(d.Term):
+		s.tell(z, handover.Deed{ID: d.ID, Term: ended, Gone: true})
+		return nil
+	case d.Epoch < ledgerZone.Epoch, e == nil && (len(h.entities) >= wire.EntityCeiling || d.Turn == 0 && !placed && !s.member.Leased(d.ID)):
+		return nil
+	case e == nil:
+		delete(z.dead, d.ID)
+		e = h.adopt(z, d)
+	case e.zone != z || e.Kind != estate.Kind || !e.Shared() && (e.Owner != s.id || e.Term != d.Term):
+		return nil
+	case d.Before(e.Term) || d.Term == e.Term && e.Owner != s.id:
+		s.tell(z, handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term})
+		return nil
+	default:
+		if d.Term != e.Term {
+			z.HandOn(e.Entity, s.id, d.Term)
+		}
+		z.SetState(e.Entity, estate.Value.State)
+		z.SetFollowing(e.Entity, estate.Following)
+		z.Overrule(e.Entity, estate.Mark, estate.Value.Motion)
+		h.soil(e)
+	}
+	e.old, e.contested, e.leash, e.lapses, e.estate, e.holder = false, offered, guard.Leash{}, 0, nil, 0
+	if d.Held {
+		e.holder = s.id
+	}
+	switch {
+	case offered && h.recovering:
+	case offered:
+		h.handOn(e, s.id, nil)
+	case e.Shared():
+		z.tell(handover.Deed{ID: e.ID, Owner: s.id, Term: e.Term, Held: d.Held})
+		z.unsettled = true
+		fallthrough
+	default:
+		z.Confirm(e.Entity)
+	}
+	return e
+}
+
+// tell queues a deed for a member, if it is in the zone.
+func (s *seat) tell(z *zone, d handover.Deed) {
+	if s.zone == z {
+		s.deeds = append(s.deeds, d)
+	}
+}
+
+// listed takes a member's word that it has sent all that it owns, as of one of its stays.
+func (h *Host) listed(now time.Duration, s *seat, stay wire.Epoch) {
+	if stay == s.member.Epoch {
+		h.dropLuggage(s)
+	}
+	if !s.unlisted {
+		return
+	}
+	s.returning = returning{}
+	for _, e := range h.belongings(s) {
+		if e.old {
+			h.despawn(e)
+			s.zone.tell(handover.Deed{ID: e.ID, Term: e.Term, Gone: true})
+		}
+	}
+	h.finishRecovery(now)
+}
+
+// giveUpOn shows the entities that stay with a member as they were stored, since it has not come back.
+func (h *Host) giveUpOn(s *seat) {
+	if s.unlisted {
+		for _, e := range h.belongings(s) {
+			s.zone.Confirm(e.Entity)
+		}
+	}
+}
+
+func (h *Host) finishRecovery(now time.Duration) {
+	if h.fallen == nil || h.unseated {
+		return
+	}
+	awaited, absent := false, false
+	for _, s := range h.order {
+		awaited, absent = awaited || s.unlisted && !s.member.Away, absent || s.unlisted
+	}
+	if !absent {
+		h.fallen = nil
+	}
+	if awaited || !h.recovering {
+		return
+	}
+	h.recovering = false
+	for _, z := range h.sortedZones() {
+		z.unsettled = true
+		h.review(now, z, false) // which finds out who is looking where
+		for _, e := range z.shared {
+			switch {
+			case e.contested && h.active(z, e.Owner):
+				h.handOn(e, e.Owner, nil)
+			case e.contested || e.Stored:
+				h.handOn(e, h.heir(e, 0), nil)
+			}
+		}
+	}
+	for _, s := range h.order {
+		h.sendDeeds(s)
+		s.peer.Recovered()
+		h.schedule(s)
+	}
+}

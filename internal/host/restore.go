@@ -1,0 +1,180 @@
+package host
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/object"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A replay is a journal as far as it has been read.
+type replay struct {
+	*Host
+	clock   time.Duration
+	swept wire.Epoch // when encounters were last looked at
+	scope   object.Scope
+	tallies map[wire.Holder]tally
+	deeds   map[wire.EntityID]storedDeed
+}
+
+type storedDeed struct {
+	handover.Deed
+	zone wire.ZoneID
+	at   wire.Epoch // when it was stored
+}
+
+// Restore returns the room that a journal describes, and the time on its clock,
+// which has run on since. Nothing is stored unless the room has members or gets one.
+func Restore(c Config, entries [][]byte, wall time.Time) (*Host, time.Duration, error) {
+	charter, err := parseCharter(entries[0])
+	if err != nil {
+		return nil, 0, err
+	}
+	h := New(c, charter)
+	p := &replay{Host: h, tallies: map[wire.Holder]tally{}, deeds: map[wire.EntityID]storedDeed{}}
+	for i, entry := range entries[1:] {
+		if err := p.read(entry); err != nil {
+			return nil, 0, fmt.Errorf("entry %d of its journal cannot be read: %w", i+2, err)
+		}
+		h.journalSize += len(entry)
+	}
+	now := max(p.clock, wall.Sub(h.Created)) // the machine's clock may have been set back
+	h.tick, h.savedAt, h.movedAt = h.Settings.TickAt(now), now, now
+	p.dropWhatEnded()
+	h.matches.Resume(now)
+	if len(h.ledger.Proposed.Members()) > 0 {
+		h.unseated, h.recovering, h.restored, h.fallen = true, true, p, map[wire.EntityID]wire.Term{}
+		h.restSize = h.journalSize
+		h.ledger.Propose(ledger.Restored, 0)
+	}
+	h.run = h.ledger.Proposed.Epoch()
+	return h, now, nil
+}
+
+func (p *replay) read(entry []byte) (err error) {
+	switch entry[0] {
+	case wire.MsgLedger, wire.MsgRecord:
+		err = p.ledger.Replay(entry)
+	case wire.MsgDeeds:
+		err = p.readDeeds(entry)
+	case wire.MsgPage:
+		err = p.objects.ReadPage(entry, p.Schema, p.scope)
+	case entryClock:
+		p.clock = time.Duration(wire.Number(entry))
+	case entryScope:
+		p.scope, err = parseScope(entry)
+	case entryEdits:
+		from, edits, err := parseEdits(entry, p.Schema)
+		if err != nil {
+			return err
+		}
+		p.dropEndedEncounters(false)
+		return p.objects.Apply(from, edits)
+	case entryTally:
+		holder, t, err := parseTally(entry)
+		p.tallies[holder] = t
+		return err
+	case entryTurn:
+		err = p.matches.Replay(entry[1:])
+	default:
+		err = fmt.Errorf("it has the unknown type %d", entry[0])
+	}
+	return err
+}
+
+func (p *replay) readDeeds(entry []byte) error {
+	zone, deeds, err := handover.Parse(entry, p.Schema)
+	for _, d := range deeds {
+		if _, placed := d.ID.Placed(); d.Estate != nil || placed {
+			p.deeds[d.ID] = storedDeed{d, zone, p.ledger.Announced.Epoch()}
+		} else {
+			delete(p.deeds, d.ID)
+		}
+	}
+	return err
+}
+
+// dropWhatEnded removes what the last records ended, since the journal may stop before their effects.
+func (p *replay) dropWhatEnded() {
+	state := &p.ledger.Announced
+	p.dropEndedEncounters(true)
+	p.matches.Prune(func(id wire.MemberID) (wire.ZoneID, bool) {
+		if m := state.Member(id); m != nil {
+			return m.Zone, true
+		}
+		return 0, false
+	}, func(id wire.ZoneID) bool {
+		_, occupied := state.Zone(id)
+		return occupied
+	})
+	maps.DeleteFunc(p.deeds, func(id wire.EntityID, d storedDeed) bool {
+		if _, placed := id.Placed(); placed || d.Estate.Kind.Control != schema.Spawner {
+			z, occupied := state.Zone(d.zone)
+			return !occupied || z.Epoch > d.at
+		}
+		owner := state.Member(d.Owner)
+		return owner == nil || owner.Since > d.at
+	})
+}
+
+// dropEndedEncounters is done at the end, and before that only where those objects could count against a limit.
+func (p *replay) dropEndedEncounters(always bool) {
+	if !always && p.objects.Size() < object.MaxCount/2 || p.swept == p.ledger.Announced.Epoch() {
+		return
+	}
+	p.swept = p.ledger.Announced.Epoch()
+	for _, scope := range p.objects.Scopes() {
+		if _, occupied := p.ledger.Announced.Zone(wire.ZoneID(scope.ID)); scope.Reach == schema.PerZone && !occupied {
+			p.dropEncounterObjects(wire.ZoneID(scope.ID))
+		}
+	}
+}
+
+// reseat brings a restored room's seats and entities back, once its journal is known to be this host's.
+func (h *Host) reseat(now time.Duration) {
+	p := h.restored
+	h.restored, h.graceUntil = nil, now+outageGrace
+	members := ledger.InOrderOfJoining(h.ledger.Announced.Members())
+	for _, m := range members {
+		s := h.occupy(now, m)
+		s.tally, s.kept, s.unlisted = p.tallies[m.Holder()], true, true
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.deeds)) {
+		h.recall(p.deeds[id])
+	}
+	for _, m := range members {
+		s := h.seats[m.ID]
+		h.enterZone(now, s, s.peer.Resume)
+		h.matches.SetActive(m.ID, m.Active())
+		if m.Away {
+			h.giveUpOn(s)
+		}
+		if m.Zone >= wire.FirstEncounter {
+			h.zone(m.Home)
+		}
+		h.greet(now, s)
+	}
+	h.unseated = false
+	h.forgetZones()
+	h.finishRecovery(now)
+}
+
+func (h *Host) recall(d storedDeed) {
+	z := h.zone(d.zone)
+	if d.Estate == nil {
+		z.dead[d.ID] = d.Term
+		return
+	}
+	e := h.adopt(z, d.Deed)
+	e.Stored, e.saved, e.old = true, true, true
+	if s := h.seats[e.Owner]; !e.Shared() && e.Epoch != s.member.Epoch {
+		h.despawn(e)
+		s.pack(e)
+	}
+}

@@ -1,0 +1,273 @@
+package host
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/wire"
+)
+
+// Records, commits and turns are stored before anyone hears of them. Entities are
+// their owners' truth and only copied here, so they are stored at leisure.
+const (
+	saveStateAfter  = time.Second
+	saveMotionEvery = 10 * time.Second
+	// saveAnywayEvery keeps a quiet room from seeming old to its store after a crash.
+	saveAnywayEvery = time.Hour
+
+	// A snapshot replaces the journal once that is twice the room's size, and
+	// slack more. A batch counts as batchCost, for the store's own framing.
+	slack     = 64 << 10
+	batchCost = 256
+)
+
+// saver gathers what is to be stored. One batch is under way at a time.
+type saver struct {
+	entries     [][]byte
+	unsavedSize int
+	tallied     []*seat
+	soiled      []*entity
+	soiledAt    time.Duration // when a batch first could have had them
+	graves      []grave
+
+	taken, safe      uint64 // batches
+	promised, coming []func()
+	savedAt, movedAt time.Duration
+
+	// journalSize is 0 until there is a snapshot. restSize is what the last one took beyond objects.
+	journalSize, restSize int
+}
+
+// saving is what the saver knows of an entity.
+type saving struct {
+	saved  bool // the journal has it
+	soiled bool // and is behind
+	moved  bool
+	packed bool // it is in its member's luggage
+}
+
+type grave struct {
+	zone *zone
+	handover.Deed
+}
+
+// A tally is what the host has taken from a seat's holder, so that after a restart nothing counts twice.
+type tally struct {
+	commits, done uint64 // of commits, and of lasting requests
+	invited       []wire.MemberID
+
+	heard, told uint64 // lasting requests on this link, and those that it knows to be done
+	round       uint64
+	losses      int
+	tallied     bool
+}
+
+func (h *Host) save(entry []byte) {
+	h.entries = append(h.entries, entry)
+	h.unsavedSize += len(entry)
+}
+
+func (h *Host) saveTally(s *seat) {
+	if !s.tallied {
+		s.tallied, h.tallied = true, append(h.tallied, s)
+	}
+}
+
+func (h *Host) soil(e *entity) {
+	if !e.soiled {
+		e.soiled, h.soiled = true, append(h.soiled, e)
+	}
+}
+
+// bury tells a zone and the journal that a placed entity is gone.
+func (h *Host) bury(z *zone, id wire.EntityID, term wire.Term) {
+	d := handover.Deed{ID: id, Term: term, Gone: true}
+	z.dead[id], h.graves = term, append(h.graves, grave{z, d})
+	z.tell(d)
+}
+
+// whenSaved calls f once the next batch is safe. Something must be waiting for that.
+func (h *Host) whenSaved(f func()) { h.promised = append(h.promised, f) }
+
+func (h *Host) urgent() bool { return len(h.entries)+len(h.tallied) > 0 || h.ledger.Unbatched() }
+
+// batchOfNow is the batch after which all that has been decided so far is safe.
+func (h *Host) batchOfNow() uint64 {
+	if h.urgent() {
+		return h.taken + 1
+	}
+	return h.taken
+}
+
+// Unsaved reports whether a decision is waiting to be stored, or a batch is under way.
+func (h *Host) Unsaved() bool { return h.batchOfNow() > h.safe }
+
+// TakeBatch returns what must be stored next, if anything is due and no batch is
+// under way. With last, it takes all that has changed, due or not.
+func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool) {
+	if h.taken > h.safe {
+		return b, false
+	}
+	if len(h.soiled)+len(h.graves) == 0 {
+		h.soiledAt = now
+	}
+	due := h.urgent() || now-h.soiledAt >= saveStateAfter || len(h.seats) > 0 && now-h.savedAt >= saveAnywayEvery
+	if last || now-h.movedAt >= saveMotionEvery {
+		h.movedAt = now
+		h.soilMoved()
+		due = due || len(h.soiled) > 0
+	}
+	if !due || len(h.seats) == 0 && !h.urgent() {
+		return b, false
+	}
+
+	b.Vacant = len(h.ledger.Proposed.Members()) == 0
+	b.Snapshot = h.journalSize == 0 || h.journalSize+h.unsavedSize > 2*(h.objects.Size()+h.restSize)+slack ||
+		b.Vacant && h.journalSize > 2*h.objects.Size()
+	if b.Snapshot {
+		b.Entries = h.snapshot(b.Vacant)
+	} else {
+		b.Entries = h.changes()
+	}
+	// Records come last: entities and matches are as the records before these left them.
+	b.Entries = h.ledger.AppendBatch(append(b.Entries, wire.Numbered(entryClock, uint64(now))))
+	size := batchCost
+	for _, entry := range b.Entries {
+		size += len(entry)
+	}
+	if h.journalSize += size; b.Snapshot {
+		h.journalSize, h.restSize = size, max(size-h.objects.Size(), 0)
+	}
+	h.beginBatch(now)
+	return b, true
+}
+
+func (h *Host) beginBatch(now time.Duration) {
+	for _, e := range h.soiled {
+		e.soiled = false
+	}
+	for _, s := range h.tallied {
+		if done := s.heard; done != s.told {
+			s.told = done
+			peer := s.peer
+			h.whenSaved(func() {
+				if s.peer == peer {
+					s.note(wire.Note{Verb: wire.Done, Number: done})
+				}
+			})
+		}
+		s.tallied = false
+	}
+	h.entries, h.unsavedSize, h.tallied, h.soiled, h.graves = nil, 0, nil, nil, nil
+	h.coming, h.promised = h.promised, nil
+	h.taken, h.savedAt, h.soiledAt = h.taken+1, now, now
+}
+
+// Stored takes the news that the last batch is safe, and lets its outcomes be known.
+func (h *Host) Stored(now time.Duration) {
+	h.safe = h.taken
+	for r, ok := h.ledger.TakeStored(); ok; r, ok = h.ledger.TakeStored() {
+		h.announce(now, r)
+	}
+	for _, f := range h.coming {
+		f()
+	}
+	h.coming = nil
+	for _, s := range h.order {
+		if h.readStored(now, s); h.feed(s) {
+			h.schedule(s)
+		}
+	}
+}
+
+func (h *Host) soilMoved() {
+	for _, z := range h.sortedZones() {
+		for _, in := range z.Slots() {
+			if in != nil && h.entities[in.ID].moved {
+				h.soil(h.entities[in.ID])
+			}
+		}
+	}
+}
+
+// changes returns the entries for what has changed since the last batch.
+func (h *Host) changes() (entries [][]byte) {
+	gone, living := deedsByZone{}, deedsByZone{}
+	for _, g := range h.graves {
+		if h.zones[g.zone.id] == g.zone {
+			gone.add(g.zone.id, g.Deed)
+		}
+	}
+	for _, e := range h.soiled {
+		_, placed := e.ID.Placed()
+		switch {
+		case !e.Gone || e.packed && h.entities[e.ID] == nil && h.seats[e.Owner].luggage[e.ID] == e:
+			living.add(e.Zone, e.stored())
+		case e.packed: // it has turned up again
+		case placed && h.zones[e.Zone] == e.zone, !placed && e.saved:
+			gone.add(e.Zone, handover.Deed{ID: e.ID, Term: e.Term, Gone: true})
+		}
+	}
+	entries = living.appendTo(gone.appendTo(entries))
+	for _, s := range h.tallied {
+		entries = append(entries, s.tallyEntry())
+	}
+	return append(entries, h.entries...)
+}
+
+// snapshot returns entries for the whole room, but for the records that are waiting.
+func (h *Host) snapshot(vacant bool) [][]byte {
+	entries := [][]byte{h.charterEntry(), h.ledger.Announced.Marshal()}
+	for _, scope := range h.objects.Scopes() {
+		entries = h.objects.AppendPages(append(entries, scopeEntry(scope)), scope)
+	}
+	if vacant {
+		return entries // those records leave nothing else
+	}
+	deeds := deedsByZone{}
+	for _, z := range h.zones {
+		for id, term := range z.dead {
+			deeds.add(z.id, handover.Deed{ID: id, Term: term, Gone: true})
+		}
+	}
+	for _, e := range h.entities {
+		deeds.add(e.Zone, e.stored())
+	}
+	for _, s := range h.order {
+		for _, e := range s.luggage {
+			deeds.add(e.Zone, e.stored())
+		}
+		entries = append(entries, s.tallyEntry())
+	}
+	for _, entry := range h.matches.Snapshot() {
+		entries = append(entries, append([]byte{entryTurn}, entry...))
+	}
+	return deeds.appendTo(entries)
+}
+
+// stored returns an entity as the journal keeps it.
+func (e *entity) stored() handover.Deed {
+	e.saved, e.moved = true, false
+	return handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.copy()}
+}
+
+type deedsByZone map[wire.ZoneID][]handover.Deed
+
+func (ds deedsByZone) add(zone wire.ZoneID, d handover.Deed) { ds[zone] = append(ds[zone], d) }
+
+func (ds deedsByZone) appendTo(entries [][]byte) [][]byte {
+	for _, zone := range slices.Sorted(maps.Keys(ds)) {
+		deeds := ds[zone]
+		slices.SortStableFunc(deeds, func(a, b handover.Deed) int { return cmp.Compare(a.ID, b.ID) })
+		for len(deeds) > 0 {
+			var entry []byte
+			entry, deeds = handover.Marshal(wire.MsgDeeds, zone, deeds)
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}

@@ -1,0 +1,204 @@
+package object
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// Shelves hold objects by the index of their type.
+type Shelves map[int]*Shelf
+
+// Get returns an object.
+func (ss Shelves) Get(k Key) Value { return ss[k.Type.Index].Get(k.Index) }
+
+// Set changes one object, and returns what it was.
+func (ss Shelves) Set(e Edit) (old Value) {
+	s := ss[e.Type.Index]
+	if s == nil {
+		s = new(Shelf)
+		ss[e.Type.Index] = s
+	}
+	if old = s.Set(e.Index, e.Value); s.count == 0 {
+		delete(ss, e.Type.Index)
+	}
+	return old
+}
+
+// ReadPage takes in a MsgPage.
+func (ss Shelves) ReadPage(msg []byte, s *schema.Schema) error {
+	return readPage(msg, s, func(e Edit) { ss.Set(e) })
+}
+
+// Zoned reports whether a game has objects of each zone, which a member must have to enter one.
+func Zoned(s *schema.Schema) bool {
+	return slices.ContainsFunc(s.Objects, func(t *schema.Object) bool { return t.Reach == schema.PerZone })
+}
+
+// A Scope is whom objects are for: the room, a zone or a member.
+type Scope struct {
+	Reach schema.Reach
+	ID    uint32 // 0 for the room
+}
+
+// A Standpoint is a member in a zone, which sees one scope of each reach.
+type Standpoint struct {
+	Member wire.MemberID
+	Zone   wire.ZoneID
+}
+
+// Scope returns the one of a reach.
+func (p Standpoint) Scope(reach schema.Reach) Scope {
+	switch reach {
+	case schema.PerZone:
+		return Scope{reach, uint32(p.Zone)}
+	case schema.Private:
+		return Scope{reach, uint32(p.Member)}
+	}
+	return Scope{}
+}
+
+// A Table is all of a room's objects. The zero Table is empty.
+type Table struct {
+	scopes       map[Scope]Shelves // none is empty
+	count, bytes int
+}
+
+// Size is about the bytes that a snapshot takes.
+func (t *Table) Size() int { return t.bytes + t.count + 16*len(t.scopes) }
+
+// Holds reports whether the values that a commit relied on are still there.
+func (t *Table) Holds(p Standpoint, reads []Read) bool {
+	return !slices.ContainsFunc(reads, func(r Read) bool { return t.scopes[p.Scope(r.Type.Reach)].Get(r.Key).Digest() != r.Digest })
+}
+
+// Apply makes all of the edits, or none if they would pass a limit.
+func (t *Table) Apply(p Standpoint, edits []Edit) error {
+	type undo struct {
+		Edit
+		shelf *Shelf
+	}
+	count, bytes := t.count, t.bytes
+	undos := make([]undo, len(edits))
+	for i, e := range edits {
+		if scope := p.Scope(e.Type.Reach); e.Index == Every {
+			undos[i] = undo{e, t.swap(scope, e.Type.Index, nil)}
+		} else {
+			undos[i].Edit = Edit{e.Key, t.set(scope, e)}
+		}
+	}
+	err := t.checkGrowth(count, bytes)
+	for i := len(undos) - 1; i >= 0 && err != nil; i-- {
+		if u := undos[i]; u.Index == Every {
+			t.swap(p.Scope(u.Type.Reach), u.Type.Index, u.shelf)
+		} else {
+			t.set(p.Scope(u.Type.Reach), u.Edit)
+		}
+	}
+	return err
+}
+
+func (t *Table) checkGrowth(count, bytes int) error {
+	switch {
+	case t.count > max(count, MaxCount):
+		return wire.Errorf(wire.ErrTooLarge, "the room would pass its limit of 1,000,000 objects that are not zero")
+	case t.bytes > max(bytes, MaxBytes):
+		return wire.Errorf(wire.ErrTooLarge, "the room's objects would pass their limit of 64 MiB")
+	}
+	return nil
+}
+
+// change calls f with a scope's shelves, and keeps the counts right for one type.
+func (t *Table) change(scope Scope, typ int, f func(Shelves)) {
+	ss := t.scopes[scope]
+	if ss == nil {
+		ss = Shelves{}
+	}
+	t.tally(ss[typ], -1)
+	f(ss)
+	t.tally(ss[typ], 1)
+	if t.scopes == nil {
+		t.scopes = map[Scope]Shelves{}
+	}
+	if t.scopes[scope] = ss; len(ss) == 0 {
+		delete(t.scopes, scope)
+	}
+}
+
+func (t *Table) tally(s *Shelf, sign int) {
+	if s != nil {
+		t.count, t.bytes = t.count+sign*s.count, t.bytes+sign*s.bytes
+	}
+}
+
+func (t *Table) set(scope Scope, e Edit) (old Value) {
+	t.change(scope, e.Type.Index, func(ss Shelves) { old = ss.Set(e) })
+	return old
+}
+
+func (t *Table) swap(scope Scope, typ int, s *Shelf) (old *Shelf) {
+	t.change(scope, typ, func(ss Shelves) {
+		if old, ss[typ] = ss[typ], s; s == nil {
+			delete(ss, typ)
+		}
+	})
+	return old
+}
+
+// Drop removes a scope's objects.
+func (t *Table) Drop(scope Scope) {
+	for _, s := range t.scopes[scope] {
+		t.tally(s, -1)
+	}
+	delete(t.scopes, scope)
+}
+
+// Scopes returns those that have objects, in order.
+func (t *Table) Scopes() []Scope {
+	return slices.SortedFunc(maps.Keys(t.scopes), func(a, b Scope) int { return cmp.Or(cmp.Compare(a.Reach, b.Reach), cmp.Compare(a.ID, b.ID)) })
+}
+
+// AppendPages appends messages with all of a scope's objects. They are shared, and never change.
+func (t *Table) AppendPages(msgs [][]byte, scope Scope) [][]byte {
+	ss := t.scopes[scope]
+	for _, typ := range slices.Sorted(maps.Keys(ss)) {
+		msgs = ss[typ].appendPages(msgs, typ)
+	}
+	return msgs
+}
+
+// ReadPage takes in a MsgPage of a scope.
+func (t *Table) ReadPage(msg []byte, s *schema.Schema, scope Scope) error {
+	return readPage(msg, s, func(e Edit) { t.set(scope, e) })
+}
+
+// Convert returns the table as it is under definitions that extend its own.
+func (t *Table) Convert(from, to *schema.Schema) (Table, error) {
+	var out Table
+	var part schema.Part
+	converters := map[int]func(schema.Part) (schema.Part, error){}
+	for scope, ss := range t.scopes {
+		for typ, shelf := range ss {
+			old := from.Objects[typ]
+			now := to.Object(old.Name)
+			if converters[typ] == nil {
+				converters[typ] = schema.Converter(old, now)
+			}
+			for index, v := range shelf.All() {
+				v.Decode(old, &part)
+				converted, err := converters[typ](part)
+				if err != nil {
+					return Table{}, err
+				}
+				out.set(scope, Edit{Key{now, index}, Encode(now, converted)})
+				if err := out.checkGrowth(t.count, t.bytes); err != nil {
+					return Table{}, err
+				}
+			}
+		}
+	}
+	return out, nil
+}
