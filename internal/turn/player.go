@@ -1,0 +1,73 @@
+package turn
+
+import (
+	"errors"
+	"time"
+
+	"github.com/warren/warren/internal/ring"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A player is one member's time in a match.
+type player struct {
+	id      wire.MemberID
+	match   *match
+	joined  bool // a turn has said so
+	leaving bool // a turn is yet to say so
+
+	// The orders of the process that holds its seat.
+	block  uint32
+	taken  uint64 // those before this one are in turns
+	queue  ring.Queue[*batch]
+	queued int // their weight
+
+	// The stream of turns to that process.
+	following, active bool
+	request           uint64 // that it answers
+	loads             uint64 // the snapshots in it
+	since, sent       uint64 // it holds the turns after since, up to sent
+
+	owes       int           // the snapshots that it has been asked for
+	accused    *search       // that will repair it
+	quietUntil time.Duration // others are not told again of its desyncs before this
+}
+
+func (p *player) listening() bool { return p.following && p.active }
+
+// waiting reports whether the player has something for a turn.
+func (p *player) waiting() bool { return p.queue.Len() > 0 || !p.joined || p.leaving }
+
+func (p *player) unfollow() { p.following, p.owes, p.accused = false, 0, nil }
+
+// enqueue takes the player's next batch, and passes over one that is in a turn already.
+func (p *player) enqueue(b *batch) error {
+	next := p.taken
+	if n := p.queue.Len(); n > 0 {
+		next = (*p.queue.At(n - 1)).end()
+	}
+	switch {
+	case b.end() <= next:
+	case b.first != next:
+		return errors.New("its orders are out of sequence")
+	case p.queued+b.weight()+batchCost > maxQueued:
+		return errors.New("too many of its sender's orders are waiting")
+	default:
+		p.queue.Push(b)
+		p.queued += b.weight() + batchCost
+	}
+	return nil
+}
+
+// fit returns n plus the number of batches after the first n that weigh no more than room together.
+func (p *player) fit(n, room int) int {
+	for ; n < p.queue.Len() && (*p.queue.At(n)).weight() <= room; n++ {
+		room -= (*p.queue.At(n)).weight()
+	}
+	return n
+}
+
+func (p *player) take() *batch {
+	b := p.queue.Pop()
+	p.taken, p.queued = b.end(), p.queued-b.weight()-batchCost
+	return b
+}
