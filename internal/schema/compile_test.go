@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/warren/warren/internal/wire"
 )
@@ -32,7 +33,13 @@ const cavesJSON = `{"name": "caves",
       {"name": "Gaps", "type": "slice", "elem": {"type": "struct"}},
       {"name": "Dice", "type": "array", "len": 2, "elem": {"type": "int8", "min": 1, "max": 6}},
       {"name": "Items", "type": "slice", "elem": {"type": "struct", "fields": [
-        {"name": "Count", "type": "uint8", "max": 99}, {"name": "Runes", "type": "slice", "elem": {"type": "string"}}]}}]}]}`
+        {"name": "Count", "type": "uint8", "max": 99}, {"name": "Runes", "type": "slice", "elem": {"type": "string"}}]}}]}],
+  "objects": [
+    {"name": "crate", "reach": 1, "fields": [{"name": "Open", "type": "bool"}]},
+    {"name": "bag", "reach": 2, "masterOnly": true, "fields": [{"name": "Coins", "type": "uint16", "max": 500}]}],
+  "rules": [
+    {"name": "war", "turnMillis": 100, "orders": [
+      {"name": "march", "fields": [{"name": "Unit", "type": "uint16", "max": 4000}]}, {"name": "halt"}]}]}`
 
 func parseGame(t testing.TB, text string) (g Game) {
 	t.Helper()
@@ -53,6 +60,14 @@ func compile(t failer, g Game) *Schema {
 }
 
 func caves(t testing.TB) *Schema { return compile(t, parseGame(t, cavesJSON)) }
+
+func cavesWith(t testing.TB, old, replacement string) *Schema {
+	return compile(t, parseGame(t, strings.Replace(cavesJSON, old, replacement, 1)))
+}
+
+func rulesOf(turnMillis int, orders ...EventDef) Game {
+	return Game{Name: "g", Rules: []RulesDef{{"r", turnMillis, orders}}}
+}
 
 func kindOf(fields ...Field) Game {
 	return Game{Name: "g", Kinds: []KindDef{{Name: "k", Fields: fields}}}
@@ -93,9 +108,19 @@ func TestOrderAndSpellingDoNotMatter(t *testing.T) {
 
 func TestDiffNamesTheFirstDifference(t *testing.T) {
 	for _, c := range [][3]string{
+		{`"crate"`, `"urn"`, "object crate is defined there and not here"},
+		{`"reach": 1`, `"reach": 0`, "crate has Reach PerZone there and RoomWide here"},
+		{`"masterOnly": true,`, ``, "bag has MasterOnly true there and false here"},
+		{`"max": 500`, `"max": 501`, "bag.Coins has max 500 there and 501 here"},
+		{`"war"`, `"zeal"`, "the set of rules war is defined there and not here"},
+		{`"turnMillis": 100`, `"turnMillis": 50`, "war has turns of 100 ms there and 50 here"},
+		{`, {"name": "halt"}`, ``, "war's order halt is defined there and not here"},
+		{`"max": 4000`, `"max": 400`, "march.Unit has max 4000 there and 400 here"},
+		{`"len": 300`, `"len": 301`, "loot.Map has length 300 there and length 301 here"},
+		{`{"name": "Count", "type": "uint8", "max": 99}, `, ``, "loot.Items[].Count is defined there and not here"},
 		{`"bits": 8`, `"bits": 10`, "goblin.Facing has 8 bits there and 10 here"},
 		{`"caves"`, `"mines"`, `the game is "caves" there and "mines" here`},
-		{`"bat"`, `"ant"`, "kind ant is defined here and not there"},
+		{`"bat"`, `"cat"`, "kind bat is defined there and not here"},
 		{`"loot"`, `"theft"`, "event loot is defined there and not here"},
 		{`"HP"`, `"Life"`, "goblin.HP is defined there and not here"},
 		{`"control": 1`, `"control": 2`, "bat has Control Nearest there and ZoneMaster here"},
@@ -112,9 +137,49 @@ func TestDiffNamesTheFirstDifference(t *testing.T) {
 		{`"float32"`, `"float64"`, "loot.Luck is float32 there and float64 here"},
 		{`"role": "handover",`, ``, "bat.Path is handover there and state here"},
 	} {
-		if got := Diff(caves(t), compile(t, parseGame(t, strings.Replace(cavesJSON, c[0], c[1], 1)))); got != c[2] {
-			t.Errorf("got %q, want %q", got, c[2])
+		there, here := caves(t), cavesWith(t, c[0], c[1])
+		if diff, extends := Diff(there, here), Extends(there, here); diff != c[2] || extends != c[2] {
+			t.Errorf("Diff says %q and Extends %q, want %q", diff, extends, c[2])
 		}
+	}
+}
+
+func TestExtendsPassesOverWhatIsAdded(t *testing.T) {
+	const flag = `{"name": "New", "type": "bool"}`
+	for _, c := range [][3]string{
+		{`"kinds": [`, `{"name": "ant"}`, "kind ant"},
+		{`"events": [`, `{"name": "yell"}`, "event yell"},
+		{`"objects": [`, `{"name": "bell"}`, "object bell"},
+		{`"rules": [`, `{"name": "chess", "turnMillis": 10}`, "the set of rules chess"},
+		{`"orders": [`, `{"name": "dig"}`, "war's order dig"},
+		{`"goblin", "fields": [`, flag, "goblin.New"},
+		{`"struct", "fields": [`, flag, "loot.Items[].New"},
+		{`"reach": 1, "fields": [`, flag, "crate.New"},
+		{`"march", "fields": [`, flag, "march.New"},
+	} {
+		older, newer := caves(t), cavesWith(t, c[0], c[0]+c[1]+",")
+		got := [3]string{Extends(older, newer), Diff(older, newer), Extends(newer, older)}
+		if want := [3]string{"", c[2] + " is defined here and not there", c[2] + " is defined there and not here"}; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	renamed := cavesWith(t, `"bat"`, `"ant"`)
+	if got := Extends(caves(t), renamed); got != "kind bat is defined there and not here" {
+		t.Errorf("an addition hid a removal: %q", got)
+	}
+}
+
+func TestObjectsAndRulesAreCompiled(t *testing.T) {
+	s, err := Parse(cavesWith(t, `"halt"`, `"halt", "unreliable": true`).Marshal())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if o := s.Object("BAG"); o != s.Objects[0] || o.Reach != Private || !o.MasterOnly || s.Object("crate").Index != 1 || s.Object("loot") != nil {
+		t.Errorf("the objects are %+v", s.Objects)
+	}
+	war := s.RulesNamed("War")
+	if war.Turn != 100*time.Millisecond || war.Order("march").Index != 1 || war.Order("halt").Unreliable || war.Order("dig") != nil || s.RulesNamed("go") != nil {
+		t.Errorf("the rules are %+v", war)
 	}
 }
 
@@ -129,6 +194,12 @@ func TestMalformedDefinitionsAreRefused(t *testing.T) {
 		`k.A: "fast" is not a role`:     kindOf(Field{Name: "A", Type: Bool, Role: "fast"}),
 		"must have an element type":     kindOf(Field{Name: "A", Type: Slice}),
 		"k.A: type bool has no fields":  kindOf(Field{Name: "A", Type: Bool, Fields: many(1, Field{})}),
+		"not for those of an object":    objectOf(Field{Name: "A", Type: Vec2, Role: Position}),
+		"not for those of an order":     rulesOf(10, EventDef{Name: "o", Fields: []Field{{Name: "A", Type: Bool, Role: Handover}}}),
+		"o: reach 3":                    {Name: "g", Objects: []ObjectDef{{Name: "o", Reach: 3}}},
+		"a turn of 9 ms":                rulesOf(9),
+		"a turn of 10001 ms":            rulesOf(10_001),
+		`r: an order's name "A" is`:     rulesOf(10, EventDef{Name: "a"}, EventDef{Name: "A"}),
 		"not for those of an event":     eventOf(Field{Name: "A", Type: Bool, Role: Motion}),
 	} {
 		_, err := Compile(g)
@@ -148,6 +219,15 @@ func TestLimitsOnDefinitions(t *testing.T) {
 			}
 			return g
 		}},
+		{MaxTypes, func(n int) Game {
+			g := rulesOf(10_000)
+			g.Objects = objectOf().Objects
+			for i := range n - 2 {
+				g.Rules[0].Orders = append(g.Rules[0].Orders, EventDef{Name: fmt.Sprint("o", i)})
+			}
+			return g
+		}},
+		{MaxEvent, func(n int) Game { return objectOf(named("A", arrayOf(n, Field{Type: Uint8}))) }},
 		{MaxFields, func(n int) Game { return kindOf(many(n, Field{Type: Bool})...) }},
 		{MaxName, func(n int) Game { return Game{Name: strings.Repeat("g", n)} }},
 		{MaxDepth, func(n int) Game {

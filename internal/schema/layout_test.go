@@ -155,6 +155,8 @@ func TestSetAndGetByName(t *testing.T) {
 func TestTheDocumentedBytes(t *testing.T) {
 	g := parseGame(t, cavesJSON)
 	g.Kinds, g.Events = g.Kinds[:1], []EventDef{{Name: "say", Fields: []Field{{Name: "Text", Type: String}, {Name: "To", Type: Uint32}}}}
+	more := compile(t, Game{Name: g.Name, Objects: g.Objects, Rules: g.Rules})
+	g.Objects, g.Rules = nil, nil
 	s := compile(t, g)
 	goblin, say := s.Kinds[0], &s.Events[0].Layout
 	v, p := goblin.New(), say.New()
@@ -167,6 +169,7 @@ func TestTheDocumentedBytes(t *testing.T) {
 	}
 	for name, data := range map[string][]byte{
 		"definitions": s.Marshal(),
+		"more":        more.Marshal(),
 		"motion":      roundTrip(t, &goblin.Motion, v.Motion),
 		"state":       roundTrip(t, &goblin.State, v.State),
 		"say":         roundTrip(t, say, p),

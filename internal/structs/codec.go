@@ -104,5 +104,9 @@ func (c *EventCodec[T]) Lower(v *T, dst *schema.Part) error {
 
 // Raise is KindCodec.Raise for an event.
 func (c *EventCodec[T]) Raise(src schema.Part, v *T) error {
-	return c.plan.raise(&src, unsafe.Pointer(v), emptyTokens(c.event.Standing))
+	empty := readEmpty
+	if c.event.Standing {
+		empty = zeroEmpty
+	}
+	return c.plan.raise(&src, unsafe.Pointer(v), empty)
 }
