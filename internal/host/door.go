@@ -73,7 +73,7 @@ func (h *Host) resume(now time.Duration, c *Conn, hello *wire.Hello) error {
 	case m == nil:
 		return h.noSeat()
 	case !h.Key.Resumes(m.Holder(), hello.Secret):
-		return h.taken()
+		return h.ousted()
 	case s != nil && s.member.Block == m.Block:
 		h.welcome(now, s, c)
 	default:

@@ -15,14 +15,14 @@ import (
 // newcomer at once: every link starts afresh, shared entities are handed on, and
 // the newcomer inherits the entities that stay with the member.
 
-func (h *Host) taken() error {
+func (h *Host) ousted() error {
 	return wire.Errorf(wire.ErrClosed, "this member's seat in room %q has been taken with its ticket", h.Name)
 }
 
 // oust ends a seat's holder, and returns the blocks that the next one will have entities from.
 func (h *Host) oust(old *ledger.Member) (blocks []uint32) {
 	if c := h.arriving[old.Holder()]; c != nil {
-		c.end(h.taken())
+		c.end(h.ousted())
 		delete(h.arriving, old.Holder())
 	}
 	s := h.seats[old.ID]
@@ -30,7 +30,7 @@ func (h *Host) oust(old *ledger.Member) (blocks []uint32) {
 		return append(slices.Clone(old.Former), old.Block) // the room is still being restored
 	}
 	if s.replaced = true; s.conn != nil {
-		s.conn.end(h.taken())
+		s.conn.end(h.ousted())
 	}
 	for _, e := range append(h.belongings(s), s.packed()...) {
 		block, _ := e.ID.Block()

@@ -60,7 +60,7 @@ type tally struct {
 	commits, done uint64 // of commits, and of lasting requests
 	invited       []wire.MemberID
 
-	heard, told uint64 // lasting requests on this link, and those that it knows to be done
+	heard, confirmed uint64 // lasting requests on this link, and those that it knows to be done
 	round       uint64
 	losses      int
 	tallied     bool
@@ -128,7 +128,7 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 	b.Vacant = len(h.ledger.Proposed.Members()) == 0
 	b.Snapshot = h.journalSize == 0 || h.journalSize+h.unsavedSize > 2*(h.objects.Size()+h.restSize)+slack ||
 		b.Vacant && h.journalSize > 2*h.objects.Size()
-	if b.Snapshot {
+	if b.Snapshot = b.Snapshot && !h.unseated; b.Snapshot {
 		b.Entries = h.snapshot(b.Vacant)
 	} else {
 		b.Entries = h.changes()
@@ -151,8 +151,8 @@ func (h *Host) beginBatch(now time.Duration) {
 		e.soiled = false
 	}
 	for _, s := range h.tallied {
-		if done := s.heard; done != s.told {
-			s.told = done
+		if done := s.heard; done != s.confirmed {
+			s.confirmed = done
 			peer := s.peer
 			h.whenSaved(func() {
 				if s.peer == peer {
@@ -205,9 +205,8 @@ func (h *Host) changes() (entries [][]byte) {
 	for _, e := range h.soiled {
 		_, placed := e.ID.Placed()
 		switch {
-		case !e.Gone || e.packed && h.entities[e.ID] == nil && h.seats[e.Owner].luggage[e.ID] == e:
+		case !e.Gone || e.packed:
 			living.add(e.Zone, e.stored())
-		case e.packed: // it has turned up again
 		case placed && h.zones[e.Zone] == e.zone, !placed && e.saved:
 			gone.add(e.Zone, handover.Deed{ID: e.ID, Term: e.Term, Gone: true})
 		}
@@ -224,6 +223,9 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 	entries := [][]byte{h.charterEntry(), h.ledger.Announced.Marshal()}
 	for _, scope := range h.objects.Scopes() {
 		entries = h.objects.AppendPages(append(entries, scopeEntry(scope)), scope)
+	}
+	for _, entry := range h.matches.Snapshot() {
+		entries = append(entries, append([]byte{entryTurn}, entry...))
 	}
 	if vacant {
 		return entries // those records leave nothing else
@@ -242,9 +244,6 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 			deeds.add(e.Zone, e.stored())
 		}
 		entries = append(entries, s.tallyEntry())
-	}
-	for _, entry := range h.matches.Snapshot() {
-		entries = append(entries, append([]byte{entryTurn}, entry...))
 	}
 	return deeds.appendTo(entries)
 }

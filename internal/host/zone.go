@@ -87,7 +87,7 @@ func (h *Host) spawn(z *zone, id world.Identity, state schema.Part, mark world.M
 		z.shared, z.unsettled = append(z.shared, e), true
 	}
 	if s := h.seats[e.Owner]; s != nil && s.luggage[e.ID] != nil {
-		e.saved = s.luggage[e.ID].saved
+		e.saved, s.luggage[e.ID].saving = s.luggage[e.ID].saved, saving{soiled: true}
 		delete(s.luggage, e.ID)
 	}
 	h.soil(e)
@@ -149,7 +149,7 @@ func (h *Host) enterZone(now time.Duration, s *seat, serve func(time.Duration, *
 
 // leaveZone takes a member out of its zone, with the entities that stay with it.
 func (h *Host) leaveZone(now time.Duration, s *seat) {
-	z, moving := s.zone, h.seats[s.id] != nil
+	moving := h.seats[s.id] != nil
 	if moving {
 		h.sendDeeds(s)
 		s.deeds, s.asks = nil, nil

@@ -2,6 +2,7 @@ package hosting
 
 import (
 	"encoding/binary"
+	"errors"
 	"net/netip"
 	"time"
 
@@ -55,7 +56,7 @@ func (c *conn) FromStream(frame []byte) {
 	if r := c.room; r != nil {
 		r.mu.Lock()
 		now := r.now()
-		if !r.closed {
+		if !r.over() {
 			r.host.FromStream(now, c.hosted, frame)
 		}
 		r.finish(now)
@@ -66,7 +67,7 @@ func (c *conn) FromStream(frame []byte) {
 	}
 	c.asked = true
 	c.timeout.Stop()
-	if err := c.join(frame); err != nil {
+	if err := c.join(frame); err != nil && !errors.Is(err, errLater) {
 		c.rooms.config.Logger.Debug("join refused", "error", err)
 		c.stream.Send(wire.MarshalEnd(err))
 	}
@@ -93,26 +94,26 @@ func (c *conn) join(frame []byte) error {
 			return err
 		}
 	}
-	for {
-		r, err := c.rooms.find(&hello, definitions)
-		if err != nil {
-			return err
-		}
-		r.mu.Lock()
-		if r.closed { // its last member left just now
-			r.mu.Unlock()
-			continue
-		}
-		now := r.now()
-		hosted, err := r.host.Admit(now, &hello, definitions, c, c.entropy)
-		if err == nil {
+	r, err := c.rooms.enter(hello.Room)
+	if err != nil {
+		return err
+	}
+	err = r.open(&hello, definitions)
+	r.mu.Lock()
+	now := r.now()
+	if r.visitors--; err == nil && r.over() {
+		err = errLater
+	}
+	if err == nil {
+		var hosted *host.Conn
+		if hosted, err = r.host.Admit(now, &hello, definitions, c, c.entropy); err == nil {
 			c.rooms.mu.Lock()
 			c.room, c.hosted = r, hosted
 			c.rooms.mu.Unlock()
 		}
-		r.finish(now)
-		return err
 	}
+	r.finish(now)
+	return err
 }
 
 // Broken implements path.StreamHandler.
@@ -129,7 +130,7 @@ func (c *conn) fromDatagram(p path.Packet) {
 	r, rs := c.room, c.rooms
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed {
+	if r.over() {
 		return
 	}
 	r.host.FromDatagram(r.now(), c.hosted, p.From, p.Data)

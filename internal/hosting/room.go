@@ -5,63 +5,60 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/host"
-	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
-// A room is a host with its lock and its timer.
+// A room is a host with its lock and its timer. It is in memory while it has members or visitors.
 type room struct {
 	rooms *Rooms
-	start time.Duration
+	name  string
+	// door lets one visitor at a time do what is too slow for mu: load the room, or hash a passphrase.
+	door sync.Mutex
 
-	mu      sync.Mutex
-	host    *host.Host
-	alarm   path.Alarm
-	batch   path.Batch // the datagrams of the work under way
-	storing bool
-	touched bool // listed in Rooms.touched
-	closed  bool
+	mu       sync.Mutex
+	host     *host.Host // nil until it has been loaded or created
+	start    time.Duration
+	alarm    path.Alarm
+	batch    path.Batch // the datagrams of the work under way
+	visitors int
+	storing  bool
+	touched  bool // listed in Rooms.touched
+	stopping bool // with the server
+	closed   bool
 }
 
-func newRoom(rs *Rooms, name string, definitions *schema.Schema, settings wire.Settings) *room {
-	r := &room{rooms: rs, start: rs.config.Clock.Now()}
-	r.host = host.New(host.Config{
-		Name: name, Schema: definitions, Settings: settings,
-		SeatTime: rs.config.SeatTime, ICEServers: rs.config.ICEServers, Drops: wire.Drops{},
-	})
+func newRoom(rs *Rooms, name string) *room {
+	r := &room{rooms: rs, name: name}
 	r.alarm = path.NewAlarm(rs.config.Clock, func() {
 		r.mu.Lock()
 		r.alarm.Rang()
 		r.finish(r.now())
 	})
-	rs.config.Logger.Debug("room opened", "room", name, "game", definitions.Name)
 	return r
 }
 
 // now is the room's clock. It is read under the lock, so the host never sees it go back.
 func (r *room) now() time.Duration { return r.rooms.config.Clock.Now() - r.start }
 
+// over reports whether the room takes no more input.
+func (r *room) over() bool { return r.closed || r.stopping }
+
 // finish lets the host do what is due, and unlocks the room. Its datagrams and
-// its proposals leave after that, since neither needs the lock.
+// its journal leave after that, since neither needs the lock.
 func (r *room) finish(now time.Duration) {
-	var proposals ledger.Batch
-	var propose bool
-	switch {
-	case r.closed:
-	case r.host.Empty() && !r.storing:
+	var entries journal.Batch
+	var store bool
+	if !r.closed && r.host != nil {
+		if !r.stopping {
+			r.advance(now)
+		}
+		entries, store = r.host.TakeBatch(now, r.stopping)
+		r.storing = r.storing || store
+	}
+	if !r.closed && !r.storing && r.visitors == 0 && (r.host == nil || r.stopping || r.host.Empty()) {
 		r.close()
-	default:
-		if began := now; r.host.Advance(now) {
-			now = r.now()
-			r.host.Worked(began, now)
-		}
-		r.alarm.Set(now, r.host.Deadline())
-		if !r.storing {
-			proposals, propose = r.host.Proposals()
-			r.storing = propose
-		}
 	}
 	batch := r.batch
 	r.batch = nil
@@ -70,23 +67,28 @@ func (r *room) finish(now time.Duration) {
 	if batch != nil {
 		batch.Send()
 	}
-	if propose {
-		last := proposals.Last
-		r.rooms.config.Store.Append(r.host.Name, proposals, func(err error) { r.stored(last, err) })
+	if store {
+		r.rooms.config.Store.Append(r.name, entries, r.stored)
 	}
 }
 
-func (r *room) stored(last wire.Epoch, err error) {
+func (r *room) advance(now time.Duration) {
+	if began := now; r.host.Advance(now) {
+		now = r.now()
+		r.host.Worked(began, now)
+	}
+	r.alarm.Set(now, r.host.Deadline())
+}
+
+func (r *room) stored(err error) {
 	r.mu.Lock()
 	now := r.now()
-	switch r.storing = false; {
-	case r.closed:
-	case err != nil:
-		r.rooms.config.Logger.Error("room closed: its ledger cannot be stored", "room", r.host.Name, "error", err)
-		r.host.End(wire.Errorf(wire.ErrClosed, "the server cannot store room %q", r.host.Name))
+	if r.storing = false; err == nil {
+		r.host.Stored(now)
+	} else {
+		r.rooms.config.Logger.Error("room closed: it cannot be stored", "room", r.name, "error", err)
+		r.host.End(wire.Errorf(wire.ErrClosed, "the server cannot store room %q: %s", r.name, journal.Explain(err)))
 		r.close()
-	default:
-		r.host.Stored(now, last)
 	}
 	r.finish(now)
 }
@@ -95,13 +97,19 @@ func (r *room) close() {
 	rs := r.rooms
 	r.closed = true
 	r.alarm.Stop()
-	rs.config.Store.Delete(r.host.Name)
-	rs.config.Logger.Debug("room closed", "room", r.host.Name)
+	if r.host != nil {
+		rs.config.Store.Release(r.name)
+		rs.config.Logger.Debug("room unloaded", "room", r.name)
+	}
 
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	delete(rs.rooms, r.host.Name)
-	for cause, n := range r.host.Drops {
-		rs.drops[cause] += n
+	if delete(rs.rooms, r.name); rs.closed && len(rs.rooms) == 0 {
+		close(rs.drained)
+	}
+	if r.host != nil {
+		for cause, n := range r.host.Drops {
+			rs.drops[cause] += n
+		}
 	}
 }

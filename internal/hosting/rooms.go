@@ -15,7 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/admit"
+	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
@@ -30,19 +31,15 @@ const (
 	defaultSeatTime = 2 * time.Minute
 )
 
-// A Store keeps the ledgers of rooms.
-type Store interface {
-	// Append keeps a room's next batch, and then calls done, from any goroutine or its own.
-	Append(room string, b ledger.Batch, done func(error))
-	// Delete forgets a room.
-	Delete(room string)
-}
-
 // Config is what Rooms need from outside.
 type Config struct {
 	Clock    path.Clock
 	Random   io.Reader // for keys
-	Store    Store
+	Store    journal.Store
+	// Wall tells the date, by which a room's clock runs on while it is not hosted. The default is time.Now.
+	Wall func() time.Time
+	// HashRounds is the cost of hashing a passphrase. Only tests lower it from the default.
+	HashRounds int
 	NewBatch func() path.Batch // nil where there are no datagrams
 	SeatTime time.Duration     // how long an Away member keeps its seat; 0 means 2 minutes
 	Logger   *slog.Logger
@@ -62,7 +59,10 @@ type Rooms struct {
 	rooms  map[string]*room
 	conns  map[uint64]*conn // all of them, by the number in their keys
 	byAddr map[netip.AddrPort]*conn
+	guesses map[string]admit.Guesses // by room, so that they outlast its being unloaded
 	drops  wire.Drops // outside any room, and of rooms that have closed
+
+	drained chan struct{} // closed once Close has been called and no room is left
 
 	touched []*room // by the datagrams under way
 }
@@ -70,12 +70,15 @@ type Rooms struct {
 // New returns a server with no rooms.
 func New(c Config) *Rooms {
 	c.SeatTime = cmp.Or(c.SeatTime, defaultSeatTime)
+	if c.HashRounds = cmp.Or(c.HashRounds, admit.Rounds); c.Wall == nil {
+		c.Wall = time.Now
+	}
 	if c.Logger == nil {
 		c.Logger = slog.New(slog.DiscardHandler)
 	}
 	return &Rooms{
-		config: c, drops: wire.Drops{},
-		rooms: map[string]*room{}, conns: map[uint64]*conn{}, byAddr: map[netip.AddrPort]*conn{},
+		config: c, drops: wire.Drops{}, guesses: map[string]admit.Guesses{},
+		drained: make(chan struct{}), rooms: map[string]*room{}, conns: map[uint64]*conn{}, byAddr: map[netip.AddrPort]*conn{},
 	}
 }
 
@@ -117,37 +120,13 @@ func (rs *Rooms) drop(cause wire.Cause) {
 	rs.drops[cause]++
 }
 
-// find returns the room that a Hello asks for, creating it if that is allowed.
-func (rs *Rooms) find(hello *wire.Hello, definitions *schema.Schema) (*room, error) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	switch r := rs.rooms[hello.Room]; {
-	case rs.closed:
-		return nil, wire.Errorf(wire.ErrClosed, "the server is shutting down")
-	case r != nil:
-		return r, nil
-	case hello.Member != 0:
-		return nil, wire.Errorf(wire.ErrClosed, "room %q has closed; join again", hello.Room)
-	case hello.Existing:
-		return nil, wire.Errorf(wire.ErrNoRoom, "there is no room %q", hello.Room)
-	case len(rs.rooms) >= MaxRooms:
-		return nil, wire.Errorf(wire.ErrRefused, "the server has reached its limit of %d rooms", MaxRooms)
-	}
-	settings, err := hello.Settings.Complete()
-	if err != nil {
-		return nil, err
-	}
-	rs.rooms[hello.Room] = newRoom(rs, hello.Room, definitions, settings)
-	return rs.rooms[hello.Room], nil
-}
-
 func (rs *Rooms) each(f func(*room)) {
 	rs.mu.RLock()
-	rooms := slices.Collect(maps.Values(rs.rooms))
+	rooms := slices.SortedFunc(maps.Values(rs.rooms), func(a, b *room) int { return cmp.Compare(a.name, b.name) })
 	rs.mu.RUnlock()
 	for _, r := range rooms {
 		r.mu.Lock()
-		if !r.closed {
+		if !r.closed && r.host != nil {
 			f(r)
 		}
 		r.mu.Unlock()
@@ -175,17 +154,24 @@ func (rs *Rooms) Busy() (busy bool) {
 	return busy
 }
 
-// Close closes every connection and stops every timer. Members go on trying to come back.
-func (rs *Rooms) Close() {
+// Close closes every connection and stores what has changed. Members go on trying to
+// come back. The channel is closed once the store has all of it, and every room is released.
+func (rs *Rooms) Close() <-chan struct{} {
 	rs.mu.Lock()
+	if !rs.closed && len(rs.rooms) == 0 {
+		close(rs.drained)
+	}
 	rs.closed = true
+	rooms := slices.SortedFunc(maps.Values(rs.rooms), func(a, b *room) int { return cmp.Compare(a.name, b.name) })
 	conns := slices.SortedFunc(maps.Values(rs.conns), func(a, b *conn) int { return cmp.Compare(a.id(), b.id()) })
 	rs.mu.Unlock()
-	rs.each(func(r *room) {
-		r.closed = true
-		r.alarm.Stop()
-	})
+	for _, r := range rooms {
+		r.mu.Lock()
+		r.stopping = true
+		r.finish(r.now())
+	}
 	for _, c := range conns {
 		c.Close()
 	}
+	return rs.drained
 }

@@ -1,59 +1,100 @@
-// Package store keeps the ledgers of rooms.
+// Package store keeps the journals of rooms in memory. Package disk, below it, keeps them for good.
 package store
 
 import (
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
-	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/journal"
 )
 
-// Memory keeps ledgers for as long as the process runs. The zero Memory is
-// empty, and safe for concurrent use.
+// Memory is a journal.Store that lasts as long as the process. The zero Memory is empty.
 type Memory struct {
-	mu    sync.Mutex
-	rooms map[string]ledger.Batch
+	// Keep is how long a room that is not open is kept. Zero is for ever.
+	Keep time.Duration
+	// Now tells the time for Keep. The default is time.Now.
+	Now func() time.Time
+
+	mu      sync.Mutex
+	rooms   map[string]*kept
+	sweepAt int // the number of rooms at which all are next looked at
 }
 
-// Append keeps a room's next batch, and calls done once it is safe.
-func (m *Memory) Append(room string, b ledger.Batch, done func(error)) {
+type kept struct {
+	entries      [][]byte
+	at           time.Time
+	open, vacant bool
+}
+
+func (m *Memory) now() time.Time {
+	if m.Now == nil {
+		return time.Now()
+	}
+	return m.Now()
+}
+
+func (m *Memory) expired(_ string, k *kept) bool {
+	return !k.open && m.Keep > 0 && m.now().Sub(k.at) > m.Keep
+}
+
+// Open implements journal.Store.
+func (m *Memory) Open(room string) ([][]byte, error) {
 	m.mu.Lock()
-	if b.Snapshot == nil {
-		kept := m.rooms[room]
-		b.Snapshot, b.Records = kept.Snapshot, append(kept.Records, b.Records...)
-	}
+	defer m.mu.Unlock()
 	if m.rooms == nil {
-		m.rooms = map[string]ledger.Batch{}
+		m.rooms = map[string]*kept{}
 	}
-	m.rooms[room] = b
+	if len(m.rooms) >= m.sweepAt {
+		maps.DeleteFunc(m.rooms, m.expired)
+		m.sweepAt = len(m.rooms) + len(m.rooms)/8 + 1
+	}
+	k := m.rooms[room]
+	if k == nil || m.expired(room, k) {
+		k = &kept{vacant: true}
+		m.rooms[room] = k
+	}
+	k.open = true
+	return slices.Clip(k.entries), nil
+}
+
+// Append implements journal.Store.
+func (m *Memory) Append(room string, b journal.Batch, done func(error)) {
+	m.mu.Lock()
+	k := m.rooms[room]
+	if b.Snapshot {
+		k.entries = nil
+	}
+	k.entries, k.at, k.vacant = append(k.entries, b.Entries...), m.now(), b.Vacant
 	m.mu.Unlock()
 	done(nil)
 }
 
-// Load returns the state that a room's batches add up to.
-func (m *Memory) Load(room string) (s ledger.State, err error) {
+// Release implements journal.Store.
+func (m *Memory) Release(room string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	kept := m.rooms[room]
-	if kept.Snapshot != nil {
-		if s, err = ledger.ParseState(kept.Snapshot); err != nil {
-			return s, err
-		}
+	if k := m.rooms[room]; len(k.entries) == 0 {
+		delete(m.rooms, room)
+	} else {
+		k.open = false
 	}
-	for _, msg := range kept.Records {
-		r, err := ledger.ParseRecord(msg)
-		if err != nil {
-			return s, err
-		}
-		if _, err := s.Apply(r); err != nil {
-			return s, err
-		}
-	}
-	return s, nil
 }
 
-// Delete forgets a room.
-func (m *Memory) Delete(room string) {
+// Occupied returns the rooms whose last batch was not Vacant, in order.
+func (m *Memory) Occupied() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.rooms, room)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(m.rooms)), func(room string) bool { return m.rooms[room].vacant })
+}
+
+// Entries returns a room's journal without opening it.
+func (m *Memory) Entries(room string) [][]byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if k := m.rooms[room]; k != nil {
+		return slices.Clip(k.entries)
+	}
+	return nil
 }

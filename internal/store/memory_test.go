@@ -2,85 +2,44 @@ package store
 
 import (
 	"bytes"
-	"math/rand/v2"
+	"slices"
 	"testing"
+	"time"
 
-	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/journal"
 )
 
-func TestTheStoreAndEveryMemberAgreeThroughCompactions(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 0))
-	var m Memory
-	var l ledger.Ledger
-	var member ledger.State
-	var slow []ledger.Batch // taken and not yet stored
-	snapshots := 0
-	for l.Proposed.Epoch() < 5000 {
-		if members := l.Proposed.Members(); len(members) == 0 || rng.IntN(3) == 0 {
-			l.Seat(ledger.Member{Name: "ada", Zone: wire.ZoneID(rng.IntN(9)), Token: []byte{1}}, 8)
-		} else {
-			l.Propose(ledger.Away+ledger.Op(rng.IntN(3)), members[rng.IntN(len(members))].ID)
+func TestARoomIsKeptFromItsLastSnapshotUntilItExpires(t *testing.T) {
+	now := time.Unix(0, 0)
+	m := &Memory{Keep: time.Hour, Now: func() time.Time { return now }}
+	open := func() string {
+		entries, err := m.Open("friday")
+		if err != nil {
+			t.Fatal(err)
 		}
-		if rng.IntN(4) == 0 {
-			if b, ok := l.TakeBatch(); ok {
-				slow = append(slow, b)
-			}
-		}
-		if len(slow) == 0 || rng.IntN(3) > 0 {
-			continue
-		}
+		return string(bytes.Join(entries, nil))
+	}
+	store := func(entry string, b journal.Batch) {
+		b.Entries = [][]byte{[]byte(entry)}
+		m.Append("friday", b, func(error) {})
+	}
+	open()
+	store("a", journal.Batch{Snapshot: true})
+	store("b", journal.Batch{Snapshot: true})
+	if got := m.Occupied(); !slices.Equal(got, []string{"friday"}) {
+		t.Errorf("occupied: %q", got)
+	}
+	now = now.Add(2 * time.Hour) // an open room does not expire
+	store("c", journal.Batch{Vacant: true})
+	m.Release("friday")
 
-		b := slow[0]
-		if slow = slow[1:]; b.Snapshot != nil {
-			snapshots++
-		}
-		m.Append("cave", b, func(err error) {
-			if err == nil {
-				l.Stored(b.Last)
-			}
-		})
-		for r, _, ok := l.Announce(); ok; r, _, ok = l.Announce() {
-			heard, err := ledger.ParseRecord(r.Marshal())
-			if err == nil {
-				_, err = member.Apply(heard)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-		stored, err := m.Load("cave")
-		if want := l.Announced.Marshal(); err != nil || member.Epoch() != b.Last || !bytes.Equal(stored.Marshal(), want) || !bytes.Equal(member.Marshal(), want) {
-			t.Fatalf("at epoch %d, the store is at %d and the member at %d, or they differ: %v", b.Last, stored.Epoch(), member.Epoch(), err)
-		}
+	now = now.Add(time.Hour)
+	if got := open(); got != "bc" || len(m.Occupied()) > 0 {
+		t.Errorf("after an hour the journal is %q and %q are occupied; want bc and none", got, m.Occupied())
 	}
-	if kept := len(m.rooms["cave"].Records); snapshots != 4 || kept > 1024 {
-		t.Errorf("%d snapshots and %d records kept, want one snapshot for each 1,024", snapshots, kept)
-	}
-}
-
-func TestRoomsAreKeptApartAndDamageIsReported(t *testing.T) {
-	var m Memory
-	var l ledger.Ledger
-	l.Seat(ledger.Member{}, 8)
-	joined, _ := l.TakeBatch()
-	for room, b := range map[string]ledger.Batch{
-		"kept": joined, "deleted": joined,
-		"bad snapshot": {Snapshot: []byte{0xff}},
-		"bad record":   {Records: [][]byte{{}}},
-		"doubled":      {Records: [][]byte{joined.Records[0], joined.Records[0]}},
-	} {
-		m.Append(room, b, func(error) {})
-	}
-	m.Delete("deleted")
-	for room, want := range map[string]wire.Epoch{"kept": 1, "deleted": 0, "new": 0} {
-		if s, err := m.Load(room); err != nil || s.Epoch() != want {
-			t.Errorf("%q is at epoch %d, %v; want %d", room, s.Epoch(), err, want)
-		}
-	}
-	for _, room := range []string{"bad snapshot", "bad record", "doubled"} {
-		if _, err := m.Load(room); err == nil {
-			t.Errorf("%q was loaded", room)
-		}
+	m.Release("friday")
+	now = now.Add(time.Second)
+	if got := open(); got != "" {
+		t.Errorf("a second later the journal is %q, want none", got)
 	}
 }
