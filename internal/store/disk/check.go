@@ -1,0 +1,122 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+)
+
+// survey reads every stream once, and holds what it finds against the witness.
+func (s *Store) survey() error {
+	streams, err := s.engine.streams()
+	if err != nil {
+		return err
+	}
+	found := map[place]*replay{}
+	for stream := range streamCount {
+		err := streams.read(everyRoom(stream), func(subject string, sequence uint64, data []byte) {
+			at := place{stream, subject}
+			if found[at] == nil {
+				found[at] = &replay{}
+			}
+			found[at].add(sequence, data)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.noteStrangers(found); err != nil {
+		return err
+	}
+
+	// Dead records go last, since on a full disk that fails, and takes NATS with it.
+	dead := map[place]uint64{}
+	for _, known := range s.witness.rooms() {
+		r := &room{Summary: Summary{Name: known.room}, place: placeOf(known.room), unhosted: s.options.Now()}
+		s.rooms[r.Name] = r
+		p := found[r.place]
+		if p == nil {
+			p = &replay{}
+		}
+		delete(found, r.place)
+		switch err := s.adopt(r, p); {
+		case errors.Is(err, ErrDamaged):
+		case err != nil:
+			return err
+		case p.first < p.whole.start:
+			dead[r.place] = p.whole.start
+		}
+	}
+	for at := range found {
+		dead[at] = 0
+	}
+	for at, below := range dead {
+		s.trim(streams, at, below)
+	}
+	return nil
+}
+
+// noteStrangers deals with records of lives that the witness does not hold. If it is complete,
+// it has ended them, and NATS has only mislaid the purge. If not, they may be all that is left
+// of a room, which is then marked as damaged.
+func (s *Store) noteStrangers(found map[place]*replay) error {
+	var latest uint64
+	for _, p := range found {
+		latest = max(latest, p.life)
+	}
+	if latest > s.witness.latest() { // the witness is older than the streams
+		if err := s.witness.setPartial(true, latest); err != nil {
+			return err
+		}
+	}
+	if !s.witness.partial() {
+		return nil
+	}
+	for _, p := range found {
+		if p.life > s.witness.find(p.room).life {
+			if err := s.witness.note(p.room, p.life, unknown); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// replay reads a room's records.
+func (s *Store) replay(r *room) (*replay, error) {
+	streams, err := s.engine.streams()
+	if err != nil {
+		return nil, err
+	}
+	p := &replay{collect: true}
+	return p, streams.read(r.place, func(_ string, sequence uint64, data []byte) { p.add(sequence, data) })
+}
+
+// adopt makes a room go on from what was read, unless that is less than was acknowledged.
+func (s *Store) adopt(r *room, p *replay) error {
+	known := s.witness.find(r.Name)
+	if p.life != known.life {
+		p.enter(known.life)
+	}
+	r.life, r.number, r.last = known.life, p.whole.number, p.last
+	damage := s.judge(r.Name, known, p.whole.number)
+	s.describe(r, Summary{Vacant: p.whole.vacant, Written: p.whole.written, Damage: damage})
+	if damage == nil && r.number > known.number {
+		// A crash came between storing a batch and noting it. From now on it is relied on.
+		return s.witness.note(r.Name, r.life, r.number)
+	}
+	return damage
+}
+
+func (s *Store) judge(name string, known slot, whole uint64) error {
+	switch {
+	case known.life == 0 && s.witness.partial():
+		return fmt.Errorf("room %q cannot be created, since it may be one that was lost: the server's list of rooms is %w", name, ErrDamaged)
+	case whole >= known.number:
+		return nil
+	case known.number == unknown:
+		return fmt.Errorf("room %q is %w: the note of what it had stored is lost", name, ErrDamaged)
+	case whole == 0:
+		return fmt.Errorf("room %q is %w: its snapshot is lost", name, ErrDamaged)
+	}
+	return fmt.Errorf("room %q is %w: it was stored up to batch %d, and is whole only up to batch %d", name, ErrDamaged, known.number, whole)
+}

@@ -1,0 +1,64 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/warren/warren/internal/journal"
+)
+
+var errNoRoom = errors.New("there is no such room")
+
+// Salvage takes a damaged room back to its last whole batch, and gives up what came after.
+func (s *Store) Salvage(name string) error {
+	err := s.with(name, func(r *room) error {
+		if r.life == 0 {
+			return errNoRoom
+		}
+		p, err := s.replay(r)
+		if err != nil {
+			return err
+		}
+		if err := s.adopt(r, p); !errors.Is(err, ErrDamaged) {
+			return err
+		}
+		if p.whole.number == 0 {
+			return errors.New("its snapshot is lost, so it can only be dropped")
+		}
+		// The whole part becomes a snapshot that outranks every batch before it.
+		r.number = p.highest
+		if known := s.witness.find(name); known.number != unknown {
+			r.number = max(r.number, known.number)
+		}
+		now := s.options.Now()
+		s.mu.Lock()
+		r.unhosted = now // its time begins again, however long it has lain damaged
+		s.mu.Unlock()
+		return s.write(r, journal.Batch{Entries: p.whole.entries, Snapshot: true, Vacant: p.whole.vacant})
+	})
+	if err != nil {
+		return fmt.Errorf("room %q cannot be salvaged: %w", name, explain(err))
+	}
+	return nil
+}
+
+// Drop removes a room that is not open, whole or damaged, and frees its name.
+func (s *Store) Drop(name string) error {
+	err := s.with(name, func(r *room) error {
+		if r.life == 0 {
+			return errNoRoom
+		}
+		return s.erase(r)
+	})
+	if err != nil {
+		return fmt.Errorf("room %q cannot be dropped: %w", name, explain(err))
+	}
+	return nil
+}
+
+// ListDamaged reports whether rooms may have been lost along with their names, which takes
+// damage to both copies of the witness. No room can then be created until AcceptList.
+func (s *Store) ListDamaged() bool { return s.witness.partial() }
+
+// AcceptList takes the rooms that are known to be all that there are.
+func (s *Store) AcceptList() error { return s.witness.setPartial(false, 0) }
