@@ -4,6 +4,25 @@
 // writes and reads the entries; a store keeps them and does not look inside.
 package journal
 
+import "errors"
+
+// What may be wrong with a store. Its errors wrap these, and add particulars that are for the operator alone.
+var (
+	ErrDamaged = errors.New("damaged")
+	ErrFull    = errors.New("the disk is full")
+)
+
+// Explain returns what a member may be told of a store's error.
+func Explain(err error) string {
+	switch {
+	case errors.Is(err, ErrDamaged):
+		return "what is stored of it is damaged; the server's log says more"
+	case errors.Is(err, ErrFull):
+		return ErrFull.Error()
+	}
+	return "its storage has failed; the server's log says more"
+}
+
 // A Batch is stored whole or not at all. Its entries never change, and none is empty.
 type Batch struct {
 	Entries [][]byte
