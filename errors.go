@@ -16,13 +16,13 @@ var (
 	ErrNotOwner = wire.ErrNotOwner
 	// ErrHeld means that another member holds the entity.
 	ErrHeld = wire.ErrHeld
-	// ErrGone means that the entity has been despawned.
+	// ErrGone means that the entity has been despawned, or the zone left.
 	ErrGone = wire.ErrGone
 	// ErrRange means that a value is NaN, too long or out of its range. Nothing has changed.
 	ErrRange = wire.ErrRange
 	// ErrTooLarge means that one of Warren's limits would be passed.
 	ErrTooLarge = wire.ErrTooLarge
-	// ErrBacklog means that the queue of events is full.
+	// ErrBacklog means that a queue of events, commits or orders is full.
 	ErrBacklog = wire.ErrBacklog
 	// ErrClosed means that the room is over for this member.
 	ErrClosed = wire.ErrClosed

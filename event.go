@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/warren/warren/internal/define"
 	"github.com/warren/warren/internal/member"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/structs"
@@ -100,13 +101,13 @@ func (t Target) in(r *Room) member.Target {
 // DefineEvent adds an event to a game. T is a struct of exported fields, or a
 // token. A bad definition is reported by [Game.Err] and by [Join].
 func DefineEvent[T any](g *Game, name string, o EventOptions) *Event[T] {
-	ev := &Event[T]{definition: definition{g, name}}
-	g.define(name, reflect.TypeFor[T](), func(fields []schema.Field) error {
-		g.data.Events = append(g.data.Events, schema.EventDef{Name: name, Unreliable: o.Unreliable, MasterOnly: o.MasterOnly, Fields: fields})
+	ev := &Event[T]{definition: definition{game: g, name: name}}
+	define.Of(g).Add(name, reflect.TypeFor[T](), func(data *schema.Game, fields []schema.Field) error {
+		data.Events = append(data.Events, schema.EventDef{Name: name, Unreliable: o.Unreliable, MasterOnly: o.MasterOnly, Fields: fields})
 		return nil
 	}, func(s *schema.Schema) {
 		ev.event = s.Event(name)
-		ev.codec = structs.BindEvent[T](ev.event, shapes)
+		ev.slot, ev.codec = ev.event.Index+1, structs.BindEvent[T](ev.event, shapes)
 	})
 	return ev
 }
@@ -120,14 +121,9 @@ type eventInRoom[T any] struct {
 }
 
 func (ev *Event[T]) in(r *Room) (*eventInRoom[T], error) {
-	if err := ev.check(r, func() bool { return ev.event != nil }); err != nil {
-		return nil, err
-	}
-	slot := &r.events[ev.event.Index]
-	if *slot == nil {
-		*slot = &eventInRoom[T]{Event: ev, room: r, flat: ev.event.Layout.New()}
-	}
-	return (*slot).(*eventInRoom[T]), nil
+	return partIn(r, &ev.definition, r.events, func() *eventInRoom[T] {
+		return &eventInRoom[T]{Event: ev, room: r, flat: ev.event.Layout.New()}
+	})
 }
 
 // Send queues an event, which leaves with the next Update. Reliable events
@@ -151,8 +147,7 @@ func (ev *Event[T]) Send(r *Room, to Target, v T) error {
 // On calls f for each event of this type that comes.
 func (ev *Event[T]) On(r *Room, f func(Message[T])) (remove func()) {
 	in, err := ev.in(r)
-	if err != nil {
-		r.warnOnce(err.Error())
+	if !r.usable(err) {
 		return func() {}
 	}
 	return in.on.add(f)
@@ -162,7 +157,7 @@ func (in *eventInRoom[T]) came(from wire.MemberID, entity wire.EntityID, flat sc
 	for f := range in.on.all {
 		m := Message[T]{From: MemberID(from), Entity: EntityID(entity)}
 		if err := in.codec.Raise(flat, &m.Value); err != nil {
-			in.room.unreadable(in.name, err)
+			in.room.noteUnreadable(in.name, err)
 			return
 		}
 		f(m)

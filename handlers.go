@@ -5,6 +5,7 @@ import (
 
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
@@ -34,7 +35,7 @@ func (hs *handlers[F]) all(yield func(F) bool) {
 	}
 }
 
-// A kindListener is a kindInRoom of any type, and an eventListener an eventInRoom.
+// A kindListener is a kindInRoom of any type, and so on.
 type (
 	kindListener interface {
 		spawned(*client.Entity)
@@ -44,6 +45,9 @@ type (
 	}
 	eventListener interface {
 		came(from wire.MemberID, entity wire.EntityID, v schema.Part)
+	}
+	objectsListener interface {
+		changed(index int, old, now object.Value)
 	}
 )
 
@@ -88,32 +92,48 @@ func (l *listener) Note(n wire.Note) {
 	}
 }
 
+func (l *listener) Knock(k wire.Knock) {
+	knock := Knock{Name: k.Name, number: k.Number, token: string(k.Token), room: (*Room)(l)}
+	if len(l.onKnock.list) == 0 {
+		_ = knock.Admit() // if it cannot be sent, the joiner is refused in the end
+	}
+	for f := range l.onKnock.all {
+		f(knock)
+	}
+}
+
+func (l *listener) Object(k object.Key, old, now object.Value) {
+	if in, ok := l.objects[k.Type.Index].(objectsListener); ok {
+		in.changed(k.Index, old, now)
+	}
+}
+
 func (l *listener) Owner(e *client.Entity) {
-	if k := l.kinds[e.Kind.Index]; k != nil {
+	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.handedOn(e)
 	}
 }
 
 func (l *listener) Spawn(e *client.Entity) {
-	if k := l.kinds[e.Kind.Index]; k != nil {
+	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.spawned(e)
 	}
 }
 
 func (l *listener) Change(e *client.Entity, old *schema.Value, own bool) {
-	if k := l.kinds[e.Kind.Index]; k != nil {
+	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.changed(e, old, own)
 	}
 }
 
 func (l *listener) Despawn(e *client.Entity) {
-	if k := l.kinds[e.Kind.Index]; k != nil {
+	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.despawned(e)
 	}
 }
 
 func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part) {
-	if in := l.events[ev.Index]; in != nil {
+	if in, ok := l.events[ev.Index].(eventListener); ok {
 		in.came(from, entity, v)
 	}
 }

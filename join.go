@@ -10,6 +10,7 @@ import (
 
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/define"
 	"github.com/warren/warren/internal/hosting"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/dial"
@@ -24,17 +25,21 @@ const Offline = "offline:"
 
 // JoinOptions say which room to join, and as whom.
 type JoinOptions struct {
-	// Room is created if it does not exist, and closes when its last member has left.
+	// Room is created if it does not exist, and is kept for a time after its last member has left.
 	Room string
 	// Existing makes Join fail with ErrNoRoom rather than create the room.
 	Existing bool
 	// Settings count only when this call creates the room.
 	Settings Settings
-	// Zone is where the member starts. It sees the entities of its zone alone.
+	// Zone is where the member starts, unless its ticket is to a kept seat. It sees the entities of its zone alone.
 	Zone ZoneID
 	// Name is shown to the other members.
 	Name string
-	// Token, of at most 4 KiB, is for the other members' [Member.ReadToken].
+	// Ticket, from [Room.Ticket], makes this that member again, and ends any other holder of its seat.
+	Ticket string
+	// Passphrase is set by the room's creator, and asked of everyone after, with a ticket or without.
+	Passphrase string
+	// Token, of at most 4 KiB, is for [Knock.ReadToken] and the other members' [Member.ReadToken].
 	Token bitpack.Token
 	// RelayOnly keeps this member's address from the others in a mesh: it makes no direct connection.
 	RelayOnly bool
@@ -65,7 +70,7 @@ type Settings struct {
 	Rate int
 	// FarEvery is how many ticks pass between updates of motion that is out of view. The default is 25.
 	FarEvery int
-	// Moderated lets the longest-standing member present kick the others.
+	// Moderated lets the longest-standing member present answer knocks and kick the others.
 	Moderated bool
 }
 
@@ -78,19 +83,20 @@ type Conditions struct {
 }
 
 // Join takes a seat in a room on the server at url, such as
-// "ws://127.0.0.1:7450". When it returns, the members and the zone's entities
-// can be read. The context bounds the joining, not the stay.
+// "ws://127.0.0.1:7450". When it returns, the members, the objects and the zone's
+// entities can be read. The context bounds the joining, not the stay.
 func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error) {
 	if g == nil {
 		return nil, wire.Errorf(ErrSchema, "Join needs a Game, and was given nil")
 	}
-	definitions, err := g.fix()
+	compiled, err := define.Of(g).Fix()
 	if err != nil {
 		return nil, err
 	}
 	s := o.Settings
 	hello := wire.Hello{
 		Room: o.Room, Existing: o.Existing, Zone: wire.ZoneID(o.Zone), Name: o.Name, RelayOnly: o.RelayOnly,
+		Ticket: o.Ticket, Passphrase: o.Passphrase,
 		Settings: wire.Settings{Mode: wire.Mode(s.Mode), Seats: s.Seats, Rate: s.Rate, FarEvery: s.FarEvery, Moderated: s.Moderated},
 	}
 	if o.Token != nil {
@@ -102,7 +108,7 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	switch {
 	case ok:
 	case url == Offline:
-		hello.Room, hello.Settings.Seats = cmp.Or(hello.Room, "offline"), 1
+		hello.Room, hello.Settings.Seats, hello.Passphrase = cmp.Or(hello.Room, "offline"), 1, ""
 		rooms := hosting.New(hosting.Config{Clock: path.SystemClock(), Random: rand.Reader, Store: new(store.Memory)})
 		env = client.SystemEnv(pipe.Dialer(rooms.Accept))
 	default:
@@ -112,12 +118,12 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	if o.RelayOnly {
 		env.DialDirect = nil
 	}
-	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: definitions, Hello: hello, Simulate: client.Conditions(o.Simulate)})
+	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: client.Conditions(o.Simulate)})
 	if err != nil {
 		return nil, err
 	}
 	return &Room{
-		core: core, game: g, logger: cmp.Or(o.Logger, slog.Default()), warned: map[string]bool{},
-		kinds: make([]kindListener, len(definitions.Kinds)), events: make([]eventListener, len(definitions.Events)),
+		handle: client.HandleOf(core), core: core, game: g, logger: cmp.Or(o.Logger, slog.Default()), warned: map[string]bool{},
+		kinds: make([]any, len(compiled.Kinds)), events: make([]any, len(compiled.Events)), objects: make([]any, len(compiled.Objects)),
 	}, nil
 }

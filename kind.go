@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/define"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/structs"
 	"github.com/warren/warren/internal/wire"
@@ -38,16 +39,16 @@ type Kind[T any] struct {
 // DefineKind adds a kind to a game. T is a struct of exported fields, or a
 // token. A bad definition is reported by [Game.Err] and by [Join].
 func DefineKind[T any](g *Game, name string, o KindOptions) *Kind[T] {
-	k := &Kind[T]{definition: definition{g, name}}
-	g.define(name, reflect.TypeFor[T](), func(fields []schema.Field) error {
+	k := &Kind[T]{definition: definition{game: g, name: name}}
+	define.Of(g).Add(name, reflect.TypeFor[T](), func(data *schema.Game, fields []schema.Field) error {
 		if o.Control < Spawner || o.Control > ZoneMaster {
 			return wire.Errorf(ErrSchema, "kind %q has Control %d, which is not Spawner, Nearest or ZoneMaster", name, o.Control)
 		}
-		g.data.Kinds = append(g.data.Kinds, schema.KindDef{Name: name, Control: schema.Control(o.Control), Unscoped: o.Unscoped, Fields: fields})
+		data.Kinds = append(data.Kinds, schema.KindDef{Name: name, Control: schema.Control(o.Control), Unscoped: o.Unscoped, Fields: fields})
 		return nil
 	}, func(s *schema.Schema) {
 		k.kind = s.Kind(name)
-		k.codec = structs.BindKind[T](k.kind, shapes)
+		k.slot, k.codec = k.kind.Index+1, structs.BindKind[T](k.kind, shapes)
 	})
 	return k
 }
@@ -70,21 +71,14 @@ type kindInRoom[T any] struct {
 }
 
 func (k *Kind[T]) in(r *Room) (*kindInRoom[T], error) {
-	if err := k.check(r, func() bool { return k.kind != nil }); err != nil {
-		return nil, err
-	}
-	slot := &r.kinds[k.kind.Index]
-	if *slot == nil {
-		*slot = &kindInRoom[T]{Kind: k, room: r, flat: k.kind.New(), pose: make([]float64, k.kind.PoseSize), clamped: r.noteClamped}
-	}
-	return (*slot).(*kindInRoom[T]), nil
+	return partIn(r, &k.definition, r.kinds, func() *kindInRoom[T] {
+		return &kindInRoom[T]{Kind: k, room: r, flat: k.kind.New(), pose: make([]float64, k.kind.PoseSize), clamped: r.noteClamped}
+	})
 }
 
 // with calls f with the kind's part of a room. A kind that has none there is logged.
 func (k *Kind[T]) with(r *Room, f func(*kindInRoom[T])) {
-	if in, err := k.in(r); err != nil {
-		r.warnOnce(err.Error())
-	} else {
+	if in, err := k.in(r); r.usable(err) {
 		f(in)
 	}
 }
@@ -187,9 +181,7 @@ func (in *kindInRoom[T]) lower(v T) (T, error) {
 // raise leaves the Go form of a flat value in in.value.
 func (in *kindInRoom[T]) raise(flat schema.Value) {
 	in.shown = flat
-	if err := in.codec.Raise(&in.shown, &in.value); err != nil {
-		in.room.unreadable(in.name, err)
-	}
+	in.room.noteUnreadable(in.name, in.codec.Raise(&in.shown, &in.value))
 }
 
 func (in *kindInRoom[T]) spawned(raw *client.Entity) {

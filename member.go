@@ -55,7 +55,7 @@ func (p Presence) String() string {
 // Members are in order of joining, this member included.
 func (r *Room) Members() []Member {
 	members := make([]Member, len(r.core.Members()))
-	for i, m := range r.core.Members() {
+	for i, m := range ledger.InOrderOfJoining(r.core.Members()) {
 		members[i] = r.member(m)
 	}
 	return members

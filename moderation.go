@@ -1,6 +1,7 @@
 package warren
 
 import (
+	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/wire"
 )
@@ -35,7 +36,44 @@ func (r *Room) Kick(m MemberID, reason string) error {
 	case r.Moderator() != r.Me():
 		return wire.Errorf(ErrRefused, "only the moderator, member %d, may kick", r.Moderator())
 	case len(reason) > wire.MaxReason:
-		return wire.Errorf(ErrTooLarge, "the reason has %d bytes; the limit is %d", len(reason), wire.MaxReason)
+		return errLongReason(reason)
 	}
 	return r.aboutMember(wire.Note{Verb: wire.Kick, Member: wire.MemberID(m), Text: reason})
+}
+
+func errLongReason(reason string) error {
+	return wire.Errorf(ErrTooLarge, "the reason has %d bytes; the limit is %d", len(reason), wire.MaxReason)
+}
+
+// A Knock is someone who asks to join a Moderated room. It may be kept and
+// answered later, for a minute. Only the first answer counts.
+type Knock struct {
+	Name string
+
+	number uint64
+	token  string
+	room   *Room
+}
+
+// OnKnock calls f, at the moderator, for each joiner but one who takes a kept seat
+// by ticket. With no handler, all are admitted. A new moderator is asked again.
+func (r *Room) OnKnock(f func(Knock)) (remove func()) { return r.onKnock.add(f) }
+
+// ReadToken reads the token that the joiner came with into t.
+func (k Knock) ReadToken(t bitpack.Token) error { return bitpack.Unmarshal([]byte(k.token), t) }
+
+// Admit gives the joiner a seat, if one is still free.
+func (k Knock) Admit() error { return k.answer(wire.Admit, "") }
+
+// Refuse makes the joiner's Join fail with ErrRefused and the reason.
+func (k Knock) Refuse(reason string) error { return k.answer(wire.Refuse, reason) }
+
+func (k Knock) answer(verb wire.Verb, reason string) error {
+	switch {
+	case k.room == nil:
+		return wire.Errorf(ErrGone, "this Knock did not come from OnKnock")
+	case len(reason) > wire.MaxReason:
+		return errLongReason(reason)
+	}
+	return k.room.core.Request(wire.Note{Verb: verb, Number: k.number, Text: reason})
 }

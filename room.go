@@ -12,18 +12,19 @@ import (
 // A Room is one member's seat in a room. It belongs to one goroutine at a time.
 // Its connection is kept up in the background, and made again when it breaks.
 type Room struct {
+	handle
 	core *client.Room
 	game *Game
 
 	// By index in the schema; nil until the game first uses them here.
-	kinds  []kindListener
-	events []eventListener
+	kinds, events, objects []any
 
 	onMember       handlers[func(Member, Presence)]
 	onGap, onParty handlers[func()]
 	onEnter        handlers[func(ZoneID)]
 	onMaster       handlers[func(MemberID)]
 	onInvite       handlers[func(Invitation)]
+	onKnock        handlers[func(Knock)]
 	onViolation    handlers[func(Violation)]
 
 	logger  *slog.Logger
@@ -31,13 +32,15 @@ type Room struct {
 	clamped uint64
 }
 
+type handle = client.Handle
+
 // Update sends the events that are queued, takes in what has come and runs the
 // handlers. Call it once a frame, paused or not. An error means that the room
 // is over for this member.
 func (r *Room) Update() error { return r.core.Update((*listener)(r)) }
 
 // Leave delivers what is queued, for a second at most, and gives up the seat.
-// It returns ErrBacklog if reliable events were still on their way by then.
+// It returns ErrBacklog if reliable events or commits were still on their way by then.
 // Calling it again does nothing.
 func (r *Room) Leave() error { return r.core.Leave() }
 
@@ -62,6 +65,10 @@ func (r *Room) Name() string { return r.core.Name }
 // Me is this member.
 func (r *Room) Me() MemberID { return MemberID(r.core.Self.ID) }
 
+// Ticket lets any process join as this member: in its seat while that is kept, and with its ID
+// and private objects for the life of the room. Keep it as you would a password.
+func (r *Room) Ticket() string { return r.core.Ticket }
+
 // Now is the room's clock, which is the same for every member and never goes back.
 func (r *Room) Now() time.Duration { return r.core.Now() }
 
@@ -69,7 +76,7 @@ func (r *Room) Now() time.Duration { return r.core.Now() }
 func (r *Room) Online() bool { return r.core.Online() }
 
 // OnGap calls f where reliable events have been missed, because this member
-// fell a whole queue behind. Entities catch up by themselves.
+// fell a whole queue behind or a hub's server restarted. Entities and objects catch up by themselves.
 func (r *Room) OnGap(f func()) (remove func()) { return r.onGap.add(f) }
 
 // CatchingUp reports, in a handler, that what is being announced is not news:
@@ -83,7 +90,18 @@ func (r *Room) noteClamped(field string) {
 	}
 }
 
-func (r *Room) unreadable(name string, err error) {
+// usable logs why a definition cannot be used in this room, if it cannot.
+func (r *Room) usable(err error) bool {
+	if err != nil {
+		r.warnOnce(err.Error())
+	}
+	return err == nil
+}
+
+func (r *Room) noteUnreadable(name string, err error) {
+	if err == nil {
+		return
+	}
 	r.core.Drop(wire.DropUnreadable)
 	r.warnOnce("warren: a token in "+name+" cannot be read; Stats counts the rest", "error", err)
 }

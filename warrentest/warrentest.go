@@ -71,7 +71,7 @@ func (n *Network) Join(g *warren.Game, o warren.JoinOptions) *warren.Room {
 //
 // Time passes meanwhile, as it does in Room.Leave, but no frame runs. Handlers
 // added next therefore miss nothing, and both may be called from a handler or
-// an OnFrame function.
+// an OnFrame function. Frames do run while a Moderated room's knock waits for its answer.
 func (n *Network) TryJoin(g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
 	return n.inner().NewMember().Join(g, o)
 }
@@ -105,8 +105,8 @@ func (n *Network) Freeze(r *warren.Room) (thaw func()) {
 	return n.inner().Member(r).Freeze()
 }
 
-// StopServer breaks every connection to the server and refuses new ones until
-// restart. Direct paths go on. The server comes back with its rooms as they were.
+// StopServer kills the server. Direct paths go on. On restart it brings its rooms
+// back from what it had stored, as "warren serve" does.
 func (n *Network) StopServer() (restart func()) { return n.inner().Server().Stop() }
 
 // OnFrame adds the game's own step. It runs once a frame, after every room's

@@ -28,7 +28,10 @@ func (r *Room) publish(now time.Duration, events bool) {
 	r.notices = append(r.notices, news.Notices...)
 	if news.Entered {
 		r.leaveBehind()
+		r.leaveObjects()
 	}
+	r.publishLetters()
+	r.stay, _ = r.member.Stay()
 	r.Zone, r.Master = r.member.Zone()
 	r.direct = r.member.AppendDirect(r.direct[:0], now)
 	frame := r.member.RoomTime(now)
@@ -72,19 +75,23 @@ func (r *Room) recount(members []*ledger.Member) {
 		r.notices = append(r.notices, member.Notice{Member: m, Op: op, CatchingUp: true})
 	}
 	for _, m := range r.members {
-		if _, ok := ledger.Find(members, m.ID); !ok {
+		if i, ok := ledger.Find(members, m.ID); !ok || members[i].Since != m.Since {
 			note(m, ledger.Left)
 		}
 	}
-	for _, m := range members {
+	for _, m := range ledger.InOrderOfJoining(members) {
 		switch i, ok := ledger.Find(r.members, m.ID); {
-		case !ok:
+		case !ok || m.Since != r.members[i].Since:
 			note(m, ledger.Joined)
 		case m.Away && !r.members[i].Away:
 			note(m, ledger.Away)
 		case !m.Away && r.members[i].Away:
 			note(m, ledger.Back)
-		case m.Epoch != r.members[i].Epoch && m.ID != r.Self.ID:
+		case m.ID == r.Self.ID && m.Zone != r.members[i].Zone && !r.news.Entered:
+			stays := *m // the game is told of its move when it has the new zone
+			stays.Zone = r.members[i].Zone
+			note(&stays, ledger.Partied)
+		case m.Zone != r.members[i].Zone:
 			note(m, ledger.Moved)
 		case m != r.members[i]:
 			note(m, ledger.Partied) // which only updates it

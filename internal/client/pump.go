@@ -25,6 +25,8 @@ type pump struct {
 	// decided is closed once the member has joined or failed to, and over once its stay has ended.
 	decided, over     chan struct{}
 	isDecided, isOver bool
+	// lettered, if set, is closed once the member has letters or its stay has ended.
+	lettered chan struct{}
 }
 
 func (p *pump) start(c member.Config, conditions Conditions) {
@@ -61,6 +63,10 @@ func (p *pump) finish(now time.Duration) {
 	if !p.isDecided && (failed || p.member.Joined()) {
 		p.isDecided = true
 		close(p.decided)
+	}
+	if p.lettered != nil && (failed || p.member.HasLetters()) {
+		close(p.lettered)
+		p.lettered = nil
 	}
 	switch {
 	case !failed:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/member"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -14,6 +15,14 @@ func (r *Room) Request(n wire.Note) error {
 	defer r.mu.Unlock()
 	if err := r.member.Err(); err != nil {
 		return err
+	}
+	// maxDeferred is minutes' worth, at the rate at which a server takes them.
+	const maxDeferred = 1 << 14
+	if len(r.deferred) >= maxDeferred {
+		return member.ErrRequests
+	}
+	if r.defers(n) {
+		return nil
 	}
 	return r.member.Request(n)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/warren/warren/internal/bits"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/replica"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/smooth"
@@ -31,10 +32,15 @@ type Room struct {
 	Name     string
 	Self     *ledger.Member // as it joined
 	Settings wire.Settings
+	Ticket   string
+	// Lockstep is nil until the game starts a match.
+	Lockstep Lockstep
 
 	// What the game can see.
 	Zone     wire.ZoneID
 	Master   wire.MemberID
+	stay     wire.Epoch
+	objects  object.Shelves
 	members  []*ledger.Member
 	direct   []wire.MemberID
 	entities map[wire.EntityID]*Entity
@@ -46,6 +52,8 @@ type Room struct {
 	followers []*Entity
 	holds     map[uint64]func(error)
 	lastHold  uint64
+	commits   committer
+	deferred  []deferral
 
 	agenda
 	view   replica.View
@@ -65,7 +73,7 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
 	}
 	r := &Room{
-		Schema: o.Schema, Name: o.Hello.Room, drops: wire.Drops{}, holds: map[uint64]func(error){},
+		Schema: o.Schema, Name: o.Hello.Room, drops: wire.Drops{}, objects: object.Shelves{}, holds: map[uint64]func(error){},
 		entities: map[wire.EntityID]*Entity{}, delays: map[wire.MemberID]*smooth.Delay{},
 		all: make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
 	}
@@ -84,7 +92,7 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 	if err := r.member.Err(); err != nil {
 		return nil, err
 	}
-	r.Self, r.Settings = r.member.Self(), r.member.Settings()
+	r.Self, r.Settings, r.Ticket = r.member.Self(), r.member.Settings(), r.member.Ticket()
 	r.publish(now, false)
 	for _, n := range r.notices {
 		r.applyNotice(n)
@@ -94,20 +102,48 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 
 // Leave delivers what is queued, for a second at most, and gives up the seat.
 func (r *Room) Leave() error {
+	if r.Lockstep != nil && !r.left {
+		r.Lockstep.Flush()
+	}
+	r.sendCommits()
 	now := r.lock()
 	wasOver := r.member.Err() != nil
 	r.member.Leave(now)
-	r.finish(now)
-	if err := r.env.Wait(context.Background(), r.over); err != nil {
+	if err := r.awaitLeaving(now); err != nil {
 		r.Abort()
 		return fmt.Errorf("warren: leaving room %q: %w", r.Name, err)
 	}
 	r.lock()
 	defer r.mu.Unlock()
-	if r.left = true; !wasOver && r.member.Undelivered() {
+	switch r.left = true; {
+	case wasOver:
+	case r.commits.queue.Len() > 0:
+		return wire.Errorf(wire.ErrBacklog, "left room %q with commits that had not been answered after a second", r.Name)
+	case r.member.Undelivered():
 		return wire.Errorf(wire.ErrBacklog, "left room %q with reliable events that had not been acknowledged after a second", r.Name)
 	}
 	return nil
+}
+
+// awaitLeaving unlocks, and sees the commits under way through until the stay is over.
+func (r *Room) awaitLeaving(now time.Duration) error {
+	for r.commits.queue.Len() > 0 && !r.commits.working && r.member.Err() == nil {
+		lettered := make(chan struct{})
+		r.member.Awaiting, r.lettered = true, lettered
+		r.finish(now)
+		if err := r.env.Wait(context.Background(), lettered); err != nil {
+			return err
+		}
+		r.lock()
+		r.member.TakeLetters(&r.news)
+		r.publishLetters()
+		r.mu.Unlock()
+		r.sendCommits()
+		now = r.lock()
+	}
+	r.member.Awaiting = false
+	r.finish(now)
+	return r.env.Wait(context.Background(), r.over)
 }
 
 // Left reports whether the game knows that the room is over, from Leave or Update.
@@ -120,7 +156,7 @@ func (r *Room) Abort() {
 	r.finish(now)
 }
 
-// Members are in order of joining. The slice is good until the next Update.
+// Members are in order of ID. The slice is good until the next Update.
 func (r *Room) Members() []*ledger.Member { return r.members }
 
 // Direct reports whether a member was reached without the server, at the last Update.
@@ -143,10 +179,21 @@ func (r *Room) Online() bool {
 // Busy reports whether anything is waiting for Update, yet to be drawn, or on
 // its way to someone whom the caller knows to be in reach. The server is member 0.
 func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
+	waits := len(r.holds)+r.commits.queue.Len()+len(r.deferred) > 0 || r.Lockstep != nil && r.Lockstep.Busy()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.member.Err() == nil && (r.member.Busy(inReach) || len(r.holds) > 0 && inReach(0) || r.busy() || r.frame < r.stillAt)
+	return r.member.Err() == nil && (r.member.Busy(inReach) || waits && inReach(0) || r.commits.outcomes.Len() > 0 || r.busy() || r.frame < r.stillAt)
 }
+
+// Knocking reports whether Join is waiting for the moderator.
+func (r *Room) Knocking() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.member.Knocking()
+}
+
+// Updating reports whether Update is under way.
+func (r *Room) Updating() bool { return r.updating }
 
 // Pulse stands in for Update while a test's one goroutine is blocked in another member's call.
 func (r *Room) Pulse() {

@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
@@ -25,6 +26,8 @@ type Listener interface {
 	Party()
 	// Note is an invitation or a violation.
 	Note(n wire.Note)
+	Knock(k wire.Knock)
+	Object(k object.Key, old, now object.Value)
 
 	Spawn(e *Entity)
 	Owner(e *Entity)
@@ -59,13 +62,15 @@ type lingerer struct {
 
 // agenda holds what the game can see already, and has yet to be told.
 type agenda struct {
-	news       member.News
-	notices    []member.Notice
-	steps      []step
-	local      []step // of the game's own doing
-	parting    []step // in the zone that has just been left
-	lingering  []lingerer
-	entered    bool
+	news      member.News
+	notices   []member.Notice
+	steps     []step
+	local     []step // of the game's own doing
+	parting   []step // in the zone that has just been left
+	lingering []lingerer
+	entered   bool
+	objectAgenda
+	turns      [][]byte
 	toldMaster wire.MemberID
 	toldParty  []wire.MemberID
 
@@ -93,6 +98,7 @@ func (r *Room) Update(l Listener) error {
 	}
 	r.updating = true
 	defer r.endUpdate()
+	r.sendCommits()
 
 	now := r.lock()
 	if r.member.Err() == nil {
@@ -104,6 +110,7 @@ func (r *Room) Update(l Listener) error {
 	r.finish(now)
 
 	r.announce(l)
+	r.sendCommits()
 
 	now = r.lock()
 	err := r.member.Err()
@@ -136,13 +143,15 @@ func (r *Room) markYielded() {
 // endUpdate also runs when a handler panics, so that nothing is announced twice.
 func (r *Room) endUpdate() {
 	r.notices, r.steps, r.news.Deliveries = emptied(r.notices), emptied(r.steps), emptied(r.news.Deliveries)
-	r.parting, r.news.Notes, r.entered = nil, nil, false
+	r.parting, r.news.Notes, r.news.Knocks, r.entered = nil, nil, nil, false
+	r.beforeEnter, r.afterEnter = emptied(r.beforeEnter), nil
 	r.kept, r.updated, r.updating, r.catchingUp = 0, true, false, false
 }
 
-// announce goes through members, the zone, entities and events. A member who
+// announce goes through members, objects, the zone, entities, turns and events. A member who
 // has left is announced last if its last events are in this Update.
 func (r *Room) announce(l Listener) {
+	r.passTurns()
 	local := r.local
 	r.local = nil
 	var last []member.Notice
@@ -153,15 +162,29 @@ func (r *Room) announce(l Listener) {
 			r.announceMember(l, n)
 		}
 	}
+	r.announceObjects(l, r.beforeEnter)
 	r.announceSteps(l, r.parting)
+	if r.entered && r.Lockstep != nil {
+		r.Lockstep.Entered()
+	}
 	if entering := r.entered || !r.updated; entering && !r.left {
 		r.catchingUp, r.toldMaster = true, 0
 		l.Enter()
 		local, r.local = append(local, r.local...), nil // what it places is announced with the rest of the zone
 	}
 	r.announceRoles(l)
+	r.announceObjects(l, r.afterEnter)
 	r.announceSteps(l, r.steps)
 	r.announceSteps(l, local)
+	r.announceOutcomes()
+	if r.Lockstep != nil && !r.left {
+		r.Lockstep.Run(r.frame)
+	}
+	for _, k := range r.news.Knocks {
+		if r.catchingUp = false; !r.left {
+			l.Knock(k)
+		}
+	}
 	for _, n := range r.news.Notes {
 		r.announceNote(l, n)
 	}
@@ -277,6 +300,10 @@ func (r *Room) despawnAll(l Listener, why error) {
 	}
 	r.local = nil
 	r.failHolds(why)
+	r.failCommits(why)
+	if r.Lockstep != nil {
+		r.Lockstep.End(why)
+	}
 	for i := range r.all {
 		for _, e := range r.all[i].entities {
 			r.announceStep(l, step{entity: e, what: despawn, catchingUp: true})

@@ -25,6 +25,7 @@ type Clock struct {
 	offset time.Duration
 	readAt time.Duration
 	read   bool
+	stale  bool
 }
 
 // Set reports whether a stamp has been observed.
@@ -32,6 +33,9 @@ func (c *Clock) Set() bool { return c.count > 0 }
 
 // Observe takes the room's time on a packet, the local time of its arrival and the least round trip.
 func (c *Clock) Observe(room, local, leastRTT time.Duration) {
+	if c.stale {
+		c.count, c.stale = 0, false
+	}
 	c.leads[c.count%stamps] = room - local
 	c.count++
 	best := room - local
@@ -40,6 +44,9 @@ func (c *Clock) Observe(room, local, leastRTT time.Duration) {
 	}
 	c.target = best + leastRTT/2
 }
+
+// Restart forgets the stamps so far, once the next has come: they were another process's.
+func (c *Clock) Restart() { c.stale = true }
 
 // Now is the room's time. It never goes back, and is zero until the clock is set.
 func (c *Clock) Now(local time.Duration) time.Duration {

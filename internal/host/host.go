@@ -82,7 +82,7 @@ type Host struct {
 func New(c Config, charter Charter) *Host {
 	h := &Host{
 		Config: c, Charter: charter, door: door{arriving: map[wire.Holder]*Conn{}},
-		seats:  map[wire.MemberID]*seat{}, zones: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{},
+		seats: map[wire.MemberID]*seat{}, zones: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{},
 		buf: make([]byte, 0, wire.MaxFrame),
 	}
 	h.matches = turn.NewMatches(h.Schema, (*turnOut)(h))

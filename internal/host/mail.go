@@ -22,6 +22,7 @@ const (
 // posts the outcome at once, but nothing leaves until all before it is on disk.
 type mail struct {
 	outbox ring.Queue[letter]
+	syncID uint64 // of its last MsgSync
 	// posted is the cost of the outbox, and allowed what downloads add to its limit.
 	posted, allowed int
 	// missed is set once the outbox has overflowed, until the link has room for a whole download.
@@ -61,10 +62,11 @@ func (h *Host) postDownload(s *seat, msgs [][]byte) {
 func (h *Host) feed(s *seat) (fed bool) {
 	l := s.peer.Link
 	if s.missed && l.Queued(link.Stored) < link.MaxQueued/2 {
-		s.mail = mail{}
+		s.mail = mail{syncID: s.syncID}
 		h.matches.Unfollow(s.id)
 		h.post(s, []byte{wire.MsgMissed})
 		h.sendAllObjects(s)
+		h.post(s, wire.Numbered(wire.MsgSynced, s.syncID))
 	}
 	for s.outbox.Len() > 0 && s.outbox.At(0).batch <= h.safe && l.Send(link.Stored, s.outbox.At(0).msg) {
 		s.posted -= len(s.outbox.Pop().msg) + letterCost

@@ -23,8 +23,9 @@ func (h *Host) readControl(now time.Duration, s *seat) {
 	s.peer.ReadControl(func(msg []byte) bool {
 		switch msg[0] {
 		case wire.MsgSync:
-			s.peer.Sync(now, wire.Number(msg))
-			h.post(s, wire.Numbered(wire.MsgSynced, wire.Number(msg)))
+			s.syncID = wire.Number(msg)
+			s.peer.Sync(now, s.syncID)
+			h.post(s, wire.Numbered(wire.MsgSynced, s.syncID))
 		case wire.MsgClaims:
 			h.takeClaims(now, s, msg)
 		case wire.MsgYield:

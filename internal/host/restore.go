@@ -17,7 +17,7 @@ import (
 type replay struct {
 	*Host
 	clock   time.Duration
-	swept wire.Epoch // when encounters were last looked at
+	swept   wire.Epoch // when encounters were last looked at
 	scope   object.Scope
 	tallies map[wire.Holder]tally
 	deeds   map[wire.EntityID]storedDeed

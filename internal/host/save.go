@@ -61,9 +61,9 @@ type tally struct {
 	invited       []wire.MemberID
 
 	heard, confirmed uint64 // lasting requests on this link, and those that it knows to be done
-	round       uint64
-	losses      int
-	tallied     bool
+	round            uint64
+	losses           int
+	tallied          bool
 }
 
 func (h *Host) save(entry []byte) {

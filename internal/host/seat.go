@@ -36,10 +36,10 @@ type seat struct {
 
 	// kept is set if a link that is never used does not lose it its seat, and replaced once a new holder has been proposed.
 	kept, replaced bool
-	away, leaving bool // as proposed
-	awayAt        time.Duration
-	newest        wire.Tick // of its samples
-	farewell      error     // why it is leaving, if it did not ask to
+	away, leaving  bool // as proposed
+	awayAt         time.Duration
+	newest         wire.Tick // of its samples
+	farewell       error     // why it is leaving, if it did not ask to
 
 	// before is the member as it was until movedAt, when it last changed zone.
 	before  *ledger.Member
@@ -49,7 +49,7 @@ type seat struct {
 	deeds, asks []handover.Deed
 	notes       []wire.Note
 
-	requests int // since the last tick
+	requests int          // since the last tick
 	told     replica.View // its view as its zone's master knows it
 	reports  guard.Reports
 

@@ -67,7 +67,7 @@ func (c *conn) FromStream(frame []byte) {
 	}
 	c.asked = true
 	c.timeout.Stop()
-	if err := c.join(frame); err != nil && !errors.Is(err, errLater) {
+	if err := c.join(frame); err != nil {
 		c.rooms.config.Logger.Debug("join refused", "error", err)
 		c.stream.Send(wire.MarshalEnd(err))
 	}
@@ -94,19 +94,26 @@ func (c *conn) join(frame []byte) error {
 			return err
 		}
 	}
+	if err = c.admit(&hello, definitions); hello.Member != 0 && errors.Is(err, errStopping) {
+		return nil // with no answer, a member tries again
+	}
+	return err
+}
+
+func (c *conn) admit(hello *wire.Hello, definitions *schema.Schema) error {
 	r, err := c.rooms.enter(hello.Room)
 	if err != nil {
 		return err
 	}
-	err = r.open(&hello, definitions)
+	err = r.open(hello, definitions)
 	r.mu.Lock()
 	now := r.now()
 	if r.visitors--; err == nil && r.over() {
-		err = errLater
+		err = errStopping
 	}
 	if err == nil {
 		var hosted *host.Conn
-		if hosted, err = r.host.Admit(now, &hello, definitions, c, c.entropy); err == nil {
+		if hosted, err = r.host.Admit(now, hello, definitions, c, c.entropy); err == nil {
 			c.rooms.mu.Lock()
 			c.room, c.hosted = r, hosted
 			c.rooms.mu.Unlock()

@@ -13,8 +13,7 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// errLater closes a connection without an answer, so that a member tries again.
-var errLater = errors.New("the server is stopping")
+var errStopping = wire.Errorf(wire.ErrClosed, "the server is shutting down")
 
 // Wake hosts a stored room, so that its seats are kept for their time and no longer.
 func (rs *Rooms) Wake(name string) error {
@@ -51,7 +50,7 @@ func (rs *Rooms) find(name string) (*room, error) {
 	defer rs.mu.Unlock()
 	switch {
 	case rs.closed:
-		return nil, errLater
+		return nil, errStopping
 	case rs.rooms[name] != nil:
 	case len(rs.rooms) >= MaxRooms:
 		return nil, wire.Errorf(wire.ErrRefused, "the server has reached its limit of %d rooms", MaxRooms)

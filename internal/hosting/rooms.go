@@ -33,16 +33,16 @@ const (
 
 // Config is what Rooms need from outside.
 type Config struct {
-	Clock    path.Clock
-	Random   io.Reader // for keys
-	Store    journal.Store
+	Clock  path.Clock
+	Random io.Reader // for keys
+	Store  journal.Store
 	// Wall tells the date, by which a room's clock runs on while it is not hosted. The default is time.Now.
 	Wall func() time.Time
 	// HashRounds is the cost of hashing a passphrase. Only tests lower it from the default.
 	HashRounds int
-	NewBatch func() path.Batch // nil where there are no datagrams
-	SeatTime time.Duration     // how long an Away member keeps its seat; 0 means 2 minutes
-	Logger   *slog.Logger
+	NewBatch   func() path.Batch // nil where there are no datagrams
+	SeatTime   time.Duration     // how long an Away member keeps its seat; 0 means 2 minutes
+	Logger     *slog.Logger
 	// ICEServers are further STUN and TURN servers for the members of a mesh.
 	ICEServers []string
 	// Redirect, if set, returns the URL of the server that hosts a room, or "" for this one.
@@ -54,13 +54,13 @@ type Rooms struct {
 	config Config
 
 	// mu may be taken with a room's lock held, and never the other way round.
-	mu     sync.RWMutex
-	closed bool
-	rooms  map[string]*room
-	conns  map[uint64]*conn // all of them, by the number in their keys
-	byAddr map[netip.AddrPort]*conn
+	mu      sync.RWMutex
+	closed  bool
+	rooms   map[string]*room
+	conns   map[uint64]*conn // all of them, by the number in their keys
+	byAddr  map[netip.AddrPort]*conn
 	guesses map[string]admit.Guesses // by room, so that they outlast its being unloaded
-	drops  wire.Drops // outside any room, and of rooms that have closed
+	drops   wire.Drops               // outside any room, and of rooms that have closed
 
 	drained chan struct{} // closed once Close has been called and no room is left
 

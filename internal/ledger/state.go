@@ -22,9 +22,9 @@ type Member struct {
 	Block uint32      // where its spawned IDs come from
 	// Former are the blocks of its earlier holders from which it has inherited entities.
 	Former []uint32
-	Seat  int
-	Since wire.Epoch // since when it has had its seat
-	Epoch wire.Epoch // since when this holder has been in its zone
+	Seat   int
+	Since  wire.Epoch // since when it has had its seat
+	Epoch  wire.Epoch // since when this holder has been in its zone
 	// Party is the epoch in which its party was formed, or 0, and PartySince the one in which it joined that.
 	Party, PartySince wire.Epoch
 
@@ -50,10 +50,10 @@ const (
 	Away
 	Back
 	Left
-	Moved   // to Member.Zone
-	Idle    //
-	Active  //
-	Partied // with the member Record.With, or if that is 0, with nobody
+	Moved    // to Member.Zone
+	Idle     //
+	Active   //
+	Partied  // with the member Record.With, or if that is 0, with nobody
 	Rejoined // a new holder has its seat
 	Restored // about no member: the room is hosted again
 	ops
@@ -71,7 +71,7 @@ type Record struct {
 type State struct {
 	epoch   wire.Epoch
 	lastID  wire.MemberID
-	blocks uint32 // leased so far
+	blocks  uint32    // leased so far
 	members []*Member // by ID
 	zones   map[wire.ZoneID]Zone
 }

@@ -14,7 +14,7 @@ type Stream uint8
 const (
 	Control Stream = iota // the ledger, and requests
 	Events
-	Bulk // entities too large for a packet
+	Bulk   // entities too large for a packet
 	Stored // objects and turns
 	streams
 )

@@ -152,7 +152,7 @@ func (m *Member) runWaiting(now time.Duration, out []Delivery) []Delivery {
 	for again := len(m.waiting) > 0; again; {
 		ran := len(out)
 		m.waiting = slices.DeleteFunc(m.waiting, func(c keptCommand) (done bool) {
-			if out, done = m.run(now, &c, out); done {
+			if out, done = m.runCommand(now, &c, out); done {
 				m.waitingCost -= len(c.Payload) + commandCost
 			}
 			return done
@@ -186,8 +186,8 @@ func (m *Member) orderWaiting() {
 	}
 }
 
-// run delivers a command, returns it or drops it, or reports that it must wait.
-func (m *Member) run(now time.Duration, c *keptCommand, out []Delivery) (_ []Delivery, done bool) {
+// runCommand delivers a command, returns it or drops it, or reports that it must wait.
+func (m *Member) runCommand(now time.Duration, c *keptCommand, out []Delivery) (_ []Delivery, done bool) {
 	st, ev, waited := m.here, m.Schema.Events[c.Type], now-c.at
 	e := st.entities[c.Entity]
 	_, buried := st.buried[c.Entity]

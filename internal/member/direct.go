@@ -49,7 +49,7 @@ type direct struct {
 }
 
 func (m *Member) offers(r *remote) bool {
-	return m.Directs != nil && r.id != 0 && r.id < m.id && !r.declined && !r.member.RelayOnly && !m.leaving
+	return m.Directs != nil && r.id != 0 && m.senior(r) && !r.declined && !r.member.RelayOnly && !m.leaving
 }
 
 // choosePaths says where a link's packets go now, and tells the link of a change.
@@ -90,7 +90,7 @@ func (m *Member) watchDirect(now time.Duration, r *remote) {
 	case now < m.directAt(r):
 	case r.path.IsOpen() && r.Link.Heard() <= r.path.QuietSince()+attemptFor:
 		r.path.Complained(now)
-		m.route.Send(now, append(wire.AppendRelay(m.buf, r.id), wire.FrameQuiet))
+		m.route.Send(now, append(wire.AppendRelay(m.buf, r.member.Holder()), wire.FrameQuiet))
 	case r.dialled:
 		m.DirectBroken(now, r.id)
 	default:
@@ -100,7 +100,7 @@ func (m *Member) watchDirect(now time.Duration, r *remote) {
 
 func (m *Member) dialDirect(now time.Duration, r *remote, attempt uint64) {
 	r.attempt, r.dialled, r.since = attempt, true, now
-	m.Directs.Dial(r.id, r.id < m.id, m.URL, m.iceServers)
+	m.Directs.Dial(r.id, m.senior(r), m.URL, m.iceServers)
 }
 
 func (m *Member) endDirect(now time.Duration, r *remote) {
@@ -128,7 +128,7 @@ func (m *Member) readSignal(now time.Duration, r *remote, msg []byte) {
 		return
 	}
 	body := msg[1+n:]
-	switch offered := attempt > r.attempt && r.id > m.id && len(body) > 0; {
+	switch offered := attempt > r.attempt && !m.senior(r) && len(body) > 0; {
 	case attempt == 0:
 		m.endDirect(now, r)
 		r.declined = true

@@ -195,6 +195,10 @@ func (m *Member) readEvent(now time.Duration, r *remote, msg []byte, out []Deliv
 		if r.synced = wire.Number(msg); r.synced == r.syncID {
 			r.behind = false
 		}
+	case wire.MsgRecovered:
+		if r == m.server {
+			m.recovered = true
+		}
 	case wire.MsgServed:
 		if r.served = wire.Epoch(wire.Number(msg)); r == m.server && m.next != nil {
 			m.next.served = r.served == m.next.epoch
@@ -232,7 +236,7 @@ func (m *Member) takeEvent(now time.Duration, r *remote, e wire.Event, out []Del
 	case e.Audience == wire.Owner && m.waitingCost > link.MaxQueued:
 		return out, false
 	case e.Audience == wire.Owner:
-		if out, taken = m.run(now, &keptCommand{Event: e, at: now, from: r}, out); !taken {
+		if out, taken = m.runCommand(now, &keptCommand{Event: e, at: now, from: r}, out); !taken {
 			m.keep(now, r, e)
 		}
 	default:

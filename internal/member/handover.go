@@ -49,7 +49,11 @@ func (m *Member) takeDeeds(now time.Duration) {
 			continue
 		}
 		delete(st.deeds, id)
-		switch e := st.entities[id]; {
+		e := st.entities[id]
+		if e != nil && m.settings.Mode == wire.Mesh {
+			e.run = m.run
+		}
+		switch {
 		case d.Gone && e != nil:
 			m.touch(now, e, true)
 			m.end(now, e, d.Term)
@@ -94,11 +98,15 @@ func (m *Member) inherit(now time.Duration, e *Entity, d handover.Deed) {
 		e = &Entity{ID: d.ID, Kind: estate.Kind}
 		m.here.entities[e.ID] = e
 	}
-	if o := e.Own; o != nil && !e.Pristine() && e.basis.Turn+1 == d.Turn {
+	if o := e.Own; o != nil && !e.Pristine() && (e.basis.Turn+1 == d.Turn || estate.Old) {
 		m.withdraw(o) // nobody has had it in between
 	} else {
 		o = &Owned{entity: e, Value: estate.Value, Following: estate.Following, Ran: estate.Ran, jumps: estate.Mark.Jumps, sampled: estate.Mark.Tick}
-		if r := e.Replica; r != nil && o.Ran == nil && r.Turn+1 == d.Turn {
+		if r := e.Replica; r != nil && o.Ran == nil && (r.Turn+1 == d.Turn || estate.Old) {
+			if estate.Old {
+				o.Value.State.CopyFrom(r.State)
+				o.Following = r.Following
+			}
 			if sample, motion := r.Newest(); sample.Tick > o.sampled && !sample.Refused {
 				o.Value.Motion.CopyFrom(motion)
 				o.sampled, o.jumps = sample.Tick, sample.Jumps
@@ -113,7 +121,7 @@ func (m *Member) inherit(now time.Duration, e *Entity, d handover.Deed) {
 		e.Own = o
 	}
 	e.Replica, e.title, e.Owner = nil, d.Term, m.id
-	e.Own.Yielded, e.Own.held = false, d.Held
+	e.Own.Yielded, e.Own.yieldedAt, e.Own.held = false, 0, d.Held
 	m.publishOwn(now, e, d.Term)
 	m.touch(now, e, m.server.behind)
 	m.unpushed = true
@@ -134,7 +142,11 @@ func (m *Member) Hold(now time.Duration, e *Entity, number uint64) error {
 		o.held = true
 	}
 	m.here.holds[e.ID] = true
-	return m.Request(wire.Note{Verb: wire.Hold, Entity: e.ID, Number: number})
+	err := m.Request(wire.Note{Verb: wire.Hold, Entity: e.ID, Number: number})
+	if err == nil {
+		m.unanswered[number] = e.ID
+	}
+	return err
 }
 
 func (m *Member) look(n wire.Note) {

@@ -59,6 +59,10 @@ type Member struct {
 	arrivals   []*Entity
 	proveAt    time.Duration // when to ask the server about writes that are still early
 
+	// recovering lasts from a restart of the server until its MsgRecovered, which sets recovered, has been acted on.
+	recovering, recovered bool
+	claimed               uint64 // control messages that it must have before any entity
+
 	now    time.Duration // at the last Advance
 	clock  clock.Clock
 	offset time.Duration // of the room's clock from ours, when it was last read
@@ -74,6 +78,8 @@ type Member struct {
 	newsroom
 	commander
 	outbox
+	requester
+	storeroom
 	buf []byte
 }
 
@@ -102,6 +108,7 @@ type remote struct {
 // New starts joining.
 func New(now time.Duration, c Config) *Member {
 	m := &Member{Config: c, Drops: wire.Drops{}, buf: make([]byte, 0, wire.MaxFrame)}
+	m.unanswered = map[uint64]wire.EntityID{}
 	m.lastTo, m.proveAt, m.sweepAt = map[wire.EntityID]uint64{}, wire.Forever, wire.Forever
 	m.dial(now)
 	return m
@@ -173,7 +180,7 @@ func (m *Member) Advance(now time.Duration) {
 func (m *Member) send(now time.Duration, r *remote) {
 	head := m.buf
 	if r.id != 0 {
-		head = wire.AppendRelay(m.buf, r.id)
+		head = wire.AppendRelay(m.buf, r.member.Holder())
 	}
 	direct, relay := m.choosePaths(now, r)
 	for frame := r.Link.Next(now, head); frame != nil; frame = r.Link.Next(now, head) {
@@ -189,8 +196,11 @@ func (m *Member) send(now time.Duration, r *remote) {
 
 // canSend holds a link that has no path, and a link to a newcomer until it is ready to listen.
 func (m *Member) canSend(r *remote) bool {
-	return (m.route != nil || r.path.IsOpen()) && (r.id < m.id || r.Link.Newest() != 0)
+	return (m.route != nil || r.path.IsOpen()) && (m.senior(r) || r.Link.Newest() != 0)
 }
+
+// senior reports whether a remote was in the room before this process was.
+func (m *Member) senior(r *remote) bool { return r.id == 0 || r.member.Block < m.self.Block }
 
 // Deadline is when Advance next has something to do.
 func (m *Member) Deadline() time.Duration {
@@ -234,10 +244,10 @@ func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 			return true
 		}
 	}
-	if !m.joined || inReach(0) && (m.offline || m.next != nil || m.here.keptUntil != 0 || m.sweepAt != wire.Forever && !m.sweepKept || len(m.here.changes)+len(m.here.asks)+len(m.yielding)+len(m.waiting) > 0) {
+	if !m.joined || inReach(0) && (m.offline || m.next != nil || m.here.keptUntil != 0 || m.sweepAt != wire.Forever && !m.sweepKept || len(m.here.changes)+len(m.here.asks)+len(m.yielding)+len(m.waiting)+m.requests.Len() > 0 || m.recovering) {
 		return true
 	}
-	return len(m.active)+len(m.here.arrived)+len(m.notices)+len(m.notes)+len(m.echoes)+len(m.parted) > 0 ||
+	return len(m.active)+len(m.here.arrived)+len(m.notices)+len(m.notes)+len(m.echoes)+len(m.parted)+len(m.knocks) > 0 || m.lettersReady() ||
 		slices.ContainsFunc(m.here.changes, func(c change) bool { return c.probe == 0 })
 }
 

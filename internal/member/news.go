@@ -32,7 +32,10 @@ type News struct {
 	Entities   []*Entity
 	Deliveries []Delivery
 	// Notes are invitations, the answers to holds, and violations.
-	Notes []wire.Note
+	Notes  []wire.Note
+	Knocks []wire.Knock
+	// Letters come in order. On entering a zone, its objects are among them.
+	Letters []Letter
 }
 
 // newsroom gathers what is not about one zone until the game asks.
@@ -40,6 +43,7 @@ type newsroom struct {
 	notices   []Notice
 	recount   bool
 	notes     []wire.Note
+	knocks    []wire.Knock
 	touched   []*Entity
 	sweep     bool          // a member has left or moved
 	sweepAt   time.Duration // when to look for entities that the server has not taken from an owner who is Away
@@ -84,20 +88,24 @@ func (m *Member) readNote(now time.Duration, r *remote, msg []byte) {
 		}
 	case n.Verb == wire.Looking:
 		m.look(n)
+	case n.Verb == wire.Done:
+		m.requestsDone(n.Number)
 	case len(m.notes) < maxNotices || n.Verb != wire.Violated && n.Verb != wire.Invited:
+		if n.Verb >= wire.Held && n.Verb <= wire.HoldGone {
+			delete(m.unanswered, n.Number)
+		}
 		m.notes = append(m.notes, n)
 	}
 }
 
-// Request sends the server a note, which leaves with the next Update.
-func (m *Member) Request(n wire.Note) error {
-	// maxRequests bytes of them are minutes' worth, at the rate at which a server takes them.
-	const maxRequests = 1 << 20
-	if m.server.Link.Queued(link.Control) > maxRequests+maxYielding || !m.server.SendControl(m.id, n.Marshal()) {
-		return wire.Errorf(wire.ErrBacklog, "too many requests are waiting for the server; try again after an Update")
+func (m *Member) readKnock(msg []byte) error {
+	// maxKnocks is as many as can be waiting at the server. Older ones have ended.
+	const maxKnocks = 64
+	k, err := wire.ParseKnock(msg)
+	if err == nil {
+		m.knocks = append(m.knocks[max(len(m.knocks)+1-maxKnocks, 0):], k)
 	}
-	m.unpushed = true
-	return nil
+	return err
 }
 
 // idleAt is when the server is to be told that the game has stopped calling Update.
@@ -131,7 +139,7 @@ func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
 	if m.next != nil {
 		m.yieldAll(now)
 	}
-	if n.Entered = m.next != nil && m.next.served; n.Entered {
+	if n.Entered = m.next != nil && m.next.served && m.hasObjects(m.next); n.Entered {
 		for _, e := range m.touched {
 			e.listed = false
 		}
@@ -144,13 +152,15 @@ func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
 	m.takeChanges(now)
 	m.sweepOwners(now)
 	m.resumeUnanswered(now)
+	m.TakeLetters(n)
 	if events {
 		n.Deliveries = m.takeDeliveries(now, n.Deliveries)
 	}
 
 	n.Recount, m.recount = m.recount, false
 	n.Notices, n.Notes = append(n.Notices, m.notices...), append(n.Notes, m.notes...)
-	m.notices, m.notes = nil, nil
+	n.Knocks = append(n.Knocks, m.knocks...)
+	m.notices, m.notes, m.knocks = nil, nil, nil
 	m.TakeEntities(n)
 }
 

@@ -90,7 +90,7 @@ func (m *Member) Spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*
 // publishOwn starts sending one of this member's entities, in a term.
 func (m *Member) publishOwn(now time.Duration, e *Entity, term wire.Term) {
 	o := e.Own
-	e.basis, o.setAt = term, m.RoomTime(now)
+	e.basis, e.run, o.setAt = term, m.run, m.RoomTime(now)
 	o.sampled = max(m.settings.TickAt(o.setAt), o.sampled)
 	id := world.Identity{ID: e.ID, Kind: e.Kind, Owner: m.id, Zone: m.here.zone, Term: term}
 	o.Entity = m.zone.Spawn(id, o.Value.State, o.Last(), o.Value.Motion)

@@ -1,12 +1,10 @@
 package member
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/guard"
-	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/replica"
@@ -15,6 +13,15 @@ import (
 )
 
 func (m *Member) addRemote(now time.Duration, id wire.MemberID) *remote {
+	r := &remote{id: id}
+	m.startLink(now, r)
+	m.remotes = append(m.remotes, r)
+	return r
+}
+
+// startLink gives a remote a fresh link, and forgets all that was known of the last but its cost.
+func (m *Member) startLink(now time.Duration, r *remote) {
+	id := r.id
 	interval := m.settings.Interval()
 	o := replica.Options{
 		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval)},
@@ -26,12 +33,10 @@ func (m *Member) addRemote(now time.Duration, id wire.MemberID) *remote {
 	case id == 0:
 		o.FarEvery = wire.Never // a hub has everything in view
 	}
-	r := &remote{id: id, onlySource: m.settings.Mode == wire.Hub}
+	*r = remote{id: id, onlySource: m.settings.Mode == wire.Hub, direct: direct{spent: r.spent}, syncID: r.syncID, synced: r.synced}
 	r.Peer = replica.NewPeer(now, m.Schema, func(now time.Duration, e *replica.Replica, _ replica.News) {
 		m.see(now, r, e)
 	}, o)
-	m.remotes = append(m.remotes, r)
-	return r
 }
 
 // meet starts the link to another member of a mesh.
@@ -39,7 +44,13 @@ func (m *Member) meet(now time.Duration, other *ledger.Member) {
 	if !m.joined || m.settings.Mode != wire.Mesh || other.ID == m.id {
 		return
 	}
-	r := m.addRemote(now, other.ID)
+	r := m.remote(other.ID)
+	if r == nil {
+		r = m.addRemote(now, other.ID)
+	} else { // its seat has a new holder
+		m.endLink(now, r)
+		m.startLink(now, r)
+	}
 	r.member = other
 	m.serve(now, r)
 	m.sayHere(r)
@@ -50,17 +61,20 @@ func (m *Member) part(now time.Duration, id wire.MemberID) {
 	if m.settings.Mode != wire.Mesh {
 		return // a hub despawns them, with their last state
 	}
-	m.sweep = true
-	r := m.remote(id)
-	if r == nil {
-		return
+	if r := m.remote(id); r != nil {
+		m.endLink(now, r)
+		m.remotes = slices.DeleteFunc(m.remotes, func(other *remote) bool { return other == r })
 	}
+	m.sweep = true
+}
+
+// endLink keeps what is left of a link to another member until its events have been read.
+func (m *Member) endLink(now time.Duration, r *remote) {
 	m.endDirect(now, r)
-	m.remotes = slices.DeleteFunc(m.remotes, func(other *remote) bool { return other == r })
-	switch {
+	switch last := *r; {
 	case !r.Unread():
 	case len(m.parted) < wire.MaxMeshSeats:
-		m.parted = append(m.parted, r)
+		m.parted = append(m.parted, &last)
 	default:
 		m.gap = true
 	}
@@ -75,16 +89,25 @@ func (m *Member) remote(id wire.MemberID) *remote {
 	return nil
 }
 
+func (m *Member) remoteOf(holder wire.Holder) *remote {
+	for _, r := range m.remotes[1:] {
+		if r.member.Holder() == holder {
+			return r
+		}
+	}
+	return nil
+}
+
 func (m *Member) receive(now time.Duration, frame []byte) {
 	m.noticeSilence(now)
 	from, packet := m.server, frame
 	if !wire.IsPacket(frame) {
-		id, relayed, err := wire.ParseRelay(frame)
+		holder, relayed, err := wire.ParseRelay(frame)
 		if frame[0] != wire.FrameRelay || err != nil {
 			m.Drops[wire.DropMalformed]++
 			return
 		}
-		if from, packet = m.remote(id), relayed; from == nil {
+		if from, packet = m.remoteOf(holder), relayed; from == nil {
 			m.Drops[wire.DropStranger]++
 			return
 		}
@@ -128,14 +151,19 @@ func (m *Member) receivePacket(now time.Duration, from *remote, packet []byte) {
 		from.Link.Hail(now)
 		from.Push()
 	}
-	m.readControl(now, from)
+	if m.readControl(now, from); from == m.server {
+		m.readStored()
+		m.noticeClaimed()
+	}
 }
 
 // fallBehind makes whatever comes next from a remote count as catching up.
 func (m *Member) fallBehind(r *remote) {
 	if m.joined {
 		r.behind, r.asked = true, false
-		r.syncID++
+		if r.syncID++; r == m.server {
+			m.behindSince = r.syncID
+		}
 	}
 }
 
@@ -156,8 +184,12 @@ func (m *Member) readControl(now time.Duration, r *remote) {
 		case r != m.server:
 		case kind == wire.MsgICEServer && m.self == nil:
 			m.iceServers = append(m.iceServers, string(msg[1:]))
-		case kind == wire.MsgLedger || kind == wire.MsgRecord:
+		case kind == wire.MsgLedger:
 			err = m.readLedger(now, msg)
+		case kind == wire.MsgRecord:
+			err = m.readRecord(now, msg)
+		case kind == wire.MsgKnock:
+			err = m.readKnock(msg)
 		case kind == wire.MsgDeeds || kind == wire.MsgAsk:
 			err = m.readDeeds(msg)
 		}
@@ -175,85 +207,10 @@ func (m *Member) seeAll(now time.Duration, r *remote) {
 	}
 }
 
-func (m *Member) readLedger(now time.Duration, msg []byte) (err error) {
-	if m.self == nil {
-		m.ledger, err = ledger.ParseState(msg)
-	} else {
-		err = m.readRecord(now, msg)
-	}
-	self := m.ledger.Member(m.id)
-	if err == nil && self == nil {
-		return fmt.Errorf("it has no member %d", m.id)
-	}
-	if err == nil && m.self == nil {
-		m.here = newStay(self)
-		m.here.keeper, _ = m.ledger.Zone(self.Zone)
-	}
-	if err == nil {
-		m.self = self
-	}
-	return err
-}
-
-func (m *Member) readRecord(now time.Duration, msg []byte) error {
-	record, err := ledger.ParseRecord(msg)
-	if err != nil {
-		return err
-	}
-	// Forming or ending a party changes members other than the record's.
-	var before []*ledger.Member
-	if who := m.ledger.Member(record.Member.ID); record.Op == ledger.Partied || record.Op == ledger.Left && who != nil && who.Party != 0 {
-		before = slices.Clone(m.ledger.Members())
-	}
-	defer func() {
-		for _, old := range before {
-			if now := m.ledger.Member(old.ID); now != nil && now != old && old.ID != record.Member.ID {
-				m.notify(Notice{Member: now, Op: ledger.Partied, CatchingUp: m.server.behind})
-			}
-		}
-	}()
-	var member *ledger.Member
-	m.reigns.Watch(now, &m.ledger, record, func() { member, err = m.ledger.Apply(record) })
-	if err != nil {
-		return err
-	}
-	r := m.remote(member.ID)
-	if r != nil {
-		r.member = member
-	}
-	switch {
-	case record.Op == ledger.Joined:
-		m.meet(now, member)
-	case record.Op == ledger.Left:
-		m.part(now, member.ID)
-		if m.sent.Len() > 0 {
-			m.leavers = append(m.leavers, member.ID)
-		}
-	case record.Op == ledger.Moved && member.ID == m.id:
-		m.moved(now, member)
-		return nil // the game is told when it has the new zone
-	case record.Op == ledger.Moved && r != nil:
-		m.sweep = true
-		m.expectDeeds(r, now+handover.Patience+orphanAfter)
-		m.serve(now, r)
-	case record.Op == ledger.Back && r != nil:
-		r.Link.Hail(now)
-		m.seeAll(now, r)
-	case record.Op == ledger.Away && r != nil:
-		m.expectDeeds(r, now+orphanAfter)
-	}
-	m.notify(Notice{Member: member, Op: record.Op, CatchingUp: m.server.behind})
-	return nil
-}
-
-func (m *Member) expectDeeds(r *remote, by time.Duration) {
-	r.orphansAt, m.sweepAt, m.sweepKept = by, min(m.sweepAt, by), false
-}
-
 // finishJoining waits for the ledger, the time, and the server's word that the
 // zone's entities have all come.
 func (m *Member) finishJoining(now time.Duration) {
-	if m.self == nil || m.err != nil {
+	if m.self == nil || m.loaded == 0 || m.err != nil {
 		return
 	}
 	if !m.clock.Set() {
@@ -270,6 +227,10 @@ func (m *Member) finishJoining(now time.Duration) {
 	}
 	m.tick = m.settings.TickAt(m.RoomTime(now))
 	m.framedAt = now
+	m.Hello.Schema, m.Hello.Token, m.Hello.Passphrase = nil, nil, ""
+	if m.Hello.Ticket != "" {
+		m.lastNumber = uint64(m.self.Block) << 32 // entities remember the last holder's commands
+	}
 	m.server.Serve(now, &m.zone, m.tick, 0)
 	for _, other := range m.ledger.Members() {
 		m.meet(now, other)

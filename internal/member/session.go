@@ -33,6 +33,8 @@ var errSilent = errors.New("the server does not answer")
 type session struct {
 	id     wire.MemberID
 	secret wire.Secret
+	ticket string
+	run    wire.Epoch // since which the server has hosted the room
 	err    error
 
 	connected bool         // dialling, or more
@@ -42,6 +44,7 @@ type session struct {
 	failures  int
 	redirects int
 	offline   bool
+	knocking  bool // the moderator has yet to answer
 
 	leaving, saidFarewell bool
 	leavingSince          time.Duration
@@ -49,6 +52,12 @@ type session struct {
 
 // Online reports whether the server is in reach.
 func (m *Member) Online() bool { return m.err == nil && !m.offline }
+
+// Ticket is what lets another process be this member.
+func (m *Member) Ticket() string { return m.ticket }
+
+// Knocking reports whether the member is waiting for the moderator.
+func (m *Member) Knocking() bool { return m.knocking && m.id == 0 && m.err == nil }
 
 func (m *Member) dial(now time.Duration) {
 	hello := m.Hello
@@ -133,6 +142,8 @@ func (m *Member) FromStream(now time.Duration, frame []byte) {
 		m.Abort(wire.ParseEnd(frame))
 	case m.route != nil:
 		m.receive(now, frame)
+	case frame[0] == wire.FrameKnocking:
+		m.since, m.knocking = now, true
 	case frame[0] == wire.FrameRedirect:
 		m.redirect(now, wire.ParseRedirect(frame))
 	default:
@@ -168,12 +179,17 @@ func (m *Member) welcomed(now time.Duration, frame []byte) {
 		m.Broken(now, errors.New("its answer is not Warren's"))
 		return
 	}
+	if m.id != 0 && w.Run != m.run && !m.joined {
+		m.joinAgain(now)
+		return
+	}
 	m.route = route.NewMember(now, m.Line, w.Keys, &m.traffic)
 	m.since, m.redirects = now, 0
 	if m.id == 0 {
-		m.id, m.secret, m.settings = w.Member, w.Secret, w.Settings
-		m.Hello.Schema, m.Hello.Token = nil, nil
+		m.id, m.secret, m.settings, m.ticket, m.run = w.Member, w.Secret, w.Settings, w.Ticket, w.Run
 		m.server = m.addRemote(now, 0)
+	} else if w.Run != m.run {
+		m.restarted(now, w.Run)
 	}
 	for _, r := range m.remotes {
 		r.Link.Hail(now)
@@ -242,7 +258,7 @@ func (m *Member) noticeSilence(now time.Duration) {
 }
 
 func (m *Member) watchLeaving(now time.Duration) {
-	drained := true
+	drained := !m.Awaiting
 	if m.joined {
 		// What is granted or sent meanwhile goes on to others.
 		if len(m.here.arrived) > 0 {

@@ -81,6 +81,7 @@ type Entity struct {
 	// title is the last term that is known to have begun, and basis that of the
 	// values. Both are zero for a placed entity that has not changed.
 	title, basis wire.Term
+	run          wire.Epoch // of the server when the entity was last heard of
 	source       *remote
 	stay         *stay // that Replica was admitted to
 	// Placed is the value that Place was given, if it has been called.
@@ -109,6 +110,9 @@ func (m *Member) latest() *stay { return cmp.Or(m.next, m.here) }
 func (m *Member) Zone() (zone wire.ZoneID, master wire.MemberID) {
 	return m.here.zone, m.here.master.Master
 }
+
+// Stay is the epoch since which the game has been in its zone, and reign that since which the zone has had its master.
+func (m *Member) Stay() (stay, reign wire.Epoch) { return m.here.epoch, m.here.master.Since }
 
 // Has reports whether an entity is in the zone where the game is.
 func (m *Member) Has(e *Entity) bool { return m.here.entities[e.ID] == e }
@@ -199,6 +203,7 @@ func (m *Member) arrive() {
 			m.sample(o, o.sampled+1, o.Value.Motion)
 		}
 	}
+	m.sayListed()
 	m.entering, m.arrivals = false, nil
 	for _, r := range m.remotes {
 		m.pace(r)
@@ -223,8 +228,9 @@ func (m *Member) serve(now time.Duration, r *remote) {
 
 // pace holds this member's entities back from one who is still taking in the
 // server's copy of the zone, so that nothing it then hears from here is older than that.
+// A restarted server must have the claims first.
 func (m *Member) pace(r *remote) {
-	r.Pause(m.entering || r.id != 0 && r.here != r.member.Epoch)
+	r.Pause(m.entering || r.id != 0 && r.here != r.member.Epoch || r.id == 0 && m.claimed != 0)
 }
 
 func (m *Member) sayHere(r *remote) {

@@ -25,6 +25,7 @@ type change struct {
 	from       *remote
 	at         time.Duration
 	catchingUp bool
+	run        wire.Epoch
 	// probe is the request after whose answer a write that is still early is known to be forged.
 	probe uint64
 }
@@ -44,7 +45,7 @@ func (m *Member) see(now time.Duration, from *remote, r *replica.Replica) {
 		st.keepChanges(func(c *change) bool { return !c.missed(now) })
 		st.changesAt = 2*len(st.changes) + 1024
 	}
-	st.changes = append(st.changes, change{Replica: r, from: from, at: now, catchingUp: from.behind})
+	st.changes = append(st.changes, change{Replica: r, from: from, at: now, catchingUp: from.behind, run: m.run})
 	r.Listed = int32(len(st.changes))
 }
 
@@ -187,7 +188,7 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 		e.leash = nil
 	}
 	m.disown(e)
-	e.Replica, e.source, e.stay, c.Bound = c.Replica, c.from, st, e
+	e.Replica, e.source, e.stay, e.run, c.Bound = c.Replica, c.from, st, c.run, e
 	if c.from != m.server && c.Turn == 0 && c.Shared() && c.from.member.Away {
 		m.sweepAt = min(m.sweepAt, now+orphanAfter)
 	}
@@ -201,6 +202,8 @@ func (m *Member) supersedes(c *change, e *Entity) bool {
 		return !c.Before(e.basis)
 	case c.Owner == m.id:
 		return e.Pristine() // the server's copy of what is, or is about to be, this member's
+	case c.from == m.server && c.run > e.run && e.Own == nil && (c.from.onlySource || e.source == m.server):
+		return true // the last link to the server has ended
 	case c.Term != e.basis:
 		return e.basis.Before(c.Term)
 	case e.Own != nil || e.Replica == nil:
@@ -252,6 +255,7 @@ func (m *Member) judge(now time.Duration, c *change, e *Entity) ledger.Verdict {
 // record and deed that the writer could have known, so lag is never taken for forgery.
 func (m *Member) waitForProof(now time.Duration, c *change, provable bool) ledger.Verdict {
 	switch {
+	case m.recovering: // the server may not have heard of the term yet
 	case c.probe == 0:
 		c.probe = m.server.syncID + 1
 		m.proveAt = min(m.proveAt, now+handover.Patience/2)
@@ -276,12 +280,18 @@ func (m *Member) sweepOwners(now time.Duration) {
 	if now >= m.sweepAt {
 		m.sweepOrphans(now)
 	}
+	if m.recovered && m.next == nil {
+		m.sweepUnconfirmed(now)
+	}
 	if !m.sweep || m.next != nil {
 		return
 	}
 	m.sweep = false
 	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() }) {
 		owner, r := m.ledger.Member(e.Owner), m.remote(e.Owner)
+		if owner != nil && owner.Since > e.title.Epoch {
+			owner = nil // it has left, and come back by ticket
+		}
 		switch {
 		case owner == nil && e.title.Turn == 0 && e.Placed != nil:
 			m.unchange(now, e)
@@ -289,9 +299,9 @@ func (m *Member) sweepOwners(now time.Duration) {
 			m.touch(now, e, m.server.behind)
 			m.end(now, e, e.basis)
 		case e.shared() || owner == nil:
-		case owner.Epoch > e.basis.Epoch:
+		case owner.Epoch > e.title.Epoch:
 			m.touch(now, e, true)
-			m.end(now, e, e.basis)
+			m.end(now, e, e.title)
 		case m.offline && e.source == m.server && r != nil && r.served == m.here.epoch && r.path.Works(now):
 			// Its owner has listed all that it has, and the server cannot bring the despawn.
 			m.touch(now, e, false)

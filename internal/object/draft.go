@@ -1,32 +1,42 @@
 package object
 
-// A Draft is what a member expects its objects to be once its commits under way have applied.
+// A Draft is what a member expects of its objects once its commits under way have applied.
 // The zero Draft expects no change.
 type Draft struct {
-	values map[Key]Value
-	// cleared says, for each type, which of the values were set since it was last cleared.
-	cleared map[int]map[int]bool
+	edits map[Key]drafted // with Every for a type that is cleared
+	added uint64
+	// confirmed counts the edits that are no longer expected, but facts.
+	confirmed uint64
 }
 
-// Get returns an object, and whether an edit has set it or cleared it.
+type drafted struct {
+	value Value
+	place uint64 // among the edits added, from 1
+}
+
+// Get returns an object, if an edit sets it or clears it.
 func (d *Draft) Get(k Key) (v Value, edited bool) {
-	if since, ok := d.cleared[k.Type.Index]; ok && !since[k.Index] {
-		return "", true
+	last := d.edits[k]
+	if cleared := d.edits[Key{k.Type, Every}]; cleared.place > last.place {
+		last = cleared
 	}
-	v, edited = d.values[k]
-	return v, edited
+	return last.value, last.place > 0
 }
 
-// Apply adds an edit.
-func (d *Draft) Apply(e Edit) {
-	if d.values == nil {
-		d.values, d.cleared = map[Key]Value{}, map[int]map[int]bool{}
+// Add adds an edit.
+func (d *Draft) Add(e Edit) {
+	if d.edits == nil {
+		d.edits = map[Key]drafted{}
 	}
-	if e.Index == Every {
-		d.cleared[e.Type.Index] = map[int]bool{}
-		return
-	}
-	if d.values[e.Key] = e.Value; d.cleared[e.Type.Index] != nil {
-		d.cleared[e.Type.Index][e.Index] = true
+	d.added++
+	d.edits[e.Key] = drafted{e.Value, d.added}
+}
+
+// Confirm forgets the oldest edits, which are given again.
+func (d *Draft) Confirm(edits []Edit) {
+	for _, e := range edits {
+		if d.confirmed++; d.edits[e.Key].place == d.confirmed {
+			delete(d.edits, e.Key)
+		}
 	}
 }

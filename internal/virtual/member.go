@@ -94,7 +94,7 @@ func (m *Member) Env() client.Env {
 	}
 }
 
-// wait is how Join and Leave block: by running the network, without frames.
+// wait is how Join and Leave block: by running the network, without frames unless a moderator must answer.
 func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 	if f := m.meanwhile; f != nil {
 		m.meanwhile = nil
@@ -108,6 +108,10 @@ func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 		}
 		if m.process.suspended > 0 {
 			return errors.New("the member is frozen")
+		}
+		if m.client.Knocking() && m.net.agenda.now < end {
+			m.net.frame()
+			continue
 		}
 		m.net.pulse()
 		if !m.net.step(end) {

@@ -31,6 +31,9 @@ type Options struct {
 	Conditions               // of every new lane
 	SeatTime   time.Duration // the first server's; zero is the default
 	ICEServers []string      // that every server names
+	// StoreLag is the longest that a store takes over a batch. One under way at a kill is kept or lost by chance.
+	StoreLag time.Duration
+	Keep     time.Duration // how long an empty room is kept; zero is for ever
 }
 
 // A Network is a server, its members and what lies between. It is not safe for concurrent use.
@@ -39,7 +42,7 @@ type Network struct {
 	agenda     agenda
 	random     *rand.Rand
 	conditions Conditions
-	iceServers []string
+	options    Options
 
 	servers  []*Server
 	members  []*Member
@@ -72,7 +75,7 @@ func New(t testing.TB, o Options) *Network {
 		t.Fatalf("warrentest: Options: %v", err)
 	}
 	n := &Network{
-		t: t, random: rand.New(rand.NewPCG(o.Seed, 0)), conditions: o.Conditions, iceServers: o.ICEServers,
+		t: t, random: rand.New(rand.NewPCG(o.Seed, 0)), conditions: o.Conditions, options: o,
 		byRoom: map[*warren.Room]*Member{}, bySeat: map[seat]*Member{}, sockets: map[netip.AddrPort]*conn{},
 		lastIP: netip.AddrFrom4([4]byte{10}),
 	}
@@ -136,18 +139,24 @@ func (n *Network) nextFrame() time.Duration {
 func (n *Network) frame() {
 	for at := n.nextFrame(); n.step(at); {
 	}
+	n.play()
+}
+
+// play runs a frame. Inside another, as when a handler's Join knocks, only the rooms that are free are updated.
+func (n *Network) play() {
+	nested := n.inFrame
 	n.inFrame = true
-	defer func() { n.inFrame = false }()
+	defer func() { n.inFrame = nested }()
 	// One who joins during the frame is beyond this range, and waits for the next.
 	for _, m := range n.members {
-		if m.running() && !m.Loading {
+		if m.running() && !m.Loading && !m.client.Updating() {
 			if err := m.room.Update(); err != nil {
 				m.err = err
 			}
 		}
 	}
-	for _, f := range n.steps {
-		f()
+	for i := 0; i < len(n.steps) && !nested; i++ {
+		n.steps[i]()
 	}
 }
 

@@ -19,28 +19,53 @@ import (
 type Server struct {
 	// Redirect, if set, may name another server's URL for a room.
 	Redirect func(room string) (url string)
-	// OnLedger, if set, is shown a room's ledger each time that it is stored. It must not call the server.
+	// OnLedger, if set, is shown a room's ledger each time that records are stored. It must not call the server.
 	OnLedger func(ledger.State)
+	// Store outlasts the server's process.
+	Store *store.Memory
+	// StoreErr, while it is set, fails every batch.
+	StoreErr error
 
-	net     *Network
-	url     string
-	process process
+	net      *Network
+	url      string
+	seatTime time.Duration
+	stops    int
+
+	// These are of the present process.
+	process *process
+	disk    *disk
 	rooms   *hosting.Rooms
+
+	dropped map[string]uint64 // by earlier ones
 	inbox   [1]path.Packet
 }
 
 // AddServer starts one more server. A seatTime of zero is the default.
 func (n *Network) AddServer(seatTime time.Duration) *Server {
-	s := &Server{net: n, url: fmt.Sprintf("ws://server%d.test", len(n.servers)+1), process: n.newProcess()}
+	s := &Server{net: n, url: fmt.Sprintf("ws://server%d.test", len(n.servers)+1), seatTime: seatTime, dropped: map[string]uint64{}}
+	s.Store = &store.Memory{Keep: n.options.Keep, Now: n.wall}
+	s.start()
+	n.servers = append(n.servers, s)
+	return s
+}
+
+func (n *Network) wall() time.Time { return time.Unix(1_000_000_000, 0).Add(n.agenda.now) }
+
+func (s *Server) start() {
+	n := s.net
+	process := n.newProcess()
 	var seed [32]byte
 	binary.LittleEndian.PutUint64(seed[:], n.random.Uint64())
+	s.process, s.disk = &process, &disk{Memory: s.Store, server: s}
 	s.rooms = hosting.New(hosting.Config{
-		Clock:      &s.process,
+		Clock:      s.process,
+		Wall:       n.wall,
 		Random:     rand.NewChaCha8(seed),
-		Store:      &watchedStore{server: s},
+		Store:      s.disk,
+		HashRounds: 1,
 		NewBatch:   func() path.Batch { return batch{s} },
-		SeatTime:   seatTime,
-		ICEServers: n.iceServers,
+		SeatTime:   s.seatTime,
+		ICEServers: n.options.ICEServers,
 		Redirect: func(room string) string {
 			if s.Redirect == nil {
 				return ""
@@ -48,44 +73,57 @@ func (n *Network) AddServer(seatTime time.Duration) *Server {
 			return s.Redirect(room)
 		},
 	})
-	n.servers = append(n.servers, s)
-	return s
-}
-
-type watchedStore struct {
-	store.Memory
-	server *Server
-}
-
-func (w *watchedStore) Append(room string, b ledger.Batch, done func(error)) {
-	w.Memory.Append(room, b, func(err error) {
-		if err == nil && w.server.OnLedger != nil {
-			var state ledger.State
-			if state, err = w.Load(room); err == nil {
-				w.server.OnLedger(state)
-			}
+	for _, room := range s.Store.Occupied() {
+		if err := s.rooms.Wake(room); err != nil {
+			n.t.Fatalf("warrentest: restarting the server: %v; this is a bug in Warren", err)
 		}
-		done(err)
-	})
+	}
 }
 
 // URL is what members dial to reach the server.
 func (s *Server) URL() string { return s.url }
 
 // Dropped counts the input that the server has dropped, by cause.
-func (s *Server) Dropped() map[string]uint64 { return s.rooms.Dropped() }
+func (s *Server) Dropped() map[string]uint64 {
+	total := s.rooms.Dropped()
+	for cause, n := range s.dropped {
+		total[cause] += n
+	}
+	return total
+}
 
-// Stop breaks every connection. Until restart, dials fail and no timer rings; the rooms are kept.
+// Stop kills the server's process. Until restart, dials fail.
 func (s *Server) Stop() (restart func()) {
+	if s.stops++; s.stops == 1 {
+		s.process.suspended++ // for good
+		s.disk.crash()
+		s.breakConnections()
+	}
+	return sync.OnceFunc(func() {
+		if s.stops--; s.stops == 0 {
+			s.dropped = s.Dropped()
+			s.start()
+		}
+	})
+}
+
+// Suspend breaks every connection, and stops the server's process without ending it, as when its machine sleeps.
+func (s *Server) Suspend() (resume func()) {
 	s.process.suspended++
+	s.breakConnections()
+	return sync.OnceFunc(s.process.resume)
+}
+
+func (s *Server) breakConnections() {
 	for _, m := range s.net.members {
 		for _, c := range m.conns {
 			if c.server == s {
-				c.reset()
+				if c.reset(); s.stops > 0 {
+					c.up.deaf = true
+				}
 			}
 		}
 	}
-	return sync.OnceFunc(s.process.resume)
 }
 
 // Inject hands the server a datagram from an address that no member has.

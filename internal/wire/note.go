@@ -21,10 +21,10 @@ const (
 	Active                     // or started again
 	PlacedNearest              // it has placed an entity of Nearest control in its zone
 	Abdicated                  // as master it has stopped writing in zone Number, which it has left; passed on with Member
-	Admit // the knock with Number,
-	Refuse // or not, and Text for why
-	Listed // its spawns so far are all that it owns, in the zone that it entered in epoch Number
-	Counted // on a fresh link: it has made Number lasting requests before those that follow
+	Admit                      // the knock with Number,
+	Refuse                     // or not, and Text for why
+	Listed                     // its spawns so far are all that it owns, in the zone that it entered in epoch Number
+	Counted                    // on a fresh link: it has made Number lasting requests before those that follow
 )
 
 // Lasting reports whether a request must not be lost with the server. Both ends
@@ -40,7 +40,7 @@ const (
 	Violated                  // Member broke a rule, with Entity; Text says which
 	Looking                   // for a hub's master: Text is Member's view
 	Here                      // from another member: it has the zone that it entered in epoch Number
-	Done // the outcomes of its first Number lasting requests are stored
+	Done                      // the outcomes of its first Number lasting requests are stored
 )
 
 // MaxReason bounds a Note's text.

@@ -23,7 +23,7 @@ const (
 	MaxName      = 256 // bytes in the name of a room or a member
 
 	MaxPassphrase = 1024
-	MaxTicket = 128
+	MaxTicket     = 128
 
 	// EntityCeiling is where receivers stop taking spawns. Members keep to MaxEntities
 	// but cannot see each other's spawns in flight, and one that was allowed must not vanish.

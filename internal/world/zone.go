@@ -20,7 +20,7 @@ const (
 	Spawned What = iota
 	Restated
 	Despawned
-	HandedOn // by Change.From
+	HandedOn  // by Change.From
 	Confirmed // it is no longer Stored
 )
 

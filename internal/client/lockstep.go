@@ -1,0 +1,76 @@
+package client
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/wire"
+)
+
+// A Lockstep plays a room's matches. It is called inside Update, without the lock, but for Flush and Busy.
+type Lockstep interface {
+	// Receive takes one of package turn's messages.
+	Receive(msg []byte)
+	// Restart says that messages either way may have been lost here.
+	Restart()
+	// Entered comes before the game is told of a new zone.
+	Entered()
+	// Run comes after entities and before events, with the room's time.
+	Run(now time.Duration)
+	// Flush comes before the member leaves.
+	Flush()
+	// End says that the room is over.
+	End(err error)
+	// Busy reports whether it has orders under way, or is catching up.
+	Busy() bool
+}
+
+// A Handle, embedded in a type of another package, lets Warren's own packages reach the Room beneath with nothing exported.
+type Handle struct{ room *Room }
+
+// HandleOf returns a room's.
+func HandleOf(r *Room) Handle { return Handle{r} }
+
+func (h Handle) inner() *Room { return h.room }
+
+// Of returns the Room beneath a type that embeds a Handle.
+func Of(outer interface{ inner() *Room }) *Room { return outer.inner() }
+
+// StayEpoch is the epoch since which the game has been in its zone.
+func (r *Room) StayEpoch() wire.Epoch { return r.stay }
+
+// SetCatchingUp sets what CatchingUp tells the handlers that a Lockstep calls.
+func (r *Room) SetCatchingUp(catchingUp bool) { r.catchingUp = catchingUp }
+
+// Err is why the room is over for this member, if it is.
+func (r *Room) Err() error {
+	r.lock()
+	defer r.mu.Unlock()
+	return r.member.Err()
+}
+
+// SendTurns queues one of package turn's messages, which leaves at the end of this Update or with the next.
+func (r *Room) SendTurns(msg []byte) error {
+	r.lock()
+	defer r.mu.Unlock()
+	if err := r.member.Err(); err != nil {
+		return err
+	}
+	if !r.member.SendStored(msg) {
+		return wire.Errorf(wire.ErrBacklog, "the limit of 16 MiB of orders and commits is waiting for the server already; try again after an Update")
+	}
+	return nil
+}
+
+// passTurns hands over the messages that have come. A nil one stands for a loss.
+func (r *Room) passTurns() {
+	for _, msg := range r.turns {
+		switch {
+		case r.Lockstep == nil:
+		case msg == nil:
+			r.Lockstep.Restart()
+		default:
+			r.Lockstep.Receive(msg)
+		}
+	}
+	r.turns = emptied(r.turns)
+}

@@ -1,0 +1,136 @@
+package member
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A server that has restarted knows the ledger, but its entities are old and its
+// link is new. The member tells it what it owns and what it has asked for, keeps
+// showing what it has, and at the end drops what nobody has confirmed. Links to
+// other members go on.
+
+// joinAgain starts over with the seat's ticket, if the server restarted before the game had anything.
+func (m *Member) joinAgain(now time.Duration) {
+	m.hangUp()
+	c, failures := m.Config, m.failures
+	c.Hello.Ticket = m.ticket
+	*m = *New(now, c)
+	m.failures = failures
+}
+
+func (m *Member) restarted(now time.Duration, run wire.Epoch) {
+	unsent, heard := m.server.Link.Unsent(link.Events), m.server.Link.Heard()
+	m.run, m.recovering, m.recovered = run, true, false
+	m.startLink(now, m.server)
+	m.fallBehind(m.server)
+	m.clock.Restart()
+	m.missLetters()
+	if m.settings.Mode == wire.Hub {
+		m.gap = true
+		m.server.SetView(m.view)
+	}
+
+	m.sendClaims()
+	m.claimed = m.server.Link.Sent(link.Control)
+	m.server.Serve(now, &m.zone, m.tick, 0)
+	m.pace(m.server)
+	if !m.entering {
+		m.sayListed()
+	}
+	m.repeatRequests()
+	m.repeatEvents(now, unsent, heard)
+	m.server.Push()
+}
+
+// sendClaims says what the list of this member's entities cannot.
+func (m *Member) sendClaims() {
+	for _, st := range [...]*stay{m.here, m.next} {
+		if st == nil {
+			continue
+		}
+		var claims []handover.Deed
+		for _, id := range slices.Sorted(maps.Keys(st.buried)) {
+			claims = append(claims, handover.Deed{ID: id, Term: st.buried[id].Term, Gone: true})
+		}
+		for _, id := range slices.Sorted(maps.Keys(st.deeds)) {
+			if d := st.deeds[id]; d.Gone || d.Estate != nil && d.Owner == m.id {
+				claims = append(claims, d)
+			}
+		}
+		for _, e := range st.where(func(e *Entity) bool { return e.Own != nil && (e.Own.held || e.Own.yieldedAt != 0) }) {
+			d := handover.Deed{ID: e.ID, Term: e.basis, Held: e.Own.held}
+			if e.Own.yieldedAt == 0 {
+				d.Owner = m.id
+			}
+			claims = append(claims, d)
+		}
+		for len(claims) > 0 {
+			var msg []byte
+			msg, claims = handover.Marshal(wire.MsgClaims, st.zone, claims)
+			m.server.Link.Send(link.Control, msg)
+		}
+	}
+}
+
+func (m *Member) noticeClaimed() {
+	if m.claimed != 0 && m.server.Link.Delivered(link.Control) >= m.claimed {
+		m.claimed = 0
+		m.pace(m.server)
+		m.server.Push()
+	}
+}
+
+func (m *Member) repeatRequests() {
+	m.setIdle(m.idle)
+	m.tell(wire.Note{Verb: wire.Counted, Number: m.done})
+	for _, number := range slices.Sorted(maps.Keys(m.unanswered)) {
+		m.tell(wire.Note{Verb: wire.Hold, Entity: m.unanswered[number], Number: number})
+	}
+	if m.here.placedNearest && m.settings.Mode == wire.Hub {
+		m.tell(wire.Note{Verb: wire.PlacedNearest})
+	}
+	for i := range m.requests.Len() {
+		m.tell(*m.requests.At(i))
+	}
+}
+
+// repeatEvents sends the events that never left, and the commands that the
+// server may have lost since it was last heard. An entity's record says which of those have run.
+func (m *Member) repeatEvents(now time.Duration, unsent [][]byte, heard time.Duration) {
+	unsent = slices.DeleteFunc(unsent, func(msg []byte) bool { return msg[0] != wire.MsgEvent })
+	fresh := map[uint64]bool{}
+	for _, msg := range unsent {
+		if e, err := wire.ParseEvent(msg); err == nil && e.Audience == wire.Owner {
+			fresh[e.Number] = true
+		}
+	}
+	for i := range m.sent.Len() {
+		c := m.sent.At(i)
+		viaServer := c.to == 0 || m.settings.Mode == wire.Hub && c.to != m.id
+		if viaServer && !fresh[c.Number] && max(c.at, c.resentAt) > heard-gapFor {
+			c.Again = true
+			m.resend(now, c.Number)
+		}
+	}
+	for _, msg := range unsent {
+		m.sendOn(now, m.server, msg, false)
+	}
+}
+
+// sweepUnconfirmed ends the entities that the restarted server has not spoken of, unless their owners still do.
+func (m *Member) sweepUnconfirmed(now time.Duration) {
+	m.recovering, m.recovered = false, false
+	for _, e := range m.here.where(func(e *Entity) bool { return e.run != m.run && e.Own == nil && !e.Pristine() }) {
+		r := m.remote(e.Owner)
+		streaming := r != nil && e.source == r && e.Replica != nil && !e.Replica.Gone
+		if e.run = m.run; !streaming || e.shared() && !m.present(r) {
+			m.unchange(now, e)
+		}
+	}
+}
