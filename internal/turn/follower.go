@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -65,6 +64,7 @@ type Follower struct {
 	loads    uint64 // the snapshots since then
 	head     uint64 // turns up to this one had closed by the last serve
 	received uint64 // the last turn that has come
+	joined   bool   // orders under this member's ID are this match's, not those of an earlier visit
 	paused   bool
 	load     *serve // whose snapshot comes before waiting
 	waiting  ring.Queue[arrival]
@@ -267,74 +267,4 @@ func (f *Follower) held(turn uint64) state {
 		return f.kept[i].state
 	}
 	return state{turn: turn}
-}
-
-// Receive takes a message from the server, which it does not keep. It calls nothing of the simulation's.
-func (f *Follower) Receive(msg []byte) {
-	kind, r := open(msg)
-	switch {
-	case f.err != nil:
-	case kind == msgServe:
-		if s := readServe(r); r.Err() == nil && s.request == f.asking.request {
-			r.Fail(f.takeServe(s))
-		}
-	case kind == msgRefused:
-		if no := readRefusal(r); r.Err() == nil && no.request == f.asking.request {
-			f.End(no.err(f.rules))
-		}
-	case !f.served: // the rest of an earlier stream
-	case kind == msgTurn:
-		f.fail(f.takeTurn(slices.Clone(msg)))
-	case kind == msgPaused:
-		if f.paused = r.Bool(); r.Bool() {
-			f.pauses--
-		}
-	case kind == msgAsk:
-		f.unsent.Push(f.held(readState(r).turn).marshal(msgSnapshot))
-	case kind == msgGood:
-		f.good = readState(r).snapshot
-	case kind == msgDesync:
-		d := readDesync(r)
-		if own := f.held(d.Turn).snapshot; own != nil && slices.Contains(d.Members, f.seat.Me) {
-			d.Bad = slices.Clone(own)
-		}
-		d.Good, f.good = f.good, nil
-		f.desyncs = append(f.desyncs, d)
-	}
-	f.fail(malformed("the server's message about a match", r))
-}
-
-func (no refusal) err(rules *schema.Rules) error {
-	if no.rules == "" {
-		return wire.Errorf(wire.ErrGone, "the server no longer has this match of %q", rules.Name)
-	}
-	return wire.Errorf(wire.ErrRefused, "a match of %q cannot start: this zone has one of %q", rules.Name, no.rules)
-}
-
-func (f *Follower) takeServe(s serve) error {
-	if s.snapshot != nil {
-		f.loads++
-		s.repair = s.repair || f.load != nil && f.load.repair
-		f.load, f.waiting, f.received = &s, ring.Queue[arrival]{}, s.after
-	} else if f.asking.snapshot != nil || s.after != f.received {
-		return errors.New("it skips turns")
-	}
-	f.asking.snapshot, f.served, f.head, f.paused = nil, true, s.head, s.paused
-	f.outbox.confirm(s.taken)
-	return nil
-}
-
-func (f *Follower) takeTurn(msg []byte) error {
-	t, err := Parse(msg)
-	if err != nil {
-		return err
-	}
-	f.received++
-	f.waiting.Push(arrival{t, notYet})
-	for _, g := range t.groups {
-		if g.from == f.seat.Me && f.received > f.head {
-			f.outbox.confirm(f.outbox.taken + g.count)
-		}
-	}
-	return nil
 }

@@ -70,7 +70,7 @@ func (p *player) leaveEntry() []byte {
 	return w.Data()
 }
 
-// fingerprint changes with anything that the bits of the rules' orders depend on.
+// fingerprint changes when the rules gain an order or a field.
 func fingerprint(rules *schema.Rules) uint64 {
 	var w bits.Writer
 	var describe func(l *schema.Layout)
@@ -78,6 +78,7 @@ func fingerprint(rules *schema.Rules) uint64 {
 		w.String(schema.Fold(l.Path()))
 		for _, lane := range l.Lanes {
 			w.String(schema.Fold(lane.Name))
+			w.Uint(lane.Max, 64)
 		}
 		for _, blob := range l.Blobs {
 			if w.String(schema.Fold(blob.Name)); blob.Elem != nil {
@@ -165,7 +166,7 @@ func (ms *Matches) replay(m *match, kind byte, r *bits.Reader) {
 				ms.leave(p)
 			}
 			p := ms.player(m, id)
-			p.joined, p.block, p.taken = true, block, taken
+			p.joined, p.active, p.block, p.taken = true, true, block, taken
 		}
 	case entryLeave:
 		if p := ms.players[readMember(r)]; p != nil && p.match == m {

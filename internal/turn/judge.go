@@ -58,7 +58,8 @@ func (m *match) hear(now time.Duration, p *player, r report) {
 
 // judging reports whether judge has work to come.
 func (m *match) judging() bool {
-	return len(m.searches) > 0 || slices.ContainsFunc(m.checks, (*check).open)
+	return len(m.searches) > 0 || slices.ContainsFunc(m.checks, (*check).open) ||
+		m.full() && slices.ContainsFunc(m.players, (*player).listening)
 }
 
 // judge gives the verdicts that are ready, and sees to the snapshots that are needed.
@@ -85,7 +86,7 @@ func (m *match) decide(now time.Duration, c *check) bool {
 	for _, p := range m.players {
 		if v, voted := c.votes[p]; voted {
 			tally[v.hash]++
-		} else if p.listening() && p.accused == nil && p.since < c.turn {
+		} else if p.active && p.accused == nil && p.since < c.turn {
 			expected++
 		}
 	}

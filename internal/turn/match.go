@@ -117,10 +117,10 @@ func (m *match) follow(now time.Duration, p *player, block uint32, f follow) {
 // serve sends a player the match from s on.
 func (m *match) serve(p *player, s state, repair bool) {
 	if s.snapshot != nil {
-		p.loads++
+		p.loads, p.since = p.loads+1, s.turn
 	}
-	p.since, p.sent = s.turn, s.turn
-	m.out.Send(p.id, serve{p.request, s.turn, m.head(), p.taken, m.paused, repair, s.snapshot}.marshal())
+	p.sent = s.turn
+	m.out.Send(p.id, serve{p.request, s.turn, m.head(), p.taken, p.joined, m.paused, repair, s.snapshot}.marshal())
 	m.bringUp(p)
 }
 

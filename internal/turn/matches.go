@@ -124,8 +124,8 @@ func (ms *Matches) Unfollow(id wire.MemberID) {
 // SetActive says whether a member is in reach and calling Update. One that is
 // not is sent no turns, and nobody waits for its hashes.
 func (ms *Matches) SetActive(id wire.MemberID, active bool) {
-	if p := ms.players[id]; p != nil && p.active != active {
-		if p.active = active; p.listening() {
+	if p := ms.players[id]; p != nil {
+		if p.active = active && p.following; p.active {
 			p.match.bringUp(p)
 		}
 	}

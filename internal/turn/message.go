@@ -143,6 +143,7 @@ type serve struct {
 	after   uint64 // the turn before the stream's first
 	head    uint64 // the last turn that has closed
 	taken   uint64 // the receiver's orders before this one are in turns up to head
+	joined  bool   // so is its arrival
 	paused  bool
 	repair  bool // the receiver's simulation had gone wrong
 	// snapshot is of the turn after which the stream begins, unless the receiver holds that turn.
@@ -154,13 +155,14 @@ func (m serve) marshal() []byte {
 	for _, n := range []uint64{m.request, m.after, m.head, m.taken} {
 		w.Golomb(n, numberOrder)
 	}
+	w.Bool(m.joined)
 	w.Bool(m.paused)
 	w.Bool(m.repair)
 	return writeSnapshot(w, m.snapshot)
 }
 
 func readServe(r *bits.Reader) serve {
-	return serve{readNumber(r), readNumber(r), readNumber(r), readNumber(r), r.Bool(), r.Bool(), readSnapshot(r)}
+	return serve{readNumber(r), readNumber(r), readNumber(r), readNumber(r), r.Bool(), r.Bool(), r.Bool(), readSnapshot(r)}
 }
 
 // A refusal answers a follow with the name of the rules that the zone's match has, or "" if it has no match.

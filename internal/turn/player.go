@@ -22,10 +22,12 @@ type player struct {
 	queued int // their weight
 
 	// The stream of turns to that process.
-	following, active bool
-	request           uint64 // that it answers
-	loads             uint64 // the snapshots in it
-	since, sent       uint64 // it holds the turns after since, up to sent
+	following bool
+	active    bool   // its hashes are waited for, as they are after a restart before it follows
+	request   uint64 // that it answers
+	loads     uint64 // the snapshots in it
+	since     uint64 // the turn of the last of those
+	sent      uint64 // its last turn
 
 	owes       int           // the snapshots that it has been asked for
 	accused    *search       // that will repair it
@@ -37,7 +39,7 @@ func (p *player) listening() bool { return p.following && p.active }
 // waiting reports whether the player has something for a turn.
 func (p *player) waiting() bool { return p.queue.Len() > 0 || !p.joined || p.leaving }
 
-func (p *player) unfollow() { p.following, p.owes, p.accused = false, 0, nil }
+func (p *player) unfollow() { p.following, p.active, p.owes, p.accused = false, false, 0, nil }
 
 // enqueue takes the player's next batch, and passes over one that is in a turn already.
 func (p *player) enqueue(b *batch) error {
