@@ -118,12 +118,12 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	if o.RelayOnly {
 		env.DialDirect = nil
 	}
-	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: client.Conditions(o.Simulate)})
+	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: client.Conditions(o.Simulate), Logger: o.Logger})
 	if err != nil {
 		return nil, err
 	}
 	return &Room{
-		handle: client.HandleOf(core), core: core, game: g, logger: cmp.Or(o.Logger, slog.Default()), warned: map[string]bool{},
+		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{},
 		kinds: make([]any, len(compiled.Kinds)), events: make([]any, len(compiled.Events)), objects: make([]any, len(compiled.Objects)),
 	}, nil
 }

@@ -89,14 +89,14 @@ func (l *liar) send(packet []byte) {
 	case l.victim == l.server:
 		l.conn.Send(packet)
 	default:
-		l.conn.Send(append(wire.AppendRelay(nil, victimID), packet...))
+		l.conn.Send(append(wire.AppendRelay(nil, wire.Holder(victimID)), packet...))
 	}
 }
 
 func (l *liar) FromStream(frame []byte) {
 	if wire.IsPacket(frame) {
 		_ = l.server.Receive(l.lab.Now(), frame)
-	} else if from, packet, _ := wire.ParseRelay(frame); frame[0] == wire.FrameRelay && from == victimID {
+	} else if from, packet, _ := wire.ParseRelay(frame); frame[0] == wire.FrameRelay && from == wire.Holder(victimID) {
 		l.FromDirect(packet)
 	}
 }

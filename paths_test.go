@@ -203,7 +203,7 @@ func TestAMemberWhoTalksNonsenseDisturbsNobody(t *testing.T) {
 						for range 20 {
 							nonsense := garbage(dice)
 							if dice.IntN(3) == 0 { // to be relayed
-								nonsense = append(wire.AppendRelay(nil, wire.MemberID(bo.Me())), nonsense...)
+								nonsense = append(wire.AppendRelay(nil, wire.Holder(bo.Me())), nonsense...)
 							}
 							if len(nonsense) == 0 || nonsense[0] != wire.FrameEnd { // which would end it too soon
 								s.lab.Member(eve).InjectFrame(up, nonsense)

@@ -1,7 +1,6 @@
 package warren
 
 import (
-	"log/slog"
 	"math"
 	"time"
 
@@ -27,7 +26,6 @@ type Room struct {
 	onKnock        handlers[func(Knock)]
 	onViolation    handlers[func(Violation)]
 
-	logger  *slog.Logger
 	warned  map[string]bool
 	clamped uint64
 }
@@ -86,7 +84,7 @@ func (r *Room) CatchingUp() bool { return r.core.CatchingUp() }
 func (r *Room) noteClamped(field string) {
 	if r.clamped++; !r.warned[field] {
 		r.warned[field] = true
-		r.logger.Warn("warren: a value was clamped to its range; Stats counts the rest", "room", r.Name(), "field", field)
+		r.core.Logger.Warn("warren: a value was clamped to its range; Stats counts the rest", "room", r.Name(), "field", field)
 	}
 }
 
@@ -109,6 +107,6 @@ func (r *Room) noteUnreadable(name string, err error) {
 func (r *Room) warnOnce(msg string, args ...any) {
 	if !r.warned[msg] {
 		r.warned[msg] = true
-		r.logger.Warn(msg, append(args, "room", r.Name())...)
+		r.core.Logger.Warn(msg, append(args, "room", r.Name())...)
 	}
 }

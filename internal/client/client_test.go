@@ -11,6 +11,7 @@ import (
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/virtual"
 	"github.com/warren/warren/internal/wire"
@@ -41,15 +42,17 @@ func get(e *client.Entity, path string) any {
 	return e.Kind.Get(&v, path)
 }
 
-func (p *dataPlayer) Member(*ledger.Member, ledger.Op) {}
-func (p *dataPlayer) Enter()                           {}
-func (p *dataPlayer) Master()                          {}
-func (p *dataPlayer) Party()                           {}
-func (p *dataPlayer) Note(n wire.Note)                 { p.note("note %+v", n) }
-func (p *dataPlayer) Owner(*client.Entity)             {}
-func (p *dataPlayer) Gap()                             { p.note("gap") }
-func (p *dataPlayer) Spawn(e *client.Entity)           { p.note("spawn at %v", get(e, "pos.x")) }
-func (p *dataPlayer) Despawn(e *client.Entity)         { p.note("despawn at %v", get(e, "pos.x")) }
+func (p *dataPlayer) Member(*ledger.Member, ledger.Op)              {}
+func (p *dataPlayer) Knock(wire.Knock)                              {}
+func (p *dataPlayer) Object(object.Key, object.Value, object.Value) {}
+func (p *dataPlayer) Enter()                                        {}
+func (p *dataPlayer) Master()                                       {}
+func (p *dataPlayer) Party()                                        {}
+func (p *dataPlayer) Note(n wire.Note)                              { p.note("note %+v", n) }
+func (p *dataPlayer) Owner(*client.Entity)                          {}
+func (p *dataPlayer) Gap()                                          { p.note("gap") }
+func (p *dataPlayer) Spawn(e *client.Entity)                        { p.note("spawn at %v", get(e, "pos.x")) }
+func (p *dataPlayer) Despawn(e *client.Entity)                      { p.note("despawn at %v", get(e, "pos.x")) }
 
 func (p *dataPlayer) Change(e *client.Entity, old *schema.Value, _ bool) {
 	p.note("hp %v to %v", e.Kind.Get(old, "hp"), get(e, "hp"))

@@ -1,8 +1,10 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -23,6 +25,7 @@ type Options struct {
 	Schema   *schema.Schema
 	Hello    wire.Hello // without its Schema
 	Simulate Conditions
+	Logger   *slog.Logger
 }
 
 // A Room belongs to one goroutine at a time, except for Abort.
@@ -33,6 +36,7 @@ type Room struct {
 	Self     *ledger.Member // as it joined
 	Settings wire.Settings
 	Ticket   string
+	Logger   *slog.Logger
 	// Lockstep is nil until the game starts a match.
 	Lockstep Lockstep
 
@@ -73,7 +77,7 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
 	}
 	r := &Room{
-		Schema: o.Schema, Name: o.Hello.Room, drops: wire.Drops{}, objects: object.Shelves{}, holds: map[uint64]func(error){},
+		Schema: o.Schema, Name: o.Hello.Room, Logger: cmp.Or(o.Logger, slog.Default()), drops: wire.Drops{}, objects: object.Shelves{}, holds: map[uint64]func(error){},
 		entities: map[wire.EntityID]*Entity{}, delays: map[wire.MemberID]*smooth.Delay{},
 		all: make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/warren/warren/internal/clock"
 	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/turn"
@@ -58,6 +59,7 @@ type Host struct {
 	objects  object.Table
 	reserved []*reservation
 	matches  *turn.Matches
+	idling   bool // they are closing turns with nothing in them
 
 	seats  map[wire.MemberID]*seat
 	agenda agenda  // the seats whose Joined has been announced
@@ -95,11 +97,11 @@ func (h *Host) Empty() bool { return len(h.seats)+len(h.ledger.Proposed.Members(
 // Busy reports whether anything is on its way to a member in reach.
 func (h *Host) Busy() bool {
 	for _, s := range h.order {
-		if !s.member.Away && (!s.peer.Current() || s.peer.Unread() || len(s.deeds)+len(s.asks)+len(s.notes)+s.outbox.Len() > 0 || s.missed || s.zone.unsettled) {
+		if !s.member.Away && (!s.peer.Current() || s.peer.Unread() || len(s.deeds)+len(s.asks)+len(s.notes) > 0 || s.missed || s.peer.Link.Delivered(link.Stored) < s.news || s.zone.unsettled) {
 			return true
 		}
 	}
-	return h.recovering || h.Unsaved() || h.matches.Busy() || len(h.reserved) > 0
+	return h.recovering || h.ledger.Announced.Epoch() != h.ledger.Proposed.Epoch() || len(h.tallied)+len(h.coming) > 0 || h.matches.Busy() || len(h.reserved) > 0
 }
 
 // Deadline is when Advance next has something to do.
@@ -129,7 +131,11 @@ func (h *Host) Advance(now time.Duration) (ticked bool) {
 		h.noticeOutage(now)
 		h.runTick(now)
 	}
-	h.matches.Advance(now)
+	if now >= h.matches.Deadline() {
+		h.idling = !h.matches.Busy()
+		h.matches.Advance(now)
+		h.idling = false
+	}
 	for len(h.agenda) > 0 && h.agenda[0].due <= now {
 		h.serve(now, h.agenda[0])
 	}

@@ -44,13 +44,13 @@ func newHub(t testing.TB) *hub {
 		t.Fatal(err)
 	}
 	settings, _ := wire.Settings{Mode: wire.Hub}.Complete()
-	return &hub{Host: New(Config{Name: "friday", Schema: s, Settings: settings, SeatTime: time.Minute, Drops: wire.Drops{}}), t: t}
+	return &hub{Host: New(Config{Name: "friday", SeatTime: time.Minute, Drops: wire.Drops{}}, Charter{Schema: s, Settings: settings}), t: t}
 }
 
 func (h *hub) admit() *guest {
 	g := new(guest)
 	var err error
-	if g.conn, err = h.Admit(h.now, &wire.Hello{}, h.Schema, g, Entropy{Seat: wire.Secret{byte(len(h.guests) + 1)}}); err != nil {
+	if g.conn, err = h.Admit(h.now, &wire.Hello{}, h.Schema, g, Entropy{}); err != nil {
 		h.t.Fatal(err)
 	}
 	g.peer = replica.NewPeer(h.now, h.Schema, func(_ time.Duration, e *replica.Replica, news replica.News) {
@@ -65,8 +65,8 @@ func (h *hub) admit() *guest {
 
 func (h *hub) run(ticks int) {
 	for range ticks {
-		if batch, ok := h.Proposals(); ok {
-			h.Stored(h.now, batch.Last)
+		if _, ok := h.TakeBatch(h.now, false); ok {
+			h.Stored(h.now)
 		}
 		h.now += h.Settings.Interval()
 		for _, g := range h.guests {
@@ -90,11 +90,11 @@ func (h *hub) run(ticks int) {
 func TestNobodyIsWelcomedBeforeTheSeatIsStored(t *testing.T) {
 	h := newHub(t)
 	ada := h.admit()
-	batch, _ := h.Proposals()
+	h.TakeBatch(0, false)
 	if h.Advance(time.Second / 2); len(ada.frames) != 0 {
 		t.Fatalf("%d frames were sent while the store was busy", len(ada.frames))
 	}
-	h.Stored(time.Second/2, batch.Last)
+	h.Stored(time.Second / 2)
 	if w, err := wire.ParseWelcome(ada.frames[0]); err != nil || w.Member != 1 {
 		t.Fatalf("the first frame is %+v, %v; want a welcome for member 1", w, err)
 	}
@@ -160,7 +160,7 @@ func TestASeatIsNotResumedWithoutItsSecret(t *testing.T) {
 	if _, err := h.Admit(h.now, &wire.Hello{Member: 1}, nil, new(guest), Entropy{}); !errors.Is(err, wire.ErrClosed) {
 		t.Errorf("with the wrong secret: %v, want ErrClosed", err)
 	}
-	if _, err := h.Admit(h.now, &wire.Hello{Member: 1, Secret: wire.Secret{1}}, nil, new(guest), Entropy{}); err != nil {
+	if _, err := h.Admit(h.now, &wire.Hello{Member: 1, Secret: h.Key.Secret(1)}, nil, new(guest), Entropy{}); err != nil {
 		t.Errorf("with the right secret: %v", err)
 	}
 }

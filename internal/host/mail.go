@@ -29,6 +29,8 @@ type mail struct {
 	missed bool
 	// waiting is set if the member is held up until its mail comes. Others' mail waits for the tick in a large room.
 	waiting bool
+	// news is the place on the link of the last letter that was not an empty turn, once that is sent.
+	news uint64
 }
 
 type letter struct {
@@ -43,6 +45,9 @@ func (h *Host) post(s *seat, msg []byte) {
 		s.outbox, s.missed = ring.Queue[letter]{}, true
 	default:
 		s.outbox.Push(letter{msg, h.batchOfNow()})
+		if !h.idling {
+			s.news = s.peer.Link.Sent(link.Stored) + uint64(s.outbox.Len())
+		}
 	}
 }
 

@@ -103,9 +103,6 @@ func (h *Host) batchOfNow() uint64 {
 	return h.taken
 }
 
-// Unsaved reports whether a decision is waiting to be stored, or a batch is under way.
-func (h *Host) Unsaved() bool { return h.batchOfNow() > h.safe }
-
 // TakeBatch returns what must be stored next, if anything is due and no batch is
 // under way. With last, it takes all that has changed, due or not.
 func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool) {

@@ -9,37 +9,58 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// announce returns the epochs that are ready.
-func announce(l *Ledger) (epochs []wire.Epoch) {
-	for r, _, ok := l.Announce(); ok; r, _, ok = l.Announce() {
+// announce applies the records that are stored, and returns their epochs.
+func announce(t *testing.T, l *Ledger) (epochs []wire.Epoch) {
+	for r, ok := l.TakeStored(); ok; r, ok = l.TakeStored() {
+		if _, err := l.Announced.Apply(r); err != nil {
+			t.Fatal(err)
+		}
 		epochs = append(epochs, r.Epoch)
 	}
 	return epochs
 }
 
-func TestNothingIsAnnouncedBeforeItIsStored(t *testing.T) {
+func TestOnlyWhatWasInTheBatchIsAnnounced(t *testing.T) {
 	var l Ledger
-	ada, _ := l.Seat(Member{Name: "ada"}, 8)
-	first, _ := l.TakeBatch()
+	ada := l.Seat(Member{Name: "ada"}, 8).ID
+	if got := announce(t, &l); got != nil {
+		t.Fatalf("announced %v with nothing stored", got)
+	}
+	journal := l.AppendBatch(nil)
 	l.Propose(Away, ada)
 	l.Propose(Left, ada)
 	l.Propose(Back, ada) // she has gone
-	if got := announce(&l); got != nil || l.Announced.Member(ada) != nil {
-		t.Fatalf("announced %v with nothing stored", got)
-	}
-
-	l.Stored(first.Last + 100) // a store cannot vouch for what it was not given
-	if got := announce(&l); !reflect.DeepEqual(got, []wire.Epoch{1}) || l.Announced.Member(ada).Away {
+	if got := announce(t, &l); !reflect.DeepEqual(got, []wire.Epoch{1}) || l.Announced.Member(ada).Away || !l.Unbatched() {
 		t.Fatalf("announced %v, want only the join", got)
 	}
-	second, _ := l.TakeBatch()
-	if _, more := l.TakeBatch(); len(second.Records) != 2 || more {
-		t.Fatalf("the second batch has %d records, and a third follows: %v", len(second.Records), more)
-	}
-	l.Stored(second.Last)
-	l.Stored(first.Last)
-	if got := announce(&l); !reflect.DeepEqual(got, []wire.Epoch{2, 3}) || len(l.Announced.Members()) != 0 {
+	journal = l.AppendBatch(journal)
+	if got := announce(t, &l); !reflect.DeepEqual(got, []wire.Epoch{2, 3}) || l.Unbatched() {
 		t.Fatalf("announced %v, want the rest", got)
+	}
+
+	var again Ledger
+	for _, entry := range journal {
+		if err := again.Replay(entry); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(again.Proposed.Marshal(), l.Announced.Marshal()) {
+		t.Errorf("the journal replays to %+v, want %+v", again.Proposed, l.Announced)
+	}
+}
+
+func TestATicketKeepsTheSeatOrTheIDButNeverTheBlock(t *testing.T) {
+	l := seated(cave, cave)
+	l.Propose(Away, ada)
+	if m := l.Seat(Member{ID: ada, Zone: town, Former: []uint32{0}}, 2); m.Zone != cave || m.Away || m.Block != 2 || m.Since != 1 || !m.Leased(wire.SpawnedID(0, 5)) {
+		t.Errorf("in her kept seat ada is %+v", m)
+	}
+	l.Propose(Left, ada)
+	if m := l.Seat(Member{ID: ada, Zone: town}, 2); m.Zone != town || m.Block != 3 || m.Leased(wire.SpawnedID(0, 5)) {
+		t.Errorf("in a new seat ada is %+v", m)
+	}
+	if members := l.Proposed.Members(); Moderator(members) != bo || InOrderOfJoining(members)[0].ID != bo {
+		t.Error("ada kept her standing though she had left")
 	}
 }
 
@@ -47,16 +68,16 @@ func TestSeatsRunOutAndAreUsedAgainButIDsAreNot(t *testing.T) {
 	for _, seats := range []int{1, wire.MaxMeshSeats, wire.MaxHubSeats} {
 		var l Ledger
 		for i := range seats {
-			if id, ok := l.Seat(Member{}, seats); !ok || l.Proposed.Member(id).Seat != i {
+			if !l.HasSeat(0, seats) || l.Seat(Member{}, seats).Seat != i {
 				t.Fatalf("member %d of %d did not get that seat", i, seats)
 			}
 		}
-		if _, ok := l.Seat(Member{}, seats); ok {
+		if l.HasSeat(0, seats) {
 			t.Fatalf("one more than %d was seated", seats)
 		}
 		leaver := *l.Proposed.Members()[seats/2]
 		l.Propose(Left, leaver.ID)
-		id, _ := l.Seat(Member{}, seats)
+		id := l.Seat(Member{}, seats).ID
 		if m := l.Proposed.Member(id); m.Seat != leaver.Seat || int(id) != seats+1 || m.Block != uint32(seats) {
 			t.Errorf("%+v took over from %+v", m, leaver)
 		}
@@ -67,9 +88,10 @@ func TestSeatsRunOutAndAreUsedAgainButIDsAreNot(t *testing.T) {
 }
 
 func TestARoomSeatsNobodyOnceItsBlocksOfIDsAreSpent(t *testing.T) {
-	l := Ledger{Proposed: State{lastID: wire.MaxBlock - 1}}
-	_, last := l.Seat(Member{}, 8)
-	if _, past := l.Seat(Member{}, 8); !last || past {
+	l := Ledger{Proposed: State{blocks: wire.MaxBlock - 1}}
+	last := l.HasSeat(0, 8)
+	l.Seat(Member{}, 8)
+	if past := l.HasSeat(0, 8); !last || past {
 		t.Errorf("the last block: %v; the one after: %v", last, past)
 	}
 }
@@ -95,8 +117,8 @@ func TestARecordThatDoesNotFollowChangesNothing(t *testing.T) {
 
 func TestWritesAreJudgedByEpoch(t *testing.T) {
 	var l Ledger
-	ada, _ := l.Seat(Member{}, 8)
-	bo, _ := l.Seat(Member{}, 8)
+	ada := l.Seat(Member{}, 8).ID
+	bo := l.Seat(Member{}, 8).ID
 	kept := l.Proposed.Member(bo)
 	l.Propose(Left, ada)
 	l.Propose(Away, bo)
@@ -143,8 +165,8 @@ func FuzzParse(f *testing.F) {
 	var l Ledger
 	l.Seat(Member{Name: "ada", Token: []byte{1}}, 8)
 	var party Ledger
-	ada, _ := party.Seat(Member{Zone: 7}, 8)
-	bo, _ := party.Seat(Member{Zone: 7}, 8)
+	ada := party.Seat(Member{Zone: 7}, 8).ID
+	bo := party.Seat(Member{Zone: 7}, 8).ID
 	party.Party(bo, ada)
 	party.Move(ada, party.FreshEncounter())
 	for op := range ops {

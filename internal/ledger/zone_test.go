@@ -207,7 +207,9 @@ func TestTheRulesHoldAfterAnyRecordsAndAJoinerFollowsFromAnySnapshot(t *testing.
 		}
 		t.Repeat(map[string]func(*rapid.T){
 			"join": func(t *rapid.T) {
-				l.Seat(Member{Zone: zones.Draw(t, "zone") &^ wire.FirstEncounter, RelayOnly: rapid.Bool().Draw(t, "relay")}, 6)
+				if id := wire.MemberID(rapid.IntRange(0, int(s.lastID)).Draw(t, "ticket")); l.HasSeat(id, 6) {
+					l.Seat(Member{ID: id, Zone: zones.Draw(t, "zone") &^ wire.FirstEncounter, RelayOnly: rapid.Bool().Draw(t, "relay")}, 6)
+				}
 			},
 			"presence": func(t *rapid.T) {
 				l.Propose(rapid.SampledFrom([]Op{Away, Idle, Back, Active, Left}).Draw(t, "op"), someone(t))
@@ -223,9 +225,9 @@ func TestTheRulesHoldAfterAnyRecordsAndAJoinerFollowsFromAnySnapshot(t *testing.
 			},
 			"": func(t *rapid.T) {
 				before := maps.Clone(l.Announced.zones)
-				b, _ := l.TakeBatch()
-				l.Stored(b.Last)
-				if r, _, ok := l.Announce(); ok {
+				l.AppendBatch(nil)
+				if r, ok := l.TakeStored(); ok {
+					_, _ = l.Announced.Apply(r)
 					heard, err := ParseRecord(r.Marshal())
 					if err == nil {
 						_, err = joiner.Apply(heard)

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/warren/warren/internal/handover"
 	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
@@ -97,7 +99,7 @@ func goldens(t *testing.T) map[string]golden {
 	welcome := wire.Welcome{Member: 1, Secret: sixteen(0x11), Keys: keys, Settings: wire.Settings{Mode: wire.Hub, Seats: 256, Rate: 10, FarEvery: 25}}
 	event := wire.Event{Type: 1, From: 2, Epoch: 3, Audience: wire.Named, To: []wire.MemberID{1, 4}, Payload: []byte("hi")}
 	var room ledger.Ledger
-	ada, _ := room.Seat(ledger.Member{Name: "ada"}, 8)
+	ada := room.Seat(ledger.Member{Name: "ada"}, 8).ID
 	room.Propose(ledger.Away, ada)
 	game, estate := rat(t)
 	placed, term := wire.PlacedID(7, 3), wire.Term{Epoch: 4}
@@ -109,7 +111,7 @@ func goldens(t *testing.T) map[string]golden {
 	note := func(n wire.Note) golden { return both(n, (*wire.Note).Marshal, wire.ParseNote) }
 	record := func(r ledger.Record) golden { return both(r, (*ledger.Record).Marshal, ledger.ParseRecord) }
 
-	return map[string]golden{
+	all := map[string]golden{
 		"hello":   both(hello, (*wire.Hello).Marshal, wire.ParseHello),
 		"welcome": both(welcome, (*wire.Welcome).Marshal, wire.ParseWelcome),
 		"end": {wire.MarshalEnd(wire.Errorf(wire.ErrRoomFull, "full")), func(data []byte) bool {
@@ -148,17 +150,50 @@ func goldens(t *testing.T) map[string]golden {
 		"served": {wire.Numbered(wire.MsgServed, 3), func(data []byte) bool { return wire.Number(data) == 3 }},
 		"ledger": both(room.Proposed, (*ledger.State).Marshal, ledger.ParseState),
 	}
+	maps.Copy(all, objectGoldens(t))
+	return all
+}
+
+func objectGoldens(t *testing.T) map[string]golden {
+	s, err := schema.Compile(schema.Game{Name: "caves", Objects: []schema.ObjectDef{{Name: "crate", Fields: []schema.Field{{Name: "HP", Type: schema.Uint8}}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	crate := func(index int, hp uint64) object.Edit {
+		return object.Edit{Key: object.Key{Type: s.Objects[0], Index: index}, Value: object.Encode(s.Objects[0], schema.Part{Codes: []uint64{hp}})}
+	}
+	was, edits := crate(7, 40), []object.Edit{crate(7, 41), {Key: crate(9, 0).Key}}
+	commit := object.Commit{Round: 1, Number: 2, Stay: 3, Reads: []object.Read{{Key: was.Key, Digest: was.Value.Digest()}}, Edits: edits}
+	var table object.Table
+	if err := table.Apply(object.Standpoint{}, []object.Edit{was, crate(12, 41)}); err != nil {
+		t.Fatal(err)
+	}
+	return map[string]golden{
+		"commit": both(commit, (*object.Commit).Marshal, func(msg []byte) (object.Commit, error) { return object.ParseCommit(msg, s) }),
+		"edits": {object.MarshalEdits(2, edits), func(data []byte) bool {
+			number, got, err := object.ParseEdits(data, s)
+			return err == nil && number == 2 && reflect.DeepEqual(got, edits)
+		}},
+		"rewind": both(object.Rewind{Round: 2, Applied: 1}, (*object.Rewind).Marshal, object.ParseRewind),
+		"page": {table.AppendPages(nil, object.Scope{})[0], func(data []byte) bool {
+			got := object.Shelves{}
+			return got.ReadPage(data, s) == nil && got[0].Len() == 2 && got.Get(crate(12, 0).Key) == crate(12, 41).Value
+		}},
+	}
 }
 
 // goldenEntry is a name and a comment, and then indented lines of hex.
 var goldenEntry = regexp.MustCompile(`(?m)^([a-z-]+) +#.*\n((?:  [0-9a-f ]+\n)+)`)
 
 func TestGoldenPacketsInTheSpecificationMatchTheCode(t *testing.T) {
-	data, err := os.ReadFile("../../docs/protocol.md")
-	if err != nil {
-		t.Fatal(err)
+	var page string
+	for _, name := range []string{"protocol.md", "journal.md"} {
+		data, err := os.ReadFile("../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page += strings.ReplaceAll(string(data), "\r", "")
 	}
-	page := strings.ReplaceAll(string(data), "\r", "")
 	if title := fmt.Sprintf("# The wire protocol, version %d\n", wire.Version); !strings.HasPrefix(page, title) {
 		t.Errorf("the page should begin %q", title)
 	}

@@ -72,8 +72,11 @@ func (l *Link) Delivered(s Stream) uint64 { return l.out[s].delivered }
 func (l *Link) Received(s Stream) uint64 { return l.in[s].received }
 
 // Drained reports whether everything queued has been delivered, or sent if it is unreliable.
-func (l *Link) Drained() bool {
-	for s := range l.out {
+func (l *Link) Drained() bool { return l.DrainedBefore(streams) }
+
+// DrainedBefore is Drained, but for the streams from end on.
+func (l *Link) DrainedBefore(end Stream) bool {
+	for s := range end {
 		if l.out[s].delivered < l.out[s].sent {
 			return false
 		}

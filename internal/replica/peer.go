@@ -191,12 +191,17 @@ func Cause(err error) wire.Cause {
 }
 
 // Drained reports whether the other end has acknowledged everything that is due to it.
-func (p *Peer) Drained() bool {
-	return p.out.drained() && p.Link.Drained() && !p.view.unsettled() && p.syncAt == wire.Forever
+func (p *Peer) Drained() bool { return p.settled() && p.Link.Drained() }
+
+// Current is Drained, but also waits for motion that is out of view, and not for
+// the stored stream, which a match never lets rest.
+func (p *Peer) Current() bool {
+	return p.settled() && p.Link.DrainedBefore(link.Stored) && !p.out.farPending()
 }
 
-// Current is Drained, and also reports that no motion is waiting for its turn out of view.
-func (p *Peer) Current() bool { return p.Drained() && !p.out.farPending() }
+func (p *Peer) settled() bool {
+	return p.out.drained() && !p.view.unsettled() && p.syncAt == wire.Forever
+}
 
 // SendEvent queues an event from a member, behind that member's spawns, and
 // reports whether there was room. In place of reliable events that are dropped

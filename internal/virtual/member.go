@@ -21,15 +21,16 @@ type Member struct {
 	// Dials are its attempts at direct connections so far, offers and answers alike.
 	Dials []path.DirectOptions
 
-	net       *Network
-	process   process
-	room      *warren.Room // nil until Join has returned
-	client    *client.Room
-	simulated time.Duration // the most that JoinOptions.Simulate adds each way
-	conns     []*conn
-	cuts      int
-	err       error
-	meanwhile func() // runs once its Join has dialled
+	net        *Network
+	process    process
+	room       *warren.Room // nil until Join has returned
+	client     *client.Room
+	simulated  time.Duration // the most that JoinOptions.Simulate adds each way
+	conns      []*conn
+	cuts       int
+	err        error
+	duringPlay bool
+	meanwhile  func() // runs once its Join has dialled
 
 	direct   bool // it is in a mesh, and not RelayOnly
 	channels []*channel
@@ -50,6 +51,13 @@ func (n *Network) NewMember() *Member {
 // until the others who are in reach have heard of the newcomer.
 func (m *Member) Join(g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
 	return m.JoinAt(m.net.Server().url, g, o)
+}
+
+// JoinDuringPlay is Join while the others' frames go on.
+func (m *Member) JoinDuringPlay(g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
+	m.duringPlay = true
+	defer func() { m.duringPlay = false }()
+	return m.Join(g, o)
 }
 
 // JoinAt is Join for any URL.
@@ -109,7 +117,7 @@ func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 		if m.process.suspended > 0 {
 			return errors.New("the member is frozen")
 		}
-		if m.client.Knocking() && m.net.agenda.now < end {
+		if (m.duringPlay || m.client.Knocking()) && m.net.agenda.now < end {
 			m.net.frame()
 			continue
 		}

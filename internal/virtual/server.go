@@ -92,6 +92,14 @@ func (s *Server) Dropped() map[string]uint64 {
 	return total
 }
 
+// Stored is the size of a room's journal.
+func (s *Server) Stored(room string) (bytes int) {
+	for _, entry := range s.Store.Entries(room) {
+		bytes += len(entry)
+	}
+	return bytes
+}
+
 // Stop kills the server's process. Until restart, dials fail.
 func (s *Server) Stop() (restart func()) {
 	if s.stops++; s.stops == 1 {
