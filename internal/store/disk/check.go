@@ -3,6 +3,8 @@ package disk
 import (
 	"errors"
 	"fmt"
+
+	"github.com/warren/warren/internal/journal"
 )
 
 // survey reads every stream once, and holds what it finds against the witness.
@@ -39,7 +41,7 @@ func (s *Store) survey() error {
 		}
 		delete(found, r.place)
 		switch err := s.adopt(r, p); {
-		case errors.Is(err, ErrDamaged):
+		case errors.Is(err, journal.ErrDamaged):
 		case err != nil:
 			return err
 		case p.first < p.whole.start:
@@ -110,13 +112,13 @@ func (s *Store) adopt(r *room, p *replay) error {
 func (s *Store) judge(name string, known slot, whole uint64) error {
 	switch {
 	case known.life == 0 && s.witness.partial():
-		return fmt.Errorf("room %q cannot be created, since it may be one that was lost: the server's list of rooms is %w", name, ErrDamaged)
+		return fmt.Errorf("room %q cannot be created, since it may be one that was lost: the server's list of rooms is %w", name, journal.ErrDamaged)
 	case whole >= known.number:
 		return nil
 	case known.number == unknown:
-		return fmt.Errorf("room %q is %w: the note of what it had stored is lost", name, ErrDamaged)
+		return fmt.Errorf("room %q is %w: the note of what it had stored is lost", name, journal.ErrDamaged)
 	case whole == 0:
-		return fmt.Errorf("room %q is %w: its snapshot is lost", name, ErrDamaged)
+		return fmt.Errorf("room %q is %w: its snapshot is lost", name, journal.ErrDamaged)
 	}
-	return fmt.Errorf("room %q is %w: it was stored up to batch %d, and is whole only up to batch %d", name, ErrDamaged, known.number, whole)
+	return fmt.Errorf("room %q is %w: it was stored up to batch %d, and is whole only up to batch %d", name, journal.ErrDamaged, known.number, whole)
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/warren/warren/internal/journal"
 )
 
 var damageSeeds = flag.Int("seeds", 40, "how many stores to damage at random")
@@ -83,7 +85,7 @@ func wholeOrRefused(t *testing.T, dir string, want model) (refused []string) {
 			switch {
 			case err == nil && !slices.Contains(reported, room):
 				want.visit(t, s, room, batch([]byte("more")))
-			case !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), fmt.Sprintf("%q", room)):
+			case !errors.Is(err, journal.ErrDamaged) || !strings.Contains(err.Error(), fmt.Sprintf("%q", room)):
 				t.Fatalf("room %q gave %v, want ErrDamaged and its name", room, err)
 			case !slices.Contains(reported, room) && !s.ListDamaged():
 				t.Fatalf("room %q is refused, but was not among %q at the start", room, reported)

@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/warren/warren/internal/journal"
 )
 
 // Format is the version of the directory's layout, as docs/storage.md gives it.
@@ -33,12 +35,10 @@ const (
 	defaultTidy = 10 * time.Second
 )
 
-// These are wrapped with the particulars.
+// These are wrapped with the particulars, as are journal.ErrDamaged and journal.ErrFull.
 var (
-	ErrLocked  = errors.New("another process is using it")
-	ErrNewer   = errors.New("a newer release wrote it")
-	ErrDamaged = errors.New("damaged")
-	ErrFull    = errors.New("the disk is full")
+	ErrLocked = errors.New("another process is using it")
+	ErrNewer  = errors.New("a newer release wrote it")
 
 	errClosed = errors.New("the store is closed")
 )
@@ -181,7 +181,7 @@ func (s *Store) Close() error {
 func explain(err error) error {
 	for _, text := range []string{syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), "not enough space on the disk"} {
 		if strings.Contains(err.Error(), text) {
-			return fmt.Errorf("%w (%s)", ErrFull, text)
+			return fmt.Errorf("%w (%s)", journal.ErrFull, text)
 		}
 	}
 	return err

@@ -15,6 +15,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/warren/warren/internal/journal"
 )
 
 // restartPause keeps a disk that stays full from restarting NATS for every join.
@@ -169,7 +171,7 @@ func (l natsLog) Errorf(format string, v ...any) { l.fail(fmt.Errorf("NATS: "+fo
 func (l natsLog) Fatalf(format string, v ...any) { l.Errorf(format, v...) }
 func (l natsLog) Warnf(format string, v ...any) {
 	warning := fmt.Errorf("NATS: "+format, v...)
-	if errors.Is(explain(warning), ErrFull) { // as when it creates a stream, and answers without the cause
+	if errors.Is(explain(warning), journal.ErrFull) { // as when it creates a stream, and answers without the cause
 		l.fail(warning)
 	}
 	l.logger.Warn("trouble in the store", "warning", warning)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/warren/warren/internal/journal"
 )
 
 // fillUp appends to a room until that fails, and returns the error. The room is left released.
@@ -65,7 +67,7 @@ func TestAFullDiskLosesNothingAndPasses(t *testing.T) {
 		for range 3 {
 			c.pass(restartPause)
 			err := fillUp(t, s, want, "friday", size)
-			if !errors.Is(err, ErrFull) || !strings.Contains(err.Error(), `"friday"`) || strings.Contains(err.Error(), dir) {
+			if !errors.Is(err, journal.ErrFull) || !strings.Contains(err.Error(), `"friday"`) || strings.Contains(err.Error(), dir) {
 				t.Fatalf("got %v, want ErrFull with the room's name and no path", err)
 			}
 		}
@@ -87,7 +89,7 @@ func TestStartingOnAFullDisk(t *testing.T) {
 	dir := filepath.Join(disk, "data")
 	for except := int64(0); except < 40<<10; except += 4096 { // so that each step of creation fails in turn
 		free := takeAllSpace(t, disk, except)
-		if _, err := Open(dir, Options{}); !errors.Is(err, ErrFull) {
+		if _, err := Open(dir, Options{}); !errors.Is(err, journal.ErrFull) {
 			t.Fatalf("creating a store in %d bytes: %v, want ErrFull", except, err)
 		}
 		free()
@@ -109,7 +111,7 @@ func TestStartingOnAFullDisk(t *testing.T) {
 	want.check(t, s)
 	_, err := s.Open("new")
 	must(t, err)
-	if err := appendTo(s, "new", snapshot([]byte("b"))); !errors.Is(err, ErrFull) {
+	if err := appendTo(s, "new", snapshot([]byte("b"))); !errors.Is(err, journal.ErrFull) {
 		t.Fatalf("creating a room: %v, want ErrFull", err)
 	}
 	s.Release("new")

@@ -19,7 +19,7 @@ func (s *Store) Salvage(name string) error {
 		if err != nil {
 			return err
 		}
-		if err := s.adopt(r, p); !errors.Is(err, ErrDamaged) {
+		if err := s.adopt(r, p); !errors.Is(err, journal.ErrDamaged) {
 			return err
 		}
 		if p.whole.number == 0 {

@@ -28,7 +28,7 @@ type room struct {
 }
 
 // Open returns a room's entries from its last snapshot on, or none if there is no such room.
-// If any that were acknowledged are missing, the error is ErrDamaged and names the room.
+// If any that were acknowledged are missing, the error is journal.ErrDamaged and names the room.
 func (s *Store) Open(name string) (entries [][]byte, err error) {
 	err = s.with(name, func(r *room) error {
 		if err := s.expire(r); err != nil {
@@ -47,7 +47,7 @@ func (s *Store) Open(name string) (entries [][]byte, err error) {
 		r.open, r.failed = true, false
 		return nil
 	})
-	if err != nil && !errors.Is(err, ErrDamaged) {
+	if err != nil && !errors.Is(err, journal.ErrDamaged) {
 		err = fmt.Errorf("room %q cannot be read: %w", name, explain(err))
 	}
 	return entries, err
