@@ -1,8 +1,8 @@
 // Package server runs a Warren server inside any Go program.
 //
-// It owns the listeners: WebSocket, UDP and STUN on one port, and GET /healthz.
-// It needs no game code, since a game's definitions come with the member who
-// creates a room.
+// It owns the listeners (WebSocket, UDP and STUN on one port, and GET /healthz)
+// and the data directory. It needs no game code, since a game's definitions come
+// with the member who creates a room.
 package server
 
 import (
@@ -23,7 +23,6 @@ import (
 	"github.com/warren/warren/internal/path/iceserver"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
-	"github.com/warren/warren/internal/store"
 )
 
 const defaultListen = "127.0.0.1:7450"
@@ -36,9 +35,12 @@ type Config struct {
 	// Open allows an address other than loopback, and web pages from anywhere.
 	// Anyone who can reach the server may then create and join rooms.
 	Open bool
-	// Data names the data directory. Nothing is written there: rooms are kept
-	// in memory, and end when the server does.
+	// Data is the directory where rooms outlive the server. It is created if need be, and
+	// serves one server at a time. If it is empty, nothing is written anywhere: rooms are
+	// kept in memory, and end with the server.
 	Data string
+	// Keep is how long a room is kept once its last member has left; the default is 7 days.
+	Keep time.Duration
 	// SeatTime is how long a member who is out of reach keeps its seat; the default is 2 minutes.
 	SeatTime time.Duration
 	// STUNPort, if not 0, is a second UDP port that answers only STUN. Play does not
@@ -56,6 +58,7 @@ type Config struct {
 type Server struct {
 	url       string
 	rooms     *hosting.Rooms
+	stored    storage
 	web       *http.Server
 	streams   *ws.Acceptor
 	datagrams *udp.Socket
@@ -66,10 +69,14 @@ type Server struct {
 	shutdownErr error
 }
 
-// Start returns a server that is ready for members.
+// Start returns a server that is ready for members, and hosts the rooms that were occupied
+// when a server last used Config.Data. A damaged room is logged, and refused to its members.
 func Start(c Config) (*Server, error) {
 	if c.SeatTime < 0 {
 		return nil, fmt.Errorf("warren: the seat time is %v, and cannot be negative", c.SeatTime)
+	}
+	if c.Keep < 0 {
+		return nil, fmt.Errorf("warren: rooms are to be kept for %v, which cannot be negative", c.Keep)
 	}
 	if _, err := iceserver.Parse(c.ICEServers); err != nil {
 		return nil, fmt.Errorf("warren: %w", err)
@@ -82,29 +89,38 @@ func Start(c Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	second, err := listenSecond(netip.AddrPortFrom(addr.Addr(), datagrams.Addr().Port()), c.STUNPort)
+	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams}
+	s.second, err = listenSecond(netip.AddrPortFrom(addr.Addr(), datagrams.Addr().Port()), c.STUNPort)
+	if err == nil {
+		s.stored, err = openStorage(c, logger)
+	}
 	if err != nil {
-		datagrams.Close()
+		s.closeSockets()
 		_ = listener.Close()
 		return nil, err
 	}
-	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 
-	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams, second: second}
 	s.rooms = hosting.New(hosting.Config{
 		Clock:      path.ServerClock(),
 		Random:     rand.Reader,
-		Store:      &store.Memory{},
+		Store:      s.stored.Store,
+		Wall:       time.Now,
 		NewBatch:   datagrams.NewBatch,
 		SeatTime:   c.SeatTime,
 		ICEServers: c.ICEServers,
 		Logger:     logger,
 	})
+	for _, room := range s.stored.occupied {
+		if err := s.rooms.Wake(room); err != nil {
+			logger.Error("an occupied room cannot be hosted", "room", room, "error", err)
+		}
+	}
 	s.streams = &ws.Acceptor{Accept: s.rooms.Accept, MaxFirst: hosting.MaxHello, AnyOrigin: c.Open}
 	s.web = newWeb(s.streams, &s.running, logger)
 	s.running.Go(func() { serveDatagrams(datagrams, c.STUNPort, s.rooms.Datagrams) })
-	if second != nil {
-		s.running.Go(func() { serveDatagrams(second, 0, func([]path.Packet) {}) })
+	if s.second != nil {
+		s.running.Go(func() { serveDatagrams(s.second, 0, func([]path.Packet) {}) })
 	}
 	s.running.Go(func() {
 		if err := s.web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -113,9 +129,6 @@ func Start(c Config) (*Server, error) {
 	})
 
 	logger.Info("listening", "address", datagrams.Addr(), "open", c.Open)
-	if c.Data != "" {
-		logger.Warn("rooms are kept in memory, and nothing is written to the data directory", "data", c.Data)
-	}
 	return s, nil
 }
 
@@ -123,19 +136,26 @@ func Start(c Config) (*Server, error) {
 // address, it is the one that works on this machine.
 func (s *Server) URL() string { return s.url }
 
-// Shutdown ends every room and frees the port. Connections have a second to say
-// goodbye; if ctx ends sooner they are cut off, and its error is returned.
+// Shutdown stores every room, and frees the port and the data directory. Members keep
+// their seats, and try to come back. Connections have a second to say goodbye; if ctx
+// ends sooner they are cut off, and its error is returned, but the rooms are still stored.
 // Either way nothing is left running. Later calls return what the first did.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
 		err := s.web.Close()
-		s.rooms.Close()
-		s.datagrams.Close()
-		if s.second != nil {
-			s.second.Close()
-		}
-		s.shutdownErr = errors.Join(err, s.streams.Shutdown(ctx))
+		saved := s.rooms.Close()
+		s.closeSockets()
+		err = errors.Join(err, s.streams.Shutdown(ctx))
 		s.running.Wait()
+		<-saved
+		s.shutdownErr = errors.Join(err, s.stored.close())
 	})
 	return s.shutdownErr
+}
+
+func (s *Server) closeSockets() {
+	s.datagrams.Close()
+	if s.second != nil {
+		s.second.Close()
+	}
 }

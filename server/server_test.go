@@ -1,11 +1,9 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/netip"
@@ -149,16 +147,11 @@ func TestOnlyLoopbackIsServedWithoutOpen(t *testing.T) {
 	}
 }
 
-func TestANegativeSeatTimeIsRefused(t *testing.T) {
-	if _, err := Start(Config{Listen: "127.0.0.1:0", SeatTime: -time.Second}); err == nil || !strings.Contains(err.Error(), "seat time") {
-		t.Errorf("Start = %v", err)
-	}
-}
-
-func TestTheLogSaysThatDataIsNotWritten(t *testing.T) {
-	var log bytes.Buffer
-	start(t, Config{Data: t.TempDir(), Logger: slog.New(slog.NewTextHandler(&log, nil))})
-	if !strings.Contains(log.String(), "kept in memory") {
-		t.Errorf("the log reads %q", &log)
+func TestNegativeTimesAreRefused(t *testing.T) {
+	for want, c := range map[string]Config{"seat time": {SeatTime: -time.Second}, "kept for": {Keep: -time.Second}} {
+		c.Listen = "127.0.0.1:0"
+		if _, err := Start(c); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Start = %v, want %q", err, want)
+		}
 	}
 }

@@ -17,6 +17,7 @@ type benchCommand struct {
 	Hub    hubCommand    `cmd:"" set:"players=${hub_players}" help:"A crowd of players in one hub."`
 	Rooms  roomsCommand  `cmd:"" set:"players=${rooms_players}" help:"Many small hubs."`
 	Maps   mapsCommand   `cmd:"" help:"Players who cross between zones of placed mobs."`
+	Join   joinCommand   `cmd:"" help:"Joining a level full of objects, and committing to disk."`
 	Smooth smoothCommand `cmd:"" help:"How a walker looks through lag, jitter and loss."`
 	Trace  traceCommand  `cmd:"" help:"The cost of your own recorded movement."`
 

@@ -1,7 +1,7 @@
 // Command warren runs Warren's stock server, tests the way to one, and measures what it costs.
 //
 // It owns flags, signals and output. The work is done by packages server,
-// internal/doctor and internal/workload.
+// internal/store/disk, internal/doctor and internal/workload.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 
 type commands struct {
 	Serve  serveCommand  `cmd:"" help:"Run the server."`
+	Data   dataCommand   `cmd:"" help:"Check or mend the rooms of a server that is stopped."`
 	Doctor doctorCommand `cmd:"" help:"Tell what works between this machine and a server."`
 	Bench  benchCommand  `cmd:"" help:"Measure a workload, with bots over real sockets."`
 

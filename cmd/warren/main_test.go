@@ -38,6 +38,10 @@ func buildAndRun(m *testing.M) (int, error) {
 	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
 		return 1, fmt.Errorf("go build: %w\n%s", err, out)
 	}
+	// No test may reach the user's own rooms.
+	if err := os.Setenv("XDG_DATA_HOME", dir); err != nil {
+		return 1, err
+	}
 	return m.Run(), nil
 }
 
@@ -67,6 +71,12 @@ func TestMistakesAreNamed(t *testing.T) {
 		"--open":                    {"serve", "--listen=0.0.0.0:0"},
 		"nowhere":                   {"serve", "--listen=nowhere"},
 		"--seat-time":               {"serve", "--seat-time=0s"},
+		"--keep":                    {"serve", "--keep=0s"},
+		"--data is empty":           {"serve", "--listen=127.0.0.1:0", "--data="},
+		"can't be used together":    {"serve", "--memory", "--data", t.TempDir()},
+		"not a directory":           {"serve", "--listen=127.0.0.1:0", "--data", headless},
+		"no server has kept rooms":  {"data", "check", "--data", t.TempDir()},
+		"or pass --all":             {"data", "salvage"},
 		`"often" is neither`:        {"bench", "hub", "--far-every=often"},
 		"outside 1..4096":           {"bench", "hub", "--world=0"},
 		"shorter than a tick":       {"bench", "smooth", "--duration=0s"},

@@ -28,11 +28,11 @@ var (
 	shouts  = warren.DefineEvent[shout](game, "shout", warren.EventOptions{})
 )
 
-// serve starts the binary on a free port, and returns once it has printed its URL.
+// serve starts the binary, by default on a free port and a new directory, and returns once it has printed its URL.
 func serve(t *testing.T, flags ...string) (cmd *exec.Cmd, url string) {
 	t.Helper()
 	cmd = exec.CommandContext(patient(t), binary, append([]string{"serve", "--listen=127.0.0.1:0"}, flags...)...)
-	cmd.Stderr = t.Output()
+	cmd.Env, cmd.Stderr = append(cmd.Environ(), "XDG_DATA_HOME="+t.TempDir()), t.Output()
 	stdout, err := cmd.StdoutPipe()
 	must(t, err)
 	must(t, cmd.Start())
@@ -90,10 +90,10 @@ func TestServeIsHealthyOnceItPrintsItsURL(t *testing.T) {
 
 func TestTwoMembersPlayOverUDP(t *testing.T) {
 	t.Parallel()
-	for name, mode := range map[string]warren.Mode{"hub": warren.Hub, "mesh": warren.Mesh} {
+	for name, mode := range shapes {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, url := serve(t)
+			_, url := serve(t, "--memory")
 			ada, bo := join(t, url, mode), join(t, url, mode)
 			mine, err := goblins.Spawn(ada, goblin{HP: 100})
 			must(t, err)

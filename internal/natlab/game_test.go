@@ -68,7 +68,7 @@ func (p *process) line() []byte {
 // serve starts the server and returns its URL.
 func (n *internet) serve() (*process, string) {
 	n.t.Helper()
-	p := n.start("warren", "serve", "--open", "--listen="+serverIP+":7450", "--stun-port=7451")
+	p := n.start("warren", "serve", "--open", "--listen="+serverIP+":7450", "--stun-port=7451", "--data", n.t.TempDir())
 	return p, strings.TrimSpace(string(p.line()))
 }
 

@@ -31,6 +31,7 @@ type Result struct {
 	Mesh   *Links      `json:"mesh,omitzero"`
 	Spread *Spread     `json:"spread,omitzero"`
 	Maps   *Travel     `json:"maps,omitzero"`
+	Join   *JoinCost   `json:"join,omitzero"`
 	Trace  *TraceCost  `json:"trace,omitzero"`
 	Smooth *Smoothness `json:"smooth,omitzero"`
 	Check  Check       `json:"check"`
@@ -104,6 +105,30 @@ func (r *Result) WriteTable(to io.Writer) error {
 	row := func(name, format string, values ...any) {
 		fmt.Fprintf(&text, "%s\t%s\n", name, fmt.Sprintf(format, values...))
 	}
+	if r.Join != nil {
+		row("workload", "%s, %.1f s", r.Workload, r.Seconds)
+		r.Join.rows(row)
+	} else {
+		r.playRows(row)
+	}
+	if r.Check.Err() != nil || r.Maps != nil && r.Maps.WithSet != nil && r.Maps.WithSet.Check.Err() != nil {
+		row("check", "FAILED")
+	} else {
+		row("check", "passed")
+	}
+
+	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(w, text.String()); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+// A rowFunc adds a row to a table.
+type rowFunc func(name, format string, values ...any)
+
+// playRows describes a workload whose bots play frame by frame.
+func (r *Result) playRows(row rowFunc) {
 	var paths []string
 	for _, path := range slices.Sorted(maps.Keys(r.Paths)) {
 		paths = append(paths, fmt.Sprintf("%d on %s", r.Paths[path], path))
@@ -150,15 +175,4 @@ func (r *Result) WriteTable(to io.Writer) error {
 	if r.Check.Heirs.Samples > 0 {
 		row("exact handovers", "%v", r.Check.Heirs)
 	}
-	if r.Check.Err() != nil || r.Maps != nil && r.Maps.WithSet != nil && r.Maps.WithSet.Check.Err() != nil {
-		row("check", "FAILED")
-	} else {
-		row("check", "passed")
-	}
-
-	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(w, text.String()); err != nil {
-		return err
-	}
-	return w.Flush()
 }

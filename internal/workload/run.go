@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -181,9 +182,11 @@ func (r *run) wait(ctx context.Context, d time.Duration, doing string) error {
 	}
 }
 
-func (r *run) report(format string, values ...any) {
-	if r.Progress != nil {
-		_, _ = fmt.Fprintf(r.Progress, "%s: %s\n", r.name, fmt.Sprintf(format, values...))
+func (r *run) report(format string, values ...any) { report(r.Progress, r.name, format, values...) }
+
+func report(progress io.Writer, workload, format string, values ...any) {
+	if progress != nil {
+		_, _ = fmt.Fprintf(progress, "%s: %s\n", workload, fmt.Sprintf(format, values...))
 	}
 }
 

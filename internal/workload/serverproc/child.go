@@ -25,6 +25,7 @@ type Profiles struct {
 }
 
 // Serve is the child's side: it runs a server on loopback until requests ends.
+// Its rooms are stored and synced as any server's are, in a temporary directory.
 func Serve(requests io.Reader, replies io.Writer, p Profiles, logger *slog.Logger) (err error) {
 	// The files come first, so that a bad name does not waste a whole run.
 	cpu, err := create(p.CPU)
@@ -39,7 +40,12 @@ func Serve(requests io.Reader, replies io.Writer, p Profiles, logger *slog.Logge
 	defer closeInto(&err, heap)
 	defer pprof.StopCPUProfile()
 
-	s, err := server.Start(server.Config{Listen: "127.0.0.1:0", Logger: logger})
+	data, err := os.MkdirTemp("", "warren-bench-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(data)) }()
+	s, err := server.Start(server.Config{Listen: "127.0.0.1:0", Data: data, Logger: logger})
 	if err != nil {
 		return err
 	}
