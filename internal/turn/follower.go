@@ -70,11 +70,11 @@ type Follower struct {
 	waiting  ring.Queue[arrival]
 	good     []byte // for the next desync
 	desyncs  []Desync
+	wrong    bool // a desync has named this member, so no turn runs until the serve that comes next
 
-	turn       uint64 // the last that sim has begun
-	pace       pace
-	catchingUp bool
-	kept       []checked // the oldest first
+	turn uint64 // the last that sim has begun
+	pace pace
+	kept []checked // the oldest first
 }
 
 type arrival struct {
@@ -184,7 +184,7 @@ func (f *Follower) Busy() bool {
 			return true
 		}
 	}
-	return !f.served || f.load != nil || f.catchingUp || f.turn < f.head || len(f.desyncs) > 0 ||
+	return !f.served || f.wrong || f.load != nil || f.behind() || len(f.desyncs) > 0 ||
 		f.wishing || f.pauses > 0 || f.outbox.batches.Len() > 0 && !f.paused
 }
 
@@ -211,28 +211,29 @@ func (f *Follower) Run(now time.Duration) {
 		f.seat.Room.SetCatchingUp(true)
 		f.fail(f.sim.Load(load.after, load.snapshot, load.repair))
 	}
-	if f.err == nil {
+	if f.err == nil && !f.wrong {
 		f.runDue()
 	}
 }
 
+// behind reports whether the next turn is to run at once: it had closed when the member was served, or too many are waiting.
+func (f *Follower) behind() bool { return f.turn < f.head || f.pace.overfull(f.waiting.Len()) }
+
 func (f *Follower) runDue() {
-	f.catchingUp = f.catchingUp || f.turn < f.head || f.pace.behind(f.waiting.Len())
-	for n := f.pace.burst(); n > 0 && f.waiting.Len() > 0 && (f.catchingUp || f.pace.due()); n-- {
-		next := f.waiting.Pop()
-		if f.catchingUp {
+	for n := f.pace.burst(); n > 0 && f.waiting.Len() > 0 && (f.behind() || f.pace.due()); n-- {
+		behind, next := f.behind(), f.waiting.Pop()
+		if behind {
 			f.pace.restart()
 		} else {
 			f.pace.ran(next.at)
 		}
 		f.turn++
-		f.seat.Room.SetCatchingUp(f.catchingUp)
+		f.seat.Room.SetCatchingUp(behind)
 		if f.fail(f.sim.Run(f.turn, &next.Turn)); next.Check && f.err == nil {
 			f.check()
 		}
 	}
 	if f.waiting.Len() == 0 {
-		f.catchingUp = false
 		f.pace.starve()
 	}
 }

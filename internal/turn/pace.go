@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// maxBuffer is the most delay that is worth an even pace. A member with more
+	// maxBuffer covers a turn that is lost twice on a slow path. A member with more
 	// than this waiting, and more than minBuffered turns, catches up instead.
-	maxBuffer   = 500 * time.Millisecond
+	maxBuffer   = 800 * time.Millisecond
 	minBuffered = 3
 
 	// One Update runs at most burstTurns, or for short turns burstTime of the match.
@@ -17,7 +17,7 @@ const (
 	burstTime  = 200 * time.Millisecond
 
 	// calm is how long every turn must have come early before the buffer shrinks.
-	calm = 3 * time.Second
+	calm = 5 * time.Second
 
 	// hurry is the part of the time by which turns are shortened while it does.
 	hurry = 8
@@ -34,11 +34,17 @@ type pace struct {
 	shed      time.Duration // the delay that is yet to go
 	least     time.Duration // that any turn of this window came early by
 	windowEnd time.Duration
+	draining  bool
 }
 
 func (p *pace) burst() int { return max(burstTurns, int(burstTime/p.length)) }
 
-func (p *pace) behind(waiting int) bool { return waiting > max(minBuffered, int(maxBuffer/p.length)) }
+// overfull reports whether so many turns are too many. Once they have been, they are until half the buffer is left.
+func (p *pace) overfull(waiting int) bool {
+	buffer := max(minBuffered, int(maxBuffer/p.length))
+	p.draining = waiting > buffer || p.draining && waiting > buffer/2
+	return p.draining
+}
 
 // pass moves on to now.
 func (p *pace) pass(now time.Duration) {
@@ -65,7 +71,7 @@ func (p *pace) starve() {
 	}
 }
 
-// restart begins a turn now, with no buffer.
+// restart begins a turn now.
 func (p *pace) restart() { p.into, p.shed, p.least = 0, 0, 0 }
 
 func (p *pace) fraction() float64 {

@@ -33,7 +33,7 @@ func TestTheBufferFollowsTheJitter(t *testing.T) {
 
 	tb.jitter = 0
 	from := len(ada.ran)
-	tb.run(10*time.Second, forwards)
+	tb.run(15*time.Second, forwards)
 	last := ada.ran[len(ada.ran)-1]
 	if delay := last.at - time.Duration(last.number)*100*time.Millisecond; unevenTurns(ada.ran[from:]) > 0 || delay > ada.lag+3*frame || ada.waiting.Len() > 0 {
 		t.Errorf("on a calm network a turn runs %v after its number's time, and %d were uneven", delay, unevenTurns(ada.ran[from:]))

@@ -35,7 +35,8 @@ func (f *Follower) Receive(msg []byte) {
 		f.good = readState(r).snapshot
 	case kind == msgDesync:
 		d := readDesync(r)
-		if own := f.held(d.Turn).snapshot; own != nil && slices.Contains(d.Members, f.seat.Me) {
+		f.wrong = slices.Contains(d.Members, f.seat.Me)
+		if own := f.held(d.Turn).snapshot; own != nil && f.wrong {
 			d.Bad = slices.Clone(own)
 		}
 		d.Good, f.good = f.good, nil
@@ -60,6 +61,7 @@ func (f *Follower) takeServe(s serve) error {
 		return errors.New("it skips turns")
 	}
 	f.asking.snapshot, f.served, f.head, f.joined, f.paused = nil, true, s.head, s.joined, s.paused
+	f.wrong = false
 	f.outbox.confirm(s.taken)
 	return nil
 }
