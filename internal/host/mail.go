@@ -82,7 +82,7 @@ func (h *Host) feed(s *seat) (fed bool) {
 	}
 	if fed && (s.waiting || len(h.order) <= promptRoom) {
 		s.waiting = false
-		l.Release()
+		l.Push() // a loss is then found, and made good, sooner
 	}
 	return fed
 }

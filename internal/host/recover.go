@@ -152,7 +152,7 @@ func (h *Host) claim(s *seat, z *zone, d handover.Deed, offered bool) *entity {
 		z.unsettled = true
 		fallthrough
 	default:
-		z.Confirm(e.Entity)
+		z.Confirm(e.Entity, s.id)
 	}
 	return e
 }
@@ -175,6 +175,7 @@ func (h *Host) listed(now time.Duration, s *seat, stay wire.Epoch) {
 	s.returning = returning{}
 	for _, e := range h.belongings(s) {
 		if e.old {
+			e.Withdrawn = true // its end is no news, and its last state is not known
 			h.despawn(e)
 			s.zone.tell(handover.Deed{ID: e.ID, Term: e.Term, Gone: true})
 		}
@@ -186,7 +187,7 @@ func (h *Host) listed(now time.Duration, s *seat, stay wire.Epoch) {
 func (h *Host) giveUpOn(s *seat) {
 	if s.unlisted {
 		for _, e := range h.belongings(s) {
-			s.zone.Confirm(e.Entity)
+			s.zone.Confirm(e.Entity, 0)
 		}
 	}
 }

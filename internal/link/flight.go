@@ -241,7 +241,8 @@ func (r *roundTrip) perByte() time.Duration {
 // misjudged learns from a packet that was given up too soon. Samples alone hide
 // such packets, since each is taken from one that overtook the rest.
 func (r *roundTrip) misjudged(took time.Duration) {
-	r.straggle = max(r.straggle, min(took-r.smooth, 2*r.smooth))
+	// The bound is by the least round trip, since an end that was frozen leaves samples of seconds.
+	r.straggle = max(r.straggle, min(took-r.smooth, 2*r.least()+20*time.Millisecond))
 }
 
 func (r *roundTrip) least() time.Duration { return min(r.lows[0], r.lows[1]) }

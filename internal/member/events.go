@@ -203,7 +203,7 @@ func (m *Member) readEvent(now time.Duration, r *remote, msg []byte, out []Deliv
 		if r.served = wire.Epoch(wire.Number(msg)); r == m.server && m.next != nil {
 			m.next.served = r.served == m.next.epoch
 		}
-		m.sweep = m.sweep || m.offline
+		m.sweep = m.sweep || r != m.server
 	case wire.MsgEvent:
 		e, err := wire.ParseEvent(msg)
 		if err != nil || e.Type >= len(m.Schema.Events) || len(e.Payload) > m.Schema.Events[e.Type].MaxEncoded() {

@@ -54,6 +54,7 @@ func (m *Member) takeDeeds(now time.Duration) {
 			e.run = m.run
 		}
 		switch {
+		case d.Gone && e != nil && !e.shared() && m.streams(e): // its owner will say so, with its last state
 		case d.Gone && e != nil:
 			m.touch(now, e, true)
 			m.end(now, e, d.Term)

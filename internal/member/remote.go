@@ -19,7 +19,7 @@ func (m *Member) addRemote(now time.Duration, id wire.MemberID) *remote {
 	return r
 }
 
-// startLink gives a remote a fresh link, and forgets all that was known of the last but its cost.
+// startLink gives a remote a fresh link, and forgets what was known of the last.
 func (m *Member) startLink(now time.Duration, r *remote) {
 	id := r.id
 	interval := m.settings.Interval()
@@ -33,7 +33,7 @@ func (m *Member) startLink(now time.Duration, r *remote) {
 	case id == 0:
 		o.FarEvery = wire.Never // a hub has everything in view
 	}
-	*r = remote{id: id, onlySource: m.settings.Mode == wire.Hub, direct: direct{spent: r.spent}, syncID: r.syncID, synced: r.synced}
+	*r = remote{id: id, onlySource: m.settings.Mode == wire.Hub, syncID: r.syncID, synced: r.synced}
 	r.Peer = replica.NewPeer(now, m.Schema, func(now time.Duration, e *replica.Replica, _ replica.News) {
 		m.see(now, r, e)
 	}, o)
@@ -44,13 +44,8 @@ func (m *Member) meet(now time.Duration, other *ledger.Member) {
 	if !m.joined || m.settings.Mode != wire.Mesh || other.ID == m.id {
 		return
 	}
-	r := m.remote(other.ID)
-	if r == nil {
-		r = m.addRemote(now, other.ID)
-	} else { // its seat has a new holder
-		m.endLink(now, r)
-		m.startLink(now, r)
-	}
+	m.part(now, other.ID) // its seat may have had another holder
+	r := m.addRemote(now, other.ID)
 	r.member = other
 	m.serve(now, r)
 	m.sayHere(r)
@@ -61,20 +56,17 @@ func (m *Member) part(now time.Duration, id wire.MemberID) {
 	if m.settings.Mode != wire.Mesh {
 		return // a hub despawns them, with their last state
 	}
-	if r := m.remote(id); r != nil {
-		m.endLink(now, r)
-		m.remotes = slices.DeleteFunc(m.remotes, func(other *remote) bool { return other == r })
-	}
 	m.sweep = true
-}
-
-// endLink keeps what is left of a link to another member until its events have been read.
-func (m *Member) endLink(now time.Duration, r *remote) {
+	r := m.remote(id)
+	if r == nil {
+		return
+	}
 	m.endDirect(now, r)
-	switch last := *r; {
+	m.remotes = slices.DeleteFunc(m.remotes, func(other *remote) bool { return other == r })
+	switch {
 	case !r.Unread():
 	case len(m.parted) < wire.MaxMeshSeats:
-		m.parted = append(m.parted, &last)
+		m.parted = append(m.parted, r)
 	default:
 		m.gap = true
 	}

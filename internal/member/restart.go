@@ -127,10 +127,15 @@ func (m *Member) repeatEvents(now time.Duration, unsent [][]byte, heard time.Dur
 func (m *Member) sweepUnconfirmed(now time.Duration) {
 	m.recovering, m.recovered = false, false
 	for _, e := range m.here.where(func(e *Entity) bool { return e.run != m.run && e.Own == nil && !e.Pristine() }) {
-		r := m.remote(e.Owner)
-		streaming := r != nil && e.source == r && e.Replica != nil && !e.Replica.Gone
-		if e.run = m.run; !streaming || e.shared() && !m.present(r) {
+		if m.settings.Mode == wire.Mesh && !e.shared() {
+			m.sweep = true // its owner's list decides
+		} else if e.run = m.run; !m.streams(e) || !m.present(e.source) {
 			m.unchange(now, e)
 		}
 	}
+}
+
+// streams reports whether an entity's values come from a link to its owner.
+func (m *Member) streams(e *Entity) bool {
+	return e.Replica != nil && !e.Replica.Gone && e.source == m.remote(e.Owner)
 }

@@ -302,9 +302,9 @@ func (m *Member) sweepOwners(now time.Duration) {
 		case owner.Epoch > e.title.Epoch:
 			m.touch(now, e, true)
 			m.end(now, e, e.title)
-		case m.offline && e.source == m.server && r != nil && r.served == m.here.epoch && r.path.Works(now):
+		case e.source == m.server && r != nil && r.served == m.here.epoch && (m.offline && r.path.Works(now) || e.run != m.run):
 			// Its owner has listed all that it has, and the server cannot bring the despawn.
-			m.touch(now, e, false)
+			m.touch(now, e, e.run != m.run)
 			m.end(now, e, e.basis)
 		}
 	}
@@ -316,7 +316,7 @@ func (m *Member) sweepOrphans(now time.Duration) {
 	m.sweepAt, m.sweepKept = wire.Forever, false
 	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() && e.title.Turn == 0 && e.shared() }) {
 		r := m.remote(e.Owner)
-		if r == nil || e.source != r {
+		if r == nil || e.source == nil || e.source == m.server {
 			continue
 		}
 		switch moved := r.member.Epoch > e.basis.Epoch; {

@@ -18,7 +18,7 @@ type beast struct {
 }
 
 // A prod is a command to a beast.
-type prod struct{ Number int }
+type prod struct{ By, Number int }
 
 var (
 	nearest  = warren.DefineKind[beast](game, "nearest", warren.KindOptions{Control: warren.Nearest})
@@ -195,7 +195,7 @@ func (p *player) write(s *sighting, fatal bool) {
 func (p *player) prod(b *pedigree) {
 	c := &command{from: p, number: len(p.prodded), to: b, at: p.net.Now()}
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
-	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{c.number}))
+	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
 	p.prodded = append(p.prodded, c)
 	// One sent to an owner who is lost already goes with it.
 	if e, ok := b.kind.Get(p.room, b.id); ok && e.Owner() != 0 && p.player(e.Owner()).lostSince(c.at) {

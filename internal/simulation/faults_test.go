@@ -54,14 +54,17 @@ func (r *run) stirFaults() {
 		r.dice.Shuffle(len(present), func(i, j int) { present[i], present[j] = present[j], present[i] })
 		present[0].sufferWith(present[1])
 	}
-	if r.every(90 * time.Second * r.calm) {
-		r.lasting(6*time.Second, "the server is down", r.net.Server().Stop(), &r.outage)
+	if r.every(45 * time.Second * r.calm) {
+		r.lasting(oneOf(r, time.Second/10, 6*time.Second), "the server is killed", r.net.Server().Stop(), &r.outage)
+	}
+	if r.every(3 * time.Minute * r.calm) {
+		r.lasting(6*time.Second, "the server is suspended", r.net.Server().Suspend(), &r.outage)
 	}
 	if r.every(20*time.Second) && len(present) > 1 {
 		oneOf(r, present...).depart()
 	}
 	if r.every(4*time.Second) && len(present) < r.crowd && len(r.players) < r.settings.Seats-1 && r.outage.open == 0 {
-		r.join()
+		r.join("")
 	}
 	if r.hostile && len(present) > 0 && r.every(time.Second/10) {
 		garbage := append([]byte{oneOf[byte](r, 0xc0, 0xe0, byte(r.dice.Uint32()))}, r.text(r.dice.IntN(100))...)

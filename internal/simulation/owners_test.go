@@ -169,7 +169,7 @@ func (r *run) checkOwners() {
 
 // obey runs a command.
 func (p *player) obey(m warren.Message[prod]) {
-	sender := p.player(m.From)
+	sender := p.players[m.Value.By]
 	c := sender.prodded[m.Value.Number]
 	i := slices.IndexFunc(p.herd, func(s *sighting) bool { return s.id == m.Entity && s.entity.Mine() })
 	if m.Entity != c.to.id || i < 0 {

@@ -22,6 +22,7 @@ type mob struct {
 
 // A note is an event that says which of its sender's it is.
 type note struct {
+	By     int // its sender's place among the players, since a ticket gives two the same ID
 	Number int
 	About  warren.EntityID // one of the sender's mobs, or zero
 	Load   string
@@ -48,13 +49,17 @@ type truth struct {
 	states    []mob // by Version
 	heading   warren.Vec2
 	despawned bool
+	spawnedAt time.Duration
+	// bequeathed is set once its owner's ticket has been used. It may then go back, like any lost owner's.
+	bequeathed bool
 }
 
 // A posting is a note as it was sent.
 type posting struct {
 	note
-	owed    []warren.MemberID // its receivers, as far as the sender knew
+	owed    []*player // its receivers, as far as the sender knew
 	allowed func(*player) bool
+	at      time.Duration
 }
 
 // A player is a member, what it has done, and what it has been told.
@@ -63,14 +68,18 @@ type player struct {
 	machine *virtual.Member
 	room    *warren.Room
 	id      warren.MemberID
+	index   int // among the players
 	zone    warren.ZoneID
 	view    warren.Rect
 	looked  bool // it has set a view
 	roams   bool // it changes zone, and joins parties
 	stay    int  // counts its OnEnters
 	keeper
+	clerk
 
 	updated               bool
+	ousted, inherits      bool // its ticket has been used; it has yet to despawn what it got by ticket
+	gapAt                 time.Duration
 	gone                  bool // it left, crashed or lost its seat
 	cut, isolated, frozen int
 	idling                disturbance      // without Update
@@ -84,14 +93,14 @@ type player struct {
 
 	versions map[warren.EntityID]int // of each mob announced
 	newest   map[warren.EntityID]int // of each mob ever seen, or despawned
-	nextFrom map[warren.MemberID]int // the first letter from each sender that may still come
+	nextFrom map[*player]int         // the first letter from each sender that may still come
 	shouts   map[[2]int]bool
 }
 
-func (r *run) join() {
+func (r *run) join(ticket string) *player {
 	p := &player{
-		run: r, machine: r.net.NewMember(), zone: warren.ZoneID(r.dice.IntN(r.zones)), view: wholeWorld,
-		versions: map[warren.EntityID]int{}, nextFrom: map[warren.MemberID]int{}, shouts: map[[2]int]bool{},
+		run: r, index: len(r.players), machine: r.net.NewMember(), zone: warren.ZoneID(r.dice.IntN(r.zones)), view: wholeWorld,
+		versions: map[warren.EntityID]int{}, nextFrom: map[*player]int{}, shouts: map[[2]int]bool{},
 		relayOnly: r.chance(0.15), bonds: map[*player]bool{},
 		roams: r.roaming && r.chance(0.7), newest: map[warren.EntityID]int{},
 	}
@@ -100,38 +109,38 @@ func (r *run) join() {
 		p.machine.CutPeers()
 		p.walled = true
 	}
-	room, err := p.machine.Join(game, warren.JoinOptions{Room: "simulation", Settings: r.settings, Zone: p.zone, RelayOnly: p.relayOnly})
+	room, err := p.machine.Join(game, warren.JoinOptions{Room: "simulation", Settings: r.settings, Zone: p.zone, RelayOnly: p.relayOnly, Ticket: ticket})
 	if err != nil {
 		r.broken(8, "a member could not join: %v", err)
 	}
-	p.room, p.id = room, room.Me()
-	if len(r.players) > 0 && p.id == 1 {
-		r.log("every seat had expired, so this is a new room")
-		for _, old := range r.players {
-			old.machine.Crash()
-			old.gone = true
-		}
-		r.players, r.commands, r.mobs = nil, nil, map[warren.EntityID]*truth{}
-	}
+	p.room, p.id, p.zone = room, room.Me(), room.Zone()
 	r.players = append(r.players, p)
 	r.log("member %d has joined zone %d, RelayOnly: %v", p.id, p.zone, p.relayOnly)
 	p.watch()
 	p.watchZone()
 	p.watchBeasts()
+	p.watchObjects()
+	return p
 }
 
+// player returns the last to have had an ID.
 func (r *run) player(id warren.MemberID) *player {
-	i := slices.IndexFunc(r.players, func(p *player) bool { return p.id == id })
-	if i < 0 {
-		r.broken(8, "member %d never joined", id)
+	for _, p := range slices.Backward(r.players) {
+		if p.id == id {
+			return p
+		}
 	}
-	return r.players[i]
+	r.broken(8, "member %d never joined", id)
+	return nil
 }
 
 func (p *player) active() bool { return p.stay > 0 && !p.gone && p.frozen == 0 && !p.machine.Loading }
 
 // act is one frame of play.
 func (p *player) act() {
+	if p.inherits && p.every(3*time.Second) {
+		p.clearInheritance()
+	}
 	if p.every(time.Second) && len(p.owned) < 12 {
 		p.spawn()
 	}
@@ -186,7 +195,7 @@ func (p *player) look(view warren.Rect) {
 }
 
 func (p *player) spawn() {
-	m := &truth{owner: p, kind: oneOf(p.run, kinds[0], kinds[0], kinds[1]), now: mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone, Stay: p.stay}}
+	m := &truth{owner: p, spawnedAt: p.net.Now(), kind: oneOf(p.run, kinds[0], kinds[0], kinds[1]), now: mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone, Stay: p.stay}}
 	if p.chance(0.03) {
 		m.now.Load = p.text(p.dice.IntN(4000))
 	}
@@ -244,7 +253,7 @@ func (p *player) rewrite(m *truth) {
 }
 
 func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
-	post := posting{note: note{Number: len(*sent), Load: p.text(size)}}
+	post := posting{at: p.net.Now(), note: note{By: p.index, Number: len(*sent), Load: p.text(size)}}
 	if len(p.owned) > 0 {
 		post.About = p.owned[len(p.owned)-1].entity.ID()
 	}
@@ -260,13 +269,13 @@ func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
 	case 2:
 		zone := p.zone
 		to, post.allowed = warren.ToZone(), func(q *player) bool { return q.zone == zone || q.hasBeenIn(zone) }
-		certain = func(q *player) bool { return q == p || !p.roams && !q.roams } // it may cross with a move
+		certain = func(q *player) bool { return q == p || !p.roams && !q.roams && q.zone == zone } // it may cross with a move
 	default:
 		to, post.allowed = warren.To(named...), func(q *player) bool { return slices.Contains(named, q.id) }
 	}
 	for _, m := range members {
-		if q := p.player(m.ID); post.allowed(q) && certain(q) {
-			post.owed = append(post.owed, m.ID)
+		if q := p.player(m.ID); post.allowed(q) && certain(q) && p.knowsHolder(q) {
+			post.owed = append(post.owed, q)
 		}
 	}
 	p.accepted("Send", event.Send(p.room, to, post.note))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/virtual"
+	"github.com/warren/warren/internal/wire"
 )
 
 // despawned stands in player.newest for a mob that has gone.
@@ -27,7 +28,11 @@ func (p *player) watch() {
 	p.room.OnViolation(func(v warren.Violation) {
 		p.broken(3, "member %d was told of a violation, though nobody cheats: %+v", p.id, v)
 	})
-	p.room.OnGap(func() { p.broken(4, "member %d was told of a gap, though no queue was near full", p.id) })
+	p.room.OnGap(func() {
+		if p.gapAt = p.net.Now(); p.settings.Mode == warren.Mesh || p.outage == (disturbance{}) {
+			p.broken(4, "member %d was told of a gap, though no queue was near full and no hub has restarted", p.id)
+		}
+	})
 }
 
 // checkValue checks that a mob's state is one that its owner wrote, whole, and no older than the last seen.
@@ -35,12 +40,13 @@ func (p *player) checkValue(e *warren.Entity[mob]) (mob, *truth) {
 	v, m := e.Value(), p.mobs[e.ID()]
 	p.suspect = e.ID()
 	switch {
-	case m == nil || m.owner != p && v.Zone != p.zone || e.Owner() != m.owner.id:
+	case m == nil || m.owner != p && v.Zone != p.zone && !m.bequeathed || e.Owner() != m.owner.id:
 		p.broken(1, "member %d has mob %d of member %d, who spawned no such thing in its zone", p.id, e.ID(), e.Owner())
 	case v.Version < 0 || v.Version >= len(m.states) || v.Stride > m.now.Stride:
 		p.broken(1, "member %d has %v for mob %d, which its owner never wrote", p.id, v, e.ID())
 	case !sameState(v, m.states[v.Version]):
 		p.broken(2, "member %d has a torn mob %d: %v, written as %v", p.id, e.ID(), v, m.states[v.Version])
+	case m.bequeathed:
 	case p.newest[e.ID()] == despawned:
 		p.broken(2, "member %d has mob %d after its despawn", p.id, e.ID())
 	case v.Version < p.newest[e.ID()] && (!p.roams || p.versions[e.ID()] > v.Version): // on its return, a mesh's server may be behind
@@ -82,7 +88,8 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	v, m := p.checkValue(e)
 	delete(p.versions, e.ID())
 	switch {
-	case p.leaving():
+	case p.leaving() || m.bequeathed:
+	case m.despawned && p.room.CatchingUp() && p.outage != (disturbance{}): // its last state went with the server
 	case m.despawned && p.roams && !p.room.Online(): // it had only the server's copy, and the owner no longer lists it
 	case m.despawned && sameState(v, m.now):
 		if !p.roams {
@@ -99,11 +106,12 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 type doubt struct {
 	viewer, owner *player
 	stays         [2]int // theirs at the time
+	about         warren.EntityID
 	what          string
 }
 
 func (p *player) doubt(owner *player, ownerStay int, format string, args ...any) {
-	p.doubts = append(p.doubts, doubt{p, owner, [2]int{p.stay, ownerStay}, fmt.Sprintf("at %v, ", p.net.Now()) + fmt.Sprintf(format, args...)})
+	p.doubts = append(p.doubts, doubt{p, owner, [2]int{p.stay, ownerStay}, p.suspect, fmt.Sprintf("at %v, ", p.net.Now()) + fmt.Sprintf(format, args...)})
 }
 
 func (r *run) checkDoubts(final bool) {
@@ -113,6 +121,7 @@ func (r *run) checkDoubts(final bool) {
 		}
 		moving := d.viewer.moving() || d.owner.moving()
 		if final || !moving && !d.owner.absence.excuses(r.net.Now()) {
+			r.suspect = d.about
 			r.broken(2, "%s", d.what)
 		}
 		return false
@@ -140,20 +149,20 @@ func (p *player) checkScene() {
 // checkNote checks that an event is one that was sent, and to this member.
 func (p *player) checkNote(m warren.Message[note], sent []posting) {
 	n := m.Value.Number
-	if n < 0 || n >= len(sent) || sent[n].note != m.Value || !sent[n].allowed(p) {
+	if p.players[m.Value.By].id != m.From || n < 0 || n >= len(sent) || sent[n].note != m.Value || !sent[n].allowed(p) {
 		p.broken(4, "member %d got a note %d from member %d that was not sent so, or not to it", p.id, n, m.From)
 	}
 	p.record(p.id, m.From, n)
 }
 
 func (p *player) checkLetter(m warren.Message[note]) {
-	sender, n := p.player(m.From), m.Value.Number
+	sender, n := p.players[m.Value.By], m.Value.Number
 	p.checkNote(m, sender.letters)
-	if n < p.nextFrom[m.From] {
-		p.broken(4, "member %d got letter %d from member %d after letter %d", p.id, n, m.From, p.nextFrom[m.From]-1)
+	if n < p.nextFrom[sender] {
+		p.broken(4, "member %d got letter %d from member %d after letter %d", p.id, n, m.From, p.nextFrom[sender]-1)
 	}
 	p.checkNoneMissed(sender, n)
-	p.nextFrom[m.From] = n + 1
+	p.nextFrom[sender] = n + 1
 
 	if about := p.mobs[m.Value.About]; about != nil && !about.despawned && sender.zone == p.zone && !sender.roams && !p.roams {
 		if _, ok := about.kind.Get(p.room, m.Value.About); !ok {
@@ -163,16 +172,17 @@ func (p *player) checkLetter(m warren.Message[note]) {
 }
 
 func (p *player) checkNoneMissed(sender *player, before int) {
-	for _, post := range sender.letters[p.nextFrom[sender.id]:before] {
-		if slices.Contains(post.owed, p.id) {
+	for _, post := range sender.letters[p.nextFrom[sender]:before] {
+		// A hub that restarts loses what it had, and what was on its way to it.
+		if slices.Contains(post.owed, p) && post.at > max(p.gapAt, sender.gapAt) && (p.gapAt == 0 || !sender.gone) {
 			p.broken(4, "member %d never got letter %d from member %d", p.id, post.Number, sender.id)
 		}
 	}
 }
 
 func (p *player) checkShout(m warren.Message[note]) {
-	p.checkNote(m, p.player(m.From).shouted)
-	key := [2]int{int(m.From), m.Value.Number}
+	p.checkNote(m, p.players[m.Value.By].shouted)
+	key := [2]int{m.Value.By, m.Value.Number}
 	if p.shouts[key] {
 		p.broken(4, "member %d got shout %d from member %d twice", p.id, m.Value.Number, m.From)
 	}
@@ -204,6 +214,12 @@ func (p *player) checkStillSeated() {
 	p.log("member %d has lost its seat: %v", p.id, err)
 	p.gone = true
 	p.trouble.open++
+}
+
+// knowsHolder reports whether the player knows of another, and not of an earlier holder of its seat.
+func (p *player) knowsHolder(other *player) bool {
+	m := p.machine.Client().Member(wire.MemberID(other.id))
+	return m != nil && m.Block == other.machine.Client().Self.Block
 }
 
 func (p *player) knows(other *player) bool {

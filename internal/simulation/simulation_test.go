@@ -20,21 +20,15 @@ import (
 var (
 	seedCount = flag.Int("seeds", 0, "how many seeds to play (default 200 when CI=true, and otherwise 24)")
 	oneSeed   = flag.Uint64("seed", 0, "play only this seed, and log what happens")
+	firstSeed = flag.Uint64("from", 1, "the first seed to play")
 	slowBuild bool
 )
-
-// openFaults are seeds that show a fault which has not been mended. They are
-// skipped, and as many others played, unless one is asked for with -seed.
-var openFaults = map[uint64]string{
-	52:  "in a mesh, a member who changes zone twice in a row misses the despawn of an entity that is changing hands",
-	112: "in a lossy mesh, an owner who stops calling Update is replaced after more than 3.5 s",
-}
 
 // half is the play before a lull, and after it.
 const half = 30 * time.Second
 
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
-	first, count := uint64(1), 24
+	first, count := *firstSeed, 24
 	switch {
 	case *oneSeed != 0:
 		first, count = *oneSeed, 1
@@ -45,16 +39,8 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	case os.Getenv("CI") == "true":
 		count = 200
 	}
-	for seed := first; count > 0; seed++ {
-		fault := openFaults[seed]
-		skip := fault != "" && *oneSeed == 0
-		if !skip {
-			count--
-		}
+	for seed := first; seed < first+uint64(count); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			if skip {
-				t.Skip("an open fault: " + fault)
-			}
 			t.Parallel()
 			play(t, seed)
 		})
@@ -103,6 +89,7 @@ type run struct {
 	ledger   ledger.State // the server's
 	lives    []*life
 	lifeOf   map[wire.Epoch]*life // by the epoch in which a member came to it
+	seals    map[int]uint64       // of the chronicle, by its count
 	commands []*command           // that have yet to run
 }
 
@@ -119,13 +106,13 @@ func play(t *testing.T, seed uint64) uint64 {
 	r := newRun(t, seed)
 	defer r.showStory()
 	for range r.crowd {
-		r.join()
+		r.join("")
 	}
 	r.framedAt = r.net.Now()
 	r.net.OnFrame(r.frame)
 	r.playFor(half)
 	if r.settings.Mode == warren.Mesh && r.chance(0.5) {
-		r.lasting(20*time.Second, "the server is down", r.net.Server().Stop(), &r.outage)
+		r.lasting(20*time.Second, "the server is killed", r.net.Server().Stop(), &r.outage)
 		r.playFor(5 * time.Second)
 	}
 	r.checkConvergence() // among those whom the faults of the moment leave in reach
@@ -139,8 +126,9 @@ func play(t *testing.T, seed uint64) uint64 {
 		}
 		r.checkConvergence()
 	}
-	r.join() // a latecomer shows what the server holds
+	r.join("") // a latecomer shows what the server holds
 	r.checkConvergence()
+	r.checkObjects()
 	r.checkHerds()
 	r.checkCommands(true)
 	r.checkDoubts(true)
@@ -156,7 +144,7 @@ func play(t *testing.T, seed uint64) uint64 {
 }
 
 func newRun(t *testing.T, seed uint64) *run {
-	r := &run{t: t, dice: rand.New(rand.NewPCG(seed, 1)), mobs: map[warren.EntityID]*truth{}, digest: fnv.New64a()}
+	r := &run{t: t, dice: rand.New(rand.NewPCG(seed, 1)), mobs: map[warren.EntityID]*truth{}, digest: fnv.New64a(), seals: map[int]uint64{}, lifeOf: map[wire.Epoch]*life{}}
 	r.settings = warren.Settings{
 		Mode:     []warren.Mode{warren.Mesh, warren.Hub}[seed%2],
 		Seats:    16,
@@ -173,7 +161,7 @@ func newRun(t *testing.T, seed uint64) *run {
 		r.zones++
 	}
 	seatTime := oneOf(r, 0, 0, 8*time.Second)
-	r.net = virtual.New(t, virtual.Options{Seed: seed, Conditions: r.weather, SeatTime: seatTime})
+	r.net = virtual.New(t, virtual.Options{Seed: seed, Conditions: r.weather, SeatTime: seatTime, StoreLag: oneOf(r, 0, 5*time.Millisecond, 40*time.Millisecond)})
 	r.net.Server().OnLedger = r.readLedger
 	r.log("%d members, %d zones, roaming: %v, calm %d, seats kept %v, %+v, %+v", r.crowd, r.zones, r.roaming, r.calm, seatTime, r.settings, r.weather)
 	return r
@@ -201,6 +189,7 @@ func (r *run) frame() {
 		if p.active() {
 			p.act()
 			p.tend()
+			p.trade()
 			p.roam()
 			if r.every(time.Second / 4) {
 				p.checkScene()
@@ -208,6 +197,7 @@ func (r *run) frame() {
 		}
 	}
 	r.stirFaults()
+	r.stirTickets()
 }
 
 func (r *run) chance(p float64) bool { return r.dice.Float64() < p }

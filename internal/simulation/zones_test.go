@@ -23,9 +23,6 @@ type life struct {
 
 // readLedger follows the server's ledger, which alone knows when a zone is forgotten.
 func (r *run) readLedger(s ledger.State) {
-	if r.lifeOf == nil || s.Epoch() <= r.ledger.Epoch() {
-		r.lifeOf, r.lives, r.ledger = map[wire.Epoch]*life{}, nil, ledger.State{}
-	}
 	for _, l := range r.lives {
 		z, _ := s.Zone(wire.ZoneID(l.zone))
 		l.over = z.Epoch != l.epoch
@@ -49,7 +46,12 @@ func (r *run) readLedger(s ledger.State) {
 }
 
 // entry is the player in the server's ledger, or nil.
-func (p *player) entry() *ledger.Member { return p.ledger.Member(wire.MemberID(p.id)) }
+func (p *player) entry() *ledger.Member {
+	if m := p.ledger.Member(wire.MemberID(p.id)); m != nil && m.Block == p.machine.Client().Self.Block {
+		return m
+	}
+	return nil
+}
 
 // self is the player in its own copy of the ledger.
 func (p *player) self() *ledger.Member { return p.machine.Client().Member(wire.MemberID(p.id)) }
@@ -66,7 +68,7 @@ func (p *player) leaving() bool {
 func (p *player) inStep(other *player) bool {
 	knows := func(p, other *player) bool {
 		m := p.machine.Client().Member(wire.MemberID(other.id))
-		return !other.roams || m != nil && m.Epoch == other.epoch && !other.moving()
+		return p.knowsHolder(other) && !other.roams || m != nil && m.Epoch == other.epoch && !other.moving()
 	}
 	return knows(p, other) && knows(other, p)
 }
