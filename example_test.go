@@ -2,6 +2,7 @@ package warren_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 
@@ -47,6 +48,41 @@ func ExampleEvent_Send() {
 	check(room.Update())
 	check(room.Leave())
 	// Output: member 1: hello
+}
+
+func ExampleRoom_Commit() {
+	type Mushroom struct{ Eaten bool }
+	type Bag struct{ Mushrooms int }
+	game := warren.NewGame("caves")
+	mushrooms := warren.DefineObjects[Mushroom](game, "mushroom", warren.ObjectOptions{Reach: warren.PerZone})
+	bags := warren.DefineObjects[Bag](game, "bag", warren.ObjectOptions{Reach: warren.Private})
+	room, err := warren.Join(context.Background(), warren.Offline, game, warren.JoinOptions{})
+	check(err)
+
+	pick := []warren.Edit{
+		mushrooms.Change(7, func(m *Mushroom) error {
+			if m.Eaten {
+				return errors.New("too late")
+			}
+			m.Eaten = true
+			return nil
+		}),
+		bags.Change(0, func(b *Bag) error { b.Mushrooms++; return nil }),
+	}
+	waiting := 2
+	report := func(err error) {
+		fmt.Println("error:", err, "| in the bag:", bags.Get(room, 0).Mushrooms)
+		waiting--
+	}
+	check(room.Commit(report, pick...))
+	check(room.Commit(report, pick...))
+	for waiting > 0 {
+		check(room.Update())
+	}
+	check(room.Leave())
+	// Output:
+	// error: <nil> | in the bag: 1
+	// error: too late | in the bag: 1
 }
 
 func ExampleGame_Err() {

@@ -1,0 +1,361 @@
+package warren_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/internal/virtual"
+)
+
+// storedOnceEmpty has the last members leave, and returns the bytes that the room takes once it is unloaded.
+func (s *scene) storedOnceEmpty(last ...*warren.Room) int {
+	s.t.Helper()
+	for _, r := range last {
+		must(s.t, r.Leave())
+	}
+	s.Settle()
+	s.Run(30 * time.Second)
+	return s.lab.Server().Stored("friday")
+}
+
+func TestTheServerIsRestartedForADeployUnderARunningGame(t *testing.T) {
+	inCrypt(t, rough, func(t *testing.T, s *scene) {
+		ada, bo, cy := s.marshTrio(1, 1, 2)
+		s.partyOf(cy, ada)
+		rex, ghoul := spawn(t, hounds, ada, Wolf{Name: "rex", HP: 40}), spawn(t, ghouls, ada, Wolf{HP: 7})
+		s.apply(bo, tallies.Put(0, Tally{1}), urns.Put(0, Tally{2}), purses.Put(0, Purse{Coins: 3}))
+		news := cryptDiary(t, bo)
+		bo.OnMember(func(m warren.Member, p warren.Presence) { news.note(bo, "%s: presence %v", m.Name, p) })
+		clock, start := bo.Now(), s.lab.Now()
+
+		restart := s.StopServer()
+		s.Run(5 * time.Second)
+		restart()
+		s.Settle()
+		news.reads()
+		wantAbout(t, "ms on the room's clock", int((bo.Now() - clock).Milliseconds()), int((s.lab.Now() - start).Milliseconds()), 100)
+		s.partyIs(cy, ada)
+		want(t, "the master", bo.Master(), ada.Me())
+		holds(t, purses, map[int]Purse{0: {Coins: 3}}, bo)
+
+		change(t, rex, func(w *Wolf) { w.HP = 30 })
+		change(t, ghoul, func(w *Wolf) { w.HP = 6 })
+		s.apply(cy, add(tallies, 0, 1))
+		news.readsInAnyOrder("rex goes from 40 to 30", "tally 0: 1 to 2")
+
+		di := s.marshJoin("di", 1)
+		wantList(t, "members", roster(di), "ada in 0", "bo in 1", "cy in 2", "di in 3")
+		wantAbout(t, "ms between a newcomer's clock and bo's", int((di.Now() - bo.Now()).Milliseconds()), 0, 300)
+		holds(t, urns, map[int]Tally{0: {2}}, ada, bo, di)
+		want(t, "the ghoul", seen(t, ghouls, di, ghoul).Value().HP, 6)
+	})
+}
+
+func TestCommitsWaitForTheServer(t *testing.T) {
+	inCrypt(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		restart := s.StopServer()
+		first, second := commit(t, ada, add(tallies, 0, 1)), commit(t, bo, add(tallies, 0, 10))
+		s.Run(time.Minute)
+		want(t, "answered without a server", first.answered() || second.answered(), false)
+		holds(t, tallies, nil, ada, bo)
+		restart()
+		s.Settle()
+		must(t, first.outcome())
+		must(t, second.outcome())
+		holds(t, tallies, map[int]Tally{0: {11}}, ada, bo)
+	})
+}
+
+func TestEveryCommitAppliesOnceHoweverOftenTheServerIsKilled(t *testing.T) {
+	inCryptWith(t, virtual.Options{Conditions: rough, StoreLag: 50 * ms}, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		tallies.OnChange(bo, func(_ int, old, now Tally) { want(t, "the counter went back", now.N < old.N, false) })
+		var receipts []*receipt
+		for kill := range 12 {
+			s.within(30*time.Second, "both are back", func() bool { return ada.Online() && bo.Online() })
+			s.during(200*ms+time.Duration(kill)*37*ms, func(time.Duration) {
+				for _, r := range []*warren.Room{ada, bo} {
+					receipts = append(receipts, commit(t, r, add(tallies, 0, 1), add(urns, int(r.Me()), 1)))
+				}
+			})
+			restart := s.StopServer()
+			s.Run(300 * ms)
+			restart()
+		}
+		s.Settle()
+		for _, c := range receipts {
+			must(t, c.outcome())
+		}
+		cy, n := s.join("cy"), len(receipts)
+		holds(t, tallies, map[int]Tally{0: {n}}, ada, bo, cy)
+		holds(t, urns, map[int]Tally{int(ada.Me()): {n / 2}, int(bo.Me()): {n / 2}}, ada, bo, cy)
+	})
+}
+
+func TestWhatWasAcknowledgedOutlivesEveryProcess(t *testing.T) {
+	inCryptWith(t, virtual.Options{Conditions: wired, StoreLag: 500 * ms}, func(t *testing.T, s *scene) {
+		ada := s.join("ada")
+		for n := range 8 {
+			c := commit(t, ada, add(tallies, 0, 1), purses.Put(0, Purse{Coins: n + 1}))
+			s.within(5*time.Second, "the commit is done", c.answered)
+			must(t, c.outcome())
+			s.Crash(ada)
+			s.StopServer()()
+			ada = s.rejoin("ada", ada.Ticket())
+			holds(t, tallies, map[int]Tally{0: {n + 1}}, ada)
+			holds(t, purses, map[int]Purse{0: {Coins: n + 1}}, ada)
+		}
+	})
+}
+
+func TestEntitiesOutliveTheirOwnerAndTheServer(t *testing.T) {
+	inCrypt(t, wired, func(t *testing.T, s *scene) {
+		old := s.join("ada")
+		rex, pup := spawn(t, hounds, old, Wolf{HP: 40}), spawn(t, hounds, old, Wolf{})
+		ghoul := spawn(t, ghouls, old, Wolf{HP: 7})
+		s.Settle()
+		change(t, rex, func(w *Wolf) { w.Pos = at(8, 9) })
+		s.Run(15 * time.Second)
+		change(t, rex, func(w *Wolf) { w.HP = 30 })
+		must(t, pup.Despawn())
+		s.Run(2 * time.Second)
+		s.Crash(old)
+		s.StopServer()()
+
+		ada := s.rejoin("ada", old.Ticket())
+		s.Settle()
+		want(t, "rex", seen(t, hounds, ada, rex).Value(), Wolf{HP: 30, Pos: at(8, 9)})
+		want(t, "hounds", count(hounds.Owned(ada)), 1)
+		want(t, "the ghoul is ada's", seen(t, ghouls, ada, ghoul).Mine(), true)
+	})
+}
+
+func TestNothingRollsBackWhenTheServerReturns(t *testing.T) {
+	inCrypt(t, rough, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		rex, pup := spawn(t, hounds, ada, Wolf{HP: 1000}), spawn(t, hounds, ada, Wolf{})
+		ghoul := spawn(t, ghouls, ada, Wolf{HP: 1000})
+		s.Settle()
+		s.Run(2 * time.Second)
+		onlyDown := func(e *warren.Entity[Wolf], old Wolf) { want(t, "a wound healed", e.Value().HP > old.HP, false) }
+		for _, r := range []*warren.Room{ada, bo} {
+			hounds.OnChange(r, onlyDown)
+			ghouls.OnChange(r, onlyDown)
+			hounds.OnSpawn(r, func(e *warren.Entity[Wolf]) { t.Errorf("hound %d came back", e.ID()) })
+		}
+		wound := func(time.Duration) {
+			change(t, rex, func(w *Wolf) { w.HP-- })
+			change(t, ghoul, func(w *Wolf) { w.HP-- })
+		}
+		restart := s.StopServer()
+		must(t, pup.Despawn())
+		s.during(5*time.Second, wound)
+		restart()
+		s.during(10*time.Second, wound)
+		s.Settle()
+		for _, r := range []*warren.Room{bo, s.join("cy")} {
+			want(t, "rex", seen(t, hounds, r, rex).Value(), rex.Value())
+			want(t, "the ghoul", seen(t, ghouls, r, ghoul).Value(), ghoul.Value())
+			want(t, "hounds", count(hounds.All(r)), 1)
+		}
+	})
+}
+
+func TestAHubsMembersAreToldOfTheGapAfterARestart(t *testing.T) {
+	s := newScene(t, warren.Hub, virtual.Options{Seed: *storySeed, Conditions: wired})
+	ada, bo := s.pair()
+	news := s.diary(bo)
+	s.StopServer()()
+	s.Settle()
+	must(t, howls.Send(ada, warren.ToOthers(), Howl{N: 1}))
+	s.Settle()
+	news.reads("gap", "howl 1")
+}
+
+func TestMembersHaveTenSecondsToComeBackAfterARestart(t *testing.T) {
+	inCryptWith(t, virtual.Options{Conditions: wired, SeatTime: 20 * time.Second}, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		restart := s.StopServer()
+		s.Crash(bo)
+		s.Run(time.Minute)
+		restart()
+		s.Run(9 * time.Second)
+		wantList(t, "members", roster(ada), "ada in 0", "bo in 1")
+		s.Run(4 * time.Second)
+		wantList(t, "members", roster(ada), "ada in 0", "bo in 1, away")
+		s.Run(20 * time.Second)
+		wantList(t, "members", roster(ada), "ada in 0")
+	})
+}
+
+func TestAnEmptyRoomIsKeptSoThatFriendsCanContinueTomorrow(t *testing.T) {
+	inCryptWith(t, virtual.Options{Conditions: wired, Keep: 10 * time.Minute}, func(t *testing.T, s *scene) {
+		s.settings.Seats = 2
+		ada, bo := s.pair()
+		rex := spawn(t, hounds, ada, Wolf{})
+		s.apply(ada, tallies.Put(0, Tally{1}), urns.Put(0, Tally{2}), purses.Put(0, Purse{Coins: 3}))
+		s.storedOnceEmpty(ada, bo)
+		s.StopServer()()
+		s.Run(8 * time.Minute)
+
+		s.settings.Seats = 8
+		o := s.options("cy")
+		o.Existing = true
+		cy, again := s.Join(crypt, o), s.rejoin("ada", ada.Ticket())
+		want(t, "a newcomer has an old ID", cy.Me() == ada.Me() || cy.Me() == bo.Me(), false)
+		want(t, "a new hound has rex's ID", spawn(t, hounds, again, Wolf{}).ID() == rex.ID(), false)
+		holds(t, tallies, map[int]Tally{0: {1}}, cy, again)
+		holds(t, urns, map[int]Tally{0: {2}}, cy, again)
+		holds(t, purses, map[int]Purse{0: {Coins: 3}}, again)
+		_, err := s.TryJoin(crypt, o)
+		wantError(t, err, warren.ErrRoomFull)
+
+		s.storedOnceEmpty(cy, again)
+		s.Run(11 * time.Minute)
+		_, err = s.TryJoin(crypt, o)
+		wantError(t, err, warren.ErrNoRoom)
+		holds(t, tallies, nil, s.join("di"))
+	})
+}
+
+func TestStorageFollowsARoomsStateAndNotItsAge(t *testing.T) {
+	heavy(t)
+	s := newCrypt(t, warren.Hub)
+	ada := s.join("ada")
+	s.walk(spawn(t, hounds, ada, Wolf{}), circling(at(50, 50)))
+	written, most := 0, 0
+	s.during(time.Minute, func(time.Duration) {
+		size := 4000 + written%97
+		must(t, ada.Commit(nil, murals.Put(written%10, Parcel{noise(size)})))
+		written, most = written+size, max(most, s.lab.Server().Stored("friday"))
+	})
+	if most > written/10 {
+		t.Errorf("a room with 40 kB of state took %d bytes, after writes of %d", most, written)
+	}
+}
+
+// The releases of a game whose objects gain a type and some fields.
+type (
+	firstPack struct {
+		Gold  int
+		Items []struct{ Kind uint8 }
+	}
+	secondPack struct {
+		Arrows int
+		Gold   int
+		Items  []secondItem
+	}
+	secondItem struct {
+		Charge int `warren:"min=1,max=9"`
+		Kind   uint8
+	}
+)
+
+func release[T any](o warren.ObjectOptions) (*warren.Game, *warren.Objects[T]) {
+	g := warren.NewGame("saga")
+	return g, warren.DefineObjects[T](g, "pack", o)
+}
+
+func TestAnEmptyRoomOpensUnderDefinitionsThatOnlyAdd(t *testing.T) {
+	for _, reach := range []warren.Reach{warren.RoomWide, warren.PerZone, warren.Private} {
+		t.Run(fmt.Sprint("reach ", reach), func(t *testing.T) {
+			inEveryShape(t, wired, func(t *testing.T, s *scene) {
+				first, oldPacks := release[firstPack](warren.ObjectOptions{Reach: reach})
+				second, packs := release[secondPack](warren.ObjectOptions{Reach: reach})
+				anvils := warren.DefineObjects[Tally](second, "anvil", warren.ObjectOptions{})
+				warren.DefineKind[Wolf](second, "wolf", warren.KindOptions{})
+
+				s.game = first
+				old := s.join("ada")
+				s.apply(old, oldPacks.Put(3, firstPack{Gold: 50, Items: []struct{ Kind uint8 }{{7}, {8}}}))
+				_, err := s.TryJoin(second, s.options("bo"))
+				wantError(t, err, warren.ErrSchema, "is defined here and not there")
+				must(t, old.Leave())
+
+				s.game = second
+				ada, wanted := s.rejoin("ada", old.Ticket()), secondPack{Gold: 50, Items: []secondItem{{1, 7}, {1, 8}}}
+				wantDeeply(t, "the pack", packs.Get(ada, 3), wanted)
+				holds(t, anvils, nil, ada)
+				s.apply(ada, add(anvils, 3, 1), packs.Change(3, func(p *secondPack) error { p.Arrows = 20; return nil }))
+				s.StopServer()()
+				s.Settle()
+				s.storedOnceEmpty(ada)
+
+				_, err = s.TryJoin(first, s.options("bo"))
+				wantError(t, err, warren.ErrSchema, "is defined there and not here")
+				ada, wanted.Arrows = s.rejoin("ada", old.Ticket()), 20
+				wantDeeply(t, "the pack", packs.Get(ada, 3), wanted)
+				holds(t, anvils, map[int]Tally{3: {1}}, ada)
+			})
+		})
+	}
+}
+
+func TestTheLeastValueOfARangeIsNotMistakenForZero(t *testing.T) {
+	type (
+		die struct {
+			Pips int `warren:"min=1,max=6"`
+		}
+		loadedDie struct {
+			Pips   int `warren:"min=1,max=6"`
+			Loaded bool
+		}
+	)
+	s := newScene(t, warren.Hub, virtual.Options{Conditions: wired})
+	first, dice := release[die](warren.ObjectOptions{})
+	second, loadedDice := release[loadedDie](warren.ObjectOptions{})
+	ada := s.Join(first, s.options("ada"))
+	s.apply(ada, dice.Put(0, die{1}), dice.Put(1, die{6}), dice.Put(1, die{}))
+	holds(t, dice, map[int]die{0: {1}}, ada)
+	want(t, "a die that is zero", dice.Get(ada, 1), die{})
+	s.storedOnceEmpty(ada)
+	holds(t, loadedDice, map[int]loadedDie{0: {Pips: 1}}, s.Join(second, s.options("bo")))
+}
+
+func TestAnyOtherDifferenceIsRefusedByNameAndTheRoomIsUntouched(t *testing.T) {
+	type (
+		before  struct{ Data []byte }
+		renamed struct{ Bytes []byte }
+		retyped struct{ Data int }
+		limited struct {
+			Data []byte `warren:"max=9"`
+		}
+		padded struct {
+			Data []byte
+			Pad  [4<<20 - 100]byte
+		}
+		grown struct {
+			Data []byte
+			N    int
+		}
+	)
+	only := func(g *warren.Game, _ any) *warren.Game { return g }
+	s, plain := newScene(t, warren.Hub, virtual.Options{Conditions: wired}), warren.ObjectOptions{}
+	game, packs := release[before](plain)
+	o := s.options("ada")
+	o.Passphrase = "mellon"
+	ada := s.Join(game, o)
+	s.apply(ada, packs.Put(0, before{noise(200)}))
+	s.storedOnceEmpty(ada)
+
+	for mention, other := range map[string]*warren.Game{
+		"pack.Data is defined there":   only(release[renamed](plain)),
+		"pack.Data is a slice there":   only(release[retyped](plain)),
+		"pack.Data has no max there":   only(release[limited](plain)),
+		"pack has Reach RoomWide":      only(release[before](warren.ObjectOptions{Reach: warren.Private})),
+		"object pack is defined there": warren.NewGame("saga"),
+		`the game is "saga" there`:     warren.NewGame("epic"),
+	} {
+		_, err := s.TryJoin(other, o)
+		wantError(t, err, warren.ErrSchema, mention)
+	}
+	_, err := s.TryJoin(only(release[padded](plain)), o)
+	wantError(t, err, warren.ErrSchema, "pack", "4 MiB")
+	_, err = s.TryJoin(only(release[grown](plain)), s.options("eve"))
+	wantError(t, err, warren.ErrRefused, "passphrase")
+
+	wantDeeply(t, "the pack", packs.Get(s.Join(game, o), 0), before{noise(200)})
+}
