@@ -2,16 +2,18 @@ package server
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/warren/warren"
 )
 
-func TestCommitsWaitOutAFullDisk(t *testing.T) {
+func TestAFullDiskIsNamedAndPasses(t *testing.T) {
 	disk := t.TempDir()
 	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=1m"); err != nil {
 		if os.Getenv("CI") == "true" {
@@ -21,36 +23,44 @@ func TestCommitsWaitOutAFullDisk(t *testing.T) {
 	}
 	t.Cleanup(func() { must(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 	log := &sharedLog{}
-	config := Config{Data: filepath.Join(disk, "data"), Logger: log.logger()}
-	s, _ := start(t, config)
+	s, _ := start(t, Config{Data: filepath.Join(disk, "data"), Logger: log.logger()})
 	ada := join(t, s, warren.JoinOptions{Room: "friday"})
 	ballast := filepath.Join(disk, "ballast")
 	if err := os.WriteFile(ballast, make([]byte, 2<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling the disk: %v", err)
 	}
 
-	const commits = 200 // more than is left of the last page written
-	acknowledged := 0
-	for i := range commits {
-		must(t, ada.Commit(func(err error) { must(t, err); acknowledged++ },
-			levels.Change(i, func(l *level) error { l.Seed, l.Name = l.Seed+1, strings.Repeat("x", 40); return nil })))
+	// What is left of the last page written takes a few commits more.
+	var failure error
+	acknowledged, waiting := 0, false
+	for frames, giveUp := time.Tick(time.Millisecond), time.Now().Add(patience); failure == nil; <-frames {
+		if !waiting {
+			waiting = true
+			must(t, ada.Commit(func(err error) {
+				if waiting = false; err == nil {
+					acknowledged++
+				}
+			}, levels.Put(0, level{Seed: uint64(acknowledged + 1)})))
+		}
+		if failure = ada.Update(); time.Now().After(giveUp) {
+			t.Fatalf("%d commits were acknowledged on a full disk", acknowledged)
+		}
 	}
-	playUntil(t, "the log names the cause", func() bool { return strings.Contains(log.String(), "the disk is full") }, ada)
-	if acknowledged == commits {
-		t.Fatal("every commit was acknowledged on a full disk")
-	}
-	if _, err := tryJoin(t, s, warren.JoinOptions{Room: "saturday"}); err == nil || !strings.Contains(err.Error(), "the disk is full") {
-		t.Errorf("making a room: %v, want the cause", err)
+	_, refusal := tryJoin(t, s, warren.JoinOptions{Room: "saturday"})
+	for who, told := range map[string]any{"the member": failure, "a joiner": refusal, "the operator": log} {
+		if !strings.Contains(fmt.Sprint(told), "the disk is full") {
+			t.Errorf("%s was told %v, want the cause", who, told)
+		}
 	}
 
 	must(t, os.Remove(ballast))
-	playUntil(t, "the commits go through", func() bool { return acknowledged == commits }, ada)
-	must(t, s.Shutdown(t.Context()))
-	s, _ = start(t, config)
-	bo := join(t, s, warren.JoinOptions{Room: "friday"})
-	for i := range commits {
-		if got := levels.Get(bo, i).Seed; got != 1 {
-			t.Fatalf("commit %d was applied %d times", i, got)
-		}
+	var again *warren.Room
+	playUntil(t, "the room can be joined", func() bool {
+		again, _ = tryJoin(t, s, warren.JoinOptions{Room: "friday", Ticket: ada.Ticket()}) // the store reopens within a second
+		return again != nil
+	})
+	if got := levels.Get(again, 0).Seed; got != uint64(acknowledged) || again.Me() != ada.Me() {
+		t.Fatalf("member %d is back as %d, and finds commit %d of %d", ada.Me(), again.Me(), got, acknowledged)
 	}
+	commit(t, again, levels.Put(1, level{Seed: 1}))
 }

@@ -115,8 +115,8 @@ func (r *joinRun) download(ctx context.Context, name string, l level) (Download,
 			err := r.visit(ctx, name, func(joiner *warren.Room) error {
 				took = append(took, time.Since(began))
 				r.judge(r.compare(joiner, l))
-				until := time.Now().Add(afterJoin)
-				err := poll(ctx, func() bool { return time.Now().After(until) }, builder, joiner)
+				time.Sleep(afterJoin)
+				err := cmp.Or(builder.Update(), joiner.Update())
 				link := joiner.Stats().Server
 				bytes = append(bytes, int(link.BytesIn+link.BytesOut))
 				return err
@@ -139,15 +139,22 @@ func (r *joinRun) commits(ctx context.Context, name string, unanswered int) (per
 	err = r.visit(ctx, name, func(room *warren.Room) error {
 		var made, answered int
 		var failure error
-		done := func(err error) { answered, failure = answered+1, cmp.Or(failure, err) }
 		point := r.scores.Change(0, func(s *score) error { s.Points++; return nil })
 		began := time.Now()
-		err := poll(ctx, func() bool {
-			for ; made-answered < unanswered && time.Since(began) < r.Duration && failure == nil; made++ {
-				failure = room.Commit(done, point)
+		var next func() // each answer makes the next commit, which then leaves with the same Update
+		done := func(err error) {
+			answered, failure = answered+1, cmp.Or(failure, err)
+			next()
+		}
+		next = func() {
+			if failure == nil && (made == 0 || time.Since(began) < r.Duration) {
+				made, failure = made+1, room.Commit(done, point)
 			}
-			return answered == made || failure != nil
-		}, room)
+		}
+		for range unanswered {
+			next()
+		}
+		err := poll(ctx, room, func() bool { return answered == made || failure != nil })
 		if err = cmp.Or(err, failure); err != nil {
 			return err
 		}
@@ -175,20 +182,18 @@ func commitAll(ctx context.Context, room *warren.Room, edits []warren.Edit) erro
 	if err := room.Commit(func(err error) { answered, outcome = true, err }, edits...); err != nil {
 		return err
 	}
-	err := poll(ctx, func() bool { return answered }, room)
+	err := poll(ctx, room, func() bool { return answered })
 	return cmp.Or(err, outcome)
 }
 
-// poll updates rooms until something has happened, or one of them loses the server.
-func poll(ctx context.Context, happened func() bool, rooms ...*warren.Room) error {
+// poll updates a room until something has happened, or it loses the server.
+func poll(ctx context.Context, room *warren.Room, happened func() bool) error {
 	for ; !happened(); time.Sleep(pollEvery) {
-		for _, room := range rooms {
-			if err := cmp.Or(ctx.Err(), room.Update()); err != nil {
-				return err
-			}
-			if !room.Online() {
-				return errors.New("the server is out of reach")
-			}
+		if err := cmp.Or(ctx.Err(), room.Update()); err != nil {
+			return err
+		}
+		if !room.Online() {
+			return errors.New("the server is out of reach")
 		}
 	}
 	return nil
