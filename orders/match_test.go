@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/fixed"
+	"github.com/warren/warren/internal/virtual"
 	"github.com/warren/warren/orders"
 	"github.com/warren/warren/orders/internal/skirmish"
 	"github.com/warren/warren/warrentest"
@@ -23,9 +24,11 @@ func TestEveryoneRunsTheSameTurnsUnderLoss(t *testing.T) {
 			}
 			turn, fraction = bo.Turn(), bo.Fraction()
 		})
+		s.Run(2 * time.Second)
+		before := ada.Turn()
 		s.Run(30 * time.Second)
-		if ada.Turn() < 290 || ada.Turn() > 310 {
-			t.Fatalf("30 s brought turn %d", ada.Turn())
+		if n := ada.Turn() - before; n < 285 || n > 315 {
+			t.Fatalf("30 s brought %d turns", n)
 		}
 		s.finish(ada, bo, cy, di)
 		wantNoDesync(t, ada, bo, cy, di)
@@ -124,6 +127,24 @@ func TestAMatchOutlivesItsServer(t *testing.T) {
 		}
 		wantNoDesync(t, ada, bo, cy)
 	})
+}
+
+func TestTheStoreHoldsNoMoreOfALongMatchThanOfAShortOne(t *testing.T) {
+	s := newScene(t, warren.Hub, wired)
+	ada := s.join()
+	ada.playing = false
+	text, most := make([]byte, 500), 0
+	s.OnFrame(func() {
+		most = max(most, (*virtual.Network)(s.Network).Server().Stored("field"))
+		if ada.Turn() < 6000 {
+			must(t, skirmish.Shouts.Issue(ada.Match, skirmish.Shout{N: ada.shouted, Text: text}))
+			ada.shouted++
+		}
+	})
+	s.Run(601 * time.Second)
+	if s.finish(ada); most == 0 || most > ada.shouted*len(text)/4 {
+		t.Fatalf("the store held up to %d bytes, of %d in all orders", most, ada.shouted*len(text))
+	}
 }
 
 func TestATicketKeepsThePlayerAndItsIDsApart(t *testing.T) {
@@ -232,7 +253,7 @@ func TestAThousandOrdersOfOneFrameRunInOneTurn(t *testing.T) {
 	inBothShapes(t, rough, func(t *testing.T, s *scene) {
 		ada, bo := s.join(), s.join()
 		ada.playing = false
-		s.Settle()
+		s.Run(2 * time.Second)
 		for range 1000 {
 			ada.shout()
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
+	"github.com/warren/warren/internal/virtual"
 	"github.com/warren/warren/orders"
 	"github.com/warren/warren/orders/internal/skirmish"
 	"github.com/warren/warren/warrentest"
@@ -38,8 +39,12 @@ type scene struct {
 
 func newScene(t *testing.T, mode warren.Mode, o warrentest.Options) *scene {
 	o.Seed = *storySeed
+	// On a rough network the store is slow too, so that a server may be killed with a turn half stored.
+	lab := virtual.New(t, virtual.Options{Seed: o.Seed, StoreLag: o.Jitter, Conditions: virtual.Conditions{
+		Lag: o.Lag, Jitter: o.Jitter, Loss: o.Loss, Duplicate: o.Duplicate,
+	}})
 	s := &scene{
-		Network: warrentest.New(t, o), t: t, dice: rand.New(rand.NewPCG(o.Seed, 0)), hashes: map[uint64][sha256.Size]byte{},
+		Network: (*warrentest.Network)(lab), t: t, dice: rand.New(rand.NewPCG(o.Seed, 0)), hashes: map[uint64][sha256.Size]byte{},
 		options: warren.JoinOptions{Room: "field", Settings: warren.Settings{Mode: mode}},
 	}
 	s.OnFrame(func() {
