@@ -111,14 +111,6 @@ func holds[T comparable](t *testing.T, o *warren.Objects[T], wanted map[int]T, r
 	}
 }
 
-// note adds a line to a diary, marked if the member is catching up.
-func (d *diary) note(r *warren.Room, format string, args ...any) {
-	if r.CatchingUp() {
-		format = "~" + format
-	}
-	d.lines = append(d.lines, fmt.Sprintf(format, args...))
-}
-
 // cryptDiary is what a member is told of objects, zones and hounds.
 func cryptDiary(t *testing.T, r *warren.Room) *diary {
 	d := &diary{t: t}
@@ -133,9 +125,6 @@ func cryptDiary(t *testing.T, r *warren.Room) *diary {
 	hounds.OnDespawn(r, func(e *warren.Entity[Wolf]) { d.note(r, "%s vanishes", e.Value().Name) })
 	return d
 }
-
-// skip forgets what has been written so far.
-func (d *diary) skip() { d.lines = nil }
 
 func TestTheLifeOfAnObject(t *testing.T) {
 	inCrypt(t, rough, func(t *testing.T, s *scene) {

@@ -321,28 +321,30 @@ type diary struct {
 
 func (s *scene) diary(r *warren.Room) *diary {
 	d := &diary{t: s.t}
-	write := func(format string, args ...any) {
-		if r.CatchingUp() {
-			format = "~" + format
-		}
-		d.lines = append(d.lines, fmt.Sprintf(format, args...))
-	}
 	verbs := map[warren.Presence]string{
 		warren.Joined: "joins", warren.Away: "is away", warren.Back: "is back", warren.Moved: "moves", warren.Left: "leaves",
 	}
 	r.OnMember(func(m warren.Member, p warren.Presence) {
 		if m.ID != r.Me() {
-			write("%s %s", m.Name, verbs[p])
+			d.note(r, "%s %s", m.Name, verbs[p])
 		}
 	})
 	r.OnGap(func() { d.lines = append(d.lines, "gap") })
-	wolves.OnSpawn(r, func(e *warren.Entity[Wolf]) { write("%s appears with %d", e.Value().Name, e.Value().HP) })
+	wolves.OnSpawn(r, func(e *warren.Entity[Wolf]) { d.note(r, "%s appears with %d", e.Value().Name, e.Value().HP) })
 	wolves.OnChange(r, func(e *warren.Entity[Wolf], old Wolf) {
-		write("%s goes from %d to %d", e.Value().Name, old.HP, e.Value().HP)
+		d.note(r, "%s goes from %d to %d", e.Value().Name, old.HP, e.Value().HP)
 	})
-	wolves.OnDespawn(r, func(e *warren.Entity[Wolf]) { write("%s vanishes with %d", e.Value().Name, e.Value().HP) })
+	wolves.OnDespawn(r, func(e *warren.Entity[Wolf]) { d.note(r, "%s vanishes with %d", e.Value().Name, e.Value().HP) })
 	howls.On(r, func(m warren.Message[Howl]) { d.lines = append(d.lines, fmt.Sprint("howl ", m.Value.N)) })
 	return d
+}
+
+// note adds a line to a diary, marked if the member is catching up.
+func (d *diary) note(r *warren.Room, format string, args ...any) {
+	if r.CatchingUp() {
+		format = "~" + format
+	}
+	d.lines = append(d.lines, fmt.Sprintf(format, args...))
 }
 
 // reads checks what has been written since the last reading.

@@ -92,22 +92,16 @@ func (s *scene) marshEnter(r *warren.Room, z warren.ZoneID) {
 
 func marshDiary(t *testing.T, r *warren.Room) *diary {
 	d := &diary{t: t}
-	write := func(format string, args ...any) {
-		if r.CatchingUp() {
-			format = "~" + format
-		}
-		d.lines = append(d.lines, fmt.Sprintf(format, args...))
-	}
 	r.OnEnter(func(z warren.ZoneID) {
 		want(t, "Zone in OnEnter", r.Zone(), z)
-		write("enters %d", z)
+		d.note(r, "enters %d", z)
 	})
 	for _, k := range []*warren.Kind[marshMob]{marshHeroes, marshToads, marshWisps} {
-		k.OnSpawn(r, func(e *warren.Entity[marshMob]) { write("%s appears with %d", e.Value().Name, e.Value().HP) })
+		k.OnSpawn(r, func(e *warren.Entity[marshMob]) { d.note(r, "%s appears with %d", e.Value().Name, e.Value().HP) })
 		k.OnChange(r, func(e *warren.Entity[marshMob], old marshMob) {
-			write("%s goes from %d to %d", e.Value().Name, old.HP, e.Value().HP)
+			d.note(r, "%s goes from %d to %d", e.Value().Name, old.HP, e.Value().HP)
 		})
-		k.OnDespawn(r, func(e *warren.Entity[marshMob]) { write("%s vanishes", e.Value().Name) })
+		k.OnDespawn(r, func(e *warren.Entity[marshMob]) { d.note(r, "%s vanishes", e.Value().Name) })
 	}
 	marshCalls.On(r, func(m warren.Message[marshCall]) { d.lines = append(d.lines, fmt.Sprint("call ", m.Value.N)) })
 	return d
