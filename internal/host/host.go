@@ -145,16 +145,19 @@ func (h *Host) Advance(now time.Duration) (ticked bool) {
 func (h *Host) runTick(now time.Duration) {
 	last := h.tick
 	h.tick = h.Settings.TickAt(now - h.phase)
-	// Zones do not affect one another, so their order does not show.
-	for _, z := range h.zones {
-		h.review(now, z, handover.Due(h.Settings, last, h.tick))
-	}
-	h.tendKnocks(now)
+	// All that changes a zone comes before any viewer reads it, since the zone's turn ends with this tick.
 	h.expireReservations(now)
 	for _, s := range h.order {
 		s.requests = 0
 		h.readControl(now, s)
 		h.readStored(now, s)
+	}
+	// Zones do not affect one another, so their order does not show.
+	for _, z := range h.zones {
+		h.review(now, z, handover.Due(h.Settings, last, h.tick))
+	}
+	h.tendKnocks(now)
+	for _, s := range h.order {
 		h.feed(s)
 		h.sendDeeds(s)
 		s.peer.Tick(now, h.tick)

@@ -72,8 +72,8 @@ func (h *Host) standpoint(now time.Duration, s *seat, c *object.Commit) (object.
 	}
 	// A member plays on in a zone for a moment after the ledger has moved it.
 	current := c.Stay == s.member.Epoch
-	if !current && s.before != nil && c.Stay == s.before.Epoch {
-		from.Zone = s.before.Zone
+	if was := s.stay(c.Stay); was != nil {
+		from.Zone = was.Zone
 		current = from.Zone < wire.FirstEncounter || h.zones[from.Zone] != nil
 	}
 	if zoned && !current {

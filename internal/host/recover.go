@@ -168,6 +168,7 @@ func (s *seat) tell(z *zone, d handover.Deed) {
 func (h *Host) listed(now time.Duration, s *seat, stay wire.Epoch) {
 	if stay == s.member.Epoch {
 		h.dropLuggage(s)
+		s.before = s.before[max(len(s.before)-2, 0):] // commits travel apart, and may yet come from those
 	}
 	if !s.unlisted {
 		return

@@ -41,8 +41,8 @@ type seat struct {
 	newest         wire.Tick // of its samples
 	farewell       error     // why it is leaving, if it did not ask to
 
-	// before is the member as it was until movedAt, when it last changed zone.
-	before  *ledger.Member
+	// before holds the member as it was in its last stays, in which its game may still be playing. The last ended at movedAt.
+	before  []*ledger.Member
 	movedAt time.Duration
 
 	// These leave with the next tick, in this order.
@@ -55,6 +55,17 @@ type seat struct {
 
 	due   time.Duration
 	index int // in the agenda
+}
+
+// maxStays are remembered. A game is seldom more than two moves behind the ledger.
+const maxStays = 2 * maxRequests
+
+// stay returns the member as it was in an earlier stay, or nil.
+func (s *seat) stay(epoch wire.Epoch) *ledger.Member {
+	if i := slices.IndexFunc(s.before, func(was *ledger.Member) bool { return was.Epoch == epoch }); i >= 0 {
+		return s.before[i]
+	}
+	return nil
 }
 
 // serve does what is due for one seat.
@@ -233,8 +244,10 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 	h.unreserve(s)
 	// Members must hear of its entities' heirs before they hear that it has left.
 	h.review(now, z, false)
-	if s.before != nil && h.zones[s.before.Zone] != nil {
-		h.review(now, h.zones[s.before.Zone], true)
+	for _, was := range s.before {
+		if z := h.zones[was.Zone]; z != nil {
+			h.review(now, z, true)
+		}
 	}
 	if s.conn != nil {
 		s.conn.end(cmp.Or(s.farewell, h.noSeat()))

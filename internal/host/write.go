@@ -78,7 +78,7 @@ func (h *Host) noteArrival(now time.Duration, s *seat, tick wire.Tick) {
 // bind returns the entity that a member's spawn writes to, creating it if it is new, or nil.
 func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 	e, z := h.entities[r.ID], h.zones[r.Zone]
-	if s.unlisted && r.Epoch < h.run && r.Owner == s.id && !r.Gone && (r.Shared() || e != nil) {
+	if s.unlisted && r.Epoch < h.run && r.Owner == s.id && (r.Shared() || e != nil && !r.Withdrawn) {
 		return h.reclaim(s, r)
 	}
 	_, placed := r.ID.Placed()
@@ -129,7 +129,7 @@ func (h *Host) judge(now time.Duration, s *seat, r *replica.Replica, e *entity) 
 		return ledger.Forged
 	}
 	// What it spawned for the zone just before it left stays there.
-	if z, ok := state.Zone(r.Zone); ok && r.Shared() && s.before != nil && r.Zone == s.before.Zone && r.Epoch == s.before.Epoch && z.Epoch <= r.Epoch {
+	if z, ok := state.Zone(r.Zone); ok && r.Shared() && s.stay(r.Epoch) != nil && r.Zone == s.stay(r.Epoch).Zone && z.Epoch <= r.Epoch {
 		return ledger.Current
 	}
 	return ledger.Stale

@@ -153,7 +153,7 @@ func (h *Host) leaveZone(now time.Duration, s *seat) {
 	if moving {
 		h.sendDeeds(s)
 		s.deeds, s.asks = nil, nil
-		s.before, s.movedAt = s.entered, now
+		s.before, s.movedAt = append(s.before[max(len(s.before)+1-maxStays, 0):], s.entered), now
 	}
 	h.stepOut(s)
 	h.matches.Leave(s.id)

@@ -145,6 +145,10 @@ func (s *State) Apply(r Record) (*Member, error) {
 		h := &r.Member
 		m.Block, m.Former, m.Name, m.Token, m.RelayOnly = h.Block, h.Former, h.Name, h.Token, h.RelayOnly
 		m.Epoch, m.Away, m.Idle, s.blocks = r.Epoch, false, false, h.Block+1
+		if z := s.zones[m.Zone]; z.Master == m.ID {
+			z.Since = r.Epoch // the last holder's reign ends with it
+			s.zones[m.Zone] = z
+		}
 	case Partied:
 		s.joinParty(&m, r.With)
 	}

@@ -161,7 +161,10 @@ func (m *Member) pushAll() {
 // takeDeliveries reads the links' events only now, so that those of a game that
 // has stopped calling Update count against their senders' queues.
 func (m *Member) takeDeliveries(now time.Duration, out []Delivery) []Delivery {
-	out = m.runWaiting(now, append(out, m.echoes...))
+	if out = append(out, m.echoes...); m.gap {
+		out = append(out, Delivery{})
+	}
+	out = m.runWaiting(now, out)
 	waiting := len(m.waiting)
 	for _, group := range [...][]*remote{m.parted, m.remotes} {
 		for _, r := range group {
@@ -173,9 +176,6 @@ func (m *Member) takeDeliveries(now time.Duration, out []Delivery) []Delivery {
 	}
 	if waiting > 0 {
 		out = m.runWaiting(now, out)
-	}
-	if m.gap {
-		out = append(out, Delivery{})
 	}
 	m.forgetCommands(now)
 	m.resendToHeirs(now)

@@ -224,6 +224,7 @@ func (m *Member) finishJoining(now time.Duration) {
 		m.lastNumber = uint64(m.self.Block) << 32 // entities remember the last holder's commands
 	}
 	m.server.Serve(now, &m.zone, m.tick, 0)
+	m.takeDeeds(now) // what a ticket has brought is part of the first list
 	for _, other := range m.ledger.Members() {
 		m.meet(now, other)
 	}

@@ -23,6 +23,8 @@ func (m *Member) Request(n wire.Note) error {
 	}
 	if n.Verb.Lasting() {
 		m.requests.Push(n)
+	} else if n.Verb == wire.Release && m.here.holds[n.Entity] {
+		m.here.holds[n.Entity] = false
 	}
 	m.unpushed = true
 	return nil

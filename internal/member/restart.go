@@ -60,11 +60,12 @@ func (m *Member) sendClaims() {
 		}
 		for _, id := range slices.Sorted(maps.Keys(st.deeds)) {
 			if d := st.deeds[id]; d.Gone || d.Estate != nil && d.Owner == m.id {
+				d.Held = d.Held && st.holds[id]
 				claims = append(claims, d)
 			}
 		}
 		for _, e := range st.where(func(e *Entity) bool { return e.Own != nil && (e.Own.held || e.Own.yieldedAt != 0) }) {
-			d := handover.Deed{ID: e.ID, Term: e.basis, Held: e.Own.held}
+			d := handover.Deed{ID: e.ID, Term: e.basis, Held: e.Own.held && st.holds[e.ID]}
 			if e.Own.yieldedAt == 0 {
 				d.Owner = m.id
 			}
@@ -90,7 +91,10 @@ func (m *Member) repeatRequests() {
 	m.setIdle(m.idle)
 	m.tell(wire.Note{Verb: wire.Counted, Number: m.done})
 	for _, number := range slices.Sorted(maps.Keys(m.unanswered)) {
-		m.tell(wire.Note{Verb: wire.Hold, Entity: m.unanswered[number], Number: number})
+		id := m.unanswered[number]
+		if m.tell(wire.Note{Verb: wire.Hold, Entity: id, Number: number}); !m.here.holds[id] {
+			m.tell(wire.Note{Verb: wire.Release, Entity: id})
+		}
 	}
 	if m.here.placedNearest && m.settings.Mode == wire.Hub {
 		m.tell(wire.Note{Verb: wire.PlacedNearest})

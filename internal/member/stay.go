@@ -47,7 +47,7 @@ type stay struct {
 	arrived []wire.EntityID
 	asks    map[wire.EntityID]handover.Deed
 
-	holds map[wire.EntityID]bool // asked for, of entities that are still there
+	holds map[wire.EntityID]bool // asked for, of entities that are still there; false once released
 
 	placedNearest bool
 	views         map[wire.MemberID]replica.View // in a hub, as told to the master

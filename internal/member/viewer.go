@@ -302,9 +302,10 @@ func (m *Member) sweepOwners(now time.Duration) {
 		case owner.Epoch > e.title.Epoch:
 			m.touch(now, e, true)
 			m.end(now, e, e.title)
-		case e.source == m.server && r != nil && r.served == m.here.epoch && (m.offline && r.path.Works(now) || e.run != m.run):
+		case r == nil || e.source == r || r.served != m.here.epoch:
+		case e.source != m.server || e.run != m.run || m.offline && r.path.Works(now):
 			// Its owner has listed all that it has, and the server cannot bring the despawn.
-			m.touch(now, e, e.run != m.run)
+			m.touch(now, e, e.source != m.server || e.run != m.run)
 			m.end(now, e, e.basis)
 		}
 	}

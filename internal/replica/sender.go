@@ -63,9 +63,10 @@ type grave struct {
 }
 
 // matters reports whether the viewer may have the entity without having been sent it.
-func (g *grave) matters(o Options) bool {
+func (s *sender) matters(g *grave) bool {
 	_, placed := g.entity.ID.Placed()
-	return placed || g.entity.Shared() && (o.Snapshot || g.entity.Turn > 0)
+	stored := s.options.Viewer == 0 && g.handle <= s.found // a server that has restarted may have kept it
+	return placed || g.entity.Shared() && (s.options.Snapshot || g.entity.Turn > 0 || stored)
 }
 
 // graveLife is how long an entity that came and went unseen is still worth showing.
@@ -216,7 +217,7 @@ func (s *sender) dropOldGraves() {
 	for _, g := range s.graves {
 		switch {
 		case g.entity == nil: // acknowledged
-		case g.flags&announced == 0 && s.tick-g.dug > life && !g.matters(s.options):
+		case g.flags&announced == 0 && s.tick-g.dug > life && !s.matters(g):
 			s.skipped = max(s.skipped, g.handle)
 			s.spawnKnown()
 		default:

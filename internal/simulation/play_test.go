@@ -78,8 +78,9 @@ type player struct {
 	clerk
 
 	updated               bool
-	ousted, inherits      bool // its ticket has been used; it has yet to despawn what it got by ticket
-	gapAt                 time.Duration
+	ousted, inherits      bool          // its ticket has been used; it has yet to despawn what it got by ticket
+	awayAt                time.Duration // when the ledger last had it as Away
+	ticketAt, gapAt       time.Duration
 	gone                  bool // it left, crashed or lost its seat
 	cut, isolated, frozen int
 	idling                disturbance      // without Update

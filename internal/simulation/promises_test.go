@@ -47,6 +47,7 @@ func (p *player) checkValue(e *warren.Entity[mob]) (mob, *truth) {
 	case !sameState(v, m.states[v.Version]):
 		p.broken(2, "member %d has a torn mob %d: %v, written as %v", p.id, e.ID(), v, m.states[v.Version])
 	case m.bequeathed:
+	case p.gapAt > 0 && m.owner.awayAt > p.outage.ended: // it did not come back to a restarted hub, so the stored copy counts
 	case p.newest[e.ID()] == despawned:
 		p.broken(2, "member %d has mob %d after its despawn", p.id, e.ID())
 	case v.Version < p.newest[e.ID()] && (!p.roams || p.versions[e.ID()] > v.Version): // on its return, a mesh's server may be behind
@@ -174,7 +175,7 @@ func (p *player) checkLetter(m warren.Message[note]) {
 func (p *player) checkNoneMissed(sender *player, before int) {
 	for _, post := range sender.letters[p.nextFrom[sender]:before] {
 		// A hub that restarts loses what it had, and what was on its way to it.
-		if slices.Contains(post.owed, p) && post.at > max(p.gapAt, sender.gapAt) && (p.gapAt == 0 || !sender.gone) {
+		if slices.Contains(post.owed, p) && post.at > max(p.gapAt, sender.gapAt) && (p.gapAt == 0 || post.at > p.outage.ended) && (p.gapAt == 0 || !sender.gone) {
 			p.broken(4, "member %d never got letter %d from member %d", p.id, post.Number, sender.id)
 		}
 	}
@@ -195,7 +196,7 @@ func (p *player) checkPresence(m warren.Member, presence warren.Presence) {
 	p.updated = true
 	now, other := p.net.Now(), p.player(m.ID)
 	late := p.trouble.excuses(now) || p.room.CatchingUp() // this may be old news
-	if presence == warren.Away && !late && !other.trouble.excuses(now) && !p.outage.excuses(now) {
+	if presence == warren.Away && !late && !other.trouble.excuses(now) && (other.ticketAt == 0 || now-other.ticketAt > recovery) && !p.outage.excuses(now) {
 		p.broken(8, "member %d saw member %d go Away, though nothing was wrong with it", p.id, m.ID)
 	}
 }

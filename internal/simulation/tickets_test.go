@@ -33,7 +33,7 @@ func (r *run) rejoin(old *player) {
 			r.broken(6, "member %d has not got mob %d back by ticket", p.id, m.entity.ID())
 		}
 	}
-	if p.inherits = true; kept != nil {
+	if p.inherits, p.ticketAt = true, now; kept != nil {
 		r.lifeOf[kept.Epoch].shakenAt = r.net.Now()
 	}
 }

@@ -33,6 +33,11 @@ func (r *run) readLedger(s ledger.State) {
 		if old := r.ledger.Member(m.ID); old == nil || old.Epoch != m.Epoch || old.Active() != m.Active() {
 			r.log("ledger: member %d is in zone %d, away: %v, idle: %v; the master there is %d", m.ID, m.Zone, m.Away, m.Idle, z.Master)
 		}
+		for _, p := range r.players {
+			if m.Away && wire.MemberID(p.id) == m.ID {
+				p.awayAt = r.net.Now()
+			}
+		}
 		if r.lifeOf[m.Epoch] != nil {
 			continue
 		}
