@@ -1,6 +1,7 @@
 package orders_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"flag"
@@ -38,7 +39,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T, mode warren.Mode, o warrentest.Options) *scene {
-	o.Seed = *storySeed
+	o.Seed = cmp.Or(o.Seed, *storySeed)
 	// On a rough network the store is slow too, so that a server may be killed with a turn half stored.
 	lab := virtual.New(t, virtual.Options{Seed: o.Seed, StoreLag: o.Jitter, Conditions: virtual.Conditions{
 		Lag: o.Lag, Jitter: o.Jitter, Loss: o.Loss, Duplicate: o.Duplicate,
