@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -151,6 +152,25 @@ func TestAnOfflineMatchIsRecordedAndReplayed(t *testing.T) {
 	}
 	if err := run(t.Context(), replay, nil, io.Discard); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("replaying a truncated file gave %v", err)
+	}
+}
+
+// Ebitengine starts on a locked thread, and calls Update from another.
+func TestAPlaybackIsSteppedFromAnotherThread(t *testing.T) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	ran := 0
+	p := newPlayback(func(yield func(orders.Turn, error) bool) {
+		for ran++; yield(orders.Turn{}, nil) && ran < 2; ran++ {
+		}
+	})
+	defer close(p.asks)
+	for i, want := range []int{1, 2, 2} {
+		done := make(chan error)
+		go func() { done <- p.step() }()
+		if err := <-done; err != nil || ran != want || p.ended != (i == 2) {
+			t.Fatalf("step %d: %d turns have run, ended is %v, and the error %v", i+1, ran, p.ended, err)
+		}
 	}
 }
 

@@ -35,20 +35,47 @@ func replay(ctx context.Context, o options, out io.Writer) error {
 		}
 		return report(out, b)
 	}
-	next, stop := iter.Pull2(turns)
-	defer stop()
-	if _, err, _ := next(); err != nil { // before a window opens
+	p := newPlayback(turns)
+	defer close(p.asks)
+	if err := p.step(); err != nil { // a bad file is refused before a window opens
 		return err
 	}
-	return view.Run(ctx, b, &playback{next: next, last: time.Now()})
+	return view.Run(ctx, b, p)
 }
 
 // A playback is a recording as the window sees it.
 type playback struct {
-	next          func() (orders.Turn, error, bool)
+	asks    chan struct{} // closing it ends the playback
+	answers chan error    // closed after the last turn
+
 	last          time.Time
 	into          time.Duration // the present turn
 	paused, ended bool
+}
+
+// newPlayback runs a turn each time that it is asked. iter.Pull2 would crash here:
+// Ebitengine locks main to its thread, and calls Update from another.
+func newPlayback(turns iter.Seq2[orders.Turn, error]) *playback {
+	p := &playback{asks: make(chan struct{}), answers: make(chan error)}
+	go func() {
+		defer close(p.answers)
+		<-p.asks
+		for _, err := range turns {
+			p.answers <- err
+			if _, more := <-p.asks; !more {
+				return
+			}
+		}
+	}()
+	return p
+}
+
+// step runs the next turn, and waits for it.
+func (p *playback) step() error {
+	p.asks <- struct{}{}
+	err, more := <-p.answers
+	p.ended = !more
+	return err
 }
 
 func (p *playback) Update() (view.Status, error) {
@@ -57,12 +84,11 @@ func (p *playback) Update() (view.Status, error) {
 		p.into += min(now.Sub(p.last), battle.TurnLength)
 	}
 	p.last = now
-	if p.into >= battle.TurnLength {
-		_, err, more := p.next()
-		if err != nil {
+	if p.into >= battle.TurnLength && !p.ended {
+		if err := p.step(); err != nil {
 			return view.Status{}, err
 		}
-		if p.ended = !more; more {
+		if !p.ended {
 			p.into -= battle.TurnLength
 		}
 	}

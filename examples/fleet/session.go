@@ -29,7 +29,7 @@ func (s *session) open(ctx context.Context, o options) (err error) {
 	defer cancel()
 	for i := range 1 + o.bots {
 		if i > 0 {
-			o.join.Name = fmt.Sprint("bot member ", i)
+			o.join.Name = fmt.Sprint("bot ", i)
 		}
 		room, err := warren.Join(ctx, o.url, game, o.join)
 		if err != nil {

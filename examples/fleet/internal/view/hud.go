@@ -3,6 +3,7 @@ package view
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -17,7 +18,7 @@ const (
 	// sideWidth holds a side's name and counts.
 	sideWidth = 330
 	// maxName is how many letters of a player's name fit in that.
-	maxName = 12
+	maxName = 8
 	// greetTurns is long enough to read which side is the player's.
 	greetTurns = 25
 
@@ -112,7 +113,7 @@ func playerName(b *battle.Battle, s Status, side int) string {
 	case b.Players[side] == 0:
 		return name + " (bot)"
 	case s.Names[side] != "":
-		return fmt.Sprintf("%.*q", maxName, s.Names[side])
+		return fmt.Sprintf("%s (%.*s)", name, maxName, strings.Join(strings.Fields(s.Names[side]), " ")) // on one line
 	default:
 		return name
 	}

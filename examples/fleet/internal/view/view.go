@@ -36,6 +36,7 @@ type window struct {
 	battle *battle.Battle
 	match  Match
 	status Status
+	opened bool
 
 	canvas  *canvas
 	sky     *ebiten.Image
@@ -59,10 +60,10 @@ func Run(ctx context.Context, b *battle.Battle, m Match) error {
 	ebiten.SetWindowSize(1280, 720) // fits a laptop
 	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
 	ebiten.SetTPS(ebiten.SyncWithFPS) // so that each frame has its own Fraction
-	if err := ebiten.RunGame(w); err != nil {
-		return fmt.Errorf("fleet: %w", err)
+	if err = ebiten.RunGame(w); err != nil && !w.opened {
+		return fmt.Errorf("no window could be opened, and -headless needs none: %w", err)
 	}
-	return nil
+	return err
 }
 
 func (w *window) afterTurn() {
@@ -72,6 +73,7 @@ func (w *window) afterTurn() {
 }
 
 func (w *window) Update() (err error) {
+	w.opened = true
 	select {
 	case <-w.done:
 		return ebiten.Termination
@@ -79,6 +81,9 @@ func (w *window) Update() (err error) {
 	}
 	if w.status, err = w.match.Update(); err != nil {
 		return err
+	}
+	if w.fleets.turn != w.battle.Turn { // a snapshot was read, and no turn has followed it
+		w.fleets.afterTurn(w.battle)
 	}
 	w.hud.update(w.battle, w.status)
 	return w.pointer.update(w.battle, w.match, w.status)
