@@ -3,7 +3,6 @@ package warren
 import (
 	"iter"
 	"reflect"
-	"slices"
 
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/define"
@@ -63,16 +62,14 @@ type objectsInRoom[T any] struct {
 	room     *Room
 	onChange handlers[func(int, T, T)]
 	flat     schema.Part
-	// zero is the flat form of T's zero value, if that is in range and stands for nothing else.
+	// zero is the flat form of T's zero value, if that is in range.
 	zero *schema.Part
 }
 
 func (o *Objects[T]) in(r *Room) (*objectsInRoom[T], error) {
 	return partIn(r, &o.definition, r.objects, func() *objectsInRoom[T] {
 		in, zero := &objectsInRoom[T]{Objects: o, room: r, flat: o.object.Layout.New()}, o.object.Layout.New()
-		// A zero Quat has the code of the identity.
-		rotates := slices.ContainsFunc(o.object.Layout.Lanes, func(l schema.Lane) bool { return l.Class == schema.Rotation })
-		if !rotates && o.codec.Lower(new(T), &zero) == nil {
+		if o.codec.Lower(new(T), &zero) == nil {
 			in.zero = &zero
 		}
 		return in
@@ -123,9 +120,8 @@ type Edit struct {
 // Put gives an object a copy of v, whatever it was.
 func (o *Objects[T]) Put(index int, v T) Edit {
 	v = o.clone(&v)
-	return o.edit(index, func(in *objectsInRoom[T], e *client.Edit) (err error) {
-		e.Value, err = in.lower(&v)
-		return err
+	return o.edit(index, func(in *objectsInRoom[T], e *client.Edit) error {
+		return in.lower(&v, e)
 	})
 }
 
@@ -136,15 +132,15 @@ func (o *Objects[T]) Change(index int, f func(*T) error) Edit {
 		if f == nil {
 			return wire.Errorf(ErrRefused, "cannot change %s %d: Change needs a function, not nil", o.name, index)
 		}
-		e.Change = func(old object.Value) (object.Value, error) {
-			v, err := in.raise(old)
+		e.Change = func(e *client.Edit) error {
+			v, err := in.raise(e.Value)
 			if err == nil {
 				err = f(&v)
 			}
 			if err != nil {
-				return "", err
+				return err
 			}
-			return in.lower(&v)
+			return in.lower(&v, e)
 		}
 		return nil
 	})
@@ -193,15 +189,17 @@ func (r *Room) Commit(done func(error), edits ...Edit) error {
 	return r.core.Commit(done, flat)
 }
 
-func (in *objectsInRoom[T]) lower(v *T) (object.Value, error) {
-	if reflect.ValueOf(v).Elem().IsZero() {
-		return "", nil // even where a range leaves zero out
+// lower gives an edit its value.
+func (in *objectsInRoom[T]) lower(v *T, e *client.Edit) error {
+	if e.Value, e.Size = "", 0; reflect.ValueOf(v).Elem().IsZero() {
+		return nil // even where a range leaves zero out
 	}
 	defer clear(in.flat.Blobs)
 	if err := in.codec.Lower(v, &in.flat); err != nil || in.zero != nil && in.flat.Equal(*in.zero) {
-		return "", err
+		return err
 	}
-	return object.Encode(in.object, in.flat), nil
+	e.Value, e.Size = object.Encode(in.object, in.flat), in.object.Layout.Size(in.flat)
+	return nil
 }
 
 func (in *objectsInRoom[T]) raise(value object.Value) (v T, err error) {

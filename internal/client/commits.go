@@ -25,10 +25,11 @@ const (
 	editCost   = 8
 )
 
-// An Edit is one of a commit's. With Change, its value is worked out from the one before.
+// An Edit is one of a commit's. Change, if set, is given it with the object's last value, and sets the next.
 type Edit struct {
 	object.Edit
-	Change func(object.Value) (object.Value, error)
+	Size   int // of the value, as limits count it
+	Change func(*Edit) error
 }
 
 type commit struct {
@@ -80,14 +81,14 @@ func (r *Room) Commit(done func(error), edits []Edit) error {
 		if e.Type.MasterOnly && r.Master != r.Self.ID {
 			return wire.Errorf(wire.ErrRefused, "objects %s are MasterOnly, and the master of this zone is member %d", e.Type.Name, r.Master)
 		}
-		size, masters, c.zoned = size+len(e.Value), masters || e.Type.MasterOnly, c.zoned || e.Type.Reach == schema.PerZone
+		size, masters, c.zoned = size+e.Size, masters || e.Type.MasterOnly, c.zoned || e.Type.Reach == schema.PerZone
 	}
 	if c.bound, c.cost = c.zoned || masters, c.cost+size+editCost*len(edits); !masters {
 		c.reign = 0
 	}
 	cs := &r.commits
 	switch {
-	case size > object.MaxMessage || len(edits) > object.MaxCount:
+	case size > object.MaxCommit || len(edits) > object.MaxCount:
 		return errLargeCommit
 	case cs.queue.Len() > 0 && cs.cost+c.cost > link.MaxQueued:
 		return wire.Errorf(wire.ErrBacklog, "cannot commit: the limit of 16 MiB of commits is waiting for the server already; try again after an Update")
@@ -150,6 +151,7 @@ func (r *Room) workOut(c *commit, out *object.Commit) error {
 		return wire.Errorf(wire.ErrGone, "the commit is to the objects of a zone that this member has left")
 	}
 	var own object.Draft
+	size := 0
 	changes := slices.ContainsFunc(c.edits, func(e Edit) bool { return e.Change != nil })
 	out.Edits = make([]object.Edit, len(c.edits))
 	for i, e := range c.edits {
@@ -161,10 +163,13 @@ func (r *Room) workOut(c *commit, out *object.Commit) error {
 				}
 				out.Reads = append(out.Reads, object.Read{Key: e.Key, Digest: v.Digest()})
 			}
-			var err error
-			if e.Value, err = e.Change(v); err != nil {
+			e.Value = v
+			if err := e.Change(&e); err != nil {
 				return err
 			}
+		}
+		if size += e.Size; size > object.MaxCommit {
+			return errLargeCommit
 		}
 		if out.Edits[i] = e.Edit; changes && i < len(c.edits)-1 {
 			own.Add(e.Edit)
@@ -221,7 +226,7 @@ func (r *Room) announceOutcomes() {
 // failCommits ends those that have no answer, once the room is over.
 func (r *Room) failCommits(why error) {
 	for r.commits.queue.Len() > 0 {
-		r.commits.end(wire.Errorf(wire.ErrClosed, "the commit may or may not have applied, as the room is over for this member (%v)", why))
+		r.commits.end(wire.Errorf(wire.ErrClosed, "the commit may or may not have applied, as the room is over for this member: %s", wire.Text(why)))
 	}
 	r.announceOutcomes()
 }

@@ -95,7 +95,7 @@ func (h *Host) agree(theirs *schema.Schema) error {
 	}
 	objects, err := h.objects.Convert(h.Schema, theirs)
 	if err != nil {
-		return wire.Errorf(wire.ErrSchema, "the objects of room %q do not fit this version of game %q: %v", h.Name, theirs.Name, err)
+		return wire.Errorf(wire.ErrSchema, "the objects of room %q do not fit this version of game %q: %s", h.Name, theirs.Name, wire.Text(err))
 	}
 	h.Schema, h.objects, h.matches = theirs, objects, turn.NewMatches(theirs, (*turnOut)(h))
 	h.journalSize = 0 // what is stored was written under the old ones

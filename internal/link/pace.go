@@ -46,6 +46,8 @@ const (
 	thinFlight = 400 * time.Millisecond
 	// windowGain lets the rate double in a round trip, even when some packets are lost.
 	windowGain = 2.5
+	// windowQueue is what the window adds for the path's queue: just enough for that to be noticed.
+	windowQueue = tolerableQueue + 2*promptAck
 )
 
 // pace is a token bucket whose rate is reviewed once a round trip, and a window
@@ -163,7 +165,7 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	case p.rate < startRate:
 		p.rate *= 1.05
 	}
-	p.window = max(minWindow, int(windowGain*p.capacity*(rtt.least()+tolerableQueue+rtt.deviation).Seconds()))
+	p.window = max(minWindow, int(p.capacity*(windowGain*(rtt.least()+rtt.deviation).Seconds()+windowQueue.Seconds())))
 	if thin {
 		p.window /= 2
 	}

@@ -19,8 +19,7 @@ import (
 // speaks in another's name. An entity's record of what it has run keeps each
 // sender's commands in order.
 const (
-	// recallFor is how long a sender keeps a command in case it is returned, and
-	// names it in the next to the same entity.
+	// recallFor is how long a sender keeps a command in case it is returned.
 	recallFor = 30 * time.Second
 	// A command waits gapFor for the one before it, which a lost owner may have
 	// taken with it, and deedFor for this member to become its entity's owner.
@@ -79,7 +78,7 @@ func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) err
 		}
 		m.forgetCommands(now)
 		m.lastNumber++
-		if last, ok := m.sentCommand(m.lastTo[e.Entity]); ok && last.life == life {
+		if last, ok := m.sentCommand(m.lastTo[e.Entity]); ok && last.life == life && now-max(last.at, last.resentAt) < gapFor {
 			e.After = last.Number
 		}
 		e.Number, m.lastTo[e.Entity] = m.lastNumber, m.lastNumber
@@ -201,10 +200,12 @@ func (m *Member) runCommand(now time.Duration, c *keptCommand, out []Delivery) (
 		last, known := e.Own.Ran[c.From]
 		// After a lost owner there is no knowing what has run, and running twice is the worse mistake.
 		unsure := !known && uint64(m.RoomTime(now).Milliseconds()) < e.Own.Ran[forgotten]
+		// Only for a moment after the loss can a command name one that went with that owner.
+		justLost := unsure && uint64((m.RoomTime(now)+recallFor-gapFor-time.Second).Milliseconds()) < e.Own.Ran[forgotten]
 		if c.Again && (c.Number <= last || unsure) {
 			return out, true
 		}
-		if last < c.After && waited < gapFor && (!unsure || waited < gapFor/8) {
+		if last < c.After && waited < gapFor && (!justLost || waited < gapFor/8) {
 			return out, false
 		}
 		for i := 0; c.Again && i < len(m.waiting); i++ {

@@ -305,7 +305,7 @@ func (m *Member) sweepOwners(now time.Duration) {
 		case r == nil || e.source == r || r.served != m.here.epoch:
 		case e.source != m.server || e.run != m.run || m.offline && r.path.Works(now):
 			// Its owner has listed all that it has, and the server cannot bring the despawn.
-			m.touch(now, e, e.source != m.server || e.run != m.run)
+			m.touch(now, e, true)
 			m.end(now, e, e.basis)
 		}
 	}

@@ -71,8 +71,8 @@ func ParseCommit(msg []byte, s *schema.Schema) (Commit, error) {
 	return c, r.Err()
 }
 
-// MaxMessage is the size of the largest MsgCommit: MaxCommit, and the framing of one value of that size.
-const MaxMessage = MaxCommit + 4<<10
+// MaxMessage is the size of the largest MsgCommit: MaxCommit, and room for keys, lengths and digests.
+const MaxMessage = 3 * MaxCommit
 
 // write names a key by how it differs from the last.
 func (k Key) write(w *bits.Writer, last *Key) {

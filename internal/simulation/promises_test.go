@@ -91,7 +91,7 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	switch {
 	case p.leaving() || m.bequeathed:
 	case m.despawned && p.room.CatchingUp() && p.outage != (disturbance{}): // its last state went with the server
-	case m.despawned && p.roams && !p.room.Online(): // it had only the server's copy, and the owner no longer lists it
+	case m.despawned && p.room.CatchingUp() && !p.room.Online(): // it had only the server's copy, and the owner no longer lists it
 	case m.despawned && sameState(v, m.now):
 		if !p.roams {
 			p.newest[e.ID()] = despawned

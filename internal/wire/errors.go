@@ -37,3 +37,11 @@ func Errorf(kind error, format string, args ...any) error {
 func (e *Error) Error() string { return "warren: " + e.Text }
 
 func (e *Error) Unwrap() error { return e.Kind }
+
+// Text is what an error says, for use inside another.
+func Text(err error) string {
+	if e := (*Error)(nil); errors.As(err, &e) {
+		return e.Text
+	}
+	return err.Error()
+}

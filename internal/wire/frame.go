@@ -198,14 +198,11 @@ var endKinds = [...]error{ErrRefused, ErrClosed, ErrNoRoom, ErrRoomFull, ErrSche
 
 // MarshalEnd returns the frame that refuses a member, or ends its stay, with err.
 func MarshalEnd(err error) []byte {
-	code, text := 0, err.Error()
+	code, text := 0, Text(err)
 	for i, kind := range endKinds {
 		if errors.Is(err, kind) {
 			code = i
 		}
-	}
-	if e := (*Error)(nil); errors.As(err, &e) {
-		text = e.Text
 	}
 	return append([]byte{FrameEnd, byte(code)}, text[:min(len(text), maxText)]...)
 }
