@@ -1,0 +1,115 @@
+// Package browser runs pages in headless Chromium, for tests.
+//
+// A test binary that calls Main runs in a network namespace of its own, with its
+// servers, its native members and the browser. That gives WebRTC the interface
+// other than loopback that it needs, and leaves nothing a way out.
+package browser
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Address is the namespace's one address besides loopback.
+const Address = "10.74.50.2"
+
+// network is a cable with both ends in the namespace, and a gateway that does not exist.
+const network = `link set lo up
+link add name eth0 type veth peer name nowhere
+link set eth0 addrgenmode none
+link set nowhere addrgenmode none
+address add ` + Address + `/24 dev eth0
+link set nowhere up
+link set eth0 up
+route add default via 10.74.50.1
+`
+
+// scratchVariable names a directory for built programs, and is set only inside the namespace.
+const scratchVariable = "WARREN_BROWSER_SCRATCH"
+
+var missing = errors.New("the package's TestMain does not call browser.Main")
+
+// Main is the whole of a TestMain. It runs all the tests inside the namespace, or,
+// under -short or where that cannot be done, here, where those that need a browser skip.
+func Main(m *testing.M) {
+	flag.Parse()
+	if Inside() {
+		missing = plug(exec.Command("ip", "-batch", "-"))
+	} else if !testing.Short() {
+		if missing = check(); missing == nil {
+			os.Exit(rerun())
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// Inside reports whether this process is in the namespace, and so can download nothing.
+func Inside() bool { return os.Getenv(scratchVariable) != "" }
+
+// Need skips a test that cannot have a browser, or fails it when CI=true.
+func Need(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("a browser plays in real time")
+	}
+	if missing != nil {
+		stop := t.Skipf
+		if os.Getenv("CI") == "true" {
+			stop = t.Fatalf
+		}
+		stop("this test needs root, iproute2 and Chromium: %v", missing)
+	}
+}
+
+func check() error {
+	if os.Geteuid() != 0 {
+		return errors.New("this user is not root")
+	}
+	if _, err := exec.LookPath("chromium"); err != nil {
+		return err
+	}
+	// Root in a container may still lack the right to make a namespace.
+	return plug(isolated("ip", "-batch", "-"))
+}
+
+func plug(ip *exec.Cmd) error {
+	ip.Stdin = strings.NewReader(network)
+	if out, err := ip.CombinedOutput(); err != nil {
+		return fmt.Errorf("making a network: %w: %q", err, out)
+	}
+	return nil
+}
+
+// isolated returns a command that runs in a new namespace, which ends with it.
+func isolated(args ...string) *exec.Cmd {
+	return exec.Command("setpriv", append([]string{"--pdeathsig", "KILL", "unshare", "--net"}, args...)...)
+}
+
+// rerun runs this binary again, isolated, and returns its exit code.
+func rerun() int {
+	scratch, err := os.MkdirTemp("", "warren-browser-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+
+	cmd := isolated(os.Args...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return strings.HasSuffix(strings.ToLower(name), "_proxy")
+	})
+	cmd.Env = append(cmd.Env, scratchVariable+"="+scratch, "GOPROXY=off")
+	if err := cmd.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "in the browser's namespace:", err)
+		return 1
+	}
+	return 0
+}
