@@ -24,15 +24,16 @@ linters:
       rules:
         ground:
           list-mode: lax
-          files: ["!$test", "**/bitpack/*.go", "**/internal/{bits,ring,schema,wire}/*.go"]
+          files: ["!$test", "**/{bitpack,fixed,light}/*.go", "**/internal/{bits,journal,ring,schema,wire}/*.go"]
           deny: &warren
             - {pkg: github.com/warren/warren, desc: it belongs to a higher layer}
           allow:
+            - github.com/warren/warren/bitpack$
             - github.com/warren/warren/internal/bits$
             - github.com/warren/warren/internal/wire$
         parts:
           list-mode: lax
-          files: ["!$test", "**/internal/{clock,guard,handover,ledger,link,replica,route,smooth,world}/*.go"]
+          files: ["!$test", "**/internal/{admit,clock,guard,handover,ledger,link,object,replica,route,smooth,turn,world}/*.go"]
           deny: *warren
           allow:
             - github.com/warren/warren/internal/bits$
@@ -47,8 +48,12 @@ linters:
           files: ["!$test", "**/internal/{host,member}/*.go"]
           deny: *warren
           allow:
+            - github.com/warren/warren/internal/admit$
             - github.com/warren/warren/internal/clock$
             - github.com/warren/warren/internal/guard$
+            - github.com/warren/warren/internal/journal$
+            - github.com/warren/warren/internal/object$
+            - github.com/warren/warren/internal/turn$
             - github.com/warren/warren/internal/handover$
             - github.com/warren/warren/internal/ledger$
             - github.com/warren/warren/internal/ring$
@@ -62,8 +67,8 @@ linters:
           list-mode: lax
           files:
             - "!$test"
-            - "**/bitpack/*.go"
-            - "**/internal/{bits,clock,guard,handover,host,ledger,link,member,replica,ring,route,schema,smooth,wire,world}/*.go"
+            - "**/{bitpack,fixed,light}/*.go"
+            - "**/internal/{admit,bits,clock,guard,handover,host,journal,ledger,link,member,object,replica,ring,route,schema,smooth,turn,wire,world}/*.go"
           allow: [net/netip, github.com/warren/warren]
           deny:
             - {pkg: net, desc: a core does no I/O}
@@ -102,7 +107,7 @@ linters:
   exclusions:
     rules:
       - linters: [forbidigo]
-        path-except: ^(bitpack|internal/(bits|clock|guard|handover|host|ledger|link|member|replica|ring|route|schema|smooth|wire|world))/
+        path-except: ^(bitpack|fixed|light|internal/(admit|bits|clock|guard|handover|host|journal|ledger|link|member|object|replica|ring|route|schema|smooth|turn|wire|world))/[^/]*$
       - linters: [forbidigo]
         path: _test\.go$
 

@@ -53,8 +53,9 @@ type seat struct {
 	told     replica.View // its view as its zone's master knows it
 	reports  guard.Reports
 
-	due   time.Duration
-	index int // in the agenda
+	onDatagrams bool // as its link knows
+	due         time.Duration
+	index       int // in the agenda
 }
 
 // maxStays are remembered. A game is seldom more than two moves behind the ledger.
@@ -86,6 +87,10 @@ func (h *Host) serve(now time.Duration, s *seat) {
 func (h *Host) send(now time.Duration, s *seat) {
 	if s.conn == nil {
 		return
+	}
+	if on := s.conn.route.OnDatagrams(); on != s.onDatagrams {
+		s.onDatagrams = on
+		s.peer.Link.Moved()
 	}
 	for p := s.peer.Link.Next(now, h.buf); p != nil; p = s.peer.Link.Next(now, h.buf) {
 		s.conn.route.Send(now, p)

@@ -114,8 +114,8 @@ func (l *Link) expire(now time.Duration) {
 }
 
 // Moved says that packets take another path from now on. If that is a longer
-// one, its round trip must not be taken for a queue.
-func (l *Link) Moved() { l.flight.movedAt = l.flight.next }
+// one, its round trip must not be taken for a queue; if a wider one, the rate should find that out quickly.
+func (l *Link) Moved() { l.flight.movedAt, l.pace.cautious = l.flight.next, false }
 
 // Abandon gives up on the packets in flight, as when their path has died, so
 // that what they carried is sent again without waiting for them to time out.

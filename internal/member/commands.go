@@ -67,11 +67,7 @@ func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) err
 			via = m.remote(target.Owner)
 		}
 	}
-	var life wire.Epoch
-	if zone, placed := e.Entity.Placed(); placed {
-		z, _ := m.ledger.Zone(zone)
-		life = z.Epoch
-	}
+	life := m.lifeOf(e.Entity)
 	if !ev.Unreliable {
 		if via == nil && m.waitingCost+len(e.Payload) > link.MaxQueued || via != nil && !via.Link.Fits(link.Events, len(e.Payload)+commandCost) {
 			return errBacklog(ev)
@@ -97,6 +93,14 @@ func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) err
 	return nil
 }
 
+func (m *Member) lifeOf(id wire.EntityID) wire.Epoch {
+	zone, placed := id.Placed()
+	if z, _ := m.ledger.Zone(zone); placed {
+		return z.Epoch
+	}
+	return 0
+}
+
 func (m *Member) sentCommand(number uint64) (*keptCommand, bool) {
 	i := sort.Search(m.sent.Len(), func(i int) bool { return m.sent.At(i).Number >= number })
 	if i == m.sent.Len() || m.sent.At(i).Number != number {
@@ -116,7 +120,7 @@ func (m *Member) forgetCommands(now time.Duration) {
 
 // resend sends a command that has been returned by way of the server.
 func (m *Member) resend(now time.Duration, number uint64) {
-	if c, ok := m.sentCommand(number); ok {
+	if c, ok := m.sentCommand(number); ok && (!c.Again || c.life == m.lifeOf(c.Entity)) {
 		// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
 		if before, ok := m.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
 			c.After = 0

@@ -24,6 +24,9 @@ func (m *Member) readDeeds(msg []byte) error {
 	}
 	for _, d := range deeds {
 		old, waiting := st.deeds[d.ID]
+		if msg[0] == wire.MsgDeeds {
+			delete(st.unconfirmed, d.ID)
+		}
 		switch {
 		case msg[0] == wire.MsgAsk:
 			st.asks[d.ID] = d
@@ -50,7 +53,7 @@ func (m *Member) takeDeeds(now time.Duration) {
 		}
 		delete(st.deeds, id)
 		e := st.entities[id]
-		if e != nil && m.settings.Mode == wire.Mesh {
+		if _, old := st.unconfirmed[id]; e != nil && !old && m.settings.Mode == wire.Mesh {
 			e.run = m.run
 		}
 		switch {

@@ -172,8 +172,12 @@ func (m *Member) Advance(now time.Duration) {
 			m.send(now, r)
 		}
 	}
-	if m.route != nil {
-		m.route.Advance(now)
+	if m.route == nil {
+		return
+	}
+	if m.route.Advance(now); m.route.OnDatagrams() != m.onDatagrams {
+		m.onDatagrams = !m.onDatagrams
+		m.server.Link.Moved()
 	}
 }
 

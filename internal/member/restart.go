@@ -54,6 +54,7 @@ func (m *Member) sendClaims() {
 		if st == nil {
 			continue
 		}
+		st.unconfirmed = maps.Clone(st.deeds)
 		var claims []handover.Deed
 		for _, id := range slices.Sorted(maps.Keys(st.buried)) {
 			claims = append(claims, handover.Deed{ID: id, Term: st.buried[id].Term, Gone: true})

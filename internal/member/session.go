@@ -37,14 +37,15 @@ type session struct {
 	run    wire.Epoch // since which the server has hosted the room
 	err    error
 
-	connected bool         // dialling, or more
-	route     *route.Route // once welcomed on this connection
-	traffic   route.Stats
-	since     time.Duration // when it was dialled or welcomed; if there is none, when to dial
-	failures  int
-	redirects int
-	offline   bool
-	knocking  bool // the moderator has yet to answer
+	connected   bool         // dialling, or more
+	route       *route.Route // once welcomed on this connection
+	traffic     route.Stats
+	onDatagrams bool          // as the server's link knows
+	since       time.Duration // when it was dialled or welcomed; if there is none, when to dial
+	failures    int
+	redirects   int
+	offline     bool
+	knocking    bool // the moderator has yet to answer
 
 	leaving, saidFarewell bool
 	leavingSince          time.Duration

@@ -45,7 +45,9 @@ type stay struct {
 	// deeds holds the newest for each entity that is in arrived, or that has not come yet.
 	deeds   map[wire.EntityID]handover.Deed
 	arrived []wire.EntityID
-	asks    map[wire.EntityID]handover.Deed
+	// unconfirmed holds those of the deeds that came before the server restarted.
+	unconfirmed map[wire.EntityID]handover.Deed
+	asks        map[wire.EntityID]handover.Deed
 
 	holds map[wire.EntityID]bool // asked for, of entities that are still there; false once released
 

@@ -55,7 +55,10 @@ type Peer struct {
 	gapped      bool          // the last event was dropped, and the other end has been told
 	syncAt      time.Duration // when to answer request syncID
 	syncID      uint64
+	awaitsUntil time.Duration // when a MsgAwaitEvents at the head of the control stream is given up
 }
+
+const awaitEventsFor = time.Second
 
 // NewPeer returns a peer that sends nothing until Serve, and passes what it receives to sink.
 func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
@@ -125,9 +128,12 @@ func (p *Peer) ReadControl(take func(msg []byte) bool) {
 				return
 			}
 		case wire.MsgAwaitEvents:
-			if wire.Number(msg) > p.Link.Received(link.Events) {
+			// The order is a courtesy, for which the ledger must not wait out a long message.
+			p.awaitsUntil = cmp.Or(p.awaitsUntil, p.in.now+awaitEventsFor)
+			if wire.Number(msg) > p.Link.Received(link.Events) && p.in.now < p.awaitsUntil {
 				return
 			}
+			p.awaitsUntil = 0
 		default:
 			if !take(msg) {
 				return

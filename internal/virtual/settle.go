@@ -137,6 +137,7 @@ func (n *Network) introduce(newcomer *Member) {
 	end := n.agenda.now + introduceFor
 	for _, m := range n.members {
 		for m.inReach() && m.client.Name == newcomer.client.Name && m.client.Awaits(newcomer.client.Self) && n.step(end) {
+			n.pulse()
 		}
 	}
 }
