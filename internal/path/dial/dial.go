@@ -13,6 +13,9 @@ import (
 	"github.com/warren/warren/internal/path/ws"
 )
 
+// DatagramPath is what Stats call the path that datagrams take.
+const DatagramPath = "udp"
+
 // Dial is a path.Dialer. Broken is always called, even after Close, once the
 // sockets are closed. For a URL that can never work, its error is a *wire.Error.
 func Dial(url string, h path.Handler) path.Conn {
