@@ -7,9 +7,11 @@ import (
 
 // A Game holds definitions. They are made once, before the first Join, and may
 // then be shared by any number of rooms and goroutines.
-type Game struct{ definitions }
+type Game struct {
+	definitions //nolint:unused // define.Of reaches it
+}
 
-type definitions = define.Handle
+type definitions = define.Handle //nolint:unused // as above
 
 // NewGame returns a game with no definitions. Only members of the same game can share a room.
 func NewGame(name string) *Game {

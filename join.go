@@ -118,7 +118,7 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	if o.RelayOnly {
 		env.DialDirect = nil
 	}
-	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: client.Conditions(o.Simulate), Logger: o.Logger})
+	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: client.Conditions(o.Simulate), Logger: cmp.Or(o.Logger, slog.Default())})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/path/dial"
 )
 
 // Stats are a member's counts since it joined.
@@ -44,7 +45,7 @@ func (r *Room) Stats() Stats {
 	core, drops := r.core.Stats()
 	s := Stats{Server: newLinkStats("websocket", core.Server), Clamped: r.clamped, Dropped: map[string]uint64{}}
 	if core.OnDatagrams {
-		s.Server.Path = "udp"
+		s.Server.Path = dial.DatagramPath
 	}
 	if core.Peers != nil {
 		s.Peers = map[MemberID]LinkStats{}

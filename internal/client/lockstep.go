@@ -24,7 +24,7 @@ type Lockstep interface {
 	Busy() bool
 }
 
-// A Handle, embedded in a type of another package, lets Warren's own packages reach the Room beneath with nothing exported.
+// A Handle is embedded in a type of another package. It lets Warren's own packages reach the Room beneath with nothing exported.
 type Handle struct{ room *Room }
 
 // HandleOf returns a room's.

@@ -1,10 +1,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -19,13 +17,19 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
+// A Logger is the part of a *slog.Logger that the layers above a room use.
+// Naming that package here would add 150 kB to a browser's download.
+type Logger interface {
+	Warn(msg string, args ...any)
+}
+
 // Options say what to join, and how.
 type Options struct {
 	URL      string
 	Schema   *schema.Schema
 	Hello    wire.Hello // without its Schema
 	Simulate Conditions
-	Logger   *slog.Logger
+	Logger   Logger
 }
 
 // A Room belongs to one goroutine at a time, except for Abort.
@@ -36,7 +40,7 @@ type Room struct {
 	Self     *ledger.Member // as it joined
 	Settings wire.Settings
 	Ticket   string
-	Logger   *slog.Logger
+	Logger   Logger
 	// Lockstep is nil until the game starts a match.
 	Lockstep Lockstep
 
@@ -77,7 +81,7 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
 	}
 	r := &Room{
-		Schema: o.Schema, Name: o.Hello.Room, Logger: cmp.Or(o.Logger, slog.Default()), drops: wire.Drops{}, objects: object.Shelves{}, holds: map[uint64]func(error){},
+		Schema: o.Schema, Name: o.Hello.Room, Logger: o.Logger, drops: wire.Drops{}, objects: object.Shelves{}, holds: map[uint64]func(error){},
 		entities: map[wire.EntityID]*Entity{}, delays: map[wire.MemberID]*smooth.Delay{},
 		all: make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
 	}

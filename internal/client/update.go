@@ -38,6 +38,10 @@ type Listener interface {
 	Gap()
 }
 
+// A Batcher is a Listener that puts off the game's handlers. They must have run
+// by the time that Announced returns, as entities are handed over after it.
+type Batcher interface{ Announced() }
+
 type stepKind uint8
 
 const (
@@ -110,6 +114,9 @@ func (r *Room) Update(l Listener) error {
 	r.finish(now)
 
 	r.announce(l)
+	if b, ok := l.(Batcher); ok {
+		b.Announced()
+	}
 	r.sendCommits()
 
 	now = r.lock()

@@ -21,7 +21,7 @@ type Game struct {
 	err      error
 }
 
-// A Handle, embedded in a type of another package, lets Warren's own packages reach the Game beneath with nothing exported.
+// A Handle is embedded in a type of another package. It lets Warren's own packages reach the Game beneath with nothing exported.
 type Handle struct{ game Game }
 
 func (h *Handle) inner() *Game { return &h.game }

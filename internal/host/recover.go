@@ -216,7 +216,7 @@ func (h *Host) finishRecovery(now time.Duration) {
 			case e.contested && h.active(z, e.Owner):
 				h.handOn(e, e.Owner, nil)
 			case e.contested || e.Stored:
-				h.handOn(e, h.heir(e, 0), nil)
+				h.handOn(e, h.heir(e, 0), e.estate)
 			}
 		}
 	}

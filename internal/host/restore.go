@@ -172,7 +172,9 @@ func (h *Host) recall(d storedDeed) {
 		return
 	}
 	e := h.adopt(z, d.Deed)
-	e.Stored, e.saved, e.old = true, true, true
+	if e.Stored, e.saved, e.old = true, true, true; e.Owner == 0 {
+		e.estate, d.Estate.Old = d.Estate, true
+	}
 	if s := h.seats[e.Owner]; !e.Shared() && e.Epoch != s.member.Epoch {
 		h.despawn(e)
 		s.pack(e)

@@ -248,6 +248,9 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 // stored returns an entity as the journal keeps it.
 func (e *entity) stored() handover.Deed {
 	e.saved, e.moved = true, false
+	if e.Owner == 0 && e.estate != nil { // it waits for an heir, with its handover fields
+		return handover.Deed{ID: e.ID, Term: e.Term, Estate: e.estate}
+	}
 	return handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.copy()}
 }
 

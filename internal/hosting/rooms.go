@@ -8,7 +8,6 @@ package hosting
 import (
 	"cmp"
 	"io"
-	"log/slog"
 	"maps"
 	"net/netip"
 	"slices"
@@ -42,7 +41,7 @@ type Config struct {
 	HashRounds int
 	NewBatch   func() path.Batch // nil where there are no datagrams
 	SeatTime   time.Duration     // how long an Away member keeps its seat; 0 means 2 minutes
-	Logger     *slog.Logger
+	Logger     Logger
 	// ICEServers are further STUN and TURN servers for the members of a mesh.
 	ICEServers []string
 	// Redirect, if set, returns the URL of the server that hosts a room, or "" for this one.
@@ -67,6 +66,18 @@ type Rooms struct {
 	touched []*room // by the datagrams under way
 }
 
+// A Logger is the part of a *slog.Logger that rooms use. Browsers host offline
+// rooms, and naming that package here would add 150 kB to their download.
+type Logger interface {
+	Debug(msg string, args ...any)
+	Error(msg string, args ...any)
+}
+
+type silence struct{}
+
+func (silence) Debug(string, ...any) {}
+func (silence) Error(string, ...any) {}
+
 // New returns a server with no rooms.
 func New(c Config) *Rooms {
 	c.SeatTime = cmp.Or(c.SeatTime, defaultSeatTime)
@@ -74,7 +85,7 @@ func New(c Config) *Rooms {
 		c.Wall = time.Now
 	}
 	if c.Logger == nil {
-		c.Logger = slog.New(slog.DiscardHandler)
+		c.Logger = silence{}
 	}
 	return &Rooms{
 		config: c, drops: wire.Drops{}, guesses: map[string]admit.Guesses{},

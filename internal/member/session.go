@@ -210,7 +210,6 @@ func (m *Member) Leave(now time.Duration) {
 	if m.joined {
 		m.takeDeeds(now)
 		m.yieldAll(now)
-		m.setIdle(true) // so that nothing is handed back
 		if m.entering {
 			m.arrive()
 		}
@@ -267,6 +266,10 @@ func (m *Member) watchLeaving(now time.Duration) {
 			m.yieldAll(now)
 		}
 		m.takeDeliveries(now, nil)
+		// Being idle keeps entities from coming back, but would undo a despawn that it overtook.
+		if !m.idle && m.server.Drained() {
+			m.setIdle(true)
+		}
 	}
 	for _, r := range m.remotes {
 		if m.present(r) && !r.Drained() {

@@ -6,7 +6,7 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// Every, as the index of an edit, clears all the objects of its type.
+// Every is the index of an edit that clears all the objects of its type.
 const Every = -1
 
 // A Key names an object, as seen from a standpoint.

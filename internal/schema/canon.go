@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"slices"
 	"strings"
 	"unicode"
@@ -310,14 +309,14 @@ func numbers(f *Field) error {
 // integerRange makes f an Int64 if it can be negative and else a Uint64, with both bounds given.
 func integerRange(f *Field) error {
 	natural := integers[f.Type]
-	least, most := big.NewInt(natural.min), new(big.Int).SetUint64(natural.max)
-	bound := func(name string, n Number, fallback *big.Int) (*big.Int, error) {
+	least, most := wholeOf(natural.min), whole{raw: natural.max}
+	bound := func(name string, n Number, fallback whole) (whole, error) {
 		if n == "" {
 			return fallback, nil
 		}
 		v, ok := n.whole()
-		if !ok || v.Cmp(least) < 0 || v.Cmp(most) > 0 {
-			return nil, fmt.Errorf("%s=%.40q is not a whole number that type %s can hold", name, n, f.Type)
+		if !ok || v.less(least) || most.less(v) {
+			return v, fmt.Errorf("%s=%.40q is not a whole number that type %s can hold", name, n, f.Type)
 		}
 		return v, nil
 	}
@@ -326,11 +325,11 @@ func integerRange(f *Field) error {
 	if err := cmp.Or(errLo, errHi); err != nil {
 		return err
 	}
-	if lo.Cmp(hi) > 0 {
-		return fmt.Errorf("min=%s is above max=%s", lo, hi)
+	if hi.less(lo) {
+		return fmt.Errorf("min=%s is above max=%s", lo.number(), hi.number())
 	}
-	f.Type, f.Min, f.Max = Uint64, Number(lo.String()), Number(hi.String())
-	if lo.Sign() < 0 {
+	f.Type, f.Min, f.Max = Uint64, lo.number(), hi.number()
+	if lo.negative {
 		f.Type = Int64
 	}
 	return nil

@@ -7,7 +7,7 @@
 package schema
 
 import (
-	"encoding/json"
+	"strconv"
 	"strings"
 )
 
@@ -197,12 +197,15 @@ const (
 // text so that 64-bit bounds survive languages whose numbers are floats.
 type Number string
 
-// UnmarshalJSON takes a JSON number or string.
+// UnmarshalJSON takes a JSON number or string, and leaves it to Compile to refuse any other text.
+// It does without package json, which a browser would have to download.
 func (n *Number) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*json.Number)(n)) == nil {
-		return nil
+	if text, err := strconv.Unquote(string(data)); err == nil {
+		*n = Number(text)
+	} else if string(data) != "null" {
+		*n = Number(data)
 	}
-	return json.Unmarshal(data, (*string)(n))
+	return nil
 }
 
 // Fold returns the form in which names are compared: lower case, with no underscores.

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 )
@@ -31,19 +30,36 @@ func (n Number) or(fallback float64) float64 {
 	return v
 }
 
+// A whole is any int64 or uint64. Package big would add 50 kB to a browser's download.
+type whole struct {
+	raw      uint64 // in two's complement
+	negative bool
+}
+
+func wholeOf(v int64) whole { return whole{uint64(v), v < 0} }
+
+func (w whole) less(other whole) bool {
+	if w.negative != other.negative {
+		return w.negative
+	}
+	return w.raw < other.raw
+}
+
+func (w whole) number() Number { return wholeNumber(w.raw, w.negative) }
+
 // whole returns n's value, if it is a whole number.
-func (n Number) whole() (*big.Int, bool) {
+func (n Number) whole() (whole, bool) {
 	if v, err := strconv.ParseInt(string(n), 10, 64); err == nil {
-		return big.NewInt(v), true
+		return wholeOf(v), true
 	}
 	if v, err := strconv.ParseUint(string(n), 10, 64); err == nil {
-		return new(big.Int).SetUint64(v), true
+		return whole{raw: v}, true
 	}
 	v, ok := n.float() // such as 1e6
 	if !ok || v != math.Trunc(v) || math.Abs(v) >= 1<<53 {
-		return nil, false
+		return whole{}, false
 	}
-	return big.NewInt(int64(v)), true
+	return wholeOf(int64(v)), true
 }
 
 // raw returns a canonical whole number in two's complement.

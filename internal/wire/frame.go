@@ -24,6 +24,7 @@ const (
 	FrameResponse                //
 	FrameConfirm                 //
 	FrameKnocking                // "the moderator has yet to answer your Hello"
+	FrameChannel                 // asks for a browser's data channel, and answers; it never reaches a core
 )
 
 // MaxFrame is the size of a relayed packet, the largest frame after the first each way.
