@@ -1,8 +1,8 @@
 // Package server runs a Warren server inside any Go program.
 //
-// It owns the listeners (WebSocket, UDP and STUN on one port, and GET /healthz)
-// and the data directory. It needs no game code, since a game's definitions come
-// with the member who creates a room.
+// It owns the listeners (WebSocket, UDP, STUN and browsers' data channels on one
+// port, and GET /healthz) and the data directory. It needs no game code, since a
+// game's definitions come with the member who creates a room.
 package server
 
 import (
@@ -20,6 +20,7 @@ import (
 
 	"github.com/warren/warren/internal/hosting"
 	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/gateway"
 	"github.com/warren/warren/internal/path/iceserver"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
@@ -32,9 +33,13 @@ type Config struct {
 	// Listen is the host and port for both WebSocket and UDP; the default is
 	// 127.0.0.1:7450. Port 0 picks one that is free for both.
 	Listen string
-	// Open allows an address other than loopback, and web pages from anywhere.
-	// Anyone who can reach the server may then create and join rooms.
+	// Open allows an address other than loopback. Anyone who can reach the server
+	// may then create and join rooms.
 	Open bool
+	// Origins are the web pages that may connect, besides those from loopback and from
+	// the server's own host: "https://game.example.com", "https://*.example.com" for
+	// its subdomains, or "*" for all.
+	Origins []string
 	// Data is the directory where rooms outlive the server. It is created if need be, and
 	// serves one server at a time. If it is empty, nothing is written anywhere: rooms are
 	// kept in memory, and end with the server.
@@ -61,6 +66,7 @@ type Server struct {
 	stored    storage
 	web       *http.Server
 	streams   *ws.Acceptor
+	browsers  *gateway.Gateway
 	datagrams *udp.Socket
 	second    *udp.Socket    // nil without Config.STUNPort
 	running   sync.WaitGroup // the listeners, and each HTTP connection
@@ -85,11 +91,15 @@ func Start(c Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	pages, err := newOrigins(c.Origins, addr.Addr(), logger)
+	if err != nil {
+		return nil, err
+	}
 	listener, datagrams, err := listen(addr)
 	if err != nil {
 		return nil, err
 	}
-	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
 	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams}
 	s.second, err = listenSecond(netip.AddrPortFrom(addr.Addr(), datagrams.Addr().Port()), c.STUNPort)
 	if err == nil {
@@ -111,14 +121,16 @@ func Start(c Config) (*Server, error) {
 		ICEServers: c.ICEServers,
 		Logger:     logger,
 	})
+	s.browsers = gateway.New(gateway.Config{Addr: datagrams.Addr(), NewBatch: datagrams.NewBatch, Accept: s.rooms.Accept, Datagrams: s.rooms.Datagrams})
+	datagrams.Divert(s.browsers.Send)
 	for _, room := range s.stored.occupied {
 		if err := s.rooms.Wake(room); err != nil {
 			logger.Error("an occupied room cannot be hosted", "room", room, "error", err)
 		}
 	}
-	s.streams = &ws.Acceptor{Accept: s.rooms.Accept, MaxFirst: hosting.MaxHello, AnyOrigin: c.Open}
-	s.web = newWeb(s.streams, &s.running, logger)
-	s.running.Go(func() { serveDatagrams(datagrams, c.STUNPort, s.rooms.Datagrams) })
+	s.streams = &ws.Acceptor{Accept: s.browsers.Accept, MaxFirst: hosting.MaxHello}
+	s.web = newWeb(pages.guard(s.streams), &s.running, logger)
+	s.running.Go(func() { serveDatagrams(datagrams, c.STUNPort, s.browsers.Receive) })
 	if s.second != nil {
 		s.running.Go(func() { serveDatagrams(s.second, 0, func([]path.Packet) {}) })
 	}
@@ -147,6 +159,7 @@ func (s *Server) Shutdown(ctx context.Context) error {
 		s.closeSockets()
 		err = errors.Join(err, s.streams.Shutdown(ctx))
 		s.running.Wait()
+		s.browsers.Wait()
 		<-saved
 		s.shutdownErr = errors.Join(err, s.stored.close())
 	})

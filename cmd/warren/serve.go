@@ -16,6 +16,7 @@ const shutdownTime = 8 * time.Second
 type serveCommand struct {
 	Listen   string        `default:"127.0.0.1:7450" placeholder:"HOST:PORT" help:"Address for both WebSocket and UDP (default: ${default}). Port 0 picks a free one."`
 	Open     bool          `help:"Allow an address other than loopback, where anyone who can reach it may join."`
+	Origins  []string      `name:"origin" sep:"none" placeholder:"ORIGIN" help:"Let pages from here connect, besides those from loopback and from the server's own host: https://HOST, https://*.DOMAIN or *. May be repeated."`
 	SeatTime time.Duration `default:"2m" help:"How long a member who is out of reach keeps its seat."`
 
 	Data   *string       `xor:"data" placeholder:"DIR" help:"Where rooms are stored (default: warren in the user's data directory)."`
@@ -47,7 +48,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
 	s, err := server.Start(server.Config{
-		Listen: c.Listen, Open: c.Open, Data: data, Keep: c.Keep, SeatTime: c.SeatTime,
+		Listen: c.Listen, Open: c.Open, Origins: c.Origins, Data: data, Keep: c.Keep, SeatTime: c.SeatTime,
 		STUNPort: c.STUNPort, ICEServers: c.ICEServers, Logger: logger,
 	})
 	if err != nil {

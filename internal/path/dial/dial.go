@@ -1,7 +1,5 @@
-// Package dial connects a member to a server over real sockets: a WebSocket,
-// and UDP to the address and port that it reached.
-//
-// In a browser or behind a proxy there is no such address, and so no datagrams.
+//go:build !js
+
 package dial
 
 import (

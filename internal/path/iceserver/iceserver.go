@@ -7,10 +7,8 @@ package iceserver
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -21,10 +19,7 @@ const MaxBytes = 1500
 // A Server has the fields of a browser's RTCIceServer.
 type Server struct{ URL, Username, Credential string }
 
-var (
-	defaultPorts = map[string]string{"stun": "3478", "turn": "3478", "turns": "5349"}
-	hostName     = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
-)
+var defaultPorts = map[string]string{"stun": "3478", "turn": "3478", "turns": "5349"}
 
 // Parse reads addresses such as "stun:host:3478" and
 // "turn:user:password@host:3478?transport=tcp". Its errors leave out passwords.
@@ -88,15 +83,24 @@ func parsePlace(place, defaultPort string) (string, error) {
 	if !strings.Contains(place, ":") || strings.HasSuffix(place, "]") {
 		place += ":" + defaultPort
 	}
-	host, port, err := net.SplitHostPort(place)
-	ip, ipErr := netip.ParseAddr(host)
-	if err != nil || ip.Zone() != "" || ipErr != nil && !hostName.MatchString(host) {
+	colon := strings.LastIndexByte(place, ':')
+	host, port := place[:colon], place[colon+1:]
+	if !isHost(host) {
 		return "", errors.New("the host must be a name, an IPv4 address, or an IPv6 address in brackets")
 	}
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
 		return "", errors.New("the port must be from 1 to 65535")
 	}
-	return net.JoinHostPort(host, port), nil
+	return place, nil
+}
+
+// isHost does without packages net and regexp, which would weigh on every web page.
+func isHost(host string) bool {
+	if at, err := netip.ParseAddrPort(host + ":0"); err == nil {
+		return at.Addr().Zone() == ""
+	}
+	const first = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+	return strings.IndexAny(host, first) == 0 && strings.Trim(host, first+".-") == ""
 }
 
 func redact(address string) string {

@@ -30,11 +30,15 @@ func (b *Box) Put(frame []byte) {
 	if b.frames == nil {
 		b.frames = buffers.Get().(*[]byte)
 	}
-	vital := !b.begun || len(frame) > 0 && frame[0] == wire.FrameEnd
-	b.begun = true
-	if vital || len(*b.frames)+len(frame) <= Limit {
+	if !b.begun || Fits(len(*b.frames), frame) {
 		*b.frames = append(binary.BigEndian.AppendUint32(*b.frames, uint32(len(frame))), frame...)
 	}
+	b.begun = true
+}
+
+// Fits reports whether a frame other than a stream's first may wait behind so many bytes.
+func Fits(queued int, frame []byte) bool {
+	return queued+len(frame) <= Limit || len(frame) > 0 && frame[0] == wire.FrameEnd
 }
 
 // Empty reports whether nothing has been put since the last Take.

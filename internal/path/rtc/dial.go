@@ -59,8 +59,8 @@ func dial(o path.DirectOptions, h path.DirectHandler) path.Direct {
 
 // Signal implements path.Direct.
 func (c *conn) Signal(msg []byte) {
-	if len(msg) > path.MaxSignal {
-		c.end(badSignal("it has %d bytes, and the limit is %d", len(msg), path.MaxSignal))
+	if err := checkSize(msg); err != nil {
+		c.end(err)
 		return
 	}
 	select {
@@ -115,7 +115,7 @@ func (c *conn) run(ctx context.Context, o path.DirectOptions) (err error) {
 			c.end(fmt.Errorf("the direct connection has %v", state))
 		}
 	})
-	talk := negotiation{peer: peer, reach: r, offer: o.Offer, send: c.handler.Signal}
+	talk := negotiation{peer: peer, reach: r, transcript: transcript{offer: o.Offer}, send: c.handler.Signal}
 	err = talk.start()
 
 	late := time.NewTimer(openTime)

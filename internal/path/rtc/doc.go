@@ -1,4 +1,5 @@
-// Package rtc connects two members by a WebRTC data channel.
+// Package rtc connects two members by a WebRTC data channel: natively with pion, and
+// in WebAssembly with the browser's own, which can also reach a server's gateway.
 //
 // The channel is negotiated with ID 0, unordered, and never resends. Signals are
 // JSON in a browser's own shapes: first {"description": RTCSessionDescriptionInit},

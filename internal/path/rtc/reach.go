@@ -1,23 +1,17 @@
-//go:build !js
-
 package rtc
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"net/netip"
 	"net/url"
-	"slices"
-	"time"
+	"strconv"
+	"strings"
 
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/iceserver"
 )
-
-// lookupTime keeps a dead name server from using up an attempt.
-const lookupTime = 3 * time.Second
 
 var defaultPorts = map[string]string{"ws": "80", "wss": "443"}
 
@@ -40,17 +34,11 @@ func reachOf(ctx context.Context, o path.DirectOptions) (reach, error) {
 		return reach{loopback: true}, nil
 	}
 	// An address with a zone cannot be written as a STUN server's, and has no NAT before it.
-	own, _ := iceserver.Parse([]string{"stun:" + net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme]))})
+	own, _ := iceserver.Parse([]string{"stun:" + strings.TrimSuffix(u.Host, ":"+u.Port()) + ":" + portOf(u)})
 	return reach{servers: append(own, named...)}, nil
 }
 
-// isLoopback is false for a name that cannot be looked up, as one known only to a proxy.
-func isLoopback(ctx context.Context, host string) bool {
-	ctx, cancel := context.WithTimeout(ctx, lookupTime)
-	defer cancel()
-	ips, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-	return slices.ContainsFunc(ips, netip.Addr.IsLoopback)
-}
+func portOf(u *url.URL) string { return cmp.Or(u.Port(), defaultPorts[u.Scheme]) }
 
 // allows reports whether another member may have this one send to ip. Private
 // networks are allowed, since two players may share one; link-local addresses,
@@ -60,4 +48,24 @@ func (r reach) allows(ip netip.Addr) bool {
 		return ip.IsLoopback()
 	}
 	return ip.IsGlobalUnicast()
+}
+
+// usable reports whether a candidate is a UDP address within reach. Others are
+// no fault: browsers offer TCP, mDNS names, and an empty one to end the list.
+func (r reach) usable(candidate string) bool {
+	ip, err := netip.ParseAddr(hostOf(candidate))
+	return err == nil && r.allows(ip)
+}
+
+// hostOf returns a candidate's address or name, or "" unless it is of a UDP port.
+func hostOf(candidate string) string {
+	const transport, host, port = 2, 4, 5
+	fields := strings.Split(candidate, " ")
+	if len(fields) <= port || !strings.EqualFold(fields[transport], "udp") {
+		return ""
+	}
+	if n, err := strconv.ParseUint(fields[port], 10, 16); err != nil || n == 0 {
+		return ""
+	}
+	return fields[host]
 }

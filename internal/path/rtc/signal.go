@@ -1,16 +1,11 @@
-//go:build !js
-
 package rtc
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/netip"
+	"slices"
 	"strings"
 
-	"github.com/pion/ice/v4"
-	"github.com/pion/webrtc/v4"
-
+	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -26,6 +21,13 @@ var errTooManySignals = badSignal("it is one of more than %d", maxSignals)
 
 func badSignal(format string, args ...any) error {
 	return fmt.Errorf("%w signal from the other member: %s", wire.ErrMalformed, fmt.Sprintf(format, args...))
+}
+
+func checkSize(msg []byte) error {
+	if len(msg) > path.MaxSignal {
+		return badSignal("it has %d bytes, and the limit is %d", len(msg), path.MaxSignal)
+	}
+	return nil
 }
 
 // A signal has exactly one of its fields.
@@ -45,134 +47,59 @@ type candidate struct {
 	Line int `json:"sdpMLineIndex"`
 }
 
-// A negotiation trades one description each way, and then candidates. What it
-// receives was written by another player. It is not safe for concurrent use.
-type negotiation struct {
-	peer  *webrtc.PeerConnection
-	reach reach
-	offer bool
-	send  func(msg []byte)
+// A transcript judges the signals that come, which another player wrote.
+type transcript struct {
+	offer bool // this end makes it
 
 	described           bool // the other end's description has come
 	signals, candidates int
 }
 
-func (n *negotiation) start() error {
-	sent := 0
-	n.peer.OnICECandidate(func(c *webrtc.ICECandidate) {
-		if sent++; c != nil && sent < maxSignals {
-			n.emit(signal{Candidate: &candidate{Candidate: c.ToJSON().Candidate}})
-		}
-	})
-	if !n.offer {
-		return nil
+// read returns the description in a signal, if any, and the candidates that are to be tried.
+func (t *transcript) read(s signal, usable func(candidate string) bool) (d *description, candidates []string, err error) {
+	due := "offer"
+	if t.offer {
+		due = "answer"
 	}
-	return n.describe(n.peer.CreateOffer(nil))
-}
-
-// describe sends this end's description before gathering starts, so that no candidate overtakes it.
-func (n *negotiation) describe(d webrtc.SessionDescription, err error) error {
-	if err != nil {
-		return err
-	}
-	n.emit(signal{Description: &description{d.Type.String(), d.SDP}})
-	return n.peer.SetLocalDescription(d)
-}
-
-func (n *negotiation) emit(s signal) {
-	msg, _ := json.Marshal(s) // strings and a number cannot fail
-	n.send(msg)
-}
-
-func (n *negotiation) receive(msg []byte) error {
-	if n.signals++; n.signals > maxSignals {
-		return errTooManySignals
-	}
-	var s signal
-	switch err := json.Unmarshal(msg, &s); {
-	case err != nil:
-		return badSignal("%.100q", err)
+	switch t.signals++; {
+	case t.signals > maxSignals:
+		err = errTooManySignals
 	case (s.Description == nil) == (s.Candidate == nil):
-		return badSignal("it must hold either a description or a candidate")
-	case s.Description != nil:
-		return n.receiveDescription(*s.Description)
-	case !n.described:
-		return badSignal("a candidate came before the description")
+		err = badSignal("it must hold either a description or a candidate")
+	case s.Candidate != nil && !t.described:
+		err = badSignal("a candidate came before the description")
+	case s.Candidate != nil:
+		candidates = []string{s.Candidate.Candidate}
+	case t.described:
+		err = badSignal("it is a second description")
+	case s.Description.Type != due:
+		err = badSignal("its type is %.20q, where an %s is due", s.Description.Type, due)
+	default:
+		t.described, d = true, &description{Type: due}
+		d.SDP, candidates, err = splitDescription(s.Description.SDP)
 	}
-	return n.receiveCandidate(s.Candidate.Candidate)
+	candidates = slices.DeleteFunc(candidates, func(c string) bool { return !usable(c) })
+	candidates = candidates[:min(len(candidates), maxCandidates-t.candidates)]
+	t.candidates += len(candidates)
+	return d, candidates, err
 }
 
-func (n *negotiation) receiveDescription(d description) error {
-	want := webrtc.SDPTypeOffer
-	if n.offer {
-		want = webrtc.SDPTypeAnswer
-	}
-	switch {
-	case n.described:
-		return badSignal("it is a second description")
-	case d.Type != want.String():
-		return badSignal("its type is %.20q, where an %v is due", d.Type, want)
-	}
-	n.described = true
-	bare, candidates, err := splitDescription(d.SDP)
-	if err != nil {
-		return err
-	}
-	if err := n.peer.SetRemoteDescription(webrtc.SessionDescription{Type: want, SDP: bare}); err != nil {
-		return badSignal("%.100q", err)
-	}
-	for _, c := range candidates {
-		if err := n.receiveCandidate(c); err != nil {
-			return err
-		}
-	}
-	if n.offer {
-		return nil
-	}
-	return n.describe(n.peer.CreateAnswer(nil))
-}
-
-// splitDescription takes out the candidates, so that they are judged as trickled ones are.
+// splitDescription takes out the candidates, so that they are judged as trickled
+// ones are. It ends each line afresh, so that no parser finds lines that it did not.
 func splitDescription(text string) (bare string, candidates []string, err error) {
-	session, err := (&webrtc.SessionDescription{SDP: text}).Unmarshal()
-	if err != nil {
-		return "", nil, badSignal("%.100q", err)
+	var kept, media []string
+	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		switch line = strings.TrimSpace(line); {
+		case strings.HasPrefix(line, "a=candidate"):
+			candidates = append(candidates, line[len("a="):])
+			continue
+		case strings.HasPrefix(line, "m="):
+			media = append(media, line)
+		}
+		kept = append(kept, line)
 	}
-	if len(session.MediaDescriptions) != 1 || session.MediaDescriptions[0].MediaName.Media != "application" {
+	if len(media) != 1 || !strings.HasPrefix(media[0], "m=application ") {
 		return "", nil, badSignal("it must describe a data channel and nothing else")
 	}
-	media := session.MediaDescriptions[0]
-	all := media.Attributes
-	media.Attributes = nil
-	for _, a := range all {
-		if a.IsICECandidate() {
-			candidates = append(candidates, a.Value)
-		} else {
-			media.Attributes = append(media.Attributes, a)
-		}
-	}
-	rest, err := session.Marshal()
-	return string(rest), candidates, err
-}
-
-func (n *negotiation) receiveCandidate(text string) error {
-	if n.candidates == maxCandidates || !n.reach.usable(text) {
-		return nil
-	}
-	n.candidates++
-	if err := n.peer.AddICECandidate(webrtc.ICECandidateInit{Candidate: text}); err != nil {
-		return badSignal("%.100q", err)
-	}
-	return nil
-}
-
-// usable reports whether a candidate is a UDP address within reach. Others are
-// no fault: browsers offer TCP, mDNS names, and an empty one to end the list.
-func (r reach) usable(text string) bool {
-	c, err := ice.UnmarshalCandidate(strings.TrimPrefix(text, "candidate:"))
-	if err != nil || !c.NetworkType().IsUDP() || c.Port() == 0 {
-		return false
-	}
-	ip, err := netip.ParseAddr(c.Address())
-	return err == nil && r.allows(ip)
+	return strings.Join(kept, "\r\n") + "\r\n", candidates, nil
 }

@@ -73,15 +73,21 @@ func TestCandidatesInADescriptionAreTakenOut(t *testing.T) {
 	}
 	line := hostCandidate("127.0.0.1", 9)
 	bare, candidates, err := splitDescription(s.Description.SDP + "a=" + line + "\r\n")
-	if err != nil || bare != s.Description.SDP || len(candidates) != 1 || "candidate:"+candidates[0] != line {
+	if err != nil || bare != s.Description.SDP || len(candidates) != 1 || candidates[0] != line {
 		t.Errorf("got %q, %v, and the rest:\n%s", candidates, err, bare)
 	}
 }
 
 func TestOnlySoManyCandidatesAreTried(t *testing.T) {
-	n := negotiation{reach: reach{loopback: true}, candidates: maxCandidates} // it has no connection to add one to
-	if err := n.receiveCandidate(hostCandidate("127.0.0.1", 9)); err != nil || n.candidates != maxCandidates {
-		t.Errorf("%d candidates were taken, %v", n.candidates, err)
+	talk, taken := transcript{described: true}, 0
+	for port := range 2 * maxCandidates {
+		_, candidates, err := talk.read(signal{Candidate: &candidate{Candidate: hostCandidate("127.0.0.1", 9+port)}}, reach{loopback: true}.usable)
+		if taken += len(candidates); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if taken != maxCandidates {
+		t.Errorf("%d candidates were taken, want %d", taken, maxCandidates)
 	}
 }
 
@@ -147,7 +153,7 @@ func TestWarrensSTUNYieldsAReflexiveCandidate(t *testing.T) {
 	}
 	defer func() { _ = peer.GracefulClose() }()
 	signals := make(chan string, maxSignals)
-	n := negotiation{peer: peer, offer: true, send: func(msg []byte) { signals <- string(msg) }}
+	n := negotiation{peer: peer, transcript: transcript{offer: true}, send: func(msg []byte) { signals <- string(msg) }}
 	_, err = peer.CreateDataChannel("warren", nil)
 	if err = errors.Join(err, n.start()); err != nil {
 		t.Fatal(err)

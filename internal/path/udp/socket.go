@@ -18,8 +18,9 @@ import (
 const (
 	// batchSize datagrams share a system call, by when its own cost no longer shows.
 	batchSize = 64
-	// slotSize has one byte to spare, which gives away a datagram that is too long.
-	slotSize = wire.MaxDatagram + 1
+	// slotSize has one byte to spare, which gives away a datagram that is too long. The
+	// longest is a browser's: a sealed frame under the headers of SCTP and DTLS.
+	slotSize = wire.MaxDatagram + 128 + 1
 	// socketBuffer holds a tick's datagrams from 2,000 members. The system may grant less.
 	socketBuffer = 4 << 20
 	// errorPause keeps an error that will not go away from using a whole processor.
@@ -31,6 +32,7 @@ type Socket struct {
 	port    *port
 	addr    netip.AddrPort
 	batches sync.Pool
+	divert  func(to netip.AddrPort, datagram []byte)
 }
 
 // Listen opens a socket.
@@ -56,6 +58,10 @@ func Listen(addr netip.AddrPort) (*Socket, error) {
 // Addr is where the socket listens.
 func (s *Socket) Addr() netip.AddrPort { return s.addr }
 
+// Divert lends f the datagrams that batches are given for port 0, which names no
+// socket. Call it before the first batch is made.
+func (s *Socket) Divert(f func(to netip.AddrPort, datagram []byte)) { s.divert = f }
+
 // Serve lends what arrives to receive, until the socket is closed. Call it once.
 func (s *Socket) Serve(receive func([]path.Packet)) { s.port.serve(receive) }
 
@@ -77,6 +83,10 @@ type batch struct {
 
 func (b *batch) Add(to netip.AddrPort, datagram []byte) {
 	if len(datagram) == 0 || !to.IsValid() {
+		return
+	}
+	if to.Port() == 0 && b.socket.divert != nil {
+		b.socket.divert(to, datagram)
 		return
 	}
 	b.data = append(b.data, datagram...)

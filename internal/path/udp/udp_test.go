@@ -9,7 +9,6 @@ import (
 
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/pathtest"
-	"github.com/warren/warren/internal/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -53,12 +52,12 @@ func TestOnlyDatagramsWithinTheLimitArrive(t *testing.T) {
 			echo(s)
 			c, member := dial(t, s.Addr(), in.FromDatagram)
 			b := s.NewBatch()
-			for _, n := range []int{0, wire.MaxDatagram + 1, 8000} {
+			for _, n := range []int{0, slotSize, 8000} {
 				c.Send(make([]byte, n))
 				b.Add(member, make([]byte, n))
 			}
 			b.Send()
-			largest := bytes.Repeat([]byte{9}, wire.MaxDatagram)
+			largest := bytes.Repeat([]byte{9}, slotSize-1)
 			c.Send(largest)
 			pathtest.Expect(t, in.Datagrams, largest)
 		})

@@ -1,14 +1,12 @@
+//go:build !js
+
 package ws
 
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 	"sync"
 
 	"github.com/coder/websocket"
@@ -24,15 +22,13 @@ const (
 	writeBuffer = wire.MaxFrame + 4
 )
 
-// An Acceptor is an http.Handler that turns requests into streams.
+// An Acceptor is an http.Handler that turns requests into streams. Checking
+// their Origin is left to its caller.
 type Acceptor struct {
 	// Accept is given each new stream, and returns its handler.
 	Accept func(path.Stream) path.StreamHandler
 	// MaxFirst limits the size of a stream's first frame; later ones may have wire.MaxFrame.
 	MaxFirst int
-	// AnyOrigin admits every web page. Without it only pages from loopback may
-	// connect, so that no site can reach into its visitor's machine.
-	AnyOrigin bool
 
 	mu      sync.Mutex
 	streams map[*Stream]struct{}
@@ -42,12 +38,8 @@ type Acceptor struct {
 
 // ServeHTTP returns as soon as the stream is open, which frees the request's memory.
 func (a *Acceptor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if origin := r.Header.Get("Origin"); !a.AnyOrigin && !localOrigin(origin) {
-		http.Error(w, fmt.Sprintf("A page from %q may connect only to a server started with --open.", origin), http.StatusForbidden)
-		return
-	}
 	taken := &hijacker{ResponseWriter: w}
-	conn, err := websocket.Accept(taken, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // the origin is checked above
+	conn, err := websocket.Accept(taken, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return // Accept has answered with the reason
 	}
@@ -105,22 +97,6 @@ func (a *Acceptor) each(end func(*Stream)) int {
 		end(s)
 	}
 	return len(a.streams)
-}
-
-// localOrigin reports whether a request is from no web page, or from one that this machine serves.
-func localOrigin(origin string) bool {
-	if origin == "" {
-		return true
-	}
-	u, err := url.Parse(origin)
-	if err != nil {
-		return false
-	}
-	host := strings.ToLower(u.Hostname())
-	if ip, err := netip.ParseAddr(host); err == nil {
-		return ip.IsLoopback()
-	}
-	return host == "localhost" || strings.HasSuffix(host, ".localhost")
 }
 
 // A hijacker keeps hold of the socket that it hands over, and gives it smaller buffers.

@@ -1,3 +1,5 @@
+//go:build !js
+
 package ws
 
 import (
@@ -5,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"net/url"
 	"time"
 
 	"github.com/coder/websocket"
@@ -46,11 +47,11 @@ func Dial(address string, h path.StreamHandler, opened func(server netip.AddrPor
 
 func (s *Stream) dial(ctx context.Context, address string) (server netip.AddrPort, err error) {
 	var sock socket
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "" {
-		err = wire.Errorf(wire.ErrRefused, "%q is not a server's URL, which begins with ws:// or wss://, as in ws://127.0.0.1:7450", address)
-	} else if sock, err = connect(ctx, u); err != nil {
-		err = fmt.Errorf("no Warren server answers at %q: %w", u.Redacted(), err)
+	u, err := parseURL(address)
+	if err == nil {
+		if sock, err = connect(ctx, u); err != nil {
+			err = fmt.Errorf("no Warren server answers at %q: %w", u.Redacted(), err)
+		}
 	}
 
 	s.mu.Lock()

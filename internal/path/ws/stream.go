@@ -1,8 +1,5 @@
-// Package ws carries a path.Stream over a WebSocket, one binary message to a frame.
-//
-// An idle stream costs one goroutine, which reads, and under 2 KiB of buffers.
-// A second goroutine runs only while there is something to write. Noticing a
-// silent peer is left to the link, and keeping proxies awake to the route.
+//go:build !js
+
 package ws
 
 import (

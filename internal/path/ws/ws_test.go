@@ -1,3 +1,5 @@
+//go:build !js
+
 package ws
 
 import (
@@ -33,10 +35,10 @@ type site struct {
 	streams  chan path.Stream
 }
 
-func newSite(t *testing.T, anyOrigin bool) *site {
+func newSite(t *testing.T) *site {
 	s := &site{Inbox: pathtest.NewInbox(), streams: make(chan path.Stream, 1000)}
 	s.Ended = make(chan error, 1000)
-	s.acceptor = &Acceptor{MaxFirst: maxFirst, AnyOrigin: anyOrigin, Accept: func(stream path.Stream) path.StreamHandler {
+	s.acceptor = &Acceptor{MaxFirst: maxFirst, Accept: func(stream path.Stream) path.StreamHandler {
 		s.streams <- stream
 		return s
 	}}
@@ -69,7 +71,7 @@ func dialBare(t *testing.T, url string) *websocket.Conn {
 func filled(n int) []byte { return bytes.Repeat([]byte{7}, n) }
 
 func TestFramesAtTheLimitsCrossAndCloseDeliversTheLast(t *testing.T) {
-	s := newSite(t, false)
+	s := newSite(t)
 	member, in := dial(s.url)
 	member.Send(filled(maxFirst)) // while still dialling
 	pathtest.Expect(t, s.Frames, filled(maxFirst))
@@ -95,7 +97,7 @@ func TestFramesAtTheLimitsCrossAndCloseDeliversTheLast(t *testing.T) {
 func TestAFramePastItsLimitBreaksTheStream(t *testing.T) {
 	for name, sizes := range map[string][]int{"first": {maxFirst + 1}, "later": {1, wire.MaxFrame + 1}} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, false)
+			s := newSite(t)
 			member, _ := dial(s.url)
 			for _, n := range sizes {
 				member.Send(filled(n))
@@ -108,7 +110,7 @@ func TestAFramePastItsLimitBreaksTheStream(t *testing.T) {
 }
 
 func TestTextBreaksTheStream(t *testing.T) {
-	s := newSite(t, false)
+	s := newSite(t)
 	if err := dialBare(t, s.url).Write(t.Context(), websocket.MessageText, []byte("hi")); err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +120,7 @@ func TestTextBreaksTheStream(t *testing.T) {
 }
 
 func TestAPeerThatStopsReadingHoldsUpNothing(t *testing.T) {
-	s := newSite(t, false)
+	s := newSite(t)
 	dialBare(t, s.url)
 	server := pathtest.Next(t, s.streams).(*Stream)
 	frame := filled(1000)
@@ -142,7 +144,7 @@ func TestAPeerThatStopsReadingHoldsUpNothing(t *testing.T) {
 }
 
 func TestShutdownCutsStreamsOffWhenItsTimeIsUp(t *testing.T) {
-	s := newSite(t, false)
+	s := newSite(t)
 	dialBare(t, s.url)
 	pathtest.Next(t, s.streams)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -174,27 +176,9 @@ func TestAnotherKindOfServerIsNamedInTheError(t *testing.T) {
 	}
 }
 
-func TestOnlyAnOpenServerAdmitsPagesFromElsewhere(t *testing.T) {
-	for _, open := range []bool{false, true} {
-		s := newSite(t, open)
-		for origin, local := range map[string]bool{
-			"": true, "http://localhost:8080": true, "http://game.localhost": true, "http://127.0.0.1:3000": true, "https://[::1]": true,
-			"https://game.example": false, "http://localhost.example": false, "http://127.0.0.1.example": false, "null": false, "%": false,
-		} {
-			conn, _, err := websocket.Dial(t.Context(), s.url, &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}})
-			if err == nil {
-				_ = conn.CloseNow()
-			}
-			if admitted := err == nil; admitted != (local || open) {
-				t.Errorf("open %v, origin %q: %v", open, origin, err)
-			}
-		}
-	}
-}
-
 func TestAnIdleStreamIsSmall(t *testing.T) {
 	const streams, budget = 200, 8 << 10
-	s := newSite(t, false)
+	s := newSite(t)
 	heap := func() int {
 		var m runtime.MemStats
 		runtime.GC()

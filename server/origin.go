@@ -1,0 +1,114 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// refusalsLogged in a minute are enough to show a mistake, and too few to fill a disk.
+const refusalsLogged = 10
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+// An origin is where a page came from. In a pattern, the host may begin with "*.".
+type origin struct{ scheme, host, port string }
+
+func parseOrigin(text string) (o origin, ok bool) {
+	u, err := url.Parse(strings.ToLower(text))
+	if err != nil || u.Hostname() == "" || !strings.EqualFold(u.Scheme+"://"+u.Host, strings.TrimSuffix(text, "/")) {
+		return o, false
+	}
+	return origin{u.Scheme, u.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme])}, true
+}
+
+func (o origin) loopback() bool {
+	ip, _ := netip.ParseAddr(o.host)
+	return ip.IsLoopback() || strings.HasSuffix("."+o.host, ".localhost")
+}
+
+func (o origin) matches(pattern origin) bool {
+	if domain, wild := strings.CutPrefix(pattern.host, "*"); wild && strings.HasSuffix(o.host, domain) {
+		pattern.host = o.host
+	}
+	return o == pattern
+}
+
+// origins decide which web pages may connect, so that no site can use its
+// visitors to reach a server on their machine or network.
+type origins struct {
+	all      bool
+	patterns []origin
+	public   bool // the server listens beyond loopback
+	logger   *slog.Logger
+
+	mu       sync.Mutex
+	minute   time.Time // when the present one began
+	refusals int
+}
+
+func newOrigins(patterns []string, listen netip.Addr, logger *slog.Logger) (*origins, error) {
+	o := &origins{public: !listen.IsLoopback(), logger: logger}
+	for _, text := range patterns {
+		pattern, ok := parseOrigin(text)
+		domain := strings.TrimPrefix(pattern.host, "*.")
+		switch {
+		case text == "*":
+			o.all = true
+		case !ok || domain == "" || strings.ContainsAny(domain, "*,"):
+			return nil, fmt.Errorf("warren: %q is not an origin; write it as https://game.example.com, https://*.example.com:8443 or *, with no path", text)
+		case strings.ContainsFunc(domain, func(r rune) bool { return r > '~' }):
+			return nil, fmt.Errorf("warren: origin %q would match no page; write its host as browsers send it, in Punycode (xn--)", text)
+		default:
+			o.patterns = append(o.patterns, pattern)
+		}
+	}
+	return o, nil
+}
+
+// guard passes on the requests that are from no page, or from one that may connect.
+func (o *origins) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		text := r.Header.Get("Origin")
+		if text == "" || o.admits(text, r) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		reason := fmt.Sprintf("pages from %.200q may not connect; to let them, start the server with --origin (Config.Origins)", text)
+		if o.worthLogging() {
+			o.logger.Warn("page refused", "reason", reason, "from", r.RemoteAddr)
+		}
+		answer(w, http.StatusForbidden, reason+"\n")
+	})
+}
+
+func (o *origins) admits(text string, r *http.Request) bool {
+	page, ok := parseOrigin(text)
+	return o.all || ok && (page.loopback() || slices.ContainsFunc(o.patterns, page.matches) || page.host == o.ownHost(r))
+}
+
+// ownHost is the name by which a request reached the server. Any site can point its own
+// name at 127.0.0.1, so on loopback a name counts only by way of a proxy, whose headers no page can set.
+func (o *origins) ownHost(r *http.Request) string {
+	if !o.public && r.Header.Get("X-Forwarded-For") == "" && r.Header.Get("Forwarded") == "" {
+		return ""
+	}
+	return strings.ToLower((&url.URL{Host: r.Host}).Hostname())
+}
+
+func (o *origins) worthLogging() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if time.Since(o.minute) >= time.Minute {
+		o.minute, o.refusals = time.Now(), 0
+	}
+	o.refusals++
+	return o.refusals <= refusalsLogged
+}
