@@ -27,7 +27,8 @@ func flame(seed uint64, flicker float64, now time.Duration) (brightness float64,
 // noise eases from one hashed value between 0 and 1 to the next, each period. It divides the clock as an
 // integer, so it is as smooth after a year as after a second.
 func noise(key uint64, now, period time.Duration) float64 {
-	t, p := uint64(now)+key>>32, uint64(period)
+	// The first offset keeps a clock that passes zero from wrapping; the second staggers the flames.
+	t, p := uint64(now)+1<<63+key>>32, uint64(period)
 	knot := func(i uint64) float64 { return float64(mix(key+i)>>11) / (1 << 53) }
 	from, to := knot(t/p), knot(t/p+1)
 	return from + (to-from)*ease(float64(t%p)/float64(p))

@@ -18,9 +18,9 @@ type Shadow struct {
 // These were chosen by eye: there is no third dimension to take them from.
 const (
 	darkest     = 0.95 // opacity beside the light; some light always gets round
-	shortest    = 1.1  // length beside the light, in heights of the caster
-	longest     = 2.0  // length at the rim, where the light comes in low
-	widestFlare = 1.8  // widths of the caster that the far end gains beside the light
+	shortest    = 1.6  // length beside the light, in heights of the caster
+	longest     = 2.3  // length at the rim, where the light comes in low
+	widestFlare = 1.4  // widths of the caster that the far end gains beside the light
 )
 
 // shadowOf lays out the shadow of a caster within radius of a light. It turns with the swaying flame,

@@ -12,7 +12,7 @@ import (
 
 // margin widens a shadow's quadrilateral on each side, as a share of its width, to hold its blurred
 // edge. It is shadow.kage's greatest blur.
-const margin = 0.1
+const margin = 0.07
 
 // addShadow queues the shadow of a glow that covers area of the screen, for that glow's tile.
 func (r *Renderer) addShadow(s *light.Shadow, area, tile image.Rectangle) {
