@@ -139,7 +139,7 @@ func (p *replay) dropEndedEncounters(always bool) {
 // reseat brings a restored room's seats and entities back, once its journal is known to be this host's.
 func (h *Host) reseat(now time.Duration) {
 	p := h.restored
-	h.restored, h.graceUntil = nil, now+outageGrace
+	h.restored = nil
 	members := ledger.InOrderOfJoining(h.ledger.Announced.Members())
 	for _, m := range members {
 		s := h.occupy(now, m)

@@ -105,7 +105,7 @@ func (h *Host) presenceAt(s *seat) time.Duration {
 		return wire.Forever
 	case s.away:
 		return max(s.awayAt+min(h.SeatTime, wire.Forever/2), h.graceUntil)
-	case s.peer.Link.Newest() == 0 && s.conn != nil:
+	case s.peer.Link.Newest() == 0 && (s.conn != nil || s.unlisted):
 		return s.peer.Link.Heard() + outageGrace
 	}
 	return max(s.peer.Link.Heard()+wire.AwayAfter, h.graceUntil)

@@ -52,6 +52,14 @@ type commander struct {
 
 	waiting     []keptCommand
 	waitingCost int
+	// held has the lowest number of each chain that waits for a missing command. No later one may pass it.
+	held map[chain]uint64
+}
+
+// A chain is one member's commands to one entity.
+type chain struct {
+	from   wire.MemberID
+	entity wire.EntityID
 }
 
 // command sends an event to an entity's owner.
@@ -152,8 +160,10 @@ func (m *Member) keep(now time.Duration, from *remote, e wire.Event) {
 // runWaiting goes over the commands that wait here until no more can run.
 func (m *Member) runWaiting(now time.Duration, out []Delivery) []Delivery {
 	m.orderWaiting()
+	m.held = nil
 	for again := len(m.waiting) > 0; again; {
 		ran := len(out)
+		m.held = nil
 		m.waiting = slices.DeleteFunc(m.waiting, func(c keptCommand) (done bool) {
 			if out, done = m.runCommand(now, &c, out); done {
 				m.waitingCost -= len(c.Payload) + commandCost
@@ -173,10 +183,6 @@ func (m *Member) runWaiting(now time.Duration, out []Delivery) []Delivery {
 func (m *Member) orderWaiting() {
 	if len(m.waiting) < 2 {
 		return
-	}
-	type chain struct {
-		from   wire.MemberID
-		entity wire.EntityID
 	}
 	slices.SortStableFunc(m.waiting, func(a, b keptCommand) int { return cmp.Compare(a.Number, b.Number) })
 	since := map[chain]time.Duration{}
@@ -209,7 +215,15 @@ func (m *Member) runCommand(now time.Duration, c *keptCommand, out []Delivery) (
 		if c.Again && (c.Number <= last || unsure) {
 			return out, true
 		}
+		key := chain{c.From, c.Entity}
+		if first, ok := m.held[key]; ok && first < c.Number {
+			return out, false
+		}
 		if last < c.After && waited < gapFor && (!justLost || waited < gapFor/8) {
+			if m.held == nil {
+				m.held = map[chain]uint64{}
+			}
+			m.held[key] = c.Number
 			return out, false
 		}
 		for i := 0; c.Again && i < len(m.waiting); i++ {

@@ -188,7 +188,7 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 		e.leash = nil
 	}
 	m.disown(e)
-	e.Replica, e.source, e.stay, e.run, c.Bound = c.Replica, c.from, st, c.run, e
+	e.Replica, e.source, e.stay, e.run, c.Bound = c.Replica, c.from, st, max(e.run, c.run), e
 	if c.from != m.server && c.Turn == 0 && c.Shared() && c.from.member.Away {
 		m.sweepAt = min(m.sweepAt, now+orphanAfter)
 	}

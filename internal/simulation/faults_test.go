@@ -102,7 +102,7 @@ func (p *player) suffer() {
 			for _, l := range lanes {
 				l.Conditions, l.NoDatagrams = p.weather, false
 			}
-		}, of...)
+		}, append(of, &p.slow)...)
 	}
 	p.log("member %d:", p.id)
 	p.upAt = p.net.Now() // one fault may keep the server from hearing of another

@@ -126,7 +126,7 @@ func (p *player) checkInheritance(s *sighting) {
 		p.blame(s.pedigree, "member %d owns it at write %d, with the handover field of write %d", p.id, v.Write, v.Plan)
 	case v.Pos != s.pos && !p.shakenSince(s.life, s.movedAt):
 		p.blame(s.pedigree, "member %d owns it at %v, though it was left at %v", p.id, v.Pos, s.pos)
-	case v.Write == s.head() && last.by != p:
+	case v.Write == s.head() && last.by != p && !last.fatal:
 		last.safe = true
 	}
 }
@@ -152,7 +152,7 @@ func (r *run) checkOwners() {
 				}
 				writers[s.pedigree], s.mineAt = p, now
 			}
-			if id := s.entity.Owner(); steady && !s.killed() && now-s.handedAt > within && (id == 0 || now-r.player(id).upAt > within) {
+			if id := s.entity.Owner(); steady && !s.killed() && now-s.handedAt > within && (id == 0 || now-r.player(id).upAt > within && !r.player(id).slow.excuses(now)) {
 				r.blame(s.pedigree, "member %d has it as member %d's, who has been lost for over %v", p.id, id, within)
 			}
 		}

@@ -85,6 +85,7 @@ type player struct {
 	cut, isolated, frozen int
 	idling                disturbance      // without Update
 	relayOnly, walled     bool             // it wants no direct path, or can have none
+	slow                  disturbance      // on its way to the server, which delays the news that it is idle
 	static                disturbance      // on its direct paths
 	bonds                 map[*player]bool // those to whom it has a direct path that nothing has disturbed
 	trouble, absence      disturbance      // excuses for being Away, and for losing the seat

@@ -21,7 +21,7 @@ func (r *run) rejoin(old *player) {
 	}
 	r.log("member %d comes back by ticket", old.id)
 	p := r.join(old.room.Ticket())
-	if p.id != old.id {
+	if p.roams = p.roams || old.roams; p.id != old.id { // its party may still move it
 		r.broken(6, "the ticket of member %d made member %d", old.id, p.id)
 	}
 	if is := p.entry(); kept != nil && is.Since != kept.Since && !old.trouble.excuses(now) || kept != nil && is.Since == kept.Since && is.Seat != kept.Seat {
