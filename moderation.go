@@ -2,7 +2,6 @@ package warren
 
 import (
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -20,29 +19,12 @@ type Violation struct {
 func (r *Room) OnViolation(f func(Violation)) (remove func()) { return r.onViolation.add(f) }
 
 // Moderator is the longest-standing member who is not Away, or 0 unless the room is Moderated.
-func (r *Room) Moderator() MemberID {
-	if !r.core.Settings.Moderated {
-		return 0
-	}
-	return MemberID(ledger.Moderator(r.core.Members()))
-}
+func (r *Room) Moderator() MemberID { return MemberID(r.core.Moderator()) }
 
 // Kick takes a member's seat. Its Update then returns an error with the reason,
 // which is both ErrClosed and ErrRefused. Only the moderator may kick.
 func (r *Room) Kick(m MemberID, reason string) error {
-	switch {
-	case r.Moderator() == 0:
-		return wire.Errorf(ErrRefused, "nobody may kick in room %q, which is not Moderated", r.Name())
-	case r.Moderator() != r.Me():
-		return wire.Errorf(ErrRefused, "only the moderator, member %d, may kick", r.Moderator())
-	case len(reason) > wire.MaxReason:
-		return errLongReason(reason)
-	}
-	return r.aboutMember(wire.Note{Verb: wire.Kick, Member: wire.MemberID(m), Text: reason})
-}
-
-func errLongReason(reason string) error {
-	return wire.Errorf(ErrTooLarge, "the reason has %d bytes; the limit is %d", len(reason), wire.MaxReason)
+	return r.core.Ask(wire.Note{Verb: wire.Kick, Member: wire.MemberID(m), Text: reason})
 }
 
 // A Knock is someone who asks to join a Moderated room. It may be kept and
@@ -69,11 +51,8 @@ func (k Knock) Admit() error { return k.answer(wire.Admit, "") }
 func (k Knock) Refuse(reason string) error { return k.answer(wire.Refuse, reason) }
 
 func (k Knock) answer(verb wire.Verb, reason string) error {
-	switch {
-	case k.room == nil:
+	if k.room == nil {
 		return wire.Errorf(ErrGone, "this Knock did not come from OnKnock")
-	case len(reason) > wire.MaxReason:
-		return errLongReason(reason)
 	}
-	return k.room.core.Request(wire.Note{Verb: verb, Number: k.number, Text: reason})
+	return k.room.core.Ask(wire.Note{Verb: verb, Number: k.number, Text: reason})
 }

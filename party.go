@@ -16,7 +16,7 @@ func (r *Room) OnParty(f func()) (remove func()) { return r.onParty.add(f) }
 
 // Invite asks another member, in any zone, into this member's party. That is formed when the first accepts.
 func (r *Room) Invite(m MemberID) error {
-	return r.aboutMember(wire.Note{Verb: wire.Invite, Member: wire.MemberID(m)})
+	return r.core.Ask(wire.Note{Verb: wire.Invite, Member: wire.MemberID(m)})
 }
 
 // OnInvite calls f for each invitation that comes.
@@ -42,17 +42,5 @@ func (i Invitation) answer(verb wire.Verb) error {
 	if i.room == nil {
 		return wire.Errorf(ErrGone, "this Invitation did not come from OnInvite")
 	}
-	return i.room.aboutMember(wire.Note{Verb: verb, Member: wire.MemberID(i.From)})
-}
-
-// aboutMember sends a request that names another member.
-func (r *Room) aboutMember(n wire.Note) error {
-	switch {
-	case r.core.Left():
-	case MemberID(n.Member) == r.Me():
-		return wire.Errorf(ErrRefused, "member %d is this member itself", n.Member)
-	case r.core.Member(n.Member) == nil:
-		return wire.Errorf(ErrGone, "member %d is not in room %q", n.Member, r.Name())
-	}
-	return r.core.Request(n)
+	return i.room.core.Ask(wire.Note{Verb: verb, Member: wire.MemberID(i.From)})
 }

@@ -11,10 +11,7 @@ func (r *Room) Zone() ZoneID { return ZoneID(r.core.Zone) }
 // Enter moves this member, with its Spawner entities, to a zone. It stays in
 // the old one until OnEnter runs. Entering the zone that it is in does nothing.
 func (r *Room) Enter(z ZoneID) error {
-	if z.IsEncounter() {
-		return wire.Errorf(ErrRefused, "zone %d is an encounter's, which nobody can enter; a game's own zones are below 2^31", z)
-	}
-	return r.core.Request(wire.Note{Verb: wire.Enter, Number: uint64(z)})
+	return r.core.Ask(wire.Note{Verb: wire.Enter, Number: uint64(z)})
 }
 
 // OnEnter calls f when this member has come to a zone, and in the first Update.
@@ -32,16 +29,10 @@ func (r *Room) OnMaster(f func(MemberID)) (remove func()) { return r.onMaster.ad
 // StartEncounter moves this member's party, or it alone, to a fresh zone that
 // nobody else can enter. The zones that they come from stay occupied meanwhile.
 func (r *Room) StartEncounter() error {
-	if r.Zone().IsEncounter() {
-		return wire.Errorf(ErrRefused, "this member is in an encounter already")
-	}
-	return r.core.Request(wire.Note{Verb: wire.StartEncounter})
+	return r.core.Ask(wire.Note{Verb: wire.StartEncounter})
 }
 
 // EndEncounter returns everyone in this member's encounter to the zone that each came from.
 func (r *Room) EndEncounter() error {
-	if !r.Zone().IsEncounter() {
-		return wire.Errorf(ErrRefused, "this member is in no encounter")
-	}
-	return r.core.Request(wire.Note{Verb: wire.EndEncounter})
+	return r.core.Ask(wire.Note{Verb: wire.EndEncounter})
 }

@@ -27,6 +27,40 @@ func (r *Room) Request(n wire.Note) error {
 	return r.member.Request(n)
 }
 
+// Ask is Request for what a game asks: it first refuses what the game can see is not allowed.
+func (r *Room) Ask(n wire.Note) error {
+	inEncounter := r.Zone >= wire.FirstEncounter
+	namesMember := n.Verb == wire.Invite || n.Verb == wire.Accept || n.Verb == wire.Decline || n.Verb == wire.Kick
+	switch {
+	case n.Verb == wire.Enter && n.Number >= uint64(wire.FirstEncounter):
+		return wire.Errorf(wire.ErrRefused, "zone %d is an encounter's, which nobody can enter; a game's own zones are below 2^31", n.Number)
+	case n.Verb == wire.StartEncounter && inEncounter:
+		return wire.Errorf(wire.ErrRefused, "this member is in an encounter already")
+	case n.Verb == wire.EndEncounter && !inEncounter:
+		return wire.Errorf(wire.ErrRefused, "this member is in no encounter")
+	case n.Verb == wire.Kick && r.Moderator() == 0:
+		return wire.Errorf(wire.ErrRefused, "nobody may kick in room %q, which is not Moderated", r.Name)
+	case n.Verb == wire.Kick && r.Moderator() != r.Self.ID:
+		return wire.Errorf(wire.ErrRefused, "only the moderator, member %d, may kick", r.Moderator())
+	case len(n.Text) > wire.MaxReason:
+		return wire.Errorf(wire.ErrTooLarge, "the reason has %d bytes; the limit is %d", len(n.Text), wire.MaxReason)
+	case !namesMember || r.left:
+	case n.Member == r.Self.ID:
+		return wire.Errorf(wire.ErrRefused, "member %d is this member itself", n.Member)
+	case r.Member(n.Member) == nil:
+		return wire.Errorf(wire.ErrGone, "member %d is not in room %q", n.Member, r.Name)
+	}
+	return r.Request(n)
+}
+
+// Moderator is 0 unless the room is moderated.
+func (r *Room) Moderator() wire.MemberID {
+	if !r.Settings.Moderated {
+		return 0
+	}
+	return ledger.Moderator(r.members)
+}
+
 // Member returns a member as the game knows it, or nil.
 func (r *Room) Member(id wire.MemberID) *ledger.Member {
 	if i, ok := ledger.Find(r.members, id); ok {
