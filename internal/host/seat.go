@@ -169,6 +169,9 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 		h.schedule(s)
 	case ledger.Away:
 		h.giveUpOn(s)
+		fallthrough
+	case ledger.Idle:
+		h.takeOver(now, s.zone)
 	}
 	if r.Op != ledger.Left {
 		h.matches.SetActive(m.ID, m.Active())
@@ -191,6 +194,17 @@ func (h *Host) broadcast(r ledger.Record) {
 			s.peer.Push()
 			h.schedule(s)
 		}
+	}
+}
+
+// takeOver finds heirs for a lost owner's entities without waiting for the tick, and has a lost deed sent again soon.
+func (h *Host) takeOver(now time.Duration, z *zone) {
+	if len(h.order) > promptRoom {
+		return
+	}
+	h.review(now, z, false)
+	for _, s := range z.seats {
+		h.sendDeeds(s)
 	}
 }
 

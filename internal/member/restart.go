@@ -65,9 +65,11 @@ func (m *Member) sendClaims() {
 				claims = append(claims, d)
 			}
 		}
-		for _, e := range st.where(func(e *Entity) bool { return e.Own != nil && (e.Own.held || e.Own.yieldedAt != 0) }) {
+		// One that it has yielded, or is about to hear that it has lost, may have an heir.
+		offered := func(e *Entity) bool { return e.Own.yieldedAt != 0 || e.basis.Before(st.deeds[e.ID].Term) }
+		for _, e := range st.where(func(e *Entity) bool { return e.Own != nil && (e.Own.held || offered(e)) }) {
 			d := handover.Deed{ID: e.ID, Term: e.basis, Held: e.Own.held && st.holds[e.ID]}
-			if e.Own.yieldedAt == 0 {
+			if !offered(e) {
 				d.Owner = m.id
 			}
 			claims = append(claims, d)

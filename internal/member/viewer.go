@@ -277,7 +277,7 @@ func (m *Member) waitForProof(now time.Duration, c *change, provable bool) ledge
 // sweepOwners ends, in a mesh, the entities that went with a member who has left
 // or moved. The server has given the shared ones to others, unless it never heard of them.
 func (m *Member) sweepOwners(now time.Duration) {
-	if now >= m.sweepAt {
+	if now >= m.sweepAt && m.next == nil {
 		m.sweepOrphans(now)
 	}
 	if m.recovered && m.next == nil {

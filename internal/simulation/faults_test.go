@@ -55,7 +55,7 @@ func (r *run) stirFaults() {
 		present[0].sufferWith(present[1])
 	}
 	if r.every(45 * time.Second * r.calm) {
-		r.lasting(oneOf(r, time.Second/10, 6*time.Second), "the server is killed", r.net.Server().Stop(), &r.outage)
+		r.kill(oneOf(r, time.Second/10, 6*time.Second))
 	}
 	if r.every(3 * time.Minute * r.calm) {
 		r.lasting(6*time.Second, "the server is suspended", r.net.Server().Suspend(), &r.outage)
@@ -71,6 +71,16 @@ func (r *run) stirFaults() {
 		oneOf(r, present...).machine.InjectDatagram(r.chance(0.5), garbage)
 		r.net.Server().Inject(garbage)
 	}
+}
+
+func (r *run) kill(longest time.Duration) {
+	r.kills = append(r.kills, r.net.Now())
+	r.lasting(longest, "the server is killed", r.net.Server().Stop(), &r.outage)
+}
+
+// killedSoonAfter reports whether the server may have ended before it stored what an owner did at a time.
+func (r *run) killedSoonAfter(t time.Duration) bool {
+	return slices.ContainsFunc(r.kills, func(at time.Duration) bool { return at > t && at < t+2*time.Second })
 }
 
 func (r *run) endFaults(by time.Duration) {

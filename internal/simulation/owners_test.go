@@ -237,7 +237,9 @@ func (p *player) checkBeast(b *pedigree, present []*player) {
 	if _, ok := b.kind.Get(present[0].room, b.id); ok != alive {
 		p.blame(b, "member %d has it: %v, and member %d: %v", p.id, alive, present[0].id, ok)
 	}
-	if !b.mayBeUndone(b.head()) && (alive == b.writes[b.head()].fatal || alive && e.Value().Write != b.head()) {
+	// One that was too new to have been stored goes with an owner who does not return to a restarted server.
+	unstored := !alive && b.writes[0].by != nil && p.killedSoonAfter(b.writes[0].at)
+	if !unstored && !b.mayBeUndone(b.head()) && (alive == b.writes[b.head()].fatal || alive && e.Value().Write != b.head()) {
 		p.blame(b, "member %d has it: %v, but not as its last write, %d, left it", p.id, alive, b.head())
 	}
 	if !alive {

@@ -79,7 +79,8 @@ type run struct {
 	mobs    map[warren.EntityID]*truth
 	faults  []fault
 	doubts  []doubt
-	outage  disturbance // of the server
+	outage  disturbance     // of the server
+	kills   []time.Duration // when its process ended
 	digest  hash.Hash64
 
 	story   []line
@@ -112,7 +113,7 @@ func play(t *testing.T, seed uint64) uint64 {
 	r.net.OnFrame(r.frame)
 	r.playFor(half)
 	if r.settings.Mode == warren.Mesh && r.chance(0.5) {
-		r.lasting(20*time.Second, "the server is killed", r.net.Server().Stop(), &r.outage)
+		r.kill(20 * time.Second)
 		r.playFor(5 * time.Second)
 	}
 	r.checkConvergence() // among those whom the faults of the moment leave in reach
