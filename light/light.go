@@ -54,7 +54,7 @@ type Caster struct {
 }
 
 // A LightID names a light in a Scene. It is never 0, and the Scene never uses it again.
-type LightID uint64
+type LightID uint64 //nolint:revive // a plain ID would not say which of the two it is
 
 // A CasterID names a caster in a Scene. It is never 0, and the Scene never uses it again.
 type CasterID uint64
