@@ -131,6 +131,6 @@ func (c *channel) run(receive func(datagram []byte)) {
 // send drops the datagram if the channel is not open, or is backed up.
 func (c *channel) send(datagram []byte) {
 	if s := c.stream.Load(); s != nil && s.BufferedAmount()+uint64(len(datagram)) <= window {
-		_, _ = s.Write(datagram) // the reader meets the same failure
+		_, _ = s.WriteSCTP(datagram, sctp.PayloadTypeWebRTCBinary) // the reader meets the same failure
 	}
 }
