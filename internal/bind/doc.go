@@ -1,0 +1,31 @@
+// Package bind offers a member's core to other languages, through one function
+// from bytes to bytes.
+//
+// It owns handles, the mapping of a host language's values to flat ones, and
+// the records from which the host keeps a copy of what its game can see. The
+// host reads that copy freely, and sends a frame's Sets in one request, so the
+// calls in a frame do not grow with its entities. The host is never called back:
+// where the core needs the game, an Update pauses and the reply says why.
+//
+// # Bytes
+//
+// Everything is little-endian, with no padding. A request is an op, a handle and
+// the op's arguments. A reply is a code, a message and then records to its end,
+// each a tag and its fields. ops.go and records.go list them. Ops, tags, codes,
+// handles, counts, booleans and the IDs of members and zones are u32; entity IDs
+// are u64; indexes and settings are i64; times are f64 milliseconds. Text and
+// bytes are a count and then that many bytes.
+//
+// A value is passed as bytes that hold its fields in the order in which the host
+// defined them:
+//
+//	int64, uint64            8 bytes
+//	bool, any other number   f64
+//	vec2, vec3, rect, quat   2, 3, 4 and 4 f64
+//	string, token            bytes
+//	slice of uint8           bytes, if the elements have no range
+//	any other slice          a count, and the elements
+//	array, struct            what they hold
+//
+// Types are named by their place among the host's own kinds, events, objects, rules or orders.
+package bind

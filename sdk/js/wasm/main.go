@@ -1,0 +1,45 @@
+//go:build js && wasm
+
+// Command wasm is Warren's core for the JavaScript SDK: package bind, behind one function.
+//
+// The SDK starts it with a private global, warren, which has a method wake.
+// It adds call(request, length), which returns an array that starts with the
+// reply's length as a little-endian u32, and is good until the next call.
+package main
+
+import (
+	"encoding/binary"
+	"slices"
+	"syscall/js"
+
+	"github.com/warren/warren/internal/bind"
+)
+
+func main() {
+	bridge := js.Global().Get("warren")
+	c := caller{session: bind.New(bind.System, func(room uint32) { bridge.Call("wake", room) })}
+	bridge.Set("call", js.FuncOf(c.call))
+	select {}
+}
+
+// A caller reuses its array, since JavaScript cannot free one until Go's collector has run.
+type caller struct {
+	session *bind.Session
+	buffer  []byte
+	array   js.Value
+	size    int // of array
+}
+
+func (c *caller) call(_ js.Value, args []js.Value) any {
+	n := args[1].Int()
+	c.buffer = slices.Grow(c.buffer[:0], n)[:n]
+	js.CopyBytesToGo(c.buffer, args[0])
+	reply := c.session.Call(c.buffer)
+	c.buffer = append(binary.LittleEndian.AppendUint32(c.buffer[:0], uint32(len(reply))), reply...)
+	if c.size < len(c.buffer) {
+		c.size = cap(c.buffer)
+		c.array = js.Global().Get("Uint8Array").New(c.size)
+	}
+	js.CopyBytesToJS(c.array, c.buffer)
+	return c.array
+}
