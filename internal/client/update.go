@@ -156,14 +156,15 @@ func (r *Room) endUpdate() {
 }
 
 // announce goes through members, objects, the zone, entities, turns and events. A member who
-// has left is announced last if its last events are in this Update.
+// has left is announced last if its last events are in this Update, unless it is back already.
 func (r *Room) announce(l Listener) {
 	r.passTurns()
 	local := r.local
 	r.local = nil
 	var last []member.Notice
-	for _, n := range r.notices {
-		if n.Op == ledger.Left && slices.ContainsFunc(r.news.Deliveries, func(d member.Delivery) bool { return d.From == n.Member.ID }) {
+	for i, n := range r.notices {
+		if n.Op == ledger.Left && slices.ContainsFunc(r.news.Deliveries, func(d member.Delivery) bool { return d.From == n.Member.ID }) &&
+			!slices.ContainsFunc(r.notices[i+1:], func(later member.Notice) bool { return later.Member.ID == n.Member.ID }) {
 			last = append(last, n)
 		} else {
 			r.announceMember(l, n)

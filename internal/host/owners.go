@@ -146,7 +146,7 @@ func (h *Host) startTerm(e *entity, heir wire.MemberID, term wire.Term, estate *
 	estate.Mark = e.Mark(e.Newest)
 	estate.Value.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
 	e.zone.HandOn(e.Entity, heir, term)
-	e.zone.Confirm(e.Entity, 0)
+	e.zone.Confirm(e.Entity)
 	e.contested = false
 	h.soil(e)
 	e.leash, e.asked, e.estate = guard.Leash{}, 0, estate

@@ -152,7 +152,7 @@ func (h *Host) claim(s *seat, z *zone, d handover.Deed, offered bool) *entity {
 		z.unsettled = true
 		fallthrough
 	default:
-		z.Confirm(e.Entity, s.id)
+		z.Confirm(e.Entity)
 	}
 	return e
 }
@@ -188,7 +188,7 @@ func (h *Host) listed(now time.Duration, s *seat, stay wire.Epoch) {
 func (h *Host) giveUpOn(s *seat) {
 	if s.unlisted {
 		for _, e := range h.belongings(s) {
-			s.zone.Confirm(e.Entity, 0)
+			s.zone.Confirm(e.Entity)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (h *Host) apply(now time.Duration, s *seat, r *replica.Replica, news replic
 		h.move(now, s, e, sample, motion)
 	}
 	if r.Gone && !r.Withdrawn {
-		e.zone.Confirm(e.Entity, s.id) // so that every viewer hears of it
+		e.zone.Confirm(e.Entity) // so that every viewer hears of it
 		h.despawn(e)
 	}
 	if news == replica.Moved && !sample.Rest && sample.Tick > s.newest && h.Settings.Mode == wire.Hub {

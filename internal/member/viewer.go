@@ -137,6 +137,10 @@ func (m *Member) end(now time.Duration, e *Entity, term wire.Term) {
 	if e.Ended = true; e.shared() || m.settings.Mode == wire.Mesh {
 		st.bury(now, e.ID, term)
 	}
+	// An heir who never heard of this brings it back, under the deed that has come already.
+	if _, later := st.deeds[e.ID]; !later && e.shared() && term.Before(e.title) && term != (wire.Term{}) {
+		st.deeds[e.ID] = handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.title}
+	}
 }
 
 // admit returns the entity whose values a replica now gives. If there is none,
@@ -155,10 +159,10 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 	switch {
 	case verdict == ledger.Early:
 		return nil, m.next == nil
-	case verdict == ledger.Forged:
+	case verdict == ledger.Forged && (c.from == m.server || c.from == m.remote(c.from.id)): // of a link that has ended, too little is known
 		m.violated(now, c.from, wire.DropForbidden, c.ID, guard.NotOwner)
 		return nil, false
-	case verdict == ledger.Stale:
+	case verdict != ledger.Current:
 		if !c.Gone {
 			m.Drops[wire.DropStale]++
 		}

@@ -152,8 +152,7 @@ func (s *sender) readJournal() {
 	for _, c := range s.zone.Read(s.cursor) {
 		e := c.Entity
 		switch t := s.tracks.at(e.Slot); {
-		case c.What == world.Spawned && !s.options.Snapshot,
-			c.What == world.Confirmed && t.handle == 0 && (!s.options.Snapshot || !e.Shared() && c.From == 0):
+		case !s.options.Snapshot && (c.What == world.Spawned || c.What == world.Confirmed && t.handle == 0):
 			if s.add(e); t.handle != 0 {
 				s.lastSpawn[e.Owner] = t.handle
 			}

@@ -74,9 +74,9 @@ type command struct {
 
 // A keeper is the part of a player that deals in zones and beasts.
 type keeper struct {
-	life      *life
-	epoch     wire.Epoch // in which it came to its zone
-	enteredAt time.Duration
+	life, lastLife *life
+	epoch          wire.Epoch // in which it came to its zone
+	enteredAt      time.Duration
 
 	herd     []*sighting
 	recalled *pedigree // a beast of an earlier zone

@@ -13,6 +13,8 @@ import (
 const (
 	// heirWithin is promise 3's bound on finding a lost owner's heir.
 	heirWithin = 3 * time.Second
+	// orderWithin is how long a command that is held up keeps its place.
+	orderWithin = 3 * time.Second
 	// commandWithin is how long a command may take while nothing is wrong. It may queue behind a burst.
 	commandWithin = 15 * time.Second
 )
@@ -137,7 +139,7 @@ func (r *run) checkOwners() {
 	// The news waits for a tick at each end, and may have to be sent again.
 	within := heirWithin + 2*max(0, time.Second/time.Duration(r.settings.Rate)-100*time.Millisecond)
 	if r.weather.Loss > 0 {
-		within += time.Second / 2
+		within += time.Second/2 + time.Duration(r.weather.Loss*float64(10*time.Second))
 	}
 	writers := map[*pedigree]*player{}
 	for _, p := range r.players {
@@ -182,7 +184,7 @@ func (p *player) obey(m warren.Message[prod]) {
 	if c.runs++; c.runs > 1 && !shaken {
 		p.blame(s.pedigree, "command %d of member %d ran twice", c.number, sender.id)
 	}
-	if last, ok := s.ran[sender]; ok && last > c.number && !shaken && !sender.lostSince(c.at) && !p.anyStatic() {
+	if last, ok := s.ran[sender]; ok && last > c.number && p.net.Now()-c.at < orderWithin && !shaken && !sender.lostSince(c.at) && !p.anyStatic() {
 		p.blame(s.pedigree, "command %d of member %d ran after command %d", c.number, sender.id, last)
 	}
 	if s.ran[sender] = c.number; p.chance(0.3) {

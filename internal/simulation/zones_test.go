@@ -97,7 +97,7 @@ func (p *player) watchZone() {
 	p.room.OnEnter(func(z warren.ZoneID) {
 		p.log("member %d has entered zone %d", p.id, z)
 		p.zone, p.epoch, p.enteredAt, p.held = z, p.self().Epoch, p.net.Now(), nil
-		p.stay++
+		p.stay, p.lastLife = p.stay+1, p.life
 		if p.life = p.lifeOf[p.epoch]; p.life == nil || p.life.zone != z {
 			p.broken(3, "member %d has entered zone %d, where the ledger did not send it", p.id, z)
 		}
@@ -170,6 +170,9 @@ func (r *run) noteLosses() {
 		lately := now-p.seenAt < recovery
 		if lately && p.life != nil {
 			p.life.shakenAt = now
+		}
+		if p.lastLife != nil && now-p.enteredAt < heirWithin { // its yields may not have left
+			p.lastLife.shakenAt = now
 		}
 		if entry != nil && (lately || r.lifeOf[entry.Epoch].vacantAt == now) {
 			r.lifeOf[entry.Epoch].shakenAt = now

@@ -21,7 +21,7 @@ const (
 	Restated
 	Despawned
 	HandedOn  // by Change.From
-	Confirmed // by Change.From: it is no longer Stored
+	Confirmed // it is no longer Stored
 )
 
 // A Zone holds entities. Time passes in turns: every viewer reads the journal
@@ -87,11 +87,11 @@ func (z *Zone) HandOn(e *Entity, to wire.MemberID, term wire.Term) {
 	e.Owner, e.Term = to, term
 }
 
-// Confirm says that an entity's values are the newest that there are: by its owner's word, or for want of it with 0.
-func (z *Zone) Confirm(e *Entity, by wire.MemberID) {
+// Confirm says that an entity's values are the newest that there are.
+func (z *Zone) Confirm(e *Entity) {
 	if e.Stored {
 		e.Stored = false
-		z.journal = append(z.journal, Change{e, Confirmed, by})
+		z.journal = append(z.journal, Change{Entity: e, What: Confirmed})
 	}
 }
 
