@@ -1,0 +1,42 @@
+// Builds dist: the core, Go's runtime for it, the modules and their types, and a bundle for a script tag.
+
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "rolldown";
+
+process.chdir(join(import.meta.dirname, ".."));
+rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist");
+
+execFileSync("go", ["build", "-trimpath", "-ldflags=-s -w", "-o", "dist/warren.wasm", "./wasm"], {
+  env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
+  stdio: "inherit",
+});
+
+// The parameters shadow the globals that wasm_exec.js would otherwise use and set.
+const goroot = execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim();
+writeFileSync("dist/go.js", `/*! Go's wasm_exec.js: copyright The Go Authors, under the licence in GO-LICENSE. */
+export function newGo(globalThis, setTimeout) {
+let fs;
+${readFileSync(join(goroot, "lib/wasm/wasm_exec.js"), "utf8")}
+fs = globalThis.fs;
+return new globalThis.Go();
+}
+`);
+copyFileSync(join(goroot, "LICENSE"), "dist/GO-LICENSE");
+copyFileSync("../../LICENSE", "dist/LICENSE");
+
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });
+
+await build({
+  input: "dist/index.js",
+  transform: { define: { "import.meta.url": "warrenScript" } },
+  output: {
+    file: "dist/warren.js",
+    format: "iife",
+    name: "Warren",
+    minify: true,
+    intro: "const warrenScript = globalThis.document?.currentScript?.src || location.href;",
+  },
+});

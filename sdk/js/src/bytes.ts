@@ -1,0 +1,144 @@
+// The little-endian bytes that pass between the SDK and the core.
+
+import { wrongType } from "./errors.js";
+
+export const utf8 = new TextEncoder();
+export const fromUtf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** Bytes that grow as they are written. */
+export class Output {
+  data = new Uint8Array(64);
+  view = new DataView(this.data.buffer);
+  length = 0;
+
+  /** Adds n bytes and returns where they start. It may replace data and view. */
+  #extend(n: number): number {
+    const at = this.length;
+    if ((this.length += n) > this.data.length) {
+      const data = new Uint8Array(Math.max(this.length, 2 * this.data.length));
+      data.set(this.data);
+      this.data = data;
+      this.view = new DataView(data.buffer);
+    }
+    return at;
+  }
+
+  reset(): this {
+    this.length = 0;
+    return this;
+  }
+
+  /** What has been written, until the next write. */
+  written(): Uint8Array {
+    return this.data.subarray(0, this.length);
+  }
+
+  u32(v: number): this {
+    const at = this.#extend(4);
+    this.view.setUint32(at, v, true);
+    return this;
+  }
+
+  bool(v: boolean | undefined): this {
+    return this.u32(v ? 1 : 0);
+  }
+
+  /** Writes a whole number in 64 bits. */
+  int(v: number): this {
+    return this.u32(v >>> 0).u32(Math.floor(v / 2 ** 32) >>> 0);
+  }
+
+  big(v: bigint): this {
+    const at = this.#extend(8);
+    this.view.setBigUint64(at, v, true);
+    return this;
+  }
+
+  f64(v: number): this {
+    const at = this.#extend(8);
+    this.view.setFloat64(at, v, true);
+    return this;
+  }
+
+  /** Writes part of data with no length. A short loop costs less than making a subarray. */
+  raw(data: Uint8Array, from = 0, length = data.length): this {
+    const at = this.#extend(length);
+    if (length > 64) this.data.set(data.subarray(from, from + length), at);
+    else for (let i = 0; i < length; i++) this.data[at + i] = data[from + i] ?? 0;
+    return this;
+  }
+
+  bytes(data: Uint8Array): this {
+    return this.u32(data.length).raw(data);
+  }
+
+  text(v = "", what = "text"): this {
+    if (typeof v !== "string") throw wrongType(what, "a string", v);
+    return this.bytes(utf8.encode(v));
+  }
+
+  list<T>(items: readonly T[], write: (item: T) => void): this {
+    this.u32(items.length);
+    for (const item of items) write(item);
+    return this;
+  }
+}
+
+/** Reads what the core, or an Output, has written. */
+export class Input {
+  at = 0;
+  readonly data: Uint8Array;
+  readonly view: DataView;
+
+  constructor(data: Uint8Array, view: DataView = new DataView(data.buffer, data.byteOffset, data.length)) {
+    this.data = data;
+    this.view = view;
+  }
+
+  get more(): boolean {
+    return this.at < this.data.length;
+  }
+
+  /** Passes over n bytes, and returns where they start. */
+  skip(n: number): number {
+    return (this.at += n) - n;
+  }
+
+  u32(): number {
+    return this.view.getUint32(this.skip(4), true);
+  }
+
+  bool(): boolean {
+    return this.u32() !== 0;
+  }
+
+  int(): number {
+    return this.u32() + (this.u32() | 0) * 2 ** 32;
+  }
+
+  big(): bigint {
+    return this.view.getBigUint64(this.skip(8), true);
+  }
+
+  f64(): number {
+    return this.view.getFloat64(this.skip(8), true);
+  }
+
+  /** These are not a copy. */
+  bytes(): Uint8Array {
+    const start = this.skip(this.u32());
+    return this.data.subarray(start, this.at);
+  }
+
+  text(): string {
+    return fromUtf8.decode(this.bytes());
+  }
+
+  list<T>(read: () => T): T[] {
+    return Array.from({ length: this.u32() }, read);
+  }
+
+  members(): number[] {
+    return this.list(() => this.u32());
+  }
+}

@@ -1,0 +1,92 @@
+// Loads the WebAssembly core, and carries requests to it. Every crossing is here.
+
+import { Input, Output } from "./bytes.js";
+import { WarrenError } from "./errors.js";
+import { newGo } from "./go.js";
+
+/** Where warren.wasm is, or what it holds. */
+export type CoreSource = string | URL | BufferSource | WebAssembly.Module;
+
+interface Bridge {
+  wake(): void;
+  call?: (request: Uint8Array, length: number) => Uint8Array;
+}
+
+/** @internal */
+export class Core {
+  readonly #call: NonNullable<Bridge["call"]>;
+  #waiters: (() => void)[] = [];
+  #rooms = 0;
+  #keepAlive?: ReturnType<typeof setInterval>;
+
+  constructor(bridge: Bridge) {
+    if (!bridge.call) throw new WarrenError("warren: the WebAssembly module is not this SDK's warren.wasm");
+    this.#call = bridge.call;
+    bridge.wake = () => {
+      for (const wake of this.#waiters.splice(0)) wake();
+    };
+  }
+
+  /** Returns a copy of the reply, so that handlers may make calls while it is being read. */
+  call(request: Output): Input {
+    const reply = this.#call(request.data, request.length);
+    return new Input(reply.slice(4, 4 + new Input(reply).u32()));
+  }
+
+  /** Resolves when some room has something to be polled for. That can happen during any call. */
+  woken(): Promise<void> {
+    return new Promise((resolve) => this.#waiters.push(resolve));
+  }
+
+  /** Keeps Node running while a room is open, as the core's own timers do not. */
+  countRooms(change: 1 | -1): void {
+    clearInterval(this.#keepAlive);
+    if ((this.#rooms += change) > 0) this.#keepAlive = setInterval(() => undefined, 2 ** 30);
+  }
+}
+
+/** @internal Starts a request. */
+export const request = (op: number, handle: number): Output => new Output().u32(op).u32(handle);
+
+let loading: Promise<Core> | undefined;
+
+/**
+ * Loads the core ahead of the first join, which otherwise does so. By default it
+ * is the warren.wasm beside this script. Once it has loaded, later calls do nothing.
+ */
+export async function load(source?: CoreSource): Promise<void> {
+  await loadCore(source);
+}
+
+/** @internal */
+export function loadCore(source?: CoreSource): Promise<Core> {
+  return (loading ??= start(source ?? new URL("./warren.wasm", import.meta.url)).catch((cause: unknown) => {
+    loading = undefined;
+    throw new WarrenError(`warren: the core cannot be loaded: ${String(cause)}`, { cause });
+  }));
+}
+
+async function start(source: CoreSource): Promise<Core> {
+  const bridge: Bridge = { wake: () => undefined };
+  // Go's runtime sets globals such as process and fs, which would mislead a page's other scripts.
+  const scope = new Proxy({ warren: bridge }, { get: (own, name): unknown => Reflect.get(Object.hasOwn(own, name) ? own : globalThis, name) });
+  const go = newGo(scope, (f, ms) => {
+    const timer = setTimeout(f, ms);
+    return typeof timer === "object" ? timer.unref() : timer;
+  });
+  void go.run(await WebAssembly.instantiate(await compile(source), go.importObject));
+  return new Core(bridge);
+}
+
+async function compile(source: CoreSource): Promise<WebAssembly.Module> {
+  if (source instanceof WebAssembly.Module) return source;
+  if (typeof source !== "string" && !(source instanceof URL)) return WebAssembly.compile(source as BufferSource);
+  const files = (globalThis as Partial<typeof globalThis>).process?.getBuiltinModule;
+  if (files && !/^(https?|data|blob):/.test(String(source))) {
+    return WebAssembly.compile(await files("node:fs/promises").readFile(String(source).startsWith("file:") ? new URL(source) : source));
+  }
+  const response = await fetch(source);
+  if (!response.ok) throw new Error(`${response.url} answers ${response.status}`);
+  if (response.headers.get("Content-Type") === "application/wasm") return WebAssembly.compileStreaming(response);
+  return WebAssembly.compile(await response.arrayBuffer());
+}

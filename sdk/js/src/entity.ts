@@ -1,0 +1,150 @@
+import { Output } from "./bytes.js";
+import { whole } from "./errors.js";
+import type { Vec3 } from "./fields.js";
+import type { Kind } from "./kind.js";
+import type { MemberId } from "./member.js";
+import { Op } from "./protocol.js";
+import type { Seat } from "./seat.js";
+import { ValueInput, ValueOutput } from "./values.js";
+
+/** The same for every member, and never 0. */
+export type EntityId = number;
+
+/** Says that an entity is where another was lag ago, plus an offset. */
+export interface Following {
+  leader: EntityId;
+  /** z is unused in 2D. */
+  offset?: Partial<Vec3>;
+  /** In milliseconds. 0 rides on the leader; more, up to 30 seconds, walks its trail. */
+  lag?: number;
+}
+
+/** @internal What the core last said of an entity, apart from its values. */
+export interface Standing {
+  owner: MemberId;
+  mine: boolean;
+  gone: boolean;
+  following: Required<Following> | undefined;
+}
+
+// A value of up to half the limit on an entity cannot be refused for its size.
+const surelySmall = 32 * 1024;
+
+const scratch = new ValueOutput();
+
+/** One thing in the world, whose owner decides its values. It is the same object while it is in sight, and can still be read once it is gone. */
+export class Entity<T> {
+  readonly id: EntityId;
+  readonly kind: Kind<T>;
+  /** @internal */
+  readonly handle: number;
+  /** @internal */
+  standing: Standing;
+  /** @internal These stand in for its smoothed motion, unless they are empty. */
+  readonly newest: number[] = [];
+  /** @internal */
+  readonly drawn: number[] = [];
+
+  readonly #seat: Seat;
+  readonly #stored = new Output();
+  #input = new ValueInput(this.#stored.data, this.#stored.view);
+
+  /** @internal */
+  constructor(seat: Seat, kind: Kind<T>, handle: number, id: EntityId, standing: Standing) {
+    this.#seat = seat;
+    this.kind = kind;
+    this.handle = handle;
+    this.id = id;
+    this.standing = standing;
+  }
+
+  get owner(): MemberId {
+    return this.standing.owner;
+  }
+
+  /** Whether this member may set it now. */
+  get mine(): boolean {
+    return this.standing.mine && !this.#seat.left;
+  }
+
+  /** Whether it has been despawned, or left behind. */
+  get gone(): boolean {
+    return this.standing.gone;
+  }
+
+  /** What it follows, if anything. */
+  get following(): Required<Following> | undefined {
+    return structuredClone(this.standing.following);
+  }
+
+  /** Returns a copy of the newest known value. The owner gets it unrounded. */
+  value(): T {
+    return this.#read(this.newest);
+  }
+
+  /** Is value with motion as it should be drawn in this frame. */
+  smooth(): T {
+    if (this.standing.following) this.#seat.refresh();
+    return this.#read(this.drawn.length > 0 ? this.drawn : this.newest);
+  }
+
+  /** Gives new values to the fields named. Numbers are clamped to their ranges. If it throws, nothing has changed. */
+  set(changes: Partial<T>): void {
+    this.#set(changes, false);
+  }
+
+  /** Is set without smoothing or the speed check: viewers see the entity jump. */
+  teleport(changes: Partial<T>): void {
+    this.#set(changes, true);
+  }
+
+  /** Ends the entity, for everyone. */
+  despawn(): void {
+    this.#seat.call(this.#request(Op.despawn));
+  }
+
+  /** Makes this member its owner until release. It settles in a later update, and rejects with HeldError if another holds it. */
+  hold(): Promise<void> {
+    return this.#seat.promise([], (number) => this.#request(Op.hold).u32(number));
+  }
+
+  /** Ends this member's hold, if it has one. */
+  release(): void {
+    if (!this.#seat.left) this.#seat.call(this.#seat.request(Op.release).int(this.id));
+  }
+
+  /** Makes this member's entity follow another, whoever owns that. With no argument it stops where it is. */
+  follow({ leader, offset: { x = 0, y = 0, z = 0 } = {}, lag = 0 }: Following = { leader: 0 }): void {
+    this.#seat.call(this.#request(Op.follow).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag));
+  }
+
+  #request(op: number): Output {
+    return this.#seat.request(op).u32(this.handle);
+  }
+
+  #set(changes: Partial<T>, teleport: boolean): void {
+    scratch.reset().doubtful = false;
+    this.kind.shape.codec.write(scratch, { ...this.value(), ...changes });
+    if (!this.mine || scratch.doubtful || scratch.length > surelySmall) {
+      this.#seat.call(this.#request(Op.set).bool(teleport).bytes(scratch.written())); // only the core knows whether, and why, it fails
+    } else {
+      this.#seat.queueSet().u32(this.handle).bool(teleport).u32(scratch.length).raw(scratch.data, 0, scratch.length);
+    }
+    this.store(scratch.data, 0, scratch.length, true);
+    if (!this.standing.following) this.newest.length = 0;
+  }
+
+  /** @internal Keeps a value's bytes, which are unclamped if the game gave them. */
+  store(data: Uint8Array, from: number, length: number, unclamped: boolean): void {
+    const stored = this.#stored.reset().raw(data, from, length);
+    if (stored.data !== this.#input.data) this.#input = new ValueInput(stored.data, stored.view);
+    this.#input.unclamped = unclamped;
+  }
+
+  #read(pose: readonly number[]): T {
+    const input = this.#input;
+    input.at = input.posed = 0;
+    input.pose = pose;
+    return this.#seat.read(this.kind.shape, input);
+  }
+}

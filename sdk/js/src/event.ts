@@ -1,0 +1,52 @@
+import { Definition } from "./definition.js";
+import type { EntityId } from "./entity.js";
+import { choice, id32, whole } from "./errors.js";
+import type { Handlers, Remove } from "./handlers.js";
+import type { MemberId } from "./member.js";
+import { Audience, Op } from "./protocol.js";
+import type { Room } from "./room.js";
+
+export interface EventOptions {
+  /** It is sent once and may be lost, and holds at most 1,000 bytes. */
+  unreliable?: boolean;
+  /** It is accepted only from the master of the sender's zone. */
+  masterOnly?: boolean;
+}
+
+/**
+ * Whom an event is for: an audience, in which all, zone and party include the sender;
+ * the members named; or an entity's owner, which makes it a command that follows the entity from owner to owner.
+ */
+export type Target = "all" | "others" | "zone" | "party" | "master" | readonly MemberId[] | { readonly ownerOf: EntityId };
+
+/** An event that has come. */
+export interface Message<T> {
+  from: MemberId;
+  /** Set for a command. */
+  entity: EntityId | undefined;
+  value: T;
+}
+
+const audiences = ["all", "others", "zone", "party", "master"];
+
+/** A type of message between members, whose values are T. */
+export class GameEvent<T> extends Definition<T> {
+  #in(room: Room): Handlers<[Message<T>]> {
+    return room.seat.partOf(this, room.seat.mirror.events) as Handlers<[Message<T>]>;
+  }
+
+  /** Queues an event, which leaves with the next update. If it throws, nobody gets it. */
+  send(room: Room, to: Target, value: T): void {
+    this.#in(room);
+    const out = room.seat.request(Op.send).u32(this.number).bytes(this.shape.encode(value));
+    if (typeof to !== "object") out.u32(Audience.all + choice("an event's target", to, audiences)).int(0).u32(0);
+    else if ("ownerOf" in to) out.u32(Audience.owner).int(whole("an entity's ID", to.ownerOf, 0)).u32(0);
+    else out.u32(Audience.named).int(0).list(to, (id) => out.u32(id32("a member's ID", id)));
+    room.seat.call(out);
+  }
+
+  /** Calls f for each event of this type that comes. */
+  on(room: Room, f: (message: Message<T>) => void): Remove {
+    return this.#in(room).add(f);
+  }
+}

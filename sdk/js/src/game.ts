@@ -1,0 +1,94 @@
+import { Output } from "./bytes.js";
+import { type Core, loadCore, request } from "./core.js";
+import { choice, errorOf, SchemaError } from "./errors.js";
+import { type EventOptions, GameEvent } from "./event.js";
+import type { Fields, Value } from "./fields.js";
+import { Kind, type KindOptions } from "./kind.js";
+import { Rules, type RulesOptions, type Simulation } from "./match.js";
+import { type ObjectOptions, Objects } from "./objects.js";
+import { Op } from "./protocol.js";
+import { Shape } from "./values.js";
+
+/** The type of the values of a kind, an event, objects or an order: `type Goblin = ValueOf<typeof goblins>`. */
+export type ValueOf<D extends { zero(): unknown }> = ReturnType<D["zero"]>;
+
+/** Holds definitions. They are made once, before the first join, and may be shared by any number of rooms. */
+export class Game {
+  readonly name: string;
+  /** @internal These are by the numbers that the core knows them by. */
+  readonly kinds: Kind<unknown>[] = [];
+  /** @internal */
+  readonly events: GameEvent<unknown>[] = [];
+  /** @internal */
+  readonly objectTypes: Objects<unknown>[] = [];
+  readonly #rules: { define(out: Output): void }[] = [];
+  readonly #definitions = { kinds: new Output(), events: new Output(), objects: new Output() };
+  #handle?: number;
+
+  /** Only members of the same game can share a room. */
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  /** Defines a type of entity. */
+  kind<F extends Fields>(name: string, fields: F, options: KindOptions = {}): Kind<Value<F>> {
+    const control = choice("a kind's control", options.control ?? "spawner", ["spawner", "nearest", "zoneMaster"]);
+    const kind = new Kind<Value<F>>(this, this.kinds.length, new Shape(name, "kind", fields));
+    this.#define(this.#definitions.kinds, kind.shape, control, options.unscoped);
+    this.kinds.push(kind);
+    return kind;
+  }
+
+  /** Defines a type of message between members. */
+  event<F extends Fields>(name: string, fields: F, options: EventOptions = {}): GameEvent<Value<F>> {
+    const event = new GameEvent<Value<F>>(this, this.events.length, new Shape(name, "message", fields));
+    this.#define(this.#definitions.events, event.shape, options.unreliable ? 1 : 0, options.masterOnly);
+    this.events.push(event);
+    return event;
+  }
+
+  /** Defines numbered values that nobody owns, and that the server stores. */
+  objects<F extends Fields>(name: string, fields: F, options: ObjectOptions = {}): Objects<Value<F>> {
+    const reach = choice("the reach of objects", options.reach ?? "roomWide", ["roomWide", "perZone", "private"]);
+    const objects = new Objects<Value<F>>(this, this.objectTypes.length, new Shape(name, "objects", fields));
+    this.#define(this.#definitions.objects, objects.shape, reach, options.masterOnly);
+    this.objectTypes.push(objects);
+    return objects;
+  }
+
+  /** Defines a type of lockstep match, whose simulation is an S. */
+  rules<S extends Simulation>(name: string, options: RulesOptions = {}): Rules<S> {
+    this.mustBeOpen(name);
+    const rules = new Rules<S>(this, this.#rules.length, name, options);
+    this.#rules.push(rules);
+    return rules;
+  }
+
+  /** Ends the definitions, as join does. It rejects with a SchemaError that names the first bad one. */
+  async check(): Promise<void> {
+    this.handleIn(await loadCore());
+  }
+
+  #define(out: Output, shape: Shape<unknown>, first: number, second: boolean | undefined): void {
+    this.mustBeOpen(shape.name);
+    out.text(shape.name, "a definition's name").u32(first).bool(second).raw(shape.definition.written());
+  }
+
+  /** @internal */
+  mustBeOpen(name: string): void {
+    if (this.#handle !== undefined) throw new SchemaError(`warren: ${JSON.stringify(name)} was defined after its game's first join; define everything before that`);
+  }
+
+  /** @internal */
+  handleIn(core: Core): number {
+    if (this.#handle !== undefined) return this.#handle;
+    const { kinds, events, objects } = this.#definitions;
+    const out = request(Op.define, 0).text(this.name, "the game's name");
+    out.u32(this.kinds.length).raw(kinds.written()).u32(this.events.length).raw(events.written()).u32(this.objectTypes.length).raw(objects.written());
+    const reply = core.call(out.list(this.#rules, (rules) => { rules.define(out); }));
+    const error = errorOf(reply.u32(), reply.text());
+    if (error) throw error;
+    reply.u32(); // the tag of a handle
+    return (this.#handle = reply.u32());
+  }
+}

@@ -1,0 +1,92 @@
+import { Definition } from "./definition.js";
+import type { Entity, EntityId } from "./entity.js";
+import { whole } from "./errors.js";
+import { Handlers, type Remove } from "./handlers.js";
+import { Op } from "./protocol.js";
+import type { Room } from "./room.js";
+
+export interface KindOptions {
+  /** Who owns an entity: the member who spawned it (the default), the one whose view is nearest, or the zone's master. */
+  control?: "spawner" | "nearest" | "zoneMaster";
+  /** Sends motion to the whole zone every tick, whoever is looking. */
+  unscoped?: boolean;
+}
+
+/** @internal A kind's entities and handlers in one room. */
+export class KindInRoom<T> {
+  readonly entities = new Set<Entity<T>>();
+  readonly onSpawn = new Handlers<[Entity<T>]>();
+  readonly onOwner = new Handlers<[Entity<T>]>();
+  readonly onChange = new Handlers<[Entity<T>, T]>();
+  readonly onDespawn = new Handlers<[Entity<T>]>();
+}
+
+/** A type of entity, whose values are T. */
+export class Kind<T> extends Definition<T> {
+  #in(room: Room): KindInRoom<T> {
+    return room.seat.partOf(this, room.seat.mirror.kinds) as KindInRoom<T>;
+  }
+
+  /** Creates an entity that this member owns, with no round trip. Fields that are left out are zero. */
+  spawn(room: Room, value: Partial<T> = {}): Entity<T> {
+    return this.#create(room, value);
+  }
+
+  /**
+   * Returns the zone's entity at an index from 0 to 99,999. Every member calls it in onEnter with
+   * the same value, which is not used if the entity is there. It throws GoneError if that was despawned.
+   */
+  place(room: Room, index: number, value: Partial<T> = {}): Entity<T> {
+    return this.#create(room, value, whole("a placed entity's index", index));
+  }
+
+  #create(room: Room, value: Partial<T>, index?: number): Entity<T> {
+    this.#in(room);
+    const { seat } = room, data = this.shape.encode({ ...this.zero(), ...value });
+    const out = seat.request(index === undefined ? Op.spawn : Op.place).u32(this.number).bytes(data);
+    seat.call(index === undefined ? out : out.int(index));
+    const entity = seat.mirror.entity(seat.mirror.handle) as Entity<T>;
+    if (seat.mirror.given) entity.store(data, 0, data.length, true);
+    return entity;
+  }
+
+  /** Returns an entity of this kind in the member's zone. */
+  get(room: Room, id: EntityId): Entity<T> | undefined {
+    const entity = room.seat.mirror.inSight.get(id) as Entity<T> | undefined;
+    return entity && this.#in(room).entities.has(entity) ? entity : undefined;
+  }
+
+  /** The kind's entities in the member's zone, oldest first. It is safe to spawn and despawn meanwhile. */
+  all(room: Room): Generator<Entity<T>, void> {
+    return only([...this.#in(room).entities], (entity) => !entity.gone);
+  }
+
+  /** Is all for the entities that this member owns. */
+  owned(room: Room): Generator<Entity<T>, void> {
+    return only([...this.#in(room).entities], (entity) => entity.mine);
+  }
+
+  /** Calls f for each entity that appears, this member's own included. */
+  onSpawn(room: Room, f: (entity: Entity<T>) => void): Remove {
+    return this.#in(room).onSpawn.add(f);
+  }
+
+  /** Calls f, at most once an update, for each entity whose state has changed. Motion alone is no change. */
+  onChange(room: Room, f: (entity: Entity<T>, old: T) => void): Remove {
+    return this.#in(room).onChange.add(f);
+  }
+
+  /** Calls f when an entity's owner has changed, before the new owner's first command. */
+  onOwner(room: Room, f: (entity: Entity<T>) => void): Remove {
+    return this.#in(room).onOwner.add(f);
+  }
+
+  /** Calls f once for each entity that onSpawn announced, at the latest in the update that finds the room over. */
+  onDespawn(room: Room, f: (entity: Entity<T>) => void): Remove {
+    return this.#in(room).onDespawn.add(f);
+  }
+}
+
+function* only<T>(items: readonly T[], wanted: (item: T) => boolean): Generator<T, void> {
+  for (const item of items) if (wanted(item)) yield item;
+}

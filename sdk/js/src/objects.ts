@@ -1,0 +1,95 @@
+import { Definition } from "./definition.js";
+import { whole, wrongType } from "./errors.js";
+import { Handlers, type Remove } from "./handlers.js";
+import { EditSort } from "./protocol.js";
+import type { Room } from "./room.js";
+import type { Seat } from "./seat.js";
+import { ValueInput } from "./values.js";
+
+export interface ObjectOptions {
+  /** Who shares them: everyone (the default), those in a zone, or each member alone. */
+  reach?: "roomWide" | "perZone" | "private";
+  /** They are edited only by the master of a zone. */
+  masterOnly?: boolean;
+}
+
+/** A change to objects, for Room.commit. It may be used any number of times. */
+export class Edit {
+  /** @internal */
+  readonly objects: Objects<unknown>;
+  /** @internal */
+  readonly sort: number;
+  /** @internal */
+  readonly index: number;
+  /** @internal */
+  value: Uint8Array = new Uint8Array();
+  /** @internal Turns an object's bytes into the next. */
+  change?: (data: Uint8Array) => Uint8Array;
+
+  /** @internal */
+  constructor(objects: Objects<unknown>, sort: number, index: number) {
+    this.objects = objects;
+    this.sort = sort;
+    this.index = whole(`an index of ${objects.name}`, index);
+  }
+}
+
+/** @internal A type's objects that are not zero, and its handlers, in one room. */
+export class ObjectsInRoom<T> {
+  readonly values = new Map<number, Uint8Array>();
+  readonly onChange = new Handlers<[number, T, T]>();
+}
+
+/** Numbered values that nobody owns and that cost nothing until they change. Each starts as zero. Indexes run from 0 to 2^31 - 1. */
+export class Objects<T> extends Definition<T> {
+  #in(room: Room): ObjectsInRoom<T> {
+    return room.seat.partOf(this, room.seat.mirror.objects) as ObjectsInRoom<T>;
+  }
+
+  /** @internal */
+  decode(seat: Seat, data: Uint8Array | undefined): T {
+    return data?.length ? seat.read(this.shape, new ValueInput(data)) : this.zero();
+  }
+
+  /** Returns a copy of an object as the server has confirmed it. */
+  get(room: Room, index: number): T {
+    return this.decode(room.seat, this.#in(room).values.get(index));
+  }
+
+  /** The objects that are not zero, in order of index. */
+  *all(room: Room): Generator<[index: number, value: T], void> {
+    for (const [index, data] of [...this.#in(room).values].sort(([a], [b]) => a - b)) yield [index, this.decode(room.seat, data)];
+  }
+
+  /** Calls f for each object that a commit changes. The first update announces those that are not zero. */
+  onChange(room: Room, f: (index: number, old: T, now: T) => void): Remove {
+    return this.#in(room).onChange.add(f);
+  }
+
+  /** Gives an object a copy of value, whatever it was. */
+  put(index: number, value: T): Edit {
+    const edit = new Edit(this, EditSort.put, index);
+    edit.value = this.shape.encode(value);
+    return edit;
+  }
+
+  /**
+   * Lets f alter an object's value in place. It runs inside update, and again if someone else changes
+   * the object first, so it should do nothing else. What it throws ends the commit, which rejects with that.
+   */
+  change(index: number, f: (value: T) => void): Edit {
+    if (typeof f !== "function") throw wrongType(`a change of ${this.name}`, "a function", f);
+    const edit = new Edit(this, EditSort.change, index);
+    edit.change = (data) => {
+      const value = data.length > 0 ? this.shape.decodeWhole(data) : this.zero();
+      f(value);
+      return this.shape.encode(value);
+    };
+    return edit;
+  }
+
+  /** Makes all the objects zero: the room's, the zone's or this member's, by their reach. */
+  clear(): Edit {
+    return new Edit(this, EditSort.clear, 0);
+  }
+}

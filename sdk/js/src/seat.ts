@@ -1,0 +1,256 @@
+// One room's conversation with the core: requests out, and replies in to the mirror and the herald.
+
+import type { Input, Output } from "./bytes.js";
+import { type Core, request } from "./core.js";
+import type { Definition } from "./definition.js";
+import { ClosedError, errorOf, SchemaError, WarrenError } from "./errors.js";
+import type { Game } from "./game.js";
+import { Herald } from "./herald.js";
+import { known, Mirror } from "./mirror.js";
+import type { Edit } from "./objects.js";
+import { Notice, Op, Unfinished } from "./protocol.js";
+import type { Stats } from "./stats.js";
+import { type Shape, ValueInput } from "./values.js";
+
+/** How a reply ended. */
+interface Ending {
+  error: WarrenError | undefined;
+  unfinished?: number;
+}
+
+// The bytes of an op and a handle.
+const header = 8;
+
+export class Seat {
+  readonly game: Game;
+  readonly mirror: Mirror;
+  readonly herald = new Herald(this);
+  readonly warn: (message: string) => void;
+  updating = false;
+
+  readonly #core: Core;
+  #handle = 0;
+  /** Why the room is over, from the moment that the game knows. */
+  #over?: WarrenError;
+  #leaving?: Promise<void>;
+  #closed = false;
+  #sets = request(Op.set, 0);
+  /** Whether followers have been posed since this frame's sets. */
+  #followers: "current" | "stale" | "refreshed" = "current";
+  #lastPromise = 0;
+  readonly #dropped = new Map<string, number>();
+  readonly #warned = new Set<string>();
+
+  constructor(core: Core, game: Game, warn: (message: string) => void) {
+    this.#core = core;
+    this.game = game;
+    this.mirror = new Mirror(this, game);
+    this.warn = warn;
+  }
+
+  get left(): boolean {
+    return this.#over !== undefined;
+  }
+
+  mustShare(definition: { game: Game; name: string }): void {
+    if (definition.game === this.game) return;
+    throw new SchemaError(`warren: ${JSON.stringify(definition.name)} was defined on another Game than the one that this room was joined with`);
+  }
+
+  /** Returns a definition's part of the room. */
+  partOf<P>(definition: Definition<unknown>, parts: readonly P[]): P {
+    this.mustShare(definition);
+    return known(parts[definition.number]);
+  }
+
+  request(op: number): Output {
+    return request(op, this.#handle);
+  }
+
+  /** Makes a call for the game, after the sets that it has made so far. */
+  call(out: Output): void {
+    const error = this.#over ?? this.#exchange(out).error;
+    if (error) throw error;
+  }
+
+  /** Makes calls whose failure the game will learn of in another way. */
+  attempt(calls: () => void): void {
+    try {
+      calls();
+    } catch (error) {
+      if (!(error instanceof WarrenError)) throw error;
+    }
+  }
+
+  ask(what: number, member = 0, number = 0n, reason = ""): void {
+    this.call(this.request(Op.ask).u32(what).u32(member).big(number).text(reason, "a reason"));
+  }
+
+  /** Makes a call that ends in a later update. Errors that are known at once are thrown. */
+  promise(edits: readonly Edit[], build: (number: number) => Output): Promise<void> {
+    const number = ++this.#lastPromise;
+    this.call(build(number));
+    return new Promise((resolve, reject) => this.herald.pending.set(number, { edits, resolve, reject }));
+  }
+
+  /** Returns where to write a set that cannot fail. They cross together, at the latest when the game's frame returns. */
+  queueSet(): Output {
+    if (this.#sets.length === header) queueMicrotask(() => { this.#flush(); });
+    if (this.#followers === "current") this.#followers = "stale";
+    return this.#sets;
+  }
+
+  #flush(): void {
+    if (this.#sets.length === header) return;
+    const reply = this.#core.call(this.#sets);
+    this.#sets.length = header;
+    this.#take(reply); // it fails only once the room is over, which update reports
+  }
+
+  /** Moves riders to where this frame's sets have put their leaders, once a frame at most. */
+  refresh(): void {
+    if (this.#followers !== "stale" || this.left) return;
+    this.#followers = "refreshed";
+    this.#exchange(this.request(Op.refresh));
+  }
+
+  #exchange(out: Output): Ending {
+    this.#flush();
+    return this.#take(this.#core.call(out));
+  }
+
+  #take(reply: Input): Ending {
+    const error = errorOf(reply.u32(), reply.text());
+    while (reply.more) {
+      const tag = reply.u32();
+      if (tag >= Unfinished.paused) return { error, unfinished: tag };
+      if (tag >= Notice.presence) this.herald.announce(tag, reply);
+      else this.mirror.apply(tag, reply);
+    }
+    return { error };
+  }
+
+  /** Makes a request, and resumes it each time that it has paused for the handlers. */
+  #drive(out: Output): Ending {
+    let ending = this.#exchange(out);
+    while (ending.unfinished === Unfinished.paused) {
+      const answer = this.herald.takeAnswer(), resume = this.request(Op.resume);
+      ending = this.#exchange(typeof answer === "string" ? resume.bool(true).text(answer) : resume.bool(false).bytes(answer));
+    }
+    return ending;
+  }
+
+  /** Sees a join or a leave through. */
+  async #await(out: Output, signal?: AbortSignal): Promise<void> {
+    let abort: () => void = () => undefined;
+    const aborted = new Promise<void>((resolve) => (abort = resolve));
+    signal?.addEventListener("abort", abort);
+    try {
+      for (; ; out = this.request(Op.poll)) {
+        const woken = this.#core.woken(), { error, unfinished } = this.#drive(out);
+        this.#handle ||= this.mirror.handle;
+        if (error) throw error;
+        if (unfinished === undefined) return;
+        await Promise.race([woken, aborted]);
+        signal?.throwIfAborted();
+      }
+    } finally {
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  async join(out: Output, signal?: AbortSignal): Promise<void> {
+    this.#core.countRooms(1);
+    try {
+      await this.#await(out, signal);
+      this.#sets = this.request(Op.set);
+    } catch (error) {
+      this.#close();
+      throw error;
+    }
+  }
+
+  update(): void {
+    if (this.updating) throw new WarrenError("warren: update was called from a handler, which runs inside update");
+    this.updating = true;
+    this.#followers = "current";
+    try {
+      const error = this.#over ?? this.#drive(this.request(Op.update)).error;
+      if (error) this.#end(error);
+    } finally {
+      this.updating = this.herald.catchingUp = false;
+    }
+    const thrown = this.herald.thrown.splice(0);
+    if (thrown.length > 0) throw thrown.length > 1 ? new AggregateError(thrown, `warren: ${thrown.length} handlers threw`) : thrown[0];
+  }
+
+  /** Ends the update that finds the room over. The reason waits for the next if a handler has thrown. */
+  #end(error: WarrenError): void {
+    this.#over ??= error;
+    if (!this.#leaving) this.#retire();
+    this.herald.despawnAll();
+    if (this.herald.thrown.length === 0) throw error;
+  }
+
+  leave(): Promise<void> {
+    if (this.#closed) return Promise.resolve();
+    this.#over ??= new ClosedError(`warren: this member has left room ${JSON.stringify(this.mirror.joined.name)}`);
+    return (this.#leaving ??= this.#leave());
+  }
+
+  async #leave(): Promise<void> {
+    if (this.updating) await Promise.resolve();
+    try {
+      await this.#await(this.request(Op.leave));
+    } finally {
+      this.#drive(this.request(Op.update)); // which ends every hold and commit
+      this.#retire();
+    }
+  }
+
+  /** Keeps the last stats, and frees the core's room. */
+  #retire(): void {
+    if (this.#closed) return;
+    this.#exchange(this.request(Op.stats));
+    this.#close();
+  }
+
+  #close(): void {
+    this.#closed = true;
+    this.#core.call(this.request(Op.close));
+    this.#core.countRooms(-1);
+  }
+
+  stats(): Stats {
+    if (!this.#closed) this.#exchange(this.request(Op.stats));
+    const stats = structuredClone(this.mirror.stats);
+    if (!stats) throw known(this.#over);
+    for (const [cause, n] of this.#dropped) stats.dropped[cause] = (stats.dropped[cause] ?? 0) + n;
+    return stats;
+  }
+
+  drop(cause: "gone" | "unreadable"): void {
+    this.#dropped.set(cause, (this.#dropped.get(cause) ?? 0) + 1);
+  }
+
+  /** Reads a value, in which a token that cannot be read is zero. */
+  read<T>(shape: Shape<T>, input: ValueInput): T {
+    input.unreadable = undefined;
+    const value = shape.codec.read(input);
+    this.#noteUnreadable(shape.name, input.unreadable);
+    return value;
+  }
+
+  /** Reads an event or an order, unless it has a token that cannot be read. */
+  readMessage<T>(shape: Shape<T>, data: Uint8Array): T | undefined {
+    const input = new ValueInput(data), value = this.read(shape, input);
+    return input.unreadable ? undefined : value;
+  }
+
+  #noteUnreadable(name: string, error: Error | undefined): void {
+    if (!error) return;
+    this.drop("unreadable");
+    if (!this.#warned.has(name)) this.warn(`${error.message}; the room's stats count the rest`);
+    this.#warned.add(name);
+  }
+}
