@@ -108,7 +108,7 @@ func (r *room) serve(o op, in *reader, out *writer) error {
 	default:
 		return misuse("there is nothing to resume or to poll for")
 	}
-	s, stopped := r.next()
+	s, stopped := r.next(o == opPoll)
 	if !stopped {
 		out.tag(tagWorking)
 		return nil

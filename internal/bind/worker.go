@@ -89,9 +89,9 @@ func (w *worker) resume(a answer) {
 // running reports whether the room is the worker's.
 func (w *worker) running() bool { return w.busy && !w.paused }
 
-// next returns the job's next stop, unless that would mean waiting for the network.
-func (w *worker) next() (s stop, ok bool) {
-	if w.waits && len(w.stops) == 0 {
+// next returns the job's next stop. One of a job that may wait for the network is only ever found by polling.
+func (w *worker) next(polling bool) (s stop, ok bool) {
+	if w.waits && (!polling || len(w.stops) == 0) {
 		return s, false
 	}
 	s = <-w.stops
