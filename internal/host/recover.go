@@ -144,14 +144,13 @@ func (h *Host) claim(s *seat, z *zone, d handover.Deed, offered bool) *entity {
 		e.holder = s.id
 	}
 	switch {
-	case offered && h.recovering:
-	case offered:
+	case offered && !h.recovering:
 		h.handOn(e, s.id, nil)
 	case e.Shared():
 		z.tell(handover.Deed{ID: e.ID, Owner: s.id, Term: e.Term, Held: d.Held})
 		z.unsettled = true
-		fallthrough
-	default:
+	}
+	if !e.contested {
 		z.Confirm(e.Entity)
 	}
 	return e

@@ -152,13 +152,15 @@ func (h *Host) reseat(now time.Duration) {
 		s := h.seats[m.ID]
 		h.enterZone(now, s, s.peer.Resume)
 		h.matches.SetActive(m.ID, m.Active())
-		if m.Away {
-			h.giveUpOn(s)
-		}
 		if m.Zone >= wire.FirstEncounter {
 			h.zone(m.Home)
 		}
 		h.greet(now, s)
+	}
+	for _, s := range h.order {
+		if s.member.Away {
+			h.giveUpOn(s)
+		}
 	}
 	h.unseated = false
 	h.forgetZones()
