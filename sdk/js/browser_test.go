@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -27,17 +28,25 @@ type table struct {
 func TestInAViteProject(t *testing.T) {
 	browser.Need(t)
 	dir := newProject(t, nil)
-	vite, err := filepath.Abs("node_modules/vite/bin/vite.js")
+	modules, err := filepath.Abs("node_modules")
 	if err == nil {
 		err = os.CopyFS(dir, os.DirFS("test/page"))
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if out := run(t, dir, nil, "node", vite, "build", "--logLevel", "warn"); out != "" {
+	if out := run(t, dir, nil, "node", filepath.Join(modules, "vite/bin/vite.js"), "build", "--logLevel", "warn"); out != "" {
 		t.Errorf("vite build warns:\n%s", out)
 	}
 	site := browser.Serve(t, filepath.Join(dir, "dist"))
+
+	t.Run("its types stand alone", func(t *testing.T) {
+		run(t, dir, nil, "node", filepath.Join(modules, "typescript/bin/tsc"), "--noEmit", "--strict", "--target", "esnext",
+			"--module", "preserve", "--allowImportingTsExtensions", "main.ts")
+	})
+	t.Run("under the dev server", func(t *testing.T) {
+		browser.Start(t).Open(devServer(t, dir, modules)).Wait(`globalThis.ship?.mine`)
+	})
 
 	play := func(name string, mode warren.Mode, story func(table)) {
 		t.Run(name, func(t *testing.T) {
@@ -62,6 +71,26 @@ func TestInAViteProject(t *testing.T) {
 	play("sets of units", warren.Hub, table.agreeOnUnits)
 	play("a reload", warren.Mesh, table.reload)
 	play("a match", warren.Hub, table.shareAMatch)
+}
+
+// devServer runs Vite's, which bundles dependencies in another way than a build does.
+func devServer(t *testing.T, dir, modules string) (url string) {
+	const script = `const server = await (await import(process.argv[1])).createServer({logLevel: "error", server: {host: "127.0.0.1"}});
+		console.log((await server.listen()).resolvedUrls.local[0]);`
+	cmd := exec.CommandContext(t.Context(), "node", "--input-type=module", "-e", script, filepath.Join(modules, "vite/dist/node/index.js"))
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		t.Cleanup(func() { _ = cmd.Wait() }) // it has been killed by then
+		_, err = fmt.Fscanln(out, &url)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return url
 }
 
 func (tb table) must(err error) {

@@ -9,7 +9,8 @@ process.chdir(join(import.meta.dirname, ".."));
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 
-execFileSync("go", ["build", "-trimpath", "-ldflags=-s -w", "-o", "dist/warren.wasm", "./wasm"], {
+// Without inlining the download is a tenth smaller, and a frame of 500 entities takes about 0.2 ms more.
+execFileSync("go", ["build", "-trimpath", "-gcflags=all=-l", "-ldflags=-s -w", "-o", "dist/warren.wasm", "./wasm"], {
   env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
   stdio: "inherit",
 });

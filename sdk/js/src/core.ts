@@ -80,10 +80,10 @@ async function start(source: CoreSource): Promise<Core> {
 
 async function compile(source: CoreSource): Promise<WebAssembly.Module> {
   if (source instanceof WebAssembly.Module) return source;
-  if (typeof source !== "string" && !(source instanceof URL)) return WebAssembly.compile(source as BufferSource);
-  const files = (globalThis as Partial<typeof globalThis>).process?.getBuiltinModule;
-  if (files && !/^(https?|data|blob):/.test(String(source))) {
-    return WebAssembly.compile(await files("node:fs/promises").readFile(String(source).startsWith("file:") ? new URL(source) : source));
+  if (typeof source !== "string" && !(source instanceof URL)) return WebAssembly.compile(source);
+  const node = (globalThis as { process?: Partial<NodeJS.Process> }).process;
+  if (node?.getBuiltinModule && !/^(https?|data|blob):/.test(String(source))) {
+    return WebAssembly.compile(await node.getBuiltinModule("node:fs/promises").readFile(String(source).startsWith("file:") ? new URL(source) : source));
   }
   const response = await fetch(source);
   if (!response.ok) throw new Error(`${response.url} answers ${response.status}`);

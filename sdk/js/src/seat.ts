@@ -25,10 +25,10 @@ export class Seat {
   readonly game: Game;
   readonly mirror: Mirror;
   readonly herald = new Herald(this);
-  readonly warn: (message: string) => void;
   updating = false;
 
   readonly #core: Core;
+  readonly #warn: (message: string) => void;
   #handle = 0;
   /** Why the room is over, from the moment that the game knows. */
   #over?: WarrenError;
@@ -45,7 +45,16 @@ export class Seat {
     this.#core = core;
     this.game = game;
     this.mirror = new Mirror(this, game);
-    this.warn = warn;
+    this.#warn = warn;
+  }
+
+  /** What the game's logger throws is kept for update, so that a reply is never left half read. */
+  warn(message: string): void {
+    try {
+      this.#warn(message);
+    } catch (error) {
+      this.herald.thrown.push(error);
+    }
   }
 
   get left(): boolean {

@@ -125,7 +125,9 @@ test("leaving, even from a handler, sees commits through, and the next update de
   let despawns = 0, left: Promise<unknown> | undefined;
   const me = goblins.spawn(room);
   goblins.onDespawn(room, () => despawns++);
-  say.on(room, () => (left = Promise.all([room.commit(mushrooms.change(1, (m) => { m.eaten = true; })), room.leave()])));
+  say.on(room, () => {
+    left = Promise.all([room.commit(mushrooms.change(1, (m) => { m.eaten = true; })), room.leave()]);
+  });
   say.send(room, "all", { text: "bye" });
   await (await until([room], () => left && { left })).left;
   assert.deepEqual([despawns, me.mine], [0, false]);

@@ -21,10 +21,11 @@ export async function seat(game: Game, options: JoinOptions, at = url): Promise<
 
 /** Plays frames until something is so, and returns it. */
 export async function until<T>(rooms: Room[], found: () => T): Promise<NonNullable<T>> {
-  for (const deadline = performance.now() + 30_000; performance.now() < deadline; await setTimeout(10)) {
+  for (const deadline = performance.now() + 30_000; performance.now() < deadline; ) {
     for (const room of rooms) room.update();
     const result = found();
     if (result) return result;
+    await setTimeout(10);
   }
   throw new Error(`never happened: ${found.toString()}`);
 }
