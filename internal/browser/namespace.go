@@ -33,16 +33,17 @@ route add default via 10.74.50.1
 // scratchVariable names a directory for built programs, and is set only inside the namespace.
 const scratchVariable = "WARREN_BROWSER_SCRATCH"
 
-var missing = errors.New("the package's TestMain does not call browser.Main")
+// errMissing is why there can be no browser, or nil.
+var errMissing = errors.New("the package's TestMain does not call browser.Main")
 
 // Main is the whole of a TestMain. It runs all the tests inside the namespace, or,
 // under -short or where that cannot be done, here, where those that need a browser skip.
 func Main(m *testing.M) {
 	flag.Parse()
 	if Inside() {
-		missing = plug(exec.Command("ip", "-batch", "-"))
+		errMissing = plug(exec.Command("ip", "-batch", "-"))
 	} else if !testing.Short() {
-		if missing = check(); missing == nil {
+		if errMissing = check(); errMissing == nil {
 			os.Exit(rerun())
 		}
 	}
@@ -58,13 +59,18 @@ func Need(t testing.TB) {
 	if testing.Short() {
 		t.Skip("a browser plays in real time")
 	}
-	if missing != nil {
-		stop := t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatalf
-		}
-		stop("this test needs root, iproute2 and Chromium: %v", missing)
+	if errMissing != nil {
+		lack(t, "root, iproute2 and Chromium", errMissing)
 	}
+}
+
+func lack(t testing.TB, what string, err error) {
+	t.Helper()
+	stop := t.Skipf
+	if os.Getenv("CI") == "true" {
+		stop = t.Fatalf
+	}
+	stop("this test needs %s: %v", what, err)
 }
 
 func check() error {

@@ -1,0 +1,99 @@
+package server
+
+import (
+	"bytes"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"testing"
+
+	"github.com/coder/websocket"
+)
+
+// knock returns the answer to a page that asks for play.example:7450. Nothing is sent anywhere.
+func knock(o *origins, origin string, headers ...string) *httptest.ResponseRecorder {
+	r, w := httptest.NewRequest(http.MethodGet, "http://play.example:7450/", nil), httptest.NewRecorder()
+	r.Header.Set("Origin", origin)
+	for _, name := range headers {
+		r.Header.Set(name, "203.0.113.7")
+	}
+	o.guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(w, r)
+	return w
+}
+
+func originsAt(t *testing.T, listen string, patterns ...string) (*origins, *bytes.Buffer) {
+	log := new(bytes.Buffer)
+	o, err := newOrigins(patterns, netip.MustParseAddr(listen), slog.New(slog.NewTextHandler(log, nil)))
+	must(t, err)
+	return o, log
+}
+
+func TestWhichPagesMayConnect(t *testing.T) {
+	o, _ := originsAt(t, "0.0.0.0", "https://Game.example/", "https://*.friends.example", "http://lan.example:8080")
+	all, _ := originsAt(t, "127.0.0.1", "*")
+	for origin, admitted := range map[string]bool{
+		"": true, "http://localhost:8080": true, "http://game.localhost": true, "http://127.0.0.1:3000": true, "https://[::1]": true,
+		"http://localhost.example": false, "http://127.0.0.1.example": false, "http://notlocalhost": false, "null": false, "%": false,
+		"https://play.example": true, "http://play.example:8080": true, "https://a.play.example": false,
+		"https://game.example": true, "https://game.example:443": true,
+		"http://game.example": false, "https://game.example:8443": false, "https://a.game.example": false,
+		"https://a.friends.example": true, "https://a.b.friends.example": true,
+		"https://friends.example": false, "https://unfriends.example": false, "https://a.friends.example.test": false,
+		"http://lan.example:8080": true, "http://lan.example": false, "https://a@game.example": false,
+	} {
+		if got := knock(o, origin).Code; got == http.StatusOK != admitted {
+			t.Errorf("%q got status %d", origin, got)
+		}
+		if got := knock(all, origin).Code; got != http.StatusOK {
+			t.Errorf("%q got status %d in spite of *", origin, got)
+		}
+	}
+}
+
+func TestOnLoopbackANameIsTheServersOwnOnlyThroughAProxy(t *testing.T) {
+	o, _ := originsAt(t, "127.0.0.1")
+	plain, proxied := knock(o, "https://play.example").Code, knock(o, "https://play.example", "X-Forwarded-For").Code
+	if plain != http.StatusForbidden || proxied != http.StatusOK {
+		t.Errorf("status %d directly, and %d through a proxy", plain, proxied)
+	}
+}
+
+func TestRefusalsAreExplainedAndLoggedWithinReason(t *testing.T) {
+	o, log := originsAt(t, "127.0.0.1")
+	for range 3 * refusalsLogged {
+		if body := knock(o, "https://game.example").Body.String(); !strings.Contains(body, "--origin") {
+			t.Fatalf("the answer is %q", body)
+		}
+	}
+	if n := strings.Count(log.String(), "game.example"); n != refusalsLogged {
+		t.Errorf("%d refusals were logged, want %d:\n%s", n, refusalsLogged, log)
+	}
+}
+
+func TestAMistakenOriginIsNamed(t *testing.T) {
+	for _, text := range []string{
+		"", "game.example", "*.example", "https://", "https://*", "https://*.", "https://a*.example", "https://game.example/play",
+		"https://game.example:x", "https://a.example,https://b.example", "https://höhle.example",
+	} {
+		_, err := Start(Config{Listen: "127.0.0.1:0", Origins: []string{text}})
+		if err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", text)) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestAnOpenServerStillChecksOrigins(t *testing.T) {
+	s, _ := start(t, Config{Open: true, Origins: []string{"https://game.example"}})
+	for origin, admitted := range map[string]bool{"https://game.example": true, "https://other.example": false} {
+		conn, _, err := websocket.Dial(t.Context(), s.URL(), &websocket.DialOptions{HTTPHeader: http.Header{"Origin": {origin}}})
+		if err == nil {
+			_ = conn.CloseNow()
+		}
+		if err == nil != admitted {
+			t.Errorf("%q: %v", origin, err)
+		}
+	}
+}
