@@ -18,6 +18,7 @@ type benchCommand struct {
 	Rooms  roomsCommand  `cmd:"" set:"players=${rooms_players}" help:"Many small hubs."`
 	Maps   mapsCommand   `cmd:"" help:"Players who cross between zones of placed mobs."`
 	Join   joinCommand   `cmd:"" help:"Joining a level full of objects, and committing to disk."`
+	RTS    rtsCommand    `cmd:"" name:"rts" help:"Armies that are kept identical by sending only orders."`
 	Smooth smoothCommand `cmd:"" help:"How a walker looks through lag, jitter and loss."`
 	Trace  traceCommand  `cmd:"" help:"The cost of your own recorded movement."`
 

@@ -21,6 +21,7 @@ func benchDefaults() kong.Vars {
 		"hub_players":   fmt.Sprint(workload.Hub().Players),
 		"rooms_players": fmt.Sprint(workload.Rooms().Players),
 		"monsters":      fmt.Sprint(workload.Coop().Monsters),
+		"units":         fmt.Sprint(workload.RTS().Units),
 		"rooms":         fmt.Sprint(workload.Rooms().Rooms),
 		"world":         fmt.Sprint(workload.Coop().Size),
 	}
@@ -114,6 +115,17 @@ func (c *mapsCommand) Run(ctx context.Context, bench *benchCommand) error {
 		m.Zones, m.Mobs = 1, m.Zones*m.Mobs
 	}
 	return bench.measure(ctx, m.Run, c.Time.options())
+}
+
+type rtsCommand struct {
+	Units int       `default:"${units}" help:"Units of all players together."`
+	Time  timeFlags `embed:""`
+}
+
+func (c *rtsCommand) Run(ctx context.Context, bench *benchCommand) error {
+	b := workload.RTS()
+	b.Units = c.Units
+	return bench.measure(ctx, b.Run, c.Time.options())
 }
 
 type smoothCommand struct {

@@ -32,6 +32,7 @@ type Result struct {
 	Spread *Spread     `json:"spread,omitzero"`
 	Maps   *Travel     `json:"maps,omitzero"`
 	Join   *JoinCost   `json:"join,omitzero"`
+	Battle *Fighting   `json:"rts,omitzero"`
 	Trace  *TraceCost  `json:"trace,omitzero"`
 	Smooth *Smoothness `json:"smooth,omitzero"`
 	Check  Check       `json:"check"`
@@ -147,6 +148,11 @@ func (r *Result) playRows(row rowFunc) {
 	}
 	if m := r.Maps; m != nil {
 		row("zone changes", "%d", m.Changes)
+	}
+	if b := r.Battle; b != nil {
+		row("battle", "%d units, %.0f orders/s, %d hits", b.Units, b.Orders, b.Hits)
+		row("from Issue to its turn", "%.0f ms at the median, %.0f ms at the 99th percentile", b.MedianDelay, b.P99Delay)
+		row("hashes compared", "%d turns", b.Hashes)
 	}
 	if t := r.Trace; t != nil {
 		row("per entity per tick", "%.2f wire bytes (%d for %d rows)", t.BytesPerRow, t.WireBytes, t.Rows)
