@@ -164,7 +164,11 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 	case ledger.Rejoined:
 		h.reoccupy(now, s)
 	case ledger.Moved:
-		h.enterZone(now, s, s.peer.Serve)
+		serve := s.peer.Serve
+		if h.Settings.Mode == wire.Hub {
+			serve = s.peer.Resume // it may have been here before a restart, and the rest will follow
+		}
+		h.enterZone(now, s, serve)
 		h.sendZoneObjects(s)
 		h.schedule(s)
 	case ledger.Away:

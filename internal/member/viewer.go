@@ -186,6 +186,9 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 			return nil, false
 		}
 		e = &Entity{ID: c.ID, Kind: c.Kind}
+		if _, old := st.unconfirmed[e.ID]; !old && st.deeds[e.ID].Owner != 0 && !c.from.onlySource {
+			e.run = m.run // its deed has confirmed it
+		}
 		st.add(e)
 	}
 	if e.basis != c.Term {
@@ -263,7 +266,7 @@ func (m *Member) waitForProof(now time.Duration, c *change, provable bool) ledge
 	case c.probe == 0:
 		c.probe = m.server.syncID + 1
 		m.proveAt = min(m.proveAt, now+handover.Patience/2)
-	case m.server.synced >= c.probe && provable:
+	case m.server.synced >= c.probe && provable && c.Epoch >= m.run: // an earlier run's deed may have been lost with it
 		return ledger.Forged
 	case m.server.synced >= c.probe:
 		return ledger.Stale
