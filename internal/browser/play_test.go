@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"os/exec"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/browser/testdata/player"
+	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/server"
 )
 
@@ -74,7 +76,7 @@ func TestAPageFallsBackToItsWebSocketAndRecovers(t *testing.T) {
 	exchange(t, 20, ada, tb.native)
 
 	ada.Eval("leave()", nil)
-	ada.Wait(`connections.every(c => c.signalingState === "closed" && !c.onconnectionstatechange)`)
+	ada.Wait(allClosed)
 }
 
 // countConnections collects the RTCPeerConnections that a page makes from now on.
@@ -82,6 +84,9 @@ const countConnections = `globalThis.connections = [];
 RTCPeerConnection.prototype.createDataChannel = new Proxy(RTCPeerConnection.prototype.createDataChannel, {
 	apply: (f, c, args) => (connections.push(c), f.apply(c, args)),
 }); 0`
+
+// allClosed holds once those are closed, and call back into Go no more.
+const allClosed = `connections.every(c => c.signalingState === "closed" && !c.onconnectionstatechange)`
 
 func TestARelayOnlyPageMakesNoConnection(t *testing.T) {
 	tb := newTable(t, warren.Mesh, server.Config{})
@@ -129,6 +134,32 @@ func TestAPageFromElsewhereNeedsItsOriginNamed(t *testing.T) {
 	if console := stranger.Errors(); len(console) != 1 || !strings.Contains(console[0], "403") {
 		t.Errorf("its console has %q, want the status", console)
 	}
+}
+
+func TestABadSignalBreaksOnlyItsAttempt(t *testing.T) {
+	page := Start(t).Open(Serve(t, Build(t, "./testdata/signals")))
+	page.Wait("globalThis.attempt")
+	page.Eval(countConnections, nil)
+	const hollow = `{"description":{"type":"offer","sdp":"m=application x"}}`
+	for _, c := range []struct{ want, first, second string }{
+		{"SyntaxError", "hello", "again"},
+		{"either", "null", "7"},
+		{"either", "[]", `"text"`},
+		{"the limit is", strings.Repeat(" ", path.MaxSignal+1), ""},
+		{"before the description", `{"candidate":true}`, hollow},
+		{"an offer is due", `{"description":{"type":{},"sdp":null}}`, ""},
+		{"nothing else", `{"description":{"type":"offer","sdp":5}}`, ""},
+		{"second description", hollow, hollow},
+		{"OperationError", hollow, `{"candidate":{}}`},
+	} {
+		page.Eval(fmt.Sprintf("attempt(%q, %q)", c.first, c.second), nil)
+		page.Wait("globalThis.broken")
+		var got string
+		if page.Eval("broken", &got); !strings.Contains(got, c.want) {
+			t.Errorf("%.60q: %s; want an error that mentions %q", c.first, got, c.want)
+		}
+	}
+	page.Wait(allClosed)
 }
 
 func TestNodePlaysThroughTheRelay(t *testing.T) {
