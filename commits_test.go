@@ -386,3 +386,62 @@ func TestTheMostBytesOfObjects(t *testing.T) {
 	s.apply(ada, murals.Put(16, Parcel{noise(2000)}), murals.Put(0, Parcel{}))
 	want(t, "a joiner has the last of them", bytes.Equal(murals.Get(s.join("bo"), 15).Data, large.Data), true)
 }
+
+func TestAChangeFailsOnlyOnAValueThatStillHolds(t *testing.T) {
+	s := newCrypt(t, warren.Hub)
+	ada, bo := s.pair()
+	heal := s.Cut(bo, nil)
+	s.apply(ada, tallies.Put(0, Tally{5}))
+	spend := commit(t, bo, tallies.Change(0, func(v *Tally) error {
+		if v.N--; v.N < 0 {
+			return errTooLate
+		}
+		return nil
+	}))
+	s.Run(time.Second)
+	want(t, "bo was answered while cut off", spend.answered(), false)
+	heal()
+	s.Settle()
+	must(t, spend.outcome())
+	want(t, "the stock", tallies.Get(ada, 0).N, 4)
+}
+
+func TestWhoeverLosesRaceAfterRaceHoldsUpNobody(t *testing.T) {
+	s := newCrypt(t, warren.Hub)
+	ada, bo := s.pair()
+	s.lab.Member(bo).Up.Lag = 60 * ms
+	score := func(r *warren.Room, index int) *receipt {
+		return commit(t, r, append(grab(r, index), add(tallies, 0, 1))...)
+	}
+	for index := 1; index <= 5; index++ {
+		score(ada, index)
+		s.within(time.Second, "bo has lost", score(bo, index).answered)
+		s.within(300*ms, "ada has scored again", score(ada, 100+index).answered)
+	}
+}
+
+func TestAChangeThatPanicsEndsItsCommitAlone(t *testing.T) {
+	s := newCrypt(t, warren.Hub)
+	ada := s.join("ada")
+	bad := commit(t, ada, murals.Change(0, func(p *Parcel) error { p.Data[3]++; return nil }))
+	good := commit(t, ada, add(tallies, 0, 1))
+	func() {
+		defer func() { want(t, "Update panicked", recover() != nil, true) }()
+		_ = ada.Update()
+	}()
+	s.Settle()
+	wantError(t, bad.outcome(), warren.ErrRefused, "panicked")
+	must(t, good.outcome())
+}
+
+func TestALostMastersCommitsAreAllRefusedAtOnce(t *testing.T) {
+	s := newCrypt(t, warren.Hub)
+	ada, _ := s.pair()
+	heal := s.unplug(ada)
+	for index := range 500 {
+		commit(t, ada, altars.Put(index, Tally{1}))
+	}
+	s.Run(3 * time.Second)
+	heal()
+	s.within(5*time.Second, "her next commit has applied", commit(t, ada, add(tallies, 0, 1)).answered)
+}

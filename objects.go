@@ -125,7 +125,7 @@ func (o *Objects[T]) Put(index int, v T) Edit {
 	})
 }
 
-// Change gives an object what f makes of it. f runs inside Update, and again if
+// Change gives an object what f makes of it. f runs inside Update or Leave, and again if
 // someone else changes the object first, so it should do nothing else. An error from it ends the commit.
 func (o *Objects[T]) Change(index int, f func(*T) error) Edit {
 	return o.edit(index, func(in *objectsInRoom[T], e *client.Edit) error {

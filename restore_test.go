@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/virtual"
 )
 
@@ -358,4 +359,57 @@ func TestAnyOtherDifferenceIsRefusedByNameAndTheRoomIsUntouched(t *testing.T) {
 	wantError(t, err, warren.ErrRefused, "passphrase")
 
 	wantDeeply(t, "the pack", packs.Get(s.Join(game, o), 0), before{noise(200)})
+}
+
+func TestRestartsDoNotMakeAJournalGrow(t *testing.T) {
+	s := newCrypt(t, warren.Hub)
+	ada := s.join("ada")
+	for range 10 {
+		for i := range 15 {
+			commit(t, ada, murals.Put(0, Parcel{noise(4000 + i)}))
+		}
+		s.Settle()
+		s.StopServer()()
+		s.Settle()
+	}
+	if got := s.lab.Server().Stored("friday"); got > 100_000 {
+		t.Errorf("4 kB of objects take %d bytes", got)
+	}
+}
+
+func TestATicketFromAfterABackupIsNobodyElses(t *testing.T) {
+	s := newCrypt(t, warren.Hub)
+	s.storedOnceEmpty(s.join("ada"))
+	store := s.lab.Server().Store
+	backup := journal.Batch{Entries: store.Entries("friday"), Snapshot: true, Vacant: true}
+	bo := s.join("bo")
+	s.storedOnceEmpty(bo)
+	store.Append("friday", backup, func(error) {})
+
+	cy := s.join("cy")
+	want(t, "cy's ID", cy.Me(), bo.Me())
+	s.apply(cy, purses.Put(0, Purse{Coins: 9}))
+	s.storedOnceEmpty(cy)
+	o := s.options("bo")
+	o.Ticket = bo.Ticket()
+	_, err := s.TryJoin(crypt, o)
+	wantError(t, err, warren.ErrRefused, "backup")
+}
+
+func TestAnAnswerToAKnockOutlastsTheModeratorsAbsence(t *testing.T) {
+	s := newScene(t, warren.Hub, virtual.Options{Conditions: wired, StoreLag: 5 * ms})
+	s.game, s.settings.Moderated = crypt, true
+	ada := s.join("ada")
+	heal, healAt := func() {}, time.Duration(0)
+	ada.OnKnock(func(k warren.Knock) {
+		heal, healAt = s.Cut(ada, nil), s.lab.Now()+3*time.Second
+		must(t, k.Admit())
+	})
+	s.OnFrame(func() {
+		if s.lab.Now() > healAt {
+			heal()
+		}
+	})
+	_, err := s.TryJoin(crypt, s.options("bo"))
+	must(t, err)
 }

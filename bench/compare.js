@@ -57,7 +57,7 @@ function buildWarren() {
 }
 
 function runWarren(binary, name, { trace, warmup, duration, seed }) {
-  const length = name === "trace" ? ["--", trace] : [`--warmup=${warmup}s`, `--duration=${duration}s`];
+  const length = { trace: ["--", trace], join: [] }[name] ?? [`--warmup=${warmup}s`, `--duration=${duration}s`];
   const args = ["bench", ...RUNS[name], "--json", `--seed=${seed}`, ...length];
   console.error(`\n== warren ${args.join(" ")}`);
   const { status, signal, stdout } = spawnSync(binary, args, { stdio: ["ignore", "pipe", 2], encoding: "utf8" });

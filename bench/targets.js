@@ -20,6 +20,9 @@ export const RUNS = {
   rooms: ["rooms"],
   smooth: ["smooth"],
   trace: ["trace"],
+  join: ["join"],
+  rts: ["rts"],
+  "rts of 10,000": ["rts", "--units=10000"],
   "hub of 2,000, never": ["hub", "--players=2000", ...WIDE, ...NEVER],
   "hub of 2,000, defaults": ["hub", "--players=2000", ...WIDE],
   "coop of 5,000, defaults": ["coop", "--sixth-owner", "--monsters=5000", ...WIDE],
@@ -40,6 +43,10 @@ const saving = (figure) => ({
 const CPU = { name: "CPU s/s", digits: 3, of: (r) => r.cpu };
 const MEMORY = { name: "memory MiB", digits: 1, of: (r) => r.memory / 2 ** 20 };
 const SMOOTH = { name: "smooth frames %", digits: 2, of: (r) => 100 * r.smooth.share };
+const JOIN_BYTES = { name: "wire B beyond an empty room's", digits: 0, of: (r) => r.join.level.beyond_empty };
+const JOIN_TIMES = ["level", "tenfold"].map((size) => ({ name: `ms to join, ${size}`, digits: 0, of: (r) => r.join[size].ms }));
+const COMMITS = ["serial", "pipelined"].map((way) => ({ name: `commits/s, ${way}`, digits: 0, of: (r) => r.join[`${way}_commits`] }));
+const DELAY = { name: "ms from order to turn, median", digits: 0, of: (r) => r.rts.median_delay_ms };
 const PER_ROW = { name: "wire B/entity/tick", digits: 2, of: (r) => r.trace.bytes_per_row };
 
 /**
@@ -84,6 +91,12 @@ export const GROUPS = {
   ],
   smooth: [{ run: "smooth", figure: SMOOTH, least: 97 }],
   trace: [{ run: "trace", figure: PER_ROW, most: 3.3 }],
+  join: [{ run: "join", figure: JOIN_BYTES, most: 4000 }, ...[...JOIN_TIMES, ...COMMITS].map((figure) => ({ run: "join", figure }))],
+  rts: [
+    { run: "rts", figure: DOWN, most: 2000 },
+    { run: "rts", figure: DELAY },
+    ...[DOWN, DELAY].map((figure) => ({ run: "rts of 10,000", figure })),
+  ],
   growth: [CPU, MEMORY].flatMap((figure) => [
     { run: "hub of 2,000, never", figure, usual: "hub, never", ratio: 12 },
     { run: "hub of 2,000, defaults", figure, usual: "hub, defaults" },

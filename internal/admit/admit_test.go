@@ -10,21 +10,21 @@ import (
 
 func TestNoChangeToATicketIsTaken(t *testing.T) {
 	key := Key{1}
-	ticket := key.Ticket("friday", 7)
-	if id, err := key.Redeem("friday", ticket); id != 7 || err != nil {
+	ticket := key.Ticket("friday", 7, 99)
+	if id, mark, err := key.Redeem("friday", ticket+"\r\n"); id != 7 || mark != 99 || err != nil {
 		t.Fatalf("got member %d, %v", id, err)
 	}
 	for i := range ticket {
 		for _, c := range "Aa0_-\n" {
 			if changed := ticket[:i] + string(c) + ticket[i+1:]; changed != ticket {
-				if id, err := key.Redeem("friday", changed); err == nil {
+				if id, _, err := key.Redeem("friday", changed); err == nil {
 					t.Fatalf("%q was taken for member %d", changed, id)
 				}
 			}
 		}
 	}
 	for room, key := range map[string]Key{"monday": key, "friday": {2}} {
-		if _, err := key.Redeem(room, ticket); err == nil || !strings.Contains(err.Error(), "another room") {
+		if _, _, err := key.Redeem(room, ticket); err == nil || !strings.Contains(err.Error(), "another room") {
 			t.Errorf("in another room called %s: %v", room, err)
 		}
 	}

@@ -52,6 +52,21 @@ func (h *Hash) Matches(guess string) bool {
 	return err == nil && hmac.Equal(other.sum[:], h.sum[:])
 }
 
+// A Checker spares a room's joiners the wait, once one has given the passphrase.
+// What it remembers for that is never stored, and goes when the room is unloaded.
+type Checker struct{ known []byte }
+
+// Matches is Hash.Matches, but slow only until the first match.
+func (c *Checker) Matches(h *Hash, guess string) bool {
+	mac := hmac.New(sha256.New, h.sum[:])
+	mac.Write([]byte(guess))
+	sum := mac.Sum(nil)
+	if c.known == nil && h.Matches(guess) {
+		c.known = sum
+	}
+	return hmac.Equal(sum, c.known)
+}
+
 // Write writes the hash.
 func (h *Hash) Write(w *bits.Writer) {
 	if w.Golomb(uint64(h.rounds), 0); h.Asked() {

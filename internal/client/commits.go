@@ -40,10 +40,11 @@ type commit struct {
 	stay, reign  wire.Epoch
 	zoned, bound bool
 
-	// Once it has been worked out, it has a number and what was sent, or an error.
-	number uint64
-	sent   []object.Edit
-	err    error
+	// Once it has been worked out, it has a number if it was sent, and an error if it has failed.
+	number   uint64
+	sent     []object.Edit
+	err      error
+	panicked bool
 }
 
 // An outcome is what a commit's done is yet to be told.
@@ -100,6 +101,8 @@ func (r *Room) Commit(done func(error), edits []Edit) error {
 	return nil
 }
 
+var errPanicked = wire.Errorf(wire.ErrRefused, "a function given to Change has panicked, so its commit did not apply")
+
 var errLargeCommit = wire.Errorf(wire.ErrTooLarge, "the commit is over the limit of 4 MiB, or of 1,000,000 edits")
 
 // sendCommits works out and sends what the window has room for. It runs the game's functions, so it must not hold the lock.
@@ -121,12 +124,28 @@ func (r *Room) sendCommits() {
 	r.sendDeferred()
 }
 
-// sendCommit reports false if the link has no room.
+// sendCommit reports false if it cannot be sent yet. One whose function has failed is sent
+// with no edits, since that failure counts only if the values that it read still hold.
 func (r *Room) sendCommit(c *commit) bool {
 	cs := &r.commits
+	r.lock()
+	missing := r.member.Missing()
+	r.mu.Unlock()
+	if missing {
+		return false
+	}
 	out := object.Commit{Round: cs.round, Number: cs.last + 1, Stay: c.stay, Reign: c.reign}
-	if c.err = r.workOut(c, &out); c.err != nil {
+	c.number, c.sent = 0, nil
+	if c.panicked {
+		c.err = errPanicked
 		return true
+	}
+	c.panicked = true
+	c.err = r.workOut(c, &out)
+	if c.panicked = false; c.err != nil {
+		if out.Edits = nil; len(out.Reads) == 0 {
+			return true
+		}
 	}
 	msg := out.Marshal()
 	if len(msg) > object.MaxMessage {
@@ -149,6 +168,9 @@ func (r *Room) sendCommit(c *commit) bool {
 func (r *Room) workOut(c *commit, out *object.Commit) error {
 	if c.zoned && c.stay != r.stay {
 		return wire.Errorf(wire.ErrGone, "the commit is to the objects of a zone that this member has left")
+	}
+	if c.reign != 0 && r.Master != r.Self.ID {
+		return wire.Errorf(wire.ErrRefused, "the commit is to MasterOnly objects, and this member is no longer the master of its zone")
 	}
 	var own object.Draft
 	size := 0
@@ -188,9 +210,9 @@ func (cs *committer) end(err error) {
 	}
 }
 
-// endFailed ends the commits that failed on what those before them have indeed left.
+// endFailed ends the commits that failed without being sent, once it is their turn.
 func (cs *committer) endFailed() {
-	for cs.worked > 0 && (*cs.queue.At(0)).err != nil {
+	for cs.worked > 0 && (*cs.queue.At(0)).number == 0 {
 		cs.end((*cs.queue.At(0)).err)
 	}
 }
@@ -199,7 +221,7 @@ func (cs *committer) endFailed() {
 func (cs *committer) applied(number uint64) {
 	for cs.worked > 0 && (*cs.queue.At(0)).number <= number {
 		cs.draft.Confirm((*cs.queue.At(0)).sent)
-		cs.end(nil)
+		cs.end((*cs.queue.At(0)).err)
 		cs.endFailed()
 		cs.window = min(cmp.Or(cs.window, firstWindow)+1, maxWindow)
 	}
@@ -207,7 +229,7 @@ func (cs *committer) applied(number uint64) {
 
 func (cs *committer) rewind(x object.Rewind) {
 	if cs.applied(x.Applied); x.Refusal != nil && cs.worked > 0 {
-		cs.end(x.Refusal)
+		cs.end(cmp.Or((*cs.queue.At(0)).err, x.Refusal))
 	}
 	if cs.worked > 0 {
 		cs.window = max(cs.worked/2, 1)

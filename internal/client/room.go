@@ -126,7 +126,7 @@ func (r *Room) Leave() error {
 	switch r.left = true; {
 	case wasOver:
 	case r.commits.queue.Len() > 0:
-		return wire.Errorf(wire.ErrBacklog, "left room %q with commits that had not been answered after a second", r.Name)
+		return wire.Errorf(wire.ErrBacklog, "left room %q with commits that had not been answered", r.Name)
 	case r.member.Undelivered():
 		return wire.Errorf(wire.ErrBacklog, "left room %q with reliable events that had not been acknowledged after a second", r.Name)
 	}

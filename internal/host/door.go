@@ -7,6 +7,7 @@ import (
 
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/route"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/turn"
@@ -26,12 +27,16 @@ const (
 type door struct {
 	arriving map[wire.Holder]*Conn // their seats are being stored
 	knocks   []*knock
+	// marks holds a random number for each member with a seat or private objects. Its ticket
+	// and secrets depend on that, so they are no use to whoever gets its ID after a backup is restored.
+	marks map[wire.MemberID]uint64
 }
 
 // A knock is a joiner who waits for the moderator.
 type knock struct {
 	conn            *Conn
 	member          ledger.Member
+	mark            uint64
 	asked           wire.Holder
 	since, remindAt time.Duration
 }
@@ -44,12 +49,13 @@ func (h *Host) Admit(now time.Duration, hello *wire.Hello, theirs *schema.Schema
 		return c, h.resume(now, c, hello)
 	}
 	m := ledger.Member{Zone: hello.Zone, Name: hello.Name, Token: hello.Token, RelayOnly: hello.RelayOnly}
+	mark := e.Keys.Conn
 	if hello.Ticket != "" {
 		var err error
-		if m.ID, err = h.Key.Redeem(h.Name, hello.Ticket); err != nil {
+		if m.ID, mark, err = h.Key.Redeem(h.Name, hello.Ticket); err != nil {
 			return nil, err
 		}
-		if !h.ledger.Proposed.Knows(m.ID) {
+		if known, ok := h.marks[m.ID]; ok && known != mark || !h.ledger.Proposed.Knows(m.ID) {
 			return nil, wire.Errorf(wire.ErrRefused, "the ticket is newer than room %q, which must have been restored from a backup; join without it", h.Name)
 		}
 	}
@@ -58,11 +64,11 @@ func (h *Host) Admit(now time.Duration, hello *wire.Hello, theirs *schema.Schema
 	}
 	switch {
 	case !h.Settings.Moderated || h.Empty() || h.ledger.Proposed.Member(m.ID) != nil || !h.ledger.HasSeat(m.ID, h.Settings.Seats):
-		return c, h.seat(c, m)
+		return c, h.seat(c, m, mark)
 	case len(h.knocks) >= maxKnocks:
 		return nil, wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", maxKnocks, h.Name)
 	}
-	h.knocks = append(h.knocks, &knock{conn: c, member: m, since: now})
+	h.knocks = append(h.knocks, &knock{conn: c, member: m, mark: mark, since: now})
 	h.tendKnocks(now)
 	return c, nil
 }
@@ -72,7 +78,7 @@ func (h *Host) resume(now time.Duration, c *Conn, hello *wire.Hello) error {
 	switch s := h.seats[hello.Member]; {
 	case m == nil:
 		return h.noSeat()
-	case !h.Key.Resumes(m.Holder(), hello.Secret):
+	case !h.Key.Resumes(m.Holder(), h.marks[m.ID], hello.Secret):
 		return h.ousted()
 	case s != nil && s.member.Block == m.Block:
 		h.welcome(now, s, c)
@@ -103,15 +109,24 @@ func (h *Host) agree(theirs *schema.Schema) error {
 }
 
 // seat proposes a seat for a connection, or the taking over of one.
-func (h *Host) seat(c *Conn, m ledger.Member) error {
+func (h *Host) seat(c *Conn, m ledger.Member, mark uint64) error {
 	if !h.ledger.HasSeat(m.ID, h.Settings.Seats) {
 		return wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", h.Name, h.Settings.Seats)
 	}
 	if old := h.ledger.Proposed.Member(m.ID); old != nil {
 		m.Former = h.oust(old)
 	}
-	h.await(h.ledger.Seat(m, h.Settings.Seats).Holder(), c)
+	seated := h.ledger.Seat(m, h.Settings.Seats)
+	h.marks[seated.ID] = mark
+	h.save(markEntry(seated.ID, mark))
+	h.await(seated.Holder(), c)
 	return nil
+}
+
+func (h *Host) forgetMark(id wire.MemberID) {
+	if h.ledger.Proposed.Member(id) == nil && !h.objects.Has(object.Standpoint{Member: id}.Scope(schema.Private)) {
+		delete(h.marks, id)
+	}
 }
 
 func (h *Host) await(holder wire.Holder, c *Conn) {
@@ -127,8 +142,8 @@ func (h *Host) welcome(now time.Duration, s *seat, c *Conn) {
 	}
 	s.conn, c.seat = c, s
 	w := wire.Welcome{
-		Member: s.id, Secret: h.Key.Secret(s.member.Holder()), Settings: h.Settings, Keys: c.keys,
-		Ticket: h.Key.Ticket(h.Name, s.id), Run: h.run,
+		Member: s.id, Secret: h.Key.Secret(s.member.Holder(), h.marks[s.id]), Settings: h.Settings, Keys: c.keys,
+		Ticket: h.Key.Ticket(h.Name, s.id, h.marks[s.id]), Run: h.run,
 	}
 	c.paths.Stream(w.Marshal())
 	s.peer.Link.Hail(now)
@@ -168,7 +183,13 @@ func (h *Host) tendKnocks(now time.Duration) {
 // answerKnock takes the answer of whoever is the moderator by now.
 func (h *Host) answerKnock(s *seat, n wire.Note) {
 	i := slices.IndexFunc(h.knocks, func(k *knock) bool { return k.conn.keys.Conn == n.Number })
-	if i < 0 || h.moderator() != s.id || h.knocks[i].conn.ended {
+	if i < 0 || h.knocks[i].conn.ended {
+		return
+	}
+	if ledger.Moderator(h.ledger.Proposed.Members()) != s.id {
+		if k := h.knocks[i]; k.asked == s.member.Holder() {
+			k.asked = 0 // it is asked again if it is the moderator again
+		}
 		return
 	}
 	if k := h.knocks[i]; n.Verb == wire.Admit {
@@ -180,7 +201,7 @@ func (h *Host) answerKnock(s *seat, n wire.Note) {
 }
 
 func (h *Host) letIn(k *knock) {
-	if err := h.seat(k.conn, k.member); err != nil {
+	if err := h.seat(k.conn, k.member, k.mark); err != nil {
 		k.conn.end(err)
 	}
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding/binary"
 	"fmt"
 	"time"
 
@@ -20,7 +21,12 @@ const (
 	entryEdits                // a commit's
 	entryTally                // a seat's
 	entryTurn                 // one of package turn's
+	entryMark                 // two numbers: a member and its mark
 )
+
+func markEntry(id wire.MemberID, mark uint64) []byte {
+	return binary.AppendUvarint(wire.Numbered(entryMark, uint64(id)), mark)
+}
 
 func (h *Host) charterEntry() []byte {
 	w := wire.Begin(entryCharter)

@@ -160,7 +160,7 @@ func TestASeatIsNotResumedWithoutItsSecret(t *testing.T) {
 	if _, err := h.Admit(h.now, &wire.Hello{Member: 1}, nil, new(guest), Entropy{}); !errors.Is(err, wire.ErrClosed) {
 		t.Errorf("with the wrong secret: %v, want ErrClosed", err)
 	}
-	if _, err := h.Admit(h.now, &wire.Hello{Member: 1, Secret: h.Key.Secret(1)}, nil, new(guest), Entropy{}); err != nil {
+	if _, err := h.Admit(h.now, &wire.Hello{Member: 1, Secret: h.Key.Secret(1, 0)}, nil, new(guest), Entropy{}); err != nil {
 		t.Errorf("with the right secret: %v", err)
 	}
 }

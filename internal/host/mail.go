@@ -39,9 +39,13 @@ type letter struct {
 }
 
 func (h *Host) post(s *seat, msg []byte) {
+	limit := link.MaxQueued
+	if s.member.Away {
+		limit = min(limit, h.objects.Size()+slack) // beyond that a download is the shorter
+	}
 	switch s.posted += len(msg) + letterCost; {
 	case s.missed:
-	case s.posted > link.MaxQueued+s.allowed:
+	case s.posted > limit+s.allowed:
 		s.outbox, s.missed = ring.Queue[letter]{}, true
 	default:
 		s.outbox.Push(letter{msg, h.batchOfNow()})
@@ -66,6 +70,9 @@ func (h *Host) postDownload(s *seat, msgs [][]byte) {
 // feed gives the link what may leave, and reports whether there was any.
 func (h *Host) feed(s *seat) (fed bool) {
 	l := s.peer.Link
+	if s.member.Away {
+		return false
+	}
 	if s.missed && l.Queued(link.Stored) < link.MaxQueued/2 {
 		s.mail = mail{syncID: s.syncID}
 		h.matches.Unfollow(s.id)

@@ -54,7 +54,9 @@ func (h *Host) commit(now time.Duration, s *seat, msg []byte) (wait bool, err er
 	}
 	s.commits, s.waiting = c.Number, true
 	h.saveTally(s)
-	h.save(editsEntry(from, c.Edits))
+	if len(c.Edits) > 0 {
+		h.save(editsEntry(from, c.Edits))
+	}
 	h.tellEdits(s, from, &c)
 	return false, nil
 }

@@ -50,7 +50,6 @@ func Restore(c Config, entries [][]byte, wall time.Time) (*Host, time.Duration, 
 	h.matches.Resume(now)
 	if len(h.ledger.Proposed.Members()) > 0 {
 		h.unseated, h.recovering, h.restored, h.fallen = true, true, p, map[wire.EntityID]wire.Term{}
-		h.restSize = h.journalSize
 		h.ledger.Propose(ledger.Restored, 0)
 	}
 	h.run = h.ledger.Proposed.Epoch()
@@ -80,6 +79,9 @@ func (p *replay) read(entry []byte) (err error) {
 		holder, t, err := parseTally(entry)
 		p.tallies[holder] = t
 		return err
+	case entryMark:
+		id, mark := wire.Numbers(entry)
+		p.marks[wire.MemberID(id)] = mark
 	case entryTurn:
 		err = p.matches.Replay(entry[1:])
 	default:
@@ -104,6 +106,9 @@ func (p *replay) readDeeds(entry []byte) error {
 func (p *replay) dropWhatEnded() {
 	state := &p.ledger.Announced
 	p.dropEndedEncounters(true)
+	for id := range p.marks {
+		p.forgetMark(id)
+	}
 	p.matches.Prune(func(id wire.MemberID) (wire.ZoneID, bool) {
 		if m := state.Member(id); m != nil {
 			return m.Zone, true

@@ -221,6 +221,9 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 	for _, scope := range h.objects.Scopes() {
 		entries = h.objects.AppendPages(append(entries, scopeEntry(scope)), scope)
 	}
+	for _, id := range slices.Sorted(maps.Keys(h.marks)) {
+		entries = append(entries, markEntry(id, h.marks[id]))
+	}
 	for _, entry := range h.matches.Snapshot() {
 		entries = append(entries, append([]byte{entryTurn}, entry...))
 	}

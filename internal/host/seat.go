@@ -264,6 +264,7 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 	z := s.zone
 	h.leaveZone(now, s)
 	h.dropLuggage(s)
+	h.forgetMark(s.id)
 	h.unreserve(s)
 	// Members must hear of its entities' heirs before they hear that it has left.
 	h.review(now, z, false)

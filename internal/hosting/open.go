@@ -166,7 +166,7 @@ func (r *room) checkPassphrase(hash *admit.Hash, guess string) error {
 		return wire.Errorf(wire.ErrRefused, "room %q needs a passphrase", r.name)
 	case wait > 0:
 		return wire.Errorf(wire.ErrRefused, "room %q has had too many wrong passphrases; try again in %v", r.name, (wait + time.Second).Truncate(time.Second))
-	case hash.Matches(guess):
+	case r.checker.Matches(hash, guess):
 		return nil
 	}
 	rs.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/warren/warren/internal/admit"
 	"github.com/warren/warren/internal/host"
 	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/path"
@@ -15,7 +16,8 @@ type room struct {
 	rooms *Rooms
 	name  string
 	// door lets one visitor at a time do what is too slow for mu: load the room, or hash a passphrase.
-	door sync.Mutex
+	door    sync.Mutex
+	checker admit.Checker
 
 	mu       sync.Mutex
 	host     *host.Host // nil until it has been loaded or created

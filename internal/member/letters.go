@@ -142,6 +142,9 @@ func (m *Member) TakeLetters(n *News) {
 // HasLetters reports whether TakeLetters has any.
 func (m *Member) HasLetters() bool { return m.joined && m.lettersReady() }
 
+// Missing reports whether the game has yet to hear that letters were missed.
+func (m *Member) Missing() bool { return m.missed > 0 }
+
 // SendStored queues a commit or orders, and reports whether there was room. It
 // drops them if the game has yet to hear that letters were missed, and so to send them again.
 func (m *Member) SendStored(msg []byte) bool {

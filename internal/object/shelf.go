@@ -22,6 +22,8 @@ const (
 type Shelf struct {
 	pages        []*page // none is empty
 	count, bytes int
+	// digests remembers those of long values, so that reading one costs less than writing it.
+	digests map[int]Digest
 }
 
 // A page keeps its message until it changes. A download or a snapshot is then a
@@ -69,6 +71,21 @@ func (s *Shelf) Get(index int) Value {
 	return ""
 }
 
+func (s *Shelf) digest(index int) Digest {
+	const long = 256
+	v := s.Get(index)
+	if len(v) < long {
+		return v.Digest()
+	}
+	if s.digests == nil {
+		s.digests = map[int]Digest{}
+	}
+	if s.digests[index] == "" {
+		s.digests[index] = v.Digest()
+	}
+	return s.digests[index]
+}
+
 // All ranges over the objects. The shelf may change meanwhile.
 func (s *Shelf) All() iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
@@ -87,7 +104,7 @@ func (s *Shelf) All() iter.Seq2[int, Value] {
 
 // Set changes an object, and returns what it was.
 func (s *Shelf) Set(index int, v Value) (old Value) {
-	if s.count == 0 {
+	if delete(s.digests, index); s.count == 0 {
 		if v != "" {
 			s.pages, s.count, s.bytes = []*page{{items: []item{{int32(index), v}}, bytes: len(v)}}, 1, len(v)
 		}

@@ -70,9 +70,12 @@ type Table struct {
 // Size is about the bytes that a snapshot takes.
 func (t *Table) Size() int { return t.bytes + t.count + 16*len(t.scopes) }
 
+// Has reports whether a scope has any objects.
+func (t *Table) Has(scope Scope) bool { return t.scopes[scope] != nil }
+
 // Holds reports whether the values that a commit relied on are still there.
 func (t *Table) Holds(p Standpoint, reads []Read) bool {
-	return !slices.ContainsFunc(reads, func(r Read) bool { return t.scopes[p.Scope(r.Type.Reach)].Get(r.Key).Digest() != r.Digest })
+	return !slices.ContainsFunc(reads, func(r Read) bool { return t.scopes[p.Scope(r.Type.Reach)][r.Type.Index].digest(r.Index) != r.Digest })
 }
 
 // Apply makes all of the edits, or none if they would pass a limit.

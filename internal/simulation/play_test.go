@@ -76,6 +76,7 @@ type player struct {
 	stay    int  // counts its OnEnters
 	keeper
 	clerk
+	general
 
 	updated               bool
 	ousted, inherits      bool          // its ticket has been used; it has yet to despawn what it got by ticket

@@ -91,6 +91,7 @@ type run struct {
 	lives    []*life
 	lifeOf   map[wire.Epoch]*life // by the epoch in which a member came to it
 	seals    map[int]uint64       // of the chronicle, by its count
+	turns    map[turnOf]uint64    // the seal after each; nil where no match is played
 	commands []*command           // that have yet to run
 }
 
@@ -135,7 +136,9 @@ func play(t *testing.T, seed uint64) uint64 {
 	r.checkDoubts(true)
 	r.checkRosters()
 	r.checkPaths()
-	r.checkRest()
+	if r.checkMatches(); r.turns == nil {
+		r.checkRest()
+	}
 	r.checkDrops()
 
 	for _, p := range r.players {
@@ -163,6 +166,9 @@ func newRun(t *testing.T, seed uint64) *run {
 	}
 	seatTime := oneOf(r, 0, 0, 8*time.Second)
 	r.net = virtual.New(t, virtual.Options{Seed: seed, Conditions: r.weather, SeatTime: seatTime, StoreLag: oneOf(r, 0, 5*time.Millisecond, 40*time.Millisecond)})
+	if seed%3 == 0 {
+		r.turns = map[turnOf]uint64{}
+	}
 	r.net.Server().OnLedger = r.readLedger
 	r.log("%d members, %d zones, roaming: %v, calm %d, seats kept %v, %+v, %+v", r.crowd, r.zones, r.roaming, r.calm, seatTime, r.settings, r.weather)
 	return r
@@ -191,6 +197,7 @@ func (r *run) frame() {
 			p.act()
 			p.tend()
 			p.trade()
+			p.march()
 			p.roam()
 			if r.every(time.Second / 4) {
 				p.checkScene()

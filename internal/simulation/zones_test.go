@@ -106,6 +106,7 @@ func (p *player) watchZone() {
 			p.rewrite(m)
 		}
 		p.placeBeasts()
+		p.enlist()
 	})
 	p.room.OnInvite(func(i warren.Invitation) {
 		if p.roams {

@@ -72,9 +72,10 @@ type Follower struct {
 	desyncs  []Desync
 	wrong    bool // a desync has named this member, so no turn runs until the serve that comes next
 
-	turn uint64 // the last that sim has begun
-	pace pace
-	kept []checked // the oldest first
+	turn  uint64 // the last that sim has begun
+	rerun uint64 // so many of the next turns to come have run already
+	pace  pace
+	kept  []checked // the oldest first
 }
 
 type arrival struct {
@@ -205,11 +206,16 @@ func (f *Follower) Run(now time.Duration) {
 	for i := f.waiting.Len() - 1; i >= 0 && f.waiting.At(i).at == notYet; i-- {
 		f.waiting.At(i).at = now
 	}
-	if load := f.load; load != nil {
-		f.load, f.turn, f.kept = nil, load.after, nil
+	if load := f.load; load != nil && !load.repair && f.turn > load.after {
+		f.load, f.rerun = nil, f.turn-load.after // it has caught up by itself since the server took it to be far behind
+	} else if load != nil {
+		f.load, f.turn, f.rerun, f.kept = nil, load.after, 0, nil
 		f.pace.restart()
 		f.seat.Room.SetCatchingUp(true)
 		f.fail(f.sim.Load(load.after, load.snapshot, load.repair))
+	}
+	for ; f.rerun > 0 && f.waiting.Len() > 0; f.rerun-- {
+		f.waiting.Pop()
 	}
 	if f.err == nil && !f.wrong {
 		f.runDue()
