@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"image"
 	"image/color"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -125,6 +126,7 @@ func (g *game) drawNetcode(dst *ebiten.Image) {
 	stats, members := room.Stats(), room.Members()
 	members = members[:min(len(members), rules.Players)]
 	g.box(dst, left, top, w, scale*rules.Height+float64(34*len(members)+12), shade)
+	chart := dst.SubImage(image.Rect(left, top, left+w, top+scale*rules.Height)).(*ebiten.Image)
 	runs := map[warren.MemberID]int{}
 	for e := range netcode.Monsters.All(room) {
 		at, c := e.Smooth().Pos, seatColors[g.seat(e.Owner())]
@@ -136,7 +138,7 @@ func (g *game) drawNetcode(dst *ebiten.Image) {
 	}
 	for e := range netcode.Goblins.All(room) {
 		v := netcode.View(e.Smooth().Pos)
-		g.outline(dst, left+scale*v.Min.X, top+scale*v.Min.Y, scale*(v.Max.X-v.Min.X), scale*(v.Max.Y-v.Min.Y), seatColors[g.seat(e.Owner())])
+		g.outline(chart, left+scale*v.Min.X, top+scale*v.Min.Y, scale*(v.Max.X-v.Min.X), scale*(v.Max.Y-v.Min.Y), seatColors[g.seat(e.Owner())])
 	}
 	for i, m := range members {
 		link, linked := stats.Peers[m.ID]
