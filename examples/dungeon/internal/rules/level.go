@@ -7,9 +7,11 @@ import (
 
 // A floor is a grid of cells, each with one chamber. A cell lies in fog until one of its doors is opened.
 const (
-	CellW, CellH  = 19, 15
+	CellW         = 19
+	CellH         = 15
 	columns, rows = 5, 4
-	Width, Height = columns * CellW, rows * CellH
+	Width         = columns * CellW
+	Height        = rows * CellH
 )
 
 // A Sort is a sort of prop.
