@@ -55,8 +55,12 @@ func TestATicketKeepsTheSeatOrTheIDButNeverTheBlock(t *testing.T) {
 	if m := l.Seat(Member{ID: ada, Zone: town, Former: []uint32{0}}, 2); m.Zone != cave || m.Away || m.Block != 2 || m.Since != 1 || !m.Leased(wire.SpawnedID(0, 5)) {
 		t.Errorf("in her kept seat ada is %+v", m)
 	}
+	l.Seat(Member{ID: bo}, 2)
+	if z, _ := l.Proposed.Zone(cave); z.Master != bo || z.Since != l.Proposed.Epoch() {
+		t.Errorf("the master's new holder has the old reign: %+v", z)
+	}
 	l.Propose(Left, ada)
-	if m := l.Seat(Member{ID: ada, Zone: town}, 2); m.Zone != town || m.Block != 3 || m.Leased(wire.SpawnedID(0, 5)) {
+	if m := l.Seat(Member{ID: ada, Zone: town}, 2); m.Zone != town || m.Block != 4 || m.Leased(wire.SpawnedID(0, 5)) {
 		t.Errorf("in a new seat ada is %+v", m)
 	}
 	if members := l.Proposed.Members(); Moderator(members) != bo || InOrderOfJoining(members)[0].ID != bo {

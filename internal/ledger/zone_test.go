@@ -169,6 +169,8 @@ func checkZones(t *rapid.T, s *State, before map[wire.ZoneID]Zone) {
 	for id, members := range there {
 		z, ok := s.Zone(id)
 		master, old := s.Member(z.Master), before[id]
+		// A reign begins with a new master, or a new holder of its seat.
+		reigns := z.Master != old.Master || master != nil && master.Epoch == s.Epoch() && master.Block+1 == s.blocks && z.Since == s.Epoch()
 		switch kept := s.Member(old.Master); {
 		case !ok || old.Epoch != 0 && z.Epoch != old.Epoch:
 			t.Fatalf("zone %d went from %+v to %+v", id, old, z)
@@ -178,7 +180,7 @@ func checkZones(t *rapid.T, s *State, before map[wire.ZoneID]Zone) {
 			t.Fatalf("zone %d has an active member, and master %+v", id, master)
 		case slices.Contains(members, kept) && kept.Active() && master != kept:
 			t.Fatalf("zone %d lost its active master %d", id, kept.ID)
-		case z.Master == old.Master && z.Since != old.Since, z.Master != old.Master && z.Since != s.Epoch():
+		case !reigns && z.Since != old.Since, reigns && z.Since != s.Epoch():
 			t.Fatalf("in epoch %d, zone %d went from %+v to %+v", s.Epoch(), id, old, z)
 		}
 	}
