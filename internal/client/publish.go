@@ -109,6 +109,10 @@ func (r *Room) publishEntity(core *member.Entity, offset time.Duration) {
 	}
 	fresh := e == nil
 	if fresh {
+		if old := r.entities[core.ID]; old != nil { // a lost owner's despawn is undone while it is still being drawn
+			r.hide(old)
+			r.steps = append(r.steps, step{entity: old, what: despawn, catchingUp: true})
+		}
 		e = r.add(core)
 		add(spawn, nil)
 	}
