@@ -64,8 +64,8 @@ type committer struct {
 	window      int
 	working     bool
 
-	made, ended uint64
-	outcomes    ring.Queue[outcome]
+	ended    uint64
+	outcomes ring.Queue[outcome]
 }
 
 // Commit queues edits, which leave with the next Update. Unless that fails at once, done is called in a later one.
@@ -95,7 +95,7 @@ func (r *Room) Commit(done func(error), edits []Edit) error {
 		return wire.Errorf(wire.ErrBacklog, "cannot commit: the limit of 16 MiB of commits is waiting for the server already; try again after an Update")
 	}
 	cs.queue.Push(c)
-	if cs.cost, cs.made = cs.cost+c.cost, cs.made+1; c.bound {
+	if cs.cost += c.cost; c.bound {
 		cs.bound++
 	}
 	return nil
@@ -113,7 +113,7 @@ func (r *Room) sendCommits() {
 	}
 	cs.working = true
 	defer func() { cs.working = false }()
-	for cs.round != 0 && cs.worked < min(cs.queue.Len(), cmp.Or(cs.window, firstWindow)) && !r.left {
+	for cs.round != 0 && cs.worked < min(cs.queue.Len(), cs.window) && !r.left {
 		c := *cs.queue.At(cs.worked)
 		if !r.sendCommit(c) {
 			break
@@ -167,10 +167,10 @@ func (r *Room) sendCommit(c *commit) bool {
 
 func (r *Room) workOut(c *commit, out *object.Commit) error {
 	if c.zoned && c.stay != r.stay {
-		return wire.Errorf(wire.ErrGone, "the commit is to the objects of a zone that this member has left")
+		return object.ErrLeftZone
 	}
 	if c.reign != 0 && r.Master != r.Self.ID {
-		return wire.Errorf(wire.ErrRefused, "the commit is to MasterOnly objects, and this member is no longer the master of its zone")
+		return object.ErrNotMaster
 	}
 	var own object.Draft
 	size := 0
@@ -223,7 +223,7 @@ func (cs *committer) applied(number uint64) {
 		cs.draft.Confirm((*cs.queue.At(0)).sent)
 		cs.end((*cs.queue.At(0)).err)
 		cs.endFailed()
-		cs.window = min(cmp.Or(cs.window, firstWindow)+1, maxWindow)
+		cs.window = min(cs.window+1, maxWindow)
 	}
 }
 
@@ -266,7 +266,7 @@ func (r *Room) defers(n wire.Note) bool {
 	if !n.Verb.Lasting() || len(r.deferred) == 0 && (!moves || r.commits.bound == 0) {
 		return false
 	}
-	r.deferred = append(r.deferred, deferral{n, r.commits.made})
+	r.deferred = append(r.deferred, deferral{n, r.commits.ended + uint64(r.commits.queue.Len())})
 	return true
 }
 

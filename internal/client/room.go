@@ -83,7 +83,8 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 	r := &Room{
 		Schema: o.Schema, Name: o.Hello.Room, Logger: o.Logger, drops: wire.Drops{}, objects: object.Shelves{}, holds: map[uint64]func(error){},
 		entities: map[wire.EntityID]*Entity{}, delays: map[wire.MemberID]*smooth.Delay{},
-		all: make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
+		commits: committer{window: firstWindow},
+		all:     make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
 	}
 	if r.env = env; env.Started != nil {
 		env.Started(r)

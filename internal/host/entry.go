@@ -24,6 +24,8 @@ const (
 	entryMark                 // two numbers: a member and its mark
 )
 
+func turnEntry(entry []byte) []byte { return append([]byte{entryTurn}, entry...) }
+
 func markEntry(id wire.MemberID, mark uint64) []byte {
 	return binary.AppendUvarint(wire.Numbered(entryMark, uint64(id)), mark)
 }

@@ -119,7 +119,7 @@ func (h *Host) readStored(now time.Duration, s *seat) {
 // turnOut is a Host as its matches see it.
 type turnOut Host
 
-func (o *turnOut) Store(entry []byte) { (*Host)(o).save(append([]byte{entryTurn}, entry...)) }
+func (o *turnOut) Store(entry []byte) { (*Host)(o).save(turnEntry(entry)) }
 
 func (o *turnOut) Send(to wire.MemberID, msg []byte) {
 	h := (*Host)(o)

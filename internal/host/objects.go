@@ -79,13 +79,13 @@ func (h *Host) standpoint(now time.Duration, s *seat, c *object.Commit) (object.
 		current = from.Zone < wire.FirstEncounter || h.zones[from.Zone] != nil
 	}
 	if zoned && !current {
-		return from, wire.Errorf(wire.ErrGone, "the commit is to the objects of a zone that this member has left")
+		return from, object.ErrLeftZone
 	}
 	if z, _ := state.Zone(from.Zone); masters && z.Master != s.id {
 		if h.Drops[wire.DropForbidden]++; c.Reign == 0 || current && h.reigns.Judge(now, state, from.Zone, s.id, c.Reign) == ledger.Forged {
 			h.denounce(now, s, 0, guard.NotMaster)
 		}
-		return from, wire.Errorf(wire.ErrRefused, "the commit is to MasterOnly objects, and this member is no longer the master of its zone")
+		return from, object.ErrNotMaster
 	}
 	return from, nil
 }

@@ -33,7 +33,7 @@ type hold struct {
 // review sees that each of a zone's shared entities has the owner that it should,
 // if that is in doubt or a batch is due. Only then are views compared.
 func (h *Host) review(now time.Duration, z *zone, batch bool) {
-	if !z.unsettled && !batch && len(z.holds) == 0 || h.unseated {
+	if !z.unsettled && !batch && len(z.holds) == 0 || h.restored != nil {
 		return
 	}
 	z.unsettled = false

@@ -16,8 +16,7 @@ import (
 // everyone has listed or is Away, the rest count as those of lost owners.
 type recovery struct {
 	run wire.Epoch // since which this host has had the room
-	// unseated is set, with the journal in restored, until the record of the restoring is stored.
-	unseated   bool
+	// restored holds the journal until the record of the restoring is stored, and the seats are back.
 	restored   *replay
 	recovering bool
 	// fallen holds the spawned shared entities that have ended, while anyone has yet to list.
@@ -193,7 +192,7 @@ func (h *Host) giveUpOn(s *seat) {
 }
 
 func (h *Host) finishRecovery(now time.Duration) {
-	if h.fallen == nil || h.unseated {
+	if h.fallen == nil || h.restored != nil {
 		return
 	}
 	awaited, absent := false, false

@@ -49,7 +49,7 @@ func Restore(c Config, entries [][]byte, wall time.Time) (*Host, time.Duration, 
 	p.dropWhatEnded()
 	h.matches.Resume(now)
 	if len(h.ledger.Proposed.Members()) > 0 {
-		h.unseated, h.recovering, h.restored, h.fallen = true, true, p, map[wire.EntityID]wire.Term{}
+		h.recovering, h.restored, h.fallen = true, p, map[wire.EntityID]wire.Term{}
 		h.ledger.Propose(ledger.Restored, 0)
 	}
 	h.run = h.ledger.Proposed.Epoch()
@@ -144,7 +144,6 @@ func (p *replay) dropEndedEncounters(always bool) {
 // reseat brings a restored room's seats and entities back, once its journal is known to be this host's.
 func (h *Host) reseat(now time.Duration) {
 	p := h.restored
-	h.restored = nil
 	members := ledger.InOrderOfJoining(h.ledger.Announced.Members())
 	for _, m := range members {
 		s := h.occupy(now, m)
@@ -167,7 +166,7 @@ func (h *Host) reseat(now time.Duration) {
 			h.giveUpOn(s)
 		}
 	}
-	h.unseated = false
+	h.restored = nil
 	h.forgetZones()
 	h.finishRecovery(now)
 }

@@ -125,7 +125,7 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 	b.Vacant = len(h.ledger.Proposed.Members()) == 0
 	b.Snapshot = h.journalSize == 0 || h.journalSize+h.unsavedSize > 2*(h.objects.Size()+h.restSize)+slack ||
 		b.Vacant && h.journalSize > 2*h.objects.Size()
-	if b.Snapshot = b.Snapshot && !h.unseated; b.Snapshot {
+	if b.Snapshot = b.Snapshot && h.restored == nil; b.Snapshot {
 		b.Entries = h.snapshot(b.Vacant)
 	} else {
 		b.Entries = h.changes()
@@ -225,7 +225,7 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 		entries = append(entries, markEntry(id, h.marks[id]))
 	}
 	for _, entry := range h.matches.Snapshot() {
-		entries = append(entries, append([]byte{entryTurn}, entry...))
+		entries = append(entries, turnEntry(entry))
 	}
 	if vacant {
 		return entries // those records leave nothing else

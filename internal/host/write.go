@@ -130,7 +130,8 @@ func (h *Host) judge(now time.Duration, s *seat, r *replica.Replica, e *entity) 
 		return ledger.Forged
 	}
 	// What it spawned for the zone just before it left stays there.
-	if z, ok := state.Zone(r.Zone); ok && r.Shared() && s.stay(r.Epoch) != nil && r.Zone == s.stay(r.Epoch).Zone && z.Epoch <= r.Epoch {
+	was := s.stay(r.Epoch)
+	if z, ok := state.Zone(r.Zone); ok && r.Shared() && was != nil && r.Zone == was.Zone && z.Epoch <= r.Epoch {
 		return ledger.Current
 	}
 	return ledger.Stale

@@ -33,6 +33,12 @@ func (ss Shelves) ReadPage(msg []byte, s *schema.Schema) error {
 	return readPage(msg, s, func(e Edit) { ss.Set(e) })
 }
 
+// Why a commit is refused, whichever end finds out first.
+var (
+	ErrLeftZone  = wire.Errorf(wire.ErrGone, "the commit is to the objects of a zone that this member has left")
+	ErrNotMaster = wire.Errorf(wire.ErrRefused, "the commit is to MasterOnly objects, and this member is no longer the master of its zone")
+)
+
 // Zoned reports whether a game has objects of each zone, which a member must have to enter one.
 func Zoned(s *schema.Schema) bool {
 	return slices.ContainsFunc(s.Objects, func(t *schema.Object) bool { return t.Reach == schema.PerZone })
