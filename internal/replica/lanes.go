@@ -49,32 +49,34 @@ func (g *guess) at(lane int) uint64 {
 
 // writeLanes writes a sample as its differences from a guess. A lane that is
 // not a plain quantity takes one bit while it stays the same.
-func writeLanes(w *bits.Writer, lanes []schema.Lane, codes []uint64, g *guess, l *levels) {
+func writeLanes(w *bits.Writer, lanes []schema.Lane, codes []uint64, g *guess, l *levels, m *Meter) {
 	for i := range lanes {
-		lane := &lanes[i]
-		var residual uint64
-		if lane.Shape == schema.Linear {
-			residual = bits.Zigzag(int64(codes[i] - g.at(i)))
-		} else {
-			changed := codes[i] != g.last[i]
-			if w.Bool(changed); !changed {
-				continue
-			}
-			if lane.Shape == schema.Discrete || g.ahead > maxLead {
-				lane.Write(w, codes[i])
-				continue
-			}
-			unused := 64 - lane.Bits
-			residual = bits.Zigzag(int64(codes[i]-g.last[i])<<unused>>unused) - 1
+		lane, start := &lanes[i], w.Len()
+		changed := codes[i] != g.last[i]
+		if lane.Shape != schema.Linear {
+			w.Bool(changed)
 		}
-		w.Golomb(residual, l.order(i))
-		l.observe(i, residual)
+		switch {
+		case lane.Shape == schema.Linear:
+			residual := bits.Zigzag(int64(codes[i] - g.at(i)))
+			w.Golomb(residual, l.order(i))
+			l.observe(i, residual)
+		case !changed:
+		case lane.Shape == schema.Discrete || g.ahead > maxLead:
+			lane.Write(w, codes[i])
+		default:
+			unused := 64 - lane.Bits
+			residual := bits.Zigzag(int64(codes[i]-g.last[i])<<unused>>unused) - 1
+			w.Golomb(residual, l.order(i))
+			l.observe(i, residual)
+		}
+		m.note(i, w.Len()-start)
 	}
 }
 
-func readLanes(r *bits.Reader, lanes []schema.Lane, codes []uint64, g *guess, l *levels) {
+func readLanes(r *bits.Reader, lanes []schema.Lane, codes []uint64, g *guess, l *levels, m *Meter) {
 	for i := range lanes {
-		lane := &lanes[i]
+		lane, left := &lanes[i], r.Left()
 		switch {
 		case lane.Shape == schema.Linear:
 			residual := r.Golomb(l.order(i))
@@ -89,6 +91,7 @@ func readLanes(r *bits.Reader, lanes []schema.Lane, codes []uint64, g *guess, l 
 			l.observe(i, residual)
 			codes[i] = (g.last[i] + uint64(bits.Unzigzag(residual+1))) & lane.Max
 		}
+		m.note(i, left-r.Left())
 		if !lane.Valid(codes[i]) {
 			r.Fail(wire.ErrMalformed)
 		}

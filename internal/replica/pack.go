@@ -103,6 +103,15 @@ const (
 	never        // it was taken back, and fits no packet
 )
 
+// fitRecord is fit for a record of an entity, which is measured if it stays.
+func (p *packer) fitRecord(start int, e *world.Entity) fit {
+	f := p.fit(start)
+	if f == fits {
+		p.meter.keep(e.Kind, p.w.Len()-start)
+	}
+	return f
+}
+
 func (p *packer) fit(start int) fit {
 	size := p.w.Len() - start
 	if size <= maxRecord && p.w.Len() <= p.limit {
@@ -165,8 +174,8 @@ func (p *packer) wholes() {
 func (p *packer) whole(c *wholeCoder, handle uint32, e *world.Entity, s Sample) (f fit, written bool) {
 	start, before := p.w.Len(), *c
 	p.w.Bool(true)
-	c.write(p.w, handle, e, s)
-	if f = p.fit(start); f == fits {
+	c.write(p.w, handle, e, s, p.meter)
+	if f = p.fitRecord(start, e); f == fits {
 		return f, true
 	}
 	if *c = before; f == nextTime {
@@ -175,7 +184,8 @@ func (p *packer) whole(c *wholeCoder, handle uint32, e *world.Entity, s Sample) 
 	w := p.beginBulk(bulkOfWhole)
 	if w != nil {
 		alone := wholeCoder{samples: sampleCoder{tick: p.tick}}
-		alone.write(w, handle, e, s)
+		alone.write(w, handle, e, s, p.meter)
+		p.meter.keep(e.Kind, w.Len())
 	}
 	return f, w != nil
 }
@@ -239,8 +249,8 @@ func (p *packer) states() {
 	p.section(&p.plan.states, wantState, func(t *track, e *world.Entity) fit {
 		start, before := p.w.Len(), p.list
 		p.list.write(p.w, t.handle)
-		writeState(p.w, e, t.version)
-		f := p.fit(start)
+		writeState(p.w, e, t.version, p.meter)
+		f := p.fitRecord(start, e)
 		if f != fits {
 			p.list = before
 			if f == nextTime || !p.bulkState(t, e) {
@@ -256,7 +266,8 @@ func (s *sender) bulkState(t *track, e *world.Entity) bool {
 	w := s.beginBulk(bulkOfState)
 	if w != nil {
 		w.Golomb(uint64(t.handle), 0)
-		writeState(w, e, t.version)
+		writeState(w, e, t.version, s.meter)
+		s.meter.keep(e.Kind, w.Len())
 	}
 	return w != nil
 }
@@ -274,8 +285,8 @@ func (p *packer) motion(picks *pickList, inView bool) {
 	p.section(picks, chosen, func(t *track, e *world.Entity) fit {
 		start, listBefore, before := p.w.Len(), p.list, c
 		p.list.write(p.w, t.handle)
-		g := c.write(p.w, e, t)
-		f := p.fit(start)
+		g := c.write(p.w, e, t, p.meter)
+		f := p.fitRecord(start, e)
 		if f != fits {
 			p.list, c = listBefore, before
 			if f == nextTime || !p.bulkMotion(t, e) {
@@ -300,7 +311,8 @@ func (s *sender) bulkMotion(t *track, e *world.Entity) bool {
 	if w != nil {
 		w.Golomb(uint64(t.handle), 0)
 		c := newMotionCoder(s.tick)
-		c.write(w, e, t)
+		c.write(w, e, t, s.meter)
+		s.meter.keep(e.Kind, w.Len())
 	}
 	return w != nil
 }

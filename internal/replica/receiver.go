@@ -50,6 +50,9 @@ type receiver struct {
 	spare   [][]entry
 	scratch schema.Value
 	bulk    bits.Reader
+
+	meter *Meter
+	left  int // the bits that were unread when the record under way began
 }
 
 func (in *receiver) unpack(r *bits.Reader, seq uint64) error {
@@ -62,12 +65,12 @@ func (in *receiver) unpack(r *bits.Reader, seq uint64) error {
 	if r.Bool() {
 		in.skipTo(wire.Read32(r, 0))
 		c := wholeCoder{samples: sampleCoder{tick: in.current.tick}}
-		for r.Bool() {
+		for in.left = r.Left(); r.Bool(); in.left = r.Left() {
 			in.readWhole(r, &c, seq)
 		}
 	}
 	if r.Bool() {
-		for l := openList(r); l.next(r); {
+		for l := openList(r); in.next(r, &l); {
 			in.readState(r, in.replica(r, l.last), seq)
 		}
 	}
@@ -82,6 +85,7 @@ func (in *receiver) unpackBulk(msg []byte, seq uint64) error {
 	r := &in.bulk
 	r.Reset(msg)
 	defer r.Reset(nil)
+	in.left = r.Left()
 	sort, tick := r.Uint(2), wire.Tick(min(r.Golomb(tickOrder), uint64(wire.MaxTick)))
 	switch sort {
 	case bulkOfWhole:
@@ -95,6 +99,12 @@ func (in *receiver) unpackBulk(msg []byte, seq uint64) error {
 		r.Fail(wire.ErrMalformed)
 	}
 	return r.Err()
+}
+
+// next begins a list's next record, if it has one.
+func (in *receiver) next(r *bits.Reader, l *list) bool {
+	in.left = r.Left()
+	return l.next(r)
 }
 
 func (in *receiver) replica(r *bits.Reader, handle uint32) *Replica {
@@ -115,7 +125,11 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 	case c.last.Kind.Check(v) != nil, e != nil && (e.ID != c.last.ID || e.Kind != c.last.Kind || e.Zone != c.last.Zone), e == nil && len(in.replicas) >= maxReplicas:
 		r.Fail(wire.ErrMalformed)
 		return
-	case e == nil && c.handle <= in.whole, e != nil && e.Gone:
+	}
+	in.meter.begin()
+	in.meter.noteWhole(c.last.Kind, v.Motion, v.State)
+	in.meter.keepRead(c.last.Kind, r, in.left)
+	if e == nil && c.handle <= in.whole || e != nil && e.Gone {
 		return
 	}
 
@@ -188,11 +202,12 @@ func (in *receiver) readState(r *bits.Reader, e *Replica, seq uint64) {
 	}
 	state := &in.scratch.State
 	state.CopyFrom(e.State)
-	readState(r, &e.Kind.State, state)
+	readState(r, e.Kind, state, in.meter)
 	following := e.Following
 	if r.Bool() {
 		following = world.ReadFollowing(r, e.Kind)
 	}
+	in.meter.keepRead(e.Kind, r, in.left)
 	// Each record holds all that changed since one that was acknowledged, so the newest is enough.
 	if r.Err() != nil || e.Gone || seq < e.stateSeq {
 		return
@@ -218,7 +233,7 @@ func (in *receiver) readMotion(r *bits.Reader, inView bool) {
 		return
 	}
 	c := newMotionCoder(in.current.tick)
-	for l := openList(r); l.next(r); {
+	for l := openList(r); in.next(r, &l); {
 		in.readSample(r, &c, in.replica(r, l.last), inView)
 	}
 }
@@ -228,7 +243,8 @@ func (in *receiver) readSample(r *bits.Reader, c *motionCoder, e *Replica, inVie
 		return
 	}
 	motion := &in.scratch.Motion
-	s, g := c.read(r, e, motion)
+	s, g := c.read(r, e, motion, in.meter)
+	in.meter.keepRead(e.Kind, r, in.left)
 	if inView && !s.Rest && r.Err() == nil {
 		listed := entry{replica: e, tick: s.Tick, levels: firstLevels(e.Kind.Motion.Lanes, motion.Codes, &g)}
 		if g.showsSpeed() {

@@ -93,7 +93,8 @@ type wholeCoder struct {
 	following *world.Following
 }
 
-func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sample) {
+func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sample, m *Meter) {
+	m.begin()
 	w.Signed(int64(handle)-int64(c.handle)-1, 0)
 	if w.Bool(e.Gone); e.Gone {
 		w.Bool(e.Withdrawn)
@@ -112,8 +113,10 @@ func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sam
 	e.ID.Write(w, last.ID, e.Zone)
 	c.handle, c.last = handle, e.Identity
 	c.samples.write(w, s, 0)
-	e.Kind.Motion.Write(w, schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
+	motion := schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs}
+	e.Kind.Motion.Write(w, motion)
 	e.Kind.State.Write(w, e.State)
+	m.noteWhole(e.Kind, motion, e.State)
 	e.Following.Write(w)
 }
 
@@ -149,7 +152,8 @@ func (c *wholeCoder) read(r *bits.Reader, sch *schema.Schema, v *schema.Value) (
 }
 
 // writeState writes the fields that changed after a version. A kind with one field needs no flags.
-func writeState(w *bits.Writer, e *world.Entity, version uint32) {
+func writeState(w *bits.Writer, e *world.Entity, version uint32, m *Meter) {
+	m.begin()
 	layout := &e.Kind.State
 	lanes := len(layout.Lanes)
 	fields := lanes + len(layout.Blobs)
@@ -160,11 +164,13 @@ func writeState(w *bits.Writer, e *world.Entity, version uint32) {
 				continue
 			}
 		}
+		start := w.Len()
 		if i < lanes {
 			layout.Lanes[i].Write(w, e.State.Codes[i])
 		} else {
 			layout.Blobs[i-lanes].Write(w, e.State.Blobs[i-lanes])
 		}
+		m.note(fieldsOf(&e.Kind.Motion)+i, w.Len()-start)
 	}
 	follows := e.ChangedSince(fields, version)
 	if w.Bool(follows); follows {
@@ -172,37 +178,46 @@ func writeState(w *bits.Writer, e *world.Entity, version uint32) {
 	}
 }
 
-func readState(r *bits.Reader, layout *schema.Layout, state *schema.Part) {
+func readState(r *bits.Reader, k *schema.Kind, state *schema.Part, m *Meter) {
+	m.begin()
+	layout := &k.State
 	lanes := len(layout.Lanes)
 	fields := lanes + len(layout.Blobs)
 	for i := range fields {
-		switch {
-		case fields > 1 && !r.Bool():
-		case i < lanes:
+		if fields > 1 && !r.Bool() {
+			continue
+		}
+		left := r.Left()
+		if i < lanes {
 			state.Codes[i] = layout.Lanes[i].Read(r)
-		default:
+		} else {
 			state.Blobs[i-lanes] = layout.Blobs[i-lanes].Read(r)
 		}
+		m.note(fieldsOf(&k.Motion)+i, left-r.Left())
 	}
 }
 
 // writeBlobs writes the motion fields that are not numbers, if they changed after a sample.
-func writeBlobs(w *bits.Writer, e *world.Entity, base uint32) {
+func writeBlobs(w *bits.Writer, e *world.Entity, base uint32, m *Meter) {
 	if len(e.Blobs) == 0 {
 		return
 	}
 	changed := e.BlobsIn-base-1 < e.Newest-base
 	if w.Bool(changed); changed {
 		for i, blob := range e.Blobs {
+			start := w.Len()
 			e.Kind.Motion.Blobs[i].Write(w, blob)
+			m.note(len(e.Kind.Motion.Lanes)+i, w.Len()-start)
 		}
 	}
 }
 
-func readBlobs(r *bits.Reader, layout *schema.Layout, blobs []string) []string {
+func readBlobs(r *bits.Reader, layout *schema.Layout, blobs []string, m *Meter) []string {
 	if len(layout.Blobs) > 0 && r.Bool() {
 		for i := range layout.Blobs {
+			left := r.Left()
 			blobs = append(blobs, layout.Blobs[i].Read(r))
+			m.note(len(layout.Lanes)+i, left-r.Left())
 		}
 	}
 	return blobs
@@ -227,7 +242,8 @@ func (c *motionCoder) levels(g *guess) *levels {
 }
 
 // write writes e's newest sample, and returns the guess that it was coded against.
-func (c *motionCoder) write(w *bits.Writer, e *world.Entity, t *track) (g guess) {
+func (c *motionCoder) write(w *bits.Writer, e *world.Entity, t *track, m *Meter) (g guess) {
+	m.begin()
 	s, codes := newestSample(e, t.sent), e.Codes(e.Newest)
 	var base world.Mark
 	if e.Holds(t.acked) && t.acked != e.Newest {
@@ -242,17 +258,20 @@ func (c *motionCoder) write(w *bits.Writer, e *world.Entity, t *track) (g guess)
 	}
 	lanes := e.Kind.Motion.Lanes
 	if g.ahead != 0 {
-		writeLanes(w, lanes, codes, &g, c.levels(&g))
+		writeLanes(w, lanes, codes, &g, c.levels(&g), m)
 	} else {
 		for i := range lanes {
+			start := w.Len()
 			lanes[i].Write(w, codes[i])
+			m.note(i, w.Len()-start)
 		}
 	}
-	writeBlobs(w, e, t.acked)
+	writeBlobs(w, e, t.acked, m)
 	return g
 }
 
-func (c *motionCoder) read(r *bits.Reader, e *Replica, motion *schema.Part) (s Sample, g guess) {
+func (c *motionCoder) read(r *bits.Reader, e *Replica, motion *schema.Part, m *Meter) (s Sample, g guess) {
+	m.begin()
 	s = c.samples.read(r)
 	base, based := -1, true
 	if r.Bool() {
@@ -268,15 +287,17 @@ func (c *motionCoder) read(r *bits.Reader, e *Replica, motion *schema.Part) (s S
 	case !based:
 		inherit(&s, 0)
 		for i := range layout.Lanes {
+			left := r.Left()
 			motion.Codes[i] = layout.Lanes[i].Read(r)
+			m.note(i, left-r.Left())
 		}
 	case base < 0:
 		r.Fail(errOvertaken)
 	default:
 		inherit(&s, e.Samples[base].Jumps)
 		g = guess{last: e.Codes(base), ahead: int64(s.Tick - e.Samples[base].Tick)}
-		readLanes(r, layout.Lanes, motion.Codes, &g, c.levels(&g))
+		readLanes(r, layout.Lanes, motion.Codes, &g, c.levels(&g), m)
 	}
-	motion.Blobs = readBlobs(r, layout, motion.Blobs[:0])
+	motion.Blobs = readBlobs(r, layout, motion.Blobs[:0], m)
 	return s, g
 }

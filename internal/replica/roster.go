@@ -93,8 +93,8 @@ func (p *packer) walk(roster *parcel) bool {
 		start := w.Len()
 		t, e := p.continues(r)
 		if t != nil {
-			l := writeCarried(w, e, r, p.tick-roster.tick)
-			f := p.fit(start)
+			l := writeCarried(w, e, r, p.tick-roster.tick, p.meter)
+			f := p.fitRecord(start, e)
 			if f == fits {
 				next := p.noteSent(t, e, wantMotion)
 				next.listed, next.base, next.levels = true, r.sample, l
@@ -114,7 +114,8 @@ func (p *packer) walk(roster *parcel) bool {
 	return true
 }
 
-func writeCarried(w *bits.Writer, e *world.Entity, r *record, elapsed wire.Tick) levels {
+func writeCarried(w *bits.Writer, e *world.Entity, r *record, elapsed wire.Tick, m *Meter) levels {
+	m.begin()
 	last := e.Mark(r.sample).Tick
 	g := guess{
 		last: e.Codes(r.sample), before: e.Codes(r.base),
@@ -127,8 +128,8 @@ func writeCarried(w *bits.Writer, e *world.Entity, r *record, elapsed wire.Tick)
 		w.Golomb(bits.Zigzag(shift)-1, 1)
 	}
 	l, lanes, codes := r.levels, e.Kind.Motion.Lanes, e.Codes(e.Newest)
-	writeLanes(w, lanes, codes, &g, &l)
-	writeBlobs(w, e, r.sample)
+	writeLanes(w, lanes, codes, &g, &l, m)
+	writeBlobs(w, e, r.sample, m)
 	return carriedLevels(l, lanes, codes, &g)
 }
 
@@ -168,7 +169,7 @@ func (in *receiver) readRosters(r *bits.Reader) {
 
 func (in *receiver) walk(r *bits.Reader, entries []entry, elapsed wire.Tick) {
 	for i := 0; i < len(entries) && r.Err() == nil; i++ {
-		ahead := int64(elapsed)
+		ahead, left := int64(elapsed), r.Left()
 		if !r.Bool() {
 			if !r.Bool() {
 				continue
@@ -179,6 +180,7 @@ func (in *receiver) walk(r *bits.Reader, entries []entry, elapsed wire.Tick) {
 			ahead += bits.Unzigzag(r.Golomb(1) + 1)
 		}
 		in.readCarried(r, &entries[i], ahead, &in.scratch.Motion)
+		in.meter.keepRead(entries[i].replica.Kind, r, left)
 	}
 }
 
@@ -197,8 +199,9 @@ func (in *receiver) readCarried(r *bits.Reader, from *entry, ahead int64, motion
 	s := Sample{Tick: from.tick + wire.Tick(ahead), Jumps: e.Samples[last].Jumps}
 	l, layout := from.levels, &e.Kind.Motion
 	layout.Resize(motion)
-	readLanes(r, layout.Lanes, motion.Codes, &g, &l)
-	motion.Blobs = readBlobs(r, layout, motion.Blobs[:0])
+	in.meter.begin()
+	readLanes(r, layout.Lanes, motion.Codes, &g, &l, in.meter)
+	motion.Blobs = readBlobs(r, layout, motion.Blobs[:0], in.meter)
 	in.current.entries = append(in.current.entries, entry{e, s.Tick, ahead, carriedLevels(l, layout.Lanes, motion.Codes, &g)})
 	in.move(r, e, s, *motion, from.tick)
 }

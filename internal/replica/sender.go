@@ -104,11 +104,12 @@ type sender struct {
 	bulk    ring.Queue[bulkRecord]
 	spare   []*parcel
 	scratch bits.Writer
+	meter   *Meter
 }
 
 func (s *sender) start(z *world.Zone, tick wire.Tick, stored bool) {
 	*s = sender{
-		options: s.options, link: s.link, handles: s.handles, serving: s.link.Sent(link.Control),
+		options: s.options, link: s.link, meter: s.meter, handles: s.handles, serving: s.link.Sent(link.Control),
 		zone: z, cursor: z.End(), tick: tick, lastSpawn: map[wire.MemberID]uint32{},
 	}
 	z.Read(s.cursor)
