@@ -1,7 +1,8 @@
 // Package doctor finds out which paths work between this machine and a server,
 // and says in plain words what that means for play.
 //
-// It joins no room, and sends only to the host that it is given.
+// It joins no room, and sends only to the server that it is given and the UDP address
+// which that server names.
 package doctor
 
 import (
@@ -13,6 +14,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/warren/warren/internal/wire"
 )
 
 // limits bound the waits of an examination.
@@ -51,15 +54,16 @@ func Examine(ctx context.Context, address string) (Report, error) {
 func (l limits) examine(ctx context.Context, address string) (Report, error) {
 	u, err := url.Parse(address)
 	if err != nil || defaultPorts[u.Scheme] == "" || u.Hostname() == "" {
-		return Report{}, fmt.Errorf("%q is not a server's URL, which begins with ws:// or wss://, as in ws://127.0.0.1:7450", address)
+		return Report{}, fmt.Errorf("%q is not a server's URL, which begins with ws:// or wss://, as in ws://127.0.0.1:7450", wire.Redact(address))
 	}
-	var f findings
-	f.server, f.streamRTT, f.streamErr = l.tryStream(ctx, address)
+	v, err := l.tryStream(ctx, address)
+	f := findings{server: v.server, streamRTT: v.rtt, streamErr: err}
 	if f.streamErr == nil {
 		if f.proxied = !f.server.IsValid(); f.proxied {
 			f.server, f.socketErr = l.resolve(ctx, u)
 		}
 		if f.socketErr == nil {
+			f.server = v.udp.Or(f.server)
 			f.socketErr = l.tryDatagrams(ctx, &f)
 		}
 	}

@@ -15,7 +15,8 @@ import (
 
 // A visit is one WebSocket. Its fields may be read once done is closed.
 type visit struct {
-	server netip.AddrPort
+	server netip.AddrPort // not valid behind a proxy
+	udp    wire.Address
 	opened time.Time
 	rtt    time.Duration
 	answer []byte
@@ -26,8 +27,7 @@ type visit struct {
 
 // tryStream asks for a seat back in a room that does not exist. Only a Warren
 // server of this version says that the room has closed, and it creates nothing.
-// The address is not valid behind a proxy.
-func (l limits) tryStream(ctx context.Context, address string) (netip.AddrPort, time.Duration, error) {
+func (l limits) tryStream(ctx context.Context, address string) (*visit, error) {
 	ctx, cancel := context.WithTimeout(ctx, l.stream)
 	defer cancel()
 	v := &visit{answered: make(chan struct{}), done: make(chan struct{})}
@@ -44,11 +44,11 @@ func (l limits) tryStream(ctx context.Context, address string) (netip.AddrPort, 
 
 	switch {
 	case len(v.answer) > 0:
-		return v.server, v.rtt, judge(v.answer)
+		return v, judge(v.answer)
 	case late:
-		return v.server, 0, fmt.Errorf("nothing answered in %v", l.stream)
+		return v, fmt.Errorf("nothing answered in %v", l.stream)
 	}
-	return v.server, 0, v.err
+	return v, v.err
 }
 
 func judge(answer []byte) error {
@@ -67,6 +67,10 @@ func judge(answer []byte) error {
 // FromStream implements path.StreamHandler.
 func (v *visit) FromStream(frame []byte) {
 	if len(v.answer) > 0 || len(frame) == 0 {
+		return
+	}
+	if wire.IsAddress(frame) {
+		v.udp = wire.ParseAddress(frame)
 		return
 	}
 	if v.answer = bytes.Clone(frame); !v.opened.IsZero() {

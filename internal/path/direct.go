@@ -41,8 +41,10 @@ const MaxSignal = wire.MaxSignal
 type DirectOptions struct {
 	// Offer is set at the end that signals first.
 	Offer bool
-	// ServerURL is where the member joined. That server answers STUN on the same port.
+	// ServerURL is where the member joined. That server answers STUN on the same port,
+	// unless it has named another UDP address.
 	ServerURL string
+	UDP       wire.Address
 	// ICEServers are further servers that the operator named, such as
 	// "stun:host:3478" and "turn:user:password@host:3478".
 	ICEServers []string

@@ -6,6 +6,8 @@ package path
 import (
 	"net/netip"
 	"time"
+
+	"github.com/warren/warren/internal/wire"
 )
 
 // A Stream is the sending half of a connection that keeps frames whole and in order.
@@ -30,6 +32,14 @@ type Conn interface {
 	Stream
 	// SendDatagram never blocks, and does nothing where there are no datagrams.
 	SendDatagram(datagram []byte)
+}
+
+// UDPOf returns the UDP address that a connection's server has named, if any.
+func UDPOf(c Conn) wire.Address {
+	if told, ok := c.(interface{ UDP() wire.Address }); ok {
+		return told.UDP()
+	}
+	return wire.Address{}
 }
 
 // A Handler receives from a Conn. FromDatagram may run at the same time as the

@@ -38,6 +38,7 @@ type conn struct {
 	handler path.Handler
 
 	mu       sync.Mutex
+	udp      wire.Address
 	wanted   bool     // the member has been welcomed to a hub, and the stream has not ended
 	attempt  *attempt // nil between two
 	retryAt  time.Time
@@ -59,6 +60,10 @@ func (c *conn) FromStream(frame []byte) {
 	case wire.FrameWelcome:
 		w, err := wire.ParseWelcome(frame)
 		c.wanted = err == nil && w.Settings.Mode == wire.Hub && rtc.Dialer() != nil
+	case wire.FrameChannel + 1:
+		defer c.mu.Unlock()
+		c.udp = wire.ParseAddress(frame)
+		return
 	case wire.FrameChannel:
 		defer c.mu.Unlock()
 		if c.attempt != nil {
@@ -68,6 +73,13 @@ func (c *conn) FromStream(frame []byte) {
 	}
 	c.mu.Unlock()
 	c.handler.FromStream(frame)
+}
+
+// UDP is for path.UDPOf.
+func (c *conn) UDP() wire.Address {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.udp
 }
 
 func (c *conn) Broken(err error) {
@@ -89,7 +101,7 @@ func (c *conn) SendDatagram(datagram []byte) {
 		c.retryAt = now.Add(min(firstRetry<<min(c.failures, 8), lastRetry))
 		c.failures++
 		c.attempt = &attempt{conn: c, heard: now}
-		c.attempt.channel = rtc.DialGateway(c.url, c.attempt)
+		c.attempt.channel = rtc.DialGateway(c.url, c.udp, c.attempt)
 		c.Send([]byte{wire.FrameChannel})
 	}
 	switch a := c.attempt; {

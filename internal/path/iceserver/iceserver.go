@@ -105,7 +105,9 @@ func isHost(host string) bool {
 
 func redact(address string) string {
 	at := strings.LastIndexByte(address, '@')
-	if at < 0 {
+	if scheme, rest, _ := strings.Cut(address, ":"); at < 0 && scheme != "stun" && strings.Contains(rest, ":") {
+		return scheme + ":..." // it may be a login with no host
+	} else if at < 0 {
 		return address
 	}
 	return address[:strings.IndexByte(address[:at], ':')+1] + "..." + address[at:]

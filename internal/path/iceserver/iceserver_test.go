@@ -31,6 +31,7 @@ func TestMistakesAreNamedAndPasswordsAreNot(t *testing.T) {
 		"stun:localhost:0":                "the port",
 		"turn:ada:secret@localhost:70000": "the port",
 		"stun:ada:secret@localhost":       "only a host and a port",
+		"turn:ada:secret":                 "user:password@",
 		"turn:localhost":                  "user:password@",
 		"turn:ada:secret%@localhost":      "%25",
 		"turn:ada:secret@localhost?x=1":   "transport=udp",

@@ -6,20 +6,22 @@ import (
 	"net/url"
 
 	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/wire"
 )
 
 // A gatewayConn is one attempt to reach a server's gateway.
 type gatewayConn struct {
 	peer
 	server   *url.URL
+	udp      wire.Address
 	answered bool
 }
 
 // DialGateway starts a data channel to the server at a URL, where Dialer is not nil.
 // It gives h no signal, and takes one: the gateway's answer.
-func DialGateway(serverURL string, h path.DirectHandler) path.Direct {
+func DialGateway(serverURL string, udp wire.Address, h path.DirectHandler) path.Direct {
 	u, err := url.Parse(serverURL)
-	c := &gatewayConn{peer: peer{handler: h}, server: u}
+	c := &gatewayConn{peer: peer{handler: h}, server: u, udp: udp}
 	if err != nil {
 		c.fail(err)
 	} else if c.start(reach{}) { // the gateway learns this end's address from its checks, so STUN is not needed
@@ -41,15 +43,15 @@ func (c *gatewayConn) Signal(answer []byte) {
 	}
 	c.ask(nil, "setRemoteDescription", object{"type": "answer", "sdp": bare})
 
-	// As for a native member, datagrams go to the URL's host and port. The server
-	// may add its own address, for a browser that takes no name as a candidate.
-	host := c.server.Hostname()
-	r := reach{loopback: isLoopback(context.Background(), host)}
+	// Datagrams go where a native member's would. The server may add
+	// its own address, for a browser that takes no name as a candidate.
+	r := reach{loopback: isLoopback(context.Background(), c.server.Hostname())}
+	host, port := r.udpOf(c.server, c.udp)
 	if _, err := netip.ParseAddr(host); err != nil && r.loopback {
 		host = "127.0.0.1"
 	}
 
-	c.try("candidate:1 1 udp 2130706431 " + host + " " + portOf(c.server) + " typ host")
+	c.try("candidate:1 1 udp 2130706431 " + host + " " + port + " typ host")
 	for _, candidate := range candidates {
 		if r.usable(candidate) && hostOf(candidate) != host {
 			c.try(candidate)

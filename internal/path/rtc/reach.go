@@ -11,6 +11,7 @@ import (
 
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/iceserver"
+	"github.com/warren/warren/internal/wire"
 )
 
 var defaultPorts = map[string]string{"ws": "80", "wss": "443"}
@@ -33,22 +34,29 @@ func reachOf(ctx context.Context, o path.DirectOptions) (reach, error) {
 	if isLoopback(ctx, u.Hostname()) {
 		return reach{loopback: true}, nil
 	}
+	host, port := reach{}.udpOf(u, o.UDP)
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
 	// An address with a zone cannot be written as a STUN server's, and has no NAT before it.
-	own, _ := iceserver.Parse([]string{"stun:" + strings.TrimSuffix(u.Host, ":"+u.Port()) + ":" + portOf(u)})
+	own, _ := iceserver.Parse([]string{"stun:" + host + ":" + port})
 	return reach{servers: append(own, named...)}, nil
 }
 
-func portOf(u *url.URL) string { return cmp.Or(u.Port(), defaultPorts[u.Scheme]) }
-
-// allows reports whether another member may have this one send to ip. Private
-// networks are allowed, since two players may share one; link-local addresses,
-// where clouds keep their own services, are not.
-func (r reach) allows(ip netip.Addr) bool {
-	if ip = ip.Unmap(); r.loopback {
-		return ip.IsLoopback()
+// udpOf returns where a server takes datagrams: at its URL's host and port, but for what it has named.
+func (r reach) udpOf(u *url.URL, named wire.Address) (host, port string) {
+	host, port = u.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme])
+	if named = named.Within(r.loopback); named.IP.IsValid() {
+		host = named.IP.String()
 	}
-	return ip.IsGlobalUnicast()
+	if named.Port != 0 {
+		port = strconv.Itoa(int(named.Port))
+	}
+	return host, port
 }
+
+// allows reports whether another member may have this one send to ip.
+func (r reach) allows(ip netip.Addr) bool { return wire.InReach(ip, r.loopback) }
 
 // usable reports whether a candidate is a UDP address within reach. Others are
 // no fault: browsers offer TCP, mDNS names, and an empty one to end the list.

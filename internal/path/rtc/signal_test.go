@@ -162,3 +162,17 @@ func TestWarrensSTUNYieldsAReflexiveCandidate(t *testing.T) {
 		msg = pathtest.Next(t, signals)
 	}
 }
+
+// This only parses, too.
+func TestSTUNFollowsTheServersPublicUDPAddress(t *testing.T) {
+	for named, want := range map[wire.Address]string{
+		{Port: 7450}: "stun:203.0.113.7:7450",
+		{IP: netip.MustParseAddr("2001:db8::9"), Port: 9}: "stun:[2001:db8::9]:9",
+		{IP: netip.IPv6Loopback(), Port: 9}:               "stun:203.0.113.7:443",
+	} {
+		r, err := reachOf(t.Context(), path.DirectOptions{ServerURL: "wss://203.0.113.7", UDP: named})
+		if err != nil || len(r.servers) != 1 || r.servers[0].URL != want {
+			t.Errorf("%v: %+v, %v; want %s", named, r, err, want)
+		}
+	}
+}

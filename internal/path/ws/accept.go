@@ -5,6 +5,7 @@ package ws
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"sync"
@@ -27,7 +28,8 @@ const (
 type Acceptor struct {
 	// Accept is given each new stream, and returns its handler.
 	Accept func(path.Stream) path.StreamHandler
-	// MaxFirst limits the size of a stream's first frame; later ones may have wire.MaxFrame.
+	// MaxFirst limits the size of a stream's first frame. A larger one is handed on cut to
+	// one byte more, so that it can be refused in words. Later ones may have wire.MaxFrame.
 	MaxFirst int
 
 	mu      sync.Mutex
@@ -37,13 +39,19 @@ type Acceptor struct {
 }
 
 // ServeHTTP returns as soon as the stream is open, which frees the request's memory.
-func (a *Acceptor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (a *Acceptor) ServeHTTP(w http.ResponseWriter, r *http.Request) { a.Upgrade(w, r, a.Accept) }
+
+// Upgrade is ServeHTTP with another function in place of Accept.
+func (a *Acceptor) Upgrade(w http.ResponseWriter, r *http.Request, accept func(path.Stream) path.StreamHandler) {
 	taken := &hijacker{ResponseWriter: w}
 	conn, err := websocket.Accept(taken, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return // Accept has answered with the reason
 	}
 	socket := taken.socket
+	if secure, ok := socket.(*tls.Conn); ok {
+		socket = secure.NetConn() // closing TLS writes, and so may block
+	}
 	s := &Stream{conn: conn, cut: func() { _ = socket.Close() }}
 
 	a.mu.Lock()
@@ -56,11 +64,10 @@ func (a *Acceptor) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a.streams = map[*Stream]struct{}{}
 	}
 	a.streams[s] = struct{}{}
-	a.running.Go(func() { a.serve(s) })
+	a.running.Go(func() { a.serve(s, accept(s)) })
 }
 
-func (a *Acceptor) serve(s *Stream) {
-	h := a.Accept(s)
+func (a *Acceptor) serve(s *Stream, h path.StreamHandler) {
 	h.Broken(s.read(h, a.MaxFirst, wire.MaxFrame))
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -38,7 +38,7 @@ func Dial(address string, h path.StreamHandler, opened func(server netip.AddrPor
 			if server.IsValid() {
 				opened(server)
 			}
-			err = s.read(h, wire.MaxAnswer, wire.MaxAnswer)
+			err = s.read(h, 0, wire.MaxAnswer)
 		}
 		h.Broken(err)
 	}()

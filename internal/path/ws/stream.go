@@ -98,12 +98,18 @@ func (s *Stream) write() {
 }
 
 // read hands frames to h until the connection ends, and returns why, once the writer has ended too.
+// A firstLimit of 0 makes the first frame like any other.
 func (s *Stream) read(h path.StreamHandler, firstLimit, limit int) error {
-	s.conn.SetReadLimit(int64(firstLimit))
-	err := s.readFrame(h)
+	var err error
+	if firstLimit > 0 {
+		err = s.readFirst(h, firstLimit)
+	}
 	s.conn.SetReadLimit(int64(limit))
 	for err == nil {
-		err = s.readFrame(h)
+		var message io.Reader
+		if message, err = s.next(); err == nil {
+			err = s.deliver(message, h)
+		}
 	}
 
 	s.mu.Lock()
@@ -119,15 +125,27 @@ func (s *Stream) read(h path.StreamHandler, firstLimit, limit int) error {
 	return err
 }
 
-func (s *Stream) readFrame(h path.StreamHandler) error {
-	kind, message, err := s.conn.Reader(context.Background())
+// readFirst delivers at most one byte more than limit. It skips the rest, so that an answer can still be delivered.
+func (s *Stream) readFirst(h path.StreamHandler, limit int) error {
+	s.conn.SetReadLimit(-1)
+	message, err := s.next()
 	if err != nil {
 		return err
 	}
-	if kind != websocket.MessageBinary {
-		return errText
+	head := &io.LimitedReader{R: message, N: int64(limit) + 1}
+	if err = s.deliver(head, h); err == nil && head.N == 0 {
+		s.Close()
+		_, err = io.Copy(io.Discard, message)
 	}
-	return s.deliver(message, h)
+	return err
+}
+
+func (s *Stream) next() (io.Reader, error) {
+	kind, message, err := s.conn.Reader(context.Background())
+	if err == nil && kind != websocket.MessageBinary {
+		err = errText
+	}
+	return message, err
 }
 
 func (s *Stream) deliver(message io.Reader, h path.StreamHandler) error {

@@ -15,7 +15,7 @@ import (
 func parseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "" {
-		return nil, wire.Errorf(wire.ErrRefused, "%q is not a server's URL, which begins with ws:// or wss://, as in ws://127.0.0.1:7450", address)
+		return nil, wire.Errorf(wire.ErrRefused, "%q is not a server's URL, which begins with ws:// or wss://, as in ws://127.0.0.1:7450", wire.Redact(address))
 	}
 	return u, nil
 }

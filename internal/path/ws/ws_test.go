@@ -95,17 +95,23 @@ func TestFramesAtTheLimitsCrossAndCloseDeliversTheLast(t *testing.T) {
 }
 
 func TestAFramePastItsLimitBreaksTheStream(t *testing.T) {
-	for name, sizes := range map[string][]int{"first": {maxFirst + 1}, "later": {1, wire.MaxFrame + 1}} {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t)
-			member, _ := dial(s.url)
-			for _, n := range sizes {
-				member.Send(filled(n))
-			}
-			if err := pathtest.Next(t, s.Ended); !errors.Is(err, websocket.ErrMessageTooBig) || len(s.Frames) != len(sizes)-1 {
-				t.Errorf("ended with %v after %d frames", err, len(s.Frames))
-			}
-		})
+	s := newSite(t)
+	member, _ := dial(s.url)
+	member.Send(filled(1))
+	member.Send(filled(wire.MaxFrame + 1))
+	if err := pathtest.Next(t, s.Ended); !errors.Is(err, websocket.ErrMessageTooBig) || len(s.Frames) != 1 {
+		t.Errorf("ended with %v after %d frames", err, len(s.Frames))
+	}
+}
+
+func TestAFirstFramePastItsLimitIsCutShortAndIsTheLast(t *testing.T) {
+	s := newSite(t)
+	member, _ := dial(s.url)
+	member.Send(filled(2 * maxFirst))
+	member.Send(filled(1))
+	pathtest.Expect(t, s.Frames, filled(maxFirst+1))
+	if err := pathtest.Next(t, s.Ended); len(s.Frames) != 0 {
+		t.Errorf("ended with %v after %d more frames", err, len(s.Frames))
 	}
 }
 
