@@ -1,0 +1,89 @@
+/* The only way into Go, which keeps the host's signal handlers and Go's stacks apart.
+ *
+ * A handler must not run on a goroutine's small stack, so as Go loads it adds
+ * SA_ONSTACK to every handler that the host has installed. But a collector that
+ * stops threads by a signal, as Boehm's does, takes the handler's stack for the
+ * thread's, and scans from there into unmapped memory.
+ *
+ * So the flags are put back, and instead those signals are blocked wherever Go
+ * runs: in a host's thread during a call, and in Go's own threads for good.
+ */
+#include "core.h"
+
+#include "_cgo_export.h"
+
+#ifdef _WIN32
+
+typedef int signal_mask;
+static void enter_go(signal_mask *old) { *old = 0; }
+static void exit_go(const signal_mask *old) { (void)old; }
+
+#else
+
+#include <signal.h>
+
+typedef sigset_t signal_mask;
+
+/* These stay as Go leaves them. It needs the faults, which it forwards unless they are its own,
+ * and SIGURG to preempt. It unblocks SIGCHLD and SIGPROF in its threads, so they need SA_ONSTACK. */
+static const int left_to_go[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGURG, SIGCHLD, SIGPROF};
+
+static sigset_t hosts_signals; /* all the others, since a host may install a handler later */
+static sigset_t loaders_mask;
+static struct sigaction before_go[NSIG];
+
+/* Go starts in a constructor with no priority, from the first object that is linked, and so between these two. */
+__attribute__((constructor(101))) static void before_loading(void) {
+	sigfillset(&hosts_signals);
+	for (size_t i = 0; i < sizeof left_to_go / sizeof *left_to_go; i++) sigdelset(&hosts_signals, left_to_go[i]);
+	pthread_sigmask(SIG_BLOCK, &hosts_signals, &loaders_mask); /* Go's threads inherit this */
+	for (int s = 1; s < NSIG; s++) sigaction(s, NULL, &before_go[s]);
+}
+
+__attribute__((constructor)) static void after_loading(void) {
+	for (int s = 1; s < NSIG; s++) {
+		struct sigaction now;
+		if (sigismember(&hosts_signals, s) == 1 && sigaction(s, NULL, &now) == 0 &&
+		    now.sa_handler == before_go[s].sa_handler && now.sa_flags != before_go[s].sa_flags)
+			sigaction(s, &before_go[s], NULL);
+	}
+	pthread_sigmask(SIG_SETMASK, &loaders_mask, NULL);
+}
+
+static void enter_go(signal_mask *old) {
+	static _Thread_local bool known_to_go;
+	pthread_sigmask(SIG_BLOCK, &hosts_signals, old);
+	if (!known_to_go) {
+		/* A thread's first call unblocks signal 34, by which .NET stops threads, so that call does nothing. */
+		known_to_go = true;
+		wrGoEnter();
+		pthread_sigmask(SIG_BLOCK, &hosts_signals, NULL);
+	}
+}
+
+static void exit_go(const signal_mask *old) { pthread_sigmask(SIG_SETMASK, old, NULL); }
+
+#endif
+
+uintptr_t wr_go_open(void) {
+	signal_mask old;
+	enter_go(&old);
+	uintptr_t session = wrGoOpen();
+	exit_go(&old);
+	return session;
+}
+
+void wr_go_close(uintptr_t session) {
+	signal_mask old;
+	enter_go(&old);
+	wrGoClose(session);
+	exit_go(&old);
+}
+
+size_t wr_go_call(uintptr_t session, const void *request, size_t length, void *reply, size_t capacity) {
+	signal_mask old;
+	enter_go(&old);
+	size_t size = wrGoCall(session, (uint8_t *)request, length, reply, capacity);
+	exit_go(&old);
+	return size;
+}
