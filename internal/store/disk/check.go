@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/store/record"
 )
 
 // survey reads every stream once, and holds what it finds against the witness.
@@ -13,14 +14,14 @@ func (s *Store) survey() error {
 	if err != nil {
 		return err
 	}
-	found := map[place]*replay{}
+	found := map[place]*record.Replay{}
 	for stream := range streamCount {
 		err := streams.read(everyRoom(stream), func(subject string, sequence uint64, data []byte) {
 			at := place{stream, subject}
 			if found[at] == nil {
-				found[at] = &replay{}
+				found[at] = &record.Replay{}
 			}
-			found[at].add(sequence, data)
+			found[at].Add(sequence, data)
 		})
 		if err != nil {
 			return err
@@ -37,15 +38,15 @@ func (s *Store) survey() error {
 		s.rooms[r.Name] = r
 		p := found[r.place]
 		if p == nil {
-			p = &replay{}
+			p = &record.Replay{}
 		}
 		delete(found, r.place)
 		switch err := s.adopt(r, p); {
 		case errors.Is(err, journal.ErrDamaged):
 		case err != nil:
 			return err
-		case p.first < p.whole.start:
-			dead[r.place] = p.whole.start
+		case p.First < p.Whole.Start:
+			dead[r.place] = p.Whole.Start
 		}
 	}
 	for at := range found {
@@ -60,10 +61,10 @@ func (s *Store) survey() error {
 // noteStrangers deals with records of lives that the witness does not hold. If it is complete,
 // it has ended them, and NATS has only mislaid the purge. If not, they may be all that is left
 // of a room, which is then marked as damaged.
-func (s *Store) noteStrangers(found map[place]*replay) error {
+func (s *Store) noteStrangers(found map[place]*record.Replay) error {
 	var latest uint64
 	for _, p := range found {
-		latest = max(latest, p.life)
+		latest = max(latest, p.Life)
 	}
 	if latest > s.witness.latest() { // the witness is older than the streams
 		if err := s.witness.setPartial(true, latest); err != nil {
@@ -74,8 +75,8 @@ func (s *Store) noteStrangers(found map[place]*replay) error {
 		return nil
 	}
 	for _, p := range found {
-		if p.life > s.witness.find(p.room).life {
-			if err := s.witness.note(p.room, p.life, unknown); err != nil {
+		if p.Life > s.witness.find(p.Room).life {
+			if err := s.witness.note(p.Room, p.Life, unknown); err != nil {
 				return err
 			}
 		}
@@ -84,24 +85,24 @@ func (s *Store) noteStrangers(found map[place]*replay) error {
 }
 
 // replay reads a room's records.
-func (s *Store) replay(r *room) (*replay, error) {
+func (s *Store) replay(r *room) (*record.Replay, error) {
 	streams, err := s.engine.streams()
 	if err != nil {
 		return nil, err
 	}
-	p := &replay{collect: true}
-	return p, streams.read(r.place, func(_ string, sequence uint64, data []byte) { p.add(sequence, data) })
+	p := &record.Replay{Collect: true}
+	return p, streams.read(r.place, func(_ string, sequence uint64, data []byte) { p.Add(sequence, data) })
 }
 
 // adopt makes a room go on from what was read, unless that is less than was acknowledged.
-func (s *Store) adopt(r *room, p *replay) error {
+func (s *Store) adopt(r *room, p *record.Replay) error {
 	known := s.witness.find(r.Name)
-	if p.life != known.life {
-		p.enter(known.life)
+	if p.Life != known.life {
+		p.Enter(known.life)
 	}
-	r.life, r.number, r.last = known.life, p.whole.number, p.last
-	damage := s.judge(r.Name, known, p.whole.number)
-	s.describe(r, Summary{Vacant: p.whole.vacant, Written: p.whole.written, Damage: damage})
+	r.life, r.number, r.last = known.life, p.Whole.Number, p.Last
+	damage := s.judge(r.Name, known, p.Whole.Number)
+	s.describe(r, Summary{Vacant: p.Whole.Vacant, Written: p.Whole.Written, Damage: damage})
 	if damage == nil && r.number > known.number {
 		// A crash came between storing a batch and noting it. From now on it is relied on.
 		return s.witness.note(r.Name, r.life, r.number)

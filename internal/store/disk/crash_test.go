@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/store/record"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 func nthBatch(n uint64) journal.Batch {
 	size := 50
 	if n%7 == 0 {
-		size = 2 * chunkSize
+		size = 2 * record.ChunkSize
 	}
 	return journal.Batch{Entries: [][]byte{append(order.AppendUint64(nil, n), noise(n, size)...)}, Snapshot: n%5 == 1}
 }
@@ -100,14 +101,14 @@ func TestATornWriteIsNotDamage(t *testing.T) {
 	s := open(t, original, Options{})
 	want.visit(t, s, "friday", snapshot([]byte("a")))
 	before := copyOf(t, original)
-	model{"friday": want["friday"]}.visit(t, s, "friday", batch(noise(1, chunkSize+100)))
+	model{"friday": want["friday"]}.visit(t, s, "friday", batch(noise(1, record.ChunkSize+100)))
 	must(t, s.Close())
 	block, err := os.ReadFile(lastBlock(original, "friday"))
 	must(t, err)
 	was, err := os.Stat(lastBlock(before, "friday"))
 	must(t, err)
 
-	for _, size := range []int{int(was.Size()) + 1, int(was.Size()) + 50, chunkSize, len(block) - 100, len(block) - 1} {
+	for _, size := range []int{int(was.Size()) + 1, int(was.Size()) + 50, record.ChunkSize, len(block) - 100, len(block) - 1} {
 		dir := copyOf(t, before)
 		must(t, os.WriteFile(lastBlock(dir, "friday"), block[:size], fileMode))
 		if refused := wholeOrRefused(t, dir, want); len(refused) > 0 {
@@ -118,7 +119,7 @@ func TestATornWriteIsNotDamage(t *testing.T) {
 	// A batch that was stored but not noted counts, and once it has been read its loss is damage.
 	must(t, os.WriteFile(lastBlock(before, "friday"), block, fileMode))
 	s = open(t, before, Options{})
-	model{"friday": {[]byte("a"), noise(1, chunkSize+100)}}.check(t, s)
+	model{"friday": {[]byte("a"), noise(1, record.ChunkSize+100)}}.check(t, s)
 	must(t, s.Close())
 	loseLastByte(t, before, "friday")
 	if refused := wholeOrRefused(t, before, want); len(refused) != 1 {

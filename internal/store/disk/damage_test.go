@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/store/record"
 )
 
 var damageSeeds = flag.Int("seeds", 40, "how many stores to damage at random")
@@ -30,7 +31,7 @@ func usedStore(t *testing.T) (dir string, want model) {
 		room := fmt.Sprint("room ", rng.IntN(20))
 		b := batch(noise(uint64(step), 1+rng.IntN(200)))
 		if step == 75 {
-			b = batch(noise(0, chunkSize+100))
+			b = batch(noise(0, record.ChunkSize+100))
 		}
 		b.Snapshot = want[room] == nil || rng.IntN(6) == 0
 		want.visit(t, s, room, b)

@@ -19,6 +19,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/store/page"
+	"github.com/warren/warren/internal/store/record"
 )
 
 // patience bounds every wait. Only a failing test comes near it.
@@ -128,7 +130,7 @@ func TestJournalsOutliveTheStore(t *testing.T) {
 	for i, name := range names {
 		want.visit(t, s, name, snapshot([]byte("old")), batch([]byte("older")), snapshot(noise(uint64(i), 40), []byte{0}), batch(), batch([]byte(name+"!")))
 	}
-	for size := chunkSize - 4; size <= chunkSize-2; size++ { // with its length, a byte either side of a chunk
+	for size := record.ChunkSize - 4; size <= record.ChunkSize-2; size++ { // with its length, a byte either side of a chunk
 		want.visit(t, s, "friday", batch(noise(1, size)))
 	}
 	want.visit(t, s, "large", snapshot(noise(2, 5<<20), noise(3, 1<<20)), batch(noise(4, 4<<20)))
@@ -170,7 +172,7 @@ func TestALongJournalIsReadInPages(t *testing.T) {
 	t.Parallel()
 	s, want := open(t, t.TempDir(), Options{}), model{}
 	batches := []journal.Batch{snapshot([]byte("start"))}
-	for i := range pageRecords + 1 {
+	for i := range page.MaxMessages + 1 {
 		batches = append(batches, batch(noise(uint64(i), 8)))
 	}
 	want.visit(t, s, "friday", batches...)
@@ -219,7 +221,7 @@ func TestAStaleWriterCannotAppend(t *testing.T) {
 	must(t, err)
 
 	r := s.rooms["friday"]
-	for data := range (record{life: r.life, number: 2, room: r.Name}).split([][]byte{[]byte("a rival's")}) {
+	for data := range (record.Record{Life: r.life, Number: 2, Room: r.Name}).Split([][]byte{[]byte("a rival's")}) {
 		_, err = s.engine.current.publish(r.place, r.last, data)
 		must(t, err)
 	}

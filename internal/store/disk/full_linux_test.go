@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/store/record"
 )
 
 // fillUp appends to a room until that fails, and returns the error. The room is left released.
@@ -54,7 +55,7 @@ func takeAllSpace(t *testing.T, disk string, except int64) (free func()) {
 
 func TestAFullDiskLosesNothingAndPasses(t *testing.T) {
 	t.Parallel()
-	for _, size := range []int{1000, chunkSize + 1000} {
+	for _, size := range []int{1000, record.ChunkSize + 1000} {
 		disk, want, c := smallDisk(t), model{}, &clock{}
 		dir := filepath.Join(disk, "data")
 		s := open(t, dir, Options{Now: c.now})

@@ -22,11 +22,11 @@ func (s *Store) Salvage(name string) error {
 		if err := s.adopt(r, p); !errors.Is(err, journal.ErrDamaged) {
 			return err
 		}
-		if p.whole.number == 0 {
+		if p.Whole.Number == 0 {
 			return errors.New("its snapshot is lost, so it can only be dropped")
 		}
 		// The whole part becomes a snapshot that outranks every batch before it.
-		r.number = p.highest
+		r.number = p.Highest
 		if known := s.witness.find(name); known.number != unknown {
 			r.number = max(r.number, known.number)
 		}
@@ -34,7 +34,7 @@ func (s *Store) Salvage(name string) error {
 		s.mu.Lock()
 		r.unhosted = now // its time begins again, however long it has lain damaged
 		s.mu.Unlock()
-		return s.write(r, journal.Batch{Entries: p.whole.entries, Snapshot: true, Vacant: p.whole.vacant})
+		return s.write(r, journal.Batch{Entries: p.Whole.Entries, Snapshot: true, Vacant: p.Whole.Vacant})
 	})
 	if err != nil {
 		return fmt.Errorf("room %q cannot be salvaged: %w", name, explain(err))

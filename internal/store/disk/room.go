@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/store/record"
 )
 
 var _ journal.Store = (*Store)(nil)
@@ -41,7 +42,7 @@ func (s *Store) Open(name string) (entries [][]byte, err error) {
 		if err := s.adopt(r, p); err != nil {
 			return err
 		}
-		entries = p.whole.entries
+		entries = p.Whole.Entries
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		r.open, r.failed = true, false
@@ -174,16 +175,10 @@ func (s *Store) write(r *room, b journal.Batch) error {
 		r.life = life
 	}
 
-	head := record{life: r.life, number: r.number + 1, written: s.options.Now(), room: r.Name}
-	if b.Snapshot {
-		head.flags |= flagSnapshot
-	}
-	if b.Vacant {
-		head.flags |= flagVacant
-	}
+	head := record.Record{Flags: record.FlagsOf(b), Life: r.life, Number: r.number + 1, Written: s.options.Now(), Room: r.Name}
 	before := r.last
 	var start uint64
-	for data := range head.split(b.Entries) {
+	for data := range head.Split(b.Entries) {
 		if r.last, err = streams.publish(r.place, r.last, data); err != nil {
 			return err
 		}
@@ -191,11 +186,11 @@ func (s *Store) write(r *room, b journal.Batch) error {
 			start = r.last
 		}
 	}
-	if err := s.witness.note(r.Name, r.life, head.number); err != nil {
+	if err := s.witness.note(r.Name, r.life, head.Number); err != nil {
 		return err
 	}
-	r.number = head.number
-	s.describe(r, Summary{Name: r.Name, Vacant: b.Vacant, Written: head.written})
+	r.number = head.Number
+	s.describe(r, Summary{Name: r.Name, Vacant: b.Vacant, Written: head.Written})
 	if b.Snapshot && before != 0 {
 		s.trim(streams, r.place, start)
 	}

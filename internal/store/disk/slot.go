@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"encoding/binary"
 	"hash/crc32"
 	"math"
 )
@@ -23,6 +24,11 @@ const (
 	kindPartial = 'P' // the first slot of a witness that may have forgotten rooms
 	kindFree    = 'F'
 	kindRoom    = 'R'
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	order      = binary.LittleEndian
 )
 
 // A slot is one entry of the witness. Every format keeps this layout for the first.

@@ -3,15 +3,15 @@ package disk
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/warren/warren/internal/store/page"
 )
 
 const (
@@ -20,8 +20,6 @@ const (
 	streamCount = 4
 	// answerTime is far beyond any working disk.
 	answerTime = time.Minute
-	// A page of records bounds what a read holds in flight.
-	pageRecords, pageBytes = 1024, 1 << 20
 )
 
 func streamName(stream int) string { return fmt.Sprintf("ROOMS_%d", stream) }
@@ -105,50 +103,20 @@ func (s *streams) purge(at place, below uint64) error {
 // A visitor is given records in the order of their stream.
 type visitor func(subject string, sequence uint64, record []byte)
 
-// read visits every record in a place. It uses direct gets, which unlike a consumer write nothing.
+// read visits every record in a place.
 func (s *streams) read(at place, visit visitor) error {
-	replies, err := s.conn.SubscribeSync(s.conn.NewInbox())
-	if err != nil {
-		return s.failWith(err)
-	}
-	defer func() { _ = replies.Unsubscribe() }() // which fails only once the connection has
-	for from := uint64(1); from != 0 && err == nil; {
-		err = s.ask(func(ctx context.Context) (err error) {
-			from, err = s.readPage(ctx, replies, at, from, visit)
+	for after := uint64(0); ; {
+		var records []page.Message
+		err := s.ask(func(ctx context.Context) (err error) {
+			records, _, err = page.Read(ctx, s.conn, streamName(at.stream), at.subject, after)
 			return err
 		})
-	}
-	return err
-}
-
-// readPage returns the sequence that the next page starts from, or 0 if there is none.
-func (s *streams) readPage(ctx context.Context, replies *nats.Subscription, at place, from uint64, visit visitor) (uint64, error) {
-	request, err := json.Marshal(map[string]any{"seq": from, "next_by_subj": at.subject, "batch": pageRecords, "max_bytes": pageBytes})
-	if err != nil {
-		return 0, err
-	}
-	if err := s.conn.PublishRequest(jetstream.DefaultAPIPrefix+"DIRECT.GET."+streamName(at.stream), replies.Subject, request); err != nil {
-		return 0, err
-	}
-	for {
-		msg, err := replies.NextMsgWithContext(ctx)
-		if err != nil {
-			return 0, err
+		if len(records) == 0 {
+			return err
 		}
-		switch status := msg.Header.Get("Status"); status {
-		case "":
-		case "204": // the end of the page
-			return from, nil
-		case "404":
-			return 0, nil
-		default:
-			return 0, fmt.Errorf("NATS answered a read with %s %s", status, msg.Header.Get("Description"))
+		for _, r := range records {
+			visit(r.Subject, r.Sequence, r.Data)
+			after = r.Sequence
 		}
-		sequence, err := strconv.ParseUint(msg.Header.Get(jetstream.SequenceHeader), 10, 64)
-		if err != nil {
-			return 0, err
-		}
-		visit(msg.Header.Get(jetstream.SubjectHeader), sequence, msg.Data)
-		from = sequence + 1
 	}
 }
