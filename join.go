@@ -3,7 +3,6 @@ package warren
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"time"
@@ -11,21 +10,19 @@ import (
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/define"
-	"github.com/warren/warren/internal/hosting"
-	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/path/dial"
-	"github.com/warren/warren/internal/path/pipe"
-	"github.com/warren/warren/internal/path/rtc"
-	"github.com/warren/warren/internal/store"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/system"
 	"github.com/warren/warren/internal/wire"
 )
 
 // Offline is the URL of a room of one seat inside this process.
-const Offline = "offline:"
+const Offline = system.Offline
 
 // JoinOptions say which room to join, and as whom.
 type JoinOptions struct {
 	// Room is created if it does not exist, and is kept for a time after its last member has left.
+	// If it is empty, Join enters any open room that has Settings.Labels, or creates one. With no
+	// labels either, it creates an unlisted room whose [Room.Name] is a short code.
 	Room string
 	// Existing makes Join fail with ErrNoRoom rather than create the room.
 	Existing bool
@@ -41,6 +38,8 @@ type JoinOptions struct {
 	Passphrase string
 	// Token, of at most 4 KiB, is for [Knock.ReadToken] and the other members' [Member.ReadToken].
 	Token bitpack.Token
+	// Auth is a JWT, where the server asks for one. Its subject stands for a ticket.
+	Auth string
 	// RelayOnly keeps this member's address from the others in a mesh: it makes no direct connection.
 	RelayOnly bool
 	// Simulate makes this member's network worse.
@@ -72,6 +71,8 @@ type Settings struct {
 	FarEvery int
 	// Moderated lets the longest-standing member present answer knocks and kick the others.
 	Moderated bool
+	// Labels are the game's own words about the room: at most 32, in 1,500 bytes. A room with labels is listed in the lobby.
+	Labels map[string]string
 }
 
 // Conditions are added to a member's network, each way.
@@ -86,17 +87,14 @@ type Conditions struct {
 // "ws://127.0.0.1:7450". When it returns, the members, the objects and the zone's
 // entities can be read. The context bounds the joining, not the stay.
 func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error) {
-	if g == nil {
-		return nil, wire.Errorf(ErrSchema, "Join needs a Game, and was given nil")
-	}
-	compiled, err := define.Of(g).Fix()
+	compiled, err := compile(g, "Join")
 	if err != nil {
 		return nil, err
 	}
 	s := o.Settings
 	hello := wire.Hello{
 		Room: o.Room, Existing: o.Existing, Zone: wire.ZoneID(o.Zone), Name: o.Name, RelayOnly: o.RelayOnly,
-		Ticket: o.Ticket, Passphrase: o.Passphrase,
+		Ticket: o.Ticket, Passphrase: o.Passphrase, Auth: o.Auth, Labels: wire.LabelsOf(s.Labels),
 		Settings: wire.Settings{Mode: wire.Mode(s.Mode), Seats: s.Seats, Rate: s.Rate, FarEvery: s.FarEvery, Moderated: s.Moderated},
 	}
 	if o.Token != nil {
@@ -104,21 +102,9 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 			return nil, fmt.Errorf("warren: JoinOptions.Token: %w", err)
 		}
 	}
-	env, ok := client.EnvOf(ctx)
-	switch {
-	case ok:
-	case url == Offline:
-		hello.Room, hello.Settings.Seats, hello.Passphrase = cmp.Or(hello.Room, "offline"), 1, ""
-		rooms := hosting.New(hosting.Config{Clock: path.SystemClock(), Random: rand.Reader, Store: new(store.Memory)})
-		env = client.SystemEnv(pipe.Dialer(rooms.Accept))
-	default:
-		env = client.SystemEnv(dial.Dial)
-		env.DialDirect = rtc.Dialer()
-	}
-	if o.RelayOnly {
-		env.DialDirect = nil
-	}
-	core, err := client.Join(ctx, env, client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: client.Conditions(o.Simulate), Logger: cmp.Or(o.Logger, slog.Default())})
+	options := client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: wire.Conditions(o.Simulate), Logger: cmp.Or(o.Logger, slog.Default())}
+	env := envFor(ctx, &options)
+	core, err := client.Join(ctx, env, options)
 	if err != nil {
 		return nil, err
 	}
@@ -126,4 +112,19 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{},
 		kinds: make([]any, len(compiled.Kinds)), events: make([]any, len(compiled.Events)), objects: make([]any, len(compiled.Objects)),
 	}, nil
+}
+
+func compile(g *Game, caller string) (*schema.Schema, error) {
+	if g == nil {
+		return nil, wire.Errorf(ErrSchema, "%s needs a Game, and was given nil", caller)
+	}
+	return define.Of(g).Fix()
+}
+
+// envFor returns a test's network if ctx carries one, and otherwise the real one.
+func envFor(ctx context.Context, o *client.Options) client.Env {
+	if env, ok := client.EnvOf(ctx); ok {
+		return env
+	}
+	return system.Env(o)
 }

@@ -51,7 +51,7 @@ func (s *scene) newLiar(victim *warren.Room) *liar {
 		l.victim.Serve(s.lab.Now(), &l.zone, 0, 0)
 	}
 	l.conn = m.Dial(s.lab.Server().URL(), l)
-	l.conn.Send((&wire.Hello{Room: "friday", Schema: l.schema.Marshal()}).Marshal())
+	l.conn.Send((&wire.Hello{Game: l.schema.Name, Room: "friday", Schema: l.schema.Marshal()}).Marshal())
 	s.Run(2 * tick)
 	if s.direct() {
 		l.channel = m.DialDirect(path.DirectOptions{Offer: true}, l)

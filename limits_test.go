@@ -60,7 +60,7 @@ func TestTheLargestHubFillsToItsLastSeat(t *testing.T) {
 	// Bare connections take most of the seats: whole members would take minutes.
 	definitions, err := schema.Compile(schema.Game{Name: "crowd"})
 	must(t, err)
-	hello := wire.Hello{Room: "friday", Schema: definitions.Marshal()}
+	hello := wire.Hello{Game: definitions.Name, Room: "friday", Schema: definitions.Marshal()}
 	for range 1998 {
 		s.lab.NewMember().Dial(s.lab.Server().URL(), deaf{}).Send(hello.Marshal())
 	}

@@ -18,7 +18,7 @@ func (s *scene) storedOnceEmpty(last ...*warren.Room) int {
 	}
 	s.Settle()
 	s.Run(30 * time.Second)
-	return s.lab.Server().Stored("friday")
+	return int(s.lab.Server().Store.Size())
 }
 
 func TestTheServerIsRestartedForADeployUnderARunningGame(t *testing.T) {
@@ -231,7 +231,7 @@ func TestStorageFollowsARoomsStateAndNotItsAge(t *testing.T) {
 	s.during(time.Minute, func(time.Duration) {
 		size := 4000 + written%97
 		must(t, ada.Commit(nil, murals.Put(written%10, Parcel{noise(size)})))
-		written, most = written+size, max(most, s.lab.Server().Stored("friday"))
+		written, most = written+size, max(most, int(s.lab.Server().Store.Size()))
 	})
 	if most > written/10 {
 		t.Errorf("a room with 40 kB of state took %d bytes, after writes of %d", most, written)
@@ -372,7 +372,7 @@ func TestRestartsDoNotMakeAJournalGrow(t *testing.T) {
 		s.StopServer()()
 		s.Settle()
 	}
-	if got := s.lab.Server().Stored("friday"); got > 100_000 {
+	if got := int(s.lab.Server().Store.Size()); got > 100_000 {
 		t.Errorf("4 kB of objects take %d bytes", got)
 	}
 }

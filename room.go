@@ -57,7 +57,7 @@ func (r *Room) SetView(v Rect) {
 	r.core.SetView(rect)
 }
 
-// Name is the room's.
+// Name is the room's. For one that was joined without a name, it is a short code by which others can join.
 func (r *Room) Name() string { return r.core.Name }
 
 // Me is this member.

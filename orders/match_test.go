@@ -135,7 +135,7 @@ func TestTheStoreHoldsNoMoreOfALongMatchThanOfAShortOne(t *testing.T) {
 	ada.playing = false
 	text, most := make([]byte, 500), 0
 	s.OnFrame(func() {
-		most = max(most, (*virtual.Network)(s.Network).Server().Stored("field"))
+		most = max(most, int((*virtual.Network)(s.Network).Server().Store.Size()))
 		if ada.Turn() < 6000 {
 			must(t, skirmish.Shouts.Issue(ada.Match, skirmish.Shout{N: ada.shouted, Text: text}))
 			ada.shouted++

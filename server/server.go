@@ -24,46 +24,17 @@ import (
 	"github.com/warren/warren/internal/path/iceserver"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
+	"github.com/warren/warren/internal/wire"
 )
 
 const defaultListen = "127.0.0.1:7450"
-
-// Config mirrors the flags of "warren serve". The zero Config serves this machine alone.
-type Config struct {
-	// Listen is the host and port for both WebSocket and UDP; the default is
-	// 127.0.0.1:7450. Port 0 picks one that is free for both.
-	Listen string
-	// Open allows an address other than loopback. Anyone who can reach the server
-	// may then create and join rooms.
-	Open bool
-	// Origins are the web pages that may connect, besides those from loopback and from
-	// the server's own host: "https://game.example.com", "https://*.example.com" for
-	// its subdomains, or "*" for all.
-	Origins []string
-	// Data is the directory where rooms outlive the server. It is created if need be, and
-	// serves one server at a time. If it is empty, nothing is written anywhere: rooms are
-	// kept in memory, and end with the server.
-	Data string
-	// Keep is how long a room is kept once its last member has left; the default is 7 days.
-	Keep time.Duration
-	// SeatTime is how long a member who is out of reach keeps its seat; the default is 2 minutes.
-	SeatTime time.Duration
-	// STUNPort, if not 0, is a second UDP port that answers only STUN. Play does not
-	// use it; with it, "warren doctor" can tell whether a NAT keeps its mapping.
-	STUNPort int
-	// ICEServers are further STUN and TURN servers for the members of a mesh, such as
-	// "stun:host:3478" and "turn:user:password@host:3478", in at most 1,500 bytes
-	// together. Every member is given them, passwords included.
-	ICEServers []string
-	// Logger is told what the server does. If it is nil, nothing is logged.
-	Logger *slog.Logger
-}
 
 // A Server hosts rooms until it is shut down. It is safe for concurrent use.
 type Server struct {
 	url       string
 	rooms     *hosting.Rooms
 	stored    storage
+	console   *operator
 	web       *http.Server
 	streams   *ws.Acceptor
 	browsers  *gateway.Gateway
@@ -103,9 +74,13 @@ func Start(c Config) (*Server, error) {
 	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams}
 	s.second, err = listenSecond(netip.AddrPortFrom(addr.Addr(), datagrams.Addr().Port()), c.STUNPort)
 	if err == nil {
-		s.stored, err = openStorage(c, logger)
+		s.console, err = listenConsole(c, logger)
+	}
+	if err == nil {
+		s.stored, err = openStorage(c, s.url, logger)
 	}
 	if err != nil {
+		s.console.close()
 		s.closeSockets()
 		_ = listener.Close()
 		return nil, err
@@ -119,17 +94,19 @@ func Start(c Config) (*Server, error) {
 		NewBatch:   datagrams.NewBatch,
 		SeatTime:   c.SeatTime,
 		ICEServers: c.ICEServers,
+		Simulate:   wire.Conditions{Lag: c.Lag, Jitter: c.Jitter, Loss: c.Loss},
+		Limits:     c.roomLimits(),
+		Cluster:    s.stored.cluster,
+		Ticked:     s.console.ticked,
+		Refused:    s.console.refused,
 		Logger:     logger,
 	})
+	s.console.serve(s.rooms, s.stored)
 	s.browsers = gateway.New(gateway.Config{Addr: datagrams.Addr(), NewBatch: datagrams.NewBatch, Accept: s.rooms.Accept, Datagrams: s.rooms.Datagrams})
 	datagrams.Divert(s.browsers.Send)
-	for _, room := range s.stored.occupied {
-		if err := s.rooms.Wake(room); err != nil {
-			logger.Error("an occupied room cannot be hosted", "room", room, "error", err)
-		}
-	}
+	s.stored.attach(s.rooms)
 	s.streams = &ws.Acceptor{Accept: s.browsers.Accept, MaxFirst: hosting.MaxHello}
-	s.web = newWeb(pages.guard(s.streams), &s.running, logger)
+	s.web = newWeb(pages.guard(s.streams), s.stored.health, &s.running, logger)
 	s.running.Go(func() { serveDatagrams(datagrams, c.STUNPort, s.browsers.Receive) })
 	if s.second != nil {
 		s.running.Go(func() { serveDatagrams(s.second, 0, func([]path.Packet) {}) })
@@ -154,6 +131,8 @@ func (s *Server) URL() string { return s.url }
 // Either way nothing is left running. Later calls return what the first did.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
+		s.stored.drain()
+		s.console.close()
 		err := s.web.Close()
 		saved := s.rooms.Close()
 		s.closeSockets()

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/warren/warren/internal/hosting"
 	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/store"
 	"github.com/warren/warren/internal/store/disk"
@@ -17,16 +18,37 @@ const defaultKeep = 7 * 24 * time.Hour
 // storage is where a server keeps its rooms.
 type storage struct {
 	journal.Store
-	occupied []string // the rooms that had members when the last server stopped
-	close    func() error
+	cluster hosting.Cluster // nil on a lone server
+	// attach gives it the server's rooms, and wakes those that have members and no host.
+	attach func(*hosting.Rooms)
+	// health returns why no room can be served just now, if so.
+	health func() error
+	// drain comes before the rooms are closed, and close once they are stored.
+	drain func()
+	close func() error
+}
+
+// lone returns the storage of a server that is no node of a cluster.
+func lone(s journal.Store, occupied []string, closeStore func() error, logger *slog.Logger) storage {
+	attach := func(rooms *hosting.Rooms) {
+		for _, key := range occupied {
+			if err := rooms.Wake(key); err != nil {
+				logger.Error("an occupied room cannot be hosted", "room", key, "error", err)
+			}
+		}
+	}
+	return storage{Store: s, attach: attach, health: func() error { return nil }, drain: func() {}, close: closeStore}
 }
 
 // openStorage opens Config.Data, and logs what is damaged there.
-func openStorage(c Config, logger *slog.Logger) (storage, error) {
+func openStorage(c Config, url string, logger *slog.Logger) (storage, error) {
 	keep := cmp.Or(c.Keep, defaultKeep)
+	if c.NATS != "" {
+		return joinCluster(c, url, keep, logger)
+	}
 	if c.Data == "" {
 		logger.Info("rooms are kept in memory, and end with the server")
-		return storage{Store: &store.Memory{Keep: keep, Now: time.Now}, close: func() error { return nil }}, nil
+		return lone(&store.Memory{Keep: keep, Now: time.Now}, nil, func() error { return nil }, logger), nil
 	}
 	s, err := disk.Open(c.Data, disk.Options{Keep: keep, Logger: logger})
 	if err != nil {
@@ -42,5 +64,5 @@ func openStorage(c Config, logger *slog.Logger) (storage, error) {
 	if s.ListDamaged() {
 		logger.Error("the list of rooms is damaged, so new rooms will be refused", "remedy", remedy)
 	}
-	return storage{Store: s, occupied: occupied, close: s.Close}, nil
+	return lone(s, occupied, s.Close, logger), nil
 }

@@ -19,9 +19,9 @@ const (
 const explanation = "This is a Warren game server: give its address, beginning with ws:// or wss://, to warren.Join.\n"
 
 // newWeb returns the HTTP server, which counts in running each connection that it is serving.
-func newWeb(streams http.Handler, running *sync.WaitGroup, logger *slog.Logger) *http.Server {
+func newWeb(streams http.Handler, health func() error, running *sync.WaitGroup, logger *slog.Logger) *http.Server {
 	return &http.Server{
-		Handler:        front{streams},
+		Handler:        front{streams, health},
 		ReadTimeout:    requestTime,
 		WriteTimeout:   requestTime,
 		IdleTimeout:    idleTime,
@@ -39,7 +39,10 @@ func newWeb(streams http.Handler, running *sync.WaitGroup, logger *slog.Logger) 
 }
 
 // front takes a WebSocket at any path, so that a proxy may put the server under a prefix.
-type front struct{ streams http.Handler }
+type front struct {
+	streams http.Handler
+	health  func() error
+}
 
 func (f front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
@@ -49,7 +52,11 @@ func (f front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", "GET, HEAD")
 		answer(w, http.StatusMethodNotAllowed, explanation)
 	case r.URL.Path == "/healthz":
-		answer(w, http.StatusOK, "ok\n")
+		if err := f.health(); err != nil {
+			answer(w, http.StatusServiceUnavailable, err.Error()+"\n")
+		} else {
+			answer(w, http.StatusOK, "ok\n")
+		}
 	case r.URL.Path == "/":
 		answer(w, http.StatusOK, explanation)
 	default:

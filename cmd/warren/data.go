@@ -116,7 +116,7 @@ func (dataCheckCommand) Run(data *dataCommand) error {
 }
 
 type dataSalvageCommand struct {
-	Rooms []string `arg:"" optional:"" name:"room" help:"The rooms' names."`
+	Rooms []string `arg:"" optional:"" name:"room" help:"The rooms, each as GAME/ROOM."`
 	All   bool     `help:"Salvage every damaged room, and accept the list of rooms as it is."`
 }
 
@@ -137,9 +137,9 @@ func (c *dataSalvageCommand) Run(data *dataCommand) error {
 }
 
 type dataDropCommand struct {
-	Rooms []string `arg:"" name:"room" help:"The rooms' names."`
+	Rooms []string `arg:"" name:"room" help:"The rooms, each as GAME/ROOM."`
 }
 
 func (c *dataDropCommand) Run(data *dataCommand) error {
-	return data.with(func(s *disk.Store) error { return changeRooms(s, c.Rooms, s.Drop, "gone") })
+	return data.with(func(s *disk.Store) error { return changeRooms(s, c.Rooms, s.Delete, "gone") })
 }

@@ -46,7 +46,7 @@ func (r *room) readTarget(in *reader) member.Target {
 var requests = [...]wire.Verb{
 	wire.Enter, wire.StartEncounter, wire.EndEncounter,
 	wire.Invite, wire.Accept, wire.Decline, wire.LeaveParty,
-	wire.Kick, wire.Admit, wire.Refuse,
+	wire.Kick, wire.Admit, wire.Refuse, wire.SetOpen,
 }
 
 func (r *room) request(in *reader) error {

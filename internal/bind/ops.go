@@ -12,7 +12,7 @@ const (
 	opUpdate  // → what has changed and happened, and paused unless the Update is over
 	opResume  // failed, bytes: the answer to a question, or a failure's message → as for the op that paused
 	opLeave   // → working
-	opPoll    // → working again, paused, or the outcome of the Join or Leave
+	opPoll    // → working again, paused, or the outcome of the Join, Leave or List
 	opRefresh // → what has changed, such as followers' poses after a Set
 	opStats   // → stats
 	opView    // two corners, as 4 f64
@@ -27,12 +27,14 @@ const (
 
 	opSend   // event, value, audience, entity ID, count, members
 	opCommit // the host's number for done and change records, and to the end: objects, edit, index, value
-	opAsk    // request, member, u64 zone or knock, reason
+	opAsk    // request, member, u64 zone, knock or openness, reason
 
 	opStart // rules, snapshot
 	opIssue // order, value
 	opPause // paused
 	opNewID // → unit
+
+	opList // a game's handle; see list → a handle to poll and then close, working
 
 	opCount
 )

@@ -5,23 +5,24 @@ type tag uint32
 
 // Records of state come first in a reply. They bring the host's copy up to date.
 const (
-	tagHandle  tag = iota // the handle that the request has made or found
-	tagJoined             // the room's name, this member, ticket
-	tagStatus             // now, online, zone, master, moderator, the party's members
-	tagMember             // ID, seat, zone, away, direct, name, token
-	tagRoster             // the members, in order of joining
-	tagEntity             // handle, kind, ID, owner, mine, gone, leader's ID, 3 f64 of offset, lag
-	tagValue              // entity, value
-	tagNewest             // entity, bytes: f64s to read in place of its value's smoothed motion, or none
-	tagDrawn              // entity, bytes: the same, as it should be drawn, or none for as the newest
-	tagForget             // entity, whose handle is now free. This one follows the notices
-	tagObject             // objects, index, value or no bytes for zero
-	tagCleared            // objects, which are all zero
-	tagMatch              // u64 turn, f64 fraction, paused, code, message
-	tagStats              // see stats
-	tagUnit               // u64 ID
-	tagGiven              // whether the entity that was spawned or placed is this member's and holds the value given, unrounded
-	tagWarning            // text for the game's log
+	tagHandle   tag = iota // the handle that the request has made or found
+	tagJoined              // the room's name, this member, ticket
+	tagStatus              // now, online, zone, master, moderator, the party's members
+	tagMember              // ID, seat, zone, away, direct, name, token
+	tagRoster              // the members, in order of joining
+	tagEntity              // handle, kind, ID, owner, mine, gone, leader's ID, 3 f64 of offset, lag
+	tagValue               // entity, value
+	tagNewest              // entity, bytes: f64s to read in place of its value's smoothed motion, or none
+	tagDrawn               // entity, bytes: the same, as it should be drawn, or none for as the newest
+	tagForget              // entity, whose handle is now free. This one follows the notices
+	tagObject              // objects, index, value or no bytes for zero
+	tagCleared             // objects, which are all zero
+	tagMatch               // u64 turn, f64 fraction, paused, code, message
+	tagStats               // see stats
+	tagUnit                // u64 ID
+	tagGiven               // whether the entity that was spawned or placed is this member's and holds the value given, unrounded
+	tagWarning             // text for the game's log
+	tagListings            // see list
 )
 
 // Notices follow, for the game's handlers, in order. Each starts with whether the room is catching up.

@@ -29,7 +29,7 @@ type room struct {
 }
 
 // readJoin reads, in this order: URL, room, existing, hub, i64 seats, i64 rate, i64 far every,
-// moderated, zone, name, ticket, passphrase, token, relay only, lag, jitter and f64 loss.
+// moderated, zone, name, ticket, passphrase, token, relay only, lag, jitter, f64 loss, auth and labels.
 func readJoin(in *reader) (o client.Options) {
 	h := &o.Hello
 	o.URL, h.Room, h.Existing = in.text(), in.text(), in.bool()
@@ -39,11 +39,12 @@ func readJoin(in *reader) (o client.Options) {
 	h.Settings.Seats, h.Settings.Rate, h.Settings.FarEvery, h.Settings.Moderated = in.int(), in.int(), in.int(), in.bool()
 	h.Zone, h.Name, h.Ticket, h.Passphrase = wire.ZoneID(in.u32()), in.text(), in.text(), in.text()
 	h.Token, h.RelayOnly = slices.Clone(in.bytes()), in.bool()
-	o.Simulate = client.Conditions{Lag: in.duration(), Jitter: in.duration(), Loss: in.f64()}
+	o.Simulate = wire.Conditions{Lag: in.duration(), Jitter: in.duration(), Loss: in.f64()}
+	h.Auth, h.Labels = in.text(), readLabels(in)
 	return o
 }
 
-func startJoining(g *game, env client.Env, o client.Options, wake func()) *room {
+func newRoom(g *game, wake func()) *room {
 	r := &room{worker: newWorker(wake), game: g, sight: newSight(g), warned: map[string]bool{}}
 	r.update.run = r.runUpdate
 	go r.work(func() {
@@ -51,6 +52,11 @@ func startJoining(g *game, env client.Env, o client.Options, wake func()) *room 
 			r.core.Abort()
 		}
 	})
+	return r
+}
+
+func (r *room) startJoining(env client.Env, o client.Options) {
+	o.Logger = r
 	r.start(job{waits: true, run: func() (err error) {
 		if r.core, err = client.Join(r.ctx, env, o); err != nil {
 			return err
@@ -63,7 +69,6 @@ func startJoining(g *game, env client.Env, o client.Options, wake func()) *room 
 		r.show()
 		return nil
 	}})
-	return r
 }
 
 func (r *room) runUpdate() error {
@@ -132,6 +137,9 @@ func (r *room) pause() ([]byte, error) {
 	r.show()
 	return r.ask()
 }
+
+// Warn implements client.Logger.
+func (r *room) Warn(text string, _ ...any) { r.warnOnce(text) }
 
 func (r *room) warnOnce(text string) {
 	if !r.warned[text] {

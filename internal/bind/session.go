@@ -1,32 +1,15 @@
 package bind
 
 import (
-	"cmp"
-	"crypto/rand"
-
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/hosting"
-	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/path/dial"
-	"github.com/warren/warren/internal/path/pipe"
-	"github.com/warren/warren/internal/path/rtc"
-	"github.com/warren/warren/internal/store"
+	"github.com/warren/warren/internal/system"
 )
 
 // A World returns the Env of a Join, whose options it may change.
 type World func(*client.Options) client.Env
 
 // System is the World of real sockets and real time, in which the URL "offline:" is a room of one seat.
-func System(o *client.Options) client.Env {
-	if o.URL == "offline:" {
-		o.Hello.Room, o.Hello.Settings.Seats, o.Hello.Passphrase = cmp.Or(o.Hello.Room, "offline"), 1, ""
-		rooms := hosting.New(hosting.Config{Clock: path.SystemClock(), Random: rand.Reader, Store: new(store.Memory)})
-		return client.SystemEnv(pipe.Dialer(rooms.Accept))
-	}
-	env := client.SystemEnv(dial.Dial)
-	env.DialDirect = rtc.Dialer()
-	return env
-}
+var System World = system.Env
 
 // A Session is one host's games and rooms. It is not safe for concurrent use.
 type Session struct {
@@ -71,9 +54,11 @@ func (s *Session) serve(in *reader) error {
 		return s.define(in)
 	case o == opJoin && g != nil:
 		return s.join(g, in)
+	case o == opList && g != nil:
+		return s.list(g, in)
 	case o == opClose && g != nil:
 		delete(s.games, handle)
-	case o == opJoin || r == nil:
+	case o == opJoin || o == opList || r == nil:
 		return misuse("handle %d has been closed, or is not of the sort that op %d needs", handle, o)
 	case o == opClose:
 		delete(s.rooms, handle)
@@ -106,15 +91,18 @@ func (s *Session) join(g *game, in *reader) error {
 	}
 	o.Schema = g.schema
 	env := s.world(&o)
-	if o.Hello.RelayOnly {
-		env.DialDirect = nil
-	}
+	s.newRoom(g).startJoining(env, o)
+	return nil
+}
+
+// newRoom returns a room with a new handle, which its host is to poll.
+func (s *Session) newRoom(g *game) *room {
 	handle := s.newHandle()
-	s.rooms[handle] = startJoining(g, env, o, func() {
+	s.rooms[handle] = newRoom(g, func() {
 		if s.wake != nil {
 			s.wake(handle)
 		}
 	})
 	s.records.tag(tagWorking)
-	return nil
+	return s.rooms[handle]
 }

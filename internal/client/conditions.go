@@ -9,39 +9,21 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-const (
-	// maxHeld hops wait at once; more are lost, as in a router.
-	maxHeld = 8192
-	maxLag  = time.Minute
-)
-
-// Conditions make a member's network worse, each way.
-type Conditions struct {
-	Lag, Jitter time.Duration
-	Loss        float64
-}
-
-func (c Conditions) check() error {
-	switch {
-	case c.Lag < 0 || c.Lag > maxLag || c.Jitter < 0 || c.Jitter > maxLag:
-		return wire.Errorf(wire.ErrRange, "Simulate.Lag = %v and Jitter = %v must each be within 0s..%v", c.Lag, c.Jitter, maxLag)
-	case !(c.Loss >= 0 && c.Loss <= 1):
-		return wire.Errorf(wire.ErrRange, "Simulate.Loss = %v is outside 0..1", c.Loss)
-	}
-	return nil
-}
+// maxHeld hops wait at once; more are lost, as in a router.
+const maxHeld = 8192
 
 // worsening loses and delays packets. It leaves a stream's other frames alone,
 // which no real network would lose or reorder either.
 type worsening struct {
-	Conditions
-	random *rand.Rand
-	held   []hop // the next one due last
+	wire.Conditions // the game's own, and then the server's
+	own             wire.Conditions
+	random          *rand.Rand
+	held            []hop // the next one due last
 }
 
 // hold reports whether it has taken the hop, to lose it or to give it back later.
 func (w *worsening) hold(now time.Duration, h hop) bool {
-	if w.Conditions == (Conditions{}) || !h.datagram && (len(h.data) == 0 || h.data[0] > wire.FrameRelay) {
+	if w.Conditions == (wire.Conditions{}) || !h.datagram && (len(h.data) == 0 || h.data[0] > wire.FrameRelay) {
 		return false
 	}
 	if w.random.Float64() < w.Loss || len(w.held) == maxHeld {

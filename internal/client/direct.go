@@ -54,7 +54,11 @@ type directs pump
 func (ds *directs) Dial(to wire.MemberID, offer bool, serverURL string, iceServers []string) {
 	d := &direct{pump: (*pump)(ds), to: to}
 	ds.directs[to] = d
-	d.Direct = ds.env.DialDirect(path.DirectOptions{Offer: offer, ServerURL: serverURL, ICEServers: iceServers}, (*directHandler)(d))
+	o := path.DirectOptions{Offer: offer, ServerURL: serverURL, ICEServers: iceServers}
+	if ds.conn != nil {
+		o.UDP = path.UDPOf(ds.conn.Conn)
+	}
+	d.Direct = ds.env.DialDirect(o, (*directHandler)(d))
 }
 
 func (ds *directs) Signal(to wire.MemberID, msg []byte) { ds.directs[to].Signal(msg) }

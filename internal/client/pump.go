@@ -29,7 +29,7 @@ type pump struct {
 	lettered chan struct{}
 }
 
-func (p *pump) start(c member.Config, conditions Conditions) {
+func (p *pump) start(c member.Config, conditions wire.Conditions) {
 	p.decided, p.over = make(chan struct{}), make(chan struct{})
 	p.alarm = path.NewAlarm(p.env.Clock, func() {
 		now := p.lock()
@@ -40,7 +40,7 @@ func (p *pump) start(c member.Config, conditions Conditions) {
 	if p.env.DialDirect != nil {
 		c.Directs, p.directs = (*directs)(p), map[wire.MemberID]*direct{}
 	}
-	p.worsening = worsening{Conditions: conditions, random: c.Random}
+	p.worsening = worsening{own: conditions, random: c.Random}
 	now := p.lock()
 	p.member = member.New(now, c)
 	p.finish(now)
@@ -55,6 +55,7 @@ func (p *pump) lock() time.Duration {
 // finish lets the member do what is due, and unlocks.
 func (p *pump) finish(now time.Duration) {
 	defer p.mu.Unlock()
+	p.worsening.Conditions = p.worsening.own.Then(p.member.Imposed())
 	for h, ok := p.worsening.take(now); ok; h, ok = p.worsening.take(now) {
 		p.pass(now, h)
 	}

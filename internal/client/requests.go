@@ -42,6 +42,8 @@ func (r *Room) Ask(n wire.Note) error {
 		return wire.Errorf(wire.ErrRefused, "nobody may kick in room %q, which is not Moderated", r.Name)
 	case n.Verb == wire.Kick && r.Moderator() != r.Self.ID:
 		return wire.Errorf(wire.ErrRefused, "only the moderator, member %d, may kick", r.Moderator())
+	case n.Verb == wire.SetOpen && r.Settings.Moderated && r.Moderator() != r.Self.ID:
+		return wire.Errorf(wire.ErrRefused, "only the moderator, member %d, may open or close room %q", r.Moderator(), r.Name)
 	case len(n.Text) > wire.MaxReason:
 		return wire.Errorf(wire.ErrTooLarge, "the reason has %d bytes; the limit is %d", len(n.Text), wire.MaxReason)
 	case !namesMember || r.left:
@@ -104,6 +106,10 @@ func (r *Room) announceNote(l Listener, n wire.Note) {
 	r.catchingUp = !r.updated
 	var err error
 	switch n.Verb {
+	case wire.Limited:
+		r.Drop(wire.DropLimit)
+		r.Logger.Warn("warren: "+n.Text, "room", r.Name)
+		return
 	case wire.Held:
 	case wire.HeldBy:
 		err = wire.Errorf(wire.ErrHeld, "member %d holds entity %d", n.Member, n.Entity)

@@ -27,8 +27,8 @@ type Logger interface {
 type Options struct {
 	URL      string
 	Schema   *schema.Schema
-	Hello    wire.Hello // without its Schema
-	Simulate Conditions
+	Hello    wire.Hello // without its Game and Schema
+	Simulate wire.Conditions
 	Logger   Logger
 }
 
@@ -74,7 +74,7 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 	if err := o.Hello.Check(); err != nil {
 		return nil, err
 	}
-	if err := o.Simulate.check(); err != nil {
+	if err := o.Simulate.Check(); err != nil {
 		return nil, err
 	}
 	if ctx.Err() != nil {
@@ -86,22 +86,25 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 		commits: committer{window: firstWindow},
 		all:     make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
 	}
+	if o.Hello.RelayOnly {
+		env.DialDirect = nil
+	}
 	if r.env = env; env.Started != nil {
 		env.Started(r)
 	}
-	o.Hello.Schema = o.Schema.Marshal()
+	o.Hello.Game, o.Hello.Schema = o.Schema.Name, o.Schema.Marshal()
 	r.start(member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
 	err := env.Wait(ctx, r.decided)
 
 	now := r.lock()
 	defer r.finish(now)
 	if err != nil {
-		r.member.GiveUp(fmt.Errorf("warren: joining room %q at %s: %w", r.Name, o.URL, err))
+		r.member.GiveUp(fmt.Errorf("warren: joining room %q at %s: %w", r.Name, wire.Redact(o.URL), err))
 	}
 	if err := r.member.Err(); err != nil {
 		return nil, err
 	}
-	r.Self, r.Settings, r.Ticket = r.member.Self(), r.member.Settings(), r.member.Ticket()
+	r.Name, r.Self, r.Settings, r.Ticket = r.member.Room(), r.member.Self(), r.member.Settings(), r.member.Ticket()
 	r.publish(now, false)
 	for _, n := range r.notices {
 		r.applyNotice(n)

@@ -100,8 +100,20 @@ func (r *Room) Update(l Listener) error {
 	if r.updating {
 		return errNested
 	}
+	defer r.EndUpdate()
+	r.BeginUpdate()
+	r.Announce(l)
+	if b, ok := l.(Batcher); ok {
+		b.Announced()
+	}
+	return r.FinishUpdate(l)
+}
+
+// BeginUpdate, Announce, FinishUpdate and EndUpdate are Update in steps, for a
+// caller that puts off the game's handlers. They must run before FinishUpdate,
+// which hands entities over.
+func (r *Room) BeginUpdate() {
 	r.updating = true
-	defer r.endUpdate()
 	r.sendCommits()
 
 	now := r.lock()
@@ -112,14 +124,19 @@ func (r *Room) Update(l Listener) error {
 		r.publish(now, true)
 	}
 	r.finish(now)
+}
 
-	r.announce(l)
-	if b, ok := l.(Batcher); ok {
-		b.Announced()
-	}
+// Committing reports whether BeginUpdate or FinishUpdate may call an edit's Change.
+func (r *Room) Committing() bool { return r.commits.queue.Len() > 0 }
+
+// Entering reports whether Announce may call Enter.
+func (r *Room) Entering() bool { return r.entered || !r.updated }
+
+// FinishUpdate sends what the handlers have done, and returns Update's error.
+func (r *Room) FinishUpdate(l Listener) error {
 	r.sendCommits()
 
-	now = r.lock()
+	now := r.lock()
 	err := r.member.Err()
 	if err == nil {
 		r.member.EndFrame(now)
@@ -147,17 +164,17 @@ func (r *Room) markYielded() {
 	r.news.Entities = emptied(r.news.Entities)
 }
 
-// endUpdate also runs when a handler panics, so that nothing is announced twice.
-func (r *Room) endUpdate() {
+// EndUpdate also runs when a handler panics, so that nothing is announced twice.
+func (r *Room) EndUpdate() {
 	r.notices, r.steps, r.news.Deliveries = emptied(r.notices), emptied(r.steps), emptied(r.news.Deliveries)
 	r.parting, r.news.Notes, r.news.Knocks, r.entered = nil, nil, nil, false
 	r.beforeEnter, r.afterEnter = emptied(r.beforeEnter), nil
 	r.kept, r.updated, r.updating, r.catchingUp = 0, true, false, false
 }
 
-// announce goes through members, objects, the zone, entities, turns and events. A member who
+// Announce goes through members, objects, the zone, entities, turns and events. A member who
 // has left is announced last if its last events are in this Update, unless it is back already.
-func (r *Room) announce(l Listener) {
+func (r *Room) Announce(l Listener) {
 	r.passTurns()
 	local := r.local
 	r.local = nil
@@ -175,7 +192,7 @@ func (r *Room) announce(l Listener) {
 	if r.entered && r.Lockstep != nil {
 		r.Lockstep.Entered()
 	}
-	if entering := r.entered || !r.updated; entering && !r.left {
+	if r.Entering() && !r.left {
 		r.catchingUp, r.toldMaster = true, 0
 		l.Enter()
 		local, r.local = append(local, r.local...), nil // what it places is announced with the rest of the zone

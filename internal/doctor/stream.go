@@ -53,7 +53,7 @@ func (l limits) tryStream(ctx context.Context, address string) (*visit, error) {
 
 func judge(answer []byte) error {
 	switch answer[0] {
-	case wire.FrameRedirect:
+	case wire.FrameRedirect, wire.FrameNodes:
 		return nil
 	case wire.FrameEnd:
 		if err := wire.ParseEnd(answer); !errors.Is(err, wire.ErrClosed) {

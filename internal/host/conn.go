@@ -30,6 +30,7 @@ type Conn struct {
 	keys  wire.Keys
 	seat  *seat // nil before it is welcomed, and once it has ended
 	ended bool
+	early int // bytes that it has sent before its welcome
 }
 
 // Addr is the address from which the member's datagrams come, once it is proved.
@@ -63,7 +64,10 @@ func (h *Host) FromStream(now time.Duration, c *Conn, frame []byte) {
 		c.close()
 	case c.seat == nil:
 		h.Drops[wire.DropStranger]++
+		h.countEarly(c, frame)
 	case frame[0] == wire.FrameEnd:
+		c.seat.parting = true
+		h.readEvents(now, c.seat)
 		h.dismiss(c.seat)
 	default:
 		h.receive(now, c.seat, frame)
@@ -88,6 +92,7 @@ func (h *Host) FromDatagram(now time.Duration, c *Conn, from netip.AddrPort, dat
 
 func (h *Host) receive(now time.Duration, s *seat, frame []byte) {
 	switch {
+	case !h.allowFrame(now, s, frame):
 	case wire.IsPacket(frame):
 		h.receivePacket(now, s, frame)
 	case frame[0] == wire.FrameRelay && h.Settings.Mode == wire.Mesh:
@@ -113,13 +118,20 @@ func (h *Host) receivePacket(now time.Duration, s *seat, packet []byte) {
 	h.readControl(now, s)
 	h.readStored(now, s)
 	h.feed(s)
+	h.readEvents(now, s)
+	h.schedule(s)
+}
+
+func (h *Host) readEvents(now time.Duration, s *seat) {
 	s.peer.ReadEvents(func(msg []byte) bool {
+		if !h.allowMessage(now, s) {
+			return false
+		}
 		if msg[0] == wire.MsgEvent {
 			h.forward(now, s, msg)
 		}
 		return true
 	})
-	h.schedule(s)
 }
 
 // relay passes a packet between two members of a mesh, unread.

@@ -5,22 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/admit"
 	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/link"
 	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/route"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/turn"
 	"github.com/warren/warren/internal/wire"
-)
-
-const (
-	// knockPatience is long enough for a person to notice a dialog and answer it.
-	knockPatience = time.Minute
-	// remindEvery keeps a joiner from giving the server up meanwhile.
-	remindEvery = 2 * time.Second
-	// maxKnocks wait at once.
-	maxKnocks = 64
 )
 
 // door holds the connections that have no seat yet.
@@ -29,55 +20,92 @@ type door struct {
 	knocks   []*knock
 	// marks holds a random number for each member with a seat or private objects. Its ticket
 	// and secrets depend on that, so they are no use to whoever gets its ID after a backup is restored.
-	marks map[wire.MemberID]uint64
+	marks    map[wire.MemberID]uint64
+	subjects admit.Subjects
+	closed   bool // to newcomers
 }
 
-// A knock is a joiner who waits for the moderator.
-type knock struct {
-	conn            *Conn
-	member          ledger.Member
-	mark            uint64
-	asked           wire.Holder
-	since, remindAt time.Duration
+// A joiner is a connection that asks for a seat.
+type joiner struct {
+	conn    *Conn
+	member  ledger.Member // with an ID if it has been here before
+	mark    uint64
+	subject admit.Subject // zero if it has none
 }
 
-// Admit answers a Hello, whose definitions are theirs and whose passphrase is
-// right. The welcome is sent once the seat is stored. An error is for the caller to pass on.
-func (h *Host) Admit(now time.Duration, hello *wire.Hello, theirs *schema.Schema, paths Paths, e Entropy) (*Conn, error) {
+// A Visitor is a Hello that the server has checked. Its passphrase is right.
+type Visitor struct {
+	wire.Hello
+	Definitions *schema.Schema // nil for a member who is coming back
+	Subject     string         // whom the server knows it to be, if anyone
+}
+
+// Admit answers a visitor. The welcome is sent once the seat is stored. An error is for the caller to pass on.
+func (h *Host) Admit(now time.Duration, v *Visitor, paths Paths, e Entropy) (*Conn, error) {
 	c := &Conn{paths: paths, route: route.NewServer(now, paths, e.Keys, e.Proof), keys: e.Keys}
-	if hello.Member != 0 {
-		return c, h.resume(now, c, hello)
+	if v.Member != 0 {
+		return c, h.resume(now, c, &v.Hello)
 	}
-	m := ledger.Member{Zone: hello.Zone, Name: hello.Name, Token: hello.Token, RelayOnly: hello.RelayOnly}
-	mark := e.Keys.Conn
-	if hello.Ticket != "" {
-		var err error
-		if m.ID, mark, err = h.Key.Redeem(h.Name, hello.Ticket); err != nil {
-			return nil, err
-		}
-		if known, ok := h.marks[m.ID]; ok && known != mark || !h.ledger.Proposed.Knows(m.ID) {
-			return nil, wire.Errorf(wire.ErrRefused, "the ticket is newer than room %q, which must have been restored from a backup; join without it", h.Name)
-		}
+	j := joiner{conn: c, member: ledger.Member{Zone: v.Zone, Name: v.Name, Token: v.Token, RelayOnly: v.RelayOnly}, mark: e.Keys.Conn}
+	if v.Subject != "" {
+		j.subject = h.Key.Subject(v.Subject)
 	}
-	if err := h.agree(theirs); err != nil {
+	if err := h.redeem(&j, v.Ticket); err != nil {
 		return nil, err
 	}
-	switch {
-	case !h.Settings.Moderated || h.Empty() || h.ledger.Proposed.Member(m.ID) != nil || !h.ledger.HasSeat(m.ID, h.Settings.Seats):
-		return c, h.seat(c, m, mark)
+	if err := h.recognise(&j); err != nil {
+		return nil, err
+	}
+	if err := h.agree(v.Definitions); err != nil {
+		return nil, err
+	}
+	switch id := j.member.ID; {
+	case !h.Settings.Moderated || h.Empty() || h.ledger.Proposed.Member(id) != nil || !h.ledger.HasSeat(id, h.Settings.Seats):
+		return c, h.seat(j)
 	case len(h.knocks) >= maxKnocks:
 		return nil, wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", maxKnocks, h.Name)
 	}
-	h.knocks = append(h.knocks, &knock{conn: c, member: m, mark: mark, since: now})
+	h.knocks = append(h.knocks, &knock{joiner: j, since: now})
 	h.tendKnocks(now)
 	return c, nil
+}
+
+// redeem makes a joiner the member whose ticket it has, if it has one.
+func (h *Host) redeem(j *joiner, ticket string) (err error) {
+	if ticket == "" {
+		return nil
+	}
+	if j.member.ID, j.mark, err = h.Key.Redeem(h.Name, ticket); err != nil {
+		return err
+	}
+	if known, ok := h.marks[j.member.ID]; ok && known != j.mark || !h.ledger.Proposed.Knows(j.member.ID) {
+		return wire.Errorf(wire.ErrRefused, "the ticket is newer than room %q, which must have been restored from a backup; join without it", h.Name)
+	}
+	return nil
+}
+
+// recognise makes a joiner the member that its subject has been, and keeps newcomers from a closed room.
+func (h *Host) recognise(j *joiner) error {
+	if j.subject != (admit.Subject{}) {
+		claim, known := h.subjects.Claim(j.subject)
+		switch id := j.member.ID; {
+		case known && (id == 0 || id == claim.Member):
+			j.member.ID, j.mark = claim.Member, claim.Mark
+		case known || h.subjects.Has(id):
+			return wire.Errorf(wire.ErrRefused, "the ticket and the subject of JoinOptions.Auth are of different members of room %q; join without the ticket", h.Name)
+		}
+	}
+	if h.closed && j.member.ID == 0 {
+		return wire.Errorf(wire.ErrRefused, "room %q is closed to newcomers", h.Name)
+	}
+	return nil
 }
 
 func (h *Host) resume(now time.Duration, c *Conn, hello *wire.Hello) error {
 	m := h.ledger.Proposed.Member(hello.Member)
 	switch s := h.seats[hello.Member]; {
 	case m == nil:
-		return h.noSeat()
+		return NoSeat(h.Name)
 	case !h.Key.Resumes(m.Holder(), h.marks[m.ID], hello.Secret):
 		return h.ousted()
 	case s != nil && s.member.Block == m.Block:
@@ -109,7 +137,8 @@ func (h *Host) agree(theirs *schema.Schema) error {
 }
 
 // seat proposes a seat for a connection, or the taking over of one.
-func (h *Host) seat(c *Conn, m ledger.Member, mark uint64) error {
+func (h *Host) seat(j joiner) error {
+	m := j.member
 	if !h.ledger.HasSeat(m.ID, h.Settings.Seats) {
 		return wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", h.Name, h.Settings.Seats)
 	}
@@ -117,9 +146,18 @@ func (h *Host) seat(c *Conn, m ledger.Member, mark uint64) error {
 		m.Former = h.oust(old)
 	}
 	seated := h.ledger.Seat(m, h.Settings.Seats)
-	h.marks[seated.ID] = mark
-	h.save(markEntry(seated.ID, mark))
-	h.await(seated.Holder(), c)
+	h.marks[seated.ID] = j.mark
+	h.save(markEntry(seated.ID, j.mark))
+	if j.subject != (admit.Subject{}) && !h.subjects.Has(seated.ID) {
+		claim := admit.Claim{Member: seated.ID, Mark: j.mark}
+		h.subjects.Prune(func(id wire.MemberID) bool {
+			_, kept := h.marks[id]
+			return kept
+		})
+		h.subjects.Bind(j.subject, claim)
+		h.save(subjectEntry(j.subject, claim))
+	}
+	h.await(seated.Holder(), j.conn)
 	return nil
 }
 
@@ -143,67 +181,11 @@ func (h *Host) welcome(now time.Duration, s *seat, c *Conn) {
 	s.conn, c.seat = c, s
 	w := wire.Welcome{
 		Member: s.id, Secret: h.Key.Secret(s.member.Holder(), h.marks[s.id]), Settings: h.Settings, Keys: c.keys,
-		Ticket: h.Key.Ticket(h.Name, s.id, h.marks[s.id]), Run: h.run,
+		Ticket: h.Key.Ticket(h.Name, s.id, h.marks[s.id]), Run: h.run, Room: h.Name, Simulate: h.Simulate,
 	}
 	c.paths.Stream(w.Marshal())
 	s.peer.Link.Hail(now)
 	h.schedule(s)
-}
-
-// tendKnocks puts each knock to whoever is the moderator now, and ends those that have waited too long.
-func (h *Host) tendKnocks(now time.Duration) {
-	if len(h.knocks) == 0 {
-		return
-	}
-	moderator := h.seats[h.moderator()]
-	h.knocks = slices.DeleteFunc(h.knocks, func(k *knock) (over bool) {
-		switch {
-		case k.conn.ended:
-			return true
-		case len(h.ledger.Proposed.Members()) == 0: // nobody is left to ask
-			h.letIn(k)
-			return true
-		case now-k.since >= knockPatience:
-			k.conn.end(wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", h.Name, knockPatience))
-			return true
-		case moderator != nil && k.asked != moderator.member.Holder():
-			k.asked = moderator.member.Holder()
-			moderator.peer.Link.Send(link.Control, wire.Knock{Number: k.conn.keys.Conn, Name: k.member.Name, Token: k.member.Token}.Marshal())
-			moderator.peer.Push()
-			h.schedule(moderator)
-		}
-		if now >= k.remindAt {
-			k.remindAt = now + remindEvery
-			k.conn.paths.Stream([]byte{wire.FrameKnocking})
-		}
-		return false
-	})
-}
-
-// answerKnock takes the answer of whoever is the moderator by now.
-func (h *Host) answerKnock(s *seat, n wire.Note) {
-	i := slices.IndexFunc(h.knocks, func(k *knock) bool { return k.conn.keys.Conn == n.Number })
-	if i < 0 || h.knocks[i].conn.ended {
-		return
-	}
-	if ledger.Moderator(h.ledger.Proposed.Members()) != s.id {
-		if k := h.knocks[i]; k.asked == s.member.Holder() {
-			k.asked = 0 // it is asked again if it is the moderator again
-		}
-		return
-	}
-	if k := h.knocks[i]; n.Verb == wire.Admit {
-		h.letIn(k)
-	} else {
-		k.conn.end(wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", h.Name, n.Text))
-	}
-	h.knocks = slices.Delete(h.knocks, i, i+1)
-}
-
-func (h *Host) letIn(k *knock) {
-	if err := h.seat(k.conn, k.member, k.mark); err != nil {
-		k.conn.end(err)
-	}
 }
 
 // turnAway ends every connection that has no seat.
@@ -213,5 +195,43 @@ func (h *Host) turnAway(err error) {
 	}
 	for _, k := range h.knocks {
 		k.conn.end(err)
+	}
+}
+
+// Occupancy is what the lobby needs to know of a room, beyond its charter.
+type Occupancy struct {
+	Members, Knocking int
+	Open              bool
+}
+
+// Occupancy counts seats as soon as they are proposed, so that two joiners are not sent to one.
+func (h *Host) Occupancy() Occupancy {
+	return Occupancy{len(h.ledger.Proposed.Members()), len(h.knocks), !h.closed}
+}
+
+// Kick takes a member's seat, and tells it why. It reports whether there was such a member.
+func (h *Host) Kick(id wire.MemberID, why error) bool {
+	if h.ledger.Proposed.Member(id) == nil {
+		return false
+	}
+	if s := h.seats[id]; s != nil && !s.replaced {
+		s.farewell = why
+		h.dismiss(s)
+		return true
+	}
+	// Its seat is still being stored.
+	if c := h.arriving[h.ledger.Proposed.Member(id).Holder()]; c != nil {
+		c.end(why)
+	}
+	h.ledger.Propose(ledger.Left, id)
+	return true
+}
+
+// Clear takes every seat, and turns away those who wait for one.
+func (h *Host) Clear(why error) {
+	h.turnAway(why)
+	h.knocks = nil
+	for _, m := range slices.Clone(h.ledger.Proposed.Members()) {
+		h.Kick(m.ID, why)
 	}
 }

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/warren/warren/internal/admit"
 	"github.com/warren/warren/internal/object"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
-// format is the version of a journal's entries. docs/storage.md specifies them.
+// format is the version of a journal's entries. docs/journal.md specifies them.
 const format = 1
 
 // An entry's first byte is its type. MsgLedger, MsgRecord, MsgDeeds and MsgPage are entries too.
@@ -22,6 +23,8 @@ const (
 	entryTally                // a seat's
 	entryTurn                 // one of package turn's
 	entryMark                 // two numbers: a member and its mark
+	entrySubject              // which member a subject is
+	entryOpen                 // a number: 0 if the room is closed to newcomers
 )
 
 func turnEntry(entry []byte) []byte { return append([]byte{entryTurn}, entry...) }
@@ -38,6 +41,7 @@ func (h *Host) charterEntry() []byte {
 	w.Bytes(h.Schema.Marshal())
 	h.Settings.Write(w)
 	h.Passphrase.Write(w)
+	h.Labels.Write(w)
 	return w.Data()
 }
 
@@ -51,6 +55,7 @@ func parseCharter(entry []byte) (c Charter, err error) {
 	definitions := r.Bytes(schema.MaxEncoded)
 	c.Settings.Read(r)
 	c.Passphrase.Read(r)
+	c.Labels.Read(r)
 	if whole, err := c.Settings.Complete(); err != nil || whole != c.Settings {
 		r.Fail(wire.ErrMalformed)
 	}
@@ -107,4 +112,26 @@ func parseTally(entry []byte) (wire.Holder, tally, error) {
 		t.invited = append(t.invited, wire.MemberID(wire.Read32(r, 2)))
 	}
 	return holder, t, r.Err()
+}
+
+func openEntry(open bool) []byte {
+	if open {
+		return wire.Numbered(entryOpen, 1)
+	}
+	return wire.Numbered(entryOpen, 0)
+}
+
+func subjectEntry(subject admit.Subject, c admit.Claim) []byte {
+	w := wire.Begin(entrySubject)
+	w.Raw(subject[:])
+	w.Uint(c.Mark, 64)
+	w.Golomb(uint64(c.Member), 2)
+	return w.Data()
+}
+
+func parseSubject(entry []byte) (subject admit.Subject, c admit.Claim, err error) {
+	r := wire.Open(entry, entrySubject)
+	r.Raw(subject[:0], len(subject))
+	c.Mark, c.Member = r.Uint(64), wire.MemberID(wire.Read32(r, 2))
+	return subject, c, r.Err()
 }

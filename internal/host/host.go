@@ -33,6 +33,7 @@ const (
 type Charter struct {
 	Schema     *schema.Schema
 	Settings   wire.Settings // complete
+	Labels     wire.Labels
 	Key        admit.Key
 	Passphrase admit.Hash
 	Created    time.Time // when its clock read zero
@@ -42,7 +43,9 @@ type Charter struct {
 type Config struct {
 	Name       string
 	SeatTime   time.Duration
-	ICEServers []string   // for the members of a mesh
+	ICEServers []string // for the members of a mesh
+	Simulate   wire.Conditions
+	Limits     Limits
 	Drops      wire.Drops // added to
 }
 
@@ -106,14 +109,15 @@ func (h *Host) Busy() bool {
 
 // Deadline is when Advance next has something to do.
 func (h *Host) Deadline() time.Duration {
-	at := min(h.nextTick(), h.matches.Deadline())
+	at := min(h.NextTick(), h.matches.Deadline())
 	if len(h.agenda) > 0 {
 		at = min(at, h.agenda[0].due)
 	}
 	return at
 }
 
-func (h *Host) nextTick() time.Duration {
+// NextTick is when the next tick is due.
+func (h *Host) NextTick() time.Duration {
 	return max(h.Settings.TimeOf(h.tick+1)+h.phase, h.restUntil)
 }
 
@@ -127,7 +131,7 @@ func (h *Host) Worked(from, until time.Duration) {
 // Advance does what is due, which includes answering what has been received.
 // It reports whether that was a tick.
 func (h *Host) Advance(now time.Duration) (ticked bool) {
-	if ticked = now >= h.nextTick(); ticked {
+	if ticked = now >= h.NextTick(); ticked {
 		h.noticeOutage(now)
 		h.runTick(now)
 	}
@@ -151,6 +155,7 @@ func (h *Host) runTick(now time.Duration) {
 		s.requests = 0
 		h.readControl(now, s)
 		h.readStored(now, s)
+		h.readEvents(now, s)
 	}
 	// Zones do not affect one another, so their order does not show.
 	for _, z := range h.zones {
@@ -178,7 +183,7 @@ func (h *Host) runTick(now time.Duration) {
 
 // noticeOutage keeps time in which the room was not hosted from counting against its members.
 func (h *Host) noticeOutage(now time.Duration) {
-	outage := now - h.nextTick()
+	outage := now - h.NextTick()
 	if outage < outageAfter {
 		return
 	}
@@ -186,16 +191,6 @@ func (h *Host) noticeOutage(now time.Duration) {
 	for _, s := range h.order {
 		s.awayAt += outage
 	}
-}
-
-// End tells every member that the room is over, and closes their connections.
-func (h *Host) End(err error) {
-	for _, s := range h.order {
-		if s.conn != nil {
-			s.conn.end(err)
-		}
-	}
-	h.turnAway(err)
 }
 
 // An agenda is a heap of seats, the one that is due first on top.

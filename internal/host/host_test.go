@@ -50,7 +50,7 @@ func newHub(t testing.TB) *hub {
 func (h *hub) admit() *guest {
 	g := new(guest)
 	var err error
-	if g.conn, err = h.Admit(h.now, &wire.Hello{}, h.Schema, g, Entropy{}); err != nil {
+	if g.conn, err = h.Admit(h.now, &Visitor{Definitions: h.Schema}, g, Entropy{}); err != nil {
 		h.t.Fatal(err)
 	}
 	g.peer = replica.NewPeer(h.now, h.Schema, func(_ time.Duration, e *replica.Replica, news replica.News) {
@@ -157,10 +157,10 @@ func TestASeatIsNotResumedWithoutItsSecret(t *testing.T) {
 	h := newHub(t)
 	h.admit()
 	h.run(2)
-	if _, err := h.Admit(h.now, &wire.Hello{Member: 1}, nil, new(guest), Entropy{}); !errors.Is(err, wire.ErrClosed) {
+	if _, err := h.Admit(h.now, &Visitor{Hello: wire.Hello{Member: 1}}, new(guest), Entropy{}); !errors.Is(err, wire.ErrClosed) {
 		t.Errorf("with the wrong secret: %v, want ErrClosed", err)
 	}
-	if _, err := h.Admit(h.now, &wire.Hello{Member: 1, Secret: h.Key.Secret(1, 0)}, nil, new(guest), Entropy{}); err != nil {
+	if _, err := h.Admit(h.now, &Visitor{Hello: wire.Hello{Member: 1, Secret: h.Key.Secret(1, 0)}}, new(guest), Entropy{}); err != nil {
 		t.Errorf("with the right secret: %v", err)
 	}
 }

@@ -100,6 +100,8 @@ func (h *Host) readStored(now time.Duration, s *seat) {
 	for msg := l.Peek(link.Stored); msg != nil && !s.replaced && h.unsavedSize < maxUnsaved && s.posted < maxUnsaved+s.allowed; msg = l.Peek(link.Stored) {
 		var err error
 		switch {
+		case !h.allowMessage(now, s):
+			return
 		case msg[0] == wire.MsgCommit:
 			var wait bool
 			if wait, err = h.commit(now, s, msg); wait {

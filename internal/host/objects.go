@@ -46,7 +46,7 @@ func (h *Host) commit(now time.Duration, s *seat, msg []byte) (wait bool, err er
 		h.rewind(s, nil)
 		return false, nil
 	default:
-		refusal = h.objects.Apply(from, c.Edits)
+		refusal = h.applyWithinStorage(from, c.Edits)
 	}
 	if h.unreserve(s); refusal != nil {
 		h.rewind(s, refusal)

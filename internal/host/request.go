@@ -119,6 +119,13 @@ func (h *Host) decide(s *seat, me *ledger.Member, n wire.Note) {
 				h.ledger.Move(m.ID, m.Home)
 			}
 		}
+	case wire.SetOpen:
+		if h.Settings.Moderated && h.moderator() != s.id {
+			h.Drops[wire.DropForbidden]++
+		} else {
+			h.closed = n.Number == 0
+			h.save(openEntry(!h.closed))
+		}
 	case wire.Kick:
 		if h.moderator() != s.id {
 			h.Drops[wire.DropForbidden]++

@@ -82,6 +82,12 @@ func (p *replay) read(entry []byte) (err error) {
 	case entryMark:
 		id, mark := wire.Numbers(entry)
 		p.marks[wire.MemberID(id)] = mark
+	case entrySubject:
+		subject, claim, err := parseSubject(entry)
+		p.subjects.Bind(subject, claim)
+		return err
+	case entryOpen:
+		p.closed = wire.Number(entry) == 0
 	case entryTurn:
 		err = p.matches.Replay(entry[1:])
 	default:

@@ -132,10 +132,7 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 	}
 	// Records come last: entities and matches are as the records before these left them.
 	b.Entries = h.ledger.AppendBatch(append(b.Entries, wire.Numbered(entryClock, uint64(now))))
-	size := batchCost
-	for _, entry := range b.Entries {
-		size += len(entry)
-	}
+	size := batchCost + int(b.Size())
 	if h.journalSize += size; b.Snapshot {
 		h.journalSize, h.restSize = size, max(size-h.objects.Size(), 0)
 	}
@@ -223,6 +220,12 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 	}
 	for _, id := range slices.Sorted(maps.Keys(h.marks)) {
 		entries = append(entries, markEntry(id, h.marks[id]))
+	}
+	for subject, claim := range h.subjects.All() {
+		entries = append(entries, subjectEntry(subject, claim))
+	}
+	if h.closed {
+		entries = append(entries, openEntry(false))
 	}
 	for _, entry := range h.matches.Snapshot() {
 		entries = append(entries, turnEntry(entry))

@@ -33,6 +33,7 @@ type seat struct {
 	tally
 	mail
 	returning
+	pacing
 
 	// kept is set if a link that is never used does not lose it its seat, and replaced once a new holder has been proposed.
 	kept, replaced bool
@@ -274,10 +275,11 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 		}
 	}
 	if s.conn != nil {
-		s.conn.end(cmp.Or(s.farewell, h.noSeat()))
+		s.conn.end(cmp.Or(s.farewell, NoSeat(h.Name)))
 	}
 }
 
-func (h *Host) noSeat() error {
-	return wire.Errorf(wire.ErrClosed, "this member no longer has a seat in room %q; join again", h.Name)
+// NoSeat is the error for a member who is no longer in a room.
+func NoSeat(room string) error {
+	return wire.Errorf(wire.ErrClosed, "this member no longer has a seat in room %q; join again", room)
 }

@@ -7,13 +7,10 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/host"
+	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
-
-// helloPatience is how long a connection may take to say what it wants.
-const helloPatience = 10 * time.Second
 
 // A conn is a stream, and once admitted, a host's connection.
 type conn struct {
@@ -32,8 +29,8 @@ type conn struct {
 // Accept takes a new stream, and returns the handler for what comes on it.
 func (rs *Rooms) Accept(s path.Stream) path.StreamHandler {
 	c := &conn{rooms: rs, stream: s}
-	c.timeout = rs.config.Clock.NewTimer(c.Close)
-	c.timeout.Reset(helloPatience)
+	c.timeout = rs.config.Clock.NewTimer(c.timedOut)
+	c.timeout.Reset(rs.config.Limits.HelloTime)
 
 	rs.mu.Lock()
 	err := binary.Read(rs.config.Random, binary.BigEndian, &c.entropy)
@@ -44,6 +41,7 @@ func (rs *Rooms) Accept(s path.Stream) path.StreamHandler {
 	rs.mu.Unlock()
 	if !usable {
 		c.asked = true
+		c.tellNodes()
 		c.Close()
 	}
 	return c
@@ -51,15 +49,22 @@ func (rs *Rooms) Accept(s path.Stream) path.StreamHandler {
 
 func (c *conn) id() uint64 { return c.entropy.Keys.Conn }
 
+// timedOut sends Later, since a member on a bad network must not lose its seat to this.
+func (c *conn) timedOut() {
+	config := &c.rooms.config
+	c.stream.Send(wire.MarshalLater("no request came within the server's limit of " + config.Limits.HelloTime.String() + " (" + wire.LimitAdmissionTime + ")"))
+	config.Refused(wire.LimitAdmissionTime)
+	c.Close()
+}
+
 // FromStream implements path.StreamHandler.
 func (c *conn) FromStream(frame []byte) {
 	if r := c.room; r != nil {
-		r.mu.Lock()
-		now := r.now()
-		if !r.over() {
-			r.host.FromStream(now, c.hosted, frame)
-		}
-		r.finish(now)
+		r.do(func(now time.Duration) {
+			if r.stage == running {
+				r.host.FromStream(now, c.hosted, frame)
+			}
+		})
 		return
 	}
 	if c.asked {
@@ -67,68 +72,59 @@ func (c *conn) FromStream(frame []byte) {
 	}
 	c.asked = true
 	c.timeout.Stop()
-	if err := c.join(frame); err != nil {
-		c.rooms.config.Logger.Debug("join refused", "error", err)
-		c.stream.Send(wire.MarshalEnd(err))
+	if err := c.answer(frame); err != nil {
+		c.refuse(err)
 	}
 	if c.room == nil {
 		c.Close()
 	}
 }
 
-func (c *conn) join(frame []byte) error {
-	hello, err := wire.ParseHello(frame)
-	if err != nil {
-		c.rooms.drop(wire.DropMalformed)
-		return err
-	}
-	if redirect := c.rooms.config.Redirect; redirect != nil {
-		if url := redirect(hello.Room); url != "" {
-			c.stream.Send(wire.MarshalRedirect(url))
-			return nil
+var errFault = wire.Errorf(wire.ErrRefused, "the request has met a fault in the server")
+
+// answer deals with a connection's first frame.
+func (c *conn) answer(frame []byte) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.rooms.logPanic("", cause)
+			err = errFault
 		}
+	}()
+	if len(frame) > 0 && frame[0] == wire.FrameQuery {
+		return c.list(frame)
 	}
-	var definitions *schema.Schema
-	if hello.Member == 0 {
-		if definitions, err = schema.Parse(hello.Schema); err != nil {
-			return err
-		}
-	}
-	if err = c.admit(&hello, definitions); hello.Member != 0 && errors.Is(err, errStopping) {
-		return nil // with no answer, a member tries again
-	}
-	return err
+	return c.join(frame)
 }
 
-func (c *conn) admit(hello *wire.Hello, definitions *schema.Schema) error {
-	r, err := c.rooms.enter(hello.Room)
-	if err != nil {
-		return err
+func (c *conn) refuse(err error) {
+	var away *redirect
+	switch {
+	case errors.As(err, &away):
+		c.stream.Send(away.Marshal())
+	case errors.Is(err, journal.ErrUnavailable):
+		c.stream.Send(wire.MarshalLater(wire.Text(err)))
+	default:
+		c.rooms.config.Logger.Debug("request refused", "error", err)
+		c.stream.Send(wire.MarshalEnd(err))
 	}
-	err = r.open(hello, definitions)
-	r.mu.Lock()
-	now := r.now()
-	if r.visitors--; err == nil && r.over() {
-		err = errStopping
+}
+
+func (c *conn) tellNodes() {
+	c.rooms.mu.RLock()
+	defer c.rooms.mu.RUnlock()
+	if c.rooms.nodes != nil {
+		c.stream.Send(c.rooms.nodes)
 	}
-	if err == nil {
-		var hosted *host.Conn
-		if hosted, err = r.host.Admit(now, hello, definitions, c, c.entropy); err == nil {
-			c.rooms.mu.Lock()
-			c.room, c.hosted = r, hosted
-			c.rooms.mu.Unlock()
-		}
-	}
-	r.finish(now)
-	return err
 }
 
 // Broken implements path.StreamHandler.
 func (c *conn) Broken(error) {
 	if r := c.room; r != nil {
-		r.mu.Lock()
-		r.host.Broken(c.hosted)
-		r.finish(r.now())
+		r.do(func(time.Duration) {
+			if r.stage < abandoned {
+				r.host.Broken(c.hosted)
+			}
+		})
 	}
 	c.Close()
 }
@@ -137,13 +133,13 @@ func (c *conn) fromDatagram(p path.Packet) {
 	r, rs := c.room, c.rooms
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.over() {
+	if r.stage != running {
 		return
 	}
-	r.host.FromDatagram(r.now(), c.hosted, p.From, p.Data)
 	if !r.touched {
 		r.touched, rs.touched = true, append(rs.touched, r)
 	}
+	r.contain(func() { r.host.FromDatagram(r.now(), c.hosted, p.From, p.Data) })
 	if addr := c.hosted.Addr(); addr != c.addr {
 		rs.mu.Lock()
 		defer rs.mu.Unlock()

@@ -2,162 +2,192 @@ package hosting
 
 import (
 	"errors"
-	"io"
 	"maps"
 	"time"
 
 	"github.com/warren/warren/internal/admit"
 	"github.com/warren/warren/internal/host"
 	"github.com/warren/warren/internal/journal"
-	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
-var errStopping = wire.Errorf(wire.ErrClosed, "the server is shutting down")
+var (
+	errStopping = wire.Errorf(journal.ErrUnavailable, "the server is shutting down")
+	errCrowded  = errors.New("too many rooms")
+)
 
 // Wake hosts a stored room, so that its seats are kept for their time and no longer.
-func (rs *Rooms) Wake(name string) error {
-	r, err := rs.enter(name)
+func (rs *Rooms) Wake(key string) error {
+	r, err := rs.enter(key)
 	if err != nil {
 		return err
 	}
-	err = r.open(&wire.Hello{Room: name, Existing: true}, nil)
-	r.mu.Lock()
-	r.visitors--
-	r.finish(r.now())
+	_, err = r.open(&host.Visitor{Hello: wire.Hello{Existing: true}})
+	r.do(func(time.Duration) { r.visitors-- })
 	return err
 }
 
-// enter returns the room of a name, with one more visitor.
-func (rs *Rooms) enter(name string) (*room, error) {
+// enter returns the room of a key, with one more visitor.
+func (rs *Rooms) enter(key string) (*room, error) {
 	for {
-		r, err := rs.find(name)
+		r, err := rs.find(key)
 		if err != nil {
 			return nil, err
 		}
 		r.mu.Lock()
-		closed := r.closed // its last member may have left just now
-		r.visitors++
+		stage := r.stage
+		if stage == running {
+			r.visitors++
+		} else {
+			err = r.leaving()
+		}
 		r.mu.Unlock()
-		if !closed {
-			return r, nil
+		if stage != closed { // its last member may have left just now
+			return r, err
 		}
 	}
 }
 
-func (rs *Rooms) find(name string) (*room, error) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	switch {
-	case rs.closed:
-		return nil, errStopping
-	case rs.rooms[name] != nil:
-	case len(rs.rooms) >= MaxRooms:
-		return nil, wire.Errorf(wire.ErrRefused, "the server has reached its limit of %d rooms", MaxRooms)
-	default:
-		rs.rooms[name] = newRoom(rs, name)
+// leaving is the error for a visitor to a room that is on its way out of memory.
+func (r *room) leaving() error {
+	if r.stage == stopping {
+		return errStopping
 	}
-	return rs.rooms[name], nil
+	return wire.Errorf(journal.ErrUnavailable, "room %q is being put away; try again", r.name)
 }
 
-// open loads or creates the room if need be, and checks a joiner's passphrase. Definitions are nil for anyone else.
-func (r *room) open(hello *wire.Hello, definitions *schema.Schema) error {
-	if definitions == nil && r.loaded() != nil {
-		return nil
+func (rs *Rooms) lookUp(key string) *room {
+	rs.mu.RLock()
+	defer rs.mu.RUnlock()
+	return rs.rooms[key]
+}
+
+func (rs *Rooms) find(key string) (*room, error) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	switch limit := rs.config.Limits.Rooms; {
+	case rs.closed:
+		return nil, errStopping
+	case rs.rooms[key] != nil:
+	case len(rs.rooms) >= limit:
+		return nil, wire.Errorf(errCrowded, "the server has reached its limit of %d rooms (%s)", limit, wire.LimitRooms)
+	default:
+		rs.rooms[key] = newRoom(rs, key)
 	}
-	if hello.Ticket != "" {
-		if err := admit.CheckTicket(r.name, hello.Ticket); err != nil {
-			return err
+	return rs.rooms[key], nil
+}
+
+// open loads or creates the room if need be, and checks a joiner's passphrase.
+func (r *room) open(v *host.Visitor) (created bool, err error) {
+	if h, _ := r.loaded(); h != nil && v.Definitions == nil {
+		return false, nil
+	}
+	if v.Ticket != "" {
+		if err := admit.CheckTicket(r.name, v.Ticket); err != nil {
+			return false, err
 		}
 	}
 	r.door.Lock()
 	defer r.door.Unlock()
-	h := r.loaded()
-	if h == nil {
-		var created bool
-		var err error
-		if h, created, err = r.load(hello, definitions); err != nil || created {
-			return err
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = r.faulted(cause)
+			r.do(func(time.Duration) { r.abandon(err) })
 		}
+	}()
+	h, err := r.loaded()
+	if h == nil && err == nil {
+		h, created, err = r.load(v)
 	}
-	if definitions == nil {
-		return nil
+	// A room that the lobby picked is checked to have no passphrase.
+	if err != nil || created || v.Definitions == nil || v.Picked {
+		return created, err
 	}
-	return r.checkPassphrase(&h.Passphrase, hello.Passphrase)
+	return false, r.checkPassphrase(&h.Passphrase, v.Passphrase)
 }
 
-func (r *room) loaded() *host.Host {
+func (r *room) loaded() (*host.Host, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.host
+	if r.stage != running {
+		return nil, r.leaving()
+	}
+	return r.host, nil
 }
 
-func (r *room) load(hello *wire.Hello, definitions *schema.Schema) (h *host.Host, created bool, err error) {
+func (r *room) load(v *host.Visitor) (h *host.Host, created bool, err error) {
 	c := &r.rooms.config
-	entries, err := c.Store.Open(r.name)
-	if err != nil {
+	entries, err := c.Store.Open(r.key)
+	var other *journal.Elsewhere
+	switch {
+	case errors.As(err, &other):
+		return nil, false, err
+	case errors.Is(err, journal.ErrUnavailable):
+		return nil, false, r.rooms.unavailable(r.key, err)
+	case err != nil:
 		return nil, false, r.unreadable(err, journal.Explain(err))
 	}
-	config := host.Config{Name: r.name, SeatTime: c.SeatTime, ICEServers: c.ICEServers, Drops: wire.Drops{}}
+	var start time.Duration
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.host, r.start, r.opened = h, start, true; h == nil {
+			r.release()
+		}
+	}()
+
+	config := host.Config{Name: r.name, SeatTime: c.SeatTime, ICEServers: c.ICEServers, Simulate: c.Simulate, Limits: r.rooms.limits, Drops: wire.Drops{}}
 	var now time.Duration
 	wall, local := c.Wall(), c.Clock.Now()
 	if created = len(entries) == 0; created {
-		var charter host.Charter
-		if charter, err = r.found(hello, definitions, wall); err == nil {
-			h = host.New(config, charter)
+		charter, err := r.found(v, wall)
+		if err != nil {
+			return nil, false, err
 		}
+		h = host.New(config, charter)
 	} else if h, now, err = host.Restore(config, entries, wall); err != nil {
-		err = r.unreadable(err, err.Error())
+		return nil, false, r.unreadable(err, err.Error())
 	}
-	if err != nil {
-		c.Store.Release(r.name)
-		return nil, false, err
-	}
-	c.Logger.Debug("room loaded", "room", r.name, "game", h.Schema.Name, "new", created)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.host, r.start = h, local-now
+	start = local - now
+	c.Logger.Debug("room loaded", "room", r.key, "new", created)
 	return h, created, nil
 }
 
 func (r *room) unreadable(err error, cause string) error {
-	r.rooms.config.Logger.Error("room cannot be opened", "room", r.name, "error", err)
+	r.rooms.config.Logger.Error("room cannot be opened", "room", r.key, "error", err)
 	return wire.Errorf(wire.ErrRefused, "the server cannot open room %q: %s", r.name, cause)
 }
 
-// found returns the charter of the room that a Hello creates, if it may.
-func (r *room) found(hello *wire.Hello, definitions *schema.Schema, wall time.Time) (c host.Charter, err error) {
+// found returns the charter of the room that a visitor creates, if it may.
+func (r *room) found(v *host.Visitor, wall time.Time) (c host.Charter, err error) {
 	switch {
-	case hello.Member != 0:
-		return c, wire.Errorf(wire.ErrClosed, "room %q has closed; join again", r.name)
-	case hello.Ticket != "":
+	case v.Member != 0:
+		return c, host.NoSeat(r.name) // which does not say whether there is such a room
+	case v.Ticket != "":
 		return c, wire.Errorf(wire.ErrNoRoom, "the ticket's room %q no longer exists; join without it", r.name)
-	case hello.Existing:
+	case v.Existing:
 		return c, wire.Errorf(wire.ErrNoRoom, "there is no room %q", r.name)
 	}
-	c = host.Charter{Schema: definitions, Created: wall}
-	if c.Settings, err = hello.Settings.Complete(); err != nil {
+	if err := r.rooms.full(); err != nil {
+		r.rooms.config.Refused(wire.LimitStorage)
+		return c, err
+	}
+	c = host.Charter{Schema: v.Definitions, Labels: v.Labels, Created: wall}
+	if c.Settings, err = v.Settings.Complete(); err != nil {
 		return c, err
 	}
 	var salt [16]byte
 	if err := errors.Join(r.rooms.random(c.Key[:]), r.rooms.random(salt[:])); err != nil {
 		return c, err
 	}
-	c.Passphrase, err = admit.NewHash(hello.Passphrase, salt, r.rooms.config.HashRounds)
+	c.Passphrase, err = admit.NewHash(v.Passphrase, salt, r.rooms.config.HashRounds)
 	return c, err
-}
-
-func (rs *Rooms) random(b []byte) error {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	_, err := io.ReadFull(rs.config.Random, b)
-	return err
 }
 
 func (r *room) checkPassphrase(hash *admit.Hash, guess string) error {
 	rs := r.rooms
 	rs.mu.RLock()
-	guesses, now := rs.guesses[r.name], rs.config.Clock.Now()
+	guesses, now := rs.guesses[r.key], rs.config.Clock.Now()
 	rs.mu.RUnlock()
 	switch wait := guesses.Wait(now); {
 	case !hash.Asked():
@@ -172,6 +202,6 @@ func (r *room) checkPassphrase(hash *admit.Hash, guess string) error {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	maps.DeleteFunc(rs.guesses, func(_ string, g admit.Guesses) bool { return g.Forgiven(now) })
-	rs.guesses[r.name] = guesses.Wrong(now)
+	rs.guesses[r.key] = guesses.Wrong(now)
 	return wire.Errorf(wire.ErrRefused, "that is not the passphrase of room %q", r.name)
 }

@@ -15,82 +15,53 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/admit"
-	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/host"
+	"github.com/warren/warren/internal/lobby"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
-
-const (
-	// MaxHello is the size of the largest first frame: a game's definitions, and room for the rest.
-	MaxHello = schema.MaxEncoded + 16<<10
-	// MaxRooms bounds a server's memory and timers.
-	MaxRooms = 20_000
-
-	defaultSeatTime = 2 * time.Minute
-)
-
-// Config is what Rooms need from outside.
-type Config struct {
-	Clock  path.Clock
-	Random io.Reader // for keys
-	Store  journal.Store
-	// Wall tells the date, by which a room's clock runs on while it is not hosted. The default is time.Now.
-	Wall func() time.Time
-	// HashRounds is the cost of hashing a passphrase. Only tests lower it from the default.
-	HashRounds int
-	NewBatch   func() path.Batch // nil where there are no datagrams
-	SeatTime   time.Duration     // how long an Away member keeps its seat; 0 means 2 minutes
-	Logger     Logger
-	// ICEServers are further STUN and TURN servers for the members of a mesh.
-	ICEServers []string
-	// Redirect, if set, returns the URL of the server that hosts a room, or "" for this one.
-	Redirect func(room string) (url string)
-}
 
 // Rooms is a server's rooms. It is safe for concurrent use.
 type Rooms struct {
 	config Config
+	limits host.Limits
 
-	// mu may be taken with a room's lock held, and never the other way round.
+	// mu and lobbyMu may be taken with a room's lock held, and never the other way round.
 	mu      sync.RWMutex
 	closed  bool
-	rooms   map[string]*room
+	rooms   map[string]*room // by key
 	conns   map[uint64]*conn // all of them, by the number in their keys
 	byAddr  map[netip.AddrPort]*conn
-	guesses map[string]admit.Guesses // by room, so that they outlast its being unloaded
+	guesses map[string]admit.Guesses // by key, so that they outlast a room's being unloaded
 	drops   wire.Drops               // outside any room, and of rooms that have closed
+	nodes   []byte                   // the frame that names the cluster's nodes, if there is one
+
+	lobbyMu sync.Mutex
+	lobby   lobby.Lobby
 
 	drained chan struct{} // closed once Close has been called and no room is left
 
 	touched []*room // by the datagrams under way
 }
 
-// A Logger is the part of a *slog.Logger that rooms use. Browsers host offline
-// rooms, and naming that package here would add 150 kB to their download.
-type Logger interface {
-	Debug(msg string, args ...any)
-	Error(msg string, args ...any)
-}
-
-type silence struct{}
-
-func (silence) Debug(string, ...any) {}
-func (silence) Error(string, ...any) {}
-
 // New returns a server with no rooms.
 func New(c Config) *Rooms {
-	c.SeatTime = cmp.Or(c.SeatTime, defaultSeatTime)
-	if c.HashRounds = cmp.Or(c.HashRounds, admit.Rounds); c.Wall == nil {
-		c.Wall = time.Now
-	}
-	if c.Logger == nil {
-		c.Logger = silence{}
-	}
-	return &Rooms{
+	c.complete()
+	rs := &Rooms{
 		config: c, drops: wire.Drops{}, guesses: map[string]admit.Guesses{},
 		drained: make(chan struct{}), rooms: map[string]*room{}, conns: map[uint64]*conn{}, byAddr: map[netip.AddrPort]*conn{},
 	}
+	l := c.Limits
+	rs.limits = host.Limits{MemberBytes: l.MemberBytes, MemberMessages: l.MemberMessages, RelayBytes: l.RelayBytes, Full: rs.full, Refused: c.Refused}
+	return rs
+}
+
+// full returns an error if the store has reached its limit.
+func (rs *Rooms) full() error {
+	if limit := rs.config.Limits.Storage; rs.config.Store.Size() >= limit {
+		return wire.Errorf(wire.ErrRefused, "the server has reached its limit of %d stored bytes (%s)", limit, wire.LimitStorage)
+	}
+	return nil
 }
 
 // Datagrams takes what came to the server's socket. It has one caller at a
@@ -104,9 +75,7 @@ func (rs *Rooms) Datagrams(packets []path.Packet) {
 		}
 	}
 	for _, r := range rs.touched {
-		r.mu.Lock()
-		r.touched = false
-		r.finish(r.now())
+		r.do(func(time.Duration) { r.touched = false })
 	}
 	clear(rs.touched)
 	rs.touched = rs.touched[:0]
@@ -119,7 +88,7 @@ func (rs *Rooms) connFor(p path.Packet) *conn {
 	if id, long := wire.ConnOf(p.Data); long {
 		c = rs.conns[id]
 	}
-	if c == nil || c.room == nil {
+	if c == nil || c.hosted == nil {
 		return nil
 	}
 	return c
@@ -131,17 +100,49 @@ func (rs *Rooms) drop(cause wire.Cause) {
 	rs.drops[cause]++
 }
 
-func (rs *Rooms) each(f func(*room)) {
+func (rs *Rooms) random(b []byte) error {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	_, err := io.ReadFull(rs.config.Random, b)
+	return err
+}
+
+// allRooms and connsOf keep to one order, so that a seeded test runs the same every time.
+func (rs *Rooms) allRooms() []*room {
 	rs.mu.RLock()
-	rooms := slices.SortedFunc(maps.Values(rs.rooms), func(a, b *room) int { return cmp.Compare(a.name, b.name) })
-	rs.mu.RUnlock()
-	for _, r := range rooms {
+	defer rs.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(rs.rooms), func(a, b *room) int { return cmp.Compare(a.key, b.key) })
+}
+
+// connsOf returns a room's connections, or with nil, all.
+func (rs *Rooms) connsOf(r *room) (conns []*conn) {
+	rs.mu.RLock()
+	defer rs.mu.RUnlock()
+	for _, c := range rs.conns {
+		if r == nil || c.room == r {
+			conns = append(conns, c)
+		}
+	}
+	slices.SortFunc(conns, func(a, b *conn) int { return cmp.Compare(a.id(), b.id()) })
+	return conns
+}
+
+// each calls f, under its lock, for each room that is hosted.
+func (rs *Rooms) each(f func(*room)) {
+	for _, r := range rs.allRooms() {
 		r.mu.Lock()
-		if !r.closed && r.host != nil {
+		if r.host != nil && r.stage < abandoned {
 			f(r)
 		}
 		r.mu.Unlock()
 	}
+}
+
+// Load counts the rooms in memory, and all connections.
+func (rs *Rooms) Load() (rooms, connections int) {
+	rs.mu.RLock()
+	defer rs.mu.RUnlock()
+	return len(rs.rooms), len(rs.conns)
 }
 
 // Dropped counts the input dropped so far, by cause.
@@ -165,6 +166,22 @@ func (rs *Rooms) Busy() (busy bool) {
 	return busy
 }
 
+// SetNodes tells members which servers to try when this one fails.
+func (rs *Rooms) SetNodes(urls []string) {
+	frame := wire.MarshalNodes(urls)
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if slices.Equal(frame, rs.nodes) {
+		return
+	}
+	rs.nodes = frame
+	for _, c := range rs.conns {
+		if c.hosted != nil {
+			c.stream.Send(frame)
+		}
+	}
+}
+
 // Close closes every connection and stores what has changed. Members go on trying to
 // come back. The channel is closed once the store has all of it, and every room is released.
 func (rs *Rooms) Close() <-chan struct{} {
@@ -173,15 +190,11 @@ func (rs *Rooms) Close() <-chan struct{} {
 		close(rs.drained)
 	}
 	rs.closed = true
-	rooms := slices.SortedFunc(maps.Values(rs.rooms), func(a, b *room) int { return cmp.Compare(a.name, b.name) })
-	conns := slices.SortedFunc(maps.Values(rs.conns), func(a, b *conn) int { return cmp.Compare(a.id(), b.id()) })
 	rs.mu.Unlock()
-	for _, r := range rooms {
-		r.mu.Lock()
-		r.stopping = true
-		r.finish(r.now())
+	for _, r := range rs.allRooms() {
+		r.do(func(time.Duration) { r.stage = max(r.stage, stopping) })
 	}
-	for _, c := range conns {
+	for _, c := range rs.connsOf(nil) {
 		c.Close()
 	}
 	return rs.drained

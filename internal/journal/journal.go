@@ -10,7 +10,15 @@ import "errors"
 var (
 	ErrDamaged = errors.New("damaged")
 	ErrFull    = errors.New("the disk is full")
+	ErrNoRoom  = errors.New("there is no such room")
+	// ErrUnavailable will pass, here or on another node, so a room's members are left to come back.
+	ErrUnavailable = errors.New("the store is out of reach")
 )
+
+// Elsewhere is the error for a room that another node of a cluster holds.
+type Elsewhere struct{ URL string }
+
+func (e *Elsewhere) Error() string { return "the room is hosted at " + e.URL }
 
 // Explain returns what a member may be told of a store's error.
 func Explain(err error) string {
@@ -32,7 +40,15 @@ type Batch struct {
 	Vacant bool
 }
 
-// A Store keeps the journals of rooms. It is safe for concurrent use, but a room
+// Size is the bytes of its entries.
+func (b Batch) Size() (size int64) {
+	for _, entry := range b.Entries {
+		size += int64(len(entry))
+	}
+	return size
+}
+
+// A Store keeps the journals of rooms, which it names by wire.Key. It is safe for concurrent use, but a room
 // is open at most once, and has one Append under way at a time.
 type Store interface {
 	// Open returns a room's entries from its last snapshot on, or none if there is no such
@@ -44,4 +60,8 @@ type Store interface {
 	Append(room string, b Batch, done func(error))
 	// Release closes a room. The store keeps it for a time after its last Append.
 	Release(room string)
+	// Delete removes a room that is not open. It may block.
+	Delete(room string) error
+	// Size is about the bytes of all journals. It does not block.
+	Size() int64
 }

@@ -95,8 +95,9 @@ func rat(t *testing.T) (*schema.Schema, *handover.Estate) {
 
 func goldens(t *testing.T) map[string]golden {
 	keys := wire.Keys{Conn: 7, Up: sixteen(0x22), Down: sixteen(0x33)}
-	hello := wire.Hello{Room: "cave", Schema: []byte{0xaa, 0xbb}, Settings: wire.Settings{Mode: wire.Hub}, Name: "ada"}
-	welcome := wire.Welcome{Member: 1, Secret: sixteen(0x11), Keys: keys, Settings: wire.Settings{Mode: wire.Hub, Seats: 256, Rate: 10, FarEvery: 25}}
+	hello := wire.Hello{Game: "g", Room: "cave", Schema: []byte{0xaa, 0xbb}, Settings: wire.Settings{Mode: wire.Hub}, Name: "ada"}
+	welcome := wire.Welcome{Member: 1, Room: "cave", Secret: sixteen(0x11), Keys: keys, Settings: wire.Settings{Mode: wire.Hub, Seats: 256, Rate: 10, FarEvery: 25}}
+	labels := wire.Labels{{Key: "map", Value: "1"}}
 	event := wire.Event{Type: 1, From: 2, Epoch: 3, Audience: wire.Named, To: []wire.MemberID{1, 4}, Payload: []byte("hi")}
 	var room ledger.Ledger
 	ada := room.Seat(ledger.Member{Name: "ada"}, 8).ID
@@ -117,7 +118,10 @@ func goldens(t *testing.T) map[string]golden {
 		"end": {wire.MarshalEnd(wire.Errorf(wire.ErrRoomFull, "full")), func(data []byte) bool {
 			return errors.Is(wire.ParseEnd(data), wire.ErrRoomFull)
 		}},
-		"redirect": {wire.MarshalRedirect("ws://b"), func(data []byte) bool { return wire.ParseRedirect(data) == "ws://b" }},
+		"redirect": both(wire.Redirect{URL: "ws://b"}, (*wire.Redirect).Marshal, wire.ParseRedirect),
+		"nodes":    both([]string{"ws://a", "ws://b"}, func(urls *[]string) []byte { return wire.MarshalNodes(*urls) }, wire.ParseNodes),
+		"query":    both(wire.Query{Game: "g", Version: 1, Labels: labels, Limit: 100}, (*wire.Query).Marshal, wire.ParseQuery),
+		"listing":  both(wire.Listing{Name: "cave", Labels: labels, Seats: 8, Members: 2}, (*wire.Listing).Marshal, wire.ParseListing),
 		"relay": {append(wire.AppendRelay(nil, 300), 1, 2), func(data []byte) bool {
 			id, packet, err := wire.ParseRelay(data)
 			return err == nil && id == 300 && bytes.Equal(packet, []byte{1, 2})

@@ -100,7 +100,7 @@ func (m *Member) watchDirect(now time.Duration, r *remote) {
 
 func (m *Member) dialDirect(now time.Duration, r *remote, attempt uint64) {
 	r.attempt, r.dialled, r.since = attempt, true, now
-	m.Directs.Dial(r.id, m.senior(r), m.URL, m.iceServers)
+	m.Directs.Dial(r.id, m.senior(r), m.url, m.iceServers)
 }
 
 func (m *Member) endDirect(now time.Duration, r *remote) {

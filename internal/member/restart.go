@@ -18,10 +18,10 @@ import (
 // joinAgain starts over with the seat's ticket, if the server restarted before the game had anything.
 func (m *Member) joinAgain(now time.Duration) {
 	m.hangUp()
-	c, failures := m.Config, m.failures
-	c.Hello.Ticket = m.ticket
+	c, old := m.Config, m.session
+	c.URL, c.Hello.Room, c.Hello.Ticket = m.url, m.room, m.ticket
 	*m = *New(now, c)
-	m.failures = failures
+	m.entry, m.nodes, m.failures, m.failingSince = old.entry, old.nodes, old.failures, old.failingSince
 }
 
 func (m *Member) restarted(now time.Duration, run wire.Epoch) {

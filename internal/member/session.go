@@ -20,32 +20,39 @@ const (
 	// After a failure the wait doubles from firstRetry to lastRetry.
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = time.Second
-	// maxRedirects is more than any cluster needs, and ends a loop.
-	maxRedirects = 4
+	// A join fails after joinTries, and in a cluster not before a dead node's rooms have had time to move.
+	joinTries        = 8
+	takeoverPatience = 12 * time.Second
 	// Leave gives what is queued drainFor to arrive, and the farewell the rest of leaveFor.
 	drainFor = 850 * time.Millisecond
 	leaveFor = time.Second
 )
 
-var errSilent = errors.New("the server does not answer")
+var (
+	errSilent  = errors.New("the server does not answer")
+	errForeign = errors.New("its answer is not Warren's")
+)
 
 // session is the member's hold on its seat, over one connection after another.
 type session struct {
-	id     wire.MemberID
-	secret wire.Secret
-	ticket string
-	run    wire.Epoch // since which the server has hosted the room
-	err    error
+	id      wire.MemberID
+	secret  wire.Secret
+	ticket  string
+	room    string
+	imposed wire.Conditions
+	run     wire.Epoch // since which the server has hosted the room
+	err     error
 
-	connected   bool         // dialling, or more
-	route       *route.Route // once welcomed on this connection
-	traffic     route.Stats
-	onDatagrams bool          // as the server's link knows
-	since       time.Duration // when it was dialled or welcomed; if there is none, when to dial
-	failures    int
-	redirects   int
-	offline     bool
-	knocking    bool // the moderator has yet to answer
+	connected    bool         // dialling, or more
+	route        *route.Route // once welcomed on this connection
+	traffic      route.Stats
+	onDatagrams  bool          // as the server's link knows
+	since        time.Duration // when it was dialled or welcomed; if there is none, when to dial
+	failures     int
+	failingSince time.Duration
+	compass
+	offline  bool
+	knocking bool // the moderator has yet to answer
 
 	leaving, saidFarewell bool
 	leavingSince          time.Duration
@@ -57,16 +64,25 @@ func (m *Member) Online() bool { return m.err == nil && !m.offline }
 // Ticket is what lets another process be this member.
 func (m *Member) Ticket() string { return m.ticket }
 
+// Room is the room's name, once Joined.
+func (m *Member) Room() string { return m.room }
+
+// Imposed is how much worse the server wants this member's network to be.
+func (m *Member) Imposed() wire.Conditions { return m.imposed }
+
 // Knocking reports whether the member is waiting for the moderator.
 func (m *Member) Knocking() bool { return m.knocking && m.id == 0 && m.err == nil }
 
 func (m *Member) dial(now time.Duration) {
 	hello := m.Hello
 	if m.id != 0 {
-		hello = wire.Hello{Room: hello.Room, Member: m.id, Secret: m.secret}
+		hello = wire.Hello{Game: hello.Game, Room: m.room, Member: m.id, Secret: m.secret}
+	} else if m.picked != "" {
+		hello.Room, hello.Picked = m.picked, true
 	}
+	hello.Redirected, hello.Avoid = m.redirects > 0, m.avoid
 	m.connected, m.since = true, now
-	m.Line.Dial(m.URL)
+	m.Line.Dial(m.url)
 	frame := hello.Marshal()
 	m.traffic.Streamed(frame)
 	m.Line.Stream(frame)
@@ -106,17 +122,33 @@ func (m *Member) Broken(now time.Duration, err error) {
 	case m.id == 0 && errors.Is(err, wire.ErrRefused):
 		m.Abort(err) // the dialer has said why the URL can never work
 	case m.id == 0:
-		m.Abort(fmt.Errorf("warren: cannot reach the server at %s: %w", m.URL, err))
-	default:
-		m.hangUp()
-		m.goOffline(now)
-		wait := min(firstRetry<<min(m.failures, 8), lastRetry)
-		// The spread keeps a whole server's members from returning in one instant.
-		m.since = now + wait/2 + time.Duration(m.Random.Int64N(int64(wait/2)))
-		m.failures++
-		if !m.joined && m.failures > 8 {
-			m.Abort(fmt.Errorf("warren: lost the server at %s while joining: %w", m.URL, err))
+		err = fmt.Errorf("warren: cannot reach the server at %s: %w", wire.Redact(m.url), err)
+		if len(m.nodes) == 0 {
+			m.Abort(err)
+		} else {
+			m.retry(now, err)
 		}
+	default:
+		m.retry(now, fmt.Errorf("warren: lost the server at %s while joining: %w", wire.Redact(m.url), err))
+	}
+}
+
+// retry dials again after a wait. A member that has yet to join ends with err instead, once it has tried for long enough.
+func (m *Member) retry(now time.Duration, err error) {
+	m.hangUp()
+	if m.id != 0 {
+		m.goOffline(now)
+	}
+	if m.failures == 0 {
+		m.failingSince = now
+	}
+	wait := min(firstRetry<<min(m.failures, 8), lastRetry)
+	// The spread keeps a whole server's members from returning in one instant.
+	m.since = now + wait/2 + time.Duration(m.Random.Int64N(int64(wait/2)))
+	m.failures, m.knocking = m.failures+1, false
+	m.turn(errors.Is(err, errSilent))
+	if !m.joined && m.failures > joinTries && (len(m.nodes) == 0 || now-m.failingSince > takeoverPatience) {
+		m.Abort(err)
 	}
 }
 
@@ -141,12 +173,16 @@ func (m *Member) FromStream(now time.Duration, frame []byte) {
 		m.Abort(m.left())
 	case frame[0] == wire.FrameEnd:
 		m.Abort(wire.ParseEnd(frame))
+	case frame[0] == wire.FrameNodes:
+		m.learnNodes(frame)
 	case m.route != nil:
 		m.receive(now, frame)
+	case frame[0] == wire.FrameLater:
+		m.retry(now, wire.ParseLater(frame))
 	case frame[0] == wire.FrameKnocking:
 		m.since, m.knocking = now, true
 	case frame[0] == wire.FrameRedirect:
-		m.redirect(now, wire.ParseRedirect(frame))
+		m.redirect(now, frame)
 	default:
 		m.welcomed(now, frame)
 	}
@@ -164,20 +200,10 @@ func (m *Member) FromDatagram(now time.Duration, datagram []byte) {
 	}
 }
 
-func (m *Member) redirect(now time.Duration, url string) {
-	if m.redirects++; m.redirects > maxRedirects {
-		m.Abort(wire.Errorf(wire.ErrRefused, "redirected more than %d times, last to %q", maxRedirects, url))
-		return
-	}
-	m.hangUp()
-	m.URL = url
-	m.dial(now)
-}
-
 func (m *Member) welcomed(now time.Duration, frame []byte) {
 	w, err := wire.ParseWelcome(frame)
 	if err != nil || m.id != 0 && w.Member != m.id {
-		m.Broken(now, errors.New("its answer is not Warren's"))
+		m.Broken(now, errForeign)
 		return
 	}
 	if m.id != 0 && w.Run != m.run && !m.joined {
@@ -185,10 +211,10 @@ func (m *Member) welcomed(now time.Duration, frame []byte) {
 		return
 	}
 	m.route = route.NewMember(now, m.Line, w.Keys, &m.traffic)
-	m.since, m.redirects = now, 0
+	m.since, m.redirects, m.silent, m.imposed = now, 0, "", w.Simulate
 	if m.id == 0 {
 		m.id, m.secret, m.settings, m.ticket, m.run = w.Member, w.Secret, w.Settings, w.Ticket, w.Run
-		m.server = m.addRemote(now, 0)
+		m.room, m.server = w.Room, m.addRemote(now, 0)
 	} else if w.Run != m.run {
 		m.restarted(now, w.Run)
 	}
@@ -231,7 +257,7 @@ func (m *Member) Undelivered() bool {
 }
 
 func (m *Member) left() error {
-	return wire.Errorf(wire.ErrClosed, "this member has left room %q", m.Hello.Room)
+	return wire.Errorf(wire.ErrClosed, "this member has left room %q", m.room)
 }
 
 func (m *Member) watchSession(now time.Duration) {

@@ -69,6 +69,9 @@ func (p Standpoint) Scope(reach schema.Reach) Scope {
 
 // A Table is all of a room's objects. The zero Table is empty.
 type Table struct {
+	// Frozen, while it is set, is the error for edits that would make the table larger.
+	Frozen error
+
 	scopes       map[Scope]Shelves // none is empty
 	count, bytes int
 }
@@ -116,6 +119,8 @@ func (t *Table) checkGrowth(count, bytes int) error {
 		return wire.Errorf(wire.ErrTooLarge, "the room would pass its limit of 1,000,000 objects that are not zero")
 	case t.bytes > max(bytes, MaxBytes):
 		return wire.Errorf(wire.ErrTooLarge, "the room's objects would pass their limit of 64 MiB")
+	case t.count > count || t.bytes > bytes:
+		return t.Frozen
 	}
 	return nil
 }

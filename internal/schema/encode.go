@@ -2,6 +2,8 @@ package schema
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -52,42 +54,59 @@ func Parse(data []byte) (*Schema, error) {
 	return s, nil
 }
 
-type encoder struct{ bits.Writer }
+// Fingerprint is the same for schemas that mean the same, and all but certainly differs for others.
+func (s *Schema) Fingerprint() uint64 {
+	sum := sha256.Sum256((&encoder{folding: true}).game(s.Game()))
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+type encoder struct {
+	bits.Writer
+	folding bool
+}
 
 // encode writes canonical definitions.
-func encode(g Game) []byte {
-	var e encoder
+func encode(g Game) []byte { return new(encoder).game(g) }
+
+func (e *encoder) name(name string) {
+	if e.folding {
+		name = Fold(name)
+	}
+	e.String(name)
+}
+
+func (e *encoder) game(g Game) []byte {
 	e.Uint(version, 8)
-	e.String(g.Name)
+	e.name(g.Name)
 	e.small(len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules))
 	for _, k := range g.Kinds {
 		e.small(classKind)
-		e.String(k.Name)
+		e.name(k.Name)
 		e.small(int(k.Control))
 		e.Bool(k.Unscoped)
 		e.fields(k.Fields)
 	}
 	for _, ev := range g.Events {
 		e.small(classEvent)
-		e.String(ev.Name)
+		e.name(ev.Name)
 		e.Bool(ev.Unreliable)
 		e.Bool(ev.MasterOnly)
 		e.fields(ev.Fields)
 	}
 	for _, o := range g.Objects {
 		e.small(classObject)
-		e.String(o.Name)
+		e.name(o.Name)
 		e.small(int(o.Reach))
 		e.Bool(o.MasterOnly)
 		e.fields(o.Fields)
 	}
 	for _, r := range g.Rules {
 		e.small(classRules)
-		e.String(r.Name)
+		e.name(r.Name)
 		e.small(r.TurnMillis)
 		e.small(len(r.Orders))
 		for _, o := range r.Orders {
-			e.String(o.Name)
+			e.name(o.Name)
 			e.fields(o.Fields)
 		}
 	}
@@ -99,7 +118,7 @@ func (e *encoder) small(n int) { e.Golomb(uint64(n), smallOrder) }
 func (e *encoder) fields(fields []Field) {
 	e.small(len(fields))
 	for i := range fields {
-		e.String(fields[i].Name)
+		e.name(fields[i].Name)
 		e.field(&fields[i])
 	}
 }

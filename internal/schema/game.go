@@ -8,15 +8,16 @@ package schema
 
 import (
 	"strconv"
-	"strings"
+
+	"github.com/warren/warren/internal/wire"
 )
 
 // The limits on a game's definitions.
 const (
-	MaxTypes  = 1024 // kinds, events, objects, rules and orders together
-	MaxFields = 256  // in one struct
-	MaxDepth  = 8    // levels of structs, arrays and slices, the type itself being the first
-	MaxName   = 128  // bytes
+	MaxTypes  = 1024         // kinds, events, objects, rules and orders together
+	MaxFields = 256          // in one struct
+	MaxDepth  = 8            // levels of structs, arrays and slices, the type itself being the first
+	MaxName   = wire.MaxGame // bytes
 
 	// MaxEncoded is the largest result of Marshal. It lets definitions travel
 	// as one message of an event's size.
@@ -209,4 +210,4 @@ func (n *Number) UnmarshalJSON(data []byte) error {
 }
 
 // Fold returns the form in which names are compared: lower case, with no underscores.
-func Fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
+func Fold(name string) string { return wire.Fold(name) }

@@ -19,11 +19,13 @@ type Memory struct {
 
 	mu      sync.Mutex
 	rooms   map[string]*kept
-	sweepAt int // the number of rooms at which all are next looked at
+	size    int64
+	sweepIn int // so many calls of Open, all rooms are looked at
 }
 
 type kept struct {
 	entries      [][]byte
+	size         int64
 	at           time.Time
 	open, vacant bool
 }
@@ -35,8 +37,15 @@ func (m *Memory) now() time.Time {
 	return m.Now()
 }
 
-func (m *Memory) expired(_ string, k *kept) bool {
-	return !k.open && m.Keep > 0 && m.now().Sub(k.at) > m.Keep
+func (m *Memory) expire(room string) {
+	if k := m.rooms[room]; k != nil && !k.open && m.Keep > 0 && m.now().Sub(k.at) > m.Keep {
+		m.remove(room)
+	}
+}
+
+func (m *Memory) remove(room string) {
+	m.size -= m.rooms[room].size
+	delete(m.rooms, room)
 }
 
 // Open implements journal.Store.
@@ -46,12 +55,15 @@ func (m *Memory) Open(room string) ([][]byte, error) {
 	if m.rooms == nil {
 		m.rooms = map[string]*kept{}
 	}
-	if len(m.rooms) >= m.sweepAt {
-		maps.DeleteFunc(m.rooms, m.expired)
-		m.sweepAt = len(m.rooms) + len(m.rooms)/8 + 1
+	if m.sweepIn--; m.sweepIn < 0 {
+		for other := range m.rooms {
+			m.expire(other)
+		}
+		m.sweepIn = len(m.rooms) / 8
 	}
+	m.expire(room)
 	k := m.rooms[room]
-	if k == nil || m.expired(room, k) {
+	if k == nil {
 		k = &kept{vacant: true}
 		m.rooms[room] = k
 	}
@@ -64,8 +76,9 @@ func (m *Memory) Append(room string, b journal.Batch, done func(error)) {
 	m.mu.Lock()
 	k := m.rooms[room]
 	if b.Snapshot {
-		k.entries = nil
+		k.entries, k.size, m.size = nil, 0, m.size-k.size
 	}
+	k.size, m.size = k.size+b.Size(), m.size+b.Size()
 	k.entries, k.at, k.vacant = append(k.entries, b.Entries...), m.now(), b.Vacant
 	m.mu.Unlock()
 	done(nil)
@@ -80,6 +93,24 @@ func (m *Memory) Release(room string) {
 	} else {
 		k.open = false
 	}
+}
+
+// Delete implements journal.Store.
+func (m *Memory) Delete(room string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.expire(room); m.rooms[room] == nil {
+		return journal.ErrNoRoom
+	}
+	m.remove(room)
+	return nil
+}
+
+// Size implements journal.Store.
+func (m *Memory) Size() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.size
 }
 
 // Occupied returns the rooms whose last batch was not Vacant, in order.

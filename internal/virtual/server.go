@@ -13,12 +13,20 @@ import (
 	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/store"
+	"github.com/warren/warren/internal/wire"
 )
 
 // A Server hosts rooms on a Network.
 type Server struct {
 	// Redirect, if set, may name another server's URL for a room.
 	Redirect func(room string) (url string)
+	// These count from the next start, as in hosting.Config.
+	Limits    hosting.Limits
+	Simulate  wire.Conditions
+	Authorize func(game, room, auth string) (hosting.Grant, error)
+	Ticked    func(late, took time.Duration)
+	// OnPanic, if set, is told of a panic that the server has contained. Otherwise that fails the test.
+	OnPanic func()
 	// OnLedger, if set, is shown a room's ledger each time that records are stored. It must not call the server.
 	OnLedger func(ledger.State)
 	// Store outlasts the server's process.
@@ -66,12 +74,12 @@ func (s *Server) start() {
 		NewBatch:   func() path.Batch { return batch{s} },
 		SeatTime:   s.seatTime,
 		ICEServers: n.options.ICEServers,
-		Redirect: func(room string) string {
-			if s.Redirect == nil {
-				return ""
-			}
-			return s.Redirect(room)
-		},
+		Cluster:    signpost{s},
+		Logger:     watchdog{s},
+		Limits:     s.Limits,
+		Simulate:   s.Simulate,
+		Authorize:  s.Authorize,
+		Ticked:     s.Ticked,
 	})
 	for _, room := range s.Store.Occupied() {
 		if err := s.rooms.Wake(room); err != nil {
@@ -79,6 +87,37 @@ func (s *Server) start() {
 		}
 	}
 }
+
+// signpost is a server's Redirect as a cluster.
+type signpost struct{ *Server }
+
+func (s signpost) Locate(key string, _ bool) (string, error) {
+	if _, room := wire.SplitKey(key); s.Redirect != nil {
+		return s.Redirect(room), nil
+	}
+	return "", nil
+}
+
+func (signpost) Matchmaker(string) string { return "" }
+func (signpost) Publish(string, []byte)   {}
+
+// watchdog is a server's log, which keeps a panic from passing unseen.
+type watchdog struct{ *Server }
+
+func (watchdog) Debug(string, ...any) {}
+
+func (w watchdog) Error(msg string, args ...any) {
+	switch {
+	case msg != hosting.Panicked:
+	case w.OnPanic != nil:
+		w.OnPanic()
+	default:
+		panic(fmt.Sprintln(args...))
+	}
+}
+
+// Rooms are those of the present process.
+func (s *Server) Rooms() *hosting.Rooms { return s.rooms }
 
 // URL is what members dial to reach the server.
 func (s *Server) URL() string { return s.url }
@@ -90,14 +129,6 @@ func (s *Server) Dropped() map[string]uint64 {
 		total[cause] += n
 	}
 	return total
-}
-
-// Stored is the size of a room's journal.
-func (s *Server) Stored(room string) (bytes int) {
-	for _, entry := range s.Store.Entries(room) {
-		bytes += len(entry)
-	}
-	return bytes
 }
 
 // Stop kills the server's process. Until restart, dials fail.

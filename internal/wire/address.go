@@ -6,10 +6,8 @@ import (
 	"strings"
 )
 
-const frameAddress = FrameChannel + 1
-
 // IsAddress reports whether a frame is an Address.
-func IsAddress(frame []byte) bool { return len(frame) > 0 && frame[0] == frameAddress }
+func IsAddress(frame []byte) bool { return len(frame) > 0 && frame[0] == FrameAddress }
 
 // An Address is where a server takes datagrams, if not at the host and port of its URL.
 // Without an IP it names only the port, and the zero Address names nothing.
@@ -20,7 +18,7 @@ type Address struct {
 
 // Marshal returns the frame, which a server sends before any other.
 func (a Address) Marshal() []byte {
-	return append(binary.BigEndian.AppendUint16([]byte{frameAddress}, a.Port), a.IP.AsSlice()...)
+	return append(binary.BigEndian.AppendUint16([]byte{FrameAddress}, a.Port), a.IP.AsSlice()...)
 }
 
 // ParseAddress reads an Address frame. One that is malformed names nothing.

@@ -15,9 +15,20 @@ const (
 	DropSpeed      Cause = "speed"      // motion faster than its kind allows
 	DropGone       Cause = "gone"       // a command for an entity that is no more
 	DropBacklog    Cause = "backlog"    // its queue was full
-	DropLimit      Cause = "limit"      // a spawn beyond the room's limit, or an offer too soon after the last
+	DropLimit      Cause = "limit"      // beyond a limit of the room's or the server's, or an offer too soon after the last
 	DropUnreadable Cause = "unreadable" // a token's ReadBits refused it
 )
 
 // Drops counts dropped input by cause.
 type Drops map[Cause]uint64
+
+// The limits that a server's rooms apply, by their names in refusals and in metrics.
+const (
+	LimitRooms          = "rooms"
+	LimitStorage        = "storage"
+	LimitMemberBytes    = "member-bytes"
+	LimitMemberMessages = "member-messages"
+	LimitRelayBytes     = "relay-bytes"
+	LimitAdmissionTime  = "admission-time"
+	LimitAdmissionBytes = "admission-bytes"
+)

@@ -25,12 +25,18 @@ const (
 	FrameConfirm                 //
 	FrameKnocking                // "the moderator has yet to answer your Hello"
 	FrameChannel                 // asks for a browser's data channel, and answers; it never reaches a core
+	FrameAddress                 // where the server takes datagrams; nor does this
+	FrameNodes                   // the servers to try when this one fails
+	FrameLater                   // an answer to a Hello: try again
+	FrameQuery                   // in place of a Hello: asks for a page of the lobby
+	FrameListing                 // one room of that page,
+	FrameListed                  // and its end
 )
 
 // MaxFrame is the size of a relayed packet, the largest frame after the first each way.
 const MaxFrame = 1 + binary.MaxVarintLen32 + MaxPacket
 
-// maxText bounds an error's text and a redirect's URL.
+// maxText bounds an error's text and a list of nodes.
 const maxText = 2048
 
 // MaxAnswer is the size of the largest frame that a server sends.
@@ -61,139 +67,6 @@ func ParseRelay(frame []byte) (other Holder, packet []byte, err error) {
 	return Holder(id), frame[1+n:], nil
 }
 
-// A Secret proves that a new connection belongs to a seat's holder.
-type Secret [16]byte
-
-// A Hello asks for a seat.
-type Hello struct {
-	Room      string
-	Schema    []byte
-	Existing  bool
-	Settings  Settings
-	Zone      ZoneID
-	Name      string
-	Token     []byte
-	RelayOnly bool
-
-	Ticket, Passphrase string
-
-	// A member that has lost its connection names itself, and sends no Schema.
-	Member MemberID
-	Secret Secret
-}
-
-// Check says what is wrong with a request, if anything.
-func (h *Hello) Check() error {
-	switch {
-	case h.Room == "":
-		return Errorf(ErrNoRoom, "JoinOptions.Room is empty; name the room to join or create")
-	case len(h.Room) > MaxName:
-		return Errorf(ErrTooLarge, "the room's name has %d bytes; the limit is %d", len(h.Room), MaxName)
-	case len(h.Name) > MaxName:
-		return Errorf(ErrTooLarge, "the member's name has %d bytes; the limit is %d", len(h.Name), MaxName)
-	case len(h.Token) > MaxJoinToken:
-		return Errorf(ErrTooLarge, "the join token has %d bytes; the limit is 4 KiB", len(h.Token))
-	case len(h.Passphrase) > MaxPassphrase:
-		return Errorf(ErrTooLarge, "the passphrase has %d bytes; the limit is %d", len(h.Passphrase), MaxPassphrase)
-	case len(h.Ticket) > MaxTicket:
-		return Errorf(ErrRefused, "JoinOptions.Ticket is not a ticket: it has %d bytes", len(h.Ticket))
-	case h.Zone >= FirstEncounter:
-		return Errorf(ErrRange, "zone %d is not below 2^31", h.Zone)
-	}
-	_, err := h.Settings.Complete()
-	return err
-}
-
-// Marshal returns the frame.
-func (h *Hello) Marshal() []byte {
-	w := Begin(FrameHello)
-	w.Uint(Version, 8)
-	w.String(h.Room)
-	w.Bytes(h.Schema)
-	w.Bool(h.Existing)
-	h.Settings.Write(w)
-	w.Golomb(uint64(h.Zone), 0)
-	w.String(h.Name)
-	w.Bytes(h.Token)
-	w.Bool(h.RelayOnly)
-	w.String(h.Ticket)
-	w.String(h.Passphrase)
-	w.Golomb(uint64(h.Member), 0)
-	if h.Member != 0 {
-		w.Raw(h.Secret[:])
-	}
-	return w.Data()
-}
-
-// ParseHello reads and checks a Hello. Its errors are fit to be sent back.
-func ParseHello(frame []byte) (Hello, error) {
-	var h Hello
-	r := Open(frame, FrameHello)
-	if v := r.Uint(8); r.Err() == nil && v != Version {
-		return h, Errorf(ErrRefused, "the client speaks protocol %d and the server %d; upgrade the older one", v, Version)
-	}
-	h.Room = r.String(len(frame))
-	h.Schema = r.Bytes(len(frame))
-	h.Existing = r.Bool()
-	h.Settings.Read(r)
-	h.Zone = ZoneID(Read32(r, 0))
-	h.Name = r.String(len(frame))
-	h.Token = r.Bytes(len(frame))
-	h.RelayOnly = r.Bool()
-	h.Ticket, h.Passphrase = r.String(len(frame)), r.String(len(frame))
-	if h.Member = MemberID(Read32(r, 0)); h.Member != 0 {
-		r.Raw(h.Secret[:0], len(h.Secret))
-	}
-	if r.Err() != nil {
-		return h, Errorf(ErrRefused, "the first frame is no request to join: %v", r.Err())
-	}
-	return h, h.Check()
-}
-
-// A Welcome grants a seat. The ledger and the entities follow on the link.
-type Welcome struct {
-	Member   MemberID
-	Secret   Secret
-	Settings Settings
-	Keys     Keys
-	Ticket   string
-	// Run is the epoch since which the server has hosted the room. With a new one, the link starts afresh.
-	Run Epoch
-}
-
-// Marshal returns the frame.
-func (m *Welcome) Marshal() []byte {
-	w := Begin(FrameWelcome)
-	w.Uint(Version, 8)
-	w.Raw(m.Secret[:])
-	w.Uint(m.Keys.Conn, 64)
-	w.Raw(m.Keys.Up[:])
-	w.Raw(m.Keys.Down[:])
-	w.Golomb(uint64(m.Member), 0)
-	m.Settings.Write(w)
-	w.Golomb(uint64(m.Run), 0)
-	w.String(m.Ticket)
-	return w.Data()
-}
-
-// ParseWelcome reads a Welcome.
-func ParseWelcome(frame []byte) (Welcome, error) {
-	var m Welcome
-	r := Open(frame, FrameWelcome)
-	version := r.Uint(8)
-	r.Raw(m.Secret[:0], len(m.Secret))
-	m.Keys.Conn = r.Uint(64)
-	r.Raw(m.Keys.Up[:0], len(m.Keys.Up))
-	r.Raw(m.Keys.Down[:0], len(m.Keys.Down))
-	m.Member = MemberID(Read32(r, 0))
-	m.Settings.Read(r)
-	m.Run, m.Ticket = Epoch(r.Golomb(0)), r.String(MaxTicket)
-	if whole, err := m.Settings.Complete(); err != nil || whole != m.Settings || m.Member == 0 || version != Version {
-		r.Fail(ErrMalformed)
-	}
-	return m, r.Err()
-}
-
 // endKinds gives each kind of error its number on the wire. Add only at the end.
 var endKinds = [...]error{ErrRefused, ErrClosed, ErrNoRoom, ErrRoomFull, ErrSchema, ErrRange, ErrTooLarge, ErrKicked, ErrGone}
 
@@ -219,12 +92,6 @@ func ParseEnd(frame []byte) error {
 	}
 	return &Error{Kind: kind, Text: string(frame[2:])}
 }
-
-// MarshalRedirect returns the frame that sends a member to the server at url.
-func MarshalRedirect(url string) []byte { return append([]byte{FrameRedirect}, url...) }
-
-// ParseRedirect returns the URL of a Redirect frame.
-func ParseRedirect(frame []byte) string { return string(body(frame)) }
 
 // Read32 reads an Exp-Golomb number of order k that must fit in 32 bits.
 func Read32(r *bits.Reader, k int) uint32 {
@@ -254,4 +121,19 @@ func Open(data []byte, kind byte) *bits.Reader {
 		r.Fail(fmt.Errorf("%w: type %#x in place of %#x", ErrMalformed, got, kind))
 	}
 	return r
+}
+
+// beginRequest starts a connection's first frame, which names the protocol's version.
+func beginRequest(kind byte) *bits.Writer {
+	w := Begin(kind)
+	w.Uint(Version, 8)
+	return w
+}
+
+func openRequest(frame []byte, kind byte) (*bits.Reader, error) {
+	r := Open(frame, kind)
+	if v := r.Uint(8); r.Err() == nil && v != Version {
+		return nil, Errorf(ErrRefused, "the client speaks protocol %d and the server %d; upgrade the older one", v, Version)
+	}
+	return r, nil
 }

@@ -139,7 +139,10 @@ func FuzzFrame(f *testing.F) {
 	f.Add((&Hello{Room: "cave", Schema: []byte{1}, Name: "ada", Token: []byte{2}, Member: 1}).Marshal())
 	f.Add((&Welcome{Member: 1, Settings: Settings{Hub, 256, 10, Never, true}, Keys: testKeys}).Marshal())
 	f.Add(MarshalEnd(ErrRoomFull))
-	f.Add(MarshalRedirect("ws://127.0.0.1:7451"))
+	f.Add(Redirect{"ws://127.0.0.1:7451", "CDFGHJ"}.Marshal())
+	f.Add(MarshalNodes([]string{"ws://a", "ws://b"}))
+	f.Add((&Query{Game: "caves", Labels: Labels{{"map", "1"}, {"mode", ""}}, Limit: 5}).Marshal())
+	f.Add((&Listing{Name: "cave", Labels: Labels{{"map", "1"}}, Seats: 8, Members: 1}).Marshal())
 	f.Add(append(AppendRelay(nil, 300), 1, 2))
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		readsBack(t, frame, ParseHello, (*Hello).Marshal)
@@ -150,8 +153,11 @@ func FuzzFrame(f *testing.F) {
 		if _, ok := errors.AsType[*Error](ParseEnd(frame)); !ok {
 			t.Fatal("an End gave no Error")
 		}
-		if url := ParseRedirect(frame); ParseRedirect(MarshalRedirect(url)) != url {
-			t.Fatalf("%q does not read back", url)
+		readsBack(t, frame, ParseRedirect, (*Redirect).Marshal)
+		readsBack(t, frame, ParseQuery, (*Query).Marshal)
+		readsBack(t, frame, ParseListing, (*Listing).Marshal)
+		if urls, err := ParseNodes(frame); err == nil && len(MarshalNodes(urls)) > MaxAnswer {
+			t.Fatalf("%d nodes do not fit in a frame", len(urls))
 		}
 	})
 }

@@ -25,11 +25,12 @@ const (
 	Refuse                     // or not, and Text for why
 	Listed                     // its spawns so far are all that it owns, in the zone that it entered in epoch Number
 	Counted                    // on a fresh link: it has made Number lasting requests before those that follow
+	SetOpen                    // to newcomers, unless Number is 0
 )
 
 // Lasting reports whether a request must not be lost with the server. Both ends
 // count these, and the member repeats those that are not Done after a restart.
-func (v Verb) Lasting() bool { return v <= Kick }
+func (v Verb) Lasting() bool { return v <= Kick || v == SetOpen }
 
 // What a member is told.
 const (
@@ -41,6 +42,7 @@ const (
 	Looking                   // for a hub's master: Text is Member's view
 	Here                      // from another member: it has the zone that it entered in epoch Number
 	Done                      // the outcomes of its first Number lasting requests are stored
+	Limited                   // it has passed a limit of the server's; Text says which
 )
 
 // MaxReason bounds a Note's text.

@@ -24,6 +24,8 @@ const (
 
 	MaxPassphrase = 1024
 	MaxTicket     = 128
+	MaxAuth       = 8 << 10
+	MaxGame       = 128 // bytes in a game's name
 
 	// EntityCeiling is where receivers stop taking spawns. Members keep to MaxEntities
 	// but cannot see each other's spawns in flight, and one that was allowed must not vanish.

@@ -102,7 +102,7 @@ func (s *Store) adopt(r *room, p *record.Replay) error {
 	}
 	r.life, r.number, r.last = known.life, p.Whole.Number, p.Last
 	damage := s.judge(r.Name, known, p.Whole.Number)
-	s.describe(r, Summary{Vacant: p.Whole.Vacant, Written: p.Whole.Written, Damage: damage})
+	s.describe(r, Summary{Vacant: p.Whole.Vacant, Size: p.Whole.Size, Written: p.Whole.Written, Damage: damage})
 	if damage == nil && r.number > known.number {
 		// A crash came between storing a batch and noting it. From now on it is relied on.
 		return s.witness.note(r.Name, r.life, r.number)

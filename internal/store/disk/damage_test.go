@@ -24,7 +24,7 @@ func usedStore(t *testing.T) (dir string, want model) {
 	dir, want = t.TempDir(), model{}
 	s := open(t, dir, Options{})
 	want.visit(t, s, "room 0", snapshot([]byte("first life")), batch([]byte("1")), batch([]byte("2")), batch([]byte("3")))
-	must(t, s.Drop("room 0"))
+	must(t, s.Delete("room 0"))
 	delete(want, "room 0")
 	rng := rand.New(rand.NewPCG(1, 1))
 	for step := range 150 {
@@ -207,8 +207,8 @@ func TestADamagedRoomWaitsToBeSalvagedOrDropped(t *testing.T) {
 	if err := s.Salvage("friday"); err == nil || !strings.Contains(err.Error(), "only be dropped") {
 		t.Fatalf("salvaging a room of which nothing is left: %v", err)
 	}
-	must(t, s.Drop("friday"))
-	if err := s.Drop("friday"); !errors.Is(err, errNoRoom) {
+	must(t, s.Delete("friday"))
+	if err := s.Delete("friday"); !errors.Is(err, journal.ErrNoRoom) {
 		t.Fatalf("dropping it again: %v", err)
 	}
 	want = model{}
@@ -267,7 +267,7 @@ func TestPurgedRecordsThatComeBackAreIgnored(t *testing.T) {
 	want.visit(t, s, "friday", snapshot([]byte("a")), batch([]byte("b")))
 	unpurged, err := os.ReadFile(lastBlock(dir, "friday"))
 	must(t, err)
-	must(t, s.Drop("friday"))
+	must(t, s.Delete("friday"))
 	reborn := copyOf(t, dir)
 	must(t, s.Close())
 

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -66,6 +67,7 @@ type Store struct {
 	idle   sync.Cond // a room is no longer busy
 	rooms  map[string]*room
 	closed bool
+	size   atomic.Int64 // of all rooms
 }
 
 // Open locks dir, creating it if need be, and checks every room there.
@@ -134,6 +136,7 @@ func (s *Store) Damaged() []Summary {
 type Summary struct {
 	Name    string
 	Vacant  bool
+	Size    int64     // of its journal, from the last snapshot on
 	Written time.Time // when its last whole batch was appended; zero if it has none
 	Damage  error     // nil if it is whole
 }
@@ -151,6 +154,9 @@ func (s *Store) Rooms() []Summary {
 	slices.SortFunc(list, func(a, b Summary) int { return strings.Compare(a.Name, b.Name) })
 	return list
 }
+
+// Size is about the bytes of all journals.
+func (s *Store) Size() int64 { return s.size.Load() }
 
 // Close waits for the appends under way, and frees the directory.
 func (s *Store) Close() error {

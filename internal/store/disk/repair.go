@@ -7,13 +7,11 @@ import (
 	"github.com/warren/warren/internal/journal"
 )
 
-var errNoRoom = errors.New("there is no such room")
-
 // Salvage takes a damaged room back to its last whole batch, and gives up what came after.
 func (s *Store) Salvage(name string) error {
 	err := s.with(name, func(r *room) error {
 		if r.life == 0 {
-			return errNoRoom
+			return journal.ErrNoRoom
 		}
 		p, err := s.replay(r)
 		if err != nil {
@@ -42,11 +40,11 @@ func (s *Store) Salvage(name string) error {
 	return nil
 }
 
-// Drop removes a room that is not open, whole or damaged, and frees its name.
-func (s *Store) Drop(name string) error {
+// Delete removes a room that is not open, whole or damaged, and frees its name.
+func (s *Store) Delete(name string) error {
 	err := s.with(name, func(r *room) error {
 		if r.life == 0 {
-			return errNoRoom
+			return journal.ErrNoRoom
 		}
 		return s.erase(r)
 	})

@@ -190,7 +190,11 @@ func (s *Store) write(r *room, b journal.Batch) error {
 		return err
 	}
 	r.number = head.Number
-	s.describe(r, Summary{Name: r.Name, Vacant: b.Vacant, Written: head.Written})
+	size := b.Size()
+	if !b.Snapshot {
+		size += r.Size
+	}
+	s.describe(r, Summary{Vacant: b.Vacant, Size: size, Written: head.Written})
 	if b.Snapshot && before != 0 {
 		s.trim(streams, r.place, start)
 	}
@@ -207,5 +211,6 @@ func (s *Store) trim(streams *streams, at place, below uint64) {
 func (s *Store) describe(r *room, as Summary) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	r.Vacant, r.Written, r.Damage = as.Vacant, as.Written, as.Damage
+	s.size.Add(as.Size - r.Size)
+	r.Vacant, r.Size, r.Written, r.Damage = as.Vacant, as.Size, as.Written, as.Damage
 }

@@ -30,6 +30,7 @@ type Prefix struct {
 	Start   uint64 // the sequence of the snapshot's first record
 	Vacant  bool
 	Written time.Time
+	Size    int64 // of its batches, whether or not they are collected
 	Entries [][]byte
 }
 
@@ -37,6 +38,7 @@ type Prefix struct {
 type partial struct {
 	number, start uint64
 	sum           uint32
+	size          int64
 	body          []byte
 }
 
@@ -73,7 +75,7 @@ func (p *Replay) Add(sequence uint64, data []byte) {
 		*b = partial{}
 		return
 	}
-	if p.Collect {
+	if b.size += int64(len(r.chunk)); p.Collect {
 		b.body = append(b.body, r.chunk...)
 	}
 	if r.is(closingFlag) {
@@ -93,9 +95,9 @@ func (w *Prefix) extend(closing *Record, b *partial) {
 	case !ok:
 		return
 	case closing.is(Snapshot) && b.number > w.Number:
-		w.Entries, w.Start = entries, b.start
+		w.Entries, w.Start, w.Size = entries, b.start, b.size
 	case w.Number != 0 && b.number == w.Number+1:
-		w.Entries = append(w.Entries, entries...)
+		w.Entries, w.Size = append(w.Entries, entries...), w.Size+b.size
 	default:
 		return
 	}

@@ -1,0 +1,104 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/warren/warren/internal/guard"
+	"github.com/warren/warren/internal/object"
+	"github.com/warren/warren/internal/wire"
+)
+
+const (
+	// burst of a limit's worth may be used at once. By default that holds a link's whole queue.
+	burst = 5 * time.Second
+	// A member is told of a limit so often while it stays past it.
+	tellEvery = 10 * time.Second
+	// maxEarly is far more than the farewell, which is all that a joiner has to say before its welcome.
+	maxEarly = 16 << 10
+	// A link backs off when its packets are dropped. What sends floodRate bytes a second too many is no link.
+	floodRate = 16 << 20
+)
+
+// Limits keep a member from costing the server too much. Zero is no limit.
+type Limits struct {
+	// These are for each member, in a second. Packets may number MemberMessages, and so may what they carry.
+	MemberBytes, MemberMessages, RelayBytes int
+	// Full, if set, returns an error while the server may store no more.
+	Full func() error
+	// Refused, if set, is told the name of a limit whenever someone is.
+	Refused func(limit string)
+}
+
+// pacing is what a seat has used of its limits. Packets beyond one are dropped, and
+// messages left on the link, so either way a burst is slowed and nothing reliable is lost.
+type pacing struct {
+	bytes, relayed, packets, messages, excess guard.Allowance
+
+	parting bool // what has been acknowledged can wait no longer
+	tellAt  time.Duration
+}
+
+func (h *Host) allowFrame(now time.Duration, s *seat, frame []byte) bool {
+	l := &h.Limits
+	bytes, rate, limit, what := &s.bytes, l.MemberBytes, wire.LimitMemberBytes, "bytes"
+	if frame[0] == wire.FrameRelay {
+		bytes, rate, limit, what = &s.relayed, l.RelayBytes, wire.LimitRelayBytes, "relayed bytes"
+	}
+	switch {
+	case !bytes.Spend(now, len(frame), rate, burst):
+		h.slow(now, s, limit, rate, what)
+	case !s.packets.Spend(now, 1, l.MemberMessages, burst):
+		h.slow(now, s, wire.LimitMemberMessages, l.MemberMessages, "packets")
+	default:
+		return true
+	}
+	h.Drops[wire.DropLimit]++
+	if !s.excess.Spend(now, wire.MaxFrame, floodRate, burst) && s.conn != nil {
+		s.conn.close() // it keeps its seat
+		h.schedule(s)
+	}
+	return false
+}
+
+func (h *Host) allowMessage(now time.Duration, s *seat) bool {
+	if s.parting || s.messages.Spend(now, 1, h.Limits.MemberMessages, burst) {
+		return true
+	}
+	h.slow(now, s, wire.LimitMemberMessages, h.Limits.MemberMessages, "messages")
+	return false
+}
+
+func (h *Host) slow(now time.Duration, s *seat, limit string, rate int, what string) {
+	if now >= s.tellAt {
+		s.tellAt = now + tellEvery
+		s.note(wire.Note{Verb: wire.Limited, Text: fmt.Sprintf("this member is being slowed to the server's limit of %d %s a second (%s)", rate, what, limit)})
+		h.refused(limit)
+	}
+}
+
+func (h *Host) countEarly(c *Conn, frame []byte) {
+	if c.early += len(frame); c.early > maxEarly && !c.ended {
+		c.end(wire.Errorf(wire.ErrTooLarge, "this connection has passed the limit of 16 KiB between its request and its welcome (%s)", wire.LimitAdmissionBytes))
+		h.refused(wire.LimitAdmissionBytes)
+	}
+}
+
+// applyWithinStorage applies a commit's edits, unless the server is full and they would add to it.
+func (h *Host) applyWithinStorage(from object.Standpoint, edits []object.Edit) error {
+	if h.Limits.Full != nil {
+		h.objects.Frozen = h.Limits.Full()
+	}
+	err := h.objects.Apply(from, edits)
+	if err != nil && errors.Is(err, h.objects.Frozen) {
+		h.refused(wire.LimitStorage)
+	}
+	return err
+}
+
+func (h *Host) refused(limit string) {
+	if h.Limits.Refused != nil {
+		h.Limits.Refused(limit)
+	}
+}

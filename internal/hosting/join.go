@@ -1,0 +1,137 @@
+package hosting
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/warren/warren/internal/host"
+	"github.com/warren/warren/internal/journal"
+	"github.com/warren/warren/internal/lobby"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// A redirect is the outcome of a request that another node must answer.
+type redirect struct{ wire.Redirect }
+
+func (d *redirect) Error() string { return "ask " + d.URL }
+
+// join takes a connection from its Hello to a room's door.
+func (c *conn) join(frame []byte) (err error) {
+	var v host.Visitor
+	if v.Hello, err = wire.ParseHello(frame); err != nil {
+		c.rooms.drop(wire.DropMalformed)
+		return err
+	}
+	if v.Member == 0 {
+		if err := c.rooms.vet(&v); err != nil {
+			return err
+		}
+	}
+	c.tellNodes()
+	if v.Room == "" || v.Picked {
+		return c.quickJoin(&v)
+	}
+	err = c.visit(&v)
+	if code := lobby.AsCode(v.Room); errors.Is(err, wire.ErrNoRoom) && code != "" && code != v.Room {
+		v.Room = code
+		return c.visit(&v)
+	}
+	return err
+}
+
+// vet checks a joiner's right to be here, and only then spends time on its definitions.
+func (rs *Rooms) vet(v *host.Visitor) error {
+	grant, err := rs.config.Authorize(v.Game, v.Room, v.Auth)
+	switch {
+	case err != nil:
+		return err
+	case grant.Room != "" && v.Room != "" && v.Room != grant.Room:
+		return wire.Errorf(wire.ErrRefused, "JoinOptions.Auth is not for room %q", v.Room)
+	case len(grant.Room) > wire.MaxName:
+		return wire.Errorf(wire.ErrTooLarge, "the room in JoinOptions.Auth has a name of %d bytes; the limit is %d", len(grant.Room), wire.MaxName)
+	}
+	v.Subject, v.Room, v.Picked = grant.Subject, cmp.Or(v.Room, grant.Room), v.Picked && grant.Room == ""
+	if v.Definitions, err = schema.Parse(v.Schema); err != nil {
+		return err
+	}
+	if wire.Fold(v.Definitions.Name) != wire.Fold(v.Game) {
+		return wire.Errorf(wire.ErrSchema, "the request names game %q, and brings the definitions of %q", v.Game, v.Definitions.Name)
+	}
+	return nil
+}
+
+// visit brings a visitor to the room that it names, on whichever node that is.
+func (c *conn) visit(v *host.Visitor) error {
+	key := wire.Key(v.Game, v.Room)
+	err := c.rooms.locate(key, v.Redirected)
+	if err == nil {
+		err = c.admit(key, v)
+	}
+	var other *journal.Elsewhere
+	if !errors.As(err, &other) {
+		return err
+	}
+	d := &redirect{wire.Redirect{URL: other.URL}}
+	if v.Picked {
+		d.Room = v.Room
+	}
+	return d
+}
+
+func (rs *Rooms) locate(key string, settled bool) error {
+	if rs.lookUp(key) != nil {
+		return nil
+	}
+	url, err := rs.config.Cluster.Locate(key, settled)
+	switch {
+	case err != nil:
+		return rs.unavailable(key, err)
+	case url != "":
+		return &journal.Elsewhere{URL: url}
+	}
+	return nil
+}
+
+// unavailable returns what a member may be told of a failure that will pass.
+func (rs *Rooms) unavailable(key string, err error) error {
+	rs.config.Logger.Debug("room out of reach", "room", key, "error", err)
+	_, name := wire.SplitKey(key)
+	return wire.Errorf(journal.ErrUnavailable, "no server can host room %q just now; try again", name)
+}
+
+func (c *conn) admit(key string, v *host.Visitor) error {
+	r, err := c.rooms.enter(key)
+	if errors.Is(err, errCrowded) {
+		c.rooms.config.Refused(wire.LimitRooms)
+		if v.Member != 0 { // it has a seat, and waits for its room
+			return wire.Errorf(journal.ErrUnavailable, "%s", wire.Text(err))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	created, err := r.open(v)
+	r.do(func(now time.Duration) {
+		if r.visitors--; v.Picked {
+			r.arrivals++
+		}
+		switch {
+		case err != nil:
+		case r.stage != running:
+			err = r.leaving()
+		case v.Picked && !created && !r.suits(v):
+			err = errUnsuited
+		default:
+			err = errFault // unless Admit returns
+			var hosted *host.Conn
+			if hosted, err = r.host.Admit(now, v, c, c.entropy); err == nil {
+				c.rooms.mu.Lock()
+				c.room, c.hosted = r, hosted
+				c.rooms.mu.Unlock()
+			}
+		}
+	})
+	return err
+}

@@ -1,0 +1,188 @@
+package hosting
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/warren/warren/internal/host"
+	"github.com/warren/warren/internal/lobby"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/wire"
+)
+
+// maxPicks is never reached by bad luck: a pick fails only if a room changes in the same instant.
+const maxPicks = 16
+
+var errUnsuited = wire.Errorf(wire.ErrRefused, "each room that the lobby picked had changed by the time it was reached; try again")
+
+// listing is what a room has told the lobby.
+type listing struct {
+	listed   bool
+	arrivals uint32 // of joiners whom the lobby sent
+
+	told         host.Occupancy
+	toldArrivals uint32
+	definitions  *schema.Schema
+	version      uint64 // of those
+}
+
+// relist tells the lobby of any change. A room is listed while it has labels and members, and is open.
+func (r *room) relist() {
+	if len(r.host.Labels) == 0 {
+		return
+	}
+	o := r.host.Occupancy()
+	if !o.Open || o.Members == 0 {
+		r.unlist()
+		return
+	}
+	if r.listed && o == r.told && r.arrivals == r.toldArrivals {
+		return
+	}
+	r.listed, r.told, r.toldArrivals = true, o, r.arrivals
+	e := r.entry()
+	r.rooms.setListing(r.key, &e)
+	r.rooms.config.Cluster.Publish(r.key, e.Marshal())
+}
+
+func (r *room) unlist() {
+	if r.listed {
+		r.listed = false
+		r.rooms.setListing(r.key, nil)
+		r.rooms.config.Cluster.Publish(r.key, nil)
+	}
+}
+
+func (r *room) entry() lobby.Entry {
+	h, o := r.host, r.host.Occupancy()
+	if r.definitions != h.Schema {
+		r.definitions, r.version = h.Schema, h.Schema.Fingerprint()
+	}
+	return lobby.Entry{
+		Version: r.version, Knocking: o.Knocking, Arrivals: r.arrivals,
+		Listing: wire.Listing{
+			Name: r.name, Labels: h.Labels, Mode: h.Settings.Mode, Seats: h.Settings.Seats, Members: o.Members,
+			Locked: h.Passphrase.Asked(), Moderated: h.Settings.Moderated,
+		},
+	}
+}
+
+// Listed takes the listing that another node has published for a room, or nil if there is none any more.
+func (rs *Rooms) Listed(key string, listing []byte) {
+	if r := rs.lookUp(key); r != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.listed { // the room has moved here, and this is old news
+			return
+		}
+	}
+	e, err := lobby.ParseEntry(listing)
+	if _, name := wire.SplitKey(key); err != nil || e.Name != name {
+		rs.setListing(key, nil)
+	} else {
+		rs.setListing(key, &e)
+	}
+}
+
+func (rs *Rooms) setListing(key string, e *lobby.Entry) {
+	rs.lobbyMu.Lock()
+	defer rs.lobbyMu.Unlock()
+	if game, name := wire.SplitKey(key); e == nil {
+		rs.lobby.Remove(game, name)
+	} else {
+		rs.lobby.Set(game, *e)
+	}
+}
+
+// list answers a Query.
+func (c *conn) list(frame []byte) error {
+	rs := c.rooms
+	q, err := wire.ParseQuery(frame)
+	if err != nil {
+		rs.drop(wire.DropMalformed)
+		return err
+	}
+	grant, err := rs.config.Authorize(q.Game, "", q.Auth)
+	if err != nil {
+		return err
+	}
+	rs.lobbyMu.Lock()
+	page := rs.lobby.List(&q, grant.Room)
+	rs.lobbyMu.Unlock()
+	for _, l := range page {
+		c.stream.Send(l.Marshal())
+	}
+	c.stream.Send([]byte{wire.FrameListed})
+	return nil
+}
+
+// shares reports whether a joiner who names no room would enter someone else's.
+// One with a passphrase does not, or quick joins would be a way to guess those of many rooms at once.
+func shares(v *host.Visitor) bool { return len(v.Labels) > 0 && v.Passphrase == "" }
+
+func wishOf(v *host.Visitor) lobby.Wish {
+	return lobby.Wish{Game: wire.Fold(v.Game), Version: v.Definitions.Fingerprint(), Labels: v.Labels, Avoid: v.Avoid}
+}
+
+// suits reports whether a room that the lobby picked is still one for the joiner.
+func (r *room) suits(v *host.Visitor) bool {
+	if !shares(v) {
+		return false
+	}
+	e := r.entry()
+	return r.host.Occupancy().Open && e.Members+e.Knocking < e.Seats && e.Fits(wishOf(v))
+}
+
+// quickJoin finds or creates a room for a joiner who has named none.
+func (c *conn) quickJoin(v *host.Visitor) (err error) {
+	if v.Ticket != "" {
+		return wire.Errorf(wire.ErrNoRoom, "a ticket needs its room's name in JoinOptions.Room")
+	}
+	for range maxPicks {
+		if v.Room == "" {
+			if v.Room, err = c.rooms.pick(v); err != nil {
+				return err
+			}
+			v.Picked, v.Redirected = true, false // being sent to the matchmaker says nothing of where a room belongs
+		}
+		if err = c.visit(v); !errors.Is(err, errUnsuited) && !errors.Is(err, wire.ErrNoRoom) {
+			return err
+		}
+		v.Room, v.Avoid = "", v.Room
+	}
+	return err
+}
+
+// pick returns the name of the room to try, which the joiner may have to create.
+func (rs *Rooms) pick(v *host.Visitor) (string, error) {
+	var random [8]byte
+	if err := rs.random(random[:]); err != nil {
+		return "", err
+	}
+	seed := binary.BigEndian.Uint64(random[:])
+	switch {
+	case !shares(v) && v.Existing:
+		return "", wire.Errorf(wire.ErrNoRoom, "JoinOptions.Existing needs a room's name, or labels and no passphrase")
+	case !shares(v):
+		return lobby.Code(seed, lobby.PrivateCode), nil
+	}
+	wish := wishOf(v)
+	if url := rs.config.Cluster.Matchmaker(wish.Game); url != "" {
+		return "", &redirect{wire.Redirect{URL: url}}
+	}
+
+	rs.lobbyMu.Lock()
+	defer rs.lobbyMu.Unlock()
+	now := rs.config.Clock.Now()
+	name := rs.lobby.Pick(now, wish)
+	switch {
+	case name != "":
+		return name, nil
+	case v.Existing:
+		return "", wire.Errorf(wire.ErrNoRoom, "no open room with those labels has a free seat")
+	}
+	settings, err := v.Settings.Complete()
+	name = lobby.Code(seed, lobby.ListedCode)
+	rs.lobby.Plan(now, wish, name, settings.Seats)
+	return name, err
+}
