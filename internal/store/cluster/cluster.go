@@ -1,0 +1,217 @@
+// Package cluster keeps the journals of rooms on an outside NATS JetStream, which several nodes share.
+//
+// It owns the streams' format, and the answer to which node hosts a room. Each room has a claim
+// that names a node, and each node has one heartbeat, which makes leases of all its claims.
+// Leases only say who ought to host. What keeps two nodes from appending is that every record
+// names the one it follows, so nothing rests on clocks. What the entries mean is left to package host.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/warren/warren/internal/journal"
+)
+
+const (
+	// defaultBeat is the time between a node's heartbeats, which is the unit of the times below.
+	defaultBeat = 500 * time.Millisecond
+	// overdueBeats is the silence after which a node is sent no more members.
+	overdueBeats = 3
+	// leaseBeats is the silence after which it is dead: 5 s, which leaves as much again for a takeover.
+	leaseBeats = 10
+	// patienceBeats is how long NATS may store nothing before rooms are dropped: 20 s, or two slow elections.
+	patienceBeats = 40
+	// startTime lets a NATS cluster that started with the node elect its leaders.
+	startTime = 30 * time.Second
+)
+
+var (
+	errNoAnswer = errors.New("NATS has not answered in time")
+	errClosed   = errors.New("this node is stopping")
+)
+
+// Options are a Store's settings.
+type Options struct {
+	NATS     string        // URLs, as docs/cluster.md gives them
+	URL      string        // where members reach this node
+	MaxRooms int           // how many it may host
+	Keep     time.Duration // how long a room outlasts its last member; 0 is for ever
+	Logger   *slog.Logger
+
+	beat time.Duration
+}
+
+// A Host is what runs a node's rooms: a *hosting.Rooms, whose methods say what these do.
+type Host interface {
+	Wake(key string) error
+	Evict(key string)
+	Listed(key string, listing []byte)
+	SetNodes(urls []string)
+	Load() (rooms, connections int)
+}
+
+// A Store is one node's part in a cluster: a journal.Store and a hosting.Cluster. It is safe for concurrent use.
+type Store struct {
+	options   Options
+	id        nodeID
+	started   time.Time
+	conn      *nats.Conn
+	directory *stream
+	streams   [roomStreams]*stream
+	host      Host
+	size      atomic.Int64
+
+	ctx     context.Context // ends with Close
+	stop    context.CancelCauseFunc
+	working sync.WaitGroup
+
+	mu       sync.Mutex
+	tenures  map[string]*tenure
+	claims   claims
+	nodes    nodes
+	lease    lease
+	wakes    wakes
+	told     told
+	draining bool
+}
+
+// Connect reaches NATS, and creates the streams if no node has. The Store is of no use until Join.
+func Connect(o Options) (*Store, error) {
+	o.Logger, o.beat = cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), cmp.Or(o.beat, defaultBeat)
+	a, err := parseAddress(o.NATS)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{options: o, id: nodeID(rand.Text()), started: time.Now(), tenures: map[string]*tenure{}, claims: newClaims()}
+	s.wakes.tried, s.told.listed = map[string]*attempt{}, keySet{}
+	s.nodes, s.lease.lapse = newNodes(s.id, o.beat), errUnheard
+	s.ctx, s.stop = context.WithCancelCause(context.Background())
+	if s.conn, err = connect(a, o.Logger); err == nil {
+		err = s.attach()
+	}
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("NATS at %s: %w", a.servers, err)
+	}
+	o.Logger.Info("connected to NATS", "servers", a.servers, "replicas", s.directory.api.CachedInfo().Config.Replicas, "node", s.id)
+	return s, nil
+}
+
+func (s *Store) attach() error {
+	if err := checkServer(s.conn); err != nil {
+		return err
+	}
+	js, err := jetstream.New(s.conn)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(s.ctx, startTime, errors.New("JetStream is not ready; a NATS cluster needs three servers, and two of them up"))
+	defer cancel()
+	// The directory goes first, so that nothing is created beside one of another format.
+	s.directory, err = attach(ctx, js, directoryConfig(), s.options.Logger)
+	for i := 0; i < roomStreams && err == nil; i++ {
+		s.streams[i], err = attach(ctx, js, roomsConfig(i), s.options.Logger)
+	}
+	return err
+}
+
+// Join makes this a node of the cluster. It returns once the node has a lease, and knows the others and their rooms.
+func (s *Store) Join(host Host) error {
+	s.host = host
+	if _, err := s.conn.Subscribe(beatPrefix+"*", s.hear); err != nil {
+		return fmt.Errorf("NATS: %w", err)
+	}
+	s.working.Go(s.beatUntilClosed)
+	ctx, cancel := context.WithTimeoutCause(s.ctx, startTime, errNoAnswer)
+	defer cancel()
+	err := persist(ctx, func(context.Context) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.nodes.renewals < 2 { // between two of its own beats it hears one from each other node
+			return errors.New("its heartbeat is not being stored")
+		}
+		return s.lease.check()
+	})
+	if err == nil {
+		err = s.readDirectory(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot join the cluster: %w", err)
+	}
+	s.tell()
+	s.working.Go(s.watchUntilClosed)
+	s.working.Go(s.sweepUntilClosed)
+	return nil
+}
+
+// Health returns why this node cannot take rooms, or nil.
+func (s *Store) Health() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.checkReady()
+}
+
+// checkReady is Health for a caller that holds s.mu.
+func (s *Store) checkReady() error {
+	if s.draining {
+		return fmt.Errorf("%w: %w", journal.ErrUnavailable, errClosed)
+	}
+	return s.lease.check()
+}
+
+// Drain tells the other nodes that this one is about to release its rooms, and takes no more.
+func (s *Store) Drain() {
+	s.mu.Lock()
+	s.draining = true
+	s.mu.Unlock()
+	s.announce(false)
+}
+
+// Close waits until the rooms that have been released are free for other nodes, and leaves the cluster.
+func (s *Store) Close() {
+	s.mu.Lock()
+	s.draining = true
+	var releasing []*tenure
+	for _, t := range s.tenures {
+		if !t.open {
+			releasing = append(releasing, t)
+		}
+	}
+	s.mu.Unlock()
+	// After a lease's time, saying that it has gone is the quicker way to free them.
+	giveUp := time.AfterFunc(leaseBeats*s.options.beat, func() { s.stop(errClosed) })
+	for _, t := range releasing {
+		<-t.over
+	}
+	giveUp.Stop()
+	s.stop(errClosed)
+	s.working.Wait()
+	if s.host != nil {
+		s.announce(true)
+	}
+	s.conn.Close()
+}
+
+// patient bounds a piece of work by the time for which NATS may be without a leader.
+func (s *Store) patient(parent context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(parent, patienceBeats*s.options.beat, errNoAnswer)
+}
+
+func (s *Store) background(work func(context.Context)) {
+	s.working.Go(func() {
+		ctx, cancel := s.patient(s.ctx)
+		defer cancel()
+		work(ctx)
+	})
+}

@@ -1,0 +1,141 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/warren/warren/internal/journal"
+)
+
+// beatLife is how long the directory keeps a node's last beat.
+const beatLife = time.Minute
+
+var (
+	errUnheard  = errors.New("this node was paused or cut off from NATS, and its lease has lapsed")
+	errUnstored = errors.New("NATS has no leader, and this node's lease has lapsed")
+	errTaken    = errors.New("another node has taken the room")
+)
+
+// A lease is what a node knows of its own standing. A beat is both passed on to the other
+// nodes, which needs no leader, and stored, which does. Times are its uptime at sending.
+type lease struct {
+	heard, stored time.Duration // its last beats to have come back, and to have been stored
+	lapse         error         // why it is not held, or nil
+}
+
+func (l *lease) check() error {
+	if l.lapse == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", journal.ErrUnavailable, l.lapse)
+}
+
+func (s *Store) uptime() time.Duration { return time.Since(s.started) }
+
+func (s *Store) beatUntilClosed() {
+	ticker := time.NewTicker(s.options.beat)
+	defer ticker.Stop()
+	for {
+		s.working.Go(s.renew) // an answer that is slow must not hold up the next beat
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+func (s *Store) nextBeat() beat {
+	b := beat{Node: s.id, URL: s.options.URL, MaxRooms: s.options.MaxRooms}
+	b.Rooms, b.Connections = s.host.Load()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reviewLease()
+	b.Uptime, b.Unready = s.uptime(), s.checkReady() != nil
+	return b
+}
+
+func (s *Store) send(ctx context.Context, b beat) error {
+	data, err := json.Marshal(b)
+	if err == nil {
+		_, err = s.directory.js.Publish(ctx, beatPrefix+string(s.id), data, jetstream.WithMsgTTL(beatLife), jetstream.WithRetryAttempts(0))
+	}
+	return err
+}
+
+func (s *Store) renew() {
+	ctx, cancel := context.WithTimeout(s.ctx, leaseBeats*s.options.beat/2)
+	defer cancel()
+	b := s.nextBeat()
+	// A NATS that is full stores no beat, but has a leader. The lease holds, so that members are told the cause.
+	if err := s.send(ctx, b); err != nil && !full(err) {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lease.stored = max(s.lease.stored, b.Uptime)
+	s.nodes.renewals++
+	s.reviewLease()
+}
+
+// announce sends a beat out of turn. If it is lost, the other nodes find out a little later.
+func (s *Store) announce(gone bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), s.options.beat)
+	defer cancel()
+	b := s.nextBeat()
+	b.Gone = gone
+	_ = s.send(ctx, b)
+}
+
+func (s *Store) hear(m *nats.Msg) {
+	b, ok := parseBeat(m.Data)
+	if !ok {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.nodes.hear(b, time.Now()); b.Node == s.id {
+		s.lease.heard = max(s.lease.heard, b.Uptime)
+		s.reviewLease()
+	}
+}
+
+// reviewLease drops every room if the other nodes may have taken this one for dead, or if NATS has
+// been without a leader for too long. That is for the members' sake: it is the fence that stops appends.
+// The caller holds s.mu.
+func (s *Store) reviewLease() {
+	l, now := &s.lease, s.uptime()
+	var lapse error
+	switch {
+	case l.heard == 0 || now-l.heard > leaseBeats*s.options.beat:
+		lapse = errUnheard
+	case l.stored == 0 || now-l.stored > patienceBeats*s.options.beat:
+		lapse = errUnstored
+	}
+	switch {
+	case l.lapse == nil && lapse != nil:
+		s.options.Logger.Error("dropping every room", "rooms", len(s.tenures), "error", lapse)
+		for _, t := range s.tenures {
+			s.evict(t, lapse)
+		}
+	case l.lapse != nil && lapse == nil:
+		s.options.Logger.Info("this node has its lease")
+	}
+	l.lapse = lapse
+}
+
+// evict stops the work on a room, and has the host drop it. The caller holds s.mu.
+func (s *Store) evict(t *tenure, cause error) {
+	if t.ctx.Err() != nil {
+		return
+	}
+	if t.lose(cause); t.open {
+		s.working.Go(func() { s.host.Evict(t.key) })
+	}
+}
