@@ -1,11 +1,56 @@
 package server
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net"
+	"net/url"
 	"time"
+
+	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/store/cluster"
+	"github.com/warren/warren/internal/wire"
 )
 
-func joinCluster(Config, string, time.Duration, *slog.Logger) (storage, error) {
-	return storage{}, errors.New("warren: this build cannot join a cluster")
+// joinCluster makes the server at a URL a node of the cluster on Config.NATS.
+func joinCluster(c Config, listening string, keep time.Duration, logger *slog.Logger) (storage, error) {
+	if c.Data != "" {
+		return storage{}, errors.New("warren: a node of a cluster keeps its rooms in NATS; give --nats (Config.NATS) or --data (Config.Data), and not both")
+	}
+	if err := checkAdvertise(c); err != nil {
+		return storage{}, err
+	}
+	node, err := cluster.Join(cluster.Options{
+		NATS: c.NATS, URL: cmp.Or(c.Advertise, listening), Keep: keep, Logger: logger,
+		MaxRooms: cmp.Or(c.MaxRooms, hosting.DefaultLimits.Rooms),
+	})
+	if err != nil {
+		return storage{}, fmt.Errorf("warren: %w", err)
+	}
+	return storage{
+		Store: node, cluster: node, health: node.Health, drain: node.Drain,
+		attach: func(rooms *hosting.Rooms) { node.Attach(rooms) },
+		close:  func() error { node.Close(); return nil },
+	}, nil
 }
+
+// checkAdvertise makes sure that the URL which other nodes will send members to can lead here.
+func checkAdvertise(c Config) error {
+	if c.Advertise == "" {
+		if host, _, _ := net.SplitHostPort(cmp.Or(c.Listen, defaultListen)); everyAddress(host) {
+			return errors.New("warren: a node that listens on every address needs --advertise (Config.Advertise): the URL by which members reach it and no other node")
+		}
+		return nil
+	}
+	switch u, err := url.Parse(c.Advertise); {
+	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || everyAddress(u.Hostname()) || len(c.Advertise) > wire.MaxURL:
+		return fmt.Errorf("warren: --advertise (Config.Advertise) must be a URL that leads to this node, such as wss://node1.example.com, of at most %d bytes", wire.MaxURL)
+	case u.User != nil:
+		return errors.New("warren: --advertise (Config.Advertise) is told to every member, so it cannot hold a user or a password")
+	}
+	return nil
+}
+
+func everyAddress(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() }

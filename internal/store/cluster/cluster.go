@@ -69,7 +69,6 @@ type Store struct {
 	conn      *nats.Conn
 	directory *stream
 	streams   [roomStreams]*stream
-	host      Host
 	size      atomic.Int64
 
 	ctx     context.Context // ends with Close
@@ -77,6 +76,7 @@ type Store struct {
 	working sync.WaitGroup
 
 	mu       sync.Mutex
+	host     Host // nil until Attach
 	tenures  map[string]*tenure
 	claims   claims
 	nodes    nodes
@@ -86,8 +86,8 @@ type Store struct {
 	draining bool
 }
 
-// Connect reaches NATS, and creates the streams if no node has. The Store is of no use until Join.
-func Connect(o Options) (*Store, error) {
+// Join reaches NATS, creates the streams if no node has, and makes this a node of the cluster. Attach must follow.
+func Join(o Options) (*Store, error) {
 	o.Logger, o.beat = cmp.Or(o.Logger, slog.New(slog.DiscardHandler)), cmp.Or(o.beat, defaultBeat)
 	a, err := parseAddress(o.NATS)
 	if err != nil {
@@ -98,17 +98,17 @@ func Connect(o Options) (*Store, error) {
 	s.nodes, s.lease.lapse = newNodes(s.id, o.beat), errUnheard
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	if s.conn, err = connect(a, o.Logger); err == nil {
-		err = s.attach()
+		err = s.start()
 	}
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("NATS at %s: %w", a.servers, err)
 	}
-	o.Logger.Info("connected to NATS", "servers", a.servers, "replicas", s.directory.api.CachedInfo().Config.Replicas, "node", s.id)
+	o.Logger.Info("joined the cluster", "url", o.URL, "nats", a.servers, "replicas", s.directory.api.CachedInfo().Config.Replicas, "node", s.id)
 	return s, nil
 }
 
-func (s *Store) attach() error {
+func (s *Store) start() error {
 	if err := checkServer(s.conn); err != nil {
 		return err
 	}
@@ -116,43 +116,48 @@ func (s *Store) attach() error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(s.ctx, startTime, errors.New("JetStream is not ready; a NATS cluster needs three servers, and two of them up"))
+	ctx, cancel := context.WithTimeoutCause(s.ctx, startTime, errors.New("JetStream is not ready; a NATS cluster needs three servers, and all three the first time"))
 	defer cancel()
 	// The directory goes first, so that nothing is created beside one of another format.
-	s.directory, err = attach(ctx, js, directoryConfig(), s.options.Logger)
+	s.directory, err = openStream(ctx, js, directoryConfig(), s.options.Logger)
 	for i := 0; i < roomStreams && err == nil; i++ {
-		s.streams[i], err = attach(ctx, js, roomsConfig(i), s.options.Logger)
+		s.streams[i], err = openStream(ctx, js, roomsConfig(i), s.options.Logger)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return s.awaitLease(ctx)
 }
 
-// Join makes this a node of the cluster. It returns once the node has a lease, and knows the others and their rooms.
-func (s *Store) Join(host Host) error {
-	s.host = host
+// awaitLease starts the heartbeat, and waits until the node has a lease and knows the others and their rooms.
+func (s *Store) awaitLease(ctx context.Context) error {
 	if _, err := s.conn.Subscribe(beatPrefix+"*", s.hear); err != nil {
-		return fmt.Errorf("NATS: %w", err)
+		return err
 	}
 	s.working.Go(s.beatUntilClosed)
-	ctx, cancel := context.WithTimeoutCause(s.ctx, startTime, errNoAnswer)
-	defer cancel()
 	err := persist(ctx, func(context.Context) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.nodes.renewals < 2 { // between two of its own beats it hears one from each other node
-			return errors.New("its heartbeat is not being stored")
+			return errors.New("this node's heartbeat is not being stored")
 		}
 		return s.lease.check()
 	})
-	if err == nil {
-		err = s.readDirectory(ctx)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot join the cluster: %w", err)
+		return err
 	}
+	return s.readDirectory(ctx)
+}
+
+// Attach gives the Store its host. It is called once, before any room is opened.
+func (s *Store) Attach(host Host) {
+	s.mu.Lock()
+	s.host = host
+	s.mu.Unlock()
+	s.announce(false)
 	s.tell()
 	s.working.Go(s.watchUntilClosed)
 	s.working.Go(s.sweepUntilClosed)
-	return nil
 }
 
 // Health returns why this node cannot take rooms, or nil.

@@ -74,8 +74,8 @@ func streamConfig(name, subjects string) jetstream.StreamConfig {
 	}
 }
 
-// attach finds a stream or creates it, as other nodes may be doing at this moment.
-func attach(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig, logger *slog.Logger) (*stream, error) {
+// openStream finds a stream or creates it, as other nodes may be doing at this moment.
+func openStream(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig, logger *slog.Logger) (*stream, error) {
 	var found jetstream.Stream
 	err := persist(ctx, func(ctx context.Context) (err error) {
 		if found, err = js.Stream(ctx, config.Name); errors.Is(err, jetstream.ErrStreamNotFound) {

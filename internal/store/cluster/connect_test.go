@@ -40,7 +40,7 @@ func TestMistakesAreNamedWithoutThePassword(t *testing.T) {
 		at(natstest.JetStream + "accounts { A { users: [{user: ada, password: sesame}] } }"): "not enabled for this user's account",
 	} {
 		var log bytes.Buffer
-		_, err := Connect(Options{NATS: url, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+		_, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: url, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error()+log.String(), "sesame") {
 			t.Errorf("%s: %v, and logged %q; want %q and no password", url, err, &log, want)
 		}
@@ -60,11 +60,11 @@ func TestAPasswordOverTLS(t *testing.T) {
 		"tls { cert_file: %[1]q, key_file: %[1]q }\nauthorization { user: ada, password: \"open, sesame\" }", file)).Start()
 
 	url := "tls://ada:open%2C%20sesame@" + server.Addr
-	if _, err := Connect(Options{NATS: url}); err == nil || !strings.Contains(err.Error(), "certificate") {
+	if _, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: url}); err == nil || !strings.Contains(err.Error(), "certificate") {
 		t.Fatalf("a certificate from an unknown authority gave %v", err)
 	}
 	var log bytes.Buffer
-	s, err := Connect(Options{NATS: url + "?ca=" + file, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	s, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: url + "?ca=" + file, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	must(t, err)
 	if s.Close(); !strings.Contains(log.String(), server.Addr) || strings.Contains(log.String(), "sesame") {
 		t.Fatalf("it logged %q, want the server and no password", &log)
@@ -74,14 +74,14 @@ func TestAPasswordOverTLS(t *testing.T) {
 func TestAnotherFormatIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	url := lone(t)
-	s, err := Connect(Options{NATS: url})
+	s, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: url})
 	must(t, err)
 	defer s.Close()
 	config := s.directory.api.CachedInfo().Config
 	config.Metadata[formatKey] = "2"
 	_, err = s.directory.js.UpdateStream(t.Context(), config)
 	must(t, err)
-	if _, err := Connect(Options{NATS: url}); err == nil || !strings.Contains(err.Error(), `format "2"`) {
+	if _, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: url}); err == nil || !strings.Contains(err.Error(), `format "2"`) {
 		t.Fatalf("got %v, want the format named", err)
 	}
 }
@@ -92,15 +92,12 @@ func TestAServerThatIsDownCostsNoReplica(t *testing.T) {
 	}
 	t.Parallel()
 	servers := natstest.NewCluster(t)
-	for _, s := range servers {
-		s.Start()
-	}
-	first, err := Connect(Options{NATS: servers.URLs(0)}) // a new NATS cluster does nothing until all its servers have met
+	first, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: servers.URLs()}) // a new NATS cluster does nothing until all its servers have met
 	must(t, err)
 	must(t, first.directory.js.DeleteStream(t.Context(), first.directory.name))
 	first.Close()
 	servers[2].Kill()
-	s, err := Connect(Options{NATS: servers.URLs(0)})
+	s, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: servers.URLs()})
 	must(t, err)
 	defer s.Close()
 	for _, st := range append(s.streams[:], s.directory) {

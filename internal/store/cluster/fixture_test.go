@@ -87,13 +87,12 @@ func startNodes(t *testing.T, options ...Options) []*testNode {
 			o.MaxRooms = 1000
 		}
 		starting.Go(func() {
-			s, err := Connect(o)
+			s, err := Join(o)
 			if err == nil {
 				t.Cleanup(s.Close)
 				nodes[i] = &testNode{Store: s, t: t, hosted: map[string][][]byte{}, listings: map[string]string{}}
-				err = s.Join(nodes[i])
-			}
-			if err != nil {
+				s.Attach(nodes[i])
+			} else {
 				t.Error(err)
 			}
 		})

@@ -53,11 +53,16 @@ func (s *Store) beatUntilClosed() {
 
 func (s *Store) nextBeat() beat {
 	b := beat{Node: s.id, URL: s.options.URL, MaxRooms: s.options.MaxRooms}
-	b.Rooms, b.Connections = s.host.Load()
+	s.mu.Lock()
+	host := s.host
+	s.mu.Unlock()
+	if host != nil {
+		b.Rooms, b.Connections = host.Load()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.reviewLease()
-	b.Uptime, b.Unready = s.uptime(), s.checkReady() != nil
+	b.Uptime, b.Unready = s.uptime(), host == nil || s.checkReady() != nil
 	return b
 }
 
@@ -124,8 +129,8 @@ func (s *Store) reviewLease() {
 		for _, t := range s.tenures {
 			s.evict(t, lapse)
 		}
-	case l.lapse != nil && lapse == nil:
-		s.options.Logger.Info("this node has its lease")
+	case l.lapse != nil && lapse == nil && s.host != nil:
+		s.options.Logger.Info("this node has its lease again")
 	}
 	l.lapse = lapse
 }

@@ -94,9 +94,7 @@ func (s *Store) choose(key string, c claim, settled bool) (url string, err error
 	case c.Holder != "" || c.Occupied: // all its members, and the node that wakes it, must choose alike
 		best = s.nodes.pick(key, fit)
 	default:
-		if best = s.nodes.lightest(fit); best != nil {
-			best.sent[0]++
-		}
+		best = s.nodes.place(key, fit)
 	}
 	if best == nil && !fits { // what was sent may have come to nothing
 		best = s.nodes.pick(key, func(n *node) bool { return !settled && s.reachable(n) && n.Rooms < n.MaxRooms })

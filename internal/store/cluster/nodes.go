@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"time"
@@ -31,11 +32,13 @@ type nodes struct {
 	self     nodeID
 	interval time.Duration
 	byID     map[nodeID]*node
+	// placed is where new rooms were sent since this node's last beat and the one before, so that their other members follow.
+	placed   [2]map[string]*node
 	renewals uint64 // how many of this node's beats NATS has stored
 }
 
 func newNodes(self nodeID, interval time.Duration) nodes {
-	return nodes{self: self, interval: interval, byID: map[nodeID]*node{}}
+	return nodes{self: self, interval: interval, byID: map[nodeID]*node{}, placed: [2]map[string]*node{{}}}
 }
 
 // find returns a node. One that has never been heard is given a lease's time from now to speak.
@@ -49,6 +52,9 @@ func (ns *nodes) find(id nodeID) *node {
 func (ns *nodes) hear(b beat, now time.Time) {
 	if n := ns.find(b.Node); b.Uptime > n.Uptime {
 		n.beat, n.heard, n.renewal, n.sent = b, now, ns.renewals, [2]int{0, n.sent[0]}
+	}
+	if b.Node == ns.self {
+		ns.placed = [2]map[string]*node{{}, ns.placed[0]}
 	}
 }
 
@@ -80,6 +86,19 @@ func (ns *nodes) pick(name string, fit func(*node) bool) (best *node) {
 		}
 	}
 	return best
+}
+
+// place returns the node for a new room, or nil if none is fit.
+func (ns *nodes) place(key string, fit func(*node) bool) *node {
+	if n := cmp.Or(ns.placed[0][key], ns.placed[1][key]); n != nil && fit(n) {
+		return n
+	}
+	n := ns.lightest(fit)
+	if n != nil {
+		n.sent[0]++
+		ns.placed[0][key] = n
+	}
+	return n
 }
 
 // lightest returns the fit node with the least load, or nil. This node is spared a redirect for a small difference.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -153,9 +154,15 @@ func (s *Store) deleteIf(key string, due func(claim) bool) error {
 	ctx, cancel := s.patient(t.ctx)
 	defer cancel()
 	err = t.take(ctx, func(c *claim) error {
-		if c.Erasing = due(*c); !c.Erasing {
+		if !due(*c) {
 			return errSpared
 		}
+		if !c.exists() {
+			if last, err := t.records.get(ctx, getRequest{Last: t.place.records}); last.Sequence == 0 {
+				return cmp.Or(err, journal.ErrNoRoom)
+			}
+		}
+		c.Erasing = true
 		return nil
 	})
 	if err != nil {
@@ -208,6 +215,7 @@ func (s *Store) end(t *tenure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.tenures, t.key)
+	s.claims.changed[t.key] = struct{}{} // while the host had the room, it took no other node's listing of it
 	close(t.over)
 }
 

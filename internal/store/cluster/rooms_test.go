@@ -48,6 +48,9 @@ func TestARoomPassesBetweenNodes(t *testing.T) {
 	b.expect(key, "three")
 
 	must(t, b.Delete(key))
+	if err := b.Delete(key); !errors.Is(err, journal.ErrNoRoom) {
+		t.Fatalf("deleting it again gave %v", err)
+	}
 	a.expect(key)
 	if c, err := a.readClaim(t.Context(), placeOf(key)); err != nil || c.exists() || len(a.records(key)) > 0 {
 		t.Fatalf("a room that was deleted, and then looked for, left %+v, %v and %d records", c, err, len(a.records(key)))

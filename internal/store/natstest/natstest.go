@@ -18,8 +18,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 const (
@@ -132,42 +130,4 @@ func (s *Server) must(err error) {
 	if err != nil {
 		s.t.Fatal(err)
 	}
-}
-
-// A Cluster is servers that replicate each other's streams.
-type Cluster []*Server
-
-// NewCluster returns three servers that have yet to be started.
-func NewCluster(t *testing.T) (c Cluster) {
-	routes := []string{freeAddr(t), freeAddr(t), freeAddr(t)}
-	for _, route := range routes {
-		c = append(c, New(t, JetStream+fmt.Sprintf("cluster { name: test, listen: %q, routes: [\"nats://%s\"] }\n", route, strings.Join(routes, `", "nats://`))))
-	}
-	return c
-}
-
-// URLs lists the servers, with one of them first.
-func (c Cluster) URLs(first int) string {
-	var urls []string
-	for i := range c {
-		urls = append(urls, c[(first+i)%len(c)].URL())
-	}
-	return strings.Join(urls, ",")
-}
-
-// Leader returns the server that leads a stream, or nil if none does.
-func (c Cluster) Leader(stream string) *Server {
-	conn, err := nats.Connect(c.URLs(0))
-	c[0].must(err)
-	defer conn.Close()
-	js, err := jetstream.New(conn)
-	c[0].must(err)
-	if found, err := js.Stream(c[0].t.Context(), stream); err == nil {
-		for _, s := range c {
-			if s.Addr == found.CachedInfo().Cluster.Leader {
-				return s
-			}
-		}
-	}
-	return nil
 }
