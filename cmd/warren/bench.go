@@ -4,12 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"os"
 	"os/exec"
+	"time"
 
 	"github.com/warren/warren/internal/workload"
 	"github.com/warren/warren/internal/workload/serverproc"
+	"github.com/warren/warren/server"
 )
 
 type benchCommand struct {
@@ -22,10 +25,23 @@ type benchCommand struct {
 	Smooth smoothCommand `cmd:"" help:"How a walker looks through lag, jitter and loss."`
 	Trace  traceCommand  `cmd:"" help:"The cost of your own recorded movement."`
 
-	JSON     bool         `help:"Print JSON rather than a table."`
-	Seed     uint64       `default:"1" help:"Seed of the bots' choices."`
-	FPS      int          `placeholder:"N" help:"The bots' frames a second (default: 60, or 20 in a crowd of over 250)."`
+	Capacity capacityCommand `cmd:"" help:"How many members of small hubs one core holds."`
+	Churn    churnCommand    `cmd:"" help:"Whether members who come and go leave anything behind."`
+
+	Bots     botFlags     `embed:""`
 	Profiles profileFlags `embed:""`
+}
+
+// botFlags are common to bench and load.
+type botFlags struct {
+	JSON bool   `help:"Print JSON rather than a table."`
+	Seed uint64 `default:"1" help:"Seed of the bots' choices."`
+	FPS  int    `placeholder:"N" help:"The bots' frames a second (default: 60, or 20 in a crowd of over 250)."`
+}
+
+func (f botFlags) options(o workload.Options) workload.Options {
+	o.Seed, o.FPS, o.Progress = f.Seed, f.FPS, os.Stderr
+	return o
 }
 
 type profileFlags struct {
@@ -39,26 +55,34 @@ type play func(context.Context, workload.Server, workload.Options) (*workload.Re
 // measure plays against a server in a child process and prints the result,
 // even one whose check has failed.
 func (c *benchCommand) measure(ctx context.Context, p play, o workload.Options) error {
-	self, err := os.Executable()
+	child, err := c.start(nil)
 	if err != nil {
 		return err
 	}
-	child := exec.Command(self, "bench-server", "--cpu-profile="+c.Profiles.CPU, "--heap-profile="+c.Profiles.Heap)
-	child.Stderr = os.Stderr
-	server, err := serverproc.Start(child)
-	if err != nil {
-		return err
-	}
-	o.Seed, o.FPS, o.Progress = c.Seed, c.FPS, os.Stderr
-	result, err := p(ctx, server, o)
-	return errors.Join(err, server.Stop(), c.print(result))
+	result, err := p(ctx, child, c.Bots.options(o))
+	return errors.Join(err, child.Stop(), show(result, c.Bots.JSON))
 }
 
-func (c *benchCommand) print(result *workload.Result) error {
+// start runs the bench-server command, with further variables and flags.
+func (c *benchCommand) start(env []string, flags ...string) (*serverproc.Process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	child := exec.Command(self, append([]string{"bench-server", "--cpu-profile=" + c.Profiles.CPU, "--heap-profile=" + c.Profiles.Heap}, flags...)...)
+	child.Env, child.Stderr = append(child.Environ(), env...), os.Stderr
+	return serverproc.Start(child)
+}
+
+// show prints a result, unless it is nil.
+func show[T any, R interface {
+	*T
+	WriteTable(io.Writer) error
+}](result R, asJSON bool) error {
 	switch {
 	case result == nil:
 		return nil
-	case c.JSON:
+	case asJSON:
 		out := json.NewEncoder(os.Stdout)
 		out.SetIndent("", "  ")
 		return out.Encode(result)
@@ -67,12 +91,13 @@ func (c *benchCommand) print(result *workload.Result) error {
 }
 
 type benchServerCommand struct {
-	Profiles profileFlags `embed:""`
+	Profiles       profileFlags `embed:""`
+	SeatTime, Keep time.Duration
 }
 
 // Run serves until the parent closes standard input. It pays no heed to the
 // first signal, which a terminal sends to the parent too.
 func (c *benchServerCommand) Run() error {
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return serverproc.Serve(os.Stdin, os.Stdout, serverproc.Profiles(c.Profiles), logger)
+	return serverproc.Serve(os.Stdin, os.Stdout, serverproc.Profiles(c.Profiles), server.Config{SeatTime: c.SeatTime, Keep: c.Keep, Logger: logger})
 }

@@ -46,7 +46,7 @@ func (b *bot) live(ctx context.Context, r *run) error {
 
 	s := session{bot: b, run: r, room: room}
 	for ctx.Err() == nil {
-		next := time.Now().Add(b.about(r.frame))
+		next := time.Now().Add(about(b.random, r.frame))
 		if err := s.frame(); err != nil {
 			return err
 		}
@@ -56,8 +56,11 @@ func (b *bot) live(ctx context.Context, r *run) error {
 }
 
 // about is a random time from half of mean to one and a half.
-func (b *bot) about(mean time.Duration) time.Duration {
-	return mean/2 + time.Duration(b.random.Int64N(int64(mean)))
+func about(random *rand.Rand, mean time.Duration) time.Duration { return mean/2 + upTo(random, mean) }
+
+// upTo is a random time below limit.
+func upTo(random *rand.Rand, limit time.Duration) time.Duration {
+	return time.Duration(random.Int64N(int64(limit)))
 }
 
 // A session is a bot in its room.
@@ -85,7 +88,7 @@ func (s *session) frame() error {
 			s.meter.read(now, s.room.Stats())
 		}
 		if now >= s.nextSample {
-			s.nextSample = now + s.about(s.run.sampleEvery)
+			s.nextSample = now + about(s.random, s.run.sampleEvery)
 			s.role.sample(s.room, now, &s.check)
 		}
 	}
@@ -108,7 +111,7 @@ func (s *session) advance(now time.Duration) error {
 		}
 	case measuring:
 		s.meter.start(now, s.room.Stats())
-		s.nextSample = now + time.Duration(s.random.Int64N(int64(s.run.sampleEvery)))
+		s.nextSample = now + upTo(s.random, s.run.sampleEvery)
 	case stopping:
 		s.meter.read(now, s.room.Stats())
 	case settling:

@@ -12,14 +12,17 @@ import (
 // Collecting it would freeze them all at once, so the collector is off; they
 // make little garbage. And with small pages, most of their time would go on
 // missing the processor's address cache.
-func prepareHeap(bots int) (restore func()) {
-	const fromBots, usualPerPair, mostPerPair = 1000, 1200, 2500
-	if bots < fromBots {
+func prepareHeap(bots []*bot) (restore func()) {
+	const fromBots, bytesPerBot, bytesPerPair, headroom = 1000, 200 << 10, 1200, 2
+	if len(bots) < fromBots {
 		return func() {}
 	}
-	pairs := int64(bots) * int64(bots)
-	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(pairs*mostPerPair)
-	preferHugePages(make([]byte, pairs*usualPerPair))
+	var usual int64
+	for _, b := range bots {
+		usual += bytesPerBot + bytesPerPair*int64(b.join.Settings.Seats)
+	}
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(headroom*usual)
+	preferHugePages(make([]byte, usual))
 	runtime.GC() // hands those addresses to what is allocated next
 	return func() {
 		debug.SetGCPercent(percent)

@@ -54,7 +54,7 @@ type joinRun struct {
 
 // Join measures joining a level full of objects, and then commits for o.Duration each way.
 func Join(ctx context.Context, s Server, o Options) (*Result, error) {
-	if err := o.validate(); err != nil {
+	if err := o.Validate(); err != nil {
 		return nil, err
 	}
 	r := &joinRun{Options: o, dungeon: newDungeon(), url: s.URL()}

@@ -16,9 +16,13 @@ func (t *traffic) add(from, to warren.LinkStats) {
 	t.packetsOut += to.PacketsOut - from.PacketsOut
 }
 
+func (t *traffic) merge(other traffic) {
+	*t = traffic{t.bytesIn + other.bytesIn, t.bytesOut + other.bytesOut, t.packetsIn + other.packetsIn, t.packetsOut + other.packetsOut}
+}
+
 // A meter adds up a member's traffic on all its connections. Relayed packets
 // are in both Stats.Server and Stats.Peers, so it counts a peer only between
-// readings that found it direct. In a mesh it is read every frame.
+// readings that found it direct. A benchmark of a mesh reads it every frame.
 type meter struct {
 	from, to    time.Duration
 	first, last warren.Stats

@@ -6,7 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/warren/warren/internal/workload/table"
 )
 
 // A Result is what a run cost. Traffic is per second and per player, in wire
@@ -102,10 +103,8 @@ type Smoothness struct {
 
 // WriteTable prints the result for people.
 func (r *Result) WriteTable(to io.Writer) error {
-	var text strings.Builder
-	row := func(name, format string, values ...any) {
-		fmt.Fprintf(&text, "%s\t%s\n", name, fmt.Sprintf(format, values...))
-	}
+	var t table.Table
+	row := t.Row
 	if r.Join != nil {
 		row("workload", "%s, %.1f s", r.Workload, r.Seconds)
 		r.Join.rows(row)
@@ -117,12 +116,16 @@ func (r *Result) WriteTable(to io.Writer) error {
 	} else {
 		row("check", "passed")
 	}
+	return t.Write(to)
+}
 
-	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(w, text.String()); err != nil {
-		return err
+// byPath words counts by path.
+func byPath(counts map[string]int) string {
+	var paths []string
+	for _, path := range slices.Sorted(maps.Keys(counts)) {
+		paths = append(paths, fmt.Sprintf("%d on %s", counts[path], path))
 	}
-	return w.Flush()
+	return strings.Join(paths, ", ")
 }
 
 // A rowFunc adds a row to a table.
@@ -130,12 +133,8 @@ type rowFunc func(name, format string, values ...any)
 
 // playRows describes a workload whose bots play frame by frame.
 func (r *Result) playRows(row rowFunc) {
-	var paths []string
-	for _, path := range slices.Sorted(maps.Keys(r.Paths)) {
-		paths = append(paths, fmt.Sprintf("%d on %s", r.Paths[path], path))
-	}
 	row("workload", "%s, %.1f s at %.0f frames/s", r.Workload, r.Seconds, r.FPS)
-	row("members", "%s", strings.Join(paths, ", "))
+	row("members", "%s", byPath(r.Paths))
 	if m := r.Mesh; m != nil {
 		row("pairs", "%d direct, %d relayed, after a wait of %.2f s", m.Direct, m.Relayed, m.ConnectSeconds)
 		for i, c := range m.Members {

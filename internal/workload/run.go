@@ -61,10 +61,10 @@ func (r *run) current() phase { return phase(r.phase.Load()) }
 
 // play runs the bots from joining to leaving.
 func (r *run) play(ctx context.Context, s Server) (*Result, error) {
-	if err := r.validate(); err != nil {
+	if err := r.Validate(); err != nil {
 		return nil, err
 	}
-	defer prepareHeap(len(r.bots))()
+	defer prepareHeap(r.bots)()
 	r.server, r.began = s, time.Now()
 	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots))
 	r.joins, r.arrivals = make(chan struct{}, joinsAtOnce), make(chan struct{}, len(r.bots))

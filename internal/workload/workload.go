@@ -4,6 +4,9 @@
 // figure from a wrong replica is worth nothing, so all through a run they
 // compare what they see with what its owner really held. Running the server
 // is left to the caller, and to package serverproc.
+//
+// Load and Churn play the same parts as guests, who come and go on any server
+// and report how long things took.
 package workload
 
 import (
@@ -47,7 +50,8 @@ type Options struct {
 	Progress io.Writer         // gets a line every few seconds; may be nil
 }
 
-func (o Options) validate() error {
+// Validate says what is wrong with o, if anything.
+func (o Options) Validate() error {
 	switch {
 	case o.Warmup < 0:
 		return fmt.Errorf("a warm-up of %v is negative", o.Warmup)

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// maxMembers keeps a run within the file descriptors and ports of one machine.
-	maxMembers = 10_000
+	// MaxMembers keeps a run within the file descriptors and ports of one machine.
+	MaxMembers = 10_000
 	// maxEntities is as many as a room holds.
 	maxEntities = 100_000
 )
@@ -125,8 +125,8 @@ func (w World) populate(players, monsters kind, seeds *rand.Rand) (members []*pl
 
 func (w World) validate() error {
 	switch {
-	case w.Rooms < 1 || w.Players < 1 || w.Rooms > maxMembers/w.Players:
-		return fmt.Errorf("%d rooms of %d players: there must be 1 to %d players in all", w.Rooms, w.Players, maxMembers)
+	case w.Rooms < 1 || w.Players < 1 || w.Rooms > MaxMembers/w.Players:
+		return fmt.Errorf("%d rooms of %d players: there must be 1 to %d players in all", w.Rooms, w.Players, MaxMembers)
 	case w.Players == 1 && !w.ExtraOwner:
 		return fmt.Errorf("%d player has nobody to see: a room needs two members", w.Players)
 	case w.Nearest && w.ExtraOwner:

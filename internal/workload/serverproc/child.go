@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 	"os"
 	"runtime"
 	"runtime/pprof"
@@ -25,8 +24,9 @@ type Profiles struct {
 }
 
 // Serve is the child's side: it runs a server on loopback until requests ends.
-// Its rooms are stored and synced as any server's are, in a temporary directory.
-func Serve(requests io.Reader, replies io.Writer, p Profiles, logger *slog.Logger) (err error) {
+// Its console is on, and its rooms are stored and synced as any server's are,
+// in a temporary directory. The rest of c is used as it is.
+func Serve(requests io.Reader, replies io.Writer, p Profiles, c server.Config) (err error) {
 	// The files come first, so that a bad name does not waste a whole run.
 	cpu, err := create(p.CPU)
 	if err != nil {
@@ -45,7 +45,8 @@ func Serve(requests io.Reader, replies io.Writer, p Profiles, logger *slog.Logge
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(data)) }()
-	s, err := server.Start(server.Config{Listen: "127.0.0.1:0", Data: data, Logger: logger})
+	c.Listen, c.Console, c.Data = "127.0.0.1:0", "127.0.0.1:0", data
+	s, err := server.Start(c)
 	if err != nil {
 		return err
 	}
@@ -56,15 +57,22 @@ func Serve(requests io.Reader, replies io.Writer, p Profiles, logger *slog.Logge
 	}()
 
 	out, lines := json.NewEncoder(replies), bufio.NewScanner(requests)
-	if err := out.Encode(s.URL()); err != nil {
+	if err := out.Encode(urls{s.URL(), s.ConsoleURL()}); err != nil {
 		return err
 	}
-	for request := 1; lines.Scan(); request++ {
-		u, err := ownUsage()
+	for usages := 0; lines.Scan(); {
+		var answer any
+		if lines.Text() == askCensus {
+			answer, err = OwnCensus()
+		} else {
+			usages++
+			answer, err = ownUsage()
+			err = errors.Join(err, profile(usages, cpu, heap))
+		}
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(profile(request, cpu, heap), out.Encode(u)); err != nil {
+		if err := out.Encode(answer); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,8 @@
 // Package serverproc runs a server in a child process, so that the CPU time
 // and memory that a benchmark reports are the server's own.
 //
-// The child writes its URL, answers each line on its standard input with its
-// usage, and stops when that input ends. So it never outlives its parent.
+// The child writes its URLs, answers each question on its standard input,
+// and stops when that input ends. So it never outlives its parent.
 package serverproc
 
 import (
@@ -13,6 +13,15 @@ import (
 	"os/exec"
 	"time"
 )
+
+// The questions, each a line.
+const (
+	askUsage  = "usage"
+	askCensus = "census"
+)
+
+// urls are the child's first words.
+type urls struct{ Members, Console string }
 
 // usage is what a process has used since it began.
 type usage struct {
@@ -25,7 +34,7 @@ type Process struct {
 	cmd      *exec.Cmd
 	requests io.WriteCloser
 	replies  *json.Decoder
-	url      string
+	urls     urls
 }
 
 // Start runs cmd, a program that calls Serve, and waits until it is serving.
@@ -42,26 +51,38 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		return nil, fmt.Errorf("starting the server's process: %w", err)
 	}
 	p := &Process{cmd: cmd, requests: requests, replies: json.NewDecoder(replies)}
-	if err := p.replies.Decode(&p.url); err != nil {
+	if err := p.replies.Decode(&p.urls); err != nil {
 		return nil, errors.Join(fmt.Errorf("the server's process gave no URL: %w", err), p.Stop())
 	}
 	return p, nil
 }
 
 // URL is where members join.
-func (p *Process) URL() string { return p.url }
+func (p *Process) URL() string { return p.urls.Members }
 
 // Usage returns the child's CPU time so far and its peak resident bytes, or
 // zeros on a system that does not tell.
 func (p *Process) Usage() (cpu time.Duration, memory uint64, err error) {
 	var u usage
-	if _, err = io.WriteString(p.requests, "\n"); err == nil {
-		err = p.replies.Decode(&u)
+	err = p.ask(askUsage, &u)
+	return u.CPU, u.Memory, err
+}
+
+// Census has the child collect its garbage, and say what it still holds.
+func (p *Process) Census() (c Census, err error) {
+	err = p.ask(askCensus, &c)
+	return c, err
+}
+
+func (p *Process) ask(question string, answer any) error {
+	_, err := fmt.Fprintln(p.requests, question)
+	if err == nil {
+		err = p.replies.Decode(answer)
 	}
 	if err != nil {
-		return 0, 0, fmt.Errorf("asking the server's process for its usage: %w", err)
+		return fmt.Errorf("asking the server's process for its %s: %w", question, err)
 	}
-	return u.CPU, u.Memory, nil
+	return nil
 }
 
 // Stop shuts the server down and waits for its process to end.
