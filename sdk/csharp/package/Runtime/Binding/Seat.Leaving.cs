@@ -1,0 +1,79 @@
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Warren.Binding
+{
+    // How a stay ends.
+    internal sealed partial class Seat
+    {
+        private Task? leaving;
+        private bool leaveBegun, leavesAfterUpdate;
+        private WarrenException? undelivered;
+
+        /// <summary>Keeps Update from a leave that is being polled, which may be on another thread.</summary>
+        public object Gate { get; } = new();
+
+        /// <summary>Why the room is over, from the moment that the game knows.</summary>
+        public WarrenException? Over { get; private set; }
+
+        public bool IsOver => Over != null;
+
+        public Task LeaveAsync() => leaving ??= PollLeave();
+
+        public void Leave()
+        {
+            lock (Gate)
+            {
+                Over ??= Left();
+                leavesAfterUpdate = IsUpdating;
+            }
+            if (leavesAfterUpdate) return;
+            while (!TryLeave()) Thread.Sleep(Core.PollEvery);
+            Herald.EndTasks();
+        }
+
+        public void Abort()
+        {
+            lock (Gate) Close(new ClosedException($"warren: room \"{Mirror.Name}\" has been aborted"));
+            if (!IsUpdating) Herald.EndTasks();
+        }
+
+        private ClosedException Left() => new($"warren: this member has left room \"{Mirror.Name}\"");
+
+        private async Task PollLeave()
+        {
+            Over ??= Left();
+            // Change functions may yet run, so this stays in the caller's context.
+            while (!TryLeave()) await Task.Delay(Core.PollEvery).ConfigureAwait(true);
+            Herald.EndTasks();
+            if (undelivered != null) throw undelivered;
+        }
+
+        /// <summary>Takes a leave as far as it can go without waiting, and reports whether it is over.</summary>
+        private bool TryLeave()
+        {
+            lock (Gate)
+            {
+                if (IsUpdating) return false;
+                if (core.IsClosed) return true;
+                Ending ending = Drive(Request(leaveBegun ? Op.Poll : Op.Leave));
+                leaveBegun = true;
+                if (ending.Unfinished != null) return false;
+                undelivered = ending.Error;
+                Drive(Request(Op.Update)); // which ends every hold and commit
+                Close(Over!);
+                return true;
+            }
+        }
+
+        /// <summary>Keeps the last stats, and frees the core's room.</summary>
+        private void Close(WarrenException why)
+        {
+            Over ??= why;
+            if (core.IsClosed) return;
+            Exchange(Request(Op.Stats));
+            core.Dispose();
+            Herald.FailAll(Over);
+        }
+    }
+}

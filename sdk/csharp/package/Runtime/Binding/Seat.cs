@@ -1,0 +1,193 @@
+using System;
+using System.Collections.Generic;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Warren.Binding
+{
+    /// <summary>One room's conversation with the core: requests out, and replies in to the mirror and the herald.</summary>
+    internal sealed partial class Seat
+    {
+        // A frame's reply for some hundreds of moving entities fits, so that the buffer seldom grows.
+        private const int FirstReply = 64 << 10;
+
+        private readonly Core core;
+        private readonly Action<string> log;
+        private readonly Output request = new(), sets = new();
+
+        // A handler makes calls while the reply that it hears of is still being read, so each depth has a buffer.
+        private readonly Stack<byte[]> spareReplies = new();
+
+        private readonly uint game;
+        private uint handle;
+        private WorldRect? view;
+        private bool batching;
+        private Followers followers;
+
+        public Seat(Room room, Core core, Game game, Action<string> log)
+        {
+            (this.core, Game, this.log) = (core, game, log);
+            this.game = game.DefineIn(core);
+            Mirror = new Mirror(this);
+            Herald = new Herald(this, room, Mirror);
+        }
+
+        /// <summary>Whether followers have been posed since this frame's Sets.</summary>
+        private enum Followers { Current, Stale, Refreshed }
+
+        public Game Game { get; }
+        public Warnings Warnings { get; } = new();
+        public Mirror Mirror { get; }
+        public Herald Herald { get; }
+        public bool IsUpdating { get; private set; }
+
+        /// <summary>The number that the next <see cref="Promise"/>'s request must have.</summary>
+        public uint NextPromise { get; private set; }
+
+        /// <summary>Starts a request, in memory that the next one takes over.</summary>
+        public Output Request(Op op) => request.Request(op, handle);
+
+        /// <summary>Makes a call for the game, after the Sets that it has made so far.</summary>
+        public void Call(Output call)
+        {
+            if ((Over ?? Exchange(call).Error) is { } error) throw error;
+        }
+
+        public void Ask(Ask what, MemberId member = default, ulong number = 0, string reason = "") =>
+            Call(Request(Op.Ask).U32((uint)what).U32((uint)member).U64(number).Text(reason));
+
+        /// <summary>Makes a call that ends in a later Update.</summary>
+        public Task Promise(Output call, Edit[] edits)
+        {
+            Call(call);
+            return Herald.Await(NextPromise++, edits);
+        }
+
+        /// <summary>Only the core knows whether, and why, a Set fails that is not sure to succeed.</summary>
+        public void Set(Output set, bool sure)
+        {
+            if (sure && (batching || IsUpdating)) sets.Raw(set.Written[Output.Header..]);
+            else Call(set);
+            if (followers == Followers.Current) followers = Followers.Stale;
+        }
+
+        public Batch BeginBatch()
+        {
+            if (batching) return default;
+            batching = true;
+            return new Batch(this);
+        }
+
+        public void EndBatch()
+        {
+            batching = false;
+            if (!IsUpdating) Flush();
+        }
+
+        /// <summary>Moves riders to where this frame's Sets have put their leaders, once a frame at most.</summary>
+        public void RefreshFollowers()
+        {
+            if (followers != Followers.Stale || IsOver) return;
+            followers = Followers.Refreshed;
+            Exchange(Request(Op.Refresh));
+        }
+
+        public void SetView(in WorldRect rect)
+        {
+            if (IsOver || (view is { } old && (old.Min.X, old.Min.Y, old.Max.X, old.Max.Y) == (rect.Min.X, rect.Min.Y, rect.Max.X, rect.Max.Y))) return;
+            view = rect;
+            Exchange(Request(Op.View).F64(rect.Min.X).F64(rect.Min.Y).F64(rect.Max.X).F64(rect.Max.Y));
+        }
+
+        public Stats GetStats()
+        {
+            WarrenException? error = core.IsClosed ? Over : Exchange(Request(Op.Stats)).Error;
+            return Mirror.Stats ?? throw error!;
+        }
+
+        public async Task JoinAsync(string url, JoinOptions options, CancellationToken cancellation)
+        {
+            handle = core.Open(options.Write(request.Request(Op.Join, game), url));
+            sets.Request(Op.Set, handle);
+            Ending ending;
+            while ((ending = Exchange(Request(Op.Poll))).Unfinished != null) await Task.Delay(Core.PollEvery, cancellation).ConfigureAwait(false);
+            if (ending.Error != null) throw ending.Error;
+        }
+
+        public void Update()
+        {
+            bool over;
+            lock (Gate)
+            {
+                if (IsUpdating) throw new InvalidOperationException("warren: Update was called from a handler, which runs inside Update");
+                (IsUpdating, batching, followers) = (true, false, Followers.Current);
+                try
+                {
+                    over = IsOver;
+                    if (!over && Drive(Request(Op.Update)).Error is { } error)
+                    {
+                        over = !IsOver; // a handler that has aborted the room needs no telling
+                        Close(error);
+                    }
+                    if (core.IsClosed) Herald.DespawnAll();
+                    while (Warnings.Unlogged.TryDequeue(out string warning)) Herald.Guard(log, warning);
+                }
+                finally
+                {
+                    IsUpdating = Herald.CatchingUp = false;
+                }
+            }
+            if (leavesAfterUpdate) Leave();
+            Herald.EndTasks();
+            Herald.Rethrow(); // the room's own end then waits for the next Update
+            if (over) throw Over!;
+        }
+
+        private void Flush()
+        {
+            if (sets.Length <= Output.Header) return;
+            Take(sets); // it fails only once the room is over, which Update reports
+            sets.Length = Output.Header;
+        }
+
+        private Ending Exchange(Output call)
+        {
+            Flush();
+            return Take(call);
+        }
+
+        /// <summary>Makes a request, and resumes it each time that it has paused for the handlers.</summary>
+        private Ending Drive(Output call)
+        {
+            Ending ending = Exchange(call);
+            while (ending.Unfinished == Tag.Paused) ending = Exchange(Herald.WriteAnswer(Request(Op.Resume)));
+            return ending;
+        }
+
+        private Ending Take(Output call)
+        {
+            if (!spareReplies.TryPop(out byte[] buffer)) buffer = new byte[FirstReply];
+            Input reply = core.Call(call, ref buffer);
+            WarrenException? error = reply.Outcome();
+            Tag? unfinished = null;
+            while (reply.Left > 0)
+            {
+                var tag = (Tag)reply.U32();
+                if (tag < Tag.Presence) Mirror.Apply(tag, ref reply);
+                else if (tag < Tag.Paused) Herald.Announce(tag, ref reply);
+                else unfinished = tag;
+            }
+            spareReplies.Push(buffer);
+            return new Ending(error, unfinished);
+        }
+
+        /// <summary>How a reply ended.</summary>
+        private readonly struct Ending
+        {
+            public readonly WarrenException? Error;
+            public readonly Tag? Unfinished;
+
+            public Ending(WarrenException? error, Tag? unfinished) => (Error, Unfinished) = (error, unfinished);
+        }
+    }
+}

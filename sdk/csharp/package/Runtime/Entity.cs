@@ -1,0 +1,191 @@
+using System;
+using System.Threading.Tasks;
+using Warren.Binding;
+using Warren.Values;
+
+namespace Warren
+{
+    /// <summary>Names an entity alike for every member. A spawned entity's is never used again in a room.</summary>
+    public enum EntityId : ulong
+    {
+        /// <summary>No entity.</summary>
+        None,
+    }
+
+    /// <summary>Says that an entity is where another was a while ago, plus an offset.</summary>
+    public readonly struct Following
+    {
+        internal Following(EntityId leader, Vec3 offset, TimeSpan lag) => (Leader, Offset, Lag) = (leader, offset, lag);
+
+        /// <summary>What it follows.</summary>
+        public EntityId Leader { get; }
+
+        /// <summary>Z is unused in 2D.</summary>
+        public Vec3 Offset { get; }
+
+        /// <summary>Zero rides on the leader; more walks its trail.</summary>
+        public TimeSpan Lag { get; }
+    }
+
+    /// <summary>
+    /// One thing in the world, whose owner decides its values.
+    /// It is the same object for as long as it is in sight, and can still be read once it is gone.
+    /// </summary>
+    public abstract class Entity
+    {
+        private bool mine;
+
+        private protected Entity(Seat seat, uint handle, EntityId id) => (Seat, Handle, Id) = (seat, handle, id);
+
+        /// <summary>The same for every member.</summary>
+        public EntityId Id { get; }
+
+        /// <summary>The member who decides its values.</summary>
+        public MemberId Owner { get; private set; }
+
+        /// <summary>Whether this member may set it now. In a handover it is false a moment before <see cref="Owner"/> changes.</summary>
+        public bool IsMine => mine && !Seat.IsOver;
+
+        /// <summary>Whether it has been despawned, or left behind.</summary>
+        public bool IsGone { get; private set; }
+
+        /// <summary>What it follows, if anything.</summary>
+        public Following? Following { get; private set; }
+
+        /// <summary>The game's own, such as the scene's node that shows it. It is never sent.</summary>
+        public object? UserData { get; set; }
+
+        internal uint Handle { get; }
+
+        /// <summary>Its spawn has been announced, and its despawn has not.</summary>
+        internal bool IsAnnounced { get; set; }
+
+        // These stand in for its smoothed motion, unless they are empty.
+        internal Output Newest { get; } = new();
+
+        internal Output Drawn { get; } = new();
+
+        private protected Seat Seat { get; }
+
+        /// <summary>Ends the entity, for everyone. Viewers get its last values first.</summary>
+        /// <exception cref="NotOwnerException">It is not this member's.</exception>
+        public void Despawn() => Seat.Call(Request(Op.Despawn));
+
+        /// <summary>
+        /// Makes this member its owner until <see cref="Release"/>. The task ends in a later Update,
+        /// with a <see cref="HeldException"/> if another member holds it.
+        /// </summary>
+        public Task HoldAsync() => Seat.Promise(Request(Op.Hold).U32(Seat.NextPromise), Array.Empty<Edit>());
+
+        /// <summary>Ends this member's hold, if it has one.</summary>
+        public void Release()
+        {
+            if (!Seat.IsOver) Seat.Call(Seat.Request(Op.Release).U64((ulong)Id));
+        }
+
+        /// <summary>Makes this member's entity follow another, whoever owns that.</summary>
+        /// <param name="leader">An entity in the zone.</param>
+        /// <param name="offset">From the leader. Z is unused in 2D.</param>
+        /// <param name="lag">Zero rides on the leader; more, up to 30 seconds, walks its trail.</param>
+        public void Follow(EntityId leader, Vec3 offset = default, TimeSpan lag = default) =>
+            Seat.Call(Request(Op.Follow).U64((ulong)leader).F64(offset.X).F64(offset.Y).F64(offset.Z).Time(lag));
+
+        /// <summary>Leaves the entity where following has brought it.</summary>
+        public void StopFollowing() => Follow(EntityId.None);
+
+        /// <summary>Reads what the core says of it, from its owner on.</summary>
+        internal void Stand(ref Input record)
+        {
+            (Owner, mine) = (record.Member(), record.Bool());
+            if (record.Bool()) Vanish();
+            var following = new Following(record.Entity(), new Vec3(record.F64(), record.F64(), record.F64()), record.Time());
+            Following = following.Leader == EntityId.None ? null : following;
+        }
+
+        internal void Vanish()
+        {
+            if (IsGone) return;
+            IsGone = true;
+            Seat.Mirror.LoseSightOf(this);
+            LeaveHome();
+        }
+
+        internal abstract void Take(ReadOnlySpan<byte> value);
+
+        internal abstract void Raise(Tag notice);
+
+        internal abstract void RaiseChanged(Input old);
+
+        private protected abstract void LeaveHome();
+
+        private protected Output Request(Op op) => Seat.Request(op).U32(Handle);
+    }
+
+    /// <summary>An entity whose values are T.</summary>
+    public sealed class Entity<T> : Entity
+    {
+        // A value of up to half the limit on an entity cannot be refused for its size.
+        private const int SurelySmall = 32 << 10;
+
+        internal Entity(Seat seat, EntityCollection<T> home, uint handle, EntityId id) : base(seat, handle, id) =>
+            (Home, Stored) = (home, new Stored<T>(home.Shape));
+
+        /// <summary>
+        /// The newest known value. The owner gets it unrounded. Changing an array or a token in it does not change
+        /// the entity, though two reads may return the same one.
+        /// </summary>
+        public T Value => Posed(Newest);
+
+        /// <summary>
+        /// <see cref="Value"/> with motion as it should be drawn in this frame: a little in the past, between the samples
+        /// on either side. For the owner it is Value, except for a moment after a handover.
+        /// </summary>
+        public T Smooth
+        {
+            get
+            {
+                if (Following.HasValue) Seat.RefreshFollowers();
+                return Posed(Drawn.Length > 0 ? Drawn : Newest);
+            }
+        }
+
+        internal EntityCollection<T> Home { get; }
+
+        internal Stored<T> Stored { get; }
+
+        /// <summary>
+        /// Gives the entity new values. Call it every frame for something that moves; what has not changed costs nothing.
+        /// Numbers are clamped to their ranges. If it throws, nothing has changed.
+        /// </summary>
+        /// <exception cref="NotOwnerException">It is not this member's.</exception>
+        /// <exception cref="GoneException">It has been despawned, or left behind.</exception>
+        /// <exception cref="RangeException">The value has a NaN, or something too long.</exception>
+        public void Set(in T value) => Set(value, false);
+
+        /// <summary>Is <see cref="Set(in T)"/> without smoothing or the speed check: viewers see the entity jump.</summary>
+        public void Teleport(in T value) => Set(value, true);
+
+        /// <inheritdoc/>
+        public override string ToString() => $"{Home.Shape.Name} {(ulong)Id}";
+
+        internal override void Take(ReadOnlySpan<byte> value) => Stored.Take(value);
+
+        internal override void Raise(Tag notice) => Home.Raise(notice, this);
+
+        internal override void RaiseChanged(Input old) => Home.RaiseChanged(this, old);
+
+        private protected override void LeaveHome() => Home.Lose();
+
+        private T Posed(Output pose) => pose.Length == 0 ? Stored.Read(Seat.Warnings) : Home.Shape.Pose(Stored.Read(Seat.Warnings), pose);
+
+        private void Set(in T value, bool teleport)
+        {
+            Output request = Request(Op.Set).Bool(teleport);
+            int start = request.Length + 4;
+            Findings findings = Home.Shape.Write(request, value);
+            Seat.Set(request, sure: IsMine && (findings & Findings.Doubtful) == 0 && request.Length <= SurelySmall);
+            Stored.Give(value, request.Written[start..], findings);
+            if (!Following.HasValue) Newest.Reset();
+        }
+    }
+}

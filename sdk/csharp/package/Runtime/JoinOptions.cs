@@ -1,0 +1,105 @@
+using System;
+using System.Collections.Generic;
+using Warren.Binding;
+
+namespace Warren
+{
+    /// <summary>The shape of a room. Game code is the same for both.</summary>
+    public enum RoomMode
+    {
+        /// <summary>Each member has a link to every other.</summary>
+        Mesh,
+        /// <summary>Each member has only one link, to the server.</summary>
+        Hub,
+    }
+
+    /// <summary>What is fixed when a room is created. Zero is each number's default.</summary>
+    public sealed class RoomSettings
+    {
+        /// <summary>As <see cref="FarEvery"/>: motion out of view is not sent.</summary>
+        public const int Never = -1;
+
+        /// <summary>A mesh by default.</summary>
+        public RoomMode Mode { get; set; }
+
+        /// <summary>8 in a mesh and 256 in a hub by default.</summary>
+        public int Seats { get; set; }
+
+        /// <summary>Ticks a second, from 1 to 60. The default is 10.</summary>
+        public int Rate { get; set; }
+
+        /// <summary>The ticks between updates of motion that is out of view. The default is 25.</summary>
+        public int FarEvery { get; set; }
+
+        /// <summary>Lets the longest-standing member present answer knocks and kick.</summary>
+        public bool Moderated { get; set; }
+
+        /// <summary>A room with labels is listed in the lobby.</summary>
+        public IDictionary<string, string> Labels { get; } = new Dictionary<string, string>();
+    }
+
+    /// <summary>Makes a member's network worse, each way.</summary>
+    public sealed class Conditions
+    {
+        /// <summary>Added to every packet.</summary>
+        public TimeSpan Lag { get; set; }
+
+        /// <summary>How much the lag varies.</summary>
+        public TimeSpan Jitter { get; set; }
+
+        /// <summary>From 0 to 1.</summary>
+        public double Loss { get; set; }
+    }
+
+    /// <summary>What to join, and how.</summary>
+    public sealed class JoinOptions
+    {
+        /// <summary>
+        /// It is created if it does not exist. With no name, the join enters or creates an open room that has the settings'
+        /// labels. With no labels either, it creates an unlisted room whose name is a short code.
+        /// </summary>
+        public string? Room { get; set; }
+
+        /// <summary>Fails with a <see cref="NoRoomException"/> rather than create the room.</summary>
+        public bool Existing { get; set; }
+
+        /// <summary>These count only when this join creates the room.</summary>
+        public RoomSettings Settings { get; set; } = new();
+
+        /// <summary>Where the member starts, unless its ticket is to a kept seat.</summary>
+        public uint Zone { get; set; }
+
+        /// <summary>What the others see it as.</summary>
+        public string? Name { get; set; }
+
+        /// <summary>From <see cref="Warren.Room.Ticket"/>: be that member again.</summary>
+        public string? Ticket { get; set; }
+
+        /// <summary>Set by the room's creator, and asked of everyone after.</summary>
+        public string? Passphrase { get; set; }
+
+        /// <summary>At most 4 KiB, for the moderator's <see cref="Knock"/> and the others' <see cref="Member"/>.</summary>
+        public IToken? Token { get; set; }
+
+        /// <summary>A JWT, where the server asks for one.</summary>
+        public string? Auth { get; set; }
+
+        /// <summary>Keeps this member's address from the others in a mesh.</summary>
+        public bool RelayOnly { get; set; }
+
+        /// <summary>For trying a game on a bad network.</summary>
+        public Conditions Simulate { get; set; } = new();
+
+        /// <summary>Gets warnings inside Update, such as the first clamped value of each field. The default is standard error.</summary>
+        public Action<string>? Log { get; set; }
+
+        internal Output Write(Output request, string url)
+        {
+            if (Settings.Mode is not (RoomMode.Mesh or RoomMode.Hub)) throw new RangeException($"warren: mode {Settings.Mode} is neither Mesh nor Hub");
+            request.Text(url).Text(Room).Bool(Existing);
+            request.Bool(Settings.Mode == RoomMode.Hub).I64(Settings.Seats).I64(Settings.Rate).I64(Settings.FarEvery).Bool(Settings.Moderated);
+            request.U32(Zone).Text(Name).Text(Ticket).Text(Passphrase).Bytes(Token == null ? null : Warren.Token.ToBytes(Token)).Bool(RelayOnly);
+            return request.Time(Simulate.Lag).Time(Simulate.Jitter).F64(Simulate.Loss).Text(Auth).Labels(Settings.Labels);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+using System;
+using System.Collections.Generic;
+using Warren.Binding;
+
+namespace Warren
+{
+    /// <summary>A member's counts since it joined.</summary>
+    public sealed class Stats
+    {
+        internal Stats(ref Input record, Warnings warnings)
+        {
+            var peers = new Dictionary<MemberId, LinkStats>();
+            var dropped = new Dictionary<string, ulong>(warnings.Dropped);
+            (Server, Clamped, Peers, Dropped) = (new LinkStats(ref record), record.U64(), peers, dropped);
+            for (int n = record.Count(); n > 0; n--) peers[record.Member()] = new LinkStats(ref record);
+            for (int n = record.Count(); n > 0; n--)
+            {
+                string cause = record.Text();
+                dropped[cause] = dropped.GetValueOrDefault(cause) + record.U64();
+            }
+        }
+
+        /// <summary>The link to the server.</summary>
+        public LinkStats Server { get; }
+
+        /// <summary>In a mesh, the link to each other member.</summary>
+        public IReadOnlyDictionary<MemberId, LinkStats> Peers { get; }
+
+        /// <summary>The fields that Spawn and Set have clamped.</summary>
+        public ulong Clamped { get; }
+
+        /// <summary>Input that was not used, by cause.</summary>
+        public IReadOnlyDictionary<string, ulong> Dropped { get; }
+    }
+
+    /// <summary>The counts of one link.</summary>
+    public sealed class LinkStats
+    {
+        internal LinkStats(ref Input record) => (Path, RoundTrip, Loss, BytesIn, BytesOut, PacketsIn, PacketsOut) =
+            (record.Text(), record.Time(), record.F64(), record.U64(), record.U64(), record.U64(), record.U64());
+
+        /// <summary>"websocket", "udp", "webrtc" or "relay".</summary>
+        public string Path { get; }
+
+        /// <summary>Smoothed.</summary>
+        public TimeSpan RoundTrip { get; }
+
+        /// <summary>The share of recent packets from here that did not arrive.</summary>
+        public double Loss { get; }
+
+        /// <summary>Bytes received.</summary>
+        public ulong BytesIn { get; }
+
+        /// <summary>Bytes sent.</summary>
+        public ulong BytesOut { get; }
+
+        /// <summary>Packets received.</summary>
+        public ulong PacketsIn { get; }
+
+        /// <summary>Packets sent.</summary>
+        public ulong PacketsOut { get; }
+    }
+}

@@ -1,0 +1,47 @@
+using System;
+using System.Linq;
+
+namespace Warren.Values
+{
+    /// <summary>A field, or an array's element, and what its attributes say.</summary>
+    internal sealed class Field
+    {
+        public static readonly Field Plain = new("", "", typeof(void), Array.Empty<FieldAttribute>(), 0, false);
+
+        public Field(string name, string path, Type type, FieldAttribute[] marks, int depth, bool withinMotion)
+        {
+            (Path, Type, Marks, Depth) = (path, type, marks, depth);
+            Name = Find<NamedAttribute>()?.Name ?? name;
+            Role = Has<PositionAttribute>() ? "position" : Has<MotionAttribute>() ? "motion" : "";
+            Moving = withinMotion || Role != "";
+            if (Has<HandoverAttribute>()) Role = Role == "" ? "handover" : throw Refuse($"handover contradicts {Role}");
+            if (Has<MaxLengthAttribute>() && MaxLength < 1) throw Refuse("[MaxLength] must be above zero");
+        }
+
+        /// <summary>In the schema.</summary>
+        public string Name { get; }
+
+        /// <summary>From the definition's name on, for messages.</summary>
+        public string Path { get; }
+
+        public Type Type { get; }
+
+        public FieldAttribute[] Marks { get; }
+
+        public int Depth { get; }
+
+        public string Role { get; }
+
+        /// <summary>Its floats are smoothed.</summary>
+        public bool Moving { get; }
+
+        /// <summary>0 is none.</summary>
+        public int MaxLength => Find<MaxLengthAttribute>()?.Length ?? 0;
+
+        public T? Find<T>() where T : FieldAttribute => Marks.OfType<T>().FirstOrDefault();
+
+        public bool Has<T>() where T : FieldAttribute => Find<T>() != null;
+
+        public SchemaException Refuse(string why) => new($"warren: {Path}: {why}");
+    }
+}
