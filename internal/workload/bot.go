@@ -9,6 +9,9 @@ import (
 	"github.com/warren/warren"
 )
 
+// sparingUpdate is well within the 2 s after which a member counts as a lost owner.
+const sparingUpdate = time.Second
+
 // A role is one member's part in a workload. Times count from the run's start.
 type role interface {
 	// enter runs once, after the first Update.
@@ -70,14 +73,19 @@ type session struct {
 	room       *warren.Room
 	phase      phase // the latest that it has finished the opening work of
 	nextSample time.Duration
+	nextUpdate time.Duration
 }
 
 func (s *session) frame() error {
 	now := s.run.now()
-	if err := s.room.Update(); err != nil {
-		return err
+	behind, sampling := s.phase < s.run.current(), s.phase == measuring && now >= s.nextSample
+	if behind || sampling || !s.run.Sparing || now >= s.nextUpdate {
+		s.nextUpdate = now + sparingUpdate
+		if err := s.room.Update(); err != nil {
+			return err
+		}
 	}
-	if s.phase < s.run.current() {
+	if behind {
 		if err := s.advance(now); err != nil {
 			return err
 		}
@@ -87,7 +95,7 @@ func (s *session) frame() error {
 		if s.run.mesh {
 			s.meter.read(now, s.room.Stats())
 		}
-		if now >= s.nextSample {
+		if sampling {
 			s.nextSample = now + about(s.random, s.run.sampleEvery)
 			s.role.sample(s.room, now, &s.check)
 		}

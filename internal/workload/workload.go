@@ -48,6 +48,9 @@ type Options struct {
 	FPS      int               // the bots' mean frames a second; 0 chooses by their number
 	Network  warren.Conditions // every bot's
 	Progress io.Writer         // gets a line every few seconds; may be nil
+	// Sparing bots call Update only to sample, and often enough not to count as idle. Their
+	// links receive, acknowledge and send just the same, since Set closes a tick.
+	Sparing bool
 }
 
 // Validate says what is wrong with o, if anything.

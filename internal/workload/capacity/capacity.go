@@ -46,6 +46,7 @@ func (s Search) Run(ctx context.Context) (*Result, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
+	s.Sparing = true // a bot costs more than the server spends on it
 	r, began := &Result{}, time.Now()
 	for size, failed := s.First, 0; size != 0; size = next(r.held(), failed) {
 		tried := time.Now()
