@@ -348,7 +348,6 @@ func TestAnyOtherDifferenceIsRefusedByNameAndTheRoomIsUntouched(t *testing.T) {
 		"pack.Data has no max there":   only(release[limited](plain)),
 		"pack has Reach RoomWide":      only(release[before](warren.ObjectOptions{Reach: warren.Private})),
 		"object pack is defined there": warren.NewGame("saga"),
-		`the game is "saga" there`:     warren.NewGame("epic"),
 	} {
 		_, err := s.TryJoin(other, o)
 		wantError(t, err, warren.ErrSchema, mention)
@@ -381,10 +380,10 @@ func TestATicketFromAfterABackupIsNobodyElses(t *testing.T) {
 	s := newCrypt(t, warren.Hub)
 	s.storedOnceEmpty(s.join("ada"))
 	store := s.lab.Server().Store
-	backup := journal.Batch{Entries: store.Entries("friday"), Snapshot: true, Vacant: true}
+	backup := journal.Batch{Entries: store.Entries("crypt/friday"), Snapshot: true, Vacant: true}
 	bo := s.join("bo")
 	s.storedOnceEmpty(bo)
-	store.Append("friday", backup, func(error) {})
+	store.Append("crypt/friday", backup, func(error) {})
 
 	cy := s.join("cy")
 	want(t, "cy's ID", cy.Me(), bo.Me())

@@ -126,7 +126,7 @@ func TestOnlyOccupiedRoomsAreWoken(t *testing.T) {
 	must(t, s.Shutdown(t.Context()))
 
 	start(t, Config{Data: dir, Logger: log.logger()})
-	if text := log.String(); !strings.Contains(text, `"room loaded" room=saturday`) || strings.Contains(text, "friday") {
+	if text := log.String(); !strings.Contains(text, `"room loaded" room=keep/saturday`) || strings.Contains(text, "friday") {
 		t.Errorf("want saturday loaded, and not friday:\n%s", text)
 	}
 }
@@ -162,7 +162,7 @@ func TestDamageIsLoggedByRoomAtEveryStart(t *testing.T) {
 		log := &sharedLog{}
 		s, _ := start(t, Config{Data: dir, Logger: log.logger()})
 		must(t, s.Shutdown(t.Context()))
-		for _, room := range []string{"friday", "saturday"} {
+		for _, room := range []string{"keep/friday", "keep/saturday"} {
 			if !strings.Contains(log.String(), `ERROR msg="a room is damaged, and will be refused" room=`+room) {
 				t.Errorf("%s is not in the log:\n%s", room, log)
 			}

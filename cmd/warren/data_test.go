@@ -64,7 +64,7 @@ func TestAnOperatorMendsADamagedRoom(t *testing.T) {
 	commit(t, ada, totals.Put(0, tally{7}))
 	must(t, ada.Leave())
 	d.stop(syscall.SIGTERM)
-	wantSaid(t, true, `room "fri\"day\n" is whole and empty`, "data", "check", "--data", d.dir)
+	wantSaid(t, true, `room "caves/fri\"day\n" is whole and empty`, "data", "check", "--data", d.dir)
 	blocks, err := filepath.Glob(filepath.Join(d.dir, "jetstream/*/streams/*/msgs/*.blk"))
 	must(t, err)
 	for _, block := range blocks {
@@ -78,15 +78,15 @@ func TestAnOperatorMendsADamagedRoom(t *testing.T) {
 	commit(t, join(t, d.url, warren.Hub), totals.Put(0, tally{1}))
 	d.stop(syscall.SIGTERM)
 
-	wantSaid(t, false, `room "fri\"day\n" is damaged: its snapshot is lost; it can only be dropped`, "data", "check", "--data", d.dir)
+	wantSaid(t, false, `room "caves/fri\"day\n" is damaged: its snapshot is lost; it can only be dropped`, "data", "check", "--data", d.dir)
 	wantSaid(t, false, "can only be dropped", "data", "salvage", "--all", "--data", d.dir)
 	wantSaid(t, false, `"monday" cannot be dropped: there is no such room`, "data", "drop", "monday", "--data", d.dir)
-	wantSaid(t, true, "is gone", "data", "drop", strconv.Quote(name), "--data", d.dir)
+	wantSaid(t, true, "is gone", "data", "drop", strconv.Quote("caves/"+name), "--data", d.dir)
 	for _, witness := range []string{"witness.a", "witness.b"} {
 		must(t, os.Remove(filepath.Join(d.dir, witness)))
 	}
 	wantSaid(t, false, "the list of rooms is damaged", "data", "check", "--data", d.dir)
-	wantSaid(t, true, `room "friday" is whole`, "data", "salvage", "--all", "--data", d.dir)
+	wantSaid(t, true, `room "caves/friday" is whole`, "data", "salvage", "--all", "--data", d.dir)
 	wantSaid(t, true, "rooms: 1, damaged: 0", "data", "check", "--data", d.dir)
 
 	d.start()

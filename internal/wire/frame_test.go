@@ -17,7 +17,9 @@ func TestAHelloIsTakenAtEachLimitAndRefusedPastIt(t *testing.T) {
 		kind     error
 		says     string
 	}{
-		{func(h *Hello, n int) { h.Room = strings.Repeat("r", n) }, 1, 0, ErrNoRoom, "Room is empty"},
+		{func(h *Hello, n int) { h.Room = strings.Repeat("r", n) }, 1, 0, ErrNoRoom, "must name its room"},
+		{func(h *Hello, n int) { h.Auth = strings.Repeat("a", n) }, 8192, 8193, ErrTooLarge, "8 KiB"},
+		{func(h *Hello, n int) { h.Labels = Labels{{"k", strings.Repeat("v", n)}} }, 1499, 1500, ErrTooLarge, "limit is 1500"},
 		{func(h *Hello, n int) { h.Room = strings.Repeat("r", n) }, 256, 257, ErrTooLarge, "limit is 256"},
 		{func(h *Hello, n int) { h.Name = strings.Repeat("n", n) }, 256, 257, ErrTooLarge, "limit is 256"},
 		{func(h *Hello, n int) { h.Token = make([]byte, n) }, 4096, 4097, ErrTooLarge, "4 KiB"},

@@ -48,6 +48,17 @@ export class Core {
 /** @internal Starts a request. */
 export const request = (op: number, handle: number): Output => new Output().u32(op).u32(handle);
 
+/** @internal Waits for a promise, or throws the signal's reason. */
+export async function unlessAborted(promise: Promise<void>, signal?: AbortSignal): Promise<void> {
+  let abort: () => void = () => undefined;
+  const aborted = new Promise<void>((resolve) => (abort = resolve));
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", abort);
+  await Promise.race([promise, aborted]);
+  signal?.removeEventListener("abort", abort);
+  signal?.throwIfAborted();
+}
+
 let loading: Promise<Core> | undefined;
 
 /**

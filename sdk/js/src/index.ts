@@ -11,6 +11,7 @@ export { Game, type ValueOf } from "./game.js";
 export type { Remove } from "./handlers.js";
 export { join, type JoinOptions, offline, type Settings } from "./join.js";
 export type { Kind, KindOptions } from "./kind.js";
+export { type Labels, list, type Listing, type ListOptions } from "./lobby.js";
 export type { Desync, Match, Order, Rules, RulesOptions, Simulation, Turn } from "./match.js";
 export { type Invitation, isEncounter, type Knock, type Member, type MemberId, type Presence, type Violation, type ZoneId } from "./member.js";
 export type { Edit, ObjectOptions, Objects } from "./objects.js";

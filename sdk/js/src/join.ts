@@ -1,6 +1,7 @@
 import { loadCore, request } from "./core.js";
 import { choice, id32, whole, wrongType } from "./errors.js";
 import { Game } from "./game.js";
+import { type Labels, writeLabels } from "./lobby.js";
 import type { ZoneId } from "./member.js";
 import { Op } from "./protocol.js";
 import { Room } from "./room.js";
@@ -21,10 +22,15 @@ export interface Settings {
   farEvery?: number | "never";
   /** Lets the longest-standing member present answer knocks and kick. */
   moderated?: boolean;
+  /** A room with labels is listed in the lobby. */
+  labels?: Labels;
 }
 
 export interface JoinOptions {
-  /** It is created if it does not exist. */
+  /**
+   * It is created if it does not exist. Without it, join enters any open room that has settings.labels,
+   * or creates one. With no labels either, it creates an unlisted room whose name is a short code.
+   */
   room?: string;
   /** Rejects with NoRoomError rather than create the room. */
   existing?: boolean;
@@ -39,6 +45,8 @@ export interface JoinOptions {
   passphrase?: string;
   /** At most 4 KiB, from marshal, for the moderator's Knock and the others' Member. */
   token?: Uint8Array;
+  /** A JWT, where the server asks for one. Its subject stands for a ticket. */
+  auth?: string | undefined;
   /** Keeps this member's address from the others in a mesh. */
   relayOnly?: boolean;
   /** Makes this member's network worse, each way: lag and jitter in milliseconds, and loss from 0 to 1. */
@@ -64,6 +72,7 @@ export async function join(url: string | URL, game: Game, options: JoinOptions =
   out.u32(id32("a zone", options.zone ?? 0)).text(options.name, "a member's name").text(options.ticket ?? "", "a ticket");
   out.text(options.passphrase, "a passphrase").bytes(token).bool(options.relayOnly);
   out.f64(simulate.lag ?? 0).f64(simulate.jitter ?? 0).f64(simulate.loss ?? 0);
+  writeLabels(out.text(options.auth, "auth"), settings.labels);
 
   const seat = new Seat(core, game, options.warn ?? ((message) => { console.warn(message); }));
   await seat.join(out, signal);

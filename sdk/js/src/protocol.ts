@@ -5,7 +5,7 @@ export const Op = {
   update: 3, resume: 4, leave: 5, poll: 6, refresh: 7, stats: 8, view: 9,
   spawn: 10, place: 11, set: 12, despawn: 13, hold: 14, release: 15, follow: 16,
   send: 17, commit: 18, ask: 19,
-  start: 20, issue: 21, pause: 22, newId: 23,
+  start: 20, issue: 21, pause: 22, newId: 23, list: 24,
 } as const;
 
 export const State = {
@@ -23,7 +23,7 @@ export const Notice = {
 export const Unfinished = { paused: 64, working: 65 } as const;
 
 export const Ask = {
-  enter: 0, startEncounter: 1, endEncounter: 2, invite: 3, accept: 4, decline: 5, leaveParty: 6, kick: 7, admit: 8, refuse: 9,
+  enter: 0, startEncounter: 1, endEncounter: 2, invite: 3, accept: 4, decline: 5, leaveParty: 6, kick: 7, admit: 8, refuse: 9, setOpen: 10,
 } as const;
 
 export const Audience = { named: 0, all: 1, others: 2, zone: 3, party: 4, master: 5, owner: 6 } as const;

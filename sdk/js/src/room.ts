@@ -163,6 +163,11 @@ export class Room {
     this.seat.ask(Ask.kick, id32("a member's ID", member), 0n, reason);
   }
 
+  /** A closed room leaves the lobby, and admits only those who have been in it. In a moderated room only the moderator may call this. */
+  setOpen(open: boolean): void {
+    this.seat.ask(Ask.setOpen, 0, open ? 1n : 0n);
+  }
+
   /** Calls f when a member breaks a rule. Lag, loss and handovers never cause one. */
   onViolation(f: (violation: Violation) => void): Remove {
     return this.seat.herald.onViolation.add(f);

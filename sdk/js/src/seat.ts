@@ -1,7 +1,7 @@
 // One room's conversation with the core: requests out, and replies in to the mirror and the herald.
 
 import type { Input, Output } from "./bytes.js";
-import { type Core, request } from "./core.js";
+import { type Core, request, unlessAborted } from "./core.js";
 import type { Definition } from "./definition.js";
 import { ClosedError, errorOf, SchemaError, WarrenError } from "./errors.js";
 import type { Game } from "./game.js";
@@ -151,20 +151,12 @@ export class Seat {
 
   /** Sees a join or a leave through. */
   async #await(out: Output, signal?: AbortSignal): Promise<void> {
-    let abort: () => void = () => undefined;
-    const aborted = new Promise<void>((resolve) => (abort = resolve));
-    signal?.addEventListener("abort", abort);
-    try {
-      for (; ; out = this.request(Op.poll)) {
-        const woken = this.#core.woken(), { error, unfinished } = this.#drive(out);
-        this.#handle ||= this.mirror.handle;
-        if (error) throw error;
-        if (unfinished === undefined) return;
-        await Promise.race([woken, aborted]);
-        signal?.throwIfAborted();
-      }
-    } finally {
-      signal?.removeEventListener("abort", abort);
+    for (; ; out = this.request(Op.poll)) {
+      const woken = this.#core.woken(), { error, unfinished } = this.#drive(out);
+      this.#handle ||= this.mirror.handle;
+      if (error) throw error;
+      if (unfinished === undefined) return;
+      await unlessAborted(woken, signal);
     }
   }
 
