@@ -68,7 +68,7 @@ func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warr
 	if m.room, m.err = warren.Join(ctx, url, g, o); m.err != nil {
 		return nil, m.err
 	}
-	n.byRoom[m.room], n.bySeat[seat{m.client.Name, m.client.Self.ID}] = m, m
+	n.byRoom[m.room], n.bySeat[seat{m.roomKey(), m.client.Self.ID}] = m, m
 	m.direct = !o.RelayOnly && m.client.Settings.Mode == wire.Mesh
 	n.introduce(m)
 	return m.room, nil
@@ -90,6 +90,8 @@ func (n *Network) JoinTogether(g *warren.Game, options ...warren.JoinOptions) (r
 	}
 	return append([]*warren.Room{first}, rooms...), nil
 }
+
+func (m *Member) roomKey() string { return wire.Key(m.client.Schema.Name, m.client.Name) }
 
 // Client is the untyped room beneath the member's, once it has started joining.
 func (m *Member) Client() *client.Room { return m.client }
@@ -117,7 +119,7 @@ func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 		if m.process.suspended > 0 {
 			return errors.New("the member is frozen")
 		}
-		if (m.duringPlay || m.client.Knocking()) && m.net.agenda.now < end {
+		if (m.duringPlay || m.client != nil && m.client.Knocking()) && m.net.agenda.now < end {
 			m.net.frame()
 			continue
 		}

@@ -87,7 +87,7 @@ func (m *Member) reachesID(id wire.MemberID) bool {
 	if id == 0 {
 		return m.inReach()
 	}
-	other := m.net.bySeat[seat{m.client.Name, id}]
+	other := m.net.bySeat[seat{m.roomKey(), id}]
 	return other != nil && m.Reaches(other)
 }
 
@@ -98,7 +98,7 @@ func (m *Member) unsettledPath() *Member {
 		return nil
 	}
 	for _, known := range m.client.Members() {
-		other := m.net.bySeat[seat{m.client.Name, known.ID}]
+		other := m.net.bySeat[seat{m.roomKey(), known.ID}]
 		if other == nil || other == m || !other.inReach() {
 			continue
 		}
@@ -115,7 +115,7 @@ func (n *Network) presenceIsKnown() bool {
 	present := map[seat]bool{}
 	for _, m := range n.members {
 		if m.inReach() {
-			present[seat{m.client.Name, m.client.Self.ID}] = true
+			present[seat{m.roomKey(), m.client.Self.ID}] = true
 		}
 	}
 	for _, m := range n.members {
@@ -123,7 +123,7 @@ func (n *Network) presenceIsKnown() bool {
 			continue
 		}
 		for _, other := range m.client.Members() {
-			at := seat{m.client.Name, other.ID}
+			at := seat{m.roomKey(), other.ID}
 			if other.Away == present[at] || present[at] && other.Idle != n.bySeat[at].Loading {
 				return false
 			}
@@ -136,7 +136,7 @@ func (n *Network) presenceIsKnown() bool {
 func (n *Network) introduce(newcomer *Member) {
 	end := n.agenda.now + introduceFor
 	for _, m := range n.members {
-		for m.inReach() && m.client.Name == newcomer.client.Name && m.client.Awaits(newcomer.client.Self) && n.step(end) {
+		for m.inReach() && m.roomKey() == newcomer.roomKey() && m.client.Awaits(newcomer.client.Self) && n.step(end) {
 			n.pulse()
 		}
 	}
