@@ -145,8 +145,10 @@ func (r *room) stored(err error) {
 // abandon drops the room's connections without a word to its host, which may be in
 // no state for one. The room is over for members who are told why; others come back.
 func (r *room) abandon(why error) {
-	r.stage = max(r.stage, abandoned)
-	r.alarm.Stop()
+	if r.stage < abandoned {
+		r.stage = abandoned
+		r.alarm.Set(0, 0) // to close it, if nothing else does
+	}
 	r.unlist()
 	for _, c := range r.rooms.connsOf(r) {
 		if why != nil {

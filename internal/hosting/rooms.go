@@ -132,7 +132,7 @@ func (rs *Rooms) each(f func(*room)) {
 	for _, r := range rs.allRooms() {
 		r.mu.Lock()
 		if r.host != nil && r.stage < abandoned {
-			f(r)
+			r.contain(func() { f(r) })
 		}
 		r.mu.Unlock()
 	}
