@@ -1,10 +1,17 @@
 package server
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"log/slog"
+	"math"
 	"time"
 
+	"github.com/warren/warren/internal/edge"
 	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/path/iceserver"
+	"github.com/warren/warren/internal/wire"
 )
 
 // Config mirrors the flags of "warren serve". The zero Config serves this machine alone.
@@ -12,13 +19,30 @@ type Config struct {
 	// Listen is the host and port for both WebSocket and UDP; the default is
 	// 127.0.0.1:7450. Port 0 picks one that is free for both.
 	Listen string
-	// Open allows an address other than loopback. Anyone who can reach the server
-	// may then create and join rooms.
+	// TLSCert is a PEM file with a certificate chain, which makes the server speak wss://. TLSKey
+	// is its key's file, if that is another. Both are read again when they change.
+	TLSCert, TLSKey string
+	// TrustedProxies are the addresses and networks, such as "127.0.0.1" and
+	// "10.0.0.0/8", whose X-Forwarded-For says who is connecting.
+	TrustedProxies []string
+	// PublicUDP is where members reach the UDP port, as "host:port" or ":port", if
+	// that is not the host and port of their URL. A name is looked up once, by Start.
+	PublicUDP string
+
+	// JWTSecret, of at least 32 bytes, checks JWTs that are signed with HS256. JWTKeys are PEM
+	// files of RSA, ECDSA and Ed25519 public keys. With either, every player needs a JWT.
+	JWTSecret string
+	JWTKeys   []string
+	// JWTAudience, if set, must be in a JWT's aud.
+	JWTAudience string
+	// Open allows an address other than loopback without a key for JWTs. Anyone who
+	// can reach the server may then create and join rooms. With a key it has no effect.
 	Open bool
 	// Origins are the web pages that may connect, besides those from loopback and from
 	// the server's own host: "https://game.example.com", "https://*.example.com" for
 	// its subdomains, or "*" for all.
 	Origins []string
+
 	// Data is the directory where rooms outlive the server. It is created if need be, and
 	// serves one server at a time. If it is empty, nothing is written anywhere: rooms are
 	// kept in memory, and end with the server.
@@ -49,8 +73,14 @@ type Config struct {
 	MaxStorage int64
 	// Each member is slowed to so much a second. The defaults are 4 MiB, 20,000 messages, and 4 MiB relayed in a mesh.
 	MaxMemberBytes, MaxMemberMessages, MaxRelayBytes int
-	// AdmissionTime is how long a connection may take to say what it wants; the default is 10 s.
+	// Each IPv4 address and IPv6 /64 may have MaxConnections at once, and MaxJoins a minute. The
+	// defaults, 2,000 and 3,000, do not apply to loopback; a value that is set does.
+	MaxConnections, MaxJoins int
+	// AdmissionTime is how long a connection may take to open, and then to say what it wants; the default is 10 s.
 	AdmissionTime time.Duration
+	// MaxAdmissionBytes limits a request to join, with its game's definitions.
+	// It is at least 1 KiB, and at most the default of 4,120 KiB, which fits any game.
+	MaxAdmissionBytes int
 
 	// Lag, Jitter and Loss, from 0 to 1, make every member's network worse, each way.
 	Lag, Jitter time.Duration
@@ -58,6 +88,50 @@ type Config struct {
 
 	// Logger is told what the server does. If it is nil, nothing is logged.
 	Logger *slog.Logger
+}
+
+// check says what is wrong with a Config, as far as that shows without reading a file or looking up a name.
+func (c *Config) check() error {
+	err := cmp.Or(
+		notNegative("the seat time", c.SeatTime), notNegative("the time that rooms are kept for", c.Keep),
+		notNegative("AdmissionTime", c.AdmissionTime), notNegative("MaxStorage", c.MaxStorage),
+		within("--max-connections", c.MaxConnections, 1, math.MaxInt32), within("--max-joins", c.MaxJoins, 1, math.MaxInt32),
+		within("--max-admission-bytes", c.MaxAdmissionBytes, edge.MinHello, hosting.MaxHello),
+		within("--max-member-bytes", c.MaxMemberBytes, wire.MaxFrame, math.MaxInt32),
+		within("--max-relay-bytes", c.MaxRelayBytes, wire.MaxFrame, math.MaxInt32),
+		within("--max-member-messages", c.MaxMemberMessages, 1, math.MaxInt32), within("--max-rooms", c.MaxRooms, 1, math.MaxInt32),
+	)
+	switch {
+	case err != nil:
+		return err
+	case c.conditions().Check() != nil:
+		return fmt.Errorf("--lag (%v) and --jitter (%v) must each be from 0s to a minute, and --loss (%v) from 0 to 1", c.Lag, c.Jitter, c.Loss)
+	case c.TLSKey != "" && c.TLSCert == "":
+		return errors.New("--tls-key needs --tls-cert")
+	case c.NATS == "" && c.Advertise != "":
+		return errors.New("--advertise names a node of a cluster, and so needs --nats")
+	}
+	_, err = iceserver.Parse(c.ICEServers)
+	return err
+}
+
+func notNegative[T ~int64](what string, value T) error {
+	if value < 0 {
+		return fmt.Errorf("%s is %v, and cannot be negative", what, value)
+	}
+	return nil
+}
+
+// within checks a limit, for which 0 is the default.
+func within(flag string, value, least, most int) error {
+	if value != 0 && (value < least || value > most) {
+		return fmt.Errorf("%s is %d, and must be from %d to %d", flag, value, least, most)
+	}
+	return nil
+}
+
+func (c *Config) conditions() wire.Conditions {
+	return wire.Conditions{Lag: c.Lag, Jitter: c.Jitter, Loss: c.Loss}
 }
 
 func (c *Config) roomLimits() hosting.Limits {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/path/udp"
+	"github.com/warren/warren/internal/wire"
 )
 
 const (
@@ -29,18 +30,46 @@ func resolve(listen string, open bool, lookup lookupFunc) (netip.AddrPort, error
 	host, portText, splitErr := net.SplitHostPort(listen)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
 	if splitErr != nil || portErr != nil {
-		return netip.AddrPort{}, fmt.Errorf("warren: cannot listen on %q: give a host and a port of 0 to 65535, as in %s", listen, defaultListen)
+		return netip.AddrPort{}, fmt.Errorf("cannot listen on %q: give a host and a port of 0 to 65535, as in %s", listen, defaultListen)
 	}
 	ips, err := addressesOf(host, lookup)
 	if err != nil {
-		return netip.AddrPort{}, fmt.Errorf("warren: cannot listen on %q: %w", listen, err)
+		return netip.AddrPort{}, fmt.Errorf("cannot listen on %q: %w", listen, err)
 	}
 	if !open && slices.ContainsFunc(ips, func(ip netip.Addr) bool { return !ip.IsLoopback() }) {
-		return netip.AddrPort{}, fmt.Errorf("warren: %q is not a loopback address; pass --open (Config.Open) to admit anyone who can reach it", listen)
+		return netip.AddrPort{}, fmt.Errorf("%q is not a loopback address; admit by JWT with --jwt-secret-file or --jwt-key, "+
+			"or pass --open (Config.Open) to admit anyone who can reach it", listen)
 	}
-	// Of a name's addresses, IPv4 is the one that every client tries.
-	ip := ips[max(0, slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }))]
-	return netip.AddrPortFrom(ip.Unmap(), uint16(port)), nil
+	return netip.AddrPortFrom(best(ips), uint16(port)), nil
+}
+
+// best of a name's addresses is IPv4, which every client tries.
+func best(ips []netip.Addr) netip.Addr {
+	return ips[max(0, slices.IndexFunc(ips, func(ip netip.Addr) bool { return ip.Unmap().Is4() }))].Unmap()
+}
+
+// resolvePublic reads Config.PublicUDP. Members are given an address, since not every browser takes a name.
+func resolvePublic(public string, listen netip.Addr, lookup lookupFunc) (wire.Address, error) {
+	host, portText, splitErr := net.SplitHostPort(public)
+	port, portErr := strconv.ParseUint(portText, 10, 16)
+	switch {
+	case public == "":
+		return wire.Address{}, nil
+	case splitErr != nil || portErr != nil || port == 0:
+		return wire.Address{}, fmt.Errorf("the public UDP address %q must be HOST:PORT or :PORT, with a port of 1 to 65535", public)
+	case host == "":
+		return wire.Address{Port: uint16(port)}, nil
+	}
+	ips, err := addressesOf(host, lookup)
+	if err != nil {
+		return wire.Address{}, fmt.Errorf("the public UDP address %q: %w", public, err)
+	}
+	// A machine's own name often leads to loopback, which suits only a server that listens there.
+	ip := best(ips)
+	if !wire.InReach(ip, ip.IsLoopback() && listen.IsLoopback()) {
+		return wire.Address{}, fmt.Errorf("the public UDP address %q is %v, to which other machines cannot send", public, ip)
+	}
+	return wire.Address{IP: ip, Port: uint16(port)}, nil
 }
 
 func addressesOf(host string, lookup lookupFunc) ([]netip.Addr, error) {
@@ -80,9 +109,9 @@ func listen(addr netip.AddrPort) (net.Listener, *udp.Socket, error) {
 	}
 }
 
-func urlOf(addr netip.AddrPort) string {
+func urlOf(scheme string, addr netip.AddrPort) string {
 	if addr.Addr().IsUnspecified() {
 		addr = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), addr.Port())
 	}
-	return (&url.URL{Scheme: "ws", Host: addr.String()}).String()
+	return (&url.URL{Scheme: scheme, Host: addr.String()}).String()
 }

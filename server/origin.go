@@ -3,18 +3,12 @@ package server
 import (
 	"cmp"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 )
-
-// refusalsLogged in a minute are enough to show a mistake, and too few to fill a disk.
-const refusalsLogged = 10
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
@@ -47,15 +41,11 @@ type origins struct {
 	all      bool
 	patterns []origin
 	public   bool // the server listens beyond loopback
-	logger   *slog.Logger
-
-	mu       sync.Mutex
-	minute   time.Time // when the present one began
-	refusals int
+	warnings *rationedLog
 }
 
-func newOrigins(patterns []string, listen netip.Addr, logger *slog.Logger) (*origins, error) {
-	o := &origins{public: !listen.IsLoopback(), logger: logger}
+func newOrigins(patterns []string, listen netip.Addr, warnings *rationedLog) (*origins, error) {
+	o := &origins{public: !listen.IsLoopback(), warnings: warnings}
 	for _, text := range patterns {
 		pattern, ok := parseOrigin(text)
 		domain := strings.TrimPrefix(pattern.host, "*.")
@@ -63,9 +53,9 @@ func newOrigins(patterns []string, listen netip.Addr, logger *slog.Logger) (*ori
 		case text == "*":
 			o.all = true
 		case !ok || domain == "" || strings.ContainsAny(domain, "*,"):
-			return nil, fmt.Errorf("warren: %q is not an origin; write it as https://game.example.com, https://*.example.com:8443 or *, with no path", text)
+			return nil, fmt.Errorf("%q is not an origin; write it as https://game.example.com, https://*.example.com:8443 or *, with no path", text)
 		case strings.ContainsFunc(domain, func(r rune) bool { return r > '~' }):
-			return nil, fmt.Errorf("warren: origin %q would match no page; write its host as browsers send it, in Punycode (xn--)", text)
+			return nil, fmt.Errorf("origin %q would match no page; write its host as browsers send it, in Punycode (xn--)", text)
 		default:
 			o.patterns = append(o.patterns, pattern)
 		}
@@ -82,9 +72,7 @@ func (o *origins) guard(next http.Handler) http.Handler {
 			return
 		}
 		reason := fmt.Sprintf("pages from %.200q may not connect; to let them, start the server with --origin (Config.Origins)", text)
-		if o.worthLogging() {
-			o.logger.Warn("page refused", "reason", reason, "from", r.RemoteAddr)
-		}
+		o.warnings.warn("origin", "page refused", "reason", reason, "from", r.RemoteAddr)
 		answer(w, http.StatusForbidden, reason+"\n")
 	})
 }
@@ -101,14 +89,4 @@ func (o *origins) ownHost(r *http.Request) string {
 		return ""
 	}
 	return strings.ToLower((&url.URL{Host: r.Host}).Hostname())
-}
-
-func (o *origins) worthLogging() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if time.Since(o.minute) >= time.Minute {
-		o.minute, o.refusals = time.Now(), 0
-	}
-	o.refusals++
-	return o.refusals <= refusalsLogged
 }

@@ -26,7 +26,7 @@ func knock(o *origins, origin string, headers ...string) *httptest.ResponseRecor
 
 func originsAt(t *testing.T, listen string, patterns ...string) (*origins, *bytes.Buffer) {
 	log := new(bytes.Buffer)
-	o, err := newOrigins(patterns, netip.MustParseAddr(listen), slog.New(slog.NewTextHandler(log, nil)))
+	o, err := newOrigins(patterns, netip.MustParseAddr(listen), &rationedLog{logger: slog.New(slog.NewTextHandler(log, nil))})
 	must(t, err)
 	return o, log
 }

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/netip"
 	"sync"
@@ -21,7 +20,6 @@ import (
 	"github.com/warren/warren/internal/hosting"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/gateway"
-	"github.com/warren/warren/internal/path/iceserver"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
 	"github.com/warren/warren/internal/wire"
@@ -32,6 +30,8 @@ const defaultListen = "127.0.0.1:7450"
 // A Server hosts rooms until it is shut down. It is safe for concurrent use.
 type Server struct {
 	url       string
+	entrance  entrance
+	warnings  *rationedLog
 	rooms     *hosting.Rooms
 	stored    storage
 	console   *operator
@@ -49,29 +49,21 @@ type Server struct {
 // Start returns a server that is ready for members, and hosts the rooms that were occupied
 // when a server last used Config.Data. A damaged room is logged, and refused to its members.
 func Start(c Config) (*Server, error) {
-	if c.SeatTime < 0 {
-		return nil, fmt.Errorf("warren: the seat time is %v, and cannot be negative", c.SeatTime)
+	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
+	s := &Server{warnings: &rationedLog{logger: logger}}
+	err := c.check()
+	if err == nil {
+		s.entrance, err = readEntrance(&c, s.warnings)
 	}
-	if c.Keep < 0 {
-		return nil, fmt.Errorf("warren: rooms are to be kept for %v, which cannot be negative", c.Keep)
-	}
-	if _, err := iceserver.Parse(c.ICEServers); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("warren: %w", err)
 	}
-	addr, err := resolve(cmp.Or(c.Listen, defaultListen), c.Open, net.DefaultResolver.LookupNetIP)
-	if err != nil {
-		return nil, err
-	}
-	logger := cmp.Or(c.Logger, slog.New(slog.DiscardHandler))
-	pages, err := newOrigins(c.Origins, addr.Addr(), logger)
-	if err != nil {
-		return nil, err
-	}
+	addr := s.entrance.addr
 	listener, datagrams, err := listen(addr)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{url: urlOf(datagrams.Addr()), datagrams: datagrams}
+	s.url, s.datagrams = s.entrance.url(datagrams.Addr()), datagrams
 	s.second, err = listenSecond(netip.AddrPortFrom(addr.Addr(), datagrams.Addr().Port()), c.STUNPort)
 	if err == nil {
 		s.console, err = listenConsole(c, logger)
@@ -94,30 +86,31 @@ func Start(c Config) (*Server, error) {
 		NewBatch:   datagrams.NewBatch,
 		SeatTime:   c.SeatTime,
 		ICEServers: c.ICEServers,
-		Simulate:   wire.Conditions{Lag: c.Lag, Jitter: c.Jitter, Loss: c.Loss},
+		Simulate:   c.conditions(),
 		Limits:     c.roomLimits(),
 		Cluster:    s.stored.cluster,
 		Ticked:     s.console.ticked,
-		Refused:    s.console.refused,
+		Authorize:  s.authorize,
+		Refused:    func(limit string) { s.refused(limit) },
 		Logger:     logger,
 	})
 	s.console.serve(s.rooms, s.stored)
-	s.browsers = gateway.New(gateway.Config{Addr: datagrams.Addr(), NewBatch: datagrams.NewBatch, Accept: s.rooms.Accept, Datagrams: s.rooms.Datagrams})
+	s.browsers = gateway.New(gateway.Config{
+		Addr: s.entrance.datagramsAt(datagrams.Addr()), NewBatch: datagrams.NewBatch, Accept: s.rooms.Accept, Datagrams: s.rooms.Datagrams,
+	})
 	datagrams.Divert(s.browsers.Send)
 	s.stored.attach(s.rooms)
-	s.streams = &ws.Acceptor{Accept: s.browsers.Accept, MaxFirst: hosting.MaxHello}
-	s.web = newWeb(pages.guard(s.streams), s.stored.health, &s.running, logger)
 	s.running.Go(func() { serveDatagrams(datagrams, c.STUNPort, s.browsers.Receive) })
 	if s.second != nil {
 		s.running.Go(func() { serveDatagrams(s.second, 0, func([]path.Packet) {}) })
 	}
-	s.running.Go(func() {
-		if err := s.web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			logger.Error("no longer accepting connections", "error", err)
-		}
-	})
+	s.serveStreams(&c, listener)
 
-	logger.Info("listening", "address", datagrams.Addr(), "open", c.Open)
+	logger.Info("listening", "address", datagrams.Addr(), "udp", s.entrance.datagramsAt(datagrams.Addr()),
+		"tls", s.entrance.tls != nil, "jwt", s.entrance.jwts != nil)
+	if c.conditions() != (wire.Conditions{}) {
+		logger.Warn("every member's network is made worse", "lag", c.Lag.String(), "jitter", c.Jitter.String(), "loss", c.Loss)
+	}
 	return s, nil
 }
 

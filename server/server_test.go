@@ -137,7 +137,7 @@ func TestOnlyLoopbackIsServedWithoutOpen(t *testing.T) {
 		{"127.0.0.1:65536", false, "0 to 65535"},
 	} {
 		addr, err := resolve(c.listen, c.open, lookup)
-		got := urlOf(addr)
+		got := urlOf("ws", addr)
 		if err != nil {
 			got = err.Error()
 		}

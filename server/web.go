@@ -2,14 +2,16 @@ package server
 
 import (
 	"io"
-	"log/slog"
+	"log"
 	"net"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/warren/warren/internal/edge"
 )
 
-// These bound plain HTTP. None applies to a WebSocket once it is open.
+// These bound plain HTTP. The times are the console's, since package edge keeps those of the players' port.
 const (
 	requestTime = 10 * time.Second
 	idleTime    = time.Minute
@@ -18,15 +20,14 @@ const (
 
 const explanation = "This is a Warren game server: give its address, beginning with ws:// or wss://, to warren.Join.\n"
 
-// newWeb returns the HTTP server, which counts in running each connection that it is serving.
-func newWeb(streams http.Handler, health func() error, running *sync.WaitGroup, logger *slog.Logger) *http.Server {
-	return &http.Server{
-		Handler:        front{streams, health},
-		ReadTimeout:    requestTime,
-		WriteTimeout:   requestTime,
-		IdleTimeout:    idleTime,
+// newWeb returns the HTTP server, which counts in running each connection that it is
+// serving. A connection carries one request, so that it can be held to one deadline.
+func newWeb(h http.Handler, running *sync.WaitGroup, warnings *rationedLog) *http.Server {
+	web := &http.Server{
+		Handler:        h,
 		MaxHeaderBytes: maxHeader,
-		ErrorLog:       slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+		ErrorLog:       log.New(warnings, "", 0),
+		ConnContext:    edge.ConnContext,
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			switch state {
 			case http.StateNew:
@@ -36,6 +37,8 @@ func newWeb(streams http.Handler, health func() error, running *sync.WaitGroup, 
 			}
 		},
 	}
+	web.SetKeepAlivesEnabled(false)
+	return web
 }
 
 // front takes a WebSocket at any path, so that a proxy may put the server under a prefix.

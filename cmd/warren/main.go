@@ -1,20 +1,24 @@
 // Command warren runs Warren's stock server, tests the way to one, and measures what it costs.
 //
 // It owns flags, signals and output. The work is done by packages server,
-// internal/store/disk, internal/doctor and internal/workload.
+// internal/auth, internal/store/disk, internal/doctor and internal/workload.
 package main
 
 import (
 	"context"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/warren/warren/internal/wire"
 )
 
 type commands struct {
 	Serve  serveCommand  `cmd:"" help:"Run the server."`
+	JWT    jwtCommand    `cmd:"" name:"jwt" help:"Print a JWT that admits a player."`
 	Data   dataCommand   `cmd:"" help:"Check or mend the rooms of a server that is stopped."`
 	Doctor doctorCommand `cmd:"" help:"Tell what works between this machine and a server."`
 	Bench  benchCommand  `cmd:"" help:"Measure a workload, with bots over real sockets."`
@@ -31,14 +35,34 @@ func main() {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	parser := kong.Must(&commands{},
+	parser := newParser(ctx)
+	command, err := parser.Parse(args)
+	if err != nil {
+		parser.FatalIfErrorf(redacted{err})
+	}
+	parser.FatalIfErrorf(command.Run())
+}
+
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(&commands{},
 		kong.Name("warren"),
 		kong.Description("Warren keeps the players of a co-op, RPG or RTS game in one world."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.DefaultEnvars("WARREN"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		benchDefaults(),
 	)
-	command, err := parser.Parse(args)
-	parser.FatalIfErrorf(err)
-	parser.FatalIfErrorf(command.Run())
+}
+
+// redacted is an error of kong's without the login of a URL, which it quotes if that is misplaced.
+type redacted struct{ error }
+
+func (r redacted) Unwrap() error { return r.error }
+
+func (r redacted) Error() string {
+	words := strings.Split(r.error.Error(), " ")
+	for i, word := range words {
+		words[i] = wire.Redact(word)
+	}
+	return strings.Join(words, " ")
 }

@@ -70,6 +70,8 @@ func TestMistakesAreNamed(t *testing.T) {
 	for want, args := range map[string][]string{
 		"--open":                    {"serve", "--listen=0.0.0.0:0"},
 		"nowhere":                   {"serve", "--listen=nowhere"},
+		"the JWT key's file":        {"serve", "--listen=127.0.0.1:0", "--jwt-key="},
+		"no key to sign with":       {"jwt", "--subject=ada"},
 		"--seat-time":               {"serve", "--seat-time=0s"},
 		"--keep":                    {"serve", "--keep=0s"},
 		"--data is empty":           {"serve", "--listen=127.0.0.1:0", "--data="},

@@ -2,55 +2,38 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"time"
 
 	"github.com/warren/warren/server"
 )
 
-// shutdownTime ends before a container runtime's usual 10 s of grace do.
-const shutdownTime = 8 * time.Second
+const (
+	// shutdownTime ends before a container runtime's usual 10 s of grace do.
+	shutdownTime = 8 * time.Second
 
-type serveCommand struct {
-	Listen   string        `default:"127.0.0.1:7450" placeholder:"HOST:PORT" help:"Address for both WebSocket and UDP (default: ${default}). Port 0 picks a free one."`
-	Open     bool          `help:"Allow an address other than loopback, where anyone who can reach it may join."`
-	Origins  []string      `name:"origin" sep:"none" placeholder:"ORIGIN" help:"Let pages from here connect, besides those from loopback and from the server's own host: https://HOST, https://*.DOMAIN or *. May be repeated."`
-	SeatTime time.Duration `default:"2m" help:"How long a member who is out of reach keeps its seat."`
-
-	Data   *string       `xor:"data" placeholder:"DIR" help:"Where rooms are stored (default: warren in the user's data directory)."`
-	Memory bool          `xor:"data" help:"Store nothing, so that rooms end with the server."`
-	Keep   time.Duration `default:"168h" help:"How long a room is kept once its last member has left."`
-
-	STUNPort   int      `name:"stun-port" placeholder:"PORT" help:"A second UDP port that answers STUN, so that the doctor command can test a NAT."`
-	ICEServers []string `name:"ice-server" sep:"none" placeholder:"URL" help:"A further server for direct connections: stun:HOST:PORT or turn:USER:PASSWORD@HOST:PORT. May be repeated."`
-}
-
-// Validate is called by kong. In a server.Config, zero would mean the default.
-func (c *serveCommand) Validate() error {
-	if c.SeatTime <= 0 {
-		return fmt.Errorf("--seat-time is %v, and must be above zero", c.SeatTime)
-	}
-	if c.Keep <= 0 {
-		return fmt.Errorf("--keep is %v, and must be above zero", c.Keep)
-	}
-	return nil
-}
+	defaultConsole = "127.0.0.1:7451"
+)
 
 // Run serves until ctx ends. The URL is all that goes to standard output.
 func (c *serveCommand) Run(ctx context.Context) error {
-	data, err := dataDir(c.Data)
-	if c.Memory {
-		data = ""
-	} else if err != nil {
+	config, err := c.config()
+	if err != nil {
 		return err
 	}
-	logger := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	s, err := server.Start(server.Config{
-		Listen: c.Listen, Open: c.Open, Origins: c.Origins, Data: data, Keep: c.Keep, SeatTime: c.SeatTime,
-		STUNPort: c.STUNPort, ICEServers: c.ICEServers, Logger: logger,
-	})
+	logger := c.Operating.logger()
+	config.Logger = logger
+	s, err := server.Start(config)
+	if c.Operating.Console == nil && failedAt(err, defaultConsole) {
+		config.Console = "127.0.0.1:0"
+		if s, err = server.Start(config); err == nil {
+			logger.Warn("the console's usual port is taken, so it has another", "usual", defaultConsole, "url", s.ConsoleURL())
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -61,4 +44,62 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
 	defer cancel()
 	return s.Shutdown(ctx)
+}
+
+func failedAt(err error, address string) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Addr != nil && failure.Addr.String() == address
+}
+
+func (c *serveCommand) config() (server.Config, error) {
+	n, a, r, l := &c.Network, &c.Admission, &c.Rooms, &c.Limits
+	secret, err := a.Shared.text()
+	if err != nil {
+		return server.Config{}, err
+	}
+	data, err := r.data()
+	return server.Config{
+		Listen: n.Listen, TLSCert: given(n.TLSCert), TLSKey: given(n.TLSKey), TrustedProxies: n.TrustedProxies,
+		PublicUDP: n.PublicUDP, STUNPort: n.STUNPort, ICEServers: n.ICEServers,
+		Open: a.Open, JWTSecret: secret, JWTKeys: a.Keys, JWTAudience: a.Audience, Origins: a.Origins,
+		Data: data, NATS: given(r.NATS), Advertise: r.Advertise, Keep: r.Keep, SeatTime: r.SeatTime,
+		MaxConnections: int(l.MaxConnections), MaxJoins: int(l.MaxJoins),
+		AdmissionTime: l.AdmissionTime, MaxAdmissionBytes: l.MaxAdmissionBytes.int(),
+		MaxMemberBytes: l.MaxMemberBytes.int(), MaxMemberMessages: int(l.MaxMemberMessages), MaxRelayBytes: l.MaxRelayBytes.int(),
+		MaxRooms: int(l.MaxRooms), MaxStorage: int64(l.MaxStorage),
+		Lag: c.Worse.Lag, Jitter: c.Worse.Jitter, Loss: float64(c.Worse.Loss),
+		Console: c.Operating.console(),
+	}, err
+}
+
+func given(flag *string) string {
+	if flag == nil {
+		return ""
+	}
+	return *flag
+}
+
+func (f *roomFlags) data() (string, error) {
+	if f.Memory || f.NATS != nil {
+		return "", nil
+	}
+	return dataDir(f.Data)
+}
+
+func (f *operatingFlags) console() string {
+	switch {
+	case f.Console == nil:
+		return defaultConsole
+	case *f.Console == "off":
+		return ""
+	}
+	return *f.Console
+}
+
+func (f *operatingFlags) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	if f.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }

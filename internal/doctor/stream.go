@@ -55,6 +55,8 @@ func judge(answer []byte) error {
 	switch answer[0] {
 	case wire.FrameRedirect, wire.FrameNodes:
 		return nil
+	case wire.FrameLater:
+		return fmt.Errorf("the server takes nobody from here just now: %.200q", wire.Text(wire.ParseLater(answer)))
 	case wire.FrameEnd:
 		if err := wire.ParseEnd(answer); !errors.Is(err, wire.ErrClosed) {
 			return fmt.Errorf("the server refused: %.200q", err)
@@ -69,7 +71,7 @@ func (v *visit) FromStream(frame []byte) {
 	if len(v.answer) > 0 || len(frame) == 0 {
 		return
 	}
-	if wire.IsAddress(frame) {
+	if frame[0] == wire.FrameAddress {
 		v.udp = wire.ParseAddress(frame)
 		return
 	}

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"sync/atomic"
 	"time"
+
+	"github.com/warren/warren/internal/wire"
 )
 
 // handshakeBytes are ample for TLS and the largest HTTP request that a server reads.
@@ -28,7 +30,7 @@ func (l listener) Accept() (net.Conn, error) {
 	}
 	c := &conn{Conn: socket, edge: l.edge, peer: plain(socket.RemoteAddr().(*net.TCPAddr).AddrPort().Addr())}
 	c.place.evict = func() { c.cut(limitWaiting) }
-	c.overdue = time.AfterFunc(l.edge.config.OpenTime, func() { c.cut(limitTime) })
+	c.overdue = time.AfterFunc(l.edge.config.OpenTime, func() { c.cut(wire.LimitAdmissionTime) })
 	if !l.edge.config.Proxies.has(c.peer) { // a proxy has yet to say whose it is
 		c.arrive(c.peer)
 	}
@@ -69,7 +71,7 @@ func (c *conn) Read(b []byte) (int, error) {
 	}
 	config := &c.edge.config
 	if c.read += n; c.read > config.MaxHello+config.MaxHello/32+handshakeBytes { // framing adds less than a 32nd
-		c.cut(limitBytes)
+		c.cut(wire.LimitAdmissionBytes)
 		return 0, errTalkative
 	}
 	c.edge.addresses.charge(&c.place, n)

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -28,13 +29,14 @@ const (
 	DefaultJoins       = 3000 // a minute
 )
 
-// The names under which refusals are counted.
+// MinHello is the least that a first frame may be limited to. A request for a seat back always fits.
+const MinHello = 1 << 10
+
+// These names of limits stand beside those of package wire.
 const (
 	limitConnections = "address-connections"
 	limitJoins       = "address-joins"
 	limitWaiting     = "address-waiting"
-	limitTime        = "admission-time"
-	limitBytes       = "admission-bytes"
 )
 
 // Config is what an Edge needs.
@@ -43,14 +45,12 @@ type Config struct {
 	Connections, Joins int
 	// OpenTime is how long a connection may take to become a WebSocket.
 	OpenTime time.Duration
-	// HelloBytes limits a stream's first frame. It is at most MaxHello, the largest that a member sends.
-	HelloBytes, MaxHello int
+	// MaxHello is the size of the largest first frame that any member sends.
+	MaxHello int
 
 	Proxies Proxies
-	// Streams opens WebSockets. Its MaxFirst must be HelloBytes.
+	// Streams opens WebSockets, and has the limit on their first frame.
 	Streams *ws.Acceptor
-	// Returning reports whether a first frame is from a member that has a seat.
-	Returning func(frame []byte) bool
 	// Refused is told each time that a limit is met.
 	Refused func(limit string, from netip.Addr)
 	Logger  *slog.Logger
@@ -105,38 +105,52 @@ type greeter struct {
 }
 
 func (g *greeter) FromStream(frame []byte) {
-	if g.conn == nil || g.admit(frame) {
+	if g.conn != nil {
+		if refusal := g.conn.admit(frame); refusal != nil {
+			g.stream.Send(refusal)
+			g.stream.Close()
+			return
+		}
 		g.conn = nil
-		g.StreamHandler.FromStream(frame)
-	} else {
-		g.stream.Close()
 	}
+	g.StreamHandler.FromStream(frame)
 }
 
-func (g *greeter) admit(frame []byte) bool {
-	c, e := g.conn, g.conn.edge
-	if limit := e.config.HelloBytes; len(frame) > limit {
-		e.config.Refused(limitBytes, c.client())
-		g.refuse(wire.ErrTooLarge, "the request, with the game's definitions, is past the server's limit of %d bytes before admission", limit)
+// admit returns the answer to a first frame that is past a limit, and otherwise nil.
+func (c *conn) admit(frame []byte) (refusal []byte) {
+	config := &c.edge.config
+	if most := config.Streams.MaxFirst; len(frame) > most {
+		config.Refused(wire.LimitAdmissionBytes, c.client())
+		return wire.MarshalEnd(wire.Errorf(wire.ErrTooLarge,
+			"the request, with the game's definitions, is past the server's limit of %d bytes (%s)", most, wire.LimitAdmissionBytes))
+	}
+	returning := isReturn(frame)
+	limit := c.edge.addresses.admit(&c.place, returning)
+	var amount string
+	switch limit {
+	case "":
+		c.admitted.Store(true)
+		return nil
+	case limitConnections:
+		amount = fmt.Sprint(cmp.Or(config.Connections, DefaultConnections), " connections")
+	case limitJoins:
+		amount = fmt.Sprint(cmp.Or(config.Joins, DefaultJoins), " joins a minute")
+	default: // it has been cut off, and counted
+		return wire.MarshalLater(limit)
+	}
+	config.Refused(limit, c.client())
+	why := fmt.Sprintf("this address has reached the server's limit of %s (%s)", amount, limit)
+	if returning {
+		return wire.MarshalLater(why)
+	}
+	return wire.MarshalEnd(wire.Errorf(wire.ErrRefused, "%s", why))
+}
+
+// isReturn reports whether a first frame asks for a seat back. One that only pretends to gets no seat.
+func isReturn(frame []byte) bool {
+	if len(frame) > MinHello {
 		return false
 	}
-	returning := e.config.Returning(frame)
-	limit := e.addresses.admit(&c.place, returning)
-	if limit == "" {
-		c.admitted.Store(true)
-		return true
-	}
-	e.config.Refused(limit, c.client())
-	switch {
-	case returning: // with no answer, a member tries again
-	case limit == limitConnections:
-		g.refuse(wire.ErrRefused, "this address has reached the server's limit of %d connections", cmp.Or(e.config.Connections, DefaultConnections))
-	default:
-		g.refuse(wire.ErrRefused, "this address has reached the server's limit of %d joins a minute", cmp.Or(e.config.Joins, DefaultJoins))
-	}
-	return false
-}
-
-func (g *greeter) refuse(kind error, format string, limit int) {
-	g.stream.Send(wire.MarshalEnd(wire.Errorf(kind, format, limit)))
+	hello, err := wire.ParseHello(frame)
+	return err == nil && hello.Member != 0
 }

@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// IsAddress reports whether a frame is an Address.
-func IsAddress(frame []byte) bool { return len(frame) > 0 && frame[0] == FrameAddress }
-
 // An Address is where a server takes datagrams, if not at the host and port of its URL.
 // Without an IP it names only the port, and the zero Address names nothing.
 type Address struct {

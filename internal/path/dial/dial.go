@@ -66,7 +66,7 @@ func (r *receiver) closeDatagrams() {
 }
 
 func (r *receiver) FromStream(frame []byte) {
-	if !wire.IsAddress(frame) {
+	if frame[0] != wire.FrameAddress {
 		r.Handler.FromStream(frame)
 	} else if named := wire.ParseAddress(frame); r.named.CompareAndSwap(nil, named) && r.reached.IsValid() {
 		r.closeDatagrams()

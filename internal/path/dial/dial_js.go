@@ -60,7 +60,7 @@ func (c *conn) FromStream(frame []byte) {
 	case wire.FrameWelcome:
 		w, err := wire.ParseWelcome(frame)
 		c.wanted = err == nil && w.Settings.Mode == wire.Hub && rtc.Dialer() != nil
-	case wire.FrameChannel + 1:
+	case wire.FrameAddress:
 		defer c.mu.Unlock()
 		c.udp = wire.ParseAddress(frame)
 		return

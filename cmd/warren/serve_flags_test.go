@@ -1,0 +1,261 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/internal/edge"
+	"github.com/warren/warren/internal/edge/edgetest"
+	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/server"
+)
+
+// hush is in every secret of these tests, and must be in no log and no error.
+const (
+	hush       = "hunter2"
+	hushedText = "-" + hush + "-0123456789abcdef0123456789"
+)
+
+// help returns what --help prints, on one line.
+func help(t *testing.T, command *kong.Node) string {
+	var words []string
+	for n := command; n.Parent != nil; n = n.Parent {
+		words = append([]string{n.Name}, words...)
+	}
+	var out bytes.Buffer
+	parser := newParser(t.Context())
+	parser.Stdout, parser.Exit = &out, func(int) {}
+	_, _ = parser.Parse(append(words, "--help")) // it goes on to miss its arguments
+	return strings.Join(strings.Fields(out.String()), " ")
+}
+
+func TestEveryFlagHasAVariableInItsHelp(t *testing.T) {
+	for _, command := range newParser(t.Context()).Model.Leaves(true) {
+		text := help(t, command)
+		for _, flags := range command.AllFlags(true) {
+			for _, flag := range flags {
+				variable := "($WARREN_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_")) + ")"
+				if flag.Name != "help" && !strings.Contains(text, variable) {
+					t.Errorf("the help of %q lacks %s", command.FullPath(), variable)
+				}
+			}
+		}
+	}
+}
+
+func parseServe(t *testing.T, flags ...string) (server.Config, error) {
+	parsed, err := newParser(t.Context()).Parse(append([]string{"serve"}, flags...))
+	if err != nil {
+		return server.Config{}, err
+	}
+	return parsed.Selected().Target.Addr().Interface().(*serveCommand).config()
+}
+
+func TestTheHelpHasTheRealDefaults(t *testing.T) {
+	parsed, err := newParser(t.Context()).Parse([]string{"serve"})
+	must(t, err)
+	var flags []string
+	for _, flag := range parsed.Selected().Flags {
+		if _, rest, ok := strings.Cut(flag.Help, "(default: "); ok && strings.HasPrefix(flag.Name, "max-") {
+			flags = append(flags, "--"+flag.Name, rest[:strings.IndexAny(rest, ",)")])
+		}
+	}
+	c, err := parseServe(t, flags...)
+	must(t, err)
+	got := hosting.Limits{
+		Rooms: c.MaxRooms, Storage: c.MaxStorage, HelloTime: c.AdmissionTime,
+		MemberBytes: c.MaxMemberBytes, MemberMessages: c.MaxMemberMessages, RelayBytes: c.MaxRelayBytes,
+	}
+	if got != hosting.DefaultLimits || c.MaxConnections != edge.DefaultConnections || c.MaxJoins != edge.DefaultJoins || c.MaxAdmissionBytes != hosting.MaxHello {
+		t.Errorf("the help's defaults are %q", flags)
+	}
+}
+
+func TestVariablesSetWhatFlagsDoNot(t *testing.T) {
+	for name, value := range map[string]string{
+		"NATS": "nats://a,nats://b", "MEMORY": "false", "ORIGIN": "https://a.test https://b.test", "TRUSTED_PROXY": "10.0.0.1",
+		"JWT_SECRET": hushedText, "MAX_STORAGE": "1.5 GB", "MAX_RELAY_BYTES": "512KiB", "MAX_ROOMS": "7", "LOSS": "5%", "CONSOLE": "off",
+	} {
+		t.Setenv("WARREN_"+name, value)
+	}
+	got, err := parseServe(t, "--max-rooms=9", "--trusted-proxy=::1", "--trusted-proxy=127.0.0.1")
+	want := server.Config{
+		Listen: "127.0.0.1:7450", Keep: 168 * time.Hour, SeatTime: 2 * time.Minute, AdmissionTime: 10 * time.Second,
+		NATS: "nats://a,nats://b", Origins: []string{"https://a.test", "https://b.test"}, TrustedProxies: []string{"::1", "127.0.0.1"},
+		JWTSecret: hushedText, MaxStorage: 1_500_000_000, MaxRelayBytes: 512 << 10, MaxRooms: 9, Loss: 0.05,
+	}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+}
+
+func TestDoubtfulValuesAreRefused(t *testing.T) {
+	for _, flag := range []string{
+		"--loss=5", "--loss=1", "--loss=101%", "--loss=NaN", "--max-storage=1,5GiB", "--max-storage=0", "--max-relay-bytes=8Mb",
+		"--max-rooms=0", "--max-joins=-1", "--admission-time=0s", "--lag=80", "--log-format=xml", "--log-level=loud",
+		"--jwt-secret=", "--jwt-secret-file=", "--tls-cert=", "--nats=", "--console=",
+	} {
+		name, _, _ := strings.Cut(flag, "=")
+		if _, err := parseServe(t, flag); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: %v", flag, err)
+		}
+	}
+	for _, flag := range []string{"--memory", "--data=here"} {
+		if _, err := parseServe(t, "--nats=nats://a", flag); err == nil || !strings.Contains(err.Error(), "can't be used together") {
+			t.Errorf("--nats with %s: %v", flag, err)
+		}
+	}
+}
+
+func TestNoErrorQuotesASecret(t *testing.T) {
+	t.Parallel()
+	const anyPort = "--listen=127.0.0.1:0"
+	for _, args := range [][]string{
+		{"serve", anyPort, "--jwt-secret", "-" + hush},
+		{"serve", anyPort, "--ice-server=turn:ada:" + hush},
+		{"serve", anyPort, "--ice-server=turn:ada:" + hush + "@localhost:0"},
+		{"serve", anyPort, "turn:ada:" + hush + "@localhost"},
+		{"serve", anyPort, "--nats=nats://ada:" + hush + "%@127.0.0.1:bad"},
+		{"serve", anyPort, "--nats=nats://127.0.0.1:bad", "--advertise=ws://ada:" + hush + "@127.0.0.1"},
+		{"jwt", "--subject=ada", "--jwt-secret=" + hush},
+		{"jwt", "--subject=ada", "--jwt-private-key", edgetest.Write(t, filepath.Join(t.TempDir(), "key"), []byte(hushedText))},
+		{"doctor", "http://ada:" + hush + "@127.0.0.1"},
+	} {
+		if stdout, stderr, err := finish(t, args...); err == nil || stdout != "" || stderr == "" || strings.Contains(stderr, hush) {
+			t.Errorf("warren %q: %v, printed %q and %q", args, err, stdout, stderr)
+		}
+	}
+}
+
+// serveLogged is serve with variables. Stopping the server returns its log, and fails if it has printed more than its URL.
+func serveLogged(t *testing.T, variables ...string) (url string, stop func() string) {
+	var log bytes.Buffer
+	cmd := exec.CommandContext(patient(t), binary, "serve", "--listen=127.0.0.1:0", "--memory")
+	cmd.Env, cmd.Stderr = append(cmd.Environ(), variables...), &log
+	stdout, err := cmd.StdoutPipe()
+	must(t, errors.Join(err, cmd.Start()))
+	lines := bufio.NewScanner(stdout)
+	if !lines.Scan() {
+		t.Fatalf("the server ended with %v:\n%s", cmd.Wait(), &log)
+	}
+	return lines.Text(), func() string {
+		if must(t, cmd.Process.Signal(syscall.SIGTERM)); lines.Scan() {
+			t.Errorf("the server also printed %q", lines.Text())
+		}
+		must(t, cmd.Wait())
+		return log.String()
+	}
+}
+
+func enter(t *testing.T, url string, o warren.JoinOptions) (*warren.Room, error) {
+	room, err := warren.Join(patient(t), url, game, o)
+	if err == nil {
+		t.Cleanup(func() { _ = room.Leave() }) // the server may be gone
+	}
+	return room, err
+}
+
+func TestAMintedJWTAdmitsAndTheLogKeepsSecrets(t *testing.T) {
+	t.Parallel()
+	chain, key := edgetest.Certificate(t, "signer.test")
+	dir := t.TempDir()
+	url, stop := serveLogged(t, "WARREN_LOG_FORMAT=json", "WARREN_LOG_LEVEL=debug", "WARREN_ICE_SERVER=turn:ada:"+hush+"@localhost",
+		"WARREN_JWT_SECRET="+hushedText, "WARREN_JWT_KEY="+edgetest.Write(t, filepath.Join(dir, "public.pem"), chain))
+	url = strings.Replace(url, "//", "//ada:"+hush+"@", 1)
+
+	var said []any
+	for i, signWith := range []string{
+		"--jwt-secret-file=" + edgetest.Write(t, filepath.Join(dir, "secret"), []byte(hushedText+"\n")),
+		"--jwt-private-key=" + edgetest.Write(t, filepath.Join(dir, "private.pem"), key),
+	} {
+		token, _, err := finish(t, "jwt", fmt.Sprint("--subject=", i), "--game=caves", signWith)
+		must(t, err)
+		token = strings.TrimSpace(token)
+		_, err = enter(t, url, warren.JoinOptions{Room: fmt.Sprint("room ", i), Auth: token, Passphrase: hush})
+		must(t, err)
+		for _, o := range []warren.JoinOptions{{Auth: token[:len(token)-4]}, {Auth: hush}, {Auth: token, Ticket: hush}} {
+			o.Room, o.Passphrase = "saturday", hush
+			if _, err = enter(t, url, o); !errors.Is(err, warren.ErrRefused) {
+				t.Errorf("%+v: %v, want a refusal", o, err)
+			}
+			said = append(said, err)
+		}
+	}
+
+	log := stop()
+	for line := range strings.Lines(log) {
+		if !json.Valid([]byte(line)) {
+			t.Errorf("a line of the log is not JSON: %s", line)
+		}
+	}
+	if all := fmt.Sprint(log, said); !strings.Contains(log, `"limit":"jwt"`) || strings.Contains(all, hush) || strings.Contains(all, "eyJ") {
+		t.Errorf("want refusals, and no secret, in:\n%s", all)
+	}
+}
+
+func TestOnlyTheDefaultConsoleMovesToAFreePort(t *testing.T) {
+	t.Parallel()
+	console, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer func() { _ = console.Close() }()
+	if _, stderr, err := finish(t, "serve", "--listen=127.0.0.1:0", "--memory", "--console", console.Addr().String()); err == nil || !strings.Contains(stderr, "console") {
+		t.Errorf("with the console's port taken: %v, %q", err, stderr)
+	}
+
+	_, stopFirst := serveLogged(t)
+	_, stopSecond := serveLogged(t)
+	if log := stopSecond() + stopFirst(); !strings.Contains(log, "usual port is taken") || strings.Count(log, "console listening") != 2 {
+		t.Errorf("two servers logged:\n%s", log)
+	}
+}
+
+func TestLimitsAndABadNetworkReachMembers(t *testing.T) {
+	t.Parallel()
+	const lag = 40 * time.Millisecond
+	url, stop := serveLogged(t, "WARREN_LAG="+lag.String(), "WARREN_JITTER=2ms", "WARREN_LOSS=1%",
+		"WARREN_MAX_ROOMS=1", "WARREN_MAX_MEMBER_MESSAGES=100", "WARREN_MAX_RELAY_BYTES=1MiB")
+	ada, bo := join(t, url, warren.Hub), join(t, url, warren.Hub)
+	if _, err := enter(t, url, warren.JoinOptions{Room: "saturday"}); !errors.Is(err, warren.ErrRefused) || !strings.Contains(err.Error(), "limit of 1 rooms") {
+		t.Errorf("a second room: %v", err)
+	}
+	playUntil(t, "ada feels the lag both ways", func() bool { return ada.Stats().Server.RTT > 3*lag/2 && len(ada.Members()) == 2 }, ada, bo)
+
+	const burst = 600 // over five seconds' worth
+	heard := 0
+	shouts.On(bo, func(warren.Message[shout]) { heard++ })
+	for range burst {
+		must(t, shouts.Send(ada, warren.ToOthers(), shout{"run"}))
+	}
+	playUntil(t, "bo has heard all", func() bool { return heard == burst }, ada, bo)
+	if log := stop(); !strings.Contains(log, "limit=rooms") || !strings.Contains(log, "limit=member-messages") {
+		t.Errorf("the log names neither limit, or only one:\n%s", log)
+	}
+}
+
+func TestAFullServerCreatesNoRoom(t *testing.T) {
+	t.Parallel()
+	_, url := serve(t, "--max-storage=1")
+	_, err := enter(t, url, warren.JoinOptions{Room: "friday"})
+	if err == nil {
+		_, err = enter(t, url, warren.JoinOptions{Room: "saturday"})
+	}
+	if !errors.Is(err, warren.ErrRefused) || !strings.Contains(err.Error(), "(storage)") {
+		t.Errorf("got %v, want a refusal that names the storage", err)
+	}
+}
