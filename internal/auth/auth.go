@@ -12,7 +12,6 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -70,7 +69,7 @@ func (v *Verifier) Verify(game, room, token string) (Claims, error) {
 	c, err := v.read(token)
 	switch {
 	case err != nil:
-	case c.Game != "" && schema.Fold(c.Game) != schema.Fold(game):
+	case c.Game != "" && wire.Fold(c.Game) != wire.Fold(game):
 		err = fmt.Errorf("the JWT is for game %.128q, not %.128q", c.Game, game)
 	case c.Room != "" && room != "" && c.Room != room:
 		err = fmt.Errorf("the JWT is for room %q, not %q", c.Room, room)

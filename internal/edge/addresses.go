@@ -13,7 +13,7 @@ const (
 	spareWaiting = 64
 	// maxWaitingBytes is what an address's unfinished requests may hold together: 16 of the largest.
 	maxWaitingBytes = 64 << 20
-	// maxIdle addresses with no connection are remembered, in about 12 MB. Forgetting one only forgives its joins.
+	// maxIdle addresses with no connection are remembered, at some 250 bytes each. Forgetting one only forgives its joins.
 	maxIdle = 1 << 16
 )
 
