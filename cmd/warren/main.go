@@ -22,6 +22,7 @@ type commands struct {
 	Data   dataCommand   `cmd:"" help:"Check or mend the rooms of a server that is stopped."`
 	Doctor doctorCommand `cmd:"" help:"Tell what works between this machine and a server."`
 	Bench  benchCommand  `cmd:"" help:"Measure a workload, with bots over real sockets."`
+	Load   loadCommand   `cmd:"" help:"Play a workload on a running server, and report how it holds up."`
 
 	BenchServer benchServerCommand `cmd:"" hidden:"" help:"Be the server of a benchmark."`
 }

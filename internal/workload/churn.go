@@ -190,14 +190,16 @@ func (r *churnRun) attend(ctx context.Context, v *visit) {
 }
 
 func (r *churnRun) depart(ctx context.Context, v *visit) {
+	if v.cable != nil {
+		v.cable.pull() // so the server hears nothing of Leave, which only frees the member
+	}
+	// An event from or to a member who has vanished is never acknowledged.
+	if err := v.room.Leave(); !errors.Is(err, warren.ErrBacklog) {
+		r.log.fail("leaving", err)
+	}
 	if v.cable == nil {
-		v.leave()
 		r.count(&r.comings.Left)
 		return
-	}
-	v.cable.pull()
-	if err := v.room.Leave(); !errors.Is(err, warren.ErrBacklog) { // frees the member, and the server hears nothing of it
-		r.log.fail("vanishing", err)
 	}
 	r.count(&r.comings.Vanished)
 	// Sometimes the server finds the connection reset, and sometimes it has to give it up.

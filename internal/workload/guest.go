@@ -215,5 +215,3 @@ func (s *stay) probe(now time.Duration) {
 		}
 	}, s.scores.Change(0, func(v *score) error { v.Points++; return nil })))
 }
-
-func (s *stay) leave() { s.log.fail("leaving", s.room.Leave()) }

@@ -127,7 +127,7 @@ func (p *place) keep(ctx context.Context, s *stay) {
 
 // serve plays a stay out, and reports whether its room lasted.
 func (p *place) serve(ctx context.Context, s *stay) bool {
-	defer s.leave()
+	defer func() { p.log.fail("leaving", s.room.Leave()) }()
 	if p.load.Stay == 0 {
 		return s.play(ctx, math.MaxInt64)
 	}
