@@ -30,7 +30,8 @@ type Conn struct {
 	keys  wire.Keys
 	seat  *seat // nil before it is welcomed, and once it has ended
 	ended bool
-	early int // bytes that it has sent before its welcome
+	early int          // bytes that it has sent before its welcome
+	spent *route.Stats // gets its counts when it ends
 }
 
 // Addr is the address from which the member's datagrams come, once it is proved.
@@ -42,6 +43,9 @@ func (c *Conn) end(err error) {
 }
 
 func (c *Conn) close() {
+	if !c.ended {
+		c.spent.Add(c.route.Stats())
+	}
 	if c.ended = true; c.seat != nil {
 		c.seat.conn, c.seat = nil, nil
 	}
@@ -143,6 +147,7 @@ func (h *Host) relay(now time.Duration, from *seat, frame []byte) {
 	case to == nil || to == from:
 		h.Drops[wire.DropStranger]++
 	case to.conn != nil:
+		h.relayed += uint64(len(frame))
 		to.conn.route.Send(now, append(wire.AppendRelay(h.buf, from.member.Holder()), packet...))
 	}
 }

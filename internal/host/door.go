@@ -42,7 +42,7 @@ type Visitor struct {
 
 // Admit answers a visitor. The welcome is sent once the seat is stored. An error is for the caller to pass on.
 func (h *Host) Admit(now time.Duration, v *Visitor, paths Paths, e Entropy) (*Conn, error) {
-	c := &Conn{paths: paths, route: route.NewServer(now, paths, e.Keys, e.Proof), keys: e.Keys}
+	c := &Conn{paths: paths, route: route.NewServer(now, paths, e.Keys, e.Proof), keys: e.Keys, spent: &h.spent}
 	if v.Member != 0 {
 		return c, h.resume(now, c, &v.Hello)
 	}

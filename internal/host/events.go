@@ -17,6 +17,7 @@ func (h *Host) forward(now time.Duration, from *seat, msg []byte) {
 		h.violated(now, from, wire.DropMalformed, 0, guard.BadValue)
 		return
 	}
+	h.meterIn.Event(h.Schema.Events[ev.Type], msg, ev.Payload)
 	if !h.mayForward(now, from, &ev) {
 		return
 	}
@@ -70,6 +71,7 @@ func (h *Host) deliver(now time.Duration, to *seat, ev *wire.Event, msg []byte) 
 	case to == nil:
 		h.Drops[wire.DropStranger]++
 	case to.peer.SendEvent(now, ev.From, msg, unreliable):
+		h.meterOut.Event(h.Schema.Events[ev.Type], msg, ev.Payload)
 		to.peer.Push()
 		h.schedule(to)
 	default:

@@ -58,6 +58,7 @@ type Host struct {
 	door
 	saver
 	recovery
+	inspection
 
 	objects  object.Table
 	reserved []*reservation

@@ -234,6 +234,7 @@ func (h *Host) startLink(now time.Duration, s *seat) {
 	s.peer = replica.NewPeer(now, h.Schema, func(now time.Duration, e *replica.Replica, news replica.News) {
 		h.apply(now, s, e, news)
 	}, o)
+	s.peer.Measure(h.meterIn, h.meterOut)
 	if h.Settings.Mode == wire.Mesh {
 		for _, url := range h.ICEServers {
 			s.peer.Link.Send(link.Control, append([]byte{wire.MsgICEServer}, url...))

@@ -179,6 +179,7 @@ func (r *room) close() {
 		close(rs.drained)
 	}
 	if r.host != nil {
+		rs.traffic.Add(r.host.Traffic())
 		for cause, n := range r.host.Drops {
 			rs.drops[cause] += n
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/warren/warren/internal/host"
 	"github.com/warren/warren/internal/lobby"
 	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/route"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -34,6 +35,7 @@ type Rooms struct {
 	byAddr  map[netip.AddrPort]*conn
 	guesses map[string]admit.Guesses // by key, so that they outlast a room's being unloaded
 	drops   wire.Drops               // outside any room, and of rooms that have closed
+	traffic route.Stats              // of rooms that have closed
 	nodes   []byte                   // the frame that names the cluster's nodes, if there is one
 
 	lobbyMu sync.Mutex

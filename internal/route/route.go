@@ -100,6 +100,9 @@ func NewServer(now time.Duration, paths Paths, keys wire.Keys, secret wire.Secre
 // OnDatagrams reports whether frames travel as datagrams.
 func (r *Route) OnDatagrams() bool { return r.open }
 
+// Stats returns the counts.
+func (r *Route) Stats() Stats { return *r.stats }
+
 // Addr is the address that the member has proved to be its own, if any.
 func (r *Route) Addr() netip.AddrPort { return r.addr }
 
