@@ -64,6 +64,7 @@ func (o *operator) serve(rooms *hosting.Rooms, stored storage) {
 			}
 		},
 	}
+	running.Go(func() { pages.Run(ctx) })
 	running.Go(func() {
 		if err := web.Serve(o.listener); !errors.Is(err, http.ErrServerClosed) {
 			o.logger.Error("the console is no longer accepting connections", "error", err)

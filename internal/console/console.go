@@ -6,12 +6,19 @@
 package console
 
 import (
+	"context"
+	"embed"
+	"io/fs"
 	"log/slog"
 	"net/http"
 	"net/http/pprof"
+	"time"
 
 	"github.com/warren/warren/internal/hosting"
 )
+
+//go:embed page/*.html page/*.css page/*.js page/*.svg
+var embedded embed.FS
 
 // Config is what a Console shows.
 type Config struct {
@@ -27,13 +34,28 @@ type Config struct {
 type Console struct {
 	Config
 	handler http.Handler
+	started time.Time
+	history history
 }
 
-// New returns a console.
+// New returns a console, whose lists and charts are empty until it is Run.
 func New(config Config) *Console {
-	c := &Console{Config: config}
+	c := &Console{Config: config, started: time.Now(), history: history{rooms: map[string]*series{}}}
+	pages, _ := fs.Sub(embedded, "page") // the name is valid
 	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(pages))
 	mux.Handle("GET /metrics", c.metricsHandler())
+
+	mux.Handle("GET /api/server", answer(c.server))
+	mux.Handle("GET /api/rooms", answer(c.rooms))
+	mux.Handle("GET /api/room", answer(c.room))
+	mux.Handle("GET /api/kinds", answer(c.kinds))
+	mux.Handle("GET /api/map", answer(c.sketch))
+	mux.Handle("GET /api/entity", answer(c.entity))
+	mux.Handle("GET /api/bytes", answer(c.bytes))
+	mux.Handle("POST /api/kick", answer(c.kick))
+	mux.Handle("POST /api/close", answer(c.close))
+	mux.Handle("POST /api/delete", answer(c.delete))
 
 	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
@@ -46,3 +68,17 @@ func New(config Config) *Console {
 }
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.handler.ServeHTTP(w, r) }
+
+// Run samples the rooms until ctx ends.
+func (c *Console) Run(ctx context.Context) {
+	ticker := time.NewTicker(sampleEvery)
+	defer ticker.Stop()
+	for now := time.Now(); ; now = time.Now() {
+		c.sample(now)
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"maps"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -9,6 +10,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/warren/warren/internal/host"
+	"github.com/warren/warren/internal/wire"
 )
 
 // Metrics count what rooms and listeners report as it happens. They are safe for concurrent use.
@@ -57,10 +61,80 @@ func (m *Metrics) Refused(limit string) {
 	m.refused[limit]++
 }
 
+func (m *Metrics) refusals() map[string]uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return maps.Clone(m.refused)
+}
+
 func (c *Console) metricsHandler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(c.Metrics.lateness, c.Metrics.duration,
+	registry.MustRegister(c.Metrics.lateness, c.Metrics.duration, (*census)(c),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	// A compressor holds a megabyte, and saves nothing on loopback.
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// census is a Console as a collector of what is counted only when Prometheus asks.
+type census Console
+
+func (c *census) Describe(out chan<- *prometheus.Desc) {
+	for _, d := range [...]*prometheus.Desc{roomsDesc, membersDesc, connectionsDesc, entitiesDesc, storeDesc, bytesDesc, packetsDesc, dropsDesc, refusalsDesc} {
+		out <- d
+	}
+}
+
+func (c *census) Collect(out chan<- prometheus.Metric) {
+	var all host.Summary
+	rooms := map[wire.Mode]int{}
+	totals := c.Rooms.Survey(func(_ string, _ time.Duration, h *host.Host) {
+		rooms[h.Settings.Mode]++
+		all.Add(h.Summary())
+	})
+	_, connections := c.Rooms.Load()
+
+	gauge := func(d *prometheus.Desc, n int64, label ...string) {
+		out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, float64(n), label...)
+	}
+	counter := func(d *prometheus.Desc, n uint64, label string) {
+		out <- prometheus.MustNewConstMetric(d, prometheus.CounterValue, float64(n), label)
+	}
+	for _, mode := range [...]wire.Mode{wire.Mesh, wire.Hub} {
+		gauge(roomsDesc, int64(rooms[mode]), modeName(mode))
+	}
+	for p := range host.PathCount {
+		gauge(membersDesc, int64(all.Paths[p]), p.String())
+	}
+	gauge(connectionsDesc, int64(connections))
+	gauge(entitiesDesc, int64(all.Entities))
+	gauge(storeDesc, c.StoreSize())
+	counter(bytesDesc, totals.Traffic.BytesIn, "in")
+	counter(bytesDesc, totals.Traffic.BytesOut, "out")
+	counter(packetsDesc, totals.Traffic.PacketsIn, "in")
+	counter(packetsDesc, totals.Traffic.PacketsOut, "out")
+	for cause, n := range totals.Drops {
+		counter(dropsDesc, n, string(cause))
+	}
+	for limit, n := range c.Metrics.refusals() {
+		counter(refusalsDesc, n, limit)
+	}
+}
+
+var (
+	roomsDesc       = prometheus.NewDesc("warren_rooms", "Rooms that are hosted here.", []string{"mode"}, nil)
+	membersDesc     = prometheus.NewDesc("warren_members", "Members with a seat, by their path to the server.", []string{"path"}, nil)
+	connectionsDesc = prometheus.NewDesc("warren_connections", "Open connections, admitted or not.", nil, nil)
+	entitiesDesc    = prometheus.NewDesc("warren_entities", "Entities in hosted rooms.", nil, nil)
+	storeDesc       = prometheus.NewDesc("warren_store_bytes", "Roughly the bytes that rooms take in the store.", nil, nil)
+	bytesDesc       = prometheus.NewDesc("warren_bytes_total", "Bytes on members' connections, with IP headers.", []string{"direction"}, nil)
+	packetsDesc     = prometheus.NewDesc("warren_packets_total", "Packets on members' connections.", []string{"direction"}, nil)
+	dropsDesc       = prometheus.NewDesc("warren_drops_total", "Input that was dropped.", []string{"cause"}, nil)
+	refusalsDesc    = prometheus.NewDesc("warren_refusals_total", "Times that a limit was hit.", []string{"limit"}, nil)
+)
+
+func modeName(m wire.Mode) string {
+	if m == wire.Hub {
+		return "hub"
+	}
+	return "mesh"
 }
