@@ -164,3 +164,33 @@ func TestARoomCanBeClosedWhileItsUpdateIsPaused(t *testing.T) {
 		t.Error("a closed room's handle still works")
 	}
 }
+
+func TestASteadyUpdateNeedsNoWorker(t *testing.T) {
+	h, bo := meet(t)
+	r, handled := h.session.rooms[h.room], 0
+	r.stepping.run = func() error { return errMisuse }
+	h.handle = func(got reply) []byte {
+		handled += len(got.all(tagEvent))
+		if r.busy || h.call(opUpdate).code != codeMisuse {
+			t.Error("a pause for handlers should leave the worker idle, and refuse another Update")
+		}
+		return nil
+	}
+	if err := bites.Send(bo, warren.ToOthers(), crate{}); err != nil {
+		t.Fatal(err)
+	}
+	if h.play(30); handled != 1 {
+		t.Errorf("%d events were handled, want 1", handled)
+	}
+}
+
+func TestAPanicOnTheWorkerReachesTheHostsCall(t *testing.T) {
+	h := newHost(t, virtual.New(t, virtual.Options{}))
+	h.session.rooms[h.room].stepping.run = func() error { panic("a bug") }
+	defer func() {
+		if p := recover(); p != "a bug" {
+			t.Errorf("the first Update panicked with %v", p)
+		}
+	}()
+	h.call(opUpdate)
+}

@@ -12,8 +12,6 @@ import (
 // where the core goes on to rely on what the game's handlers have done.
 type listener room
 
-var _ client.Batcher = (*listener)(nil)
-
 // notice begins a record for the game's handlers.
 func (r *room) notice(t tag) *writer {
 	r.notices.tag(t)
@@ -23,16 +21,10 @@ func (r *room) notice(t tag) *writer {
 
 func (l *listener) room() *room { return (*room)(l) }
 
-func (l *listener) Announced() {
-	if len(l.notices.data) > 0 {
-		_, _ = l.room().pause() // there is no question to answer
-	}
-}
-
 func (l *listener) Enter() {
 	l.room().showObjects(true)
 	l.room().notice(tagEnter)
-	l.Announced() // the new zone first sees entities as the handlers leave them
+	_, _ = l.room().pause() // the new zone first sees entities as the handlers leave them
 }
 
 func (l *listener) Master() { l.room().notice(tagMaster) }

@@ -22,7 +22,10 @@ type room struct {
 	match *match // nil until the first has started
 	units uint64 // the IDs that opNewID has given out
 
-	update  job
+	steps    []step // that the Update under way has yet to begin
+	step     step   // the last that it began
+	stepping job    // runs that step
+
 	scratch schema.Part
 	clamped uint64
 	warned  map[string]bool
@@ -46,7 +49,7 @@ func readJoin(in *reader) (o client.Options) {
 
 func newRoom(g *game, wake func()) *room {
 	r := &room{worker: newWorker(wake), game: g, sight: newSight(g), warned: map[string]bool{}}
-	r.update.run = r.runUpdate
+	r.stepping.run = func() error { return r.step.run(r).err }
 	go r.work(func() {
 		if r.core != nil {
 			r.core.Abort()
@@ -71,14 +74,6 @@ func (r *room) startJoining(env client.Env, o client.Options) {
 	}})
 }
 
-func (r *room) runUpdate() error {
-	r.posed = false
-	err := r.core.Update((*listener)(r))
-	r.show()
-	r.forgetGone()
-	return err
-}
-
 // calls are the ops that answer at once. Each reads all of its arguments before it does anything.
 var calls = [opCount]func(*room, *reader) error{
 	opRefresh: (*room).refresh, opStats: (*room).stats, opView: (*room).view,
@@ -89,6 +84,7 @@ var calls = [opCount]func(*room, *reader) error{
 }
 
 func (r *room) serve(o op, in *reader, out *writer) error {
+	paused := r.paused || len(r.steps) > 0
 	switch {
 	case o == opPoll && r.running():
 	case r.running():
@@ -98,25 +94,38 @@ func (r *room) serve(o op, in *reader, out *writer) error {
 	case calls[o] != nil:
 		defer out.drain(&r.state)
 		return calls[o](r, in)
-	case o == opResume && r.paused:
+	case o == opResume && paused:
 		a := readAnswer(in)
 		if err := in.end(); err != nil {
 			return err
 		}
-		r.resume(a)
-	case o == opUpdate && !r.busy:
-		r.start(r.update)
-	case o == opLeave && !r.busy:
-		r.start(job{run: r.core.Leave, waits: true})
-	case r.paused:
+		if r.paused {
+			r.resume(a)
+		}
+	case paused:
 		return misuse("an Update or a Leave is paused for the game's handlers, and must be resumed first")
+	case o == opUpdate:
+		r.steps = steps[:]
+	case o == opLeave:
+		r.start(job{run: r.core.Leave, waits: true})
 	default:
 		return misuse("there is nothing to resume or to poll for")
 	}
-	s, stopped := r.next(o == opPoll)
-	if !stopped {
-		out.tag(tagWorking)
-		return nil
+	return r.proceed(o == opPoll, out)
+}
+
+// proceed takes the worker's job, and then an Update's steps, as far as they can go without the host.
+func (r *room) proceed(polling bool, out *writer) error {
+	var s stop
+	if r.busy {
+		var stopped bool
+		if s, stopped = r.next(polling); !stopped {
+			out.tag(tagWorking)
+			return nil
+		}
+	}
+	if !s.paused && len(r.steps) > 0 {
+		s = r.advance()
 	}
 	out.drain(&r.state)
 	if out.drain(&r.notices); s.paused {

@@ -6,8 +6,8 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// A worker runs a room's Join, Updates and Leave on a goroutine of its own, so
-// that they can stop halfway and let the host's call return. The room belongs
+// A worker runs a room's Join, its Leave and some steps of its Updates on a goroutine of
+// its own, so that they can stop halfway and let the host's call return. The room belongs
 // to the worker from start or resume until its next stop is taken, and to the host otherwise.
 type worker struct {
 	ctx    context.Context
@@ -34,6 +34,7 @@ type job struct {
 type stop struct {
 	paused bool
 	err    error
+	panic  any
 }
 
 type answer struct {
@@ -50,11 +51,17 @@ func newWorker(wake func()) *worker {
 // work runs jobs until close, and then last.
 func (w *worker) work(last func()) {
 	defer close(w.ended)
-	defer last()
 	for j := range w.jobs {
 		w.waiting = j.waits
-		w.report(stop{err: j.run()})
+		w.report(attempt(j.run))
 	}
+	attempt(func() error { last(); return nil }) // there is nobody left to tell
+}
+
+// attempt keeps a panic for the host's call, whose caller can recover from it. Here it would end the host's process.
+func attempt(run func() error) (s stop) {
+	defer func() { s.panic = recover() }()
+	return stop{err: run()}
 }
 
 func (w *worker) report(s stop) {
@@ -95,7 +102,9 @@ func (w *worker) next(polling bool) (s stop, ok bool) {
 		return s, false
 	}
 	s = <-w.stops
-	w.busy, w.paused = s.paused, s.paused
+	if w.busy, w.paused = s.paused, s.paused; s.panic != nil {
+		panic(s.panic)
+	}
 	return s, true
 }
 

@@ -38,10 +38,6 @@ type Listener interface {
 	Gap()
 }
 
-// A Batcher is a Listener that puts off the game's handlers. They must have run
-// by the time that Announced returns, as entities are handed over after it.
-type Batcher interface{ Announced() }
-
 type stepKind uint8
 
 const (
@@ -103,9 +99,6 @@ func (r *Room) Update(l Listener) error {
 	defer r.EndUpdate()
 	r.BeginUpdate()
 	r.Announce(l)
-	if b, ok := l.(Batcher); ok {
-		b.Announced()
-	}
 	return r.FinishUpdate(l)
 }
 
