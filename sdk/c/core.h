@@ -1,4 +1,4 @@
-/* What every part of the library stands on: the way into Go, errors and handles. */
+/* What every part of the library stands on: the way into Go, errors, memory and handles. */
 #ifndef WARREN_CORE_H
 #define WARREN_CORE_H
 
@@ -8,9 +8,12 @@
 #include "warren.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#if !defined(__SIZEOF_INT128__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Warren's C library needs a 64-bit, little-endian target"
+#endif
 
 /* shim.c: sessions of package bind. */
 
@@ -22,18 +25,64 @@ size_t wr_go_call(uintptr_t session, const void *request, size_t length, void *r
 /* errors.c */
 
 /* Sets this thread's message, and returns the code. */
-int32_t wr_fail(int32_t code, const char *format, ...) __attribute__((format(printf, 2, 3)));
-int32_t wr_null(const char *argument);
-/* As realloc, but it ends the process when memory has run out, as Go does. */
-void *wr_resize(void *memory, size_t size);
-void *wr_zeroed(size_t size);
+int32_t wr_fail(int32_t code, const char *format, ...);
+
+#define WR_TRY(call) \
+	do { \
+		int32_t tried = (call); \
+		if (tried) return tried; \
+	} while (0)
+
+#define WR_NEED(pointer) \
+	do { \
+		if (!(pointer)) return wr_fail(WARREN_NULL, "warren: %s is null", #pointer); \
+	} while (0)
+
+#define WR_NEED_SOME(pointer, count) \
+	do { \
+		if (count) WR_NEED(pointer); \
+	} while (0)
+
+/* memory.c. When it runs out the process ends, as it would in Go. */
+
+void *wr_zeroed(size_t count, size_t size);
+
+/* A pool is memory that is freed together. */
+typedef struct wr_block *wr_pool;
+
+void *wr_take(wr_pool *pool, size_t count, size_t size);
+void *wr_keep(wr_pool *pool, const void *data, size_t size); /* a copy, with a zero after it */
+void wr_merge(wr_pool *into, wr_pool *from);
+void wr_drain(wr_pool *pool);
+
+/* A buffer grows as it is written. */
+typedef struct {
+	uint8_t *data;
+	size_t size, capacity;
+} wr_buffer;
+
+void wr_reserve(wr_buffer *b, size_t capacity);
+
+/* A map is sorted by key. Most keys are added in order. */
+typedef struct {
+	struct wr_pair {
+		uint64_t key;
+		void *value;
+	} *pairs;
+	size_t count, capacity;
+} wr_map;
+
+void *wr_find(const wr_map *m, uint64_t key);
+void *wr_put(wr_map *m, uint64_t key, void *value); /* returns what was there; null removes */
+void wr_clear(wr_map *m, void (*release)(void *value));
 
 /* handles.c */
 
 /* What a handle stands for starts with this. */
 typedef struct wr_held {
 	const struct wr_sort *sort;
-	uint64_t handle; /* 0 once it is closed */
+	uint64_t handle;
+	_Atomic bool closed;
 	pthread_t thread;
 	unsigned calls; /* that the thread is inside. The last to end frees what has been closed */
 } wr_held;
@@ -44,11 +93,14 @@ typedef struct wr_sort {
 } wr_sort;
 
 uint64_t wr_register(wr_held *held, const wr_sort *sort);
-/* Returns what a handle stands for, which is this thread's until wr_exit, or else NULL and why not. */
-wr_held *wr_enter(uint64_t handle, const wr_sort *sort, int32_t *code);
-/* Returns the code that it is given. */
-int32_t wr_exit(wr_held *held, int32_t code);
-bool wr_closed(const wr_held *held);
+int32_t wr_enter(uint64_t handle, const wr_sort *sort, wr_held **held);
+void wr_exit(wr_held *const *held);
 int32_t wr_close(uint64_t handle, const wr_sort *sort);
+
+/* Declares what a handle stands for, which is this thread's until the function returns, or returns why not. */
+#define WR_USE(type, name, handle, sort) \
+	__attribute__((cleanup(wr_exit))) wr_held *entered = NULL; \
+	WR_TRY(wr_enter(handle, sort, &entered)); \
+	type *name = (type *)entered
 
 #endif

@@ -1,7 +1,18 @@
-/* Warren for C and C++. */
+/* Warren for C and C++: a member of a room. docs/c.md has an example and the ways to build it.
+ *
+ * - A function that returns int32_t returns WARREN_OK or an error, which warren_message explains.
+ * - No handle is used twice, so a stale one gets WARREN_HANDLE.
+ * - A pointer may be null only if its comment says so, or if the count or size beside it is 0.
+ * - What you pass is copied. What you are lent is good until the room's next warren_update or its end.
+ * - Any thread may use a room, one at a time: a second gets WARREN_MISUSE. Rooms share nothing.
+ * - Your functions are called only inside your own calls, on your thread. They must return: no
+ *   exception or longjmp may leave them. They may call anything but warren_update and warren_leave.
+ * - Only warren_leave waits for the network. Text is UTF-8, and times are milliseconds.
+ */
 #ifndef WARREN_H
 #define WARREN_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,18 +24,474 @@
 extern "C" {
 #endif
 
+/* ---- Errors ---- */
+
 enum {
-	WARREN_OK, WARREN_FAILED, WARREN_MISUSE, WARREN_DECLINED, WARREN_KICKED, WARREN_NO_ROOM, WARREN_ROOM_FULL,
-	WARREN_REFUSED, WARREN_SCHEMA, WARREN_NOT_OWNER, WARREN_HELD, WARREN_GONE, WARREN_RANGE, WARREN_TOO_LARGE,
-	WARREN_BACKLOG, WARREN_CLOSED, WARREN_SHORT, WARREN_HANDLE, WARREN_NULL
+	WARREN_OK,
+	WARREN_FAILED,    /* none of those below, such as a server that is out of reach */
+	WARREN_MISUSE,    /* an argument means nothing, or the call comes at the wrong time */
+	WARREN_DECLINED,  /* one of your functions returned false */
+	WARREN_KICKED,    /* by the moderator or the server */
+	WARREN_NO_ROOM,   /* it does not exist, and was not to be created */
+	WARREN_ROOM_FULL, /* every seat is taken */
+	WARREN_REFUSED,   /* this member may not */
+	WARREN_SCHEMA,    /* a definition is bad, or differs from the room's */
+	WARREN_NOT_OWNER, /* the entity is another member's */
+	WARREN_HELD,      /* another member holds the entity */
+	WARREN_GONE,      /* the entity, member or match is no longer there */
+	WARREN_RANGE,     /* a value is outside its field's range */
+	WARREN_TOO_LARGE, /* a value is over a limit, or has been cut to fit its field */
+	WARREN_BACKLOG,   /* too much is waiting to be sent */
+	WARREN_CLOSED,    /* the room is over */
+	WARREN_SHORT,     /* your buffer is too small */
+	WARREN_HANDLE,    /* the handle has been closed, or never was one of this sort */
+	WARREN_NULL,      /* a pointer that is needed is null */
+	WARREN_PENDING    /* the server has yet to answer; ask again next frame */
 };
 
-typedef uint64_t warren_context;
-
+/* Explains this thread's last error. It is never null, and the next error overwrites it. */
 WARREN_API const char *warren_message(void);
+
+/* Closes every handle, as an editor must when it reloads its scripts. The library can be used again. */
 WARREN_API int32_t warren_shutdown(void);
-WARREN_API int32_t warren_context_new(warren_context *out);
-WARREN_API int32_t warren_context_free(warren_context context);
+
+/* ---- Definitions ----
+ *
+ * A table of fields describes each of your own structs. Members that it leaves out are never read
+ * or written. A field's tags are those of docs/definitions.md, as in "position,min=0,max=256,step=1/64".
+ *
+ * Give each string and list a max=. Without one, or in a token, another member can send more than
+ * yours holds. It is then cut, and the call or notice that brings it has the code WARREN_TOO_LARGE.
+ */
+
+typedef enum warren_type {
+	WARREN_BOOL = 1,
+	WARREN_INT, /* of 1, 2, 4 or 8 bytes, as the member is */
+	WARREN_UINT,
+	WARREN_FLOAT,  /* float or double */
+	WARREN_VEC2,   /* 2 floats or 2 doubles */
+	WARREN_VEC3,   /* 3 */
+	WARREN_QUAT,   /* 4: x, y, z, w */
+	WARREN_RECT,   /* 4: the least x and y, then the greatest */
+	WARREN_STRING, /* char[N], ended by a zero */
+	WARREN_TOKEN,  /* in WARREN_LIST only: the bytes that a bitpack.Token writes */
+	WARREN_NESTED  /* for the WARREN_STRUCT macros */
+} warren_type;
+
+/* The macros below fill this in. */
+typedef struct warren_field {
+	const char *name, *tags;
+	warren_type type; /* of the elements, if there are any */
+	size_t offset, size;
+	size_t element_size;             /* of an array or list */
+	size_t count_offset, count_size; /* of a list */
+	const struct warren_field *fields;
+	size_t field_count;
+} warren_field;
+
+/* An array and its length, as two arguments or initialisers. */
+#define WARREN_ALL(array) array, sizeof(array) / sizeof((array)[0])
+#define WARREN_AT(S, m) offsetof(S, m), sizeof(((S *)0)->m)
+#define WARREN_EACH(S, m) WARREN_AT(S, m), sizeof(((S *)0)->m[0])
+
+/* Member m of struct S is one value, an array, or a list: an array of which the integer member `count` are in use. */
+#define WARREN_FIELD(S, m, type, tags) {#m, tags, type, WARREN_AT(S, m), 0, 0, 0, NULL, 0}
+#define WARREN_ARRAY(S, m, type, tags) {#m, tags, type, WARREN_EACH(S, m), 0, 0, NULL, 0}
+#define WARREN_LIST(S, m, count, type, tags) {#m, tags, type, WARREN_EACH(S, m), WARREN_AT(S, count), NULL, 0}
+
+/* The same for structs. One whose only field has the tag "bare" stands for that field, which makes a list of lists. */
+#define WARREN_STRUCT(S, m, fields, tags) {#m, tags, WARREN_NESTED, WARREN_AT(S, m), 0, 0, 0, WARREN_ALL(fields)}
+#define WARREN_STRUCT_ARRAY(S, m, fields, tags) {#m, tags, WARREN_NESTED, WARREN_EACH(S, m), 0, 0, WARREN_ALL(fields)}
+#define WARREN_STRUCT_LIST(S, m, count, fields, tags) \
+	{#m, tags, WARREN_NESTED, WARREN_EACH(S, m), WARREN_AT(S, count), WARREN_ALL(fields)}
+
+/* A definition's options. With none, an entity is its spawner's, an event is reliable, and objects are the whole room's. */
+enum {
+	WARREN_NEAREST = 1,      /* kinds: owned by the member whose view is nearest */
+	WARREN_ZONE_MASTER = 2,  /* kinds: owned by the zone's master */
+	WARREN_UNSCOPED = 4,     /* kinds: motion goes to the whole zone every tick */
+	WARREN_UNRELIABLE = 8,   /* events: sent once, and may be lost */
+	WARREN_MASTER_ONLY = 16, /* events and objects: accepted only from a zone's master */
+	WARREN_PER_ZONE = 32,    /* objects: each zone has its own */
+	WARREN_PRIVATE = 64      /* objects: each member has its own */
+};
+
+/* A kind of entity, an event, a type of object or an order. Calls name it by its index in its array. */
+typedef struct warren_definition {
+	const char *name;
+	size_t size; /* of your struct */
+	const warren_field *fields;
+	size_t field_count;
+	uint32_t options;
+} warren_definition;
+
+#define WARREN_DEFINE(name, S, fields, options) {name, sizeof(S), WARREN_ALL(fields), options}
+
+/* A type of lockstep match. */
+typedef struct warren_rules {
+	const char *name;
+	int32_t turn_length; /* 10 to 10,000; 0 is 100 */
+	const warren_definition *orders;
+	size_t order_count;
+} warren_rules;
+
+typedef struct warren_game {
+	const char *name;
+	const warren_definition *kinds;
+	size_t kind_count;
+	const warren_definition *events;
+	size_t event_count;
+	const warren_definition *objects;
+	size_t object_count;
+	const warren_rules *rules;
+	size_t rules_count;
+} warren_game;
+
+/* ---- Notices ---- */
+
+typedef uint64_t warren_room;      /* a handle; never 0 */
+typedef uint32_t warren_member_id; /* never 0 */
+typedef uint64_t warren_entity_id; /* never 0, and the same for every member */
+
+typedef struct warren_member {
+	warren_member_id id;
+	uint32_t seat, zone;
+	bool away;   /* out of reach; the seat is kept */
+	bool direct; /* reached without the server */
+	const char *name;
+	const uint8_t *token;
+	size_t token_size;
+} warren_member;
+
+/* Some members' simulations differed from the majority's. Those at fault are then repaired. */
+typedef struct warren_desync {
+	uint64_t turn;
+	const warren_member_id *at_fault;
+	size_t at_fault_count;
+	const uint8_t *good, *bad; /* snapshots of that turn; bad is null if none came in time */
+	size_t good_size, bad_size;
+} warren_desync;
+
+/* Each comment lists the fields of warren_notice that are set. */
+typedef enum warren_notice_type {
+	WARREN_ON_JOINED, /* member, as for the next four */
+	WARREN_ON_AWAY,
+	WARREN_ON_BACK,
+	WARREN_ON_MOVED,
+	WARREN_ON_LEFT,
+	WARREN_ON_ENTER,     /* number: this member's zone. It comes in the first update too */
+	WARREN_ON_MASTER,    /* from: the zone's new master */
+	WARREN_ON_PARTY,     /* this member's party has changed */
+	WARREN_ON_GAP,       /* reliable events may have been missed */
+	WARREN_ON_INVITE,    /* from. Answer with warren_accept or warren_decline */
+	WARREN_ON_VIOLATION, /* from, entity, text: a member has broken a rule, such as a speed limit */
+	WARREN_ON_KNOCK,     /* number, and member's name and token. Answer with warren_admit or warren_refuse */
+	WARREN_ON_OBJECT,    /* definition, number: its index, value, old */
+	WARREN_ON_SPAWN,     /* definition, entity, from: its owner, value; as for the next three */
+	WARREN_ON_OWNER,
+	WARREN_ON_CHANGE,  /* and old. Motion alone is no change */
+	WARREN_ON_DESPAWN, /* one for each spawn, unless the room is closed first */
+	WARREN_ON_EVENT,   /* definition, from, value, and entity if it is a command */
+	WARREN_ON_DONE,    /* tag, code, text: a hold or a commit has ended */
+	WARREN_ON_DESYNC,  /* desync */
+	WARREN_ON_WARNING  /* text, for your log */
+} warren_notice_type;
+
+/* Something that has happened. It and what it points to are good until the handler returns. */
+typedef struct warren_notice {
+	warren_notice_type type;
+	bool catching_up; /* it is not news: build the scene, but skip the effects */
+	uint32_t definition;
+	warren_entity_id entity;
+	warren_member_id from;
+	uint64_t number;
+	const void *value, *old; /* your struct for that definition */
+	const warren_member *member;
+	const warren_desync *desync;
+	void *tag;
+	int32_t code;
+	const char *text; /* never null */
+} warren_notice;
+
+/* ---- Rooms ---- */
+
+typedef struct warren_label {
+	const char *key, *value;
+} warren_label;
+
+/* Zero, or null, is the default for each. */
+typedef struct warren_options {
+	const char *room; /* created if need be. With none: any open room with these labels, or else a private one */
+	bool existing;    /* WARREN_NO_ROOM rather than create it */
+	uint32_t zone;
+	const char *name;
+	const char *ticket;     /* from warren_status: be that member again */
+	const char *passphrase; /* set by the creator, and asked of everyone after */
+	const char *auth;       /* a JWT, where the server asks for one */
+	const void *token;      /* for other members and the moderator to read */
+	size_t token_size;
+	bool relay_only;          /* never reveal this address to other members */
+	double lag, jitter, loss; /* make this member's network worse; loss is from 0 to 1 */
+
+	/* These count only if the call creates the room. */
+	bool hub;          /* everything goes through the server, rather than a mesh */
+	bool moderated;    /* the longest-standing member answers knocks, and may kick */
+	int32_t seats;     /* 8 in a mesh, 256 in a hub */
+	int32_t rate;      /* ticks a second, 1 to 60; 10 */
+	int32_t far_every; /* motion out of view is sent every so many ticks; 25. -1 is never */
+	const warren_label *labels; /* a room with labels is listed in the lobby */
+	size_t label_count;
+
+	/* A room with no handler admits every knock. */
+	void (*handler)(warren_room room, const warren_notice *notice, void *user);
+	void *user;
+} warren_options;
+
+/* Starts to join. The URL "offline:" is a room of one seat inside this process. Options may be null.
+ * Calls on the room get WARREN_PENDING until a warren_update has not. End it with warren_leave or warren_close. */
+WARREN_API int32_t warren_join(const warren_game *game, const char *url, const warren_options *options, warren_room *room);
+
+/* Takes in what has arrived and calls the handler. Call it every frame. Nothing changes outside your own calls.
+ * An error other than WARREN_PENDING or WARREN_MISUSE means that the join has failed or the room is over. */
+WARREN_API int32_t warren_update(warren_room room);
+
+/* Delivers what is queued, for a second at most, gives up the seat, announces the despawns, and closes the handle. */
+WARREN_API int32_t warren_leave(warren_room room);
+
+/* Closes the handle at once, from any thread. The others see the member as away, and its ticket brings it back. */
+WARREN_API int32_t warren_close(warren_room room);
+
+typedef struct warren_status {
+	const char *name, *ticket;
+	warren_member_id me, master; /* of this member's zone */
+	warren_member_id moderator;  /* 0 unless the room is moderated */
+	uint32_t zone;               /* an encounter's is 2^31 or more */
+	double now;                  /* the room's clock, the same for every member */
+	bool online;                 /* the server is in reach */
+	const warren_member *members; /* in order of joining, this member included */
+	size_t member_count;
+	const warren_member_id *party; /* the leader first */
+	size_t party_count;
+
+	uint64_t turn;   /* the last that the simulation holds or is running */
+	double fraction; /* of the way to the next turn, for drawing */
+	bool paused;
+	int32_t match; /* WARREN_OK, or why the match is over for this member */
+} warren_status;
+
+WARREN_API int32_t warren_get_status(warren_room room, warren_status *status);
+
+typedef struct warren_stats {
+	char path[16]; /* "websocket", "udp", "webrtc" or "relay" */
+	double round_trip, loss;
+	uint64_t bytes_in, bytes_out, packets_in, packets_out;
+	uint64_t clamped, dropped; /* in the whole room */
+} warren_stats;
+
+/* Describes the link to a member of a mesh, or with 0 to the server. */
+WARREN_API int32_t warren_get_stats(warren_room room, warren_member_id peer, warren_stats *stats);
+
+/* Gives two corners of what the player sees. Until then, the whole zone is in view. */
+WARREN_API int32_t warren_set_view(warren_room room, double x1, double y1, double x2, double y2);
+
+/* The member stays in its old zone until WARREN_ON_ENTER. */
+WARREN_API int32_t warren_enter(warren_room room, uint32_t zone);
+
+/* ---- The lobby ---- */
+
+typedef uint64_t warren_lobby; /* a handle; never 0 */
+
+typedef struct warren_query {
+	const warren_label *labels; /* that a room must have */
+	size_t label_count;
+	const char *auth;
+	const char *after; /* the last name of the page before */
+	int32_t limit;
+} warren_query;
+
+typedef struct warren_listing {
+	const char *name;
+	const warren_label *labels;
+	size_t label_count;
+	uint32_t seats, members;
+	bool hub, locked, moderated; /* locked: it has a passphrase */
+} warren_listing;
+
+/* Asks for a page of a game's open rooms. The query may be null. */
+WARREN_API int32_t warren_list(const warren_game *game, const char *url, const warren_query *query, warren_lobby *lobby);
+
+/* Lends the page until warren_lobby_close, or returns WARREN_PENDING. */
+WARREN_API int32_t warren_listings(warren_lobby lobby, const warren_listing **listings, size_t *count);
+WARREN_API int32_t warren_lobby_close(warren_lobby lobby);
+
+/* A room that is not open admits only tickets. */
+WARREN_API int32_t warren_set_open(warren_room room, bool open);
+
+/* ---- Entities ----
+ *
+ * `size` is the size of your struct. For an array it is the distance between elements, so a value
+ * may be the start of a larger struct. A number out of its range is clamped.
+ */
+
+/* Creates an entity that this member owns, with no round trip. id may be null. */
+WARREN_API int32_t warren_spawn(warren_room room, uint32_t kind, const void *value, size_t size, warren_entity_id *id);
+
+/* Finds or creates the zone's entity at an index from 0 to 99,999. Every member calls it on entering, with
+ * the same value. WARREN_GONE if it was despawned. id may be null. */
+WARREN_API int32_t warren_place(warren_room room, uint32_t kind, int32_t index, const void *value, size_t size, warren_entity_id *id);
+WARREN_API int32_t warren_despawn(warren_room room, warren_entity_id id);
+
+enum {
+	WARREN_MINE = 1,    /* reading: only those that this member may write */
+	WARREN_SMOOTH = 2,  /* reading: motion as it should be drawn now, rather than the newest */
+	WARREN_TELEPORT = 4 /* writing: without smoothing or the speed check */
+};
+
+/* Reads a kind's entities in this zone, oldest first. *count is how many there are. If that is over
+ * capacity, the first are read and the result is WARREN_SHORT. ids may be null. */
+WARREN_API int32_t warren_read(warren_room room, uint32_t kind, uint32_t flags, warren_entity_id *ids, void *values, size_t size,
+                               size_t capacity, size_t *count);
+
+/* Gives this member's entities new values. One that fails does not stop the rest; the result is the last error. */
+WARREN_API int32_t warren_write(warren_room room, uint32_t kind, uint32_t flags, const warren_entity_id *ids, const void *values,
+                                size_t size, size_t count);
+
+/* An entity is where its leader was lag ago, plus an offset. A lag of 0 rides on it; more walks its trail. */
+typedef struct warren_following {
+	warren_entity_id leader; /* 0 for none */
+	double offset[3], lag;
+} warren_following;
+
+typedef struct warren_entity {
+	uint32_t kind;
+	warren_member_id owner;
+	bool mine; /* this member may write it now */
+	warren_following following;
+} warren_entity;
+
+/* Reads one entity, if it is in this zone. */
+WARREN_API int32_t warren_get_entity(warren_room room, warren_entity_id id, warren_entity *entity);
+WARREN_API int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren_entity_id id, void *value, size_t size);
+
+/* Makes this member the owner until warren_release. WARREN_ON_DONE brings the outcome, with the tag, which may be null. */
+WARREN_API int32_t warren_hold(warren_room room, warren_entity_id id, void *tag);
+WARREN_API int32_t warren_release(warren_room room, warren_entity_id id);
+
+/* Makes this member's entity follow another, or with null stop. */
+WARREN_API int32_t warren_follow(warren_room room, warren_entity_id id, const warren_following *following);
+
+/* ---- Events ---- */
+
+/* All but the others and the master include the sender. */
+enum { WARREN_TO_ALL = 1, WARREN_TO_OTHERS, WARREN_TO_ZONE, WARREN_TO_PARTY, WARREN_TO_MASTER };
+
+WARREN_API int32_t warren_send(warren_room room, uint32_t event, uint32_t audience, const void *value, size_t size);
+WARREN_API int32_t warren_send_to(warren_room room, uint32_t event, const warren_member_id *members, size_t count, const void *value,
+                                  size_t size);
+
+/* Sends to an entity's owner. It follows the entity from owner to owner, and is dropped if that is gone. */
+WARREN_API int32_t warren_command(warren_room room, uint32_t event, warren_entity_id id, const void *value, size_t size);
+
+/* ---- Objects: numbered values that nobody owns, each zero at first ---- */
+
+/* Reads an object as the server has confirmed it. */
+WARREN_API int32_t warren_get_object(warren_room room, uint32_t objects, int32_t index, void *value, size_t size);
+
+/* Reads those that are not zero, in order of index, as warren_read does. indexes may be null. */
+WARREN_API int32_t warren_read_objects(warren_room room, uint32_t objects, int32_t *indexes, void *values, size_t size, size_t capacity,
+                                       size_t *count);
+
+enum { WARREN_PUT, WARREN_CHANGE, WARREN_CLEAR };
+
+typedef struct warren_edit {
+	uint32_t what; /* WARREN_PUT, WARREN_CHANGE, or WARREN_CLEAR for all of the objects */
+	uint32_t objects;
+	int32_t index;
+	const void *value; /* to put */
+	size_t size;
+	/* Alters the object in place, in a later update, and again if someone else changes it first.
+	 * To return false ends the commit with WARREN_DECLINED. */
+	bool (*change)(void *value, void *user);
+	void *user;
+} warren_edit;
+
+/* Applies all of the edits or none. WARREN_ON_DONE brings the outcome, with the tag, which may be null.
+ * WARREN_CLOSED there means that the outcome is unknown. */
+WARREN_API int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, void *tag);
+
+/* ---- Parties and moderation. A reason may be null ---- */
+
+WARREN_API int32_t warren_invite(warren_room room, warren_member_id member);
+WARREN_API int32_t warren_accept(warren_room room, warren_member_id inviter);
+WARREN_API int32_t warren_decline(warren_room room, warren_member_id inviter);
+WARREN_API int32_t warren_leave_party(warren_room room);
+
+/* Moves this member's party, or it alone, to a fresh zone that is closed to others, and back. */
+WARREN_API int32_t warren_start_encounter(warren_room room);
+WARREN_API int32_t warren_end_encounter(warren_room room);
+
+WARREN_API int32_t warren_admit(warren_room room, uint64_t knock);
+WARREN_API int32_t warren_refuse(warren_room room, uint64_t knock, const char *reason);
+WARREN_API int32_t warren_kick(warren_room room, warren_member_id member, const char *reason);
+
+/* ---- Turns ---- */
+
+typedef struct warren_turn {
+	uint64_t number; /* from 1 */
+	bool catching_up;
+	const warren_member_id *joined, *left;
+	size_t joined_count, left_count;
+} warren_turn;
+
+/* What every member runs alike. Each function is given `state`, and all four are needed. */
+typedef struct warren_simulation {
+	void *state;
+	/* Returns the size of the whole state, and writes it if it fits. Equal states must write equal bytes. */
+	size_t (*save)(void *state, uint8_t *snapshot, size_t capacity);
+	/* Replaces the whole state. The bytes are another member's: return false if they make no sense. */
+	bool (*load)(void *state, const uint8_t *snapshot, size_t size);
+	/* Any player can issue any value, so check that `from` may. */
+	void (*apply)(void *state, uint32_t order, warren_member_id from, const void *value);
+	/* Runs after the turn's orders. */
+	void (*step)(void *state, const warren_turn *turn);
+} warren_simulation;
+
+/* Begins the zone's match from the simulation's state, or in a later update loads the running one. */
+WARREN_API int32_t warren_start(warren_room room, uint32_t rules, const warren_simulation *simulation);
+WARREN_API int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t size);
+WARREN_API int32_t warren_set_paused(warren_room room, bool paused);
+
+/* Gives an ID for a unit that no other call gives in this room. It is for orders: the simulation must not call it. */
+WARREN_API int32_t warren_new_unit(warren_room room, uint64_t *id);
+
+/* ---- Fixed-point maths, with the bits of docs/fixed.md. Nothing fails: results stop at the limits ---- */
+
+typedef int64_t warren_fixed; /* counts 2^-32. Add, subtract and compare with C's operators */
+
+#define WARREN_ONE INT64_C(4294967296)
+#define WARREN_PI INT64_C(13493037704)
+
+WARREN_API warren_fixed warren_fixed_from(double input); /* for the player's input, before it goes in an order */
+WARREN_API warren_fixed warren_mul(warren_fixed a, warren_fixed b);
+WARREN_API warren_fixed warren_div(warren_fixed a, warren_fixed b); /* of two plain integers, it is their ratio */
+WARREN_API warren_fixed warren_sqrt(warren_fixed a);
+WARREN_API warren_fixed warren_hypot(warren_fixed x, warren_fixed y); /* Vec2.Len */
+WARREN_API warren_fixed warren_sin(warren_fixed angle);
+WARREN_API warren_fixed warren_cos(warren_fixed angle);
+WARREN_API warren_fixed warren_atan2(warren_fixed y, warren_fixed x);
+
+/* Draws from low up to, but not including, high. The state starts as a seed; with null the result is low. */
+WARREN_API warren_fixed warren_between(uint64_t *state, warren_fixed low, warren_fixed high);
+
+/* ---- For other languages' bindings: the requests and replies of package internal/bind. A game needs none of this ---- */
+
+typedef uint64_t warren_context; /* a handle; never 0 */
+
+WARREN_API int32_t warren_context_new(warren_context *context);
+WARREN_API int32_t warren_context_free(warren_context context); /* stops its rooms */
+
+/* Makes a request. Its own code is in the reply, whose length is *size. If that is over capacity,
+ * nothing is written and the result is WARREN_SHORT; warren_reply then fetches it. */
 WARREN_API int32_t warren_call(warren_context context, const void *request, size_t length, void *reply, size_t capacity, size_t *size);
 WARREN_API int32_t warren_reply(warren_context context, void *reply, size_t capacity, size_t *size);
 

@@ -1,0 +1,175 @@
+/* Entities: read from the room's copy, and written to the core a frame at a time. */
+#include "room.h"
+
+static int32_t find(const wr_room *r, warren_entity_id id, wr_entity **e) {
+	*e = wr_find(&r->in_sight, id);
+	return *e ? WARREN_OK : wr_fail(WARREN_GONE, "warren: entity %.0f has been despawned, or is not in this zone", (double)id);
+}
+
+static int32_t find_of_kind(const wr_room *r, uint32_t kind, warren_entity_id id, wr_entity **e) {
+	WR_TRY(find(r, id, e));
+	const wr_shape *kinds = r->game.kinds.shapes;
+	if ((*e)->standing.kind == kind) return WARREN_OK;
+	return wr_fail(WARREN_MISUSE, "warren: entity %.0f is a %s, not a %s", (double)id, kinds[(*e)->standing.kind].path, kinds[kind].path);
+}
+
+static int32_t check_flags(uint32_t flags, uint32_t allowed) {
+	return (flags & ~allowed) ? wr_fail(WARREN_MISUSE, "warren: the flags %u are not for this call", flags & ~allowed) : WARREN_OK;
+}
+
+static int32_t create(warren_room room, uint32_t kind, const int32_t *index, const void *value, size_t size, warren_entity_id *id) {
+	WR_ROOM(r, room);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	wr_buffer *out = wr_begin(r, index ? OP_PLACE : OP_SPAWN);
+	put_u32(out, kind);
+	size_t start = out->size;
+	WR_TRY(wr_put_value(out, shape, value));
+	if (index) put_i64(out, *index);
+	WR_TRY(wr_ask(r));
+	wr_entity *e = wr_find(&r->entities, r->made);
+	if (r->given) wr_store(e, get_bytes(&(wr_span){out->data + start, out->size - start}), true);
+	if (id) *id = e->id;
+	return WARREN_OK;
+}
+
+int32_t warren_spawn(warren_room room, uint32_t kind, const void *value, size_t size, warren_entity_id *id) {
+	return create(room, kind, NULL, value, size, id);
+}
+
+int32_t warren_place(warren_room room, uint32_t kind, int32_t index, const void *value, size_t size, warren_entity_id *id) {
+	return create(room, kind, &index, value, size, id);
+}
+
+/* Begins a request about an entity. */
+static int32_t begin(wr_room *r, uint32_t op, warren_entity_id id) {
+	wr_entity *e;
+	WR_TRY(find(r, id, &e));
+	put_u32(wr_begin(r, op), e->handle);
+	return WARREN_OK;
+}
+
+int32_t warren_despawn(warren_room room, warren_entity_id id) {
+	WR_ROOM(r, room);
+	WR_TRY(begin(r, OP_DESPAWN, id));
+	return wr_ask(r);
+}
+
+int32_t warren_hold(warren_room room, warren_entity_id id, void *tag) {
+	WR_ROOM(r, room);
+	WR_TRY(begin(r, OP_HOLD, id));
+	put_u32(&r->request, r->last_promise + 1);
+	return wr_ask_promise(r, tag, NULL, 0);
+}
+
+int32_t warren_release(warren_room room, warren_entity_id id) {
+	WR_ROOM(r, room);
+	put_u64(wr_begin(r, OP_RELEASE), id);
+	return wr_ask(r);
+}
+
+int32_t warren_follow(warren_room room, warren_entity_id id, const warren_following *following) {
+	WR_ROOM(r, room);
+	WR_TRY(begin(r, OP_FOLLOW, id));
+	warren_following f = following ? *following : (warren_following){0};
+	put_u64(&r->request, f.leader);
+	put_raw(&r->request, f.offset, sizeof f.offset);
+	put_f64(&r->request, f.lag);
+	return wr_ask(r);
+}
+
+/* Moves followers to where the writes since the last update have put their leaders, if they are to be drawn. */
+static int32_t refresh(wr_room *r, uint32_t flags) {
+	if (!r->moved || !(flags & WARREN_SMOOTH)) return WARREN_OK;
+	r->moved = false;
+	for (size_t i = 0; i < r->in_sight.count; i++) {
+		const wr_entity *e = r->in_sight.pairs[i].value;
+		if (!e->standing.following.leader) continue;
+		wr_begin(r, OP_REFRESH);
+		return wr_ask(r);
+	}
+	return WARREN_OK;
+}
+
+int32_t warren_read(warren_room room, uint32_t kind, uint32_t flags, warren_entity_id *ids, void *values, size_t size, size_t capacity,
+                    size_t *count) {
+	if (count) *count = 0;
+	WR_ROOM(r, room);
+	WR_NEED(count);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_NEED_SOME(values, capacity && size);
+	WR_TRY(check_flags(flags, WARREN_MINE | WARREN_SMOOTH));
+	WR_TRY(refresh(r, flags));
+	int32_t code = WARREN_OK;
+	for (size_t i = 0; i < r->entities.count; i++) {
+		const wr_entity *e = r->entities.pairs[i].value;
+		if (e->gone || e->standing.kind != kind || ((flags & WARREN_MINE) && !e->standing.mine)) continue;
+		size_t n = (*count)++;
+		if (n >= capacity) continue;
+		if (ids) ids[n] = e->id;
+		if (size && wr_read_entity(r, e, flags, (uint8_t *)values + n * size)) code = WARREN_TOO_LARGE;
+	}
+	return *count > capacity ? wr_fail(WARREN_SHORT, "warren: there is no room for every %s", shape->path) : code;
+}
+
+int32_t warren_get_entity(warren_room room, warren_entity_id id, warren_entity *entity) {
+	WR_ROOM(r, room);
+	WR_NEED(entity);
+	wr_entity *e;
+	WR_TRY(find(r, id, &e));
+	*entity = e->standing;
+	return WARREN_OK;
+}
+
+int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren_entity_id id, void *value, size_t size) {
+	WR_ROOM(r, room);
+	const wr_shape *shape;
+	wr_entity *e;
+	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_TRY(check_flags(flags, WARREN_SMOOTH));
+	WR_TRY(refresh(r, flags));
+	WR_TRY(find_of_kind(r, kind, id, &e));
+	return wr_read_entity(r, e, flags, value);
+}
+
+/* Writes entities in one request, and keeps their values if it has succeeded for all. */
+static int32_t write_together(wr_room *r, uint32_t kind, bool teleport, const warren_entity_id *ids, const uint8_t *values, size_t size,
+                              size_t count) {
+	wr_buffer *out = wr_begin(r, OP_SET);
+	size_t start = out->size;
+	for (size_t i = 0; i < count; i++) {
+		wr_entity *e;
+		WR_TRY(find_of_kind(r, kind, ids[i], &e));
+		put_u32(out, e->handle);
+		put_u32(out, teleport);
+		WR_TRY(wr_put_value(out, &r->game.kinds.shapes[kind], values + i * size));
+	}
+	WR_TRY(wr_ask(r));
+	for (wr_span sent = {out->data + start, out->size - start}; sent.size;) {
+		wr_entity *e = wr_find(&r->entities, get_u32(&sent));
+		get_u32(&sent);
+		wr_store(e, get_bytes(&sent), true);
+		if (!e->standing.following.leader) e->newest.size = 0;
+	}
+	r->moved = true;
+	return WARREN_OK;
+}
+
+int32_t warren_write(warren_room room, uint32_t kind, uint32_t flags, const warren_entity_id *ids, const void *values, size_t size,
+                     size_t count) {
+	WR_ROOM(r, room);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_TRY(check_flags(flags, WARREN_TELEPORT));
+	WR_NEED_SOME(ids, count);
+	WR_NEED_SOME(values, count && size);
+	const uint8_t *first = values ? values : (const void *)"";
+	int32_t code = count ? write_together(r, kind, flags, ids, first, size, count) : WARREN_OK;
+	/* The core does not say which have failed, and it does no harm to write the others twice. */
+	for (size_t i = 0; code && count > 1 && i < count; i++) {
+		int32_t own = write_together(r, kind, flags, ids + i, first + i * size, size, 1);
+		if (own) code = own;
+	}
+	return code;
+}

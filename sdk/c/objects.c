@@ -1,0 +1,62 @@
+/* Objects and commits. */
+#include "room.h"
+
+int32_t warren_get_object(warren_room room, uint32_t objects, int32_t index, void *value, size_t size) {
+	WR_ROOM(r, room);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.objects, objects, size, &shape));
+	if (index < 0) return wr_fail(WARREN_RANGE, "warren: index %d of %s is outside 0..2^31-1", index, shape->path);
+	const wr_span *kept = wr_find(&r->objects[objects], (uint64_t)index);
+	return wr_get_value((wr_reading){.in = kept ? *kept : (wr_span){0}}, shape, value);
+}
+
+int32_t warren_read_objects(warren_room room, uint32_t objects, int32_t *indexes, void *values, size_t size, size_t capacity, size_t *count) {
+	if (count) *count = 0;
+	WR_ROOM(r, room);
+	WR_NEED(count);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.objects, objects, size, &shape));
+	WR_NEED_SOME(values, capacity && size);
+	const wr_map *all = &r->objects[objects];
+	int32_t code = WARREN_OK;
+	for (size_t i = 0; i < all->count && i < capacity; i++) {
+		if (indexes) indexes[i] = (int32_t)all->pairs[i].key;
+		wr_reading reading = {.in = *(const wr_span *)all->pairs[i].value};
+		if (wr_get_value(reading, shape, (uint8_t *)values + i * size)) code = WARREN_TOO_LARGE;
+	}
+	*count = all->count;
+	return *count > capacity ? wr_fail(WARREN_SHORT, "warren: there is no room for every %s", shape->path) : code;
+}
+
+int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, void *tag) {
+	WR_ROOM(r, room);
+	WR_NEED_SOME(edits, count);
+	wr_buffer *out = wr_begin(r, OP_COMMIT);
+	put_u32(out, r->last_promise + 1);
+	for (size_t i = 0; i < count; i++) {
+		const warren_edit *edit = &edits[i];
+		const wr_shape *shape;
+		WR_TRY(wr_pick(&r->game.objects, edit->objects, edit->what == WARREN_PUT ? edit->size : SIZE_MAX, &shape));
+		if (edit->what == WARREN_CHANGE) WR_NEED(edit->change);
+		put_u32(out, edit->objects);
+		put_u32(out, edit->what);
+		put_i64(out, edit->index);
+		if (edit->what == WARREN_PUT) WR_TRY(wr_put_value(out, shape, edit->value));
+		else put_u32(out, 0);
+	}
+	return wr_ask_promise(r, tag, edits, count);
+}
+
+/* A value that has been cut is never changed, since the rest of it would be lost. */
+static int32_t change(wr_room *r, const warren_edit *edit, wr_span bytes) {
+	const wr_shape *shape = &r->game.objects.shapes[edit->objects];
+	WR_TRY(wr_lend(shape, bytes, r->value));
+	if (!edit->change(r->value, edit->user)) return wr_fail(WARREN_DECLINED, "warren: the change of %s %d returned false", shape->path, edit->index);
+	return wr_put_value(wr_answer(r), shape, r->value);
+}
+
+void wr_change(wr_room *r, wr_span *in) {
+	wr_promise *p = wr_find(&r->promises, get_u32(in));
+	const warren_edit *edit = &p->edits[get_u32(in)];
+	if (change(r, edit, get_bytes(in))) wr_answer_failure(r);
+}

@@ -1,0 +1,168 @@
+/* The life of a room or a lobby, from its join or list to its end. */
+#include "room.h"
+
+#include <time.h>
+
+static void destroy(wr_held *held) {
+	wr_room *r = (wr_room *)held;
+	wr_go_close(r->session);
+	wr_free_mirror(r);
+	wr_clear(&r->promises, free);
+	const wr_buffer *buffers[] = {&r->request, &r->reply, &r->news, &r->answer, &r->warnings};
+	for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) free(buffers[i]->data);
+	wr_drain(&r->lent);
+	wr_drain(&r->lasting);
+	free(r);
+}
+
+const wr_sort wr_rooms = {"room", destroy};
+static const wr_sort lobbies = {"lobby", destroy};
+
+static int32_t define(wr_room *r, const warren_game *game) {
+	r->session = wr_go_open();
+	WR_TRY(wr_define(game, &r->game, &r->lasting, wr_begin(r, OP_DEFINE)));
+	WR_TRY(wr_ask(r));
+	r->handle = r->made;
+	r->value = wr_take(&r->lasting, 1, r->game.largest);
+	r->old = wr_take(&r->lasting, 1, r->game.largest);
+	r->objects = wr_take(&r->lasting, r->game.objects.count, sizeof *r->objects);
+	return WARREN_OK;
+}
+
+/* Gives out a handle if the core has started work. */
+static int32_t open_handle(wr_room *r, int32_t code, const wr_sort *sort, uint64_t *handle) {
+	if (code != WARREN_PENDING) {
+		destroy(&r->held);
+		*handle = 0;
+		return code;
+	}
+	r->handle = r->made;
+	r->outcome = code;
+	*handle = wr_register(&r->held, sort);
+	return WARREN_OK;
+}
+
+static int32_t put_labels(wr_buffer *out, const warren_label *labels, size_t count) {
+	WR_NEED_SOME(labels, count);
+	put_u32(out, (uint32_t)count);
+	for (size_t i = 0; i < count; i++) {
+		WR_NEED(labels[i].key);
+		WR_NEED(labels[i].value);
+		put_text(out, labels[i].key);
+		put_text(out, labels[i].value);
+	}
+	return WARREN_OK;
+}
+
+static int32_t join(wr_room *r, const warren_game *game, const char *url, const warren_options *options) {
+	WR_TRY(define(r, game));
+	WR_NEED(url);
+	WR_NEED_SOME(options->token, options->token_size);
+	r->handler = options->handler;
+	r->user = options->user;
+	wr_buffer *out = wr_begin(r, OP_JOIN);
+	put_text(out, url);
+	put_text(out, options->room);
+	put_u32(out, options->existing);
+	put_u32(out, options->hub);
+	put_i64(out, options->seats);
+	put_i64(out, options->rate);
+	put_i64(out, options->far_every);
+	put_u32(out, options->moderated);
+	put_u32(out, options->zone);
+	put_text(out, options->name);
+	put_text(out, options->ticket);
+	put_text(out, options->passphrase);
+	put_bytes(out, options->token, options->token_size);
+	put_u32(out, options->relay_only);
+	put_f64(out, options->lag);
+	put_f64(out, options->jitter);
+	put_f64(out, options->loss);
+	put_text(out, options->auth);
+	WR_TRY(put_labels(out, options->labels, options->label_count));
+	return wr_ask(r);
+}
+
+int32_t warren_join(const warren_game *game, const char *url, const warren_options *options, warren_room *room) {
+	WR_NEED(room);
+	wr_room *r = wr_zeroed(1, sizeof *r);
+	return open_handle(r, join(r, game, url, options ? options : &(warren_options){0}), &wr_rooms, room);
+}
+
+int32_t wr_outcome(const wr_room *r) {
+	return r->outcome ? wr_fail(r->outcome, "%s", r->why ? r->why : "warren: the server has yet to answer") : WARREN_OK;
+}
+
+/* Asks whether the join or list has ended, and keeps its outcome. */
+static int32_t settle(wr_room *r) {
+	if (r->outcome == WARREN_PENDING) {
+		r->outcome = wr_drive(r, OP_POLL);
+		if (r->outcome && r->outcome != WARREN_PENDING) r->why = wr_keep(&r->lasting, warren_message(), strlen(warren_message()));
+	}
+	return wr_outcome(r);
+}
+
+static int32_t outside_update(const wr_room *r) {
+	return r->updating ? wr_fail(WARREN_MISUSE, "warren: a room cannot be updated or left from inside its update") : WARREN_OK;
+}
+
+int32_t warren_update(warren_room room) {
+	WR_USE(wr_room, r, room, &wr_rooms);
+	WR_TRY(outside_update(r));
+	WR_TRY(settle(r));
+	wr_drain(&r->lent);
+	r->updating = true;
+	r->moved = false;
+	wr_announce_warnings(r);
+	int32_t code = wr_drive(r, OP_UPDATE);
+	r->updating = false;
+	return code;
+}
+
+int32_t warren_leave(warren_room room) {
+	WR_USE(wr_room, r, room, &wr_rooms);
+	WR_TRY(outside_update(r));
+	int32_t code = WARREN_OK;
+	if (settle(r) == WARREN_OK) {
+		r->updating = true;
+		for (code = wr_drive(r, OP_LEAVE); code == WARREN_PENDING; code = wr_drive(r, OP_POLL))
+			nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+		const char *why = wr_keep(&r->lasting, warren_message(), strlen(warren_message()));
+		if (!r->held.closed) wr_drive(r, OP_UPDATE); /* which ends every hold, commit and entity */
+		wr_fail(code, "%s", why);
+	}
+	if (!r->held.closed) wr_close(room, &wr_rooms);
+	return code;
+}
+
+int32_t warren_close(warren_room room) { return wr_close(room, &wr_rooms); }
+
+static int32_t list(wr_room *r, const warren_game *game, const char *url, const warren_query *query) {
+	WR_TRY(define(r, game));
+	WR_NEED(url);
+	wr_buffer *out = wr_begin(r, OP_LIST);
+	put_text(out, url);
+	put_text(out, query->auth);
+	put_text(out, query->after);
+	put_i64(out, query->limit);
+	WR_TRY(put_labels(out, query->labels, query->label_count));
+	return wr_ask(r);
+}
+
+int32_t warren_list(const warren_game *game, const char *url, const warren_query *query, warren_lobby *lobby) {
+	WR_NEED(lobby);
+	wr_room *r = wr_zeroed(1, sizeof *r);
+	return open_handle(r, list(r, game, url, query ? query : &(warren_query){0}), &lobbies, lobby);
+}
+
+int32_t warren_listings(warren_lobby lobby, const warren_listing **listings, size_t *count) {
+	WR_USE(wr_room, r, lobby, &lobbies);
+	WR_NEED(listings);
+	WR_NEED(count);
+	int32_t code = settle(r);
+	*listings = r->listings;
+	*count = r->listing_count;
+	return code;
+}
+
+int32_t warren_lobby_close(warren_lobby lobby) { return wr_close(lobby, &lobbies); }

@@ -1,0 +1,111 @@
+/* A room: its session with the core, and the copy of what its game can see. */
+#ifndef WARREN_ROOM_H
+#define WARREN_ROOM_H
+
+#include "shape.h"
+
+typedef struct {
+	uint32_t handle; /* the core's */
+	warren_entity_id id;
+	warren_entity standing;
+	bool gone;
+	bool unclamped; /* the value is as the game gave it */
+	wr_buffer value, newest, drawn;
+} wr_entity;
+
+/* A hold or a commit that has yet to end. */
+typedef struct {
+	void *tag;
+	warren_edit edits[];
+} wr_promise;
+
+/* A lobby is one too, which uses only the session and the listings. */
+typedef struct {
+	wr_held held;
+	uintptr_t session;
+	uint32_t handle; /* the core's */
+	int32_t outcome; /* of the join or the list: WARREN_PENDING at first */
+	const char *why; /* it failed */
+	bool updating;
+	void (*handler)(warren_room room, const warren_notice *notice, void *user);
+	void *user;
+
+	wr_buffer request, reply;
+	wr_buffer news, answer; /* an update's reply and next request, which outlast the handler's own calls */
+	wr_pool lasting;        /* freed with the room */
+	wr_pool lent;           /* freed at the next update */
+	wr_pool roster, party;  /* lent when they are replaced */
+
+	wr_game game;
+	void *value, *old; /* a notice's structs */
+	warren_status status;
+	wr_map members;
+	wr_map entities, in_sight; /* by handle, and by ID unless gone */
+	bool moved;                /* followers have not been posed since the last write */
+	wr_map *objects;           /* for each type, the wr_span of each that is not zero */
+	wr_map promises;
+	uint32_t last_promise;
+	wr_buffer warnings; /* for the next update */
+	warren_simulation simulation;
+	const wr_shapes *orders; /* null until a match has started */
+	const warren_listing *listings;
+	size_t listing_count;
+
+	/* The results of the last requests that had them. */
+	uint32_t made;
+	bool given;
+	uint64_t unit;
+	wr_span stats;
+} wr_room;
+
+/* room.c */
+
+extern const wr_sort wr_rooms;
+
+/* Says whether the join or list has succeeded. */
+int32_t wr_outcome(const wr_room *r);
+
+/* Declares the room that a handle stands for, or returns why it cannot be used. */
+#define WR_ROOM(r, handle) \
+	WR_USE(wr_room, r, handle, &wr_rooms); \
+	WR_TRY(wr_outcome(r))
+
+/* exchange.c */
+
+wr_buffer *wr_begin(wr_room *r, uint32_t op);
+/* Makes the request that was begun, which must be one that is answered at once. */
+int32_t wr_ask(wr_room *r);
+/* Makes an Update, a Leave or a poll, and resumes it each time that it has paused for the game. */
+int32_t wr_drive(wr_room *r, uint32_t op);
+/* Returns where to write the bytes that the paused update has asked for. */
+wr_buffer *wr_answer(wr_room *r);
+/* Answers instead with this thread's last error. */
+void wr_answer_failure(wr_room *r);
+/* Makes a request that ends in WARREN_ON_DONE, and that has used the next promise's number. */
+int32_t wr_ask_promise(wr_room *r, void *tag, const warren_edit *edits, size_t count);
+
+/* mirror.c */
+
+/* Applies a record of state, if it is one. */
+bool wr_apply(wr_room *r, uint32_t tag, wr_span *in);
+void wr_get_member(wr_span *in, wr_pool *pool, warren_member *m);
+void wr_store(wr_entity *e, wr_span value, bool unclamped);
+int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, void *value);
+void wr_free_mirror(wr_room *r);
+
+/* notices.c */
+
+/* Tells the game of a notice, or answers a question, if it is one. */
+bool wr_announce(wr_room *r, uint32_t tag, wr_span *in);
+void wr_announce_warnings(wr_room *r);
+/* Reads a value into one of the room's structs, whose undescribed members are zero. */
+int32_t wr_lend(const wr_shape *shape, wr_span bytes, void *into);
+
+/* objects.c and turns.c: the notices that run a game's own functions. */
+
+void wr_change(wr_room *r, wr_span *in);
+void wr_run_turn(wr_room *r, bool catching_up, wr_span *in);
+void wr_load(wr_room *r, wr_span *in);
+void wr_save(wr_room *r);
+
+#endif

@@ -1,0 +1,94 @@
+/* Lockstep matches, whose simulation is the game's. */
+#include "room.h"
+
+/* The core refuses far less. This only keeps a wild size from being allocated. */
+enum { MAX_SNAPSHOT = 1 << 30 };
+
+/* Writes a snapshot in a buffer of the caller's own, since the game may call the library meanwhile. */
+static int32_t save(const warren_simulation *s, wr_buffer *snapshot) {
+	enum { FIRST_TRY = 4096 };
+	wr_reserve(snapshot, FIRST_TRY);
+	snapshot->size = s->save(s->state, snapshot->data, snapshot->capacity);
+	if (snapshot->size > MAX_SNAPSHOT) return wr_fail(WARREN_TOO_LARGE, "warren: the simulation's snapshot is over 1 GiB");
+	if (snapshot->size <= snapshot->capacity) return WARREN_OK;
+	wr_reserve(snapshot, snapshot->size);
+	if (s->save(s->state, snapshot->data, snapshot->capacity) == snapshot->size) return WARREN_OK;
+	return wr_fail(WARREN_MISUSE, "warren: the simulation's save gave two sizes for one state");
+}
+
+static void free_buffer(const wr_buffer *b) { free(b->data); }
+
+int32_t warren_start(warren_room room, uint32_t rules, const warren_simulation *simulation) {
+	WR_ROOM(r, room);
+	WR_NEED(simulation);
+	WR_NEED(simulation->save);
+	WR_NEED(simulation->load);
+	WR_NEED(simulation->apply);
+	WR_NEED(simulation->step);
+	__attribute__((cleanup(free_buffer))) wr_buffer snapshot = {0};
+	WR_TRY(save(simulation, &snapshot));
+	wr_buffer *out = wr_begin(r, OP_START);
+	put_u32(out, rules);
+	put_bytes(out, snapshot.data, snapshot.size);
+	WR_TRY(wr_ask(r));
+	r->simulation = *simulation;
+	r->orders = &r->game.orders[rules];
+	r->status.match = WARREN_OK;
+	return WARREN_OK;
+}
+
+int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t size) {
+	WR_ROOM(r, room);
+	if (!r->orders) return wr_fail(WARREN_MISUSE, "warren: no match has been started");
+	const wr_shape *shape;
+	WR_TRY(wr_pick(r->orders, order, size, &shape));
+	put_u32(wr_begin(r, OP_ISSUE), order);
+	WR_TRY(wr_put_value(&r->request, shape, value));
+	return wr_ask(r);
+}
+
+int32_t warren_set_paused(warren_room room, bool paused) {
+	WR_ROOM(r, room);
+	put_u32(wr_begin(r, OP_PAUSE), paused);
+	return wr_ask(r);
+}
+
+int32_t warren_new_unit(warren_room room, uint64_t *id) {
+	WR_ROOM(r, room);
+	WR_NEED(id);
+	wr_begin(r, OP_NEW_ID);
+	WR_TRY(wr_ask(r));
+	*id = r->unit;
+	return WARREN_OK;
+}
+
+void wr_run_turn(wr_room *r, bool catching_up, wr_span *in) {
+	warren_turn turn = {.number = get_u64(in), .catching_up = catching_up};
+	turn.joined = get_members(in, &r->lent, &turn.joined_count);
+	turn.left = get_members(in, &r->lent, &turn.left_count);
+	r->status.turn = turn.number;
+	for (wr_span orders = get_bytes(in); orders.size && !r->held.closed;) {
+		uint32_t order = get_u32(&orders);
+		warren_member_id from = get_u32(&orders);
+		wr_span value = get_bytes(&orders);
+		if (order >= r->orders->count) continue; /* it is of a match that the handler has just replaced */
+		if (wr_lend(&r->orders->shapes[order], value, r->value)) put_text(&r->warnings, warren_message());
+		r->simulation.apply(r->simulation.state, order, from, r->value);
+	}
+	if (!r->held.closed) r->simulation.step(r->simulation.state, &turn);
+}
+
+void wr_load(wr_room *r, wr_span *in) {
+	r->status.turn = get_u64(in);
+	wr_span snapshot = get_bytes(in);
+	if (!r->simulation.load(r->simulation.state, snapshot.data, snapshot.size)) {
+		wr_fail(WARREN_DECLINED, "warren: the simulation's load returned false");
+		wr_answer_failure(r);
+	}
+}
+
+void wr_save(wr_room *r) {
+	__attribute__((cleanup(free_buffer))) wr_buffer snapshot = {0};
+	if (save(&r->simulation, &snapshot)) wr_answer_failure(r);
+	else put_bytes(wr_answer(r), snapshot.data, snapshot.size);
+}
