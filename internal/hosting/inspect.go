@@ -56,6 +56,6 @@ func (r *room) inspect(f func(*host.Host)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.host != nil {
-		f(r.host)
+		r.contain(func() { f(r.host) })
 	}
 }
