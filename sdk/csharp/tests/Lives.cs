@@ -1,0 +1,130 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Threading;
+using System.Threading.Tasks;
+using static Warren.Stories.Caves;
+using static Warren.Stories.Program;
+
+namespace Warren.Stories
+{
+    /// <summary>How handlers run, and how a stay begins and ends.</summary>
+    internal static class Lives
+    {
+        public static void AHandlerThatThrowsSpoilsNoOtherNews()
+        {
+            using Room room = Alone(Caves.Game);
+            var seen = new List<int>();
+            Mobs.In(room).Spawned += mob =>
+            {
+                seen.Add(mob.Value.N);
+                if (mob.Value.N % 2 == 1) room.Update();
+            };
+            for (int n = 1; n <= 2; n++) Mobs.In(room).Spawn(new Coins { N = n });
+            Throws<InvalidOperationException>("from a handler", room.Update);
+            for (int n = 3; n <= 5; n++) Mobs.In(room).Spawn(new Coins { N = n });
+            Same(Throws<AggregateException>("2 handlers", room.Update).InnerExceptions.Count, 2);
+            Same(seen, Enumerable.Range(1, 5));
+        }
+
+        public static void EntitiesMayComeAndGoInAForeach()
+        {
+            using Room room = Alone(Caves.Game);
+            EntityCollection<Coins> mobs = Mobs.In(room);
+            for (int n = 0; n < 100; n++) mobs.Spawn(new Coins { N = n });
+            int visits = 0;
+            foreach (Entity<Coins> mob in mobs)
+            {
+                visits++;
+                mobs.First(next => next.Value.N == mob.Value.N + 1).Despawn();
+                mob.Despawn();
+                if (visits % 10 == 0) mobs.Spawn(new Coins { N = 100 });
+            }
+            Check(visits == 50 && mobs.Count == 5 && mobs.All(mob => mobs.Find(mob.Id) == mob && Heroes.In(room).Find(mob.Id) == null));
+        }
+
+        public static void ARiderIsDrawnWhereThisFrameHasPutItsLeader()
+        {
+            using Room room = Alone(Caves.Game);
+            Entity<Hero> horse = Heroes.In(room).Spawn(Ada), rider = Heroes.In(room).Spawn(Ada);
+            rider.Follow(horse.Id, new Vec3(0, 2, 0));
+            room.Update();
+            Hero moved = Ada;
+            moved.Pos.X = 10;
+            horse.Teleport(moved);
+            Check(rider.Smooth.Pos is { X: 10, Y: 2 } && rider.Following?.Leader == horse.Id);
+            rider.StopFollowing();
+            Check(rider.Value.Pos is { X: 10, Y: 2 } && rider.Following == null);
+        }
+
+        public static void EveryWayOutDespawnsAndEndsTasks()
+        {
+            Action<Room>[] ways =
+            {
+                room => room.Dispose(), room => room.Abort(), room => Finish(room.LeaveAsync()), room => Finish(room.DisposeAsync().AsTask()),
+                _ => Room.AbortAll(),
+                room => InAHandler(room, room.Dispose), room => InAHandler(room, room.Abort), room => InAHandler(room, () => room.LeaveAsync()),
+            };
+            foreach (Action<Room> way in ways)
+            {
+                using Room room = Alone(Caves.Game);
+                int shown = 0;
+                Heroes.In(room).Spawned += _ => shown++;
+                Heroes.In(room).Despawned += _ => shown--;
+                Entity<Hero> hero = Heroes.In(room).Spawn(Ada);
+                Until(() => shown == 1, room);
+                Task commit = room.CommitAsync(Crates.Change(0, (ref Coins crate) => crate.N++));
+                way(room);
+                Until(() => Throws<ClosedException>("room", room.Update) != null && shown == 0 && commit.IsCompleted);
+                Check(hero.IsGone && !hero.IsMine && room.IsOver && hero.Value.Name == "Ada");
+                Check(commit.IsCompletedSuccessfully || commit.Exception.InnerException is ClosedException);
+                Throws<ClosedException>("room", () => Heroes.In(room).Spawn(Ada));
+            }
+        }
+
+        public static void LeavingDeliversWhatIsQueued()
+        {
+            var options = new JoinOptions { Room = Fresh() };
+            using Room ada = Join(Caves.Game, options), bo = Join(Caves.Game, options, ada);
+            int gifts = 0;
+            Gifts.In(bo).Received += _ => gifts++;
+            Until(() => ada.Members.Count == 2, ada, bo);
+            Gifts.In(ada).Send(Target.Others, default);
+            Task commit = ada.CommitAsync(Crates.Change(3, (ref Coins crate) => crate.N += 4));
+            Finish(ada.LeaveAsync(), bo);
+            Finish(commit);
+            Until(() => gifts == 1 && Crates.In(bo)[3].N == 4 && bo.Members.Count == 1, bo);
+            Check(ada.GetStats().Server.BytesOut > 0);
+        }
+
+        public static void AFailedJoinSaysWhy()
+        {
+            string name = Fresh();
+            Throws<NoRoomException>(name, () => Join(Caves.Game, new JoinOptions { Room = name, Existing = true }));
+            Throws<RangeException>("61", () => Join(Caves.Game, new JoinOptions { Room = name, Settings = { Rate = 61 } }));
+            using Room ada = Join(Caves.Game, new JoinOptions { Room = name, Passphrase = "x", Settings = { Seats = 1 } });
+            Throws<RefusedException>("passphrase", () => Join(Caves.Game, new JoinOptions { Room = name }, ada));
+            Throws<RoomFullException>(name, () => Join(Caves.Game, new JoinOptions { Room = name, Passphrase = "x" }, ada));
+
+            var other = new Game("caves");
+            other.DefineKind<Coins>("hero");
+            Throws<SchemaException>("caves", () => Join(other, new JoinOptions { Room = name, Passphrase = "x" }, ada));
+        }
+
+        public static void AJoinThatWaitsCanBeCancelled()
+        {
+            var options = new JoinOptions { Room = Fresh(), Settings = { Moderated = true } };
+            using Room ada = Join(Caves.Game, options);
+            using var cancellation = new CancellationTokenSource();
+            ada.Knocked += _ => cancellation.Cancel();
+            Throws<OperationCanceledException>("", () => Finish(Room.JoinAsync(Url, Caves.Game, options, cancellation.Token), ada));
+        }
+
+        private static void InAHandler(Room room, Action way)
+        {
+            Mobs.In(room).Spawned += _ => way();
+            Mobs.In(room).Spawn(default);
+            room.Update();
+        }
+    }
+}
