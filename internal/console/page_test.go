@@ -58,8 +58,12 @@ func anOperatorWatchesAndModerates(t *testing.T, chromium *browser.Browser) {
 	o.sees("#bytes tr", "goblin", "Pos.X", "shout", "Text")
 	o.sees("#legend", "goblin 3")
 
-	// Bats have the first colour and goblins the second, which is orange. Ada's is in the middle.
-	o.Wait(`(map => map.getContext("2d").getImageData(map.width / 2, map.height / 2, 1, 1).data.join() === "207,100,9,255")(document.querySelector("#map"))`)
+	// Goblins are orange, and ada's is in the middle. Beside it is the faint fill of bo's view.
+	o.Wait(`(map => {
+		const pixel = right => map.getContext("2d").getImageData(map.width / 2 + right, map.height / 2, 1, 1).data;
+		const [red, , blue, alpha] = pixel(0);
+		return alpha === 255 && red > 180 && blue < 40 && pixel(25)[3] > 0;
+	})(document.querySelector("#map"))`)
 	o.clicks("#map")
 	o.sees("#entity", "goblin", ".HP77", "Owned by"+markup, `"<img src=x onerror=`)
 	o.types("n")
