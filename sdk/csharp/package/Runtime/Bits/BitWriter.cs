@@ -1,5 +1,6 @@
 using System;
 using System.Buffers;
+using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Warren
@@ -64,10 +65,13 @@ namespace Warren
         public void WriteDouble(double value) => Put(unchecked((ulong)BitConverter.DoubleToInt64Bits(value)), 64);
 
         /// <summary>Writes bytes and their length.</summary>
-        public void WriteBytes(ReadOnlySpan<byte> value)
+        public unsafe void WriteBytes(ReadOnlySpan<byte> value)
         {
             WriteCount(value.Length);
-            foreach (byte b in value) Put(b, 8);
+            fixed (byte* bytes = &MemoryMarshal.GetReference(value)) // Mono 6.8 cannot bind to a ReadOnlySpan's indexer
+            {
+                for (int i = 0; i < value.Length; i++) Put(bytes[i], 8);
+            }
         }
 
         /// <summary>Writes a string as UTF-8 bytes. Null is written as the empty string.</summary>
