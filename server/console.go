@@ -57,9 +57,10 @@ func (o *operator) serve(rooms *hosting.Rooms, stored storage) {
 		ErrorLog:    slog.NewLogLogger(o.logger.Handler(), slog.LevelWarn),
 		BaseContext: func(net.Listener) context.Context { return ctx }, // so that a profile under way ends too
 		ConnState: func(_ net.Conn, state http.ConnState) {
-			if state == http.StateNew {
+			switch state {
+			case http.StateNew:
 				running.Add(1)
-			} else if state == http.StateClosed {
+			case http.StateClosed:
 				running.Done()
 			}
 		},
