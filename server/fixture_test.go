@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/auth"
 )
 
 // Each archive in testdata is a data directory as a release left it, which all later releases must open.
@@ -46,6 +47,7 @@ var (
 // These are in the fixtures too.
 const (
 	fixturePassphrase = "open sesame"
+	fixtureSecret     = "a secret that is only for a fixture"
 	fixtureZone       = warren.ZoneID(3)
 )
 
@@ -56,6 +58,8 @@ var (
 	fixtureRat    = knight{Pos: warren.Vec2{X: 1, Y: 2}, HP: 3}
 )
 
+const fixtureKeep = 200 * 365 * 24 * time.Hour
+
 // A guest is what a player's own machine would have remembered.
 type guest struct {
 	ID     warren.MemberID
@@ -63,7 +67,7 @@ type guest struct {
 }
 
 // guests are kept in a fixture's guests.json, beside its directory "data".
-type guests struct{ Ada, Bo, Cy guest }
+type guests struct{ Ada, Bo, Cy, Di guest }
 
 func furnish(t *testing.T, r *warren.Room) guest {
 	commit(t, r, levels.Put(0, fixtureLevel), doors.Put(12, door{Open: true}), bags.Put(0, fixtureBag))
@@ -93,6 +97,11 @@ func writeFixture(t *testing.T, root string) {
 	playUntil(t, "bo is in the party and sees all", func() bool { return len(bo.Party()) == 2 && seesAll(bo) }, ada, bo)
 	must(t, s.Shutdown(t.Context()))
 
+	s, _ = start(t, Config{Data: filepath.Join(root, "data"), JWTSecret: fixtureSecret})
+	di := join(t, s, fixtureAccount(t, "di"))
+	g.Di = furnish(t, di)
+	must(t, errors.Join(di.SetOpen(false), di.Leave(), s.Shutdown(t.Context())))
+
 	text, err := json.MarshalIndent(g, "", "\t")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(root, "guests.json"), text, 0o600))
@@ -107,7 +116,7 @@ func checkFixture(t *testing.T, root string) {
 	var g guests
 	text, err := os.ReadFile(filepath.Join(root, "guests.json"))
 	must(t, errors.Join(err, json.Unmarshal(text, &g)))
-	s, _ := start(t, Config{Data: filepath.Join(root, "data"), Keep: 200 * 365 * 24 * time.Hour})
+	s, _ := start(t, Config{Data: filepath.Join(root, "data"), Keep: fixtureKeep})
 	back := func(as guest, o warren.JoinOptions, want bag) *warren.Room {
 		t.Helper()
 		o.Ticket = as.Ticket
@@ -136,6 +145,35 @@ func checkFixture(t *testing.T, root string) {
 		t.Errorf("the party is %v, want ada with her knight, and bo", party)
 	}
 	back(g.Cy, warren.JoinOptions{Room: "empty", Zone: fixtureZone}, fixtureBag)
+	must(t, s.Shutdown(t.Context()))
+	checkClosedRoom(t, root, g.Di)
+}
+
+// fixtureAccount is for the room "closed", which has labels, and knows di by her subject.
+func fixtureAccount(t *testing.T, subject string) warren.JoinOptions {
+	key, err := auth.Secret(fixtureSecret)
+	must(t, err)
+	token, err := key.Sign(auth.Claims{Subject: subject, Expires: time.Now().Add(time.Hour)})
+	must(t, err)
+	return warren.JoinOptions{Room: "closed", Auth: token, Zone: fixtureZone, Settings: warren.Settings{Labels: map[string]string{"by": subject}}}
+}
+
+func checkClosedRoom(t *testing.T, root string, as guest) {
+	s, _ := start(t, Config{Data: filepath.Join(root, "data"), Keep: fixtureKeep, JWTSecret: fixtureSecret})
+	eve := fixtureAccount(t, "eve")
+	if _, err := tryJoin(t, s, eve); !errors.Is(err, warren.ErrRefused) {
+		t.Errorf("a newcomer to the closed room: %v, want ErrRefused", err)
+	}
+	di := join(t, s, fixtureAccount(t, "di"))
+	if di.Ticket() != as.Ticket || bags.Get(di, 0).Gold != fixtureBag.Gold {
+		t.Errorf("di is back as member %d, with %v", di.Me(), bags.Get(di, 0))
+	}
+	must(t, di.SetOpen(true))
+	playUntil(t, "her room is listed", func() bool {
+		rooms, err := warren.List(t.Context(), s.URL(), castle, warren.ListOptions{Auth: eve.Auth, Labels: map[string]string{"by": "di"}})
+		must(t, err)
+		return len(rooms) == 1
+	}, di)
 }
 
 func TestThisReleaseOpensItsOwnStore(t *testing.T) {

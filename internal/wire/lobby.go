@@ -7,12 +7,11 @@ import (
 	"github.com/warren/warren/internal/bits"
 )
 
+// A listing fits in one frame, and a page of them in a stream's queue.
 const (
-	// A room's labels are limited so that its listing fits in one frame.
 	MaxLabels     = 32
 	MaxLabelBytes = 1500 // of all keys and values together
-	// MaxPage listings fit in a stream's queue, however large each is.
-	MaxPage = 100
+	MaxPage       = 100
 )
 
 // A Label is a game's own word about a room.

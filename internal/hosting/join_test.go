@@ -1,0 +1,72 @@
+package hosting
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/store"
+	"github.com/warren/warren/internal/wire"
+)
+
+// stopped is a clock that stands still, and its timers.
+type stopped struct{}
+
+func (stopped) Now() time.Duration         { return 0 }
+func (stopped) NewTimer(func()) path.Timer { return stopped{} }
+func (stopped) Reset(time.Duration) bool   { return false }
+func (stopped) Stop() bool                 { return false }
+
+// A transcript is a stream that keeps the types of its frames.
+type transcript struct {
+	types  []byte
+	closed bool
+}
+
+func (s *transcript) Send(frame []byte) { s.types = append(s.types, frame[0]) }
+func (s *transcript) Close()            { s.closed = true }
+
+// strict is a log in which any error fails the test.
+type strict struct {
+	silence
+	t *testing.T
+}
+
+func (l strict) Error(msg string, args ...any) { l.t.Error(msg, args) }
+
+func FuzzFirstFrames(f *testing.F) {
+	game, err := schema.Compile(schema.Game{Name: "caves"})
+	if err != nil {
+		f.Fatal(err)
+	}
+	labels := wire.Labels{{Key: "mode", Value: "coop"}}
+	named := wire.Hello{Game: "caves", Room: "friday", Schema: game.Marshal(), Labels: labels, Passphrase: "mellon"}
+	quick := wire.Hello{Game: "caves", Schema: game.Marshal(), Labels: labels, Auth: "ada", Settings: wire.Settings{Moderated: true}}
+	query := wire.Query{Game: "caves", Version: game.Fingerprint(), Limit: 5}
+	f.Add(named.Marshal(), query.Marshal())
+	f.Add(quick.Marshal(), quick.Marshal())
+	f.Add(named.Marshal(), (&wire.Hello{Game: "caves", Room: "friday", Member: 1}).Marshal())
+
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		rs := New(Config{
+			Clock: stopped{}, Random: rand.NewChaCha8([32]byte{}), Store: new(store.Memory), HashRounds: 1, Logger: strict{t: t},
+			Authorize: func(_, _, auth string) (Grant, error) { return Grant{Subject: auth}, nil },
+		})
+		for _, frame := range [][]byte{first, second} {
+			s := new(transcript)
+			rs.Accept(s).FromStream(frame)
+			seated := slices.Contains(s.types, wire.FrameWelcome) || slices.Contains(s.types, wire.FrameKnocking)
+			if len(s.types) == 0 || seated == s.closed {
+				t.Fatalf("answered with frames of types % x; closed: %v", s.types, s.closed)
+			}
+		}
+		select {
+		case <-rs.Close():
+		default:
+			t.Fatal("a room is left after Close")
+		}
+	})
+}
