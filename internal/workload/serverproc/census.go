@@ -10,7 +10,8 @@ import (
 
 // A Census is what a process holds at one moment.
 type Census struct {
-	Heap       uint64 `json:"heap"` // live bytes
+	Heap       uint64 `json:"heap"`  // live bytes
+	Small      uint64 `json:"small"` // those of them in objects of up to 18 KiB
 	Goroutines int    `json:"goroutines"`
 	// These are 0 except on Linux.
 	Resident uint64 `json:"resident"` // bytes
@@ -35,6 +36,9 @@ func OwnCensus() (c Census, err error) {
 	var m runtime.MemStats
 	runtime.ReadMemStats(&m)
 	c.Heap, c.Goroutines = m.HeapAlloc, runtime.NumGoroutine()
+	for _, class := range m.BySize {
+		c.Small += uint64(class.Size) * (class.Mallocs - class.Frees)
+	}
 	return c, nil
 }
 

@@ -42,7 +42,9 @@ var quantities = []struct {
 	read  func(Sample) float64
 	slack float64 // in MiB; 0 for a count
 }{
-	{"server heap, MiB", func(s Sample) float64 { return float64(s.Server.Heap) / mib }, 1},
+	{"server heap, small objects, MiB", func(s Sample) float64 { return float64(s.Server.Small) / mib }, 0.5},
+	// As the newest block of each of the store's four streams fills, NATS's buffer for it steps up to 4 MiB.
+	{"server heap, large objects, MiB", func(s Sample) float64 { return float64(s.Server.Heap-s.Server.Small) / mib }, 16},
 	{"server resident, MiB", func(s Sample) float64 { return float64(s.Server.Resident) / mib }, 6},
 	{"server goroutines", func(s Sample) float64 { return float64(s.Server.Goroutines) }, 0},
 	{"server files", func(s Sample) float64 { return float64(s.Server.Files) }, 0},

@@ -23,7 +23,8 @@ func TestLeaksAreToldFromWarmingUpAndTidying(t *testing.T) {
 	} {
 		r := Result{Played: &workload.Report{Seconds: c.seconds}, Samples: make([]Sample, samples)}
 		for i := range r.Samples {
-			r.Samples[i].Server.Heap = uint64(c.heap(i)) * mib
+			r.Samples[i].Server.Small = uint64(c.heap(i)) * mib
+			r.Samples[i].Server.Heap = r.Samples[i].Server.Small + uint64(i/8)*mib // the store's buffers fill
 		}
 		r.After.Server.Goroutines = c.goroutines
 		r.gauge()
