@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/warren/warren"
@@ -53,5 +55,8 @@ func (c *loadCommand) Run(ctx context.Context) error {
 		}
 	}
 	report, err := l.Run(ctx, c.URL, c.Bots.options(workload.Options{Duration: c.Duration}))
+	if sign == nil && errors.Is(err, warren.ErrRefused) && strings.Contains(err.Error(), "JWT") {
+		return fmt.Errorf("%w\nthe bots sign their own, given --jwt-secret-file, --jwt-secret or --jwt-private-key", err)
+	}
 	return errors.Join(err, show(report, c.Bots.JSON))
 }

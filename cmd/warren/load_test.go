@@ -52,8 +52,9 @@ func TestLoadFailsAtTheFirstMember(t *testing.T) {
 	}()
 	for want, args := range map[string][]string{
 		"<url>":                   {"load"},
-		"JWT":                     {"load", guarded},
+		"--jwt-secret-file":       {"load", guarded},
 		"cannot reach the server": {"load", "ws://" + deaf.Addr().String()},
+		"is no server":            {"load", "offline:"},
 		"0 rooms":                 {"load", guarded, "--rooms=0"},
 		"a stay of 1ms":           {"load", guarded, "--stay=1ms"},
 	} {

@@ -38,6 +38,9 @@ func (l Load) Run(ctx context.Context, url string, o Options) (*Report, error) {
 	if err := errors.Join(l.validate(), o.Validate()); err != nil {
 		return nil, err
 	}
+	if url == warren.Offline {
+		return nil, fmt.Errorf("%q is no server; give a URL that begins with ws:// or wss://", url)
+	}
 	v := newVenue(l.Name, url, o, o.frame(l.Rooms*l.Players), l.ProbeEvery*time.Duration(l.Players))
 	players, monsters := l.define(v.game)
 	seeds := rand.New(rand.NewPCG(o.Seed, 0))
