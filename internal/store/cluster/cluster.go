@@ -195,11 +195,14 @@ func (s *Store) Close() {
 	}
 	s.mu.Unlock()
 	// After a lease's time, saying that it has gone is the quicker way to free them.
-	giveUp := time.AfterFunc(leaseBeats*s.options.beat, func() { s.stop(errClosed) })
+	ctx, cancel := context.WithTimeout(s.ctx, leaseBeats*s.options.beat)
+	defer cancel()
 	for _, t := range releasing {
-		<-t.over
+		select {
+		case <-t.over:
+		case <-ctx.Done():
+		}
 	}
-	giveUp.Stop()
 	s.stop(errClosed)
 	s.working.Wait()
 	if s.host != nil {

@@ -24,6 +24,7 @@ func TestADeposedHolderCannotAppend(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, lone(t))
 	b.disbelieve(a)
+	until(t, "it is taken for dead", func() bool { return b.checkFree(claim{Holder: a.id}) == nil })
 	for _, n := range []*testNode{a, b} {
 		n.mu.Lock()
 		n.wakes.busy = true // so that only the test takes rooms
@@ -36,9 +37,15 @@ func TestADeposedHolderCannotAppend(t *testing.T) {
 		old := a.tenure(key)
 		a.end(old)
 
-		acknowledged, refusal := []string{"0"}, make(chan error)
+		acknowledged, taken, refusal := []string{"0"}, make(chan struct{}), make(chan error, 1)
 		go func() {
 			for {
+				if len(acknowledged) > 2*round { // or it could keep ahead of the fence for ever
+					select {
+					case <-taken:
+					case <-t.Context().Done():
+					}
+				}
 				next := fmt.Sprint(len(acknowledged))
 				if err := old.append(t.Context(), batch(next)); err != nil {
 					refusal <- err
@@ -47,12 +54,9 @@ func TestADeposedHolderCannotAppend(t *testing.T) {
 				acknowledged = append(acknowledged, next)
 			}
 		}()
-		var got [][]byte
-		until(t, "the room is taken", func() bool {
-			var err error
-			got, err = b.Open(key)
-			return err == nil
-		})
+		got, err := b.Open(key)
+		must(t, err)
+		close(taken)
 		if err := <-refusal; !errors.Is(err, journal.ErrUnavailable) {
 			t.Fatalf("the old holder's append gave %v", err)
 		}

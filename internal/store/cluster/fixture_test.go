@@ -25,7 +25,7 @@ const (
 // A testNode is a Store with a host that opens what it is told to wake, and notes the rest.
 type testNode struct {
 	*Store
-	t *testing.T
+	t testing.TB
 
 	hostMu   sync.Mutex
 	hosted   map[string][][]byte
@@ -190,7 +190,7 @@ func until(t *testing.T, what string, happened func() bool) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

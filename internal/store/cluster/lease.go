@@ -105,6 +105,9 @@ func (s *Store) hear(m *nats.Msg) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if b.URL == s.options.URL && b.Node != s.id && !b.Unready && s.nodes.find(b.Node).URL != b.URL {
+		s.options.Logger.Error("another node advertises this one's URL, so members cannot be sent between them", "url", b.URL)
+	}
 	if s.nodes.hear(b, time.Now()); b.Node == s.id {
 		s.lease.heard = max(s.lease.heard, b.Uptime)
 		s.reviewLease()

@@ -7,6 +7,9 @@ import (
 	"time"
 )
 
+// expectedMembers is what a new room is taken to bring, until a heartbeat tells.
+const expectedMembers = 4
+
 // A node is what one node knows of another, or of itself.
 type node struct {
 	beat              // its latest; only Node is set if it is known from a claim alone
@@ -19,8 +22,7 @@ type node struct {
 
 func (n *node) rooms() int { return n.Rooms + n.sent[0] + n.sent[1] }
 
-// load counts a room as much as a member, so that rooms that have yet to fill weigh something.
-func (n *node) load() int { return n.rooms() + n.Connections }
+func (n *node) load() int { return n.rooms() + n.Connections + expectedMembers*(n.sent[0]+n.sent[1]) }
 
 func (n *node) hasSpace() bool { return n.rooms() < n.MaxRooms }
 

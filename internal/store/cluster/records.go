@@ -30,8 +30,8 @@ func (t *tenure) load(ctx context.Context) ([][]byte, error) {
 	if err := t.records.skim(ctx, t.place.records, 0, visit); err != nil {
 		return nil, err
 	}
-	for {
-		if t.judge(p) != nil { // only the leader's word counts against a room
+	for purged := false; ; {
+		if purged || t.judge(p) != nil { // only the leader's word counts against a room
 			*p = record.Replay{Collect: true}
 			if err := t.records.read(ctx, t.place.records, 0, visit); err != nil {
 				return nil, err
@@ -49,6 +49,7 @@ func (t *tenure) load(ctx context.Context) ([][]byte, error) {
 		if err := t.records.read(ctx, t.place.records, p.Last, visit); err != nil {
 			return nil, err
 		}
+		purged = p.Last == t.last // nothing follows the last record, so that has gone
 	}
 }
 
@@ -65,11 +66,10 @@ func (t *tenure) judge(p *record.Replay) error {
 
 func (t *tenure) fence(ctx context.Context, p *record.Replay) error {
 	t.life, t.number, t.last, t.empty = p.Life, p.Whole.Number, p.Last, len(p.Whole.Entries) == 0
-	fresh := p.Whole.Number == 0
-	if fresh {
+	if p.Whole.Number == 0 {
 		t.life = max(t.term, p.Life+1)
 	}
-	_, err := t.write(ctx, journal.Batch{Snapshot: fresh, Vacant: fresh || p.Whole.Vacant})
+	_, err := t.write(ctx, journal.Batch{Snapshot: t.empty, Vacant: t.empty || p.Whole.Vacant})
 	return err
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -150,6 +152,45 @@ func TestLookingAtARoomDoesNotProlongIt(t *testing.T) {
 	n.create("friday", batch("b"))
 	if n.free("friday"); !since().After(left) {
 		t.Fatal("play did not prolong it")
+	}
+
+	left = since()
+	n.create("friday", batch("c"))
+	n.end(n.tenure("friday")) // as if its holder had died
+	until(t, "its claim is found astray, and the room woken", func() bool { _, open := n.guess("friday", true); return open })
+	if n.free("friday"); !since().After(left) {
+		t.Fatal("play that ended in a crash did not prolong it")
+	}
+}
+
+// BenchmarkAppend has one node append to many rooms at once, on three NATS servers that sync every write.
+func BenchmarkAppend(b *testing.B) {
+	s, err := Join(Options{NATS: natstest.NewCluster(b).URLs(), URL: "ws://node"})
+	must(b, err)
+	defer s.Close()
+	for _, rooms := range []int{1, 256} {
+		b.Run(fmt.Sprint(rooms, " rooms"), func(b *testing.B) {
+			n := &testNode{Store: s, t: b, hosted: map[string][][]byte{}}
+			for i := range rooms {
+				n.create(fmt.Sprint(i), snapshot("a"))
+			}
+			var appended atomic.Int64
+			var appending sync.WaitGroup
+			b.ResetTimer()
+			for _, key := range n.rooms() {
+				appending.Go(func() {
+					for appended.Add(1) <= int64(b.N) {
+						if err := n.try(key, batch(strings.Repeat("x", 200))); err != nil {
+							b.Error(err)
+						}
+					}
+				})
+			}
+			appending.Wait()
+			b.StopTimer()
+			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "batches/s")
+			inParallel(n.rooms(), n.free)
+		})
 	}
 }
 

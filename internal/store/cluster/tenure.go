@@ -65,6 +65,8 @@ func (t *tenure) take(ctx context.Context, edit func(*claim) error) error {
 		}
 		if c.Holder == "" && !c.Occupied {
 			c.Since = c.keptSince()
+		} else { // it may have been played in until now
+			c.Since = time.Time{}
 		}
 		c.Key, c.Holder, c.Listing = []byte(t.key), s.id, nil
 		t.claim.sequence = c.sequence

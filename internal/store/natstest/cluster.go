@@ -17,7 +17,7 @@ import (
 type Cluster []*Server
 
 // NewCluster returns three servers that are listening, and have yet to elect a leader.
-func NewCluster(t *testing.T) (c Cluster) {
+func NewCluster(t testing.TB) (c Cluster) {
 	routes := []string{freeAddr(t), freeAddr(t), freeAddr(t)}
 	for _, route := range routes {
 		c = append(c, New(t, JetStream+fmt.Sprintf("cluster { name: test, listen: %q, routes: [\"nats://%s\"] }\n", route, strings.Join(routes, `", "nats://`))).Start())

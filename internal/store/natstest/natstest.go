@@ -59,14 +59,14 @@ func serve(file string) error {
 type Server struct {
 	Addr string // host and port
 
-	t   *testing.T
+	t   testing.TB
 	dir string
 	cmd *exec.Cmd
 }
 
 var ports sync.Map // those given out
 
-func freeAddr(t *testing.T) string {
+func freeAddr(t testing.TB) string {
 	for range 100 {
 		addr := fmt.Sprint("127.0.0.1:", firstPort+rand.IntN(portCount))
 		if _, given := ports.LoadOrStore(addr, true); given {
@@ -84,7 +84,7 @@ func freeAddr(t *testing.T) string {
 const JetStream = "jetstream { store_dir: $DIR, sync_interval: always }\n"
 
 // New returns a server with some lines of configuration, which has yet to be started.
-func New(t *testing.T, config string) *Server {
+func New(t testing.TB, config string) *Server {
 	t.Helper()
 	s := &Server{Addr: freeAddr(t), t: t, dir: t.TempDir()}
 	config = fmt.Sprintf("server_name: %q\nlisten: %q\nlog_file: %q\n%s", s.Addr, s.Addr, filepath.Join(s.dir, "log"),

@@ -32,18 +32,21 @@ func Read(ctx context.Context, conn *nats.Conn, stream, subjects string, after u
 	if err != nil {
 		return nil, false, err
 	}
-	replies, err := conn.SubscribeSync(conn.NewInbox())
+	replies := make(chan *nats.Msg, MaxMessages+1) // a page, and its end
+	inbox, err := conn.ChanSubscribe(conn.NewInbox(), replies)
 	if err != nil {
 		return nil, false, err
 	}
-	defer func() { _ = replies.Unsubscribe() }() // which fails only once the connection has
-	if err := conn.PublishRequest(jetstream.DefaultAPIPrefix+"DIRECT.GET."+stream, replies.Subject, request); err != nil {
+	defer func() { _ = inbox.Unsubscribe() }() // which fails only once the connection has
+	if err := conn.PublishRequest(jetstream.DefaultAPIPrefix+"DIRECT.GET."+stream, inbox.Subject, request); err != nil {
 		return nil, false, err
 	}
 	for previous := "0"; ; {
-		reply, err := replies.NextMsgWithContext(ctx)
-		if err != nil {
-			return nil, false, err
+		var reply *nats.Msg
+		select {
+		case reply = <-replies:
+		case <-ctx.Done():
+			return nil, false, ctx.Err()
 		}
 		switch status := reply.Header.Get("Status"); {
 		case status == "404":
