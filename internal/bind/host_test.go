@@ -210,7 +210,19 @@ func (h *host) finish(r reply) reply {
 	}
 }
 
-func (h *host) update() reply { return h.finish(h.call(opUpdate)) }
+// update also checks that looking at every entity would have shown no more than looking at those that stirred.
+func (h *host) update() reply {
+	got := h.finish(h.call(opUpdate))
+	if r := h.session.rooms[h.room]; r != nil && got.code == codeOK {
+		r.stirAll()
+		for _, missed := range h.call(opRefresh).records {
+			if missed.tag >= tagEntity && missed.tag <= tagDrawn {
+				h.Errorf("the Update left out %+v", missed)
+			}
+		}
+	}
+	return got
+}
 
 // play runs frames, and returns all of their records.
 func (h *host) play(frames int) (all reply) {

@@ -68,6 +68,8 @@ func (r *room) startJoining(env client.Env, o client.Options) {
 		r.state.text(r.core.Name)
 		r.state.u32(uint32(r.core.Self.ID))
 		r.state.text(r.core.Ticket)
+		r.core.Watch(r.stir)
+		r.stirAll()
 		r.showObjects(false)
 		r.show()
 		return nil

@@ -17,9 +17,14 @@ type sight struct {
 	told    map[wire.MemberID]toldMember
 
 	entities   map[uint32]*entity
-	shown      []*entity // oldest first
 	lastEntity uint32
-	posed      bool // values and poses have been compared since this Update published them
+
+	// A frame looks only at these, so that an entity at rest or out of view costs nothing.
+	stirred []*client.Entity // since they were last shown
+	moving  []*entity        // that have a pose, or had one when they were last shown
+	gone    []*entity        // whose handles are not yet free
+	posed   bool             // those that are moving have been shown since this Update published them
+	left    bool             // as the entities were last shown
 
 	flat []schema.Value // scratch space, by the kind's index
 }
@@ -39,6 +44,7 @@ type entity struct {
 	landings      int          // at its last Set
 	value         schema.Value // unless it is this member's, whose values the host has given
 	newest, drawn []float64
+	moving        bool // it is listed as such
 	mourned       bool // it was gone when an Update ended, so the next is the last to announce it
 }
 
@@ -68,23 +74,35 @@ func (r *room) show() {
 	w.members(r.core.Party())
 	r.showMembers()
 	r.showMatch()
-	for _, e := range r.shown {
-		if r.posed {
-			r.showStanding(e)
-		} else {
-			r.showEntity(e)
-		}
+	if r.left != r.core.Left() {
+		r.left = !r.left
+		r.stirAll()
 	}
 	if !r.posed {
-		for _, k := range r.game.kinds {
-			for _, raw := range r.core.Entities(k.Kind, false) {
-				if raw.Typed == nil && !raw.Gone() {
-					r.entity(raw)
-				}
+		r.posed, r.moving = true, slices.DeleteFunc(r.moving, func(e *entity) bool {
+			if e.moving = e.Typed != nil && e.hasPose(); e.moving {
+				r.showPoses(e)
 			}
+			return !e.moving
+		})
+	}
+	for _, raw := range r.stirred {
+		if e, ok := raw.Typed.(*entity); ok {
+			r.showEntity(e)
+		} else if !raw.Gone() {
+			r.entity(raw)
 		}
 	}
-	r.posed = true
+	clear(r.stirred)
+	r.stirred = r.stirred[:0]
+}
+
+func (r *room) stir(raw *client.Entity) { r.stirred = append(r.stirred, raw) }
+
+func (r *room) stirAll() {
+	for _, k := range r.game.kinds {
+		r.stirred = append(r.stirred, r.core.Entities(k.Kind, false)...)
+	}
 }
 
 func (r *room) showMembers() {
@@ -124,9 +142,8 @@ func (r *room) entity(raw *client.Entity) *entity {
 	}
 	r.lastEntity++
 	e := &entity{Entity: raw, handle: r.lastEntity, kind: r.game.kindAt[raw.Kind.Index]}
-	raw.Typed, r.entities[e.handle], r.shown = e, e, append(r.shown, e)
-	e.standing = r.standingOf(e)
-	r.writeStanding(e)
+	raw.Typed, r.entities[e.handle] = e, e
+	r.writeStanding(e, r.standingOf(e))
 	r.writeValue(e)
 	r.showPoses(e)
 	return e
@@ -136,15 +153,10 @@ func (r *room) standingOf(e *entity) standing {
 	return standing{e.Owner, e.Mine() && !r.core.Left(), e.Gone(), e.Following()}
 }
 
-func (r *room) showStanding(e *entity) {
-	if now := r.standingOf(e); now != e.standing {
-		e.standing = now
-		r.writeStanding(e)
-	}
-}
-
 func (r *room) showEntity(e *entity) {
-	r.showStanding(e)
+	if now := r.standingOf(e); now != e.standing {
+		r.writeStanding(e, now)
+	}
 	switch tenure, _ := e.Tenure(); {
 	case tenure != e.tenure:
 		r.writeValue(e)
@@ -156,7 +168,11 @@ func (r *room) showEntity(e *entity) {
 	r.showPoses(e)
 }
 
-func (r *room) writeStanding(e *entity) {
+func (r *room) writeStanding(e *entity, now standing) {
+	if now.gone && !e.gone {
+		r.gone = append(r.gone, e)
+	}
+	e.standing = now
 	w := &r.state
 	w.tag(tagEntity)
 	w.u32(e.handle)
@@ -202,6 +218,13 @@ func (r *room) showPoses(e *entity) {
 		drawn = scratch
 	}
 	r.showPose(tagDrawn, e, &e.drawn, drawn)
+	if e.hasPose() && !e.moving {
+		e.moving, r.moving = true, append(r.moving, e)
+	}
+}
+
+func (e *entity) hasPose() bool {
+	return len(e.newest)+len(e.drawn) > 0
 }
 
 func (r *room) showPose(t tag, e *entity, told *[]float64, pose []float64) {
@@ -216,9 +239,9 @@ func (r *room) showPose(t tag, e *entity, told *[]float64, pose []float64) {
 // forgetGone frees the handles of the entities whose despawn has been announced.
 // The records follow the notices, which may name them.
 func (r *room) forgetGone() {
-	r.shown = slices.DeleteFunc(r.shown, func(e *entity) bool {
+	r.gone = slices.DeleteFunc(r.gone, func(e *entity) bool {
 		if !e.mourned {
-			e.mourned = e.gone
+			e.mourned = true
 			return false
 		}
 		e.Typed = nil

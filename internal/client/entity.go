@@ -92,6 +92,16 @@ func (e *Entity) Gone() bool { return e.gone }
 // Changing reports whether a change of one's own entity is waiting to be announced.
 func (e *Entity) Changing() bool { return e.changed }
 
+// Watch has the room call stirred, perhaps under its lock, for each entity whose owner, following or presence may
+// have changed, or whose values others may have. Between those calls, only one that has a Pose can come to differ.
+func (r *Room) Watch(stirred func(*Entity)) { r.stirred = stirred }
+
+func (r *Room) stir(e *Entity) {
+	if r.stirred != nil {
+		r.stirred(e)
+	}
+}
+
 // Entity returns an entity in the zone, or nil.
 func (r *Room) Entity(id wire.EntityID) *Entity { return r.entities[id] }
 
@@ -226,6 +236,7 @@ func (r *Room) hide(e *Entity) {
 		return
 	}
 	e.gone = true
+	r.stir(e)
 	if r.entities[e.ID] == e {
 		delete(r.entities, e.ID)
 	}

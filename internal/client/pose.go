@@ -165,6 +165,7 @@ func (r *Room) setFollowing(e *Entity, f *world.Following, fresh bool) {
 	if e.Following().Equal(f) {
 		return
 	}
+	r.stir(e)
 	pose := make([]float64, e.Kind.PoseSize)
 	r.pose(e, pose, true, 0)
 	x := e.more()

@@ -116,6 +116,7 @@ func (r *Room) publishEntity(core *member.Entity, offset time.Duration) {
 		e = r.add(core)
 		add(spawn, nil)
 	}
+	r.stir(e)
 	wasMine, owner := e.Mine(), e.Owner
 	if e.Owner = core.Owner; e.Owner != owner {
 		e.handedOn, e.more().handedAt = true, r.frame

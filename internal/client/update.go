@@ -74,6 +74,8 @@ type agenda struct {
 	toldMaster wire.MemberID
 	toldParty  []wire.MemberID
 
+	stirred func(*Entity) // see Watch
+
 	olds []*schema.Value
 	kept int
 
@@ -152,6 +154,7 @@ func (r *Room) markYielded() {
 	for _, core := range r.news.Entities {
 		if e, _ := core.Shown.(*Entity); e != nil && e.own != nil && e.own.Yielded {
 			e.more().yielded = true
+			r.stir(e)
 		}
 	}
 	r.news.Entities = emptied(r.news.Entities)
