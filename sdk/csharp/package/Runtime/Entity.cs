@@ -33,7 +33,11 @@ namespace Warren
     /// </summary>
     public abstract class Entity
     {
+        // These stand in for its smoothed motion, unless they are empty.
+        internal Kept Newest, Drawn;
+
         private bool mine;
+        private Following following;
 
         private protected Entity(Seat seat, uint handle, EntityId id) => (Seat, Handle, Id) = (seat, handle, id);
 
@@ -50,7 +54,7 @@ namespace Warren
         public bool IsGone { get; private set; }
 
         /// <summary>What it follows, if anything.</summary>
-        public Following? Following { get; private set; }
+        public Following? Following => IsFollowing ? following : null;
 
         /// <summary>The game's own, such as the scene's node that shows it. It is never sent.</summary>
         public object? UserData { get; set; }
@@ -60,10 +64,7 @@ namespace Warren
         /// <summary>Its spawn has been announced, and its despawn has not.</summary>
         internal bool IsAnnounced { get; set; }
 
-        // These stand in for its smoothed motion, unless they are empty.
-        internal Output Newest { get; } = new();
-
-        internal Output Drawn { get; } = new();
+        private protected bool IsFollowing { get; private set; }
 
         private protected Seat Seat { get; }
 
@@ -98,8 +99,8 @@ namespace Warren
         {
             (Owner, mine) = (record.Member(), record.Bool());
             if (record.Bool()) Vanish();
-            var following = new Following(record.Entity(), new Vec3(record.F64(), record.F64(), record.F64()), record.Time());
-            Following = following.Leader == EntityId.None ? null : following;
+            following = new Following(record.Entity(), new Vec3(record.F64(), record.F64(), record.F64()), record.Time());
+            IsFollowing = following.Leader != EntityId.None;
         }
 
         internal void Vanish()
@@ -127,14 +128,16 @@ namespace Warren
         // A value of up to half the limit on an entity cannot be refused for its size.
         private const int SurelySmall = 32 << 10;
 
+        private Stored<T> stored;
+
         internal Entity(Seat seat, EntityCollection<T> home, uint handle, EntityId id) : base(seat, handle, id) =>
-            (Home, Stored) = (home, new Stored<T>(home.Shape));
+            (Home, Drawn) = (home, new Kept(home.Shape.PoseBytes));
 
         /// <summary>
         /// The newest known value. The owner gets it unrounded. Changing an array or a token in it does not change
         /// the entity, though two reads may return the same one.
         /// </summary>
-        public T Value => Posed(Newest);
+        public T Value => Newest.IsEmpty ? stored.Read(Home.Shape, Seat.Warnings) : Posed(Newest);
 
         /// <summary>
         /// <see cref="Value"/> with motion as it should be drawn in this frame: a little in the past, between the samples
@@ -144,14 +147,12 @@ namespace Warren
         {
             get
             {
-                if (Following.HasValue) Seat.RefreshFollowers();
-                return Posed(Drawn.Length > 0 ? Drawn : Newest);
+                if (IsFollowing) Seat.RefreshFollowers();
+                return Drawn.IsEmpty ? Value : Posed(Drawn);
             }
         }
 
         internal EntityCollection<T> Home { get; }
-
-        internal Stored<T> Stored { get; }
 
         /// <summary>
         /// Gives the entity new values. Call it every frame for something that moves; what has not changed costs nothing.
@@ -168,7 +169,9 @@ namespace Warren
         /// <inheritdoc/>
         public override string ToString() => $"{Home.Shape.Name} {(ulong)Id}";
 
-        internal override void Take(ReadOnlySpan<byte> value) => Stored.Take(value);
+        internal override void Take(ReadOnlySpan<byte> value) => stored.Take(value);
+
+        internal void Give(in T value, ReadOnlySpan<byte> data, Findings findings) => stored.Give(Home.Shape, value, data, findings);
 
         internal override void Raise(Tag notice) => Home.Raise(notice, this);
 
@@ -176,7 +179,7 @@ namespace Warren
 
         private protected override void LeaveHome() => Home.Lose();
 
-        private T Posed(Output pose) => pose.Length == 0 ? Stored.Read(Seat.Warnings) : Home.Shape.Pose(Stored.Read(Seat.Warnings), pose);
+        private T Posed(in Kept pose) => Home.Shape.Pose(stored.Read(Home.Shape, Seat.Warnings), pose.Input);
 
         private void Set(in T value, bool teleport)
         {
@@ -184,8 +187,8 @@ namespace Warren
             int start = request.Length + 4;
             Findings findings = Home.Shape.Write(request, value);
             Seat.Set(request, sure: IsMine && (findings & Findings.Doubtful) == 0 && request.Length <= SurelySmall);
-            Stored.Give(value, request.Written[start..], findings);
-            if (!Following.HasValue) Newest.Reset();
+            Give(value, request.Written[start..], findings);
+            if (!IsFollowing) Newest.Clear();
         }
     }
 }

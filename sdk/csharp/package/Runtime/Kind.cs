@@ -122,7 +122,7 @@ namespace Warren
             int end = request.Length;
             seat.Call(index == null ? request : request.I64(index.Value));
             var entity = (Entity<T>)seat.Mirror.EntityOf(seat.Mirror.Handle);
-            if (seat.Mirror.Given) entity.Stored.Give(value, request.Written[start..end], findings);
+            if (seat.Mirror.Given) entity.Give(value, request.Written[start..end], findings);
             return entity;
         }
 

@@ -2,6 +2,7 @@ using System;
 using System.Collections;
 using System.Collections.Generic;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using Warren.Binding;
 using Warren.Values;
 
@@ -92,8 +93,8 @@ namespace Warren
     {
         private readonly Warnings warnings;
         private readonly Shape<T> shape;
-        private readonly Dictionary<int, Stored<T>> values = new();
-        private Stored<T>? zero;
+        private readonly Dictionary<int, StrongBox<Stored<T>>> values = new();
+        private StrongBox<Stored<T>>? zero;
         private int[]? indexes; // sorted, and null when they have changed
 
         internal ObjectCollection(Warnings warnings, Shape<T> shape) => (this.warnings, this.shape) = (warnings, shape);
@@ -108,13 +109,13 @@ namespace Warren
         public int Count => values.Count;
 
         /// <summary>An object's value, which is zero until a commit changes it.</summary>
-        public T this[int index] => (values.GetValueOrDefault(index) ?? Zero).Read(warnings);
+        public T this[int index] => (values.GetValueOrDefault(index) ?? Zero).Value.Read(shape, warnings);
 
-        private Stored<T> Zero
+        private StrongBox<Stored<T>> Zero
         {
             get
             {
-                if (zero == null) (zero = new Stored<T>(shape)).Take(shape.Zero.Rest);
+                if (zero == null) (zero = new()).Value.Take(shape.Zero.Rest);
                 return zero;
             }
         }
@@ -130,7 +131,7 @@ namespace Warren
         {
             int before = values.Count;
             if (value.IsEmpty) values.Remove(index);
-            else (values.GetValueOrDefault(index) ?? (values[index] = new Stored<T>(shape))).Take(value);
+            else (values.GetValueOrDefault(index) ?? (values[index] = new())).Value.Take(value);
             if (values.Count != before) indexes = null;
         }
 

@@ -84,8 +84,8 @@ namespace Warren.Binding
         {
             switch (tag)
             {
-                case Tag.Drawn: EntityOf(record.U32()).Drawn.Reset().Raw(record.Bytes().Rest); break;
-                case Tag.Newest: EntityOf(record.U32()).Newest.Reset().Raw(record.Bytes().Rest); break;
+                case Tag.Drawn: EntityOf(record.U32()).Drawn.Set(record.Bytes().Rest); break;
+                case Tag.Newest: EntityOf(record.U32()).Newest.Set(record.Bytes().Rest); break;
                 case Tag.Value: EntityOf(record.U32()).Take(record.Bytes().Rest); break;
                 case Tag.Entity: ApplyStanding(ref record); break;
                 case Tag.Forget: Forget(record.U32()); break;

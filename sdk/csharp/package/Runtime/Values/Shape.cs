@@ -6,27 +6,30 @@ namespace Warren.Values
 {
     /// <summary>
     /// The fields of a kind, an event, an order or objects, and their codec. A value is read and written in a cell:
-    /// an array of one, since a struct needs an object round it to be pinned.
+    /// an array's first element, since a struct needs an object round it to be pinned.
     /// </summary>
     internal sealed unsafe class Shape<T>
     {
         [ThreadStatic] private static T[]? spare;
 
         private readonly Codec codec;
-        private readonly int first = Layout.Elements(new T[2]).First;
+        private readonly int first, stride;
         private byte[]? zero;
 
         public Shape(string name, Use use, Output fields)
         {
             Name = name;
+            (first, stride) = Layout.Elements(new T[2]);
             codec = Describer.Describe(fields, name, typeof(T), use);
-            Shares = codec.Shares;
+            (Shares, PoseBytes) = (codec.Shares, sizeof(double) * codec.PoseSize);
         }
 
         public string Name { get; }
 
         /// <inheritdoc cref="Codec.Shares"/>
         public bool Shares { get; }
+
+        public int PoseBytes { get; }
 
         /// <summary>Whether a value may hold a null, which is read back as an empty string.</summary>
         public bool HoldsReferences { get; } = RuntimeHelpers.IsReferenceOrContainsReferences<T>();
@@ -46,47 +49,44 @@ namespace Warren.Values
             return findings;
         }
 
-        public void Read(ref ValueInput input, T[] cell)
+        /// <summary>Returns what input holds, in the strings, arrays and tokens of before wherever those are right.</summary>
+        public T Read(ref ValueInput input, in T before)
         {
+            T[] cell = Borrow(before);
             fixed (byte* at = &Place.Start(cell)) codec.Read(ref input, new Place(cell, at, first));
+            return Return(cell);
         }
 
         /// <summary>Returns a value that shares nothing, and false if it has a token that cannot be read.</summary>
         public bool TryRead(Input data, Warnings warnings, out T value)
         {
             var input = new ValueInput { Data = data };
-            T[] cell = Borrow(default!);
-            Read(ref input, cell);
-            value = Return(cell);
+            value = Read(ref input, default!);
             if (input.Unreadable != null) warnings.Unreadable(Name, input.Unreadable);
             return input.Unreadable == null;
         }
 
-        /// <summary>Puts a value in a cell, but leaves the cell its own arrays and tokens.</summary>
-        public void Assign(T[] cell, in T value)
+        /// <summary>Returns value with the arrays and tokens of other.</summary>
+        public T WithSharedOf(in T value, in T other)
         {
-            if (!Shares)
-            {
-                cell[0] = value;
-                return;
-            }
-            T[] given = Borrow(value);
-            fixed (byte* from = &Place.Start(cell), to = &Place.Start(given)) codec.Share(new Place(cell, from, first), new Place(given, to, first));
-            cell[0] = Return(given);
+            T[] cell = Borrow(value);
+            cell[1] = other;
+            fixed (byte* at = &Place.Start(cell)) codec.Share(new Place(cell, at, first + stride), new Place(cell, at, first));
+            cell[1] = default!;
+            return Return(cell);
         }
 
         /// <summary>Returns value with a pose in place of its smoothed motion.</summary>
-        public T Pose(in T value, Output pose)
+        public T Pose(in T value, Input pose)
         {
-            var input = new Input(pose.Data, 0, pose.Length);
             T[] cell = Borrow(value);
-            fixed (byte* at = &Place.Start(cell)) codec.Pose(ref input, new Place(cell, at, first));
+            fixed (byte* at = &Place.Start(cell)) codec.Pose(ref pose, new Place(cell, at, first));
             return Return(cell);
         }
 
         private static T[] Borrow(in T value)
         {
-            T[] cell = spare ?? new T[1];
+            T[] cell = spare ?? new T[2];
             spare = null;
             cell[0] = value;
             return cell;

@@ -10,42 +10,40 @@ namespace Warren.Values
     /// Copying arrays and tokens at every read would make garbage, so the same ones are handed out again for as long
     /// as they match the bytes. One that the game has changed no longer does, and becomes the game's own.
     /// </remarks>
-    internal sealed class Stored<T>
+    internal struct Stored<T>
     {
-        private readonly Shape<T> shape;
-        private readonly T[] cell = new T[1];
-        private readonly Output bytes = new();
-        private bool unclamped, stale;
-
-        public Stored(Shape<T> shape) => this.shape = shape;
+        private T value;
+        private bool current; // value is as the bytes are, and the game cannot have changed it
+        private bool unclamped, fresh;
+        private Kept bytes;
 
         /// <summary>Keeps the core's bytes. None of the game's code runs until they are read.</summary>
         public void Take(ReadOnlySpan<byte> data)
         {
-            bytes.Reset().Raw(data);
-            (unclamped, stale) = (false, true);
+            bytes.Set(data);
+            (current, unclamped, fresh) = (false, false, true);
         }
 
         /// <summary>Keeps a value that the game has given, and the bytes that it was written as.</summary>
-        public void Give(in T value, ReadOnlySpan<byte> data, Findings findings)
+        public void Give(Shape<T> shape, in T given, ReadOnlySpan<byte> data, Findings findings)
         {
-            shape.Assign(cell, value);
-            bytes.Reset().Raw(data);
-            (unclamped, stale) = (true, findings != Findings.None || shape.HoldsReferences);
+            value = shape.Shares ? shape.WithSharedOf(given, value) : given;
+            (current, unclamped) = (findings == Findings.None && !shape.HoldsReferences, true);
+            if (!current) bytes.Set(data);
         }
 
-        public ref readonly T Read(Warnings warnings)
+        public T Read(Shape<T> shape, Warnings warnings)
         {
-            if (stale || shape.Shares) Decode(warnings);
-            return ref cell[0];
+            if (!current) Decode(shape, warnings);
+            return value;
         }
 
-        private void Decode(Warnings warnings)
+        private void Decode(Shape<T> shape, Warnings warnings)
         {
-            var input = new ValueInput { Data = new Input(bytes.Data, 0, bytes.Length), Unclamped = unclamped };
-            shape.Read(ref input, cell);
-            if (stale && input.Unreadable != null) warnings.Unreadable(shape.Name, input.Unreadable);
-            stale = false;
+            var input = new ValueInput { Data = bytes.Input, Unclamped = unclamped };
+            value = shape.Read(ref input, value);
+            if (fresh && input.Unreadable != null) warnings.Unreadable(shape.Name, input.Unreadable);
+            (current, fresh) = (!shape.Shares, false);
         }
     }
 }
