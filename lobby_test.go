@@ -239,3 +239,30 @@ func TestOfflineThereIsNothingToList(t *testing.T) {
 	must(t, err)
 	want(t, "rooms", len(page), 0)
 }
+
+func TestAQuickJoinGetsPastAModeratorWhoKeepsItOut(t *testing.T) {
+	for story, answer := range map[string]func(warren.Knock){
+		"refusing": func(k warren.Knock) { _ = k.Refuse("friends only") },
+		"silent":   func(warren.Knock) {},
+	} {
+		t.Run(story, func(t *testing.T) {
+			s, coop := newLobby(t), labels{"mode": "coop"}
+			s.settings.Moderated = true
+			s.host("a", coop).OnKnock(answer)
+			s.host("b", coop).OnKnock(answer)
+			s.settings.Moderated = false
+			ada, bo := s.Join(forest, s.anyRoom(4, coop)), s.Join(forest, s.anyRoom(4, coop))
+			want(t, "bo's room", bo.Name(), ada.Name())
+			want(t, "its moderator", bo.Moderator(), 0)
+		})
+	}
+}
+
+func TestAQuickJoinPassesOverARoomOfGhosts(t *testing.T) {
+	s, coop := newLobby(t), labels{"mode": "coop"}
+	s.Crash(s.host("ghosts", coop))
+	s.Crash(s.host("ghosts", coop))
+	s.host("living", coop)
+	s.Run(3 * time.Second)
+	want(t, "the room entered", s.Join(forest, s.anyRoom(4, coop)).Name(), "living")
+}

@@ -76,7 +76,14 @@ func TestAGrantForOneRoomOpensNoOther(t *testing.T) {
 	_, err = s.TryJoin(forest, s.as("ada:monday"))
 	wantError(t, err, warren.ErrRefused, `not for room "friday"`)
 
-	o := s.anyRoom(4, labels{"mode": "coop"})
+	o := s.as("bo")
+	o.Room = "CDF234"
+	s.Join(forest, o)
+	o.Room, o.Auth, o.Existing = "", "ada:cdf234", true
+	_, err = s.TryJoin(forest, o)
+	wantError(t, err, warren.ErrNoRoom)
+
+	o = s.anyRoom(4, labels{"mode": "coop"})
 	o.Auth = "bo"
 	s.Join(forest, o)
 	o.Auth = "ada:monday"
@@ -156,7 +163,22 @@ func TestAServerAtItsLimitOfRoomsRefusesOnlyNewOnes(t *testing.T) {
 	_, err := s.TryJoin(forest, s.options("cy"))
 	wantError(t, err, warren.ErrRefused, "limit of 2 rooms")
 	s.host("a", nil)
+
+	coop := labels{"mode": "coop"}
+	for range 3 {
+		_, err = s.TryJoin(forest, s.anyRoom(8, coop))
+		wantError(t, err, warren.ErrRefused, "rooms")
+	}
 	must(t, b.Leave())
+	s.Run(time.Second)
+	b = s.host("CDF234", coop)
+	want(t, "a quick join's room, after others were refused", s.Join(forest, s.anyRoom(8, coop)).Name(), "CDF234")
+	o := s.options("di")
+	o.Room, o.Existing = "cdf 234", true
+	s.Join(forest, o)
+	must(t, s.lab.Server().Rooms().Delete("forest/b"))
+
+	must(t, s.lab.Server().Rooms().Dismiss("forest/"+b.Name()))
 	s.Settle()
 	s.join("cy")
 }
@@ -179,6 +201,50 @@ func TestAServerAtItsLimitOfStorageRefusesOnlyGrowth(t *testing.T) {
 	s.apply(ada, murals.Put(0, Parcel{noise(100)}))
 	s.storedOnceEmpty(ada)
 	s.Join(s.game, o)
+}
+
+func TestSmallRoomsPlayOnWhenALargeOneHasFilledTheStore(t *testing.T) {
+	s := newCrypt(t, warren.Hub)
+	const limit = 16 << 20
+	s.configure(func(s *virtual.Server) { s.Limits.Storage = limit })
+	small, large := s.host("small", nil), s.host("large", nil)
+	for i := range 17 {
+		must(t, large.Commit(nil, murals.Put(i, Parcel{make([]byte, 1<<20)})))
+		s.Settle()
+	}
+	want(t, "bytes in the last mural", len(murals.Get(large, 16).Data), 0)
+	s.apply(small, murals.Put(0, Parcel{noise(100)}))
+}
+
+func TestEntitiesAreNotStoredPastTheLimit(t *testing.T) {
+	s := newLobby(t)
+	s.configure(func(s *virtual.Server) { s.Limits.Storage = 10_000 })
+	ada := s.join("ada")
+	for range 30 {
+		_, err := chests.Spawn(ada, Chest{noise(10_000)})
+		must(t, err)
+		s.Run(2 * time.Second)
+	}
+	if size := s.lab.Server().Store.Size(); size > 25_000 {
+		t.Errorf("%d bytes are stored", size)
+	}
+	s.StopServer()()
+	s.Settle()
+	want(t, "chests after a restart", count(chests.All(s.join("bo"))), 30)
+}
+
+func TestAFalseReturnLearnsAndChangesNothing(t *testing.T) {
+	s, coop := newLobby(t), labels{"mode": "coop"}
+	ada := s.host("there", coop)
+	answer := func(room string) string {
+		l := new(listener)
+		hello := wire.Hello{Game: "forest", Room: room, Member: 1, Picked: true, Labels: wire.LabelsOf(coop)}
+		s.lab.NewMember().Dial(s.lab.Server().URL(), l).Send(hello.Marshal())
+		s.Run(time.Second)
+		return strings.ReplaceAll(string(l.last), room, "")
+	}
+	want(t, "the answer about a room that is there", answer("there"), answer("nowhere"))
+	must(t, ada.Update())
 }
 
 // A listener keeps what comes to a bare connection.
@@ -222,7 +288,9 @@ func TestAPanicEndsOneRoomAndLosesNothingStored(t *testing.T) {
 	want(t, "panics", panics, 1)
 	wantError(t, rooms[0].Update(), warren.ErrClosed, "fault in the server")
 	s.apply(rooms[1], murals.Clear())
-	want(t, "the mural of the room that ended", string(murals.Get(s.host(rooms[0].Name(), nil), 0).Data), "was here")
+	again := s.host(rooms[0].Name(), nil)
+	want(t, "the mural of the room that ended", string(murals.Get(again, 0).Data), "was here")
+	want(t, "its members", len(again.Members()), 1)
 }
 
 func TestAnOperatorKicksClosesAndDeletes(t *testing.T) {

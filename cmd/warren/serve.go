@@ -61,7 +61,7 @@ func (c *serveCommand) config() (server.Config, error) {
 	return server.Config{
 		Listen: n.Listen, TLSCert: given(n.TLSCert), TLSKey: given(n.TLSKey), TrustedProxies: n.TrustedProxies,
 		PublicUDP: n.PublicUDP, STUNPort: n.STUNPort, ICEServers: n.ICEServers,
-		Open: a.Open, JWTSecret: secret, JWTKeys: a.Keys, JWTAudience: a.Audience, Origins: a.Origins,
+		Open: a.Open, JWTSecret: secret, JWTKeys: a.Keys, JWTAudience: given(a.Audience), Origins: a.Origins,
 		Data: data, NATS: given(r.NATS), Advertise: r.Advertise, Keep: r.Keep, SeatTime: r.SeatTime,
 		MaxConnections: int(l.MaxConnections), MaxJoins: int(l.MaxJoins),
 		AdmissionTime: l.AdmissionTime, MaxAdmissionBytes: l.MaxAdmissionBytes.int(),

@@ -33,7 +33,7 @@ type admissionFlags struct {
 	Open     bool        `help:"Allow an address other than loopback without a key, so that anyone who can reach it may join."`
 	Shared   secretFlags `embed:""`
 	Keys     []string    `name:"jwt-key" sep:"none" placeholder:"FILE" help:"Public keys in PEM that check JWTs: RSA, ECDSA or Ed25519. May be repeated."`
-	Audience string      `name:"jwt-audience" placeholder:"NAME" help:"Admit only JWTs that are meant for this audience."`
+	Audience *string     `name:"jwt-audience" placeholder:"NAME" help:"Admit only JWTs that are meant for this audience."`
 	Origins  []string    `name:"origin" sep:" " placeholder:"ORIGIN" help:"Let pages from here connect, besides those from loopback and from the server's own host: https://HOST, https://*.DOMAIN or *. May be repeated."`
 }
 

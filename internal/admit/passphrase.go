@@ -56,6 +56,9 @@ func (h *Hash) Matches(guess string) bool {
 // What it remembers for that is never stored, and goes when the room is unloaded.
 type Checker struct{ known []byte }
 
+// Slow reports whether Matches will be.
+func (c *Checker) Slow() bool { return c.known == nil }
+
 // Matches is Hash.Matches, but slow only until the first match.
 func (c *Checker) Matches(h *Hash, guess string) bool {
 	mac := hmac.New(sha256.New, h.sum[:])

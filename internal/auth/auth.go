@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -66,7 +67,7 @@ type Verifier struct {
 // Verify returns the claims of a JWT that admits its bearer to a game and,
 // unless room is empty, to that room. Its errors are wire.ErrRefused.
 func (v *Verifier) Verify(game, room, token string) (Claims, error) {
-	c, err := v.read(token)
+	c, err := v.read(strings.TrimSpace(token)) // as from a file
 	switch {
 	case err != nil:
 	case c.Game != "" && wire.Fold(c.Game) != wire.Fold(game):

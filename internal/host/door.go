@@ -31,6 +31,7 @@ type joiner struct {
 	member  ledger.Member // with an ID if it has been here before
 	mark    uint64
 	subject admit.Subject // zero if it has none
+	picked  bool          // any other room would do
 }
 
 // A Visitor is a Hello that the server has checked. Its passphrase is right.
@@ -46,7 +47,7 @@ func (h *Host) Admit(now time.Duration, v *Visitor, paths Paths, e Entropy) (*Co
 	if v.Member != 0 {
 		return c, h.resume(now, c, &v.Hello)
 	}
-	j := joiner{conn: c, member: ledger.Member{Zone: v.Zone, Name: v.Name, Token: v.Token, RelayOnly: v.RelayOnly}, mark: e.Keys.Conn}
+	j := joiner{conn: c, member: ledger.Member{Zone: v.Zone, Name: v.Name, Token: v.Token, RelayOnly: v.RelayOnly}, mark: e.Keys.Conn, picked: v.Picked}
 	if v.Subject != "" {
 		j.subject = h.Key.Subject(v.Subject)
 	}
@@ -62,8 +63,8 @@ func (h *Host) Admit(now time.Duration, v *Visitor, paths Paths, e Entropy) (*Co
 	switch id := j.member.ID; {
 	case !h.Settings.Moderated || h.Empty() || h.ledger.Proposed.Member(id) != nil || !h.ledger.HasSeat(id, h.Settings.Seats):
 		return c, h.seat(j)
-	case len(h.knocks) >= maxKnocks:
-		return nil, wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", maxKnocks, h.Name)
+	case len(h.knocks) >= MaxKnocks:
+		return nil, wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", MaxKnocks, h.Name)
 	}
 	h.knocks = append(h.knocks, &knock{joiner: j, since: now})
 	h.tendKnocks(now)
@@ -104,10 +105,8 @@ func (h *Host) recognise(j *joiner) error {
 func (h *Host) resume(now time.Duration, c *Conn, hello *wire.Hello) error {
 	m := h.ledger.Proposed.Member(hello.Member)
 	switch s := h.seats[hello.Member]; {
-	case m == nil:
+	case m == nil || !h.Key.Resumes(m.Holder(), h.marks[m.ID], hello.Secret):
 		return NoSeat(h.Name)
-	case !h.Key.Resumes(m.Holder(), h.marks[m.ID], hello.Secret):
-		return h.ousted()
 	case s != nil && s.member.Block == m.Block:
 		h.welcome(now, s, c)
 	default:
@@ -202,11 +201,14 @@ func (h *Host) turnAway(err error) {
 type Occupancy struct {
 	Members, Knocking int
 	Open              bool
+	Deserted          bool // it has members, and all are Away
 }
 
 // Occupancy counts seats as soon as they are proposed, so that two joiners are not sent to one.
 func (h *Host) Occupancy() Occupancy {
-	return Occupancy{len(h.ledger.Proposed.Members()), len(h.knocks), !h.closed}
+	members := h.ledger.Proposed.Members()
+	present := slices.ContainsFunc(members, func(m *ledger.Member) bool { return !m.Away })
+	return Occupancy{len(members), len(h.knocks), !h.closed, len(members) > 0 && !present}
 }
 
 // Kick takes a member's seat, and tells it why. It reports whether there was such a member.

@@ -12,10 +12,12 @@ import (
 const (
 	// knockPatience is long enough for a person to notice a dialog and answer it.
 	knockPatience = time.Minute
+	// pickedPatience is for a quick join, which would sooner play elsewhere.
+	pickedPatience = 10 * time.Second
 	// remindEvery keeps a joiner from giving the server up meanwhile.
 	remindEvery = 2 * time.Second
-	// maxKnocks wait at once.
-	maxKnocks = 64
+	// MaxKnocks wait at once.
+	MaxKnocks = 64
 )
 
 // A knock is a joiner who waits for the moderator.
@@ -38,8 +40,8 @@ func (h *Host) tendKnocks(now time.Duration) {
 		case len(h.ledger.Proposed.Members()) == 0: // nobody is left to ask
 			h.letIn(k)
 			return true
-		case now-k.since >= knockPatience:
-			k.conn.end(wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", h.Name, knockPatience))
+		case now-k.since >= knockPatience || k.picked && now-k.since >= pickedPatience:
+			h.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", h.Name, knockPatience))
 			return true
 		case moderator != nil && k.asked != moderator.member.Holder():
 			k.asked = moderator.member.Holder()
@@ -70,7 +72,7 @@ func (h *Host) answerKnock(s *seat, n wire.Note) {
 	if k := h.knocks[i]; n.Verb == wire.Admit {
 		h.letIn(k)
 	} else {
-		k.conn.end(wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", h.Name, n.Text))
+		h.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", h.Name, n.Text))
 	}
 	h.knocks = slices.Delete(h.knocks, i, i+1)
 }
@@ -81,6 +83,16 @@ func (h *Host) letIn(k *knock) {
 		err = h.seat(k.joiner)
 	}
 	if err != nil {
-		k.conn.end(err)
+		h.turnDown(k, err)
 	}
+}
+
+// turnDown ends a knock. A quick join is sent back to the lobby instead.
+func (h *Host) turnDown(k *knock, why error) {
+	if !k.picked {
+		k.conn.end(why)
+		return
+	}
+	k.conn.paths.Stream(wire.Redirect{Avoid: h.Name}.Marshal())
+	k.conn.close()
 }

@@ -25,8 +25,8 @@ const (
 type Limits struct {
 	// These are for each member, in a second. Packets may number MemberMessages, and so may what they carry.
 	MemberBytes, MemberMessages, RelayBytes int
-	// Full, if set, returns an error while the server may store no more.
-	Full func() error
+	// Full, if set, returns an error while a room that has stored so many bytes may store no more.
+	Full func(stored int) error
 	// Refused, if set, is told the name of a limit whenever someone is.
 	Refused func(limit string)
 }
@@ -87,14 +87,19 @@ func (h *Host) countEarly(c *Conn, frame []byte) {
 
 // applyWithinStorage applies a commit's edits, unless the server is full and they would add to it.
 func (h *Host) applyWithinStorage(from object.Standpoint, edits []object.Edit) error {
-	if h.Limits.Full != nil {
-		h.objects.Frozen = h.Limits.Full()
-	}
+	h.objects.Frozen = h.full()
 	err := h.objects.Apply(from, edits)
 	if err != nil && errors.Is(err, h.objects.Frozen) {
 		h.refused(wire.LimitStorage)
 	}
 	return err
+}
+
+func (h *Host) full() error {
+	if h.Limits.Full == nil {
+		return nil
+	}
+	return h.Limits.Full(h.journalSize)
 }
 
 func (h *Host) refused(limit string) {

@@ -205,7 +205,9 @@ func (h *Host) changes() (entries [][]byte) {
 			gone.add(e.Zone, handover.Deed{ID: e.ID, Term: e.Term, Gone: true})
 		}
 	}
-	entries = living.appendTo(gone.appendTo(entries))
+	if entries = gone.appendTo(entries); h.full() == nil { // their owners still have them
+		entries = living.appendTo(entries)
+	}
 	for _, s := range h.tallied {
 		entries = append(entries, s.tallyEntry())
 	}
@@ -239,6 +241,12 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 			deeds.add(z.id, handover.Deed{ID: id, Term: term, Gone: true})
 		}
 	}
+	for _, s := range h.order {
+		entries = append(entries, s.tallyEntry())
+	}
+	if h.full() != nil {
+		return deeds.appendTo(entries)
+	}
 	for _, e := range h.entities {
 		deeds.add(e.Zone, e.stored())
 	}
@@ -246,7 +254,6 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 		for _, e := range s.luggage {
 			deeds.add(e.Zone, e.stored())
 		}
-		entries = append(entries, s.tallyEntry())
 	}
 	return deeds.appendTo(entries)
 }

@@ -280,7 +280,8 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 	}
 }
 
-// NoSeat is the error for a member who is no longer in a room.
+// NoSeat is the error for a member who is no longer in a room. Anyone can ask for
+// a seat back, so it does not tell whether there is such a room or member.
 func NoSeat(room string) error {
-	return wire.Errorf(wire.ErrClosed, "this member no longer has a seat in room %q; join again", room)
+	return wire.Errorf(wire.ErrClosed, "this member no longer has a seat in room %q: it has left, been removed or been away too long, or its seat has been taken with its ticket; join again", room)
 }

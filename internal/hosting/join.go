@@ -24,17 +24,23 @@ func (c *conn) join(frame []byte) (err error) {
 		c.rooms.drop(wire.DropMalformed)
 		return err
 	}
-	if v.Member == 0 {
-		if err := c.rooms.vet(&v); err != nil {
-			return err
-		}
+	if v.Member != 0 {
+		// It has yet to prove anything, so nothing else that it says may count.
+		v.Hello = wire.Hello{Game: v.Game, Room: v.Room, Redirected: v.Redirected, Member: v.Member, Secret: v.Secret}
+		c.tellNodes()
+		return c.visit(&v)
+	}
+	grant, err := c.rooms.vet(&v)
+	if err != nil {
+		return err
 	}
 	c.tellNodes()
 	if v.Room == "" || v.Picked {
 		return c.quickJoin(&v)
 	}
 	err = c.visit(&v)
-	if code := lobby.AsCode(v.Room); errors.Is(err, wire.ErrNoRoom) && code != "" && code != v.Room {
+	absent := errors.Is(err, wire.ErrNoRoom) || v.Existing && errors.Is(err, errCrowded)
+	if code := lobby.AsCode(v.Room); absent && code != "" && code != v.Room && grant.Room == "" {
 		v.Room = code
 		return c.visit(&v)
 	}
@@ -42,24 +48,24 @@ func (c *conn) join(frame []byte) (err error) {
 }
 
 // vet checks a joiner's right to be here, and only then spends time on its definitions.
-func (rs *Rooms) vet(v *host.Visitor) error {
+func (rs *Rooms) vet(v *host.Visitor) (Grant, error) {
 	grant, err := rs.config.Authorize(v.Game, v.Room, v.Auth)
 	switch {
 	case err != nil:
-		return err
+		return grant, err
 	case grant.Room != "" && v.Room != "" && v.Room != grant.Room:
-		return wire.Errorf(wire.ErrRefused, "JoinOptions.Auth is not for room %q", v.Room)
+		return grant, wire.Errorf(wire.ErrRefused, "JoinOptions.Auth is not for room %q", v.Room)
 	case len(grant.Room) > wire.MaxName:
-		return wire.Errorf(wire.ErrTooLarge, "the room in JoinOptions.Auth has a name of %d bytes; the limit is %d", len(grant.Room), wire.MaxName)
+		return grant, wire.Errorf(wire.ErrTooLarge, "the room in JoinOptions.Auth has a name of %d bytes; the limit is %d", len(grant.Room), wire.MaxName)
 	}
 	v.Subject, v.Room, v.Picked = grant.Subject, cmp.Or(v.Room, grant.Room), v.Picked && grant.Room == ""
 	if v.Definitions, err = schema.Parse(v.Schema); err != nil {
-		return err
+		return grant, err
 	}
 	if wire.Fold(v.Definitions.Name) != wire.Fold(v.Game) {
-		return wire.Errorf(wire.ErrSchema, "the request names game %q, and brings the definitions of %q", v.Game, v.Definitions.Name)
+		return grant, wire.Errorf(wire.ErrSchema, "the request names game %q, and brings the definitions of %q", v.Game, v.Definitions.Name)
 	}
-	return nil
+	return grant, nil
 }
 
 // visit brings a visitor to the room that it names, on whichever node that is.
@@ -73,7 +79,7 @@ func (c *conn) visit(v *host.Visitor) error {
 	if !errors.As(err, &other) {
 		return err
 	}
-	d := &redirect{wire.Redirect{URL: other.URL}}
+	d := &redirect{wire.Redirect{URL: other.URL, Avoid: v.Avoid}}
 	if v.Picked {
 		d.Room = v.Room
 	}
@@ -102,7 +108,7 @@ func (rs *Rooms) unavailable(key string, err error) error {
 }
 
 func (c *conn) admit(key string, v *host.Visitor) error {
-	r, err := c.rooms.enter(key)
+	r, err := c.rooms.enter(key, c.rooms.config.Limits.Rooms)
 	if errors.Is(err, errCrowded) {
 		c.rooms.config.Refused(wire.LimitRooms)
 		if v.Member != 0 { // it has a seat, and waits for its room

@@ -1,11 +1,13 @@
 package hosting
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/store"
@@ -48,7 +50,7 @@ func FuzzFirstFrames(f *testing.F) {
 	query := wire.Query{Game: "caves", Version: game.Fingerprint(), Limit: 5}
 	f.Add(named.Marshal(), query.Marshal())
 	f.Add(quick.Marshal(), quick.Marshal())
-	f.Add(named.Marshal(), (&wire.Hello{Game: "caves", Room: "friday", Member: 1}).Marshal())
+	f.Add(named.Marshal(), (&wire.Hello{Game: "caves", Room: "friday", Member: 1, Picked: true, Labels: labels}).Marshal())
 
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		rs := New(Config{
@@ -69,4 +71,15 @@ func FuzzFirstFrames(f *testing.F) {
 			t.Fatal("a room is left after Close")
 		}
 	})
+}
+
+func TestOnlySoManyWaitForAHash(t *testing.T) {
+	rs := New(Config{Clock: stopped{}})
+	rs.hashing.waiting.Store(int64(maxHashing * cap(rs.hashing.turns)))
+	if _, err := rs.hashPassphrase("mellon", [16]byte{}); !errors.Is(err, journal.ErrUnavailable) {
+		t.Errorf("with the queue full: %v, want the joiner to try again", err)
+	}
+	if _, err := rs.hashPassphrase("", [16]byte{}); err != nil {
+		t.Errorf("with no passphrase: %v", err)
+	}
 }

@@ -59,7 +59,7 @@ func (r *room) entry() lobby.Entry {
 		r.definitions, r.version = h.Schema, h.Schema.Fingerprint()
 	}
 	return lobby.Entry{
-		Version: r.version, Knocking: o.Knocking, Arrivals: r.arrivals,
+		Version: r.version, Knocking: o.Knocking, Deserted: o.Deserted, Arrivals: r.arrivals,
 		Listing: wire.Listing{
 			Name: r.name, Labels: h.Labels, Mode: h.Settings.Mode, Seats: h.Settings.Seats, Members: o.Members,
 			Locked: h.Passphrase.Asked(), Moderated: h.Settings.Moderated,
@@ -130,7 +130,7 @@ func (r *room) suits(v *host.Visitor) bool {
 		return false
 	}
 	e := r.entry()
-	return r.host.Occupancy().Open && e.Members+e.Knocking < e.Seats && e.Fits(wishOf(v))
+	return r.host.Occupancy().Open && e.Members+e.Knocking < e.Seats && e.Knocking < host.MaxKnocks && e.Fits(wishOf(v))
 }
 
 // quickJoin finds or creates a room for a joiner who has named none.
@@ -168,7 +168,7 @@ func (rs *Rooms) pick(v *host.Visitor) (string, error) {
 	}
 	wish := wishOf(v)
 	if url := rs.config.Cluster.Matchmaker(wish.Game); url != "" {
-		return "", &redirect{wire.Redirect{URL: url}}
+		return "", &redirect{wire.Redirect{URL: url, Avoid: v.Avoid}}
 	}
 
 	rs.lobbyMu.Lock()

@@ -2,7 +2,7 @@ package hosting
 
 import (
 	"errors"
-	"maps"
+	"math"
 	"time"
 
 	"github.com/warren/warren/internal/admit"
@@ -18,7 +18,7 @@ var (
 
 // Wake hosts a stored room, so that its seats are kept for their time and no longer.
 func (rs *Rooms) Wake(key string) error {
-	r, err := rs.enter(key)
+	r, err := rs.enter(key, rs.config.Limits.Rooms)
 	if err != nil {
 		return err
 	}
@@ -27,10 +27,10 @@ func (rs *Rooms) Wake(key string) error {
 	return err
 }
 
-// enter returns the room of a key, with one more visitor.
-func (rs *Rooms) enter(key string) (*room, error) {
+// enter returns the room of a key, with one more visitor, unless that makes more rooms than a limit.
+func (rs *Rooms) enter(key string, limit int) (*room, error) {
 	for {
-		r, err := rs.find(key)
+		r, err := rs.find(key, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -62,10 +62,10 @@ func (rs *Rooms) lookUp(key string) *room {
 	return rs.rooms[key]
 }
 
-func (rs *Rooms) find(key string) (*room, error) {
+func (rs *Rooms) find(key string, limit int) (*room, error) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	switch limit := rs.config.Limits.Rooms; {
+	switch {
 	case rs.closed:
 		return nil, errStopping
 	case rs.rooms[key] != nil:
@@ -148,7 +148,9 @@ func (r *room) load(v *host.Visitor) (h *host.Host, created bool, err error) {
 	} else if h, now, err = host.Restore(config, entries, wall); err != nil {
 		return nil, false, r.unreadable(err, err.Error())
 	}
-	start = local - now
+	if start = local - now; r.rooms.takeFaulted(r.key) {
+		h.Clear(host.NoSeat(r.name))
+	}
 	c.Logger.Debug("room loaded", "room", r.key, "new", created)
 	return h, created, nil
 }
@@ -168,7 +170,7 @@ func (r *room) found(v *host.Visitor, wall time.Time) (c host.Charter, err error
 	case v.Existing:
 		return c, wire.Errorf(wire.ErrNoRoom, "there is no room %q", r.name)
 	}
-	if err := r.rooms.full(); err != nil {
+	if err := r.rooms.full(math.MaxInt); err != nil {
 		r.rooms.config.Refused(wire.LimitStorage)
 		return c, err
 	}
@@ -180,28 +182,6 @@ func (r *room) found(v *host.Visitor, wall time.Time) (c host.Charter, err error
 	if err := errors.Join(r.rooms.random(c.Key[:]), r.rooms.random(salt[:])); err != nil {
 		return c, err
 	}
-	c.Passphrase, err = admit.NewHash(v.Passphrase, salt, r.rooms.config.HashRounds)
+	c.Passphrase, err = r.rooms.hashPassphrase(v.Passphrase, salt)
 	return c, err
-}
-
-func (r *room) checkPassphrase(hash *admit.Hash, guess string) error {
-	rs := r.rooms
-	rs.mu.RLock()
-	guesses, now := rs.guesses[r.key], rs.config.Clock.Now()
-	rs.mu.RUnlock()
-	switch wait := guesses.Wait(now); {
-	case !hash.Asked():
-		return nil
-	case guess == "":
-		return wire.Errorf(wire.ErrRefused, "room %q needs a passphrase", r.name)
-	case wait > 0:
-		return wire.Errorf(wire.ErrRefused, "room %q has had too many wrong passphrases; try again in %v", r.name, (wait + time.Second).Truncate(time.Second))
-	case r.checker.Matches(hash, guess):
-		return nil
-	}
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	maps.DeleteFunc(rs.guesses, func(_ string, g admit.Guesses) bool { return g.Forgiven(now) })
-	rs.guesses[r.key] = guesses.Wrong(now)
-	return wire.Errorf(wire.ErrRefused, "that is not the passphrase of room %q", r.name)
 }

@@ -2,6 +2,7 @@ package hosting
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"github.com/warren/warren/internal/journal"
@@ -50,7 +51,7 @@ func (rs *Rooms) operate(key string, work func(*room) error) error {
 
 // Delete ends a room for its members, and removes it from the store.
 func (rs *Rooms) Delete(key string) error {
-	r, err := rs.enter(key)
+	r, err := rs.enter(key, math.MaxInt)
 	if err != nil {
 		return err
 	}

@@ -104,8 +104,23 @@ func (r *room) contain(work func()) {
 
 // faulted logs a panic that has just been recovered, and returns what members may be told.
 func (r *room) faulted(cause any) error {
-	r.rooms.logPanic(r.key, cause)
+	rs := r.rooms
+	rs.logPanic(r.key, cause)
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if rs.nodes == nil { // in a cluster some node wakes the room at once, and its seats run out
+		rs.faulted[r.key] = true
+	}
 	return wire.Errorf(wire.ErrClosed, "room %q has been ended by a fault in the server; what was stored of it is kept", r.name)
+}
+
+// takeFaulted reports, once, that a room's members were told that it was over.
+func (rs *Rooms) takeFaulted(key string) bool {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	faulted := rs.faulted[key]
+	delete(rs.faulted, key)
+	return faulted
 }
 
 func (rs *Rooms) logPanic(key string, cause any) {

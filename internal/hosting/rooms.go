@@ -24,8 +24,9 @@ import (
 
 // Rooms is a server's rooms. It is safe for concurrent use.
 type Rooms struct {
-	config Config
-	limits host.Limits
+	config  Config
+	limits  host.Limits
+	hashing hashing
 
 	// mu and lobbyMu may be taken with a room's lock held, and never the other way round.
 	mu      sync.RWMutex
@@ -36,6 +37,7 @@ type Rooms struct {
 	guesses map[string]admit.Guesses // by key, so that they outlast a room's being unloaded
 	drops   wire.Drops               // outside any room, and of rooms that have closed
 	traffic route.Stats              // of rooms that have closed
+	faulted map[string]bool          // ended by a panic, with seats that are still taken in the store
 	nodes   []byte                   // the frame that names the cluster's nodes, if there is one
 
 	lobbyMu sync.Mutex
@@ -53,14 +55,18 @@ func New(c Config) *Rooms {
 		config: c, drops: wire.Drops{}, guesses: map[string]admit.Guesses{},
 		drained: make(chan struct{}), rooms: map[string]*room{}, conns: map[uint64]*conn{}, byAddr: map[netip.AddrPort]*conn{},
 	}
+	rs.hashing.turns, rs.faulted = newTurns(), map[string]bool{}
 	l := c.Limits
 	rs.limits = host.Limits{MemberBytes: l.MemberBytes, MemberMessages: l.MemberMessages, RelayBytes: l.RelayBytes, Full: rs.full, Refused: c.Refused}
 	return rs
 }
 
-// full returns an error if the store has reached its limit.
-func (rs *Rooms) full() error {
-	if limit := rs.config.Limits.Storage; rs.config.Store.Size() >= limit {
+// full returns an error if a room that has stored so many bytes may store no more. Small rooms
+// have a quarter more than the limit between them, so that they play on when large ones have used it up.
+func (rs *Rooms) full(stored int) error {
+	const small = 8192 // of them make the limit: 1 MiB each by default
+	limit := rs.config.Limits.Storage
+	if over := rs.config.Store.Size() - limit; over >= 0 && (int64(stored) > limit/small || over > limit/4) {
 		return wire.Errorf(wire.ErrRefused, "the server has reached its limit of %d stored bytes (%s)", limit, wire.LimitStorage)
 	}
 	return nil

@@ -96,12 +96,10 @@ type Wish struct {
 func (l *Lobby) Pick(now time.Duration, w Wish) string {
 	l.sweep(now)
 	var best *room
-	most := -1
 	for _, r := range l.games[w.Game] {
 		r.lapse(now)
-		taken := r.Members + r.Knocking + len(r.promises)
-		if taken > most && taken < r.Seats && (r.real || taken > 0) && r.Name != w.Avoid && r.Fits(w) {
-			best, most = r, taken
+		if r.taken() < r.Seats && (r.real || r.taken() > 0) && r.Name != w.Avoid && r.Fits(w) && (best == nil || r.beats(best)) {
+			best = r
 		}
 	}
 	if best == nil {
@@ -118,6 +116,16 @@ func (l *Lobby) Plan(now time.Duration, w Wish, name string, seats int) {
 		r.Version, r.Labels, r.Seats = w.Version, w.Labels, seats
 	}
 	r.promises = append(r.promises, now+promiseFor)
+}
+
+func (r *room) taken() int { return r.Members + r.Knocking + len(r.promises) }
+
+// beats prefers a room that exists, since the server may be refusing to create a planned one.
+func (r *room) beats(other *room) bool {
+	if r.real != other.real {
+		return r.real
+	}
+	return r.taken() > other.taken()
 }
 
 func (r *room) lapse(now time.Duration) {

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -65,11 +66,8 @@ func (m *Member) redirect(now time.Duration, frame []byte) {
 	case m.redirects > maxRedirects: // nodes may disagree for a moment
 		m.retry(now, sentRound(d))
 	default:
-		if m.picked != "" && d.Room != m.picked {
-			m.avoid = m.picked
-		}
 		m.hangUp()
-		m.url, m.picked = d.URL, d.Room
+		m.url, m.picked, m.avoid, m.knocking = cmp.Or(d.URL, m.url), d.Room, d.Avoid, false
 		m.dial(now)
 	}
 }

@@ -29,6 +29,7 @@ const (
 	LimitMemberBytes    = "member-bytes"
 	LimitMemberMessages = "member-messages"
 	LimitRelayBytes     = "relay-bytes"
+	LimitPassphrases    = "passphrases"
 	LimitAdmissionTime  = "admission-time"
 	LimitAdmissionBytes = "admission-bytes"
 )

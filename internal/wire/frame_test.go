@@ -141,7 +141,7 @@ func FuzzFrame(f *testing.F) {
 	f.Add((&Hello{Room: "cave", Schema: []byte{1}, Name: "ada", Token: []byte{2}, Member: 1}).Marshal())
 	f.Add((&Welcome{Member: 1, Settings: Settings{Hub, 256, 10, Never, true}, Keys: testKeys}).Marshal())
 	f.Add(MarshalEnd(ErrRoomFull))
-	f.Add(Redirect{"ws://127.0.0.1:7451", "CDFGHJ"}.Marshal())
+	f.Add(Redirect{"ws://127.0.0.1:7451", "CDFGHJ", "KMNPQR"}.Marshal())
 	f.Add(MarshalNodes([]string{"ws://a", "ws://b"}))
 	f.Add((&Query{Game: "caves", Labels: Labels{{"map", "1"}, {"mode", ""}}, Limit: 5}).Marshal())
 	f.Add((&Listing{Name: "cave", Labels: Labels{{"map", "1"}}, Seats: 8, Members: 1}).Marshal())

@@ -2,9 +2,11 @@ package wire
 
 // A Redirect sends a member to another server.
 type Redirect struct {
-	URL string
+	URL string // empty for the same server
 	// Room is the one that the lobby has picked for a joiner who named none, or empty to ask it again.
 	Room string
+	// Avoid is for the next Hello.
+	Avoid string
 }
 
 // MaxURL bounds a server's URL, so that a frame holds several.
@@ -15,13 +17,14 @@ func (d Redirect) Marshal() []byte {
 	w := Begin(FrameRedirect)
 	w.String(d.URL)
 	w.String(d.Room)
+	w.String(d.Avoid)
 	return w.Data()
 }
 
 // ParseRedirect reads a Redirect.
 func ParseRedirect(frame []byte) (Redirect, error) {
 	r := Open(frame, FrameRedirect)
-	d := Redirect{r.String(MaxURL), r.String(MaxName)}
+	d := Redirect{r.String(MaxURL), r.String(MaxName), r.String(MaxName)}
 	return d, r.Err()
 }
 
