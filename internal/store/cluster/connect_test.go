@@ -47,7 +47,7 @@ func TestMistakesAreNamedWithoutThePassword(t *testing.T) {
 	}
 }
 
-func TestAPasswordOverTLS(t *testing.T) {
+func TestARestrictedUserOverTLS(t *testing.T) {
 	t.Parallel()
 	web := httptest.NewTLSServer(nil) // for its certificate, which is for 127.0.0.1
 	web.Close()
@@ -57,7 +57,10 @@ func TestAPasswordOverTLS(t *testing.T) {
 	must(t, os.WriteFile(file, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	server := natstest.New(t, natstest.JetStream+fmt.Sprintf(
-		"tls { cert_file: %[1]q, key_file: %[1]q }\nauthorization { user: ada, password: \"open, sesame\" }", file)).Start()
+		`tls { cert_file: %[1]q, key_file: %[1]q }
+		authorization { users: [{user: ada, password: "open, sesame", permissions: {
+			publish: ["warren.>", "$JS.API.>"], subscribe: ["warren.>", "_INBOX.>"]
+		}}] }`, file)).Start()
 
 	url := "tls://ada:open%2C%20sesame@" + server.Addr
 	if _, err := Join(Options{URL: "ws://node", beat: testBeat, NATS: url}); err == nil || !strings.Contains(err.Error(), "certificate") {
@@ -69,6 +72,11 @@ func TestAPasswordOverTLS(t *testing.T) {
 	if s.Close(); !strings.Contains(log.String(), server.Addr) || strings.Contains(log.String(), "sesame") {
 		t.Fatalf("it logged %q, want the server and no password", &log)
 	}
+	n := startNodes(t, Options{NATS: url + "?ca=" + file})[0]
+	n.create("friday", snapshot("a"))
+	n.free("friday")
+	n.expect("friday", "a")
+	must(t, n.Delete("friday"))
 }
 
 func TestAnotherFormatIsLeftAlone(t *testing.T) {
