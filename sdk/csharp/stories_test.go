@@ -2,6 +2,7 @@ package csharp_test
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -12,10 +13,8 @@ import (
 )
 
 func TestFixedPointAndBitsAreGos(t *testing.T) {
-	source, err := os.ReadFile("../../fixed/golden_test.go")
-	check(t, err)
-	digest := regexp.MustCompile(`[0-9a-f]{64}`).Find(source)
-	underEach(t, runtimes[:2], func(t *testing.T, runtime string) { tell(t, runtime, "", "Arithmetic", string(digest)) })
+	digest := regexp.MustCompile(`[0-9a-f]{64}`).FindString(read(t, "../../fixed/golden_test.go"))
+	underEach(t, runtimes[:2], func(t *testing.T, runtime string) { tell(t, runtime, "", "Arithmetic", digest) })
 }
 
 // Boehm's collector does not count a thread's allocations, so it cannot judge garbage.
@@ -42,7 +41,7 @@ func TestLobbies(t *testing.T) {
 }
 
 func TestCollectorsStopThreadsThatAreInGo(t *testing.T) {
-	// Without the shim, most runs under Boehm's collector crash.
+	// Without the C library's shim, runs under .NET and under Boehm's collector crash.
 	const runs = 10
 	underEach(t, runtimes, func(t *testing.T, runtime string) {
 		url := startServer(t, server.Config{})
@@ -56,4 +55,31 @@ func TestRoomsEndWhenScriptsAreReloaded(t *testing.T) {
 	underEach(t, runtimes[1:], func(t *testing.T, runtime string) {
 		tell(t, runtime, startServer(t, server.Config{}), "Reload", "studio")
 	})
+}
+
+// Mono's full AOT mode has no JIT, as IL2CPP has none, so any code that the package made at run time would fail.
+func TestNoCodeIsGeneratedAtRunTime(t *testing.T) {
+	t.Parallel()
+	need(t, "mono-sgen")
+	dir := t.TempDir()
+	compile := func(path string) {
+		check(t, os.WriteFile(filepath.Join(dir, filepath.Base(path)), []byte(read(t, path)), 0o600))
+		must(t, func() (string, error) {
+			return run(dir, "env", "MONO_PATH=.", "mono-sgen", "--aot=full,nodebug", filepath.Base(path))
+		})
+	}
+	for _, name := range strings.Fields("mscorlib Facades/netstandard System System.Core System.Numerics System.Xml System.Configuration System.Security Mono.Security") {
+		compile("/usr/lib/mono/4.5/" + name + ".dll")
+	}
+	built := filepath.Dir(must(t, program))
+	compile(filepath.Join(built, "Warren.Runtime.dll"))
+	compile(filepath.Join(built, "Stories.dll"))
+	check(t, os.Symlink(filepath.Join(built, "libwarren.so"), filepath.Join(dir, "libwarren.so")))
+
+	url := startServer(t, server.Config{})
+	for _, class := range []string{"Values", "Lives", "Company"} {
+		must(t, func() (string, error) {
+			return run(dir, "env", "MONO_PATH=.", "mono-sgen", "--full-aot", "Stories.dll", url, class)
+		})
+	}
 }

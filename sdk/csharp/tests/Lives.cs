@@ -62,7 +62,7 @@ namespace Warren.Stories
             Action<Room>[] ways =
             {
                 room => room.Dispose(), room => room.Abort(), room => Finish(room.LeaveAsync()), room => Finish(room.DisposeAsync().AsTask()),
-                _ => Room.AbortAll(),
+                room => room.LeaveAsync(), _ => Room.AbortAll(),
                 room => InAHandler(room, room.Dispose), room => InAHandler(room, room.Abort), room => InAHandler(room, () => room.LeaveAsync()),
             };
             foreach (Action<Room> way in ways)
@@ -75,8 +75,9 @@ namespace Warren.Stories
                 Until(() => shown == 1, room);
                 Task commit = room.CommitAsync(Crates.Change(0, (ref Coins crate) => crate.N++));
                 way(room);
-                Until(() => Throws<ClosedException>("room", room.Update) != null && shown == 0 && commit.IsCompleted);
-                Check(hero.IsGone && !hero.IsMine && room.IsOver && hero.Value.Name == "Ada");
+                Throws<ClosedException>("room", room.Update);
+                Until(() => commit.IsCompleted);
+                Check(shown == 0 && hero.IsGone && !hero.IsMine && room.IsOver && hero.Value.Name == "Ada");
                 Check(commit.IsCompletedSuccessfully || commit.Exception.InnerException is ClosedException);
                 Throws<ClosedException>("room", () => Heroes.In(room).Spawn(Ada));
             }

@@ -87,6 +87,21 @@ namespace Warren.Stories
             Check(hero.Value.Charges != taken.Charges);
         }
 
+        public static void AnEntityMayBeATokenOrHoldOneWithNoReferences()
+        {
+            var game = new Game("tokens");
+            (Kind<One<Orders.UnitId>> units, Kind<Chest> chests) = (game.DefineKind<One<Orders.UnitId>>("unit"), game.DefineKind<Chest>("chest"));
+            var options = new JoinOptions { Room = Fresh() };
+            using Room ada = Join(game, options), bo = Join(game, options, ada);
+            units.In(ada).Spawn(default).Set(new() { Field = new Orders.UnitId(7) });
+            chests.In(ada).Spawn(new Chest()).Set(Twins.Sample.Chest);
+            foreach (Room room in new[] { ada, bo })
+            {
+                Until(() => units.In(room).SingleOrDefault()?.Value.Field.Value == 7 && chests.In(room).SingleOrDefault()?.Value.Open == true, ada, bo);
+                Same(chests.In(room).Single().Value, Twins.Sample.Chest);
+            }
+        }
+
         public static void NullIsReadAsEmpty()
         {
             using Room room = Alone(Twins.Game);

@@ -20,9 +20,6 @@ namespace Warren.Binding
 
         private long context;
 
-        // The library cannot be unloaded, so its rooms would outlive the scripts that an editor replaces.
-        static Core() => AppDomain.CurrentDomain.DomainUnload += (_, _) => Shutdown();
-
         public Core()
         {
             long fresh;
@@ -38,6 +35,7 @@ namespace Warren.Binding
             context = fresh;
         }
 
+        // This also runs when an editor unloads its scripts, which the library outlives.
         ~Core() => Free();
 
         public bool IsClosed => context == 0;

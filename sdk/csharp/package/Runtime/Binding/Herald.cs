@@ -36,7 +36,7 @@ namespace Warren.Binding
                 else if (tag == Tag.Event) Event(mirror.Events[record.U32()], record.Member(), record.Entity(), record.Bytes());
                 else if (tag == Tag.Edited) Edited(mirror.Objects[record.U32()], (int)record.I64(), record.Bytes(), record.Bytes());
                 else if (tag == Tag.Done) Done(record.U32(), (Code)record.U32(), record.Text());
-                else if (tag == Tag.Edit) Edit(pending[record.U32()], record.Count(), record.Bytes());
+                else if (tag == Tag.Edit) Edit(record.U32(), record.Count(), record.Bytes());
                 else if (tag == Tag.Turn) mirror.Match!.Run(record.U64(), record.Members(), record.Members(), record.Bytes());
                 else if (tag == Tag.Desync) mirror.Match!.Raise(new Orders.Desync(ref record));
                 else Simulation(tag, ref record);
@@ -59,7 +59,7 @@ namespace Warren.Binding
         public void DespawnAll()
         {
             CatchingUp = true;
-            foreach (Entity entity in mirror.ForgetAll())
+            foreach (Entity entity in mirror.AllEntities())
             {
                 entity.Vanish();
                 Guard(Despawn, entity);
@@ -174,8 +174,9 @@ namespace Warren.Binding
             ended.Enqueue(promise);
         }
 
-        private void Edit(Promise commit, int place, Input data)
+        private void Edit(uint number, int place, Input data)
         {
+            if (!pending.TryGetValue(number, out Promise commit)) return; // a handler has aborted the room
             try
             {
                 answer = commit.Edits[place].Change!(data, seat.Warnings);

@@ -72,13 +72,8 @@ namespace Warren.Binding
             if (InSight.GetValueOrDefault(entity.Id) == entity) InSight.Remove(entity.Id);
         }
 
-        /// <summary>Returns the entities that the core has not forgotten, oldest first, and forgets them.</summary>
-        public Entity[] ForgetAll()
-        {
-            Entity[] entities = byHandle.Values.OrderBy(entity => entity.Handle).ToArray();
-            byHandle.Clear();
-            return entities;
-        }
+        /// <summary>Returns those that the core has not forgotten, oldest first.</summary>
+        public Entity[] AllEntities() => byHandle.Values.OrderBy(entity => entity.Handle).ToArray();
 
         public void Apply(Tag tag, ref Input record)
         {

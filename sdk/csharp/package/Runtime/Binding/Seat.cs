@@ -129,7 +129,7 @@ namespace Warren.Binding
                         over = !IsOver; // a handler that has aborted the room needs no telling
                         Close(error);
                     }
-                    if (core.IsClosed) Herald.DespawnAll();
+                    if (over) Herald.DespawnAll();
                     while (Warnings.Unlogged.TryDequeue(out string warning)) Herald.Guard(log, warning);
                 }
                 finally

@@ -21,7 +21,7 @@ namespace Warren.Values
             Name = name;
             (first, stride) = Layout.Elements(new T[2]);
             codec = Describer.Describe(fields, name, typeof(T), use);
-            (Shares, PoseBytes) = (codec.Shares, sizeof(double) * codec.PoseSize);
+            (Shares, PoseBytes) = (codec.Shares && HoldsReferences, sizeof(double) * codec.PoseSize);
         }
 
         public string Name { get; }
@@ -31,7 +31,7 @@ namespace Warren.Values
 
         public int PoseBytes { get; }
 
-        /// <summary>Whether a value may hold a null, which is read back as an empty string.</summary>
+        /// <summary>If not, a copy of a value is whole, and has no null to be read back as empty.</summary>
         public bool HoldsReferences { get; } = RuntimeHelpers.IsReferenceOrContainsReferences<T>();
 
         /// <summary>The bytes of the zero value.</summary>
