@@ -104,8 +104,8 @@ func (r *Room) Update(l Listener) error {
 	return r.FinishUpdate(l)
 }
 
-// BeginUpdate, Announce, FinishUpdate and EndUpdate are Update in steps, for a
-// caller that puts off the game's handlers. They must run before FinishUpdate,
+// BeginUpdate and then Announce, FinishUpdate and EndUpdate are Update in steps, for a
+// caller that puts off the game's handlers. Those must run before FinishUpdate,
 // which hands entities over.
 func (r *Room) BeginUpdate() {
 	r.updating = true
