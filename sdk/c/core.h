@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#if !defined(__SIZEOF_INT128__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#if __SIZEOF_POINTER__ == 4 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "Warren's C library needs a 64-bit, little-endian target"
 #endif
 

@@ -97,7 +97,7 @@ static double real_of(definer *d, const char *text, double absent) {
 
 static __int128 whole_of(const char *text, double real) {
 	if (text && strspn(text, "+-0123456789") == strlen(text)) return *text == '-' ? (__int128)strtoll(text, NULL, 10) : strtoull(text, NULL, 10);
-	return real > -0x1p64 && real < 0x1p64 ? (__int128)real : (__int128)UINT64_MAX * (real < 0 ? -1 : 1);
+	return fabs(real) < 0x1p64 ? (__int128)real : (__int128)UINT64_MAX * (real < 0 ? -1 : 1);
 }
 
 static bool is_width(size_t size) { return size == 1 || size == 2 || size == 4 || size == 8; }

@@ -77,7 +77,7 @@ func TestHostsSignalsStayOnItsOwnStacks(t *testing.T) {
 	need(t)
 	must(t, library())
 	host := filepath.Join(t.TempDir(), "host")
-	must(t, run(append([]string{"gcc", "-pthread", "-I.", "-o", host, "testdata/signals.c", "-ldl"}, strict...)...))
+	must(t, run(append([]string{"gcc", "-pthread", "-rdynamic", "-I.", "-o", host, "testdata/signals.c", "-ldl"}, strict...)...))
 	_, err := finish(command(t, host, filepath.Join(out, "libwarren.so")))
 	must(t, err)
 }

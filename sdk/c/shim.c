@@ -5,7 +5,7 @@
  * stops threads by a signal, as Boehm's does, takes the handler's stack for the
  * thread's, and scans from there into unmapped memory.
  *
- * So the flags are put back, and instead those signals are blocked wherever Go
+ * So the host's flags are kept, and instead those signals are blocked wherever Go
  * runs: in a host's thread during a call, and in Go's own threads for good.
  */
 #include "core.h"
@@ -31,21 +31,37 @@ static const int left_to_go[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSY
 static sigset_t hosts_signals; /* all the others, since a host may install a handler later */
 static sigset_t loaders_mask;
 static struct sigaction before_go[NSIG];
+static bool loading;
 
-/* Go starts in a constructor with no priority, from the first object that is linked, and so between these two. */
+/* Reports whether an action has the handler that the host gave one of its own signals. */
+static bool is_hosts(int s, const struct sigaction *action) {
+	return sigismember(&hosts_signals, s) == 1 && action->sa_handler == before_go[s].sa_handler;
+}
+
+#ifdef __linux__
+int __real_sigaction(int s, const struct sigaction *action, struct sigaction *old);
+
+/* The linker sends Go's calls here. A collection on another thread can come between Go's change of a flag
+ * and its repair, so where it is possible the change is never made. */
+int __wrap_sigaction(int s, const struct sigaction *action, struct sigaction *old) {
+	return __real_sigaction(s, loading && action && is_hosts(s, action) ? NULL : action, old);
+}
+#endif
+
+/* In a shared library Go starts between these two, from a constructor with no priority in the first object linked. */
 __attribute__((constructor(101))) static void before_loading(void) {
 	sigfillset(&hosts_signals);
 	for (size_t i = 0; i < sizeof left_to_go / sizeof *left_to_go; i++) sigdelset(&hosts_signals, left_to_go[i]);
 	pthread_sigmask(SIG_BLOCK, &hosts_signals, &loaders_mask); /* Go's threads inherit this */
 	for (int s = 1; s < NSIG; s++) sigaction(s, NULL, &before_go[s]);
+	loading = true;
 }
 
 __attribute__((constructor)) static void after_loading(void) {
+	loading = false;
 	for (int s = 1; s < NSIG; s++) {
 		struct sigaction now;
-		if (sigismember(&hosts_signals, s) == 1 && sigaction(s, NULL, &now) == 0 &&
-		    now.sa_handler == before_go[s].sa_handler && now.sa_flags != before_go[s].sa_flags)
-			sigaction(s, &before_go[s], NULL);
+		if (sigaction(s, NULL, &now) == 0 && is_hosts(s, &now) && now.sa_flags != before_go[s].sa_flags) sigaction(s, &before_go[s], NULL);
 	}
 	pthread_sigmask(SIG_SETMASK, &loaders_mask, NULL);
 }

@@ -113,8 +113,8 @@ static void get(wr_reading *r, const wr_shape *s, uint8_t *holder);
 
 static void get_list(wr_reading *r, const wr_shape *s, uint8_t *holder) {
 	uint8_t *at = holder + s->offset;
-	size_t sent = get_u32(&r->in), count = sent < s->length ? sent : s->length;
-	if (count < sent) r->cut = s;
+	size_t sent = get_u32(&r->in), excess = sent > s->length ? sent - s->length : 0, count = sent - excess;
+	if (excess) r->cut = s;
 	store_unsigned(holder + s->count_offset, s->count_size, count);
 	if (s->type != WR_LIST) {
 		wr_span bytes = get_raw(&r->in, sent);
@@ -123,9 +123,9 @@ static void get_list(wr_reading *r, const wr_shape *s, uint8_t *holder) {
 		return;
 	}
 	for (size_t i = 0; i < count; i++) get(r, s->parts, at + i * s->size);
-	if (count == sent) return;
+	if (!excess) return;
 	uint8_t *discarded = wr_zeroed(1, s->size);
-	for (size_t i = count; i < sent; i++) get(r, s->parts, discarded);
+	for (size_t i = 0; i < excess; i++) get(r, s->parts, discarded);
 	free(discarded);
 }
 

@@ -461,7 +461,7 @@ WARREN_API int32_t warren_start(warren_room room, uint32_t rules, const warren_s
 WARREN_API int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t size);
 WARREN_API int32_t warren_set_paused(warren_room room, bool paused);
 
-/* Gives an ID for a unit that no other call gives in this room. It is for orders: the simulation must not call it. */
+/* Gives an ID for a unit that no other call gives in this room, to send in an order. The simulation must not call it. */
 WARREN_API int32_t warren_new_unit(warren_room room, uint64_t *id);
 
 /* ---- Fixed-point maths, with the bits of docs/fixed.md. Nothing fails: results stop at the limits ---- */

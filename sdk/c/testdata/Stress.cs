@@ -6,6 +6,7 @@ using System.Threading;
 static class Stress {
 	[DllImport("warren")] static extern int warren_context_new(out ulong context);
 	[DllImport("warren")] static extern int warren_call(ulong context, byte[] request, UIntPtr length, byte[] reply, UIntPtr capacity, out UIntPtr size);
+	[DllImport("libc")] static extern void _exit(int status);
 
 	static volatile bool over;
 	static string nothing = null;
@@ -33,5 +34,6 @@ static class Stress {
 		Thread.Sleep(2000);
 		over = true;
 		foreach (var t in threads) t.Join();
+		_exit(0); // Mono's own shutdown waits two seconds for threads that have ended, and sometimes fails an assertion
 	}
 }

@@ -157,14 +157,15 @@ static void a_wolf_changes_hands(void) {
 	const ship fresh = {.pos = {1.001, 1, 0}, .hp = 40, .plan = 5};
 	OK(warren_place(ada.room, WOLF, 3, &fresh, sizeof fresh, &wolf));
 	OK(warren_place(bo.room, WOLF, 3, &fresh, sizeof fresh, &same));
-	UNTIL(owns(&ada, wolf));
+	UNTIL(owns(&ada, wolf) && ada.seen[WARREN_ON_SPAWN] && bo.seen[WARREN_ON_SPAWN]);
 	CHECK(wolf == same);
 	FAILS(warren_write(bo.room, WOLF, 0, &wolf, &fresh, sizeof fresh, 1), WARREN_NOT_OWNER, "wolf");
 	OK(warren_write(ada.room, WOLF, 0, &wolf, &(ship){.pos = {1.001, -1, 0}, .hp = 999, .plan = 6}, sizeof(ship), 1));
 	ship own = value_of(&ada, WOLF, 0, wolf);
 	CHECK(own.hp == 100 && own.pos.x == 1.001 && own.pos.y == 0);
 	UNTIL(value_of(&bo, WOLF, 0, wolf).hp == 100 && ada.seen[WARREN_ON_WARNING] == 2);
-	CHECK(bo.old_hp == 40 && value_of(&bo, WOLF, 0, wolf).pos.x == 1);
+	CHECK(bo.old_hp == 40);
+	UNTIL(value_of(&bo, WOLF, 0, wolf).pos.x == 1);
 
 	OK(warren_command(bo.room, REPORT, wolf, &(report){0}, sizeof(report)));
 	UNTIL(ada.last[WARREN_ON_EVENT].entity == wolf && ada.last[WARREN_ON_EVENT].from == bo.id);

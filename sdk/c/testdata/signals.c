@@ -29,6 +29,12 @@ static void on_stop(int signal) {
 
 static void on_fault(int signal) { siglongjmp(recovery, signal); }
 
+/* The library's calls come here too. The flag must not change even for a moment. */
+int sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
+	CHECK(signal != SIGPWR || !action || !(action->sa_flags & SA_ONSTACK));
+	return FUNCTION(RTLD_NEXT, sigaction)(signal, action, old);
+}
+
 static void *stop_often(void *unused) {
 	for (int i = 0; handled < 2000; i++, usleep(20)) pthread_kill(caller, i % 2 ? SIGPWR : SIGRTMIN + i / 2 % 2);
 	return unused;
