@@ -277,6 +277,7 @@ func TestZonesAreKeptApart(t *testing.T) {
 func TestARedirectIsFollowed(t *testing.T) {
 	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		other := s.lab.AddServer(0)
+		s.configure(func(first *virtual.Server) { first.Store = other.Store })
 		s.lab.Server().Redirect = func(string) string { return other.URL() }
 		ada, err := s.lab.NewMember().JoinAt(other.URL(), forest, s.options("ada"))
 		must(t, err)

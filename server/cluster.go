@@ -32,7 +32,7 @@ func joinCluster(c Config, listening string, keep time.Duration, logger *slog.Lo
 	return storage{
 		Store: node, cluster: node, health: node.Health, drain: node.Drain,
 		attach: func(rooms *hosting.Rooms) { node.Attach(rooms) },
-		close:  func() error { node.Close(); return nil },
+		close:  func() error { node.Close(); return node.Unstored() },
 	}, nil
 }
 

@@ -39,8 +39,7 @@ func (c *conn) join(frame []byte) (err error) {
 		return c.quickJoin(&v)
 	}
 	err = c.visit(&v)
-	absent := errors.Is(err, wire.ErrNoRoom) || v.Existing && errors.Is(err, errCrowded)
-	if code := lobby.AsCode(v.Room); absent && code != "" && code != v.Room && grant.Room == "" {
+	if code := lobby.AsCode(v.Room); errors.Is(err, wire.ErrNoRoom) && code != "" && code != v.Room && grant.Room == "" {
 		v.Room = code
 		return c.visit(&v)
 	}
@@ -71,7 +70,7 @@ func (rs *Rooms) vet(v *host.Visitor) (Grant, error) {
 // visit brings a visitor to the room that it names, on whichever node that is.
 func (c *conn) visit(v *host.Visitor) error {
 	key := wire.Key(v.Game, v.Room)
-	err := c.rooms.locate(key, v.Redirected)
+	err := c.rooms.locate(key, v)
 	if err == nil {
 		err = c.admit(key, v)
 	}
@@ -86,11 +85,18 @@ func (c *conn) visit(v *host.Visitor) error {
 	return d
 }
 
-func (rs *Rooms) locate(key string, settled bool) error {
+// locate returns nil if a visitor is to be answered here. It spares the store those
+// who ask in vain, since anyone can ask for a seat back and opening a room is costly.
+func (rs *Rooms) locate(key string, v *host.Visitor) error {
 	if rs.lookUp(key) != nil {
 		return nil
 	}
-	url, err := rs.config.Cluster.Locate(key, settled)
+	if err := missing(v, v.Room); err != nil {
+		if standing := rs.config.Store.Peek(key); standing == journal.Absent || standing == journal.Vacant && v.Member != 0 {
+			return err
+		}
+	}
+	url, err := rs.config.Cluster.Locate(key, v.Redirected)
 	switch {
 	case err != nil:
 		return rs.unavailable(key, err)

@@ -1,6 +1,7 @@
 package hosting
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"time"
@@ -160,15 +161,23 @@ func (r *room) unreadable(err error, cause string) error {
 	return wire.Errorf(wire.ErrRefused, "the server cannot open room %q: %s", r.name, cause)
 }
 
-// found returns the charter of the room that a visitor creates, if it may.
-func (r *room) found(v *host.Visitor, wall time.Time) (c host.Charter, err error) {
+// missing returns the answer to a visitor whose room does not exist, or nil if it may create it.
+func missing(v *host.Visitor, room string) error {
 	switch {
 	case v.Member != 0:
-		return c, host.NoSeat(r.name) // which does not say whether there is such a room
+		return host.NoSeat(room)
 	case v.Ticket != "":
-		return c, wire.Errorf(wire.ErrNoRoom, "the ticket's room %q no longer exists; join without it", r.name)
+		return cmp.Or(admit.CheckTicket(room, v.Ticket), wire.Errorf(wire.ErrNoRoom, "the ticket's room %q no longer exists; join without it", room))
 	case v.Existing:
-		return c, wire.Errorf(wire.ErrNoRoom, "there is no room %q", r.name)
+		return wire.Errorf(wire.ErrNoRoom, "there is no room %q", room)
+	}
+	return nil
+}
+
+// found returns the charter of the room that a visitor creates, if it may.
+func (r *room) found(v *host.Visitor, wall time.Time) (c host.Charter, err error) {
+	if err := missing(v, r.name); err != nil {
+		return c, err
 	}
 	if err := r.rooms.full(math.MaxInt); err != nil {
 		r.rooms.config.Refused(wire.LimitStorage)

@@ -48,6 +48,16 @@ func (b Batch) Size() (size int64) {
 	return size
 }
 
+// A Standing is what a store knows of a room without opening it.
+type Standing int
+
+// The standings.
+const (
+	Unsure Standing = iota // it may have members
+	Vacant                 // no seat is taken
+	Absent                 // there is no such room
+)
+
 // A Store keeps the journals of rooms, which it names by wire.Key. It is safe for concurrent use, but a room
 // is open at most once, and has one Append under way at a time.
 type Store interface {
@@ -60,6 +70,8 @@ type Store interface {
 	Append(room string, b Batch, done func(error))
 	// Release closes a room. The store keeps it for a time after its last Append.
 	Release(room string)
+	// Peek costs less than Open, and changes nothing. It may block briefly.
+	Peek(room string) Standing
 	// Delete removes a room that is not open. It may block.
 	Delete(room string) error
 	// Size is about the bytes of all journals. It does not block.

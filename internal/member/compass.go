@@ -11,6 +11,9 @@ import (
 // maxRedirects allows for a quick join that loses a race or two across a cluster, and ends a loop.
 const maxRedirects = 8
 
+// entryEvery so many failures is about every 12 s.
+const entryEvery = 20
+
 // A compass says which server to dial.
 type compass struct {
 	url   string   // of this attempt, or the next
@@ -25,14 +28,15 @@ type compass struct {
 }
 
 // turn chooses another server after a failure. Any node knows where the room is, and
-// the one that failed is the least likely to answer. The entry gets a turn in each round.
-func (c *compass) turn(silent bool) {
+// the one that failed is the least likely to answer. The entry may be the very node that has hung,
+// so it gets a turn only if no node answers, or none has helped for longer than a takeover takes.
+func (c *compass) turn(failures int, silent bool) {
 	failed := c.url
 	if silent {
 		c.silent = failed
 	}
 	c.url, c.redirects, c.turns = c.entry, 0, c.turns+1
-	if c.turns%(len(c.nodes)+1) == 0 {
+	if c.turns%(len(c.nodes)+1) == 0 || failures%entryEvery == 0 {
 		c.silent = ""
 		return
 	}
@@ -49,6 +53,9 @@ func (m *Member) learnNodes(frame []byte) {
 	nodes, err := wire.ParseNodes(frame)
 	if err != nil {
 		m.Drops[wire.DropMalformed]++
+		return
+	}
+	if len(nodes) == 0 { // none is ready just now, and the old ones may be again
 		return
 	}
 	// Each member has its own order, so that a dead node's members spread over the rest.

@@ -146,7 +146,7 @@ func (m *Member) retry(now time.Duration, err error) {
 	// The spread keeps a whole server's members from returning in one instant.
 	m.since = now + wait/2 + time.Duration(m.Random.Int64N(int64(wait/2)))
 	m.failures, m.knocking = m.failures+1, false
-	m.turn(errors.Is(err, errSilent))
+	m.turn(m.failures, errors.Is(err, errSilent))
 	if !m.joined && m.failures > joinTries && (len(m.nodes) == 0 || now-m.failingSince > takeoverPatience) {
 		m.Abort(err)
 	}

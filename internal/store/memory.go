@@ -95,6 +95,19 @@ func (m *Memory) Release(room string) {
 	}
 }
 
+// Peek implements journal.Store.
+func (m *Memory) Peek(room string) journal.Standing {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch k := m.rooms[room]; {
+	case k == nil:
+		return journal.Absent
+	case k.vacant && !k.open:
+		return journal.Vacant
+	}
+	return journal.Unsure
+}
+
 // Delete implements journal.Store.
 func (m *Memory) Delete(room string) error {
 	m.mu.Lock()

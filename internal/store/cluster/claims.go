@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/warren/warren/internal/journal"
 	"github.com/warren/warren/internal/store/page"
 )
 
@@ -17,6 +18,7 @@ type claims struct {
 	byHolder  map[nodeID]keySet // under "", the rooms that have members and no holder
 	changed   keySet            // rooms whose listing the host has yet to be told
 	read      uint64            // the sequence up to which it has been read
+	followed  time.Time         // when the consumer last brought a message
 	now       time.Time         // NATS's clock, as of the last message; heartbeats keep it going
 }
 
@@ -55,25 +57,63 @@ func (cs *claims) put(subject string, c claim) {
 	}
 }
 
-// readDirectory brings the copy up to date.
-func (s *Store) readDirectory(ctx context.Context) error {
-	return s.directory.skim(ctx, directorySubjects, s.claims.read, func(m page.Message) {
-		c, isClaim := parseClaim(m), strings.HasPrefix(m.Subject, claimPrefix)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.claims.read, s.claims.now = m.Sequence, m.Time
-		if !isClaim {
-			return
-		}
-		key := string(c.Key)
-		if !c.exists() {
-			key = string(s.claims.bySubject[m.Subject].Key)
-		}
-		if t := s.tenures[key]; t != nil && t.term != 0 && m.Sequence > t.term && c.Holder != s.id && (t.open || c.Holder != "") {
-			s.evict(t, errTaken)
-		}
-		s.claims.put(m.Subject, c)
-	})
+// note takes the directory's next message, unless it has come already by the other way.
+func (s *Store) note(m page.Message, followed bool) {
+	c, isClaim := parseClaim(m), strings.HasPrefix(m.Subject, claimPrefix)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if followed {
+		s.claims.followed = time.Now()
+	}
+	if m.Sequence <= s.claims.read {
+		return
+	}
+	if s.claims.read, s.claims.now = m.Sequence, m.Time; !isClaim {
+		return
+	}
+	key := string(c.Key)
+	if !c.exists() {
+		key = string(s.claims.bySubject[m.Subject].Key)
+	}
+	if t := s.tenures[key]; t != nil && t.term != 0 && m.Sequence > t.term && c.Holder != s.id && (t.open || c.Holder != "") {
+		s.evict(t, errTaken)
+	}
+	s.claims.put(m.Subject, c)
+}
+
+// startOver drops the copy and every room, since the directory has been replaced. The caller holds s.mu.
+func (s *Store) startOver() {
+	s.options.Logger.Error("the directory has been replaced; dropping every room", "rooms", len(s.tenures))
+	for subject := range s.claims.bySubject {
+		s.claims.put(subject, claim{})
+	}
+	for _, t := range s.tenures {
+		s.evict(t, errTaken)
+	}
+	s.claims.read, s.claims.followed = 0, time.Time{}
+}
+
+// Peek tells what is stored of a room, and writes nothing.
+func (s *Store) Peek(key string) journal.Standing {
+	s.mu.Lock()
+	c := s.claims.of(key)
+	s.mu.Unlock()
+	if c.Holder != "" || c.Occupied {
+		return journal.Unsure
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, answerTime)
+	defer cancel()
+	at := placeOf(key)
+	switch c, err := s.readClaim(ctx, at); {
+	case err != nil || c.Holder != "" || c.Occupied || c.Damaged:
+		return journal.Unsure
+	case c.exists():
+		return journal.Vacant
+	}
+	if last, err := s.streams[at.stream].get(ctx, getRequest{Last: at.records}); err != nil || last.Sequence != 0 {
+		return journal.Unsure
+	}
+	return journal.Absent
 }
 
 // readClaim asks the directory's leader.

@@ -32,6 +32,8 @@ const (
 	leaseBeats = 10
 	// patienceBeats is how long NATS may store nothing before rooms are dropped: 20 s, or two slow elections.
 	patienceBeats = 40
+	// maxReaders keeps a takeover's pages from holding up the heartbeats, which share their connection.
+	maxReaders = 4
 	// startTime lets a NATS cluster that started with the node elect its leaders.
 	startTime = 30 * time.Second
 )
@@ -70,6 +72,7 @@ type Store struct {
 	directory *stream
 	streams   [roomStreams]*stream
 	size      atomic.Int64
+	readers   chan struct{} // holds a token for each room being read
 
 	ctx     context.Context // ends with Close
 	stop    context.CancelCauseFunc
@@ -84,6 +87,7 @@ type Store struct {
 	wakes    wakes
 	told     told
 	draining bool
+	unstored int // rooms whose append has failed while draining
 }
 
 // Join reaches NATS, creates the streams if no node has, and makes this a node of the cluster. Attach must follow.
@@ -94,6 +98,7 @@ func Join(o Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{options: o, id: nodeID(rand.Text()), started: time.Now(), tenures: map[string]*tenure{}, claims: newClaims()}
+	s.readers = make(chan struct{}, maxReaders)
 	s.wakes.tried, s.told.listed = map[string]*attempt{}, keySet{}
 	s.nodes, s.lease.lapse = newNodes(s.id, o.beat), errUnheard
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
@@ -134,19 +139,23 @@ func (s *Store) awaitLease(ctx context.Context) error {
 	if _, err := s.conn.Subscribe(beatPrefix+"*", s.hear); err != nil {
 		return err
 	}
+	s.claims.followed = time.Now()
 	s.working.Go(s.beatUntilClosed)
+	s.working.Go(s.followUntilClosed)
+	var latest uint64
 	err := persist(ctx, func(context.Context) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.nodes.renewals < 2 { // between two of its own beats it hears one from each other node
 			return errors.New("this node's heartbeat is not being stored")
 		}
+		latest = s.lease.sequence
 		return s.lease.check()
 	})
 	if err != nil {
 		return err
 	}
-	return s.readDirectory(ctx)
+	return s.catchUp(latest)
 }
 
 // Attach gives the Store its host. It is called once, before any room is opened.
@@ -209,6 +218,16 @@ func (s *Store) Close() {
 		s.announce(true)
 	}
 	s.conn.Close()
+}
+
+// Unstored returns an error if any room's last changes could not be stored after Drain.
+func (s *Store) Unstored() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.unstored > 0 {
+		return fmt.Errorf("NATS did not take the last changes of %d rooms; nothing that was acknowledged is lost", s.unstored)
+	}
+	return nil
 }
 
 // patient bounds a piece of work by the time for which NATS may be without a leader.

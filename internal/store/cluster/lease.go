@@ -26,6 +26,7 @@ var (
 // nodes, which needs no leader, and stored, which does. Times are its uptime at sending.
 type lease struct {
 	heard, stored time.Duration // its last beats to have come back, and to have been stored
+	sequence      uint64        // of the one stored
 	lapse         error         // why it is not held, or nil
 }
 
@@ -66,25 +67,33 @@ func (s *Store) nextBeat() beat {
 	return b
 }
 
-func (s *Store) send(ctx context.Context, b beat) error {
+func (s *Store) send(ctx context.Context, b beat) (sequence uint64, err error) {
 	data, err := json.Marshal(b)
-	if err == nil {
-		_, err = s.directory.js.Publish(ctx, beatPrefix+string(s.id), data, jetstream.WithMsgTTL(beatLife), jetstream.WithRetryAttempts(0))
+	if err != nil {
+		return 0, err
 	}
-	return err
+	ack, err := s.directory.js.Publish(ctx, beatPrefix+string(s.id), data, jetstream.WithMsgTTL(beatLife), jetstream.WithRetryAttempts(0))
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
 }
 
 func (s *Store) renew() {
 	ctx, cancel := context.WithTimeout(s.ctx, leaseBeats*s.options.beat/2)
 	defer cancel()
-	b := s.nextBeat()
+	b, read := s.nextBeat(), s.readUpTo()
 	// A NATS that is full stores no beat, but has a leader. The lease holds, so that members are told the cause.
-	if err := s.send(ctx, b); err != nil && !full(err) {
+	sequence, err := s.send(ctx, b)
+	if err != nil && !full(err) {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.lease.stored = max(s.lease.stored, b.Uptime)
+	if err == nil && sequence <= read && read <= s.claims.read {
+		s.startOver()
+	}
+	s.lease.stored, s.lease.sequence = max(s.lease.stored, b.Uptime), sequence
 	s.nodes.renewals++
 	s.reviewLease()
 }
@@ -95,7 +104,7 @@ func (s *Store) announce(gone bool) {
 	defer cancel()
 	b := s.nextBeat()
 	b.Gone = gone
-	_ = s.send(ctx, b)
+	_, _ = s.send(ctx, b)
 }
 
 func (s *Store) hear(m *nats.Msg) {

@@ -27,7 +27,7 @@ func (t *tenure) load(ctx context.Context) ([][]byte, error) {
 	}
 	p := &record.Replay{Collect: true}
 	visit := func(m page.Message) { p.Add(m.Sequence, withoutTerm(m.Data)) }
-	if err := t.records.skim(ctx, t.place.records, 0, visit); err != nil {
+	if err := t.skim(ctx, visit); err != nil {
 		return nil, err
 	}
 	for purged := false; ; {
@@ -51,6 +51,13 @@ func (t *tenure) load(ctx context.Context) ([][]byte, error) {
 		}
 		purged = p.Last == t.last // nothing follows the last record, so that has gone
 	}
+}
+
+// skim reads the room from any replica, when its turn comes.
+func (t *tenure) skim(ctx context.Context, visit func(page.Message)) error {
+	t.store.readers <- struct{}{} // each holder's context ends
+	defer func() { <-t.store.readers }()
+	return t.records.skim(ctx, t.place.records, 0, visit)
 }
 
 // judge returns an error if fewer batches are whole than are known to have been stored.

@@ -68,7 +68,9 @@ func (s *Store) Append(key string, b journal.Batch, done func(error)) {
 		err := t.append(ctx, b)
 		cancel()
 		s.mu.Lock()
-		t.appending, t.failed = false, err != nil
+		if t.appending, t.failed = false, err != nil; t.failed && s.draining {
+			s.unstored++
+		}
 		s.mu.Unlock()
 		t.working.Done()
 		finish(err)

@@ -1,21 +1,18 @@
 package cluster
 
 import (
-	"context"
 	"maps"
 	"slices"
 )
 
-// looksPerBeat is how often the directory is read: every 100 ms, which is how stale a listing may be.
+// looksPerBeat is how often changes are acted on: every 100 ms, which is how stale a listing may be.
 const looksPerBeat = 5
 
 // watchUntilClosed follows the directory and the nodes, and acts on what changes. While nothing
 // does, its work does not depend on the number of rooms.
 func (s *Store) watchUntilClosed() {
 	for sleep(s.ctx, s.options.beat/looksPerBeat) {
-		ctx, cancel := context.WithTimeout(s.ctx, answerTime)
-		_ = s.readDirectory(ctx) // the next look goes on from where this one got to
-		cancel()
+		s.readIfQuiet()
 		s.tell()
 		s.wakeOrphans()
 	}

@@ -54,6 +54,20 @@ func (s *Store) Open(name string) (entries [][]byte, err error) {
 	return entries, err
 }
 
+// Peek tells what is known of a room without reading it.
+func (s *Store) Peek(name string) journal.Standing {
+	partial := s.witness.partial()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch r := s.rooms[name]; {
+	case r == nil && !partial:
+		return journal.Absent
+	case r != nil && r.Vacant && r.Damage == nil && !r.open && !r.failed:
+		return journal.Vacant
+	}
+	return journal.Unsure
+}
+
 // Append adds to an open room's journal, and calls done once the batch has been synced.
 func (s *Store) Append(name string, b journal.Batch, done func(error)) {
 	finish := func(err error) {
