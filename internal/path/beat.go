@@ -1,25 +1,63 @@
 package path
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
-// Beat is the grid on which a server wakes. Waking a thread costs more than a
-// small room's whole tick, so timers and a busy socket's reads share their
-// wake-ups, at the price of 3 ms of delay on average.
-const Beat = 6 * time.Millisecond
+// A server wakes on a beat. Waking a thread costs more than a small room's whole
+// tick, so timers and a busy socket's reads share their wake-ups, at the price of
+// half a beat of delay on average.
+const (
+	slowBeat = 6 * time.Millisecond
+	// quickBeat is for a server whose timers ring over quickFrom times a second. It has several
+	// to share each wake-up even so, and a slow beat's worth of work would keep the last waiting.
+	quickBeat = 2 * time.Millisecond
+	quickFrom = 2000
+)
 
-var firstBeat = time.Now()
+// A metronome keeps the beat of a process, whose threads all its servers share.
+type metronome struct {
+	rung   atomic.Int64 // timers, since that second began
+	second atomic.Int64
+	quick  atomic.Bool
+}
+
+var (
+	firstBeat = time.Now()
+	beats     metronome
+)
+
+func (m *metronome) ring(now time.Duration) {
+	second := int64(now / time.Second)
+	if last := m.second.Swap(second); last != second {
+		m.quick.Store(m.rung.Swap(0) > quickFrom*(second-last))
+	}
+	m.rung.Add(1)
+}
+
+func (m *metronome) lengthen(now, wait time.Duration) time.Duration {
+	beat := slowBeat
+	if m.quick.Load() {
+		beat = quickBeat
+	}
+	return wait + beat - (now+wait%beat)%beat
+}
 
 // OnBeat lengthens a wait so that it ends on a beat.
-func OnBeat(wait time.Duration) time.Duration {
-	return wait + Beat - (time.Since(firstBeat)+wait%Beat)%Beat
-}
+func OnBeat(wait time.Duration) time.Duration { return beats.lengthen(time.Since(firstBeat), wait) }
 
 // ServerClock is SystemClock with timers that ring on the beat.
 func ServerClock() Clock { return beatClock{SystemClock()} }
 
 type beatClock struct{ Clock }
 
-func (c beatClock) NewTimer(f func()) Timer { return beatTimer{c.Clock.NewTimer(f)} }
+func (c beatClock) NewTimer(f func()) Timer {
+	return beatTimer{c.Clock.NewTimer(func() {
+		beats.ring(time.Since(firstBeat))
+		f()
+	})}
+}
 
 type beatTimer struct{ Timer }
 
