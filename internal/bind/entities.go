@@ -91,6 +91,14 @@ func (r *room) setOne(e *entity, data []byte, teleport bool) error {
 	return err
 }
 
+func (r *room) refreshEntity(in *reader) error {
+	e, err := r.readEntity(in)
+	if err = cmp.Or(in.end(), err); err == nil {
+		r.showPoses(e)
+	}
+	return err
+}
+
 func (r *room) despawn(in *reader) error {
 	e, err := r.readEntity(in)
 	if err = cmp.Or(in.end(), err); err != nil {

@@ -13,7 +13,7 @@ const (
 	opResume  // failed, bytes: the answer to a question, or a failure's message → as for the op that paused
 	opLeave   // → working
 	opPoll    // → working again, paused, or the outcome of the Join, Leave or List
-	opRefresh // → what has changed, such as followers' poses after a Set
+	opRefresh // perhaps an entity → its poses, or with none all that has changed, such as followers' poses after a Set
 	opStats   // → stats
 	opView    // two corners, as 4 f64
 

@@ -161,6 +161,9 @@ func (r *room) warnOnce(text string) {
 }
 
 func (r *room) refresh(in *reader) error {
+	if len(in.data) > 0 {
+		return r.refreshEntity(in)
+	}
 	posed := r.posed // an Update that is paused may have yet to publish
 	r.posed = false
 	r.show()

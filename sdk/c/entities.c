@@ -78,13 +78,24 @@ int32_t warren_follow(warren_room room, warren_entity_id id, const warren_follow
 	return wr_ask(r);
 }
 
-/* Moves followers to where the writes since the last update have put their leaders, if they are to be drawn. */
-static int32_t refresh(wr_room *r, uint32_t flags) {
-	if (!r->moved || !(flags & WARREN_SMOOTH)) return WARREN_OK;
-	r->moved = false;
-	for (size_t i = 0; i < r->in_sight.count; i++) {
+/* Only the core can pose a follower, whose pose changes with a write of its own or of what it rides on. */
+static bool is_behind(const wr_room *r, const wr_entity *e) {
+	const warren_following *f = &e->standing.following;
+	return r->moved && !e->gone && f->leader && (e->standing.mine || f->lag == 0);
+}
+
+int32_t wr_refresh(wr_room *r, const wr_entity *e) {
+	if (!is_behind(r, e)) return WARREN_OK;
+	put_u32(wr_begin(r, OP_REFRESH), e->handle);
+	return wr_ask(r);
+}
+
+/* Refreshes every entity in one request, if one of a kind needs it. */
+static int32_t refresh_all(wr_room *r, uint32_t kind) {
+	for (size_t i = 0; r->moved && i < r->in_sight.count; i++) {
 		const wr_entity *e = r->in_sight.pairs[i].value;
-		if (!e->standing.following.leader) continue;
+		if (e->standing.kind != kind || !is_behind(r, e)) continue;
+		r->moved = false;
 		wr_begin(r, OP_REFRESH);
 		return wr_ask(r);
 	}
@@ -100,7 +111,7 @@ int32_t warren_read(warren_room room, uint32_t kind, uint32_t flags, warren_enti
 	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
 	WR_NEED_SOME(values, capacity && size);
 	WR_TRY(check_flags(flags, WARREN_MINE | WARREN_SMOOTH));
-	WR_TRY(refresh(r, flags));
+	WR_TRY(refresh_all(r, kind));
 	int32_t code = WARREN_OK;
 	for (size_t i = 0; i < r->entities.count; i++) {
 		const wr_entity *e = r->entities.pairs[i].value;
@@ -128,8 +139,8 @@ int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren
 	wr_entity *e;
 	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
 	WR_TRY(check_flags(flags, WARREN_SMOOTH));
-	WR_TRY(refresh(r, flags));
 	WR_TRY(find_of_kind(r, kind, id, &e));
+	WR_TRY(wr_refresh(r, e));
 	return wr_read_entity(r, e, flags, value);
 }
 

@@ -35,6 +35,7 @@ static void about_entity(wr_room *r, warren_notice *n, wr_span *in) {
 	n->from = e->standing.owner;
 	if (n->type == WARREN_ON_CHANGE) n->old = lend(r, n, &r->game.kinds, get_bytes(in), r->old);
 	if (!r->handler) return;
+	wr_refresh(r, e); /* the handler may have written since the core last posed it */
 	n->value = memset(r->value, 0, r->game.kinds.shapes[n->definition].size);
 	note(r, n, wr_read_entity(r, e, 0, r->value));
 }

@@ -90,6 +90,8 @@ int32_t wr_ask_promise(wr_room *r, void *tag, const warren_edit *edits, size_t c
 bool wr_apply(wr_room *r, uint32_t tag, wr_span *in);
 void wr_get_member(wr_span *in, wr_pool *pool, warren_member *m);
 void wr_store(wr_entity *e, wr_span value, bool unclamped);
+/* Has the core pose a follower again, if a write since it last did may have moved it. */
+int32_t wr_refresh(wr_room *r, const wr_entity *e);
 int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, void *value);
 void wr_free_mirror(wr_room *r);
 

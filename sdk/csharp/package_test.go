@@ -73,7 +73,7 @@ func TestAFreshProjectCompilesTheDocsAndPlays(t *testing.T) {
 
 	url, game := startServer(t, server.Config{}), warren.NewGame("caves")
 	goblins := warren.DefineKind[goblin](game, "goblin", warren.KindOptions{Unscoped: true})
-	room, err := warren.Join(t.Context(), url, game, warren.JoinOptions{Room: "friday"})
+	room, err := warren.Join(t.Context(), url, game, warren.JoinOptions{Room: "tuesday"})
 	check(t, err)
 	defer func() { _ = room.Leave() }()
 	_, err = goblins.Spawn(room, goblin{Pos: warren.Vec2{X: 1.5, Y: 2}, HP: 7})

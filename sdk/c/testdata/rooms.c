@@ -213,6 +213,12 @@ static void a_fleet_moves_in_bulk(void) {
 	OK(warren_follow(ada.room, ids[1], &(warren_following){.leader = ids[0], .offset = {0, 2, 0}}));
 	OK(warren_write(ada.room, SHIP, WARREN_TELEPORT, ids, &(ship){.pos = {9, 9, 0}}, sizeof(ship), 1));
 	CHECK(value_of(&ada, SHIP, WARREN_SMOOTH, ids[1]).pos.y == 11);
+	OK(warren_write(ada.room, SHIP, 0, ids + 1, &(ship){.turn = {0, 0, 1, 0}}, sizeof(ship), 1));
+	ship rider = value_of(&ada, SHIP, 0, ids[1]);
+	CHECK(rider.turn[2] == 1 && rider.pos.y == 11);
+	OK(warren_write(ada.room, SHIP, 0, ids + 1, &(ship){.turn = {0, 1, 0, 0}}, sizeof(ship), 1));
+	OK(warren_read(ada.room, SHIP, WARREN_MINE, ids, fleet, sizeof *fleet, FLEET, &count));
+	CHECK(fleet[1].ship.turn[1] == 1 && fleet[1].ship.pos.y == 11);
 	UNTIL(value_of(&bo, SHIP, WARREN_SMOOTH, ids[1]).pos.y == 11);
 	OK(warren_follow(ada.room, ids[1], NULL));
 	OK(warren_despawn(ada.room, ids[2]));

@@ -57,6 +57,41 @@ namespace Warren.Stories
             Check(rider.Value.Pos is { X: 10, Y: 2 } && rider.Following == null);
         }
 
+        public static void EveryFollowerIsReadAsTheSetsSoFarHaveLeftIt()
+        {
+            var game = new Game("stable");
+            Kind<Mount> kind = game.DefineKind<Mount>("mount");
+            using Room room = Alone(game);
+            Entity<Mount>[] line = Enumerable.Range(0, 4).Select(_ => kind.In(room).Spawn(default)).ToArray();
+            line[1].Follow(line[0].Id);
+            line[3].Follow(line[2].Id);
+            room.Update();
+            using Batch batch = room.Batch();
+            foreach (int i in new[] { 0, 2 })
+            {
+                (Entity<Mount> horse, Entity<Mount> rider) = (line[i], line[i + 1]);
+                horse.Set(new Mount { Pos = new Vec2(9, i) });
+                Same(rider.Smooth.Pos, new Vec2(9, i));
+                rider.Set(new Mount { Facing = 1.5f });
+                Same(rider.Value, new Mount { Pos = new Vec2(9, i), Facing = 1.5f });
+            }
+        }
+
+        public static void CallsWhileAnotherThreadPollsALeaveDoNotSpoilIt()
+        {
+            for (int round = 0; round < 10; round++)
+            {
+                using Room room = Join(Caves.Game, new JoinOptions { Room = Fresh() });
+                Task commit = room.CommitAsync(Crates.Change(0, (ref Coins crate) => crate.N++)), leave = room.LeaveAsync();
+                while (!leave.IsCompleted)
+                {
+                    Check(room.GetStats().Clamped == 0);
+                    Throws<ClosedException>("has left", () => Gifts.In(room).Send(Target.All, default));
+                }
+                Finish(Task.WhenAll(leave, commit));
+            }
+        }
+
         public static void EveryWayOutDespawnsAndEndsTasks()
         {
             Action<Room>[] ways =
@@ -126,6 +161,12 @@ namespace Warren.Stories
             Mobs.In(room).Spawned += _ => way();
             Mobs.In(room).Spawn(default);
             room.Update();
+        }
+
+        private struct Mount
+        {
+            [Position, Bounds(0, 256), Step(1.0 / 64)] public Vec2 Pos;
+            [Motion] public float Facing;
         }
     }
 }

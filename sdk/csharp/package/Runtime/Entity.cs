@@ -38,6 +38,7 @@ namespace Warren
 
         private bool mine;
         private Following following;
+        private long setsSeen;
 
         private protected Entity(Seat seat, uint handle, EntityId id) => (Seat, Handle, Id) = (seat, handle, id);
 
@@ -119,6 +120,12 @@ namespace Warren
 
         private protected abstract void LeaveHome();
 
+        /// <summary>Only the core can pose a follower, whose pose changes with a Set of its own or of what it rides on.</summary>
+        private protected void CatchUpWithSets()
+        {
+            if (IsFollowing && !IsGone && (mine || following.Lag == TimeSpan.Zero)) Seat.Refresh(Handle, ref setsSeen);
+        }
+
         private protected Output Request(Op op) => Seat.Request(op).U32(Handle);
     }
 
@@ -137,7 +144,14 @@ namespace Warren
         /// The newest known value. The owner gets it unrounded. Changing an array or a token in it does not change
         /// the entity, though two reads may return the same one.
         /// </summary>
-        public T Value => Newest.IsEmpty ? stored.Read(Home.Shape, Seat.Warnings) : Posed(Newest);
+        public T Value
+        {
+            get
+            {
+                CatchUpWithSets();
+                return Newest.IsEmpty ? stored.Read(Home.Shape, Seat.Warnings) : Posed(Newest);
+            }
+        }
 
         /// <summary>
         /// <see cref="Value"/> with motion as it should be drawn in this frame: a little in the past, between the samples
@@ -147,7 +161,7 @@ namespace Warren
         {
             get
             {
-                if (IsFollowing) Seat.RefreshFollowers();
+                CatchUpWithSets();
                 return Drawn.IsEmpty ? Value : Posed(Drawn);
             }
         }

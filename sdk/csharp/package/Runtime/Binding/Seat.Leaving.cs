@@ -10,7 +10,7 @@ namespace Warren.Binding
         private bool leaveBegun, leavesAfterUpdate;
         private WarrenException? undelivered;
 
-        /// <summary>Keeps Update from a leave that is being polled, which may be on another thread.</summary>
+        /// <summary>Keeps Update and GetStats from a leave that is being polled, which may be on another thread.</summary>
         public object Gate { get; } = new();
 
         /// <summary>Why the room is over, from the moment that the game knows.</summary>
@@ -56,11 +56,12 @@ namespace Warren.Binding
             {
                 if (IsUpdating) return false;
                 if (core.IsClosed) return true;
-                Ending ending = Drive(Request(leaveBegun ? Op.Poll : Op.Leave));
+                if (!leaveBegun) Exchange(OwnRequest(Op.Stats)); // the core gives none while it is leaving
+                Ending ending = Drive(OwnRequest(leaveBegun ? Op.Poll : Op.Leave));
                 leaveBegun = true;
                 if (ending.Unfinished != null) return false;
                 undelivered = ending.Error;
-                Drive(Request(Op.Update)); // which ends every hold and commit
+                Drive(OwnRequest(Op.Update)); // which ends every hold and commit
                 Close(Over!);
                 return true;
             }
@@ -71,7 +72,7 @@ namespace Warren.Binding
         {
             Over ??= why;
             if (core.IsClosed) return;
-            Exchange(Request(Op.Stats));
+            Exchange(OwnRequest(Op.Stats));
             core.Dispose();
             Herald.FailAll(Over);
         }

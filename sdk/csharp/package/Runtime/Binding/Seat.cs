@@ -13,7 +13,10 @@ namespace Warren.Binding
 
         private readonly Core core;
         private readonly Action<string> log;
-        private readonly Output request = new(), sets = new();
+
+        // The game's calls are written before they are known to be allowed, while another thread may be polling a leave.
+        // So the seat's own requests have other memory.
+        private readonly Output request = new(), sets = new(), ownRequest = new();
 
         // A handler makes calls while the reply that it hears of is still being read, so each depth has a buffer.
         private readonly Stack<byte[]> spareReplies = new();
@@ -22,7 +25,7 @@ namespace Warren.Binding
         private uint handle;
         private WorldRect? view;
         private bool batching;
-        private Followers followers;
+        private long setsMade, setsBeforeUpdate;
 
         public Seat(Room room, Core core, Game game, Action<string> log)
         {
@@ -31,9 +34,6 @@ namespace Warren.Binding
             Mirror = new Mirror(this);
             Herald = new Herald(this, room, Mirror);
         }
-
-        /// <summary>Whether followers have been posed since this frame's Sets.</summary>
-        private enum Followers { Current, Stale, Refreshed }
 
         public Game Game { get; }
         public Warnings Warnings { get; } = new();
@@ -68,7 +68,7 @@ namespace Warren.Binding
         {
             if (sure && (batching || IsUpdating)) sets.Raw(set.Written[Output.Header..]);
             else Call(set);
-            if (followers == Followers.Current) followers = Followers.Stale;
+            setsMade++;
         }
 
         public Batch BeginBatch()
@@ -81,15 +81,15 @@ namespace Warren.Binding
         public void EndBatch()
         {
             batching = false;
-            if (!IsUpdating) Flush();
+            if (!IsUpdating && !IsOver) Flush(); // a leave takes them along
         }
 
-        /// <summary>Moves riders to where this frame's Sets have put their leaders, once a frame at most.</summary>
-        public void RefreshFollowers()
+        /// <summary>Has the core pose an entity again, if there have been Sets since that or Update last did.</summary>
+        public void Refresh(uint entity, ref long setsSeen)
         {
-            if (followers != Followers.Stale || IsOver) return;
-            followers = Followers.Refreshed;
-            Exchange(Request(Op.Refresh));
+            if (setsMade == setsSeen || setsMade == setsBeforeUpdate || IsOver) return;
+            setsSeen = setsMade;
+            Exchange(OwnRequest(Op.Refresh).U32(entity));
         }
 
         public void SetView(in WorldRect rect)
@@ -101,8 +101,11 @@ namespace Warren.Binding
 
         public Stats GetStats()
         {
-            WarrenException? error = core.IsClosed ? Over : Exchange(Request(Op.Stats)).Error;
-            return Mirror.Stats ?? throw error!;
+            lock (Gate)
+            {
+                WarrenException? error = core.IsClosed ? Over : Exchange(OwnRequest(Op.Stats)).Error;
+                return Mirror.Stats ?? throw error!;
+            }
         }
 
         public async Task JoinAsync(string url, JoinOptions options, CancellationToken cancellation)
@@ -110,7 +113,7 @@ namespace Warren.Binding
             handle = core.Open(options.Write(request.Request(Op.Join, game), url));
             sets.Request(Op.Set, handle);
             Ending ending;
-            while ((ending = Exchange(Request(Op.Poll))).Unfinished != null) await Task.Delay(Core.PollEvery, cancellation).ConfigureAwait(false);
+            while ((ending = Exchange(OwnRequest(Op.Poll))).Unfinished != null) await Task.Delay(Core.PollEvery, cancellation).ConfigureAwait(false);
             if (ending.Error != null) throw ending.Error;
         }
 
@@ -120,11 +123,11 @@ namespace Warren.Binding
             lock (Gate)
             {
                 if (IsUpdating) throw new InvalidOperationException("warren: Update was called from a handler, which runs inside Update");
-                (IsUpdating, batching, followers) = (true, false, Followers.Current);
+                (IsUpdating, batching, setsBeforeUpdate) = (true, false, setsMade);
                 try
                 {
                     over = IsOver;
-                    if (!over && Drive(Request(Op.Update)).Error is { } error)
+                    if (!over && Drive(OwnRequest(Op.Update)).Error is { } error)
                     {
                         over = !IsOver; // a handler that has aborted the room needs no telling
                         Close(error);
@@ -143,6 +146,8 @@ namespace Warren.Binding
             if (over) throw Over!;
         }
 
+        private Output OwnRequest(Op op) => ownRequest.Request(op, handle);
+
         private void Flush()
         {
             if (sets.Length <= Output.Header) return;
@@ -160,7 +165,7 @@ namespace Warren.Binding
         private Ending Drive(Output call)
         {
             Ending ending = Exchange(call);
-            while (ending.Unfinished == Tag.Paused) ending = Exchange(Herald.WriteAnswer(Request(Op.Resume)));
+            while (ending.Unfinished == Tag.Paused) ending = Exchange(Herald.WriteAnswer(OwnRequest(Op.Resume)));
             return ending;
         }
 
