@@ -41,7 +41,9 @@ func main() {
 	if err != nil {
 		parser.FatalIfErrorf(redacted{err})
 	}
-	parser.FatalIfErrorf(command.Run())
+	if err := command.Run(); err != nil {
+		parser.Fatalf("%s", strings.TrimPrefix(err.Error(), "warren: ")) // which kong puts before it
+	}
 }
 
 func newParser(ctx context.Context) *kong.Kong {

@@ -6,9 +6,9 @@ import "strings"
 const alphabet = "CDFGHJKMNPQRTVWXZ234679"
 
 const (
-	// A private room's code is one of 148 million, and checked to be unused.
+	// PrivateCode signs make one of 148 million codes, which is checked to be unused.
 	PrivateCode = 6
-	// A listed room is created by whoever reaches it first, so its code must be unused by chance: one of 78 billion.
+	// ListedCode signs make one of 78 billion. A listed room is created by whoever reaches it first, so its code must be unused by chance.
 	ListedCode = 8
 )
 

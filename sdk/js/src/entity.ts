@@ -47,6 +47,7 @@ export class Entity<T> {
 
   readonly #seat: Seat;
   readonly #stored = new Output();
+  #setsSeen = 0;
   #input = new ValueInput(this.#stored.data, this.#stored.view);
 
   /** @internal */
@@ -79,12 +80,13 @@ export class Entity<T> {
 
   /** Returns a copy of the newest known value. The owner gets it unrounded. */
   value(): T {
+    this.#catchUp();
     return this.#read(this.newest);
   }
 
   /** Is value with motion as it should be drawn in this frame. */
   smooth(): T {
-    if (this.standing.following) this.#seat.refresh();
+    this.#catchUp();
     return this.#read(this.drawn.length > 0 ? this.drawn : this.newest);
   }
 
@@ -118,6 +120,12 @@ export class Entity<T> {
     this.#seat.call(this.#request(Op.follow).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag));
   }
 
+  /** Only the core can pose a follower, whose pose changes with a set of its own or of what it rides on. */
+  #catchUp(): void {
+    const { following, gone, mine } = this.standing;
+    if (following && !gone && (mine || following.lag === 0)) this.#setsSeen = this.#seat.refresh(this.handle, this.#setsSeen);
+  }
+
   #request(op: number): Output {
     return this.#seat.request(op).u32(this.handle);
   }
@@ -130,6 +138,7 @@ export class Entity<T> {
     } else {
       this.#seat.queueSet().u32(this.handle).bool(teleport).u32(scratch.length).raw(scratch.data, 0, scratch.length);
     }
+    this.#seat.countSet();
     this.store(scratch.data, 0, scratch.length, true);
     if (!this.standing.following) this.newest.length = 0;
   }

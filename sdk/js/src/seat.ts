@@ -35,8 +35,8 @@ export class Seat {
   #leaving?: Promise<void>;
   #closed = false;
   #sets = request(Op.set, 0);
-  /** Whether followers have been posed since this frame's sets. */
-  #followers: "current" | "stale" | "refreshed" = "current";
+  #setsMade = 0;
+  #setsBeforeUpdate = 0;
   #lastPromise = 0;
   readonly #dropped = new Map<string, number>();
   readonly #warned = new Set<string>();
@@ -105,7 +105,6 @@ export class Seat {
   /** Returns where to write a set that cannot fail. They cross together, at the latest when the game's frame returns. */
   queueSet(): Output {
     if (this.#sets.length === header) queueMicrotask(() => { this.#flush(); });
-    if (this.#followers === "current") this.#followers = "stale";
     return this.#sets;
   }
 
@@ -116,11 +115,15 @@ export class Seat {
     this.#take(reply); // it fails only once the room is over, which update reports
   }
 
-  /** Moves riders to where this frame's sets have put their leaders, once a frame at most. */
-  refresh(): void {
-    if (this.#followers !== "stale" || this.left) return;
-    this.#followers = "refreshed";
-    this.#exchange(this.request(Op.refresh));
+  countSet(): void {
+    this.#setsMade++;
+  }
+
+  /** Has the core pose an entity again if there have been sets since the count that it last saw, and returns the count. */
+  refresh(entity: number, seen: number): number {
+    const made = this.#setsMade;
+    if (made !== seen && made !== this.#setsBeforeUpdate && !this.left) this.#exchange(this.request(Op.refresh).u32(entity));
+    return made;
   }
 
   #exchange(out: Output): Ending {
@@ -174,7 +177,7 @@ export class Seat {
   update(): void {
     if (this.updating) throw new WarrenError("warren: update was called from a handler, which runs inside update");
     this.updating = true;
-    this.#followers = "current";
+    this.#setsBeforeUpdate = this.#setsMade;
     try {
       const error = this.#over ?? this.#drive(this.request(Op.update)).error;
       if (error) this.#end(error);

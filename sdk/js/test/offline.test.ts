@@ -95,6 +95,10 @@ test("a rider is drawn on its leader in the same frame, and stays where it stops
   room.update();
   leader.set({ pos: { x: 20, y: 10 } });
   assert.deepEqual([rider.smooth().pos, rider.following?.leader], [{ x: 20, y: 12 }, leader.id]);
+  leader.set({ pos: { x: 30, y: 10 } });
+  assert.deepEqual(rider.value().pos, { x: 30, y: 12 });
+  leader.set({ pos: { x: 20, y: 10 } });
+  assert.deepEqual(rider.smooth().pos, { x: 20, y: 12 });
   rider.follow();
   leader.teleport({ pos: { x: 90, y: 90 } });
   room.update();
