@@ -52,7 +52,8 @@ function buildWarren() {
   process.on("exit", () => rmSync(dir, { recursive: true }));
   const binary = join(dir, "warren");
   const cwd = join(import.meta.dirname, "..");
-  if (spawnSync("go", ["build", "-o", binary, "./cmd/warren"], { cwd, stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
+  const env = { ...process.env, CGO_ENABLED: "0" }; // as it is deployed
+  if (spawnSync("go", ["build", "-o", binary, "./cmd/warren"], { cwd, env, stdio: ["ignore", 2, 2] }).status !== 0) process.exit(1);
   return binary;
 }
 

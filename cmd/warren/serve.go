@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/warren/warren/server"
@@ -25,6 +26,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	collectSooner()
 	logger := c.Operating.logger()
 	config.Logger = logger
 	s, err := server.Start(config)
@@ -44,6 +46,14 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
 	defer cancel()
 	return s.Shutdown(ctx)
+}
+
+// collectSooner halves the garbage that a server's heap may hold, unless $GOGC says otherwise.
+// Play makes next to none, so this costs CPU only while members are joining.
+func collectSooner() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 }
 
 func failedAt(err error, address string) bool {

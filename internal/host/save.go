@@ -14,8 +14,10 @@ import (
 // Records, commits and turns are stored before anyone hears of them. Entities are
 // their owners' truth and only copied here, so they are stored at leisure.
 const (
-	saveStateAfter  = time.Second
-	saveMotionEvery = 10 * time.Second
+	saveStateAfter = time.Second
+	// Stored motion counts only if its owner is lost along with the server, and a synced write costs
+	// as much as a small room's whole second. It is also stored when a member goes Away.
+	saveMotionEvery = 30 * time.Second
 	// saveAnywayEvery keeps a quiet room from seeming old to its store after a crash.
 	saveAnywayEvery = time.Hour
 

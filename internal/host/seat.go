@@ -78,6 +78,7 @@ func (h *Host) serve(now time.Duration, s *seat) {
 			h.dismiss(s)
 		} else {
 			s.away, s.awayAt = true, now
+			h.movedAt = now - saveMotionEvery
 			h.ledger.Propose(ledger.Away, s.id)
 		}
 	}

@@ -13,7 +13,7 @@ const (
 	// quickBeat is for a server whose timers ring over quickFrom times a second. It has several
 	// to share each wake-up even so, and a slow beat's worth of work would keep the last waiting.
 	quickBeat = 2 * time.Millisecond
-	quickFrom = 2000
+	quickFrom = 3000
 )
 
 // A metronome keeps the beat of a process, whose threads all its servers share.
