@@ -81,6 +81,11 @@ func (r *Room) recount(members []*ledger.Member) {
 	}
 	for _, m := range ledger.InOrderOfJoining(members) {
 		switch i, ok := ledger.Find(r.members, m.ID); {
+		case !ok && m.ID == r.Self.ID: // its party may have moved it while it was joining
+			here := *m
+			here.Zone, _ = r.member.Zone()
+			here.Epoch, _ = r.member.Stay()
+			note(&here, ledger.Joined)
 		case !ok || m.Since != r.members[i].Since:
 			note(m, ledger.Joined)
 		case m.Away && !r.members[i].Away:

@@ -84,6 +84,7 @@ type Entity struct {
 	// values. Both are zero for a placed entity that has not changed.
 	title, basis wire.Term
 	run          wire.Epoch // of the server when the entity was last heard of
+	probe        uint64     // the Sync after which it has no heir, if it is disclaimed
 	source       *remote
 	stay         *stay // that Replica was admitted to
 	// Placed is the value that Place was given, if it has been called.

@@ -101,6 +101,8 @@ func (m *Member) apply(now time.Duration, e *Entity, c *change) {
 	m.touch(c.at, e, c.catchingUp || left && m.ledger.Member(e.Owner) != nil)
 	if c.Gone && !c.Withdrawn || left {
 		m.end(now, e, c.Term)
+	} else if e.disclaimed() {
+		m.sweepAt, m.sweepKept = min(m.sweepAt, now+handover.Patience), false
 	}
 }
 
@@ -195,6 +197,7 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 		e.leash = nil
 	}
 	m.disown(e)
+	e.probe = 0
 	e.Replica, e.source, e.stay, e.run, c.Bound = c.Replica, c.from, st, max(e.run, c.run), e
 	if c.from != m.server && c.Turn == 0 && c.Shared() && c.from.member.Away {
 		m.sweepAt = min(m.sweepAt, now+orphanAfter)
@@ -271,14 +274,18 @@ func (m *Member) waitForProof(now time.Duration, c *change, provable bool) ledge
 	case m.server.synced >= c.probe:
 		return ledger.Stale
 	case now >= m.proveAt && m.server.synced == m.server.syncID:
-		m.server.syncID++
-		m.server.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, m.server.syncID))
-		m.server.Link.Push()
+		m.askForSync()
 		m.proveAt = wire.Forever
 	case m.proveAt == wire.Forever:
 		m.proveAt = now + handover.Patience/2
 	}
 	return ledger.Early
+}
+
+func (m *Member) askForSync() {
+	m.server.syncID++
+	m.server.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, m.server.syncID))
+	m.server.Link.Push()
 }
 
 // sweepOwners ends, in a mesh, the entities that went with a member who has left
@@ -328,6 +335,8 @@ func (m *Member) sweepOrphans(now time.Duration) {
 			continue
 		}
 		switch moved := r.member.Epoch > e.basis.Epoch; {
+		case !moved && !r.member.Away && e.disclaimed():
+			m.awaitHeir(now, e)
 		case !moved && !r.member.Away:
 		case now < r.orphansAt:
 			m.sweepAt = min(m.sweepAt, r.orphansAt)
@@ -337,4 +346,24 @@ func (m *Member) sweepOrphans(now time.Duration) {
 			m.unchange(now, e)
 		}
 	}
+}
+
+// disclaimed reports whether a shared entity's first owner has given it up, and no heir is known.
+func (e *Entity) disclaimed() bool {
+	return e.Replica != nil && e.Replica.Withdrawn && e.title.Turn == 0 && e.shared()
+}
+
+// awaitHeir ends a disclaimed entity once a Sync has shown that no deed is coming. Its owner was
+// lost, and showed it to this member on returning, before it heard that its heir had despawned it.
+func (m *Member) awaitHeir(now time.Duration, e *Entity) {
+	switch {
+	case m.recovering:
+	case e.probe != 0 && m.server.synced >= e.probe:
+		m.unchange(now, e)
+		return
+	case e.probe == 0 && m.server.synced == m.server.syncID:
+		m.askForSync()
+		e.probe = m.server.syncID
+	}
+	m.sweepAt = min(m.sweepAt, now+orphanAfter)
 }
