@@ -47,7 +47,6 @@ var (
 // These are in the fixtures too.
 const (
 	fixturePassphrase = "open sesame"
-	fixtureSecret     = "a secret that is only for a fixture"
 	fixtureZone       = warren.ZoneID(3)
 )
 
@@ -97,7 +96,7 @@ func writeFixture(t *testing.T, root string) {
 	playUntil(t, "bo is in the party and sees all", func() bool { return len(bo.Party()) == 2 && seesAll(bo) }, ada, bo)
 	must(t, s.Shutdown(t.Context()))
 
-	s, _ = start(t, Config{Data: filepath.Join(root, "data"), JWTSecret: fixtureSecret})
+	s, _ = start(t, Config{Data: filepath.Join(root, "data"), JWTSecret: sharedSecret})
 	di := join(t, s, fixtureAccount(t, "di"))
 	g.Di = furnish(t, di)
 	must(t, errors.Join(di.SetOpen(false), di.Leave(), s.Shutdown(t.Context())))
@@ -151,15 +150,12 @@ func checkFixture(t *testing.T, root string) {
 
 // fixtureAccount is for the room "closed", which has labels, and knows di by her subject.
 func fixtureAccount(t *testing.T, subject string) warren.JoinOptions {
-	key, err := auth.Secret(fixtureSecret)
-	must(t, err)
-	token, err := key.Sign(auth.Claims{Subject: subject, Expires: time.Now().Add(time.Hour)})
-	must(t, err)
+	token := mint(t, auth.Claims{Subject: subject})
 	return warren.JoinOptions{Room: "closed", Auth: token, Zone: fixtureZone, Settings: warren.Settings{Labels: map[string]string{"by": subject}}}
 }
 
 func checkClosedRoom(t *testing.T, root string, as guest) {
-	s, _ := start(t, Config{Data: filepath.Join(root, "data"), Keep: fixtureKeep, JWTSecret: fixtureSecret})
+	s, _ := start(t, Config{Data: filepath.Join(root, "data"), Keep: fixtureKeep, JWTSecret: sharedSecret})
 	eve := fixtureAccount(t, "eve")
 	if _, err := tryJoin(t, s, eve); !errors.Is(err, warren.ErrRefused) {
 		t.Errorf("a newcomer to the closed room: %v, want ErrRefused", err)

@@ -213,7 +213,8 @@ func (h *Host) Occupancy() Occupancy {
 
 // Kick takes a member's seat, and tells it why. It reports whether there was such a member.
 func (h *Host) Kick(id wire.MemberID, why error) bool {
-	if h.ledger.Proposed.Member(id) == nil {
+	m := h.ledger.Proposed.Member(id)
+	if m == nil {
 		return false
 	}
 	if s := h.seats[id]; s != nil && !s.replaced {
@@ -222,7 +223,7 @@ func (h *Host) Kick(id wire.MemberID, why error) bool {
 		return true
 	}
 	// Its seat is still being stored.
-	if c := h.arriving[h.ledger.Proposed.Member(id).Holder()]; c != nil {
+	if c := h.arriving[m.Holder()]; c != nil {
 		c.end(why)
 	}
 	h.ledger.Propose(ledger.Left, id)

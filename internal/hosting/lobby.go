@@ -6,7 +6,6 @@ import (
 
 	"github.com/warren/warren/internal/host"
 	"github.com/warren/warren/internal/lobby"
-	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 )
 
@@ -22,8 +21,6 @@ type listing struct {
 
 	told         host.Occupancy
 	toldArrivals uint32
-	definitions  *schema.Schema
-	version      uint64 // of those
 }
 
 // relist tells the lobby of any change. A room is listed while it has labels and members, and is open.
@@ -55,11 +52,8 @@ func (r *room) unlist() {
 
 func (r *room) entry() lobby.Entry {
 	h, o := r.host, r.host.Occupancy()
-	if r.definitions != h.Schema {
-		r.definitions, r.version = h.Schema, h.Schema.Fingerprint()
-	}
 	return lobby.Entry{
-		Version: r.version, Knocking: o.Knocking, Deserted: o.Deserted, Arrivals: r.arrivals,
+		Version: h.Schema.Fingerprint(), Knocking: o.Knocking, Deserted: o.Deserted, Arrivals: r.arrivals,
 		Listing: wire.Listing{
 			Name: r.name, Labels: h.Labels, Mode: h.Settings.Mode, Seats: h.Settings.Seats, Members: o.Members,
 			Locked: h.Passphrase.Asked(), Moderated: h.Settings.Moderated,

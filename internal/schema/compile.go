@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -32,6 +33,9 @@ type Schema struct {
 	Rules   []*Rules  // likewise
 
 	encoded []byte
+
+	fingerprinted sync.Once
+	fingerprint   uint64
 }
 
 // A Kind is a compiled KindDef.

@@ -56,8 +56,11 @@ func Parse(data []byte) (*Schema, error) {
 
 // Fingerprint is the same for schemas that mean the same, and all but certainly differs for others.
 func (s *Schema) Fingerprint() uint64 {
-	sum := sha256.Sum256((&encoder{folding: true}).game(s.Game()))
-	return binary.BigEndian.Uint64(sum[:])
+	s.fingerprinted.Do(func() {
+		sum := sha256.Sum256((&encoder{folding: true}).game(s.Game()))
+		s.fingerprint = binary.BigEndian.Uint64(sum[:])
+	})
+	return s.fingerprint
 }
 
 type encoder struct {
