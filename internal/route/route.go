@@ -2,8 +2,12 @@
 //
 // A connection starts on its stream, which always works, and moves to sealed
 // datagrams once a full-sized one has made the round trip. When datagrams stop
-// coming, frames take both paths until one answers. They may be doubled or
-// reordered by a move; package link sorts that out.
+// coming and the stream does not, frames take both paths until one answers. They
+// may be doubled or reordered by a move; package link sorts that out.
+//
+// A server that stalls goes quiet for all its members at once. The stream costs
+// it several times what datagrams do, so if they all turned to that, it might
+// never catch up. Neither end takes such a silence for a failed path.
 package route
 
 import (
@@ -18,6 +22,8 @@ import (
 const (
 	// quietAfter is a link's keepalive and some jitter.
 	quietAfter = 750 * time.Millisecond
+	// stalledAfter so long without sending, a server was not running: a link's keepalive is well overdue.
+	stalledAfter = 650 * time.Millisecond
 	// deadAfter so long without a datagram, only the stream is used.
 	deadAfter = 3 * time.Second
 	// complainEvery is how often a quiet end says so, and doubleFor how long that is heeded.
@@ -77,6 +83,9 @@ type Route struct {
 
 	open        bool          // datagrams have been shown to work
 	heard       time.Duration // when the last one came
+	streamWorks bool          // a frame has come on the stream since
+	sentAt      time.Duration
+	wokeAt      time.Duration // when the server's last stall ended
 	doubleUntil time.Duration
 	complained  time.Duration
 	streamedAt  time.Duration
@@ -94,7 +103,7 @@ func NewMember(now time.Duration, paths Paths, keys wire.Keys, stats *Stats) *Ro
 
 // NewServer returns the server's end. The member must never learn the secret.
 func NewServer(now time.Duration, paths Paths, keys wire.Keys, secret wire.Secret) *Route {
-	return &Route{paths: paths, seal: wire.NewSeal(keys, true), stats: new(Stats), streamedAt: now, server: true, secret: secret}
+	return &Route{paths: paths, seal: wire.NewSeal(keys, true), stats: new(Stats), streamedAt: now, sentAt: now, wokeAt: now - quietAfter, server: true, secret: secret}
 }
 
 // OnDatagrams reports whether frames travel as datagrams.
@@ -108,23 +117,37 @@ func (r *Route) Addr() netip.AddrPort { return r.addr }
 
 // Send sends a frame by whichever paths are called for.
 func (r *Route) Send(now time.Duration, frame []byte) {
-	if r.open {
+	r.noticeStall(now)
+	if r.sentAt = now; r.open {
 		r.datagram(r.addr, frame, false)
 	}
-	if !r.open || now-r.heard >= quietAfter || now < r.doubleUntil {
+	if !r.open || r.streamWorks && now >= r.quietAt() || now < r.doubleUntil {
 		r.stream(now, frame)
 	}
 }
+
+func (r *Route) noticeStall(now time.Duration) {
+	if r.server && now-r.sentAt >= stalledAfter {
+		r.sentAt, r.wokeAt = now, now
+	}
+}
+
+// quietAt is when datagrams will have stopped coming. After a stall, those that are waiting get time to be read.
+func (r *Route) quietAt() time.Duration { return max(r.heard, r.wokeAt) + quietAfter }
 
 // FromStream takes a frame from the stream, and returns it unless it was the route's own.
 func (r *Route) FromStream(now time.Duration, frame []byte) []byte {
 	r.stats.PacketsIn++
 	r.stats.BytesIn += uint64(len(frame) + streamOverhead)
+	r.noticeStall(now)
+	r.streamWorks = true
 	switch {
 	case len(frame) == 0 || frame[0] == wire.FrameIdle:
 		return nil
 	case frame[0] == wire.FrameQuiet:
-		r.doubleUntil = now + doubleFor
+		if !r.server || now-r.wokeAt >= quietAfter {
+			r.doubleUntil = now + doubleFor
+		}
 		return nil
 	}
 	return frame
@@ -145,7 +168,7 @@ func (r *Route) FromDatagram(now time.Duration, from netip.AddrPort, datagram []
 		r.shake(now, from, frame)
 		return nil, nil
 	case !r.server || from == r.addr:
-		r.heard = now
+		r.heard, r.streamWorks = now, false
 	}
 	return frame, nil
 }
@@ -177,6 +200,7 @@ func (r *Route) proof(addr netip.AddrPort) []byte {
 
 // Advance sends the route's own frames that are due.
 func (r *Route) Advance(now time.Duration) {
+	r.noticeStall(now)
 	if r.open && now-r.heard >= deadAfter {
 		r.open = false
 	}
@@ -204,7 +228,7 @@ func (r *Route) complainAt() time.Duration {
 	if !r.open {
 		return wire.Forever
 	}
-	return max(r.heard+quietAfter, r.complained+complainEvery)
+	return max(r.quietAt(), r.complained+complainEvery)
 }
 
 // nextProbe also covers a path that has gone quiet, since the member's address

@@ -133,6 +133,22 @@ func TestARouteLeavesDatagramsWhileTheyAreBlockedAndComesBack(t *testing.T) {
 	}
 }
 
+func TestAServerThatStallsIsNotTakenForAFailedPath(t *testing.T) {
+	const stall = 2 * time.Second
+	p := newPair(t)
+	p.run(time.Second)
+	p.member.streamed, p.server.streamed = 0, 0
+	for until := p.now + stall; p.now < until; p.now += step {
+		p.member.Advance(p.now)
+		p.member.Send(p.now, []byte{1})
+	}
+	p.member.datagrams = nil // the socket has overflowed
+	p.run(time.Second)
+	if complaints := int((stall-quietAfter)/complainEvery) + 1; p.member.streamed > complaints || p.server.streamed != 0 {
+		t.Errorf("the member streamed %d frames and the server %d, want at most %d complaints and no answer", p.member.streamed, p.server.streamed, complaints)
+	}
+}
+
 func TestAPathThatDropsFullDatagramsIsNeverTaken(t *testing.T) {
 	for i := range 2 {
 		p := newPair(t)
