@@ -30,6 +30,7 @@ type sentPacket struct {
 	cargo    bool
 	credit   bool
 	prompt   bool
+	opensRun bool // it was given up on, and the one before it was not
 	repeated bool // so its ack tells nothing of the round trip
 	size     uint16
 }
@@ -50,6 +51,7 @@ type flight struct {
 	movedAt uint64        // the first packet on a new path, until that has been timed
 	rtt     roundTrip
 	loss    float64
+	runs    float64 // like loss, but a run of losses counts as one
 }
 
 func newFlight() flight {
@@ -64,6 +66,37 @@ func (f *flight) add(p sentPacket, peerAckDelay time.Duration) {
 	f.waiting = min(f.waiting, p.at)
 	if p.matters() {
 		f.expiry = min(f.expiry, f.timeout(&p, peerAckDelay))
+	}
+}
+
+// followsLoss reports whether the last packet before seq whose fate is known was lost.
+func (f *flight) followsLoss(seq uint64) bool {
+	for i := int(seq-f.first()) - 1; i >= 0; i-- {
+		if state := f.packets.At(i).state; state != inFlight {
+			return state == lost
+		}
+	}
+	return false
+}
+
+// count adds a packet's fate to the averages, before its state says so.
+func (f *flight) count(seq uint64, p *sentPacket, arrived bool) {
+	// gain averages over the last hundred packets or so.
+	const gain = 1.0 / 64
+	if p.state == inFlight {
+		f.loss, f.runs = f.loss*(1-gain), f.runs*(1-gain)
+	}
+	change := gain
+	switch {
+	case !arrived:
+		p.opensRun = p.matters() && !f.followsLoss(seq)
+	case p.state == lost:
+		change = -gain
+	default:
+		return
+	}
+	if f.loss = max(f.loss+change, 0); p.opensRun {
+		f.runs = max(f.runs+change, 0)
 	}
 }
 
@@ -160,28 +193,22 @@ func (l *Link) sweep(now time.Duration) {
 
 // settle deals with a packet's fate. One given up on may yet turn out delivered.
 func (l *Link) settle(now time.Duration, seq uint64, p *sentPacket, arrived bool) {
-	// lossGain averages the loss over the last hundred packets or so.
-	const lossGain = 1.0 / 64
 	if p.state == delivered {
 		return
 	}
 	f := &l.flight
 	l.pace.settle(p, arrived)
-	if p.state == inFlight {
-		f.loss -= f.loss * lossGain
-		if p.cargo {
-			l.cargo.Settle(seq, arrived)
-		}
+	f.count(seq, p, arrived)
+	if p.state == inFlight && p.cargo {
+		l.cargo.Settle(seq, arrived)
 	}
 	if arrived {
 		if p.state == lost {
-			f.loss = max(f.loss-lossGain, 0)
 			f.rtt.misjudged(now - p.at)
 		}
 		p.state = delivered
 	} else {
 		p.state = lost
-		f.loss += lossGain
 	}
 	for _, ref := range p.segments[:p.count] {
 		l.out[ref.stream].settle(ref.number, arrived, &l.spare)

@@ -168,11 +168,12 @@ func (l *Link) WantMore() { l.pace.limited = true }
 // Pause makes further cargo wait so long after the packet that Pack is writing.
 func (l *Link) Pause(d time.Duration) { l.pause = d }
 
-// Lossy reports whether the path has been losing several packets in a hundred.
+// Lossy reports whether the path has been losing several packets in a hundred, here and there.
+// An outage does not count: it says nothing of the packets that follow it.
 func (l *Link) Lossy() bool {
 	// Two losses close together turn it on, and about a hundred packets without one turn it off.
 	const on, off = 0.025, 0.005
-	l.lossy = l.flight.loss > on || l.lossy && l.flight.loss > off
+	l.lossy = l.flight.runs > on || l.lossy && l.flight.runs > off
 	return l.lossy
 }
 

@@ -122,3 +122,20 @@ func TestADeadPathIsSentLittleAndNoFloodFollows(t *testing.T) {
 		t.Errorf("%d packets came in the first second, within %v", n, delay)
 	}
 }
+
+func TestScatteredLossMakesAPathLossyAndAnOutageDoesNot(t *testing.T) {
+	fine, scattered := weather{lag: 20 * ms}, weather{lag: 20 * ms, loss: 0.05}
+	s := newSim(t, 1, fine)
+	s.a.perTick = 20
+	s.run(time.Second)
+	s.setWeather(weather{loss: 1})
+	s.run(2 * time.Second)
+	s.setWeather(fine)
+	if took := s.runUntil(5*time.Second, s.a.Lossy); s.a.Lossy() || s.a.Stats().Loss < 0.05 {
+		t.Errorf("%v after an outage: lossy %v, with a loss of %.3f", took, s.a.Lossy(), s.a.Stats().Loss)
+	}
+	s.setWeather(scattered)
+	if s.runUntil(15*time.Second, s.a.Lossy); !s.a.Lossy() {
+		t.Error("a loss of 5% went unnoticed")
+	}
+}
