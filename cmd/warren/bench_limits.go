@@ -14,6 +14,7 @@ import (
 type capacityCommand struct {
 	Members  *int          `placeholder:"N" help:"Try this size alone, rather than search."`
 	From     int           `default:"1000" help:"The size that a search begins with."`
+	Share    bool          `help:"Let the bots use what the server leaves of its core, on a machine with few."`
 	Within   time.Duration `default:"5m" help:"How long a search may take."`
 	Warmup   time.Duration `default:"5s" aliases:"warm-up" help:"How long to play each size before measuring."`
 	Duration time.Duration `default:"20s" help:"How long to measure each size."`
@@ -23,7 +24,7 @@ func (c *capacityCommand) Run(ctx context.Context, bench *benchCommand) error {
 	search := capacity.Search{
 		Options: bench.Bots.options(workload.Options{Warmup: c.Warmup, Duration: c.Duration}),
 		Start:   func() (*serverproc.Process, error) { return bench.start([]string{"GOMAXPROCS=1"}) },
-		First:   c.From, Within: c.Within,
+		First:   c.From, Within: c.Within, Share: c.Share,
 	}
 	if c.Members != nil {
 		search.First, search.Within = *c.Members, 0

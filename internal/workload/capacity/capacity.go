@@ -24,6 +24,8 @@ type Search struct {
 	workload.Options
 	// Start starts a server with GOMAXPROCS=1.
 	Start func() (*serverproc.Process, error)
+	// Share lets the bots use what the server leaves of its core.
+	Share bool
 	// First is the first size, in members.
 	First int
 	// Within is the time for all sizes: none begins that is likely to end later. The first always runs.

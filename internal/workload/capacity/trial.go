@@ -41,11 +41,12 @@ type Trial struct {
 	// IdleMemory is the server's resident bytes before anyone joined, and PerMember what each added at the peak.
 	IdleMemory uint64  `json:"idle_memory"`
 	PerMember  float64 `json:"memory_per_member"`
-	// BotsCPU is the share of their cores that the bots used.
+	// BotsCPU is the bots' seconds a second, and Busy the share of their cores that was in use.
 	BotsCPU float64 `json:"bots_cpu"`
+	Busy    float64 `json:"busy"`
 	// Failure says why the size did not hold, or is empty.
 	Failure string `json:"failure,omitzero"`
-	// Played is nil, and there are no figures but BotsCPU, if the members could not play to the end.
+	// Played is nil, and there are no figures but those two, if the members could not play to the end.
 	Played *workload.Result `json:"played"`
 }
 
@@ -60,7 +61,7 @@ func (t Trial) verdict() string {
 	switch {
 	case t.Failure == "":
 		return "held"
-	case t.BotsCPU >= saturated:
+	case t.Busy >= saturated:
 		return t.Failure + "; the bots were out of CPU, so the server may hold more"
 	}
 	return t.Failure
@@ -73,7 +74,7 @@ func (s Search) try(ctx context.Context, members int) (t Trial, err error) {
 		return t, err
 	}
 	defer func() { err = errors.Join(err, process.Stop()) }()
-	cores, err := process.Confine()
+	cores, err := process.Confine(s.Share)
 	if err != nil {
 		return t, err
 	}
@@ -98,14 +99,17 @@ func (s Search) try(ctx context.Context, members int) (t Trial, err error) {
 	case played != nil:
 		from, to := server.readings[0], server.readings[1]
 		t.PerMember = (float64(played.Memory) - float64(idle.Resident)) / float64(members)
-		t.BotsCPU = (to.botsCPU - from.botsCPU).Seconds() / played.Seconds / float64(cores)
+		t.BotsCPU = (to.botsCPU - from.botsCPU).Seconds() / played.Seconds
 		t.judge(from.lateness, to.lateness, failure)
 	case ctx.Err() != nil:
 		return t, failure
 	default: // overloaded, if the server is still there to stop
 		var bots time.Duration
 		bots, err = serverproc.OwnCPU()
-		t.BotsCPU, t.Failure = (bots-botsBefore).Seconds()/time.Since(began).Seconds()/float64(cores), failure.Error()
+		t.BotsCPU, t.Failure = (bots-botsBefore).Seconds()/time.Since(began).Seconds(), failure.Error()
+	}
+	if t.Busy = t.BotsCPU / float64(cores); s.Share && played != nil {
+		t.Busy += played.CPU / float64(cores)
 	}
 	return t, err
 }

@@ -17,9 +17,13 @@ var allowedCores = sync.OnceValues(func() (set unix.CPUSet, err error) {
 	return set, err
 })
 
-// Confine holds the child to one core, and from then on this process to the
-// others, whose number it returns. The child should have been given GOMAXPROCS=1.
-func (p *Process) Confine() (others int, err error) {
+// Confine holds the child to one core, and from then on this process to the others.
+// It returns how many this process has. The child should have been given GOMAXPROCS=1.
+//
+// With share, this process keeps them all, but runs only when nothing else wants to.
+// The calling goroutine keeps its thread, and that thread its priority, which only
+// root could win back. So later children must be started from there.
+func (p *Process) Confine(share bool) (cores int, err error) {
 	ours, err := allowedCores()
 	if err != nil {
 		return 0, fmt.Errorf("finding this process's cores: %w", err)
@@ -36,14 +40,36 @@ func (p *Process) Confine() (others int, err error) {
 	}
 	var its unix.CPUSet
 	its.Set(core - 1)
+	if err := holdTo(p.cmd.Process.Pid, &its); err != nil {
+		return 0, err
+	}
+	if share {
+		return ours.Count(), giveWay()
+	}
 	ours.Clear(core - 1)
 	runtime.GOMAXPROCS(ours.Count())
-	return ours.Count(), errors.Join(confine(p.cmd.Process.Pid, &its), confine(os.Getpid(), &ours))
+	return ours.Count(), holdTo(os.Getpid(), &ours)
 }
 
-// confine sets the cores of all a process's threads. A new thread has those
-// of its parent, so it goes round until it finds none that it has not set.
-func confine(pid int, cores *unix.CPUSet) error {
+func holdTo(pid int, cores *unix.CPUSet) error {
+	return eachThread(pid, func(id int) error { return unix.SchedSetaffinity(id, cores) })
+}
+
+func giveWay() error {
+	runtime.LockOSThread()
+	caller := unix.Gettid()
+	return eachThread(os.Getpid(), func(id int) error {
+		if id == caller {
+			return nil
+		}
+		const nicest = 19 // anything less is refused to a process that is already so nice
+		return unix.SchedSetAttr(id, &unix.SchedAttr{Policy: unix.SCHED_IDLE, Nice: nicest}, 0)
+	})
+}
+
+// eachThread changes how all a process's threads are scheduled. A new thread
+// takes after its parent, so it goes round until it finds none that it has not set.
+func eachThread(pid int, change func(id int) error) error {
 	set := map[int]bool{}
 	for before := -1; len(set) > before; {
 		before = len(set)
@@ -54,10 +80,10 @@ func confine(pid int, cores *unix.CPUSet) error {
 		for _, thread := range threads {
 			id, err := strconv.Atoi(thread.Name())
 			if err == nil {
-				set[id], err = true, unix.SchedSetaffinity(id, cores)
+				set[id], err = true, change(id)
 			}
 			if err != nil && !errors.Is(err, unix.ESRCH) { // it may have ended
-				return fmt.Errorf("setting the cores of process %d: %w", pid, err)
+				return fmt.Errorf("scheduling process %d: %w", pid, err)
 			}
 		}
 	}

@@ -5,6 +5,6 @@ package serverproc
 import "errors"
 
 // Confine holds the child to one core, which only Linux allows.
-func (p *Process) Confine() (others int, err error) {
+func (p *Process) Confine(bool) (cores int, err error) {
 	return 0, errors.New("holding a process to one core needs Linux")
 }
