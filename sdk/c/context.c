@@ -1,5 +1,7 @@
-/* Contexts: package bind's requests and replies as they are, for other languages' bindings. */
+/* Contexts: package bind's requests and replies as they are, for the C# package. */
 #include "core.h"
+
+#include "context.h"
 
 typedef struct {
 	wr_held held;
@@ -29,12 +31,12 @@ static int32_t exchange(warren_context context, const void *request, size_t leng
 	WR_NEED_SOME(reply, capacity);
 	WR_USE(const wr_context, c, context, &contexts);
 	*size = wr_go_call(c->session, request, length, reply, capacity);
-	return *size > capacity ? wr_fail(WARREN_SHORT, "warren: the reply does not fit; warren_reply fetches it") : WARREN_OK;
+	return *size > capacity ? wr_fail(WARREN_ERR_SHORT, "warren: the reply does not fit; warren_reply fetches it") : WARREN_OK;
 }
 
 int32_t warren_call(warren_context context, const void *request, size_t length, void *reply, size_t capacity, size_t *size) {
 	WR_NEED(request);
-	if (length > INT32_MAX) return wr_fail(WARREN_TOO_LARGE, "warren: a request must be under 2 GiB");
+	if (length > INT32_MAX) return wr_fail(WARREN_ERR_TOO_LARGE, "warren: a request must be under 2 GiB");
 	return exchange(context, request, length, reply, capacity, size);
 }
 

@@ -35,7 +35,7 @@ int32_t wr_fail(int32_t code, const char *format, ...);
 
 #define WR_NEED(pointer) \
 	do { \
-		if (!(pointer)) return wr_fail(WARREN_NULL, "warren: %s is null", #pointer); \
+		if (!(pointer)) return wr_fail(WARREN_ERR_NULL, "warren: %s is null", #pointer); \
 	} while (0)
 
 #define WR_NEED_SOME(pointer, count) \
@@ -45,6 +45,7 @@ int32_t wr_fail(int32_t code, const char *format, ...);
 
 /* memory.c. When it runs out the process ends, as it would in Go. */
 
+void *wr_obtained(void *memory); /* returns it, unless it is null */
 void *wr_zeroed(size_t count, size_t size);
 
 /* A pool is memory that is freed together. */
@@ -63,17 +64,24 @@ typedef struct {
 
 void wr_reserve(wr_buffer *b, size_t capacity);
 
-/* A map is sorted by key. Most keys are added in order. */
+/* map.c */
+
 typedef struct {
-	struct wr_pair {
-		uint64_t key;
-		void *value;
-	} *pairs;
-	size_t count, capacity;
+	uint64_t key;
+	void *value; /* null once it has been removed */
+} wr_pair;
+
+typedef struct {
+	size_t count;          /* of the pairs that have values */
+	wr_pair *pairs;        /* as they were added, since they were last sorted */
+	size_t used, capacity; /* of pairs */
+	uint32_t *slots;       /* a hash table of places in pairs, from 1 */
+	bool shuffled;         /* a key has been added below the one before */
 } wr_map;
 
 void *wr_find(const wr_map *m, uint64_t key);
 void *wr_put(wr_map *m, uint64_t key, void *value); /* returns what was there; null removes */
+const wr_pair *wr_in_order(wr_map *m);              /* `count` pairs by key, good until the next put */
 void wr_clear(wr_map *m, void (*release)(void *value));
 
 /* handles.c */

@@ -35,7 +35,7 @@ typedef struct {
 	bool motion, listed;
 } setting;
 
-static int32_t refuse(const char *path, const char *why) { return wr_fail(WARREN_SCHEMA, "warren: %s: %s", path, why); }
+static int32_t refuse(const char *path, const char *why) { return wr_fail(WARREN_ERR_SCHEMA, "warren: %s: %s", path, why); }
 
 static char *joined(definer *d, const char *a, const char *b, const char *c) {
 	size_t size = strlen(a) + strlen(b) + strlen(c) + 1;
@@ -71,7 +71,7 @@ static int32_t parse_tags(definer *d, const char *path, const char *text, tags *
 		else if (t->of[i]) why = "is given twice";
 		else if (i >= FIRST_FLAG && value) why = "takes no value";
 		else if (i < FIRST_FLAG && (!value || !*(value = trimmed(value)))) why = "needs a value";
-		if (why) return wr_fail(WARREN_SCHEMA, "warren: %s: the tag \"%s\" %s", path, key, why);
+		if (why) return wr_fail(WARREN_ERR_SCHEMA, "warren: %s: the tag \"%s\" %s", path, key, why);
 		t->of[i] = value ? value : key;
 	}
 	if (t->of[HANDOVER] && (t->of[MOTION] || t->of[POSITION])) return refuse(path, "handover contradicts motion");
@@ -83,7 +83,7 @@ static int32_t take_count(const char *path, tags *t, int tag, uint64_t *n) {
 	const char *text = t->of[tag];
 	t->of[tag] = NULL;
 	*n = text && strspn(text, "0123456789") == strlen(text) ? strtoull(text, NULL, 10) : 0;
-	if (text && !*n) return wr_fail(WARREN_SCHEMA, "warren: %s: %s=\"%s\" is not a whole number above zero", path, tag_names[tag], text);
+	if (text && !*n) return wr_fail(WARREN_ERR_SCHEMA, "warren: %s: %s=\"%s\" is not a whole number above zero", path, tag_names[tag], text);
 	return WARREN_OK;
 }
 
@@ -161,14 +161,14 @@ static int32_t define_leaf(definer *d, setting at, tags t, wr_shape *s) {
 static int32_t define_field(definer *d, setting at, const warren_field *f, tags t, wr_shape *s);
 
 static int32_t define_fields(definer *d, setting at, const warren_field *fields, size_t count, wr_shape *s) {
-	if (count && !fields) return wr_fail(WARREN_NULL, "warren: %s: its fields are null", at.path);
+	if (count && !fields) return wr_fail(WARREN_ERR_NULL, "warren: %s: its fields are null", at.path);
 	if (count > MAX_FIELDS - d->fields) return refuse(at.path, "the game has more than the limit of 327,680 fields");
 	d->fields += count;
 	s->parts = wr_take(d->pool, count, sizeof *s->parts);
 	s->part_count = count;
 	put_u32(d->out, (uint32_t)count);
 	for (size_t i = 0; i < count; i++) {
-		if (!fields[i].name) return wr_fail(WARREN_NULL, "warren: %s: a field's name is null", at.path);
+		if (!fields[i].name) return wr_fail(WARREN_ERR_NULL, "warren: %s: a field's name is null", at.path);
 		setting inside = at;
 		inside.path = joined(d, at.path, ".", fields[i].name);
 		tags t;
@@ -243,8 +243,8 @@ static const family objects = {"type of object", {{WARREN_PER_ZONE, WARREN_PRIVA
 static const family orders = {"order", {{0}}};
 
 static int32_t put_count(definer *d, const void *array, size_t count, const char *noun) {
-	if (count && !array) return wr_fail(WARREN_NULL, "warren: the array of each %s is null", noun);
-	if (count > MAX_DEFINITIONS) return wr_fail(WARREN_SCHEMA, "warren: the array of each %s is longer than the limit of 1,024", noun);
+	if (count && !array) return wr_fail(WARREN_ERR_NULL, "warren: the array of each %s is null", noun);
+	if (count > MAX_DEFINITIONS) return wr_fail(WARREN_ERR_SCHEMA, "warren: the array of each %s is longer than the limit of 1,024", noun);
 	put_u32(d->out, (uint32_t)count);
 	return WARREN_OK;
 }

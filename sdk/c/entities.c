@@ -3,18 +3,18 @@
 
 static int32_t find(const wr_room *r, warren_entity_id id, wr_entity **e) {
 	*e = wr_find(&r->in_sight, id);
-	return *e ? WARREN_OK : wr_fail(WARREN_GONE, "warren: entity %.0f has been despawned, or is not in this zone", (double)id);
+	return *e ? WARREN_OK : wr_fail(WARREN_ERR_GONE, "warren: entity %.0f has been despawned, or is not in this zone", (double)id);
 }
 
 static int32_t find_of_kind(const wr_room *r, uint32_t kind, warren_entity_id id, wr_entity **e) {
 	WR_TRY(find(r, id, e));
 	const wr_shape *kinds = r->game.kinds.shapes;
 	if ((*e)->standing.kind == kind) return WARREN_OK;
-	return wr_fail(WARREN_MISUSE, "warren: entity %.0f is a %s, not a %s", (double)id, kinds[(*e)->standing.kind].path, kinds[kind].path);
+	return wr_fail(WARREN_ERR_MISUSE, "warren: entity %.0f is a %s, not a %s", (double)id, kinds[(*e)->standing.kind].path, kinds[kind].path);
 }
 
 static int32_t check_flags(uint32_t flags, uint32_t allowed) {
-	return (flags & ~allowed) ? wr_fail(WARREN_MISUSE, "warren: the flags %u are not for this call", flags & ~allowed) : WARREN_OK;
+	return (flags & ~allowed) ? wr_fail(WARREN_ERR_MISUSE, "warren: the flags %u are not for this call", flags & ~allowed) : WARREN_OK;
 }
 
 static int32_t create(warren_room room, uint32_t kind, const int32_t *index, const void *value, size_t size, warren_entity_id *id) {
@@ -92,8 +92,9 @@ int32_t wr_refresh(wr_room *r, const wr_entity *e) {
 
 /* Refreshes every entity in one request, if one of a kind needs it. */
 static int32_t refresh_all(wr_room *r, uint32_t kind) {
-	for (size_t i = 0; r->moved && i < r->in_sight.count; i++) {
-		const wr_entity *e = r->in_sight.pairs[i].value;
+	const wr_pair *all = wr_in_order(&r->entities);
+	for (size_t i = 0; r->moved && i < r->entities.count; i++) {
+		const wr_entity *e = all[i].value;
 		if (e->standing.kind != kind || !is_behind(r, e)) continue;
 		r->moved = false;
 		wr_begin(r, OP_REFRESH);
@@ -113,15 +114,16 @@ int32_t warren_read(warren_room room, uint32_t kind, uint32_t flags, warren_enti
 	WR_TRY(check_flags(flags, WARREN_MINE | WARREN_SMOOTH));
 	WR_TRY(refresh_all(r, kind));
 	int32_t code = WARREN_OK;
+	const wr_pair *all = wr_in_order(&r->entities);
 	for (size_t i = 0; i < r->entities.count; i++) {
-		const wr_entity *e = r->entities.pairs[i].value;
+		const wr_entity *e = all[i].value;
 		if (e->gone || e->standing.kind != kind || ((flags & WARREN_MINE) && !e->standing.mine)) continue;
 		size_t n = (*count)++;
 		if (n >= capacity) continue;
 		if (ids) ids[n] = e->id;
-		if (size && wr_read_entity(r, e, flags, (uint8_t *)values + n * size)) code = WARREN_TOO_LARGE;
+		if (size && wr_read_entity(r, e, flags, (uint8_t *)values + n * size)) code = WARREN_ERR_TOO_LARGE;
 	}
-	return *count > capacity ? wr_fail(WARREN_SHORT, "warren: there is no room for every %s", shape->path) : code;
+	return *count > capacity ? wr_fail(WARREN_ERR_SHORT, "warren: there is no room for every %s", shape->path) : code;
 }
 
 int32_t warren_get_entity(warren_room room, warren_entity_id id, warren_entity *entity) {

@@ -38,11 +38,11 @@ static int32_t take(wr_room *r, wr_span in, bool *paused) {
 		uint32_t tag = get_u32(&in);
 		if (tag == TAG_WORKING) return wr_fail(WARREN_PENDING, "warren: the server has yet to answer");
 		if (tag == TAG_PAUSED) *paused = true;
-		else if (!wr_apply(r, tag, &in) && !wr_announce(r, tag, &in)) return wr_fail(WARREN_FAILED, "warren: the core sent the unknown tag %u", tag);
+		else if (!wr_apply(r, tag, &in) && !wr_announce(r, tag, &in)) return wr_fail(WARREN_ERR_FAILED, "warren: the core sent the unknown tag %u", tag);
 	}
 	if (r->held.closed) {
 		*paused = false;
-		return wr_fail(WARREN_HANDLE, "warren: the handle was closed during the call");
+		return wr_fail(WARREN_ERR_HANDLE, "warren: the handle was closed during the call");
 	}
 	return code ? wr_fail(code, "%.*s", (int)message.size, (const char *)message.data) : WARREN_OK;
 }

@@ -14,7 +14,7 @@ static warren_fixed with_sign(wide size, bool negative) {
 	return negative ? -a : a;
 }
 
-static wide narrow(wide steps) { return (steps + WARREN_ONE / 2) >> FRACTION_BITS; }
+static wide narrow(wide steps) { return (steps + WARREN_FIXED_ONE / 2) >> FRACTION_BITS; }
 
 static wide root(wide n) {
 	wide r = 0;
@@ -27,22 +27,22 @@ static wide root(wide n) {
 }
 
 warren_fixed warren_fixed_from(double input) {
-	double steps = (input < 0 ? -input : input) * (double)WARREN_ONE;
+	double steps = (input < 0 ? -input : input) * (double)WARREN_FIXED_ONE;
 	if (!(steps < 0x1p63)) return steps > 0 ? with_sign(INT64_MAX, input < 0) : 0;
 	uint64_t whole = (uint64_t)steps;
 	return with_sign(whole + (steps - (double)whole >= 0.5), input < 0);
 }
 
-warren_fixed warren_mul(warren_fixed a, warren_fixed b) { return with_sign(narrow((wide)magnitude(a) * magnitude(b)), (a ^ b) < 0); }
+warren_fixed warren_fixed_mul(warren_fixed a, warren_fixed b) { return with_sign(narrow((wide)magnitude(a) * magnitude(b)), (a ^ b) < 0); }
 
-warren_fixed warren_div(warren_fixed a, warren_fixed b) {
+warren_fixed warren_fixed_div(warren_fixed a, warren_fixed b) {
 	if (!b) return with_sign(a ? INT64_MAX : 0, a < 0);
 	return with_sign((((wide)magnitude(a) << FRACTION_BITS) + magnitude(b) / 2) / magnitude(b), (a ^ b) < 0);
 }
 
-warren_fixed warren_sqrt(warren_fixed a) { return a < 0 ? 0 : (warren_fixed)root((wide)a << FRACTION_BITS); }
+warren_fixed warren_fixed_sqrt(warren_fixed a) { return a < 0 ? 0 : (warren_fixed)root((wide)a << FRACTION_BITS); }
 
-warren_fixed warren_hypot(warren_fixed x, warren_fixed y) {
+warren_fixed warren_fixed_hypot(warren_fixed x, warren_fixed y) {
 	return with_sign(root((wide)magnitude(x) * magnitude(x) + (wide)magnitude(y) * magnitude(y)), false);
 }
 
@@ -59,35 +59,35 @@ static uint64_t series(uint64_t square, const uint64_t *terms) { return *terms ?
 static warren_fixed odd_series(uint64_t x, const uint64_t *terms) { return (warren_fixed)narrow(x - times(x, series(times(x, x), terms))); }
 
 static warren_fixed in_turn(warren_fixed angle) {
-	angle = limited(angle) % (2 * WARREN_PI);
-	return angle < 0 ? angle + 2 * WARREN_PI : angle;
+	angle = limited(angle) % (2 * WARREN_FIXED_PI);
+	return angle < 0 ? angle + 2 * WARREN_FIXED_PI : angle;
 }
 
-warren_fixed warren_sin(warren_fixed angle) {
+warren_fixed warren_fixed_sin(warren_fixed angle) {
 	angle = in_turn(angle);
-	if (angle >= WARREN_PI) return -warren_sin(angle - WARREN_PI);
-	if (angle > WARREN_PI - angle) angle = WARREN_PI - angle;
-	if (angle <= WARREN_PI / 4) return odd_series((uint64_t)angle << FRACTION_BITS, sin_terms);
-	uint64_t x = (uint64_t)(WARREN_PI / 2 - angle) << FRACTION_BITS;
-	return WARREN_ONE - (warren_fixed)narrow(series(times(x, x), cos_terms));
+	if (angle >= WARREN_FIXED_PI) return -warren_fixed_sin(angle - WARREN_FIXED_PI);
+	if (angle > WARREN_FIXED_PI - angle) angle = WARREN_FIXED_PI - angle;
+	if (angle <= WARREN_FIXED_PI / 4) return odd_series((uint64_t)angle << FRACTION_BITS, sin_terms);
+	uint64_t x = (uint64_t)(WARREN_FIXED_PI / 2 - angle) << FRACTION_BITS;
+	return WARREN_FIXED_ONE - (warren_fixed)narrow(series(times(x, x), cos_terms));
 }
 
-warren_fixed warren_cos(warren_fixed angle) { return warren_sin(in_turn(angle) + WARREN_PI / 2); }
+warren_fixed warren_fixed_cos(warren_fixed angle) { return warren_fixed_sin(in_turn(angle) + WARREN_FIXED_PI / 2); }
 
 static warren_fixed in_octant(uint64_t rise, uint64_t run) {
 	if (!rise) return 0;
 	if (rise <= run / 2) return odd_series((uint64_t)(((wide)rise << 64) / run), atan_terms);
-	return WARREN_PI / 4 - in_octant(run - rise, run + rise);
+	return WARREN_FIXED_PI / 4 - in_octant(run - rise, run + rise);
 }
 
-warren_fixed warren_atan2(warren_fixed y, warren_fixed x) {
+warren_fixed warren_fixed_atan2(warren_fixed y, warren_fixed x) {
 	uint64_t across = magnitude(x), up = magnitude(y);
-	warren_fixed angle = up > across ? WARREN_PI / 2 - in_octant(across, up) : in_octant(up, across);
-	if (x < 0) angle = WARREN_PI - angle;
+	warren_fixed angle = up > across ? WARREN_FIXED_PI / 2 - in_octant(across, up) : in_octant(up, across);
+	if (x < 0) angle = WARREN_FIXED_PI - angle;
 	return y < 0 ? -angle : angle;
 }
 
-warren_fixed warren_between(uint64_t *state, warren_fixed low, warren_fixed high) {
+warren_fixed warren_fixed_between(uint64_t *state, warren_fixed low, warren_fixed high) {
 	if (!state) return low;
 	uint64_t z = *state += 0x9e3779b97f4a7c15; /* these constants and shifts define SplitMix64 */
 	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;

@@ -21,7 +21,7 @@ static wr_held *find(uint64_t handle, const wr_sort *sort) {
 }
 
 static int32_t stale(const wr_sort *sort) {
-	return wr_fail(WARREN_HANDLE, "warren: the handle has been closed, or is not that of a %s", sort->noun);
+	return wr_fail(WARREN_ERR_HANDLE, "warren: the handle has been closed, or is not that of a %s", sort->noun);
 }
 
 int32_t wr_enter(uint64_t handle, const wr_sort *sort, wr_held **held) {
@@ -34,7 +34,7 @@ int32_t wr_enter(uint64_t handle, const wr_sort *sort, wr_held **held) {
 		*held = found;
 	}
 	pthread_mutex_unlock(&lock);
-	if (busy) return wr_fail(WARREN_MISUSE, "warren: another thread is using the %s", sort->noun);
+	if (busy) return wr_fail(WARREN_ERR_MISUSE, "warren: another thread is using the %s", sort->noun);
 	return found ? WARREN_OK : stale(sort);
 }
 
@@ -67,6 +67,6 @@ int32_t wr_close(uint64_t handle, const wr_sort *sort) {
 
 int32_t warren_shutdown(void) {
 	do pthread_mutex_lock(&lock);
-	while (close_and_unlock(handles.count ? handles.pairs[handles.count - 1].value : NULL));
+	while (close_and_unlock(handles.count ? wr_in_order(&handles)->value : NULL));
 	return WARREN_OK;
 }

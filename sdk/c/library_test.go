@@ -22,14 +22,25 @@ func TestMisuseGetsAnError(t *testing.T) {
 	_, err := finish(command(t, compile(t, "misuse.c", true)))
 	must(t, err)
 	misuse := read(t, "testdata/misuse.c")
-	for _, name := range matches(t, "warren.h", `WARREN_API int32_t (\w+)\(`) {
+	for _, name := range declared(t, `WARREN_API int32_t (\w+)\(`) {
 		if name != "warren_shutdown" && !strings.Contains(misuse, "FAILS("+name+"(") {
 			t.Errorf("misuse.c never makes %s fail", name)
 		}
 	}
 }
 
-func TestLibraryExportsItsHeaderAndNothingElse(t *testing.T) {
+func TestMapsKeepOrderAndScale(t *testing.T) {
+	need(t)
+	_, err := finish(command(t, compile(t, "map.c", true)))
+	must(t, err)
+}
+
+// declared returns the first group of each match in the headers of the library's functions.
+func declared(t *testing.T, pattern string) []string {
+	return append(matches(t, "warren.h", pattern), matches(t, "context.h", pattern)...)
+}
+
+func TestLibraryExportsItsHeadersAndNothingElse(t *testing.T) {
 	need(t)
 	must(t, library())
 	file, err := elf.Open(filepath.Join(out, "libwarren.so"))
@@ -43,7 +54,7 @@ func TestLibraryExportsItsHeaderAndNothingElse(t *testing.T) {
 			got = append(got, s.Name)
 		}
 	}
-	want := matches(t, "warren.h", `(?m)^WARREN_API .*?(\w+)\(`)
+	want := declared(t, `(?m)^WARREN_API .*?(\w+)\(`)
 	slices.Sort(got)
 	if slices.Sort(want); !slices.Equal(got, want) {
 		t.Errorf("the library exports %v, want %v", got, want)

@@ -1,9 +1,9 @@
-/* Pools, buffers and maps. */
+/* Pools and buffers. */
 #include "core.h"
 
 #include <stdio.h>
 
-static void *obtained(void *memory) {
+void *wr_obtained(void *memory) {
 	if (!memory) {
 		fputs("warren: out of memory\n", stderr);
 		abort();
@@ -11,7 +11,7 @@ static void *obtained(void *memory) {
 	return memory;
 }
 
-void *wr_zeroed(size_t count, size_t size) { return obtained(count && size ? calloc(count, size) : calloc(1, 1)); }
+void *wr_zeroed(size_t count, size_t size) { return wr_obtained(count && size ? calloc(count, size) : calloc(1, 1)); }
 
 struct wr_block {
 	struct wr_block *next;
@@ -51,42 +51,5 @@ void wr_drain(wr_pool *pool) {
 void wr_reserve(wr_buffer *b, size_t capacity) {
 	if (capacity <= b->capacity) return;
 	b->capacity = capacity > 2 * b->capacity ? capacity : 2 * b->capacity;
-	b->data = obtained(realloc(b->data, b->capacity));
-}
-
-/* Returns where a key is, or belongs. */
-static size_t place_of(const wr_map *m, uint64_t key) {
-	size_t low = 0, high = m->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (m->pairs[middle].key < key) low = middle + 1;
-		else high = middle;
-	}
-	return low;
-}
-
-void *wr_find(const wr_map *m, uint64_t key) {
-	size_t i = place_of(m, key);
-	return i < m->count && m->pairs[i].key == key ? m->pairs[i].value : NULL;
-}
-
-void *wr_put(wr_map *m, uint64_t key, void *value) {
-	size_t i = place_of(m, key);
-	void *old = i < m->count && m->pairs[i].key == key ? m->pairs[i].value : NULL;
-	if (old && !value) memmove(&m->pairs[i], &m->pairs[i + 1], (--m->count - i) * sizeof *m->pairs);
-	if (!old && value) {
-		if (m->count == m->capacity) {
-			m->capacity = 2 * m->capacity + 8;
-			m->pairs = obtained(realloc(m->pairs, m->capacity * sizeof *m->pairs));
-		}
-		memmove(&m->pairs[i + 1], &m->pairs[i], (m->count++ - i) * sizeof *m->pairs);
-	}
-	if (value) m->pairs[i] = (struct wr_pair){key, value};
-	return old;
-}
-
-void wr_clear(wr_map *m, void (*release)(void *value)) {
-	for (size_t i = 0; release && i < m->count; i++) release(m->pairs[i].value);
-	free(m->pairs);
-	*m = (wr_map){0};
+	b->data = wr_obtained(realloc(b->data, b->capacity));
 }

@@ -5,7 +5,7 @@ int32_t warren_get_object(warren_room room, uint32_t objects, int32_t index, voi
 	WR_ROOM(r, room);
 	const wr_shape *shape;
 	WR_TRY(wr_pick(&r->game.objects, objects, size, &shape));
-	if (index < 0) return wr_fail(WARREN_RANGE, "warren: index %d of %s is outside 0..2^31-1", index, shape->path);
+	if (index < 0) return wr_fail(WARREN_ERR_RANGE, "warren: index %d of %s is outside 0..2^31-1", index, shape->path);
 	const wr_span *kept = wr_find(&r->objects[objects], (uint64_t)index);
 	return wr_get_value((wr_reading){.in = kept ? *kept : (wr_span){0}}, shape, value);
 }
@@ -17,15 +17,16 @@ int32_t warren_read_objects(warren_room room, uint32_t objects, int32_t *indexes
 	const wr_shape *shape;
 	WR_TRY(wr_pick(&r->game.objects, objects, size, &shape));
 	WR_NEED_SOME(values, capacity && size);
-	const wr_map *all = &r->objects[objects];
+	wr_map *all = &r->objects[objects];
+	const wr_pair *pairs = wr_in_order(all);
 	int32_t code = WARREN_OK;
 	for (size_t i = 0; i < all->count && i < capacity; i++) {
-		if (indexes) indexes[i] = (int32_t)all->pairs[i].key;
-		wr_reading reading = {.in = *(const wr_span *)all->pairs[i].value};
-		if (wr_get_value(reading, shape, (uint8_t *)values + i * size)) code = WARREN_TOO_LARGE;
+		if (indexes) indexes[i] = (int32_t)pairs[i].key;
+		wr_reading reading = {.in = *(const wr_span *)pairs[i].value};
+		if (wr_get_value(reading, shape, (uint8_t *)values + i * size)) code = WARREN_ERR_TOO_LARGE;
 	}
 	*count = all->count;
-	return *count > capacity ? wr_fail(WARREN_SHORT, "warren: there is no room for every %s", shape->path) : code;
+	return *count > capacity ? wr_fail(WARREN_ERR_SHORT, "warren: there is no room for every %s", shape->path) : code;
 }
 
 int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, void *tag) {
@@ -51,7 +52,7 @@ int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, 
 static int32_t change(wr_room *r, const warren_edit *edit, wr_span bytes) {
 	const wr_shape *shape = &r->game.objects.shapes[edit->objects];
 	WR_TRY(wr_lend(shape, bytes, r->value));
-	if (!edit->change(r->value, edit->user)) return wr_fail(WARREN_DECLINED, "warren: the change of %s %d returned false", shape->path, edit->index);
+	if (!edit->change(r->value, edit->user)) return wr_fail(WARREN_ERR_DECLINED, "warren: the change of %s %d returned false", shape->path, edit->index);
 	return wr_put_value(wr_answer(r), shape, r->value);
 }
 

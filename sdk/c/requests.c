@@ -25,7 +25,7 @@ static int32_t send_event(warren_room room, uint32_t event, target to, const voi
 }
 
 int32_t warren_send(warren_room room, uint32_t event, uint32_t audience, const void *value, size_t size) {
-	if (audience < WARREN_TO_ALL || audience > WARREN_TO_MASTER) return wr_fail(WARREN_MISUSE, "warren: there is no audience %u", audience);
+	if (audience < WARREN_TO_ALL || audience > WARREN_TO_MASTER) return wr_fail(WARREN_ERR_MISUSE, "warren: there is no audience %u", audience);
 	return send_event(room, event, (target){.audience = audience}, value, size);
 }
 
@@ -109,5 +109,5 @@ int32_t warren_get_stats(warren_room room, warren_member_id peer, warren_stats *
 		get_bytes(in); /* the cause */
 		stats->dropped += get_u64(in);
 	}
-	return found ? WARREN_OK : wr_fail(WARREN_GONE, "warren: there is no link to member %u", peer);
+	return found ? WARREN_OK : wr_fail(WARREN_ERR_GONE, "warren: there is no link to member %u", peer);
 }

@@ -103,7 +103,7 @@ static int32_t settle(wr_room *r) {
 }
 
 static int32_t outside_update(const wr_room *r) {
-	return r->updating ? wr_fail(WARREN_MISUSE, "warren: a room cannot be updated or left from inside its update") : WARREN_OK;
+	return r->updating ? wr_fail(WARREN_ERR_MISUSE, "warren: a room cannot be updated or left from inside its update") : WARREN_OK;
 }
 
 int32_t warren_update(warren_room room) {
@@ -135,7 +135,7 @@ int32_t warren_leave(warren_room room) {
 	return code;
 }
 
-int32_t warren_close(warren_room room) { return wr_close(room, &wr_rooms); }
+int32_t warren_abort(warren_room room) { return wr_close(room, &wr_rooms); }
 
 static int32_t list(wr_room *r, const warren_game *game, const char *url, const warren_query *query) {
 	WR_TRY(define(r, game));
@@ -155,7 +155,7 @@ int32_t warren_list(const warren_game *game, const char *url, const warren_query
 	return open_handle(r, list(r, game, url, query ? query : &(warren_query){0}), &lobbies, lobby);
 }
 
-int32_t warren_listings(warren_lobby lobby, const warren_listing **listings, size_t *count) {
+int32_t warren_get_listings(warren_lobby lobby, const warren_listing **listings, size_t *count) {
 	WR_USE(wr_room, r, lobby, &lobbies);
 	WR_NEED(listings);
 	WR_NEED(count);
@@ -165,4 +165,4 @@ int32_t warren_listings(warren_lobby lobby, const warren_listing **listings, siz
 	return code;
 }
 
-int32_t warren_lobby_close(warren_lobby lobby) { return wr_close(lobby, &lobbies); }
+int32_t warren_close_lobby(warren_lobby lobby) { return wr_close(lobby, &lobbies); }

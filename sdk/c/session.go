@@ -36,7 +36,7 @@ func (s *session) call(request []byte) {
 	}
 }
 
-// failure returns a reply with the code WARREN_FAILED.
+// failure returns a reply with the code WARREN_ERR_FAILED.
 func failure(message string) []byte {
 	return append(binary.LittleEndian.AppendUint32([]byte{1, 0, 0, 0}, uint32(len(message))), message...)
 }

@@ -18,7 +18,7 @@ func TestAPanicBecomesAnError(t *testing.T) {
 	s.call(define)
 	for _, request := range [][]byte{join, define} {
 		if s.call(request); s.reply[0] != 1 || !bytes.HasSuffix(s.reply, []byte("a broken world")) {
-			t.Fatalf("the reply is %q, want WARREN_FAILED and the panic", s.reply)
+			t.Fatalf("the reply is %q, want WARREN_ERR_FAILED and the panic", s.reply)
 		}
 	}
 	s.close()

@@ -9,16 +9,16 @@ static int32_t save(const warren_simulation *s, wr_buffer *snapshot) {
 	enum { FIRST_TRY = 4096 };
 	wr_reserve(snapshot, FIRST_TRY);
 	snapshot->size = s->save(s->state, snapshot->data, snapshot->capacity);
-	if (snapshot->size > MAX_SNAPSHOT) return wr_fail(WARREN_TOO_LARGE, "warren: the simulation's snapshot is over 1 GiB");
+	if (snapshot->size > MAX_SNAPSHOT) return wr_fail(WARREN_ERR_TOO_LARGE, "warren: the simulation's snapshot is over 1 GiB");
 	if (snapshot->size <= snapshot->capacity) return WARREN_OK;
 	wr_reserve(snapshot, snapshot->size);
 	if (s->save(s->state, snapshot->data, snapshot->capacity) == snapshot->size) return WARREN_OK;
-	return wr_fail(WARREN_MISUSE, "warren: the simulation's save gave two sizes for one state");
+	return wr_fail(WARREN_ERR_MISUSE, "warren: the simulation's save gave two sizes for one state");
 }
 
 static void free_buffer(const wr_buffer *b) { free(b->data); }
 
-int32_t warren_start(warren_room room, uint32_t rules, const warren_simulation *simulation) {
+int32_t warren_start_match(warren_room room, uint32_t rules, const warren_simulation *simulation) {
 	WR_ROOM(r, room);
 	WR_NEED(simulation);
 	WR_NEED(simulation->save);
@@ -39,7 +39,7 @@ int32_t warren_start(warren_room room, uint32_t rules, const warren_simulation *
 
 int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t size) {
 	WR_ROOM(r, room);
-	if (!r->orders) return wr_fail(WARREN_MISUSE, "warren: no match has been started");
+	if (!r->orders) return wr_fail(WARREN_ERR_MISUSE, "warren: no match has been started");
 	const wr_shape *shape;
 	WR_TRY(wr_pick(r->orders, order, size, &shape));
 	put_u32(wr_begin(r, OP_ISSUE), order);
@@ -82,7 +82,7 @@ void wr_load(wr_room *r, wr_span *in) {
 	r->status.turn = get_u64(in);
 	wr_span snapshot = get_bytes(in);
 	if (!r->simulation.load(r->simulation.state, snapshot.data, snapshot.size)) {
-		wr_fail(WARREN_DECLINED, "warren: the simulation's load returned false");
+		wr_fail(WARREN_ERR_DECLINED, "warren: the simulation's load returned false");
 		wr_answer_failure(r);
 	}
 }

@@ -2,10 +2,10 @@
 #include "shape.h"
 
 int32_t wr_pick(const wr_shapes *among, uint32_t index, size_t size, const wr_shape **shape) {
-	if (index >= among->count) return wr_fail(WARREN_MISUSE, "warren: the game has no %s number %u", among->noun, index);
+	if (index >= among->count) return wr_fail(WARREN_ERR_MISUSE, "warren: the game has no %s number %u", among->noun, index);
 	*shape = &among->shapes[index];
 	if (size < (*shape)->size)
-		return wr_fail(WARREN_SHORT, "warren: a %s takes %u bytes, not %u", (*shape)->path, (unsigned)(*shape)->size, (unsigned)size);
+		return wr_fail(WARREN_ERR_SHORT, "warren: a %s takes %u bytes, not %u", (*shape)->path, (unsigned)(*shape)->size, (unsigned)size);
 	return WARREN_OK;
 }
 
@@ -45,7 +45,7 @@ static int32_t put(wr_buffer *out, const wr_shape *s, const uint8_t *holder) {
 	case WARREN_INT:
 	case WARREN_UINT: put_integer(out, s, at); break;
 	case WARREN_STRING:
-		if (!memchr(at, 0, s->size)) return wr_fail(WARREN_RANGE, "warren: %s has no zero to end it", s->path);
+		if (!memchr(at, 0, s->size)) return wr_fail(WARREN_ERR_RANGE, "warren: %s has no zero to end it", s->path);
 		put_text(out, (const char *)at);
 		break;
 	case WARREN_NESTED:
@@ -55,7 +55,7 @@ static int32_t put(wr_buffer *out, const wr_shape *s, const uint8_t *holder) {
 	case WR_BYTES:
 	case WR_LIST:
 		count = load_unsigned(holder + s->count_offset, s->count_size);
-		if (count > s->length) return wr_fail(WARREN_RANGE, "warren: the count of %s is outside 0..%u", s->path, (unsigned)s->length);
+		if (count > s->length) return wr_fail(WARREN_ERR_RANGE, "warren: the count of %s is outside 0..%u", s->path, (unsigned)s->length);
 		put_u32(out, (uint32_t)count);
 		if (s->type != WR_LIST) {
 			put_raw(out, at, count);
@@ -152,5 +152,5 @@ static void get(wr_reading *r, const wr_shape *s, uint8_t *holder) {
 int32_t wr_get_value(wr_reading reading, const wr_shape *shape, void *value) {
 	WR_NEED_SOME(value, shape->size);
 	if (shape->size) get(&reading, shape, value);
-	return reading.cut ? wr_fail(WARREN_TOO_LARGE, "warren: %s was cut to fit its member", reading.cut->path) : WARREN_OK;
+	return reading.cut ? wr_fail(WARREN_ERR_TOO_LARGE, "warren: %s was cut to fit its member", reading.cut->path) : WARREN_OK;
 }

@@ -1,13 +1,14 @@
 /* Warren for C and C++: a member of a room. docs/c.md has an example and the ways to build it.
  *
  * - A function that returns int32_t returns WARREN_OK or an error, which warren_message explains.
- * - No handle is used twice, so a stale one gets WARREN_HANDLE.
+ * - No handle is used twice, so a stale one gets WARREN_ERR_HANDLE.
  * - A pointer may be null only if its comment says so, or if the count or size beside it is 0.
  * - What you pass is copied. What you are lent is good until the room's next warren_update or its end.
- * - Any thread may use a room, one at a time: a second gets WARREN_MISUSE. Rooms share nothing.
+ * - Any thread may use a room, one at a time: a second gets WARREN_ERR_MISUSE. Rooms share nothing.
  * - Your functions are called only inside your own calls, on your thread. They must return: no
  *   exception or longjmp may leave them. They may call anything but warren_update and warren_leave.
  * - Only warren_leave waits for the network. Text is UTF-8, and times are milliseconds.
+ * - A later release may add to the structs, so compile with the header that came with the library.
  */
 #ifndef WARREN_H
 #define WARREN_H
@@ -28,25 +29,25 @@ extern "C" {
 
 enum {
 	WARREN_OK,
-	WARREN_FAILED,    /* none of those below, such as a server that is out of reach */
-	WARREN_MISUSE,    /* an argument means nothing, or the call comes at the wrong time */
-	WARREN_DECLINED,  /* one of your functions returned false */
-	WARREN_KICKED,    /* by the moderator or the server */
-	WARREN_NO_ROOM,   /* it does not exist, and was not to be created */
-	WARREN_ROOM_FULL, /* every seat is taken */
-	WARREN_REFUSED,   /* this member may not */
-	WARREN_SCHEMA,    /* a definition is bad, or differs from the room's */
-	WARREN_NOT_OWNER, /* the entity is another member's */
-	WARREN_HELD,      /* another member holds the entity */
-	WARREN_GONE,      /* the entity, member or match is no longer there */
-	WARREN_RANGE,     /* a value is outside its field's range */
-	WARREN_TOO_LARGE, /* a value is over a limit, or has been cut to fit its field */
-	WARREN_BACKLOG,   /* too much is waiting to be sent */
-	WARREN_CLOSED,    /* the room is over */
-	WARREN_SHORT,     /* your buffer is too small */
-	WARREN_HANDLE,    /* the handle has been closed, or never was one of this sort */
-	WARREN_NULL,      /* a pointer that is needed is null */
-	WARREN_PENDING    /* the server has yet to answer; ask again next frame */
+	WARREN_ERR_FAILED,    /* none of those below, such as a server that is out of reach */
+	WARREN_ERR_MISUSE,    /* an argument means nothing, or the call comes at the wrong time */
+	WARREN_ERR_DECLINED,  /* one of your functions returned false */
+	WARREN_ERR_KICKED,    /* by the moderator or the server */
+	WARREN_ERR_NO_ROOM,   /* it does not exist, and was not to be created */
+	WARREN_ERR_ROOM_FULL, /* every seat is taken */
+	WARREN_ERR_REFUSED,   /* this member may not */
+	WARREN_ERR_SCHEMA,    /* a definition is bad, or differs from the room's */
+	WARREN_ERR_NOT_OWNER, /* the entity is another member's */
+	WARREN_ERR_HELD,      /* another member holds the entity */
+	WARREN_ERR_GONE,      /* the entity, member or match is no longer there */
+	WARREN_ERR_RANGE,     /* a value is outside its field's range */
+	WARREN_ERR_TOO_LARGE, /* a value is over a limit, or has been cut to fit its field */
+	WARREN_ERR_BACKLOG,   /* too much is waiting to be sent */
+	WARREN_ERR_CLOSED,    /* the room is over */
+	WARREN_ERR_SHORT,     /* your buffer is too small */
+	WARREN_ERR_HANDLE,    /* the handle has been closed, or never was one of this sort */
+	WARREN_ERR_NULL,      /* a pointer that is needed is null */
+	WARREN_PENDING        /* the server has yet to answer; ask again next frame */
 };
 
 /* Explains this thread's last error. It is never null, and the next error overwrites it. */
@@ -61,7 +62,7 @@ WARREN_API int32_t warren_shutdown(void);
  * or written. A field's tags are those of docs/definitions.md, as in "position,min=0,max=256,step=1/64".
  *
  * Give each string and list a max=. Without one, or in a token, another member can send more than
- * yours holds. It is then cut, and the call or notice that brings it has the code WARREN_TOO_LARGE.
+ * yours holds. It is then cut, and the call or notice that brings it has the code WARREN_ERR_TOO_LARGE.
  */
 
 typedef enum warren_type {
@@ -91,19 +92,21 @@ typedef struct warren_field {
 
 /* An array and its length, as two arguments or initialisers. */
 #define WARREN_ALL(array) array, sizeof(array) / sizeof((array)[0])
-#define WARREN_AT(S, m) offsetof(S, m), sizeof(((S *)0)->m)
-#define WARREN_EACH(S, m) WARREN_AT(S, m), sizeof(((S *)0)->m[0])
+
+/* These two are only for the macros below. */
+#define WARREN_AT_(S, m) offsetof(S, m), sizeof(((S *)0)->m)
+#define WARREN_EACH_(S, m) WARREN_AT_(S, m), sizeof(((S *)0)->m[0])
 
 /* Member m of struct S is one value, an array, or a list: an array of which the integer member `count` are in use. */
-#define WARREN_FIELD(S, m, type, tags) {#m, tags, type, WARREN_AT(S, m), 0, 0, 0, NULL, 0}
-#define WARREN_ARRAY(S, m, type, tags) {#m, tags, type, WARREN_EACH(S, m), 0, 0, NULL, 0}
-#define WARREN_LIST(S, m, count, type, tags) {#m, tags, type, WARREN_EACH(S, m), WARREN_AT(S, count), NULL, 0}
+#define WARREN_FIELD(S, m, type, tags) {#m, tags, type, WARREN_AT_(S, m), 0, 0, 0, NULL, 0}
+#define WARREN_ARRAY(S, m, type, tags) {#m, tags, type, WARREN_EACH_(S, m), 0, 0, NULL, 0}
+#define WARREN_LIST(S, m, count, type, tags) {#m, tags, type, WARREN_EACH_(S, m), WARREN_AT_(S, count), NULL, 0}
 
 /* The same for structs. One whose only field has the tag "bare" stands for that field, which makes a list of lists. */
-#define WARREN_STRUCT(S, m, fields, tags) {#m, tags, WARREN_NESTED, WARREN_AT(S, m), 0, 0, 0, WARREN_ALL(fields)}
-#define WARREN_STRUCT_ARRAY(S, m, fields, tags) {#m, tags, WARREN_NESTED, WARREN_EACH(S, m), 0, 0, WARREN_ALL(fields)}
+#define WARREN_STRUCT(S, m, fields, tags) {#m, tags, WARREN_NESTED, WARREN_AT_(S, m), 0, 0, 0, WARREN_ALL(fields)}
+#define WARREN_STRUCT_ARRAY(S, m, fields, tags) {#m, tags, WARREN_NESTED, WARREN_EACH_(S, m), 0, 0, WARREN_ALL(fields)}
 #define WARREN_STRUCT_LIST(S, m, count, fields, tags) \
-	{#m, tags, WARREN_NESTED, WARREN_EACH(S, m), WARREN_AT(S, count), WARREN_ALL(fields)}
+	{#m, tags, WARREN_NESTED, WARREN_EACH_(S, m), WARREN_AT_(S, count), WARREN_ALL(fields)}
 
 /* A definition's options. With none, an entity is its spawner's, an event is reliable, and objects are the whole room's. */
 enum {
@@ -190,7 +193,7 @@ typedef enum warren_notice_type {
 	WARREN_ON_SPAWN,     /* definition, entity, from: its owner, value; as for the next three */
 	WARREN_ON_OWNER,
 	WARREN_ON_CHANGE,  /* and old. Motion alone is no change */
-	WARREN_ON_DESPAWN, /* one for each spawn, unless the room is closed first */
+	WARREN_ON_DESPAWN, /* one for each spawn, unless the room is aborted first */
 	WARREN_ON_EVENT,   /* definition, from, value, and entity if it is a command */
 	WARREN_ON_DONE,    /* tag, code, text: a hold or a commit has ended */
 	WARREN_ON_DESYNC,  /* desync */
@@ -222,7 +225,7 @@ typedef struct warren_label {
 /* Zero, or null, is the default for each. */
 typedef struct warren_options {
 	const char *room; /* created if need be. With none: any open room with these labels, or else a private one */
-	bool existing;    /* WARREN_NO_ROOM rather than create it */
+	bool existing;    /* WARREN_ERR_NO_ROOM rather than create it */
 	uint32_t zone;
 	const char *name;
 	const char *ticket;     /* from warren_status: be that member again */
@@ -248,18 +251,19 @@ typedef struct warren_options {
 } warren_options;
 
 /* Starts to join. The URL "offline:" is a room of one seat inside this process. Options may be null.
- * Calls on the room get WARREN_PENDING until a warren_update has not. End it with warren_leave or warren_close. */
+ * Until the server has answered, warren_update and the other calls return WARREN_PENDING.
+ * End the room with warren_leave or warren_abort, even if the join then fails. */
 WARREN_API int32_t warren_join(const warren_game *game, const char *url, const warren_options *options, warren_room *room);
 
 /* Takes in what has arrived and calls the handler. Call it every frame. Nothing changes outside your own calls.
- * An error other than WARREN_PENDING or WARREN_MISUSE means that the join has failed or the room is over. */
+ * An error other than WARREN_PENDING or WARREN_ERR_MISUSE means that the join has failed or the room is over. */
 WARREN_API int32_t warren_update(warren_room room);
 
 /* Delivers what is queued, for a second at most, gives up the seat, announces the despawns, and closes the handle. */
 WARREN_API int32_t warren_leave(warren_room room);
 
-/* Closes the handle at once, from any thread. The others see the member as away, and its ticket brings it back. */
-WARREN_API int32_t warren_close(warren_room room);
+/* Closes the handle at once, from any thread, as a crash would. The others see the member as away, and its ticket brings it back. */
+WARREN_API int32_t warren_abort(warren_room room);
 
 typedef struct warren_status {
 	const char *name, *ticket;
@@ -320,9 +324,9 @@ typedef struct warren_listing {
 /* Asks for a page of a game's open rooms. The query may be null. */
 WARREN_API int32_t warren_list(const warren_game *game, const char *url, const warren_query *query, warren_lobby *lobby);
 
-/* Lends the page until warren_lobby_close, or returns WARREN_PENDING. */
-WARREN_API int32_t warren_listings(warren_lobby lobby, const warren_listing **listings, size_t *count);
-WARREN_API int32_t warren_lobby_close(warren_lobby lobby);
+/* Lends the page until warren_close_lobby, or returns WARREN_PENDING. */
+WARREN_API int32_t warren_get_listings(warren_lobby lobby, const warren_listing **listings, size_t *count);
+WARREN_API int32_t warren_close_lobby(warren_lobby lobby);
 
 /* A room that is not open admits only tickets. */
 WARREN_API int32_t warren_set_open(warren_room room, bool open);
@@ -337,7 +341,7 @@ WARREN_API int32_t warren_set_open(warren_room room, bool open);
 WARREN_API int32_t warren_spawn(warren_room room, uint32_t kind, const void *value, size_t size, warren_entity_id *id);
 
 /* Finds or creates the zone's entity at an index from 0 to 99,999. Every member calls it on entering, with
- * the same value. WARREN_GONE if it was despawned. id may be null. */
+ * the same value. WARREN_ERR_GONE if it was despawned. id may be null. */
 WARREN_API int32_t warren_place(warren_room room, uint32_t kind, int32_t index, const void *value, size_t size, warren_entity_id *id);
 WARREN_API int32_t warren_despawn(warren_room room, warren_entity_id id);
 
@@ -348,7 +352,7 @@ enum {
 };
 
 /* Reads a kind's entities in this zone, oldest first. *count is how many there are. If that is over
- * capacity, the first are read and the result is WARREN_SHORT. ids may be null. */
+ * capacity, the first are read and the result is WARREN_ERR_SHORT. ids may be null. */
 WARREN_API int32_t warren_read(warren_room room, uint32_t kind, uint32_t flags, warren_entity_id *ids, void *values, size_t size,
                                size_t capacity, size_t *count);
 
@@ -410,13 +414,13 @@ typedef struct warren_edit {
 	const void *value; /* to put */
 	size_t size;
 	/* Alters the object in place, in a later update, and again if someone else changes it first.
-	 * To return false ends the commit with WARREN_DECLINED. */
+	 * To return false ends the commit with WARREN_ERR_DECLINED. */
 	bool (*change)(void *value, void *user);
 	void *user;
 } warren_edit;
 
 /* Applies all of the edits or none. WARREN_ON_DONE brings the outcome, with the tag, which may be null.
- * WARREN_CLOSED there means that the outcome is unknown. */
+ * WARREN_ERR_CLOSED there means that the outcome is unknown. */
 WARREN_API int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, void *tag);
 
 /* ---- Parties and moderation. A reason may be null ---- */
@@ -457,7 +461,7 @@ typedef struct warren_simulation {
 } warren_simulation;
 
 /* Begins the zone's match from the simulation's state, or in a later update loads the running one. */
-WARREN_API int32_t warren_start(warren_room room, uint32_t rules, const warren_simulation *simulation);
+WARREN_API int32_t warren_start_match(warren_room room, uint32_t rules, const warren_simulation *simulation);
 WARREN_API int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t size);
 WARREN_API int32_t warren_set_paused(warren_room room, bool paused);
 
@@ -468,32 +472,20 @@ WARREN_API int32_t warren_new_unit(warren_room room, uint64_t *id);
 
 typedef int64_t warren_fixed; /* counts 2^-32. Add, subtract and compare with C's operators */
 
-#define WARREN_ONE INT64_C(4294967296)
-#define WARREN_PI INT64_C(13493037704)
+#define WARREN_FIXED_ONE INT64_C(4294967296)
+#define WARREN_FIXED_PI INT64_C(13493037704)
 
 WARREN_API warren_fixed warren_fixed_from(double input); /* for the player's input, before it goes in an order */
-WARREN_API warren_fixed warren_mul(warren_fixed a, warren_fixed b);
-WARREN_API warren_fixed warren_div(warren_fixed a, warren_fixed b); /* of two plain integers, it is their ratio */
-WARREN_API warren_fixed warren_sqrt(warren_fixed a);
-WARREN_API warren_fixed warren_hypot(warren_fixed x, warren_fixed y); /* Vec2.Len */
-WARREN_API warren_fixed warren_sin(warren_fixed angle);
-WARREN_API warren_fixed warren_cos(warren_fixed angle);
-WARREN_API warren_fixed warren_atan2(warren_fixed y, warren_fixed x);
+WARREN_API warren_fixed warren_fixed_mul(warren_fixed a, warren_fixed b);
+WARREN_API warren_fixed warren_fixed_div(warren_fixed a, warren_fixed b); /* of two plain integers, it is their ratio */
+WARREN_API warren_fixed warren_fixed_sqrt(warren_fixed a);
+WARREN_API warren_fixed warren_fixed_hypot(warren_fixed x, warren_fixed y); /* Vec2.Len */
+WARREN_API warren_fixed warren_fixed_sin(warren_fixed angle);
+WARREN_API warren_fixed warren_fixed_cos(warren_fixed angle);
+WARREN_API warren_fixed warren_fixed_atan2(warren_fixed y, warren_fixed x);
 
 /* Draws from low up to, but not including, high. The state starts as a seed; with null the result is low. */
-WARREN_API warren_fixed warren_between(uint64_t *state, warren_fixed low, warren_fixed high);
-
-/* ---- For other languages' bindings: the requests and replies of package internal/bind. A game needs none of this ---- */
-
-typedef uint64_t warren_context; /* a handle; never 0 */
-
-WARREN_API int32_t warren_context_new(warren_context *context);
-WARREN_API int32_t warren_context_free(warren_context context); /* stops its rooms */
-
-/* Makes a request. Its own code is in the reply, whose length is *size. If that is over capacity,
- * nothing is written and the result is WARREN_SHORT; warren_reply then fetches it. */
-WARREN_API int32_t warren_call(warren_context context, const void *request, size_t length, void *reply, size_t capacity, size_t *size);
-WARREN_API int32_t warren_reply(warren_context context, void *reply, size_t capacity, size_t *size);
+WARREN_API warren_fixed warren_fixed_between(uint64_t *state, warren_fixed low, warren_fixed high);
 
 #ifdef __cplusplus
 }

@@ -30,14 +30,14 @@ static void apply(void *state, uint32_t order, warren_member_id from, const void
 	const march *m = value;
 	stir(b, order + from);
 	stir(b, (warren_fixed)m->unit);
-	stir(b, warren_div(warren_hypot(m->x, m->y), warren_atan2(m->y, m->x)));
+	stir(b, warren_fixed_div(warren_fixed_hypot(m->x, m->y), warren_fixed_atan2(m->y, m->x)));
 	b->marches++;
 }
 
 static void step(void *state, const warren_turn *turn) {
 	brew *b = state;
-	warren_fixed angle = warren_between(&b->dice, -WARREN_PI, WARREN_PI);
-	stir(b, warren_mul(warren_sin(angle), warren_cos(angle)) + warren_sqrt((warren_fixed)turn->number));
+	warren_fixed angle = warren_fixed_between(&b->dice, -WARREN_FIXED_PI, WARREN_FIXED_PI);
+	stir(b, warren_fixed_mul(warren_fixed_sin(angle), warren_fixed_cos(angle)) + warren_fixed_sqrt((warren_fixed)turn->number));
 	for (size_t i = 0; i < turn->joined_count; i++) stir(b, turn->joined[i]);
 	for (size_t i = 0; i < turn->left_count; i++) stir(b, -(warren_fixed)turn->left[i]);
 }

@@ -11,8 +11,8 @@ int main(void) {
 		double any;
 		memcpy(&any, &a, sizeof any);
 		const warren_fixed results[] = {
-			warren_mul(a, b), warren_div(a, b), warren_sqrt(a), warren_hypot(a, b), warren_sin(a), warren_cos(a), warren_atan2(a, b),
-			warren_between(&dice, a, b), warren_fixed_from(any), warren_fixed_from((double)a / 0x1p33),
+			warren_fixed_mul(a, b), warren_fixed_div(a, b), warren_fixed_sqrt(a), warren_fixed_hypot(a, b), warren_fixed_sin(a), warren_fixed_cos(a), warren_fixed_atan2(a, b),
+			warren_fixed_between(&dice, a, b), warren_fixed_from(any), warren_fixed_from((double)a / 0x1p33),
 		};
 		for (size_t i = 0; i < sizeof results / sizeof *results; i++) printf("%s%" PRId64, i ? " " : "", results[i]);
 	}

@@ -1,4 +1,5 @@
 /* Calls every function wrongly. */
+#include "../context.h"
 #include "brew.h"
 #include "check.h"
 
@@ -54,25 +55,25 @@ static void all_fail(warren_room r, int32_t code) {
 	FAILS(warren_admit(r, 1), code, "");
 	FAILS(warren_refuse(r, 1, NULL), code, "");
 	FAILS(warren_kick(r, 1, NULL), code, "");
-	FAILS(warren_start(r, 0, &sim), code, "");
+	FAILS(warren_start_match(r, 0, &sim), code, "");
 	FAILS(warren_issue(r, 0, &(march){0}, sizeof(march)), code, "");
 	FAILS(warren_set_paused(r, true), code, "");
 	FAILS(warren_new_unit(r, &id), code, "");
 }
 
 static void is_no_room(uint64_t handle) {
-	all_fail(handle, WARREN_HANDLE);
-	FAILS(warren_update(handle), WARREN_HANDLE, "room");
-	FAILS(warren_leave(handle), WARREN_HANDLE, "room");
-	FAILS(warren_close(handle), WARREN_HANDLE, "room");
+	all_fail(handle, WARREN_ERR_HANDLE);
+	FAILS(warren_update(handle), WARREN_ERR_HANDLE, "room");
+	FAILS(warren_leave(handle), WARREN_ERR_HANDLE, "room");
+	FAILS(warren_abort(handle), WARREN_ERR_HANDLE, "room");
 }
 
 static void is_no_lobby_or_context(uint64_t handle) {
-	FAILS(warren_listings(handle, &(const warren_listing *){NULL}, &count), WARREN_HANDLE, "lobby");
-	FAILS(warren_lobby_close(handle), WARREN_HANDLE, "lobby");
-	FAILS(warren_call(handle, "", 0, NULL, 0, &count), WARREN_HANDLE, "context");
-	FAILS(warren_reply(handle, NULL, 0, &count), WARREN_HANDLE, "context");
-	FAILS(warren_context_free(handle), WARREN_HANDLE, "context");
+	FAILS(warren_get_listings(handle, &(const warren_listing *){NULL}, &count), WARREN_ERR_HANDLE, "lobby");
+	FAILS(warren_close_lobby(handle), WARREN_ERR_HANDLE, "lobby");
+	FAILS(warren_call(handle, "", 0, NULL, 0, &count), WARREN_ERR_HANDLE, "context");
+	FAILS(warren_reply(handle, NULL, 0, &count), WARREN_ERR_HANDLE, "context");
+	FAILS(warren_context_free(handle), WARREN_ERR_HANDLE, "context");
 }
 
 static void stale_handles(void) {
@@ -84,8 +85,8 @@ static void stale_handles(void) {
 	is_no_lobby_or_context(room);
 	is_no_room(lobby);
 	is_no_room(context);
-	FAILS(warren_listings(lobby, NULL, &count), WARREN_NULL, "listings");
-	FAILS(warren_listings(lobby, &(const warren_listing *){NULL}, NULL), WARREN_NULL, "count");
+	FAILS(warren_get_listings(lobby, NULL, &count), WARREN_ERR_NULL, "listings");
+	FAILS(warren_get_listings(lobby, &(const warren_listing *){NULL}, NULL), WARREN_ERR_NULL, "count");
 	OK(warren_shutdown());
 	const uint64_t stale[] = {0, UINT64_MAX, room, lobby, context};
 	join(NULL);
@@ -99,23 +100,23 @@ static void stale_handles(void) {
 
 static void bad_joins(void) {
 	const warren_label unnamed = {NULL, "v"};
-	FAILS(warren_join(NULL, "offline:", NULL, &room), WARREN_NULL, "game");
+	FAILS(warren_join(NULL, "offline:", NULL, &room), WARREN_ERR_NULL, "game");
 	CHECK(room == 0);
-	FAILS(warren_join(&game, NULL, NULL, &room), WARREN_NULL, "url");
-	FAILS(warren_join(&game, "offline:", NULL, NULL), WARREN_NULL, "room");
-	FAILS(warren_join(&game, "offline:", &(warren_options){.token_size = 1}, &room), WARREN_NULL, "token");
-	FAILS(warren_join(&game, "offline:", &(warren_options){.label_count = 1}, &room), WARREN_NULL, "labels");
-	FAILS(warren_join(&game, "offline:", &(warren_options){.labels = &unnamed, .label_count = 1}, &room), WARREN_NULL, "key");
-	FAILS(warren_join(&game, "offline:", &(warren_options){.lag = NAN}, &room), WARREN_RANGE, "NaN");
-	FAILS(warren_list(NULL, "offline:", NULL, &room), WARREN_NULL, "game");
-	FAILS(warren_list(&game, NULL, NULL, &room), WARREN_NULL, "url");
-	FAILS(warren_list(&game, "offline:", NULL, NULL), WARREN_NULL, "lobby");
-	FAILS(warren_list(&game, "offline:", &(warren_query){.label_count = 1}, &room), WARREN_NULL, "labels");
+	FAILS(warren_join(&game, NULL, NULL, &room), WARREN_ERR_NULL, "url");
+	FAILS(warren_join(&game, "offline:", NULL, NULL), WARREN_ERR_NULL, "room");
+	FAILS(warren_join(&game, "offline:", &(warren_options){.token_size = 1}, &room), WARREN_ERR_NULL, "token");
+	FAILS(warren_join(&game, "offline:", &(warren_options){.label_count = 1}, &room), WARREN_ERR_NULL, "labels");
+	FAILS(warren_join(&game, "offline:", &(warren_options){.labels = &unnamed, .label_count = 1}, &room), WARREN_ERR_NULL, "key");
+	FAILS(warren_join(&game, "offline:", &(warren_options){.lag = NAN}, &room), WARREN_ERR_RANGE, "NaN");
+	FAILS(warren_list(NULL, "offline:", NULL, &room), WARREN_ERR_NULL, "game");
+	FAILS(warren_list(&game, NULL, NULL, &room), WARREN_ERR_NULL, "url");
+	FAILS(warren_list(&game, "offline:", NULL, NULL), WARREN_ERR_NULL, "lobby");
+	FAILS(warren_list(&game, "offline:", &(warren_query){.label_count = 1}, &room), WARREN_ERR_NULL, "labels");
 	OK(warren_join(&game, "%s no URL", NULL, &room));
 	UNTIL(warren_update(room) != WARREN_PENDING);
-	FAILS(warren_update(room), WARREN_REFUSED, "%s no URL");
-	all_fail(room, WARREN_REFUSED);
-	OK(warren_close(room));
+	FAILS(warren_update(room), WARREN_ERR_REFUSED, "%s no URL");
+	all_fail(room, WARREN_ERR_REFUSED);
+	OK(warren_abort(room));
 }
 
 static int32_t define(warren_definition kind) {
@@ -124,7 +125,7 @@ static int32_t define(warren_definition kind) {
 
 static int32_t define_field(warren_field f) { return define((warren_definition){"item", sizeof(item), &f, 1, 0}); }
 
-#define REFUSED(field, words) FAILS(define_field((warren_field)field), WARREN_SCHEMA, words)
+#define REFUSED(field, words) FAILS(define_field((warren_field)field), WARREN_ERR_SCHEMA, words)
 
 static void bad_definitions(void) {
 	static const warren_field loop[] = {{"self", "", WARREN_NESTED, 0, sizeof(item), 0, 0, 0, loop, 1}};
@@ -147,113 +148,113 @@ static void bad_definitions(void) {
 	REFUSED(WARREN_LIST(item, marks, name, WARREN_INT, ""), "count");
 	REFUSED(WARREN_LIST(item, marks, count, WARREN_TOKEN, ""), "bytes");
 	REFUSED(WARREN_FIELD(everything, many, WARREN_BOOL, ""), "outside its struct");
-	FAILS(define_field(*loop), WARREN_SCHEMA, "deeper");
-	FAILS(define_field((warren_field){0}), WARREN_NULL, "name");
-	FAILS(define((warren_definition){"item", 0, NULL, 1, 0}), WARREN_NULL, "fields");
-	FAILS(define((warren_definition){"item", 0, loop, SIZE_MAX, 0}), WARREN_SCHEMA, "limit");
-	FAILS(define((warren_definition){"item", SIZE_MAX, NULL, 0, 0}), WARREN_SCHEMA, "limit");
-	FAILS(define((warren_definition){NULL, 0, NULL, 0, 0}), WARREN_NULL, "name");
-	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_PRIVATE}), WARREN_SCHEMA, "options");
-	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_NEAREST | WARREN_ZONE_MASTER}), WARREN_SCHEMA, "options");
-	FAILS(warren_join(&(warren_game){0}, "offline:", NULL, &room), WARREN_NULL, "name");
-	FAILS(warren_join(&(warren_game){.name = "g", .event_count = 1}, "offline:", NULL, &room), WARREN_NULL, "event");
-	FAILS(warren_join(&(warren_game){.name = "g", .rules_count = 1}, "offline:", NULL, &room), WARREN_NULL, "rules");
+	FAILS(define_field(*loop), WARREN_ERR_SCHEMA, "deeper");
+	FAILS(define_field((warren_field){0}), WARREN_ERR_NULL, "name");
+	FAILS(define((warren_definition){"item", 0, NULL, 1, 0}), WARREN_ERR_NULL, "fields");
+	FAILS(define((warren_definition){"item", 0, loop, SIZE_MAX, 0}), WARREN_ERR_SCHEMA, "limit");
+	FAILS(define((warren_definition){"item", SIZE_MAX, NULL, 0, 0}), WARREN_ERR_SCHEMA, "limit");
+	FAILS(define((warren_definition){NULL, 0, NULL, 0, 0}), WARREN_ERR_NULL, "name");
+	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_PRIVATE}), WARREN_ERR_SCHEMA, "options");
+	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_NEAREST | WARREN_ZONE_MASTER}), WARREN_ERR_SCHEMA, "options");
+	FAILS(warren_join(&(warren_game){0}, "offline:", NULL, &room), WARREN_ERR_NULL, "name");
+	FAILS(warren_join(&(warren_game){.name = "g", .event_count = 1}, "offline:", NULL, &room), WARREN_ERR_NULL, "event");
+	FAILS(warren_join(&(warren_game){.name = "g", .rules_count = 1}, "offline:", NULL, &room), WARREN_ERR_NULL, "rules");
 }
 
 static void bad_entities(void) {
 	OK(warren_spawn(room, SHIP, &s, sizeof s, &id));
-	FAILS(warren_spawn(room, 3, &s, sizeof s, NULL), WARREN_MISUSE, "no kind number 3");
-	FAILS(warren_spawn(room, THING, &s, sizeof s, NULL), WARREN_SHORT, "thing");
-	FAILS(warren_spawn(room, SHIP, NULL, sizeof s, NULL), WARREN_NULL, "value");
+	FAILS(warren_spawn(room, 3, &s, sizeof s, NULL), WARREN_ERR_MISUSE, "no kind number 3");
+	FAILS(warren_spawn(room, THING, &s, sizeof s, NULL), WARREN_ERR_SHORT, "thing");
+	FAILS(warren_spawn(room, SHIP, NULL, sizeof s, NULL), WARREN_ERR_NULL, "value");
 	big.item_count = -1;
-	FAILS(warren_spawn(room, THING, &big, sizeof big, NULL), WARREN_RANGE, "the count of thing.items is outside 0..4");
+	FAILS(warren_spawn(room, THING, &big, sizeof big, NULL), WARREN_ERR_RANGE, "the count of thing.items is outside 0..4");
 	memset(big.text, 'x', sizeof big.text);
-	FAILS(warren_spawn(room, THING, &big, sizeof big, NULL), WARREN_RANGE, "thing.text has no zero");
-	FAILS(warren_place(room, WOLF, -1, &s, sizeof s, NULL), WARREN_RANGE, "index");
-	FAILS(warren_place(room, WOLF, 0, NULL, sizeof s, NULL), WARREN_NULL, "value");
-	FAILS(warren_place(room, WOLF, 0, &s, 1, NULL), WARREN_SHORT, "wolf");
-	FAILS(warren_read(room, SHIP, 0, NULL, &s, sizeof s, 1, NULL), WARREN_NULL, "count");
-	FAILS(warren_read(room, SHIP, 0, NULL, NULL, sizeof s, 1, &count), WARREN_NULL, "values");
-	FAILS(warren_read(room, SHIP, 0, NULL, &s, 1, 1, &count), WARREN_SHORT, "takes");
-	FAILS(warren_read(room, SHIP, WARREN_TELEPORT, NULL, &s, sizeof s, 1, &count), WARREN_MISUSE, "flags");
-	FAILS(warren_read(room, SHIP, 0, NULL, NULL, sizeof s, 0, &count), WARREN_SHORT, "ship");
+	FAILS(warren_spawn(room, THING, &big, sizeof big, NULL), WARREN_ERR_RANGE, "thing.text has no zero");
+	FAILS(warren_place(room, WOLF, -1, &s, sizeof s, NULL), WARREN_ERR_RANGE, "index");
+	FAILS(warren_place(room, WOLF, 0, NULL, sizeof s, NULL), WARREN_ERR_NULL, "value");
+	FAILS(warren_place(room, WOLF, 0, &s, 1, NULL), WARREN_ERR_SHORT, "wolf");
+	FAILS(warren_read(room, SHIP, 0, NULL, &s, sizeof s, 1, NULL), WARREN_ERR_NULL, "count");
+	FAILS(warren_read(room, SHIP, 0, NULL, NULL, sizeof s, 1, &count), WARREN_ERR_NULL, "values");
+	FAILS(warren_read(room, SHIP, 0, NULL, &s, 1, 1, &count), WARREN_ERR_SHORT, "takes");
+	FAILS(warren_read(room, SHIP, WARREN_TELEPORT, NULL, &s, sizeof s, 1, &count), WARREN_ERR_MISUSE, "flags");
+	FAILS(warren_read(room, SHIP, 0, NULL, NULL, sizeof s, 0, &count), WARREN_ERR_SHORT, "ship");
 	CHECK(count == 1);
-	FAILS(warren_write(room, SHIP, 0, NULL, &s, sizeof s, 1), WARREN_NULL, "ids");
-	FAILS(warren_write(room, SHIP, 0, &id, NULL, sizeof s, 1), WARREN_NULL, "values");
-	FAILS(warren_write(room, SHIP, 0, &id, &s, 1, 1), WARREN_SHORT, "takes");
-	FAILS(warren_write(room, SHIP, WARREN_MINE, &id, &s, sizeof s, 1), WARREN_MISUSE, "flags");
-	FAILS(warren_write(room, WOLF, 0, &id, &s, sizeof s, 1), WARREN_MISUSE, "is a ship, not a wolf");
-	FAILS(warren_get_entity(room, id, NULL), WARREN_NULL, "entity");
-	FAILS(warren_get_entity(room, 0, &(warren_entity){0}), WARREN_GONE, "entity 0");
-	FAILS(warren_get_value(room, SHIP, 0, id, NULL, sizeof s), WARREN_NULL, "value");
-	FAILS(warren_get_value(room, SHIP, 0, id, &s, 1), WARREN_SHORT, "takes");
-	FAILS(warren_get_value(room, THING, 0, id, &big, sizeof big), WARREN_MISUSE, "not a thing");
-	FAILS(warren_follow(room, id, &(warren_following){.leader = id + 1, .lag = NAN}), WARREN_RANGE, "NaN");
-	FAILS(warren_hold(room, id + 1, NULL), WARREN_GONE, "entity");
-	FAILS(warren_despawn(room, id + 1), WARREN_GONE, "entity");
+	FAILS(warren_write(room, SHIP, 0, NULL, &s, sizeof s, 1), WARREN_ERR_NULL, "ids");
+	FAILS(warren_write(room, SHIP, 0, &id, NULL, sizeof s, 1), WARREN_ERR_NULL, "values");
+	FAILS(warren_write(room, SHIP, 0, &id, &s, 1, 1), WARREN_ERR_SHORT, "takes");
+	FAILS(warren_write(room, SHIP, WARREN_MINE, &id, &s, sizeof s, 1), WARREN_ERR_MISUSE, "flags");
+	FAILS(warren_write(room, WOLF, 0, &id, &s, sizeof s, 1), WARREN_ERR_MISUSE, "is a ship, not a wolf");
+	FAILS(warren_get_entity(room, id, NULL), WARREN_ERR_NULL, "entity");
+	FAILS(warren_get_entity(room, 0, &(warren_entity){0}), WARREN_ERR_GONE, "entity 0");
+	FAILS(warren_get_value(room, SHIP, 0, id, NULL, sizeof s), WARREN_ERR_NULL, "value");
+	FAILS(warren_get_value(room, SHIP, 0, id, &s, 1), WARREN_ERR_SHORT, "takes");
+	FAILS(warren_get_value(room, THING, 0, id, &big, sizeof big), WARREN_ERR_MISUSE, "not a thing");
+	FAILS(warren_follow(room, id, &(warren_following){.leader = id + 1, .lag = NAN}), WARREN_ERR_RANGE, "NaN");
+	FAILS(warren_hold(room, id + 1, NULL), WARREN_ERR_GONE, "entity");
+	FAILS(warren_despawn(room, id + 1), WARREN_ERR_GONE, "entity");
 }
 
 static void bad_requests(void) {
-	FAILS(warren_get_status(room, NULL), WARREN_NULL, "status");
-	FAILS(warren_get_stats(room, 0, NULL), WARREN_NULL, "stats");
-	FAILS(warren_get_stats(room, 99, &(warren_stats){0}), WARREN_GONE, "member 99");
-	FAILS(warren_send(room, REPORT, 0, &rep, sizeof rep), WARREN_MISUSE, "audience");
-	FAILS(warren_send(room, 9, WARREN_TO_ALL, &rep, sizeof rep), WARREN_MISUSE, "no event");
-	FAILS(warren_send(room, REPORT, WARREN_TO_ALL, NULL, sizeof rep), WARREN_NULL, "value");
-	FAILS(warren_send_to(room, REPORT, NULL, 1, &rep, sizeof rep), WARREN_NULL, "members");
-	FAILS(warren_command(room, REPORT, id, &rep, 1), WARREN_SHORT, "report");
-	FAILS(warren_enter(room, 1u << 31), WARREN_REFUSED, "encounter");
-	FAILS(warren_end_encounter(room), WARREN_REFUSED, "no encounter");
-	FAILS(warren_invite(room, 99), WARREN_GONE, "member 99");
-	FAILS(warren_kick(room, 99, NULL), WARREN_REFUSED, "Moderated");
+	FAILS(warren_get_status(room, NULL), WARREN_ERR_NULL, "status");
+	FAILS(warren_get_stats(room, 0, NULL), WARREN_ERR_NULL, "stats");
+	FAILS(warren_get_stats(room, 99, &(warren_stats){0}), WARREN_ERR_GONE, "member 99");
+	FAILS(warren_send(room, REPORT, 0, &rep, sizeof rep), WARREN_ERR_MISUSE, "audience");
+	FAILS(warren_send(room, 9, WARREN_TO_ALL, &rep, sizeof rep), WARREN_ERR_MISUSE, "no event");
+	FAILS(warren_send(room, REPORT, WARREN_TO_ALL, NULL, sizeof rep), WARREN_ERR_NULL, "value");
+	FAILS(warren_send_to(room, REPORT, NULL, 1, &rep, sizeof rep), WARREN_ERR_NULL, "members");
+	FAILS(warren_command(room, REPORT, id, &rep, 1), WARREN_ERR_SHORT, "report");
+	FAILS(warren_enter(room, 1u << 31), WARREN_ERR_REFUSED, "encounter");
+	FAILS(warren_end_encounter(room), WARREN_ERR_REFUSED, "no encounter");
+	FAILS(warren_invite(room, 99), WARREN_ERR_GONE, "member 99");
+	FAILS(warren_kick(room, 99, NULL), WARREN_ERR_REFUSED, "Moderated");
 
-	FAILS(warren_get_object(room, CRATE, -1, &it, sizeof it), WARREN_RANGE, "index -1");
-	FAILS(warren_get_object(room, CRATE, 0, NULL, sizeof it), WARREN_NULL, "value");
-	FAILS(warren_get_object(room, SHELF, 0, &it, sizeof it), WARREN_SHORT, "shelf");
-	FAILS(warren_read_objects(room, CRATE, NULL, NULL, sizeof it, 1, &count), WARREN_NULL, "values");
-	FAILS(warren_read_objects(room, CRATE, NULL, &it, sizeof it, 1, NULL), WARREN_NULL, "count");
-	FAILS(warren_read_objects(room, SHELF, NULL, &it, sizeof it, 1, &count), WARREN_SHORT, "shelf");
-	FAILS(warren_commit(room, NULL, 1, NULL), WARREN_NULL, "edits");
-	FAILS(warren_commit(room, &(warren_edit){.objects = CRATE, .size = sizeof it}, 1, NULL), WARREN_NULL, "value");
-	FAILS(warren_commit(room, &(warren_edit){.objects = CRATE, .value = &it}, 1, NULL), WARREN_SHORT, "crate");
-	FAILS(warren_commit(room, &(warren_edit){.what = WARREN_CHANGE}, 1, NULL), WARREN_NULL, "change");
-	FAILS(warren_commit(room, &(warren_edit){.what = 7}, 1, NULL), WARREN_MISUSE, "no edit 7");
-	FAILS(warren_commit(room, &(warren_edit){.objects = CRATE, .value = &(item){.count = 100}, .size = sizeof it}, 1, NULL), WARREN_RANGE, "0..99");
+	FAILS(warren_get_object(room, CRATE, -1, &it, sizeof it), WARREN_ERR_RANGE, "index -1");
+	FAILS(warren_get_object(room, CRATE, 0, NULL, sizeof it), WARREN_ERR_NULL, "value");
+	FAILS(warren_get_object(room, SHELF, 0, &it, sizeof it), WARREN_ERR_SHORT, "shelf");
+	FAILS(warren_read_objects(room, CRATE, NULL, NULL, sizeof it, 1, &count), WARREN_ERR_NULL, "values");
+	FAILS(warren_read_objects(room, CRATE, NULL, &it, sizeof it, 1, NULL), WARREN_ERR_NULL, "count");
+	FAILS(warren_read_objects(room, SHELF, NULL, &it, sizeof it, 1, &count), WARREN_ERR_SHORT, "shelf");
+	FAILS(warren_commit(room, NULL, 1, NULL), WARREN_ERR_NULL, "edits");
+	FAILS(warren_commit(room, &(warren_edit){.objects = CRATE, .size = sizeof it}, 1, NULL), WARREN_ERR_NULL, "value");
+	FAILS(warren_commit(room, &(warren_edit){.objects = CRATE, .value = &it}, 1, NULL), WARREN_ERR_SHORT, "crate");
+	FAILS(warren_commit(room, &(warren_edit){.what = WARREN_CHANGE}, 1, NULL), WARREN_ERR_NULL, "change");
+	FAILS(warren_commit(room, &(warren_edit){.what = 7}, 1, NULL), WARREN_ERR_MISUSE, "no edit 7");
+	FAILS(warren_commit(room, &(warren_edit){.objects = CRATE, .value = &(item){.count = 100}, .size = sizeof it}, 1, NULL), WARREN_ERR_RANGE, "0..99");
 
-	FAILS(warren_issue(room, 0, &(march){0}, sizeof(march)), WARREN_MISUSE, "no match");
-	FAILS(warren_set_paused(room, true), WARREN_MISUSE, "no match");
-	FAILS(warren_start(room, 0, NULL), WARREN_NULL, "simulation");
-	FAILS(warren_start(room, 0, &(warren_simulation){&state, save, load, apply, NULL}), WARREN_NULL, "step");
-	FAILS(warren_start(room, 1, &sim), WARREN_MISUSE, "no rules number 1");
-	OK(warren_start(room, 0, &sim));
-	FAILS(warren_issue(room, 1, &big, sizeof big), WARREN_MISUSE, "no order number 1");
-	FAILS(warren_issue(room, 0, NULL, sizeof(march)), WARREN_NULL, "value");
-	FAILS(warren_issue(room, 0, &rep, sizeof rep), WARREN_SHORT, "march");
-	FAILS(warren_new_unit(room, NULL), WARREN_NULL, "id");
-	CHECK(warren_between(NULL, 3, 9) == 3);
+	FAILS(warren_issue(room, 0, &(march){0}, sizeof(march)), WARREN_ERR_MISUSE, "no match");
+	FAILS(warren_set_paused(room, true), WARREN_ERR_MISUSE, "no match");
+	FAILS(warren_start_match(room, 0, NULL), WARREN_ERR_NULL, "simulation");
+	FAILS(warren_start_match(room, 0, &(warren_simulation){&state, save, load, apply, NULL}), WARREN_ERR_NULL, "step");
+	FAILS(warren_start_match(room, 1, &sim), WARREN_ERR_MISUSE, "no rules number 1");
+	OK(warren_start_match(room, 0, &sim));
+	FAILS(warren_issue(room, 1, &big, sizeof big), WARREN_ERR_MISUSE, "no order number 1");
+	FAILS(warren_issue(room, 0, NULL, sizeof(march)), WARREN_ERR_NULL, "value");
+	FAILS(warren_issue(room, 0, &rep, sizeof rep), WARREN_ERR_SHORT, "march");
+	FAILS(warren_new_unit(room, NULL), WARREN_ERR_NULL, "id");
+	CHECK(warren_fixed_between(NULL, 3, 9) == 3);
 }
 
 static void bad_contexts(void) {
 	warren_context c;
 	uint32_t reply[64] = {77};
-	FAILS(warren_context_new(NULL), WARREN_NULL, "context");
+	FAILS(warren_context_new(NULL), WARREN_ERR_NULL, "context");
 	OK(warren_context_new(&c));
-	FAILS(warren_call(c, NULL, 0, reply, sizeof reply, &count), WARREN_NULL, "request");
-	FAILS(warren_call(c, "", 0, NULL, 1, &count), WARREN_NULL, "reply");
-	FAILS(warren_call(c, "", 0, reply, sizeof reply, NULL), WARREN_NULL, "size");
-	FAILS(warren_call(c, "", SIZE_MAX, reply, sizeof reply, &count), WARREN_TOO_LARGE, "2 GiB");
-	FAILS(warren_call(c, "?", 1, reply, 4, &count), WARREN_SHORT, "warren_reply");
-	FAILS(warren_reply(c, reply, count - 1, &count), WARREN_SHORT, "");
+	FAILS(warren_call(c, NULL, 0, reply, sizeof reply, &count), WARREN_ERR_NULL, "request");
+	FAILS(warren_call(c, "", 0, NULL, 1, &count), WARREN_ERR_NULL, "reply");
+	FAILS(warren_call(c, "", 0, reply, sizeof reply, NULL), WARREN_ERR_NULL, "size");
+	FAILS(warren_call(c, "", SIZE_MAX, reply, sizeof reply, &count), WARREN_ERR_TOO_LARGE, "2 GiB");
+	FAILS(warren_call(c, "?", 1, reply, 4, &count), WARREN_ERR_SHORT, "warren_reply");
+	FAILS(warren_reply(c, reply, count - 1, &count), WARREN_ERR_SHORT, "");
 	CHECK(*reply == 77);
 	OK(warren_reply(c, reply, count, &count));
-	CHECK(*reply == WARREN_MISUSE);
+	CHECK(*reply == WARREN_ERR_MISUSE);
 	OK(warren_context_free(c));
 }
 
 static void *intrude(void *unused) {
 	CHECK(!*warren_message());
-	all_fail(room, WARREN_MISUSE);
-	FAILS(warren_update(room), WARREN_MISUSE, "another thread");
+	all_fail(room, WARREN_ERR_MISUSE);
+	FAILS(warren_update(room), WARREN_ERR_MISUSE, "another thread");
 	OK(warren_shutdown());
 	return unused;
 }
@@ -263,8 +264,8 @@ static int told;
 static void lose_the_room(warren_room r, const warren_notice *n, void *user) {
 	(void)n, (void)user;
 	told++;
-	FAILS(warren_update(r), WARREN_MISUSE, "inside its update");
-	FAILS(warren_leave(r), WARREN_MISUSE, "inside its update");
+	FAILS(warren_update(r), WARREN_ERR_MISUSE, "inside its update");
+	FAILS(warren_leave(r), WARREN_ERR_MISUSE, "inside its update");
 	pthread_t other;
 	CHECK(!pthread_create(&other, NULL, intrude, NULL) && !pthread_join(other, NULL));
 	is_no_room(r);

@@ -81,11 +81,11 @@ static size_t listed(const warren_label *label) {
 	const warren_listing *rooms;
 	size_t count;
 	OK(warren_list(&game, url, &(warren_query){.labels = label, .label_count = 1}, &lobby));
-	UNTIL(warren_listings(lobby, &rooms, &count) != WARREN_PENDING);
-	OK(warren_listings(lobby, &rooms, &count));
+	UNTIL(warren_get_listings(lobby, &rooms, &count) != WARREN_PENDING);
+	OK(warren_get_listings(lobby, &rooms, &count));
 	if (count) CHECK(!strcmp(rooms->name, status_of(ada.room).name) && rooms->hub && rooms->seats == 3 && !rooms->locked &&
 	                 rooms->label_count == 1 && !strcmp(rooms->labels->value, label->value));
-	OK(warren_lobby_close(lobby));
+	OK(warren_close_lobby(lobby));
 	return count;
 }
 
@@ -101,8 +101,8 @@ static void the_lobby_brings_members_together(void) {
 
 	knock(&bo, (warren_options){.room = "nowhere", .existing = true});
 	UNTIL(bo.code != WARREN_PENDING);
-	FAILS(warren_update(bo.room), WARREN_NO_ROOM, "nowhere");
-	FAILS(warren_enter(bo.room, 1), WARREN_NO_ROOM, "nowhere");
+	FAILS(warren_update(bo.room), WARREN_ERR_NO_ROOM, "nowhere");
+	FAILS(warren_enter(bo.room, 1), WARREN_ERR_NO_ROOM, "nowhere");
 	OK(warren_leave(bo.room));
 }
 
@@ -114,7 +114,7 @@ static void a_moderator_answers_knocks_and_kicks(void) {
 	CHECK(!strcmp(ada.knocker, "bo:psst") && status_of(ada.room).moderator == ada.id);
 	OK(warren_refuse(ada.room, ada.last[WARREN_ON_KNOCK].number, "not tonight"));
 	UNTIL(bo.code != WARREN_PENDING);
-	FAILS(warren_update(bo.room), WARREN_REFUSED, "not tonight");
+	FAILS(warren_update(bo.room), WARREN_ERR_REFUSED, "not tonight");
 
 	knock(&bo, (warren_options){.room = "club"});
 	UNTIL(ada.seen[WARREN_ON_KNOCK] == 2);
@@ -123,7 +123,7 @@ static void a_moderator_answers_knocks_and_kicks(void) {
 	UNTIL(status_of(ada.room).member_count == 2);
 	OK(warren_kick(ada.room, bo.id, "rude"));
 	UNTIL(bo.code && ada.seen[WARREN_ON_LEFT] == 1);
-	FAILS(warren_update(bo.room), WARREN_KICKED, "rude");
+	FAILS(warren_update(bo.room), WARREN_ERR_KICKED, "rude");
 
 	OK(warren_join(&game, url, &(warren_options){.room = "lax", .moderated = true}, &ada.room));
 	UNTIL(warren_update(ada.room) == WARREN_OK);
@@ -159,7 +159,7 @@ static void a_wolf_changes_hands(void) {
 	OK(warren_place(bo.room, WOLF, 3, &fresh, sizeof fresh, &same));
 	UNTIL(owns(&ada, wolf) && ada.seen[WARREN_ON_SPAWN] && bo.seen[WARREN_ON_SPAWN]);
 	CHECK(wolf == same);
-	FAILS(warren_write(bo.room, WOLF, 0, &wolf, &fresh, sizeof fresh, 1), WARREN_NOT_OWNER, "wolf");
+	FAILS(warren_write(bo.room, WOLF, 0, &wolf, &fresh, sizeof fresh, 1), WARREN_ERR_NOT_OWNER, "wolf");
 	OK(warren_write(ada.room, WOLF, 0, &wolf, &(ship){.pos = {1.001, -1, 0}, .hp = 999, .plan = 6}, sizeof(ship), 1));
 	ship own = value_of(&ada, WOLF, 0, wolf);
 	CHECK(own.hp == 100 && own.pos.x == 1.001 && own.pos.y == 0);
@@ -172,14 +172,14 @@ static void a_wolf_changes_hands(void) {
 	OK(warren_hold(bo.room, wolf, &wolf));
 	CHECK(outcome(&bo, &wolf) == WARREN_OK && owns(&bo, wolf) && value_of(&bo, WOLF, 0, wolf).plan == 6);
 	OK(warren_hold(ada.room, wolf, NULL));
-	CHECK(outcome(&ada, NULL) == WARREN_HELD);
+	CHECK(outcome(&ada, NULL) == WARREN_ERR_HELD);
 	OK(warren_release(bo.room, wolf));
 	UNTIL(owns(&ada, wolf));
 
 	char ticket[256];
 	snprintf(ticket, sizeof ticket, "%s", status_of(ada.room).ticket);
 	warren_member_id was = ada.id;
-	OK(warren_close(ada.room));
+	OK(warren_abort(ada.room));
 	UNTIL(owns(&bo, wolf) && bo.seen[WARREN_ON_AWAY] == 1 && bo.last[WARREN_ON_MASTER].from == bo.id);
 	join(&ada, (warren_options){.room = "wolves", .ticket = ticket});
 	CHECK(ada.id == was && ada.last[WARREN_ON_SPAWN].entity == wolf && ada.last[WARREN_ON_SPAWN].catching_up);
@@ -200,13 +200,13 @@ static void a_fleet_moves_in_bulk(void) {
 	for (int i = 0; i < FLEET; i++) OK(warren_spawn(ada.room, SHIP, &(ship){.hp = i % 50}, sizeof(ship), NULL));
 	OK(warren_spawn(bo.room, SHIP, &(ship){0}, sizeof(ship), NULL));
 	UNTIL(ada.seen[WARREN_ON_SPAWN] == FLEET + 1);
-	FAILS(warren_read(ada.room, SHIP, 0, ids, fleet, sizeof *fleet, FLEET, &count), WARREN_SHORT, "ship");
+	FAILS(warren_read(ada.room, SHIP, 0, ids, fleet, sizeof *fleet, FLEET, &count), WARREN_ERR_SHORT, "ship");
 	CHECK(count == FLEET + 1);
 	OK(warren_read(ada.room, SHIP, WARREN_MINE, ids, fleet, sizeof *fleet, FLEET + 1, &count));
 	CHECK(count == FLEET);
 	for (int i = 0; i < FLEET; i++) fleet[i].ship.hp += 50;
 	fleet[9].ship.pos.x = strtod("nan", NULL);
-	FAILS(warren_write(ada.room, SHIP, 0, ids, fleet, sizeof *fleet, FLEET), WARREN_RANGE, "NaN");
+	FAILS(warren_write(ada.room, SHIP, 0, ids, fleet, sizeof *fleet, FLEET), WARREN_ERR_RANGE, "NaN");
 	CHECK(value_of(&ada, SHIP, 0, ids[9]).hp == 9 && value_of(&ada, SHIP, 0, ids[10]).hp == 60);
 	UNTIL(bo.seen[WARREN_ON_SPAWN] == FLEET + 1 && value_of(&bo, SHIP, 0, ids[FLEET - 1]).hp == 99);
 
@@ -223,7 +223,7 @@ static void a_fleet_moves_in_bulk(void) {
 	OK(warren_follow(ada.room, ids[1], NULL));
 	OK(warren_despawn(ada.room, ids[2]));
 	UNTIL(bo.last[WARREN_ON_DESPAWN].entity == ids[2]);
-	FAILS(warren_despawn(ada.room, ids[2]), WARREN_GONE, "despawned");
+	FAILS(warren_despawn(ada.room, ids[2]), WARREN_ERR_GONE, "despawned");
 	OK(warren_send_to(ada.room, REPORT, &bo.id, 1, &(report){0}, sizeof(report)));
 	UNTIL(bo.seen[WARREN_ON_EVENT] == 1);
 }
@@ -244,14 +244,14 @@ static void the_last_axe_is_taken_once(void) {
 	OK(warren_commit(bo.room, &take, 1, &ada));
 	CHECK(outcome(&bo, &ada) == WARREN_OK && bo.last[WARREN_ON_OBJECT].number == 9);
 	OK(warren_commit(ada.room, &take, 1, &bo));
-	CHECK(outcome(&ada, &bo) == WARREN_DECLINED);
+	CHECK(outcome(&ada, &bo) == WARREN_ERR_DECLINED);
 
 	item crates[2];
 	int32_t indexes[2];
 	size_t count;
 	OK(warren_read_objects(ada.room, CRATE, indexes, crates, sizeof *crates, 2, &count));
 	CHECK(count == 2 && indexes[0] == 4 && crates[0].count == 1 && indexes[1] == 9 && crates[1].count == 0);
-	FAILS(warren_read_objects(ada.room, CRATE, NULL, crates, sizeof *crates, 1, &count), WARREN_SHORT, "crate");
+	FAILS(warren_read_objects(ada.room, CRATE, NULL, crates, sizeof *crates, 1, &count), WARREN_ERR_SHORT, "crate");
 	OK(warren_commit(ada.room, &(warren_edit){.what = WARREN_CLEAR, .objects = CRATE}, 1, NULL));
 	CHECK(outcome(&ada, NULL) == WARREN_OK);
 	OK(warren_get_object(ada.room, CRATE, 4, crates, sizeof *crates));
@@ -261,17 +261,17 @@ static void the_last_axe_is_taken_once(void) {
 static void a_match_is_repaired_and_paused(void) {
 	static brew adas = {.dice = 7}, bos;
 	meet("war");
-	OK(warren_start(ada.room, 0, &(warren_simulation){&adas, save, load, apply, step}));
+	OK(warren_start_match(ada.room, 0, &(warren_simulation){&adas, save, load, apply, step}));
 	UNTIL(status_of(ada.room).turn > 2);
-	OK(warren_start(bo.room, 0, &(warren_simulation){&bos, save, load, apply, step}));
+	OK(warren_start_match(bo.room, 0, &(warren_simulation){&bos, save, load, apply, step}));
 	UNTIL(bos.mix);
 	bos.mix++;
 	UNTIL(bo.seen[WARREN_ON_DESYNC] == 1);
 	OK(warren_set_paused(bo.room, true));
 	UNTIL(status_of(ada.room).paused && status_of(bo.room).paused && SAME(adas, bos));
 	OK(warren_enter(bo.room, 1));
-	UNTIL(status_of(bo.room).match == WARREN_GONE);
-	FAILS(warren_issue(bo.room, 0, &(march){0}, sizeof(march)), WARREN_GONE, "war");
+	UNTIL(status_of(bo.room).match == WARREN_ERR_GONE);
+	FAILS(warren_issue(bo.room, 0, &(march){0}, sizeof(march)), WARREN_ERR_GONE, "war");
 }
 
 int main(int argc, char **argv) {

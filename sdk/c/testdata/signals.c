@@ -1,6 +1,6 @@
 /* A host that stops threads by signals, as collectors do, and then loads the library that is its argument. */
 #define _GNU_SOURCE
-#include "warren.h"
+#include "context.h"
 
 #include <dirent.h>
 #include <dlfcn.h>

@@ -4,7 +4,7 @@
 
 static const everything sample = {
 	.yes = true, .i8 = INT8_MIN, .i16 = INT16_MIN, .i32 = INT32_MIN, .i64 = INT64_MIN,
-	.u8 = UINT8_MAX, .u16 = UINT16_MAX, .u32 = UINT32_MAX, .u64 = UINT64_MAX, .ranged = -5, .exact = -WARREN_PI,
+	.u8 = UINT8_MAX, .u16 = UINT16_MAX, .u32 = UINT32_MAX, .u64 = UINT64_MAX, .ranged = -5, .exact = -WARREN_FIXED_PI,
 	.f32 = 0.0625f, .f64 = 2.718281828459045, .stepped = -0.07, .angle = 1.5707963267948966,
 	.v2 = {1.5f, -2.25f}, .v3 = {1.0 / 64, -8, 8}, .turn = {0, 1, 0, 0}, .box = {1, 2, 3, 4},
 	.text = "gob \xf0\x9f\x97\xa1 \xc3\xa9", .words = {"a", "bc"}, .word_count = 2,
@@ -21,7 +21,7 @@ static void handle(warren_room r, const warren_notice *n, void *user) {
 	CHECK(r == room && user == &parcels && n->type != WARREN_ON_DESYNC);
 	if (n->type == WARREN_ON_EVENT && n->definition == PARCEL && n->code) {
 		const everything *e = n->value;
-		CHECK(n->code == WARREN_TOO_LARGE && strstr(n->text, "parcel.rows was cut"));
+		CHECK(n->code == WARREN_ERR_TOO_LARGE && strstr(n->text, "parcel.rows was cut"));
 		CHECK(e->data_size == 8 && e->row_count == 2 && !strcmp(e->words[0], "123456") && e->many[299]);
 		cut++;
 	} else if (n->type == WARREN_ON_EVENT && n->definition == BYE) {
@@ -73,8 +73,8 @@ int main(int argc, char **argv) {
 	CHECK(SAME(read[0], sample) && SAME(read[1], sample));
 
 	brew b = {0};
-	march order = {.x = warren_fixed_from(-3.25), .y = warren_div(1, 3)};
-	OK(warren_start(room, 0, &(warren_simulation){&b, save, load, apply, step}));
+	march order = {.x = warren_fixed_from(-3.25), .y = warren_fixed_div(1, 3)};
+	OK(warren_start_match(room, 0, &(warren_simulation){&b, save, load, apply, step}));
 	OK(warren_new_unit(room, &order.unit));
 	OK(warren_issue(room, 0, &order, sizeof order));
 	UNTIL(b.marches == 2);
