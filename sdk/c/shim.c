@@ -24,18 +24,28 @@ static void exit_go(const signal_mask *old) { (void)old; }
 
 typedef sigset_t signal_mask;
 
-/* These stay as Go leaves them. It needs the faults, which it forwards unless they are its own,
+/* These stay as Go leaves them. It needs to see bad addresses, which it forwards unless they are its own,
  * and SIGURG to preempt. It unblocks SIGCHLD and SIGPROF in its threads, so they need SA_ONSTACK. */
-static const int left_to_go[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGURG, SIGCHLD, SIGPROF};
+static const int left_to_go[] = {
+	SIGSEGV, SIGURG, SIGCHLD, SIGPROF,
+#ifdef __APPLE__
+	SIGBUS, /* which a null pointer can raise there */
+#endif
+};
 
+/* Sound Go raises none of these, and checks its divisors, so they keep the host's whole action. Passed on by Go,
+ * they would come on the alternate stack, where .NET crashes rather than throw a DivideByZeroException. */
+static const int hosts_faults[] = {SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGBUS};
+
+static sigset_t faults;        /* of those, the ones not left to Go. A fault cannot be blocked */
 static sigset_t hosts_signals; /* all the others, since a host may install a handler later */
 static sigset_t loaders_mask;
 static struct sigaction before_go[NSIG];
 static bool loading;
 
-/* Reports whether an action has the handler that the host gave one of its own signals. */
+/* Reports whether an action of Go's must give way to what the host had. */
 static bool is_hosts(int s, const struct sigaction *action) {
-	return sigismember(&hosts_signals, s) == 1 && action->sa_handler == before_go[s].sa_handler;
+	return sigismember(&faults, s) == 1 || (sigismember(&hosts_signals, s) == 1 && action->sa_handler == before_go[s].sa_handler);
 }
 
 #ifdef __linux__
@@ -48,12 +58,42 @@ int __wrap_sigaction(int s, const struct sigaction *action, struct sigaction *ol
 }
 #endif
 
+/* Go passes a bad address on with every signal blocked, and .NET throws from its handler and never returns. The thread
+ * would stay deaf to the collector, and die of its next fault. So Go is given this, which sets the mask that the host expects. */
+static void pass_on(int s, siginfo_t *info, void *context) {
+	const struct sigaction *hosts = &before_go[s];
+	sigset_t mask = ((const ucontext_t *)context)->uc_sigmask;
+	for (int other = 1; other < NSIG; other++)
+		if (sigismember(&hosts->sa_mask, other) == 1) sigaddset(&mask, other);
+	if (!(hosts->sa_flags & SA_NODEFER)) sigaddset(&mask, s);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	if (hosts->sa_flags & SA_SIGINFO) hosts->sa_sigaction(s, info, context);
+	else hosts->sa_handler(s);
+}
+
+static void stand_in_for_host(int s) {
+	struct sigaction action = before_go[s];
+	if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) return;
+	action.sa_sigaction = pass_on;
+	action.sa_flags |= SA_SIGINFO;
+	sigaction(s, &action, NULL);
+}
+
 /* In a shared library Go starts between these two, from a constructor with no priority in the first object linked. */
 __attribute__((constructor(101))) static void before_loading(void) {
 	sigfillset(&hosts_signals);
-	for (size_t i = 0; i < sizeof left_to_go / sizeof *left_to_go; i++) sigdelset(&hosts_signals, left_to_go[i]);
+	sigemptyset(&faults);
+	for (size_t i = 0; i < sizeof hosts_faults / sizeof *hosts_faults; i++) {
+		sigdelset(&hosts_signals, hosts_faults[i]);
+		sigaddset(&faults, hosts_faults[i]);
+	}
+	for (size_t i = 0; i < sizeof left_to_go / sizeof *left_to_go; i++) {
+		sigdelset(&hosts_signals, left_to_go[i]);
+		sigdelset(&faults, left_to_go[i]);
+	}
 	pthread_sigmask(SIG_BLOCK, &hosts_signals, &loaders_mask); /* Go's threads inherit this */
 	for (int s = 1; s < NSIG; s++) sigaction(s, NULL, &before_go[s]);
+	stand_in_for_host(SIGSEGV);
 	loading = true;
 }
 
@@ -61,7 +101,8 @@ __attribute__((constructor)) static void after_loading(void) {
 	loading = false;
 	for (int s = 1; s < NSIG; s++) {
 		struct sigaction now;
-		if (sigaction(s, NULL, &now) == 0 && is_hosts(s, &now) && now.sa_flags != before_go[s].sa_flags) sigaction(s, &before_go[s], NULL);
+		if (sigaction(s, NULL, &now) != 0 || !is_hosts(s, &now)) continue;
+		if (now.sa_flags != before_go[s].sa_flags || now.sa_handler != before_go[s].sa_handler) sigaction(s, &before_go[s], NULL);
 	}
 	pthread_sigmask(SIG_SETMASK, &loaders_mask, NULL);
 }

@@ -61,12 +61,15 @@ int main(int argc, char **argv) {
 	CHECK(argc == 2 && !pthread_getattr_np(caller = pthread_self(), &attributes) && !pthread_attr_getstack(&attributes, (void **)&stack, &stack_size));
 	struct sigaction stop = {.sa_handler = on_stop, .sa_flags = SA_RESTART}, now;
 	CHECK(!sigaction(SIGPWR, &stop, NULL) && !sigaction(SIGRTMIN, &stop, NULL));
-	CHECK(!sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault}, NULL));
+	static const int faults[] = {SIGSEGV, SIGFPE, SIGILL, SIGTRAP, SIGBUS};
+	for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) CHECK(!sigaction(faults[i], &(struct sigaction){.sa_handler = on_fault}, NULL));
 
 	void *library = dlopen(argv[1], RTLD_NOW);
 	warren_context context;
 	CHECK(library && FUNCTION(library, warren_context_new)(&context) == WARREN_OK);
 	CHECK(!sigaction(SIGPWR, NULL, &now) && !(now.sa_flags & SA_ONSTACK) && (now.sa_flags & SA_RESTART));
+	for (size_t i = 1; i < sizeof faults / sizeof *faults; i++) /* Go takes only the first */
+		CHECK(!sigaction(faults[i], NULL, &now) && now.sa_handler == on_fault && !(now.sa_flags & SA_ONSTACK));
 	CHECK(threads_open_to(SIGINT) == 1);
 	CHECK(!sigaction(SIGRTMIN + 1, &stop, NULL)); /* one that Go never saw */
 
@@ -76,9 +79,10 @@ int main(int argc, char **argv) {
 	for (char reply[256]; handled < 2000;) CHECK(call(context, "?", 1, reply, sizeof reply, &(size_t){0}) == WARREN_OK);
 	CHECK(!pthread_join(stopper, NULL) && strays == 0);
 
-	/* A runtime turns its own faults into exceptions. */
+	/* A runtime turns its own faults into exceptions, and unblocks only the signal that it has taken. */
 	static volatile int *volatile nowhere;
-	if (sigsetjmp(recovery, 1)) return 0;
-	*nowhere = 1;
-	return 1;
+	if (!sigsetjmp(recovery, 0)) CHECK((*nowhere = 1) && !"a fault");
+	sigset_t blocked;
+	CHECK(!pthread_sigmask(SIG_BLOCK, NULL, &blocked) && sigismember(&blocked, SIGSEGV) && !sigismember(&blocked, SIGPWR));
+	return 0;
 }

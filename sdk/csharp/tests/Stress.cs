@@ -23,6 +23,7 @@ namespace Warren.Stories
             {
                 for (int j = 0; j < 200; j++) kept[(i * 7 + j) % kept.Length] = new byte[j * 8];
                 Throws<NullReferenceException>("", () => GC.KeepAlive(((Chest?)(kept[0] as Chest))!.Text)); // a fault, which Go's handler passes on
+                Throws<DivideByZeroException>("", () => GC.KeepAlive(i / (kept.Length - 500))); // and one that it must not see
                 if (i == 20) Abandon();
                 GC.Collect(i % 4 == 0 ? GC.MaxGeneration : 0);
                 Interlocked.Increment(ref collections);
