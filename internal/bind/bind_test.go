@@ -37,6 +37,19 @@ func onlyWolf(t *testing.T, r *warren.Room) *warren.Entity[wolf] {
 	return all[0]
 }
 
+func TestAJoinThatIsGivenUpAsItSucceedsFreesItsSeat(t *testing.T) {
+	h, bo := meet(t)
+	game := h.must(h.raw(pack(opDefine, 0, definitions()))).handle()
+	late := h.must(h.raw(pack(opJoin, game, joinArguments()))).handle()
+	<-h.woken
+	ended := h.session.rooms[late].ended
+	h.must(h.raw(pack(opClose, late)))
+	<-ended
+	if h.play(30); len(bo.Members()) != 2 {
+		t.Errorf("the members are %+v", bo.Members())
+	}
+}
+
 func TestValuesPassInTheHostsOwnOrder(t *testing.T) {
 	h, bo := meet(t)
 	h.must(h.call(opSpawn, 0, wolfValue(40, 1.501, -7.0, 8.0)))

@@ -51,9 +51,13 @@ func newRoom(g *game, wake func()) *room {
 	r := &room{worker: newWorker(wake), game: g, sight: newSight(g), warned: map[string]bool{}}
 	r.stepping.run = func() error { return r.step.run(r).err }
 	go r.work(func() {
-		if r.core != nil {
-			r.core.Abort()
+		if r.core == nil {
+			return
 		}
+		if r.busy && r.waits { // the host gave up a Join that had just succeeded, so it has no ticket to the seat
+			_ = r.core.Leave() // nothing is queued
+		}
+		r.core.Abort()
 	})
 	return r
 }
