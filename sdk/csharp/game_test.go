@@ -8,44 +8,10 @@ import (
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/fixed"
 	"github.com/warren/warren/orders"
+	"github.com/warren/warren/sdk/internal/twin"
 )
 
 // This file is the twin of tests/Twins.cs.
-
-// A chest makes every call that bitpack has.
-type chest struct {
-	open                bool
-	small, wide, count  uint64
-	ranged, far, signed int64
-	stepped, double     float64
-	single              float32
-	data                []byte
-	text                string
-	n                   int
-}
-
-func (c *chest) WriteBits(w *bitpack.Writer) {
-	w.Bool(c.open)
-	w.Uint(c.small, 5)
-	w.Uint(c.wide, 64)
-	w.Int(c.ranged, -10, 10)
-	w.Int(c.far, -1<<40, 1<<40)
-	w.Uvarint(c.count)
-	w.Varint(c.signed)
-	w.Float(c.stepped, -1, 1, 0.01)
-	w.Float32(c.single)
-	w.Float64(c.double)
-	w.Bytes(c.data)
-	w.String(c.text)
-	w.Count(c.n)
-}
-
-func (c *chest) ReadBits(r *bitpack.Reader) {
-	*c = chest{
-		open: r.Bool(), small: r.Uint(5), wide: r.Uint(64), ranged: r.Int(-10, 10), far: r.Int(-1<<40, 1<<40), count: r.Uvarint(), signed: r.Varint(),
-		stepped: r.Float(-1, 1, 0.01), single: r.Float32(), double: r.Float64(), data: r.Bytes(), text: r.String(), n: r.Count(1000),
-	}
-}
 
 type label struct {
 	bold bool
@@ -54,12 +20,6 @@ type label struct {
 
 func (l *label) WriteBits(w *bitpack.Writer) { w.Bool(l.bold); w.String(l.text) }
 func (l *label) ReadBits(r *bitpack.Reader)  { *l = label{r.Bool(), r.String()} }
-
-type item struct {
-	Name  string
-	Count int `warren:"min=0,max=99"`
-	Marks []int16
-}
 
 type everything struct {
 	Yes         bool
@@ -86,13 +46,13 @@ type everything struct {
 	Box         warren.Rect
 	Text        string `warren:"max=32"`
 	Data, Hand  []byte
-	Items       []item `warren:"max=4"`
+	Items       []twin.Item `warren:"max=4"`
 	Rows        [][]int32
-	Best        item
+	Best        twin.Item
 	Few         [2]warren.Vec2
 	Colour      [3]byte
 	Many        [300]bool
-	Chest       chest
+	Chest       twin.Chest
 	Labels      []label
 	Unit        orders.UnitID
 	Squad       orders.Units
@@ -110,12 +70,9 @@ var sample = func() everything {
 		Box:  warren.Rect{Min: warren.Vec2{X: 1, Y: 2}, Max: warren.Vec2{X: 3, Y: 4}},
 		Flat: warren.Vec2{X: 0.5, Y: 7}, Deep: warren.Vec3{X: 1, Y: 2, Z: 3}, Spin: warren.Quat{Z: 1},
 		Text: "\ufeffgob 🗡 é\x00", Data: []byte{0, 255, 7},
-		Items: []item{{"axe", 2, []int16{-1, 300}}, {}}, Rows: [][]int32{{1, 2}, nil}, Best: item{"bow", 99, []int16{7}},
+		Items: []twin.Item{twin.Axe, {}}, Rows: [][]int32{{1, 2}, nil}, Best: twin.Bow,
 		Few: [2]warren.Vec2{{X: 1, Y: 2}, {X: 3, Y: 4}}, Colour: [3]byte{9, 0, 255}, Many: [300]bool{299: true},
-		Chest: chest{
-			open: true, small: 21, wide: math.MaxUint64 - 1, ranged: -3, far: 1<<39 + 1, count: math.MaxUint64, signed: math.MinInt64,
-			stepped: -0.07, single: 0.25, double: math.Pi, data: []byte{1, 2}, text: "é", n: 1000,
-		},
+		Chest:  twin.FullChest,
 		Labels: []label{{true, "a"}, {false, "b"}},
 		Unit:   3<<38 | 9, Squad: orders.Units{1, 2, 3, 40, 1<<38 | 1},
 		Spot: fixed.Polar(fixed.Ratio(-7, 3), fixed.One), Dice: fixed.NewRand(2026), Property: 5,
@@ -202,7 +159,7 @@ var (
 	parcels = warren.DefineEvent[everything](twins, "parcel", warren.EventOptions{})
 	shelves = warren.DefineObjects[everything](twins, "shelf", warren.ObjectOptions{})
 	wolves  = warren.DefineKind[wolf](twins, "wolf", warren.KindOptions{Control: warren.ZoneMaster, Unscoped: true})
-	chests  = warren.DefineEvent[chest](twins, "chest", warren.EventOptions{})
+	chests  = warren.DefineEvent[twin.Chest](twins, "chest", warren.EventOptions{})
 	cues    = warren.DefineEvent[cue](twins, "cue", warren.EventOptions{})
 	war     = orders.Define[*brew](twins, "war", orders.Options{Turn: 20 * time.Millisecond})
 	marches = orders.DefineOrder(war, "march", (*brew).march)

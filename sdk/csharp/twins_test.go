@@ -13,6 +13,7 @@ import (
 	"github.com/warren/warren/fixed"
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/orders"
+	"github.com/warren/warren/sdk/internal/twin"
 	"github.com/warren/warren/server"
 )
 
@@ -91,13 +92,14 @@ func (tb *table) agreeOnFields() {
 			got["an entity"] = e.Value()
 		}
 	})
-	var whole, joinedWith chest
-	chests.On(tb.room, func(m warren.Message[chest]) { whole = m.Value })
+	var whole, joinedWith twin.Chest
+	hasWhole := false
+	chests.On(tb.room, func(m warren.Message[twin.Chest]) { whole, hasWhole = m.Value, true })
 	_, err := things.Spawn(tb.room, sample)
 	check(tb, err)
 	check(tb, tb.room.Commit(nil, shelves.Put(1, sample)))
 
-	tb.until(func() bool { return len(got) == 3 && whole.open })
+	tb.until(func() bool { return len(got) == 3 && hasWhole })
 	check(tb, tb.room.Members()[1].ReadToken(&joinedWith))
 	for as, v := range got {
 		if !reflect.DeepEqual(v, sample) {

@@ -7,50 +7,10 @@ import (
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/orders"
+	"github.com/warren/warren/sdk/internal/twin"
 )
 
 // This file is the twin of test/page/game.ts.
-
-// A chest makes every call that bitpack has.
-type chest struct {
-	open                bool
-	small, wide, count  uint64
-	ranged, far, signed int64
-	stepped, double     float64
-	single              float32
-	data                []byte
-	text                string
-	n                   int
-}
-
-func (c *chest) WriteBits(w *bitpack.Writer) {
-	w.Bool(c.open)
-	w.Uint(c.small, 5)
-	w.Uint(c.wide, 64)
-	w.Int(c.ranged, -10, 10)
-	w.Int(c.far, -1<<40, 1<<40)
-	w.Uvarint(c.count)
-	w.Varint(c.signed)
-	w.Float(c.stepped, -1, 1, 0.01)
-	w.Float32(c.single)
-	w.Float64(c.double)
-	w.Bytes(c.data)
-	w.String(c.text)
-	w.Count(c.n)
-}
-
-func (c *chest) ReadBits(r *bitpack.Reader) {
-	*c = chest{
-		open: r.Bool(), small: r.Uint(5), wide: r.Uint(64), ranged: r.Int(-10, 10), far: r.Int(-1<<40, 1<<40), count: r.Uvarint(), signed: r.Varint(),
-		stepped: r.Float(-1, 1, 0.01), single: r.Float32(), double: r.Float64(), data: r.Bytes(), text: r.String(), n: r.Count(1000),
-	}
-}
-
-type item struct {
-	Name  string
-	Count int `warren:"min=0,max=99"`
-	Marks []int16
-}
 
 type everything struct {
 	Yes     bool
@@ -76,11 +36,11 @@ type everything struct {
 	Text    string `warren:"max=32"`
 	Data    []byte
 	Octets  []uint8
-	Items   []item `warren:"max=4"`
-	Best    item
+	Items   []twin.Item `warren:"max=4"`
+	Best    twin.Item
 	Few     [2]warren.Vec2
 	Many    [300]bool
-	Chest   chest
+	Chest   twin.Chest
 	Unit    orders.UnitID
 	Squad   orders.Units
 }
@@ -93,13 +53,10 @@ var sample = everything{
 	V2: warren.Vec2{X: 1.5, Y: -2.25}, V3: warren.Vec3{X: 1.0 / 64, Y: -8, Z: 8}, Turn: warren.Quat{Y: 1},
 	Box:  warren.Rect{Min: warren.Vec2{X: 1, Y: 2}, Max: warren.Vec2{X: 3, Y: 4}},
 	Text: "\ufeffgob 🗡 é\x00", Data: []byte{0, 255, 7}, Octets: []uint8{9, 0, 255},
-	Items: []item{{"axe", 2, []int16{-1, 300}}, {}}, Best: item{"bow", 99, []int16{7}},
+	Items: []twin.Item{twin.Axe, {}}, Best: twin.Bow,
 	Few: [2]warren.Vec2{{X: 1, Y: 2}, {X: 3, Y: 4}}, Many: [300]bool{299: true},
-	Chest: chest{
-		open: true, small: 21, wide: math.MaxUint64 - 1, ranged: -3, far: 1<<39 + 1, count: math.MaxUint64, signed: math.MinInt64,
-		stepped: -0.07, single: 0.25, double: math.Pi, data: []byte{1, 2}, text: "é", n: 1000,
-	},
-	Unit: 3<<38 | 9, Squad: orders.Units{1, 2, 3, 40, 1<<38 | 1},
+	Chest: twin.FullChest,
+	Unit:  3<<38 | 9, Squad: orders.Units{1, 2, 3, 40, 1<<38 | 1},
 }
 
 type ship struct {
