@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
+using Warren.Orders;
 using static Warren.Stories.Caves;
 using static Warren.Stories.Program;
 
@@ -25,6 +26,49 @@ namespace Warren.Stories
             for (int n = 3; n <= 5; n++) Mobs.In(room).Spawn(new Coins { N = n });
             Same(Throws<AggregateException>("2 handlers", room.Update).InnerExceptions.Count, 2);
             Same(seen, Enumerable.Range(1, 5));
+        }
+
+        public static void AnOrderThatThrowsSpoilsNoOtherOrderNorItsTurn()
+        {
+            var game = new Game("mint");
+            Throws<SchemaException>("whole number", () => game.DefineRules<Till>("till", TimeSpan.FromTicks(105_000)));
+            Rules<Till> rules = game.DefineRules<Till>("till", TimeSpan.FromMilliseconds(10));
+            Order<Coins> pay = rules.DefineOrder<Coins>("pay", (paid, _, coins) => paid.Sum += 100 / coins.N);
+            using Room room = Alone(game);
+            var till = new Till();
+            Match match = rules.Start(room, till);
+            foreach (int n in new[] { 100, 0, 50 }) pay.Issue(match, new Coins { N = n });
+            Throws<DivideByZeroException>("", () => Until(() => till.Sum > 1, room));
+            Check(till.Sum == 3 && till.Steps == match.Turn);
+        }
+
+        public static void PlacingWhatWasDespawnedGivesNull()
+        {
+            using Room room = Alone(Caves.Game);
+            Entity<Coins> mob = Mobs.In(room).Place(4, default)!;
+            Check(Mobs.In(room).Place(4, default) == mob);
+            mob.Despawn();
+            Check(Mobs.In(room).Place(4, default) == null);
+            Throws<RangeException>("index -1", () => Mobs.In(room).Place(-1, default));
+        }
+
+        public static void GeometryComparesByValue()
+        {
+            Check(WorldRect.Around(1, 2, 2, 4) == new WorldRect(default, new Vec2(2, 4)) && WorldRect.Around(1, 2, 2, 4) != new WorldRect(default, new Vec2(2, 5)));
+            Check(new Vec3(1, 2, 3) != new Vec3(1, 2, 0) && new Quat(0, 0, 0, 1) != default);
+            Same(new HashSet<Vec2> { new(1, 2), new(1, 2), new(2, 1) }.Count, 2);
+        }
+
+        public static void DisposingAgainOrFromTwoThreadsDoesNoHarm()
+        {
+            Room room = Join(Caves.Game, new JoinOptions { Room = Fresh() });
+            Task commit = room.CommitAsync(Crates.Change(0, (ref Coins crate) => crate.N++)), other = Task.Run(room.Dispose);
+            room.Dispose();
+            Finish(Task.WhenAll(other, commit));
+            room.Dispose();
+            room.Abort();
+            Finish(room.LeaveAsync());
+            Throws<ClosedException>("has left", room.Update);
         }
 
         public static void EntitiesMayComeAndGoInAForeach()
@@ -161,6 +205,18 @@ namespace Warren.Stories
             Mobs.In(room).Spawned += _ => way();
             Mobs.In(room).Spawn(default);
             room.Update();
+        }
+
+        private sealed class Till : ISimulation
+        {
+            public int Sum;
+            public ulong Steps;
+
+            public void Step(Turn turn) => Steps++;
+
+            public void Write(BitWriter writer) => writer.WriteCount(Sum);
+
+            public void Read(BitReader reader) => Sum = reader.ReadCount(int.MaxValue);
         }
 
         private struct Mount

@@ -199,7 +199,7 @@ namespace Warren.Stories
         public static readonly Kind<Wolf> Wolves = Game.DefineKind<Wolf>("wolf", ControlledBy.ZoneMaster, unscoped: true);
         public static readonly Event<Chest> Chests = Game.DefineEvent<Chest>("chest");
         public static readonly Event<Cue> Cues = Game.DefineEvent<Cue>("cue");
-        public static readonly Rules<Brew> War = Game.DefineRules<Brew>("war", turnMilliseconds: 20);
+        public static readonly Rules<Brew> War = Game.DefineRules<Brew>("war", TimeSpan.FromMilliseconds(20));
         public static readonly Order<March> Marches = War.DefineOrder<March>("march", (brew, from, march) => brew.March(from, march));
 
         public static Everything Sample => new()

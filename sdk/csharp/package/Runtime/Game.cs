@@ -57,9 +57,9 @@ namespace Warren
         /// <summary>Defines a type of lockstep match.</summary>
         /// <typeparam name="TSimulation">What every member runs alike.</typeparam>
         /// <param name="name">Its name in the schema.</param>
-        /// <param name="turnMilliseconds">The length of a turn, from 10 to 10,000.</param>
-        public Rules<TSimulation> DefineRules<TSimulation>(string name, int turnMilliseconds = 100) where TSimulation : class, ISimulation =>
-            Add(rules, name, number => new Rules<TSimulation>(this, number, name, turnMilliseconds));
+        /// <param name="turn">The length of a turn, in whole milliseconds from 10 ms to 10 s. The default is 100 ms.</param>
+        public Rules<TSimulation> DefineRules<TSimulation>(string name, TimeSpan? turn = null) where TSimulation : class, ISimulation =>
+            Add(rules, name, number => new Rules<TSimulation>(this, number, name, turn ?? TimeSpan.FromMilliseconds(100)));
 
         /// <summary>Ends the definitions and checks them, as a join does.</summary>
         /// <exception cref="SchemaException">It names the first bad one.</exception>

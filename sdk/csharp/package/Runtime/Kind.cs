@@ -73,14 +73,14 @@ namespace Warren
 
         /// <summary>Creates an entity that this member owns, with no round trip. Numbers are clamped to their ranges.</summary>
         /// <exception cref="RangeException">The value has a NaN, or something too long.</exception>
-        public Entity<T> Spawn(in T value) => Create(value, null);
+        public Entity<T> Spawn(in T value) => Create(value, null)!;
 
         /// <summary>
         /// Returns the zone's entity at an index from 0 to 99,999. Every member calls it in <see cref="Room.Entered"/>
         /// with the same value, which is not used if the entity is there.
         /// </summary>
-        /// <exception cref="GoneException">It has been despawned.</exception>
-        public Entity<T> Place(int index, in T value) => Create(value, index);
+        /// <returns>Null if it has been despawned.</returns>
+        public Entity<T>? Place(int index, in T value) => Create(value, index);
 
         /// <summary>Returns the entity with an ID, if it is of this kind and in the member's zone.</summary>
         public Entity<T>? Find(EntityId id) => seat.Mirror.InSight.GetValueOrDefault(id) is Entity<T> entity && entity.Home == this ? entity : null;
@@ -114,13 +114,14 @@ namespace Warren
             Changed(entity, old);
         }
 
-        private Entity<T> Create(in T value, int? index)
+        private Entity<T>? Create(in T value, int? index)
         {
             Output request = seat.Request(index == null ? Op.Spawn : Op.Place).Count(number);
             int start = request.Length + 4;
             Findings findings = Shape.Write(request, value);
             int end = request.Length;
-            seat.Call(index == null ? request : request.I64(index.Value));
+            WarrenException? error = seat.TryCall(index == null ? request : request.I64(index.Value));
+            if (error != null) return index != null && error is GoneException ? null : throw error;
             var entity = (Entity<T>)seat.Mirror.EntityOf(seat.Mirror.Handle);
             if (seat.Mirror.Given) entity.Give(value, request.Written[start..end], findings);
             return entity;

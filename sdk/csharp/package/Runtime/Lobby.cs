@@ -12,6 +12,7 @@ namespace Warren
         /// <summary>Returns a page of a game's open rooms that have labels, in order of name.</summary>
         public static async Task<IReadOnlyList<Listing>> ListAsync(string url, Game game, ListOptions? options = null, CancellationToken cancellationToken = default)
         {
+            if (url == null) throw new ArgumentNullException(nameof(url));
             if (game == null) throw new ArgumentNullException(nameof(game));
             options ??= new ListOptions();
             using var core = new Core();

@@ -96,6 +96,7 @@ namespace Warren
         /// </summary>
         public Task CommitAsync(params Edit[] edits)
         {
+            if (edits == null) throw new ArgumentNullException(nameof(edits));
             Output request = Seat.Request(Op.Commit).U32(Seat.NextPromise);
             foreach (Edit edit in edits)
             {

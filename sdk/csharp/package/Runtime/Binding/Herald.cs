@@ -100,6 +100,8 @@ namespace Warren.Binding
             }
         }
 
+        public void Keep(Exception error) => thrown.Add(error);
+
         public void Rethrow()
         {
             if (thrown.Count == 0) return;

@@ -50,8 +50,10 @@ namespace Warren.Binding
         /// <summary>Makes a call for the game, after the Sets that it has made so far.</summary>
         public void Call(Output call)
         {
-            if ((Over ?? Exchange(call).Error) is { } error) throw error;
+            if (TryCall(call) is { } error) throw error;
         }
+
+        public WarrenException? TryCall(Output call) => Over ?? Exchange(call).Error;
 
         public void Ask(Ask what, MemberId member = default, ulong number = 0, string reason = "") =>
             Call(Request(Op.Ask).U32((uint)what).U32((uint)member).U64(number).Text(reason));
@@ -94,7 +96,7 @@ namespace Warren.Binding
 
         public void SetView(in WorldRect rect)
         {
-            if (IsOver || (view is { } old && (old.Min.X, old.Min.Y, old.Max.X, old.Max.Y) == (rect.Min.X, rect.Min.Y, rect.Max.X, rect.Max.Y))) return;
+            if (IsOver || view == rect) return;
             view = rect;
             Exchange(Request(Op.View).F64(rect.Min.X).F64(rect.Min.Y).F64(rect.Max.X).F64(rect.Max.Y));
         }

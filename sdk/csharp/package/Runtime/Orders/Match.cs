@@ -78,7 +78,17 @@ namespace Warren.Orders
         internal void Run(ulong turn, MemberId[] joined, MemberId[] left, Input issued)
         {
             Turn = turn;
-            while (issued.Left > 0) ((IOrder)orders[issued.Count()]).Apply(simulation, issued.Member(), issued.Bytes(), Seat.Warnings);
+            while (issued.Left > 0)
+            {
+                try
+                {
+                    ((IOrder)orders[issued.Count()]).Apply(simulation, issued.Member(), issued.Bytes(), Seat.Warnings);
+                }
+                catch (Exception e)
+                {
+                    Seat.Herald.Keep(e); // one player's bad order must not cost the others theirs, or the step
+                }
+            }
             simulation.Step(new Turn(turn, joined, left));
         }
 

@@ -36,7 +36,11 @@ namespace Warren.Orders
     {
         private readonly List<Definition> orders = new();
 
-        internal Rules(Game game, int number, string name, int turnMilliseconds) : base(game, number, name) => Written.I64(turnMilliseconds);
+        internal Rules(Game game, int number, string name, TimeSpan turn) : base(game, number, name)
+        {
+            if (turn.Ticks % TimeSpan.TicksPerMillisecond != 0) throw new SchemaException($"warren: rules \"{name}\": a turn of {turn} is not a whole number of milliseconds");
+            Written.I64(turn.Ticks / TimeSpan.TicksPerMillisecond);
+        }
 
         /// <summary>
         /// Defines an order. Every member calls apply for each, the issuer too, with the value as it travelled.

@@ -167,7 +167,10 @@ namespace Warren.Values
                     .Concat(property?.GetCustomAttributes<FieldAttribute>() ?? Enumerable.Empty<FieldAttribute>()).ToArray();
                 var field = new Field(name, $"{parent.Path}.{name}", info.FieldType, marks, parent.Depth + 1, parent.Moving);
                 if (field.Has<NotSentAttribute>()) continue;
-                if (!(property?.GetMethod?.IsPublic ?? info.IsPublic)) throw field.Refuse("the field is not public; make it so, or mark it [NotSent] to leave it out");
+                if (!(property?.GetMethod?.IsPublic ?? info.IsPublic))
+                {
+                    throw field.Refuse($"the field is not public; make it so, mark it [NotSent], or if {parent.Type} is not yours, send numbers in its place");
+                }
                 sent.Add((info, field));
             }
             output.Count(sent.Count);
