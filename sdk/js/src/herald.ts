@@ -178,7 +178,7 @@ export class Herald {
     if (tag === Notice.turn) {
       const turn = { number: input.int(), joined: input.members(), left: input.members() }, orders = new Input(input.bytes());
       try {
-        match.run(turn, orders);
+        match.run(turn, orders, this.thrown);
       } catch (error) {
         this.thrown.push(error);
       }

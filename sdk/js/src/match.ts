@@ -188,12 +188,16 @@ export class Match {
   }
 
   /** @internal An order with a token that cannot be read is skipped, as it is by every member. */
-  run(turn: Turn, orders: Input): void {
+  run(turn: Turn, orders: Input, thrown: unknown[]): void {
     this.status.turn = turn.number;
     while (orders.more) {
       const order = this.#orders[orders.u32()], from = orders.u32(), data = orders.bytes();
       const value = order && this.#seat.readMessage(order.shape, data);
-      if (value) order.apply(this.#sim, from, value as never);
+      try {
+        if (value) order.apply(this.#sim, from, value as never);
+      } catch (error) {
+        thrown.push(error); // one player's bad order must not cost the others theirs, or the step
+      }
     }
     this.#sim.step(turn);
   }

@@ -155,3 +155,16 @@ test("Go's runtime leaves no globals behind", async () => {
   await alone();
   assert.deepEqual(["Go", "fs", "warren"].filter((name) => name in globalThis), []);
 });
+
+test("an order that throws costs the turn nothing else", async () => {
+  const mint = new Game("mint"), oops = new Error("oops");
+  const till = { sum: 0, steps: 0, write: () => undefined, read: () => undefined, step: () => { till.steps++; } };
+  const rules = mint.rules<typeof till>("till", { turn: 10 }), pay = rules.order("pay", { n: t.uint8() }, (sim, _, { n }) => {
+    if (n === 0) throw oops;
+    sim.sum += n;
+  });
+  const room = await seat(mint, {}, offline), match = rules.start(room, till);
+  for (const n of [1, 0, 2]) pay.issue(match, { n });
+  await assert.rejects(until([room], () => till.sum > 1), oops);
+  assert.deepEqual([till.sum, till.steps], [3, match.turn]);
+});
