@@ -54,18 +54,21 @@ func (h *Hash) Matches(guess string) bool {
 
 // A Checker spares a room's joiners the wait, once one has given the passphrase.
 // What it remembers for that is never stored, and goes when the room is unloaded.
-type Checker struct{ known []byte }
+type Checker struct {
+	of    Hash
+	known []byte
+}
 
 // Slow reports whether Matches will be.
-func (c *Checker) Slow() bool { return c.known == nil }
+func (c *Checker) Slow(h *Hash) bool { return c.known == nil || c.of != *h }
 
 // Matches is Hash.Matches, but slow only until the first match.
 func (c *Checker) Matches(h *Hash, guess string) bool {
 	mac := hmac.New(sha256.New, h.sum[:])
 	mac.Write([]byte(guess))
 	sum := mac.Sum(nil)
-	if c.known == nil && h.Matches(guess) {
-		c.known = sum
+	if c.Slow(h) && h.Matches(guess) {
+		c.of, c.known = *h, sum
 	}
 	return hmac.Equal(sum, c.known)
 }

@@ -150,6 +150,16 @@ func (c *conn) fromDatagram(p path.Packet) {
 	}
 }
 
+// attach makes it one of a room's connections. The caller holds that room's lock.
+func (c *conn) attach(r *room, hosted *host.Conn) {
+	rs := c.rooms
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if c.room, c.hosted = r, hosted; rs.conns[c.id()] == c { // or else it has been closed
+		r.conns[c] = struct{}{}
+	}
+}
+
 func (c *conn) forgetAddr() {
 	if c.rooms.byAddr[c.addr] == c {
 		delete(c.rooms.byAddr, c.addr)
@@ -173,6 +183,9 @@ func (c *conn) Close() {
 	rs.mu.Lock()
 	if rs.conns[c.id()] == c {
 		delete(rs.conns, c.id())
+	}
+	if c.room != nil {
+		delete(c.room.conns, c)
 	}
 	c.forgetAddr()
 	rs.mu.Unlock()

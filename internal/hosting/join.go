@@ -115,15 +115,20 @@ func (rs *Rooms) unavailable(key string, err error) error {
 
 func (c *conn) admit(key string, v *host.Visitor) error {
 	r, err := c.rooms.enter(key, c.rooms.config.Limits.Rooms)
+	if err == nil {
+		err = c.approach(r, v)
+	}
 	if errors.Is(err, errCrowded) {
 		c.rooms.config.Refused(wire.LimitRooms)
 		if v.Member != 0 { // it has a seat, and waits for its room
 			return wire.Errorf(journal.ErrUnavailable, "%s", wire.Text(err))
 		}
 	}
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+// approach takes a visitor who has entered a room to its host, and ends the visit.
+func (c *conn) approach(r *room, v *host.Visitor) error {
 	created, err := r.open(v)
 	r.do(func(now time.Duration) {
 		if r.visitors--; v.Picked {
@@ -136,12 +141,13 @@ func (c *conn) admit(key string, v *host.Visitor) error {
 		case v.Picked && !created && !r.suits(v):
 			err = errUnsuited
 		default:
+			if err = r.count(); err != nil {
+				return
+			}
 			err = errFault // unless Admit returns
 			var hosted *host.Conn
 			if hosted, err = r.host.Admit(now, v, c, c.entropy); err == nil {
-				c.rooms.mu.Lock()
-				c.room, c.hosted = r, hosted
-				c.rooms.mu.Unlock()
+				c.attach(r, hosted)
 			}
 		}
 	})

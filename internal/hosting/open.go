@@ -28,7 +28,7 @@ func (rs *Rooms) Wake(key string) error {
 	return err
 }
 
-// enter returns the room of a key, with one more visitor, unless that makes more rooms than a limit.
+// enter returns the room of a key, with one more visitor, unless it is not in memory and a limit of rooms has been reached.
 func (rs *Rooms) enter(key string, limit int) (*room, error) {
 	for {
 		r, err := rs.find(key, limit)
@@ -70,12 +70,33 @@ func (rs *Rooms) find(key string, limit int) (*room, error) {
 	case rs.closed:
 		return nil, errStopping
 	case rs.rooms[key] != nil:
-	case len(rs.rooms) >= limit:
-		return nil, wire.Errorf(errCrowded, "the server has reached its limit of %d rooms (%s)", limit, wire.LimitRooms)
+	case rs.counted >= limit:
+		return nil, crowded(limit)
 	default:
 		rs.rooms[key] = newRoom(rs, key)
 	}
 	return rs.rooms[key], nil
+}
+
+func crowded(limit int) error {
+	return wire.Errorf(errCrowded, "the server has reached its limit of %d rooms (%s)", limit, wire.LimitRooms)
+}
+
+// count gives the room a place within the limit. It needs one only once it has a seat or is asked
+// for one, so those who wait to have a passphrase refused take none. The caller holds its lock.
+func (r *room) count() error {
+	if r.counted {
+		return nil
+	}
+	rs := r.rooms
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if limit := rs.config.Limits.Rooms; rs.counted >= limit {
+		return crowded(limit)
+	}
+	r.counted = true
+	rs.counted++
+	return nil
 }
 
 // open loads or creates the room if need be, and checks a joiner's passphrase.
@@ -96,15 +117,19 @@ func (r *room) open(v *host.Visitor) (created bool, err error) {
 			r.do(func(time.Duration) { r.abandon(err) })
 		}
 	}()
+	// A room that the lobby picked is checked to have no passphrase.
+	asked := v.Definitions != nil && !v.Picked
 	h, err := r.loaded()
+	if h == nil && err == nil && asked {
+		err = r.checkUnloaded(v.Passphrase)
+	}
 	if h == nil && err == nil {
 		h, created, err = r.load(v)
 	}
-	// A room that the lobby picked is checked to have no passphrase.
-	if err != nil || created || v.Definitions == nil || v.Picked {
+	if err != nil || created || !asked {
 		return created, err
 	}
-	return false, r.checkPassphrase(&h.Passphrase, v.Passphrase)
+	return false, r.checkLoaded(h.Passphrase, v.Passphrase)
 }
 
 func (r *room) loaded() (*host.Host, error) {
@@ -132,6 +157,11 @@ func (r *room) load(v *host.Visitor) (h *host.Host, created bool, err error) {
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
+		if h != nil && !h.Empty() { // it stays, whatever becomes of the visitor
+			if err = r.count(); err != nil {
+				h = nil
+			}
+		}
 		if r.host, r.start, r.opened = h, start, true; h == nil {
 			r.release()
 		}
@@ -146,6 +176,7 @@ func (r *room) load(v *host.Visitor) (h *host.Host, created bool, err error) {
 			return nil, false, err
 		}
 		h = host.New(config, charter)
+		r.rooms.forgetLock(r.key) // of an earlier room of this name
 	} else if h, now, err = host.Restore(config, entries, wall); err != nil {
 		return nil, false, r.unreadable(err, err.Error())
 	}

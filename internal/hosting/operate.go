@@ -16,6 +16,15 @@ func (rs *Rooms) Evict(key string) {
 	}
 }
 
+// Retire stores a room and lets it go, for its members to find on another node.
+func (rs *Rooms) Retire(key string) {
+	if r := rs.lookUp(key); r != nil {
+		r.retire()
+	}
+}
+
+func (r *room) retire() { r.do(func(time.Duration) { r.stage = max(r.stage, stopping) }) }
+
 // Kick takes a member's seat, and tells it the reason.
 func (rs *Rooms) Kick(key string, id wire.MemberID, reason string) error {
 	if len(reason) > wire.MaxReason {

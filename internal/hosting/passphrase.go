@@ -11,8 +11,13 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-// maxHashing joiners for each turn wait about 3 s, which is well within their patience.
-const maxHashing = 32
+const (
+	// maxHashing joiners for each turn wait about 3 s, which is well within their patience.
+	maxHashing = 32
+	// lockTime is how often refused guesses may load a room. It is short, since
+	// another node may meanwhile delete the room, and create it with another passphrase.
+	lockTime = 10 * time.Second
+)
 
 // hashing keeps slow hashes, which any joiner can ask for, to a quarter of the cores or one.
 type hashing struct {
@@ -47,31 +52,74 @@ func (rs *Rooms) hashPassphrase(passphrase string, salt [16]byte) (hash admit.Ha
 	return hash, err
 }
 
-func (r *room) checkPassphrase(hash *admit.Hash, guess string) error {
-	rs := r.rooms
+// A lock is what outlasts a room's being unloaded, so that one guess after another does not load it again.
+type lock struct {
+	hash    admit.Hash
+	until   time.Duration // when the hash is too old to go by
+	guesses admit.Guesses
+}
+
+func (rs *Rooms) lockOf(key string) lock {
 	rs.mu.RLock()
-	guesses, now := rs.guesses[r.key], rs.config.Clock.Now()
-	rs.mu.RUnlock()
-	var right bool
-	var err error
-	switch wait := guesses.Wait(now); {
-	case !hash.Asked():
+	defer rs.mu.RUnlock()
+	return rs.locks[key]
+}
+
+// checkUnloaded refuses a guess that was wrong when the room was last loaded, if that is lately.
+func (r *room) checkUnloaded(guess string) error {
+	rs := r.rooms
+	l := rs.lockOf(r.key)
+	if rs.config.Clock.Now() >= l.until || rs.config.Store.Peek(r.key) == journal.Absent {
 		return nil
+	}
+	return r.check(l, guess)
+}
+
+func (r *room) checkLoaded(hash admit.Hash, guess string) error {
+	rs := r.rooms
+	if !hash.Asked() {
+		return nil
+	}
+	return r.check(lock{hash, rs.config.Clock.Now() + lockTime, rs.lockOf(r.key).guesses}, guess)
+}
+
+// check keeps the lock if it refuses the guess. The caller holds the room's door.
+func (r *room) check(l lock, guess string) (err error) {
+	rs := r.rooms
+	now := rs.config.Clock.Now()
+	var right bool
+	switch wait := l.guesses.Wait(now); {
 	case guess == "":
-		return wire.Errorf(wire.ErrRefused, "room %q needs a passphrase", r.name)
+		err = wire.Errorf(wire.ErrRefused, "room %q needs a passphrase", r.name)
 	case wait > 0:
-		return wire.Errorf(wire.ErrRefused, "room %q has had too many wrong passphrases; try again in %v", r.name, (wait + time.Second).Truncate(time.Second))
-	case r.checker.Slow():
-		err = rs.slowly(func() { right = r.checker.Matches(hash, guess) })
+		err = wire.Errorf(wire.ErrRefused, "room %q has had too many wrong passphrases; try again in %v", r.name, (wait + time.Second).Truncate(time.Second))
+	case r.checker.Slow(&l.hash):
+		err = rs.slowly(func() { right = r.checker.Matches(&l.hash, guess) })
 	default:
-		right = r.checker.Matches(hash, guess)
+		right = r.checker.Matches(&l.hash, guess)
 	}
-	if right || err != nil {
-		return err
+	if right {
+		return nil
 	}
+	if err == nil {
+		err, l.guesses = wire.Errorf(wire.ErrRefused, "that is not the passphrase of room %q", r.name), l.guesses.Wrong(now)
+	}
+	rs.keepLock(now, r.key, l)
+	return err
+}
+
+func (rs *Rooms) keepLock(now time.Duration, key string, l lock) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	maps.DeleteFunc(rs.guesses, func(_ string, g admit.Guesses) bool { return g.Forgiven(now) })
-	rs.guesses[r.key] = guesses.Wrong(now)
-	return wire.Errorf(wire.ErrRefused, "that is not the passphrase of room %q", r.name)
+	if now >= rs.sweepAt {
+		rs.sweepAt = now + lockTime
+		maps.DeleteFunc(rs.locks, func(_ string, l lock) bool { return now >= l.until && l.guesses.Forgiven(now) })
+	}
+	rs.locks[key] = l
+}
+
+func (rs *Rooms) forgetLock(key string) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	delete(rs.locks, key)
 }

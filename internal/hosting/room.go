@@ -45,11 +45,14 @@ type room struct {
 	storing  bool
 	idle     sync.Cond // it is no longer storing
 	touched  bool      // listed in Rooms.touched
+	counted  bool      // against the limit on rooms
 	listing
+
+	conns map[*conn]struct{} // guarded by Rooms.mu
 }
 
 func newRoom(rs *Rooms, key string) *room {
-	r := &room{rooms: rs, key: key}
+	r := &room{rooms: rs, key: key, conns: map[*conn]struct{}{}}
 	_, r.name = wire.SplitKey(key)
 	r.idle.L = &r.mu
 	r.alarm = path.NewAlarm(rs.config.Clock, func() { r.do(func(time.Duration) { r.alarm.Rang() }) })
@@ -182,14 +185,22 @@ func (r *room) release() {
 }
 
 func (r *room) close() {
-	rs := r.rooms
+	rs, retired := r.rooms, r.stage == stopping
 	r.stage = closed
 	r.alarm.Stop()
 	r.unlist()
 	r.release()
+	if retired { // any sooner, and its members would only wait at another node
+		for _, c := range rs.connsOf(r) {
+			c.Close()
+		}
+	}
 
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
+	if r.counted {
+		rs.counted--
+	}
 	if delete(rs.rooms, r.key); rs.closed && len(rs.rooms) == 0 {
 		close(rs.drained)
 	}

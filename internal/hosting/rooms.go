@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warren/warren/internal/admit"
 	"github.com/warren/warren/internal/host"
 	"github.com/warren/warren/internal/lobby"
 	"github.com/warren/warren/internal/path"
@@ -32,13 +31,15 @@ type Rooms struct {
 	mu      sync.RWMutex
 	closed  bool
 	rooms   map[string]*room // by key
+	counted int              // those of them that count against the limit
 	conns   map[uint64]*conn // all of them, by the number in their keys
 	byAddr  map[netip.AddrPort]*conn
-	guesses map[string]admit.Guesses // by key, so that they outlast a room's being unloaded
-	drops   wire.Drops               // outside any room, and of rooms that have closed
-	traffic route.Stats              // of rooms that have closed
-	faulted map[string]bool          // ended by a panic, with seats that are still taken in the store
-	nodes   []byte                   // the frame that names the cluster's nodes, if there is one
+	locks   map[string]lock // by key, of the rooms that have lately refused a passphrase
+	sweepAt time.Duration   // when those that no longer matter are next removed
+	drops   wire.Drops      // outside any room, and of rooms that have closed
+	traffic route.Stats     // of rooms that have closed
+	faulted map[string]bool // ended by a panic, with seats that are still taken in the store
+	nodes   []byte          // the frame that names the cluster's nodes, if there is one
 
 	lobbyMu sync.Mutex
 	lobby   lobby.Lobby
@@ -52,7 +53,7 @@ type Rooms struct {
 func New(c Config) *Rooms {
 	c.complete()
 	rs := &Rooms{
-		config: c, drops: wire.Drops{}, guesses: map[string]admit.Guesses{},
+		config: c, drops: wire.Drops{}, locks: map[string]lock{},
 		drained: make(chan struct{}), rooms: map[string]*room{}, conns: map[uint64]*conn{}, byAddr: map[netip.AddrPort]*conn{},
 	}
 	rs.hashing.turns, rs.faulted = newTurns(), map[string]bool{}
@@ -123,16 +124,14 @@ func (rs *Rooms) allRooms() []*room {
 }
 
 // connsOf returns a room's connections, or with nil, all.
-func (rs *Rooms) connsOf(r *room) (conns []*conn) {
+func (rs *Rooms) connsOf(r *room) []*conn {
 	rs.mu.RLock()
 	defer rs.mu.RUnlock()
-	for _, c := range rs.conns {
-		if r == nil || c.room == r {
-			conns = append(conns, c)
-		}
+	conns := maps.Values(rs.conns)
+	if r != nil {
+		conns = maps.Keys(r.conns)
 	}
-	slices.SortFunc(conns, func(a, b *conn) int { return cmp.Compare(a.id(), b.id()) })
-	return conns
+	return slices.SortedFunc(conns, func(a, b *conn) int { return cmp.Compare(a.id(), b.id()) })
 }
 
 // each calls f, under its lock, for each room that is hosted.
@@ -200,7 +199,7 @@ func (rs *Rooms) Close() <-chan struct{} {
 	rs.closed = true
 	rs.mu.Unlock()
 	for _, r := range rs.allRooms() {
-		r.do(func(time.Duration) { r.stage = max(r.stage, stopping) })
+		r.retire()
 	}
 	for _, c := range rs.connsOf(nil) {
 		c.Close()

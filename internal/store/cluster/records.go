@@ -12,6 +12,9 @@ import (
 	"github.com/warren/warren/internal/store/record"
 )
 
+// maxBlank fences may pile up in a journal. Each refused join may leave one, and only a member's play brings a snapshot.
+const maxBlank = 16
+
 // load reads the journal, and fences off its last holder with an empty batch.
 //
 // That batch is stored only if it directly follows the last record read. So it proves that no
@@ -76,7 +79,15 @@ func (t *tenure) fence(ctx context.Context, p *record.Replay) error {
 	if p.Whole.Number == 0 {
 		t.life = max(t.term, p.Life+1)
 	}
-	_, err := t.write(ctx, journal.Batch{Snapshot: t.empty, Vacant: t.empty || p.Whole.Vacant})
+	b := journal.Batch{Snapshot: t.empty, Vacant: t.empty || p.Whole.Vacant}
+	if _, err := t.write(ctx, b); err != nil || p.Whole.Blank < maxBlank {
+		return err
+	}
+	b.Snapshot, b.Entries = true, p.Whole.Entries
+	first, err := t.write(ctx, b)
+	if err == nil {
+		t.trim(first)
+	}
 	return err
 }
 
@@ -114,13 +125,18 @@ func (t *tenure) append(ctx context.Context, b journal.Batch) error {
 		return t.amend(ctx)
 	}
 	if b.Snapshot {
-		t.store.background(func(ctx context.Context) {
-			if err := t.records.purge(ctx, t.place.records, first); err != nil {
-				t.store.options.Logger.Warn("old records are left for the next snapshot to purge", "room", t.key, "error", err)
-			}
-		})
+		t.trim(first)
 	}
 	return nil
+}
+
+// trim has the records purged that come before a snapshot's first.
+func (t *tenure) trim(first uint64) {
+	t.store.background(func(ctx context.Context) {
+		if err := t.records.purge(ctx, t.place.records, first); err != nil {
+			t.store.options.Logger.Warn("old records are left for the next snapshot to purge", "room", t.key, "error", err)
+		}
+	})
 }
 
 // purgeAll removes the records, and any that the last holder adds meanwhile.

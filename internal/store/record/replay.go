@@ -31,6 +31,7 @@ type Prefix struct {
 	Vacant  bool
 	Written time.Time
 	Size    int64 // of its batches, whether or not they are collected
+	Blank   int   // how many of its batches have no entries
 	Entries [][]byte
 }
 
@@ -95,9 +96,12 @@ func (w *Prefix) extend(closing *Record, b *partial) {
 	case !ok:
 		return
 	case closing.is(Snapshot) && b.number > w.Number:
-		w.Entries, w.Start, w.Size = entries, b.start, b.size
+		w.Entries, w.Start, w.Size, w.Blank = entries, b.start, b.size, 0
 	case w.Number != 0 && b.number == w.Number+1:
 		w.Entries, w.Size = append(w.Entries, entries...), w.Size+b.size
+		if b.size == 0 {
+			w.Blank++
+		}
 	default:
 		return
 	}
