@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,9 @@ import (
 	"github.com/warren/warren/internal/store/cluster"
 	"github.com/warren/warren/internal/wire"
 )
+
+// closeTime is kept back from a shutdown, for the rooms that have not moved by then to be stored.
+const closeTime = 2 * time.Second
 
 // joinCluster makes the server at a URL a node of the cluster on Config.NATS.
 func joinCluster(c Config, listening string, keep time.Duration, logger *slog.Logger) (storage, error) {
@@ -30,7 +34,15 @@ func joinCluster(c Config, listening string, keep time.Duration, logger *slog.Lo
 		return storage{}, fmt.Errorf("warren: %w", err)
 	}
 	return storage{
-		Store: node, cluster: node, health: node.Health, drain: node.Drain,
+		Store: node, cluster: node, health: node.Health,
+		drain: func(ctx context.Context) {
+			if deadline, ok := ctx.Deadline(); ok {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithDeadline(ctx, deadline.Add(-closeTime))
+				defer cancel()
+			}
+			node.Drain(ctx)
+		},
 		attach: func(rooms *hosting.Rooms) { node.Attach(rooms) },
 		close:  func() error { node.Close(); return node.Unstored() },
 	}, nil

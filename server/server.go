@@ -122,9 +122,12 @@ func (s *Server) URL() string { return s.url }
 // their seats, and try to come back. Connections have a second to say goodbye; if ctx
 // ends sooner they are cut off, and its error is returned, but the rooms are still stored.
 // Either way nothing is left running. Later calls return what the first did.
+//
+// A node of a cluster first hands its rooms to the others, a few at a time. Those
+// that it still has two seconds before ctx's deadline move together, with a longer pause.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.shutdown.Do(func() {
-		s.stored.drain()
+		s.stored.drain(ctx)
 		s.console.close()
 		err := s.web.Close()
 		saved := s.rooms.Close()

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"time"
@@ -24,7 +25,7 @@ type storage struct {
 	// health returns why no room can be served just now, if so.
 	health func() error
 	// drain comes before the rooms are closed, and close once they are stored.
-	drain func()
+	drain func(context.Context)
 	close func() error
 }
 
@@ -37,7 +38,7 @@ func lone(s journal.Store, occupied []string, closeStore func() error, logger *s
 			}
 		}
 	}
-	return storage{Store: s, attach: attach, health: func() error { return nil }, drain: func() {}, close: closeStore}
+	return storage{Store: s, attach: attach, health: func() error { return nil }, drain: func(context.Context) {}, close: closeStore}
 }
 
 // openStorage opens Config.Data, and logs what is damaged there.

@@ -7,6 +7,7 @@ import (
 	endian "encoding/binary"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
@@ -31,16 +32,17 @@ type fleet struct {
 // A fleetNode comes back at the same address.
 type fleetNode struct {
 	*fleet
-	address string
-	cmd     *exec.Cmd
-	stdout  *bufio.Reader
+	address  string
+	natsURLs string // the servers that it is given
+	cmd      *exec.Cmd
+	stdout   *bufio.Reader
 }
 
 // newFleet starts everything at once, so the nodes find NATS without a leader, and race to create the streams.
-func newFleet(t *testing.T) *fleet {
-	f := &fleet{t: t, nats: natstest.NewCluster(t)}
-	for range 3 {
-		n := &fleetNode{fleet: f, address: steadyAddress(t)}
+func newFleet(t *testing.T, nats natstest.Cluster, urlsFor func(*natstest.Server) string) *fleet {
+	f := &fleet{t: t, nats: nats}
+	for _, neighbour := range nats {
+		n := &fleetNode{fleet: f, address: steadyAddress(t), natsURLs: urlsFor(neighbour)}
 		f.nodes = append(f.nodes, n)
 		n.launch()
 	}
@@ -53,7 +55,7 @@ func newFleet(t *testing.T) *fleet {
 func (n *fleetNode) url() string { return "ws://" + n.address }
 
 func (n *fleetNode) launch() {
-	cmd := exec.CommandContext(n.t.Context(), binary, "serve", "--listen", n.address, "--nats", n.nats.URLs(), "--console=off")
+	cmd := exec.CommandContext(n.t.Context(), binary, "serve", "--listen", n.address, "--nats", n.natsURLs, "--console=off")
 	cmd.Stderr = n.t.Output()
 	stdout, err := cmd.StdoutPipe()
 	must(n.t, err)
@@ -76,6 +78,18 @@ func (f *fleet) awaitLeader(stream string) (leader *natstest.Server) {
 		leader = f.nats.Leader(stream)
 	}
 	return leader
+}
+
+func (f *fleet) awaitHealth() {
+	looks := time.Tick(50 * time.Millisecond)
+	for _, n := range f.nodes {
+		for ; f.t.Context().Err() == nil; <-looks {
+			response, err := http.Get("http://" + n.address + "/healthz")
+			if err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+				break
+			}
+		}
+	}
 }
 
 // holdings reads from the directory, in the documented format, how many rooms each node holds.

@@ -13,11 +13,14 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/store/natstest"
 )
 
 var (
 	clusterRooms   = flag.Int("cluster-rooms", 6, "how many rooms, of two members each, commit while the cluster fails")
 	clusterCommits = flag.Int("cluster-commits", 8, "how many commits each of their members has in flight")
+	clusterSplits  = flag.Int("cluster-splits", 1, "how many times a NATS server is cut off from the others")
+	clusterRoam    = flag.Bool("cluster-roam", false, "whether each node then reaches every NATS server, or only its own")
 )
 
 // receiptsEach bounds a room's size: a member's commits count themselves in so many receipts, by turns.
@@ -162,7 +165,8 @@ func TestAClusterLosesNoRoom(t *testing.T) {
 		t.Skip("it waits for leases and elections")
 	}
 	t.Parallel()
-	f := newFleet(t)
+	nats := natstest.NewCluster(t)
+	f := newFleet(t, nats, func(*natstest.Server) string { return nats.URLs() })
 	t.Run("the lobby spans nodes", f.testLobby)
 
 	c := newCrowd(t, f)
@@ -196,6 +200,34 @@ func TestAClusterLosesNoRoom(t *testing.T) {
 			must(t, err)
 		})
 		c.restart(n)
+	}
+	f.auditTerms()
+	c.audit(f)
+}
+
+func TestAClusterOutlivesASplit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for leases and elections")
+	}
+	t.Parallel()
+	nats, isolate := natstest.NewSplittable(t)
+	f := newFleet(t, nats, func(own *natstest.Server) string {
+		if *clusterRoam {
+			return nats.URLs()
+		}
+		return own.URL()
+	})
+	c := newCrowd(t, f)
+	c.commitAnew(*clusterCommits)
+	for i := range *clusterSplits {
+		stream := []string{roomStream(0), directoryStream}[i%2]
+		var leader *natstest.Server
+		c.commitUntil("the stream has a leader", meanwhile(func() { leader = f.awaitLeader(stream) }))
+		c.endure("the leader of "+stream+" is cut off", func() { isolate(leader) })
+		c.endure("the split is mended", func() {
+			isolate(nil)
+			c.commitUntil("every node is healthy", meanwhile(f.awaitHealth))
+		})
 	}
 	f.auditTerms()
 	c.audit(f)

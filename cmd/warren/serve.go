@@ -8,17 +8,11 @@ import (
 	"net"
 	"os"
 	"runtime/debug"
-	"time"
 
 	"github.com/warren/warren/server"
 )
 
-const (
-	// shutdownTime ends before a container runtime's usual 10 s of grace do.
-	shutdownTime = 8 * time.Second
-
-	defaultConsole = "127.0.0.1:7451"
-)
+const defaultConsole = "127.0.0.1:7451"
 
 // Run serves until ctx ends. The URL is all that goes to standard output.
 func (c *serveCommand) Run(ctx context.Context) error {
@@ -43,7 +37,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 
 	<-ctx.Done()
 	logger.Info("stopping", "cause", context.Cause(ctx))
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
+	ctx, cancel := context.WithTimeout(context.Background(), c.Operating.StopTime)
 	defer cancel()
 	return s.Shutdown(ctx)
 }

@@ -69,6 +69,8 @@ type operatingFlags struct {
 	Console   *string    `placeholder:"HOST:PORT" help:"The loopback address of the console, metrics and profiles, or off (default: 127.0.0.1:7451, or a free port if that is taken)."`
 	LogFormat string     `enum:"text,json" default:"text" help:"The form of the log on standard error: text or json."`
 	LogLevel  slog.Level `default:"info" help:"The least that is logged: debug, info, warn or error."`
+	// The default ends before a container runtime's usual 10 s of grace do.
+	StopTime time.Duration `default:"8s" help:"How long stopping may take. A node of a cluster spends it on moving its rooms a few at a time."`
 }
 
 // Validate is called by kong. In a server.Config, what is zero or empty would mean the default.

@@ -97,8 +97,10 @@ func (s *Store) startOver() {
 func (s *Store) Peek(key string) journal.Standing {
 	s.mu.Lock()
 	c := s.claims.of(key)
+	// A leader that has been cut off goes on answering for a while, and has not heard of the newest rooms.
+	behind := s.uptime()-s.lease.stored > overdueBeats*s.options.beat
 	s.mu.Unlock()
-	if c.Holder != "" || c.Occupied {
+	if behind || c.Holder != "" || c.Occupied {
 		return journal.Unsure
 	}
 	ctx, cancel := context.WithTimeout(s.ctx, answerTime)

@@ -28,6 +28,8 @@ const (
 	defaultBeat = 500 * time.Millisecond
 	// overdueBeats is the silence after which a node is sent no more members.
 	overdueBeats = 3
+	// roamBeats is how long NATS may store no beat before another of its servers is tried, in time to keep the lease.
+	roamBeats = 6
 	// leaseBeats is the silence after which it is dead: 5 s, which leaves as much again for a takeover.
 	leaseBeats = 10
 	// patienceBeats is how long NATS may store nothing before rooms are dropped: 20 s, or two slow elections.
@@ -58,6 +60,7 @@ type Options struct {
 type Host interface {
 	Wake(key string) error
 	Evict(key string)
+	Retire(key string)
 	Listed(key string, listing []byte)
 	SetNodes(urls []string)
 	Load() (rooms, connections int)
@@ -182,14 +185,6 @@ func (s *Store) checkReady() error {
 		return fmt.Errorf("%w: %w", journal.ErrUnavailable, errClosed)
 	}
 	return s.lease.check()
-}
-
-// Drain tells the other nodes that this one is about to release its rooms, and takes no more.
-func (s *Store) Drain() {
-	s.mu.Lock()
-	s.draining = true
-	s.mu.Unlock()
-	s.announce(false)
 }
 
 // Close waits until the rooms that have been released are free for other nodes, and leaves the cluster.

@@ -35,7 +35,11 @@ func connect(a address, logger *slog.Logger) (*nats.Conn, error) {
 		nats.Name("warren"), nats.Timeout(dialTime), nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(pingsMissed),
 		nats.MaxReconnects(-1), nats.ReconnectWait(redialPause), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
 		nats.ReconnectBufSize(-1), // a request that cannot go now must not go later
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { logger.Warn("lost the connection to NATS", "error", err) }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil { // or else this node has left it
+				logger.Warn("lost the connection to NATS", "error", err)
+			}
+		}),
 		nats.ReconnectHandler(func(c *nats.Conn) { logger.Info("connected to NATS again", "server", c.ConnectedAddr()) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { logger.Warn("trouble with NATS", "error", err) }),
 	)...)

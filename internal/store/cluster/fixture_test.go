@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,6 +28,9 @@ type testNode struct {
 	*Store
 	t testing.TB
 
+	retired atomic.Int64
+	gate    chan struct{} // if set, a room that is to retire waits for it
+
 	hostMu   sync.Mutex
 	hosted   map[string][][]byte
 	listings map[string]string
@@ -44,6 +48,13 @@ func (n *testNode) Wake(key string) error {
 func (n *testNode) Evict(key string) {
 	n.Release(key)
 	n.with(func() { delete(n.hosted, key) })
+}
+
+func (n *testNode) Retire(key string) {
+	if n.retired.Add(1); n.gate != nil {
+		<-n.gate
+	}
+	n.Evict(key)
 }
 
 func (n *testNode) Listed(key string, listing []byte) {

@@ -19,6 +19,7 @@ const beatLife = time.Minute
 var (
 	errUnheard  = errors.New("this node was paused or cut off from NATS, and its lease has lapsed")
 	errUnstored = errors.New("NATS has no leader, and this node's lease has lapsed")
+	errIsolated = errors.New("this node's NATS server has no leader and reaches few of the other nodes, so its lease has lapsed")
 	errTaken    = errors.New("another node has taken the room")
 )
 
@@ -26,6 +27,7 @@ var (
 // nodes, which needs no leader, and stored, which does. Times are its uptime at sending.
 type lease struct {
 	heard, stored time.Duration // its last beats to have come back, and to have been stored
+	roamed        time.Duration // when it last left one NATS server for another
 	sequence      uint64        // of the one stored
 	lapse         error         // why it is not held, or nil
 }
@@ -49,6 +51,22 @@ func (s *Store) beatUntilClosed() {
 			return
 		case <-ticker.C:
 		}
+		s.roam()
+	}
+}
+
+// roam leaves a NATS server that answers and stores nothing, since it may be cut off from others that this node can reach.
+func (s *Store) roam() {
+	s.mu.Lock()
+	l, now := &s.lease, s.uptime()
+	due := l.stored != 0 && now-max(l.stored, l.roamed) >= roamBeats*s.options.beat
+	if due {
+		l.roamed = now
+	}
+	s.mu.Unlock()
+	if due && s.conn.IsConnected() && len(s.conn.Servers()) > 1 {
+		s.options.Logger.Warn("NATS is storing no heartbeats; trying another of its servers", "server", s.conn.ConnectedAddr())
+		_ = s.conn.ForceReconnect() // which fails only once the connection is closed
 	}
 }
 
@@ -134,6 +152,8 @@ func (s *Store) reviewLease() {
 		lapse = errUnheard
 	case l.stored == 0 || now-l.stored > patienceBeats*s.options.beat:
 		lapse = errUnstored
+	case now-l.stored > leaseBeats*s.options.beat && s.nodes.outnumbered(time.Now()):
+		lapse = errIsolated
 	}
 	switch {
 	case l.lapse == nil && lapse != nil:

@@ -12,8 +12,8 @@ import (
 const (
 	// locateTime is well within the time after which a member gives a silent connection up.
 	locateTime = 2 * time.Second
-	// drainPause is how often a draining holder's claim is looked at. Releasing takes it two writes.
-	drainPause = 20 * time.Millisecond
+	// releaseTime is ample for the write by which a draining node gives up a room. One that it keeps longer is waiting its turn.
+	releaseTime = 300 * time.Millisecond
 )
 
 var errHolderSilent = fmt.Errorf("%w: the node that has the room is silent or stopping", journal.ErrUnavailable)
@@ -38,8 +38,14 @@ func (s *Store) Locate(key string, settled bool) (url string, err error) {
 		if err == nil {
 			return s.choose(key, c, settled)
 		}
-		if !s.releasing(c.Holder) || !sleep(ctx, drainPause) {
+		holder, draining := s.releasing(c.Holder)
+		if !draining {
 			return "", err
+		}
+		wait, stop := context.WithTimeout(ctx, releaseTime)
+		changed := s.awaitClaim(wait, key, func(copied claim) bool { return copied.sequence > c.sequence })
+		if stop(); !changed && !settled {
+			return holder, nil
 		}
 	}
 }
@@ -71,12 +77,12 @@ func (s *Store) eligible(n *node) bool {
 
 func (s *Store) roomy(n *node) bool { return s.eligible(n) && n.hasSpace() }
 
-// releasing reports whether a node is alive, and about to give up its rooms.
-func (s *Store) releasing(id nodeID) bool {
+// releasing returns a node's URL, and whether it is alive and giving up its rooms.
+func (s *Store) releasing(id nodeID) (url string, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	n := s.nodes.find(id)
-	return n.Unready && s.nodes.punctual(n, time.Now())
+	return n.URL, n.Unready && s.nodes.punctual(n, time.Now())
 }
 
 // choose places a room that no other node has. If all are full it stays here, to be refused by the limit's name.

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"testing"
@@ -16,7 +17,7 @@ func TestNewRoomsGoWhereThereIsCapacity(t *testing.T) {
 	nodes := startNodes(t, Options{NATS: url}, Options{NATS: url}, Options{NATS: url}, Options{NATS: url, MaxRooms: 1}, Options{NATS: url})
 	entry, full, draining := nodes[0], nodes[3], nodes[4]
 	full.create("its one room", occupied("a"))
-	draining.Drain()
+	draining.Drain(t.Context())
 	until(t, "the news has spread", func() bool {
 		entry.mu.Lock()
 		defer entry.mu.Unlock()
@@ -64,12 +65,15 @@ func TestRoomsLeaveADrainingNode(t *testing.T) {
 	a.Publish("occupied", []byte("listing"))
 	until(t, "the room is listed", func() bool { return b.lists(map[string]string{"occupied": "listing"}) })
 
-	a.Drain()
-	until(t, "nobody is sent to the draining holder", func() bool { _, known := b.guess("vacant", false); return !known })
+	hurried, cancel := context.WithCancel(t.Context())
+	cancel()
+	a.Drain(hurried)
+	until(t, "nobody is sent straight to the draining holder", func() bool { _, known := b.guess("vacant", false); return !known })
+	until(t, "a joiner is sent to a room that has yet to move", func() bool { url, _ := b.Locate("vacant", false); return url == a.options.URL })
 	a.Release("occupied")
 	a.Release("vacant")
 	until(t, "a member who waits may open the room here", func() bool {
-		url, err := b.Locate("vacant", false)
+		url, err := b.Locate("vacant", true)
 		if url != "" {
 			t.Fatalf("a member was sent to %s", url)
 		}
@@ -79,6 +83,34 @@ func TestRoomsLeaveADrainingNode(t *testing.T) {
 	until(t, "the occupied room is woken", func() bool { return len(b.rooms()) > 0 && b.lists(nil) })
 	if got := b.rooms(); len(got) != 1 || got[0] != "occupied" || b.Matchmaker("game 0") != "" {
 		t.Fatalf("the last node has %q, and names the matchmaker %q", got, b.Matchmaker("game 0"))
+	}
+}
+
+func TestADrainingNodeMovesAFewRoomsAtATime(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, lone(t))
+	var keys []string
+	for i := range maxMoving + 5 {
+		keys = append(keys, fmt.Sprint(i))
+	}
+	inParallel(maxWakers, keys, func(key string) { a.create(key, occupied("a")) })
+	gate, drained := make(chan struct{}), make(chan struct{})
+	a.gate = gate
+	go func() { a.Drain(t.Context()); close(drained) }()
+
+	until(t, "the first rooms are on their way", func() bool { return a.retired.Load() >= maxMoving })
+	for _, key := range keys {
+		must(t, a.try(key, occupied("b")))
+	}
+	if n := a.retired.Load(); n != maxMoving {
+		t.Errorf("%d rooms were stopped before any had moved, want %d", n, maxMoving)
+	}
+	close(gate)
+	<-drained
+	until(t, "the other node has them all", func() bool { return len(b.rooms()) == len(keys) })
+
+	if b.Drain(t.Context()); b.retired.Load() > 0 {
+		t.Error("the last node waited for another to take its rooms")
 	}
 }
 

@@ -65,6 +65,21 @@ func (ns *nodes) silent(n *node) bool {
 	return n.Gone || n.Node != ns.self && ns.renewals-n.renewal >= leaseBeats
 }
 
+// outnumbered reports whether most of the nodes that are taken to be alive have not been heard for a lease's time.
+func (ns *nodes) outnumbered(now time.Time) bool {
+	balance := 0
+	for _, n := range ns.byID {
+		switch {
+		case n.dead || n.URL == "":
+		case now.Sub(n.heard) < leaseBeats*ns.interval:
+			balance++
+		default:
+			balance--
+		}
+	}
+	return balance < 0
+}
+
 // ready reports whether members may be sent to a node.
 func (ns *nodes) ready(n *node, now time.Time) bool {
 	return !n.dead && !n.Unready && ns.punctual(n, now)

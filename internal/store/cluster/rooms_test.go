@@ -25,6 +25,26 @@ func (n *testNode) records(key string) (list []page.Message) {
 	return list
 }
 
+func TestLookingAtARoomDoesNotGrowIt(t *testing.T) {
+	t.Parallel()
+	n := startNodes(t, Options{NATS: lone(t)})[0]
+	n.create("friday", snapshot("one"), batch("two"))
+	n.free("friday")
+	kept := func() time.Time {
+		c, err := n.readClaim(t.Context(), placeOf("friday"))
+		must(t, err)
+		return c.keptSince()
+	}
+	since := kept()
+	for range maxBlank + 2 {
+		n.expect("friday", "one", "two")
+	}
+	until(t, "a snapshot has replaced the fences", func() bool { return len(n.records("friday")) == 2 })
+	if now := kept(); !now.Equal(since) {
+		t.Errorf("the room's time to be kept runs from %v, want %v", now, since)
+	}
+}
+
 func TestARoomPassesBetweenNodes(t *testing.T) {
 	t.Parallel()
 	a, b := pair(t, lone(t))
@@ -129,7 +149,7 @@ func TestOnlyEmptyRoomsExpire(t *testing.T) {
 	}
 	until(t, "two rooms are due", func() bool { return len(n.dueRooms()) == 2 })
 	n.expect("asked for")
-	inParallel(append(n.dueRooms(), "open", "occupied"), n.expire)
+	inParallel(maxWakers, append(n.dueRooms(), "open", "occupied"), n.expire)
 	if len(n.records("swept")) > 0 || len(n.records("open")) == 0 || len(n.records("occupied")) == 0 {
 		t.Fatal("the sweep took the wrong rooms")
 	}
@@ -189,7 +209,7 @@ func BenchmarkAppend(b *testing.B) {
 			appending.Wait()
 			b.StopTimer()
 			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "batches/s")
-			inParallel(n.rooms(), n.free)
+			inParallel(maxWakers, n.rooms(), n.free)
 		})
 	}
 }

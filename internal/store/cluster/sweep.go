@@ -18,7 +18,7 @@ func (s *Store) sweepUntilClosed() {
 	for round := 0; ; round++ {
 		s.measure()
 		if round%expireEvery == 0 {
-			inParallel(s.dueRooms(), s.expire)
+			inParallel(maxWakers, s.dueRooms(), s.expire)
 		}
 		if !sleep(s.ctx, measureBeats*s.options.beat) {
 			return

@@ -35,7 +35,7 @@ func (s *Store) wakeOrphans() {
 	keys := s.dueOrphans(time.Now())
 	if s.wakes.busy = len(keys) > 0; s.wakes.busy {
 		s.working.Go(func() {
-			inParallel(keys, s.wake)
+			inParallel(maxWakers, keys, s.wake)
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.wakes.busy = false
@@ -80,9 +80,9 @@ func (s *Store) dueOrphans(now time.Time) (due []string) {
 	return due
 }
 
-func inParallel(keys []string, work func(key string)) {
+func inParallel(most int, keys []string, work func(key string)) {
 	var workers sync.WaitGroup
-	turns := make(chan struct{}, maxWakers)
+	turns := make(chan struct{}, most)
 	for _, key := range keys {
 		turns <- struct{}{}
 		workers.Go(func() {

@@ -20,9 +20,38 @@ type Cluster []*Server
 func NewCluster(t testing.TB) (c Cluster) {
 	routes := []string{freeAddr(t), freeAddr(t), freeAddr(t)}
 	for _, route := range routes {
-		c = append(c, New(t, JetStream+fmt.Sprintf("cluster { name: test, listen: %q, routes: [\"nats://%s\"] }\n", route, strings.Join(routes, `", "nats://`))).Start())
+		c = append(c, startRouted(t, route, routes, ""))
 	}
 	return c
+}
+
+func startRouted(t testing.TB, listen string, routes []string, more string) *Server {
+	return New(t, JetStream+fmt.Sprintf("cluster { name: test, listen: %q, routes: [\"nats://%s\"]%s }\n", listen, strings.Join(routes, `", "nats://`), more)).Start()
+}
+
+// NewSplittable is NewCluster, with a way to cut one server off from the others. Its clients still
+// reach it, and nil mends the split. A client knows only of the servers that it is given.
+func NewSplittable(t testing.TB) (c Cluster, isolate func(*Server)) {
+	listens := []string{freeAddr(t), freeAddr(t), freeAddr(t)}
+	var wires []*wire
+	routes := make([][]string, len(listens))
+	for from := range listens {
+		for to, target := range listens {
+			if to != from {
+				w := newWire(t, from, to, target)
+				wires, routes[from] = append(wires, w), append(routes[from], w.addr)
+			}
+		}
+	}
+	for i, listen := range listens {
+		// Each advertises where nothing listens, so that the others find no way round the wires.
+		c = append(c, startRouted(t, listen, routes[i], fmt.Sprintf(", advertise: %q, no_advertise: true", freeAddr(t))))
+	}
+	return c, func(s *Server) {
+		for _, w := range wires {
+			w.set(c[w.from] != s && c[w.to] != s)
+		}
+	}
 }
 
 // URLs lists the servers.
