@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -87,6 +88,84 @@ func TestTheHelpHasTheRealDefaults(t *testing.T) {
 	}
 }
 
+// A new flag fails this until it has a row, and so does a field of server.Config that no flag sets.
+func TestEveryFlagAndVariableReachesItsSetting(t *testing.T) {
+	secretFile := edgetest.Write(t, filepath.Join(t.TempDir(), "secret"), []byte(hushedText+"\n"))
+	rows := map[string]struct {
+		value string
+		field string // the only one of server.Config that it changes
+		want  any
+	}{
+		"listen":              {"[::1]:1", "Listen", "[::1]:1"},
+		"tls-cert":            {"a.pem", "TLSCert", "a.pem"},
+		"tls-key":             {"a.key", "TLSKey", "a.key"},
+		"trusted-proxy":       {"::1 10.0.0.0/8", "TrustedProxies", []string{"::1", "10.0.0.0/8"}},
+		"public-udp":          {":2", "PublicUDP", ":2"},
+		"stun-port":           {"3", "STUNPort", 3},
+		"ice-server":          {"stun:a.test", "ICEServers", []string{"stun:a.test"}},
+		"open":                {"true", "Open", true},
+		"jwt-secret":          {hushedText, "JWTSecret", hushedText},
+		"jwt-secret-file":     {secretFile, "JWTSecret", hushedText},
+		"jwt-key":             {"my keys, old.pem", "JWTKeys", []string{"my keys, old.pem"}},
+		"jwt-audience":        {"eu", "JWTAudience", "eu"},
+		"origin":              {"https://a.test", "Origins", []string{"https://a.test"}},
+		"data":                {"/rooms", "Data", "/rooms"},
+		"memory":              {"true", "Data", ""},
+		"nats":                {"nats://a.test,nats://b.test", "NATS", "nats://a.test,nats://b.test"},
+		"advertise":           {"ws://a.test", "Advertise", "ws://a.test"},
+		"keep":                {"4h", "Keep", 4 * time.Hour},
+		"seat-time":           {"5s", "SeatTime", 5 * time.Second},
+		"max-connections":     {"6", "MaxConnections", 6},
+		"max-joins":           {"7", "MaxJoins", 7},
+		"admission-time":      {"8s", "AdmissionTime", 8 * time.Second},
+		"max-admission-bytes": {"9KiB", "MaxAdmissionBytes", 9 << 10},
+		"max-member-bytes":    {"10KiB", "MaxMemberBytes", 10 << 10},
+		"max-member-messages": {"11", "MaxMemberMessages", 11},
+		"max-relay-bytes":     {"12KiB", "MaxRelayBytes", 12 << 10},
+		"max-rooms":           {"13", "MaxRooms", 13},
+		"max-storage":         {"14GiB", "MaxStorage", int64(14 << 30)},
+		"lag":                 {"15ms", "Lag", 15 * time.Millisecond},
+		"jitter":              {"16ms", "Jitter", 16 * time.Millisecond},
+		"loss":                {"25%", "Loss", 0.25},
+		"console":             {"localhost:17", "Console", "localhost:17"},
+	}
+	// The command itself acts on these, and other tests run it.
+	own := []string{"log-format", "log-level", "stop-time"}
+
+	parsed, err := newParser(t.Context()).Parse([]string{"serve"})
+	must(t, err)
+	usual, err := parseServe(t)
+	must(t, err)
+	set := map[string]bool{"Logger": true}
+	for _, flag := range parsed.Selected().Flags {
+		row, ok := rows[flag.Name]
+		if !ok {
+			if !slices.Contains(own, flag.Name) {
+				t.Errorf("--%s has no row", flag.Name)
+			}
+			continue
+		}
+		want := usual
+		reflect.ValueOf(&want).Elem().FieldByName(row.field).Set(reflect.ValueOf(row.want))
+		if set[row.field] = true; want.NATS != "" {
+			want.Data = ""
+		}
+		t.Run(flag.Name, func(t *testing.T) {
+			byFlag, flagErr := parseServe(t, "--"+flag.Name+"="+row.value)
+			t.Setenv(flag.Envs[0], row.value)
+			byVariable, err := parseServe(t)
+			if must(t, errors.Join(flagErr, err)); !reflect.DeepEqual(byFlag, want) || !reflect.DeepEqual(byVariable, want) {
+				t.Errorf("by flag %+v\nby variable %+v\nwant %+v", byFlag, byVariable, want)
+			}
+		})
+	}
+	for field := range reflect.TypeFor[server.Config]().Fields() {
+		if !set[field.Name] {
+			t.Errorf("no flag sets Config.%s", field.Name)
+		}
+	}
+}
+
 func TestVariablesSetWhatFlagsDoNot(t *testing.T) {
 	for name, value := range map[string]string{
 		"NATS": "nats://a,nats://b", "MEMORY": "false", "ORIGIN": "https://a.test https://b.test", "TRUSTED_PROXY": "10.0.0.1",
@@ -108,7 +187,7 @@ func TestVariablesSetWhatFlagsDoNot(t *testing.T) {
 func TestDoubtfulValuesAreRefused(t *testing.T) {
 	for _, flag := range []string{
 		"--loss=5", "--loss=1", "--loss=101%", "--loss=NaN", "--max-storage=1,5GiB", "--max-storage=0", "--max-relay-bytes=8Mb",
-		"--max-rooms=0", "--max-joins=-1", "--admission-time=0s", "--lag=80", "--log-format=xml", "--log-level=loud",
+		"--max-rooms=0", "--max-joins=-1", "--admission-time=0s", "--stop-time=0s", "--lag=80", "--log-format=xml", "--log-level=loud",
 		"--jwt-secret=", "--jwt-secret-file=", "--tls-cert=", "--nats=", "--console=",
 	} {
 		name, _, _ := strings.Cut(flag, "=")
@@ -245,6 +324,32 @@ func TestLimitsAndABadNetworkReachMembers(t *testing.T) {
 	playUntil(t, "bo has heard all", func() bool { return heard == burst }, ada, bo)
 	if log := stop(); !strings.Contains(log, "limit=rooms") || !strings.Contains(log, "limit=member-messages") {
 		t.Errorf("the log names neither limit, or only one:\n%s", log)
+	}
+}
+
+func TestTheLimitsOnBytesSlowAMember(t *testing.T) {
+	t.Parallel()
+	for limit, mode := range map[string]warren.Mode{"member-bytes": warren.Hub, "relay-bytes": warren.Mesh} {
+		t.Run(limit, func(t *testing.T) {
+			t.Parallel()
+			url, stop := serveLogged(t, "WARREN_MAX_"+strings.ToUpper(strings.ReplaceAll(limit, "-", "_"))+"=8KiB")
+			o := warren.JoinOptions{Room: "friday", RelayOnly: true, Settings: warren.Settings{Mode: mode}}
+			ada, adaErr := enter(t, url, o)
+			bo, err := enter(t, url, o)
+			must(t, errors.Join(adaErr, err))
+			playUntil(t, "ada knows of bo", func() bool { return len(ada.Members()) == 2 }, ada, bo)
+
+			const burst = 480 // of 100 bytes each, which is over five seconds' worth
+			heard := 0
+			shouts.On(bo, func(warren.Message[shout]) { heard++ })
+			for range burst {
+				must(t, shouts.Send(ada, warren.ToOthers(), shout{strings.Repeat("a", 100)}))
+			}
+			playUntil(t, "bo has heard all", func() bool { return heard == burst }, ada, bo)
+			if log := stop(); !strings.Contains(log, "limit="+limit) {
+				t.Errorf("the log does not name the limit:\n%s", log)
+			}
+		})
 	}
 }
 
