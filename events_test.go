@@ -174,3 +174,33 @@ func TestAFullQueueRefusesAtTheCall(t *testing.T) {
 		news.reads("howl 1")
 	})
 }
+
+func TestAHandlersPanicLosesNoOtherNews(t *testing.T) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		news := s.diary(bo)
+		wolves.OnSpawn(bo, func(*warren.Entity[Wolf]) { panic("a bug") })
+		howls.On(bo, func(m warren.Message[Howl]) {
+			if m.Value.N == 1 {
+				panic("another")
+			}
+		})
+		s.lab.Member(bo).Loading = true
+		spawn(t, wolves, ada, Wolf{Name: "rex"})
+		spawn(t, wolves, ada, Wolf{Name: "pup"})
+		for n := range 3 {
+			must(t, howls.Send(ada, warren.ToOthers(), Howl{N: n}))
+		}
+		s.Run(time.Second)
+
+		var panics []any
+		for range 5 {
+			func() {
+				defer func() { panics = append(panics, recover()) }()
+				must(t, bo.Update())
+			}()
+		}
+		wantList(t, "what each Update raised", panics, "a bug", "a bug", "another", nil, nil)
+		news.reads("rex appears with 0", "pup appears with 0", "howl 0", "howl 1", "howl 2")
+	})
+}

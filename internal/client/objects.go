@@ -117,7 +117,7 @@ func (r *Room) applyEdits(l *member.Letter) {
 
 func (r *Room) announceObjects(l Listener, steps []objectStep) {
 	for _, s := range steps {
-		if r.catchingUp = s.catchingUp || !r.updated; !r.left {
+		if r.catchingUp = s.catchingUp || !r.updated; r.due() && !r.left {
 			l.Object(s.Key, s.old, s.now)
 		}
 	}

@@ -66,6 +66,7 @@ type agenda struct {
 	notices   []member.Notice
 	steps     []step
 	local     []step // of the game's own doing
+	ownSteps  []step // those of local that this Update announces
 	parting   []step // in the zone that has just been left
 	lingering []lingerer
 	entered   bool
@@ -73,6 +74,10 @@ type agenda struct {
 	turns      [][]byte
 	toldMaster wire.MemberID
 	toldParty  []wire.MemberID
+
+	// Announce has begun on told items of the agenda, and passed so many in this call.
+	told, passed int
+	announcing   bool
 
 	stirred func(*Entity) // see Watch
 
@@ -87,7 +92,18 @@ type agenda struct {
 	reader            bits.Reader
 }
 
-func (a *agenda) busy() bool { return len(a.notices)+len(a.steps)+len(a.local)+len(a.lingering) > 0 }
+func (a *agenda) busy() bool {
+	return len(a.notices)+len(a.steps)+len(a.local)+len(a.lingering) > 0 || a.announcing
+}
+
+// due steps to the agenda's next item, and reports whether it has yet to be announced.
+// So Announce can go over the agenda again after a panic, and tell nothing twice.
+func (a *agenda) due() bool {
+	a.passed++
+	fresh := a.passed > a.told
+	a.told = max(a.told, a.passed)
+	return fresh
+}
 
 // CatchingUp reports whether what is being announced is not news.
 func (r *Room) CatchingUp() bool { return r.catchingUp }
@@ -98,10 +114,20 @@ func (r *Room) Update(l Listener) error {
 	if r.updating {
 		return errNested
 	}
-	defer r.EndUpdate()
+	r.updating = true
+	defer func() { r.updating, r.catchingUp = false, false }()
+	if r.announcing {
+		_ = r.complete(l) // a handler's panic cut the last Update short; an error comes again below
+	}
 	r.BeginUpdate()
+	return r.complete(l)
+}
+
+func (r *Room) complete(l Listener) error {
 	r.Announce(l)
-	return r.FinishUpdate(l)
+	err := r.FinishUpdate(l)
+	r.EndUpdate()
+	return err
 }
 
 // BeginUpdate and then Announce, FinishUpdate and EndUpdate are Update in steps, for a
@@ -160,11 +186,12 @@ func (r *Room) markYielded() {
 	r.news.Entities = emptied(r.news.Entities)
 }
 
-// EndUpdate also runs when a handler panics, so that nothing is announced twice.
+// EndUpdate clears the agenda.
 func (r *Room) EndUpdate() {
 	r.notices, r.steps, r.news.Deliveries = emptied(r.notices), emptied(r.steps), emptied(r.news.Deliveries)
 	r.parting, r.news.Notes, r.news.Knocks, r.entered = nil, nil, nil, false
 	r.beforeEnter, r.afterEnter = emptied(r.beforeEnter), nil
+	r.ownSteps, r.told, r.announcing = nil, 0, false
 	r.kept, r.updated, r.updating, r.catchingUp = 0, true, false, false
 }
 
@@ -172,48 +199,57 @@ func (r *Room) EndUpdate() {
 // has left is announced last if its last events are in this Update, unless it is back already.
 func (r *Room) Announce(l Listener) {
 	r.passTurns()
-	local := r.local
-	r.local = nil
+	if r.passed = 0; !r.announcing {
+		r.ownSteps, r.local, r.announcing = r.local, nil, true
+	}
 	var last []member.Notice
 	for i, n := range r.notices {
 		if n.Op == ledger.Left && slices.ContainsFunc(r.news.Deliveries, func(d member.Delivery) bool { return d.From == n.Member.ID }) &&
 			!slices.ContainsFunc(r.notices[i+1:], func(later member.Notice) bool { return later.Member.ID == n.Member.ID }) {
 			last = append(last, n)
-		} else {
+		} else if r.due() {
 			r.announceMember(l, n)
 		}
 	}
 	r.announceObjects(l, r.beforeEnter)
 	r.announceSteps(l, r.parting)
-	if r.entered && r.Lockstep != nil {
+	if r.due() && r.entered && r.Lockstep != nil {
 		r.Lockstep.Entered()
 	}
-	if r.Entering() && !r.left {
+	if r.due() && r.Entering() && !r.left {
 		r.catchingUp, r.toldMaster = true, 0
 		l.Enter()
-		local, r.local = append(local, r.local...), nil // what it places is announced with the rest of the zone
+	}
+	if r.due() && r.Entering() {
+		r.ownSteps, r.local = append(r.ownSteps, r.local...), nil // what it places is announced with the rest of the zone
 	}
 	r.announceRoles(l)
 	r.announceObjects(l, r.afterEnter)
 	r.announceSteps(l, r.steps)
-	r.announceSteps(l, local)
+	r.announceSteps(l, r.ownSteps)
 	r.announceOutcomes()
-	if r.Lockstep != nil && !r.left {
+	if r.due() && r.Lockstep != nil && !r.left {
 		r.Lockstep.Run(r.frame)
 	}
 	for _, k := range r.news.Knocks {
-		if r.catchingUp = false; !r.left {
+		if r.catchingUp = false; r.due() && !r.left {
 			l.Knock(k)
 		}
 	}
 	for _, n := range r.news.Notes {
-		r.announceNote(l, n)
+		if r.due() {
+			r.announceNote(l, n)
+		}
 	}
 	for _, d := range r.news.Deliveries {
-		r.announceEvent(l, d)
+		if r.due() {
+			r.announceEvent(l, d)
+		}
 	}
 	for _, n := range last {
-		r.announceMember(l, n)
+		if r.due() {
+			r.announceMember(l, n)
+		}
 	}
 	if len(last) > 0 {
 		r.announceRoles(l)
@@ -245,7 +281,9 @@ func (r *Room) announceRoles(l Listener) {
 
 func (r *Room) announceSteps(l Listener, steps []step) {
 	for _, s := range steps {
-		r.announceStep(l, s)
+		if r.due() {
+			r.announceStep(l, s)
+		}
 	}
 }
 
