@@ -31,7 +31,7 @@ type Estate struct {
 	Mark      world.Mark
 	Following *world.Following
 	Ran       Ran // nil if the last owner was lost
-	// Old says that the values are from before the server restarted, so any copy that the heir has is better.
+	// Old says that the values are from before the server restarted, so the heir's copy is better, unless it is from an earlier term.
 	Old bool
 }
 

@@ -217,7 +217,7 @@ func (h *Host) Kick(id wire.MemberID, why error) bool {
 	if m == nil {
 		return false
 	}
-	if s := h.seats[id]; s != nil && !s.replaced {
+	if s := h.seats[id]; s != nil && s.member.Block == m.Block {
 		s.farewell = why
 		h.dismiss(s)
 		return true

@@ -97,21 +97,25 @@ func (h *Host) rewind(s *seat, refusal error) {
 
 // tellEdits sends each member those of a commit's edits that it may see.
 func (h *Host) tellEdits(by *seat, from object.Standpoint, c *object.Commit) {
-	message := func(number uint64, private, zoned bool) []byte {
-		edits := slices.DeleteFunc(slices.Clone(c.Edits), func(e object.Edit) bool {
-			return e.Type.Reach == schema.Private && !private || e.Type.Reach == schema.PerZone && !zoned
-		})
-		if len(edits) == 0 && number == 0 {
-			return nil
-		}
-		return object.MarshalEdits(number, edits)
+	own := c.Edits
+	if by.member.Zone != from.Zone {
+		own = without(own, schema.PerZone)
 	}
-	h.post(by, message(c.Number, true, by.member.Zone == from.Zone))
-	there, elsewhere, audience := message(0, false, true), message(0, false, false), h.order
-	if z := h.zones[from.Zone]; there == nil || elsewhere == nil && z == nil {
+	h.post(by, object.MarshalEdits(c.Number, own))
+
+	shared := without(c.Edits, schema.Private)
+	if len(shared) == 0 {
 		return
-	} else if elsewhere == nil {
+	}
+	there := object.MarshalEdits(0, shared)
+	elsewhere, audience := there, h.order
+	switch roomWide, z := without(shared, schema.PerZone), h.zones[from.Zone]; {
+	case len(roomWide) == 0 && z == nil:
+		return
+	case len(roomWide) == 0:
 		audience = z.seats
+	case len(roomWide) < len(shared):
+		elsewhere = object.MarshalEdits(0, roomWide)
 	}
 	for _, s := range audience {
 		switch {
@@ -122,6 +126,15 @@ func (h *Host) tellEdits(by *seat, from object.Standpoint, c *object.Commit) {
 			h.post(s, elsewhere)
 		}
 	}
+}
+
+// without returns the edits that are not of a reach, in new memory if any is.
+func without(edits []object.Edit, reach schema.Reach) []object.Edit {
+	hidden := func(e object.Edit) bool { return e.Type.Reach == reach }
+	if !slices.ContainsFunc(edits, hidden) {
+		return edits
+	}
+	return slices.DeleteFunc(slices.Clone(edits), hidden)
 }
 
 func (h *Host) lose(now time.Duration, s *seat, from object.Standpoint, reads []object.Read) {

@@ -57,7 +57,7 @@ func (h *Host) review(now time.Duration, z *zone, batch bool) {
 			h.unhold(e)
 		}
 		switch owner := h.seats[e.Owner]; {
-		case e.Stored: // somebody may yet claim it
+		case e.Stored || e.contested: // somebody may yet claim it
 		case e.lapses > now && h.active(z, e.Owner):
 			z.unsettled = true
 		case e.lapses == 0 && h.active(z, e.Owner):
@@ -139,12 +139,7 @@ func (h *Host) handOn(e *entity, heir wire.MemberID, estate *handover.Estate) {
 }
 
 func (h *Host) startTerm(e *entity, heir wire.MemberID, term wire.Term, estate *handover.Estate) {
-	if estate == nil {
-		estate = &handover.Estate{Kind: e.Kind, Following: e.Following, Value: e.Kind.New(), Old: e.old}
-		estate.Value.State.CopyFrom(e.State)
-	}
-	estate.Mark = e.Mark(e.Newest)
-	estate.Value.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
+	estate = e.asEstate(estate)
 	e.zone.HandOn(e.Entity, heir, term)
 	e.zone.Confirm(e.Entity)
 	e.contested = false
@@ -211,7 +206,7 @@ func (h *Host) answer(now time.Duration, z *zone, hd hold) bool {
 	case e.Owner == s.id:
 		e.holder, s.deeds = s.id, append(s.deeds, handover.Deed{ID: e.ID, Owner: s.id, Term: e.Term, Held: true})
 		return reply(wire.Held, 0)
-	default:
+	case s.member.Active():
 		e.holder = s.id
 	}
 	return false

@@ -43,7 +43,7 @@ func (h *Host) noteFallen(id wire.EntityID, term wire.Term) {
 }
 
 // takeClaims reads what a returning member knows beyond its list: the entities that
-// have ended, deeds that its game has yet to take, and what it holds or has offered up.
+// have ended, deeds that its game has yet to take, what it holds or has offered up, and the estates of its last yields.
 func (h *Host) takeClaims(now time.Duration, s *seat, msg []byte) {
 	id, deeds, err := handover.Parse(msg, h.Schema)
 	z := h.zones[id]
@@ -57,8 +57,14 @@ func (h *Host) takeClaims(now time.Duration, s *seat, msg []byte) {
 		case d.Gone:
 			h.takeBurial(z, d)
 		case d.Estate != nil:
+			// A yield brings back no spawned entity, since its heir may have despawned that and left.
+			_, placed := d.ID.Placed()
+			yielded := d.Owner == 0
+			if yielded && (!h.recovering || !placed && h.entities[d.ID] == nil) {
+				continue
+			}
 			d.Owner = s.id
-			if e := h.claim(s, z, d, false); e != nil {
+			if e := h.claim(s, z, d, yielded); e != nil {
 				e.estate = d.Estate
 			}
 		case len(s.claims) < wire.EntityCeiling:
@@ -122,8 +128,8 @@ func (h *Host) claim(s *seat, z *zone, d handover.Deed, offered bool) *entity {
 	case d.Epoch < ledgerZone.Epoch, e == nil && (len(h.entities) >= wire.EntityCeiling || d.Turn == 0 && !placed && !s.member.Leased(d.ID)):
 		return nil
 	case e == nil:
-		delete(z.dead, d.ID)
 		e = h.adopt(z, d)
+		e.Stored = offered
 	case e.zone != z || e.Kind != estate.Kind || !e.Shared() && (e.Owner != s.id || e.Term != d.Term):
 		return nil
 	case d.Before(e.Term) || d.Term == e.Term && e.Owner != s.id:
@@ -212,7 +218,7 @@ func (h *Host) finishRecovery(now time.Duration) {
 		for _, e := range z.shared {
 			switch {
 			case e.contested && h.active(z, e.Owner):
-				h.handOn(e, e.Owner, nil)
+				h.handOn(e, e.Owner, e.estate)
 			case e.contested || e.Stored:
 				h.handOn(e, h.heir(e, 0), e.estate)
 			}

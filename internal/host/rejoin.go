@@ -64,7 +64,7 @@ func (h *Host) bequeath(now time.Duration, s *seat) {
 func (h *Host) reoccupy(now time.Duration, s *seat) {
 	h.startLink(now, s)
 	for _, packed := range s.packed() {
-		d := handover.Deed{ID: packed.ID, Owner: s.id, Term: wire.Term{Epoch: s.member.Epoch}, Estate: packed.copy()}
+		d := handover.Deed{ID: packed.ID, Owner: s.id, Term: wire.Term{Epoch: s.member.Epoch}, Estate: packed.asEstate(nil)}
 		h.adopt(s.zone, d).estate = d.Estate
 		if h.Settings.Mode == wire.Mesh {
 			s.zone.tell(handover.Deed{ID: d.ID, Owner: s.id, Term: d.Term})

@@ -102,10 +102,8 @@ func (h *Host) decide(s *seat, me *ledger.Member, n wire.Note) {
 			h.invitation(s, other, n.Verb)
 		}
 	case wire.Abdicated:
-		if z := h.zones[wire.ZoneID(n.Number)]; z != nil && z != s.zone {
-			for _, there := range z.seats {
-				there.note(wire.Note{Verb: wire.Abdicated, Member: s.id, Number: n.Number})
-			}
+		if z := h.zones[wire.ZoneID(n.Number)]; z != nil {
+			z.abdicated(s)
 		}
 	case wire.LeaveParty:
 		if me.Party != 0 {
@@ -129,9 +127,8 @@ func (h *Host) decide(s *seat, me *ledger.Member, n wire.Note) {
 	case wire.Kick:
 		if h.moderator() != s.id {
 			h.Drops[wire.DropForbidden]++
-		} else if other != nil {
-			other.farewell = wire.Errorf(wire.ErrKicked, "the moderator of room %q kicked this member: %q", h.Name, n.Text)
-			h.dismiss(other)
+		} else if n.Member != s.id {
+			h.Kick(n.Member, wire.Errorf(wire.ErrKicked, "the moderator of room %q kicked this member: %q", h.Name, n.Text))
 		}
 	}
 }

@@ -266,7 +266,7 @@ func (e *entity) stored() handover.Deed {
 	if e.Owner == 0 && e.estate != nil { // it waits for an heir, with its handover fields
 		return handover.Deed{ID: e.ID, Term: e.Term, Estate: e.estate}
 	}
-	return handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.copy()}
+	return handover.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.asEstate(nil)}
 }
 
 type deedsByZone map[wire.ZoneID][]handover.Deed

@@ -138,6 +138,9 @@ func (h *Host) dismiss(s *seat) {
 func (h *Host) announce(now time.Duration, r ledger.Record) {
 	var m *ledger.Member
 	state, s := &h.ledger.Announced, h.seats[r.Member.ID]
+	if r.Op == ledger.Moved {
+		h.noteKeeper(now, s)
+	}
 	h.reigns.Watch(now, state, r, func() { m, _ = state.Apply(r) }) // it applied to Proposed
 	if s != nil {
 		s.member = m

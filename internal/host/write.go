@@ -14,7 +14,8 @@ import (
 
 // apply takes an owner's write into the world.
 func (h *Host) apply(now time.Duration, s *seat, r *replica.Replica, news replica.News) {
-	if news&replica.Spawned != 0 {
+	// A first change that did not count may be followed by a despawn that does.
+	if _, placed := r.ID.Placed(); news&replica.Spawned != 0 || placed && r.Bound == nil && r.Gone && !r.Withdrawn {
 		if e := h.bind(now, s, r); e != nil {
 			r.Bound = e
 		}
@@ -79,10 +80,12 @@ func (h *Host) noteArrival(now time.Duration, s *seat, tick wire.Tick) {
 // bind returns the entity that a member's spawn writes to, creating it if it is new, or nil.
 func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 	e, z := h.entities[r.ID], h.zones[r.Zone]
-	if s.unlisted && r.Epoch < h.run && r.Owner == s.id && (r.Shared() || e != nil && !r.Withdrawn) {
+	_, placed := r.ID.Placed()
+	first := placed && r.Turn == 0 && z != nil
+	late := first && e == nil && h.outOfReign(now, s, z, r.Epoch)
+	if !late && s.unlisted && r.Epoch < h.run && r.Owner == s.id && (r.Shared() || e != nil && !r.Withdrawn) {
 		return h.reclaim(s, r)
 	}
-	_, placed := r.ID.Placed()
 	switch verdict := h.judge(now, s, r, e); {
 	case verdict == ledger.Forged || verdict == ledger.Early: // no member knows more than the host has announced
 		h.violated(now, s, wire.DropForbidden, r.ID, guard.NotOwner)
@@ -92,7 +95,7 @@ func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 	case verdict == ledger.Current && e != nil && e.Identity == r.Identity:
 		e.estate = nil
 		return e
-	case verdict == ledger.Current && e == nil && z != nil && !z.isDead(r.ID):
+	case verdict == ledger.Current && e == nil && z != nil && !late && (!z.isDead(r.ID) || z.mayUndo(r.ID, r.Term)):
 		if len(h.entities) < wire.EntityCeiling {
 			sample, motion := r.Newest()
 			return h.spawn(z, r.Identity, r.State, sample, motion)
@@ -101,10 +104,19 @@ func (h *Host) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 		return nil
 	}
 	h.Drops[wire.DropStale]++
-	if placed && r.Turn == 0 && z != nil {
+	if first {
 		h.settleFirstChange(z, r, e)
 	}
 	return nil
+}
+
+// outOfReign reports whether the placed entities that have never changed may have
+// passed to another master since the one that a member became in an epoch. The successor
+// waits only for one who has just left the zone, and may be writing to them otherwise.
+func (h *Host) outOfReign(now time.Duration, s *seat, z *zone, since wire.Epoch) bool {
+	ledgerZone, _ := h.ledger.Announced.Zone(z.id)
+	awaited := s.member.Active() && s.member.Epoch > since && now-s.movedAt < handover.Patience
+	return since < ledgerZone.Since && ledgerZone.Master != 0 && !awaited
 }
 
 // judge rules on the authority that a spawn names. The entity is nil if it is unknown.
@@ -139,10 +151,15 @@ func (h *Host) judge(now time.Duration, s *seat, r *replica.Replica, e *entity) 
 
 // settleFirstChange puts right a zone in which a master's first change to a
 // placed entity did not count, since the master and its peers believe in it.
+// A despawn that comes late stands, unless the successor turns out to have changed the entity.
 func (h *Host) settleFirstChange(z *zone, r *replica.Replica, e *entity) {
+	ledgerZone, _ := h.ledger.Announced.Zone(z.id)
 	switch {
 	case z.isDead(r.ID):
 		h.bury(z, r.ID, h.nextTerm(z.dead[r.ID]))
+	case e == nil && r.Gone && !r.Withdrawn && r.Epoch >= ledgerZone.Epoch:
+		h.bury(z, r.ID, r.Term)
+		z.diedLate[r.ID] = true
 	case e == nil:
 		z.tell(handover.Deed{ID: r.ID, Term: r.Term})
 	case !r.Before(e.Term):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/warren/warren/internal/guard"
 	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/ledger"
 	"github.com/warren/warren/internal/replica"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
@@ -22,7 +23,9 @@ type zone struct {
 
 	shared []*entity                   // some may be gone
 	dead   map[wire.EntityID]wire.Term // placed entities that have been despawned
-	holds  []hold
+	// diedLate holds those of the dead that a master despawned after it had been replaced.
+	diedLate map[wire.EntityID]bool
+	holds    []hold
 
 	// unsettled is set when an owner may have to change, whatever the views.
 	unsettled bool
@@ -31,6 +34,11 @@ type zone struct {
 	// placed entities of Nearest control: the host hears of those only when they change.
 	told          wire.MemberID
 	placedNearest bool
+
+	// keeper is a master who has moved out, and may be writing to the placed
+	// entities that never changed until it has abdicated, or keptUntil.
+	keeper    ledger.Zone
+	keptUntil time.Duration
 
 	// commands wait here while nobody is in the zone.
 	commands    []wire.Event
@@ -59,6 +67,11 @@ func (z *zone) isDead(id wire.EntityID) bool {
 	return dead
 }
 
+// mayUndo reports whether a first change in a term brings back a dead entity.
+func (z *zone) mayUndo(id wire.EntityID, term wire.Term) bool {
+	return z.diedLate[id] && z.dead[id].Before(term)
+}
+
 // tell queues a deed for everyone in the zone. Only its owner gets its estate.
 func (z *zone) tell(d handover.Deed) {
 	for _, s := range z.seats {
@@ -71,7 +84,7 @@ func (z *zone) tell(d handover.Deed) {
 
 func (h *Host) zone(id wire.ZoneID) *zone {
 	if h.zones[id] == nil {
-		h.zones[id] = &zone{id: id, dead: map[wire.EntityID]wire.Term{}}
+		h.zones[id] = &zone{id: id, dead: map[wire.EntityID]wire.Term{}, diedLate: map[wire.EntityID]bool{}}
 	}
 	return h.zones[id]
 }
@@ -85,6 +98,8 @@ func (h *Host) spawn(z *zone, id world.Identity, state schema.Part, mark world.M
 	e := &entity{Entity: z.Spawn(id, state, mark, motion), zone: z}
 	if h.entities[e.ID] = e; e.Shared() {
 		z.shared, z.unsettled = append(z.shared, e), true
+		delete(z.dead, e.ID)
+		delete(z.diedLate, e.ID)
 	}
 	if s := h.seats[e.Owner]; s != nil && s.luggage[e.ID] != nil {
 		e.saved, s.luggage[e.ID].saving = s.luggage[e.ID].saved, saving{soiled: true}
@@ -103,10 +118,17 @@ func (h *Host) adopt(z *zone, d handover.Deed) *entity {
 	return e
 }
 
-// copy returns the host's copy as the estate of a lost owner. It shares the entity's memory.
-func (e *entity) copy() *handover.Estate {
-	estate := &handover.Estate{Kind: e.Kind, Following: e.Following, Mark: e.Mark(e.Newest), Old: e.old}
-	estate.Value = schema.Value{State: e.State, Motion: schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs}, Handover: e.Kind.Handover.New()}
+// asEstate returns an estate with the motion that viewers were last sent. The
+// rest is as yielded or, with nil, a copy of what the host has from a lost owner.
+func (e *entity) asEstate(yielded *handover.Estate) *handover.Estate {
+	estate := yielded
+	if estate == nil {
+		estate = &handover.Estate{Kind: e.Kind, Following: e.Following, Old: e.old}
+		estate.Value.State.CopyFrom(e.State)
+		estate.Value.Handover = e.Kind.Handover.New()
+	}
+	estate.Mark = e.Mark(e.Newest)
+	estate.Value.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
 	return estate
 }
 
@@ -136,6 +158,9 @@ func (h *Host) enterZone(now time.Duration, s *seat, serve func(time.Duration, *
 			e.lapses = now + handover.Patience
 		}
 	}
+	if now < z.keptUntil && z.keeper.Master != s.id {
+		s.note(wire.Note{Verb: wire.Keeping, Member: z.keeper.Master, Number: uint64(z.keeper.Since)})
+	}
 	h.review(now, z, false)
 	h.sendDeeds(s)
 	s.peer.Served(s.member.Epoch)
@@ -144,6 +169,25 @@ func (h *Host) enterZone(now time.Duration, s *seat, serve func(time.Duration, *
 	z.commands, z.commandSize = nil, 0
 	for _, ev := range waiting {
 		h.route(now, ev)
+	}
+}
+
+// noteKeeper comes before the record that moves a member.
+func (h *Host) noteKeeper(now time.Duration, s *seat) {
+	if was, _ := h.ledger.Announced.Zone(s.zone.id); was.Master == s.id && now >= s.zone.keptUntil {
+		s.zone.keeper, s.zone.keptUntil = was, now+handover.Patience
+	}
+}
+
+// abdicated passes on a former master's word that it has stopped writing in a zone.
+func (z *zone) abdicated(s *seat) {
+	if z.keeper.Master == s.id {
+		z.keptUntil = 0
+	}
+	for _, there := range z.seats {
+		if there != s {
+			there.note(wire.Note{Verb: wire.Abdicated, Member: s.id, Number: uint64(z.id)})
+		}
 	}
 }
 

@@ -26,9 +26,8 @@ const (
 	gapFor  = 3 * time.Second
 	deedFor = 5 * time.Second
 
-	// forgotten, in a record of commands run, says that the record begins after a lost
-	// owner, and until when (in milliseconds) a command may name one that it lacks.
-	forgotten wire.MemberID = 0
+	// begun, in a record of commands run, has the roomMillis at which the record began after a lost owner.
+	begun wire.MemberID = 0
 	// commandCost is added to a payload's length, for the memory that holds its command.
 	commandCost = 128
 )
@@ -85,7 +84,7 @@ func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) err
 		if last, ok := m.sentCommand(m.lastTo[e.Entity]); ok && last.life == life && now-max(last.at, last.resentAt) < gapFor {
 			e.After = last.Number
 		}
-		e.Number, m.lastTo[e.Entity] = m.lastNumber, m.lastNumber
+		e.Number, e.Sent, m.lastTo[e.Entity] = m.lastNumber, m.roomMillis(now), m.lastNumber
 	}
 	msg := e.Marshal()
 	e.Payload = msg[len(msg)-len(e.Payload):]
@@ -99,6 +98,10 @@ func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) err
 		m.sendOn(now, via, msg, ev.Unreliable)
 	}
 	return nil
+}
+
+func (m *Member) roomMillis(now time.Duration) uint64 {
+	return uint64(max(m.RoomTime(now), 0).Milliseconds())
 }
 
 func (m *Member) lifeOf(id wire.EntityID) wire.Epoch {
@@ -128,7 +131,7 @@ func (m *Member) forgetCommands(now time.Duration) {
 
 // resend sends a command that has been returned by way of the server.
 func (m *Member) resend(now time.Duration, number uint64) {
-	if c, ok := m.sentCommand(number); ok && (!c.Again || c.life == m.lifeOf(c.Entity)) {
+	if c, ok := m.sentCommand(number); ok && (!c.Again || c.life == m.lifeOf(c.Entity) && !m.saidFarewell) {
 		// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
 		if before, ok := m.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
 			c.After = 0
@@ -202,17 +205,20 @@ func (m *Member) runCommand(now time.Duration, c *keptCommand, out []Delivery) (
 	_, buried := st.buried[c.Entity]
 	_, placed := c.Entity.Placed()
 	switch {
+	case m.leaving && c.From == m.id && c.from == m.server:
+		m.Drops[wire.DropGone]++ // the server knows no other owner, and would send it back for as long as the leave lasts
+		return out, true
 	case m.leaving:
 	case e != nil && e.Own != nil && !e.Own.Yielded:
 		if e.Own.Ran == nil {
 			e.Own.Ran = handover.Ran{}
 		}
 		last, known := e.Own.Ran[c.From]
-		// After a lost owner there is no knowing what has run, and running twice is the worse mistake.
-		unsure := !known && uint64(m.RoomTime(now).Milliseconds()) < e.Own.Ran[forgotten]
-		// Only for a moment after the loss can a command name one that went with that owner.
-		justLost := unsure && uint64((m.RoomTime(now)+recallFor-gapFor-time.Second).Milliseconds()) < e.Own.Ran[forgotten]
-		if c.Again && (c.Number <= last || unsure) {
+		since, lost := e.Own.Ran[begun]
+		// Only for a moment after a loss can a command name one that went with that owner.
+		justLost := lost && !known && m.roomMillis(now) < since+uint64((gapFor+time.Second).Milliseconds())
+		// There is no knowing what ran before the loss, and running twice is the worse mistake.
+		if c.Again && (c.Number <= last || !known && c.Sent < since) {
 			return out, true
 		}
 		key := chain{c.From, c.Entity}

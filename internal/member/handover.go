@@ -53,6 +53,10 @@ func (m *Member) takeDeeds(now time.Duration) {
 		}
 		delete(st.deeds, id)
 		e := st.entities[id]
+		if d.Gone && e != nil && e.shared() && d.Before(e.basis) {
+			st.bury(now, id, d.Term) // by a lost owner, and the server has yet to hear from the heir
+			continue
+		}
 		if _, old := st.unconfirmed[id]; e != nil && !old && m.settings.Mode == wire.Mesh {
 			e.run = m.run
 		}
@@ -63,8 +67,10 @@ func (m *Member) takeDeeds(now time.Duration) {
 			m.end(now, e, d.Term)
 		case d.Gone:
 			st.bury(now, id, d.Term)
-		case d.Owner == 0 && e != nil && e.title == d.Term:
-			m.unchange(now, e)
+		case d.Owner == 0 && e != nil:
+			if e.void = d.Term; e.title == d.Term {
+				m.unchange(now, e)
+			}
 		case d.Owner == 0 || st.isBuried(id, d.Term) || e != nil && d.Before(e.title):
 		case d.Estate != nil && d.Owner == m.id:
 			m.inherit(now, e, d)
@@ -102,22 +108,21 @@ func (m *Member) inherit(now time.Duration, e *Entity, d handover.Deed) {
 		e = &Entity{ID: d.ID, Kind: estate.Kind}
 		m.here.entities[e.ID] = e
 	}
-	if o := e.Own; o != nil && !e.Pristine() && (e.basis.Turn+1 == d.Turn || estate.Old) {
+	// A stored estate may be terms behind this member's values, or terms ahead of them.
+	current := func(term wire.Term, tick wire.Tick) bool {
+		return term.Turn+1 == d.Turn || estate.Old && (term.Turn >= d.Turn || tick > estate.Mark.Tick)
+	}
+	if o := e.Own; o != nil && !e.Pristine() && current(e.basis, 0) {
 		m.withdraw(o) // nobody has had it in between
 	} else {
 		o = &Owned{entity: e, Value: estate.Value, Following: estate.Following, Ran: estate.Ran, jumps: estate.Mark.Jumps, sampled: estate.Mark.Tick}
-		if r := e.Replica; r != nil && o.Ran == nil && (r.Turn+1 == d.Turn || estate.Old) {
-			if estate.Old {
-				o.Value.State.CopyFrom(r.State)
-				o.Following = r.Following
-			}
-			if sample, motion := r.Newest(); sample.Tick > o.sampled && !sample.Refused {
-				o.Value.Motion.CopyFrom(motion)
-				o.sampled, o.jumps = sample.Tick, sample.Jumps
+		if r := e.Replica; r != nil && o.Ran == nil {
+			if sample, _ := r.Newest(); current(r.Term, sample.Tick) {
+				o.takeNewer(r, estate.Old)
 			}
 		}
 		if o.Ran == nil {
-			o.Ran = handover.Ran{forgotten: uint64((m.RoomTime(now) + recallFor).Milliseconds())}
+			o.Ran = handover.Ran{begun: m.roomMillis(now)}
 		}
 		o.Value.Pose = make([]float64, e.Kind.PoseSize)
 		e.Kind.Expand(o.Value.Motion.Codes, o.Value.Pose)
@@ -129,6 +134,18 @@ func (m *Member) inherit(now time.Duration, e *Entity, d handover.Deed) {
 	m.publishOwn(now, e, d.Term)
 	m.touch(now, e, m.server.behind)
 	m.unpushed = true
+}
+
+// takeNewer takes a replica's motion if that is newer, and its state if told to.
+func (o *Owned) takeNewer(r *replica.Replica, state bool) {
+	if state {
+		o.Value.State.CopyFrom(r.State)
+		o.Following = r.Following
+	}
+	if sample, motion := r.Newest(); sample.Tick > o.sampled && !sample.Refused {
+		o.Value.Motion.CopyFrom(motion)
+		o.sampled, o.jumps = sample.Tick, sample.Jumps
+	}
 }
 
 // disown ends this member's ownership, if it has any.
@@ -256,11 +273,17 @@ func (m *Member) yield(now time.Duration, e *Entity, heir wire.MemberID) handove
 	}
 	m.yielding = append(m.yielding, o)
 	m.touch(now, e, false)
-	maps.DeleteFunc(o.Ran, func(id wire.MemberID, _ uint64) bool { return id != forgotten && m.ledger.Member(id) == nil })
-	return handover.Deed{ID: e.ID, Owner: heir, Term: e.basis, Estate: &handover.Estate{
-		Kind: e.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran,
+	maps.DeleteFunc(o.Ran, func(id wire.MemberID, _ uint64) bool { return id != begun && m.ledger.Member(id) == nil })
+	m.bequests.Push(bequest{o, now})
+	return handover.Deed{ID: e.ID, Owner: heir, Term: e.basis, Estate: o.estate()}
+}
+
+// estate shares the entity's memory.
+func (o *Owned) estate() *handover.Estate {
+	return &handover.Estate{
+		Kind: o.entity.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran,
 		Mark: world.Mark{Tick: o.sampled, Jumps: o.jumps},
-	}}
+	}
 }
 
 // sendYields asks for no prompt ack: the deeds that answer will carry it.

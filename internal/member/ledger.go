@@ -103,7 +103,7 @@ func (m *Member) follow(now time.Duration, was, is *ledger.Member) {
 	}
 	if r.member = is; is.Epoch != was.Epoch {
 		m.sweep = true
-		m.expectDeeds(r, now+handover.Patience+orphanAfter)
+		m.expectDeeds(r, now+handover.Patience)
 		if is.Block == was.Block {
 			m.serve(now, r)
 		}
@@ -112,10 +112,16 @@ func (m *Member) follow(now time.Duration, was, is *ledger.Member) {
 		r.Link.Hail(now)
 		m.seeAll(now, r)
 	} else if is.Away && !was.Away {
-		m.expectDeeds(r, now+orphanAfter)
+		m.expectDeeds(r, now)
 	}
 }
 
+// expectDeeds notes when the server will have handed on those of a member's entities that it knows.
 func (m *Member) expectDeeds(r *remote, by time.Duration) {
+	for _, e := range m.here.entities {
+		if e.Owner == r.id {
+			e.probe = 0
+		}
+	}
 	r.orphansAt, m.sweepAt, m.sweepKept = by, min(m.sweepAt, by), false
 }

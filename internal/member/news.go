@@ -86,6 +86,8 @@ func (m *Member) readNote(now time.Duration, r *remote, msg []byte) {
 		if st := m.latest(); uint64(st.zone) == n.Number && n.Member == st.keeper.Master {
 			st.keptUntil = now
 		}
+	case n.Verb == wire.Keeping:
+		m.latest().keeper = ledger.Zone{Master: n.Member, Since: wire.Epoch(n.Number)}
 	case n.Verb == wire.Looking:
 		m.look(n)
 	case n.Verb == wire.Done:
@@ -152,6 +154,7 @@ func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
 	m.takeChanges(now)
 	m.sweepOwners(now)
 	m.resumeUnanswered(now)
+	m.forgetBequests()
 	m.TakeLetters(n)
 	if events {
 		n.Deliveries = m.takeDeliveries(now, n.Deliveries)

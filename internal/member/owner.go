@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/handover"
+	"github.com/warren/warren/internal/ring"
 	"github.com/warren/warren/internal/schema"
 	"github.com/warren/warren/internal/wire"
 	"github.com/warren/warren/internal/world"
@@ -54,6 +55,7 @@ type owner struct {
 	active  []*Owned
 
 	yielding []*Owned
+	bequests ring.Queue[bequest]
 	crowd    handover.Crowd
 	reviewed wire.Tick // when owners were last compared
 

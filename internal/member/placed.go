@@ -74,9 +74,11 @@ func (m *Member) followMaster(now time.Duration) {
 // unchange takes back a spawn, or a first change to a placed entity, that never counted.
 func (m *Member) unchange(now time.Duration, e *Entity) {
 	m.touch(now, e, true)
-	if e.Placed == nil {
+	if grave, dead := m.here.buried[e.ID]; dead || e.Placed == nil {
 		m.end(now, e, e.basis)
-		delete(m.here.buried, e.ID)
+		if delete(m.here.buried, e.ID); dead {
+			m.here.buried[e.ID] = grave
+		}
 		return
 	}
 	e.title, e.basis, e.Replica = wire.Term{}, wire.Term{}, nil

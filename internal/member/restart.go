@@ -15,6 +15,22 @@ import (
 // showing what it has, and at the end drops what nobody has confirmed. Links to
 // other members go on.
 
+// bequestFor is how long a yield is kept while the server is heard. By then it has stored the values.
+const bequestFor = 3 * time.Second
+
+// A bequest is an entity as this member yielded it. If the server ends before
+// it has stored that or told the heir, nobody else has the last writes.
+type bequest struct {
+	*Owned
+	at time.Duration
+}
+
+func (m *Member) forgetBequests() {
+	for m.bequests.Len() > 0 && m.bequests.At(0).at+bequestFor < m.server.Link.Heard() {
+		m.bequests.Pop()
+	}
+}
+
 // joinAgain starts over with the seat's ticket, if the server restarted before the game had anything.
 func (m *Member) joinAgain(now time.Duration) {
 	m.hangUp()
@@ -74,11 +90,25 @@ func (m *Member) sendClaims() {
 			}
 			claims = append(claims, d)
 		}
-		for len(claims) > 0 {
-			var msg []byte
-			msg, claims = handover.Marshal(wire.MsgClaims, st.zone, claims)
-			m.server.Link.Send(link.Control, msg)
+		m.claim(st.zone, claims)
+	}
+	bequeathed := map[wire.ZoneID][]handover.Deed{}
+	for i := range m.bequests.Len() {
+		// One that is still its own is in the list.
+		if b := m.bequests.At(i); b.Gone && b.Yielded && b.yieldedAt == b.at {
+			bequeathed[b.Zone] = append(bequeathed[b.Zone], handover.Deed{ID: b.ID, Term: b.Term, Estate: b.estate()})
 		}
+	}
+	for _, zone := range slices.Sorted(maps.Keys(bequeathed)) {
+		m.claim(zone, bequeathed[zone])
+	}
+}
+
+func (m *Member) claim(zone wire.ZoneID, claims []handover.Deed) {
+	for len(claims) > 0 {
+		var msg []byte
+		msg, claims = handover.Marshal(wire.MsgClaims, zone, claims)
+		m.server.Link.Send(link.Control, msg)
 	}
 }
 

@@ -154,12 +154,14 @@ func (m *Member) retry(now time.Duration, err error) {
 
 // goOffline cuts the member off from all but those whom it reaches directly.
 func (m *Member) goOffline(now time.Duration) {
-	m.offline, m.sweep = true, m.settings.Mode == wire.Mesh
 	for _, r := range m.remotes {
-		if !r.path.Works(now) {
+		// What has come without the server came directly, though a lost probe may have left that path unproved.
+		heard := m.offline && r != m.server && now-r.Link.Heard() < wire.AwayAfter
+		if !heard && !r.path.Works(now) {
 			m.fallBehind(r)
 		}
 	}
+	m.offline, m.sweep = true, m.settings.Mode == wire.Mesh
 }
 
 // FromStream takes a frame from the connection's stream.

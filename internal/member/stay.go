@@ -83,8 +83,9 @@ type Entity struct {
 	// title is the last term that is known to have begun, and basis that of the
 	// values. Both are zero for a placed entity that has not changed.
 	title, basis wire.Term
+	void         wire.Term  // the last in which a first change did not count
 	run          wire.Epoch // of the server when the entity was last heard of
-	probe        uint64     // the Sync after which it has no heir, if it is disclaimed
+	probe        uint64     // the Sync after which it has no heir, if it seems to be an orphan
 	source       *remote
 	stay         *stay // that Replica was admitted to
 	// Placed is the value that Place was given, if it has been called.

@@ -12,12 +12,8 @@ import (
 	"github.com/warren/warren/internal/wire"
 )
 
-const (
-	// missedAfter is how long an entity that came and went between two Updates is still worth showing.
-	missedAfter = 2 * time.Second
-	// orphanAfter an owner is lost, the server has sent the deeds of all its entities that it knows.
-	orphanAfter = 800 * time.Millisecond
-)
+// missedAfter is how long an entity that came and went between two Updates is still worth showing.
+const missedAfter = 2 * time.Second
 
 // A change is a replica that has news.
 type change struct {
@@ -200,7 +196,7 @@ func (m *Member) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 	e.probe = 0
 	e.Replica, e.source, e.stay, e.run, c.Bound = c.Replica, c.from, st, max(e.run, c.run), e
 	if c.from != m.server && c.Turn == 0 && c.Shared() && c.from.member.Away {
-		m.sweepAt = min(m.sweepAt, now+orphanAfter)
+		m.sweepAt = min(m.sweepAt, now)
 	}
 	return e, false
 }
@@ -242,7 +238,7 @@ func (m *Member) judge(now time.Duration, c *change, e *Entity) ledger.Verdict {
 		return m.ledger.Judge(c.Owner, c.Epoch)
 	case c.Turn == 0 && !placed && !c.from.member.Leased(c.ID):
 		return ledger.Forged
-	case c.Before(title):
+	case c.Before(title) || e != nil && c.Term == e.void && c.Term != title:
 		return ledger.Stale
 	case c.Term == title && c.Owner == owner:
 		return ledger.Current
@@ -286,84 +282,4 @@ func (m *Member) askForSync() {
 	m.server.syncID++
 	m.server.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, m.server.syncID))
 	m.server.Link.Push()
-}
-
-// sweepOwners ends, in a mesh, the entities that went with a member who has left
-// or moved. The server has given the shared ones to others, unless it never heard of them.
-func (m *Member) sweepOwners(now time.Duration) {
-	if now >= m.sweepAt && m.next == nil {
-		m.sweepOrphans(now)
-	}
-	if m.recovered && m.next == nil {
-		m.sweepUnconfirmed(now)
-	}
-	if !m.sweep || m.next != nil {
-		return
-	}
-	m.sweep = false
-	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() }) {
-		owner, r := m.ledger.Member(e.Owner), m.remote(e.Owner)
-		if owner != nil && owner.Since > e.title.Epoch {
-			owner = nil // it has left, and come back by ticket
-		}
-		switch {
-		case owner == nil && e.title.Turn == 0 && e.Placed != nil:
-			m.unchange(now, e)
-		case owner == nil && e.title.Turn == 0:
-			m.touch(now, e, m.server.behind)
-			m.end(now, e, e.basis)
-		case e.shared() || owner == nil:
-		case owner.Epoch > e.title.Epoch:
-			m.touch(now, e, true)
-			m.end(now, e, e.title)
-		case r == nil || e.source == r || r.served != m.here.epoch:
-		case e.source != m.server || e.run != m.run || m.offline && r.path.Works(now):
-			// Its owner has listed all that it has, and the server cannot bring the despawn.
-			m.touch(now, e, true)
-			m.end(now, e, e.basis)
-		}
-	}
-}
-
-// sweepOrphans ends, in a mesh, the shared entities that reached this member and
-// not the server before their owner was lost or moved. They come again if it does.
-func (m *Member) sweepOrphans(now time.Duration) {
-	m.sweepAt, m.sweepKept = wire.Forever, false
-	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() && e.title.Turn == 0 && e.shared() }) {
-		r := m.remote(e.Owner)
-		if r == nil || e.source == nil || e.source == m.server {
-			continue
-		}
-		switch moved := r.member.Epoch > e.basis.Epoch; {
-		case !moved && !r.member.Away && e.disclaimed():
-			m.awaitHeir(now, e)
-		case !moved && !r.member.Away:
-		case now < r.orphansAt:
-			m.sweepAt = min(m.sweepAt, r.orphansAt)
-		case !moved && r.path.Works(now) || m.offline || !m.self.Active():
-			m.sweepAt, m.sweepKept = min(m.sweepAt, now+orphanAfter), true
-		default:
-			m.unchange(now, e)
-		}
-	}
-}
-
-// disclaimed reports whether a shared entity's first owner has given it up, and no heir is known.
-func (e *Entity) disclaimed() bool {
-	return e.Replica != nil && e.Replica.Withdrawn && e.title.Turn == 0 && e.shared()
-}
-
-// awaitHeir ends a disclaimed entity once a Sync has shown that no deed is coming. Its owner was
-// lost, and showed it to this member on returning, before it heard that its heir had despawned it.
-func (m *Member) awaitHeir(now time.Duration, e *Entity) {
-	switch {
-	case m.recovering:
-	case e.probe != 0 && m.server.synced >= e.probe:
-		m.unchange(now, e)
-		return
-	case e.probe == 0 && m.server.synced == m.server.syncID:
-		m.askForSync()
-		e.probe = m.server.syncID
-	}
-	m.sweepAt = min(m.sweepAt, now+orphanAfter)
 }

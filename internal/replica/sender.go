@@ -153,7 +153,7 @@ func (s *sender) readJournal() {
 	for _, c := range s.zone.Read(s.cursor) {
 		e := c.Entity
 		switch t := s.tracks.at(e.Slot); {
-		case !s.options.Snapshot && (c.What == world.Spawned || c.What == world.Confirmed && t.handle == 0):
+		case !s.options.Snapshot && (c.What == world.Spawned && !e.Stored || c.What == world.Confirmed && t.handle == 0):
 			if s.add(e); t.handle != 0 {
 				s.lastSpawn[e.Owner] = t.handle
 			}

@@ -184,7 +184,9 @@ func (p *player) obey(m warren.Message[prod]) {
 	if c.runs++; c.runs > 1 && !shaken {
 		p.blame(s.pedigree, "command %d of member %d ran twice", c.number, sender.id)
 	}
-	if last, ok := s.ran[sender]; ok && last > c.number && p.net.Now()-c.at < orderWithin && !shaken && !sender.lostSince(c.at) && !p.anyStatic() {
+	// An heir does not wait long for a command that may have gone with the lost owner.
+	justLost := s.life.bereftAt > 0 && c.at < s.life.bereftAt+orderWithin+time.Second
+	if last, ok := s.ran[sender]; ok && last > c.number && p.net.Now()-c.at < orderWithin && !shaken && !justLost && !sender.lostSince(c.at) && !p.anyStatic() {
 		p.blame(s.pedigree, "command %d of member %d ran after command %d", c.number, sender.id, last)
 	}
 	if s.ran[sender] = c.number; p.chance(0.3) {

@@ -11,7 +11,8 @@ func (r *run) rejoin(old *player) {
 	kept, now := old.entry(), r.net.Now()
 	// What has been there for long, with nothing wrong since before it came, has reached the server.
 	certain := kept != nil && !old.gone && !old.lostSince(now-recovery) && !old.anyStatic()
-	if !old.gone {
+	playing := !old.gone
+	if playing {
 		old.gone = true
 		old.trouble.open++
 	}
@@ -35,6 +36,9 @@ func (r *run) rejoin(old *player) {
 	}
 	if p.inherits, p.ticketAt = true, now; kept != nil {
 		r.lifeOf[kept.Epoch].shakenAt = r.net.Now()
+	}
+	if playing && old.life != nil {
+		old.life.shakenAt = r.net.Now() // its game may have been behind the ledger, and had not yielded
 	}
 }
 

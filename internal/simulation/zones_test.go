@@ -18,6 +18,7 @@ type life struct {
 	beasts   []*pedigree
 
 	shakenAt time.Duration // when it last had a member who may have counted as lost
+	bereftAt time.Duration // when the ledger last gave up on a member, who may have gone long before
 	vacantAt time.Duration // when it last had nobody to run a command
 }
 
@@ -32,6 +33,9 @@ func (r *run) readLedger(s ledger.State) {
 		z, _ := s.Zone(m.Zone)
 		if old := r.ledger.Member(m.ID); old == nil || old.Epoch != m.Epoch || old.Active() != m.Active() {
 			r.log("ledger: member %d is in zone %d, away: %v, idle: %v; the master there is %d", m.ID, m.Zone, m.Away, m.Idle, z.Master)
+			if l := r.lifeOf[m.Epoch]; l != nil && m.Away {
+				l.bereftAt = r.net.Now()
+			}
 		}
 		for _, p := range r.players {
 			if m.Away && wire.MemberID(p.id) == m.ID {

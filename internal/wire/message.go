@@ -116,8 +116,10 @@ type Command struct {
 	// Number counts the sender's reliable commands from 1, and After is that of
 	// the one before to the same entity, if that was recent.
 	Number, After uint64
-	// Again says that it may have run already.
+	// Again says that it may have run already. Only then does Sent travel: the
+	// room's time, in milliseconds, at which it was first sent.
 	Again bool
+	Sent  uint64
 }
 
 // Marshal returns the message.
@@ -130,6 +132,7 @@ func (e *Event) Marshal() []byte {
 	w.Golomb(uint64(e.Zone), 0)
 	if e.Audience == Owner && e.Again {
 		w.Golomb(uint64(ownerAgain), 0)
+		w.Golomb(e.Sent, 16)
 	} else {
 		w.Golomb(uint64(e.Audience), 0)
 	}
@@ -172,7 +175,7 @@ func ParseEvent(msg []byte) (Event, error) {
 		r.Fail(ErrMalformed)
 	}
 	if e.Audience = Audience(audience); e.Audience == ownerAgain {
-		e.Audience, e.Again = Owner, true
+		e.Audience, e.Again, e.Sent = Owner, true, r.Golomb(16)
 	}
 	if e.Audience >= Owner {
 		e.Entity = EntityID(r.Golomb(16))

@@ -43,6 +43,9 @@ func TestCommandsReadBack(t *testing.T) {
 		if rapid.Bool().Draw(t, "returned") {
 			e.Audience, e.To, e.Again = Returned, []MemberID{5}, false
 		}
+		if !e.Again {
+			e.Sent = 0
+		}
 		if got, err := ParseEvent(e.Marshal()); err != nil || !reflect.DeepEqual(got, e) {
 			t.Fatalf("%+v reads back as %+v, %v", e, got, err)
 		}

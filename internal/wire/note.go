@@ -43,6 +43,7 @@ const (
 	Here                      // from another member: it has the zone that it entered in epoch Number
 	Done                      // the outcomes of its first Number lasting requests are stored
 	Limited                   // it has passed a limit of the server's; Text says which
+	Keeping                   // Member has just left the zone whose master it became in epoch Number, and has yet to abdicate
 )
 
 // MaxReason bounds a Note's text.
