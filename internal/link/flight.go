@@ -30,7 +30,7 @@ type sentPacket struct {
 	cargo    bool
 	credit   bool
 	prompt   bool
-	opensRun bool // it was given up on, and the one before it was not
+	opensRun bool // it was given up on, and its neighbours had not been
 	repeated bool // so its ack tells nothing of the round trip
 	size     uint16
 }
@@ -69,11 +69,16 @@ func (f *flight) add(p sentPacket, peerAckDelay time.Duration) {
 	}
 }
 
-// followsLoss reports whether the last packet before seq whose fate is known was lost.
-func (f *flight) followsLoss(seq uint64) bool {
-	for i := int(seq-f.first()) - 1; i >= 0; i-- {
-		if state := f.packets.At(i).state; state != inFlight {
-			return state == lost
+// besideLoss reports whether the nearest packet whose fate is known, before seq or after it, was lost.
+// Both sides count, since a bare ack is given up on later than the packets that follow it.
+func (f *flight) besideLoss(seq uint64) bool {
+	for _, step := range [...]int{-1, 1} {
+		i := int(seq-f.first()) + step
+		for i >= 0 && i < f.packets.Len() && f.packets.At(i).state == inFlight {
+			i += step
+		}
+		if i >= 0 && i < f.packets.Len() && f.packets.At(i).state == lost {
+			return true
 		}
 	}
 	return false
@@ -89,7 +94,7 @@ func (f *flight) count(seq uint64, p *sentPacket, arrived bool) {
 	change := gain
 	switch {
 	case !arrived:
-		p.opensRun = p.matters() && !f.followsLoss(seq)
+		p.opensRun = !f.besideLoss(seq)
 	case p.state == lost:
 		change = -gain
 	default:

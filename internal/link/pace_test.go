@@ -139,3 +139,11 @@ func TestScatteredLossMakesAPathLossyAndAnOutageDoesNot(t *testing.T) {
 		t.Error("a loss of 5% went unnoticed")
 	}
 }
+
+func TestALinkThatOnlyAcknowledgesKnowsThatItsPathIsLossy(t *testing.T) {
+	s := newSim(t, 1, weather{lag: 20 * ms, loss: 0.1})
+	s.b.perTick = 20
+	if s.runUntil(15*time.Second, s.a.Lossy); !s.a.Lossy() {
+		t.Error("a loss of 10% went unnoticed, so the first change after a lull would go once")
+	}
+}
