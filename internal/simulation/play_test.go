@@ -50,6 +50,7 @@ type truth struct {
 	heading   warren.Vec2
 	despawned bool
 	spawnedAt time.Duration
+	movedAt   time.Duration // when it last came into a zone with its owner
 	// bequeathed is set once its owner's ticket has been used. It may then go back, like any lost owner's.
 	bequeathed bool
 }

@@ -90,7 +90,7 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	delete(p.versions, e.ID())
 	switch {
 	case p.leaving() || m.bequeathed:
-	case p.gapAt > 0 && m.owner.awayAt > p.outage.ended && p.killedSoonAfter(m.spawnedAt): // it was not stored, and comes back with its owner
+	case p.gapAt > 0 && m.owner.awayAt > p.outage.ended && p.killedSoonAfter(max(m.spawnedAt, m.movedAt)): // it was not stored here, and comes back with its owner
 	case m.despawned && p.room.CatchingUp() && p.outage != (disturbance{}): // its last state went with the server
 	case m.despawned && p.room.CatchingUp() && !p.room.Online(): // it had only the server's copy, and the owner no longer lists it
 	case m.despawned && sameState(v, m.now):

@@ -106,7 +106,7 @@ func (p *player) watchZone() {
 			p.broken(3, "member %d has entered zone %d, where the ledger did not send it", p.id, z)
 		}
 		for _, m := range p.owned {
-			m.now.Zone, m.now.Stay = z, p.stay
+			m.now.Zone, m.now.Stay, m.movedAt = z, p.stay, p.net.Now()
 			p.rewrite(m)
 		}
 		p.placeBeasts()
