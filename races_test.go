@@ -407,3 +407,21 @@ func TestTheLastToLeaveDoesNotChaseItsOwnCommand(t *testing.T) {
 		})
 	}
 }
+
+func TestASlowHoldDoesNotTakeHoldOnALaterVisit(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, cy := s.marshTrio(1, 1, 1)
+		s.partyOf(cy, bo)
+		wisp := spawn(t, marshWisps, ada, marshMob{})
+		s.Settle()
+		mend := s.delay(bo, time.Second)
+		marshHold(t, seen(t, marshWisps, bo, wisp))
+		must(t, cy.StartEncounter())
+		s.within(time.Second, "bo is in the encounter", func() bool { return bo.Zone() != 1 })
+		must(t, cy.EndEncounter())
+		s.Run(time.Second)
+		mend()
+		s.Settle()
+		want(t, "the owner", wisp.Owner(), ada.Me())
+	})
+}

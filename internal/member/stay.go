@@ -188,8 +188,9 @@ func (m *Member) enter(now time.Duration) {
 	}
 	m.yielding = nil
 	// A request that was slow to leave must not take hold on a later visit.
+	asking := slices.Collect(maps.Values(m.unanswered))
 	for _, id := range slices.Sorted(maps.Keys(old.holds)) {
-		if old.zone == m.here.zone {
+		if old.zone == m.here.zone || slices.Contains(asking, id) {
 			m.server.Link.Insist(link.Control, wire.Note{Verb: wire.Release, Entity: id}.Marshal())
 		}
 	}
