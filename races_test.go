@@ -425,3 +425,19 @@ func TestASlowHoldDoesNotTakeHoldOnALaterVisit(t *testing.T) {
 		want(t, "the owner", wisp.Owner(), ada.Me())
 	})
 }
+
+func TestAWriteThatWaitsForAStoppedServersLedgerIsNoWork(t *testing.T) {
+	for seed := range uint64(40) {
+		s := newScene(t, warren.Hub, virtual.Options{Seed: seed, Conditions: wired})
+		ada, bo := s.pair()
+		spawn(t, wolves, ada, Wolf{})
+		must(t, bo.Enter(2))
+		s.Settle()
+
+		s.lab.Member(bo).Down.Loss = 0.5 // for some seeds, of the record of ada's move and not of her wolf
+		must(t, ada.Enter(2))
+		s.Run(250 * ms)
+		s.StopServer()
+		s.Settle() // which fails if bo stays busy
+	}
+}

@@ -253,7 +253,7 @@ func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 		return true
 	}
 	return len(m.active)+len(m.here.arrived)+len(m.notices)+len(m.notes)+len(m.echoes)+len(m.parted)+len(m.knocks) > 0 || m.lettersReady() ||
-		slices.ContainsFunc(m.here.changes, func(c change) bool { return c.probe == 0 && !m.recovering })
+		slices.ContainsFunc(m.here.changes, func(c change) bool { return !c.waits })
 }
 
 // Stats describe the connection to the server, and each link to a member.

@@ -21,6 +21,7 @@ type change struct {
 	from       *remote
 	at         time.Duration
 	catchingUp bool
+	waits      bool // for something from the server
 	run        wire.Epoch
 	// probe is the request after whose answer a write that is still early is known to be forged.
 	probe uint64
@@ -68,11 +69,11 @@ func (st *stay) keepChanges(keep func(*change) bool) {
 
 // takeChanges applies the changes that are not waiting for the ledger or a deed.
 func (m *Member) takeChanges(now time.Duration) {
-	m.here.keepChanges(func(c *change) (wait bool) {
+	m.here.keepChanges(func(c *change) bool {
 		e, _ := c.Bound.(*Entity)
 		if e == nil || e.Replica != c.Replica || e.stay != m.here {
-			if e, wait = m.admit(now, c); e == nil {
-				return wait
+			if e, c.waits = m.admit(now, c); e == nil {
+				return c.waits
 			}
 		}
 		if !e.Ended {

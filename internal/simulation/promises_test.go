@@ -174,9 +174,11 @@ func (p *player) checkLetter(m warren.Message[note]) {
 }
 
 func (p *player) checkNoneMissed(sender *player, before int) {
+	// A sender who is gone, or calls no Update, is not told of its gap.
+	untold := sender.gone || sender.machine.Loading && sender.gapAt < p.outage.ended
 	for _, post := range sender.letters[p.nextFrom[sender]:before] {
 		// A hub that restarts loses what it had, and what was on its way to it.
-		if slices.Contains(post.owed, p) && post.at > max(p.gapAt, sender.gapAt) && (p.gapAt == 0 || post.at > p.outage.ended) && (p.gapAt == 0 || !sender.gone) {
+		if slices.Contains(post.owed, p) && post.at > max(p.gapAt, sender.gapAt) && (p.gapAt == 0 || post.at > p.outage.ended && !untold) {
 			p.broken(4, "member %d never got letter %d from member %d", p.id, post.Number, sender.id)
 		}
 	}
