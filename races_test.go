@@ -441,3 +441,29 @@ func TestAWriteThatWaitsForAStoppedServersLedgerIsNoWork(t *testing.T) {
 		s.Settle() // which fails if bo stays busy
 	}
 }
+
+func TestAMobThatEndedBeforeARestartLeavesNoGhostWithAnAbsentee(t *testing.T) {
+	s := newMesh(t, wired)
+	s.game = marsh
+	ada, bo, cy := s.marshTrio(1, 1, 1)
+	toad := spawn(t, marshToads, bo, marshMob{Pos: marshWest})
+	marshDraw(ada, bo, cy)
+	s.Run(3 * time.Second)
+	want(t, "the owner", toad.Owner(), ada.Me())
+
+	heal := s.unplug(cy)
+	marshDraw(bo, ada)
+	s.Run(5 * time.Second)
+	must(t, toad.Despawn())
+	s.Run(2 * time.Second)
+	s.StopServer()()
+	s.Run(2 * time.Second)
+
+	// The server has recovered before ada's link tells cy that she has given the toad up.
+	mend := s.delay(ada, 1500*ms, cy)
+	heal()
+	s.Run(8 * time.Second)
+	mend()
+	s.Settle()
+	want(t, "toads with cy", count(marshToads.All(cy)), 0)
+}

@@ -51,13 +51,13 @@ func (m *Member) sweepOwners(now time.Duration) {
 // not the server before their owner was lost or moved. They come again if it does.
 func (m *Member) sweepOrphans(now time.Duration) {
 	m.sweepAt, m.sweepKept = wire.Forever, false
-	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() && e.title.Turn == 0 && e.shared() }) {
+	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() && (e.title.Turn == 0 && e.shared() || m.disclaimed(e)) }) {
 		r := m.remote(e.Owner)
 		if r == nil || e.source == nil || e.source == m.server {
 			continue
 		}
 		switch moved := r.member.Epoch > e.basis.Epoch; {
-		case !moved && !r.member.Away && !e.disclaimed():
+		case !moved && !r.member.Away && !m.disclaimed(e):
 		case now < r.orphansAt:
 			m.sweepAt = min(m.sweepAt, r.orphansAt)
 		case m.offline || !m.self.Active():
@@ -72,10 +72,11 @@ func (m *Member) sweepOrphans(now time.Duration) {
 	}
 }
 
-// disclaimed reports whether a shared entity's first owner has given it up, and no heir is known. A lost
-// owner may show one on returning, before it hears that its heir has despawned it.
-func (e *Entity) disclaimed() bool {
-	return e.Replica != nil && e.Replica.Withdrawn && e.title.Turn == 0 && e.shared()
+// disclaimed reports whether a shared entity's owner has given it up, and news of its heir may never come.
+// A lost first owner may show one on returning, before it hears that its heir has despawned it.
+// And a server that restarts forgets the deeds and despawns that it had yet to deliver.
+func (m *Member) disclaimed(e *Entity) bool {
+	return e.Replica != nil && e.Replica.Withdrawn && e.shared() && (e.title.Turn == 0 || e.title == e.basis && e.title.Epoch < m.run)
 }
 
 // heirless reports whether a Sync has shown that no deed is coming, however slow the link. If not, it asks for one.

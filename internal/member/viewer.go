@@ -98,7 +98,7 @@ func (m *Member) apply(now time.Duration, e *Entity, c *change) {
 	m.touch(c.at, e, c.catchingUp || left && m.ledger.Member(e.Owner) != nil)
 	if c.Gone && !c.Withdrawn || left {
 		m.end(now, e, c.Term)
-	} else if e.disclaimed() {
+	} else if m.disclaimed(e) {
 		m.sweepAt, m.sweepKept = min(m.sweepAt, now+handover.Patience), false
 	}
 }
