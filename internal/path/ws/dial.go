@@ -4,7 +4,6 @@ package ws
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/netip"
 	"time"
@@ -49,9 +48,7 @@ func (s *Stream) dial(ctx context.Context, address string) (server netip.AddrPor
 	var sock socket
 	u, err := parseURL(address)
 	if err == nil {
-		if sock, err = connect(ctx, u); err != nil {
-			err = fmt.Errorf("no Warren server answers at %q: %w", u.Redacted(), err)
-		}
+		sock, err = connect(ctx, u)
 	}
 
 	s.mu.Lock()

@@ -2,7 +2,6 @@ package ws
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"syscall/js"
 
@@ -50,7 +49,7 @@ func (s *Stream) dial(address string) error {
 		return wire.Errorf(wire.ErrRefused, "no WebSocket may be opened to %q from here: %v", u.Redacted(), err)
 	}
 	// A page is never told why a WebSocket failed.
-	cause := fmt.Errorf("no Warren server answers at %q, or it refuses this page's origin (see warren serve --origin)", u.Redacted())
+	cause := errors.New("no Warren server answers there, or it refuses this page's origin (see warren serve --origin)")
 	s.scope.On(s.socket.Value, "open", func(js.Value) {
 		cause = errors.New("the WebSocket has closed")
 		s.opened()
