@@ -104,5 +104,13 @@ func withTerm(term uint64, record []byte) []byte {
 	return append(binary.LittleEndian.AppendUint64(make([]byte, 0, termSize+len(record)), term), record...)
 }
 
+// termOf returns the term of a message, or 0 if it is too short to have one.
+func termOf(data []byte) uint64 {
+	if len(data) < termSize {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(data)
+}
+
 // withoutTerm returns the record in a message.
 func withoutTerm(data []byte) []byte { return data[min(termSize, len(data)):] }

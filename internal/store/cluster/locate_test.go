@@ -114,6 +114,23 @@ func TestADrainingNodeMovesAFewRoomsAtATime(t *testing.T) {
 	}
 }
 
+func TestARoomIsMovingUntilItsNewHolderHasLoadedIt(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, lone(t))
+	a.create("friday", occupied("a"))
+	for range maxReaders {
+		b.readers <- struct{}{} // so that it takes the claim, and cannot read the journal
+	}
+	began := time.Now()
+	if a.Drain(t.Context()); time.Since(began) < moveBeats*testBeat {
+		t.Error("the draining node went on before the room was loaded, or its patience was over")
+	}
+	for range maxReaders {
+		<-b.readers
+	}
+	until(t, "the other node has the room", func() bool { return len(b.rooms()) == 1 })
+}
+
 func TestSilenceIsCountedInRenewals(t *testing.T) {
 	ns, start := newNodes("self", time.Second), time.Now()
 	ns.hear(beat{Node: "other", URL: "ws://other", Uptime: 2}, start)
