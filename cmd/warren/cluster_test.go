@@ -19,7 +19,6 @@ import (
 var (
 	clusterRooms   = flag.Int("cluster-rooms", 6, "how many rooms, of two members each, commit while the cluster fails")
 	clusterCommits = flag.Int("cluster-commits", 8, "how many commits each of their members has in flight")
-	clusterRest    = flag.Duration("cluster-rest", 0, "how long a member waits after an answer before it commits again, which counts in its pause")
 	clusterSplits  = flag.Int("cluster-splits", 1, "how many times a NATS server is cut off from the others")
 	clusterRoam    = flag.Bool("cluster-roam", false, "whether each node then reaches every NATS server, or only its own")
 )
@@ -81,7 +80,7 @@ func newCrowd(t *testing.T, f *fleet) *crowd {
 	c.rooms = f.joinAll(t, options)
 	t.Cleanup(func() { leaveAll(c.rooms) })
 	for i, m := range c.members {
-		m.Room, m.answered = c.rooms[i], time.Now()
+		m.Room = c.rooms[i]
 	}
 	return c
 }
@@ -91,7 +90,7 @@ func (c *crowd) commitUntil(what string, happened func() bool) {
 	c.t.Helper()
 	playUntil(c.t, what, func() bool {
 		for _, m := range c.members {
-			for ; m.made-m.acknowledged < *clusterCommits && time.Since(m.answered) >= *clusterRest; m.made++ {
+			for ; m.made-m.acknowledged < *clusterCommits; m.made++ {
 				must(c.t, m.Commit(func(err error) {
 					must(c.t, err)
 					m.acknowledged, m.pause, m.answered = m.acknowledged+1, max(m.pause, time.Since(m.answered)), time.Now()
@@ -119,7 +118,7 @@ func (c *crowd) endure(event string, happen func()) {
 	c.t.Helper()
 	began, commits := time.Now(), 0
 	for _, m := range c.members {
-		m.pause, commits = 0, commits-m.acknowledged
+		m.answered, m.pause, commits = began, 0, commits-m.acknowledged
 	}
 	happen()
 	c.commitAnew(*clusterCommits)
