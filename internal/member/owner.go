@@ -123,7 +123,8 @@ func (m *Member) Set(now time.Duration, o *Owned, v *schema.Value, teleport bool
 	m.change(now, o)
 	at := m.RoomTime(now)
 	m.zone.SetState(o.Entity, v.State)
-	if o.Following != nil {
+	// A Set of state alone, as for a hit, says nothing of where this frame will leave a moving entity.
+	if o.Following != nil || o.active && !teleport && o.restates(v) {
 		o.Value.CopyFrom(v)
 		return false
 	}
@@ -144,7 +145,7 @@ func (m *Member) Set(now time.Duration, o *Owned, v *schema.Value, teleport bool
 		if gap := at - o.setAt; gap <= longestFrame && !teleport {
 			m.pose = append(m.pose[:0], v.Pose...)
 			m.codes = append(m.codes[:0], v.Motion.Codes...)
-			o.Kind.Blend(m.pose, o.Value.Pose, v.Pose, float64(m.settings.TimeOf(tick)-o.setAt)/float64(gap))
+			o.Kind.Blend(m.pose, o.Value.Pose, v.Pose, share(m.settings.TimeOf(tick)-o.setAt, gap))
 			o.Kind.Round(m.pose, m.codes)
 			motion.Codes = m.codes
 		}
@@ -157,6 +158,20 @@ func (m *Member) Set(now time.Duration, o *Owned, v *schema.Value, teleport bool
 	o.Value.CopyFrom(v)
 	o.setAt = at
 	return due
+}
+
+// restates reports whether v changes the entity's state and leaves its motion exactly as it is.
+func (o *Owned) restates(v *schema.Value) bool {
+	return slices.Equal(v.Pose, o.Value.Pose) && v.Motion.Equal(o.Value.Motion) && !v.State.Equal(o.Value.State)
+}
+
+// share is how far through the gap between two Sets a tick's instant lies. For an
+// entity that has just woken, both Sets may have come after it, even at the same time.
+func share(untilTick, gap time.Duration) float64 {
+	if untilTick <= 0 {
+		return 0
+	}
+	return float64(untilTick) / float64(gap)
 }
 
 // Despawn ends an entity. Its last motion goes with the despawn.
