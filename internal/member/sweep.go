@@ -51,7 +51,10 @@ func (m *Member) sweepOwners(now time.Duration) {
 // not the server before their owner was lost or moved. They come again if it does.
 func (m *Member) sweepOrphans(now time.Duration) {
 	m.sweepAt, m.sweepKept = wire.Forever, false
-	for _, e := range m.here.where(func(e *Entity) bool { return e.Own == nil && !e.Pristine() && (e.title.Turn == 0 && e.shared() || m.disclaimed(e)) }) {
+	unsettled := func(e *Entity) bool {
+		return e.Own == nil && !e.Pristine() && (e.title.Turn == 0 && e.shared() || m.disclaimed(e))
+	}
+	for _, e := range m.here.where(unsettled) {
 		r := m.remote(e.Owner)
 		if r == nil || e.source == nil || e.source == m.server {
 			continue
