@@ -167,6 +167,19 @@ func TestOverBudgetNothingStarves(t *testing.T) {
 	})
 }
 
+// evenFrames draws twin for d, and counts the frames whose place and eastward speed ok accepts.
+func (s *scene) evenFrames(d time.Duration, twin *warren.Entity[Wolf], ok func(x, pace float64) bool) (even, frames int) {
+	last := twin.Smooth().Pos.X
+	s.during(d, func(time.Duration) {
+		x := twin.Smooth().Pos.X
+		if frames++; ok(x, (x-last)/frame.Seconds()) {
+			even++
+		}
+		last = x
+	})
+	return even, frames
+}
+
 func TestAWalkIsDrawnSmoothly(t *testing.T) {
 	for name, c := range map[string]struct {
 		virtual.Conditions
@@ -183,14 +196,8 @@ func TestAWalkIsDrawnSmoothly(t *testing.T) {
 				s.walk(grey, eastward(at(0, 0), speed))
 				s.Run(10 * time.Second)
 
-				twin := seen(t, wolves, bo, grey)
-				last, frames, even := twin.Smooth().Pos.X, 0, 0
-				s.during(30*time.Second, func(time.Duration) {
-					x := twin.Smooth().Pos.X
-					if frames++; math.Abs((x-last)/frame.Seconds()-speed) < speed/10.0 && grey.Value().Pos.X-x < speed*c.behind.Seconds() {
-						even++
-					}
-					last = x
+				even, frames := s.evenFrames(30*time.Second, seen(t, wolves, bo, grey), func(x, pace float64) bool {
+					return math.Abs(pace-speed) < speed/10.0 && grey.Value().Pos.X-x < speed*c.behind.Seconds()
 				})
 				if even < frames*95/100 {
 					t.Errorf("%d of %d frames were drawn at the right speed and within %v", even, frames, c.behind)

@@ -44,14 +44,8 @@ func TestASetOfStateAloneDoesNotDisturbAWalk(t *testing.T) {
 		s.walk(grey, eastward(at(0, 0), speed))
 		s.Run(10 * time.Second)
 
-		twin := seen(t, wolves, bo, grey)
-		last, frames, even := twin.Smooth().Pos.X, 0, 0
-		s.during(10*time.Second, func(time.Duration) {
-			x := twin.Smooth().Pos.X
-			if frames++; math.Abs((x-last)/frame.Seconds()-speed) < speed/20.0 {
-				even++
-			}
-			last = x
+		even, frames := s.evenFrames(10*time.Second, seen(t, wolves, bo, grey), func(_, pace float64) bool {
+			return math.Abs(pace-speed) < speed/20.0
 		})
 		if even < frames*95/100 {
 			t.Errorf("%d of %d frames were drawn at the right speed", even, frames)
