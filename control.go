@@ -3,8 +3,8 @@ package warren
 import (
 	"time"
 
-	"github.com/warren/warren/internal/wire"
-	"github.com/warren/warren/internal/world"
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // Place returns the zone's entity at an index from 0 to 99,999, which the zone's

@@ -2,7 +2,7 @@ package warren
 
 import (
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/core/member"
 )
 
 // An Entity is one thing in the world, with one owner who decides its values.

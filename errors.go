@@ -1,6 +1,6 @@
 package warren
 
-import "github.com/warren/warren/internal/wire"
+import "github.com/warren/warren/internal/core/proto/wire"
 
 // Errors for [errors.Is]. Each comes wrapped with the particulars.
 var (

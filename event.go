@@ -4,11 +4,11 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/warren/warren/internal/define"
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/structs"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/client/define"
+	"github.com/warren/warren/internal/client/structs"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // EventOptions are part of an event's definition.

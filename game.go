@@ -1,8 +1,8 @@
 package warren
 
 import (
-	"github.com/warren/warren/internal/define"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/client/define"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A Game holds definitions. They are made once, before the first Join, and may

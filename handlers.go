@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/object"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 // handlers run in the order added. One may add or remove others while it runs.

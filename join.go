@@ -9,10 +9,10 @@ import (
 
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/define"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/system"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/client/define"
+	"github.com/warren/warren/internal/client/system"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // Offline is the URL of a room of one seat inside this process.

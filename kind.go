@@ -5,10 +5,10 @@ import (
 	"reflect"
 
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/define"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/structs"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/client/define"
+	"github.com/warren/warren/internal/client/structs"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // Control says who owns a kind's entities. Spawner ones travel and leave with

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // ListOptions say which rooms to list.

@@ -4,7 +4,7 @@ import (
 	"strconv"
 
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/ledger"
+	"github.com/warren/warren/internal/core/room/ledger"
 )
 
 // A Member is someone with a seat in the room.

@@ -2,7 +2,7 @@ package warren
 
 import (
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A Violation is a rule that a member broke. What it sent has been dropped or slowed,

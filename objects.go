@@ -5,11 +5,11 @@ import (
 	"reflect"
 
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/define"
-	"github.com/warren/warren/internal/object"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/structs"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/client/define"
+	"github.com/warren/warren/internal/client/structs"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 // Reach says who shares a type's objects.

@@ -1,6 +1,6 @@
 package warren
 
-import "github.com/warren/warren/internal/wire"
+import "github.com/warren/warren/internal/core/proto/wire"
 
 // Party is this member's party, or nil if it is in none. The leader comes
 // first: that is whoever has been in it longest. A party of one ends.

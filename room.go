@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A Room is one member's seat in a room. It belongs to one goroutine at a time.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/link"
+	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/path/dial"
 )
 

@@ -3,7 +3,7 @@ package warren
 import (
 	"reflect"
 
-	"github.com/warren/warren/internal/structs"
+	"github.com/warren/warren/internal/client/structs"
 )
 
 // A Vec2 is a point or a direction in two dimensions.

@@ -1,6 +1,6 @@
 package warren
 
-import "github.com/warren/warren/internal/wire"
+import "github.com/warren/warren/internal/core/proto/wire"
 
 // IsEncounter reports whether the zone is one that StartEncounter made.
 func (z ZoneID) IsEncounter() bool { return wire.ZoneID(z) >= wire.FirstEncounter }

@@ -14,7 +14,7 @@ import (
 	"math"
 	mathbits "math/bits"
 
-	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/core/proto/bits"
 )
 
 // A Token is a value that writes and reads itself. What ReadBits is given may

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/core/proto/bits"
 )
 
 // A Reader takes a token's bits apart, with one method for each of Writer's.

@@ -3,7 +3,7 @@ package bitpack
 import (
 	"math"
 
-	"github.com/warren/warren/internal/bits"
+	"github.com/warren/warren/internal/core/proto/bits"
 )
 
 // A Writer builds a token's bits. The zero Writer is ready to use. A value that

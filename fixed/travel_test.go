@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/bits"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/structs"
+	"github.com/warren/warren/internal/client/structs"
+	"github.com/warren/warren/internal/core/proto/bits"
+	"github.com/warren/warren/internal/core/proto/schema"
 )
 
 type raid struct {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/virtual"
+	"github.com/warren/warren/internal/lab/virtual"
 	"github.com/warren/warren/orders/internal/skirmish"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/warren/warren/internal/turn/recording"
+	"github.com/warren/warren/internal/core/room/turn/recording"
 	"github.com/warren/warren/orders"
 	"github.com/warren/warren/warrentest"
 )

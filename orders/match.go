@@ -5,10 +5,10 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/turn"
-	"github.com/warren/warren/internal/turn/recording"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/turn"
+	"github.com/warren/warren/internal/core/room/turn/recording"
 )
 
 // A Match is one member's part in a zone's match.

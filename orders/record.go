@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/warren/warren/internal/turn/recording"
+	"github.com/warren/warren/internal/core/room/turn/recording"
 )
 
 // A recorder is a match's recording, if it has one.

@@ -6,11 +6,11 @@ import (
 	"io"
 	"iter"
 
-	"github.com/warren/warren/internal/ring"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/turn"
-	"github.com/warren/warren/internal/turn/recording"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/ring"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/turn"
+	"github.com/warren/warren/internal/core/room/turn/recording"
 )
 
 // After a hash that differs, a replay looks this far for a repair. A member

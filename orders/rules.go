@@ -8,11 +8,11 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/define"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/structs"
-	"github.com/warren/warren/internal/turn"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/client/define"
+	"github.com/warren/warren/internal/client/structs"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/turn"
 )
 
 const defaultTurn = 100 * time.Millisecond

@@ -12,7 +12,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/virtual"
+	"github.com/warren/warren/internal/lab/virtual"
 	"github.com/warren/warren/orders"
 	"github.com/warren/warren/orders/internal/skirmish"
 	"github.com/warren/warren/warrentest"

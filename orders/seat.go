@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/turn"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/turn"
 )
 
 // A seat joins a room to the member's latest match, and holds what outlasts a match.

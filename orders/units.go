@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/bits"
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/core/proto/bits"
 )
 
 // A UnitID names a unit alike for every member. It comes from [Match.NewID] or

@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/warren/warren/internal/hosting"
-	"github.com/warren/warren/internal/store/cluster"
-	"github.com/warren/warren/internal/store/db"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/server/hosting"
+	"github.com/warren/warren/internal/server/store/cluster"
+	"github.com/warren/warren/internal/server/store/db"
 )
 
 // closeTime is kept back from a shutdown, for the rooms that have not moved by then to be stored.

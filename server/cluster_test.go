@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warren/warren/internal/store/pgtest"
+	"github.com/warren/warren/internal/server/store/pgtest"
 	"github.com/warren/warren/server"
 )
 

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/warren/warren/internal/edge"
-	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path/iceserver"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/server/edge"
+	"github.com/warren/warren/internal/server/hosting"
 )
 
 // Config mirrors the flags of "warren serve". The zero Config serves this machine alone.

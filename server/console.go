@@ -14,10 +14,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warren/warren/internal/console"
-	"github.com/warren/warren/internal/edge"
-	"github.com/warren/warren/internal/hosting"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/server/console"
+	"github.com/warren/warren/internal/server/edge"
+	"github.com/warren/warren/internal/server/hosting"
 )
 
 // An operator is the console's listener. A nil one does nothing.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/warren/warren/internal/keyfile"
+	"github.com/warren/warren/internal/server/keyfile"
 )
 
 // minConsoleKey is beyond guessing, even at the speed of loopback.

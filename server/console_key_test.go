@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warren/warren/internal/edge/edgetest"
+	"github.com/warren/warren/internal/server/edge/edgetest"
 )
 
 func TestTheConsolesKeyIsMadeOnceAndKeptFromOthers(t *testing.T) {

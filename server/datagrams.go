@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"net/netip"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/binding"
 	"github.com/warren/warren/internal/path/gateway"
-	"github.com/warren/warren/internal/wire"
 )
 
 // serveDatagrams leads what comes to the UDP ports to STUN, browsers' data channels and the rooms, until Shutdown.

@@ -12,11 +12,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/warren/warren/internal/auth"
-	"github.com/warren/warren/internal/edge"
-	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path/ws"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/server/auth"
+	"github.com/warren/warren/internal/server/edge"
+	"github.com/warren/warren/internal/server/hosting"
 )
 
 // An entrance is what a Config says of where a server is reached, and by whom.

@@ -22,13 +22,13 @@ import (
 	"time"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/auth"
-	"github.com/warren/warren/internal/doctor"
-	"github.com/warren/warren/internal/edge/edgetest"
-	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/lab/doctor"
 	"github.com/warren/warren/internal/path/dial"
 	"github.com/warren/warren/internal/path/pathtest"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/server/auth"
+	"github.com/warren/warren/internal/server/edge/edgetest"
+	"github.com/warren/warren/internal/server/hosting"
 )
 
 const sharedSecret = "a secret of thirty-two bytes, or more"

@@ -16,10 +16,10 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/auth"
-	"github.com/warren/warren/internal/store/db"
-	"github.com/warren/warren/internal/store/format1"
-	"github.com/warren/warren/internal/store/format1/oldcluster"
+	"github.com/warren/warren/internal/server/auth"
+	"github.com/warren/warren/internal/server/store/db"
+	"github.com/warren/warren/internal/server/store/format1"
+	"github.com/warren/warren/internal/server/store/format1/oldcluster"
 	"github.com/warren/warren/orders"
 )
 

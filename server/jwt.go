@@ -6,10 +6,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/warren/warren/internal/auth"
-	"github.com/warren/warren/internal/hosting"
-	"github.com/warren/warren/internal/keyfile"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/server/auth"
+	"github.com/warren/warren/internal/server/hosting"
+	"github.com/warren/warren/internal/server/keyfile"
 )
 
 // limitJWT is the name under which a refused JWT is counted and logged.

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path/udp"
-	"github.com/warren/warren/internal/wire"
 )
 
 const (

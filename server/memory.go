@@ -3,8 +3,8 @@ package server
 import (
 	"cmp"
 
-	"github.com/warren/warren/internal/hosting"
-	"github.com/warren/warren/internal/machine"
+	"github.com/warren/warren/internal/server/hosting"
+	"github.com/warren/warren/internal/server/machine"
 )
 
 const (

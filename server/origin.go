@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/warren/warren/internal/edge"
+	"github.com/warren/warren/internal/server/edge"
 )
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/warren/warren/internal/edge/edgetest"
+	"github.com/warren/warren/internal/server/edge/edgetest"
 )
 
 // knock returns the answer to a page that asks for play.example:7450. Nothing is sent anywhere.

@@ -17,12 +17,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/gateway"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/server/hosting"
 )
 
 const (

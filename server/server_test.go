@@ -13,9 +13,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path/dial"
 	"github.com/warren/warren/internal/path/pathtest"
-	"github.com/warren/warren/internal/wire"
 )
 
 func TestMain(m *testing.M) {

@@ -7,11 +7,11 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/warren/warren/internal/hosting"
-	"github.com/warren/warren/internal/journal"
-	"github.com/warren/warren/internal/store"
-	"github.com/warren/warren/internal/store/db"
-	"github.com/warren/warren/internal/store/format1"
+	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/server/hosting"
+	"github.com/warren/warren/internal/server/store"
+	"github.com/warren/warren/internal/server/store/db"
+	"github.com/warren/warren/internal/server/store/format1"
 )
 
 // storage is where a server keeps its rooms.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"github.com/warren/warren/internal/edge"
+	"github.com/warren/warren/internal/server/edge"
 )
 
 // domains are names as browsers and authorities spell them: in lower case and Punycode, with no empty label.

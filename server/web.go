@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warren/warren/internal/edge"
+	"github.com/warren/warren/internal/server/edge"
 )
 
 // These bound plain HTTP. The times are the console's, since package edge keeps those of the players' port.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/virtual"
+	"github.com/warren/warren/internal/lab/virtual"
 )
 
 // Options describe each hop, in each direction: between a member and the server,

@@ -1,4 +1,4 @@
-// The world's rules, the same as in internal/workload/walker.go.
+// The world's rules, the same as in internal/lab/workload/walker.go.
 
 export const TICK_MS = 100;
 export const VIEW = { width: 64, height: 36 };

@@ -10,8 +10,8 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/warren/warren/internal/workload"
-	"github.com/warren/warren/internal/workload/serverproc"
+	"github.com/warren/warren/internal/lab/workload"
+	"github.com/warren/warren/internal/lab/workload/serverproc"
 	"github.com/warren/warren/server"
 )
 

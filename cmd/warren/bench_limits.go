@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/warren/warren/internal/workload"
-	"github.com/warren/warren/internal/workload/capacity"
-	"github.com/warren/warren/internal/workload/serverproc"
-	"github.com/warren/warren/internal/workload/soak"
+	"github.com/warren/warren/internal/lab/workload"
+	"github.com/warren/warren/internal/lab/workload/capacity"
+	"github.com/warren/warren/internal/lab/workload/serverproc"
+	"github.com/warren/warren/internal/lab/workload/soak"
 )
 
 type capacityCommand struct {

@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/warren/warren/internal/workload/capacity"
-	"github.com/warren/warren/internal/workload/soak"
+	"github.com/warren/warren/internal/lab/workload/capacity"
+	"github.com/warren/warren/internal/lab/workload/soak"
 )
 
 // Whether the size holds depends on how busy the machine is.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warren/warren/internal/workload"
+	"github.com/warren/warren/internal/lab/workload"
 )
 
 // bench lets a run's check fail: how fresh replicas are depends on how busy the machine is.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/warren/warren/internal/store/pgtest"
+	"github.com/warren/warren/internal/server/store/pgtest"
 )
 
 // A fleet is three Warren processes on one PostgreSQL.

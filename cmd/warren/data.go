@@ -11,11 +11,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/warren/warren/internal/host"
-	"github.com/warren/warren/internal/journal"
-	"github.com/warren/warren/internal/store/db"
-	"github.com/warren/warren/internal/store/format1"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/host"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/server/store/db"
+	"github.com/warren/warren/internal/server/store/format1"
 )
 
 type dataCommand struct {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/warren/warren/internal/export"
-	"github.com/warren/warren/internal/host"
-	"github.com/warren/warren/internal/journal"
-	"github.com/warren/warren/internal/store/db"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/host"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/server/export"
+	"github.com/warren/warren/internal/server/store/db"
 )
 
 // withRoom reads a stored room and its saves, through Open or Take, and holds it open while work runs.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/warren/warren/internal/journal"
-	"github.com/warren/warren/internal/store/db"
-	"github.com/warren/warren/internal/store/format1"
+	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/server/store/db"
+	"github.com/warren/warren/internal/server/store/format1"
 )
 
 type dataMigrateCommand struct {

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/warren/warren/internal/store/format1"
-	"github.com/warren/warren/internal/store/format1/oldcluster"
-	"github.com/warren/warren/internal/store/pgtest"
+	"github.com/warren/warren/internal/server/store/format1"
+	"github.com/warren/warren/internal/server/store/format1/oldcluster"
+	"github.com/warren/warren/internal/server/store/pgtest"
 )
 
 const fixtures = "../../server/testdata/"

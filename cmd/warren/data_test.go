@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/store/db"
+	"github.com/warren/warren/internal/server/store/db"
 )
 
 func TestTheDefaultDataDirectory(t *testing.T) {

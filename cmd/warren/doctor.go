@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/warren/warren/internal/doctor"
+	"github.com/warren/warren/internal/lab/doctor"
 )
 
 type doctorCommand struct {

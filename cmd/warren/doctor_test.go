@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warren/warren/internal/doctor"
+	"github.com/warren/warren/internal/lab/doctor"
 )
 
 func TestDoctorFindsAServerWell(t *testing.T) {

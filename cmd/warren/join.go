@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/warren/warren/internal/workload"
+	"github.com/warren/warren/internal/lab/workload"
 )
 
 type joinCommand struct {

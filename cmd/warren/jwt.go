@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/warren/warren/internal/auth"
+	"github.com/warren/warren/internal/server/auth"
 )
 
 // secretFlags give the secret that a server shares with whoever signs its JWTs. They are nil

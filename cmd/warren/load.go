@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/workload"
+	"github.com/warren/warren/internal/lab/workload"
 )
 
 // botTokenLife need only cover one join, but the server's clock may differ from this one.

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warren/warren/internal/workload"
+	"github.com/warren/warren/internal/lab/workload"
 )
 
 var smallLoad = []string{"load", "--json", "--rooms=2", "--players=2", "--ramp=100ms", "--probe-every=100ms"}

@@ -1,7 +1,7 @@
 // Command warren runs Warren's stock server, tests the way to one, and measures what it costs.
 //
 // It owns flags, signals and output. The work is done by packages server,
-// internal/auth, internal/store/db, internal/doctor and internal/workload.
+// internal/server/auth, internal/server/store/db, internal/lab/doctor and internal/lab/workload.
 package main
 
 import (
@@ -13,7 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 type commands struct {

@@ -23,7 +23,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/system"
+	"github.com/warren/warren/internal/client/system"
 )
 
 type sack struct{ Loot []byte }

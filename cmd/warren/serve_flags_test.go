@@ -22,9 +22,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/edge"
-	"github.com/warren/warren/internal/edge/edgetest"
-	"github.com/warren/warren/internal/hosting"
+	"github.com/warren/warren/internal/server/edge"
+	"github.com/warren/warren/internal/server/edge/edgetest"
+	"github.com/warren/warren/internal/server/hosting"
 	"github.com/warren/warren/server"
 )
 

@@ -5,7 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 
-	"github.com/warren/warren/internal/machine"
+	"github.com/warren/warren/internal/server/machine"
 )
 
 // collectSooner sets the garbage collector for a process that is only a server, unless $GOGC or $GOMEMLIMIT does.

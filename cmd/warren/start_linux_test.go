@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/warren/warren/internal/store/db"
+	"github.com/warren/warren/internal/server/store/db"
 )
 
 // BenchmarkStart times the built server until it prints its URL, on a directory of so many empty rooms.

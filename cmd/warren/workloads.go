@@ -10,8 +10,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/workload"
-	"github.com/warren/warren/internal/workload/trace"
+	"github.com/warren/warren/internal/lab/workload"
+	"github.com/warren/warren/internal/lab/workload/trace"
 )
 
 // benchDefaults makes the standard workloads the flags' defaults.

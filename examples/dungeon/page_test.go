@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/warren/warren/examples/dungeon/internal/session"
-	"github.com/warren/warren/internal/browser"
+	"github.com/warren/warren/internal/lab/browser"
 	"github.com/warren/warren/server"
 )
 

@@ -9,12 +9,12 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/object"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/virtual"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+	"github.com/warren/warren/internal/core/room/object"
+	"github.com/warren/warren/internal/lab/virtual"
 )
 
 // caves is a game as another language would declare it.

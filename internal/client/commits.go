@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/warren/warren/internal/link"
-	"github.com/warren/warren/internal/object"
-	"github.com/warren/warren/internal/ring"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/ring"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 // Commits do not wait for one another. Each is worked out on the confirmed values

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // maxHeld hops wait at once; more are lost, as in a router.

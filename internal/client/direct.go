@@ -1,9 +1,9 @@
 package client
 
 import (
+	"github.com/warren/warren/internal/core/net/route"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/route"
-	"github.com/warren/warren/internal/wire"
 )
 
 // A direct is a path.Direct and its handler. Once it is not the pump's, what comes from it is ignored.

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/replica"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/smooth"
-	"github.com/warren/warren/internal/wire"
-	"github.com/warren/warren/internal/world"
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/entity/smooth"
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // An Entity is an entity as the game sees it.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A Lockstep plays a room's matches. It is called inside Update, without the lock, but for Keep, Flush and Busy.

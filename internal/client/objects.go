@@ -3,10 +3,10 @@ package client
 import (
 	"iter"
 
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/object"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 // An objectStep is a change of an object to announce.

@@ -3,7 +3,7 @@ package client
 import (
 	"slices"
 
-	"github.com/warren/warren/internal/schema"
+	"github.com/warren/warren/internal/core/proto/schema"
 )
 
 // packed is an entity's three parts end to end. Every member of a full hub

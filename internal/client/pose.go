@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/ring"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/wire"
-	"github.com/warren/warren/internal/world"
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/ring"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 const (

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/handover"
-	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/replica"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/smooth"
-	"github.com/warren/warren/internal/world"
+	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/entity/smooth"
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/room/ledger"
 )
 
 // A despawned entity stays for its last moments to be drawn, for at most maxLinger
@@ -263,7 +263,7 @@ func (r *Room) extend(e *Entity, lastCodes []uint64, s replica.Sample, codes []u
 	if s.Woke > 0 {
 		key.Since = max(key.Time-time.Duration(s.Woke)*interval, 1)
 	}
-	resuming := last.Rest && e.extra != nil && e.extra.handedAt != 0 && r.frame-e.extra.handedAt < handover.Patience
+	resuming := last.Rest && e.extra != nil && e.extra.handedAt != 0 && r.frame-e.extra.handedAt < ownership.Patience
 	if resuming && !key.Follows(last, interval) {
 		key.Since = key.Time - 4*interval // it stood still for a slow handover, and was not out of view
 	}

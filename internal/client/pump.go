@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/warren/warren/internal/member"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/wire"
 )
 
 // A pump keeps a member's links going whether or not the game is calling.

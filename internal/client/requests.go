@@ -4,9 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
 )
 
 // Request sends the server a note, which leaves with the next Update.

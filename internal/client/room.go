@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/bits"
-	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/object"
-	"github.com/warren/warren/internal/replica"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/smooth"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/entity/smooth"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/bits"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 // A Logger is the part of a *slog.Logger that the layers above a room use.

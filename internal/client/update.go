@@ -5,13 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/bits"
-	"github.com/warren/warren/internal/guard"
-	"github.com/warren/warren/internal/ledger"
-	"github.com/warren/warren/internal/member"
-	"github.com/warren/warren/internal/object"
-	"github.com/warren/warren/internal/schema"
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/entity/guard"
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/bits"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 var errNested = errors.New("warren: Update was called from a handler, which runs inside Update")

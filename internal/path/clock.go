@@ -3,7 +3,7 @@ package path
 import (
 	"time"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // SystemClock returns the machine's monotonic clock, counting from now.

@@ -1,6 +1,6 @@
 package path
 
-import "github.com/warren/warren/internal/wire"
+import "github.com/warren/warren/internal/core/proto/wire"
 
 // A Direct is one attempt at a connection to another member. It carries packets
 // whole, and may lose or reorder them. Its methods never block and never call a

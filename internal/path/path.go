@@ -7,7 +7,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A Stream is the sending half of a connection that keeps frames whole and in order.

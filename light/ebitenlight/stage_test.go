@@ -10,7 +10,7 @@ import (
 	"image/png"
 	"testing"
 
-	"github.com/warren/warren/internal/browser"
+	"github.com/warren/warren/internal/lab/browser"
 	"github.com/warren/warren/light"
 )
 

@@ -1,4 +1,4 @@
-/* What the C# package calls: the requests and replies of package internal/bind.
+/* What the C# package calls: the requests and replies of package internal/client/bind.
  * It is no part of the C API, and may change with any release. */
 #ifndef WARREN_CONTEXT_H
 #define WARREN_CONTEXT_H

@@ -13,7 +13,7 @@ import (
 	"runtime/cgo"
 	"unsafe"
 
-	"github.com/warren/warren/internal/bind"
+	"github.com/warren/warren/internal/client/bind"
 )
 
 // Only shim.c calls these, with handles that are live and used by one thread at a time.

@@ -7,7 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/warren/warren/internal/bind"
+	"github.com/warren/warren/internal/client/bind"
 )
 
 // A session is one of package bind from which no panic escapes.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/warren/warren/internal/bind"
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/client/bind"
 )
 
 func TestAPanicBecomesAnError(t *testing.T) {

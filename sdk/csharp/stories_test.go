@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/warren/warren/internal/auth"
+	"github.com/warren/warren/internal/server/auth"
 	"github.com/warren/warren/server"
 )
 

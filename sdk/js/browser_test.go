@@ -15,7 +15,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/browser"
+	"github.com/warren/warren/internal/lab/browser"
 	"github.com/warren/warren/orders"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/warren/warren/internal/browser"
+	"github.com/warren/warren/internal/lab/browser"
 )
 
 func TestACoreThatCannotBeLoadedSaysWhy(t *testing.T) {

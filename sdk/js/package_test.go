@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/warren/warren/internal/browser"
+	"github.com/warren/warren/internal/lab/browser"
 	"github.com/warren/warren/server"
 )
 

@@ -6,10 +6,10 @@ import (
 	"net/netip"
 	"sync/atomic"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
-	"github.com/warren/warren/internal/wire"
 )
 
 // DatagramPath is what Stats call the path that datagrams take.

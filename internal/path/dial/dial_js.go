@@ -4,10 +4,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/rtc"
 	"github.com/warren/warren/internal/path/ws"
-	"github.com/warren/warren/internal/wire"
 )
 
 // DatagramPath is what Stats call the path that datagrams take.

@@ -12,11 +12,11 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/pathtest"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
-	"github.com/warren/warren/internal/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

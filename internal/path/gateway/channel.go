@@ -16,7 +16,7 @@ import (
 	"github.com/pion/logging"
 	"github.com/pion/sctp"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A DTLS datagram begins with a byte in this range.

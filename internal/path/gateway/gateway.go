@@ -22,9 +22,9 @@ import (
 
 	"github.com/pion/stun/v4"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/binding"
-	"github.com/warren/warren/internal/wire"
 )
 
 const (

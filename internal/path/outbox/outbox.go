@@ -7,7 +7,7 @@ import (
 	"iter"
 	"sync"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // Limit is four of a link's largest bursts. More would only arrive stale.

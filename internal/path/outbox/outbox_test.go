@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 func sizes(b *Box) (got []int) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"syscall/js"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/wire"
 )
 
 // A gatewayConn is one attempt to reach a server's gateway.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 const (

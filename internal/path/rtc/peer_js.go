@@ -8,9 +8,9 @@ import (
 	"sync"
 	"syscall/js"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/script"
-	"github.com/warren/warren/internal/wire"
 )
 
 const (

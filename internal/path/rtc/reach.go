@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/iceserver"
-	"github.com/warren/warren/internal/wire"
 )
 
 var defaultPorts = map[string]string{"ws": "80", "wss": "443"}

@@ -8,9 +8,9 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/pathtest"
-	"github.com/warren/warren/internal/wire"
 )
 
 const localServer = "ws://127.0.0.1:7450" // never contacted: loopback needs no STUN

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/wire"
 )
 
 const (

@@ -13,12 +13,12 @@ import (
 
 	"github.com/pion/webrtc/v4"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/binding"
 	"github.com/warren/warren/internal/path/iceserver"
 	"github.com/warren/warren/internal/path/pathtest"
 	"github.com/warren/warren/internal/path/udp"
-	"github.com/warren/warren/internal/wire"
 )
 
 func anOffer(t *testing.T) string {

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/wire"
 )
 
 const (

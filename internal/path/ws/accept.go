@@ -12,8 +12,8 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/wire"
 )
 
 // These replace package http's two buffers of 4 KiB. A usual frame is read in

@@ -13,9 +13,9 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/outbox"
-	"github.com/warren/warren/internal/wire"
 )
 
 // flushTime is how long a closed stream may take to deliver what is queued and say goodbye.

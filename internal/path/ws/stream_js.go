@@ -6,10 +6,10 @@ import (
 	"sync"
 	"syscall/js"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/path/outbox"
 	"github.com/warren/warren/internal/path/script"
-	"github.com/warren/warren/internal/wire"
 )
 
 var (

@@ -9,7 +9,7 @@ package ws
 import (
 	"net/url"
 
-	"github.com/warren/warren/internal/wire"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 func parseURL(address string) (*url.URL, error) {

@@ -1,4 +1,4 @@
-// The numbers of the core's requests and records. internal/bind documents each.
+// The numbers of the core's requests and records. internal/client/bind documents each.
 
 export const Op = {
   define: 0, join: 1, close: 2,

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"syscall/js"
 
-	"github.com/warren/warren/internal/bind"
+	"github.com/warren/warren/internal/client/bind"
 )
 
 func main() {

@@ -1,4 +1,4 @@
-// The numbers of the core's requests and replies. The Go package internal/bind says what each holds.
+// The numbers of the core's requests and replies. The Go package internal/client/bind says what each holds.
 
 namespace Warren.Binding
 {

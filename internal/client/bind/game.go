@@ -1,0 +1,140 @@
+package bind
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// A game is compiled definitions, in the host's order.
+type game struct {
+	schema  *schema.Schema
+	kinds   []*kind
+	events  []*message
+	objects []*objects
+	rules   []*rules
+
+	// These are by index in the schema.
+	kindAt    []*kind
+	eventAt   []*message
+	objectsAt []*objects
+}
+
+type kind struct {
+	*schema.Kind
+	number int
+	plan   plan
+}
+
+// A message is an event or an order.
+type message struct {
+	*schema.Event
+	number int
+	plan   plan
+}
+
+type objects struct {
+	*schema.Object
+	number int
+	plan   plan
+}
+
+type rules struct {
+	*schema.Rules
+	orders, orderAt []*message
+}
+
+// readGame reads and compiles definitions:
+//
+//	game    = name, count, kind…, count, event…, count, objects…, count, rules…
+//	kind    = name, control, unscoped, fields
+//	event   = name, unreliable, master only, fields
+//	objects = name, reach, master only, fields
+//	rules   = name, i64 milliseconds in a turn, count, event…
+//	fields  = count, field…
+//	field   = name, type, role, min, max, step, plane, speed, angle, i64 bits, i64 length, fields
+//
+// The first eight of a field are text, as in package schema. An array or slice has its element as its one field.
+func readGame(in *reader) (*game, error) {
+	def := schema.Game{Name: in.text()}
+	def.Kinds = readList(in, func() schema.KindDef {
+		return schema.KindDef{Name: in.text(), Control: schema.Control(readSmall(in)), Unscoped: in.bool(), Fields: readFields(in, 0)}
+	})
+	readEvent := func() schema.EventDef {
+		return schema.EventDef{Name: in.text(), Unreliable: in.bool(), MasterOnly: in.bool(), Fields: readFields(in, 0)}
+	}
+	def.Events = readList(in, readEvent)
+	def.Objects = readList(in, func() schema.ObjectDef {
+		return schema.ObjectDef{Name: in.text(), Reach: schema.Reach(readSmall(in)), MasterOnly: in.bool(), Fields: readFields(in, 0)}
+	})
+	def.Rules = readList(in, func() schema.RulesDef {
+		return schema.RulesDef{Name: in.text(), TurnMillis: in.int(), Orders: readList(in, readEvent)}
+	})
+	if err := in.end(); err != nil {
+		return nil, err
+	}
+	compiled, err := schema.Compile(def)
+	if err != nil {
+		return nil, err
+	}
+	return bindGame(def, compiled), nil
+}
+
+func readSmall(in *reader) uint8 { return uint8(min(in.u32(), math.MaxUint8)) }
+
+func readList[T any](in *reader, read func() T) (list []T) {
+	for n := in.count(); n > 0 && in.err == nil; n-- {
+		list = append(list, read())
+	}
+	return list
+}
+
+func readFields(in *reader, depth int) []schema.Field {
+	return readList(in, func() schema.Field {
+		f := schema.Field{
+			Name: in.text(), Type: schema.Type(in.text()), Role: schema.Role(in.text()),
+			Min: schema.Number(in.text()), Max: schema.Number(in.text()), Step: schema.Number(in.text()),
+			Plane: schema.Plane(in.text()), Speed: schema.Number(in.text()), Angle: in.bool(), Bits: in.int(), Len: in.int(),
+		}
+		if depth > schema.MaxDepth {
+			in.fail(wire.Errorf(wire.ErrSchema, "field %q is nested deeper than the limit of %d", cmp.Or(f.Name, "[]"), schema.MaxDepth))
+		}
+		if f.Fields = readFields(in, depth+1); len(f.Fields) == 1 && (f.Type == schema.Array || f.Type == schema.Slice) {
+			f.Elem, f.Fields = &f.Fields[0], nil
+		}
+		return f
+	})
+}
+
+func bindGame(def schema.Game, s *schema.Schema) *game {
+	g := &game{schema: s, kindAt: make([]*kind, len(s.Kinds)), objectsAt: make([]*objects, len(s.Objects))}
+	for i, d := range def.Kinds {
+		k := &kind{Kind: s.Kind(d.Name), number: i}
+		k.plan = newPlan(&schema.Field{Type: schema.Struct, Fields: d.Fields}, &k.Motion, &k.State, &k.Handover)
+		g.kinds, g.kindAt[k.Index] = append(g.kinds, k), k
+	}
+	g.events, g.eventAt = bindMessages(def.Events, s.Event)
+	for i, d := range def.Objects {
+		o := &objects{Object: s.Object(d.Name), number: i}
+		o.plan = newPlan(&schema.Field{Type: schema.Struct, Fields: d.Fields}, &o.Layout)
+		g.objects, g.objectsAt[o.Index] = append(g.objects, o), o
+	}
+	for _, d := range def.Rules {
+		r := &rules{Rules: s.RulesNamed(d.Name)}
+		r.orders, r.orderAt = bindMessages(d.Orders, r.Order)
+		g.rules = append(g.rules, r)
+	}
+	return g
+}
+
+func bindMessages(defs []schema.EventDef, find func(string) *schema.Event) (inHostOrder, inSchemaOrder []*message) {
+	inSchemaOrder = make([]*message, len(defs))
+	for i, d := range defs {
+		m := &message{Event: find(d.Name), number: i}
+		m.plan = newPlan(&schema.Field{Type: schema.Struct, Fields: d.Fields}, &m.Layout)
+		inHostOrder, inSchemaOrder[m.Index] = append(inHostOrder, m), m
+	}
+	return inHostOrder, inSchemaOrder
+}

@@ -1,0 +1,115 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/object"
+)
+
+// showObjects replaces the host's copy of all objects, or of the zone's.
+func (r *room) showObjects(zoneOnly bool) {
+	for _, o := range r.game.objects {
+		if zoneOnly && o.Reach != schema.PerZone {
+			continue
+		}
+		r.state.tag(tagCleared)
+		r.state.count(o.number)
+		for index, v := range r.core.Objects(o.Object) {
+			r.showObject(o, index, v)
+		}
+	}
+}
+
+func (r *room) showObject(o *objects, index int, v object.Value) {
+	r.state.tag(tagObject)
+	r.state.count(o.number)
+	r.state.u64(uint64(index))
+	r.writeObject(&r.state, o, v)
+}
+
+func (r *room) writeObject(w *writer, o *objects, v object.Value) {
+	if v == "" {
+		w.text("")
+		return
+	}
+	v.Decode(o.Object, &r.scratch)
+	w.value(o.plan, parts{r.scratch}, nil)
+	clear(r.scratch.Blobs)
+}
+
+func (r *room) commit(in *reader) error {
+	number := in.u32()
+	var edits []client.Edit
+	for len(in.data) > 0 {
+		edits = append(edits, r.readEdit(in, number, len(edits)))
+	}
+	if in.err != nil {
+		return in.err
+	}
+	return r.core.Commit(r.done(number), edits)
+}
+
+func (r *room) readEdit(in *reader, commit uint32, place int) (e client.Edit) {
+	o, edit, index, data := pick(in, r.game.objects, "objects"), in.u32(), in.int(), in.bytes()
+	if in.err != nil {
+		return e
+	}
+	switch e.Key = (object.Key{Type: o.Object, Index: index}); {
+	case index < 0 || index > object.MaxIndex:
+		in.fail(wire.Errorf(wire.ErrRange, "cannot edit %s: index %d is outside 0..2^31-1", o.Name, index))
+	case edit == editPut:
+		in.fail(r.lowerObject(o, data, &e))
+	case edit == editClear:
+		e.Index = object.Every
+	case edit == editChange:
+		e.Change = func(e *client.Edit) error { return r.change(o, commit, place, e) }
+	default:
+		in.fail(misuse("there is no edit %d", edit))
+	}
+	return e
+}
+
+// change asks the host what the game's function makes of an object.
+func (r *room) change(o *objects, commit uint32, place int, e *client.Edit) error {
+	w := r.notice(tagEdit)
+	w.u32(commit)
+	w.count(place)
+	r.writeObject(w, o, e.Value)
+	data, err := r.ask() // nothing has been published since the host was last shown
+	if err != nil {
+		return err
+	}
+	return r.lowerObject(o, data, e)
+}
+
+// lowerObject gives an edit its value.
+func (r *room) lowerObject(o *objects, data []byte, e *client.Edit) error {
+	if e.Value, e.Size = "", 0; !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
+		return nil // even where a range leaves zero out
+	}
+	defer func() { clear(r.scratch.Blobs) }()
+	if err := o.plan.lower(data, &o.Event, &r.scratch); err != nil || o.Layout.IsZero(r.scratch) && o.plan.holdsZero() {
+		return err
+	}
+	e.Value, e.Size = object.Encode(o.Object, r.scratch), o.Layout.Size(r.scratch)
+	return nil
+}
+
+// holdsZero reports whether zero is within every range of the plan's zero value.
+func (p plan) holdsZero() bool {
+	return !slices.ContainsFunc(p, func(s slot) bool {
+		switch {
+		case s.blob != nil:
+			return s.blob.Form == schema.Packed && !s.elem.holdsZero()
+		case s.lane.Class == schema.Integer:
+			return s.lane.Int(s.lane.Zero()) != 0
+		case s.lane.Class == schema.Real:
+			lo, hi := s.lane.Range()
+			return lo > 0 || hi < 0
+		}
+		return false
+	})
+}

@@ -1,0 +1,31 @@
+// Package system chooses the real clock and connections for a member: sockets
+// for a server's URL, and a server of its own for offline play.
+package system
+
+import (
+	"cmp"
+	"crypto/rand"
+
+	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/path"
+	"github.com/warren/warren/internal/path/dial"
+	"github.com/warren/warren/internal/path/pipe"
+	"github.com/warren/warren/internal/path/rtc"
+	"github.com/warren/warren/internal/server/hosting"
+	"github.com/warren/warren/internal/server/store"
+)
+
+// Offline is the URL of a room of one seat inside this process.
+const Offline = "offline:"
+
+// Env returns the world for the options' URL. It changes the options of an offline room.
+func Env(o *client.Options) client.Env {
+	if o.URL == Offline {
+		o.Hello.Room, o.Hello.Settings.Seats, o.Hello.Passphrase = cmp.Or(o.Hello.Room, "offline"), 1, ""
+		rooms := hosting.New(hosting.Config{Clock: path.SystemClock(), Random: rand.Reader, Store: new(store.Memory), Limits: hosting.NoLimits})
+		return client.SystemEnv(pipe.Dialer(rooms.Accept))
+	}
+	env := client.SystemEnv(dial.Dialer())
+	env.DialDirect = rtc.Dialer()
+	return env
+}

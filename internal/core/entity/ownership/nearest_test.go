@@ -1,0 +1,85 @@
+package ownership
+
+import (
+	"math"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+func view(x, y, size float64) wire.Rect {
+	return wire.Rect{MinX: x, MinY: y, MaxX: x, MaxY: y}.Grow(size / 2)
+}
+
+func TestNearestFindsWhatAScanFinds(t *testing.T) {
+	// Whole numbers make ties, and members in one column.
+	at := rapid.OneOf(rapid.Float64Range(-100, 100), rapid.Map(rapid.IntRange(-3, 3), func(n int) float64 { return float64(10 * n) }))
+	var c Crowd
+	rapid.Check(t, func(t *rapid.T) {
+		c.Reset()
+		views := map[wire.MemberID]wire.Rect{}
+		t.Repeat(map[string]func(*rapid.T){
+			"add": func(t *rapid.T) {
+				id := wire.MemberID(len(views) + 1)
+				views[id] = view(at.Draw(t, "x"), at.Draw(t, "y"), rapid.Float64Range(0, 80).Draw(t, "size"))
+				c.Add(id, views[id])
+			},
+			"": func(t *rapid.T) {
+				x, y := at.Draw(t, "x"), at.Draw(t, "y")
+				distance := func(id wire.MemberID) float64 {
+					if _, ok := views[id]; !ok {
+						return math.Inf(1)
+					}
+					cx, cy := views[id].Centre()
+					return math.Hypot(cx-x, cy-y)
+				}
+				least := math.Inf(1)
+				for id := range views {
+					least = min(least, distance(id))
+				}
+				// The first and last have no view.
+				for owner := range wire.MemberID(len(views) + 2) {
+					got, keeps := c.Nearest(x, y, owner), least >= distance(owner)-views[owner].Size()*marginShare
+					if keeps && got != owner || !keeps && distance(got) != least {
+						t.Fatalf("it goes from %d at %v to %d at %v; the nearest is at %v", owner, distance(owner), got, distance(got), least)
+					}
+					if again := c.Nearest(x, y, got); again != got {
+						t.Fatalf("it goes from %d to %d, and on to %d", owner, got, again)
+					}
+				}
+			},
+		})
+	})
+}
+
+func TestPlayersSideBySideDoNotTradeAMonster(t *testing.T) {
+	const ada, bo = 1, 2
+	var c Crowd
+	c.Add(ada, view(-10, 0, 40)) // a margin of 8
+	c.Add(bo, view(10, 0, 40))
+	owner := wire.MemberID(ada)
+	for _, step := range []struct {
+		x    float64
+		want wire.MemberID
+	}{{1, ada}, {-1, ada}, {4, ada}, {4.1, bo}, {0, bo}, {-4, bo}, {-4.1, ada}} {
+		if owner = c.Nearest(step.x, 0, owner); owner != step.want {
+			t.Fatalf("at %v the owner is %d, want %d", step.x, owner, step.want)
+		}
+	}
+}
+
+func TestBatchesFallTwiceASecondOrEveryTick(t *testing.T) {
+	for rate := 1; rate <= wire.MaxRate; rate++ {
+		batches := 0
+		for tick := range wire.Tick(10 * rate) {
+			if Due(wire.Settings{Rate: rate}, tick+1, tick+2) {
+				batches++
+			}
+		}
+		if want := 10 * min(rate, 2); batches < want-1 || batches > want+1 {
+			t.Errorf("%d batches in 10 s at %d ticks a second", batches, rate)
+		}
+	}
+}

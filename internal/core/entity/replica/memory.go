@@ -1,0 +1,66 @@
+package replica
+
+import "github.com/warren/warren/internal/core/proto/schema"
+
+// These are about the bytes that things take, with what their maps and slices have to spare.
+const (
+	// TrackMemory is for each slot of the zone that a peer is serving: its track, and its place in the queue and the plan.
+	TrackMemory = 64
+
+	replicaMemory = 288
+	sampleMemory  = 16
+	parcelMemory  = 96
+	recordMemory  = 32 // and likewise an entry of a roster
+	graveMemory   = 48
+)
+
+// Memory is about the bytes that the peer holds, apart from its tracks, its link's inbox and the messages
+// that its link's Keeper is told of. It takes no longer for a busy peer than for an idle one.
+func (p *Peer) Memory() int {
+	out, scratch := &p.out, &p.in.scratch
+	parcels := len(out.parcels) + len(out.rosters) + len(out.spare)
+	return p.Link.InFlight() + p.in.memory + 8*(cap(scratch.State.Codes)+cap(scratch.Motion.Codes)) +
+		parcels*parcelMemory + out.records*recordMemory + len(out.graves)*graveMemory
+}
+
+// Close lets go of the messages and entities that the peer shares with others. It must not be used again.
+func (p *Peer) Close() {
+	p.out.dropGraves()
+	p.Link.Close()
+}
+
+// Discard is for a Sink that has no memory for a replica. A packet that builds on it then
+// counts as lost, so the sender must be told to despawn it.
+func (p *Peer) Discard(e *Replica) {
+	if !e.Gone {
+		e.State, e.Samples, e.codes, e.blobs = schema.Part{}, nil, nil, nil
+		p.in.weigh(e)
+		p.in.end(e)
+	}
+}
+
+func (e *Replica) discarded() bool { return len(e.Samples) == 0 }
+
+// weigh brings the count of memory up to date with a replica.
+func (in *receiver) weigh(e *Replica) {
+	weight := replicaMemory + e.State.Memory() + cap(e.Samples)*sampleMemory + 8*cap(e.codes) + schema.Part{Blobs: e.blobs}.Memory()
+	if in.memory += weight - e.weight; e.forgotten {
+		in.current.pinned += weight - e.weight
+	}
+	e.weight = weight
+}
+
+// forget takes a replica that is gone off the list. A roster may yet go on from it, and so keep it in memory.
+func (in *receiver) forget(e *Replica) {
+	delete(in.replicas, e.Handle)
+	e.forgotten = true
+	oldest := in.current.seq
+	if in.rosters.Len() > 0 {
+		oldest = in.rosters.At(0).seq
+	}
+	if e.listedIn != 0 && e.listedIn >= oldest {
+		in.current.pinned += e.weight
+	} else {
+		in.memory -= e.weight
+	}
+}

@@ -1,0 +1,98 @@
+package replica
+
+import (
+	"slices"
+
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// maxSamples held of one entity outlast the sender's history.
+const maxSamples = 2 * world.History
+
+// A Replica is an entity as one link has decoded it. Later packets build on it,
+// so it stays as the sender described it whether or not the Sink accepts that.
+type Replica struct {
+	world.Identity
+	Gone, Withdrawn bool
+	Handle          uint32
+	State           schema.Part
+	Following       *world.Following
+	// Samples are the recent ones, by tick. There is always one.
+	Samples []Sample
+	// Bound and Listed are the Sink's to use.
+	Bound  any
+	Listed int32
+
+	codes    []uint64
+	blobs    []string
+	stateSeq uint64    // the packet that State came in
+	floor    wire.Tick // older samples have been forgotten
+
+	weight    int    // as its receiver has counted it
+	listedIn  uint64 // the last packet whose roster has it
+	forgotten bool   // its receiver no longer knows its handle
+}
+
+// Codes returns the lanes of Samples[i].
+func (e *Replica) Codes(i int) []uint64 {
+	lanes := len(e.Kind.Motion.Lanes)
+	return e.codes[i*lanes:][:lanes]
+}
+
+// Newest returns the last sample and its values, which are good until the next packet.
+func (e *Replica) Newest() (Sample, schema.Part) {
+	i := len(e.Samples) - 1
+	return e.Samples[i], schema.Part{Codes: e.Codes(i), Blobs: e.blobs}
+}
+
+// before returns the index of the last sample before a tick, or -1.
+func (e *Replica) before(tick wire.Tick) int {
+	i := len(e.Samples) - 1
+	for i >= 0 && e.Samples[i].Tick >= tick {
+		i--
+	}
+	return i
+}
+
+// find returns the index of the sample at a tick, or -1.
+func (e *Replica) find(tick wire.Tick) int {
+	if i := e.before(tick + 1); i >= 0 && e.Samples[i].Tick == tick {
+		return i
+	}
+	return -1
+}
+
+// add keeps a sample that was coded against the one at tick base, and reports whether it is the newest.
+// Motion without blobs leaves them as they are.
+func (e *Replica) add(s Sample, motion schema.Part, base wire.Tick) bool {
+	if len(e.Samples) == cap(e.Samples) || len(e.Samples) >= maxSamples {
+		e.forget(base)
+	}
+	i := e.before(s.Tick+1) + 1
+	if s.Tick < e.floor || i > 0 && e.Samples[i-1].Tick == s.Tick {
+		return false
+	}
+	e.Samples = slices.Insert(e.Samples, i, s)
+	e.codes = slices.Insert(e.codes, i*len(motion.Codes), motion.Codes...)
+	newest := i == len(e.Samples)-1
+	if newest && len(motion.Blobs) > 0 {
+		e.blobs = append(e.blobs[:0], motion.Blobs...)
+	}
+	return newest
+}
+
+// forget drops the samples that no later packet can build on. Baselines only
+// move forward, and a prediction reaches at most maxLead behind its baseline.
+func (e *Replica) forget(base wire.Tick) {
+	n := e.before(base-maxLead) + 1
+	if len(e.Samples)-n >= maxSamples {
+		n = len(e.Samples) - maxSamples*3/4
+	}
+	if n > 0 {
+		e.Samples = slices.Delete(e.Samples, 0, n)
+		e.codes = slices.Delete(e.codes, 0, n*len(e.Kind.Motion.Lanes))
+		e.floor = e.Samples[0].Tick
+	}
+}

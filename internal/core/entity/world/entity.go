@@ -1,0 +1,161 @@
+// Package world holds the entities that one end replicates, by zone and by place.
+//
+// It records what changed and when, once, so that any number of viewers can be
+// brought up to date from it. What each viewer has seen is package replica's.
+package world
+
+import (
+	"slices"
+
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// History is how many samples of an entity's motion are kept as baselines. It
+// is a power of two, and spans the 25 ticks between updates out of view.
+const History = 32
+
+// An Identity is what never changes about an entity while one member owns it.
+type Identity struct {
+	ID    wire.EntityID
+	Kind  *schema.Kind
+	Owner wire.MemberID
+	Zone  wire.ZoneID
+	wire.Term
+}
+
+// Shared reports whether the entity belongs to its zone and may change owners,
+// rather than stay with the member who spawned it.
+func (id *Identity) Shared() bool {
+	_, placed := id.ID.Placed()
+	return placed || id.Kind.Control != schema.Spawner
+}
+
+// A Mark says when a sample of motion was taken, and how to draw it.
+type Mark struct {
+	Tick  wire.Tick
+	Rest  bool  // it stays here until the next sample
+	Jumps uint8 // changes when it did not travel here
+	// Woke, in a mark sent to a viewer, is set if the entity rested where that
+	// viewer last saw it until so many ticks before.
+	Woke uint8
+	// Refused is for the viewer to set, on a sample that it does not believe.
+	Refused bool
+}
+
+// Jumps holds two counters of three bits: teleports, and above them, the times
+// that the entity has stopped following. Only eight between two samples are missed.
+const (
+	JumpBits  = 6
+	Teleports = 0b000111
+	Landings  = 0b111000
+)
+
+// Count adds one to a counter of a mark's Jumps.
+func Count(jumps, counter uint8) uint8 { return jumps&^counter | (jumps+counter&-counter)&counter }
+
+// An Entity is changed only through its Zone.
+type Entity struct {
+	Identity
+	Slot int32 // its place in the zone, used again after it is gone
+	Gone bool
+	// Withdrawn says that it is gone only from here: to another owner, or another zone.
+	Withdrawn bool
+	// Stored says that its values are those that a store kept, and a viewer may have seen newer ones.
+	Stored bool
+	// Lean keeps its history from growing, so viewers have fewer baselines. Anyone may set it.
+	Lean bool
+	// Unburied counts the viewers that have yet to acknowledge its despawn, and so keep it in memory.
+	Unburied int32
+
+	State schema.Part
+	// Following counts as the last field of state. It is nil for none, and is replaced, not changed.
+	Following *Following
+	// Version counts changes of state. Like Newest, it may wrap.
+	Version   uint32
+	changedIn []uint32 // for each lane, each blob and Following, the version that last changed it
+
+	// Newest numbers the last sample of motion.
+	Newest uint32
+	// Blobs are the motion fields that are not numbers, last changed by sample BlobsIn.
+	Blobs   []string
+	BlobsIn uint32
+	held    uint32
+	marks   []Mark // a ring, which grows to History as the entity moves
+	codes   []uint64
+
+	X, Y float64 // if Scoped
+
+	noted uint64 // the journal's length after its last change of state
+	moved bool   // listed in this turn
+	place place
+}
+
+// Scoped reports whether the entity's motion is sent by view.
+func (e *Entity) Scoped() bool { return e.Kind.Positioned && !e.Kind.Unscoped }
+
+// ChangedSince reports whether a state field changed after a version. Blobs are numbered after lanes.
+func (e *Entity) ChangedSince(field int, version uint32) bool {
+	return e.changedIn[field]-version-1 < e.Version-version
+}
+
+// Samples is how many the entity has memory for.
+func (e *Entity) Samples() int { return len(e.marks) }
+
+// Motion returns the newest sample's values, in the entity's own memory.
+func (e *Entity) Motion() schema.Part { return schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs} }
+
+// Holds reports whether sample n is still kept.
+func (e *Entity) Holds(n uint32) bool { return e.Newest-n < e.held }
+
+// Mark returns the mark of a sample that is held.
+func (e *Entity) Mark(n uint32) Mark { return e.marks[int(n)&(len(e.marks)-1)] }
+
+// Codes returns the lanes of a sample that is held.
+func (e *Entity) Codes(n uint32) []uint64 {
+	lanes := len(e.Kind.Motion.Lanes)
+	return e.codes[(int(n)&(len(e.marks)-1))*lanes:][:lanes]
+}
+
+func (e *Entity) addSample(m Mark, motion schema.Part) {
+	if int(e.held) == len(e.marks) && e.held < History && !e.Lean {
+		e.growHistory()
+	}
+	e.Newest++
+	e.held = min(e.held+1, uint32(len(e.marks)))
+	e.marks[int(e.Newest)&(len(e.marks)-1)] = m
+	copy(e.Codes(e.Newest), motion.Codes)
+	if !slices.Equal(e.Blobs, motion.Blobs) {
+		e.Blobs, e.BlobsIn = append(e.Blobs[:0], motion.Blobs...), e.Newest
+	}
+	e.X, e.Y, _ = e.Kind.Locate(motion.Codes)
+}
+
+func (e *Entity) growHistory() {
+	old := *e
+	size := min(max(1, 4*len(e.marks)), History)
+	e.marks, e.codes = make([]Mark, size), make([]uint64, size*len(e.Kind.Motion.Lanes))
+	for i := range e.held {
+		n := e.Newest - i
+		e.marks[int(n)&(size-1)] = old.Mark(n)
+		copy(e.Codes(n), old.Codes(n))
+	}
+}
+
+func (e *Entity) setState(state schema.Part) (changed bool) {
+	next := e.Version + 1
+	for i, code := range state.Codes {
+		if e.State.Codes[i] != code {
+			e.State.Codes[i], e.changedIn[i], changed = code, next, true
+		}
+	}
+	for i, blob := range state.Blobs {
+		if e.State.Blobs[i] != blob {
+			e.State.Blobs[i], e.changedIn[len(state.Codes)+i], changed = blob, next, true
+		}
+	}
+	if changed {
+		e.Version = next
+	}
+	return changed
+}

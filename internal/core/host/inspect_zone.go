@@ -1,0 +1,129 @@
+package host
+
+import (
+	"slices"
+
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// maxLeaders are followed to find where an entity is, which also ends a circle of them.
+const maxLeaders = 8
+
+// A Population is how much a zone holds.
+type Population struct {
+	Zone              wire.ZoneID
+	Members, Entities int
+}
+
+// Populations returns those of all the zones, in order.
+func (h *Host) Populations() (all []Population) {
+	for _, z := range h.sortedZones() {
+		all = append(all, Population{z.id, len(z.seats), z.Len()})
+	}
+	return all
+}
+
+// A Sketch is a part of a zone as the host has it now.
+type Sketch struct {
+	Dots   []Dot
+	Within int   // the entities of which Dots are a sample
+	Kinds  []int // how many of each the whole zone has
+	Views  []Outlook
+}
+
+// A Dot is an entity on its plane. X and Y are 0 if its kind has no position.
+type Dot struct {
+	ID    wire.EntityID
+	Kind  *schema.Kind
+	Owner wire.MemberID
+	X, Y  float64
+}
+
+// An Outlook is a member's view. Only a hub is told of them.
+type Outlook struct {
+	Member wire.MemberID
+	View   wire.Rect
+}
+
+// Sketch returns a zone's views, and its entities that are in an area or have no position. Of
+// more than limit it returns a half, a quarter and so on, and the same ones from call to call.
+func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
+	sk := Sketch{Kinds: make([]int, len(h.Schema.Kinds))}
+	z := h.zones[id]
+	if z == nil {
+		return sk
+	}
+	halvings := 0
+	skipped := func(d Dot) bool {
+		const golden = 0x9e3779b97f4a7c15 // spreads neighbouring IDs evenly
+		return uint64(d.ID)*golden>>(64-halvings) != 0
+	}
+	for _, e := range z.Slots() {
+		if e == nil {
+			continue
+		}
+		sk.Kinds[e.Kind.Index]++
+		d := h.dot(e)
+		if e.Kind.Positioned && !area.Holds(d.X, d.Y) {
+			continue
+		}
+		if sk.Within++; !skipped(d) {
+			sk.Dots = append(sk.Dots, d)
+		}
+		for len(sk.Dots) > limit {
+			halvings++
+			sk.Dots = slices.DeleteFunc(sk.Dots, skipped)
+		}
+	}
+	for _, s := range z.seats {
+		if view, ok := s.peer.View().Rect(); ok {
+			sk.Views = append(sk.Views, Outlook{s.id, view})
+		}
+	}
+	return sk
+}
+
+func (h *Host) dot(e *world.Entity) Dot {
+	d := Dot{ID: e.ID, Kind: e.Kind, Owner: e.Owner, X: e.X, Y: e.Y}
+	if e.Kind.Positioned && (!e.Scoped() || e.Following != nil) {
+		p := h.pointOf(e, maxLeaders)
+		d.X, d.Y = p[0], p[1]
+	}
+	return d
+}
+
+// pointOf puts a follower where it will be if its leader stands still, since the host keeps no trails.
+func (h *Host) pointOf(e *world.Entity, leaders int) schema.Point {
+	if f := e.Following; f != nil && leaders > 0 {
+		if leader := h.entities[f.Leader]; leader != nil && leader.Zone == e.Zone && leader.Kind.Positioned {
+			var small [8]float64
+			pose := slices.Grow(small[:0], e.Kind.PoseSize)[:e.Kind.PoseSize]
+			e.Kind.SetPoint(pose, h.pointOf(leader.Entity, leaders-1), f.Offset)
+			return e.Kind.Point(pose)
+		}
+	}
+	return e.Kind.PointOf(e.Codes(e.Newest))
+}
+
+// A Portrait is a copy of an entity.
+type Portrait struct {
+	world.Identity
+	Motion, State schema.Part
+	Leader        wire.EntityID // or 0
+}
+
+// Portrait returns an entity, if the host has it.
+func (h *Host) Portrait(id wire.EntityID) (p Portrait, ok bool) {
+	e := h.entities[id]
+	if e == nil {
+		return p, false
+	}
+	p.Identity = e.Identity
+	p.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
+	if p.State.CopyFrom(e.State); e.Following != nil {
+		p.Leader = e.Following.Leader
+	}
+	return p, true
+}

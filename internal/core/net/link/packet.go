@@ -1,0 +1,236 @@
+package link
+
+import (
+	"cmp"
+	"encoding/binary"
+	"time"
+
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// A packet is a header, the cargo if there is any, and then chunks from the
+// next whole byte on. A chunk begins with 16 bits: its kind, a stream and a length.
+const (
+	chunkSegment = iota // a segment's number in 16 bits, then its bytes
+	chunkLoose          // an unreliable message
+	chunkCredit         // how much of a stream has been read, as a varint
+
+	chunkHeader   = 2
+	segmentHeader = chunkHeader + 2
+	seqBits       = 16
+	stampUnit     = 100 * time.Microsecond
+	stampOrder    = 24 // 25 bits for the first half hour
+)
+
+// Next appends the next packet that is due to buf, or returns nil.
+func (l *Link) Next(now time.Duration, buf []byte) []byte {
+	l.expire(now)
+	l.pace.refill(now)
+	if now < l.sendAt() {
+		return nil
+	}
+	stalled := l.stalled(now)
+	p := sentPacket{at: now, state: inFlight}
+	seq := l.flight.next
+	// The last number that may be used goes on an empty packet, again and
+	// again: a duplicate still draws an ack.
+	empty, repeated := seq-l.flight.acked >= maxUnacked, seq-l.flight.acked > maxUnacked
+	if repeated {
+		seq--
+		l.flight.packets.At(l.flight.packets.Len() - 1).repeated = true
+	}
+	p.prompt = l.prompt || stalled || now-l.heard >= quietAfter || l.pace.inFlight > l.pace.window/2
+	l.pause = 0
+	p.cargo = !empty && l.cargo.Pending()
+
+	w := &l.w
+	w.Reset()
+	w.Bool(false) // tells a packet from the other frames
+	w.Uint(seq, seqBits)
+	w.Bool(p.prompt)
+	l.arrivals.write(w, now)
+	stamp := l.options.Stamps && (seq <= earlyStamps || now-l.stampedAt >= stampEvery)
+	if w.Bool(stamp); stamp {
+		w.Golomb(uint64(now/stampUnit), stampOrder)
+		l.stampedAt = now
+	}
+	if w.Bool(p.cargo); p.cargo {
+		l.cargo.Pack(w, seq, 8*wire.MaxPacket)
+	}
+
+	start := len(buf)
+	buf = append(buf, w.Data()...)
+	if !empty {
+		buf = l.appendChunks(now, buf, start+wire.MaxPacket, &p)
+	}
+	if !repeated {
+		p.size = uint16(len(buf) - start)
+		l.flight.add(p, l.options.PeerAckDelay)
+	}
+	if p.count > 0 {
+		l.pace.inFlight += int(p.size)
+	}
+	l.pace.tokens -= float64(len(buf) - start + packetOverhead)
+	switch {
+	case !l.backlog():
+		l.pushed, l.prompt = false, false
+	case !l.pace.open():
+		l.pace.full = true
+	case l.pace.tokens <= 0:
+		l.pace.limited = true
+	}
+	l.spoke, l.ackAt, l.unacked = now, wire.Forever, 0
+	l.stats.PacketsOut++
+	l.stats.BytesOut += uint64(len(buf) - start)
+	return buf
+}
+
+// appendChunks fills a packet up to end. Streams go in order of urgency.
+func (l *Link) appendChunks(now time.Duration, buf []byte, end int, p *sentPacket) []byte {
+	for s := range l.in {
+		if in := &l.in[s]; in.creditDue() && end-len(buf) >= chunkHeader+binary.MaxVarintLen64 {
+			var n [binary.MaxVarintLen64]byte
+			size := binary.PutUvarint(n[:], in.read)
+			buf = append(appendChunkHeader(buf, chunkCredit, Stream(s), size), n[:size]...)
+			in.credited, p.credit = in.read, true
+		}
+	}
+	if l.pace.tokens <= 0 && !p.cargo {
+		return buf
+	}
+	// On a thin link, messages take no more than the rate has left, or a little.
+	if l.pace.tokens <= 0 {
+		end = min(end, len(buf)+minSegment)
+	}
+	buf = l.appendSegments(buf, end, Control, p)
+	// Unreliable messages and streams take turns to go first, so that neither starves.
+	looseFirst := l.flight.next%2 == 0
+	if looseFirst {
+		buf = l.appendLoose(now, buf, end)
+	}
+	const sharing = uint64(streams - Events)
+	for i := range sharing {
+		buf = l.appendSegments(buf, end, Events+Stream((l.flight.next/2+i)%sharing), p)
+	}
+	if !looseFirst {
+		buf = l.appendLoose(now, buf, end)
+	}
+	return buf
+}
+
+func (l *Link) appendSegments(buf []byte, end int, s Stream, p *sentPacket) []byte {
+	for int(p.count) < len(p.segments) && l.pace.open() {
+		number, data := l.nextSegment(s, end-len(buf)-segmentHeader)
+		if data == nil {
+			break
+		}
+		buf = appendChunkHeader(buf, chunkSegment, s, 2+len(data))
+		buf = append(binary.BigEndian.AppendUint16(buf, uint16(number)), data...)
+		p.segments[p.count] = segmentRef{s, uint16(number)}
+		p.count++
+	}
+	return buf
+}
+
+func (l *Link) appendLoose(now time.Duration, buf []byte, end int) []byte {
+	l.looseOut.expire(now)
+	for l.looseOut.Len() > 0 && len(l.looseOut.At(0).data) <= end-len(buf)-chunkHeader {
+		msg := l.looseOut.pop()
+		buf = append(appendChunkHeader(buf, chunkLoose, 0, len(msg)), msg...)
+	}
+	return buf
+}
+
+func appendChunkHeader(buf []byte, kind int, s Stream, size int) []byte {
+	return binary.BigEndian.AppendUint16(buf, uint16(kind<<14|int(s)<<11|size))
+}
+
+// Receive takes a packet from any path. After an error the packet counts as lost.
+func (l *Link) Receive(now time.Duration, packet []byte) error {
+	r := &l.r
+	r.Reset(packet)
+	defer r.Reset(nil)
+	other := r.Bool()
+	// Packets run ahead by at most maxUnacked, so the rest of the numbers are old ones.
+	seq := wire.Expand(r.Uint(seqBits), seqBits, max(l.arrivals.top+maxUnacked+1, 1<<(seqBits-1))-1<<(seqBits-1))
+	prompt := r.Bool()
+	var ack ack
+	ack.read(r, l.flight.next-1)
+	stamp, stamped := uint64(0), r.Bool()
+	if stamped {
+		stamp = r.Golomb(stampOrder)
+	}
+	cargo := r.Bool()
+	if other || r.Err() != nil || len(packet) > wire.MaxPacket || stamp > 1<<42 {
+		return wire.ErrMalformed
+	}
+	if seq == 0 || seq > l.arrivals.top+maxUnacked || l.arrivals.has(seq) {
+		if prompt && seq == l.arrivals.top {
+			l.heard, l.ackAt = now, min(l.ackAt, now+promptAck)
+			l.acknowledge(now, &ack)
+		}
+		return ErrDuplicate
+	}
+	l.heard = now
+	l.stats.PacketsIn++
+	l.stats.BytesIn += uint64(len(packet))
+	l.acknowledge(now, &ack)
+	if stamped {
+		l.stamp, l.stamped = Stamp{time.Duration(stamp) * stampUnit, now}, true
+	}
+	if cargo {
+		if err := l.cargo.Unpack(r, seq); err != nil {
+			return err
+		}
+	}
+	chunks := r.Rest()
+	if err := l.receiveChunks(now, chunks); err != nil {
+		return err
+	}
+
+	l.arrivals.add(now, seq)
+	if cargo || len(chunks) > 0 {
+		l.ackAt = min(l.ackAt, now+l.options.AckDelay)
+		if l.unacked++; l.unacked >= ackEvery && len(chunks) > 0 || l.unacked >= 4*ackEvery {
+			l.ackAt = now
+		}
+	}
+	if prompt {
+		l.ackAt = min(l.ackAt, now+promptAck)
+	}
+	return nil
+}
+
+func (l *Link) receiveChunks(now time.Duration, chunks []byte) (err error) {
+	for len(chunks) > 0 {
+		if len(chunks) < chunkHeader {
+			return wire.ErrMalformed
+		}
+		head := int(binary.BigEndian.Uint16(chunks))
+		kind, s, size := head>>14, Stream(head>>11&7), head&(1<<11-1)
+		if s >= streams || size == 0 || size > len(chunks)-chunkHeader {
+			return wire.ErrMalformed
+		}
+		body := chunks[chunkHeader:][:size]
+		chunks = chunks[chunkHeader+size:]
+		switch kind {
+		case chunkSegment:
+			if size <= 2 {
+				return wire.ErrMalformed
+			}
+			// The other chunks are still taken, since one of them may be what frees memory.
+			err = cmp.Or(err, l.receiveSegment(s, binary.BigEndian.Uint16(body), body[2:]))
+		case chunkLoose:
+			if l.spare(l.looseIn.cost, size) {
+				l.looseIn.push(now, append([]byte(nil), body...))
+			}
+		case chunkCredit:
+			read, n := binary.Uvarint(body)
+			if n <= 0 || read > l.out[s].queued {
+				return wire.ErrMalformed
+			}
+			l.out[s].read = max(l.out[s].read, read)
+		}
+	}
+	return err
+}

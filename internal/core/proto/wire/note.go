@@ -1,0 +1,104 @@
+package wire
+
+import "github.com/warren/warren/internal/core/proto/bits"
+
+// A Verb says what a Note is. A receiver skips those that it does not know.
+type Verb uint32
+
+// What a member asks of the server, with the fields that each uses.
+const (
+	Enter          Verb = iota // Number is the zone
+	Invite                     // Member
+	Accept                     // Member's invitation
+	Decline                    // the same
+	LeaveParty                 //
+	StartEncounter             //
+	EndEncounter               //
+	Kick                       // Member, and Text for why
+	Hold                       // Entity, and Number for the answer
+	Release                    // Entity
+	Idle                       // the game has stopped calling Update,
+	Active                     // or started again
+	PlacedNearest              // it has placed an entity of Nearest control in its zone
+	Abdicated                  // as master it has stopped writing in zone Number, which it has left; passed on with Member
+	Admit                      // the knock with Number,
+	Refuse                     // or not, and Text for why
+	Listed                     // its spawns so far are all that it owns, in the zone that it entered in epoch Number
+	Counted                    // on a fresh link: it has made Number lasting requests before those that follow
+	SetOpen                    // to newcomers, unless Number is 0
+)
+
+// Lasting reports whether a request must not be lost with the server. Both ends
+// count these, and the member repeats those that are not Done after a restart.
+func (v Verb) Lasting() bool { return v <= Kick || v == SetOpen }
+
+// What a member is told.
+const (
+	Invited  Verb = 32 + iota // by Member
+	Held                      // the answers to the Hold with Number: it is yours,
+	HeldBy                    // Member holds it,
+	HoldGone                  // or it is gone
+	Violated                  // Member broke a rule, with Entity; Text says which
+	Looking                   // for a hub's master: Text is Member's view
+	Here                      // from another member: it has the zone that it entered in epoch Number
+	Done                      // the outcomes of its first Number lasting requests are stored
+	Limited                   // it has passed a limit of the server's; Text says which
+	Keeping                   // Member has just left the zone whose master it became in epoch Number, and has yet to abdicate
+	Full                      // it is to spawn no more of the kind with index Number, for the reason in Text; with no Text, it may again
+)
+
+// MaxReason bounds a Note's text.
+const MaxReason = 1024
+
+// A Note is a short message on the control stream.
+type Note struct {
+	Verb   Verb
+	Member MemberID
+	Entity EntityID
+	Number uint64
+	Text   string
+}
+
+// Marshal returns the message.
+func (n Note) Marshal() []byte {
+	w := Begin(MsgNote)
+	for _, v := range [...]uint64{uint64(n.Verb), uint64(n.Member), uint64(n.Entity), n.Number} {
+		w.Golomb(v, 2)
+	}
+	w.String(n.Text)
+	return w.Data()
+}
+
+// ParseNote reads a MsgNote.
+func ParseNote(msg []byte) (Note, error) {
+	var r bits.Reader
+	r.Reset(msg)
+	if r.Uint(8) != MsgNote {
+		r.Fail(ErrMalformed)
+	}
+	n := Note{Verb(Read32(&r, 2)), MemberID(Read32(&r, 2)), EntityID(r.Golomb(2)), r.Golomb(2), r.String(MaxReason)}
+	return n, r.Err()
+}
+
+// A Knock asks the moderator about a joiner.
+type Knock struct {
+	Number uint64
+	Name   string
+	Token  []byte
+}
+
+// Marshal returns the message.
+func (k Knock) Marshal() []byte {
+	w := Begin(MsgKnock)
+	w.Uint(k.Number, 64)
+	w.String(k.Name)
+	w.Bytes(k.Token)
+	return w.Data()
+}
+
+// ParseKnock reads a MsgKnock.
+func ParseKnock(msg []byte) (Knock, error) {
+	r := Open(msg, MsgKnock)
+	k := Knock{r.Uint(64), r.String(MaxName), r.Bytes(MaxJoinToken)}
+	return k, r.Err()
+}

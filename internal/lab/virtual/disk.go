@@ -1,0 +1,74 @@
+package virtual
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/core/room/ledger"
+	"github.com/warren/warren/internal/server/store"
+)
+
+// A disk is a server's store as one of its processes sees it.
+type disk struct {
+	*store.Memory
+	server  *Server
+	writing []*write
+}
+
+type write struct {
+	room  string
+	batch journal.Batch
+}
+
+func (d *disk) Append(room string, b journal.Batch, done func(error)) {
+	s, w := d.server, &write{room, b}
+	finish := func() {
+		if s.StoreErr == nil {
+			d.keep(w)
+		}
+		done(s.StoreErr)
+	}
+	lag := s.net.options.StoreLag
+	if lag == 0 {
+		finish()
+		return
+	}
+	d.writing = append(d.writing, w)
+	s.process.NewTimer(func() {
+		d.writing = slices.DeleteFunc(d.writing, func(other *write) bool { return other == w })
+		finish()
+	}).Reset(time.Duration(s.net.random.Int64N(int64(lag))))
+}
+
+func (d *disk) ReadSave(room string, member uint32, subject uint64) (journal.Save, error) {
+	s, err := d.Memory.ReadSave(room, member, subject)
+	if d.server.OnReadSave != nil {
+		err = d.server.OnReadSave()
+	}
+	return s, err
+}
+
+func (d *disk) crash() {
+	for _, w := range d.writing {
+		if d.server.net.chance(0.5) {
+			d.keep(w)
+		}
+	}
+}
+
+func (d *disk) keep(w *write) {
+	d.Memory.Append(w.room, w.batch, func(error) {})
+	isLedger := func(entry []byte) bool { return entry[0] == wire.MsgLedger || entry[0] == wire.MsgRecord }
+	if d.server.OnLedger == nil || !slices.ContainsFunc(w.batch.Entries, isLedger) {
+		return
+	}
+	var l ledger.Ledger
+	for _, entry := range d.Entries(w.room) {
+		if isLedger(entry) && l.Replay(entry) != nil {
+			d.server.net.t.Fatalf("warrentest: the ledger that was stored for room %q cannot be read", w.room)
+		}
+	}
+	d.server.OnLedger(l.Announced)
+}
