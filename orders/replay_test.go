@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/orders"
 	"github.com/warren/warren/orders/internal/skirmish"
 )
@@ -171,9 +172,7 @@ func TestTheFixtureStillReplays(t *testing.T) {
 }
 
 func TestOtherPlatformsReplayToTheSameHash(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it builds for two other platforms")
-	}
+	need.Lab(t, "builds for two other platforms")
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	must(t, err)
 	for _, p := range []struct {
@@ -184,18 +183,14 @@ func TestOtherPlatformsReplayToTheSameHash(t *testing.T) {
 		{"linux", "arm64", []string{"qemu-aarch64"}},
 	} {
 		t.Run(p.arch, func(t *testing.T) {
-			runner, err := exec.LookPath(p.runner[0])
-			if err != nil && os.Getenv("CI") != "true" {
-				t.Skipf("it needs %s", p.runner[0])
-			}
-			must(t, err)
+			need.Programs(t, p.runner[0])
 			program := filepath.Join(t.TempDir(), "replay")
 			build := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./testdata/replay")
 			build.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch, "CGO_ENABLED=0")
 			if out, err := build.CombinedOutput(); err != nil {
 				t.Fatalf("building: %v\n%s", err, out)
 			}
-			run := exec.CommandContext(t.Context(), runner, append(p.runner[1:], program)...)
+			run := exec.CommandContext(t.Context(), p.runner[0], append(p.runner[1:], program)...)
 			run.Env = []string{} // WebAssembly has little room for an environment
 			file, err := os.Open(fixture)
 			must(t, err)

@@ -11,16 +11,12 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/need"
 )
 
 func TestAFullDiskIsNamedAndPasses(t *testing.T) {
 	disk := t.TempDir()
-	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=1m"); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		}
-		t.Skip("mounting a small disk needs root: ", err)
-	}
+	need.Present(t, "root, to mount a small disk", syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=1m"))
 	t.Cleanup(func() { must(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
 	log := &sharedLog{}
 	s, _ := start(t, Config{Data: filepath.Join(disk, "data"), Logger: log.logger()})

@@ -24,7 +24,7 @@ func TestWhatCCannotHoldIsNeitherLostNorRun(t *testing.T) {
 		HP    int32
 	}
 	type word struct{ Text string }
-	need(t)
+	needC(t)
 	game := warren.NewGame("cut")
 	mules := warren.DefineKind[mule](game, "mule", warren.KindOptions{Control: warren.ZoneMaster})
 	rules := orders.Define[*talk](game, "talk", orders.Options{Turn: 20 * time.Millisecond})

@@ -12,13 +12,13 @@ import (
 )
 
 func TestMembersInCPlayTogether(t *testing.T) {
-	need(t)
+	needC(t)
 	_, err := finish(command(t, compile(t, "rooms.c", true), startServer(t)))
 	must(t, err)
 }
 
 func TestMisuseGetsAnError(t *testing.T) {
-	need(t)
+	needC(t)
 	_, err := finish(command(t, compile(t, "misuse.c", true)))
 	must(t, err)
 	misuse := read(t, "testdata/misuse.c")
@@ -30,7 +30,7 @@ func TestMisuseGetsAnError(t *testing.T) {
 }
 
 func TestMapsKeepOrderAndScale(t *testing.T) {
-	need(t)
+	needC(t)
 	_, err := finish(command(t, compile(t, "map.c", true)))
 	must(t, err)
 }
@@ -41,7 +41,7 @@ func declared(t *testing.T, pattern string) []string {
 }
 
 func TestLibraryExportsItsHeadersAndNothingElse(t *testing.T) {
-	need(t)
+	needC(t)
 	must(t, library())
 	file, err := elf.Open(filepath.Join(out, "libwarren.so"))
 	must(t, err)
@@ -62,7 +62,7 @@ func TestLibraryExportsItsHeadersAndNothingElse(t *testing.T) {
 }
 
 func TestHeaderIsStandardCAndCPlusPlus(t *testing.T) {
-	need(t, "g++")
+	needC(t, "g++")
 	for _, compiler := range [][]string{{"gcc", "-xc", "-std=c99"}, {"g++", "-xc++", "-std=c++11"}} {
 		must(t, run(slices.Concat(compiler, strict, []string{"-pedantic", "-Wno-unused-const-variable", "-fsyntax-only", "-I.", "testdata/game.h"})...))
 	}
@@ -70,7 +70,7 @@ func TestHeaderIsStandardCAndCPlusPlus(t *testing.T) {
 
 func TestTheExampleInTheDocsRuns(t *testing.T) {
 	const docs = "../../docs/c.md"
-	need(t)
+	needC(t)
 	must(t, library())
 	dir := t.TempDir()
 	must(t, os.Symlink(out, filepath.Join(dir, "out")))
@@ -85,7 +85,7 @@ func TestTheExampleInTheDocsRuns(t *testing.T) {
 }
 
 func TestHostsSignalsStayOnItsOwnStacks(t *testing.T) {
-	need(t)
+	needC(t)
 	must(t, library())
 	host := filepath.Join(t.TempDir(), "host")
 	must(t, run(append([]string{"gcc", "-pthread", "-rdynamic", "-I.", "-o", host, "testdata/signals.c", "-ldl"}, strict...)...))
@@ -96,7 +96,7 @@ func TestHostsSignalsStayOnItsOwnStacks(t *testing.T) {
 var compare = flag.Int("compare", 0, "stress Mono this many times with the library, and with a Go library that has no shim")
 
 func TestBoehmsCollectorSurvives(t *testing.T) {
-	need(t, "mcs", "mono-boehm")
+	needC(t, "mcs", "mono-boehm")
 	must(t, library())
 	dir := t.TempDir()
 	stress := filepath.Join(dir, "Stress.exe")

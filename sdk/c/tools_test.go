@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/server"
 )
 
@@ -31,24 +33,14 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// need skips a test whose programs are missing, except in CI.
-func need(t *testing.T, programs ...string) {
+// needC marks a parallel test as a lab that needs gcc, and the programs given.
+func needC(t *testing.T, programs ...string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("the library is built, and plays in real time")
-	}
-	stop := t.Skipf
-	if os.Getenv("CI") == "true" {
-		stop = t.Fatalf
-	}
+	need.Lab(t, "builds the C library")
 	if runtime.GOOS != "linux" || os.Getenv("CGO_ENABLED") == "0" {
-		stop("this test needs Linux and cgo")
+		need.Present(t, "Linux and cgo", errors.ErrUnsupported)
 	}
-	for _, name := range append(programs, "gcc", "bash") {
-		if _, err := exec.LookPath(name); err != nil {
-			stop("this test needs %s: %v", name, err)
-		}
-	}
+	need.Programs(t, append(programs, "gcc", "bash")...)
 	t.Parallel()
 }
 

@@ -17,7 +17,7 @@ import (
 func TestCPlaysWithGo(t *testing.T) {
 	for name, mode := range map[string]warren.Mode{"mesh": warren.Mesh, "hub": warren.Hub} {
 		t.Run(name, func(t *testing.T) {
-			need(t)
+			needC(t)
 			program, url := compile(t, "twin.c", mode == warren.Hub), startServer(t)
 			room, err := warren.Join(t.Context(), url, game, warren.JoinOptions{Room: name, Name: "gopher", Settings: warren.Settings{Mode: mode}})
 			must(t, err)
@@ -95,7 +95,7 @@ func playTwin(t *testing.T, room *warren.Room) (frame func()) {
 }
 
 func TestFixedPointGivesGosBits(t *testing.T) {
-	need(t)
+	needC(t)
 	edges := []fixed.Num{0, 1, 2, fixed.One / 2, fixed.One, fixed.Pi / 4, fixed.Pi/4 + 1, fixed.Pi / 2, fixed.Pi, 2 * fixed.Pi, 0x7ff << 52, fixed.Max}
 	var pairs [][2]fixed.Num
 	for _, a := range edges {

@@ -73,7 +73,7 @@ func buildExamples(t *testing.T, docs, more string) (dir string) {
 
 func TestAnEnginesScriptThatEndsWhileJoiningGivesUpItsSeat(t *testing.T) {
 	t.Parallel()
-	need(t)
+	needDotnet(t)
 	docs := strings.NewReplacer(`"ws://127.0.0.1:7450"`, "Scripts.Url", `"friday"`, "Scripts.RoomName").Replace(read(t, "../../docs/engines.md"))
 	dir := buildExamples(t, docs, "testdata/Scripts.cs")
 	must(t, func() (string, error) { return run(dir, "dotnet", "out/Fresh.dll", startServer(t, server.Config{})) })
@@ -81,7 +81,7 @@ func TestAnEnginesScriptThatEndsWhileJoiningGivesUpItsSeat(t *testing.T) {
 
 func TestAFreshProjectCompilesTheDocsAndPlays(t *testing.T) {
 	t.Parallel()
-	need(t)
+	needDotnet(t)
 	dir := buildExamples(t, read(t, "../../docs/csharp.md")+read(t, "../../docs/engines.md"), "package/Editor/Reloading.cs")
 
 	url, game := startServer(t, server.Config{}), warren.NewGame("caves")
@@ -114,7 +114,7 @@ func TestAFreshProjectCompilesTheDocsAndPlays(t *testing.T) {
 
 func TestTheUnityPackageHasTheSourcesAndAMetaForEachFile(t *testing.T) {
 	t.Parallel()
-	need(t)
+	needDotnet(t)
 	packed, dir := must(t, feed), t.TempDir()
 	must(t, func() (string, error) { return run(dir, "tar", "-xf", filepath.Join(packed, unityPackage)) })
 	root, guids := filepath.Join(dir, "package"), map[string]string{}

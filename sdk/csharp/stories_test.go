@@ -60,7 +60,7 @@ func TestRoomsEndWhenScriptsAreReloaded(t *testing.T) {
 // Mono's full AOT mode has no JIT, as IL2CPP has none, so any code that the package made at run time would fail.
 func TestNoCodeIsGeneratedAtRunTime(t *testing.T) {
 	t.Parallel()
-	need(t, "mono-sgen")
+	needDotnet(t, "mono-sgen")
 	dir := t.TempDir()
 	compile := func(path string) {
 		check(t, os.WriteFile(filepath.Join(dir, filepath.Base(path)), []byte(read(t, path)), 0o600))

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/server"
 )
 
@@ -82,28 +83,15 @@ func check(t testing.TB, err error) {
 	}
 }
 
-// need skips a test that lacks a tool, or in CI fails it.
-func need(t testing.TB, tools ...string) {
+// needDotnet marks a test as a lab that needs the .NET SDK, and the programs given.
+func needDotnet(t testing.TB, programs ...string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("it builds C#")
-	}
-	var err error
+	need.Lab(t, "builds C#")
 	if runtime.GOOS != "linux" {
-		err = errors.New("these tests are for Linux")
+		need.Present(t, "Linux", errors.ErrUnsupported)
 	}
-	for _, tool := range tools {
-		_, missing := exec.LookPath(tool)
-		err = errors.Join(err, missing)
-	}
-	if err == nil {
-		err = canBuildOffline()
-	}
-	if err != nil && os.Getenv("CI") == "true" {
-		t.Fatal(err)
-	} else if err != nil {
-		t.Skip(err)
-	}
+	need.Programs(t, programs...)
+	need.Present(t, "the .NET SDK 8", canBuildOffline())
 }
 
 var canBuildOffline = sync.OnceValue(func() error {
@@ -145,7 +133,7 @@ var runtimes = []string{"dotnet", "mono-sgen", "mono-boehm"}
 // story returns the command that runs one of the program's classes.
 func story(t testing.TB, runtime, url, class string, args ...string) *exec.Cmd {
 	t.Helper()
-	need(t, runtime)
+	needDotnet(t, runtime)
 	path := must(t, program)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
@@ -164,7 +152,7 @@ func underEach(t *testing.T, runtimes []string, f func(t *testing.T, runtime str
 	for _, runtime := range runtimes {
 		t.Run(runtime, func(t *testing.T) {
 			t.Parallel()
-			need(t, runtime)
+			needDotnet(t, runtime)
 			f(t, runtime)
 		})
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/lab/browser"
+	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/server"
 )
 
@@ -65,16 +66,8 @@ var tarball = sync.OnceValues(func() (string, error) {
 
 func needPackage(t *testing.T) (path string) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("the SDK is built, and plays in real time")
-	}
-	if err := tools(); err != nil {
-		stop := t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatalf
-		}
-		stop("this test needs Node 24 on the PATH, and npm ci in sdk/js: %v", err)
-	}
+	need.Lab(t, "builds the npm package")
+	need.Present(t, "Node 24 on the PATH, and npm ci in sdk/js", tools())
 	path, err := tarball()
 	if err != nil {
 		t.Fatal(err)

@@ -23,6 +23,7 @@ import (
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/lab/browser/testdata/player"
 	"github.com/warren/warren/internal/lab/doctor"
+	"github.com/warren/warren/internal/lab/need"
 )
 
 // secureSite returns the URL of a web server with a self-signed certificate, and that as PEM.
@@ -43,9 +44,7 @@ func secureSite(t *testing.T, name string, ip net.IP, left time.Duration) (url s
 
 func TestAFailedJoinNamesItsCause(t *testing.T) {
 	program := Build(t, "./testdata/page")
-	if _, err := exec.LookPath("node"); err != nil {
-		lack(t, "Node.js", err)
-	}
+	need.Programs(t, "node")
 	// Lookups fail at once, rather than wait for a name server that is not there.
 	nft(t, "add table inet names; add chain inet names out { type filter hook output priority 0; }; add rule inet names out th dport 53 reject")
 	t.Cleanup(func() { nft(t, "delete table inet names") })

@@ -14,6 +14,8 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+
+	"github.com/warren/warren/internal/lab/need"
 )
 
 // firefoxPrefs turn off mDNS, and undo a change that Firefox makes when it is driven: players have the delay.
@@ -31,9 +33,7 @@ type firefox struct {
 func startFirefox(t *testing.T, hosts string) *firefox {
 	t.Helper()
 	Need(t)
-	if _, err := exec.LookPath("firefox-esr"); err != nil {
-		lack(t, "Firefox ESR", err)
-	}
+	need.Programs(t, "firefox-esr")
 	profile, err := os.MkdirTemp(os.Getenv(scratchVariable), "firefox-")
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxPrefs), 0o600))

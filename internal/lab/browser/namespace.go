@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/warren/warren/internal/lab/need"
 )
 
 // Address is the namespace's one address besides loopback.
@@ -37,12 +39,12 @@ const scratchVariable = "WARREN_BROWSER_SCRATCH"
 var errMissing = errors.New("the package's TestMain does not call browser.Main")
 
 // Main is the whole of a TestMain. It runs all the tests inside the namespace, or,
-// under -short or where that cannot be done, here, where those that need a browser skip.
+// when the labs are off or that cannot be done, here, where those that need a browser skip.
 func Main(m *testing.M) {
 	flag.Parse()
 	if Inside() {
 		errMissing = plug(exec.Command("ip", "-batch", "-"))
-	} else if !testing.Short() {
+	} else if need.Labs() {
 		if errMissing = check(); errMissing == nil {
 			os.Exit(rerun())
 		}
@@ -53,24 +55,11 @@ func Main(m *testing.M) {
 // Inside reports whether this process is in the namespace, and so can download nothing.
 func Inside() bool { return os.Getenv(scratchVariable) != "" }
 
-// Need skips a test that cannot have a browser, or fails it when CI=true.
+// Need marks a test as a lab that needs a browser.
 func Need(t testing.TB) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("a browser plays in real time")
-	}
-	if errMissing != nil {
-		lack(t, "root, iproute2 and Chromium", errMissing)
-	}
-}
-
-func lack(t testing.TB, what string, err error) {
-	t.Helper()
-	stop := t.Skipf
-	if os.Getenv("CI") == "true" {
-		stop = t.Fatalf
-	}
-	stop("this test needs %s: %v", what, err)
+	need.Lab(t, "drives a browser")
+	need.Present(t, "root, iproute2 and Chromium", errMissing)
 }
 
 func check() error {

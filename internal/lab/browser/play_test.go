@@ -11,6 +11,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/lab/browser/testdata/player"
+	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/server"
 )
@@ -164,9 +165,7 @@ func TestABadSignalBreaksOnlyItsAttempt(t *testing.T) {
 
 func TestNodePlaysThroughTheRelay(t *testing.T) {
 	tb := newTable(t, warren.Mesh, server.Config{})
-	if _, err := exec.LookPath("node"); err != nil {
-		lack(t, "Node.js", err)
-	}
+	need.Programs(t, "node")
 	tb.native.Do("become", 7)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
@@ -189,9 +188,7 @@ func block(t *testing.T, match string) (heal func()) {
 
 func nft(t *testing.T, rules string) {
 	t.Helper()
-	if _, err := exec.LookPath("nft"); err != nil {
-		lack(t, "nftables", err)
-	}
+	need.Programs(t, "nft")
 	Need(t) // outside the namespace, the rules would be the machine's
 	if out, err := exec.Command("nft", rules).CombinedOutput(); err != nil {
 		t.Fatalf("nft %q: %v: %s", rules, err, out)

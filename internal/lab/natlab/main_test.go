@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/warren/warren/internal/lab/need"
 )
 
 // patience bounds every wait. Only a failing test comes near it.
@@ -53,16 +55,8 @@ var missing = sync.OnceValue(func() error {
 
 func needLab(t *testing.T) {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("the NAT lab plays in real time")
-	}
-	if err := missing(); err != nil {
-		stop := t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatalf
-		}
-		stop("the NAT lab needs root, iproute2 and nftables: %v", err)
-	}
+	need.Lab(t, "plays through real NATs in real time")
+	need.Present(t, "root, iproute2 and nftables", missing())
 	must(t, build())
 }
 

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/lab/need"
 )
 
 func TestAFullDiskChangesNothing(t *testing.T) {
@@ -18,12 +18,7 @@ func TestAFullDiskChangesNothing(t *testing.T) {
 	o := played()
 	o.append(cave, 0, strings.Repeat("gold", 10_000))
 	dir := t.TempDir()
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=4m"); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		}
-		t.Skip("mounting a small disk needs root: ", err)
-	}
+	need.Present(t, "root, to mount a small disk", syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=4m"))
 	t.Cleanup(func() { must(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
 	resize := func(size uint64) {
 		must(t, syscall.Mount("tmpfs", dir, "tmpfs", syscall.MS_REMOUNT, fmt.Sprint("size=", size)))

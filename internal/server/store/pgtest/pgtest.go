@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/warren/warren/internal/lab/need"
 )
 
 // patience bounds the wait for a server to start. Only a failing test comes near it.
@@ -33,14 +35,9 @@ type Server struct {
 // Start starts a server, with settings such as "fsync=off". Without PostgreSQL it skips the test, or in CI fails it.
 func Start(t testing.TB, settings ...string) *Server {
 	t.Helper()
-	s := &Server{t: t, bin: find(), settings: settings}
-	switch {
-	case s.bin != "":
-	case os.Getenv("CI") == "true":
-		t.Fatal("PostgreSQL is not installed")
-	default:
-		t.Skip("this test needs PostgreSQL's initdb and postgres, on the PATH or where Debian has them")
-	}
+	bin, err := find()
+	need.Present(t, "PostgreSQL's initdb and postgres, on the PATH or where Debian has them", err)
+	s := &Server{t: t, bin: bin, settings: settings}
 	// The test's own directory is closed to the user whom root must run it as.
 	dir, err := os.MkdirTemp("", "pgtest")
 	s.must(err)
@@ -57,14 +54,12 @@ func Start(t testing.TB, settings ...string) *Server {
 	return s
 }
 
-func find() (bin string) {
-	if initdb, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(initdb)
+func find() (bin string, err error) {
+	initdb, err := exec.LookPath("initdb")
+	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); err != nil && len(debian) > 0 {
+		initdb, err = slices.Max(debian), nil
 	}
-	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
-		return filepath.Dir(slices.Max(debian))
-	}
-	return ""
+	return filepath.Dir(initdb), err
 }
 
 var portsTried atomic.Int32
