@@ -40,16 +40,16 @@ func numbersEntry(kind byte, id wire.MemberID, n uint64) []byte {
 	return binary.AppendUvarint(wire.Numbered(kind, uint64(id)), n)
 }
 
-func (h *Host) charterEntry() []byte {
+func (c *Charter) charterEntry() []byte {
 	w := wire.Begin(entryCharter)
 	w.Uint(format, 8)
-	w.Raw(h.Key[:])
-	w.Uint(uint64(h.Created.UnixNano()), 64)
-	w.Bytes(h.Schema.Marshal())
-	h.Settings.Write(w)
-	h.Passphrase.Write(w)
-	h.Labels.Write(w)
-	w.Uint(uint64(h.Keep), 64)
+	w.Raw(c.Key[:])
+	w.Uint(uint64(c.Created.UnixNano()), 64)
+	w.Bytes(c.Schema.Marshal())
+	c.Settings.Write(w)
+	c.Passphrase.Write(w)
+	c.Labels.Write(w)
+	w.Uint(uint64(c.Keep), 64)
 	return w.Data()
 }
 
@@ -108,10 +108,10 @@ func parseEdits(entry []byte, s *schema.Schema) (object.Standpoint, []object.Edi
 
 func (s *seat) tallyEntry() []byte {
 	w := wire.Begin(entryTally)
-	for _, n := range [...]uint64{uint64(s.member.Holder()), s.commits, s.done, uint64(len(s.invited))} {
+	for _, n := range [...]uint64{uint64(s.member.Holder()), s.tally.commits, s.tally.done, uint64(len(s.tally.invited))} {
 		w.Golomb(n, 2)
 	}
-	for _, id := range s.invited {
+	for _, id := range s.tally.invited {
 		w.Golomb(uint64(id), 2)
 	}
 	return w.Data()

@@ -10,47 +10,65 @@ import (
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
-// forward passes an event through a hub, or a command through either shape of
-// room. Every receiver's link shares one copy.
-func (h *Host) forward(now time.Duration, from *seat, msg []byte) {
-	ev, err := wire.ParseEvent(msg)
-	if err != nil || ev.Type >= len(h.Schema.Events) || len(ev.Payload) > h.Schema.Events[ev.Type].MaxEncoded() {
-		h.violated(now, from, wire.DropMalformed, 0, guard.BadValue)
-		return
-	}
-	h.meterIn.Event(h.Schema.Events[ev.Type], msg, ev.Payload)
-	if !h.mayForward(now, from, &ev) {
-		return
-	}
-	switch z := h.zones[ev.Zone]; {
-	case ev.Audience == wire.Owner:
-		h.route(now, from.tab, ev)
-	case ev.Audience == wire.Named || ev.Audience == wire.Returned:
-		var named []*seat
-		for _, id := range ev.To {
-			named = append(named, h.seats[id])
-		}
-		ev.To = nil
-		h.deliver(now, from.tab, &ev, ev.Marshal(), named, from)
-	case ev.Audience != wire.SameZone:
-		h.deliver(now, from.tab, &ev, msg, h.order, from)
-	case z != nil:
-		h.deliver(now, from.tab, &ev, msg, z.seats, from)
-	}
+// events passes events through a hub, and commands through either shape of room.
+// It owns the commands that wait for somebody to enter their entity's zone.
+type events struct {
+	*room
+	accounts *accounts
+	viewers  *viewers
+	zones    *zones
+	meter    *meter
+
+	waiting map[wire.ZoneID]commands
 }
 
-func (h *Host) mayForward(now time.Duration, from *seat, ev *wire.Event) bool {
-	state, verdict := &h.ledger.Announced, ledger.Current
-	if h.Schema.Events[ev.Type].MasterOnly && ev.Audience != wire.Returned {
-		verdict = h.reigns.Judge(now, state, ev.Zone, from.id, ev.Reign)
+type commands struct {
+	msgs [][]byte
+	size int
+}
+
+// forward sends an event on to its audience. Every receiver's link shares one copy.
+func (es *events) forward(now time.Duration, from *seat, msg []byte) {
+	ev, err := wire.ParseEvent(msg)
+	if err != nil || ev.Type >= len(es.Schema.Events) || len(ev.Payload) > es.Schema.Events[ev.Type].MaxEncoded() {
+		from.malformed(now)
+		return
 	}
-	switch {
-	case ev.From != from.id || ev.Epoch > state.Epoch() || h.Settings.Mode != wire.Hub && ev.Audience != wire.Owner:
-		h.violated(now, from, wire.DropForbidden, 0, guard.Forged)
+	es.meter.in.Event(es.Schema.Events[ev.Type], msg, ev.Payload)
+	if !es.allowed(now, from, &ev) {
+		return
+	}
+	var receivers []*viewer
+	switch ev.Audience {
+	case wire.Owner:
+		es.route(now, from.account, ev)
+		return
+	case wire.Named, wire.Returned:
+		for _, id := range ev.To {
+			receivers = append(receivers, es.viewerOf(id))
+		}
+		ev.To = nil
+		msg = ev.Marshal()
+	case wire.SameZone:
+		receivers = es.zones.viewersOf(ev.Zone)
+	default:
+		receivers = es.viewers.all
+	}
+	es.deliver(now, from.account, &ev, msg, receivers, from.viewer)
+}
+
+func (es *events) allowed(now time.Duration, from *seat, ev *wire.Event) bool {
+	state, verdict := &es.ledger.Announced, ledger.Current
+	if es.Schema.Events[ev.Type].MasterOnly && ev.Audience != wire.Returned {
+		verdict = es.reigns.Judge(now, state, ev.Zone, from.id, ev.Reign)
+	}
+	switch forwarded := es.shape.forwardsEvents || ev.Audience == wire.Owner; {
+	case ev.From != from.id || ev.Epoch > state.Epoch() || !forwarded:
+		from.violated(now, wire.DropForbidden, 0, guard.Forged)
 	case verdict == ledger.Stale && ev.Reign != 0:
-		h.Drops[wire.DropStale]++
+		es.Drops[wire.DropStale]++
 	case verdict != ledger.Current:
-		h.violated(now, from, wire.DropForbidden, 0, guard.NotMaster)
+		from.violated(now, wire.DropForbidden, 0, guard.NotMaster)
 	default:
 		return true
 	}
@@ -58,81 +76,82 @@ func (h *Host) mayForward(now time.Duration, from *seat, ev *wire.Event) bool {
 }
 
 // deliver queues an event for each of the receivers but one. A nil receiver is not in the room.
-func (h *Host) deliver(now time.Duration, payer *tab, ev *wire.Event, msg []byte, receivers []*seat, but *seat) {
-	event, send := h.Schema.Events[ev.Type], (*replica.Peer).SendEvent
+func (es *events) deliver(now time.Duration, payer *account, ev *wire.Event, msg []byte, receivers []*viewer, but *viewer) {
+	event, send := es.Schema.Events[ev.Type], (*replica.Peer).SendEvent
 	if payer.held[forMessages]+int64(len(msg)) <= modest {
 		send = (*replica.Peer).SendModestEvent
 	}
-	limit := h.short(payer, payer.held[forMessages], int64(len(msg)))
-	h.hold(payer, msg)
-	defer h.letGo(msg)
+	limit := es.accounts.short(payer, payer.held[forMessages], int64(len(msg)))
+	es.accounts.hold(payer, msg)
+	defer es.accounts.release(msg)
 	for _, to := range receivers {
 		switch {
 		case to == nil:
-			h.Drops[wire.DropStranger]++
+			es.Drops[wire.DropStranger]++
 		case to == but:
 		case limit != "" && !to.inReach():
 			to.peer.DropEvent(event.Unreliable)
-			h.dropEvent(now, ev, limit)
+			es.drop(now, ev, limit)
 		case send(to.peer, now, ev.From, msg, event.Unreliable):
-			h.meterOut.Event(event, msg, ev.Payload)
-			to.peer.Push()
-			h.schedule(to)
+			es.meter.out.Event(event, msg, ev.Payload)
+			to.push()
 		default:
-			h.Drops[wire.DropBacklog]++
+			es.Drops[wire.DropBacklog]++
 		}
 	}
 }
 
-// dropEvent counts an event that there is no memory to keep, and tells its sender.
-func (h *Host) dropEvent(now time.Duration, ev *wire.Event, limit string) {
-	h.Drops[wire.DropLimit]++
-	if from := h.seats[ev.From]; from != nil {
-		h.warnShort(now, from, limit, "so this member's events are not being kept for those who are out of reach")
+// drop counts an event that there is no memory to keep, and tells its sender.
+func (es *events) drop(now time.Duration, ev *wire.Event, limit string) {
+	es.Drops[wire.DropLimit]++
+	if from := es.seats[ev.From]; from != nil {
+		es.accounts.warn(now, from, limit, "so this member's events are not being kept for those who are out of reach")
 	}
 }
 
-// route sends a command to its entity's owner. An entity that the host has not
-// heard of is the master's if it is placed, and otherwise its spawner's or gone.
-func (h *Host) route(now time.Duration, payer *tab, ev wire.Event) {
-	var owner wire.MemberID
-	id, placed := ev.Entity.Placed()
-	z := h.zones[id]
-	ev.Term = wire.Term{}
-	switch e := h.entities[ev.Entity]; {
-	case e != nil:
-		owner, z, ev.Term = e.Owner, e.zone, e.Term
-	case placed && z != nil && !z.isDead(ev.Entity):
-		ledgerZone, _ := h.ledger.Announced.Zone(id)
-		owner = ledgerZone.Master
-	default:
-		z = nil
-		if spawner := h.ledger.Announced.Lessee(ev.Entity); spawner != nil {
-			owner, z = spawner.ID, h.zones[spawner.Zone]
-		}
-	}
+// route sends a command to its entity's owner, or keeps it until there is one.
+func (es *events) route(now time.Duration, payer *account, ev wire.Event) {
+	z, owner, term := es.zones.ownerOf(ev.Entity)
+	ev.Term = term
 	switch {
 	case z == nil:
-		h.Drops[wire.DropGone]++
+		es.Drops[wire.DropGone]++
 	case owner != 0:
-		ev.Zone, ev.Epoch = z.id, h.ledger.Announced.Epoch()
-		h.deliver(now, payer, &ev, ev.Marshal(), []*seat{h.seats[owner]}, nil)
+		ev.Zone, ev.Epoch = z.id, es.ledger.Announced.Epoch()
+		es.deliver(now, payer, &ev, ev.Marshal(), []*viewer{es.viewerOf(owner)}, nil)
 	default:
-		h.keepCommand(now, payer, z, &ev)
+		es.keep(now, payer, z.id, &ev)
 	}
 }
 
-// keepCommand has a command wait until somebody is in its entity's zone.
-func (h *Host) keepCommand(now time.Duration, payer *tab, z *zone, ev *wire.Event) {
-	msg, has := ev.Marshal(), payer.held[forMessages]
+func (es *events) keep(now time.Duration, payer *account, id wire.ZoneID, ev *wire.Event) {
+	msg, has, kept := ev.Marshal(), payer.held[forMessages], es.waiting[id]
 	size := len(msg) + 2*itemMemory
-	switch limit := h.short(payer, has, int64(size)); {
+	switch limit := es.accounts.short(payer, has, int64(size)); {
 	case limit != "":
-		h.dropEvent(now, ev, limit)
-	case z.commandSize+size > link.MaxQueued && has+int64(size) > modest:
-		h.Drops[wire.DropBacklog]++
+		es.drop(now, ev, limit)
+	case kept.size+size > link.MaxQueued && has+int64(size) > modest:
+		es.Drops[wire.DropBacklog]++
 	default:
-		h.hold(payer, msg)
-		z.commands, z.commandSize = append(z.commands, msg), z.commandSize+size
+		es.accounts.hold(payer, msg)
+		es.waiting[id] = commands{append(kept.msgs, msg), kept.size + size}
 	}
+}
+
+// routeWaiting tries the commands of a zone that somebody has entered again.
+func (es *events) routeWaiting(now time.Duration, id wire.ZoneID) {
+	kept := es.waiting[id]
+	delete(es.waiting, id)
+	for _, msg := range kept.msgs {
+		ev, _ := wire.ParseEvent(msg) // keep wrote it
+		es.route(now, es.accounts.payerOf(msg), ev)
+		es.accounts.release(msg)
+	}
+}
+
+func (es *events) dropWaiting(id wire.ZoneID) {
+	for _, msg := range es.waiting[id].msgs {
+		es.accounts.release(msg)
+	}
+	delete(es.waiting, id)
 }

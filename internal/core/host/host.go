@@ -1,238 +1,144 @@
-// Package host runs one room: it wires a ledger, a world, objects, matches, a journal and a link for each seat.
+// Package host runs one room.
 //
 // A Host does no I/O and reads no clock. It is given the time, frames and
 // entropy; it sends through the Paths of its connections, and says by Deadline
 // when it next needs waking. It is not safe for concurrent use.
+//
+// Each member has a seat, which is who it is, and a viewer, which is what it is
+// sent. The rest of a room's state is divided among the parts that Host lists.
+// Host itself only passes work between them, at four moments:
+//
+//	input.go     a frame comes, and each message goes to the part that decides on it
+//	batch.go     what the parts have decided leaves for the store
+//	announce.go  a record is safe there, so the parts act on it and members hear of it
+//	host.go      a tick is due, and every viewer is sent what has changed
 package host
 
 import (
 	"container/heap"
 	"runtime"
+	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/core/entity/guard"
-	"github.com/warren/warren/internal/core/entity/ownership"
-	"github.com/warren/warren/internal/core/net/clock"
-	"github.com/warren/warren/internal/core/net/link"
-	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
-	"github.com/warren/warren/internal/core/room/admit"
-	"github.com/warren/warren/internal/core/room/budget"
-	"github.com/warren/warren/internal/core/room/ledger"
-	"github.com/warren/warren/internal/core/room/object"
-	"github.com/warren/warren/internal/core/room/turn"
-)
-
-const (
-	// maxPhase is the longest that a hub holds a tick for late samples.
-	maxPhase = 250 * time.Millisecond
-	// outageAfter is how late a wake-up must be to show that the room was not
-	// hosted. Members then get outageGrace to come back before they are Away.
-	outageAfter = time.Second
-	outageGrace = 10 * time.Second
 )
 
 // Serves is false in a browser, whose only rooms are offline ones: a single member comes once, and nothing
 // is stored for good. Journals, saves, changes of build, the door and the limits on a server are left out of the download.
 const Serves = runtime.GOOS != "js"
 
-// A Charter is what a room is given when it is created, and keeps.
-type Charter struct {
-	Schema     *schema.Schema
-	Settings   wire.Settings // complete
-	Labels     wire.Labels
-	Key        admit.Key
-	Passphrase admit.Hash
-	Created    time.Time     // when its clock read zero
-	Keep       time.Duration // as in journal.Batch
-}
-
-// Config is what the server says of a room.
-type Config struct {
-	Name       string
-	SeatTime   time.Duration
-	ICEServers []string // for the members of a mesh
-	Simulate   wire.Conditions
-	Limits     Limits
-	Drops      wire.Drops      // added to
-	Account    *budget.Account // is charged all that the room holds
-}
-
-// A Host is one room. Its times are on the room's clock, which starts at zero.
+// A Host is one room. It has the fields of its Config and its Charter. Its times are on the room's clock, which starts at zero.
 type Host struct {
-	Config
-	Charter
-	ledger ledger.Ledger
-	reigns ledger.Reigns
-	door
-	saver
-	saves
-	recovery
-	inspection
-	accounts
-	queues
+	room
 
-	objects  object.Table
-	reserved []*reservation
-	matches  *turn.Matches
-	idling   bool // they are closing turns with nothing in them
+	door     door
+	viewers  viewers
+	zones    zones
+	events   events
+	requests requests
+	objects  objects
+	matches  matches
+	mail     mail
+	saver    saver
+	accounts accounts
+	ticker   ticker
+	meter    meter
 
-	seats  map[wire.MemberID]*seat
-	agenda agenda  // the seats whose Joined has been announced
-	order  []*seat // the same, in order of joining
-
-	zones     map[wire.ZoneID]*zone
-	entities  map[wire.EntityID]*entity
-	quota     guard.Quota
-	despawned []*entity // and still charged for
-
-	tick wire.Tick
-	// A tick is sent on a phase after its instant, when nearly all owners' samples have come.
-	phase    time.Duration
-	lateness clock.Lateness
-	// arrivals counts owners whose samples came since the last tick, and movers those before it.
-	arrivals, movers int
-
-	restUntil  time.Duration
-	graceUntil time.Duration
-	buf        []byte
+	// restored holds the journal until the record of the restoring is stored, and the seats are back.
+	restored *replay
 }
 
 // New returns an empty room.
 func New(c Config, charter Charter) *Host {
-	h := &Host{
-		Config: c, Charter: charter, door: door{arriving: map[wire.Holder]*Conn{}, marks: map[wire.MemberID]uint64{}, kicked: kicked{}},
-		saves: saves{outdated: map[wire.MemberID]bool{}},
-		seats: map[wire.MemberID]*seat{}, zones: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{},
-		queues: queues{messages: map[*byte]queued{}}, buf: make([]byte, 0, wire.MaxFrame),
+	h := &Host{room: room{Config: c, Charter: charter, shape: shapeOf(charter.Settings.Mode), seats: map[wire.MemberID]*seat{}}}
+	r, accounts, saver := &h.room, &h.accounts, &h.saver
+	h.door = door{
+		room: r, accounts: accounts, saver: saver, objects: &h.objects, matches: &h.matches, zones: &h.zones,
+		arriving: map[wire.Holder]*Conn{}, marks: map[wire.MemberID]uint64{}, kicked: kicked{}, outdated: map[wire.MemberID]bool{},
 	}
-	h.matches = turn.NewMatches(h.Schema, (*turnOut)(h))
+	h.viewers = viewers{room: r, accounts: accounts, meter: &h.meter, buf: make([]byte, 0, wire.MaxFrame)}
+	h.zones = zones{room: r, accounts: accounts, ticker: &h.ticker, byID: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{}}
+	h.zones.saveMotionAt(saveMotionEvery)
+	h.events = events{room: r, accounts: accounts, viewers: &h.viewers, zones: &h.zones, meter: &h.meter, waiting: map[wire.ZoneID]commands{}}
+	h.requests = requests{room: r, saver: saver, door: &h.door, zones: &h.zones}
+	h.objects = objects{room: r, accounts: accounts, saver: saver, mail: &h.mail, viewers: &h.viewers, zones: &h.zones}
+	h.matches = matches{room: r, accounts: accounts, saver: saver, mail: &h.mail}
+	h.mail = mail{room: r, accounts: accounts, saver: saver, objects: &h.objects, matches: &h.matches}
+	h.saver.room, h.ticker.room = r, r
+	accounts.room, accounts.messages = r, map[*byte]queued{}
+	accounts.door, accounts.saver, accounts.table, accounts.matches, accounts.zones = &h.door, saver, &h.objects.table, &h.matches, &h.zones
+	h.matches.reset()
 	return h
 }
 
 // Empty reports whether no seat is taken or promised.
-func (h *Host) Empty() bool { return len(h.seats)+len(h.ledger.Proposed.Members())+len(h.knocks) == 0 }
+func (h *Host) Empty() bool { return h.door.empty() }
 
 // Busy reports whether anything is on its way to a member in reach.
 func (h *Host) Busy() bool {
-	for _, s := range h.order {
-		if !s.member.Away && (!s.peer.Current() || s.peer.Unread() || len(s.deeds)+len(s.asks)+len(s.notes) > 0 || s.missed || s.peer.Link.Delivered(link.Stored) < s.news || s.zone.unsettled) {
-			return true
-		}
-	}
-	return h.recovering || h.ledger.Announced.Epoch() != h.ledger.Proposed.Epoch() || len(h.tallied)+len(h.coming) > 0 || h.matches.Busy() || len(h.reserved) > 0
+	return slices.ContainsFunc(h.viewers.all, (*viewer).busy) || !h.allAnnounced() ||
+		h.zones.recovering || h.saver.busy() || h.matches.Busy() || len(h.objects.reserved) > 0
 }
 
 // Deadline is when Advance next has something to do.
 func (h *Host) Deadline() time.Duration {
-	at := min(h.NextTick(), h.matches.Deadline())
-	if len(h.agenda) > 0 {
-		at = min(at, h.agenda[0].due)
-	}
-	return at
+	return min(h.ticker.next(), h.matches.Deadline(), h.viewers.agenda.deadline())
 }
 
 // NextTick is when the next tick is due.
-func (h *Host) NextTick() time.Duration {
-	return max(h.Settings.TimeOf(h.tick+1)+h.phase, h.restUntil)
-}
+func (h *Host) NextTick() time.Duration { return h.ticker.next() }
 
 // Worked tells the host how long a tick took. No tick starts until half as
 // long again has passed, so a room with too much to do ticks less often, and
 // still hears its members.
-func (h *Host) Worked(from, until time.Duration) {
-	h.restUntil = max(h.restUntil, until+min((until-from)/2, maxPhase))
-}
+func (h *Host) Worked(from, until time.Duration) { h.ticker.rest(until, (until-from)/2) }
+
+// Settle tells the server's budget what the room holds.
+func (h *Host) Settle() { h.accounts.settle() }
 
 // Advance does what is due, which includes answering what has been received.
 // It reports whether that was a tick.
 func (h *Host) Advance(now time.Duration) (ticked bool) {
-	if ticked = now >= h.NextTick(); ticked {
-		h.noticeOutage(now)
-		h.runTick(now)
+	ticked = now >= h.ticker.next()
+	if ticked {
+		h.tick(now)
 	}
-	if now >= h.matches.Deadline() {
-		h.idling = !h.matches.Busy()
-		h.matches.Advance(now)
-		h.idling = false
-	}
-	for len(h.agenda) > 0 && h.agenda[0].due <= now {
-		h.serve(now, h.agenda[0])
+	h.matches.advance(now)
+	for len(h.viewers.agenda) > 0 && h.viewers.agenda.deadline() <= now {
+		v := h.viewers.agenda[0]
+		if v.seat.checkPresence(now) {
+			h.zones.saveMotionAt(now)
+		}
+		h.viewers.send(now, v)
+		v.schedule()
 	}
 	return ticked
 }
 
-func (h *Host) runTick(now time.Duration) {
-	last := h.tick
-	h.tick = h.Settings.TickAt(now - h.phase)
-	// All that changes a zone comes before any viewer reads it, since the zone's turn ends with this tick.
-	h.expireReservations(now)
+// tick makes every change to the zones before any viewer reads them, since they then forget what has changed.
+func (h *Host) tick(now time.Duration) {
+	last := h.ticker.begin(now)
+	h.objects.expireReservations(now)
 	for _, s := range h.order {
 		s.requests = 0
 		h.readControl(now, s)
 		h.readStored(now, s)
 		h.readEvents(now, s)
 	}
-	// Zones do not affect one another, so their order does not show.
-	for _, z := range h.zones {
-		h.review(now, z, ownership.Due(h.Settings, last, h.tick))
-		h.tendMotion(z)
-	}
-	h.tendKnocks(now)
-	for _, s := range h.order {
-		h.watchBacklog(now, s)
-		h.feed(s)
-		h.sendDeeds(s)
-		s.peer.Tick(now, h.tick)
-		h.send(now, s)
-		s.due = h.dueAt(s)
-	}
-	heap.Init(&h.agenda)
-	for _, z := range h.zones {
-		z.EndTurn()
-	}
-	h.chargeStalePages()
-	h.tendMemory(now)
-	h.refundRent()
-	if h.movers, h.arrivals = h.arrivals, 0; h.movers > 0 {
-		interval := h.Settings.Interval()
-		want := max(0, min(h.lateness.Usual()+interval/16, maxPhase))
-		// Each tick must still come clearly after the one before.
-		h.phase += max(-interval/4, min((want-h.phase)/4, interval/4))
-	}
-}
+	h.zones.beginTick(now, last)
+	h.door.tendKnocks(now)
 
-// noticeOutage keeps time in which the room was not hosted from counting against its members.
-func (h *Host) noticeOutage(now time.Duration) {
-	outage := now - h.NextTick()
-	if outage < outageAfter {
-		return
+	for _, v := range h.viewers.all {
+		v.watchBacklog(now, h.saver.safe)
+		h.mail.feed(v)
+		v.flush()
+		v.peer.Tick(now, h.ticker.tick)
+		h.viewers.send(now, v)
+		v.due = v.dueAt()
 	}
-	h.graceUntil = now + outageGrace
-	for _, s := range h.order {
-		s.awayAt += outage
-	}
-}
+	heap.Init(&h.viewers.agenda)
 
-// An agenda is a heap of seats, the one that is due first on top.
-type agenda []*seat
-
-func (a agenda) Len() int           { return len(a) }
-func (a agenda) Less(i, j int) bool { return a[i].due < a[j].due }
-
-func (a agenda) Swap(i, j int) {
-	a[i], a[j] = a[j], a[i]
-	a[i].index, a[j].index = i, j
-}
-
-func (a *agenda) Push(x any) {
-	s := x.(*seat)
-	s.index, *a = len(*a), append(*a, s)
-}
-
-func (a *agenda) Pop() any {
-	last := len(*a) - 1
-	s := (*a)[last]
-	(*a)[last], *a = nil, (*a)[:last]
-	return s
+	h.zones.endTick()
+	h.accounts.review(now)
+	h.ticker.adjustPhase()
 }

@@ -19,8 +19,8 @@ type Population struct {
 
 // Populations returns those of all the zones, in order.
 func (h *Host) Populations() (all []Population) {
-	for _, z := range h.sortedZones() {
-		all = append(all, Population{z.id, len(z.seats), z.Len()})
+	for _, z := range h.zones.sorted() {
+		all = append(all, Population{z.id, len(z.viewers), z.Len()})
 	}
 	return all
 }
@@ -51,7 +51,7 @@ type Outlook struct {
 // more than limit it returns a half, a quarter and so on, and the same ones from call to call.
 func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
 	sk := Sketch{Kinds: make([]int, len(h.Schema.Kinds))}
-	z := h.zones[id]
+	z := h.zones.byID[id]
 	if z == nil {
 		return sk
 	}
@@ -65,7 +65,7 @@ func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
 			continue
 		}
 		sk.Kinds[e.Kind.Index]++
-		d := h.dot(e)
+		d := h.zones.dot(e)
 		if e.Kind.Positioned && !area.Holds(d.X, d.Y) {
 			continue
 		}
@@ -77,30 +77,30 @@ func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
 			sk.Dots = slices.DeleteFunc(sk.Dots, skipped)
 		}
 	}
-	for _, s := range z.seats {
-		if view, ok := s.peer.View().Rect(); ok {
-			sk.Views = append(sk.Views, Outlook{s.id, view})
+	for _, v := range z.viewers {
+		if view, ok := v.peer.View().Rect(); ok {
+			sk.Views = append(sk.Views, Outlook{v.id, view})
 		}
 	}
 	return sk
 }
 
-func (h *Host) dot(e *world.Entity) Dot {
+func (zs *zones) dot(e *world.Entity) Dot {
 	d := Dot{ID: e.ID, Kind: e.Kind, Owner: e.Owner, X: e.X, Y: e.Y}
 	if e.Kind.Positioned && (!e.Scoped() || e.Following != nil) {
-		p := h.pointOf(e, maxLeaders)
+		p := zs.pointOf(e, maxLeaders)
 		d.X, d.Y = p[0], p[1]
 	}
 	return d
 }
 
 // pointOf puts a follower where it will be if its leader stands still, since the host keeps no trails.
-func (h *Host) pointOf(e *world.Entity, leaders int) schema.Point {
+func (zs *zones) pointOf(e *world.Entity, leaders int) schema.Point {
 	if f := e.Following; f != nil && leaders > 0 {
-		if leader := h.entities[f.Leader]; leader != nil && leader.Zone == e.Zone && leader.Kind.Positioned {
+		if leader := zs.entities[f.Leader]; leader != nil && leader.Zone == e.Zone && leader.Kind.Positioned {
 			var small [8]float64
 			pose := slices.Grow(small[:0], e.Kind.PoseSize)[:e.Kind.PoseSize]
-			e.Kind.SetPoint(pose, h.pointOf(leader.Entity, leaders-1), f.Offset)
+			e.Kind.SetPoint(pose, zs.pointOf(leader.Entity, leaders-1), f.Offset)
 			return e.Kind.Point(pose)
 		}
 	}
@@ -116,7 +116,7 @@ type Portrait struct {
 
 // Portrait returns an entity, if the host has it.
 func (h *Host) Portrait(id wire.EntityID) (p Portrait, ok bool) {
-	e := h.entities[id]
+	e := h.zones.entities[id]
 	if e == nil {
 		return p, false
 	}

@@ -25,7 +25,8 @@ type kicked map[wire.MemberID]time.Duration
 
 // set notes a kick, or with 0, that the member is back.
 func (k kicked) set(id wire.MemberID, until time.Duration) {
-	if k[id] = until; until == 0 {
+	k[id] = until
+	if until == 0 {
 		delete(k, id)
 	}
 	if len(k) > maxKicked {
@@ -35,50 +36,61 @@ func (k kicked) set(id wire.MemberID, until time.Duration) {
 
 // Kick takes a member's seat, tells it why, and keeps it out for a time. It reports whether there was such a member.
 func (h *Host) Kick(now time.Duration, id wire.MemberID, why error) bool {
-	if h.ledger.Proposed.Member(id) == nil {
+	return h.door.kick(now, id, why)
+}
+
+// Clear takes every seat, and turns away those who wait for one. All may join again.
+func (h *Host) Clear(why error) { h.door.clear(why) }
+
+func (d *door) kick(now time.Duration, id wire.MemberID, why error) bool {
+	if d.ledger.Proposed.Member(id) == nil {
 		return false
 	}
-	h.unseat(id, why)
-	h.setKicked(id, now+kickFor)
+	d.unseat(id, why)
+	d.setKicked(id, now+kickFor)
 	return true
 }
 
-func (h *Host) setKicked(id wire.MemberID, until time.Duration) {
-	h.kicked.set(id, until)
-	h.save(numbersEntry(entryKicked, id, uint64(until)))
+func (d *door) setKicked(id wire.MemberID, until time.Duration) {
+	d.kicked.set(id, until)
+	d.saver.save(numbersEntry(entryKicked, id, uint64(until)))
 }
 
 // checkKicked returns the refusal for a member who is still being kept out.
-func (h *Host) checkKicked(now time.Duration, id wire.MemberID) error {
-	switch until, kicked := h.kicked[id]; {
+func (d *door) checkKicked(now time.Duration, id wire.MemberID) error {
+	switch until, kicked := d.kicked[id]; {
 	case now < until:
-		return wire.Errorf(ErrKeptOut, "this member was kicked from room %q, and may not join it for another %v", h.Name, (until - now).Round(time.Second))
-	case kicked && h.closed:
-		return wire.Errorf(ErrKeptOut, "this member was kicked from room %q, and may not join it while it is closed", h.Name)
+		return wire.Errorf(ErrKeptOut, "this member was kicked from room %q, and may not join it for another %v", d.Name, (until - now).Round(time.Second))
+	case kicked && d.closed:
+		return wire.Errorf(ErrKeptOut, "this member was kicked from room %q, and may not join it while it is closed", d.Name)
 	}
 	return nil
 }
 
-// Clear takes every seat, and turns away those who wait for one. All may join again.
-func (h *Host) Clear(why error) {
-	h.turnAway(why)
-	h.knocks = nil
-	for _, m := range slices.Clone(h.ledger.Proposed.Members()) {
-		h.unseat(m.ID, why)
+func (d *door) clear(why error) {
+	for _, holder := range slices.Sorted(maps.Keys(d.arriving)) {
+		d.arriving[holder].end(why)
+	}
+	for _, k := range d.knocks {
+		k.conn.end(why)
+	}
+	d.knocks = nil
+	for _, m := range slices.Clone(d.ledger.Proposed.Members()) {
+		d.unseat(m.ID, why)
 	}
 }
 
 // unseat takes the seat of a member who has one, and tells it why.
-func (h *Host) unseat(id wire.MemberID, why error) {
-	m := h.ledger.Proposed.Member(id)
-	if s := h.seats[id]; s != nil && s.member.Block == m.Block {
+func (d *door) unseat(id wire.MemberID, why error) {
+	m := d.ledger.Proposed.Member(id)
+	if s := d.seats[id]; s != nil && s.member.Block == m.Block {
 		s.farewell = why
-		h.dismiss(s)
+		s.dismiss()
 		return
 	}
 	// Its seat is still being stored.
-	if c := h.arriving[m.Holder()]; c != nil {
+	if c := d.arriving[m.Holder()]; c != nil {
 		c.end(why)
 	}
-	h.ledger.Propose(ledger.Left, id)
+	d.ledger.Propose(ledger.Left, id)
 }

@@ -27,27 +27,35 @@ type knock struct {
 	since, remindAt time.Duration
 }
 
+func (d *door) knock(now time.Duration, j joiner) error {
+	if len(d.knocks) >= MaxKnocks {
+		return wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", MaxKnocks, d.Name)
+	}
+	d.knocks = append(d.knocks, &knock{joiner: j, since: now})
+	d.tendKnocks(now)
+	return nil
+}
+
 // tendKnocks puts each knock to whoever is the moderator now, and ends those that have waited too long.
-func (h *Host) tendKnocks(now time.Duration) {
-	if !Serves || len(h.knocks) == 0 {
+func (d *door) tendKnocks(now time.Duration) {
+	if !Serves || len(d.knocks) == 0 {
 		return
 	}
-	moderator := h.seats[h.moderator()]
-	h.knocks = slices.DeleteFunc(h.knocks, func(k *knock) (over bool) {
+	moderator := d.seats[d.moderator()]
+	d.knocks = slices.DeleteFunc(d.knocks, func(k *knock) (over bool) {
 		switch {
 		case k.conn.ended:
 			return true
-		case len(h.ledger.Proposed.Members()) == 0: // nobody is left to ask
-			h.letIn(now, k)
+		case len(d.ledger.Proposed.Members()) == 0: // nobody is left to ask
+			d.letIn(now, k)
 			return true
 		case now-k.since >= knockPatience || k.picked && now-k.since >= pickedPatience:
-			h.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", h.Name, knockPatience))
+			d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", d.Name, knockPatience))
 			return true
 		case moderator != nil && k.asked != moderator.member.Holder():
 			k.asked = moderator.member.Holder()
-			moderator.peer.Link.Send(link.Control, wire.Knock{Number: k.conn.keys.Conn, Name: k.member.Name, Token: k.member.Token}.Marshal())
-			moderator.peer.Push()
-			h.schedule(moderator)
+			moderator.viewer.peer.Link.Send(link.Control, wire.Knock{Number: k.conn.keys.Conn, Name: k.member.Name, Token: k.member.Token}.Marshal())
+			moderator.viewer.push()
 		}
 		if now >= k.remindAt {
 			k.remindAt = now + remindEvery
@@ -58,41 +66,41 @@ func (h *Host) tendKnocks(now time.Duration) {
 }
 
 // answerKnock takes the answer of whoever is the moderator by now.
-func (h *Host) answerKnock(now time.Duration, s *seat, n wire.Note) {
-	i := slices.IndexFunc(h.knocks, func(k *knock) bool { return k.conn.keys.Conn == n.Number })
-	if i < 0 || h.knocks[i].conn.ended {
+func (d *door) answerKnock(now time.Duration, s *seat, n wire.Note) {
+	i := slices.IndexFunc(d.knocks, func(k *knock) bool { return k.conn.keys.Conn == n.Number })
+	if i < 0 || d.knocks[i].conn.ended {
 		return
 	}
-	if ledger.Moderator(h.ledger.Proposed.Members()) != s.id {
-		if k := h.knocks[i]; k.asked == s.member.Holder() {
+	if ledger.Moderator(d.ledger.Proposed.Members()) != s.id {
+		if k := d.knocks[i]; k.asked == s.member.Holder() {
 			k.asked = 0 // it is asked again if it is the moderator again
 		}
 		return
 	}
-	if k := h.knocks[i]; n.Verb == wire.Admit {
-		h.letIn(now, k)
+	if k := d.knocks[i]; n.Verb == wire.Admit {
+		d.letIn(now, k)
 	} else {
-		h.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", h.Name, n.Text))
+		d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", d.Name, n.Text))
 	}
-	h.knocks = slices.Delete(h.knocks, i, i+1)
+	d.knocks = slices.Delete(d.knocks, i, i+1)
 }
 
-func (h *Host) letIn(now time.Duration, k *knock) {
-	err := h.recognise(now, &k.joiner) // the room may have been closed, or its subject seated, meanwhile
+func (d *door) letIn(now time.Duration, k *knock) {
+	err := d.recognise(now, &k.joiner) // the room may have been closed, or its subject seated, meanwhile
 	if err == nil {
-		err = h.seat(k.joiner)
+		err = d.seat(k.joiner)
 	}
 	if err != nil {
-		h.turnDown(k, err)
+		d.turnDown(k, err)
 	}
 }
 
 // turnDown ends a knock. A quick join is sent back to the lobby instead.
-func (h *Host) turnDown(k *knock, why error) {
+func (d *door) turnDown(k *knock, why error) {
 	if !k.picked {
 		k.conn.end(why)
 		return
 	}
-	k.conn.paths.Stream(wire.Redirect{Avoid: h.Name}.Marshal())
+	k.conn.paths.Stream(wire.Redirect{Avoid: d.Name}.Marshal())
 	k.conn.close()
 }

@@ -37,20 +37,20 @@ func OpenOffline(name string, entries [][]byte, saves []journal.Save) (*Offline,
 		return nil, err
 	}
 	for _, stored := range saves {
-		if h.marked(wire.MemberID(stored.Member)) {
+		if h.door.marked(wire.MemberID(stored.Member)) {
 			continue // the journal has newer objects
 		}
-		s, err := h.parseSave(stored)
+		s, err := h.door.parseSave(stored)
 		if err == nil {
-			err = h.unpack(s, func(object.Usage) error { return nil })
+			err = h.door.unpack(s, func(object.Usage) error { return nil })
 		}
 		if err != nil {
 			return nil, errors.New(wire.Text(err))
 		}
-		h.marks[s.member], h.outdated[s.member] = s.mark, true
-		h.bindSubject(s.subject, admit.Claim{Member: s.member, Mark: s.mark})
+		h.door.marks[s.member], h.door.outdated[s.member] = s.mark, true
+		h.door.bindSubject(s.subject, admit.Claim{Member: s.member, Mark: s.mark})
 	}
-	return &Offline{Schema: h.Schema, Objects: h.objects, host: h, clock: clock}, nil
+	return &Offline{Schema: h.Schema, Objects: h.objects.table, host: h, clock: clock}, nil
 }
 
 // Occupied reports whether a seat is taken.
@@ -71,17 +71,17 @@ func (o *Offline) Batch() (journal.Batch, error) {
 			return journal.Batch{}, fmt.Errorf("room %q has never had a member %d", h.Name, scope.ID)
 		}
 	}
-	h.Schema, h.objects = o.Schema, o.Objects
-	for _, claim := range h.subjects.All() {
-		if !h.marked(claim.Member) && h.objects.Has(privateScope(claim.Member)) {
-			h.marks[claim.Member] = claim.Mark
+	h.Schema, h.objects.table = o.Schema, o.Objects
+	for _, claim := range h.door.subjects.All() {
+		if !h.door.marked(claim.Member) && h.objects.table.Has(privateScope(claim.Member)) {
+			h.door.marks[claim.Member] = claim.Mark
 		}
 	}
-	h.takeStock()
+	h.door.takeStock()
 	b := journal.Batch{Snapshot: true, Vacant: true, Keep: h.Keep}
-	for _, id := range slices.Sorted(maps.Keys(h.marks)) {
-		b.Saves = append(b.Saves, h.park(id))
+	for _, id := range slices.Sorted(maps.Keys(h.door.marks)) {
+		b.Saves = append(b.Saves, h.door.park(id))
 	}
-	b.Entries, b.HasObjects = append(h.snapshot(true), wire.Numbered(entryClock, uint64(o.clock))), h.hasObjects(true)
+	b.Entries, b.HasObjects = append(h.snapshot(true), wire.Numbered(entryClock, uint64(o.clock))), h.objects.anyLast(true)
 	return b, nil
 }

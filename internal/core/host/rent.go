@@ -2,7 +2,6 @@ package host
 
 import (
 	"slices"
-	"time"
 
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/object"
@@ -35,13 +34,6 @@ func (p Payer) pay(bytes int64) error {
 	return p(bytes)
 }
 
-// renting is the store's part of a tab.
-type renting struct {
-	payer     Payer
-	footprint int64 // of the entities on the tab
-	rent      int64 // as paid
-}
-
 // PayForRoom has a room's creator pay for it as it is before anyone has joined.
 func (h *Host) PayForRoom(p Payer) error { return p.pay(roomCost + int64(len(h.charterEntry()))) }
 
@@ -63,57 +55,43 @@ func (e *entity) footprint() int64 {
 	return int64(deed + e.State.Memory() + e.Motion().Memory())
 }
 
-// rentDue is for a tab's entities, and an even share of the matches, which no one member makes.
-func (h *Host) rentDue(t *tab, more int) int64 {
-	if h.Empty() {
+// rentDue is for an account's entities, and an even share of the matches, which no one member makes.
+func (a *accounts) rentDue(of *account, more int) int64 {
+	if a.door.empty() {
 		return 0
 	}
 	const copies = 2 // of a match, in its weight
-	return (t.footprint + h.inMatches/copies/int64(max(len(h.order), 1)) + int64(more)) / rentStep * rentStep
+	return (of.footprint + a.inMatches/copies/int64(max(len(a.order), 1)) + int64(more)) / rentStep * rentStep
 }
 
 // payRent pays what is due, and for so many bytes more.
-func (h *Host) payRent(t *tab, more int) error {
-	due := h.rentDue(t, more)
-	if !Serves || due <= t.rent {
+func (a *accounts) payRent(of *account, more int) error {
+	due := a.rentDue(of, more)
+	if !Serves || due <= of.rent {
 		return nil
 	}
-	if err := t.payer.pay(due - t.rent); err != nil {
+	if err := of.payer.pay(due - of.rent); err != nil {
 		return err
 	}
-	if t.rent == 0 {
-		h.tenants = append(h.tenants, t)
+	if of.rent == 0 {
+		a.tenants = append(a.tenants, of)
 	}
-	t.rent = due
+	of.rent = due
 	return nil
 }
 
 // refundRent pays back for what is no longer stored.
-func (h *Host) refundRent() {
+func (a *accounts) refundRent() {
 	if !Serves {
 		return
 	}
-	h.tenants = slices.DeleteFunc(h.tenants, func(t *tab) bool {
-		due := min(h.rentDue(t, 0), t.rent)
-		_ = t.payer.pay(due - t.rent) // a refund
-		t.rent = due
+	a.tenants = slices.DeleteFunc(a.tenants, func(of *account) bool {
+		due := min(a.rentDue(of, 0), of.rent)
+		_ = of.payer.pay(due - of.rent) // a refund
+		of.rent = due
 		return due == 0
 	})
 }
 
 // mayKeep reports whether an entity may be stored. One that is not is still with its owner.
-func (h *Host) mayKeep(e *entity) bool { return e.tenant == nil || h.payRent(e.tenant, 0) == nil }
-
-// snapshotWaits reports whether a message for a match is large, and more than its sender may store
-// just now. Turns must be stored, so smaller ones pass even if they cannot be paid for.
-func (h *Host) snapshotWaits(now time.Duration, s *seat, msg []byte) bool {
-	if len(msg) <= modest {
-		_ = h.payRent(s.tab, 0)
-		return false
-	}
-	err := h.payRent(s.tab, len(msg))
-	if err != nil {
-		h.warn(now, s, wire.LimitHourlyStorage, func() string { return wire.Text(err) + ", so this member's match is being slowed" })
-	}
-	return err != nil
-}
+func (a *accounts) mayKeep(e *entity) bool { return e.tenant == nil || a.payRent(e.tenant, 0) == nil }

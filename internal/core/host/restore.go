@@ -24,12 +24,6 @@ type replay struct {
 	weight  int64 // of their entities
 }
 
-type storedDeed struct {
-	ownership.Deed
-	zone wire.ZoneID
-	at   wire.Epoch // when it was stored
-}
-
 // Restore returns the room that a journal describes, and the time on its clock,
 // which has run on since. Nothing is stored unless the room has members, gets one, or has absent members to park.
 // It has define compile the room's definitions, and gives up with ErrMemory once the room outgrows its account.
@@ -46,20 +40,22 @@ func Restore(c Config, entries [][]byte, wall time.Time, define func([]byte) (*s
 			return nil, 0, fmt.Errorf("entry %d of its journal cannot be read: %w", i+2, err)
 		}
 		// Half of a room's weight is for a snapshot, and the journal stands in for that.
-		weight := h.memory() + p.weight
-		if h.journalSize += len(entry); !h.Account.Borrow(max(size+weight/2, weight)) {
+		weight := h.accounts.memory() + p.weight
+		h.saver.journalSize += len(entry)
+		if !h.Account.Borrow(max(size+weight/2, weight)) {
 			return nil, 0, NoMemory(h.Name)
 		}
 	}
 	now := max(p.clock, wall.Sub(h.Created)) // the machine's clock may have been set back
-	h.tick, h.savedAt, h.movedAt = h.Settings.TickAt(now), now, now
+	h.ticker.tick, h.saver.takenAt = h.Settings.TickAt(now), now
+	h.zones.saveMotionAt(now + saveMotionEvery)
 	p.dropWhatEnded()
 	if err := p.reserve(); err != nil {
 		return nil, 0, err
 	}
 	h.matches.Resume(now)
 	if len(h.ledger.Proposed.Members()) > 0 {
-		h.recovering, h.restored, h.fallen = true, p, map[wire.EntityID]wire.Term{}
+		h.restored, h.zones.recovery = p, recovery{restoring: true, recovering: true, fallen: map[wire.EntityID]wire.Term{}}
 		h.ledger.Propose(ledger.Restored, 0)
 	}
 	h.run = h.ledger.Proposed.Epoch()
@@ -73,7 +69,7 @@ func (p *replay) read(entry []byte) (err error) {
 	case wire.MsgDeeds:
 		err = p.readDeeds(entry)
 	case wire.MsgPage, object.EntryKept:
-		err = p.objects.ReadStored(entry, p.Schema, p.scope)
+		err = p.objects.table.ReadStored(entry, p.Schema, p.scope)
 	case entryClock:
 		p.clock = time.Duration(wire.Number(entry))
 	case entryScope:
@@ -83,27 +79,27 @@ func (p *replay) read(entry []byte) (err error) {
 		if err != nil {
 			return err
 		}
-		return p.objects.Apply(from, edits, nil)
+		return p.objects.table.Apply(from, edits, nil)
 	case entryTally:
 		holder, t, err := parseTally(entry)
 		p.tallies[holder] = t
 		return err
 	case entryMark:
 		id, mark := wire.Numbers(entry)
-		p.marks[wire.MemberID(id)] = mark
+		p.door.marks[wire.MemberID(id)] = mark
 	case entryParked:
-		p.forget(wire.MemberID(wire.Number(entry)))
+		p.door.forget(wire.MemberID(wire.Number(entry)))
 	case entryOutdated:
-		p.outdated[wire.MemberID(wire.Number(entry))] = true
+		p.door.outdated[wire.MemberID(wire.Number(entry))] = true
 	case entryKicked:
 		id, until := wire.Numbers(entry)
-		p.kicked.set(wire.MemberID(id), time.Duration(until))
+		p.door.kicked.set(wire.MemberID(id), time.Duration(until))
 	case entrySubject:
 		subject, claim, err := parseSubject(entry)
-		p.subjects.Bind(subject, claim)
+		p.door.subjects.Bind(subject, claim)
 		return err
 	case entryOpen:
-		p.closed = wire.Number(entry) == 0
+		p.door.closed = wire.Number(entry) == 0
 	case entryTurn:
 		err = p.matches.Replay(entry[1:])
 	default:
@@ -125,24 +121,17 @@ func (p *replay) readDeeds(entry []byte) error {
 	return err
 }
 
-func storedWeight(d ownership.Deed) int64 {
-	if d.Estate == nil {
-		return 0
-	}
-	v := &d.Estate.Value
-	return weigh(d.Estate.Kind, v.State, v.Motion, 1) + int64(v.Handover.Memory())
-}
-
 // reserve asks for the memory that the room will hold once its seats and entities are back.
 func (p *replay) reserve() error {
 	slots := map[wire.ZoneID]int{}
 	for _, d := range p.deeds {
 		slots[d.zone]++
-		p.lent, p.widest = p.lent+itemMemory+storedWeight(d.Deed), max(p.widest, slots[d.zone])
+		p.accounts.lent, p.accounts.widest = p.accounts.lent+itemMemory+storedWeight(d.Deed), max(p.accounts.widest, slots[d.zone])
 	}
-	p.weighLedger()
-	p.inMatches = int64(p.matches.Memory())
-	if p.Account.Set(0); !p.Account.Stretch(p.memory()) && !p.Account.Reserve(p.memory()) {
+	p.accounts.weighLedger()
+	p.accounts.inMatches = int64(p.matches.Memory())
+	p.Account.Set(0)
+	if !p.Account.Stretch(p.accounts.memory()) && !p.Account.Reserve(p.accounts.memory()) {
 		return NoMemory(p.Name)
 	}
 	return nil
@@ -152,7 +141,7 @@ func (p *replay) reserve() error {
 func (p *replay) dropWhatEnded() {
 	state := &p.ledger.Announced
 	p.dropEndedEncounters()
-	p.takeStock()
+	p.door.takeStock()
 	p.matches.Prune(func(id wire.MemberID) (wire.ZoneID, bool) {
 		if m := state.Member(id); m != nil {
 			return m.Zone, true
@@ -173,58 +162,41 @@ func (p *replay) dropWhatEnded() {
 }
 
 func (p *replay) dropEndedEncounters() {
-	for _, scope := range p.objects.Scopes() {
+	for _, scope := range p.objects.table.Scopes() {
 		if _, occupied := p.ledger.Announced.Zone(wire.ZoneID(scope.ID)); scope.Reach == schema.PerZone && !occupied {
-			p.dropEncounterObjects(wire.ZoneID(scope.ID))
+			p.objects.dropEncounter(wire.ZoneID(scope.ID))
 		}
 	}
 }
 
 // reseat brings a restored room's seats and entities back, once its journal is known to be this host's.
-func (h *Host) reseat(now time.Duration) {
-	p := h.restored
+func (p *replay) reseat(now time.Duration) {
+	h := p.Host
 	members := ledger.InOrderOfJoining(h.ledger.Announced.Members())
 	state := h.ledger.Announced.Marshal()
-	h.hold(&h.common, state)
-	defer h.letGo(state)
+	h.accounts.hold(&h.accounts.common, state)
+	defer h.accounts.release(state)
 	for _, m := range members {
 		s := h.occupy(now, m, state)
 		s.tally, s.kept, s.unlisted = p.tallies[m.Holder()], true, true
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.deeds)) {
-		h.recall(p.deeds[id])
+		h.zones.recall(p.deeds[id])
 	}
 	for _, m := range members {
 		s := h.seats[m.ID]
-		h.enterZone(now, s, s.peer.Resume)
+		h.enterZone(now, s, true)
 		h.matches.SetActive(m.ID, m.Active())
 		if m.Zone >= wire.FirstEncounter {
-			h.zone(m.Home)
+			h.zones.zone(m.Home)
 		}
 		h.greet(now, s)
 	}
 	for _, s := range h.order {
 		if s.member.Away {
-			h.giveUpOn(s)
+			h.zones.giveUpOn(s)
 		}
 	}
-	h.restored, h.lent = nil, 0
-	h.forgetZones()
-	h.finishRecovery(now)
-}
-
-func (h *Host) recall(d storedDeed) {
-	z := h.zone(d.zone)
-	if d.Estate == nil {
-		z.dead[d.ID] = d.Term
-		return
-	}
-	e := h.adopt(z, d.Deed)
-	if e.Stored, e.saved, e.old = true, true, true; e.Owner == 0 {
-		e.estate, d.Estate.Old = d.Estate, true
-	}
-	if s := h.seats[e.Owner]; !e.Shared() && e.Epoch != s.member.Epoch {
-		h.despawn(e)
-		s.pack(e)
-	}
+	h.restored, h.zones.restoring, h.accounts.lent = nil, false, 0
+	h.tidyZones(now)
 }

@@ -29,7 +29,7 @@ func TestAFullHubSavesAndIsParkedInModestBatches(t *testing.T) {
 	h.run(1)
 	edits := []object.Edit{{Key: object.Key{Type: diary}, Value: object.Encode(diary, schema.Part{Blobs: []string{strings.Repeat("x", each)}})}}
 	for _, s := range h.order {
-		if err := h.applyWithinLimits(s.tab, object.Standpoint{Member: s.id}, edits); err != nil {
+		if err := h.objects.apply(s.account, object.Standpoint{Member: s.id}, edits); err != nil {
 			t.Fatalf("member %d: %v", s.id, err)
 		}
 	}
@@ -43,7 +43,7 @@ func TestAFullHubSavesAndIsParkedInModestBatches(t *testing.T) {
 		parked += len(b.Saves)
 		h.Stored(h.now)
 	}
-	if parked != seats || h.objects.Size() > 0 || len(h.marks) > 0 {
-		t.Errorf("%d are parked, and %d bytes and %d marks are left", parked, h.objects.Size(), len(h.marks))
+	if parked != seats || h.objects.table.Size() > 0 || len(h.door.marks) > 0 {
+		t.Errorf("%d are parked, and %d bytes and %d marks are left", parked, h.objects.table.Size(), len(h.door.marks))
 	}
 }

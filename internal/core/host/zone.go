@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -15,11 +16,36 @@ import (
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
+// zones owns the zones, their entities and the quota on those, and decides who owns each entity.
+type zones struct {
+	*room
+	accounts *accounts
+	ticker   *ticker
+
+	byID      map[wire.ZoneID]*zone
+	entities  map[wire.EntityID]*entity
+	quota     guard.Quota
+	despawned []*entity // and still charged for
+	serial    int32     // of the last entity
+
+	unsaved
+	recovery
+}
+
+// owning is what the zones know of a seat.
+type owning struct {
+	// carried holds the entities that left the last zone with it, until it has brought them to this one.
+	carried map[wire.EntityID]*entity
+	full    []fullKind
+	told    replica.View // its view as its zone's master knows it
+	returning
+}
+
 // A zone lasts as long as the ledger has it occupied.
 type zone struct {
 	world.Zone
-	id    wire.ZoneID
-	seats []*seat // of those who are there, in order of arrival
+	id      wire.ZoneID
+	viewers []*viewer // of those who are there, in order of arrival
 
 	shared []*entity                   // some may be gone
 	dead   map[wire.EntityID]wire.Term // placed entities that have been despawned
@@ -36,20 +62,17 @@ type zone struct {
 	told          wire.MemberID
 	placedNearest bool
 
-	// keeper is a master who has moved out, and may be writing to the placed
+	// lastMaster is a master who has moved out, and may be writing to the placed
 	// entities that never changed until it has abdicated, or keptUntil.
-	keeper    ledger.Zone
-	keptUntil time.Duration
-
-	// commands wait here while nobody is in the zone.
-	commands    [][]byte
-	commandSize int
+	lastMaster ledger.Zone
+	keptUntil  time.Duration
 }
 
 // An entity is the host's copy, and what it knows of its ownership.
 type entity struct {
 	*world.Entity
 	zone   *zone
+	serial int32 // tells it from others that have had its ID, and is never 0
 	leash  guard.Leash
 	tow    *guard.Tow
 	holder wire.MemberID // who holds it, or is about to
@@ -77,52 +100,92 @@ func (z *zone) mayUndo(id wire.EntityID, term wire.Term) bool {
 
 // tell queues a deed for everyone in the zone. Only its owner gets its estate.
 func (z *zone) tell(d ownership.Deed) {
-	for _, s := range z.seats {
-		s.deeds = append(s.deeds, d)
-		if s.id != d.Owner {
-			s.deeds[len(s.deeds)-1].Estate = nil
+	for _, v := range z.viewers {
+		v.deeds = append(v.deeds, d)
+		if v.id != d.Owner {
+			v.deeds[len(v.deeds)-1].Estate = nil
 		}
 	}
 }
 
-func (h *Host) zone(id wire.ZoneID) *zone {
-	if h.zones[id] == nil {
-		h.zones[id] = &zone{id: id, dead: map[wire.EntityID]wire.Term{}, diedLate: map[wire.EntityID]bool{}}
+func (zs *zones) zone(id wire.ZoneID) *zone {
+	if zs.byID[id] == nil {
+		zs.byID[id] = &zone{id: id, dead: map[wire.EntityID]wire.Term{}, diedLate: map[wire.EntityID]bool{}}
 	}
-	return h.zones[id]
+	return zs.byID[id]
 }
 
-// sortedZones is for work whose order shows.
-func (h *Host) sortedZones() []*zone {
-	return slices.SortedFunc(maps.Values(h.zones), func(a, b *zone) int { return cmp.Compare(a.id, b.id) })
+// sorted is for work whose order shows.
+func (zs *zones) sorted() []*zone {
+	return slices.SortedFunc(maps.Values(zs.byID), func(a, b *zone) int { return cmp.Compare(a.id, b.id) })
 }
 
-func (h *Host) spawn(z *zone, id world.Identity, state schema.Part, mark world.Mark, motion schema.Part) *entity {
-	e := &entity{Entity: z.Spawn(id, state, mark, motion), zone: z}
-	if h.entities[e.ID] = e; e.Shared() {
+// viewersOf returns nil for a zone that is not occupied.
+func (zs *zones) viewersOf(id wire.ZoneID) []*viewer {
+	if z := zs.byID[id]; z != nil {
+		return z.viewers
+	}
+	return nil
+}
+
+func (zs *zones) unsettle() {
+	for _, z := range zs.byID {
+		z.unsettled = true
+	}
+}
+
+// beginTick makes a tick's changes. Zones do not affect one another, so their order does not show.
+func (zs *zones) beginTick(now time.Duration, last wire.Tick) {
+	for _, z := range zs.byID {
+		zs.review(now, z, ownership.Due(zs.Settings, last, zs.ticker.tick))
+		zs.tendMotion(z)
+	}
+}
+
+// endTick follows the viewers' reading of those changes.
+func (zs *zones) endTick() {
+	for _, z := range zs.byID {
+		z.EndTurn()
+	}
+	zs.freeEntities()
+}
+
+// weigh returns the bytes that the zones hold apart from their entities, and the most slots in any.
+func (zs *zones) weigh() (bytes int64, widest int) {
+	for _, z := range zs.byID {
+		bytes += int64(len(z.dead)+len(z.diedLate)+len(z.holds)) * itemMemory
+		widest = max(widest, len(z.Slots()))
+	}
+	return bytes, widest
+}
+
+func (zs *zones) spawn(z *zone, id world.Identity, state schema.Part, mark world.Mark, motion schema.Part) *entity {
+	zs.serial = zs.serial%math.MaxInt32 + 1
+	e := &entity{Entity: z.Spawn(id, state, mark, motion), zone: z, serial: zs.serial}
+	if zs.entities[e.ID] = e; e.Shared() {
 		z.shared, z.unsettled = append(z.shared, e), true
 		delete(z.dead, e.ID)
 		delete(z.diedLate, e.ID)
 	}
-	payer := &h.common
-	if s := h.seats[e.Owner]; s != nil {
-		if payer = s.tab; s.luggage[e.ID] != nil {
-			e.saved, s.luggage[e.ID].saving = s.luggage[e.ID].saved, saving{soiled: true}
-			delete(s.luggage, e.ID)
+	payer := &zs.accounts.common
+	if s := zs.seats[e.Owner]; s != nil {
+		if payer = s.account; s.carried[e.ID] != nil {
+			e.saved, s.carried[e.ID].saving = s.carried[e.ID].saved, saving{dirty: true}
+			delete(s.carried, e.ID)
 		}
 	}
-	h.quota.Count(&e.Identity, 1)
-	h.grantEntity(payer, e)
-	h.widest = max(h.widest, len(z.Slots()))
-	h.soil(e)
+	zs.quota.Count(&e.Identity, 1)
+	zs.accounts.grantEntity(payer, e)
+	zs.accounts.widest = max(zs.accounts.widest, len(z.Slots()))
+	zs.markDirty(e)
 	return e
 }
 
 // adopt spawns the entity of a deed that has an estate.
-func (h *Host) adopt(z *zone, d ownership.Deed) *entity {
+func (zs *zones) adopt(z *zone, d ownership.Deed) *entity {
 	estate := d.Estate
 	id := world.Identity{ID: d.ID, Kind: estate.Kind, Owner: d.Owner, Zone: z.id, Term: d.Term}
-	e := h.spawn(z, id, estate.Value.State, estate.Mark, estate.Value.Motion)
+	e := zs.spawn(z, id, estate.Value.State, estate.Mark, estate.Value.Motion)
 	z.SetFollowing(e.Entity, estate.Following)
 	return e
 }
@@ -146,27 +209,31 @@ func (e *entity) asEstate(yielded *ownership.Estate) *ownership.Estate {
 	return estate
 }
 
-func (h *Host) despawn(e *entity) {
+func (zs *zones) despawn(e *entity) {
 	if _, placed := e.ID.Placed(); placed {
 		e.zone.dead[e.ID] = e.Term
-	} else if h.fallen != nil && e.Shared() {
-		h.noteFallen(e.ID, e.Term)
+	} else if zs.fallen != nil && e.Shared() {
+		zs.noteFallen(e.ID, e.Term)
 	}
-	h.soil(e)
+	zs.markDirty(e)
 	e.zone.Despawn(e.Entity)
-	delete(h.entities, e.ID)
-	h.quota.Count(&e.Identity, -1)
-	h.despawned = append(h.despawned, e)
+	delete(zs.entities, e.ID)
+	zs.quota.Count(&e.Identity, -1)
+	zs.despawned = append(zs.despawned, e)
 }
 
-// enterZone gives a member the zone that the ledger has it in.
-func (h *Host) enterZone(now time.Duration, s *seat, serve func(time.Duration, *world.Zone, wire.Tick, wire.Epoch)) {
-	z := h.zone(s.member.Zone)
-	s.zone, s.entered, s.told = z, s.member, replica.View{}
-	serve(now, &z.Zone, h.tick, s.member.Epoch)
-	z.seats, z.unsettled = append(z.seats, s), true
+// enter gives a member the zone that the ledger has it in.
+func (zs *zones) enter(now time.Duration, s *seat, resume bool) {
+	z := zs.zone(s.member.Zone)
+	s.viewer.zone, s.entered, s.told = z, s.member, replica.View{}
+	if resume {
+		s.viewer.peer.Resume(now, &z.Zone, zs.ticker.tick, s.member.Epoch)
+	} else {
+		s.viewer.peer.Serve(now, &z.Zone, zs.ticker.tick, s.member.Epoch)
+	}
+	z.viewers, z.unsettled = append(z.viewers, s.viewer), true
 	for _, id := range slices.Sorted(maps.Keys(z.dead)) {
-		s.deeds = append(s.deeds, ownership.Deed{ID: id, Term: z.dead[id], Gone: true})
+		s.viewer.deeds = append(s.viewer.deeds, ownership.Deed{ID: id, Term: z.dead[id], Gone: true})
 	}
 	// What it still owns from an earlier visit, it is about to yield or has forgotten.
 	for _, e := range z.shared {
@@ -174,102 +241,87 @@ func (h *Host) enterZone(now time.Duration, s *seat, serve func(time.Duration, *
 			e.lapses = now + ownership.Patience
 		}
 	}
-	if now < z.keptUntil && z.keeper.Master != s.id {
-		s.note(wire.Note{Verb: wire.Keeping, Member: z.keeper.Master, Number: uint64(z.keeper.Since)})
+	if now < z.keptUntil && z.lastMaster.Master != s.id {
+		s.viewer.note(wire.Note{Verb: wire.Keeping, Member: z.lastMaster.Master, Number: uint64(z.lastMaster.Since)})
 	}
-	h.review(now, z, false)
-	h.sendDeeds(s)
-	s.peer.Served(s.member.Epoch)
-
-	waiting := z.commands
-	z.commands, z.commandSize = nil, 0
-	for _, msg := range waiting {
-		ev, _ := wire.ParseEvent(msg) // route wrote it
-		h.route(now, h.messages[&msg[0]].payer, ev)
-		h.letGo(msg)
-	}
+	zs.review(now, z, false)
+	s.viewer.flush()
+	s.viewer.peer.Served(s.member.Epoch)
 }
 
-// noteKeeper comes before the record that moves a member.
-func (h *Host) noteKeeper(now time.Duration, s *seat) {
-	if was, _ := h.ledger.Announced.Zone(s.zone.id); was.Master == s.id && now >= s.zone.keptUntil {
-		s.zone.keeper, s.zone.keptUntil = was, now+ownership.Patience
+// noteLastMaster comes before the record that moves a member.
+func (zs *zones) noteLastMaster(now time.Duration, s *seat) {
+	if was, _ := zs.ledger.Announced.Zone(s.viewer.zone.id); was.Master == s.id && now >= s.viewer.zone.keptUntil {
+		s.viewer.zone.lastMaster, s.viewer.zone.keptUntil = was, now+ownership.Patience
 	}
 }
 
 // abdicated passes on a former master's word that it has stopped writing in a zone.
 func (z *zone) abdicated(s *seat) {
-	if z.keeper.Master == s.id {
+	if z.lastMaster.Master == s.id {
 		z.keptUntil = 0
 	}
-	for _, there := range z.seats {
-		if there != s {
+	for _, there := range z.viewers {
+		if there != s.viewer {
 			there.note(wire.Note{Verb: wire.Abdicated, Member: s.id, Number: uint64(z.id)})
 		}
 	}
 }
 
-// leaveZone takes a member out of its zone, with the entities that stay with it.
-func (h *Host) leaveZone(now time.Duration, s *seat) {
-	moving := h.seats[s.id] != nil
+// leave takes a member out of its zone, with the entities that stay with it.
+func (zs *zones) leave(now time.Duration, s *seat) {
+	moving := zs.seats[s.id] != nil
 	if moving {
-		h.sendDeeds(s)
-		s.deeds, s.asks = nil, nil
+		s.viewer.flush()
+		s.viewer.deeds, s.viewer.asks = nil, nil
 		s.before, s.movedAt = append(s.before[max(len(s.before)+1-maxStays, 0):], s.entered), now
 	}
-	h.stepOut(s)
-	h.matches.Leave(s.id)
-	for _, e := range h.belongings(s) {
-		e.Withdrawn = moving || h.Settings.Mode == wire.Mesh
-		h.despawn(e)
+	zs.stepOut(s)
+	for _, e := range zs.belongings(s) {
+		e.Withdrawn = moving || !zs.shape.forwardsEntities
+		zs.despawn(e)
 		s.pack(e)
 	}
 }
 
 // stepOut takes a seat from its zone's, and ends its holds.
-func (h *Host) stepOut(s *seat) {
-	z := s.zone
-	h.dropHolds(s, func(wire.EntityID) bool { return true })
+func (zs *zones) stepOut(s *seat) {
+	z := s.viewer.zone
+	zs.dropHolds(s, func(wire.EntityID) bool { return true })
 	for _, e := range z.shared {
 		if e.holder == s.id {
 			e.holder = 0
 		}
 	}
-	z.seats = slices.DeleteFunc(z.seats, func(other *seat) bool { return other == s })
+	z.viewers = slices.DeleteFunc(z.viewers, func(v *viewer) bool { return v == s.viewer })
 	z.unsettled = true
 }
 
 // belongings returns the entities in a member's zone that stay with it.
-func (h *Host) belongings(s *seat) (found []*entity) {
-	for _, e := range s.zone.Slots() {
+func (zs *zones) belongings(s *seat) (found []*entity) {
+	for _, e := range s.viewer.zone.Slots() {
 		if e != nil && e.Owner == s.id && !e.Shared() {
-			found = append(found, h.entities[e.ID])
+			found = append(found, zs.entities[e.ID])
 		}
 	}
 	return found
 }
 
-// forgetZones drops the zones that nobody keeps occupied, with all their entities.
-func (h *Host) forgetZones() {
-	var empty []wire.ZoneID
-	for id := range h.zones {
-		if _, occupied := h.ledger.Announced.Zone(id); !occupied {
+// forgetEmpty drops the zones that nobody keeps occupied, with all their entities, and returns them in order.
+func (zs *zones) forgetEmpty() (empty []wire.ZoneID) {
+	for id := range zs.byID {
+		if _, occupied := zs.ledger.Announced.Zone(id); !occupied {
 			empty = append(empty, id)
 		}
 	}
 	slices.Sort(empty)
 	for _, id := range empty {
-		z := h.zones[id]
-		for _, e := range z.shared {
+		for _, e := range zs.byID[id].shared {
 			if !e.Gone {
-				h.despawn(e)
+				zs.despawn(e)
 			}
 		}
-		for _, msg := range z.commands {
-			h.letGo(msg)
-		}
-		delete(h.zones, id)
-		h.matches.Forget(id)
-		h.dropEncounterObjects(id)
+		delete(zs.byID, id)
 	}
+	return empty
 }

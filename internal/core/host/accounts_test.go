@@ -14,7 +14,6 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/budget"
 	"github.com/warren/warren/internal/core/room/object"
-	"github.com/warren/warren/internal/core/room/turn"
 )
 
 // spawnMany has the first member spawn entities of a kind, in an epoch.
@@ -106,11 +105,11 @@ func TestARoomIsChargedForWhatItReallyHolds(t *testing.T) {
 			play(h)
 			h.run(120)
 			for _, s := range h.order {
-				if s.conn != nil {
-					*s.conn.paths.(*guest) = guest{}
+				if s.viewer.conn != nil {
+					*s.viewer.conn.paths.(*guest) = guest{}
 				}
 			}
-			charged, with := h.memory(), liveHeap()
+			charged, with := h.accounts.memory(), liveHeap()
 			h.Host = nil
 			held := with - liveHeap()
 			t.Logf("charged %d KiB, holds %d", charged>>10, held>>10)
@@ -130,8 +129,8 @@ func TestSpawnsThatFailCannotPileUp(t *testing.T) {
 	h.run(3)
 	h.spawnMany("sack", 200, 0, strings.Repeat("x", 20_000))
 	h.run(150)
-	if liar.end != nil || h.Drops[wire.DropStale] != 200 || h.memory() > limit/3 {
-		t.Errorf("after %d stale spawns the room holds %d bytes, and the liar has had %v", h.Drops[wire.DropStale], h.memory(), liar.end)
+	if liar.end != nil || h.Drops[wire.DropStale] != 200 || h.accounts.memory() > limit/3 {
+		t.Errorf("after %d stale spawns the room holds %d bytes, and the liar has had %v", h.Drops[wire.DropStale], h.accounts.memory(), liar.end)
 	}
 }
 
@@ -143,17 +142,17 @@ func TestAQueuedPageIsChargedOnlyOnceItHasChanged(t *testing.T) {
 	h.putChests(chests, 1, strings.Repeat("x", size))
 	h.guests = h.guests[:1] // the joiner reads nothing
 	h.run(3)
-	if held := h.common.held[forMessages]; held > chests*size/10 {
+	if held := h.accounts.common.held[forMessages]; held > chests*size/10 {
 		t.Errorf("pages that the objects pay for are charged %d bytes", held)
 	}
-	h.objects.Drop(object.Scope{})
+	h.objects.table.Drop(object.Scope{})
 	h.run(1)
-	if held := h.common.held[forMessages]; held < chests*size*9/10 {
+	if held := h.accounts.common.held[forMessages]; held < chests*size*9/10 {
 		t.Errorf("pages that only a download holds are charged %d bytes", held)
 	}
-	h.dismiss(h.seats[2])
+	h.seats[2].dismiss()
 	h.run(5)
-	if held := h.common.held[forMessages]; held != 0 {
+	if held := h.accounts.common.held[forMessages]; held != 0 {
 		t.Errorf("%d bytes are charged after the joiner has left", held)
 	}
 }
@@ -189,14 +188,14 @@ func TestNobodyWaitsLongForAMemberWhoAcknowledgesNothing(t *testing.T) {
 			if runFor(stallAfter); l.Queued(stream) > modest || h.seats[2] == nil || h.seats[2].member.Away {
 				t.Fatalf("%d of ada's bytes still wait, or the other is no longer present", l.Queued(stream))
 			}
-			if runFor(h.SeatTime); h.seats[2] != nil || h.seats[1].tab.held[forMessages] > 0 {
-				t.Errorf("after the seat time ada still pays for %d bytes", h.seats[1].tab.held[forMessages])
+			if runFor(h.SeatTime); h.seats[2] != nil || h.seats[1].account.held[forMessages] > 0 {
+				t.Errorf("after the seat time ada still pays for %d bytes", h.seats[1].account.held[forMessages])
 			}
 		})
 	}
 }
 
-func TestWhatAMemberPutsInAnothersEntitiesIsOnItsOwnTab(t *testing.T) {
+func TestWhatAMemberPutsInAnothersEntitiesIsOnItsOwnAccount(t *testing.T) {
 	loot := strings.Repeat("x", 60_000)
 	yield := func(g *guest, e *entity, v schema.Value) {
 		msg, _ := ownership.Marshal(wire.MsgYield, 0, []ownership.Deed{{ID: e.ID, Owner: 1, Term: e.Term, Estate: &ownership.Estate{Kind: e.Kind, Value: v}}})
@@ -213,7 +212,7 @@ func TestWhatAMemberPutsInAnothersEntitiesIsOnItsOwnTab(t *testing.T) {
 		},
 		"state with a move": func(h *hub, g *guest, e *entity, v schema.Value) {
 			v.State.Blobs[0] = loot
-			g.zone.Spawn(e.Identity, v.State, world.Mark{Tick: h.tick}, v.Motion)
+			g.zone.Spawn(e.Identity, v.State, world.Mark{Tick: h.ticker.tick}, v.Motion)
 		},
 		"last state": func(h *hub, g *guest, e *entity, v schema.Value) {
 			own := g.zone.Spawn(e.Identity, v.State, world.Mark{}, v.Motion)
@@ -229,16 +228,17 @@ func TestWhatAMemberPutsInAnothersEntitiesIsOnItsOwnTab(t *testing.T) {
 			h.Schema, _ = schema.Compile(schema.Game{Name: "caves", Kinds: []schema.KindDef{{Name: "crate", Control: schema.Nearest, Fields: []schema.Field{
 				{Name: "Loot", Type: schema.String}, {Name: "Plan", Type: schema.String, Role: schema.Handover}, {Name: "Pos", Type: schema.Vec2, Role: schema.Position},
 			}}}})
-			h.matches, h.Account = turn.NewMatches(h.Schema, (*turnOut)(h.Host)), budget.New(limit).Open()
+			h.matches.reset()
+			h.Account = budget.New(limit).Open()
 			ada, greedy := h.admit(), h.admit()
 			h.run(5)
 			all := h.spawnMany("crate", 30, 1, "")
 			h.run(10)
-			spawner, writer := h.seats[1].tab, h.seats[2].tab
+			spawner, writer := h.seats[1].account, h.seats[2].account
 			var most int64
 			for _, crate := range all {
-				e := h.entities[crate.ID]
-				h.handOn(e, 2, nil)
+				e := h.zones.entities[crate.ID]
+				h.zones.handOn(e, 2, nil)
 				grow(h, greedy, e, e.Kind.New())
 				for range 6 {
 					h.run(1)
@@ -268,8 +268,8 @@ func TestEntitiesDespawnedForGrowingDoNotPileUpForASlowViewer(t *testing.T) {
 		greedy.zone.SetState(e, schema.Part{Blobs: []string{strings.Repeat("x", 20_000)}})
 		h.run(2)
 	}
-	if greedy.end != nil || len(h.despawned) < 50 {
-		t.Errorf("%d despawns wait, and their owner has had %v", len(h.despawned), greedy.end)
+	if greedy.end != nil || len(h.zones.despawned) < 50 {
+		t.Errorf("%d despawns wait, and their owner has had %v", len(h.zones.despawned), greedy.end)
 	}
 }
 
@@ -280,8 +280,8 @@ func TestHistoryStopsGrowingAtHalfAShare(t *testing.T) {
 	h.admit()
 	h.run(3)
 	h.stir(h.spawnMany("wolf", 1500, 1, ""), 40)
-	if held := h.seats[1].tab.held[forEntities]; len(h.entities) != 1500 || held > limit/8 {
-		t.Errorf("%d entities are left, and hold %d bytes", len(h.entities), held)
+	if held := h.seats[1].account.held[forEntities]; len(h.zones.entities) != 1500 || held > limit/8 {
+		t.Errorf("%d entities are left, and hold %d bytes", len(h.zones.entities), held)
 	}
 }
 
@@ -300,7 +300,7 @@ func TestWhatCannotBeRefusedCostsTheGreediestItsSeat(t *testing.T) {
 		id := world.Identity{ID: wire.PlacedID(0, i), Kind: kind, Owner: 1, Term: wire.Term{Epoch: 1}}
 		if liar.zone.Despawn(liar.zone.Spawn(id, v.State, world.Mark{}, v.Motion)); i%200 == 0 {
 			h.run(1)
-			most = max(most, h.memory())
+			most = max(most, h.accounts.memory())
 		}
 	}
 	if !errors.Is(liar.end, wire.ErrClosed) || !strings.Contains(liar.end.Error(), wire.LimitRoomMemory) {

@@ -1,0 +1,139 @@
+package host
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/room/ledger"
+)
+
+// announce applies a stored record, has the parts act on it, and tells every viewer.
+// What the record ends is dealt with before they are told, and what it begins afterwards.
+func (h *Host) announce(now time.Duration, r ledger.Record) {
+	var m *ledger.Member
+	state, s := &h.ledger.Announced, h.seats[r.Member.ID]
+	if r.Op == ledger.Moved {
+		h.zones.noteLastMaster(now, s)
+	}
+	h.reigns.Watch(now, state, r, func() { m, _ = state.Apply(r) }) // it applied to Proposed
+	if s != nil {
+		s.member = m
+	}
+	switch {
+	case Serves && r.Op == ledger.Restored:
+		h.restored.reseat(now)
+		return
+	case r.Op == ledger.Left:
+		h.vacate(now, s)
+	case r.Op == ledger.Moved:
+		h.zones.leave(now, s)
+		h.matches.Leave(s.id)
+	case Serves && r.Op == ledger.Rejoined:
+		h.endHolder(now, s)
+	}
+	h.zones.unsettle()
+	h.viewers.broadcast(r)
+
+	switch {
+	case r.Op == ledger.Joined:
+		s = h.occupy(now, m, state.Marshal())
+		h.enterZone(now, s, false)
+		h.greet(now, s)
+	case Serves && r.Op == ledger.Rejoined:
+		h.accounts.closeLink(s.viewer)
+		h.startLink(now, s, state.Marshal())
+		h.zones.inherit(s)
+		h.enterZone(now, s, false)
+		h.greet(now, s)
+	case r.Op == ledger.Moved:
+		// It may have been here before a restart, and what is forwarded will bring it the rest.
+		h.enterZone(now, s, h.shape.forwardsEntities)
+		h.objects.sendZone(s.viewer)
+		s.viewer.schedule()
+	case r.Op == ledger.Away:
+		h.zones.giveUpOn(s)
+		h.zones.takeOver(now, s.viewer.zone)
+	case r.Op == ledger.Idle:
+		h.zones.takeOver(now, s.viewer.zone)
+	}
+	if r.Op != ledger.Left {
+		h.matches.SetActive(m.ID, m.Active())
+	}
+	h.tidyZones(now)
+}
+
+// occupy gives a member a seat and a viewer. Its link begins with the ledger's state.
+func (h *Host) occupy(now time.Duration, m *ledger.Member, state []byte) *seat {
+	s := &seat{room: &h.room, id: m.ID, member: m, account: &account{objects: h.objects.table.UsageOf(privateScope(m.ID))}}
+	s.viewer = h.viewers.add(s)
+	h.seats[s.id], h.order = s, append(h.order, s)
+	h.startLink(now, s, state)
+	return s
+}
+
+func (h *Host) startLink(now time.Duration, s *seat, state []byte) {
+	h.viewers.startLink(now, s.viewer, state, func(now time.Duration, r *replica.Replica, news replica.News) {
+		h.zones.apply(now, s, r, news)
+	})
+	s.resetPresence(now)
+}
+
+// enterZone gives a member the zone that the ledger has it in. With resume, it is served as by replica.Peer.Resume.
+func (h *Host) enterZone(now time.Duration, s *seat, resume bool) {
+	h.zones.enter(now, s, resume)
+	h.events.routeWaiting(now, s.member.Zone)
+}
+
+// greet sends a fresh link its objects, and welcomes the connection that is waiting for it.
+func (h *Host) greet(now time.Duration, s *seat) {
+	h.objects.sendAll(s.viewer)
+	h.mail.feed(s.viewer)
+	h.door.seated(now, s)
+	s.viewer.schedule()
+}
+
+// vacate frees all that a member who has left had in the room.
+func (h *Host) vacate(now time.Duration, s *seat) {
+	v := s.viewer
+	delete(h.seats, s.id)
+	h.order = slices.DeleteFunc(h.order, func(other *seat) bool { return other == s })
+	h.viewers.remove(v)
+	h.zones.leave(now, s)
+	h.zones.dropCarried(s)
+	h.matches.Leave(s.id)
+	h.door.departed = append(h.door.departed, s.id)
+	h.objects.unreserve(s)
+	h.mail.drop(v)
+	h.accounts.closeLink(v)
+	h.accounts.weighLedger()
+	h.zones.findHeirs(now, s) // members must hear of those before they hear that it has left
+	if v.conn != nil {
+		v.conn.end(cmp.Or(s.farewell, NoSeat(h.Name)))
+	}
+}
+
+// endHolder clears a seat and its viewer for a new holder, who keeps the account, the invitations and the carried entities.
+func (h *Host) endHolder(now time.Duration, s *seat) {
+	v := s.viewer
+	h.zones.changeHolder(s)
+	h.matches.Unfollow(s.id)
+	h.objects.unreserve(s)
+	h.mail.drop(v)
+	*v = viewer{id: v.id, seat: s, account: v.account, peer: v.peer, zone: v.zone, agenda: v.agenda, index: v.index, due: v.due}
+	*s = seat{
+		room: s.room, id: s.id, member: s.member, viewer: v, account: s.account,
+		tally: tally{invited: s.tally.invited}, owning: owning{carried: s.carried}, kept: true, replaced: true, movedAt: now,
+	}
+}
+
+// tidyZones follows a change to the ledger, which may have emptied a zone or ended the wait for a returning member.
+func (h *Host) tidyZones(now time.Duration) {
+	for _, id := range h.zones.forgetEmpty() {
+		h.events.dropWaiting(id)
+		h.matches.Forget(id)
+		h.objects.dropEncounter(id)
+	}
+	h.zones.finishRecovery(now)
+}

@@ -1,0 +1,140 @@
+package host
+
+import (
+	"container/heap"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/object"
+)
+
+const (
+	// maxDeeds wait for one viewer's link. With more it can never catch up.
+	maxDeeds = 4 * wire.EntityCeiling
+	// maxNotes wait likewise. A viewer so far behind does without the rest.
+	maxNotes = 1 << 16
+	// A backlog has stalled if none of it is acknowledged in stallAfter. An honest link may be very slow.
+	stallAfter = 10 * time.Second
+)
+
+// A viewer is what a member is sent: a link, the zone that it serves, and what waits to go on it. The link outlives its connections.
+type viewer struct {
+	id      wire.MemberID
+	seat    *seat
+	account *account // that pays for its link
+	peer    *replica.Peer
+	zone    *zone
+
+	conn        *Conn // nil while it has none
+	onDatagrams bool  // as its link knows
+	starved     bool  // its link has been refused memory
+
+	// These leave with the next flush, in this order.
+	deeds, asks []ownership.Deed
+	notes       []wire.Note
+	outbox      outbox
+
+	drained   uint64        // how much its link had had acknowledged at drainedAt
+	drainedAt time.Duration // zero until its first tick
+	stalled   bool
+
+	agenda *agenda
+	index  int // in the agenda
+	due    time.Duration
+}
+
+func (v *viewer) away() bool { return v.seat.member.Away }
+
+func (v *viewer) inReach() bool { return !v.away() && !v.stalled }
+
+// standpoint says which objects the viewer may see.
+func (v *viewer) standpoint() object.Standpoint {
+	return object.Standpoint{Member: v.id, Zone: v.seat.member.Zone}
+}
+
+func (v *viewer) unflushed() int { return len(v.deeds) + len(v.asks) + len(v.notes) }
+
+// busy reports whether anything is on its way to or from a viewer who is not Away.
+func (v *viewer) busy() bool {
+	mailed := v.outbox.missed || v.peer.Link.Delivered(link.Stored) < v.outbox.news
+	return !v.away() && (!v.peer.Current() || v.peer.Unread() || v.unflushed() > 0 || mailed || v.zone.unsettled)
+}
+
+// note queues a note behind the deeds so far.
+func (v *viewer) note(n wire.Note) {
+	if len(v.notes) < maxNotes {
+		v.notes = append(v.notes, n)
+	}
+}
+
+// flush puts the waiting deeds, asks and notes on the link, while that leaves room for the ledger.
+func (v *viewer) flush() {
+	if v.unflushed() == 0 {
+		return
+	}
+	v.deeds = v.sendDeeds(wire.MsgDeeds, v.deeds)
+	if len(v.deeds) > maxDeeds {
+		v.seat.dismiss()
+	}
+	v.sendDeeds(wire.MsgAsk, v.asks)
+	v.asks = nil
+	if len(v.deeds) == 0 && v.controlHasRoom() {
+		for _, n := range v.notes {
+			v.peer.Link.Send(link.Control, n.Marshal())
+		}
+		v.deeds, v.notes = nil, nil
+	}
+}
+
+func (v *viewer) controlHasRoom() bool { return v.peer.Link.Queued(link.Control) < link.MaxQueued/2 }
+
+func (v *viewer) sendDeeds(kind byte, deeds []ownership.Deed) (unsent []ownership.Deed) {
+	sortDeeds(deeds)
+	for len(deeds) > 0 && v.controlHasRoom() {
+		var msg []byte
+		msg, deeds = ownership.Marshal(kind, v.zone.id, deeds)
+		v.peer.Link.Send(link.Control, msg)
+	}
+	return deeds
+}
+
+// watchBacklog treats a member who is heard from, but takes nothing, like one who is Away: nobody waits for it, and in
+// the end it loses its seat, since nothing else frees what others pay for on its link. An outbox can be dropped instead.
+func (v *viewer) watchBacklog(now time.Duration, safeBatch uint64) {
+	l, letters, r := v.peer.Link, &v.outbox.letters, v.seat.room
+	acked := l.Acknowledged()
+	awaitsStore := letters.Len() > 0 && letters.At(0).batch > safeBatch && l.Drained()
+	excused := v.account.backlog <= modest || awaitsStore || v.away() || now < r.graceUntil
+	if v.drainedAt == 0 || acked != v.drained || excused {
+		v.drainedAt, v.drained = now, acked
+	}
+	overdue := now - v.drainedAt - stallAfter
+	v.stalled = overdue > 0
+	if overdue > r.SeatTime && letters.Len() == 0 {
+		v.seat.dismiss()
+	}
+}
+
+func (v *viewer) dueAt() time.Duration {
+	if v.conn == nil {
+		return v.seat.presenceAt()
+	}
+	return min(v.seat.presenceAt(), v.peer.Link.Deadline(), v.conn.route.Deadline())
+}
+
+// schedule must follow whatever may have changed dueAt.
+func (v *viewer) schedule() {
+	if due := v.dueAt(); due != v.due {
+		v.due = due
+		heap.Fix(v.agenda, v.index)
+	}
+}
+
+// push has what is on the link leave without waiting for the tick.
+func (v *viewer) push() {
+	v.peer.Push()
+	v.schedule()
+}
