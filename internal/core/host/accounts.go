@@ -125,7 +125,7 @@ func (a *accounts) total(of *account) int64 {
 // for a use of which it has some already, or "" if it may.
 func (a *accounts) short(of *account, has, n int64) (limit string) {
 	switch {
-	case has+n <= modest:
+	case !Serves || has+n <= modest:
 		return ""
 	case !a.roomFor(n):
 		return wire.LimitRoomMemory
@@ -246,8 +246,10 @@ func (a *accounts) review(now time.Duration) {
 		v.peer.Link.SetFrugal(a.short(v.account, v.account.held[forLink], 0) != "")
 		a.zones.reviewFull(s)
 	}
-	a.shed(now)
-	a.refundRent()
+	if Serves {
+		a.shed(now)
+		a.refundRent()
+	}
 }
 
 // hears reports whether a member's frame may be read. An overdrawn room hears only those who hold little.
@@ -257,9 +259,6 @@ func (a *accounts) hears(now time.Duration, s *seat) bool {
 
 // shed takes the seat of the member who holds most, if the room is overdrawn, and reports whether it is.
 func (a *accounts) shed(now time.Duration) (overdrawn bool) {
-	if !Serves {
-		return false
-	}
 	a.settle()
 	overdrawn = a.Account.Overdrawn(a.following())
 	if !overdrawn || now < a.shedAt || len(a.order) == 0 {

@@ -18,7 +18,7 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 	if Serves && !last { // or else whoever loads the room next does it
 		h.door.parkDeparted()
 	}
-	if h.Empty() {
+	if Serves && h.Empty() {
 		h.accounts.refundRent()
 	}
 	// Records, commits and turns are stored before anyone hears of them. The rest can wait.

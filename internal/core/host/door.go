@@ -110,7 +110,7 @@ func (d *door) admit(now time.Duration, c *Conn, v *Visitor) error {
 		return err
 	}
 	// The moderator is not asked about a member who has a seat, nor about one for whom there is none.
-	if d.Settings.Moderated && !d.empty() && d.ledger.Proposed.Member(id) == nil && d.ledger.HasSeat(id, d.Settings.Seats) {
+	if Serves && d.Settings.Moderated && !d.empty() && d.ledger.Proposed.Member(id) == nil && d.ledger.HasSeat(id, d.Settings.Seats) {
 		return d.knock(now, j)
 	}
 	return d.seat(j)
@@ -194,7 +194,7 @@ func (d *door) seat(j joiner) error {
 	if err := d.unpark(&j); err != nil {
 		return err
 	}
-	if old := d.ledger.Proposed.Member(m.ID); old != nil {
+	if old := d.ledger.Proposed.Member(m.ID); Serves && old != nil {
 		m.Former = d.oust(old)
 	}
 	seated := d.ledger.Seat(m, d.Settings.Seats)

@@ -63,8 +63,8 @@ func (h *Host) FromDatagram(now time.Duration, c *Conn, from netip.AddrPort, dat
 
 func (h *Host) receive(now time.Duration, s *seat, frame []byte) {
 	switch {
-	case !s.allowFrame(now, frame):
-	case !h.accounts.hears(now, s):
+	case Serves && !s.allowFrame(now, frame):
+	case Serves && !h.accounts.hears(now, s):
 		h.Drops[wire.DropLimit]++
 	case wire.IsPacket(frame):
 		h.receivePacket(now, s, frame)

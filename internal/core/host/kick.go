@@ -43,7 +43,7 @@ func (h *Host) Kick(now time.Duration, id wire.MemberID, why error) bool {
 func (h *Host) Clear(why error) { h.door.clear(why) }
 
 func (d *door) kick(now time.Duration, id wire.MemberID, why error) bool {
-	if d.ledger.Proposed.Member(id) == nil {
+	if !Serves || d.ledger.Proposed.Member(id) == nil {
 		return false
 	}
 	d.unseat(id, why)

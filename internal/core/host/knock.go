@@ -68,7 +68,7 @@ func (d *door) tendKnocks(now time.Duration) {
 // answerKnock takes the answer of whoever is the moderator by now.
 func (d *door) answerKnock(now time.Duration, s *seat, n wire.Note) {
 	i := slices.IndexFunc(d.knocks, func(k *knock) bool { return k.conn.keys.Conn == n.Number })
-	if i < 0 || d.knocks[i].conn.ended {
+	if !Serves || i < 0 || d.knocks[i].conn.ended {
 		return
 	}
 	if ledger.Moderator(d.ledger.Proposed.Members()) != s.id {

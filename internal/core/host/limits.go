@@ -60,7 +60,7 @@ func (s *seat) allowFrame(now time.Duration, frame []byte) bool {
 
 func (s *seat) allowMessage(now time.Duration) bool {
 	rate := s.room.Limits.MemberMessages
-	if s.pacing.parting || s.pacing.messages.Spend(now, 1, rate, burst) {
+	if !Serves || s.pacing.parting || s.pacing.messages.Spend(now, 1, rate, burst) {
 		return true
 	}
 	s.slow(now, wire.LimitMemberMessages, rate, "messages")

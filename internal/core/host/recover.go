@@ -46,7 +46,7 @@ func (zs *zones) noteFallen(id wire.EntityID, term wire.Term) {
 func (zs *zones) takeClaims(now time.Duration, s *seat, msg []byte) {
 	id, deeds, err := ownership.Parse(msg, zs.Schema)
 	z := zs.byID[id]
-	if err != nil || !s.unlisted {
+	if !Serves || err != nil || !s.unlisted {
 		s.malformed(now)
 		return
 	}

@@ -82,9 +82,6 @@ func (a *accounts) payRent(of *account, more int) error {
 
 // refundRent pays back for what is no longer stored.
 func (a *accounts) refundRent() {
-	if !Serves {
-		return
-	}
 	a.tenants = slices.DeleteFunc(a.tenants, func(of *account) bool {
 		due := min(a.rentDue(of, 0), of.rent)
 		_ = of.payer.pay(due - of.rent) // a refund

@@ -78,7 +78,7 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 			rs.ledger.Propose(ledger.Active, s.id)
 		}
 	case wire.Invite, wire.Accept, wire.Decline:
-		if other := rs.seats[n.Member]; other != nil && other != s && !other.leaving {
+		if other := rs.seats[n.Member]; Serves && other != nil && other != s && !other.leaving {
 			rs.invitation(s, other, n.Verb)
 		}
 	case wire.Abdicated:

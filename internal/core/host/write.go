@@ -60,7 +60,7 @@ func (zs *zones) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
 	_, placed := r.ID.Placed()
 	first := placed && r.Turn == 0 && z != nil
 	late := first && e == nil && zs.outOfReign(now, s, z, r.Epoch)
-	if !late && s.unlisted && r.Epoch < zs.run && r.Owner == s.id && (r.Shared() || e != nil && !r.Withdrawn) {
+	if Serves && !late && s.unlisted && r.Epoch < zs.run && r.Owner == s.id && (r.Shared() || e != nil && !r.Withdrawn) {
 		return zs.reclaim(s, r)
 	}
 	switch verdict := zs.judge(now, s, r, e); {
