@@ -1,6 +1,7 @@
 package link
 
 import (
+	"math"
 	"time"
 
 	"github.com/warren/warren/internal/core/proto/bits"
@@ -64,6 +65,10 @@ func (a *arrivals) write(w *bits.Writer, now time.Duration) {
 			n++
 		}
 		runs[n]++
+		// At the top of a word in which all came, the rest of the word joins the run.
+		if seq := a.top - i; seq%64 == 63 && span-i >= 64 && a.seen[seq%window/64] == math.MaxUint64 {
+			runs[n], i = runs[n]+63, i+63
+		}
 	}
 	if n%2 == 1 || n == maxRuns {
 		n = (n - 1) &^ 1 // end on a whole run of arrivals

@@ -119,13 +119,18 @@ func (r *Reader) Raw(dst []byte, n int) []byte {
 		r.Fail(ErrShort)
 		return dst
 	}
-	from, used, start := r.pos/8, r.pos%8, len(dst)
+	from, used, start := r.pos/8, uint(r.pos)%8, len(dst)
 	dst = append(dst, r.buf[from:from+n]...)
 	r.pos += 8 * n
-	if used != 0 {
-		for i := range n {
-			dst[start+i] = dst[start+i]<<used | r.buf[from+i+1]>>(8-used)
-		}
+	if used == 0 {
+		return dst
+	}
+	out, in := dst[start:], r.buf[from:from+n+1]
+	for ; len(out) >= 8; out, in = out[8:], in[8:] {
+		binary.BigEndian.PutUint64(out, binary.BigEndian.Uint64(in)<<used|uint64(in[8]>>(8-used)))
+	}
+	for i := range out {
+		out[i] = in[i]<<used | in[i+1]>>(8-used)
 	}
 	return dst
 }

@@ -122,13 +122,24 @@ func writeRaw[T string | []byte](w *Writer, data T) {
 	start := len(w.buf)
 	w.buf = append(w.buf, data...)
 	w.n += 8 * len(data)
-	if used == 0 {
-		return
+	if used != 0 {
+		closeGap(w.buf[start-1:], uint(used))
 	}
-	for i := start; i < len(w.buf); i++ {
-		w.buf[i-1] |= w.buf[i] >> used
-		w.buf[i] <<= 8 - used
+}
+
+// closeGap moves b[1:] up to follow the first used bits of b[0], eight bytes at a time while it can.
+func closeGap(b []byte, used uint) {
+	used &= 7 // which spares the compiler's checks on the shifts
+	carry := b[0]
+	for ; len(b) > 8; b = b[8:] {
+		v := binary.BigEndian.Uint64(b[1:])
+		binary.BigEndian.PutUint64(b, uint64(carry)<<56|v>>used)
+		carry = byte(v << (8 - used))
 	}
+	for i, v := range b[1:] {
+		b[i], carry = carry|v>>used, v<<(8-used)
+	}
+	b[len(b)-1] = carry
 }
 
 // lengthOrder makes lengths below 8 cost 4 bits, and below 120 at most 10.
