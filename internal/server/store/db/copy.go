@@ -123,7 +123,7 @@ func (s *Store) Backup(file string, visit func(Summary)) error {
 	if err = errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
-	return errors.Join(os.Rename(partial.Name(), file), syncDir(filepath.Dir(file)))
+	return errors.Join(os.Rename(partial.Name(), file), SyncDir(filepath.Dir(file)))
 }
 
 // Rebuild replaces an SQLite file whose structure is damaged with a fresh one that has all that can be read of it.
@@ -155,5 +155,5 @@ func Rebuild(file string) (kept string, err error) {
 	if err = os.Link(file, kept); err == nil {
 		err = os.Rename(fresh, file)
 	}
-	return kept, errors.Join(err, syncDir(filepath.Dir(file)))
+	return kept, errors.Join(err, SyncDir(filepath.Dir(file)))
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/lab/need"
 )
 
 // A village is a closed SQLite store of 200 rooms, which took turns to make 4,000 commits.
@@ -86,16 +87,23 @@ func (v *village) refused(t *testing.T, s *Store) (names []string) {
 
 func TestAFlippedBitGivesNoWrongValue(t *testing.T) {
 	t.Parallel()
-	flips := 1000
-	if testing.Short() {
-		flips = 20
-	}
+	t.Run("a few", func(t *testing.T) { flipBits(t, 20) }) // which are too few for a rate
+	t.Run("a thousand", func(t *testing.T) {
+		need.Lab(t, "reads a whole store a thousand times")
+		if harmed := flipBits(t, 1000); harmed[0]+harmed[1] < 900 {
+			t.Error("as a rule, a flip should cost one room or none")
+		}
+	})
+}
+
+// flipBits flips bits of a store in turn, and returns how many flips cost so many rooms.
+func flipBits(t *testing.T, flips int) (harmed map[int]int) {
 	v, random := newVillage(t), rand.New(rand.NewPCG(1, 1))
-	harmed := map[int]int{} // how many flips cost so many rooms
+	harmed = map[int]int{}
 	for range flips {
 		flipped, bit := slices.Clone(v.bytes), random.IntN(8*len(v.bytes))
 		flipped[bit/8] ^= 1 << (bit % 8)
-		must(t, os.WriteFile(v.file, flipped, fileMode))
+		must(t, os.WriteFile(v.file, flipped, FileMode))
 		s, err := Open(v.file, Options{ReadOnly: true})
 		if err != nil {
 			harmed[len(v.journals)]++
@@ -126,9 +134,10 @@ func TestAFlippedBitGivesNoWrongValue(t *testing.T) {
 		}
 	}
 	t.Logf("%d flips in %d bytes; rooms refused: flips = %v", flips, len(v.bytes), harmed)
-	if harmed[1] == 0 || harmed[0]+harmed[1] < flips*9/10 && !testing.Short() { // 20 are too few for a rate
-		t.Error("as a rule, a flip should cost one room or none")
+	if harmed[1] == 0 {
+		t.Error("no flip cost just one room")
 	}
+	return harmed
 }
 
 func TestARebuiltFileHasAllThatCouldBeRead(t *testing.T) {
@@ -137,7 +146,7 @@ func TestARebuiltFileHasAllThatCouldBeRead(t *testing.T) {
 	v := newVillage(t)
 	page := bytes.Index(v.bytes, v.journals[100][10]) / pageSize
 	clear(v.bytes[page*pageSize:][:pageSize])
-	must(t, os.WriteFile(v.file, v.bytes, fileMode))
+	must(t, os.WriteFile(v.file, v.bytes, FileMode))
 	at := &site{T: t, where: v.file}
 	s := at.open(Options{})
 	refused := v.refused(t, s)
@@ -163,7 +172,7 @@ func TestARebuildMendsTheTablesDefinitions(t *testing.T) {
 	v := newVillage(t)
 	for _, c := range [][2]string{{"WHERE occupied = 1", "WHEPE occupied = 1"}, {"chain BIGINT", "chaan BIGINT"}, {"tablewarren_saves", "tablewarren_caves"}} {
 		at := &site{T: t, where: File(t.TempDir())}
-		must(t, os.WriteFile(at.where, bytes.ReplaceAll(v.bytes, []byte(c[0]), []byte(c[1])), fileMode))
+		must(t, os.WriteFile(at.where, bytes.ReplaceAll(v.bytes, []byte(c[0]), []byte(c[1])), FileMode))
 		s, err := Open(at.where, Options{ReadOnly: true})
 		if err == nil {
 			err = errors.Join(s.Check(func(r Summary) { err = errors.Join(err, r.Damage) }), err, s.Close())

@@ -11,10 +11,10 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Rooms hold private objects and the keys to tickets, so only their owner may read them.
+// Rooms hold private objects and the keys to tickets, so only their owner may read what is in a data directory.
 const (
-	dirMode  = 0o700
-	fileMode = 0o600
+	DirMode  = 0o700
+	FileMode = 0o600
 )
 
 // File is the database in a data directory.
@@ -36,18 +36,19 @@ func Lock(dir string) (unlock func() error, err error) {
 func makeDir(dir string) error {
 	parent := filepath.Dir(dir)
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
-		return os.MkdirAll(dir, dirMode) // which says what is wrong with dir, if anything
+		return os.MkdirAll(dir, DirMode) // which says what is wrong with dir, if anything
 	}
 	if err := makeDir(parent); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, dirMode); err != nil {
+	if err := os.MkdirAll(dir, DirMode); err != nil {
 		return err
 	}
-	return syncDir(parent)
+	return SyncDir(parent)
 }
 
-func syncDir(dir string) error {
+// SyncDir makes the names in a directory outlast a power cut.
+func SyncDir(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil // it has no such call
 	}

@@ -92,13 +92,13 @@ func (d *database) openReaders() error {
 
 // create makes the file if there is none, since SQLite would let everyone read it.
 func create(file string) error {
-	f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, fileMode)
+	f, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, FileMode)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(f.Close(), syncDir(filepath.Dir(file)))
+	return errors.Join(f.Close(), SyncDir(filepath.Dir(file)))
 }
 
 func fileURL(file string, query url.Values) string {

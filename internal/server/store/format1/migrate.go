@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -26,9 +25,6 @@ const (
 	// workName is where the database is built and the old files are gathered. It becomes asideName.
 	workName  = "migrating"
 	asideName = "format-1"
-
-	// Rooms hold private objects and the keys to tickets, so only their owner may read them.
-	dirMode, fileMode = 0o700, 0o600
 )
 
 // Pending reports whether a directory has rooms of format 1 that Migrate has yet to bring over.
@@ -152,10 +148,10 @@ func (m *migration) begin() error {
 	if err := os.RemoveAll(m.work); err != nil {
 		return err
 	}
-	if err := os.Mkdir(m.work, dirMode); err != nil {
+	if err := os.Mkdir(m.work, db.DirMode); err != nil {
 		return err
 	}
-	return syncDir(m.dir)
+	return db.SyncDir(m.dir)
 }
 
 func (m *migration) copyRooms() error {
@@ -182,7 +178,7 @@ func (m *migration) copyRooms() error {
 		return fmt.Errorf("%w, or has failed: the new database was not written to its end", journal.ErrFull)
 	}
 	m.logger.Info("copied the rooms", "rooms", added, "damaged", damaged, "took", time.Since(began).Round(time.Millisecond))
-	return syncDir(m.work)
+	return db.SyncDir(m.work)
 }
 
 // logDamage passes rooms on, and names and counts those that are damaged.
@@ -211,7 +207,7 @@ func (m *migration) setAside() error {
 		return err
 	}
 	m.logger.Info("the data directory now has format 2; delete the old files once you will not go back", "old", aside)
-	return syncDir(m.dir)
+	return db.SyncDir(m.dir)
 }
 
 func present(path ...string) bool {
@@ -230,7 +226,7 @@ func move(name, from, to string) error {
 	if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
 		return err
 	}
-	return errors.Join(syncDir(to), syncDir(from))
+	return errors.Join(db.SyncDir(to), db.SyncDir(from))
 }
 
 // copyFile does nothing if there is no such file.
@@ -242,21 +238,10 @@ func copyFile(name, from, to string) error {
 		return err
 	}
 	defer func() { _ = source.Close() }() // it is only read
-	target, err := os.OpenFile(filepath.Join(to, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	target, err := os.OpenFile(filepath.Join(to, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, db.FileMode)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close(), syncDir(to))
-}
-
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it has no such call
-	}
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+	return errors.Join(err, target.Sync(), target.Close(), db.SyncDir(to))
 }

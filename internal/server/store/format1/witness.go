@@ -11,6 +11,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+
+	"github.com/warren/warren/internal/server/store/db"
 )
 
 const (
@@ -134,7 +136,7 @@ func mark(file string) error {
 	if old, err := os.ReadFile(file); err == nil && bytes.Equal(old, marker()) {
 		return nil
 	}
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, fileMode)
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE, db.FileMode)
 	if err != nil {
 		return err
 	}
@@ -147,5 +149,5 @@ func mark(file string) error {
 	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
-	return syncDir(filepath.Dir(file))
+	return db.SyncDir(filepath.Dir(file))
 }

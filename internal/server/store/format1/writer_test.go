@@ -188,8 +188,8 @@ func played() *oldStore {
 func put(t testing.TB, dir, name string, data []byte) {
 	t.Helper()
 	file := filepath.Join(dir, name)
-	must(t, os.MkdirAll(filepath.Dir(file), dirMode))
-	must(t, os.WriteFile(file, data, fileMode))
+	must(t, os.MkdirAll(filepath.Dir(file), db.DirMode))
+	must(t, os.WriteFile(file, data, db.FileMode))
 }
 
 // contents returns every file below a directory.
