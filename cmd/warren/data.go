@@ -215,18 +215,30 @@ func (c *dataSalvageCommand) Run(data *dataCommand) error {
 		return errors.New("either name the rooms to salvage, or pass --all")
 	}
 	if c.All {
-		var found census
 		_, migrate := data.unmigrated()
-		err := data.with(migrate, func(s *db.Store) error { return s.Check(func(db.Summary) {}) })
+		var found []db.Summary
+		check := func(s *db.Store) error {
+			found = nil
+			return s.Check(func(r db.Summary) {
+				if r.Damage != nil {
+					found = append(found, r)
+				}
+			})
+		}
+		err := data.with(migrate, check)
 		if errors.Is(err, journal.ErrDamaged) && data.Database == nil {
-			err = rebuild(data)
+			if err = rebuild(data); err == nil {
+				err = data.with(false, check)
+			}
 		}
-		if err == nil {
-			err = data.with(false, func(s *db.Store) error { return s.Check(found.count) })
-		}
-		if c.Rooms = found.damaged; err != nil {
+		if err != nil {
 			return err
 		}
+		var told census
+		for _, r := range found {
+			told.count(r)
+		}
+		c.Rooms = told.damaged
 	}
 	return data.with(true, func(s *db.Store) error {
 		return changeRooms(s, c.Rooms, func(name string) error { return s.Salvage(name, membersIn) }, "whole")
