@@ -3,7 +3,6 @@ package structs
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -51,14 +50,25 @@ func newPlanner(s Shapes) *planner {
 	return &planner{s, map[reflect.Type]map[string]reflect.StructField{}}
 }
 
-var indexes = regexp.MustCompile(`\[\d+\]`)
+// withoutIndexes turns "Slots[2].Pos" into "Slots[].Pos".
+func withoutIndexes(path string) string {
+	inIndex := false
+	return strings.Map(func(r rune) rune {
+		if inIndex && '0' <= r && r <= '9' {
+			return -1
+		}
+		inIndex = r == '['
+		return r
+	}, path)
+}
 
 func (p *planner) plan(l *schema.Layout, t reflect.Type) *plan {
 	out := &plan{layout: l, lanes: make([]lanePlan, len(l.Lanes)), blobs: make([]blobPlan, len(l.Blobs))}
 	for i := range l.Lanes {
 		lane := &l.Lanes[i]
-		at := p.follow(t, lane.Name()[len(l.Path()):])
-		field := indexes.ReplaceAllLiteralString(strings.TrimSuffix(lane.Name(), at.component), "[]")
+		name := lane.Name()
+		at := p.follow(t, name[len(l.Path()):])
+		field := withoutIndexes(strings.TrimSuffix(name, at.component))
 		lo, hi := lane.Range()
 		if at.typ.Kind() == reflect.Float32 { // so that float32(0.1) is within max=0.1
 			lo, hi = float64(float32(lo)), float64(float32(hi))
