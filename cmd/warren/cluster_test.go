@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/need"
 )
 
 var (
@@ -160,9 +161,7 @@ func (c *crowd) audit(f *fleet) {
 }
 
 func TestAClusterLosesNoRoom(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it waits for leases to lapse")
-	}
+	need.Lab(t, "waits for the leases of real nodes to lapse")
 	t.Parallel()
 	f := newFleet(t)
 	t.Run("the lobby spans nodes", f.testLobby)

@@ -12,15 +12,18 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/warren/warren/internal/lab/need"
 )
 
 // patience bounds every wait. Only a failing test comes near it.
 const patience = 45 * time.Second
 
-// binary is the command, built as a user would build it.
+// binary is the command, without symbols as in the Docker image, which links sooner.
 var binary string
 
 func TestMain(m *testing.M) {
+	need.Overlap()
 	code, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -35,7 +38,7 @@ func buildAndRun(m *testing.M) (int, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	binary = filepath.Join(dir, "warren")
-	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s", "-o", binary, ".").CombinedOutput(); err != nil {
 		return 1, fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	// No test may reach the user's own rooms.

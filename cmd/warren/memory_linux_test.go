@@ -171,6 +171,7 @@ func TestGreedyMembersCannotTakeAServerPastItsMemory(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow for -short")
 	}
+	t.Parallel()
 	const budget = 512 // MiB
 	// Without its limit on bytes, a member gets to that on memory in seconds.
 	flags := []string{fmt.Sprintf("--max-memory=%dMiB", budget), "--max-member-bytes=1GiB", "--console=off", "--data", t.TempDir()}
@@ -303,6 +304,7 @@ func TestThirtyWideGamesTakeLittleMemory(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow for -short")
 	}
+	t.Parallel()
 	cmd, url := serve(t, "--console=off")
 	s := &siege{T: t, url: url}
 	for i := range 30 {

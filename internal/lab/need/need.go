@@ -1,12 +1,15 @@
-// Package need decides whether a test that needs more than Go runs, skips or fails.
+// Package need is how a test says what it needs, and decides whether one that needs more than Go runs, skips or fails.
 //
 // With Go alone, every test passes or skips. When CI=true, a test that lacks something
 // fails instead, so that nothing goes untested unnoticed.
 package need
 
 import (
+	"flag"
 	"os"
 	"os/exec"
+	"runtime"
+	"strconv"
 	"testing"
 )
 
@@ -45,6 +48,13 @@ func Programs(t testing.TB, names ...string) {
 		_, err := exec.LookPath(name)
 		Present(t, name, err)
 	}
+}
+
+// Overlap is for the TestMain of a package whose tests mostly wait for real time. It lets at least six
+// parallel tests run at once, however few the cores, unless -parallel is given.
+func Overlap() {
+	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0)))) // it is a number
+	flag.Parse()
 }
 
 func inCI() bool { return os.Getenv("CI") == "true" }

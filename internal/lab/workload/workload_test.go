@@ -9,9 +9,15 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/internal/lab/workload/trace"
 	"github.com/warren/warren/server"
 )
+
+func TestMain(m *testing.M) {
+	need.Overlap()
+	m.Run()
+}
 
 var brief = Options{Seed: 1, Warmup: 5 * tick, Duration: 10 * tick}
 
@@ -47,6 +53,7 @@ func wantPlayed(t *testing.T, result *Result, err error, players int) {
 }
 
 func TestWorldsPlayAndConverge(t *testing.T) {
+	t.Parallel()
 	for name, w := range map[string]World{
 		"an extra owner":    {Rooms: 1, Players: 2, Monsters: 30, Size: 100, Mode: warren.Hub, FarEvery: warren.Never, ExtraOwner: true},
 		"a wide mesh":       {Rooms: 1, Players: 3, Monsters: 30, Size: 810, Mode: warren.Mesh, FarEvery: 5, Unscoped: true},
@@ -112,6 +119,7 @@ func TestStaleReplicasFailTheRun(t *testing.T) {
 }
 
 func TestRecordingsReplayWhereverTheyLie(t *testing.T) {
+	t.Parallel()
 	for name, x := range map[string]float64{"about zero": -1, "on a map grid": -5.4e6, "far out": 1e12} {
 		t.Run(name, func(t *testing.T) {
 			recording := &trace.Trace{Rows: 5, Ticks: 11, Stride: 1, Tracks: []trace.Track{

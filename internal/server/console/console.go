@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
-	"net/http/pprof"
 	"time"
 
 	"github.com/warren/warren/internal/server/hosting"
@@ -59,12 +58,7 @@ func New(config Config) *Console {
 	mux.Handle("POST /api/close", answer(c.close))
 	mux.Handle("POST /api/delete", answer(c.delete))
 
-	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
-	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
-	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
-	mux.HandleFunc("GET /debug/pprof/cmdline", func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "the command line is not served, since flags may hold secrets", http.StatusNotFound)
-	})
+	handleProfiles(mux)
 	c.handler = guard(c.Key, mux)
 	return c
 }

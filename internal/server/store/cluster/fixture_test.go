@@ -20,10 +20,14 @@ import (
 
 	"github.com/warren/warren/internal/core/host"
 	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/internal/server/store/pgtest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	need.Overlap()
+	goleak.VerifyTestMain(m)
+}
 
 const (
 	// testBeat leaves a lease of 2.5 s, which a busy machine does not outlast.

@@ -3,13 +3,16 @@ package pgtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -47,11 +50,58 @@ func Start(t testing.TB, settings ...string) *Server {
 		s.must(os.RemoveAll(dir))
 	})
 	s.port = freePort(t)
-	if output, err := s.command("initdb", "--no-sync", "--auth=trust", "--username=warren", "--no-locale", "--encoding=UTF8").CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v: %s", err, output)
-	}
+	s.fill()
 	s.Restart()
 	return s
+}
+
+// fresh is what initdb made for this process's first server. Writing it again takes a fraction of the time.
+var fresh struct {
+	sync.Mutex
+	files []file
+}
+
+type file struct {
+	path string
+	dir  bool
+	data []byte
+}
+
+// fill makes the server's directory that of a new PostgreSQL.
+func (s *Server) fill() {
+	s.t.Helper()
+	fresh.Lock()
+	defer fresh.Unlock()
+	for _, f := range fresh.files {
+		path := filepath.Join(s.dir, f.path)
+		if f.dir {
+			s.must(errors.Join(os.MkdirAll(path, 0o700), give(path)))
+		} else {
+			s.must(errors.Join(os.WriteFile(path, f.data, 0o600), give(path)))
+		}
+	}
+	if fresh.files != nil {
+		return
+	}
+	s.must(give(s.dir))
+	initdb := s.command("initdb", "--no-sync", "--auth=trust", "--username=warren", "--no-locale", "--encoding=UTF8")
+	if output, err := initdb.CombinedOutput(); err != nil {
+		s.t.Fatalf("initdb: %v: %s", err, output)
+	}
+	var files []file
+	made := os.DirFS(s.dir)
+	s.must(fs.WalkDir(made, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		f := file{path: path, dir: entry.IsDir()}
+		if !f.dir {
+			f.data, err = fs.ReadFile(made, path)
+		}
+		files = append(files, f)
+		return err
+	}))
+	fresh.files = files
 }
 
 func find() (bin string, err error) {

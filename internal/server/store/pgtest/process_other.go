@@ -9,4 +9,6 @@ import (
 
 func confine(*exec.Cmd) error { return nil }
 
+func give(string) error { return nil }
+
 func crash(p *os.Process) error { return p.Kill() }

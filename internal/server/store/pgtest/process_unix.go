@@ -7,22 +7,38 @@ import (
 	"os/exec"
 	"os/user"
 	"strconv"
+	"sync"
 	"syscall"
 )
 
-// confine has root run a command as nobody, who is given its directory, since PostgreSQL refuses to run as root.
-func confine(cmd *exec.Cmd) error {
+// runner is whom PostgreSQL runs as, since it refuses root: nobody, or nil if this user will do.
+var runner = sync.OnceValues(func() (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
-		return nil
+		return nil, nil
 	}
 	nobody, err := user.Lookup("nobody")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	uid, _ := strconv.Atoi(nobody.Uid) // on Unix they are numbers
 	gid, _ := strconv.Atoi(nobody.Gid)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}
-	return os.Chown(cmd.Dir, uid, gid)
+	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, nil
+})
+
+// confine has a command run as the runner.
+func confine(cmd *exec.Cmd) error {
+	who, err := runner()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: who}
+	return err
+}
+
+// give makes a file the runner's.
+func give(path string) error {
+	who, err := runner()
+	if who == nil {
+		return err
+	}
+	return os.Chown(path, int(who.Uid), int(who.Gid))
 }
 
 // crash has every process of the server exit at once, so that it must recover from its log.
