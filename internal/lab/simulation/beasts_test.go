@@ -6,134 +6,100 @@ import (
 	"time"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// A beast belongs to its zone, and goes from owner to owner.
+// A beast belongs to its zone, and goes from owner to owner. It runs at up to 43 units a second.
 type beast struct {
-	Pos   warren.Vec2 `warren:"position,min=0,max=256,step=1/16"`
-	Write int         // its index in its pedigree's writes
-	Life  uint64      // the epoch in which its zone was occupied, or 0 as placed
-	Plan  int         `warren:"handover"` // the same as Write
+	Pos   warren.Vec2 `warren:"position,min=0,max=256,step=1/16,speed=45"`
+	Write int
+	Life  uint64 // the epoch in which its zone was occupied, or 0 as placed
+	Plan  int    `warren:"handover"` // the same as Write
 }
-
-// A prod is a command to a beast.
-type prod struct{ By, Number int }
 
 var (
 	nearest  = warren.DefineKind[beast](game, "nearest", warren.KindOptions{Control: warren.Nearest})
 	mastered = warren.DefineKind[beast](game, "mastered", warren.KindOptions{Control: warren.ZoneMaster})
 	fixture  = warren.DefineKind[beast](game, "fixture", warren.KindOptions{}) // only ever placed
 	breeds   = []*warren.Kind[beast]{nearest, mastered, fixture}
-	prods    = warren.DefineEvent[prod](game, "prod", warren.EventOptions{})
 
-	// placements are every zone's, by index.
-	placements = []*warren.Kind[beast]{nearest, nearest, nearest, mastered, fixture, nearest}
+	// placements are every zone's, by index. The last is placed only once the network has healed.
+	placements = []*warren.Kind[beast]{nearest, nearest, nearest, mastered, fixture, nearest, nearest}
 )
 
-// A pedigree is what its owners have done with a beast. Its writes form a
-// line, which forks only where an owner was lost.
-type pedigree struct {
-	id     warren.EntityID
+// sleeper is the index of the placed beast that is seldom written, so that it changes hands unchanged.
+const sleeper = 5
+
+type beastHistory struct {
+	history
 	kind   *warren.Kind[beast]
 	life   *life
-	writes []write
+	sleepy bool
 
-	pos, heading warren.Vec2
-	movedAt      time.Duration
-	ran          map[*player]int // the last of each sender's commands
-}
-
-type write struct {
-	parent int
-	by     *player // nil as placed
-	at     time.Duration
-	fatal  bool
-	safe   bool // another member has inherited it
+	left      beast // as its last rightful owner has or had it
+	heading   warren.Vec2
+	writer    *player // the last rightful owner to have had it in a frame
+	writtenAt time.Duration
+	// orphaned runs from when its owner may have been lost, until a rightful one has it.
+	orphaned spells
+	ran      map[*player]int // the last of each sender's commands
 }
 
 // A sighting is a beast as one player has it.
 type sighting struct {
-	*pedigree
-	entity   *warren.Entity[beast]
-	write    int
-	handedAt time.Duration // when it was last told of a new owner
-	mineAt   time.Duration // when it was last this player's to write
-	owner    warren.MemberID
+	*beastHistory
+	entity *warren.Entity[beast]
+	named  warren.MemberID // its owner, as last announced
+	mineAt time.Duration   // when it was last this player's to write
+	// backAt is when the player took it back from a handover that had no answer, or zero.
+	backAt time.Duration
 }
 
-// A command is a prod as it was sent.
-type command struct {
-	from   *player
-	number int
-	to     *pedigree
-	at     time.Duration
-	dueAt  time.Duration
-	runs   int
-}
-
-// A keeper is the part of a player that deals in zones and beasts.
-type keeper struct {
-	life, lastLife *life
-	epoch          wire.Epoch // in which it came to its zone
-	enteredAt      time.Duration
-
+// A herder is the part of a player that deals in beasts.
+type herder struct {
 	herd     []*sighting
-	recalled *pedigree // a beast of an earlier zone
+	recalled *beastHistory // a beast of an earlier zone
 	prodded  []*command
 	asking   bool // a Hold is unanswered
 	held     *sighting
 	heldAt   time.Duration
-
-	inheritedAt time.Duration
-	onlineAt    time.Duration // when it last had the server
-
-	lapse       disturbance   // by the ledger's account
-	lostAt      time.Duration // when it last may have counted as lost
-	upAt        time.Duration // when it last was running, updating and on the network
-	seenAt      time.Duration // when it last had not gone
-	leftCleanly bool
 }
 
-func (b *pedigree) head() int { return len(b.writes) - 1 }
-
-func (l *life) beast(id warren.EntityID) *pedigree {
-	if i := slices.IndexFunc(l.beasts, func(b *pedigree) bool { return b.id == id }); i >= 0 {
+func (l *life) beast(id warren.EntityID) *beastHistory {
+	if i := slices.IndexFunc(l.beasts, func(b *beastHistory) bool { return b.id == id }); i >= 0 {
 		return l.beasts[i]
 	}
 	return nil
 }
 
 func (p *player) placeBeasts() {
-	for i, kind := range placements {
-		v := beast{Pos: warren.Vec2{X: float64(20 + 40*i), Y: float64(30 + 90*(i%3))}}
+	for i, kind := range placements[:p.life.placed] {
+		v := beast{Pos: warren.Vec2{X: float64(10 + 40*i), Y: float64(30 + 90*(i%3))}}
 		switch e, err := kind.Place(p.room, i, v); {
 		case errors.Is(err, warren.ErrGone):
 		case err != nil:
 			p.accepted("Place", err)
 		case p.life.beast(e.ID()) == nil:
-			p.breed(kind, e.ID(), v.Pos, nil)
+			b := p.breed(kind, e.ID(), v)
+			b.writes, b.sleepy = []write{{parent: -1}}, i == sleeper
 		}
 	}
 }
 
-func (p *player) breed(kind *warren.Kind[beast], id warren.EntityID, pos warren.Vec2, by *player) {
-	first := write{parent: -1, by: by, at: p.net.Now()}
-	p.life.beasts = append(p.life.beasts, &pedigree{id: id, kind: kind, life: p.life, writes: []write{first}, pos: pos, ran: map[*player]int{}})
+func (p *player) breed(kind *warren.Kind[beast], id warren.EntityID, v beast) *beastHistory {
+	b := &beastHistory{history: history{run: p.run, id: id, shared: true}, kind: kind, life: p.life, left: v, ran: map[*player]int{}}
+	p.life.beasts, p.beasts = append(p.life.beasts, b), append(p.beasts, b)
+	return b
 }
 
-// tend is one frame of play with beasts.
-func (p *player) tend() {
+// playBeasts is one frame of play with beasts.
+func (p *player) playBeasts() {
 	for _, s := range p.herd {
 		if s.entity.Mine() {
 			p.drive(s)
 		}
 	}
 	if p.every(8*time.Second) && len(p.herd) < 12 {
-		kind, pos := oneOf(p.run, nearest, nearest, mastered), p.somewhere()
-		e, err := kind.Spawn(p.room, beast{Pos: pos, Life: uint64(p.life.epoch)})
-		p.accepted("Spawn", err)
-		p.breed(kind, e.ID(), pos, p)
+		p.spawnBeast()
 	}
 	if p.every(2*time.Second) && p.recalled != nil {
 		p.prod(p.recalled)
@@ -147,7 +113,7 @@ func (p *player) tend() {
 	if p.every(time.Second / 3) {
 		s := oneOf(p.run, p.herd...)
 		for range oneOf(p.run, 1, 1, 3) {
-			p.prod(s.pedigree)
+			p.prod(s.beastHistory)
 		}
 	}
 	if p.every(6*time.Second) && !p.asking && p.held == nil {
@@ -155,9 +121,18 @@ func (p *player) tend() {
 	}
 }
 
-// drive leaves the last placed beast alone for a while, so that it changes hands unchanged.
+func (p *player) spawnBeast() {
+	kind, v := oneOf(p.run, nearest, nearest, mastered), beast{Pos: p.somewhere(), Life: uint64(p.life.epoch)}
+	e, err := kind.Spawn(p.room, v)
+	if p.accepted("Spawn", err); err == nil {
+		b := p.breed(kind, e.ID(), v)
+		b.passTo(p, b.add(p, write{parent: -1}))
+		b.orphaned.set(p.now(), p.lost.on())
+	}
+}
+
 func (p *player) drive(s *sighting) {
-	if s.id%100_000 == warren.EntityID(len(placements)) && !p.chance(0.05) {
+	if s.sleepy && !p.chance(0.05) {
 		return
 	}
 	if p.every(2 * time.Second) {
@@ -168,49 +143,43 @@ func (p *player) drive(s *sighting) {
 	}
 	switch {
 	case p.every(time.Second):
-		p.write(s, false)
+		p.write(s)
 	case p.every(45 * time.Second):
-		p.write(s, true)
+		last := p.write(s)
+		p.accepted("Despawn", s.entity.Despawn())
+		s.add(p, write{parent: last, despawn: true, tookBack: p.doubt(s) == tookBack})
 	case s.heading != warren.Vec2{}:
 		v := s.entity.Value()
-		v.Pos = warren.Vec2{X: max(0, min(v.Pos.X+s.heading.X, 256)), Y: max(0, min(v.Pos.Y+s.heading.Y, 256))}
-		s.pos, s.movedAt = v.Pos, p.net.Now()
-		p.accepted("Set", s.entity.Set(v))
+		v.Pos = step(v.Pos, s.heading)
+		p.set(s, v)
 	}
 }
 
 // write changes a beast's state, building on what its owner has.
-func (p *player) write(s *sighting, fatal bool) {
+func (p *player) write(s *sighting) int {
 	v := s.entity.Value()
-	p.checkInheritance(s)
-	s.writes = append(s.writes, write{parent: v.Write, by: p, at: p.net.Now(), fatal: fatal})
-	p.note(s.id, "writes %d on %d, despawning it: %v", s.head(), v.Write, fatal)
-	v.Write, v.Plan, v.Life = s.head(), s.head(), uint64(s.life.epoch)
-	p.accepted("Set", s.entity.Set(v))
-	if s.write = v.Write; fatal {
-		p.accepted("Despawn", s.entity.Despawn())
+	if p.doubt(s) == none {
+		s.checkKept(noLostWrite, p, v.Write)
 	}
+	v.Write = s.add(p, write{parent: v.Write, tookBack: p.doubt(s) == tookBack})
+	v.Plan, v.Life = v.Write, uint64(s.life.epoch)
+	p.set(s, v)
+	return v.Write
 }
 
-func (p *player) prod(b *pedigree) {
-	c := &command{from: p, number: len(p.prodded), to: b, at: p.net.Now()}
-	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
-	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
-	p.prodded = append(p.prodded, c)
-	// One sent to an owner who is lost already goes with it.
-	if e, ok := b.kind.Get(p.room, b.id); ok && e.Owner() != 0 && p.player(e.Owner()).lostSince(c.at) {
-		return
+func (p *player) set(s *sighting, v beast) {
+	if p.accepted("Set", s.entity.Set(v)); p.doubt(s) == none {
+		s.left = v
 	}
-	p.commands = append(p.commands, c)
 }
 
 func (p *player) hold(s *sighting) {
-	askedAt, stay := p.net.Now(), p.stay
+	askedAt, stay := p.now(), p.stay
 	p.note(s.id, "asks to hold it")
 	err := s.entity.Hold(func(err error) {
 		p.note(s.id, "has its Hold answered: %v", err)
 		if !p.asking {
-			p.blame(s.pedigree, "member %d had its Hold answered twice", p.id)
+			s.blame(holding, "member %d had its Hold answered twice", p.id)
 		}
 		if p.asking = false; err == nil && p.stay == stay {
 			p.held, p.heldAt = s, askedAt
@@ -229,5 +198,58 @@ func (p *player) release() {
 		p.note(p.held.id, "releases it")
 		p.held.entity.Release()
 		p.held = nil
+	}
+}
+
+func (p *player) watchBeasts() {
+	for _, kind := range breeds {
+		kind.OnSpawn(p.room, p.sight)
+		kind.OnChange(p.room, func(e *warren.Entity[beast], _ beast) { p.seeBeast(p.sighting(e)) })
+		kind.OnOwner(p.room, func(e *warren.Entity[beast]) { p.hearOfOwner(p.sighting(e)) })
+		kind.OnDespawn(p.room, p.loseSight)
+	}
+	prods.On(p.room, p.obey)
+	p.room.OnViolation(func(v warren.Violation) {
+		p.suspect = v.Entity
+		p.broken(3, "member %d was told of a violation, though nobody cheats: %+v", p.id, v)
+	})
+}
+
+func (p *player) sighting(e *warren.Entity[beast]) *sighting {
+	i := slices.IndexFunc(p.herd, func(s *sighting) bool { return s.entity == e })
+	if i < 0 {
+		p.broken(2, "member %d is told of beast %d, which has had no OnSpawn", p.id, e.ID())
+	}
+	return p.herd[i]
+}
+
+func (p *player) sight(e *warren.Entity[beast]) {
+	b := p.life.beast(e.ID())
+	if b == nil {
+		p.broken(3, "member %d has beast %d, which is not of zone %d", p.id, e.ID(), p.zone)
+	}
+	s := &sighting{beastHistory: b, entity: e, mineAt: p.now()}
+	p.herd = append(p.herd, s)
+	p.note(b.id, "has its OnSpawn")
+	p.hearOfOwner(s)
+}
+
+func (p *player) seeBeast(s *sighting) {
+	v := s.entity.Value()
+	if v.Life != 0 && v.Life != uint64(s.life.epoch) {
+		s.blame(neverBack, "member %d has %+v, which is from before the zone was occupied in epoch %d", p.id, v, s.life.epoch)
+	}
+	if own := s.despawnOn(v.Write); own < 0 || s.writes[own].by != p { // its own despawn is announced in the next Update
+		p.see(&s.history, v.Write)
+	}
+}
+
+func (p *player) loseSight(e *warren.Entity[beast]) {
+	s := p.sighting(e)
+	p.note(s.id, "has its OnDespawn at write %d, catching up: %v", e.Value().Write, p.room.CatchingUp())
+	p.herd = slices.DeleteFunc(p.herd, func(other *sighting) bool { return other == s })
+	p.seeBeast(s)
+	if p.checkEnd(&s.history, e.Value().Write, changedZone.when(p.leaving())); p.leaving() {
+		p.recalled = s.beastHistory
 	}
 }

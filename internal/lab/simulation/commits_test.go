@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // An account is changed two at a time, so that the total stays zero.
@@ -58,7 +59,7 @@ func (p *player) watchObjects() {
 		}
 	})
 	chronicles.OnChange(p.room, func(_ int, old, now chronicle) {
-		p.record(p.id, now)
+		p.record(now.Count, int(now.Seal))
 		if seal, ok := p.seals[now.Count]; ok && seal != now.Seal {
 			p.broken(5, "member %d sees another commit %d than someone else did", p.id, now.Count)
 		}
@@ -130,7 +131,7 @@ func (p *player) commit() {
 	}
 }
 
-func (p *player) checkAnswer(serial, stay int, err error) {
+func (p *player) checkAnswer(serial int, stay wire.Epoch, err error) {
 	if p.answered++; p.answered != serial {
 		p.broken(5, "member %d has the answer to commit %d in place of %d", p.id, serial, p.answered)
 	}
@@ -141,7 +142,7 @@ func (p *player) checkAnswer(serial, stay int, err error) {
 		p.applied++
 	case errors.Is(err, warren.ErrClosed):
 		p.unknown++
-	case !errors.Is(err, errOverdrawn) && (!errors.Is(err, warren.ErrGone) || p.stay == stay && !p.moving()):
+	case !errors.Is(err, errOverdrawn) && (!errors.Is(err, warren.ErrGone) || p.stay == stay && !p.moves.on()):
 		p.broken(5, "commit %d of member %d ended with: %v", serial, p.id, err)
 	}
 }

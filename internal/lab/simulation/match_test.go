@@ -13,7 +13,7 @@ import (
 type war struct {
 	// founding tells matches apart, and last holds the number of each player's last order.
 	founding, seal uint64
-	last           [16]uint64
+	last           []uint64
 
 	player *player
 }
@@ -43,7 +43,7 @@ var (
 )
 
 func (w *war) WriteBits(to *bitpack.Writer) {
-	for _, v := range append([]uint64{w.founding, w.seal}, w.last[:]...) {
+	for _, v := range append([]uint64{w.founding, w.seal}, w.last...) {
 		to.Uint(v, 64)
 	}
 }
@@ -75,7 +75,7 @@ func (p *player) enlist() {
 	if p.turns == nil {
 		return
 	}
-	p.general = general{war: &war{founding: p.dice.Uint64(), player: p}}
+	p.general = general{war: &war{founding: p.dice.Uint64(), last: make([]uint64, p.settings.Seats+2), player: p}}
 	var err error
 	p.match, err = wars.Start(p.room, p.war)
 	if p.accepted("Start", err); err == nil {

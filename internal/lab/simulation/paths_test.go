@@ -29,19 +29,23 @@ func (p *player) isDirect(other *player) bool {
 // server and the ways to it. checkConvergence then holds such a pair to
 // promises 1 and 4, and the handlers see to it that nothing rolls back.
 func (r *run) checkBonds() {
-	if r.settings.Mode != warren.Mesh {
+	if !r.mesh() {
 		return
 	}
-	calm := func(p *player) bool { return p.active() && !p.static.excuses(r.net.Now()) }
 	for i, p := range r.players {
 		for _, other := range r.players[:i] {
+			if p.room == nil || p.gone || other.gone || p.entry == nil || other.entry == nil {
+				continue
+			}
+			connected := p.machine.Connected(other.machine)
 			switch {
-			case !calm(p) || !calm(other):
+			case !connected && !p.bonds[other]:
+			case !r.judges(directPath, badPath.when(p.static.on() || other.static.on())):
 				delete(p.bonds, other)
-			case p.machine.Connected(other.machine):
+			case connected:
 				p.bonds[other] = p.bonds[other] || p.isDirect(other) && other.isDirect(p)
-			case p.bonds[other] && p.knows(other) && other.knows(p):
-				r.broken(7, "members %d and %d have lost a direct connection that nothing disturbed", other.id, p.id)
+			default:
+				r.failed(directPath, "members %d and %d have lost a connection that nothing disturbed", other.id, p.id)
 			}
 		}
 	}
@@ -50,7 +54,7 @@ func (r *run) checkBonds() {
 // checkPaths demands, of a healed network, that just those pairs are connected
 // that can be, and that RelayOnly was respected all along.
 func (r *run) checkPaths() {
-	mesh := r.settings.Mode == warren.Mesh
+	mesh := r.mesh()
 	for p, other := range r.pairs() {
 		can := mesh && !p.relayOnly && !other.relayOnly && !p.walled && !other.walled
 		if p.machine.Connected(other.machine) != can || p.isDirect(other) && !can {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime/debug"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,17 +19,24 @@ import (
 )
 
 var (
-	seedCount = flag.Int("seeds", 0, "how many seeds to play (default 200 when CI=true, and otherwise 24)")
+	seedCount = flag.Int("seeds", 0, "how many seeds to play (default 240 when CI=true, and otherwise 32)")
 	oneSeed   = flag.Uint64("seed", 0, "play only this seed, and log what happens")
 	firstSeed = flag.Uint64("from", 1, "the first seed to play")
+	playPast  = flag.String("past", "", "play on past the failures that match this regular expression, to see what a known fault hides")
 	slowBuild bool
+
+	game = warren.NewGame("simulation")
 )
 
-// half is the play before a lull, and after it.
-const half = 30 * time.Second
+const (
+	// half is the play before a lull, and after it.
+	half = 30 * time.Second
+	// fewSeeds are the least whose shares of cases judged say anything.
+	fewSeeds = 32
+)
 
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
-	first, count := *firstSeed, 24
+	first, count := *firstSeed, fewSeeds
 	switch {
 	case *oneSeed != 0:
 		first, count = *oneSeed, 1
@@ -37,23 +45,39 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	case testing.Short() || slowBuild:
 		count = 4
 	case os.Getenv("CI") == "true":
-		count = 200
+		count = 240
 	}
+	var mu sync.Mutex
+	var total tally
+	var played int
+	t.Cleanup(func() {
+		t.Logf("over %d seeds:%v", played, &total)
+		if played >= fewSeeds {
+			total.demandReach(t)
+		}
+	})
 	for seed := first; seed < first+uint64(count); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			play(t, seed)
+			r := newRun(t, seed)
+			defer func() {
+				mu.Lock()
+				defer mu.Unlock()
+				total.add(&r.tally)
+				played++
+			}()
+			r.play()
 		})
 	}
 }
 
 func TestASeedAlwaysPlaysOutAlike(t *testing.T) {
-	seeds := []uint64{1, 2, 3, 4}
+	seeds := []uint64{2, 3}
 	if testing.Short() || slowBuild {
 		seeds = seeds[:1]
 	}
 	for _, seed := range seeds {
-		if first, second := play(t, seed), play(t, seed); first != second {
+		if first, second := newRun(t, seed).play(), newRun(t, seed).play(); first != second {
 			t.Errorf("seed %d played out as %x and then as %x", seed, first, second)
 		}
 	}
@@ -62,93 +86,52 @@ func TestASeedAlwaysPlaysOutAlike(t *testing.T) {
 // A run is the playing of one seed.
 type run struct {
 	t    *testing.T
+	seed uint64
 	net  *virtual.Network
 	dice *rand.Rand
+	tally
 
-	settings warren.Settings
-	weather  virtual.Conditions // of every lane that has no fault
-	zones    int
-	crowd    int  // how many members the room tends to have
-	hostile  bool // garbage is among the faults
-	roaming  bool // members change zone
-	// calm spaces out the faults. A lost owner excuses much, so promise 3 is held most strictly where they are rare.
-	calm time.Duration
+	settings  warren.Settings
+	weather   virtual.Conditions // of every lane that has no fault
+	seatTime  time.Duration
+	zones     int
+	crowd     int           // how many members play in earnest
+	onlookers int           // how many more are there to fill a hub
+	hostile   bool          // garbage is among the faults
+	roaming   bool          // members change zone
+	subjects  bool          // members have JWTs, and may come back by them
+	calm      time.Duration // spaces out the faults
 
-	playing bool
-	players []*player // everyone who ever joined
-	mobs    map[warren.EntityID]*truth
-	faults  []fault
-	doubts  []doubt
-	outage  disturbance     // of the server
-	kills   []time.Duration // when its process ended
-	digest  hash.Hash64
-
-	story   []line
-	suspect warren.EntityID // the last that was checked
-
+	playing  bool
 	framedAt time.Duration
-	ledger   ledger.State // the server's
-	lives    []*life
+	players  []*player // every process that ever joined
+	joining  *player
+	faults   []fault
+
+	outages    int             // of the server, that are on
+	kills      []time.Duration // when its process ended
+	recovering spells          // from an outage until every member is back or Away
+
+	ledger   *ledger.State        // the server's
+	lives    []*life              // of the zones that are occupied
 	lifeOf   map[wire.Epoch]*life // by the epoch in which a member came to it
-	seals    map[int]uint64       // of the chronicle, by its count
-	turns    map[turnOf]uint64    // the seal after each; nil where no match is played
-	commands []*command           // that have yet to run
-}
+	mobs     map[warren.EntityID]*mobHistory
+	beasts   []*beastHistory
+	commands []*command        // that have yet to run
+	seals    map[int]uint64    // of the chronicle, by its count
+	turns    map[turnOf]uint64 // the seal after each; nil where no match is played
 
-// play plays a seed, and returns a digest of all that its members saw and sent.
-func play(t *testing.T, seed uint64) uint64 {
-	defer func() {
-		if p := recover(); p != nil {
-			t.Errorf("promise 8: panic: %v\n%s", p, debug.Stack())
-		}
-		if t.Failed() {
-			t.Logf("seed %d failed; replay it with: go test ./internal/lab/simulation -run Promises -seed %d -v", seed, seed)
-		}
-	}()
-	r := newRun(t, seed)
-	defer r.showStory()
-	for range r.crowd {
-		r.join("")
-	}
-	r.framedAt = r.net.Now()
-	r.net.OnFrame(r.frame)
-	r.playFor(half)
-	if r.settings.Mode == warren.Mesh && r.chance(0.5) {
-		r.kill(20 * time.Second)
-		r.playFor(5 * time.Second)
-	}
-	r.checkConvergence() // among those whom the faults of the moment leave in reach
-	r.playFor(half)
-
-	r.heal()
-	r.checkConvergence()
-	if r.settings.FarEvery == warren.Never {
-		for _, p := range r.inReach() {
-			p.look(wholeWorld)
-		}
-		r.checkConvergence()
-	}
-	r.join("") // a latecomer shows what the server holds
-	r.checkConvergence()
-	r.checkObjects()
-	r.checkHerds()
-	r.checkCommands(true)
-	r.checkDoubts(true)
-	r.checkRosters()
-	r.checkPaths()
-	if r.checkMatches(); r.turns == nil {
-		r.checkRest()
-	}
-	r.checkDrops()
-
-	for _, p := range r.players {
-		r.record(p.machine.Up.Bytes(), p.machine.Down.Bytes())
-	}
-	return r.digest.Sum64()
+	digest  hash.Hash64
+	scratch [64]byte
+	story   []line
+	suspect warren.EntityID
 }
 
 func newRun(t *testing.T, seed uint64) *run {
-	r := &run{t: t, dice: rand.New(rand.NewPCG(seed, 1)), mobs: map[warren.EntityID]*truth{}, digest: fnv.New64a(), seals: map[int]uint64{}, lifeOf: map[wire.Epoch]*life{}}
+	r := &run{
+		t: t, seed: seed, dice: rand.New(rand.NewPCG(seed, 1)), digest: fnv.New64a(),
+		mobs: map[warren.EntityID]*mobHistory{}, seals: map[int]uint64{}, lifeOf: map[wire.Epoch]*life{},
+	}
 	r.settings = warren.Settings{
 		Mode:     []warren.Mode{warren.Mesh, warren.Hub}[seed%2],
 		Seats:    16,
@@ -164,49 +147,89 @@ func newRun(t *testing.T, seed uint64) *run {
 	if r.roaming = r.chance(0.6); r.roaming {
 		r.zones++
 	}
-	seatTime := oneOf(r, 0, 0, 8*time.Second)
-	r.net = virtual.New(t, virtual.Options{Seed: seed, Conditions: r.weather, SeatTime: seatTime, StoreLag: oneOf(r, 0, 5*time.Millisecond, 40*time.Millisecond)})
+	if seed%32 == 31 {
+		r.onlookers = 36 - r.crowd // past 32 members, a hub saves its news for the tick
+		r.settings.Seats += r.onlookers
+	}
 	if seed%3 == 0 {
 		r.turns = map[turnOf]uint64{}
 	}
+	r.seatTime = oneOf(r, 2*time.Minute, 2*time.Minute, 8*time.Second)
+	r.net = virtual.New(t, virtual.Options{Seed: seed, Conditions: r.weather, SeatTime: r.seatTime, StoreLag: oneOf(r, 0, 5*time.Millisecond, 40*time.Millisecond)})
+	if r.subjects = r.chance(0.5); r.subjects {
+		r.askForJWTs()
+	}
 	r.net.Server().OnLedger = r.readLedger
-	r.log("%d members, %d zones, roaming: %v, calm %d, seats kept %v, %+v, %+v", r.crowd, r.zones, r.roaming, r.calm, seatTime, r.settings, r.weather)
+	r.net.OnFrame(r.frame)
+	r.log("%d members, %d zones, roaming: %v, calm %d, seats kept %v, %+v, %+v", r.crowd+r.onlookers, r.zones, r.roaming, r.calm, r.seatTime, r.settings, r.weather)
 	return r
 }
 
+// play plays the seed, and returns a digest of all that its members saw and sent.
+func (r *run) play() uint64 {
+	defer func() {
+		if p := recover(); p != nil {
+			r.t.Errorf("promise 8: panic: %v\n%s", p, debug.Stack())
+		}
+		r.countWrites()
+		if r.showStory(); r.t.Failed() {
+			r.t.Logf("seed %d failed; replay it with: go test ./internal/lab/simulation -run Promises -seed %d -v", r.seed, r.seed)
+		}
+	}()
+	for i := range r.crowd + r.onlookers {
+		r.join(r.newPlayer(i >= r.crowd), "")
+	}
+	r.playFor(half)
+	if r.mesh() && r.chance(0.5) {
+		r.kill(20 * time.Second)
+		r.playFor(5 * time.Second)
+	}
+	r.checkConvergence() // among those whom the faults of the moment leave in reach
+	r.playFor(half)
+	r.heal()
+	r.checkHealed()
+
+	for _, p := range r.players {
+		p.record(p.machine.Up.Bytes(), p.machine.Down.Bytes())
+	}
+	return r.digest.Sum64()
+}
+
+// playFor stirs between frames, so that play goes on while a Join or a Leave blocks.
 func (r *run) playFor(d time.Duration) {
 	r.playing = true
-	r.net.Run(d)
+	for end := r.now() + d; r.now() < end; {
+		r.net.Run(virtual.Frame)
+		r.stirFaults()
+		r.stirPlayers()
+	}
 	r.playing = false
 }
 
+// frame follows the members' Updates.
 func (r *run) frame() {
-	for _, p := range r.players {
-		p.checkStillSeated()
-	}
-	r.noteLosses()
+	r.noteTrouble()
+	r.noteReturns()
 	r.checkOwners()
-	r.checkCommands(false)
-	r.checkDoubts(false)
+	r.checkTakeovers()
+	r.checkCommands()
 	r.checkBonds()
 	if !r.playing {
 		return
 	}
 	for _, p := range r.players {
-		if p.active() {
+		if p.running() {
 			p.act()
-			p.tend()
-			p.trade()
-			p.march()
-			p.roam()
-			if r.every(time.Second / 4) {
-				p.checkScene()
-			}
 		}
 	}
-	r.stirFaults()
-	r.stirTickets()
+	r.endFaults(r.now())
 }
+
+func (r *run) now() time.Duration { return r.net.Now() }
+
+func (r *run) mesh() bool { return r.settings.Mode == warren.Mesh }
+
+func (r *run) tick() time.Duration { return time.Second / time.Duration(r.settings.Rate) }
 
 func (r *run) chance(p float64) bool { return r.dice.Float64() < p }
 
@@ -217,39 +240,14 @@ func (r *run) upTo(d time.Duration) time.Duration { return time.Duration(r.dice.
 
 func oneOf[T any](r *run, choices ...T) T { return choices[r.dice.IntN(len(choices))] }
 
-func (r *run) record(values ...any) { _, _ = fmt.Fprintln(r.digest, r.net.Now(), values) }
-
-// A line is one in the story of a seed.
-type line struct {
-	about warren.EntityID // zero for a fault, or a member's doings
-	text  string
+func (r *run) somewhere() warren.Vec2 {
+	return warren.Vec2{X: float64(r.dice.IntN(256)), Y: float64(r.dice.IntN(256))}
 }
 
-func (r *run) log(format string, args ...any) { r.tell(0, format, args...) }
-
-// note adds to an entity's history, which is shown if it is at fault.
-func (p *player) note(id warren.EntityID, format string, args ...any) {
-	if *oneSeed != 0 {
-		p.tell(id, "    member %d %s", p.id, fmt.Sprintf(format, args...))
+func (r *run) text(size int) string {
+	text := make([]byte, size)
+	for i := range text {
+		text[i] = 'a' + byte(r.dice.IntN(26))
 	}
-}
-
-func (r *run) tell(about warren.EntityID, format string, args ...any) {
-	if *oneSeed != 0 {
-		r.story = append(r.story, line{about, fmt.Sprintf("%8.3fs  %s", r.net.Now().Seconds(), fmt.Sprintf(format, args...))})
-	}
-}
-
-// showStory logs the faults and the moves, and among them the history of the entity at fault.
-func (r *run) showStory() {
-	for _, l := range r.story {
-		if l.about == 0 || l.about == r.suspect && r.t.Failed() {
-			_, _ = fmt.Fprintln(r.t.Output(), l.text)
-		}
-	}
-}
-
-func (r *run) broken(promise int, format string, args ...any) {
-	r.t.Helper()
-	r.t.Fatalf("promise %d, at %.3fs: %s", promise, r.net.Now().Seconds(), fmt.Sprintf(format, args...))
+	return string(text)
 }

@@ -60,15 +60,20 @@ func (d *disk) crash() {
 
 func (d *disk) keep(w *write) {
 	d.Memory.Append(w.room, w.batch, func(error) {})
-	isLedger := func(entry []byte) bool { return entry[0] == wire.MsgLedger || entry[0] == wire.MsgRecord }
-	if d.server.OnLedger == nil || !slices.ContainsFunc(w.batch.Entries, isLedger) {
+	s := d.server
+	if s.OnLedger == nil {
 		return
 	}
-	var l ledger.Ledger
-	for _, entry := range d.Entries(w.room) {
-		if isLedger(entry) && l.Replay(entry) != nil {
-			d.server.net.t.Fatalf("warrentest: the ledger that was stored for room %q cannot be read", w.room)
-		}
+	if s.ledgers[w.room] == nil {
+		s.ledgers[w.room] = new(ledger.Ledger)
 	}
-	d.server.OnLedger(l.Announced)
+	for _, entry := range w.batch.Entries {
+		if entry[0] != wire.MsgLedger && entry[0] != wire.MsgRecord {
+			continue
+		}
+		if err := s.ledgers[w.room].Replay(entry); err != nil {
+			s.net.t.Fatalf("warrentest: the ledger that was stored for room %q cannot be read: %v", w.room, err)
+		}
+		s.OnLedger(&s.ledgers[w.room].Announced)
+	}
 }

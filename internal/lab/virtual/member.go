@@ -10,6 +10,7 @@ import (
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
 	"github.com/warren/warren/internal/path"
 )
 
@@ -56,11 +57,18 @@ func (m *Member) Join(g *warren.Game, o warren.JoinOptions) (*warren.Room, error
 	return m.JoinAt(m.net.Server().url, g, o)
 }
 
-// JoinDuringPlay is Join while the others' frames go on.
+// JoinDuringPlay is Join while the others' frames go on. They may not have heard of the newcomer when it returns.
 func (m *Member) JoinDuringPlay(g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
 	m.duringPlay = true
 	defer func() { m.duringPlay = false }()
 	return m.Join(g, o)
+}
+
+// LeaveDuringPlay leaves the room while the others' frames go on.
+func (m *Member) LeaveDuringPlay() error {
+	m.duringPlay, m.Loading = true, true
+	defer func() { m.duringPlay, m.Loading = false, false }()
+	return m.room.Leave()
 }
 
 // JoinAt is Join for any URL.
@@ -73,7 +81,9 @@ func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warr
 	}
 	n.byRoom[m.room], n.bySeat[seat{m.roomKey(), m.client.Self.ID}] = m, m
 	m.direct = !m.client.Self.RelayOnly && m.client.Settings.Mode == wire.Mesh
-	n.introduce(m)
+	if !m.duringPlay {
+		n.introduce(m)
+	}
 	return m.room, nil
 }
 
@@ -98,6 +108,20 @@ func (m *Member) roomKey() string { return wire.Key(m.client.Schema.Name, m.clie
 
 // Client is the untyped room beneath the member's, once it has started joining.
 func (m *Member) Client() *client.Room { return m.client }
+
+// HasHeard reports whether the ledger's record of an epoch has reached the member.
+func (m *Member) HasHeard(epoch wire.Epoch) bool {
+	return !m.client.Awaits(&ledger.Member{Epoch: epoch})
+}
+
+// Known returns a member as this one's last Update had it in the ledger, or nil.
+func (m *Member) Known(id warren.MemberID) *ledger.Member {
+	members := m.client.Members()
+	if i, ok := ledger.Find(members, wire.MemberID(id)); ok {
+		return members[i]
+	}
+	return nil
+}
 
 // Env is the member's world, for a test that joins through package client and calls Update itself.
 func (m *Member) Env() client.Env {

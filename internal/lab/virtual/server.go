@@ -29,8 +29,8 @@ type Server struct {
 	Ticked    func(late, took time.Duration)
 	// OnPanic, if set, is told of a panic that the server has contained. Otherwise that fails the test.
 	OnPanic func()
-	// OnLedger, if set, is shown a room's ledger each time that records are stored. It must not call the server.
-	OnLedger func(ledger.State)
+	// OnLedger, if set before a room is created, borrows its ledger as each record is stored. It must not call the server.
+	OnLedger func(*ledger.State)
 	// Store outlasts the server's process.
 	Store *store.Memory
 	// StoreErr, while it is set, fails every batch.
@@ -44,6 +44,7 @@ type Server struct {
 	url      string
 	seatTime time.Duration
 	stops    int
+	ledgers  map[string]*ledger.Ledger // as OnLedger has seen them
 
 	// These are of the present process.
 	process *process
@@ -57,6 +58,7 @@ type Server struct {
 // AddServer starts one more server. A seatTime of zero is the default.
 func (n *Network) AddServer(seatTime time.Duration) *Server {
 	s := &Server{net: n, url: fmt.Sprintf("ws://server%d.test", len(n.servers)+1), seatTime: seatTime, dropped: map[string]uint64{}}
+	s.ledgers = map[string]*ledger.Ledger{}
 	s.Store = &store.Memory{Keep: n.options.Keep, Now: n.wall}
 	s.start()
 	n.servers = append(n.servers, s)

@@ -1,0 +1,124 @@
+package simulation
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/warren/warren"
+)
+
+const (
+	// orderWithin is how long a command that is held up keeps its place.
+	orderWithin = 3 * time.Second
+	// justLost is how long after a takeover an heir does not wait for a command that may have gone with the lost owner.
+	justLost = 4 * time.Second
+)
+
+// A prod is a command to a beast.
+type prod struct{ By, Number int }
+
+var prods = warren.DefineEvent[prod](game, "prod", warren.EventOptions{})
+
+// A command is a prod as it was sent.
+type command struct {
+	from   *player
+	number int
+	to     *beastHistory
+	at     time.Duration
+	// via holds those who may have had it in their hands: the owner that its sender knew, and every owner since.
+	via   []*player
+	ranBy *player
+}
+
+func (p *player) prod(b *beastHistory) {
+	c := &command{from: p, number: len(p.prodded), to: b, at: p.now()}
+	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
+	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
+	if e, ok := b.kind.Get(p.room, b.id); ok && (p.mesh() || e.Owner() == p.id) {
+		c.via = p.where(func(q *player) bool { return q.id == e.Owner() && p.knows(q) })
+	}
+	p.prodded, p.commands = append(p.prodded, c), append(p.commands, c)
+}
+
+// obey runs a command.
+func (p *player) obey(m warren.Message[prod]) {
+	sender := p.players[m.Value.By]
+	c := sender.prodded[m.Value.Number]
+	i := slices.IndexFunc(p.herd, func(s *sighting) bool { return s.id == m.Entity && s.entity.Mine() })
+	if m.Entity != c.to.id || m.From != sender.id || i < 0 {
+		c.to.blame(runsOnce, "member %d ran a command for entity %d, which is not its own or not this one", p.id, m.Entity)
+	}
+	s := p.herd[i]
+	p.note(s.id, "runs command %d of member %d", c.number, sender.id)
+	p.record(sender.index, c.number)
+	if c.ranBy != nil {
+		s.blame(runsOnce, "command %d of member %d, sent at %.3fs, ran twice: at member %d and at member %d", c.number, sender.id, c.at.Seconds(), c.ranBy.id, p.id)
+	}
+	c.ranBy = p
+
+	why := cmp.Or(heldUp.when(p.now()-c.at > orderWithin), p.doubt(s), ownerLost.when(s.orphaned.since(c.at-justLost) || c.passedALostOwner()))
+	if last := s.ran[sender]; p.judges(commandOrder, why) && last > c.number {
+		s.blame(commandOrder, "command %d of member %d ran after command %d", c.number, sender.id, last)
+	}
+	if p.doubt(s) == none {
+		s.ran[sender] = c.number
+	}
+	if p.chance(0.3) {
+		p.write(s)
+	}
+}
+
+func (c *command) passedALostOwner() bool {
+	return slices.ContainsFunc(c.via, func(p *player) bool { return p.lost.since(c.at) })
+}
+
+// mayNotRun returns why a command that is still on its way need not run.
+func (c *command) mayNotRun() excuse {
+	b := c.to
+	return cmp.Or(
+		entityGone.when(b.life.over || b.despawned()),
+		senderGone.when(c.from.unseated.on()),
+		ownerLost.when(b.orphaned.since(c.at) || c.passedALostOwner()),
+	)
+}
+
+// checkCommands is one frame of demanding that each command runs, unless something
+// excuses it before it is due. That none runs twice is demanded of all, in obey.
+func (r *run) checkCommands() {
+	r.commands = slices.DeleteFunc(r.commands, func(c *command) bool {
+		if owner := c.to.owner(); owner != nil && !slices.Contains(c.via, owner) && c.to.inHand() {
+			c.via = append(c.via, owner)
+		}
+		if why := c.mayNotRun(); why != none || c.ranBy != nil {
+			r.judges(runsOnce, why)
+			return true
+		}
+		if r.now() > c.at+carriedWithin && r.now() > c.due() {
+			c.to.blame(runsOnce, "command %d of member %d, sent at %.3fs, never ran", c.number, c.from.id, c.at.Seconds())
+		}
+		return false
+	})
+}
+
+// due is when a command has had time to run, with nothing in its way and someone in the zone.
+func (c *command) due() time.Duration {
+	r := c.from.run
+	way := []spells{c.to.life.vacant, r.recovering, c.from.trouble, c.from.static, c.from.paused}
+	for _, p := range c.via {
+		if p.leftAt == 0 {
+			way = append(way, p.trouble, p.static, p.paused)
+		}
+	}
+	return clearFor(carriedWithin+2*r.tick(), c.at, way...)
+}
+
+// checkAllCommands demands, of a healed network, that commands wait only where nobody is.
+func (r *run) checkAllCommands() {
+	for _, c := range r.commands {
+		if r.judges(runsOnce, noHeir.when(c.to.life.vacant.on())) {
+			c.to.blame(runsOnce, "command %d of member %d, sent at %.3fs, never ran", c.number, c.from.id, c.at.Seconds())
+		}
+	}
+	r.commands = nil
+}

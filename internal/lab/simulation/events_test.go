@@ -1,0 +1,201 @@
+package simulation
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/warren/warren"
+)
+
+// carriedWithin is how long an event may take while nothing is in its way. It may queue behind a burst.
+const carriedWithin = 6 * time.Second
+
+// A note is an event that says which of its sender's it is.
+type note struct {
+	By     int // its sender's place among the players, since a ticket gives two the same ID
+	Number int
+	About  warren.EntityID // one of the sender's mobs, or zero
+	Load   string
+}
+
+var (
+	letters = warren.DefineEvent[note](game, "letter", warren.EventOptions{})
+	shouts  = warren.DefineEvent[note](game, "shout", warren.EventOptions{Unreliable: true})
+)
+
+// A posting is a note as it was sent.
+type posting struct {
+	note
+	at      time.Duration
+	owed    []*player // its receivers, as far as the sender knew
+	beside  []*player // those of them whom it knew to be in its zone
+	toZone  bool
+	allowed func(*player) bool
+}
+
+// A correspondent is the part of a player that deals in events.
+type correspondent struct {
+	letters, shouted []posting
+
+	nextFrom map[*player]int // the first letter from each sender that may still come
+	shouts   map[[2]int]bool
+	gaps     []time.Duration
+}
+
+func (p *player) watchEvents() {
+	p.nextFrom, p.shouts = map[*player]int{}, map[[2]int]bool{}
+	letters.On(p.room, p.checkLetter)
+	shouts.On(p.room, p.checkShout)
+	p.room.OnGap(func() {
+		if p.gaps = append(p.gaps, p.now()); p.mesh() || len(p.gaps) > len(p.kills) {
+			p.broken(4, "member %d was told of a gap, though no queue was near full and no hub has restarted", p.id)
+		}
+	})
+}
+
+// playEvents is one frame of sending.
+func (p *player) playEvents() {
+	if p.every(time.Second / 4) {
+		p.postLetter(oneOf(p.run, 0, 0, 10, 10, 100, 1500))
+	}
+	if p.every(time.Second / 2) {
+		p.post(shouts, &p.shouted, p.dice.IntN(900))
+	}
+	if p.every(3 * time.Minute) {
+		p.log("member %d sends 1,000 letters", p.id)
+		for range 1000 {
+			p.postLetter(0)
+		}
+	}
+	if p.every(3 * time.Minute) {
+		p.log("member %d sends a long letter", p.id)
+		p.postLetter(p.dice.IntN(100_000))
+	}
+}
+
+func (p *player) postLetter(size int) { p.post(letters, &p.letters, size) }
+
+func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
+	post := posting{at: p.now(), note: note{By: p.index, Number: len(*sent), Load: p.text(size)}}
+	if len(p.puppets) > 0 {
+		post.About = p.puppets[len(p.puppets)-1].id
+	}
+	members, zone := p.room.Members(), p.zone
+	named := []warren.MemberID{oneOf(p.run, members...).ID, oneOf(p.run, members...).ID}
+	var to warren.Target
+	switch p.dice.IntN(4) {
+	case 0:
+		to, post.allowed = warren.ToAll(), func(*player) bool { return true }
+	case 1:
+		to, post.allowed = warren.ToOthers(), func(q *player) bool { return q != p }
+	case 2:
+		to, post.allowed = warren.ToZone(), func(q *player) bool {
+			return q.zone == zone || q.moves.since(post.at) || !slices.Contains(post.beside, q) && q.moves.since(post.at-time.Minute)
+		}
+		post.toZone = true
+	default:
+		to, post.allowed = warren.To(named...), func(q *player) bool { return slices.Contains(named, q.id) }
+	}
+	for _, m := range members {
+		q := p.player(m.ID)
+		if !p.knows(q) || post.toZone && m.Zone != zone || !post.toZone && !post.allowed(q) {
+			continue
+		}
+		if post.owed = append(post.owed, q); m.Zone == zone && p.knowsWhere(q) {
+			post.beside = append(post.beside, q)
+		}
+	}
+	p.accepted("Send", event.Send(p.room, to, post.note))
+	*sent = append(*sent, post)
+}
+
+// checkNote demands that an event is one that was sent, and to this member.
+func (p *player) checkNote(m warren.Message[note], sent []posting) {
+	n := m.Value.Number
+	if p.players[m.Value.By].id != m.From || n < 0 || n >= len(sent) || sent[n].note != m.Value || !sent[n].allowed(p) {
+		p.broken(4, "member %d got a note %d from member %d that was not sent so, or not to it", p.id, n, m.From)
+	}
+	p.record(m.Value.By, n)
+}
+
+func (p *player) checkShout(m warren.Message[note]) {
+	sender, key := p.players[m.Value.By], [2]int{m.Value.By, m.Value.Number}
+	if p.checkNote(m, sender.shouted); p.shouts[key] {
+		p.broken(4, "member %d got shout %d from member %d twice", p.id, m.Value.Number, m.From)
+	}
+	p.shouts[key] = true
+	p.checkSpawnCameFirst("shout", sender, &sender.shouted[m.Value.Number])
+}
+
+func (p *player) checkLetter(m warren.Message[note]) {
+	sender, n := p.players[m.Value.By], m.Value.Number
+	if p.checkNote(m, sender.letters); n < p.nextFrom[sender] {
+		p.broken(4, "member %d got letter %d from member %d after letter %d", p.id, n, m.From, p.nextFrom[sender]-1)
+	}
+	p.checkNoneMissed(sender, n)
+	post := &sender.letters[n]
+	if p.nextFrom[sender] = n + 1; slices.Contains(post.owed, p) {
+		p.judges(letterArrives, p.mayMiss(sender, post))
+	}
+	p.checkSpawnCameFirst("letter", sender, post)
+}
+
+// checkSpawnCameFirst demands that an event finds the mob that its sender had spawned last.
+func (p *player) checkSpawnCameFirst(what string, sender *player, post *posting) {
+	m := p.mobs[post.About]
+	if m == nil || !slices.Contains(post.beside, p) {
+		return
+	}
+	why := cmp.Or(
+		entityGone.when(m.despawned()),
+		senderGone.when(sender.gone || sender.entry == nil),
+		changedZone.when(p.moves.since(post.at) || sender.moves.since(post.at)),
+	)
+	if _, ok := m.kind.Get(p.room, m.id); p.judges(spawnComesFirst, why) && !ok {
+		m.blame(spawnComesFirst, "%s %d from member %d, sent at %.3fs, reached member %d first", what, post.Number, sender.id, post.at.Seconds(), p.id)
+	}
+}
+
+// checkNoneMissed demands an excuse for each of a sender's letters before a number that has not come.
+func (p *player) checkNoneMissed(sender *player, before int) {
+	for ; p.nextFrom[sender] < before; p.nextFrom[sender]++ {
+		post := &sender.letters[p.nextFrom[sender]]
+		if slices.Contains(post.owed, p) && p.judges(letterArrives, p.mayMiss(sender, post)) {
+			p.failed(letterArrives, "member %d never got letter %d, which member %d sent at %.3fs", p.id, post.Number, sender.id, post.at.Seconds())
+		}
+	}
+}
+
+// mayMiss returns why a letter need not reach the player, if something came in its way before it was due.
+func (p *player) mayMiss(sender *player, post *posting) excuse {
+	due := min(p.now(), reachedBy(carriedWithin, post.at, sender, p))
+	left := func(q *player) bool { return q.unseated.during(post.at, due) }
+	return cmp.Or(
+		receiverGone.when(left(p)),
+		senderGone.when(left(sender)),
+		changedZone.when(post.toZone && (!slices.Contains(post.beside, p) || p.moves.during(post.at, due) || sender.moves.during(post.at, due))),
+		hubRestarted.when(p.hadGap(sender, post.at, due)),
+	)
+}
+
+// hadGap reports whether a hub ended while a letter was on its way, and the player has been told.
+// A sender that has yet to learn of the end still sends to that hub.
+func (p *player) hadGap(sender *player, sent, due time.Duration) bool {
+	for _, killed := range p.kills {
+		told := len(p.gaps) > 0 && p.gaps[len(p.gaps)-1] > killed
+		if told && killed <= due && sent < clearFor(1, killed, sender.trouble) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkAllLetters settles, on a healed network, every letter that has not come.
+func (r *run) checkAllLetters() {
+	for _, p := range r.players {
+		for _, sender := range r.players {
+			p.checkNoneMissed(sender, len(sender.letters))
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package simulation
+
+import (
+	"errors"
+	"time"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+)
+
+// lostAfter is how long a member goes unheard, or without Update, before it is lost.
+const lostAfter = 2 * time.Second
+
+// standing is what the server's ledger says of a player.
+type standing struct {
+	entry *ledger.Member // nil while it has no seat
+	block uint32         // tells it from the other holders of its seat
+	seat  *seat
+
+	// lost runs from the record that has it Away, idle or replaced, until it has heard the one that has it back.
+	lost   spells
+	backIn wire.Epoch
+	awayAt time.Duration
+	idled  int           // how often the ledger has had it idle
+	leftAt time.Duration // when it called a Leave that delivered everything, or zero
+}
+
+// A seat lasts from a Joined record to a Left, through any number of holders.
+type seat struct {
+	movedIn wire.Epoch // its last change of zone
+	vacated bool
+}
+
+// readLedger takes the server's ledger as each record is stored, which is before any member can act on it.
+func (r *run) readLedger(s *ledger.State) {
+	r.ledger = s
+	r.followZones()
+	for _, p := range r.players {
+		if p.entry == nil {
+			continue
+		}
+		was, is := p.entry, s.Member(p.entry.ID)
+		if p.entry = is; is == nil || is.Block != p.block {
+			p.unseat(was, is)
+		} else if is != was {
+			p.follow(was, is)
+		}
+	}
+	for _, m := range s.Members() {
+		if p := r.joining; p != nil && m.Epoch == s.Epoch() && !r.isSeated(m) {
+			p.takeSeat(m)
+		}
+	}
+}
+
+func (r *run) isSeated(m *ledger.Member) bool {
+	return len(r.where(func(p *player) bool { return p.entry == m })) > 0
+}
+
+func (p *player) takeSeat(m *ledger.Member) {
+	p.seat = &seat{movedIn: m.Epoch}
+	if m.Since != m.Epoch {
+		p.seat = p.player(warren.MemberID(m.ID)).seat
+	}
+	p.id, p.entry, p.block = warren.MemberID(m.ID), m, m.Block
+	p.moves.set(p.now(), true)
+}
+
+// unseat takes the record that has given the player's seat to another holder, or to nobody.
+func (p *player) unseat(was, next *ledger.Member) {
+	p.log("ledger: member %d is out of its seat, which has a new holder: %v", p.id, next != nil)
+	if p.seat.vacated = next == nil; next == nil && !p.gone {
+		p.demandCause(was.Away && p.now()-p.awayAt > p.seatTime-time.Second/10, "has lost its seat")
+	}
+	if p.entry = was; p.leftAt == 0 {
+		p.lose()
+	}
+	p.entry = nil
+	p.moves.set(p.now(), true)
+}
+
+func (p *player) follow(was, is *ledger.Member) {
+	if is.Epoch != was.Epoch || is.Away != was.Away || is.Idle != was.Idle {
+		z, _ := p.ledger.Zone(is.Zone)
+		p.log("ledger: member %d is in zone %d, away: %v, idle: %v; the master there is %d", p.id, is.Zone, is.Away, is.Idle, z.Master)
+	}
+	switch {
+	case is.Epoch != was.Epoch:
+		p.seat.movedIn = is.Epoch
+		p.moves.set(p.now(), true)
+	case is.Away && !was.Away:
+		p.awayAt = p.now()
+		p.demandCause(p.trouble.since(p.now()-lostAfter), "is Away")
+		p.lose()
+	case is.Idle && !was.Idle && p.gone && p.idled == p.longPauses(): // Leave says so, to be given nothing more
+	case is.Idle && !was.Idle:
+		p.idled++
+		p.demandCause(p.idled <= p.longPauses(), "is idle")
+		p.lose()
+	case is.Active() && !was.Active():
+		p.backIn = p.ledger.Epoch()
+	}
+}
+
+// demandCause keeps the server from earning excuses by giving up on members who are well.
+func (p *player) demandCause(cause bool, what string) {
+	if p.judges(presence, none); !cause {
+		p.failed(presence, "by the ledger member %d %s", p.id, what)
+	}
+}
+
+func (p *player) longPauses() (n int) {
+	for _, s := range p.paused {
+		if min(s.to, p.now(), p.unseated.began())-s.from > lostAfter-time.Second/10 {
+			n++
+		}
+	}
+	return n
+}
+
+// lose starts a spell as a lost owner.
+func (p *player) lose() {
+	p.lost.set(p.now(), true)
+	p.orphanBeasts()
+}
+
+// noteReturns is one frame of ending spells as a lost owner. Deeds travel with
+// the ledger, so one who has heard that it is back has heard what it has lost.
+// A restarted server has yet to be told what the member thinks that it owns.
+func (r *run) noteReturns() {
+	for _, p := range r.players {
+		if err := p.machine.Err(); err != nil && !p.gone {
+			p.log("member %d is told: %v", p.id, err)
+			p.demandCause(errors.Is(err, warren.ErrClosed) && (p.entry == nil || r.joining != nil), "has a seat, but is told: "+err.Error())
+			p.gone = true
+		}
+		if !p.lost.on() || !p.running() || p.entry == nil || !p.entry.Active() {
+			continue
+		}
+		if p.machine.HasHeard(p.backIn) && !r.killedSince(p.trouble.began()) {
+			p.log("member %d knows that it is back", p.id)
+			p.lost.set(r.now(), false)
+		}
+	}
+}
+
+func (r *run) killedSince(t time.Duration) bool {
+	return len(r.kills) > 0 && r.kills[len(r.kills)-1] >= t
+}
+
+// knows reports whether the player has heard of another, and not only of an earlier holder of its seat.
+func (p *player) knows(other *player) bool {
+	m := p.machine.Known(other.id)
+	return m != nil && m.Block == other.block
+}
+
+// knowsWhere reports whether the player has also heard of the other's last move.
+func (p *player) knowsWhere(other *player) bool {
+	return other.entry != nil && p.knows(other) && p.machine.Known(other.id).Epoch == other.entry.Epoch
+}

@@ -1,0 +1,184 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/warren/warren"
+)
+
+// A mob stays with its spawner's seat. Its state says which write it came from, so that a torn or stale one shows.
+type mob struct {
+	Pos    warren.Vec2 `warren:"position,min=0,max=256,step=1/16"`
+	Stride int         `warren:"motion"` // counts the writes of motion
+	Write  int
+	Seal   uint32        // changes with every Write
+	Load   string        // changes with some
+	Zone   warren.ZoneID // its owner's
+}
+
+var kinds = []*warren.Kind[mob]{
+	warren.DefineKind[mob](game, "scoped", warren.KindOptions{}),
+	warren.DefineKind[mob](game, "unscoped", warren.KindOptions{Unscoped: true}),
+}
+
+type mobHistory struct {
+	history
+	kind   *warren.Kind[mob]
+	states map[int]mob // by write
+	stride int         // the greatest so far
+}
+
+// A puppet is a mob as its owner has it.
+type puppet struct {
+	*mobHistory
+	entity  *warren.Entity[mob]
+	now     mob
+	heading warren.Vec2
+}
+
+// A puppeteer is the part of a player that deals in mobs.
+type puppeteer struct {
+	puppets []*puppet
+	shown   map[warren.EntityID]int // the write of each mob that has been announced
+}
+
+// playMobs is one frame of play with mobs.
+func (p *player) playMobs() {
+	if p.every(time.Second) && len(p.puppets) < 12 {
+		p.spawn()
+	}
+	if p.every(2*time.Second) && len(p.puppets) > 0 {
+		p.despawn()
+	}
+	for _, m := range p.puppets {
+		p.steer(m)
+	}
+	if p.every(3 * time.Minute) {
+		p.swarm()
+	}
+}
+
+func (p *player) swarm() {
+	p.log("member %d spawns 200 mobs and despawns as many", p.id)
+	for range 200 {
+		p.spawn()
+	}
+	p.postLetter(0)
+	p.faults = append(p.faults, fault{p.now() + p.upTo(2*time.Second), func() {
+		for i := 0; i < 200 && p.running() && len(p.puppets) > 0; i++ {
+			p.despawn()
+		}
+	}})
+}
+
+func (p *player) spawn() {
+	kind, v := oneOf(p.run, kinds[0], kinds[0], kinds[1]), mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone}
+	if p.chance(0.03) {
+		v.Load = p.text(p.dice.IntN(4000))
+	}
+	e, err := kind.Spawn(p.room, v)
+	if p.accepted("Spawn", err); err != nil {
+		return
+	}
+	if p.mobs[e.ID()] != nil {
+		p.broken(2, "ID %d is used twice", e.ID())
+	}
+	m := &mobHistory{history: history{run: p.run, id: e.ID()}, kind: kind, states: map[int]mob{0: v}}
+	m.passTo(p, m.add(p, write{parent: -1}))
+	p.mobs[m.id], p.puppets = m, append(p.puppets, &puppet{mobHistory: m, entity: e, now: v})
+}
+
+func (p *player) despawn() {
+	i := p.dice.IntN(len(p.puppets))
+	m := p.puppets[i]
+	if p.chance(0.5) {
+		p.rewrite(m)
+	}
+	p.accepted("Despawn", m.entity.Despawn())
+	m.add(p, write{parent: m.now.Write, despawn: true})
+	p.puppets = slices.Delete(p.puppets, i, i+1)
+}
+
+// steer keeps a mob on multiples of its step, so that copies can be compared exactly.
+func (p *player) steer(m *puppet) {
+	if p.every(2 * time.Second) {
+		m.heading = warren.Vec2{}
+		if p.chance(0.6) {
+			m.heading = warren.Vec2{X: float64(p.dice.IntN(9)-4) / 16, Y: float64(p.dice.IntN(9)-4) / 16}
+		}
+	}
+	switch {
+	case p.every(2 * time.Second):
+		p.rewrite(m)
+	case p.every(20 * time.Second):
+		m.moveTo(p.somewhere())
+		p.accepted("Teleport", m.entity.Teleport(m.now))
+	case m.heading != warren.Vec2{}:
+		m.moveTo(step(m.now.Pos, m.heading))
+		p.accepted("Set", m.entity.Set(m.now))
+	}
+}
+
+func (m *puppet) moveTo(pos warren.Vec2) {
+	m.stride++
+	m.now.Pos, m.now.Stride = pos, m.stride
+}
+
+// rewrite changes a mob's state. Seal and Load often return to an earlier
+// value, which a delta against the wrong baseline would miss.
+func (p *player) rewrite(m *puppet) {
+	m.now.Write = m.add(p, write{parent: m.now.Write})
+	m.now.Seal = oneOf(p.run, 0, 1, p.dice.Uint32())
+	if p.chance(0.2) {
+		m.now.Load = p.text(oneOf(p.run, 0, 0, 0, 5, 5, 50, 50, 500, 3000))
+	}
+	m.states[m.now.Write] = m.now
+	p.accepted("Set", m.entity.Set(m.now))
+}
+
+// bringMobs runs in OnEnter. The first time, it takes up the mobs of the seat's earlier holders.
+func (p *player) bringMobs() {
+	if p.shown == nil {
+		p.shown = map[warren.EntityID]int{}
+		p.inheritMobs()
+	}
+	for _, m := range p.puppets {
+		m.now.Zone = p.zone
+		p.rewrite(m)
+	}
+}
+
+// inheritMobs demands that a kept seat has its mobs, short of what its earlier holders did last.
+func (p *player) inheritMobs() {
+	for _, m := range sorted(p.mobs) {
+		if m.owner().seat != p.seat {
+			continue
+		}
+		e, ok := m.kind.Get(p.room, m.id)
+		if !m.writes[max(m.firm(), 0)].despawn {
+			mayBeGone := m.firm() < 0 || m.despawned()
+			if p.judges(inheritance, ownerLost.when(mayBeGone)) && !ok {
+				m.blame(inheritance, "member %d has not got it back", p.id)
+			}
+		}
+		if !ok {
+			continue
+		}
+		v := e.Value()
+		if m.checkKept(inheritance, p, v.Write); !e.Mine() {
+			m.blame(inheritance, "member %d has it back, but not as its own", p.id)
+		}
+		m.passTo(p, v.Write)
+		p.puppets = append(p.puppets, &puppet{mobHistory: m, entity: e, now: v})
+	}
+}
+
+func sameState(a, b mob) bool {
+	return a.Write == b.Write && a.Seal == b.Seal && a.Load == b.Load && a.Zone == b.Zone
+}
+
+func (m mob) String() string {
+	return fmt.Sprintf("{in zone %d at %v, stride %d, write %d, seal %x, load %.8q of %d}", m.Zone, m.Pos, m.Stride, m.Write, m.Seal, m.Load, len(m.Load))
+}

@@ -1,0 +1,117 @@
+package simulation
+
+import (
+	"cmp"
+
+	"github.com/warren/warren"
+)
+
+// watchMobs adds the handlers that hold each piece of news of a mob to promise 2.
+func (p *player) watchMobs() {
+	for _, kind := range kinds {
+		kind.OnSpawn(p.room, p.checkSpawn)
+		kind.OnChange(p.room, p.checkChange)
+		kind.OnDespawn(p.room, p.checkDespawn)
+	}
+}
+
+// checkValue demands that a mob's state is one that its owner wrote, whole, and no older than the last seen.
+func (p *player) checkValue(e *warren.Entity[mob], announced bool) (mob, *mobHistory) {
+	v, m := e.Value(), p.mobs[e.ID()]
+	if m == nil {
+		p.broken(1, "member %d has mob %d, which nobody spawned", p.id, e.ID())
+	}
+	written, ok := m.states[v.Write]
+	switch _, shown := p.shown[m.id]; {
+	case shown != announced:
+		m.blame(neverBack, "for member %d it has had its OnSpawn: %v, want %v", p.id, shown, announced)
+	case !ok || v.Stride > m.stride || e.Owner() != m.owner().id:
+		m.blame(neverBack, "member %d has %v as member %d's, which its owner never wrote", p.id, v, e.Owner())
+	case !sameState(v, written):
+		m.blame(neverBack, "member %d has it torn: %v, written as %v", p.id, v, written)
+	case v.Zone != p.zone && e.Owner() != p.id && !m.changedHolder(v.Write):
+		m.blame(neverBack, "member %d, in zone %d, has %v", p.id, p.zone, v)
+	}
+	if own := m.despawnOn(v.Write); own < 0 || m.writes[own].by != p { // its own despawn is announced in the next Update
+		p.see(&m.history, v.Write)
+	}
+	return v, m
+}
+
+// changedHolder reports whether a write was made by a holder whose seat has since gone to another, perhaps in mid-move.
+func (m *mobHistory) changedHolder(i int) bool { return m.writes[i].by.entry == nil }
+
+func (p *player) checkSpawn(e *warren.Entity[mob]) {
+	p.note(e.ID(), "has its OnSpawn")
+	v, m := p.checkValue(e, false)
+	p.shown[m.id] = v.Write
+	p.record(int(v.Pos.X*16), int(v.Pos.Y*16))
+}
+
+func (p *player) checkChange(e *warren.Entity[mob], old mob) {
+	v, m := p.checkValue(e, true)
+	if last := p.shown[m.id]; old.Write != last || v.Write == last {
+		m.blame(neverBack, "member %d last saw write %d, and is told that it went from %d to %d", p.id, last, old.Write, v.Write)
+	}
+	p.shown[m.id] = v.Write
+}
+
+// checkDespawn demands that a mob goes only for a reason, and with its last state if that is a despawn.
+func (p *player) checkDespawn(e *warren.Entity[mob]) {
+	p.note(e.ID(), "has its OnDespawn, catching up: %v", p.room.CatchingUp())
+	v, m := p.checkValue(e, true)
+	delete(p.shown, m.id)
+	w := m.writes[v.Write]
+	parted := p.leaving() || p.moves.on() || w.by.seat.movedIn > w.stay || w.by.seat.vacated || m.owner().leftAt != 0
+	p.checkEnd(&m.history, v.Write, changedZone.when(parted))
+}
+
+// checkEnd judges an OnDespawn that came with a write. Parted is set if it may only mean that the entity is out of sight.
+func (p *player) checkEnd(h *history, has int, parted excuse) {
+	end := h.despawnOn(has)
+	if end >= 0 && parted == none {
+		p.seen[h] = end
+	}
+	if parted != none && !h.despawned() {
+		return // there is no despawn to judge
+	}
+	// A spawn or a move that was undone takes the entity with it.
+	if p.judges(lastState, cmp.Or(parted, h.undoable(h.arrival(has)), h.undoableDespawn())) && end < 0 {
+		h.blame(lastState, "member %d saw it go at write %d of %d; despawned: %v", p.id, has, h.last(), h.despawned())
+	}
+}
+
+// arrival returns the first write of the stay in which a later one was made.
+func (h *history) arrival(i int) int {
+	for w := h.writes[i]; w.parent >= 0 && (h.shared || h.writes[w.parent].stay == w.stay); w = h.writes[i] {
+		i = w.parent
+	}
+	return i
+}
+
+func (h *history) undoableDespawn() (e excuse) {
+	for i, w := range h.writes {
+		if w.despawn {
+			e = cmp.Or(e, h.undoable(i))
+		}
+	}
+	return e
+}
+
+// checkScene looks at every mob, as a game does when it draws.
+func (p *player) checkScene() {
+	for _, kind := range kinds {
+		for e := range kind.All(p.room) {
+			if e.Mine() {
+				continue // its handlers run in the next Update
+			}
+			v, m := p.checkValue(e, true)
+			if v.Write != p.shown[m.id] {
+				m.blame(neverBack, "for member %d it changed with no OnChange", p.id)
+			}
+			if drawn := e.Smooth().Pos; !holds(wholeWorld, drawn) {
+				m.blame(convergence, "member %d draws it at %v, outside its range", p.id, drawn)
+			}
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package simulation
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/virtual"
+	"github.com/warren/warren/internal/server/hosting"
+)
+
+var wholeWorld = warren.Rect{Max: warren.Vec2{X: 256, Y: 256}}
+
+// A player is one process. One that comes back by ticket or subject is another player with the same ID.
+type player struct {
+	*run
+	machine *virtual.Member
+	room    *warren.Room
+	id      warren.MemberID
+	index   int // among the players
+	subject string
+
+	onlooker          bool // it plays in one frame of ten
+	roams             bool // it changes zone, and joins parties
+	relayOnly, walled bool // it wants no direct path, or can have none
+	view              warren.Rect
+	looked            bool // it has set a view
+	gone              bool // it has left or crashed, or been told that its seat is gone
+
+	seen  map[*history]int // the last write of each entity that it has ever seen
+	bonds map[*player]bool // those to whom it has a direct path that nothing has disturbed
+
+	standing
+	troubles
+	traveller
+	puppeteer
+	herder
+	correspondent
+	clerk
+	general
+}
+
+// askForJWTs restarts the empty server as one that takes each JWT for its own subject.
+func (r *run) askForJWTs() {
+	r.net.Server().Authorize = func(_, _, auth string) (hosting.Grant, error) { return hosting.Grant{Subject: auth}, nil }
+	r.net.Server().Stop()()
+}
+
+func (r *run) newPlayer(onlooker bool) *player {
+	p := &player{
+		run: r, index: len(r.players), machine: r.net.NewMember(), onlooker: onlooker, view: wholeWorld,
+		roams: r.roaming && r.chance(0.7), relayOnly: r.chance(0.15), walled: r.chance(0.1),
+		seen: map[*history]int{}, bonds: map[*player]bool{},
+	}
+	if r.subjects {
+		p.subject = fmt.Sprint("player ", p.index)
+	}
+	if p.walled {
+		p.machine.CutPeers()
+	}
+	return p
+}
+
+func (r *run) join(p *player, ticket string) {
+	r.players, r.joining = append(r.players, p), p
+	room, err := p.machine.JoinDuringPlay(game, warren.JoinOptions{
+		Room: "simulation", Settings: r.settings, Zone: warren.ZoneID(r.dice.IntN(r.zones)),
+		RelayOnly: p.relayOnly, Ticket: ticket, Auth: p.subject,
+	})
+	if err != nil {
+		r.broken(8, "a member could not join: %v", err)
+	}
+	if p.room, r.joining = room, nil; room.Me() != p.id {
+		r.broken(6, "the ledger has seated member %d, who takes itself for member %d", p.id, room.Me())
+	}
+	r.log("member %d has joined zone %d, RelayOnly: %v, behind a NAT that allows no direct path: %v", p.id, room.Zone(), p.relayOnly, p.walled)
+	p.watchZone()
+	p.watchMobs()
+	p.watchBeasts()
+	p.watchEvents()
+	p.watchObjects()
+}
+
+// rejoin starts a new process as a player's member, whether that player has gone or is still playing.
+func (r *run) rejoin(old *player) *player {
+	p, ticket := r.newPlayer(old.onlooker), old.room.Ticket()
+	p.subject, p.roams = old.subject, p.roams || old.roams // its party may still move it
+	if r.subjects && r.chance(0.7) {
+		ticket = ""
+	}
+	r.log("member %d comes back, by ticket: %v", old.id, ticket != "")
+	if r.join(p, ticket); p.id != old.id {
+		r.broken(6, "member %d has come back as member %d", old.id, p.id)
+	}
+	return p
+}
+
+func (p *player) depart() {
+	p.gone = true
+	if p.frozen > 0 || p.chance(0.5) {
+		p.log("member %d crashes", p.id)
+		p.machine.Crash()
+		return
+	}
+	p.log("member %d leaves", p.id)
+	p.leftAt = p.now()
+	// Leave delivers for a second at most. After that it is no better than a crash.
+	if err := p.machine.LeaveDuringPlay(); err != nil || p.now()-p.leftAt >= time.Second {
+		p.log("member %d has left without delivering everything: %v", p.id, err)
+		p.leftAt = 0
+		p.lose()
+	}
+}
+
+// stirPlayers is one frame of coming and going.
+func (r *run) stirPlayers() {
+	present := r.present()
+	mayJoin := len(r.players) < r.settings.Seats-1 && r.outages == 0
+	switch {
+	case r.every(20*time.Second) && len(present) > 1:
+		oneOf(r, present...).depart()
+	case mayJoin && r.every(4*time.Second) && len(present) < r.crowd+r.onlookers:
+		r.join(r.newPlayer(false), "")
+	case mayJoin && r.every(25*time.Second*min(r.calm, 8)):
+		r.rejoin(r.player(oneOf(r, r.players...).id))
+	}
+}
+
+// act is one frame of play.
+func (p *player) act() {
+	if p.onlooker && !p.chance(0.1) {
+		return
+	}
+	if p.every(3 * time.Second) {
+		p.lookAround()
+	}
+	p.playMobs()
+	p.playBeasts()
+	p.playEvents()
+	p.trade()
+	p.march()
+	p.roam()
+	if p.every(time.Second / 4) {
+		p.checkScene()
+	}
+}
+
+func (p *player) lookAround() {
+	corner := p.somewhere()
+	p.look(warren.Rect{Min: corner, Max: warren.Vec2{X: corner.X + 100, Y: corner.Y + 60}})
+}
+
+func (p *player) look(view warren.Rect) {
+	p.view, p.looked = view, true
+	p.room.SetView(view)
+}
+
+// sees reports whether the player is sent an entity's motion, given where it is and where the player has it.
+func (p *player) sees(is, has warren.Vec2) bool {
+	return p.settings.FarEvery != warren.Never || holds(p.view, is) || holds(p.view, has)
+}
+
+func holds(r warren.Rect, p warren.Vec2) bool {
+	return p.X >= r.Min.X && p.X <= r.Max.X && p.Y >= r.Min.Y && p.Y <= r.Max.Y
+}
+
+// step keeps a position in the world.
+func step(from, by warren.Vec2) warren.Vec2 {
+	return warren.Vec2{X: max(0, min(from.X+by.X, 256)), Y: max(0, min(from.Y+by.Y, 256))}
+}
+
+// accepted checks a call's error. Play stays far below every limit.
+func (p *player) accepted(call string, err error) {
+	if err != nil && (!errors.Is(err, warren.ErrClosed) || p.entry != nil && !p.gone) {
+		p.broken(8, "member %d: %s: %v", p.id, call, err)
+	}
+}
+
+// running reports whether the player's game is calling Update.
+func (p *player) running() bool {
+	return p.life != nil && !p.gone && p.frozen == 0 && !p.machine.Loading
+}
+
+// player returns the last to have had an ID.
+func (r *run) player(id warren.MemberID) *player {
+	for _, p := range slices.Backward(r.players) {
+		if p.id == id {
+			return p
+		}
+	}
+	r.broken(8, "member %d never joined", id)
+	return nil
+}
+
+func (r *run) where(match func(*player) bool) (found []*player) {
+	for _, p := range r.players {
+		if match(p) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+func (r *run) present() []*player { return r.where(func(p *player) bool { return !p.gone }) }
+
+// inReach lists the players who have the server.
+func (r *run) inReach() []*player {
+	return r.where(func(p *player) bool { return p.running() && p.cut+r.outages == 0 })
+}

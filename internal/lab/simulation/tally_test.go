@@ -1,0 +1,158 @@
+package simulation
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// A check is one thing that the simulation demands.
+type check int
+
+const (
+	oneOwner check = iota
+	noLostWrite
+	runsOnce
+	finalValue
+	wholeHandover
+	takeover
+	holding
+	rightOwner
+	commandOrder
+	neverBack
+	lastState
+	inheritance
+	convergence
+	letterArrives
+	spawnComesFirst
+	presence
+	directPath
+	atRest
+	checks
+)
+
+// about has each check's promise in docs/concepts.md, and the least percentage of its cases that a run must judge.
+var about = [checks]struct {
+	promise int
+	name    string
+	least   float64
+}{
+	oneOwner:        {3, "one owner", 90},
+	noLostWrite:     {3, "no lost write", 90},
+	runsOnce:        {3, "a command runs once", 90},
+	finalValue:      {3, "the final value", 90},
+	wholeHandover:   {3, "a handover is whole", 50},
+	takeover:        {3, "a takeover in 3 s", 20},
+	holding:         {3, "a hold keeps it", 70},
+	rightOwner:      {3, "the right owner", 80},
+	commandOrder:    {3, "commands keep order", 70},
+	neverBack:       {2, "state never goes back", 90},
+	lastState:       {2, "a despawn has the last state", 70},
+	inheritance:     {6, "a kept seat has its entities", 50},
+	convergence:     {1, "convergence", 80},
+	letterArrives:   {4, "a reliable event arrives", 80},
+	spawnComesFirst: {4, "an event finds its entity", 70},
+	presence:        {8, "nobody is lost without cause", 100},
+	directPath:      {7, "a direct path lasts", 50},
+	atRest:          {1, "rest costs nothing", 30},
+}
+
+// An excuse is why a case is not judged. docs/simulation.md has the promise behind each, and its end.
+type excuse int
+
+const (
+	none excuse = iota
+	ownerLost
+	ownerNotBack
+	tookBack
+	entityGone
+	senderGone
+	receiverGone
+	heldUp
+	hubRestarted
+	serverRecovering
+	noHeir
+	badPath
+	changedZone
+	newsWaits
+	someoneAway
+	follows
+	excuses
+)
+
+var reasons = [excuses]string{
+	ownerLost:        "its owner was lost",
+	ownerNotBack:     "its owner did not return after a restart",
+	tookBack:         "a yield had no answer in 2 s",
+	entityGone:       "the entity is gone",
+	senderGone:       "its sender has left",
+	receiverGone:     "its receiver has left",
+	heldUp:           "it was held up for over 3 s",
+	hubRestarted:     "it was passing through a hub that restarted",
+	serverRecovering: "the server was down, or waiting for members to return",
+	noHeir:           "no other active member was there",
+	badPath:          "a fault was on the path that it takes",
+	changedZone:      "one of the two changed zone",
+	newsWaits:        "a join or a move is waiting for the server",
+	someoneAway:      "something is still owed to a member who is Away",
+	follows:          "it follows another entity",
+}
+
+// when returns the excuse if a condition holds.
+func (e excuse) when(applies bool) excuse {
+	if applies {
+		return e
+	}
+	return none
+}
+
+// A tally counts each check's cases by their excuse.
+type tally [checks][excuses]int
+
+// judges counts a case, and reports whether it has no excuse. The excuse is
+// worked out first, so it counts even where the case would have passed.
+func (t *tally) judges(c check, e excuse) bool {
+	t[c][e]++
+	return e == none
+}
+
+func (t *tally) add(other *tally) {
+	for c := range checks {
+		for e := range excuses {
+			t[c][e] += other[c][e]
+		}
+	}
+}
+
+func (t *tally) cases(c check) (n int) {
+	for _, count := range t[c] {
+		n += count
+	}
+	return n
+}
+
+func (t *tally) percent(c check, e excuse) float64 {
+	return 100 * float64(t[c][e]) / float64(max(t.cases(c), 1))
+}
+
+func (t *tally) String() string {
+	var table strings.Builder
+	for c := range checks {
+		fmt.Fprintf(&table, "\n%-30s %10d cases %6.1f%% judged", about[c].name, t.cases(c), t.percent(c, none))
+		for e := none + 1; e < excuses; e++ {
+			if t[c][e] > 0 {
+				fmt.Fprintf(&table, "\n%41d       %6.1f%% %s", t[c][e], t.percent(c, e), reasons[e])
+			}
+		}
+	}
+	return table.String()
+}
+
+// demandReach fails a run in which a check was seldom reached.
+func (t *tally) demandReach(test *testing.T) {
+	for c := range checks {
+		if got := t.percent(c, none); got < about[c].least {
+			test.Errorf("%q was judged in %.1f%% of %d cases, want %v%%", about[c].name, got, t.cases(c), about[c].least)
+		}
+	}
+}

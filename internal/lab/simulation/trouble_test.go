@@ -1,0 +1,75 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// linger is how long a path may still be slow once its fault has ended: what was
+	// delayed has to land, and what was lost has to be missed and sent again.
+	linger = 2 * time.Second
+	// returnWithin is how long a member has to reconnect.
+	returnWithin = 10 * time.Second
+)
+
+// troubles are the faults that have been laid on a player. They never excuse a
+// wrong value. They only stop the clock where a check waits for something.
+type troubles struct {
+	// These count the faults that are on.
+	cut, frozen, loading int
+	upset                int // any on its way to the server
+	slowed               int // those of them that let packets through
+	jammed               int // any on its direct paths
+
+	upsetAt, offlineAt, jammedAt time.Duration
+
+	trouble spells // on its way to the server, until it is back and linger has passed
+	static  spells // on its direct paths, until linger has passed
+	slow    spells
+	silent  spells // nothing of it can reach the server
+	paused  spells // its game calls no Update
+	// unseated begins when it leaves or crashes, or its seat is taken.
+	unseated spells
+}
+
+// noteTrouble brings the spells up to date with the faults, and demands that members reconnect.
+func (r *run) noteTrouble() {
+	now := r.now()
+	for _, p := range r.players {
+		if p.room == nil {
+			continue
+		}
+		switch {
+		case p.upset+r.outages > 0 || p.gone || p.entry == nil:
+			p.upsetAt, p.offlineAt = now, now
+		case !p.trouble.on() || p.room.Online() && !p.entry.Away:
+		case now-p.upsetAt > returnWithin:
+			r.broken(6, "member %d is not back %v after its last fault", p.id, returnWithin)
+		default:
+			p.offlineAt = now
+		}
+		if p.jammed > 0 {
+			p.jammedAt = now
+		}
+		p.trouble.set(now, p.offlineAt > 0 && now-p.offlineAt < linger)
+		p.static.set(now, r.mesh() && p.jammedAt > 0 && now-p.jammedAt < linger)
+		p.slow.set(now, p.slowed > 0)
+		p.silent.set(now, p.cut+p.frozen > 0 || p.gone)
+		p.paused.set(now, p.loading+p.frozen > 0 || p.gone)
+		p.unseated.set(now, p.gone || p.entry == nil)
+	}
+	awaited := func(p *player) bool {
+		return p.entry != nil && !p.entry.Away && p.trouble.began() <= r.recovering.began()
+	}
+	r.recovering.set(now, r.outages > 0 || r.recovering.on() && slices.ContainsFunc(r.players, awaited))
+}
+
+// reachedBy returns by when a message must have crossed between some players, if it takes d while nothing is in its way.
+func reachedBy(d, sent time.Duration, between ...*player) time.Duration {
+	all := make([]spells, 0, 16)
+	for _, p := range between {
+		all = append(all, p.trouble, p.static, p.paused)
+	}
+	return clearFor(d, sent, all...)
+}
