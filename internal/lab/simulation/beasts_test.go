@@ -37,8 +37,7 @@ type beastHistory struct {
 
 	left      beast // as its last rightful owner has or had it
 	heading   warren.Vec2
-	writer    *player // the last rightful owner to have had it in a frame
-	writtenAt time.Duration
+	countedAt time.Duration // the last frame in which it had a rightful owner
 	// orphaned runs from when its owner may have been lost, until a rightful one has it.
 	orphaned spells
 	ran      map[*player]int // the last of each sender's commands
@@ -168,8 +167,11 @@ func (p *player) write(s *sighting) int {
 }
 
 func (p *player) set(s *sighting, v beast) {
-	if p.accepted("Set", s.entity.Set(v)); p.doubt(s) == none {
+	switch p.accepted("Set", s.entity.Set(v)); {
+	case p.doubt(s) == none:
 		s.left = v
+	case !p.silent.on() && !s.inHand(): // the server may have given it back, which OnOwner need not announce
+		s.orphaned.set(p.now(), true)
 	}
 }
 

@@ -153,9 +153,9 @@ func (r *run) checkRest() {
 
 // checkDrops demands that no correct member's packet was taken for a bad one.
 func (r *run) checkDrops() {
-	check := func(who string, dropped map[string]uint64) {
-		if dropped["forbidden"]+dropped["unreadable"] > 0 || dropped["malformed"] > 0 && !r.hostile {
-			r.broken(8, "%s dropped %v", who, dropped)
+	check := func(who string, drops map[string]uint64) {
+		if drops["forbidden"]+drops["unreadable"] > 0 || drops["malformed"] > 0 && !r.hostile {
+			r.broken(8, "%s dropped %v", who, drops)
 		}
 	}
 	check("the server", r.net.Server().Dropped())

@@ -27,8 +27,9 @@ type command struct {
 	to     *beastHistory
 	at     time.Duration
 	// via holds those who may have had it in their hands: the owner that its sender knew, and every owner since.
-	via   []*player
-	ranBy *player
+	via     []*player
+	ranBy   *player
+	tooLate bool // its entity was gone for certain when it was sent
 }
 
 func (p *player) prod(b *beastHistory) {
@@ -38,7 +39,12 @@ func (p *player) prod(b *beastHistory) {
 	if e, ok := b.kind.Get(p.room, b.id); ok && (p.mesh() || e.Owner() == p.id) {
 		c.via = p.where(func(q *player) bool { return q.id == e.Owner() && p.knows(q) })
 	}
-	p.prodded, p.commands = append(p.prodded, c), append(p.commands, c)
+	p.prodded = append(p.prodded, c)
+	if c.tooLate = b.life.over || b.dead(); c.tooLate {
+		p.judges(dropped, placedAgain.when(b.life.over && b.writes[0].by == nil))
+	} else {
+		p.commands = append(p.commands, c)
+	}
 }
 
 // obey runs a command.
@@ -55,9 +61,11 @@ func (p *player) obey(m warren.Message[prod]) {
 	if c.ranBy != nil {
 		s.blame(runsOnce, "command %d of member %d, sent at %.3fs, ran twice: at member %d and at member %d", c.number, sender.id, c.at.Seconds(), c.ranBy.id, p.id)
 	}
-	c.ranBy = p
+	if c.ranBy = p; c.tooLate && c.to == s.beastHistory && !s.life.over && p.doubt(s) == none {
+		s.blame(dropped, "member %d ran command %d of member %d", p.id, c.number, sender.id)
+	}
 
-	why := cmp.Or(heldUp.when(p.now()-c.at > orderWithin), p.doubt(s), ownerLost.when(s.orphaned.since(c.at-justLost) || c.passedALostOwner()))
+	why := cmp.Or(entityGone.when(c.to != s.beastHistory), heldUp.when(p.now()-c.at > orderWithin), p.doubt(s), ownerLost.when(s.orphaned.since(c.at-justLost) || c.passedALostOwner()))
 	if last := s.ran[sender]; p.judges(commandOrder, why) && last > c.number {
 		s.blame(commandOrder, "command %d of member %d ran after command %d", c.number, sender.id, last)
 	}

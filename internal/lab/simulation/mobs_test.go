@@ -53,7 +53,9 @@ func (p *player) playMobs() {
 		p.despawn()
 	}
 	for _, m := range p.puppets {
-		p.steer(m)
+		if p.steer(m); m.owner() == p {
+			m.aliveAt = p.now()
+		}
 	}
 	if p.every(3 * time.Minute) {
 		p.swarm()

@@ -76,7 +76,7 @@ func (p *player) checkEnd(h *history, has int, parted excuse) {
 		return // there is no despawn to judge
 	}
 	// A spawn or a move that was undone takes the entity with it.
-	if p.judges(lastState, cmp.Or(parted, h.undoable(h.arrival(has)), h.undoableDespawn())) && end < 0 {
+	if p.judges(lastState, cmp.Or(parted, h.undoable(has), h.undoable(h.arrival(has)), h.undoableEnd(has))) && end < 0 {
 		h.blame(lastState, "member %d saw it go at write %d of %d; despawned: %v", p.id, has, h.last(), h.despawned())
 	}
 }
@@ -89,9 +89,10 @@ func (h *history) arrival(i int) int {
 	return i
 }
 
-func (h *history) undoableDespawn() (e excuse) {
+// undoableEnd returns why a despawn that builds on a write may be undone, and its last state with it.
+func (h *history) undoableEnd(has int) (e excuse) {
 	for i, w := range h.writes {
-		if w.despawn {
+		if w.despawn && h.builds(i, has) {
 			e = cmp.Or(e, h.undoable(i))
 		}
 	}

@@ -35,8 +35,11 @@ func (p *player) hearOfOwner(s *sighting) {
 		s.backAt = p.now()
 	}
 	s.named = e.Owner()
-	if p.seeBeast(s); e.Mine() && p.doubt(s) == none {
+	switch p.seeBeast(s); {
+	case e.Mine() && p.doubt(s) == none:
 		p.takeUp(s)
+	case e.Mine():
+		s.orphaned.set(p.now(), true)
 	}
 }
 
@@ -88,8 +91,6 @@ func (r *run) checkOwners() {
 			}
 			if s.mineAt = r.now(); r.judges(oneOwner, p.doubt(s)) {
 				p.checkSoleOwner(s)
-			} else if s.owner() == p {
-				s.orphaned.set(r.now(), true)
 			}
 		}
 	}
@@ -106,10 +107,10 @@ func (r *run) checkOwners() {
 }
 
 func (p *player) checkSoleOwner(s *sighting) {
-	if s.writtenAt == p.now() {
-		s.blame(oneOwner, "members %d and %d both own it, and neither is lost", s.writer.id, p.id)
+	if s.countedAt == p.now() {
+		s.blame(oneOwner, "members %d and %d both own it, and neither is lost", s.owner().id, p.id)
 	}
-	if s.writer, s.writtenAt = p, p.now(); s.owner() != p || s.orphaned.on() {
+	if s.countedAt, s.aliveAt = p.now(), p.now(); s.owner() != p || s.orphaned.on() {
 		p.takeUp(s)
 	}
 }

@@ -19,6 +19,7 @@ const (
 	holding
 	rightOwner
 	commandOrder
+	dropped
 	neverBack
 	lastState
 	inheritance
@@ -42,13 +43,14 @@ var about = [checks]struct {
 	runsOnce:        {3, "a command runs once", 90},
 	finalValue:      {3, "the final value", 90},
 	wholeHandover:   {3, "a handover is whole", 50},
-	takeover:        {3, "a takeover in 3 s", 20},
+	takeover:        {3, "a takeover in 3 s", 10},
 	holding:         {3, "a hold keeps it", 70},
 	rightOwner:      {3, "the right owner", 80},
 	commandOrder:    {3, "commands keep order", 70},
+	dropped:         {3, "a command to the dead is dropped", 10},
 	neverBack:       {2, "state never goes back", 90},
 	lastState:       {2, "a despawn has the last state", 70},
-	inheritance:     {6, "a kept seat has its entities", 50},
+	inheritance:     {6, "a kept seat has its entities", 20},
 	convergence:     {1, "convergence", 80},
 	letterArrives:   {4, "a reliable event arrives", 80},
 	spawnComesFirst: {4, "an event finds its entity", 70},
@@ -66,6 +68,7 @@ const (
 	ownerNotBack
 	tookBack
 	entityGone
+	placedAgain
 	senderGone
 	receiverGone
 	heldUp
@@ -85,6 +88,7 @@ var reasons = [excuses]string{
 	ownerNotBack:     "its owner did not return after a restart",
 	tookBack:         "a yield had no answer in 2 s",
 	entityGone:       "the entity is gone",
+	placedAgain:      "its zone was forgotten, and it may be placed again",
 	senderGone:       "its sender has left",
 	receiverGone:     "its receiver has left",
 	heldUp:           "it was held up for over 3 s",
@@ -138,10 +142,10 @@ func (t *tally) percent(c check, e excuse) float64 {
 func (t *tally) String() string {
 	var table strings.Builder
 	for c := range checks {
-		fmt.Fprintf(&table, "\n%-30s %10d cases %6.1f%% judged", about[c].name, t.cases(c), t.percent(c, none))
+		fmt.Fprintf(&table, "\n%-32s %10d cases %6.1f%% judged", about[c].name, t.cases(c), t.percent(c, none))
 		for e := none + 1; e < excuses; e++ {
 			if t[c][e] > 0 {
-				fmt.Fprintf(&table, "\n%41d       %6.1f%% %s", t[c][e], t.percent(c, e), reasons[e])
+				fmt.Fprintf(&table, "\n%43d       %6.1f%% %s", t[c][e], t.percent(c, e), reasons[e])
 			}
 		}
 	}

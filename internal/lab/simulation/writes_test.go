@@ -25,6 +25,9 @@ type history struct {
 	shared bool    // it belongs to its zone, and not to a seat
 	writes []write // the first is the spawn
 	owners []tenure
+
+	end     int           // the last despawn, or zero
+	aliveAt time.Duration // when a rightful owner last had it
 }
 
 type write struct {
@@ -48,6 +51,9 @@ type tenure struct {
 func (h *history) add(p *player, w write) int {
 	w.by, w.stay, w.at, w.heardAt = p, p.stay, p.now(), forever
 	h.writes = append(h.writes, w)
+	if w.despawn {
+		h.end = h.last()
+	}
 	p.note(h.id, "writes %d on %d, a despawn: %v", h.last(), w.parent, w.despawn)
 	p.seen[h] = h.last()
 	return h.last()
@@ -89,14 +95,22 @@ func (h *history) builds(i, on int) bool {
 	return i == on
 }
 
+// heardBy returns when the server must have heard what the player had done at a time.
+func (p *player) heardBy(t time.Duration) time.Duration {
+	return clearFor(heardWithin+p.tick(), t, p.trouble)
+}
+
+func (w *write) heardBy() time.Duration {
+	return min(w.heardAt, w.by.heardBy(w.at), cmp.Or(w.by.leftAt, forever))
+}
+
 // undoable returns why a write may be undone, if it may.
 func (h *history) undoable(i int) excuse {
 	w := &h.writes[i]
 	if w.by == nil || w.tookBack {
 		return tookBack.when(w.tookBack)
 	}
-	within := heardWithin + h.run.tick()
-	heard := min(w.heardAt, clearFor(within, w.at, w.by.trouble), cmp.Or(w.by.leftAt, forever))
+	heard := w.heardBy()
 	if w.by.lost.during(w.at, heard) {
 		return ownerLost
 	}
@@ -106,7 +120,7 @@ func (h *history) undoable(i int) excuse {
 			continue
 		}
 		for _, p := range [...]*player{w.by, cmp.Or(h.ownerAt(killed), w.by)} {
-			again := clearFor(within, killed, p.trouble)
+			again := p.heardBy(killed)
 			if p.lost.during(killed, again) || p.leftAt != 0 && p.leftAt < again {
 				return ownerNotBack
 			}
@@ -127,7 +141,7 @@ func (h *history) firm() int {
 
 // despawnOn returns the despawn that followed a write, or -1.
 func (h *history) despawnOn(i int) int {
-	for j := h.last(); j > i; j-- {
+	for j := h.end; j > i; j-- {
 		if h.writes[j].despawn && h.writes[j].parent == i {
 			return j
 		}
@@ -135,9 +149,12 @@ func (h *history) despawnOn(i int) int {
 	return -1
 }
 
-// despawned reports whether any owner has despawned the entity, even one whose despawn may be undone.
-func (h *history) despawned() bool {
-	return slices.ContainsFunc(h.writes, func(w write) bool { return w.despawn })
+// despawned reports whether the entity has been despawned, and no heir has shown that to be undone.
+func (h *history) despawned() bool { return h.end > 0 && h.writes[h.end].at >= h.aliveAt }
+
+// dead reports whether the entity's despawn is beyond undoing.
+func (h *history) dead() bool {
+	return h.despawned() && h.undoable(h.end) == none && h.run.now() > h.writes[h.end].heardBy()+storedWithin && !h.run.recovering.on()
 }
 
 // checkKept demands that an owner has every write that may not be undone.
