@@ -19,7 +19,8 @@ func (d *door) agree(v *Visitor, id wire.MemberID) error {
 	switch {
 	case diff == "":
 		// A joiner who names no Keep may only be a guest, unless it finds the room as bare as if it had made it.
-		if Serves && d.empty() && (v.Keep != 0 || !v.Existing && v.Ticket == "" && d.objects.table.Size() == 0) {
+		asFounder := !v.Existing && v.Ticket == "" && d.objects.table.Size() == 0
+		if Serves && d.empty() && (v.Keep != 0 || asFounder) {
 			d.lengthenKeep(v.Keep)
 		}
 		return nil
@@ -45,10 +46,7 @@ func (d *door) yieldsTo(id wire.MemberID) bool {
 func (d *door) convert(v *Visitor) error {
 	theirs := v.Definitions
 	objects, err := d.objects.table.Convert(d.Schema, theirs, func(converted object.Usage) error {
-		if !d.Account.Borrow(d.accounts.memory() + converted.Memory()) {
-			return NoMemory(d.Name)
-		}
-		return nil
+		return d.needMemory(d.Account.Borrow(d.accounts.memory() + converted.Memory()))
 	})
 	if errors.Is(err, ErrMemory) {
 		return err

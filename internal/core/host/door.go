@@ -1,7 +1,6 @@
 package host
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -28,9 +27,7 @@ type door struct {
 	expected identity // of the visitor whose save is being read
 	closed   bool     // to newcomers
 
-	// marks holds a random number for each member with a seat, and until it is parked. Its ticket
-	// and secrets depend on that, so they are no use to whoever gets its ID after a backup is restored.
-	marks    map[wire.MemberID]uint64
+	marks    map[wire.MemberID]uint64 // see identity.go
 	subjects admit.Subjects
 	kicked   kicked
 
@@ -38,9 +35,6 @@ type door struct {
 	outdated map[wire.MemberID]bool // who has both a mark and a save
 	parking  []journal.Save         // in the batch under way
 }
-
-// anyMark stands for that of a member who had no objects, and was given some while it was absent. Any ticket to its ID fits.
-const anyMark = 0
 
 // A joiner is a connection that asks for a seat.
 type joiner struct {
@@ -109,66 +103,11 @@ func (d *door) admit(now time.Duration, c *Conn, v *Visitor) error {
 	if err := d.accounts.affordSeat(id); err != nil {
 		return err
 	}
-	// The moderator is not asked about a member who has a seat, nor about one for whom there is none.
-	if Serves && d.Settings.Moderated && !d.empty() && d.ledger.Proposed.Member(id) == nil && d.ledger.HasSeat(id, d.Settings.Seats) {
+	takesFreeSeat := d.ledger.Proposed.Member(id) == nil && d.ledger.HasSeat(id, d.Settings.Seats)
+	if Serves && d.Settings.Moderated && takesFreeSeat && !d.empty() {
 		return d.knock(now, j)
 	}
 	return d.seat(j)
-}
-
-func (d *door) subjectOf(v *Visitor) admit.Subject {
-	if v.Subject == "" {
-		return admit.Subject{}
-	}
-	return d.Key.Subject(v.Subject)
-}
-
-// identify gives a joiner its subject, its save, and the ID and mark of its ticket, as far as it has those.
-func (d *door) identify(j *joiner, v *Visitor) (err error) {
-	j.subject = d.subjectOf(v)
-	if v.Ticket != "" {
-		if j.member.ID, j.mark, err = d.Key.Redeem(d.Name, v.Ticket); err != nil {
-			return err
-		}
-	}
-	if Serves && len(v.Saves) > 0 { // its subject's comes before its ticket's
-		bySubject := slices.IndexFunc(v.Saves, func(s journal.Save) bool { return s.Subject == j.subject.Short() })
-		j.save, err = d.parseSave(v.Saves[max(bySubject, 0)])
-	}
-	return err
-}
-
-// whois returns what the room, or else a joiner's save, has of a member: its mark and its subject.
-func (d *door) whois(j *joiner, id wire.MemberID) (mark uint64, subject admit.Subject) {
-	if s := j.save; s != nil && s.member == id && !d.marked(id) {
-		return s.mark, s.subject
-	}
-	return d.marks[id], d.subjects.Of(id)
-}
-
-// recognise makes a joiner the member that its subject has been, and keeps out those who are not welcome.
-func (d *door) recognise(now time.Duration, j *joiner) error {
-	id := j.member.ID
-	mark, owner := d.whois(j, id)
-	if id != 0 && (mark != anyMark && mark != j.mark || !d.ledger.Proposed.Knows(id)) {
-		return wire.Errorf(wire.ErrRefused, "the ticket is newer than room %q, which must have been restored from a backup; join without it", d.Name)
-	}
-	if none := (admit.Subject{}); j.subject != none {
-		claim, known := d.subjects.Claim(j.subject)
-		if s := j.save; !known && s != nil && s.subject == j.subject {
-			claim, known = admit.Claim{Member: s.member, Mark: s.mark}, true
-		}
-		switch {
-		case known && (id == 0 || id == claim.Member):
-			j.member.ID, j.mark = claim.Member, claim.Mark
-		case known || owner != none:
-			return wire.Errorf(wire.ErrRefused, "the ticket and the subject of JoinOptions.Auth are of different members of room %q; join without the ticket", d.Name)
-		}
-	}
-	if d.closed && j.member.ID == 0 {
-		return wire.Errorf(wire.ErrRefused, "room %q is closed to newcomers", d.Name)
-	}
-	return d.checkKicked(now, j.member.ID)
 }
 
 // resume gives a new connection to the process that holds a seat.
@@ -208,16 +147,7 @@ func (d *door) seat(j joiner) error {
 	return nil
 }
 
-// bindSubject remembers a member's subject, unless that is zero or it has one.
-func (d *door) bindSubject(subject admit.Subject, claim admit.Claim) {
-	if none := (admit.Subject{}); subject == none || d.subjects.Of(claim.Member) != none {
-		return
-	}
-	d.subjects.Prune(func(id wire.MemberID) bool { return d.marked(id) || d.kicked[id] != 0 })
-	d.subjects.Bind(subject, claim)
-	d.saver.save(subjectEntry(subject, claim))
-}
-
+// await keeps a connection, in place of any other, until its holder's seat is stored.
 func (d *door) await(holder wire.Holder, c *Conn) {
 	if old := d.arriving[holder]; old != nil {
 		old.close()
@@ -268,34 +198,4 @@ func (d *door) welcome(now time.Duration, s *seat, c *Conn) {
 	c.paths.Stream(w.Marshal())
 	v.peer.Link.Hail(now)
 	v.schedule()
-}
-
-// memory counts what is remembered of people, and the saves that wait with their knocks.
-func (d *door) memory() int64 {
-	bytes := (len(d.marks) + len(d.kicked) + 2*d.subjects.Len()) * itemMemory
-	for _, k := range d.knocks {
-		if k.save != nil {
-			bytes += len(k.save.objects)
-		}
-	}
-	return int64(bytes)
-}
-
-func (d *door) appendSnapshot(entries [][]byte) [][]byte {
-	for _, id := range slices.Sorted(maps.Keys(d.marks)) {
-		entries = append(entries, numbersEntry(entryMark, id, d.marks[id]))
-		if d.outdated[id] {
-			entries = append(entries, outdatedEntry(id))
-		}
-	}
-	for _, id := range slices.Sorted(maps.Keys(d.kicked)) {
-		entries = append(entries, numbersEntry(entryKicked, id, uint64(d.kicked[id])))
-	}
-	for subject, claim := range d.subjects.All() {
-		entries = append(entries, subjectEntry(subject, claim))
-	}
-	if d.closed {
-		entries = append(entries, openEntry(false))
-	}
-	return entries
 }

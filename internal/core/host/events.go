@@ -138,7 +138,7 @@ func (es *events) keep(now time.Duration, payer *account, id wire.ZoneID, ev *wi
 	}
 }
 
-// routeWaiting tries the commands of a zone that somebody has entered again.
+// routeWaiting tries again the commands that waited for somebody to enter a zone.
 func (es *events) routeWaiting(now time.Duration, id wire.ZoneID) {
 	kept := es.waiting[id]
 	delete(es.waiting, id)

@@ -24,7 +24,7 @@ import (
 )
 
 // Serves is false in a browser, whose only rooms are offline ones: a single member comes once, and nothing
-// is stored for good. Journals, saves, changes of build, the door and the limits on a server are left out of the download.
+// is stored for good. Journals, saves, changes of build, moderation and the limits on a server are left out of the download.
 const Serves = runtime.GOOS != "js"
 
 // A Host is one room. It has the fields of its Config and its Charter. Its times are on the room's clock, which starts at zero.

@@ -69,7 +69,8 @@ func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
 		if e.Kind.Positioned && !area.Holds(d.X, d.Y) {
 			continue
 		}
-		if sk.Within++; !skipped(d) {
+		sk.Within++
+		if !skipped(d) {
 			sk.Dots = append(sk.Dots, d)
 		}
 		for len(sk.Dots) > limit {
@@ -122,7 +123,8 @@ func (h *Host) Portrait(id wire.EntityID) (p Portrait, ok bool) {
 	}
 	p.Identity = e.Identity
 	p.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
-	if p.State.CopyFrom(e.State); e.Following != nil {
+	p.State.CopyFrom(e.State)
+	if e.Following != nil {
 		p.Leader = e.Following.Leader
 	}
 	return p, true

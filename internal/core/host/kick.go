@@ -56,17 +56,6 @@ func (d *door) setKicked(id wire.MemberID, until time.Duration) {
 	d.saver.save(numbersEntry(entryKicked, id, uint64(until)))
 }
 
-// checkKicked returns the refusal for a member who is still being kept out.
-func (d *door) checkKicked(now time.Duration, id wire.MemberID) error {
-	switch until, kicked := d.kicked[id]; {
-	case now < until:
-		return wire.Errorf(ErrKeptOut, "this member was kicked from room %q, and may not join it for another %v", d.Name, (until - now).Round(time.Second))
-	case kicked && d.closed:
-		return wire.Errorf(ErrKeptOut, "this member was kicked from room %q, and may not join it while it is closed", d.Name)
-	}
-	return nil
-}
-
 func (d *door) clear(why error) {
 	for _, holder := range slices.Sorted(maps.Keys(d.arriving)) {
 		d.arriving[holder].end(why)

@@ -71,15 +71,15 @@ func (d *door) answerKnock(now time.Duration, s *seat, n wire.Note) {
 	if !Serves || i < 0 || d.knocks[i].conn.ended {
 		return
 	}
-	if ledger.Moderator(d.ledger.Proposed.Members()) != s.id {
-		if k := d.knocks[i]; k.asked == s.member.Holder() {
+	switch k := d.knocks[i]; {
+	case ledger.Moderator(d.ledger.Proposed.Members()) != s.id:
+		if k.asked == s.member.Holder() {
 			k.asked = 0 // it is asked again if it is the moderator again
 		}
 		return
-	}
-	if k := d.knocks[i]; n.Verb == wire.Admit {
+	case n.Verb == wire.Admit:
 		d.letIn(now, k)
-	} else {
+	default:
 		d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", d.Name, n.Text))
 	}
 	d.knocks = slices.Delete(d.knocks, i, i+1)

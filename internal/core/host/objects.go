@@ -50,6 +50,11 @@ func privateScope(id wire.MemberID) object.Scope {
 	return object.Standpoint{Member: id}.Scope(schema.Private)
 }
 
+// countPrivate counts a member's objects as they come into the table, or with -1, before they leave it.
+func (o *objects) countPrivate(scope object.Scope, sign int) {
+	o.private = o.private.Plus(o.table.UsageOf(scope), sign)
+}
+
 // isNext is false for a commit that was sent before its member heard of a rewind, or is counted already.
 func (t *tally) isNext(c *object.Commit) bool { return c.Round == t.round && c.Number == t.commits+1 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/warren/warren/internal/core/room/object"
 )
 
-// A replay is a journal as far as it has been read.
+// A replay is a journal as far as it has been read into a new Host.
 type replay struct {
 	*Host
 	clock   time.Duration
@@ -84,22 +84,8 @@ func (p *replay) read(entry []byte) (err error) {
 		holder, t, err := parseTally(entry)
 		p.tallies[holder] = t
 		return err
-	case entryMark:
-		id, mark := wire.Numbers(entry)
-		p.door.marks[wire.MemberID(id)] = mark
-	case entryParked:
-		p.door.forget(wire.MemberID(wire.Number(entry)))
-	case entryOutdated:
-		p.door.outdated[wire.MemberID(wire.Number(entry))] = true
-	case entryKicked:
-		id, until := wire.Numbers(entry)
-		p.door.kicked.set(wire.MemberID(id), time.Duration(until))
-	case entrySubject:
-		subject, claim, err := parseSubject(entry)
-		p.door.subjects.Bind(subject, claim)
-		return err
-	case entryOpen:
-		p.door.closed = wire.Number(entry) == 0
+	case entryMark, entryKicked, entryParked, entryOutdated, entryOpen, entrySubject:
+		err = p.door.replay(entry)
 	case entryTurn:
 		err = p.matches.Replay(entry[1:])
 	default:
@@ -131,26 +117,28 @@ func (p *replay) reserve() error {
 	p.accounts.weighLedger()
 	p.accounts.inMatches = int64(p.matches.Memory())
 	p.Account.Set(0)
-	if !p.Account.Stretch(p.accounts.memory()) && !p.Account.Reserve(p.accounts.memory()) {
-		return NoMemory(p.Name)
-	}
-	return nil
+	return p.needMemory(p.Account.Stretch(p.accounts.memory()) || p.Account.Reserve(p.accounts.memory()))
 }
 
 // dropWhatEnded removes what the last records ended, since the journal may stop before their effects.
 func (p *replay) dropWhatEnded() {
 	state := &p.ledger.Announced
-	p.dropEndedEncounters()
+	occupied := func(id wire.ZoneID) bool {
+		_, ok := state.Zone(id)
+		return ok
+	}
+	for _, scope := range p.objects.table.Scopes() {
+		if id := wire.ZoneID(scope.ID); scope.Reach == schema.PerZone && !occupied(id) {
+			p.objects.dropEncounter(id)
+		}
+	}
 	p.door.takeStock()
 	p.matches.Prune(func(id wire.MemberID) (wire.ZoneID, bool) {
 		if m := state.Member(id); m != nil {
 			return m.Zone, true
 		}
 		return 0, false
-	}, func(id wire.ZoneID) bool {
-		_, occupied := state.Zone(id)
-		return occupied
-	})
+	}, occupied)
 	maps.DeleteFunc(p.deeds, func(id wire.EntityID, d storedDeed) bool {
 		if _, placed := id.Placed(); placed || d.Estate.Kind.Control != schema.Spawner {
 			z, occupied := state.Zone(d.zone)
@@ -159,14 +147,6 @@ func (p *replay) dropWhatEnded() {
 		owner := state.Member(d.Owner)
 		return owner == nil || owner.Since > d.at
 	})
-}
-
-func (p *replay) dropEndedEncounters() {
-	for _, scope := range p.objects.table.Scopes() {
-		if _, occupied := p.ledger.Announced.Zone(wire.ZoneID(scope.ID)); scope.Reach == schema.PerZone && !occupied {
-			p.objects.dropEncounter(wire.ZoneID(scope.ID))
-		}
-	}
 }
 
 // reseat brings a restored room's seats and entities back, once its journal is known to be this host's.

@@ -47,9 +47,11 @@ type room struct {
 	graceUntil time.Duration           // after an outage, no silence counts before this
 }
 
-// small reports whether news goes out at once. In a larger room it waits
-// for the tick, or a rush of joins would cost a packet for every pair.
-func (r *room) small() bool { return len(r.order) <= 32 }
+// smallRoom is the most members to whom news goes at once. In a larger room
+// it waits for the tick, or a rush of joins would cost a packet for every pair.
+const smallRoom = 32
+
+func (r *room) small() bool { return len(r.order) <= smallRoom }
 
 func (r *room) allAnnounced() bool { return r.ledger.Announced.Epoch() == r.ledger.Proposed.Epoch() }
 
@@ -83,6 +85,14 @@ func (r *room) viewerOf(id wire.MemberID) *viewer {
 		return s.viewer
 	}
 	return nil
+}
+
+// needMemory returns NoMemory unless the server's budget has granted what was asked.
+func (r *room) needMemory(granted bool) error {
+	if granted {
+		return nil
+	}
+	return NoMemory(r.Name)
 }
 
 // refused tells the server that somebody has met a limit.

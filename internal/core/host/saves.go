@@ -19,12 +19,6 @@ import (
 //
 // The old save stays in the store meanwhile, and counts for nothing until it is replaced.
 
-// An identity is whom a joiner may turn out to be. Either part may be zero.
-type identity struct {
-	member  wire.MemberID
-	subject admit.Subject
-}
-
 // A save is a journal.Save that has been read.
 type save struct {
 	identity
@@ -106,23 +100,13 @@ func (d *door) expect(v *Visitor) (wanted []journal.Save) {
 	})
 }
 
-func (d *door) marked(id wire.MemberID) bool {
-	_, ok := d.marks[id]
-	return ok
-}
-
 // unpark brings back the private objects of a joiner who is about to be seated, unless they are here.
 func (d *door) unpark(j *joiner) error {
 	s := j.save
 	if !Serves || s == nil || d.marked(s.member) {
 		return nil
 	}
-	err := d.unpack(s, func(u object.Usage) error {
-		if !d.accounts.welcomes(u.Memory()) {
-			return NoMemory(d.Name)
-		}
-		return nil
-	})
+	err := d.unpack(s, func(u object.Usage) error { return d.needMemory(d.accounts.welcomes(u.Memory())) })
 	if err != nil {
 		return err
 	}
@@ -133,7 +117,7 @@ func (d *door) unpark(j *joiner) error {
 		d.objects.table.Drop(scope)
 		return err
 	}
-	d.objects.private = d.objects.private.Plus(d.objects.table.UsageOf(scope), 1)
+	d.objects.countPrivate(scope, 1)
 	d.outdated[s.member] = true
 	d.saver.save(d.objects.appendScope([][]byte{outdatedEntry(s.member)}, scope)...)
 	d.bindSubject(s.subject, admit.Claim{Member: s.member, Mark: j.mark})
@@ -152,8 +136,8 @@ func (d *door) unpack(s *save, afford func(object.Usage) error) error {
 func (d *door) parkDeparted() {
 	size := 0
 	d.departed = slices.DeleteFunc(d.departed, func(id wire.MemberID) (done bool) {
-		switch {
-		case !d.marked(id) || d.seats[id] != nil || d.ledger.Proposed.Member(id) != nil:
+		switch back := d.seats[id] != nil || d.ledger.Proposed.Member(id) != nil; {
+		case back || !d.marked(id):
 		case size >= maxUnsaved || d.atTheDoor(id):
 			return false
 		case d.objects.table.Has(privateScope(id)) || d.outdated[id]:
@@ -178,7 +162,7 @@ func (d *door) atTheDoor(id wire.MemberID) bool {
 func (d *door) park(id wire.MemberID) journal.Save {
 	scope := privateScope(id)
 	s := save{identity{id, d.subjects.Of(id)}, d.marks[id], d.objects.table.Pack(scope, d.Schema)}
-	d.objects.private = d.objects.private.Plus(d.objects.table.UsageOf(scope), -1)
+	d.objects.countPrivate(scope, -1)
 	d.forget(id)
 	d.saver.save(wire.Numbered(entryParked, uint64(id)))
 	// A subject alone makes no save, since a room with saves is kept for ever.
@@ -201,7 +185,7 @@ func (d *door) takeStock() {
 	d.objects.private = object.Usage{}
 	for _, scope := range d.objects.table.Scopes() {
 		if id := wire.MemberID(scope.ID); scope.Reach == schema.Private {
-			d.objects.private = d.objects.private.Plus(d.objects.table.UsageOf(scope), 1)
+			d.objects.countPrivate(scope, 1)
 			if !d.marked(id) {
 				d.marks[id] = anyMark
 			}

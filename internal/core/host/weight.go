@@ -48,21 +48,23 @@ func weighEstate(estate *ownership.Estate) int64 {
 func (e *entity) weigh() (weight, history int64) {
 	samples, inTow := e.Samples(), 0
 	if e.tow != nil {
-		if inTow = 4; !e.Lean { // it will move with no further write
+		inTow = 4
+		if !e.Lean { // it will move with no further write
 			samples = world.History
 		}
 	}
 	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(e.estate), weighSamples(e.Kind, samples)
 }
 
-// chargeEntity has an account pay for all of an entity as it is now.
+// chargeEntity has an account pay for all of an entity as it is now. With nil, nobody pays any more.
 func (a *accounts) chargeEntity(to *account, e *entity) {
 	if e.payer != nil {
 		a.refund(e, e.weight)
 		e.payer.entities--
 		e.tenant.footprint -= e.stores
 	}
-	if e.weighing = (weighing{payer: to, tenant: to}); to != nil {
+	e.weighing = weighing{payer: to, tenant: to}
+	if to != nil {
 		e.weight, e.history = e.weigh()
 		e.stores = e.footprint()
 		a.charge(to, forEntities, e.weight)
@@ -77,7 +79,8 @@ func (a *accounts) refund(e *entity, n int64) {
 		last := &e.added[len(e.added)-1]
 		part := min(n, last.weight)
 		a.charge(last.by, forEntities, -part)
-		if n, last.weight = n-part, last.weight-part; last.weight == 0 {
+		n, last.weight = n-part, last.weight-part
+		if last.weight == 0 {
 			e.added = slices.Delete(e.added, len(e.added)-1, len(e.added))
 		}
 	}
@@ -109,7 +112,8 @@ func (a *accounts) chargeWrite(by *account, e *entity) (grew bool) {
 	}
 
 	stores := e.footprint()
-	if e.tenant.footprint -= e.stores; stores > e.stores {
+	e.tenant.footprint -= e.stores
+	if stores > e.stores {
 		e.tenant = by
 	}
 	e.tenant.footprint += stores
@@ -136,7 +140,8 @@ func (a *accounts) grantEntity(to *account, e *entity) {
 // bytes, or "". A write cannot be refused, so they may grow by a quarter past what it can afford.
 func (a *accounts) growthLimit(to *account, n int64) (limit string) {
 	has := to.held[forEntities]
-	if limit = a.short(to, has, n); limit == "" {
+	limit = a.short(to, has, n)
+	if limit == "" {
 		to.granted = has + n
 	} else if has+n <= to.granted+to.granted/4+2*modest {
 		return ""
