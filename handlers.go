@@ -42,6 +42,7 @@ type (
 		changed(e *client.Entity, old *schema.Value, own bool)
 		handedOn(*client.Entity)
 		despawned(*client.Entity)
+		freed(*client.Entity)
 	}
 	eventListener interface {
 		came(from wire.MemberID, entity wire.EntityID, v schema.Part)
@@ -129,6 +130,12 @@ func (l *listener) Change(e *client.Entity, old *schema.Value, own bool) {
 func (l *listener) Despawn(e *client.Entity) {
 	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.despawned(e)
+	}
+}
+
+func (l *listener) free(e *client.Entity) {
+	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
+		k.freed(e)
 	}
 }
 

@@ -114,10 +114,12 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	if err != nil {
 		return nil, err
 	}
-	return &Room{
+	r := &Room{
 		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{},
 		kinds: make([]any, len(compiled.Kinds)), events: make([]any, len(compiled.Events)), objects: make([]any, len(compiled.Objects)),
-	}, nil
+	}
+	core.OnFree((*listener)(r).free)
+	return r, nil
 }
 
 func compile(g *Game, caller string) (*schema.Schema, error) {

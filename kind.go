@@ -53,10 +53,11 @@ func DefineKind[T any](g *Game, name string, o KindOptions) *Kind[T] {
 	return k
 }
 
-// kindInRoom is a kind's handlers and scratch space in one room.
+// kindInRoom is a kind's entities, handlers and scratch space in one room.
 type kindInRoom[T any] struct {
 	*Kind[T]
-	room *Room
+	room     *Room
+	entities []*Entity[T] // by slot; nil until the game first meets one
 
 	onSpawn, onOwner, onDespawn handlers[func(*Entity[T])]
 	onChange                    handlers[func(*Entity[T], T)]
@@ -158,10 +159,19 @@ func (k *Kind[T]) OnDespawn(r *Room, f func(*Entity[T])) (remove func()) {
 }
 
 func (in *kindInRoom[T]) entity(raw *client.Entity) *Entity[T] {
-	if raw.Typed == nil {
-		raw.Typed = &Entity[T]{in: in, raw: raw}
+	for int(raw.Slot) >= len(in.entities) {
+		in.entities = append(in.entities, nil)
 	}
-	return raw.Typed.(*Entity[T])
+	if in.entities[raw.Slot] == nil {
+		in.entities[raw.Slot] = &Entity[T]{in: in, raw: raw}
+	}
+	return in.entities[raw.Slot]
+}
+
+func (in *kindInRoom[T]) freed(raw *client.Entity) {
+	if int(raw.Slot) < len(in.entities) {
+		in.entities[raw.Slot] = nil
+	}
 }
 
 // take returns the scratch value and clears it.

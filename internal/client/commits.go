@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -53,41 +54,53 @@ type outcome struct {
 	err  error
 }
 
-type committer struct {
+// commits holds the game's commits until they are answered, and the requests that must not overtake them.
+type commits struct {
+	pump    *pump
+	agenda  *agenda
+	objects *objects
+	stay    *member.Stay
+	me      wire.MemberID
+
 	queue  ring.Queue[*commit]
 	worked int // so many of them have been worked out
 	cost   int
-	bound  int
+	bound  int // so many depend on the zone or its master
 	draft  object.Draft
 
 	round, last uint64 // round is 0 until the server has said where things stand
 	window      int
-	working     bool
+	working     bool // send is under way, and may be in one of the game's functions
 
 	ended    uint64
 	outcomes ring.Queue[outcome]
+	deferred []deferral
 }
 
 // Commit queues edits, which leave with the next Update. Unless that fails at once, done is called in a later one.
 func (r *Room) Commit(done func(error), edits []Edit) error {
-	r.lock()
-	defer r.mu.Unlock()
-	if err := r.member.Err(); err != nil {
+	if err := r.Err(); err != nil {
 		return err
 	}
-	c := &commit{edits: edits, done: done, cost: commitCost}
-	c.stay, c.reign = r.member.Stay()
-	size, masters := 0, false
+	return r.commits.add(done, edits)
+}
+
+func (cs *commits) add(done func(error), edits []Edit) error {
+	c := &commit{edits: edits, done: done, stay: cs.stay.Epoch}
+	size := 0
 	for _, e := range edits {
-		if e.Type.MasterOnly && r.Master != r.Self.ID {
-			return wire.Errorf(wire.ErrRefused, "objects %s are MasterOnly, and the master of this zone is member %d", e.Type.Name, r.Master)
+		if e.Type.MasterOnly && cs.stay.Master != cs.me {
+			return wire.Errorf(wire.ErrRefused, "objects %s are MasterOnly, and the master of this zone is member %d", e.Type.Name, cs.stay.Master)
 		}
-		size, masters, c.zoned = size+e.Size, masters || e.Type.MasterOnly, c.zoned || e.Type.Reach == schema.PerZone
+		if e.Type.MasterOnly {
+			c.reign, c.bound = cs.stay.Reign, true
+		}
+		if e.Type.Reach == schema.PerZone {
+			c.zoned, c.bound = true, true
+		}
+		size += e.Size
 	}
-	if c.bound, c.cost = c.zoned || masters, c.cost+size+editCost*len(edits); !masters {
-		c.reign = 0
-	}
-	cs := &r.commits
+	c.cost = commitCost + size + editCost*len(edits)
 	switch {
 	case size > object.MaxCommit || len(edits) > object.MaxCount:
 		return errLargeCommit
@@ -95,42 +108,47 @@ func (r *Room) Commit(done func(error), edits []Edit) error {
 		return wire.Errorf(wire.ErrBacklog, "cannot commit: the limit of 16 MiB of commits is waiting for the server already; try again after an Update")
 	}
 	cs.queue.Push(c)
-	if cs.cost += c.cost; c.bound {
+	cs.cost += c.cost
+	if c.bound {
 		cs.bound++
 	}
 	return nil
 }
 
-var errPanicked = wire.Errorf(wire.ErrRefused, "a function given to Change has panicked, so its commit did not apply")
+var (
+	errPanicked    = wire.Errorf(wire.ErrRefused, "a function given to Change has panicked, so its commit did not apply")
+	errLargeCommit = wire.Errorf(wire.ErrTooLarge, "the commit is over the limit of 4 MiB, or of 1,000,000 edits")
+)
 
-var errLargeCommit = wire.Errorf(wire.ErrTooLarge, "the commit is over the limit of 4 MiB, or of 1,000,000 edits")
+func (cs *commits) underWay() bool { return cs.queue.Len()+len(cs.deferred) > 0 }
 
-// sendCommits works out and sends what the window has room for. It runs the game's functions, so it must not hold the lock.
-func (r *Room) sendCommits() {
-	cs := &r.commits
-	if cs.working || cs.queue.Len() == 0 && len(r.deferred) == 0 {
+// oldest is the commit whose answer comes next.
+func (cs *commits) oldest() *commit { return *cs.queue.At(0) }
+
+// send works out and sends what the window has room for. It runs the game's functions, so it must not hold the lock.
+func (cs *commits) send() {
+	if cs.working || !cs.underWay() {
 		return
 	}
 	cs.working = true
 	defer func() { cs.working = false }()
-	for cs.round != 0 && cs.worked < min(cs.queue.Len(), cs.window) && !r.left {
+	for cs.round != 0 && cs.worked < min(cs.queue.Len(), cs.window) && !cs.agenda.left {
 		c := *cs.queue.At(cs.worked)
-		if !r.sendCommit(c) {
+		if !cs.sendCommit(c) {
 			break
 		}
 		cs.worked++
 		cs.endFailed()
 	}
-	r.sendDeferred()
+	cs.sendDeferred()
 }
 
 // sendCommit reports false if it cannot be sent yet. One whose function has failed is sent
 // with no edits, since that failure counts only if the values that it read still hold.
-func (r *Room) sendCommit(c *commit) bool {
-	cs := &r.commits
-	r.lock()
-	missing := r.member.Missing()
-	r.mu.Unlock()
+func (cs *commits) sendCommit(c *commit) bool {
+	cs.pump.lock()
+	missing := cs.pump.member.MissedLetters()
+	cs.pump.unlock()
 	if missing {
 		return false
 	}
@@ -141,9 +159,11 @@ func (r *Room) sendCommit(c *commit) bool {
 		return true
 	}
 	c.panicked = true
-	c.err = r.workOut(c, &out)
-	if c.panicked = false; c.err != nil {
-		if out.Edits = nil; len(out.Reads) == 0 {
+	c.err = cs.workOut(c, &out)
+	c.panicked = false
+	if c.err != nil {
+		out.Edits = nil
+		if len(out.Reads) == 0 {
 			return true
 		}
 	}
@@ -152,9 +172,9 @@ func (r *Room) sendCommit(c *commit) bool {
 		c.err = errLargeCommit
 		return true
 	}
-	r.lock()
-	defer r.mu.Unlock()
-	if !r.member.SendStored(msg) {
+	cs.pump.lock()
+	defer cs.pump.unlock()
+	if !cs.pump.member.SendStored(msg) {
 		return false
 	}
 	cs.last++
@@ -165,11 +185,11 @@ func (r *Room) sendCommit(c *commit) bool {
 	return true
 }
 
-func (r *Room) workOut(c *commit, out *object.Commit) error {
-	if c.zoned && c.stay != r.stay {
+func (cs *commits) workOut(c *commit, out *object.Commit) error {
+	if c.zoned && c.stay != cs.stay.Epoch {
 		return object.ErrLeftZone
 	}
-	if c.reign != 0 && r.Master != r.Self.ID {
+	if c.reign != 0 && cs.stay.Master != cs.me {
 		return object.ErrNotMaster
 	}
 	var own object.Draft
@@ -180,8 +200,9 @@ func (r *Room) workOut(c *commit, out *object.Commit) error {
 		if e.Change != nil {
 			v, edited := own.Get(e.Key)
 			if !edited {
-				if v, edited = r.commits.draft.Get(e.Key); !edited {
-					v = r.Object(e.Key)
+				v, edited = cs.draft.Get(e.Key)
+				if !edited {
+					v = cs.objects.shelves.Get(e.Key)
 				}
 				out.Reads = append(out.Reads, object.Read{Key: e.Key, Digest: v.Digest()})
 			}
@@ -190,19 +211,22 @@ func (r *Room) workOut(c *commit, out *object.Commit) error {
 				return err
 			}
 		}
-		if size += e.Size; size > object.MaxCommit {
+		size += e.Size
+		if size > object.MaxCommit {
 			return errLargeCommit
 		}
-		if out.Edits[i] = e.Edit; changes && i < len(c.edits)-1 {
+		out.Edits[i] = e.Edit
+		if changes && i < len(c.edits)-1 {
 			own.Add(e.Edit)
 		}
 	}
 	return nil
 }
 
-func (cs *committer) end(err error) {
+func (cs *commits) end(err error) {
 	c := cs.queue.Pop()
-	if cs.cost, cs.worked, cs.ended = cs.cost-c.cost, max(cs.worked-1, 0), cs.ended+1; c.bound {
+	cs.cost, cs.worked, cs.ended = cs.cost-c.cost, max(cs.worked-1, 0), cs.ended+1
+	if c.bound {
 		cs.bound--
 	}
 	if c.done != nil {
@@ -210,26 +234,27 @@ func (cs *committer) end(err error) {
 	}
 }
 
-// endFailed ends the commits that failed without being sent, once it is their turn.
-func (cs *committer) endFailed() {
-	for cs.worked > 0 && (*cs.queue.At(0)).number == 0 {
-		cs.end((*cs.queue.At(0)).err)
+// endFailed ends the commits that failed without being sent, once those before them have ended.
+func (cs *commits) endFailed() {
+	for cs.worked > 0 && cs.oldest().number == 0 {
+		cs.end(cs.oldest().err)
 	}
 }
 
 // applied ends the commits up to a number.
-func (cs *committer) applied(number uint64) {
-	for cs.worked > 0 && (*cs.queue.At(0)).number <= number {
-		cs.draft.Confirm((*cs.queue.At(0)).sent)
-		cs.end((*cs.queue.At(0)).err)
+func (cs *commits) applied(number uint64) {
+	for cs.worked > 0 && cs.oldest().number <= number {
+		cs.draft.Confirm(cs.oldest().sent)
+		cs.end(cs.oldest().err)
 		cs.endFailed()
 		cs.window = min(cs.window+1, maxWindow)
 	}
 }
 
-func (cs *committer) rewind(x object.Rewind) {
-	if cs.applied(x.Applied); x.Refusal != nil && cs.worked > 0 {
-		cs.end(cmp.Or((*cs.queue.At(0)).err, x.Refusal))
+func (cs *commits) rewind(x object.Rewind) {
+	cs.applied(x.Applied)
+	if x.Refusal != nil && cs.worked > 0 {
+		cs.end(cmp.Or(cs.oldest().err, x.Refusal))
 	}
 	if cs.worked > 0 {
 		cs.window = max(cs.worked/2, 1)
@@ -237,20 +262,21 @@ func (cs *committer) rewind(x object.Rewind) {
 	cs.round, cs.last, cs.worked, cs.draft = x.Round, x.Applied, 0, object.Draft{}
 }
 
-// announceOutcomes calls each done, also one whose commit a done has just ended.
-func (r *Room) announceOutcomes() {
-	for r.catchingUp = false; r.commits.outcomes.Len() > 0; {
-		o := r.commits.outcomes.Pop()
+// announce calls each done, also one whose commit a done has just ended.
+func (cs *commits) announce() {
+	cs.agenda.catchingUp = false
+	for cs.outcomes.Len() > 0 {
+		o := cs.outcomes.Pop()
 		o.done(o.err)
 	}
 }
 
-// failCommits ends those that have no answer, once the room is over.
-func (r *Room) failCommits(why error) {
-	for r.commits.queue.Len() > 0 {
-		r.commits.end(wire.Errorf(wire.ErrClosed, "the commit may or may not have applied, as the room is over for this member: %s", wire.Text(why)))
+// failAll ends those that have no answer, once the room is over.
+func (cs *commits) failAll(why error) {
+	for cs.queue.Len() > 0 {
+		cs.end(wire.Errorf(wire.ErrClosed, "the commit may or may not have applied, as the room is over for this member: %s", wire.Text(why)))
 	}
-	r.announceOutcomes()
+	cs.announce()
 }
 
 // A deferral is a request that waits until so many commits have ended, and the orders before it are kept.
@@ -265,24 +291,24 @@ func (d deferral) due(ended uint64) bool { return d.after <= ended && (d.kept ==
 // defers holds back a move until the commits before it that depend on this zone
 // have ended, as they may have to be worked out again, and until the server has stored
 // the orders before it, which it could overtake. Later requests keep their place.
-func (r *Room) defers(n wire.Note) bool {
+func (cs *commits) defers(n wire.Note, match Lockstep) bool {
 	moves := n.Verb == wire.Enter || n.Verb == wire.StartEncounter || n.Verb == wire.EndEncounter
-	d := deferral{note: n, after: r.commits.ended + uint64(r.commits.queue.Len())}
-	if moves && r.Lockstep != nil {
-		d.kept = r.Lockstep.Keep()
+	d := deferral{note: n, after: cs.ended + uint64(cs.queue.Len())}
+	if moves && match != nil {
+		d.kept = match.Keep()
 	}
-	waits := moves && r.commits.bound > 0 || d.kept != nil
-	if !n.Verb.Lasting() || len(r.deferred) == 0 && !waits {
+	waits := moves && cs.bound > 0 || d.kept != nil
+	if !n.Verb.Lasting() || len(cs.deferred) == 0 && !waits {
 		return false
 	}
-	r.deferred = append(r.deferred, d)
+	cs.deferred = append(cs.deferred, d)
 	return true
 }
 
-func (r *Room) sendDeferred() {
-	r.lock()
-	defer r.mu.Unlock()
-	for len(r.deferred) > 0 && r.deferred[0].due(r.commits.ended) && r.member.Request(r.deferred[0].note) == nil {
-		r.deferred = r.deferred[1:]
+func (cs *commits) sendDeferred() {
+	cs.pump.lock()
+	defer cs.pump.unlock()
+	for len(cs.deferred) > 0 && cs.deferred[0].due(cs.ended) && cs.pump.member.Request(cs.deferred[0].note) == nil {
+		cs.deferred = cs.deferred[1:]
 	}
 }

@@ -41,7 +41,7 @@ func (h Handle) inner() *Room { return h.room }
 func Of(outer interface{ inner() *Room }) *Room { return outer.inner() }
 
 // StayEpoch is the epoch since which the game has been in its zone.
-func (r *Room) StayEpoch() wire.Epoch { return r.stay }
+func (r *Room) StayEpoch() wire.Epoch { return r.Epoch }
 
 // UnitCountBits are the low bits of a unit's ID. The rest are its source: 0 is the
 // simulation, and each process that ever holds a seat in the room is another.
@@ -53,43 +53,19 @@ const UnitCountBits = 38
 // only the game can read. So the count starts at random, in the lower half of its range.
 // The upper half lasts four years at a thousand units a second.
 func (r *Room) UnitID(n uint64) uint64 {
-	start := rand.NewPCG(r.env.Seed, 1).Uint64() % (1 << (UnitCountBits - 1))
+	start := rand.NewPCG(r.pump.env.Seed, 1).Uint64() % (1 << (UnitCountBits - 1))
 	return uint64(r.Self.Block+1)<<UnitCountBits | (start + n)
 }
 
 // SetCatchingUp sets what CatchingUp tells the handlers that a Lockstep calls.
-func (r *Room) SetCatchingUp(catchingUp bool) { r.catchingUp = catchingUp }
-
-// Err is why the room is over for this member, if it is.
-func (r *Room) Err() error {
-	r.lock()
-	defer r.mu.Unlock()
-	return r.member.Err()
-}
+func (r *Room) SetCatchingUp(catchingUp bool) { r.agenda.catchingUp = catchingUp }
 
 // SendTurns queues one of package turn's messages, which leaves at the end of this Update or with the next.
 func (r *Room) SendTurns(msg []byte) error {
-	r.lock()
-	defer r.mu.Unlock()
-	if err := r.member.Err(); err != nil {
-		return err
-	}
-	if !r.member.SendStored(msg) {
+	_, err := r.pump.lockAndCheck()
+	defer r.pump.unlock()
+	if err == nil && !r.pump.member.SendStored(msg) {
 		return wire.Errorf(wire.ErrBacklog, "the limit of 16 MiB of orders and commits is waiting for the server already; try again after an Update")
 	}
-	return nil
-}
-
-// passTurns hands over the messages that have come. A nil one stands for a loss.
-func (r *Room) passTurns() {
-	for _, msg := range r.turns {
-		switch {
-		case r.Lockstep == nil:
-		case msg == nil:
-			r.Lockstep.Restart()
-		default:
-			r.Lockstep.Receive(msg)
-		}
-	}
-	r.turns = emptied(r.turns)
+	return err
 }

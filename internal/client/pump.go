@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"math/rand/v2"
 	"net/netip"
 	"sync"
@@ -29,8 +30,8 @@ type pump struct {
 	lettered chan struct{}
 }
 
-func (p *pump) start(c member.Config, conditions wire.Conditions) {
-	p.decided, p.over = make(chan struct{}), make(chan struct{})
+func (p *pump) start(env Env, c member.Config, conditions wire.Conditions) {
+	p.env, p.decided, p.over = env, make(chan struct{}), make(chan struct{})
 	p.alarm = path.NewAlarm(p.env.Clock, func() {
 		now := p.lock()
 		p.alarm.Rang()
@@ -50,6 +51,23 @@ func (p *pump) start(c member.Config, conditions wire.Conditions) {
 func (p *pump) lock() time.Duration {
 	p.mu.Lock()
 	return p.env.Clock.Now()
+}
+
+// lockAndCheck is lock, and also returns why the room is over, if it is.
+func (p *pump) lockAndCheck() (time.Duration, error) {
+	now := p.lock()
+	return now, p.member.Err()
+}
+
+func (p *pump) unlock() { p.mu.Unlock() }
+
+// finishIf is finish if the member has been given something to send at once, and otherwise unlock.
+func (p *pump) finishIf(due bool, now time.Duration) {
+	if due {
+		p.finish(now)
+	} else {
+		p.unlock()
+	}
 }
 
 // finish lets the member do what is due, and unlocks.
@@ -77,6 +95,22 @@ func (p *pump) finish(now time.Duration) {
 		p.alarm.Stop()
 		close(p.over)
 	}
+}
+
+// awaitLetters is finish for a member that is leaving, and then waits until it has letters or has left.
+func (p *pump) awaitLetters(now time.Duration) error {
+	lettered := make(chan struct{})
+	p.lettered = lettered
+	p.member.AwaitLetters(true)
+	p.finish(now)
+	return p.env.Wait(context.Background(), lettered)
+}
+
+// awaitEnd is finish for a member that is leaving, and then waits until it has left.
+func (p *pump) awaitEnd(now time.Duration) error {
+	p.member.AwaitLetters(false)
+	p.finish(now)
+	return p.env.Wait(context.Background(), p.over)
 }
 
 // A hop is a frame or datagram on its way in or out.

@@ -1,16 +1,13 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/replica"
-	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/member"
-	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
@@ -34,233 +31,192 @@ type Options struct {
 
 // A Room belongs to one goroutine at a time, except for Abort.
 type Room struct {
-	pump
 	Schema   *schema.Schema
 	Name     string
 	Self     *ledger.Member // as it joined
 	Settings wire.Settings
 	Ticket   string
 	Logger   Logger
+	// Stay is where the game is, as of the last Update.
+	member.Stay
 	// Lockstep is nil until the game starts a match.
 	Lockstep Lockstep
 
-	// What the game can see.
-	Zone     wire.ZoneID
-	Master   wire.MemberID
-	stay     wire.Epoch
-	objects  object.Shelves
-	members  []*ledger.Member
-	direct   []wire.MemberID
-	entities map[wire.EntityID]*Entity
-	all, own []entityList // by kind
-	delays   map[wire.MemberID]*smooth.Delay
-	frame    time.Duration // the room's clock at the last Update
-	stillAt  time.Duration // when drawing will have caught up with every sample
+	pump    pump
+	scene   *member.Scene
+	roster  roster
+	objects objects
+	commits commits
+	holds   holds
+	codec   eventCodec
+	agenda  agenda
 
-	followers []*Entity
-	holds     map[uint64]func(error)
-	lastHold  uint64
-	commits   committer
-	deferred  []deferral
-
-	agenda
-	view   replica.View
-	drops  wire.Drops // those that are found outside the lock
-	writer bits.Writer
+	drops wire.Drops // those that are found outside the lock
 }
 
 // Join returns once the room's members and the zone's entities can be read.
 func Join(ctx context.Context, env Env, o Options) (*Room, error) {
-	if err := o.Hello.Check(); err != nil {
-		return nil, err
-	}
-	if err := o.Simulate.Check(); err != nil {
+	if err := cmp.Or(o.Hello.Check(), o.Simulate.Check()); err != nil {
 		return nil, err
 	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
 	}
-	r := &Room{
-		Schema: o.Schema, Name: o.Hello.Room, Logger: o.Logger, drops: wire.Drops{}, objects: object.Shelves{}, holds: map[uint64]func(error){},
-		entities: map[wire.EntityID]*Entity{}, delays: map[wire.MemberID]*smooth.Delay{},
-		commits: committer{window: firstWindow},
-		all:     make([]entityList, len(o.Schema.Kinds)), own: make([]entityList, len(o.Schema.Kinds)),
-	}
-	if r.env = env; env.Started != nil {
+	r := &Room{Schema: o.Schema, Name: o.Hello.Room, Logger: o.Logger, drops: wire.Drops{}}
+	if env.Started != nil {
 		env.Started(r)
 	}
 	o.Hello.Game, o.Hello.Schema = o.Schema.Name, o.Schema.Marshal()
-	r.start(member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
-	err := env.Wait(ctx, r.decided)
+	r.pump.start(env, member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
+	err := env.Wait(ctx, r.pump.decided)
 
-	now := r.lock()
-	defer r.finish(now)
+	now, m := r.pump.lock(), r.pump.member
+	defer r.pump.finish(now)
 	if err != nil {
-		r.member.GiveUp(fmt.Errorf("warren: joining room %q at %s: %w", r.Name, wire.Redact(o.URL), err))
+		m.GiveUp(fmt.Errorf("warren: joining room %q at %s: %w", r.Name, wire.Redact(o.URL), err))
 	}
-	if err := r.member.Err(); err != nil {
+	if err := m.Err(); err != nil {
 		return nil, err
 	}
-	r.Name, r.Self, r.Settings, r.Ticket = r.member.Room(), r.member.Self(), r.member.Settings(), r.member.Ticket()
+	w := m.Welcome()
+	r.Name, r.Self, r.Settings, r.Ticket = w.Room, m.Ledger().Member(w.Member), w.Settings, w.Ticket
+	r.scene, r.roster.me, r.holds.waiting = &m.Scene, w.Member, map[uint64]func(error){}
+	r.objects.types, r.objects.shelves = o.Schema.Objects, object.Shelves{}
+	r.commits = commits{pump: &r.pump, agenda: &r.agenda, objects: &r.objects, stay: &r.Stay, me: w.Member, window: firstWindow}
 	r.publish(now, false)
-	for _, n := range r.notices {
-		r.applyNotice(n)
+	for _, n := range r.agenda.news.Notices {
+		r.roster.apply(n)
 	}
 	return r, nil
 }
 
 // Leave delivers what is queued, for a second at most, and gives up the seat.
 func (r *Room) Leave() error {
-	if r.Lockstep != nil && !r.left {
+	if r.Lockstep != nil && !r.agenda.left {
 		r.Lockstep.Flush()
 	}
-	r.sendCommits()
-	now := r.lock()
-	wasOver := r.member.Err() != nil
-	r.member.Leave(now)
+	r.commits.send()
+	now, wasOver := r.pump.lockAndCheck()
+	r.pump.member.Leave(now)
 	if err := r.awaitLeaving(now); err != nil {
 		r.Abort()
 		return fmt.Errorf("warren: leaving room %q: %w", r.Name, err)
 	}
-	r.lock()
-	defer r.mu.Unlock()
-	switch r.left = true; {
-	case wasOver:
+	r.pump.lock()
+	defer r.pump.unlock()
+	r.agenda.left = true
+	switch {
+	case wasOver != nil:
 	case r.commits.queue.Len() > 0:
 		return wire.Errorf(wire.ErrBacklog, "left room %q with commits that had not been answered", r.Name)
-	case r.member.Undelivered():
+	case r.pump.member.Undelivered():
 		return wire.Errorf(wire.ErrBacklog, "left room %q with reliable events that had not been acknowledged after a second", r.Name)
 	}
 	return nil
 }
 
-// awaitLeaving unlocks, and sees the commits and moves under way through until the stay is over.
+// awaitLeaving unlocks, and sees the commits and moves under way through until the room is over.
 func (r *Room) awaitLeaving(now time.Duration) error {
-	for r.commits.queue.Len()+len(r.deferred) > 0 && !r.commits.working && r.member.Err() == nil {
-		lettered := make(chan struct{})
-		r.member.Awaiting, r.lettered = true, lettered
-		r.finish(now)
-		if err := r.env.Wait(context.Background(), lettered); err != nil {
+	p := &r.pump
+	for r.commits.underWay() && !r.commits.working && p.member.Err() == nil {
+		if err := p.awaitLetters(now); err != nil {
 			return err
 		}
-		r.lock()
-		r.member.TakeLetters(&r.news)
+		p.lock()
+		p.member.TakeLetters(&r.agenda.news)
 		r.publishLetters()
-		r.mu.Unlock()
-		if r.Lockstep != nil && len(r.deferred) > 0 { // a move may be waiting to hear that orders are kept
-			r.passTurns()
+		p.unlock()
+		if r.Lockstep != nil && len(r.commits.deferred) > 0 { // a move may be waiting to hear that orders are kept
+			r.agenda.passTurns(r.Lockstep)
 			r.Lockstep.Flush()
 		}
-		r.sendCommits()
-		now = r.lock()
+		r.commits.send()
+		now = p.lock()
 	}
-	r.member.Awaiting = false
-	r.finish(now)
-	return r.env.Wait(context.Background(), r.over)
+	return p.awaitEnd(now)
 }
 
 // Left reports whether the game knows that the room is over, from Leave or Update.
-func (r *Room) Left() bool { return r.left }
+func (r *Room) Left() bool { return r.agenda.left }
 
 // Abort stops the room at once, and tells nobody.
 func (r *Room) Abort() {
-	now := r.lock()
-	r.member.Abort(wire.Errorf(wire.ErrClosed, "room %q was stopped", r.Name))
-	r.finish(now)
+	now := r.pump.lock()
+	r.pump.member.Abort(wire.Errorf(wire.ErrClosed, "room %q was stopped", r.Name))
+	r.pump.finish(now)
 }
 
-// Members are in order of ID. The slice is good until the next Update.
-func (r *Room) Members() []*ledger.Member { return r.members }
-
-// Direct reports whether a member was reached without the server, at the last Update.
-func (r *Room) Direct(id wire.MemberID) bool { return slices.Contains(r.direct, id) }
+// Err is why the room is over for this member, if it is.
+func (r *Room) Err() error {
+	_, err := r.pump.lockAndCheck()
+	r.pump.unlock()
+	return err
+}
 
 // Now is the room's clock.
 func (r *Room) Now() time.Duration {
-	now := r.lock()
-	defer r.mu.Unlock()
-	return r.member.RoomTime(now)
+	now := r.pump.lock()
+	defer r.pump.unlock()
+	return r.pump.member.RoomTime(now)
 }
 
 // Online reports whether the server is in reach.
 func (r *Room) Online() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.member.Online()
+	r.pump.lock()
+	defer r.pump.unlock()
+	return r.pump.member.Online()
 }
 
-// Busy reports whether anything is waiting for Update, yet to be drawn, or on
-// its way to someone whom the caller knows to be in reach. The server is member 0.
-func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
-	waits := len(r.holds)+r.commits.queue.Len()+len(r.deferred) > 0 || r.Lockstep != nil && r.Lockstep.Busy()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.member.Err() == nil && (r.member.Busy(inReach) || waits && inReach(0) || r.commits.outcomes.Len() > 0 || r.busy() || r.frame < r.stillAt)
-}
-
-// Knocking reports whether Join is waiting for the moderator.
-func (r *Room) Knocking() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.member.Knocking()
-}
-
-// Updating reports whether Update is under way.
-func (r *Room) Updating() bool { return r.updating }
-
-// Pulse stands in for Update while a test's one goroutine is blocked in another member's call.
-func (r *Room) Pulse() {
-	now := r.lock()
-	defer r.mu.Unlock()
-	r.member.Pulse(now)
-}
-
-// Awaits reports whether news of a member's joining is yet to reach this one.
-func (r *Room) Awaits(other *ledger.Member) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.member.Err() == nil && r.member.Epoch() < other.Epoch
+// SetView says what the member is looking at. No edge may be NaN.
+func (r *Room) SetView(rect wire.Rect) {
+	now := r.pump.lock()
+	r.pump.finishIf(r.pump.member.SetView(replica.NewView(rect)), now)
 }
 
 // Stats returns the counts so far.
 func (r *Room) Stats() (member.Stats, wire.Drops) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	drops := maps.Clone(r.drops)
-	for cause, n := range r.member.Drops {
-		drops[cause] += n
+	r.pump.lock()
+	defer r.pump.unlock()
+	s := r.pump.member.Stats()
+	for cause, n := range r.drops {
+		s.Drops[cause] += n
 	}
-	return r.member.Stats(), drops
+	return s, s.Drops
 }
 
 // Drop counts input that the caller could not use.
 func (r *Room) Drop(cause wire.Cause) { r.drops[cause]++ }
 
-// SetView says what the member is looking at. No edge may be NaN.
-func (r *Room) SetView(rect wire.Rect) {
-	if v := replica.NewView(rect); v != r.view {
-		now := r.lock()
-		r.view = v
-		r.member.SetView(v)
-		r.finish(now)
-	}
+// Busy reports whether anything is waiting for Update, yet to be drawn, or on
+// its way to someone whom the caller knows to be in reach. The server is member 0.
+func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
+	waitsForServer := len(r.holds.waiting) > 0 || r.commits.underWay() || r.Lockstep != nil && r.Lockstep.Busy()
+	waitsForUpdate := r.agenda.busy() || r.commits.outcomes.Len() > 0
+	_, err := r.pump.lockAndCheck()
+	defer r.pump.unlock()
+	return err == nil && (waitsForServer && inReach(0) || waitsForUpdate || r.pump.member.Busy(inReach))
 }
 
-// Send queues an event, which leaves with the next Update. Its value must have passed Check.
-func (r *Room) Send(ev *schema.Event, to member.Target, v schema.Part) error {
-	// maxKept bytes of buffer outlive a large event.
-	const maxKept = 64 << 10
-	w := &r.writer
-	w.Reset()
-	ev.Layout.Write(w, v)
-	payload := w.Data()
-	if len(payload) > maxKept {
-		*w = bits.Writer{}
-	}
-	now := r.lock()
-	defer r.mu.Unlock()
-	if err := r.member.Err(); err != nil {
-		return err
-	}
-	return r.member.Send(now, ev, to, payload)
+// Knocking reports whether Join is waiting for the moderator.
+func (r *Room) Knocking() bool {
+	r.pump.lock()
+	defer r.pump.unlock()
+	return r.pump.member.Knocking()
+}
+
+// Updating reports whether Update is under way.
+func (r *Room) Updating() bool { return r.agenda.updating }
+
+// Pulse stands in for Update while a test's one goroutine is blocked in another member's call.
+func (r *Room) Pulse() {
+	now := r.pump.lock()
+	defer r.pump.unlock()
+	r.pump.member.Pulse(now)
+}
+
+// Awaits reports whether news of a member's joining is yet to reach this one.
+func (r *Room) Awaits(other *ledger.Member) bool {
+	_, err := r.pump.lockAndCheck()
+	defer r.pump.unlock()
+	return err == nil && r.pump.member.Ledger().Epoch() < other.Epoch
 }

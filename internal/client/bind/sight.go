@@ -18,6 +18,7 @@ type sight struct {
 
 	entities   map[uint32]*entity
 	lastEntity uint32
+	bySlot     [][]*entity // for each kind
 
 	// A frame looks only at these, so that an entity at rest or out of view costs nothing.
 	stirred []*client.Entity // since they were last shown
@@ -55,7 +56,7 @@ type standing struct {
 }
 
 func newSight(g *game) sight {
-	s := sight{entities: map[uint32]*entity{}}
+	s := sight{entities: map[uint32]*entity{}, bySlot: make([][]*entity, len(g.schema.Kinds))}
 	for _, k := range g.schema.Kinds {
 		s.flat = append(s.flat, k.New())
 	}
@@ -80,14 +81,14 @@ func (r *room) show() {
 	}
 	if !r.posed {
 		r.posed, r.moving = true, slices.DeleteFunc(r.moving, func(e *entity) bool {
-			if e.moving = e.Typed != nil && e.hasPose(); e.moving {
+			if e.moving = r.known(e.Entity) != nil && e.hasPose(); e.moving {
 				r.showPoses(e)
 			}
 			return !e.moving
 		})
 	}
 	for _, raw := range r.stirred {
-		if e, ok := raw.Typed.(*entity); ok {
+		if e := r.known(raw); e != nil {
 			r.showEntity(e)
 		} else if !raw.Gone() {
 			r.entity(raw)
@@ -135,14 +136,27 @@ func (r *room) writeMember(w *writer, m *ledger.Member) {
 	w.bytes(m.Token)
 }
 
+// known returns what the host knows an entity by, or nil.
+func (r *room) known(raw *client.Entity) *entity {
+	slots := r.bySlot[raw.Kind.Index]
+	if i := int(raw.Slot); i < len(slots) && slots[i] != nil && slots[i].Entity == raw {
+		return slots[i]
+	}
+	return nil
+}
+
 // entity returns what the host knows an entity by, and shows it if it is new.
 func (r *room) entity(raw *client.Entity) *entity {
-	if e, ok := raw.Typed.(*entity); ok {
+	if e := r.known(raw); e != nil {
 		return e
 	}
 	r.lastEntity++
 	e := &entity{Entity: raw, handle: r.lastEntity, kind: r.game.kindAt[raw.Kind.Index]}
-	raw.Typed, r.entities[e.handle] = e, e
+	slots := &r.bySlot[raw.Kind.Index]
+	for int(raw.Slot) >= len(*slots) {
+		*slots = append(*slots, nil)
+	}
+	(*slots)[raw.Slot], r.entities[e.handle] = e, e
 	r.writeStanding(e, r.standingOf(e))
 	r.writeValue(e)
 	r.showPoses(e)
@@ -244,7 +258,9 @@ func (r *room) forgetGone() {
 			e.mourned = true
 			return false
 		}
-		e.Typed = nil
+		if r.known(e.Entity) != nil {
+			r.bySlot[e.Kind.Index][e.Slot] = nil
+		}
 		delete(r.entities, e.handle)
 		r.notices.tag(tagForget)
 		r.notices.u32(e.handle)

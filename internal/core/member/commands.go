@@ -41,8 +41,14 @@ type keptCommand struct {
 	to   wire.MemberID // the owner that it was sent to, or 0 if the server was to find one
 }
 
-// commander holds the commands that this member has sent, and those that wait here.
-type commander struct {
+// commands holds the commands that this member has sent, and those that wait here.
+type commands struct {
+	seat   *seat
+	clock  *roomClock
+	ledger *ledgerCopy
+	links  *links
+	zone   *zone
+
 	sent       ring.Queue[keptCommand] // by number
 	sentCost   int
 	lastNumber uint64
@@ -61,136 +67,132 @@ type chain struct {
 	entity wire.EntityID
 }
 
-// command sends an event to an entity's owner.
-func (m *Member) command(now time.Duration, ev *schema.Event, e *wire.Event) error {
-	via := m.server
+// send sends an event to an entity's owner.
+func (cs *commands) send(now time.Duration, ev *schema.Event, e *wire.Event) error {
+	via := cs.links.server
 	var to wire.MemberID
-	switch target := m.here.entities[e.Entity]; {
+	switch target := cs.zone.here.entities[e.Entity]; {
 	case target == nil:
-	case target.Own != nil:
-		via, to = nil, m.id
+	case target.own != nil:
+		via, to = nil, cs.seat.id
 	default:
-		if e.Term, to = target.title, target.Owner; m.remote(target.Owner) != nil {
-			via = m.remote(target.Owner)
+		if e.Term, to = target.title, target.owner; cs.links.peer(target.owner) != nil {
+			via = cs.links.peer(target.owner)
 		}
 	}
-	life := m.lifeOf(e.Entity)
+	life := cs.lifeOf(e.Entity)
 	if !ev.Unreliable {
-		if via == nil && m.waitingCost+len(e.Payload) > link.MaxQueued || via != nil && !via.Link.Fits(link.Events, len(e.Payload)+commandCost) {
+		if via == nil && cs.waitingCost+len(e.Payload) > link.MaxQueued || via != nil && !via.Link.Fits(link.Events, len(e.Payload)+commandCost) {
 			return errBacklog(ev)
 		}
-		m.forgetCommands(now)
-		m.lastNumber++
-		if last, ok := m.sentCommand(m.lastTo[e.Entity]); ok && last.life == life && now-max(last.at, last.resentAt) < gapFor {
+		cs.forgetCommands(now)
+		cs.lastNumber++
+		if last, ok := cs.sentCommand(cs.lastTo[e.Entity]); ok && last.life == life && now-max(last.at, last.resentAt) < gapFor {
 			e.After = last.Number
 		}
-		e.Number, e.Sent, m.lastTo[e.Entity] = m.lastNumber, m.roomMillis(now), m.lastNumber
+		e.Number, e.Sent, cs.lastTo[e.Entity] = cs.lastNumber, cs.clock.millis(now), cs.lastNumber
 	}
 	msg := e.Marshal()
 	e.Payload = msg[len(msg)-len(e.Payload):]
 	if !ev.Unreliable {
-		m.sent.Push(keptCommand{Event: *e, at: now, to: to, life: life})
-		m.sentCost += len(e.Payload) + commandCost
+		cs.sent.Push(keptCommand{Event: *e, at: now, to: to, life: life})
+		cs.sentCost += len(e.Payload) + commandCost
 	}
 	if via == nil {
-		m.keep(now, nil, *e)
+		cs.keep(now, nil, *e)
 	} else {
-		m.sendOn(now, via, msg, ev.Unreliable)
+		cs.links.sendEvent(now, via, msg, ev.Unreliable)
 	}
 	return nil
 }
 
-func (m *Member) roomMillis(now time.Duration) uint64 {
-	return uint64(max(m.RoomTime(now), 0).Milliseconds())
-}
-
-func (m *Member) lifeOf(id wire.EntityID) wire.Epoch {
+func (cs *commands) lifeOf(id wire.EntityID) wire.Epoch {
 	zone, placed := id.Placed()
-	if z, _ := m.ledger.Zone(zone); placed {
+	if z, _ := cs.ledger.Zone(zone); placed {
 		return z.Epoch
 	}
 	return 0
 }
 
-func (m *Member) sentCommand(number uint64) (*keptCommand, bool) {
-	i := sort.Search(m.sent.Len(), func(i int) bool { return m.sent.At(i).Number >= number })
-	if i == m.sent.Len() || m.sent.At(i).Number != number {
+func (cs *commands) sentCommand(number uint64) (*keptCommand, bool) {
+	i := sort.Search(cs.sent.Len(), func(i int) bool { return cs.sent.At(i).Number >= number })
+	if i == cs.sent.Len() || cs.sent.At(i).Number != number {
 		return nil, false
 	}
-	return m.sent.At(i), true
+	return cs.sent.At(i), true
 }
 
-func (m *Member) forgetCommands(now time.Duration) {
-	for m.sent.Len() > 0 && (now-m.sent.At(0).at > recallFor || m.sentCost > 2*link.MaxQueued) {
-		old := m.sent.Pop()
-		if m.sentCost -= len(old.Payload) + commandCost; m.lastTo[old.Entity] == old.Number {
-			delete(m.lastTo, old.Entity)
+func (cs *commands) forgetCommands(now time.Duration) {
+	for cs.sent.Len() > 0 && (now-cs.sent.At(0).at > recallFor || cs.sentCost > 2*link.MaxQueued) {
+		old := cs.sent.Pop()
+		if cs.sentCost -= len(old.Payload) + commandCost; cs.lastTo[old.Entity] == old.Number {
+			delete(cs.lastTo, old.Entity)
 		}
 	}
 }
 
 // resend sends a command that has been returned by way of the server.
-func (m *Member) resend(now time.Duration, number uint64) {
-	if c, ok := m.sentCommand(number); ok && (!c.Again || c.life == m.lifeOf(c.Entity) && !m.saidFarewell) {
+func (cs *commands) resend(now time.Duration, number uint64) {
+	if c, ok := cs.sentCommand(number); ok && (!c.Again || c.life == cs.lifeOf(c.Entity) && !cs.seat.saidFarewell) {
 		// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
-		if before, ok := m.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
+		if before, ok := cs.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
 			c.After = 0
 		}
 		c.to, c.resentAt = 0, now
-		m.sendOn(now, m.server, c.Marshal(), false)
+		cs.links.sendEvent(now, cs.links.server, c.Marshal(), false)
 	} else {
-		m.Drops[wire.DropStale]++
+		cs.seat.drops[wire.DropStale]++
 	}
 }
 
 // resendToHeirs sends again what went, or may have gone, to members who
 // have left. It may have run, in which case the heir's record says so.
-func (m *Member) resendToHeirs(now time.Duration) {
-	for i := 0; i < m.sent.Len() && len(m.leavers) > 0; i++ {
-		if c := m.sent.At(i); slices.Contains(m.leavers, c.to) || c.to == 0 && !c.Again && now-c.at < gapFor {
+func (cs *commands) resendToHeirs(now time.Duration) {
+	for i := 0; i < cs.sent.Len() && len(cs.leavers) > 0; i++ {
+		if c := cs.sent.At(i); slices.Contains(cs.leavers, c.to) || c.to == 0 && !c.Again && now-c.at < gapFor {
 			c.Again = true
-			m.resend(now, c.Number)
+			cs.resend(now, c.Number)
 		}
 	}
-	m.leavers = nil
+	cs.leavers = nil
 }
 
-func (m *Member) keep(now time.Duration, from *remote, e wire.Event) {
-	m.waiting = append(m.waiting, keptCommand{Event: e, at: now, from: from})
-	m.waitingCost += len(e.Payload) + commandCost
+func (cs *commands) keep(now time.Duration, from *remote, e wire.Event) {
+	cs.waiting = append(cs.waiting, keptCommand{Event: e, at: now, from: from})
+	cs.waitingCost += len(e.Payload) + commandCost
 }
 
 // runWaiting goes over the commands that wait here until no more can run.
-func (m *Member) runWaiting(now time.Duration, out []Delivery) []Delivery {
-	m.orderWaiting()
-	m.held = nil
-	for again := len(m.waiting) > 0; again; {
+func (cs *commands) runWaiting(now time.Duration, out []Delivery) []Delivery {
+	cs.orderWaiting()
+	cs.held = nil
+	for again := len(cs.waiting) > 0; again; {
 		ran := len(out)
-		m.held = nil
-		m.waiting = slices.DeleteFunc(m.waiting, func(c keptCommand) (done bool) {
-			if out, done = m.runCommand(now, &c, out); done {
-				m.waitingCost -= len(c.Payload) + commandCost
+		cs.held = nil
+		cs.waiting = slices.DeleteFunc(cs.waiting, func(c keptCommand) (done bool) {
+			if out, done = cs.runCommand(now, &c, out); done {
+				cs.waitingCost -= len(c.Payload) + commandCost
 			}
 			return done
 		})
-		again = len(out) > ran && len(m.waiting) > 0
+		again = len(out) > ran && len(cs.waiting) > 0
 	}
-	if len(m.waiting) == 0 {
-		m.waiting = nil
+	if len(cs.waiting) == 0 {
+		cs.waiting = nil
 	}
 	return out
 }
 
 // orderWaiting puts each sender's commands in order, and lets none give up
 // waiting before an earlier one to the same entity does.
-func (m *Member) orderWaiting() {
-	if len(m.waiting) < 2 {
+func (cs *commands) orderWaiting() {
+	if len(cs.waiting) < 2 {
 		return
 	}
-	slices.SortStableFunc(m.waiting, func(a, b keptCommand) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortStableFunc(cs.waiting, func(a, b keptCommand) int { return cmp.Compare(a.Number, b.Number) })
 	since := map[chain]time.Duration{}
-	for i := len(m.waiting) - 1; i >= 0; i-- {
-		c := &m.waiting[i]
+	for i := len(cs.waiting) - 1; i >= 0; i-- {
+		c := &cs.waiting[i]
 		if later, ok := since[chain{c.From, c.Entity}]; ok {
 			c.at = min(c.at, later)
 		}
@@ -199,79 +201,117 @@ func (m *Member) orderWaiting() {
 }
 
 // runCommand delivers a command, returns it or drops it, or reports that it must wait.
-func (m *Member) runCommand(now time.Duration, c *keptCommand, out []Delivery) (_ []Delivery, done bool) {
-	st, ev, waited := m.here, m.Schema.Events[c.Type], now-c.at
+func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery) (_ []Delivery, done bool) {
+	st, ev, waited := cs.zone.here, cs.seat.schema.Events[c.Type], now-c.at
 	e := st.entities[c.Entity]
 	_, buried := st.buried[c.Entity]
 	_, placed := c.Entity.Placed()
 	switch {
-	case m.leaving && c.From == m.id && c.from == m.server:
-		m.Drops[wire.DropGone]++ // the server knows no other owner, and would send it back for as long as the leave lasts
+	case cs.seat.leaving && c.From == cs.seat.id && c.from == cs.links.server:
+		cs.seat.drops[wire.DropGone]++ // the server knows no other owner, and would send it back for as long as the leave lasts
 		return out, true
-	case m.leaving:
-	case e != nil && e.Own != nil && !e.Own.Yielded:
-		if e.Own.Ran == nil {
-			e.Own.Ran = ownership.Ran{}
+	case cs.seat.leaving:
+	case e != nil && e.own != nil && !e.own.Yielded:
+		if e.own.Ran == nil {
+			e.own.Ran = ownership.Ran{}
 		}
-		last, known := e.Own.Ran[c.From]
-		since, lost := e.Own.Ran[begun]
+		last, known := e.own.Ran[c.From]
+		since, lost := e.own.Ran[begun]
 		// Only for a moment after a loss can a command name one that went with that owner.
-		justLost := lost && !known && m.roomMillis(now) < since+uint64((gapFor+time.Second).Milliseconds())
+		justLost := lost && !known && cs.clock.millis(now) < since+uint64((gapFor+time.Second).Milliseconds())
 		// There is no knowing what ran before the loss, and running twice is the worse mistake.
 		if c.Again && (c.Number <= last || !known && c.Sent < since) {
 			return out, true
 		}
 		key := chain{c.From, c.Entity}
-		if first, ok := m.held[key]; ok && first < c.Number {
+		if first, ok := cs.held[key]; ok && first < c.Number {
 			return out, false
 		}
 		if last < c.After && waited < gapFor && (!justLost || waited < gapFor/8) {
-			if m.held == nil {
-				m.held = map[chain]uint64{}
+			if cs.held == nil {
+				cs.held = map[chain]uint64{}
 			}
-			m.held[key] = c.Number
+			cs.held[key] = c.Number
 			return out, false
 		}
-		for i := 0; c.Again && i < len(m.waiting); i++ {
-			if twin := &m.waiting[i]; twin.From == c.From && twin.Number == c.Number {
+		for i := 0; c.Again && i < len(cs.waiting); i++ {
+			if twin := &cs.waiting[i]; twin.From == c.From && twin.Number == c.Number {
 				twin.Again = true
 			}
 		}
-		m.change(now, e.Own) // the record is part of it now
-		e.Own.Ran[c.From] = max(last, c.Number)
+		cs.zone.change(now, e.own) // the record is part of it now
+		e.own.Ran[c.From] = max(last, c.Number)
 		return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
-	case e != nil && e.Own != nil && m.next == nil, m.next != nil && c.Zone == m.next.zone && !m.next.served:
+	case e != nil && e.own != nil && cs.zone.next == nil, cs.zone.next != nil && c.Zone == cs.zone.next.zone && !cs.zone.next.served:
 		return out, false
-	case e == nil && (buried && st.isBuried(c.Entity, c.Term) || c.from == m.server && c.Term == wire.Term{} && !placed):
-		m.Drops[wire.DropGone]++
+	case e == nil && (buried && st.isBuried(c.Entity, c.Term) || c.from == cs.links.server && c.Term == wire.Term{} && !placed):
+		cs.seat.drops[wire.DropGone]++
 		return out, true
-	case c.Zone == m.latest().zone && (e == nil && (placed || c.Term.Turn > 0) || e != nil && e.title.Before(c.Term)):
+	case c.Zone == cs.zone.latest().zone && (e == nil && (placed || c.Term.Turn > 0) || e != nil && e.title.Before(c.Term)):
 		// Its deed has yet to come, or the game has yet to place it.
 		if waited < deedFor {
 			return out, false
 		}
-		if c.from == m.server {
-			m.Drops[wire.DropGone]++
+		if c.from == cs.links.server {
+			cs.seat.drops[wire.DropGone]++
 			return out, true
 		}
 	}
-	m.giveBack(now, c)
+	cs.giveBack(now, c)
 	return out, true
 }
 
-func (m *Member) giveBack(now time.Duration, c *keptCommand) {
-	via := m.server
-	if m.settings.Mode == wire.Mesh {
-		via = m.remote(c.From)
+func (cs *commands) giveBack(now time.Duration, c *keptCommand) {
+	via := cs.links.server
+	if cs.seat.shape.hasPeers() {
+		via = cs.links.peer(c.From)
 	}
 	switch {
-	case c.Number == 0 || via == nil && c.From != m.id:
-		m.Drops[wire.DropGone]++
-	case c.From == m.id:
-		m.resend(now, c.Number)
+	case c.Number == 0 || via == nil && c.From != cs.seat.id:
+		cs.seat.drops[wire.DropGone]++
+	case c.From == cs.seat.id:
+		cs.resend(now, c.Number)
 	default:
-		back := wire.Event{Type: c.Type, From: m.id, Audience: wire.Returned, To: []wire.MemberID{c.From}, Command: wire.Command{Number: c.Number}}
-		via.SendEvent(now, m.id, back.Marshal(), false)
-		m.unpushed = true
+		back := wire.Event{Type: c.Type, From: cs.seat.id, Audience: wire.Returned, To: []wire.MemberID{c.From}, Command: wire.Command{Number: c.Number}}
+		via.SendEvent(now, cs.seat.id, back.Marshal(), false)
+		cs.links.unpushed = true
 	}
+}
+
+// repeat sends a restarted server the commands that it may have lost since it was last
+// heard, but for those among the unsent events. An entity's record says which have run.
+func (cs *commands) repeat(now time.Duration, unsent [][]byte, heard time.Duration) {
+	fresh := map[uint64]bool{}
+	for _, msg := range unsent {
+		if e, err := wire.ParseEvent(msg); err == nil && e.Audience == wire.Owner {
+			fresh[e.Number] = true
+		}
+	}
+	for i := range cs.sent.Len() {
+		c := cs.sent.At(i)
+		viaServer := c.to == 0 || !cs.seat.shape.hasPeers() && c.to != cs.seat.id
+		if viaServer && !fresh[c.Number] && max(c.at, c.resentAt) > heard-gapFor {
+			c.Again = true
+			cs.resend(now, c.Number)
+		}
+	}
+}
+
+// holderLeft notes that what was sent to a member may have to be sent again.
+func (cs *commands) holderLeft(id wire.MemberID) {
+	if cs.sent.Len() > 0 {
+		cs.leavers = append(cs.leavers, id)
+	}
+}
+
+// take runs a command that has come, or keeps it until it can run. It takes none while too many wait.
+func (cs *commands) take(now time.Duration, from *remote, e wire.Event, out []Delivery) (_ []Delivery, taken bool) {
+	if cs.waitingCost > link.MaxQueued {
+		return out, false
+	}
+	out, done := cs.runCommand(now, &keptCommand{Event: e, at: now, from: from}, out)
+	if !done {
+		cs.keep(now, from, e)
+	}
+	return out, true
 }

@@ -33,7 +33,16 @@ type Directs interface {
 	HangUp(to wire.MemberID)
 }
 
-// direct is the state of a pair's attempts to connect.
+// directs makes, watches and gives up the direct connections to peers.
+type directs struct {
+	seat    *seat
+	ledger  *ledgerCopy
+	session *session
+
+	iceServers []string
+}
+
+// direct is the state of one pair's attempts to connect.
 type direct struct {
 	path     route.Direct
 	attempt  uint64 // the number of the last one, from 1
@@ -48,168 +57,152 @@ type direct struct {
 	spent route.Stats
 }
 
-// mayConnect reports whether this member and another are willing to learn each other's addresses.
-// The ledger has the last word on that, since a joiner cannot know whether its room is listed.
-func (m *Member) mayConnect(r *remote) bool {
-	return m.Directs != nil && !m.Hello.RelayOnly && !m.self.RelayOnly && !r.member.RelayOnly
-}
+// isSenior reports whether a peer was in the room before this process was.
+func (ds *directs) isSenior(r *remote) bool { return r.member.Block < ds.ledger.self.Block }
 
-func (m *Member) offers(r *remote) bool {
-	return r.id != 0 && m.mayConnect(r) && m.senior(r) && !r.declined && !m.leaving
+// mayConnect reports whether this member and a peer are willing to learn each other's addresses.
+// The ledger has the last word on that, since a joiner cannot know whether its room is listed.
+func (ds *directs) mayConnect(r *remote) bool {
+	return ds.session.Directs != nil && !ds.session.Hello.RelayOnly && !ds.ledger.self.RelayOnly && !r.member.RelayOnly
 }
 
 // choosePaths says where a link's packets go now, and tells the link of a change.
-func (m *Member) choosePaths(now time.Duration, r *remote) (direct, relay bool) {
+func (ds *directs) choosePaths(now time.Duration, r *remote) (direct, relay bool) {
 	direct, relay = r.path.Paths(now)
 	if direct != r.onDirect || relay == r.offRelay {
 		r.Link.Moved()
 	}
-	if relay && r.offRelay && m.route != nil {
+	if relay && r.offRelay && ds.session.route != nil {
 		r.Link.Abandon(now)
 	}
 	r.onDirect, r.offRelay = direct, !relay
 	return direct, relay
 }
 
-// directAt is when watchDirect next has something to do.
-func (m *Member) directAt(r *remote) time.Duration {
-	// Nothing is given up or tried without a working relay, which a new attempt needs.
-	relayed := m.route != nil && !m.offline && !r.member.Away
+// deadline is when advance has something to do. Nothing is given up or tried
+// without a working relay, which a new attempt needs.
+func (ds *directs) deadline(r *remote) time.Duration {
+	relayed := r.isPeer() && ds.session.route != nil && !ds.session.offline && !r.member.Away
 	switch {
 	case !relayed:
 		return wire.Forever
+	case r.path.IsOpen() && r.onlyRelayWorks():
+		return r.path.QuietSince() + attemptFor
 	case r.path.IsOpen():
-		if giveUp := r.path.QuietSince() + attemptFor; r.Link.Heard() > giveUp {
-			return giveUp
-		}
 		return r.path.ComplainAt()
 	case r.dialled:
 		return r.since + attemptFor
-	case m.offers(r):
+	case ds.mayConnect(r) && ds.isSenior(r) && !r.declined && !ds.seat.leaving:
 		return r.retryAt
 	}
 	return wire.Forever
 }
 
-func (m *Member) watchDirect(now time.Duration, r *remote) {
+// onlyRelayWorks reports whether a peer has been heard long after its direct path fell quiet.
+func (r *remote) onlyRelayWorks() bool { return r.Link.Heard() > r.path.QuietSince()+attemptFor }
+
+// advance complains of a quiet path, gives it up, or makes an offer. It builds a frame in buf.
+func (ds *directs) advance(now time.Duration, r *remote, buf []byte) {
 	switch {
-	case now < m.directAt(r):
-	case r.path.IsOpen() && r.Link.Heard() <= r.path.QuietSince()+attemptFor:
+	case r.path.IsOpen() && !r.onlyRelayWorks():
 		r.path.Complained(now)
-		m.route.Send(now, append(wire.AppendRelay(m.buf, r.member.Holder()), wire.FrameQuiet))
+		ds.session.route.Send(now, append(wire.AppendRelay(buf, r.member.Holder()), wire.FrameQuiet))
 	case r.dialled:
-		m.DirectBroken(now, r.id)
+		ds.broken(now, r)
 	default:
-		m.dialDirect(now, r, r.attempt+1)
+		ds.dial(now, r, r.attempt+1)
 	}
 }
 
-func (m *Member) dialDirect(now time.Duration, r *remote, attempt uint64) {
+func (ds *directs) dial(now time.Duration, r *remote, attempt uint64) {
 	r.attempt, r.dialled, r.since = attempt, true, now
-	m.Directs.Dial(r.id, m.senior(r), m.url, m.iceServers)
+	ds.session.Directs.Dial(r.id, ds.isSenior(r), ds.session.servers.url, ds.iceServers)
 }
 
-func (m *Member) endDirect(now time.Duration, r *remote) {
+func (ds *directs) hangUp(now time.Duration, r *remote) {
 	if !r.dialled {
 		return
 	}
-	r.spent.Add(m.Directs.Traffic(r.id))
-	m.Directs.HangUp(r.id)
+	r.spent = ds.traffic(r)
+	ds.session.Directs.HangUp(r.id)
 	r.dialled, r.path = false, route.Direct{}
 	r.retryAt = now + min(firstAttempt<<min(r.failures, 8), lastAttempt)
 	r.failures++
 }
 
+// traffic is all that has passed between this member and a peer.
+func (ds *directs) traffic(r *remote) route.Stats {
+	traffic := r.spent
+	if r.dialled {
+		traffic.Add(ds.session.Directs.Traffic(r.id))
+	}
+	return traffic
+}
+
 // signal sends a MsgSignal: an attempt's number, and what its connection has to
 // say. With nothing to say the attempt has ended, and attempt 0 means never.
-func (m *Member) signal(r *remote, attempt uint64, msg []byte) {
+func (r *remote) signal(attempt uint64, msg []byte) {
 	r.Link.Send(link.Control, append(wire.Numbered(wire.MsgSignal, attempt), msg...))
 	r.Link.Push()
 }
 
-func (m *Member) readSignal(now time.Duration, r *remote, msg []byte) {
+func (ds *directs) readSignal(now time.Duration, r *remote, msg []byte) {
 	attempt, n := binary.Uvarint(msg[1:])
 	if n <= 0 || len(msg) > 1+n+wire.MaxSignal {
-		m.Drops[wire.DropMalformed]++
+		ds.seat.drops[wire.DropMalformed]++
 		return
 	}
 	body := msg[1+n:]
-	switch offered := attempt > r.attempt && !m.senior(r) && len(body) > 0; {
+	switch offered := attempt > r.attempt && !ds.isSenior(r) && len(body) > 0; {
 	case attempt == 0:
-		m.endDirect(now, r)
+		ds.hangUp(now, r)
 		r.declined = true
-	case offered && !m.mayConnect(r):
+	case offered && !ds.mayConnect(r):
 		r.attempt = attempt
-		m.signal(r, 0, nil)
+		r.signal(0, nil)
 	case offered && r.attempt > 0 && now-r.since < firstAttempt/2:
-		m.Drops[wire.DropLimit]++
-		m.endDirect(now, r) // no correct member tries so often, and each try costs sockets and keys
+		ds.seat.drops[wire.DropLimit]++
+		ds.hangUp(now, r) // no correct member tries so often, and each try costs sockets and keys
 		r.attempt = attempt
-		m.signal(r, attempt, nil)
+		r.signal(attempt, nil)
 	case offered:
-		m.endDirect(now, r)
-		m.dialDirect(now, r, attempt)
-		m.Directs.Signal(r.id, body)
+		ds.hangUp(now, r)
+		ds.dial(now, r, attempt)
+		ds.session.Directs.Signal(r.id, body)
 	case attempt != r.attempt || !r.dialled:
 	case len(body) == 0:
-		m.endDirect(now, r)
+		ds.hangUp(now, r)
 	default:
-		m.Directs.Signal(r.id, body)
+		ds.session.Directs.Signal(r.id, body)
 	}
 }
 
-// DirectSignal takes what a direct connection has to say to its other end.
-func (m *Member) DirectSignal(to wire.MemberID, msg []byte) {
-	if r := m.remote(to); r != nil && len(msg) > 0 {
-		m.signal(r, r.attempt, msg)
-	}
-}
-
-// DirectOpened takes the news that a direct connection has been made.
-func (m *Member) DirectOpened(now time.Duration, to wire.MemberID) {
-	if r := m.remote(to); r != nil && !r.path.IsOpen() {
+func (ds *directs) opened(now time.Duration, r *remote) {
+	if !r.path.IsOpen() {
 		r.path.Open(now)
-		m.probe(r)
+		ds.probe(r)
 		r.Link.Hail(now)
 	}
 }
 
-func (m *Member) probe(r *remote) {
+func (ds *directs) probe(r *remote) {
 	if r.path.Probe() {
-		m.Directs.Send(r.id, wire.DirectProbe())
+		ds.session.Directs.Send(r.id, wire.DirectProbe())
 	}
 }
 
-// DirectBroken takes the news that a direct connection has failed.
-func (m *Member) DirectBroken(now time.Duration, to wire.MemberID) {
-	if r := m.remote(to); r != nil && r.dialled {
-		m.endDirect(now, r)
-		m.signal(r, r.attempt, nil)
-	}
-}
-
-// FromDirect takes a packet from a direct connection.
-func (m *Member) FromDirect(now time.Duration, from wire.MemberID, packet []byte) {
-	r := m.remote(from)
-	if r == nil || m.err != nil {
-		return
-	}
-	m.DirectOpened(now, from)
-	if r.path.Heard(now, len(packet)); r.path.Works(now) {
+// heard notes that a packet of some size has come directly, which may be before the news that the path is open.
+func (ds *directs) heard(now time.Duration, r *remote, size int) {
+	ds.opened(now, r)
+	r.path.Heard(now, size)
+	if r.path.Works(now) {
 		r.failures = 0
 	}
-	m.noticeSilence(now)
-	if len(packet) != wire.MaxPacket || packet[0] != wire.FrameProbe {
-		m.receivePacket(now, r, packet)
-	}
 }
 
-// AppendDirect appends the members that are reached without the server.
-func (m *Member) AppendDirect(ids []wire.MemberID, now time.Duration) []wire.MemberID {
-	for _, r := range m.remotes {
-		if r.path.Works(now) {
-			ids = append(ids, r.id)
-		}
+func (ds *directs) broken(now time.Duration, r *remote) {
+	if r.dialled {
+		ds.hangUp(now, r)
+		r.signal(r.attempt, nil)
 	}
-	return ids
 }

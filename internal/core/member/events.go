@@ -28,69 +28,65 @@ type Delivery struct {
 	CatchingUp bool
 }
 
-// outbox holds what the member has sent since the last Update.
-type outbox struct {
-	unpushed bool
-	released bool       // something is ready to leave
-	echoes   []Delivery // to itself
-	echoed   int        // their cost
-	gap      bool
+// events sends the game's events to their audiences, and reads those that have come. Commands are only passed on.
+type events struct {
+	seat     *seat
+	news     *news
+	ledger   *ledgerCopy
+	links    *links
+	zone     *zone
+	commands *commands
+
+	echoes []Delivery // sent to this member itself since the last Update
+	echoed int        // their cost
+	gap    bool       // a reliable event has been missed since then
 }
 
 // echoCost is added to the length of an event that the member sends itself, for the memory that holds it.
 const echoCost = 24
 
-// Send queues an event. After an error nobody gets it.
-func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
-	st := m.here
-	e := wire.Event{Type: ev.Index, From: m.id, Zone: st.zone, Audience: to.Audience, Payload: payload}
-	if m.settings.Mode == wire.Hub {
+func (es *events) send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
+	st, me, hasPeers := es.zone.here, es.seat.id, es.seat.shape.hasPeers()
+	e := wire.Event{Type: ev.Index, From: me, Zone: st.zone, Audience: to.Audience, Payload: payload}
+	if !hasPeers {
 		e.Epoch = st.epoch // a peer needs no ledger to know who is speaking, and may have lost the server
 	}
 	if ev.MasterOnly {
-		if e.Reign = st.master.Since; st.master.Master != m.id {
+		if st.master.Master != me {
 			return wire.Errorf(wire.ErrRefused, "event %s is MasterOnly, and the master of this zone is member %d", ev.Name, st.master.Master)
 		}
+		e.Reign = st.master.Since
 	}
-	if to.Audience == wire.Owner {
+	switch to.Audience {
+	case wire.Owner:
 		e.Entity = to.Entity
-		return m.command(now, ev, &e)
+		return es.commands.send(now, ev, &e)
+	case wire.Named:
+		e.To, to.Self = es.others(to.To), slices.Contains(to.To, me)
 	}
-	if to.Audience == wire.Named {
-		to.Self = false
-		for _, id := range to.To {
-			switch {
-			case id == m.id:
-				to.Self = true
-			case m.ledger.Member(id) == nil:
-				m.Drops[wire.DropStranger]++
-			default:
-				e.To = append(e.To, id)
-			}
-		}
-	}
-	var links [wire.MaxMeshSeats]*remote
-	receivers := m.receivers(links[:0], &e)
-	if m.settings.Mode == wire.Mesh {
-		e.To = nil
+	var buf [wire.MaxMeshSeats]*remote
+	receivers := es.appendReceivers(buf[:0], &e)
+	if hasPeers {
+		e.To = nil // each has its own copy
 	}
 	msg := e.Marshal()
 
-	echoFits := m.echoed+len(payload) <= link.MaxQueued+1<<10
-	if !ev.Unreliable && (m.allFull(receivers, len(msg)) || len(receivers) == 0 && to.Self && !echoFits) {
+	echoFits := es.echoed+len(payload) <= link.MaxQueued+1<<10
+	onlyEcho := len(receivers) == 0 && to.Self
+	if !ev.Unreliable && (es.allFull(receivers, len(msg)) || onlyEcho && !echoFits) {
 		return errBacklog(ev)
 	}
 	for _, r := range receivers {
-		m.sendOn(now, r, msg, ev.Unreliable)
+		es.links.sendEvent(now, r, msg, ev.Unreliable)
 	}
 	switch {
 	case !to.Self:
 	case echoFits:
-		m.echoes = append(m.echoes, Delivery{Event: ev, From: m.id, Payload: msg[len(msg)-len(payload):]})
-		m.echoed += len(payload) + echoCost
+		es.echoes = append(es.echoes, Delivery{Event: ev, From: me, Payload: msg[len(msg)-len(payload):]})
+		es.echoed += len(payload) + echoCost
 	default:
-		m.Drops[wire.DropBacklog]++
-		m.gap = m.gap || !ev.Unreliable
+		es.seat.drops[wire.DropBacklog]++
+		es.gap = es.gap || !ev.Unreliable
 	}
 	return nil
 }
@@ -99,38 +95,38 @@ func errBacklog(ev *schema.Event) error {
 	return wire.Errorf(wire.ErrBacklog, "cannot send %s: the limit of 16 MiB of events is queued already; try again after an Update", ev.Name)
 }
 
-func (m *Member) sendOn(now time.Duration, r *remote, msg []byte, unreliable bool) {
-	if !r.SendEvent(now, m.id, msg, unreliable) {
-		m.Drops[wire.DropBacklog]++
-	} else if !unreliable {
-		r.lastEvent = r.Link.Sent(link.Events)
+// others returns those of the named who are in the room, without this member.
+func (es *events) others(named []wire.MemberID) (ids []wire.MemberID) {
+	for _, id := range named {
+		if es.ledger.Member(id) == nil {
+			es.seat.drops[wire.DropStranger]++
+		} else if id != es.seat.id {
+			ids = append(ids, id)
+		}
 	}
-	m.unpushed = true
+	return ids
 }
 
-// receivers appends the links that an event takes.
-func (m *Member) receivers(links []*remote, e *wire.Event) []*remote {
-	if m.settings.Mode == wire.Hub {
-		if e.Audience == wire.Named && len(e.To) == 0 {
-			return links
-		}
-		return append(links, m.server)
+// appendReceivers appends the links that an event takes.
+func (es *events) appendReceivers(to []*remote, e *wire.Event) []*remote {
+	if !es.seat.shape.hasPeers() && (e.Audience != wire.Named || len(e.To) > 0) {
+		return append(to, es.links.server)
 	}
-	for _, r := range m.remotes[1:] {
+	for _, r := range es.links.peers() {
 		switch {
 		case e.Audience == wire.SameZone && r.member.Zone != e.Zone:
 		case e.Audience == wire.Named && !slices.Contains(e.To, r.id):
 		default:
-			links = append(links, r)
+			to = append(to, r)
 		}
 	}
-	return links
+	return to
 }
 
 // allFull reports whether some receiver is present, and none that is has room for size bytes.
-func (m *Member) allFull(receivers []*remote, size int) (full bool) {
+func (es *events) allFull(receivers []*remote, size int) (full bool) {
 	for _, r := range receivers {
-		if m.present(r) {
+		if es.links.present(r) {
 			if r.Link.Fits(link.Events, size) {
 				return false
 			}
@@ -140,107 +136,81 @@ func (m *Member) allFull(receivers []*remote, size int) (full bool) {
 	return full
 }
 
-// Flush makes the events that are queued leave with the next Advance, and reports whether there were any.
-func (m *Member) Flush() bool {
-	some := m.unpushed || m.released
-	for _, r := range m.remotes {
-		if m.unpushed && !r.Link.Drained() {
-			r.Push()
-		}
-	}
-	m.unpushed, m.released = false, false
-	return some
-}
-
-func (m *Member) pushAll() {
-	for _, r := range m.remotes {
-		r.Push()
-	}
-}
-
-// takeDeliveries reads the links' events only now, so that those of a game that
-// has stopped calling Update count against their senders' queues.
-func (m *Member) takeDeliveries(now time.Duration, out []Delivery) []Delivery {
-	if out = append(out, m.echoes...); m.gap {
+// take appends the events that have come. The links' are read only now, so that
+// those of a game that has stopped calling Update count against their senders' queues.
+func (es *events) take(now time.Duration, out []Delivery) []Delivery {
+	out = append(out, es.echoes...)
+	if es.gap {
 		out = append(out, Delivery{})
 	}
-	out = m.runWaiting(now, out)
-	waiting := len(m.waiting)
-	for _, group := range [...][]*remote{m.parted, m.remotes} {
+	out = es.commands.runWaiting(now, out)
+	stillWaiting := len(es.commands.waiting) > 0
+	for _, group := range [...][]*remote{es.links.parted, es.links.all} {
 		for _, r := range group {
 			r.ReadEvents(func(msg []byte) (taken bool) {
-				out, taken = m.readEvent(now, r, msg, out)
+				out, taken = es.read(now, r, msg, out)
 				return taken
 			})
 		}
 	}
-	if waiting > 0 {
-		out = m.runWaiting(now, out)
+	if stillWaiting {
+		out = es.commands.runWaiting(now, out)
 	}
-	m.forgetCommands(now)
-	m.resendToHeirs(now)
-	clear(m.echoes)
-	m.parted, m.echoes, m.echoed, m.gap = nil, m.echoes[:0], 0, false
+	es.commands.forgetCommands(now)
+	es.commands.resendToHeirs(now)
+	clear(es.echoes)
+	es.links.parted, es.echoes, es.echoed, es.gap = nil, es.echoes[:0], 0, false
 	return out
 }
 
-func (m *Member) readEvent(now time.Duration, r *remote, msg []byte, out []Delivery) (_ []Delivery, taken bool) {
-	if r == m.server && m.next != nil && m.next.served && !m.leaving {
+// read takes a message of the event stream, unless it must wait.
+func (es *events) read(now time.Duration, from *remote, msg []byte, out []Delivery) (_ []Delivery, taken bool) {
+	if next := es.zone.next; !from.isPeer() && next != nil && next.served && !es.seat.leaving {
 		return out, false // the rest are for the new zone
 	}
 	switch msg[0] {
 	case wire.MsgGap:
-		out = append(out, Delivery{CatchingUp: r.behind})
+		out = append(out, Delivery{CatchingUp: from.behind})
 	case wire.MsgSynced:
-		if r.synced = wire.Number(msg); r.synced == r.syncID {
-			r.behind = false
-		}
+		from.synced = wire.Number(msg)
+		from.behind = from.behind && from.synced != from.syncID
 	case wire.MsgRecovered:
-		if r == m.server {
-			m.recovered = true
-		}
+		es.zone.recovered = es.zone.recovered || !from.isPeer()
 	case wire.MsgServed:
-		if r.served = wire.Epoch(wire.Number(msg)); r == m.server && m.next != nil {
-			m.next.served = r.served == m.next.epoch
-		}
-		m.sweep = m.sweep || r != m.server
+		es.zone.served(from, wire.Epoch(wire.Number(msg)))
 	case wire.MsgEvent:
 		e, err := wire.ParseEvent(msg)
-		if err != nil || e.Type >= len(m.Schema.Events) || len(e.Payload) > m.Schema.Events[e.Type].MaxEncoded() {
-			m.violated(now, r, wire.DropMalformed, 0, guard.BadValue)
-			break
+		if defined := es.seat.schema.Events; err == nil && e.Type < len(defined) && len(e.Payload) <= defined[e.Type].MaxEncoded() {
+			return es.deliver(now, from, e, out)
 		}
-		return m.takeEvent(now, r, e, out)
+		es.news.violated(now, from, wire.DropMalformed, 0, guard.BadValue)
 	}
 	return out, true
 }
 
-func (m *Member) takeEvent(now time.Duration, r *remote, e wire.Event, out []Delivery) (_ []Delivery, taken bool) {
-	ev, fromPeer, verdict := m.Schema.Events[e.Type], r != m.server, ledger.Current
-	if fromPeer && ev.MasterOnly && e.Audience != wire.Returned {
-		verdict = m.reigns.Judge(now, &m.ledger, e.Zone, r.id, e.Reign)
+// deliver judges an event as a hub would have, if it is from a peer, and appends it.
+func (es *events) deliver(now time.Duration, from *remote, e wire.Event, out []Delivery) (_ []Delivery, taken bool) {
+	ev, verdict := es.seat.schema.Events[e.Type], ledger.Current
+	if from.isPeer() && ev.MasterOnly && e.Audience != wire.Returned {
+		verdict = es.ledger.judgeMaster(now, e.Zone, from.id, e.Reign)
 	}
-	switch forZone := fromPeer && e.Audience == wire.SameZone; {
-	case fromPeer && e.From != r.id:
-		m.violated(now, r, wire.DropForbidden, 0, guard.Forged)
-	case e.Epoch > m.ledger.Epoch() || verdict == ledger.Early:
+	switch forZone := from.isPeer() && e.Audience == wire.SameZone; {
+	case from.isPeer() && e.From != from.id:
+		es.news.violated(now, from, wire.DropForbidden, 0, guard.Forged)
+	case e.Epoch > es.ledger.Epoch() || verdict == ledger.Early:
 		return out, false
 	case verdict == ledger.Forged || verdict == ledger.Stale && e.Reign == 0:
-		m.violated(now, r, wire.DropForbidden, 0, guard.NotMaster)
-	case forZone && r.served > m.here.epoch:
+		es.news.violated(now, from, wire.DropForbidden, 0, guard.NotMaster)
+	case forZone && from.served > es.zone.here.epoch:
 		return out, false // it is for a zone that the game has yet to enter
-	case verdict == ledger.Stale || forZone && e.Zone != m.here.zone:
-		m.Drops[wire.DropStale]++
+	case verdict == ledger.Stale || forZone && e.Zone != es.zone.here.zone:
+		es.seat.drops[wire.DropStale]++
 	case e.Audience == wire.Returned:
-		m.resend(now, e.Number)
-	case e.Audience == wire.Owner && m.waitingCost > link.MaxQueued:
-		return out, false
+		es.commands.resend(now, e.Number)
 	case e.Audience == wire.Owner:
-		if out, taken = m.runCommand(now, &keptCommand{Event: e, at: now, from: r}, out); !taken {
-			m.keep(now, r, e)
-		}
+		return es.commands.take(now, from, e, out)
 	default:
-		out = append(out, Delivery{Event: ev, From: e.From, Payload: e.Payload, CatchingUp: r.behind})
+		out = append(out, Delivery{Event: ev, From: e.From, Payload: e.Payload, CatchingUp: from.behind})
 	}
 	return out, true
 }

@@ -6,42 +6,73 @@ import (
 	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
-// readLedger takes the whole ledger, with which every link to the server begins.
-func (m *Member) readLedger(now time.Duration, msg []byte) error {
+// A ledgerCopy is the room's ledger, as far as this member has followed it.
+type ledgerCopy struct {
+	seat *seat
+
+	ledger.State
+	self   *ledger.Member // nil until the ledger has come
+	reigns ledger.Reigns
+}
+
+// replace takes the whole ledger, with which every link to the server begins.
+func (l *ledgerCopy) replace(msg []byte) error {
 	state, err := ledger.ParseState(msg)
-	if err != nil {
+	switch {
+	case err != nil:
+		return err
+	case state.Member(l.seat.id) == nil:
+		return fmt.Errorf("it has no member %d", l.seat.id)
+	case state.Epoch() < l.Epoch():
+		return fmt.Errorf("it has gone back from record %d to %d, as when a backup is restored; join again", l.Epoch(), state.Epoch())
+	}
+	l.State, l.self = state, state.Member(l.seat.id)
+	return nil
+}
+
+// apply takes the next record, and returns the member that it is about.
+func (l *ledgerCopy) apply(now time.Duration, record ledger.Record) (member *ledger.Member, err error) {
+	if l.self == nil || record.Op == ledger.Restored || record.Member.ID == l.seat.id && record.Op == ledger.Left {
+		return nil, errors.New("it has a record that is not for this member")
+	}
+	l.reigns.Watch(now, &l.State, record, func() { member, err = l.Apply(record) })
+	l.self = l.Member(l.seat.id)
+	return member, err
+}
+
+// judgeMaster rules on a member's claim to have been a zone's master since an epoch.
+func (l *ledgerCopy) judgeMaster(now time.Duration, zone wire.ZoneID, id wire.MemberID, since wire.Epoch) ledger.Verdict {
+	return l.reigns.Judge(now, &l.State, zone, id, since)
+}
+
+// readLedger follows the differences between a whole ledger and the last.
+func (m *Member) readLedger(now time.Duration, msg []byte) error {
+	old := m.ledger.State
+	if err := m.ledger.replace(msg); err != nil {
 		return err
 	}
-	old, self := m.ledger, state.Member(m.id)
-	if self == nil {
-		return fmt.Errorf("it has no member %d", m.id)
-	}
-	if state.Epoch() < old.Epoch() {
-		return fmt.Errorf("it has gone back from record %d to %d, as when a backup is restored; join again", old.Epoch(), state.Epoch())
-	}
-	if m.ledger, m.self = state, self; m.here == nil {
-		m.here = newStay(self)
-		m.here.keeper, _ = state.Zone(self.Zone)
+	if m.zone.here == nil {
+		m.zone.here = newStay(&m.ledger)
 		return nil
 	}
-	m.follow(now, old.Member(m.id), self)
+	m.follow(now, old.Member(m.seat.id), m.ledger.self)
 	for _, was := range old.Members() {
-		if is := state.Member(was.ID); is == nil || is.Since != was.Since {
+		if is := m.ledger.Member(was.ID); is == nil || is.Since != was.Since {
 			m.follow(now, was, nil)
 		}
 	}
-	for _, is := range state.Members() {
+	for _, is := range m.ledger.Members() {
 		if was := old.Member(is.ID); was == nil || was.Since != is.Since {
 			m.follow(now, nil, is)
-		} else if is != self {
+		} else if is != m.ledger.self {
 			m.follow(now, was, is)
 		}
 	}
-	m.notices, m.recount = nil, true
+	m.news.recountMembers()
 	return nil
 }
 
@@ -50,34 +81,28 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 	if err != nil {
 		return err
 	}
-	id := record.Member.ID
+	id, op := record.Member.ID, record.Op
 	was := m.ledger.Member(id)
-	if m.self == nil || record.Op == ledger.Restored || id == m.id && record.Op == ledger.Left {
-		return errors.New("it has a record that is not for this member")
-	}
 	// Forming or ending a party changes members other than the record's.
 	var before []*ledger.Member
-	if record.Op == ledger.Partied || record.Op == ledger.Left && was != nil && was.Party != 0 {
+	if op == ledger.Partied || op == ledger.Left && was != nil && was.Party != 0 {
 		before = slices.Clone(m.ledger.Members())
 	}
-	var member *ledger.Member
-	m.reigns.Watch(now, &m.ledger, record, func() { member, err = m.ledger.Apply(record) })
+	member, err := m.ledger.apply(now, record)
 	if err != nil {
 		return err
 	}
-	m.self = m.ledger.Member(m.id)
 	m.follow(now, was, m.ledger.Member(id))
 
-	notice := Notice{Member: member, Op: record.Op, CatchingUp: m.server.behind}
-	if record.Op == ledger.Rejoined && was.Away {
-		notice.Op = ledger.Back
+	if op == ledger.Rejoined && was.Away {
+		op = ledger.Back
 	}
-	if record.Op != ledger.Moved || id != m.id { // the game is told of its own move when it has the new zone
-		m.notify(notice)
+	if op != ledger.Moved || id != m.seat.id { // the game is told of its own move when it has the new zone
+		m.news.notify(Notice{member, op, m.links.server.behind})
 	}
 	for _, old := range before {
 		if is := m.ledger.Member(old.ID); is != nil && is != old && old.ID != id {
-			m.notify(Notice{Member: is, Op: ledger.Partied, CatchingUp: m.server.behind})
+			m.news.notify(Notice{is, ledger.Partied, m.links.server.behind})
 		}
 	}
 	return nil
@@ -85,43 +110,45 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 
 // follow acts on a change in a member, who is nil while it has no seat.
 func (m *Member) follow(now time.Duration, was, is *ledger.Member) {
-	if was != nil && (is == nil || is.Block != was.Block) && m.sent.Len() > 0 {
-		m.leavers = append(m.leavers, was.ID)
+	newHolder := was == nil || is == nil || is.Block != was.Block
+	if newHolder && was != nil {
+		m.commands.holderLeft(was.ID)
 	}
 	switch {
 	case is == nil:
 		m.part(now, was.ID)
 		return
-	case was == nil || is.Block != was.Block:
+	case newHolder:
 		m.meet(now, is)
-	case is.ID == m.id && is.Epoch != was.Epoch:
-		m.moved(now, is)
+	case is.ID == m.seat.id && is.Epoch != was.Epoch:
+		m.zone.moved(now)
 	}
-	r := m.remote(is.ID)
-	if r == nil || was == nil {
-		return
-	}
-	if r.member = is; is.Epoch != was.Epoch {
-		m.sweep = true
-		m.expectDeeds(r, now+ownership.Patience)
-		if is.Block == was.Block {
-			m.serve(now, r)
+	if r := m.links.peer(is.ID); r != nil && was != nil {
+		r.member = is
+		m.zone.peerChanged(now, r, was)
+		if was.Away && !is.Away {
+			r.Link.Hail(now)
 		}
-	}
-	if was.Away && !is.Away {
-		r.Link.Hail(now)
-		m.seeAll(now, r)
-	} else if is.Away && !was.Away {
-		m.expectDeeds(r, now)
 	}
 }
 
-// expectDeeds notes when the server will have handed on those of a member's entities that it knows.
-func (m *Member) expectDeeds(r *remote, by time.Duration) {
-	for _, e := range m.here.entities {
-		if e.Owner == r.id {
-			e.probe = 0
-		}
+// meet starts the link to another member of a mesh.
+func (m *Member) meet(now time.Duration, other *ledger.Member) {
+	if !m.seat.joined || !m.seat.shape.hasPeers() || other.ID == m.seat.id {
+		return
 	}
-	r.orphansAt, m.sweepAt, m.sweepKept = by, min(m.sweepAt, by), false
+	m.part(now, other.ID) // its seat may have had another holder
+	r := m.links.add(now, other.ID)
+	r.member = other
+	m.zone.serve(now, r)
+	r.sayHere(m.zone.here.epoch)
+}
+
+// part ends the link to a member who has left a mesh, and has its entities swept.
+// A hub despawns them itself, with their last state.
+func (m *Member) part(now time.Duration, id wire.MemberID) {
+	if m.seat.shape.hasPeers() {
+		lostEvents := m.links.remove(now, id)
+		m.zone.sweep, m.events.gap = true, m.events.gap || lostEvents
+	}
 }

@@ -31,59 +31,60 @@ type Letter struct {
 	cost       int
 }
 
-// storeroom reads the stored stream, and keeps the letters until the game asks.
-// While it does not, they back up to the server, which in the end sends a download in their place.
-type storeroom struct {
-	// Awaiting is for the caller to set while a commit has no answer. Leave then waits for it.
-	Awaiting bool
+// letters reads the stored stream, and keeps what it brings until the game asks. While the
+// game does not, letters back up to the server, which in the end sends a download in their place.
+type letters struct {
+	seat    *seat
+	session *session
+	links   *links
+	zone    *zone
 
-	letters  ring.Queue[Letter]
+	queue    ring.Queue[Letter]
 	cost     int
 	download Letter // under way
 	partial  bool   // the next download is of one zone
-	loaded   wire.Epoch
-	// takenStay is that of the last download that the game has taken.
-	takenStay wire.Epoch
-	// lettersSynced is the last Sync that this stream has answered, and behindSince the one that it must.
-	lettersSynced, behindSince uint64
-	// missed counts the MsgMissed that the game has yet to take.
-	missed int
+	// loaded is the stay of the last download that has come, and taken of the last that the game has taken.
+	loaded, taken wire.Epoch
+	synced        uint64 // the last Sync that this stream has answered
+	missed        int    // how many MsgMissed the game has yet to take
+	awaited       bool   // a commit has no answer
 }
 
-func (m *Member) readStored() {
-	l := m.server.Link
-	for msg := l.Peek(link.Stored); msg != nil && m.cost < link.MaxQueued && m.err == nil; msg = l.Peek(link.Stored) {
+func (ls *letters) read() {
+	l := ls.links.server.Link
+	for msg := l.Peek(link.Stored); msg != nil && ls.cost < link.MaxQueued && ls.session.err == nil; msg = l.Peek(link.Stored) {
 		l.Pop(link.Stored)
-		if err := m.readLetter(msg); err != nil {
-			m.GiveUp(wire.Errorf(wire.ErrClosed, "the server's objects cannot be read: %v", err))
+		if err := ls.parse(msg); err != nil {
+			ls.session.giveUp(wire.Errorf(wire.ErrClosed, "the server's objects cannot be read: %v", err))
 		}
 	}
 }
 
-func (m *Member) readLetter(msg []byte) (err error) {
+func (ls *letters) parse(msg []byte) (err error) {
 	letter := Letter{Type: msg[0], cost: len(msg) + letterCost}
 	switch kind := msg[0]; {
 	case kind == wire.MsgPage:
-		if m.download.Shelves == nil {
-			m.download.Shelves = object.Shelves{}
+		if ls.download.Shelves == nil {
+			ls.download.Shelves = object.Shelves{}
 		}
-		if m.download.cost += len(msg); m.download.cost > 2*object.MaxBytes {
+		ls.download.cost += len(msg)
+		if ls.download.cost > 2*object.MaxBytes {
 			return wire.ErrMalformed
 		}
-		return m.download.Shelves.ReadPage(msg, m.Schema)
+		return ls.download.Shelves.ReadPage(msg, ls.seat.schema)
 	case kind == wire.MsgLoaded:
-		m.loaded = wire.Epoch(wire.Number(msg))
-		letter.Shelves, letter.Stay, letter.Whole = m.download.Shelves, m.loaded, !m.partial
-		letter.cost += min(m.download.cost, link.MaxQueued/2) // what follows it must still be read
-		m.download, m.partial = Letter{}, true
+		ls.loaded = wire.Epoch(wire.Number(msg))
+		letter.Shelves, letter.Stay, letter.Whole = ls.download.Shelves, ls.loaded, !ls.partial
+		letter.cost += min(ls.download.cost, link.MaxQueued/2) // what follows it must still be read
+		ls.download, ls.partial = Letter{}, true
 	case kind == wire.MsgMissed:
-		m.missLetters()
+		ls.miss()
 		return nil
 	case kind == wire.MsgSynced:
-		m.lettersSynced = wire.Number(msg)
+		ls.synced = wire.Number(msg)
 		return nil
 	case kind == wire.MsgEdits:
-		letter.Number, letter.Edits, err = object.ParseEdits(msg, m.Schema)
+		letter.Number, letter.Edits, err = object.ParseEdits(msg, ls.seat.schema)
 	case kind == wire.MsgRewind:
 		letter.Rewind, err = object.ParseRewind(msg)
 	case kind >= wire.FirstTurnMsg && kind <= wire.LastTurnMsg:
@@ -91,70 +92,72 @@ func (m *Member) readLetter(msg []byte) (err error) {
 	default:
 		return nil
 	}
-	letter.CatchingUp = letter.Type == wire.MsgLoaded || m.lettersSynced < m.behindSince
-	m.pushLetter(letter)
+	letter.CatchingUp = letter.Type == wire.MsgLoaded || ls.synced < ls.links.server.behindSince
+	ls.queue.Push(letter)
+	ls.cost += letter.cost
 	return err
 }
 
-func (m *Member) pushLetter(l Letter) {
-	m.letters.Push(l)
-	m.cost += l.cost
-}
-
-// missLetters notes that some will never come, and that a whole download is next.
-func (m *Member) missLetters() {
-	m.download, m.partial = Letter{}, false
-	m.missed++
-	m.pushLetter(Letter{Type: wire.MsgMissed})
+// miss notes that some letters will never come, and that a whole download is next.
+func (ls *letters) miss() {
+	ls.download, ls.partial = Letter{}, false
+	ls.missed++
+	ls.queue.Push(Letter{Type: wire.MsgMissed})
 }
 
 // hasObjects reports whether a stay's objects have come.
-func (m *Member) hasObjects(st *stay) bool { return m.loaded == st.epoch || !object.Zoned(m.Schema) }
+func (ls *letters) hasObjects(st *stay) bool {
+	return ls.loaded == st.epoch || !object.Zoned(ls.seat.schema)
+}
 
-// lettersReady reports whether the next letter may be taken. The download of a zone waits until the game is there.
-func (m *Member) lettersReady() bool {
-	if m.letters.Len() == 0 {
+// ready reports whether the next letter may be taken. The download of a zone waits until the game is there.
+func (ls *letters) ready() bool {
+	if ls.queue.Len() == 0 {
 		return false
 	}
-	stay := m.letters.At(0).Stay
-	return stay <= m.here.epoch || stay < m.latest().epoch || m.leaving
+	stay := ls.queue.At(0).Stay
+	return stay <= ls.zone.here.epoch || stay < ls.zone.latest().epoch || ls.seat.leaving
 }
 
-// TakeLetters appends only the letters.
-func (m *Member) TakeLetters(n *News) {
-	for m.lettersReady() {
-		l := m.letters.Pop()
-		m.cost -= l.cost
+// take appends the letters that are ready, and reads those that were waiting for room.
+func (ls *letters) take(out []Letter) []Letter {
+	for ls.ready() {
+		l := ls.queue.Pop()
+		ls.cost -= l.cost
 		switch l.Type {
 		case wire.MsgLoaded:
-			m.takenStay = l.Stay
+			ls.taken = l.Stay
 		case wire.MsgMissed:
-			m.missed--
+			ls.missed--
 		}
-		l.Elsewhere = m.takenStay != m.here.epoch
-		n.Letters = append(n.Letters, l)
+		l.Elsewhere = ls.taken != ls.zone.here.epoch
+		out = append(out, l)
 	}
-	if m.server.Link.Peek(link.Stored) != nil {
-		m.readStored()
-	}
+	ls.read()
+	return out
 }
 
-// HasLetters reports whether TakeLetters has any.
-func (m *Member) HasLetters() bool { return m.joined && m.lettersReady() }
+// TakeLetters is TakeNews for the letters alone.
+func (m *Member) TakeLetters(n *News) { n.Letters = m.letters.take(n.Letters) }
 
-// Missing reports whether the game has yet to hear that letters were missed.
-func (m *Member) Missing() bool { return m.missed > 0 }
+// HasLetters reports whether TakeLetters has any, once Joined.
+func (m *Member) HasLetters() bool { return m.letters.ready() }
+
+// AwaitLetters says whether a commit has no answer, which Leave then waits for.
+func (m *Member) AwaitLetters(awaited bool) { m.letters.awaited = awaited }
+
+// MissedLetters reports whether the game has yet to hear that some were missed.
+func (m *Member) MissedLetters() bool { return m.letters.missed > 0 }
 
 // SendStored queues a commit or orders, and reports whether there was room. It
 // drops them if the game has yet to hear that letters were missed, and so to send them again.
 func (m *Member) SendStored(msg []byte) bool {
-	if m.missed > 0 {
+	if m.MissedLetters() {
 		return true
 	}
-	if !m.server.Link.Send(link.Stored, msg) {
-		return false
+	fits := m.links.server.Link.Send(link.Stored, msg)
+	if fits {
+		m.links.release()
 	}
-	m.server.Release()
-	m.released = true
-	return true
+	return fits
 }

@@ -1,20 +1,21 @@
-// Package member is one member of one room: it wires a ledger, a world of its
-// own entities, and a link to the server and, in a mesh, to every other member.
+// Package member is one member of one room: it follows the room's ledger, owns
+// some of a zone's entities and views the rest, over a link to the server and, in
+// a mesh, to every other member.
 //
 // A Member does no I/O and reads no clock. It is given the local time and
 // frames; it sends through its Line, and says by Deadline when it next needs
 // waking. It is not safe for concurrent use.
+//
+// What comes from the network only piles up. It takes effect when the game asks
+// for it, in TakeNews and Scene.Publish, so nothing changes between two of the game's calls.
 package member
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 
-	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/clock"
-	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/net/route"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -41,251 +42,203 @@ type Config struct {
 	Random  *rand.Rand
 }
 
-// A Member is one seat's holder.
+// A Member is one seat's holder. It passes inputs to its parts, each of which uses only parts listed before it.
 type Member struct {
-	Config
-	Drops wire.Drops
-
-	session
-	settings wire.Settings
-	ledger   ledger.State
-	self     *ledger.Member // nil until the ledger has come
-	joined   bool
-	reigns   ledger.Reigns
-
-	here, next *stay // next is nil unless the member is moving
-	entering   bool  // the game's handlers have yet to finish with the new zone
-	framed     bool  // the first Update is over
-	arrivals   []*Entity
-	proveAt    time.Duration // when to ask the server about writes that are still early
-
-	// recovering lasts from a restart of the server until its MsgRecovered, which sets recovered, has been acted on.
-	recovering, recovered bool
-	claimed               uint64 // control messages that it must have before any entity
-
-	now    time.Duration // at the last Advance
-	clock  clock.Clock
-	offset time.Duration // of the room's clock from ours, when it was last read
-
-	server *remote
-	// remotes holds the server and then, in a mesh, the other members in order of joining.
-	remotes    []*remote
-	parted     []*remote // members who have left, with events still unread
-	view       replica.View
-	iceServers []string
-
-	owner
-	newsroom
-	commander
-	outbox
-	requester
-	storeroom
-	buf []byte
+	seat     seat
+	clock    roomClock
+	news     news
+	ledger   ledgerCopy
+	session  session
+	directs  directs
+	links    links
+	requests requests
+	sampler  sampler
+	speed    speedGuard
+	zone     zone
+	letters  letters
+	commands commands
+	events   events
+	// Scene is the zone's entities as the game sees them.
+	Scene Scene
 }
 
-// A remote is the far end of a link.
-type remote struct {
-	*replica.Peer
-	id     wire.MemberID  // 0 for the server
-	member *ledger.Member // nil for the server
-	direct
-	// behind is set from being cut off until this remote has answered request syncID.
-	behind, asked  bool
-	syncID, synced uint64
+// A seat is what every part knows: who this member is, in what sort of room, and how far it has got.
+type seat struct {
+	schema *schema.Schema
+	drops  wire.Drops
 
-	// serving is the epoch of the stay that its entities are for, and served that of the last that had them all.
-	serving, served wire.Epoch
-	// here is the last epoch whose zone it has said it holds.
-	here       wire.Epoch
-	orphansAt  time.Duration // when the server will have taken all that it knows of its entities
-	together   bool          // it is being sent this member's entities
-	onlySource bool          // it is a hub
-	reports    guard.Reports
-	// lastEvent is the place in the event stream of the last reliable event.
-	lastEvent uint64
+	// These come with the server's welcome.
+	id       wire.MemberID
+	settings wire.Settings
+	shape    shape
+	run      wire.Epoch // since which the server has hosted the room
+
+	joined, leaving, saidFarewell bool
+}
+
+// A roomClock is the room's time, as learnt from the server.
+type roomClock struct {
+	clock.Clock
+	offset time.Duration // from the local time, when it was last read
+}
+
+// at is the room's time at a local one.
+func (c *roomClock) at(now time.Duration) time.Duration {
+	t := c.Now(now)
+	c.offset = t - now
+	return t
+}
+
+func (c *roomClock) millis(now time.Duration) uint64 {
+	return uint64(max(c.at(now), 0).Milliseconds())
 }
 
 // New starts joining.
 func New(now time.Duration, c Config) *Member {
-	m := &Member{Config: c, Drops: wire.Drops{}, buf: make([]byte, 0, wire.MaxFrame)}
-	m.unanswered, m.full = map[uint64]wire.EntityID{}, map[int]string{}
-	m.lastTo, m.proveAt, m.sweepAt = map[wire.EntityID]uint64{}, wire.Forever, wire.Forever
-	m.entry, m.url = c.URL, c.URL
-	m.dial(now)
+	m := new(Member)
+	m.start(now, c)
 	return m
 }
 
-// Joined reports whether the member has its seat, the ledger, the time and the zone's entities.
-func (m *Member) Joined() bool { return m.joined }
-
-// Err is why the room is over for this member, if it is.
-func (m *Member) Err() error { return m.err }
-
-// Self is this member in the ledger, once Joined.
-func (m *Member) Self() *ledger.Member { return m.self }
-
-// Members are the ledger's, until the next input.
-func (m *Member) Members() []*ledger.Member { return m.ledger.Members() }
-
-// Epoch is how far the member has followed the ledger.
-func (m *Member) Epoch() wire.Epoch { return m.ledger.Epoch() }
-
-// Settings are the room's, once Joined.
-func (m *Member) Settings() wire.Settings { return m.settings }
-
-// RoomTime is the room's clock at a local time, once Joined.
-func (m *Member) RoomTime(now time.Duration) time.Duration {
-	t := m.clock.Now(now)
-	m.offset = t - now
-	return t
-}
-
-// SetView says what this member is looking at.
-func (m *Member) SetView(v replica.View) {
-	if v == m.view {
-		return
-	}
-	m.view = v
-	for _, r := range m.remotes {
-		if r.together || m.settings.Mode == wire.Hub {
-			r.SetView(v)
-		}
-	}
+// start makes the parts afresh, and dials.
+func (m *Member) start(now time.Duration, c Config) {
+	*m = Member{seat: seat{schema: c.Schema, drops: wire.Drops{}}}
+	seat, clock, news, ledger, session, links, zone := &m.seat, &m.clock, &m.news, &m.ledger, &m.session, &m.links, &m.zone
+	news.seat = seat
+	ledger.seat = seat
+	session.Config, session.seat, session.onLost, session.onEnd = c, seat, m.goOffline, links.hangUpDirects
+	session.servers = serverList{url: c.URL, entry: c.URL}
+	m.directs = directs{seat: seat, ledger: ledger, session: session}
+	links.seat, links.news, links.session, links.directs = seat, news, session, &m.directs
+	links.see, links.buf = zone.see, make([]byte, 0, wire.MaxFrame)
+	m.requests = requests{seat: seat, links: links}
+	m.sampler.seat, m.sampler.clock, m.sampler.links = seat, clock, links
+	m.speed = speedGuard{seat: seat, clock: clock, news: news}
+	zone.seat, zone.clock, zone.news, zone.ledger, zone.session, zone.links = seat, clock, news, ledger, session, links
+	zone.requests, zone.sampler, zone.speed = &m.requests, &m.sampler, &m.speed
+	zone.unanswered, zone.full, zone.proveAt, zone.sweepAt = map[uint64]wire.EntityID{}, map[int]string{}, wire.Forever, wire.Forever
+	m.letters = letters{seat: seat, session: session, links: links, zone: zone}
+	m.commands = commands{seat: seat, clock: clock, ledger: ledger, links: links, zone: zone, lastTo: map[wire.EntityID]uint64{}}
+	m.events = events{seat: seat, news: news, ledger: ledger, links: links, zone: zone, commands: &m.commands}
+	m.Scene = newScene(seat, clock, news, session, zone)
+	session.dial(now)
 }
 
 // Advance does what is due, which includes answering what has been received.
 func (m *Member) Advance(now time.Duration) {
-	m.now = now
-	if m.watchSession(now); m.err != nil {
+	m.links.now = now
+	m.watchSession(now)
+	if m.session.err != nil {
 		return
 	}
-	if now >= m.idleAt() {
-		m.setIdle(true)
+	if now >= m.requests.idleAt() {
+		m.requests.setIdle(true)
 	}
-	if m.joined && now >= m.tickAt() {
-		m.closeTick(now)
+	if now >= m.sampler.deadline() {
+		m.sampler.closeTick(now)
 	}
-	for _, r := range m.remotes {
-		if r.id != 0 {
-			m.watchDirect(now, r)
-		}
-		if m.canSend(r) {
-			m.send(now, r)
-		}
-	}
-	if m.route == nil {
-		return
-	}
-	if m.route.Advance(now); m.route.OnDatagrams() != m.onDatagrams {
-		m.onDatagrams = !m.onDatagrams
-		m.server.Link.Moved()
-	}
+	m.links.advance(now)
 }
-
-func (m *Member) send(now time.Duration, r *remote) {
-	head := m.buf
-	if r.id != 0 {
-		head = wire.AppendRelay(m.buf, r.member.Holder())
-	}
-	direct, relay := m.choosePaths(now, r)
-	for frame := r.Link.Next(now, head); frame != nil; frame = r.Link.Next(now, head) {
-		if direct {
-			m.Directs.Send(r.id, frame[len(head):])
-		}
-		if relay && m.route != nil {
-			m.route.Send(now, frame)
-			r.spent.Add(route.Stats{BytesOut: uint64(len(frame) - len(head)), PacketsOut: 1})
-		}
-	}
-}
-
-// canSend holds a link that has no path, and a link to a newcomer until it is ready to listen.
-func (m *Member) canSend(r *remote) bool {
-	return (m.route != nil || r.path.IsOpen()) && (m.senior(r) || r.Link.Newest() != 0)
-}
-
-// senior reports whether a remote was in the room before this process was.
-func (m *Member) senior(r *remote) bool { return r.id == 0 || r.member.Block < m.self.Block }
 
 // Deadline is when Advance next has something to do.
 func (m *Member) Deadline() time.Duration {
-	if m.err != nil {
+	if m.session.err != nil {
 		return wire.Forever
 	}
-	at := m.sessionDeadline()
-	if m.joined {
-		at = min(at, m.tickAt(), m.idleAt())
-	}
-	if m.route != nil {
-		at = min(at, m.route.Deadline())
-	}
-	for _, r := range m.remotes {
-		if r.id != 0 {
-			at = min(at, m.directAt(r))
-		}
-		if m.canSend(r) {
-			at = min(at, r.Link.Deadline())
-		}
-	}
-	return at
+	return min(m.session.deadline(m.links.serverHeard()), m.requests.idleAt(), m.sampler.deadline(), m.links.deadline())
 }
 
-// present reports whether a remote is believed to be in reach. One that has
-// lost the server may still be heard directly.
-func (m *Member) present(r *remote) bool {
-	return r.id == 0 || !r.member.Away || r.path.Works(m.now)
+// BeginFrame marks an Update: events leave, and so does a tick whose frame is over.
+func (m *Member) BeginFrame(now time.Duration) {
+	m.requests.updatedAt = now
+	if m.requests.idle && !m.seat.leaving {
+		m.requests.setIdle(false)
+	}
+	m.sampler.frame(now)
+	m.links.flush()
 }
 
-// Busy reports whether anything is waiting for TakeNews, or on its way to a
-// remote that the caller knows to be in reach. The server is member 0.
+// TakeNews lets what has come take effect, and appends it to n. Events are left where they are unless wanted.
+func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
+	n.Entered = m.zone.update(now, m.letters.hasObjects(m.zone.latest()))
+	n.Letters = m.letters.take(n.Letters)
+	if events {
+		n.Deliveries = m.events.take(now, n.Deliveries)
+	}
+	m.news.take(n)
+}
+
+// EndFrame follows the game's handlers: entities change hands only once their
+// commands have run. It reports whether there is something for Advance to send.
+func (m *Member) EndFrame(now time.Duration) bool {
+	m.zone.endFrame(now)
+	m.Scene.markYielded()
+	return m.links.flush()
+}
+
+// Pulse keeps a game from counting as idle, without an Update.
+func (m *Member) Pulse(now time.Duration) { m.requests.updatedAt = now }
+
+// Send queues an event. After an error nobody gets it.
+func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
+	return m.events.send(now, ev, to, payload)
+}
+
+// Request sends the server a note, which leaves with the next Update.
+func (m *Member) Request(n wire.Note) error {
+	err := m.requests.send(n)
+	if err == nil && n.Verb == wire.Release {
+		m.zone.release(n.Entity)
+	}
+	return err
+}
+
+// SetView says what this member is looking at, and reports whether that has changed.
+func (m *Member) SetView(v replica.View) bool { return m.links.setView(v) }
+
+// Joined reports whether the member has its seat, the ledger, the time and the zone's entities.
+func (m *Member) Joined() bool { return m.seat.joined }
+
+// Err is why the room is over for this member, if it is.
+func (m *Member) Err() error { return m.session.err }
+
+// Online reports whether the server is in reach.
+func (m *Member) Online() bool { return m.session.err == nil && !m.session.offline }
+
+// Knocking reports whether the member is waiting for the moderator.
+func (m *Member) Knocking() bool { return m.session.knocking && m.seat.id == 0 && m.session.err == nil }
+
+// Welcome is what the server said when it first seated this member.
+func (m *Member) Welcome() *wire.Welcome { return &m.session.welcome }
+
+// Imposed is how much worse the server wants this member's network to be.
+func (m *Member) Imposed() wire.Conditions { return m.session.imposed }
+
+// Ledger is the room's, as far as it has been followed. It is good until the next input.
+func (m *Member) Ledger() *ledger.State { return &m.ledger.State }
+
+// RoomTime is the room's clock at a local time, once Joined.
+func (m *Member) RoomTime(now time.Duration) time.Duration { return m.clock.at(now) }
+
+// A Stay is the game's visit to a zone.
+type Stay struct {
+	Zone   wire.ZoneID
+	Master wire.MemberID
+	// The game has been there since Epoch, and the zone has had its master since Reign.
+	Epoch, Reign wire.Epoch
+}
+
+// Stay is where the game is, as of the last TakeNews.
+func (m *Member) Stay() Stay {
+	st := m.zone.here
+	return Stay{st.zone, st.master.Master, st.epoch, st.master.Since}
+}
+
+// Busy reports whether anything is waiting for the game's next Update, or on its way
+// to a remote that the caller knows to be in reach. The server is member 0.
 func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
-	if m.err != nil {
-		return false
-	}
-	for _, r := range m.remotes {
-		// Without the server, a peer's events may wait for the ledger, and its entry to the zone with them.
-		stuck := !inReach(0) || r.id != 0 && r.member.Away
-		if inReach(r.id) && (!stuck && (r.behind || r.Unread()) || !r.Current() && (r.id == 0 || r.here == r.member.Epoch)) {
-			return true
-		}
-	}
-	if !m.joined || inReach(0) && (m.offline || m.next != nil || m.here.keptUntil != 0 || m.sweepAt != wire.Forever && !m.sweepKept || len(m.here.changes)+len(m.here.asks)+len(m.yielding)+len(m.waiting)+m.requests.Len() > 0 || m.recovering) {
-		return true
-	}
-	return len(m.active)+len(m.here.arrived)+len(m.notices)+len(m.notes)+len(m.echoes)+len(m.parted)+len(m.knocks) > 0 || m.lettersReady() ||
-		slices.ContainsFunc(m.here.changes, func(c change) bool { return !c.waits })
-}
-
-// Stats describe the connection to the server, and each link to a member.
-type Stats struct {
-	OnDatagrams bool
-	// Server has the round trip and loss of the link, and the counts of the whole connection.
-	Server link.Stats
-	// Peers count direct connections on the wire, and relayed packets without their wrapping.
-	Peers  map[wire.MemberID]link.Stats
-	Direct []wire.MemberID
-}
-
-// Stats returns the counts so far, once Joined.
-func (m *Member) Stats() Stats {
-	s := Stats{OnDatagrams: m.route != nil && m.route.OnDatagrams(), Server: m.server.stats(m.traffic)}
-	if m.settings.Mode == wire.Mesh {
-		s.Peers, s.Direct = map[wire.MemberID]link.Stats{}, m.AppendDirect(nil, m.now)
-		for _, r := range m.remotes[1:] {
-			traffic := r.spent
-			if r.dialled {
-				traffic.Add(m.Directs.Traffic(r.id))
-			}
-			s.Peers[r.id] = r.stats(traffic)
-		}
-	}
-	return s
-}
-
-// stats returns the link's round trip and loss, with the counts of the paths beneath it.
-func (r *remote) stats(traffic route.Stats) link.Stats {
-	s := r.Link.Stats()
-	s.BytesIn, s.BytesOut = traffic.BytesIn, traffic.BytesOut
-	s.PacketsIn, s.PacketsOut = traffic.PacketsIn, traffic.PacketsOut
-	return s
+	waitsForServer := m.session.offline || m.zone.waitsForServer() || len(m.commands.waiting)+m.requests.lasting.Len() > 0
+	waitsForUpdate := m.zone.hasNews() || m.news.waiting() || m.letters.ready() || len(m.events.echoes)+len(m.links.parted) > 0
+	moving := len(m.sampler.active) > 0 || m.Scene.busy()
+	return waitsForServer && inReach(0) || waitsForUpdate || moving || m.links.busy(inReach)
 }

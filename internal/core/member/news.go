@@ -1,19 +1,22 @@
 package member
 
 import (
-	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
-	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
-// maxNotices, and as many notes, wait for a game that is not calling Update.
-// Beyond that it is told only the outcome.
-const maxNotices = 4096
+const (
+	// maxNotices, and as many notes, wait for a game that is not calling Update.
+	// Beyond that it is told only the outcome.
+	maxNotices = 4096
+	// maxKnocks is as many as can be waiting at the server. Older ones have ended.
+	maxKnocks = 64
+)
 
 // A Notice is a change in a member.
 type Notice struct {
@@ -24,12 +27,11 @@ type Notice struct {
 
 // News is what has happened since it was last taken.
 type News struct {
-	// Recount says that Notices are incomplete, and the members must be compared with Members.
+	// Recount says that Notices are incomplete, and the members must be compared with the ledger's.
 	Recount bool
 	Notices []Notice
 	// Entered says that the member is in a new zone. Of the old one's entities, only its own Spawner ones are left.
 	Entered    bool
-	Entities   []*Entity
 	Deliveries []Delivery
 	// Notes are invitations, the answers to holds, and violations.
 	Notes  []wire.Note
@@ -40,152 +42,92 @@ type News struct {
 	Letters []Letter
 }
 
-// newsroom gathers what is not about one zone until the game asks.
-type newsroom struct {
-	notices   []Notice
-	recount   bool
-	notes     []wire.Note
-	knocks    []wire.Knock
-	tooFast   wire.EntityID
-	touched   []*Entity
-	sweep     bool          // a member has left or moved
-	sweepAt   time.Duration // when to look for entities that the server has not taken from an owner who is Away
-	sweepKept bool          // they are being kept, as their owner is reached directly
+// news gathers what the game is to be told, until it asks.
+type news struct {
+	seat *seat
 
-	framedAt time.Duration
-	idle     bool // the server has been told so
+	notices  []Notice
+	recount  bool
+	notes    []wire.Note
+	knocks   []wire.Knock
+	tooFast  wire.EntityID
+	entities []*Entity // that have changed, for the scene
 }
 
-func (m *Member) notify(n Notice) {
-	if m.recount = m.recount || len(m.notices) == maxNotices; m.recount {
-		m.notices = nil
+func (ns *news) waiting() bool { return len(ns.notices)+len(ns.notes)+len(ns.knocks) > 0 }
+
+func (ns *news) take(n *News) {
+	n.Recount, n.TooFast = ns.recount, ns.tooFast
+	n.Notices, n.Notes, n.Knocks = append(n.Notices, ns.notices...), append(n.Notes, ns.notes...), append(n.Knocks, ns.knocks...)
+	*ns = news{seat: ns.seat, entities: ns.entities}
+}
+
+func (ns *news) notify(n Notice) {
+	if ns.recount || len(ns.notices) == maxNotices {
+		ns.recountMembers()
 	} else {
-		m.notices = append(m.notices, n)
+		ns.notices = append(ns.notices, n)
 	}
 }
 
-// violated counts a peer's write that broke a rule, and reports it.
-func (m *Member) violated(now time.Duration, r *remote, cause wire.Cause, id wire.EntityID, reason string) {
-	m.Drops[cause]++
-	m.report(now, r, id, reason)
-}
+// recountMembers has the game compare the members with the ledger's, in place of notices.
+func (ns *news) recountMembers() { ns.notices, ns.recount = nil, true }
 
-func (m *Member) report(now time.Duration, r *remote, id wire.EntityID, reason string) {
-	if r != m.server && len(m.notes) < maxNotices && r.reports.Allow(now, reason) {
-		n := wire.Note{Verb: wire.Violated, Member: r.id, Entity: id, Text: reason}
-		m.notes = append(m.notes, n)
-		if reason == guard.TooFast { // more often a game's mistake than a cheat, so its owner is told
-			r.Link.Send(link.Control, n.Marshal())
-		}
+// note keeps a note. Those that other members can cause without limit are dropped once there are too many.
+func (ns *news) note(n wire.Note) {
+	if len(ns.notes) < maxNotices || n.Verb != wire.Violated && n.Verb != wire.Invited {
+		ns.notes = append(ns.notes, n)
 	}
 }
 
-func (m *Member) readNote(now time.Duration, r *remote, msg []byte) {
-	switch n, err := wire.ParseNote(msg); {
-	case err != nil:
-		m.violated(now, r, wire.DropMalformed, 0, guard.BadValue)
-	case r != m.server && n.Verb == wire.Here:
-		r.here = wire.Epoch(n.Number)
-		m.pace(r)
-		r.Push()
-	case n.Verb == wire.Violated && n.Text == guard.TooFast:
-		m.hearTooFast(n)
-	case r != m.server || m.here == nil:
-	case n.Verb == wire.Abdicated:
-		if st := m.latest(); uint64(st.zone) == n.Number && n.Member == st.keeper.Master {
-			st.keptUntil = now
-		}
-	case n.Verb == wire.Keeping:
-		m.latest().keeper = ledger.Zone{Master: n.Member, Since: wire.Epoch(n.Number)}
-	case n.Verb == wire.Looking:
-		m.look(n)
-	case n.Verb == wire.Full && n.Number < uint64(len(m.Schema.Kinds)):
-		m.full[int(n.Number)] = n.Text
-	case n.Verb == wire.Done:
-		m.requestsDone(n.Number)
-	case len(m.notes) < maxNotices || n.Verb != wire.Violated && n.Verb != wire.Invited:
-		if n.Verb >= wire.Held && n.Verb <= wire.HoldGone {
-			delete(m.unanswered, n.Number)
-		}
-		m.notes = append(m.notes, n)
-	}
-}
-
-func (m *Member) readKnock(msg []byte) error {
-	// maxKnocks is as many as can be waiting at the server. Older ones have ended.
-	const maxKnocks = 64
+func (ns *news) readKnock(msg []byte) error {
 	k, err := wire.ParseKnock(msg)
 	if err == nil {
-		m.knocks = append(m.knocks[max(len(m.knocks)+1-maxKnocks, 0):], k)
+		ns.knocks = append(ns.knocks[max(len(ns.knocks)+1-maxKnocks, 0):], k)
 	}
 	return err
 }
 
-// idleAt is when the server is to be told that the game has stopped calling Update.
-func (m *Member) idleAt() time.Duration {
-	if m.idle || !m.joined {
-		return wire.Forever
-	}
-	return m.framedAt + ownership.Patience
+// violated counts a write that broke a rule, and reports it.
+func (ns *news) violated(now time.Duration, by *remote, cause wire.Cause, id wire.EntityID, reason string) {
+	ns.seat.drops[cause]++
+	ns.report(now, by, id, reason)
 }
 
-func (m *Member) setIdle(idle bool) {
-	verb := wire.Active
-	if m.idle = idle; idle {
-		verb = wire.Idle
-	}
-	m.server.Link.Insist(link.Control, wire.Note{Verb: verb}.Marshal())
-	m.server.Link.Push()
-}
-
-func (m *Member) touch(at time.Duration, e *Entity, catchingUp bool) {
-	e.ChangedAt, e.CatchingUp = at, catchingUp || e.listed && e.CatchingUp
-	if !e.listed {
-		e.listed, m.touched = true, append(m.touched, e)
-	}
-}
-
-// TakeNews lets what has come take effect, and appends it to n. Events are left
-// where they are unless wanted.
-func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
-	m.takeDeeds(now)
-	if m.next != nil {
-		m.yieldAll(now)
-	}
-	if n.Entered = m.next != nil && m.next.served && m.hasObjects(m.next); n.Entered {
-		for _, e := range m.touched {
-			e.listed = false
+// report tells the game that a peer has broken a rule.
+func (ns *news) report(now time.Duration, by *remote, id wire.EntityID, reason string) {
+	if by.isPeer() && len(ns.notes) < maxNotices && by.reports.Allow(now, reason) {
+		n := wire.Note{Verb: wire.Violated, Member: by.id, Entity: id, Text: reason}
+		ns.note(n)
+		if reason == guard.TooFast { // more often a game's mistake than a cheat, so its owner is told
+			by.Link.Send(link.Control, n.Marshal())
 		}
-		m.touched = nil
-		m.enter(now)
-		m.notify(Notice{Member: m.self, Op: ledger.Moved})
-		m.takeDeeds(now)
 	}
-	m.followMaster(now)
-	m.takeChanges(now)
-	m.sweepOwners(now)
-	m.resumeUnanswered(now)
-	m.forgetBequests()
-	m.TakeLetters(n)
-	if events {
-		n.Deliveries = m.takeDeliveries(now, n.Deliveries)
-	}
-
-	n.Recount, m.recount = m.recount, false
-	n.TooFast, m.tooFast = m.tooFast, 0
-	n.Notices, n.Notes = append(n.Notices, m.notices...), append(n.Notes, m.notes...)
-	n.Knocks = append(n.Knocks, m.knocks...)
-	m.notices, m.notes, m.knocks = nil, nil, nil
-	m.TakeEntities(n)
 }
 
-// TakeEntities appends only the entities that have changed.
-func (m *Member) TakeEntities(n *News) {
-	for _, e := range m.touched {
-		e.listed = false
+// hearTooFast takes a judge's word that an entity went too fast: a hub's of anyone's, and a peer's of this member's own.
+func (ns *news) hearTooFast(n wire.Note) {
+	ns.seat.drops[wire.DropSpeed]++
+	if n.Member == ns.seat.id {
+		ns.tooFast = n.Entity
 	}
-	n.Entities = append(n.Entities, m.touched...)
-	if m.touched = slices.Delete(m.touched, 0, len(m.touched)); cap(m.touched) > 1024 && len(n.Entities) < 256 {
-		m.touched = nil
+	if ns.seat.shape.serverChecksSpeed() {
+		ns.note(n)
 	}
+}
+
+// touch notes that an entity changed at a local time.
+func (ns *news) touch(at time.Duration, e *Entity, catchingUp bool) {
+	e.changedAt, e.catchingUp = at, catchingUp || e.touched && e.catchingUp
+	if !e.touched {
+		e.touched, ns.entities = true, append(ns.entities, e)
+	}
+}
+
+// forgetEntities empties the list of those that have changed.
+func (ns *news) forgetEntities() {
+	for _, e := range ns.entities {
+		e.touched = false
+	}
+	ns.entities = ring.Emptied(ns.entities)
 }

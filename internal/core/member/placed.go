@@ -9,9 +9,9 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// Place returns the zone's entity at an index, which has a copy of v unless it is there already.
-func (m *Member) Place(kind *schema.Kind, index int, v *schema.Value) (*Entity, error) {
-	st := m.here
+// place returns the zone's entity at an index, which has a copy of v unless it is there already.
+func (z *zone) place(kind *schema.Kind, index int, v *schema.Value) (*Entity, error) {
+	st := z.here
 	id := wire.PlacedID(st.zone, index)
 	e := st.entities[id]
 	switch _, dead := st.buried[id]; {
@@ -23,62 +23,62 @@ func (m *Member) Place(kind *schema.Kind, index int, v *schema.Value) (*Entity, 
 		e = &Entity{ID: id, Kind: kind}
 		st.add(e)
 	}
-	if e.Placed == nil {
-		e.Placed = new(schema.Value)
-		e.Placed.CopyFrom(v)
-		if e.Pristine() {
-			m.assignPristine(e)
+	if e.placed == nil {
+		e.placed = new(schema.Value)
+		e.placed.CopyFrom(v)
+		if e.asPlaced() {
+			z.assignAsPlaced(e)
 		}
 	}
 	if kind.Control == schema.Nearest && !st.placedNearest {
-		st.placedNearest = m.settings.Mode == wire.Mesh || m.Request(wire.Note{Verb: wire.PlacedNearest}) == nil
+		st.placedNearest = !z.seat.shape.serverHasViews() || z.requests.send(wire.Note{Verb: wire.PlacedNearest}) == nil
 	}
 	return e, nil
 }
 
-// assignPristine gives a placed entity that has never changed to the master.
-func (m *Member) assignPristine(e *Entity) {
-	if m.disown(e); e.title == (wire.Term{}) {
-		e.Owner = m.here.keeper.Master
+// assignAsPlaced gives a placed entity that has never changed to the master.
+func (z *zone) assignAsPlaced(e *Entity) {
+	if z.disown(e); e.title == (wire.Term{}) {
+		e.owner = z.here.keeper.Master
 	}
-	if e.title == (wire.Term{}) && e.Owner == m.id {
-		e.Own = &Owned{entity: e, Ran: ownership.Ran{}}
-		e.Own.Value.CopyFrom(e.Placed)
+	if e.title == (wire.Term{}) && e.owner == z.seat.id {
+		e.own = &Owned{entity: e, Ran: ownership.Ran{}}
+		e.own.Value.CopyFrom(e.placed)
 	}
 }
 
-func (m *Member) followMaster(now time.Duration) {
-	st := m.here
-	z, _ := m.ledger.Zone(st.zone)
-	if m.next != nil {
+func (z *zone) followMaster(now time.Duration) {
+	st := z.here
+	master, _ := z.ledger.Zone(st.zone)
+	if z.next != nil {
 		return
 	}
-	if st.master = z; z.Since == st.keeper.Since {
+	if st.master = master; master.Since == st.keeper.Since {
 		st.keptUntil = 0
 		return
 	}
-	if old := m.ledger.Member(st.keeper.Master); old != nil && old.Active() && old.Epoch > st.keeper.Since {
+	if old := z.ledger.Member(st.keeper.Master); old != nil && old.Active() && old.Epoch > st.keeper.Since {
 		if st.keptUntil = cmp.Or(st.keptUntil, now+ownership.Patience); now < st.keptUntil {
 			return
 		}
 	}
-	st.keeper, st.keptUntil = z, 0
-	for _, e := range st.where((*Entity).Pristine) {
-		m.assignPristine(e)
-		m.touch(now, e, m.server.behind)
+	st.keeper, st.keptUntil = master, 0
+	for _, e := range st.where((*Entity).asPlaced) {
+		z.assignAsPlaced(e)
+		z.news.touch(now, e, z.links.server.behind)
 	}
 }
 
 // unchange takes back a spawn, or a first change to a placed entity, that never counted.
-func (m *Member) unchange(now time.Duration, e *Entity) {
-	m.touch(now, e, true)
-	if grave, dead := m.here.buried[e.ID]; dead || e.Placed == nil {
-		m.end(now, e, e.basis)
-		if delete(m.here.buried, e.ID); dead {
-			m.here.buried[e.ID] = grave
+func (z *zone) unchange(now time.Duration, e *Entity) {
+	z.news.touch(now, e, true)
+	if grave, dead := z.here.buried[e.ID]; dead || e.placed == nil {
+		z.end(now, e, e.basis)
+		if delete(z.here.buried, e.ID); dead {
+			z.here.buried[e.ID] = grave
 		}
 		return
 	}
-	e.title, e.basis, e.Replica = wire.Term{}, wire.Term{}, nil
-	m.assignPristine(e)
+	e.title, e.basis, e.replica = wire.Term{}, wire.Term{}, nil
+	z.assignAsPlaced(e)
 }

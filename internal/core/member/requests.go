@@ -1,6 +1,9 @@
 package member
 
 import (
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -9,41 +12,75 @@ import (
 // maxRequests bytes of them are minutes' worth, at the rate at which a server takes them.
 const maxRequests = 1 << 20
 
-// requester keeps the requests that a server might lose if it stopped now.
-type requester struct {
-	requests   ring.Queue[wire.Note]    // lasting ones, until their outcomes are stored
-	done       uint64                   // so many came before those
-	unanswered map[uint64]wire.EntityID // holds, by number
-}
-
-// Request sends the server a note, which leaves with the next Update.
-func (m *Member) Request(n wire.Note) error {
-	if m.server.Link.Queued(link.Control) > maxRequests+maxYielding || !m.server.SendControl(m.id, n.Marshal()) {
-		return ErrRequests
-	}
-	if n.Verb.Lasting() {
-		m.requests.Push(n)
-	} else if n.Verb == wire.Release && m.here.holds[n.Entity] {
-		m.here.holds[n.Entity] = false
-	}
-	m.unpushed = true
-	return nil
-}
-
 // ErrRequests says that a request was not taken.
 var ErrRequests = wire.Errorf(wire.ErrBacklog, "too many requests are waiting for the server; try again after an Update")
 
-func (m *Member) requestsDone(n uint64) {
-	for ; m.done < n && m.requests.Len() > 0; m.done++ {
-		m.requests.Pop()
+// requests sends the server notes, and keeps what it would lose if it stopped
+// now: the lasting requests, and whether the game is calling Update.
+type requests struct {
+	seat  *seat
+	links *links
+
+	lasting   ring.Queue[wire.Note] // until their outcomes are stored
+	confirmed uint64                // so many came before those
+
+	updatedAt time.Duration
+	idle      bool // as the server has been told
+}
+
+// send queues a note, which leaves with the next Update.
+func (rs *requests) send(n wire.Note) error {
+	server := rs.links.server
+	if server.Link.Queued(link.Control) > maxRequests+maxYielding || !server.SendControl(rs.seat.id, n.Marshal()) {
+		return ErrRequests
+	}
+	if n.Verb.Lasting() {
+		rs.lasting.Push(n)
+	}
+	rs.links.unpushed = true
+	return nil
+}
+
+// insist queues a note that must get through, behind this member's spawns.
+func (rs *requests) insist(n wire.Note) {
+	if msg := n.Marshal(); !rs.links.server.SendControl(rs.seat.id, msg) {
+		rs.links.server.Link.Insist(link.Control, msg)
 	}
 }
 
-// tell sends the server a note that must get through, behind this member's spawns.
-func (m *Member) tell(n wire.Note) {
-	if msg := n.Marshal(); !m.server.SendControl(m.id, msg) {
-		m.server.Link.Insist(link.Control, msg)
+// confirm takes the server's count of the lasting requests whose outcomes it has stored.
+func (rs *requests) confirm(count uint64) {
+	for ; rs.confirmed < count && rs.lasting.Len() > 0; rs.confirmed++ {
+		rs.lasting.Pop()
 	}
 }
 
-func (m *Member) sayListed() { m.tell(wire.Note{Verb: wire.Listed, Number: uint64(m.here.epoch)}) }
+// repeatStanding tells a restarted server whether the game is idle, and where the count of requests stands.
+func (rs *requests) repeatStanding() {
+	rs.setIdle(rs.idle)
+	rs.insist(wire.Note{Verb: wire.Counted, Number: rs.confirmed})
+}
+
+func (rs *requests) repeatLasting() {
+	for i := range rs.lasting.Len() {
+		rs.insist(*rs.lasting.At(i))
+	}
+}
+
+// idleAt is when the server is to be told that the game has stopped calling Update.
+func (rs *requests) idleAt() time.Duration {
+	if rs.idle || !rs.seat.joined {
+		return wire.Forever
+	}
+	return rs.updatedAt + ownership.Patience
+}
+
+func (rs *requests) setIdle(idle bool) {
+	verb := wire.Active
+	if idle {
+		verb = wire.Idle
+	}
+	rs.idle = idle
+	rs.links.server.Link.Insist(link.Control, wire.Note{Verb: verb}.Marshal())
+	rs.links.server.Link.Push()
+}

@@ -1,12 +1,11 @@
 package member
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"time"
 
-	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/net/route"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -23,6 +22,8 @@ const (
 	// A join fails after joinTries, and in a cluster not before a dead node's rooms have had time to move.
 	joinTries        = 8
 	takeoverPatience = 12 * time.Second
+	// maxRedirects allows for a quick join that loses a race or two across a cluster, and ends a loop.
+	maxRedirects = 8
 	// Leave gives what is queued drainFor to arrive, and the farewell the rest of leaveFor.
 	drainFor = 850 * time.Millisecond
 	leaveFor = time.Second
@@ -33,314 +34,228 @@ var (
 	errForeign = errors.New("its answer is not Warren's")
 )
 
-// session is the member's hold on its seat, over one connection after another.
+// A session keeps the member's seat, over one connection after another: it dials, retries and leaves.
 type session struct {
-	id      wire.MemberID
-	secret  wire.Secret
-	ticket  string
-	room    string
-	imposed wire.Conditions
-	run     wire.Epoch // since which the server has hosted the room
-	err     error
+	Config
+	seat *seat
+	// onLost is called whenever a seated member's connection fails, and onEnd once err is set.
+	onLost func(now time.Duration)
+	onEnd  func()
 
-	connected    bool         // dialling, or more
-	route        *route.Route // once welcomed on this connection
-	traffic      route.Stats
-	onDatagrams  bool          // as the server's link knows
+	servers       serverList
+	picked, avoid string       // the room that the lobby has named, and the one before
+	welcome       wire.Welcome // the first
+	imposed       wire.Conditions
+
+	connected    bool          // dialling, or more
+	route        *route.Route  // once welcomed on this connection
+	traffic      route.Stats   // of all connections
 	since        time.Duration // when it was dialled or welcomed; if there is none, when to dial
 	failures     int
 	failingSince time.Duration
-	compass
-	offline  bool
-	knocking bool // the moderator has yet to answer
+	offline      bool // the server is out of reach
+	knocking     bool // the moderator has yet to answer
 
-	leaving, saidFarewell bool
-	leavingSince          time.Duration
+	leavingSince time.Duration
+	err          error
 }
 
-// Online reports whether the server is in reach.
-func (m *Member) Online() bool { return m.err == nil && !m.offline }
-
-// Ticket is what lets another process be this member.
-func (m *Member) Ticket() string { return m.ticket }
-
-// Room is the room's name, once Joined.
-func (m *Member) Room() string { return m.room }
-
-// Imposed is how much worse the server wants this member's network to be.
-func (m *Member) Imposed() wire.Conditions { return m.imposed }
-
-// Knocking reports whether the member is waiting for the moderator.
-func (m *Member) Knocking() bool { return m.knocking && m.id == 0 && m.err == nil }
-
-func (m *Member) dial(now time.Duration) {
-	hello := m.Hello
-	if m.id != 0 {
-		hello = wire.Hello{Game: hello.Game, Room: m.room, Member: m.id, Secret: m.secret}
-	} else if m.picked != "" {
-		hello.Room, hello.Picked = m.picked, true
+func (s *session) dial(now time.Duration) {
+	hello := s.Hello
+	if s.seat.id != 0 {
+		hello = wire.Hello{Game: hello.Game, Room: s.welcome.Room, Member: s.seat.id, Secret: s.welcome.Secret}
+	} else if s.picked != "" {
+		hello.Room, hello.Picked = s.picked, true
 	}
-	hello.Redirected, hello.Avoid = m.redirects > 0, m.avoid
-	m.connected, m.since = true, now
-	m.Line.Dial(m.url)
+	hello.Redirected, hello.Avoid = s.servers.redirects > 0, s.avoid
+	s.connected, s.since = true, now
+	s.Line.Dial(s.servers.url)
 	frame := hello.Marshal()
-	m.traffic.Streamed(frame)
-	m.Line.Stream(frame)
+	s.traffic.Streamed(frame)
+	s.Line.Stream(frame)
 }
 
-func (m *Member) hangUp() {
-	if m.connected {
-		m.Line.HangUp()
+func (s *session) hangUp() {
+	if s.connected {
+		s.Line.HangUp()
 	}
-	m.connected, m.route = false, nil
+	s.connected, s.route = false, nil
 }
 
-// Abort ends the member's stay with err, and tells nobody.
-func (m *Member) Abort(err error) {
-	if m.err == nil {
-		m.err = err
-		m.hangUp()
-		for _, r := range m.remotes {
-			m.endDirect(m.now, r)
-		}
+// abort ends the session with err, and tells nobody.
+func (s *session) abort(err error) {
+	if s.err == nil {
+		s.err = err
+		s.hangUp()
+		s.onEnd()
 	}
 }
 
-// GiveUp ends the member's stay with err, and frees its seat if the server can be told.
-func (m *Member) GiveUp(err error) {
-	if m.connected {
-		m.Line.Stream([]byte{wire.FrameEnd})
+// giveUp ends the session with err, and frees the seat if the server can be told.
+func (s *session) giveUp(err error) {
+	if s.connected {
+		s.Line.Stream([]byte{wire.FrameEnd})
 	}
-	m.Abort(err)
+	s.abort(err)
 }
 
-// Broken takes the news that the connection has failed.
-func (m *Member) Broken(now time.Duration, err error) {
+func (s *session) broken(now time.Duration, err error) {
+	url := wire.Redact(s.servers.url)
 	switch {
-	case m.saidFarewell:
-		m.Abort(m.left())
-	case m.id == 0 && errors.Is(err, wire.ErrRefused):
-		m.Abort(err) // the dialer has said why the URL can never work
-	case m.id == 0:
-		err = fmt.Errorf("warren: cannot reach the server at %s: %w", wire.Redact(m.url), err)
-		if len(m.nodes) == 0 {
-			m.Abort(err)
-		} else {
-			m.retry(now, err)
-		}
+	case s.seat.saidFarewell:
+		s.abort(s.errLeft())
+	case s.seat.id != 0:
+		s.retry(now, fmt.Errorf("warren: lost the server at %s while joining: %w", url, err))
+	case errors.Is(err, wire.ErrRefused):
+		s.abort(err) // the dialer has said why the URL can never work
 	default:
-		m.retry(now, fmt.Errorf("warren: lost the server at %s while joining: %w", wire.Redact(m.url), err))
+		s.retryInCluster(now, fmt.Errorf("warren: cannot reach the server at %s: %w", url, err))
 	}
 }
 
 // retry dials again after a wait. A member that has yet to join ends with err instead, once it has tried for long enough.
-func (m *Member) retry(now time.Duration, err error) {
-	m.hangUp()
-	if m.id != 0 {
-		m.goOffline(now)
+func (s *session) retry(now time.Duration, err error) {
+	s.hangUp()
+	if s.seat.id != 0 {
+		s.onLost(now)
 	}
-	if m.failures == 0 {
-		m.failingSince = now
+	if s.failures == 0 {
+		s.failingSince = now
 	}
-	wait := min(firstRetry<<min(m.failures, 8), lastRetry)
+	wait := min(firstRetry<<min(s.failures, 8), lastRetry)
 	// The spread keeps a whole server's members from returning in one instant.
-	m.since = now + wait/2 + time.Duration(m.Random.Int64N(int64(wait/2)))
-	m.failures, m.knocking = m.failures+1, false
-	m.turn(m.failures, errors.Is(err, errSilent))
-	if !m.joined && m.failures > joinTries && (len(m.nodes) == 0 || now-m.failingSince > takeoverPatience) {
-		m.Abort(err)
+	s.since = now + wait/2 + time.Duration(s.Random.Int64N(int64(wait/2)))
+	s.failures, s.knocking = s.failures+1, false
+	s.servers.next(s.failures, errors.Is(err, errSilent))
+	roomMayMove := s.servers.isCluster() && now-s.failingSince <= takeoverPatience
+	if !s.seat.joined && s.failures > joinTries && !roomMayMove {
+		s.abort(err)
 	}
 }
 
-// goOffline cuts the member off from all but those whom it reaches directly.
-func (m *Member) goOffline(now time.Duration) {
-	for _, r := range m.remotes {
-		// What has come without the server came directly, though a lost probe may have left that path unproved.
-		heard := m.offline && r != m.server && now-r.Link.Heard() < wire.AwayAfter
-		if !heard && !r.path.Works(now) {
-			m.fallBehind(r)
-		}
+// retryInCluster takes a failure that is final with one server, and may not be with another node.
+func (s *session) retryInCluster(now time.Duration, err error) {
+	if s.servers.isCluster() {
+		s.retry(now, err)
+	} else {
+		s.abort(err)
 	}
-	m.offline, m.sweep = true, m.settings.Mode == wire.Mesh
 }
 
-// FromStream takes a frame from the connection's stream.
-func (m *Member) FromStream(now time.Duration, frame []byte) {
-	if m.route != nil {
-		frame = m.route.FromStream(now, frame)
+// fromStream acts on the frames that are about the connection. It returns any other: a welcome, or after that a packet.
+func (s *session) fromStream(now time.Duration, frame []byte) []byte {
+	if s.route != nil {
+		frame = s.route.FromStream(now, frame)
 	}
 	switch {
-	case len(frame) == 0 || m.err != nil:
-	case frame[0] == wire.FrameEnd && m.saidFarewell:
-		m.Abort(m.left())
+	case len(frame) == 0 || s.err != nil:
+	case frame[0] == wire.FrameEnd && s.seat.saidFarewell:
+		s.abort(s.errLeft())
 	case frame[0] == wire.FrameEnd:
-		m.Abort(wire.ParseEnd(frame))
+		s.abort(wire.ParseEnd(frame))
 	case frame[0] == wire.FrameNodes:
-		m.learnNodes(frame)
-	case m.route != nil:
-		m.receive(now, frame)
+		if nodes, err := wire.ParseNodes(frame); err != nil {
+			s.seat.drops[wire.DropMalformed]++
+		} else {
+			s.servers.learn(nodes, s.Random)
+		}
+	case s.route != nil:
+		return frame
 	case frame[0] == wire.FrameLater:
-		m.retry(now, wire.ParseLater(frame))
+		s.retry(now, wire.ParseLater(frame))
 	case frame[0] == wire.FrameKnocking:
-		m.since, m.knocking = now, true
+		s.since, s.knocking = now, true
 	case frame[0] == wire.FrameRedirect:
-		m.redirect(now, frame)
+		s.redirect(now, frame)
 	default:
-		m.welcomed(now, frame)
+		return frame
 	}
+	return nil
 }
 
-// FromDatagram takes a datagram from the server.
-func (m *Member) FromDatagram(now time.Duration, datagram []byte) {
-	if m.route == nil {
-		return
-	}
-	if frame, err := m.route.FromDatagram(now, netip.AddrPort{}, datagram); err != nil {
-		m.Drops[wire.DropUnsealed]++
-	} else if frame != nil {
-		m.receive(now, frame)
-	}
-}
-
-func (m *Member) welcomed(now time.Duration, frame []byte) {
-	w, err := wire.ParseWelcome(frame)
-	if err != nil || m.id != 0 && w.Member != m.id {
-		m.Broken(now, errForeign)
-		return
-	}
-	if m.id != 0 && w.Run != m.run && !m.joined {
-		m.joinAgain(now)
-		return
-	}
-	m.route = route.NewMember(now, m.Line, w.Keys, &m.traffic)
-	m.since, m.redirects, m.silent, m.imposed = now, 0, "", w.Simulate
-	if m.id == 0 {
-		m.id, m.secret, m.settings, m.ticket, m.run = w.Member, w.Secret, w.Settings, w.Ticket, w.Run
-		m.room, m.server = w.Room, m.addRemote(now, 0)
-	} else if w.Run != m.run {
-		m.restarted(now, w.Run)
-	}
-	for _, r := range m.remotes {
-		r.Link.Hail(now)
-		// Losing the server and a direct path together points to a new address.
-		if r.path.IsOpen() && now-r.path.QuietSince() > wire.AwayAfter {
-			m.DirectBroken(now, r.id)
-		}
-	}
-}
-
-// Leave starts giving up the seat. It is done when Err is set.
-func (m *Member) Leave(now time.Duration) {
-	if m.err != nil || m.leaving {
-		return
-	}
-	m.leaving, m.leavingSince = true, now
-	if m.joined {
-		m.takeDeeds(now)
-		m.yieldAll(now)
-		if m.entering {
-			m.arrive()
-		}
-	}
-	m.pushAll()
-	for _, r := range m.remotes {
-		r.Link.Hail(now)
-	}
-}
-
-// Undelivered reports whether a reliable event had not reached everyone in reach when the member left.
-func (m *Member) Undelivered() bool {
-	for _, r := range m.remotes {
-		if m.present(r) && r.Link.Delivered(link.Events) < r.lastEvent {
-			return true
-		}
-	}
-	return false
-}
-
-func (m *Member) left() error {
-	return wire.Errorf(wire.ErrClosed, "this member has left room %q", m.room)
-}
-
-func (m *Member) watchSession(now time.Duration) {
-	if m.err != nil {
-		return
-	}
-	m.noticeSilence(now)
-	if m.leaving {
-		m.watchLeaving(now)
-	}
+func (s *session) redirect(now time.Duration, frame []byte) {
+	to, err := wire.ParseRedirect(frame)
+	s.servers.redirects++
 	switch {
-	case m.err != nil || now < m.connectionDeadline():
-	case m.connected:
-		m.Broken(now, errSilent)
+	case err != nil:
+		s.broken(now, errForeign)
+	case s.servers.redirects > maxRedirects: // nodes may disagree for a moment
+		s.retryInCluster(now, wire.Errorf(wire.ErrRefused, "redirected more than %d times, last to %q", maxRedirects, wire.Redact(to.URL)))
 	default:
-		m.dial(now)
+		s.hangUp()
+		s.servers.url, s.picked, s.avoid, s.knocking = cmp.Or(to.URL, s.servers.url), to.Room, to.Avoid, false
+		s.dial(now)
 	}
 }
 
-func (m *Member) noticeSilence(now time.Duration) {
-	if now >= m.offlineAt() {
-		m.goOffline(now)
+// welcomed opens the connection to packets. The first welcome gives the member its seat.
+func (s *session) welcomed(now time.Duration, w *wire.Welcome) {
+	s.route = route.NewMember(now, s.Line, w.Keys, &s.traffic)
+	s.since, s.imposed = now, w.Simulate
+	s.servers.redirects, s.servers.silent = 0, ""
+	if s.seat.id == 0 {
+		s.welcome = *w
+		s.seat.id, s.seat.settings, s.seat.shape = w.Member, w.Settings, shapeOf(w.Settings)
+	}
+	s.seat.run = w.Run
+}
+
+// watch gives up a connection that has been silent since the server was heard, or dials if there is none.
+func (s *session) watch(now, heard time.Duration) {
+	switch {
+	case s.err != nil || now < s.connectionDeadline(heard):
+	case s.connected:
+		s.broken(now, errSilent)
+	default:
+		s.dial(now)
 	}
 }
 
-func (m *Member) watchLeaving(now time.Duration) {
-	drained := !m.Awaiting
-	if m.joined {
-		// What is granted or sent meanwhile goes on to others.
-		if len(m.here.arrived) > 0 {
-			m.takeDeeds(now)
-			m.yieldAll(now)
-		}
-		m.takeDeliveries(now, nil)
-		// Being idle keeps entities from coming back, but would undo a despawn that it overtook.
-		if !m.idle && m.server.Drained() {
-			m.setIdle(true)
-		}
-	}
-	for _, r := range m.remotes {
-		if m.present(r) && !r.Drained() {
-			r.Push()
-			drained = false
-		}
-	}
-	switch waited := now - m.leavingSince; {
+// watchLeaving says farewell once all that was queued has arrived, or has had its time.
+func (s *session) watchLeaving(now time.Duration, drained bool) {
+	switch waited := now - s.leavingSince; {
 	case waited >= leaveFor:
-		m.GiveUp(m.left())
-	case !m.saidFarewell && m.route != nil && (drained || waited >= drainFor):
-		m.saidFarewell = true
-		m.Line.Stream([]byte{wire.FrameEnd})
+		s.giveUp(s.errLeft())
+	case s.canSayFarewell() && (drained || waited >= drainFor):
+		s.seat.saidFarewell = true
+		s.Line.Stream([]byte{wire.FrameEnd})
 	}
 }
 
-func (m *Member) offlineAt() time.Duration {
-	if m.offline || m.server == nil {
+func (s *session) canSayFarewell() bool { return !s.seat.saidFarewell && s.route != nil }
+
+func (s *session) errLeft() error {
+	return wire.Errorf(wire.ErrClosed, "this member has left room %q", s.welcome.Room)
+}
+
+// offlineAt is when the server comes to count as out of reach.
+func (s *session) offlineAt(heard time.Duration) time.Duration {
+	if s.offline || s.seat.id == 0 {
 		return wire.Forever
 	}
-	return m.server.Link.Heard() + wire.AwayAfter
+	return heard + wire.AwayAfter
 }
 
 // connectionDeadline is when to give the connection up, or to dial if there is none.
-func (m *Member) connectionDeadline() time.Duration {
+func (s *session) connectionDeadline(heard time.Duration) time.Duration {
 	switch {
-	case !m.connected:
-		return m.since
-	case m.id == 0:
-		return m.since + joinPatience
-	case m.route == nil:
-		return m.since + min(redialAfter+time.Duration(m.failures-1)*time.Second, joinPatience)
+	case !s.connected:
+		return s.since
+	case s.seat.id == 0:
+		return s.since + joinPatience
+	case s.route == nil:
+		return s.since + min(redialAfter+time.Duration(s.failures-1)*time.Second, joinPatience)
 	}
-	return max(m.since, m.server.Link.Heard()) + redialAfter
+	return max(s.since, heard) + redialAfter
 }
 
-func (m *Member) sessionDeadline() time.Duration {
-	at := min(m.connectionDeadline(), m.offlineAt())
+func (s *session) deadline(heard time.Duration) time.Duration {
+	at := min(s.connectionDeadline(heard), s.offlineAt(heard))
 	switch {
-	case !m.leaving:
+	case !s.seat.leaving:
 		return at
-	case !m.saidFarewell && m.route != nil:
-		return min(at, m.leavingSince+drainFor)
+	case s.canSayFarewell():
+		return min(at, s.leavingSince+drainFor)
 	}
-	return min(at, m.leavingSince+leaveFor)
+	return min(at, s.leavingSince+leaveFor)
 }

@@ -8,40 +8,50 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// A speedCheck holds a peer's entity to its speed, as a hub would.
+// A speedGuard holds peers' entities to their speeds, as a hub would.
+type speedGuard struct {
+	seat  *seat
+	clock *roomClock
+	news  *news
+
+	towed []*Entity // those whose tow may be behind
+}
+
+// A speedCheck is what a speedGuard knows of one entity.
 type speedCheck struct {
 	leash guard.Leash
 	tow   *guard.Tow
 }
 
-// Tow is what gives the entity's motion in place of its owner's samples, or nil.
-func (e *Entity) Tow() *guard.Tow {
-	if e.speed == nil || e.Own != nil || e.Pristine() {
+// tow is what gives the entity's motion in place of its owner's samples, or nil.
+func (e *Entity) tow() *guard.Tow {
+	if e.speed == nil || e.own != nil || e.asPlaced() {
 		return nil
 	}
 	return e.speed.tow
 }
 
 // changeSource comes before an entity takes its values from another replica.
-func (m *Member) changeSource(e *Entity, c *change) {
-	if c.from == m.server { // which has judged it already
+func (g *speedGuard) changeSource(e *Entity, c *change) {
+	if !c.from.isPeer() { // which has judged it already
 		e.speed = nil
 		return
 	}
-	if e.speed == nil || e.Pristine() {
+	if e.speed == nil || e.asPlaced() {
 		e.speed = new(speedCheck)
 	} else if e.basis == c.Term {
 		return
 	}
-	if e.speed.leash = (guard.Leash{}); e.Replica != nil {
-		mark, motion := e.Replica.Newest()
-		e.speed.leash = guard.Resume(m.settings, e.Kind, mark, motion.Codes)
+	e.speed.leash = guard.Leash{}
+	if e.replica != nil {
+		mark, motion := e.replica.Newest()
+		e.speed.leash = guard.Resume(g.seat.settings, e.Kind, mark, motion.Codes)
 	}
 }
 
-// checkSpeed rules on a peer's new samples. While the entity has a tow, they are all Refused, and the newest is its goal.
-func (m *Member) checkSpeed(now time.Duration, e *Entity, c *change) {
-	s, at := e.speed, m.RoomTime(now)
+// check rules on a peer's new samples. While the entity has a tow, they are all Refused, and the newest is its goal.
+func (g *speedGuard) check(now time.Duration, e *Entity, c *change) {
+	s, at := e.speed, g.clock.at(now)
 	if s.tow != nil && s.tow.Done(&s.leash) {
 		s.tow = nil
 	}
@@ -52,47 +62,36 @@ func (m *Member) checkSpeed(now time.Duration, e *Entity, c *change) {
 			continue
 		}
 		before := s.leash
-		verdict := s.leash.Check(at, m.settings, e.Kind, *sample, c.Codes(i))
+		verdict := s.leash.Check(at, g.seat.settings, e.Kind, *sample, c.Codes(i))
 		if verdict.Refused {
-			m.Drops[wire.DropSpeed]++
+			g.seat.drops[wire.DropSpeed]++
 			if s.tow == nil {
-				s.tow = guard.NewTow(m.settings, e.Kind, before, newest, motion)
+				s.tow = guard.NewTow(g.seat.settings, e.Kind, before, newest, motion)
 			}
 		}
 		if verdict.Reason != "" {
-			m.report(now, c.from, e.ID, verdict.Reason)
+			g.news.report(now, c.from, e.ID, verdict.Reason)
 		}
 		sample.Refused = s.tow != nil
 	}
 	if s.tow != nil && !newest.Refused {
 		if !s.tow.Behind() {
-			m.here.towed = append(m.here.towed, e)
+			g.towed = append(g.towed, e)
 		}
 		s.tow.Aim(newest, motion)
 	}
 }
 
 // pullTowed moves the towed entities on, if a tick has begun or their owners have been heard.
-func (m *Member) pullTowed(now time.Duration) {
-	m.here.towed = slices.DeleteFunc(m.here.towed, func(e *Entity) bool {
-		tow := e.Tow()
-		if tow == nil || e.Ended {
+func (g *speedGuard) pullTowed(now time.Duration) {
+	g.towed = slices.DeleteFunc(g.towed, func(e *Entity) bool {
+		tow := e.tow()
+		if tow == nil || e.ended {
 			return true
 		}
-		if tow.Pull(m.settings.TickAt(m.RoomTime(now))) && !e.listed {
-			m.touch(now, e, false)
+		if tow.Pull(g.seat.settings.TickAt(g.clock.at(now))) && !e.touched {
+			g.news.touch(now, e, false)
 		}
 		return !tow.Behind()
 	})
-}
-
-// hearTooFast takes a judge's word that an entity went too fast: a hub's of anyone's, and in a mesh of this member's own.
-func (m *Member) hearTooFast(n wire.Note) {
-	m.Drops[wire.DropSpeed]++
-	if n.Member == m.id {
-		m.tooFast = n.Entity
-	}
-	if m.settings.Mode == wire.Hub && len(m.notes) < maxNotices {
-		m.notes = append(m.notes, n)
-	}
 }

@@ -43,3 +43,13 @@ func (q *Queue[T]) resize(slots int) {
 	copy(moved[copy(moved[:q.n], q.slots[q.head:]):q.n], q.slots)
 	q.slots, q.head = moved, 0
 }
+
+// Emptied returns s with no length, keeping its memory unless a burst made that large.
+func Emptied[T any](s []T) []T {
+	const maxKept = 1024
+	if cap(s) > maxKept && len(s) < cap(s)/4 {
+		return nil
+	}
+	clear(s)
+	return s[:0]
+}

@@ -1,0 +1,186 @@
+package client
+
+import (
+	"slices"
+
+	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+	"github.com/warren/warren/internal/core/room/object"
+)
+
+// A Listener is told what has happened, inside Update. The values that it is
+// given are good until it returns. It may call anything but Update.
+type Listener interface {
+	member.EntityListener
+	Member(m *ledger.Member, op ledger.Op)
+	// Enter, Master and Party say that the member's zone, that zone's master or its party has changed.
+	Enter()
+	Master()
+	Party()
+	// Note is an invitation or a violation.
+	Note(n wire.Note)
+	Knock(k wire.Knock)
+	Object(k object.Key, old, now object.Value)
+	Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part)
+	Gap()
+}
+
+// CatchingUp reports whether what is being announced is not news.
+func (r *Room) CatchingUp() bool { return r.agenda.catchingUp }
+
+// Announce goes through members, objects, the zone, entities, turns and events.
+// A member who has left is announced after its last events.
+func (r *Room) Announce(l Listener) {
+	a, due := &r.agenda, &r.scene.Due
+	a.passTurns(r.Lockstep)
+	if !a.announcing {
+		a.takeLocal(due)
+	}
+	a.announcing, a.passed = true, 0
+
+	var leavers []member.Notice
+	for i, n := range a.news.Notices {
+		if a.leavesAfterEvents(i) {
+			leavers = append(leavers, n)
+		} else {
+			r.announceMember(l, n)
+		}
+	}
+	r.announceObjects(l, r.objects.beforeEnter)
+	r.announceEntities(l, due.Parting)
+	if a.entering() {
+		r.announceZone(l)
+	}
+	r.announceRoles(l)
+	r.announceObjects(l, r.objects.afterEnter)
+	r.announceEntities(l, due.Published)
+	r.announceEntities(l, a.local)
+	r.commits.announce()
+	if a.due() && r.Lockstep != nil && !a.left {
+		r.Lockstep.Run(r.scene.Frame())
+	}
+	for _, k := range a.news.Knocks {
+		a.catchingUp = false
+		if a.due() && !a.left {
+			l.Knock(k)
+		}
+	}
+	for _, n := range a.news.Notes {
+		r.announceNote(l, n)
+	}
+	for _, d := range a.news.Deliveries {
+		if a.tells(d.CatchingUp) {
+			r.announceEvent(l, d)
+		}
+	}
+	for _, n := range leavers {
+		r.announceMember(l, n)
+	}
+	if len(leavers) > 0 {
+		r.announceRoles(l)
+	}
+}
+
+func (r *Room) announceMember(l Listener, n member.Notice) {
+	a := &r.agenda
+	if !a.due() {
+		return
+	}
+	r.roster.apply(n)
+	if n.Op == ledger.Left {
+		r.scene.MemberLeft(n.Member.ID)
+	}
+	if isPresence := n.Op <= ledger.Moved; isPresence && !a.left {
+		a.catchingUp = n.CatchingUp || !a.updated
+		l.Member(n.Member, n.Op)
+	}
+}
+
+func (r *Room) announceZone(l Listener) {
+	a := &r.agenda
+	if a.due() && a.entered && r.Lockstep != nil {
+		r.Lockstep.Entered()
+	}
+	if a.tells(true) {
+		a.master = 0
+		l.Enter()
+	}
+	if a.due() {
+		a.takeLocal(&r.scene.Due) // what Enter has placed is announced with the rest of the zone
+	}
+}
+
+func (r *Room) announceRoles(l Listener) {
+	a := &r.agenda
+	a.catchingUp = a.entering()
+	if r.Master != a.master && !a.left {
+		a.master = r.Master
+		l.Master()
+	}
+	notices := a.news.Notices
+	if len(notices) == 0 || a.left {
+		return
+	}
+	a.catchingUp = !a.updated || notices[len(notices)-1].CatchingUp
+	if party := r.Party(); !slices.Equal(party, a.party) {
+		a.party = party
+		l.Party()
+	}
+}
+
+func (r *Room) announceObjects(l Listener, changes []objectChange) {
+	for _, c := range changes {
+		if r.agenda.tells(c.catchingUp) {
+			l.Object(c.Key, c.old, c.now)
+		}
+	}
+}
+
+func (r *Room) announceEntities(l Listener, list []member.Announcement) {
+	for _, item := range list {
+		if r.agenda.due() {
+			r.announceEntity(l, item)
+		}
+	}
+}
+
+func (r *Room) announceEntity(l Listener, item member.Announcement) {
+	r.agenda.catchingUp = item.CatchingUp || r.agenda.entering()
+	if !r.agenda.left || item.What == member.Despawned {
+		r.scene.Announce(item, l)
+	}
+}
+
+func (r *Room) announceNote(l Listener, n wire.Note) {
+	a := &r.agenda
+	a.catchingUp = !a.updated
+	switch {
+	case !a.due():
+	case n.Verb == wire.Limited:
+		r.Drop(wire.DropLimit)
+		r.Logger.Warn("warren: "+n.Text, "room", r.Name)
+	case !r.holds.answer(n) && !a.left:
+		l.Note(n)
+	}
+}
+
+// announceEnd ends all that is under way once the room is over, and gives every spawn that was announced its despawn.
+func (r *Room) announceEnd(l Listener, why error) {
+	r.agenda.left = true
+	for _, item := range r.scene.Due.Local {
+		r.announceEntity(l, item)
+	}
+	r.scene.Due.Local = nil
+	r.holds.failAll(why)
+	r.commits.failAll(why)
+	if r.Lockstep != nil {
+		r.Lockstep.End(why)
+	}
+	for _, k := range r.Schema.Kinds {
+		for _, e := range r.scene.Entities(k, false) {
+			r.announceEntity(l, member.Announcement{Entity: e, What: member.Despawned, CatchingUp: true})
+		}
+	}
+}

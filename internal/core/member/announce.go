@@ -1,0 +1,93 @@
+package member
+
+import (
+	"github.com/warren/warren/internal/core/proto/schema"
+)
+
+// An EntityListener is told what has happened to entities.
+type EntityListener interface {
+	Spawn(e *Entity)
+	Owner(e *Entity)
+	// Change is given the value that the entity had before, and told if this member's own Set changed it.
+	Change(e *Entity, old *schema.Value, own bool)
+	Despawn(e *Entity)
+}
+
+// A Happening is what an Announcement says.
+type Happening uint8
+
+// The things that happen to an entity.
+const (
+	Spawned Happening = iota
+	Changed
+	HandedOn
+	Despawned
+)
+
+// An Announcement is something to tell the game about an entity.
+type Announcement struct {
+	Entity     *Entity
+	old        *schema.Value // before a change, unless that was by this member's own Set
+	What       Happening
+	CatchingUp bool
+}
+
+// Announcements are those that wait for an Update.
+type Announcements struct {
+	Parting   []Announcement // in the zone that has just been left
+	Published []Announcement // of what others have done
+	Local     []Announcement // of what the game has done, for the caller to take
+
+	olds []*schema.Value // of which the first kept are in use
+	kept int
+}
+
+func (as *Announcements) publish(e *Entity, what Happening, old *schema.Value, catchingUp bool) {
+	as.Published = append(as.Published, Announcement{e, old, what, catchingUp})
+}
+
+// keep returns a copy of v that is good until EndUpdate.
+func (as *Announcements) keep(v schema.Value) *schema.Value {
+	if as.kept == len(as.olds) {
+		as.olds = append(as.olds, new(schema.Value))
+	}
+	old := as.olds[as.kept]
+	old.CopyFrom(&v)
+	as.kept++
+	return old
+}
+
+// takeOwnChange returns one's own entity as it was last announced, or nil if its state is the same again.
+func (as *Announcements) takeOwnChange(e *Entity) *schema.Value {
+	before, changed := e.seen.value.value(e.Kind), e.seen.changed
+	e.seen.changed = false
+	if !changed || before.State.Equal(e.seen.own.Value.State) {
+		return nil
+	}
+	return as.keep(before)
+}
+
+// Announce tells l of one thing. A despawn takes its entity out of sight, and is told only if the spawn was.
+func (s *Scene) Announce(a Announcement, l EntityListener) {
+	switch e := a.Entity; {
+	case e.seen.despawned && a.What == Spawned: // another member ended it before the game's own Place was announced
+	case a.What == Spawned:
+		e.seen.announced = true
+		l.Spawn(e)
+	case a.What == HandedOn:
+		l.Owner(e)
+	case a.What == Despawned:
+		s.hide(e)
+		e.seen.despawned = true
+		if e.seen.announced {
+			e.seen.announced = false
+			l.Despawn(e)
+		}
+	case a.old != nil:
+		l.Change(e, a.old, false)
+	default:
+		if old := s.Due.takeOwnChange(e); old != nil {
+			l.Change(e, old, true)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package member
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// missedAfter is how long an entity that came and went between two Updates is still worth showing.
+const missedAfter = 2 * time.Second
+
+// A change is a replica that has news.
+type change struct {
+	*replica.Replica
+	from       *remote
+	at         time.Duration
+	catchingUp bool
+	waits      bool // for something from the server
+	run        wire.Epoch
+	// probe is the request after whose answer a write that is still early is known to be forged.
+	probe uint64
+}
+
+// entity is the one that the replica was last bound to, or nil.
+func (c *change) entity() *Entity {
+	e, _ := c.Bound.(*Entity)
+	return e
+}
+
+func (c *change) bind(e *Entity) { c.Bound = e }
+
+// missed reports whether the entity came and went long ago, and never changed hands or reached the game.
+func (c *change) missed(now time.Duration) bool {
+	_, placed := c.ID.Placed()
+	return c.Gone && c.entity() == nil && !placed && c.Turn == 0 && now-c.at > missedAfter
+}
+
+// changes lists each replica that has changed once, in the order of their first changes.
+type changes struct {
+	list    []change // a replica's Listed is its place here, from 1
+	pruneAt int      // the length at which it is next searched for what was missed
+}
+
+func (cs *changes) add(c change, shape shape) {
+	if i := int(c.Listed) - 1; i >= 0 && i < len(cs.list) && cs.list[i].Replica == c.Replica {
+		old := &cs.list[i]
+		old.at, old.catchingUp = c.at, old.catchingUp || c.catchingUp
+		return
+	}
+	// With a second source, a despawn must be kept, to refute what that may yet say.
+	if len(cs.list) >= cs.pruneAt && shape.oneSource() {
+		cs.keep(func(old *change) bool { return !old.missed(c.at) })
+		cs.pruneAt = 2*len(cs.list) + 1024
+	}
+	cs.list = append(cs.list, c)
+	c.Listed = int32(len(cs.list))
+}
+
+// keep removes the changes for which f returns false, and gives back the memory of a burst.
+func (cs *changes) keep(f func(*change) bool) {
+	kept := cs.list[:0]
+	for i := range cs.list {
+		if c := &cs.list[i]; f(c) {
+			kept = append(kept, *c)
+			c.Listed = int32(len(kept))
+		}
+	}
+	clear(cs.list[len(kept):])
+	if cap(kept) > 1024 && len(cs.list) < cap(kept)/8 {
+		kept = slices.Clone(kept)
+	}
+	cs.list = kept
+}

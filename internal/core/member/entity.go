@@ -1,0 +1,137 @@
+package member
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/entity/smooth"
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// An Entity is one of the zone's, whoever owns it.
+//
+// The zone keeps what is newest. The game reads only the exported fields and
+// methods, which give the scene's copy, and that changes only in the game's own calls.
+type Entity struct {
+	ID   wire.EntityID
+	Kind *schema.Kind
+	// Owner is as of the last Update.
+	Owner wire.MemberID
+	// Slot is a small number that no other entity of its kind has until the scene frees it.
+	// A caller finds its own record of the entity by it.
+	Slot int32
+
+	// Its values are own's if that is set, or else replica's if that is, or else as they last were.
+	own     *Owned
+	replica *replica.Replica
+	placed  *schema.Value // what Place was given, if it has been called
+	speed   *speedCheck
+
+	// title is the last term that is known to have begun, and basis that of the
+	// values. Both are zero for a placed entity that has not changed.
+	title, basis wire.Term
+	void         wire.Term  // the last in which a first change did not count
+	run          wire.Epoch // of the server when the entity was last heard of
+	probe        uint64     // the Sync after which it has no heir, if it seems to be an orphan
+	source       *remote
+	stay         *stay // that replica was admitted to
+	owner        wire.MemberID
+	ended        bool // it is gone from the zone
+
+	touched    bool          // it is in the news
+	catchingUp bool          // what has changed is not news
+	changedAt  time.Duration // local time
+
+	seen seen
+}
+
+// seen is an entity as the scene shows it.
+type seen struct {
+	added     bool // to the scene
+	announced bool // its spawn has been
+	despawned bool // its despawn has been, or was passed over as its spawn had not
+	changed   bool // a change of own state is waiting to be
+	gone      bool
+	listed    bool // among the scene's own
+	handedOn  bool // its delay is still its last owner's
+
+	own *Owned // nil for another member's
+	// value is another member's entity as of the last Update. Of one's own it
+	// holds the state that was last announced, while a change is waiting to be.
+	value  packed
+	mark   world.Mark       // of value's motion
+	source *replica.Replica // of that
+
+	// These are set once it has been seen to move.
+	track *smooth.Track
+	delay *smooth.Delay
+
+	extra *extra
+}
+
+// extra is what few entities need.
+type extra struct {
+	follower
+	easing
+	yielded  bool // it is still this member's, but not to Set
+	landings int  // counts the times that following has set its own position
+}
+
+func (e *Entity) extra() *extra {
+	if e.seen.extra == nil {
+		e.seen.extra = new(extra)
+	}
+	return e.seen.extra
+}
+
+// asPlaced reports whether the entity is placed and has never changed.
+func (e *Entity) asPlaced() bool { return e.basis == wire.Term{} }
+
+func (e *Entity) identity() *world.Identity {
+	return &world.Identity{ID: e.ID, Kind: e.Kind, Owner: e.owner}
+}
+
+func (e *Entity) shared() bool { return e.identity().Shared() }
+
+// Value is the newest known, apart from following. It must not be changed or kept.
+func (e *Entity) Value() schema.Value {
+	if e.seen.own != nil {
+		return e.seen.own.Value
+	}
+	return e.seen.value.value(e.Kind)
+}
+
+// Tenure is nil for another member's entity. For one's own it is the same while
+// the values that this member gave it hold, and landings counts the times that
+// following has moved it.
+func (e *Entity) Tenure() (own *Owned, landings int) {
+	if e.seen.extra != nil {
+		landings = e.seen.extra.landings
+	}
+	return e.seen.own, landings
+}
+
+// Mine reports whether this member may Set the entity.
+func (e *Entity) Mine() bool {
+	return e.seen.own != nil && !e.seen.gone && (e.seen.extra == nil || !e.seen.extra.yielded)
+}
+
+// Gone reports whether the entity has left the game's sight.
+func (e *Entity) Gone() bool { return e.seen.gone }
+
+// Changing reports whether a change of one's own entity is waiting to be announced.
+func (e *Entity) Changing() bool { return e.seen.changed }
+
+// Following is what the entity follows, or nil.
+func (e *Entity) Following() *world.Following {
+	if e.seen.extra == nil {
+		return nil
+	}
+	return e.seen.extra.following
+}
+
+func (e *Entity) errGone() error {
+	return wire.Errorf(wire.ErrGone, "%s %d has been despawned, or left behind", e.Kind.Name, e.ID)
+}
