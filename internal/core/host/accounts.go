@@ -215,7 +215,7 @@ func (a *accounts) weighLedger() {
 
 // weighLink brings an account up to date with what a viewer's link, and its queues of small things, hold.
 func (a *accounts) weighLink(v *viewer) {
-	items := v.unflushed() + 2*len(v.seat.claims)
+	items := v.unflushed() + len(v.views)
 	a.chargeLink(v.account, v.peer.Memory()+v.account.inPaths+a.matches.Queued(v.id)+items*itemMemory, v.peer.Link.Inbox())
 }
 

@@ -198,7 +198,7 @@ func TestNobodyWaitsLongForAMemberWhoAcknowledgesNothing(t *testing.T) {
 func TestWhatAMemberPutsInAnothersEntitiesIsOnItsOwnAccount(t *testing.T) {
 	loot := strings.Repeat("x", 60_000)
 	yield := func(g *guest, e *entity, v schema.Value) {
-		msg, _ := ownership.Marshal(wire.MsgYield, 0, []ownership.Deed{{ID: e.ID, Owner: 1, Term: e.Term, Estate: &ownership.Estate{Kind: e.Kind, Value: v}}})
+		msg, _ := ownership.Marshal(0, []ownership.Message{ownership.Yield{ID: e.ID, Heir: 1, Term: e.Term, Estate: &ownership.Estate{Kind: e.Kind, Value: v}}})
 		g.peer.Link.Send(link.Control, msg)
 	}
 	for name, grow := range map[string]func(*hub, *guest, *entity, schema.Value){
@@ -238,7 +238,8 @@ func TestWhatAMemberPutsInAnothersEntitiesIsOnItsOwnAccount(t *testing.T) {
 			var most int64
 			for _, crate := range all {
 				e := h.zones.entities[crate.ID]
-				h.zones.handOn(e, 2, nil)
+				e.zone.owners.Yielded(h.now, ownership.Yield{ID: e.ID, Heir: 2, Term: e.Term, Estate: e.asEstate(nil)})
+				h.run(1)
 				grow(h, greedy, e, e.Kind.New())
 				for range 6 {
 					h.run(1)

@@ -14,9 +14,6 @@ import (
 func (h *Host) announce(now time.Duration, r ledger.Record) {
 	var m *ledger.Member
 	state, s := &h.ledger.Announced, h.seats[r.Member.ID]
-	if r.Op == ledger.Moved {
-		h.zones.noteLastMaster(now, s)
-	}
 	h.reigns.Watch(now, state, r, func() { m, _ = state.Apply(r) }) // it applied to Proposed
 	if s != nil {
 		s.member = m
@@ -31,32 +28,27 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 		h.zones.leave(now, s)
 		h.matches.Leave(s.id)
 	case Serves && r.Op == ledger.Rejoined:
-		h.endHolder(now, s)
+		h.endHolder(s)
 	}
-	h.zones.unsettle()
 	h.viewers.broadcast(r)
 
 	switch {
 	case r.Op == ledger.Joined:
 		s = h.occupy(now, m, state.Marshal())
-		h.enterZone(now, s, false)
+		h.enterZone(now, s)
 		h.greet(now, s)
 	case Serves && r.Op == ledger.Rejoined:
 		h.accounts.closeLink(s.viewer)
 		h.startLink(now, s, state.Marshal())
 		h.zones.inherit(s)
-		h.enterZone(now, s, false)
+		h.enterZone(now, s)
 		h.greet(now, s)
 	case r.Op == ledger.Moved:
-		// It may have been here before a restart, and what is forwarded will bring it the rest.
-		h.enterZone(now, s, h.shape.forwardsEntities)
+		h.enterZone(now, s)
 		h.objects.sendZone(s.viewer)
 		s.viewer.schedule()
 	case r.Op == ledger.Away:
 		h.zones.giveUpOn(s)
-		h.zones.takeOver(now, s.viewer.zone)
-	case r.Op == ledger.Idle:
-		h.zones.takeOver(now, s.viewer.zone)
 	}
 	if r.Op != ledger.Left {
 		h.matches.SetActive(m.ID, m.Active())
@@ -80,9 +72,9 @@ func (h *Host) startLink(now time.Duration, s *seat, state []byte) {
 	s.resetPresence(now)
 }
 
-// enterZone gives a member the zone that the ledger has it in. With resume, it is served as by replica.Peer.Resume.
-func (h *Host) enterZone(now time.Duration, s *seat, resume bool) {
-	h.zones.enter(now, s, resume)
+// enterZone gives a member the zone that the ledger has it in.
+func (h *Host) enterZone(now time.Duration, s *seat) {
+	h.zones.enter(now, s)
 	h.events.routeWaiting(now, s.member.Zone)
 }
 
@@ -108,29 +100,28 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 	h.mail.drop(v)
 	h.accounts.closeLink(v)
 	h.accounts.weighLedger()
-	h.zones.findHeirs(now, s) // members must hear of those before they hear that it has left
 	if v.conn != nil {
 		v.conn.end(cmp.Or(s.farewell, NoSeat(h.Name)))
 	}
 }
 
 // endHolder clears a seat and its viewer for a new holder, who keeps the account, the invitations and the carried entities.
-func (h *Host) endHolder(now time.Duration, s *seat) {
+func (h *Host) endHolder(s *seat) {
 	v := s.viewer
-	h.zones.changeHolder(s)
+	v.zone.remove(v)
 	h.matches.Unfollow(s.id)
 	h.objects.unreserve(s)
 	h.mail.drop(v)
 	*v = viewer{id: v.id, seat: s, account: v.account, peer: v.peer, zone: v.zone, agenda: v.agenda, index: v.index, due: v.due}
 	*s = seat{
 		room: s.room, id: s.id, member: s.member, viewer: v, account: s.account,
-		tally: tally{invited: s.tally.invited}, owning: owning{carried: s.carried}, kept: true, replaced: true, movedAt: now,
+		tally: tally{invited: s.tally.invited}, owning: owning{carried: s.carried}, kept: true, replaced: true,
 	}
 }
 
 // tidyZones follows a change to the ledger, which may have emptied a zone or ended the wait for a returning member.
 func (h *Host) tidyZones(now time.Duration) {
-	for _, id := range h.zones.forgetEmpty() {
+	for _, id := range h.zones.forgetEmpty(now) {
 		h.events.dropWaiting(id)
 		h.matches.Forget(id)
 		h.objects.dropEncounter(id)

@@ -21,7 +21,10 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 	if Serves && h.Empty() {
 		h.accounts.refundRent()
 	}
-	// Records, commits and turns are stored before anyone hears of them. The rest can wait.
+	if h.ledger.Unbatched() {
+		h.zones.reviewAll(now)
+	}
+	// Records, handovers, commits and turns are stored before anyone hears of them. The rest can wait.
 	leisurely := h.zones.saveDue(now, last) || now-sv.takenAt >= saveAnywayEvery
 	if due := sv.urgent() || leisurely && len(h.seats) > 0; !due {
 		return b, false
@@ -67,10 +70,18 @@ func (h *Host) snapshot(vacant bool) [][]byte {
 // Stored takes the news that the last batch is safe, and lets its outcomes be known.
 func (h *Host) Stored(now time.Duration) {
 	h.saver.safe, h.saver.takenSize, h.door.parking = h.saver.taken, 0, nil
+	heirs := h.zones.grant(now)
 	for r, ok := h.ledger.TakeStored(); ok; r, ok = h.ledger.TakeStored() {
 		h.announce(now, r)
 	}
 	h.saver.keepPromises()
+	for _, v := range heirs {
+		if h.viewerOf(v.id) == v {
+			v.flush()
+			v.peer.Link.Hurry(now)
+			v.push()
+		}
+	}
 	for _, s := range h.order {
 		h.readStored(now, s)
 		if h.mail.feed(s.viewer) {

@@ -23,14 +23,15 @@ type Entropy struct {
 
 // A Conn is one connection to a viewer.
 type Conn struct {
-	paths  Paths
-	route  *route.Route
-	keys   wire.Keys
-	payer  Payer
-	viewer *viewer // nil before it is welcomed, and once it has ended
-	ended  bool
-	early  int          // bytes that it has sent before its welcome
-	spent  *route.Stats // gets its counts when it ends
+	paths     Paths
+	route     *route.Route
+	keys      wire.Keys
+	payer     Payer
+	viewer    *viewer // nil before it is welcomed, and once it has ended
+	returning bool    // it joins as a member who has been here before
+	ended     bool
+	early     int          // bytes that it has sent before its welcome
+	spent     *route.Stats // gets its counts when it ends
 }
 
 // Addr is the address from which the member's datagrams come, once it is proved.

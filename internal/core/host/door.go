@@ -127,6 +127,7 @@ func (d *door) resume(now time.Duration, c *Conn, hello *wire.Hello) error {
 // seat proposes a seat for a connection, or the taking over of one.
 func (d *door) seat(j joiner) error {
 	m := j.member
+	j.conn.returning = m.ID != 0
 	if !d.ledger.HasSeat(m.ID, d.Settings.Seats) {
 		return wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", d.Name, d.Settings.Seats)
 	}
@@ -193,7 +194,7 @@ func (d *door) welcome(now time.Duration, s *seat, c *Conn) {
 	}
 	w := wire.Welcome{
 		Member: s.id, Secret: d.Key.Secret(s.member.Holder(), d.marks[s.id]), Settings: d.Settings, Keys: c.keys,
-		Ticket: d.Key.Ticket(d.Name, s.id, d.marks[s.id]), Run: d.run, Room: d.Name, Simulate: d.Simulate,
+		Ticket: d.Key.Ticket(d.Name, s.id, d.marks[s.id]), Run: d.run, Room: d.Name, Simulate: d.Simulate, Returning: c.returning,
 	}
 	c.paths.Stream(w.Marshal())
 	v.peer.Link.Hail(now)

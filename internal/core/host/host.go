@@ -57,7 +57,7 @@ func New(c Config, charter Charter) *Host {
 		arriving: map[wire.Holder]*Conn{}, marks: map[wire.MemberID]uint64{}, kicked: kicked{}, outdated: map[wire.MemberID]bool{},
 	}
 	h.viewers = viewers{room: r, accounts: accounts, meter: &h.meter, buf: make([]byte, 0, wire.MaxFrame)}
-	h.zones = zones{room: r, accounts: accounts, ticker: &h.ticker, byID: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{}}
+	h.zones = zones{room: r, accounts: accounts, saver: saver, ticker: &h.ticker, byID: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{}}
 	h.zones.saveMotionAt(saveMotionEvery)
 	h.events = events{room: r, accounts: accounts, viewers: &h.viewers, zones: &h.zones, meter: &h.meter, waiting: map[wire.ZoneID]commands{}}
 	h.requests = requests{room: r, saver: saver, door: &h.door, zones: &h.zones}
@@ -77,7 +77,7 @@ func (h *Host) Empty() bool { return h.door.empty() }
 // Busy reports whether anything is on its way to a member in reach.
 func (h *Host) Busy() bool {
 	return slices.ContainsFunc(h.viewers.all, (*viewer).busy) || !h.allAnnounced() ||
-		h.zones.recovering || h.saver.busy() || h.matches.Busy() || len(h.objects.reserved) > 0
+		h.zones.recovering || len(h.zones.storing) > 0 || h.saver.busy() || h.matches.Busy() || len(h.objects.reserved) > 0
 }
 
 // Deadline is when Advance next has something to do.

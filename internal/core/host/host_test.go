@@ -122,7 +122,7 @@ func TestWritesWithoutAuthorityAreDropped(t *testing.T) {
 		"honest":               {func(*world.Identity) {}, ""},
 		"an ended epoch":       {func(id *world.Identity) { id.Epoch = 1 }, wire.DropStale},
 		"an unknown epoch":     {func(id *world.Identity) { id.Epoch = 9 }, wire.DropForbidden},
-		"a turn never given":   {func(id *world.Identity) { id.Turn = 1 }, wire.DropStale},
+		"a turn never given":   {func(id *world.Identity) { id.Handovers = 1 }, wire.DropStale},
 		"placed, by no master": {func(id *world.Identity) { id.ID = wire.PlacedID(0, 0) }, wire.DropForbidden},
 		"another's name":       {func(id *world.Identity) { id.Owner = 1 }, wire.DropForbidden},
 		"another's ID":         {func(id *world.Identity) { id.ID = wire.SpawnedID(0, 0) }, wire.DropForbidden},

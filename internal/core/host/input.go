@@ -109,8 +109,6 @@ func (h *Host) readControl(now time.Duration, s *seat) {
 			h.mail.postSynced(v)
 		case wire.MsgClaims:
 			h.zones.takeClaims(now, s, msg)
-		case wire.MsgYield:
-			h.zones.takeYield(now, s, msg)
 		case wire.MsgNote:
 			return h.requests.take(now, s, msg)
 		}

@@ -15,6 +15,9 @@ func (zs *zones) move(now time.Duration, s *seat, e *entity, mark world.Mark, mo
 	zs.accounts.limitHistory(e)
 	if e.Kind.Speed > 0 {
 		zs.checkSpeed(now, s, e, mark, motion)
+	} else if guard.IsAhead(now, zs.Settings, mark.Tick) { // no later sample would count until then
+		zs.Drops[wire.DropSpeed]++
+		return
 	}
 	if e.tow == nil {
 		e.zone.Move(e.Entity, mark, motion)
@@ -26,6 +29,14 @@ func (zs *zones) move(now time.Duration, s *seat, e *entity, mark world.Mark, mo
 	}
 	e.tow.Aim(mark, motion)
 	zs.pull(e)
+}
+
+// believed returns the mark of a sample that cannot be done without. One from the future is taken for the present's.
+func (zs *zones) believed(mark world.Mark) world.Mark {
+	if present := zs.ticker.tick; guard.IsAhead(zs.Settings.TimeOf(present), zs.Settings, mark.Tick) {
+		mark.Tick = present
+	}
+	return mark
 }
 
 // checkSpeed reports a sample that breaks a rule, and gives the entity a tow for as long as it needs one.

@@ -23,31 +23,16 @@ func (zs *zones) blocksOf(s *seat) (blocks []uint32) {
 	return slices.Compact(blocks)
 }
 
-// changeHolder gives a new holder's term to its entities. The others must hear of
-// that before they hear of the holder, or they would take the entities for gone.
-func (zs *zones) changeHolder(s *seat) {
-	zs.stepOut(s)
-	for _, e := range zs.belongings(s) {
-		zs.startTerm(e, s.id, wire.Term{Epoch: s.member.Epoch}, nil)
-	}
-	for _, e := range s.viewer.zone.shared {
-		if !e.Gone && e.Owner == s.id {
-			zs.handOn(e, zs.heir(e, s.id), e.estate)
-		}
-	}
-}
-
-// inherit queues for a new holder the deeds of what it inherits.
+// inherit gives a new holder the entities that stay with its member, in the term of its own stay.
 func (zs *zones) inherit(s *seat) {
-	for _, packed := range s.packed() {
-		d := ownership.Deed{ID: packed.ID, Owner: s.id, Term: wire.Term{Epoch: s.member.Epoch}, Estate: packed.asEstate(nil)}
-		zs.adopt(s.viewer.zone, d).estate = d.Estate
-		if !zs.shape.forwardsEntities {
-			s.viewer.zone.tell(ownership.Deed{ID: d.ID, Owner: s.id, Term: d.Term})
-		}
+	term := wire.Term{Epoch: s.member.Epoch}
+	for _, e := range s.packed() {
+		zs.adopt(s.viewer.zone, ownership.Grant{ID: e.ID, Owner: s.id, Term: term, Estate: e.asEstate(nil)})
 	}
 	for _, e := range zs.belongings(s) {
-		s.viewer.deeds = append(s.viewer.deeds, ownership.Deed{ID: e.ID, Owner: s.id, Term: e.Term, Estate: e.estate})
+		e.handOn(s.id, term)
+		zs.markDirty(e)
+		s.viewer.rule(ownership.Grant{ID: e.ID, Owner: s.id, Term: term, Estate: e.asEstate(nil)})
 	}
 }
 

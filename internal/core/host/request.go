@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
@@ -32,11 +34,11 @@ func (rs *requests) take(now time.Duration, s *seat, msg []byte) (taken bool) {
 		s.malformed(now)
 	case me == nil || s.leaving:
 	case n.Verb == wire.Hold:
-		return s.viewer.zone.addHold(hold{s, n.Entity, n.Number, now})
+		return s.viewer.zone.owners.Hold(ownership.Hold{By: s.id, ID: n.Entity, Number: n.Number, Since: now})
 	case n.Verb == wire.Release:
-		rs.zones.release(s, n.Entity)
-	case n.Verb == wire.PlacedNearest:
-		s.viewer.zone.placedNearest = true
+		s.viewer.zone.owners.Release(s.id, n.Entity)
+	case n.Verb == wire.Watch:
+		s.viewer.views = map[wire.MemberID]replica.View{}
 	case n.Verb == wire.Listed:
 		rs.zones.listed(now, s, wire.Epoch(n.Number))
 	case n.Verb == wire.Counted:
@@ -80,10 +82,6 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 	case wire.Invite, wire.Accept, wire.Decline:
 		if other := rs.seats[n.Member]; Serves && other != nil && other != s && !other.leaving {
 			rs.invitation(s, other, n.Verb)
-		}
-	case wire.Abdicated:
-		if z := rs.zones.byID[wire.ZoneID(n.Number)]; z != nil {
-			z.abdicated(s)
 		}
 	case wire.LeaveParty:
 		if me.Party != 0 {

@@ -20,7 +20,8 @@ type replay struct {
 	clock   time.Duration
 	scope   object.Scope
 	tallies map[wire.Holder]tally
-	deeds   map[wire.EntityID]storedDeed
+	titles  map[wire.EntityID]storedTitle
+	levels  map[wire.ZoneID]storedTitle
 	weight  int64 // of their entities
 }
 
@@ -33,7 +34,7 @@ func Restore(c Config, entries [][]byte, wall time.Time, define func([]byte) (*s
 		return nil, 0, err
 	}
 	h := New(c, charter)
-	p := &replay{Host: h, tallies: map[wire.Holder]tally{}, deeds: map[wire.EntityID]storedDeed{}}
+	p := &replay{Host: h, tallies: map[wire.Holder]tally{}, titles: map[wire.EntityID]storedTitle{}, levels: map[wire.ZoneID]storedTitle{}}
 	size := journal.Batch{Entries: entries}.Size()
 	for i, entry := range entries[1:] {
 		if err := p.read(entry); err != nil {
@@ -55,7 +56,7 @@ func Restore(c Config, entries [][]byte, wall time.Time, define func([]byte) (*s
 	}
 	h.matches.Resume(now)
 	if len(h.ledger.Proposed.Members()) > 0 {
-		h.restored, h.zones.recovery = p, recovery{restoring: true, recovering: true, fallen: map[wire.EntityID]wire.Term{}}
+		h.restored, h.zones.recovering = p, true
 		h.ledger.Propose(ledger.Restored, 0)
 	}
 	h.run = h.ledger.Proposed.Epoch()
@@ -66,8 +67,8 @@ func (p *replay) read(entry []byte) (err error) {
 	switch entry[0] {
 	case wire.MsgLedger, wire.MsgRecord:
 		err = p.ledger.Replay(entry)
-	case wire.MsgDeeds:
-		err = p.readDeeds(entry)
+	case wire.MsgRulings:
+		err = p.readRulings(entry)
 	case wire.MsgPage, object.EntryKept:
 		err = p.objects.table.ReadStored(entry, p.Schema, p.scope)
 	case entryClock:
@@ -94,25 +95,52 @@ func (p *replay) read(entry []byte) (err error) {
 	return err
 }
 
-func (p *replay) readDeeds(entry []byte) error {
-	zone, deeds, err := ownership.Parse(entry, p.Schema)
-	for _, d := range deeds {
-		p.weight += storedWeight(d) - storedWeight(p.deeds[d.ID].Deed)
-		if _, placed := d.ID.Placed(); d.Estate != nil || placed {
-			p.deeds[d.ID] = storedDeed{d, zone, p.ledger.Announced.Epoch()}
-		} else {
-			delete(p.deeds, d.ID)
+func (p *replay) readRulings(entry []byte) error {
+	zone, rulings, err := ownership.Parse(entry, p.Schema)
+	for _, ruling := range rulings {
+		t := storedTitle{zone: zone, at: p.ledger.Announced.Epoch()}
+		switch r := ruling.(type) {
+		case ownership.Grant:
+			t.Grant = r
+		case ownership.Tombstone:
+			t.ID, t.Owner, t.Term, t.gone = r.ID, r.Owner, r.Term, true
+		default:
+			return wire.ErrMalformed
+		}
+		old := p.titles[t.ID]
+		if !t.gone && t.Estate == nil && old.Estate != nil && !p.ended(old) { // the title has moved on, and perhaps not the values
+			t.Estate, old.Estate.Ran = old.Estate, nil
+		}
+		p.weight += t.weight() - old.weight()
+		switch _, spawned := t.ID.Block(); {
+		case t.ID == ownership.Level:
+			p.levels[zone] = t
+		case t.gone && spawned && t.Handovers == 0:
+			delete(p.titles, t.ID)
+		default:
+			p.titles[t.ID] = t
 		}
 	}
 	return err
 }
 
+// ended reports whether a title went with its zone or its member.
+func (p *replay) ended(t storedTitle) bool {
+	state := &p.ledger.Announced
+	if t.shared() {
+		z, occupied := state.Zone(t.zone)
+		return !occupied || z.Epoch > t.at
+	}
+	owner := state.Member(t.Owner)
+	return owner == nil || owner.Since > t.at
+}
+
 // reserve asks for the memory that the room will hold once its seats and entities are back.
 func (p *replay) reserve() error {
 	slots := map[wire.ZoneID]int{}
-	for _, d := range p.deeds {
-		slots[d.zone]++
-		p.accounts.lent, p.accounts.widest = p.accounts.lent+itemMemory+storedWeight(d.Deed), max(p.accounts.widest, slots[d.zone])
+	for _, t := range p.titles {
+		slots[t.zone]++
+		p.accounts.lent, p.accounts.widest = p.accounts.lent+2*itemMemory+t.weight(), max(p.accounts.widest, slots[t.zone])
 	}
 	p.accounts.weighLedger()
 	p.accounts.inMatches = int64(p.matches.Memory())
@@ -139,14 +167,7 @@ func (p *replay) dropWhatEnded() {
 		}
 		return 0, false
 	}, occupied)
-	maps.DeleteFunc(p.deeds, func(id wire.EntityID, d storedDeed) bool {
-		if _, placed := id.Placed(); placed || d.Estate.Kind.Control != schema.Spawner {
-			z, occupied := state.Zone(d.zone)
-			return !occupied || z.Epoch > d.at
-		}
-		owner := state.Member(d.Owner)
-		return owner == nil || owner.Since > d.at
-	})
+	maps.DeleteFunc(p.titles, func(_ wire.EntityID, t storedTitle) bool { return p.ended(t) })
 }
 
 // reseat brings a restored room's seats and entities back, once its journal is known to be this host's.
@@ -160,12 +181,17 @@ func (p *replay) reseat(now time.Duration) {
 		s := h.occupy(now, m, state)
 		s.tally, s.kept, s.unlisted = p.tallies[m.Holder()], true, true
 	}
-	for _, id := range slices.Sorted(maps.Keys(p.deeds)) {
-		h.zones.recall(p.deeds[id])
+	for _, id := range slices.Sorted(maps.Keys(p.titles)) {
+		h.zones.recall(now, p.titles[id])
+	}
+	for _, level := range p.levels {
+		if !p.ended(level) {
+			h.zones.recall(now, level)
+		}
 	}
 	for _, m := range members {
 		s := h.seats[m.ID]
-		h.enterZone(now, s, true)
+		h.enterZone(now, s)
 		h.matches.SetActive(m.ID, m.Active())
 		if m.Zone >= wire.FirstEncounter {
 			h.zones.zone(m.Home)
@@ -177,6 +203,6 @@ func (p *replay) reseat(now time.Duration) {
 			h.zones.giveUpOn(s)
 		}
 	}
-	h.restored, h.zones.restoring, h.accounts.lent = nil, false, 0
+	h.restored, h.accounts.lent = nil, 0
 	h.tidyZones(now)
 }

@@ -26,6 +26,7 @@ type saver struct {
 	entries     [][]byte
 	unsavedSize int     // of entries
 	tallied     []*seat // whose tallies have changed
+	handovers   bool    // the zones have some waiting
 
 	taken, safe uint64 // batches
 	takenAt     time.Duration
@@ -57,9 +58,11 @@ func (sv *saver) needSnapshot() { sv.journalSize = 0 }
 func (sv *saver) whenSaved(f func()) { sv.promised = append(sv.promised, f) }
 
 // urgent reports whether anything has been decided that nobody may hear of until it is stored.
-func (sv *saver) urgent() bool { return len(sv.entries)+len(sv.tallied) > 0 || sv.ledger.Unbatched() }
+func (sv *saver) urgent() bool {
+	return len(sv.entries)+len(sv.tallied) > 0 || sv.handovers || sv.ledger.Unbatched()
+}
 
-func (sv *saver) busy() bool { return len(sv.tallied)+len(sv.coming) > 0 }
+func (sv *saver) busy() bool { return len(sv.tallied)+len(sv.coming) > 0 || sv.handovers }
 
 // batchOfNow is the batch after which all that has been decided so far is safe.
 func (sv *saver) batchOfNow() uint64 {
@@ -113,7 +116,7 @@ func (sv *saver) begin(now time.Duration, b *journal.Batch, objectsSize int) {
 	for _, s := range b.Saves {
 		sv.takenSize += len(s.Data)
 	}
-	sv.entries, sv.unsavedSize, sv.tallied = nil, 0, nil
+	sv.entries, sv.unsavedSize, sv.tallied, sv.handovers = nil, 0, nil, false
 	sv.coming, sv.promised = sv.promised, nil
 	sv.taken, sv.takenAt = sv.taken+1, now
 }

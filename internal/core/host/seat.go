@@ -1,6 +1,7 @@
 package host
 
 import (
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
@@ -26,9 +27,8 @@ type seat struct {
 	farewell      error // why it is leaving, if it did not ask to
 
 	entered *ledger.Member // as it was on entering its zone
-	// before holds the member as it was in its last stays, in which its game may still be playing. The last ended at movedAt.
-	before  []*ledger.Member
-	movedAt time.Duration
+	// before holds the member as it was in its last stays, in which its game may still be playing.
+	before []*ledger.Member
 
 	requests     int // since the last tick
 	newestSample wire.Tick
@@ -64,6 +64,11 @@ func (s *seat) stay(epoch wire.Epoch) *ledger.Member {
 		}
 	}
 	return nil
+}
+
+// wasIn reports whether one of the member's earlier stays was in a zone.
+func (s *seat) wasIn(id wire.ZoneID) bool {
+	return slices.ContainsFunc(s.before, func(was *ledger.Member) bool { return was.Zone == id })
 }
 
 // resetPresence starts a holder off from the records that have been proposed since the one that seated it.

@@ -50,25 +50,23 @@ func (zs *zones) spawnLimit(s *seat, id *world.Identity, weight int64) (limit st
 	return zs.accounts.short(t, has, weight)
 }
 
-// admitSpawn returns the entity of a spawn that has the authority, or nil if it is past a limit.
-func (zs *zones) admitSpawn(now time.Duration, s *seat, z *zone, r *replica.Replica) *entity {
-	sample, motion := r.Newest()
-	weight := weigh(r.Kind, r.State, motion, 1)
-	limit := zs.spawnLimit(s, &r.Identity, weight)
+// admitSpawn reports whether there is room for a spawn that has the authority, and takes it back if not.
+func (zs *zones) admitSpawn(now time.Duration, s *seat, z *zone, w *write) bool {
+	weight := weigh(w.Kind, w.state, w.motion, 1)
+	limit := zs.spawnLimit(s, &w.Identity, weight)
 	if limit == "" {
-		return zs.spawn(z, r.Identity, r.State, sample, motion)
+		return true
 	}
 	zs.Drops[wire.DropLimit]++
-	gone := ownership.Deed{ID: r.ID, Term: r.Term, Gone: true}
-	switch _, placed := r.ID.Placed(); {
-	case placed && r.Gone && !r.Withdrawn:
-		zs.bury(z, r.ID, r.Term)
+	w.tooMuch = true
+	gone := ownership.Tombstone{ID: w.ID, Owner: w.Owner, Term: w.Term}
+	switch _, placed := w.ID.Placed(); {
 	case placed:
-		zs.settleFirstChange(z, r, nil)
-	case !zs.shape.forwardsEntities:
-		z.tell(gone)
+		z.owners.Refused(now, &w.Identity, w.despawns())
+	case zs.shape.forwardsEntities:
+		z.Send(s.id, gone)
 	default:
-		s.viewer.tell(z, gone)
+		z.Announce(gone, 0)
 	}
 	why := func() string {
 		if limit == wire.LimitEntities {
@@ -77,12 +75,11 @@ func (zs *zones) admitSpawn(now time.Duration, s *seat, z *zone, r *replica.Repl
 		return zs.accounts.shortage(s.account, limit)
 	}
 	s.warn(now, limit, func() string { return why() + ", so this member's newest entities have been taken back" })
-	if !slices.ContainsFunc(s.full, func(f fullKind) bool { return f.Kind == r.Kind }) {
-		s.full = append(s.full, fullKind{r.Identity, weight})
-		s.viewer.note(wire.Note{Verb: wire.Full, Number: uint64(r.Kind.Index), Text: why()})
+	if !slices.ContainsFunc(s.full, func(f fullKind) bool { return f.Kind == w.Kind }) {
+		s.full = append(s.full, fullKind{w.Identity, weight})
+		s.viewer.note(wire.Note{Verb: wire.Full, Number: uint64(w.Kind.Index), Text: why()})
 	}
-	s.viewer.peer.Discard(r)
-	return nil
+	return false
 }
 
 // reviewFull tells a member of the kinds that it may spawn again.
@@ -108,8 +105,8 @@ func (zs *zones) admitGrowth(now time.Duration, s *seat, e *entity, had []string
 		zs.accounts.warn(now, s, limit, "so entities that went on growing have been despawned")
 		e.zone.SetState(e.Entity, schema.Part{Codes: e.State.Codes, Blobs: had})
 		zs.accounts.chargeWrite(s.account, e)
-		zs.despawn(e)
-		e.zone.tell(ownership.Deed{ID: e.ID, Term: e.Term, Gone: true})
+		zs.despawn(now, e)
+		e.zone.Announce(ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term}, 0)
 	}
 	return limit == ""
 }
@@ -127,7 +124,8 @@ func (zs *zones) admitEstate(now time.Duration, s *seat, estate *ownership.Estat
 
 // ignore deals with a replica that is no entity's. Its owner will withdraw it, if it is honest.
 func (zs *zones) ignore(s *seat, r *replica.Replica) {
-	if zs.accounts.weighLink(s.viewer); zs.accounts.short(s.account, s.account.held[forLink], 0) != "" {
+	zs.accounts.weighLink(s.viewer)
+	if zs.accounts.short(s.account, s.account.held[forLink], 0) != "" {
 		s.viewer.peer.Discard(r)
 	}
 }

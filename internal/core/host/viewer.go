@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// maxDeeds wait for one viewer's link. With more it can never catch up.
-	maxDeeds = 4 * wire.EntityCeiling
+	// maxRulings wait for one viewer's link. With more it can never catch up.
+	maxRulings = 4 * wire.EntityCeiling
 	// maxNotes wait likewise. A viewer so far behind does without the rest.
 	maxNotes = 1 << 16
 	// A backlog has stalled if none of it is acknowledged in stallAfter. An honest link may be very slow.
@@ -33,9 +33,12 @@ type viewer struct {
 	starved     bool  // its link has been refused memory
 
 	// These leave with the next flush, in this order.
-	deeds, asks []ownership.Deed
-	notes       []wire.Note
-	outbox      outbox
+	rulings []ownership.Message
+	notes   []wire.Note
+	outbox  outbox
+
+	// views are the other viewers' as it has been told them, or nil if it has not asked.
+	views map[wire.MemberID]replica.View
 
 	drained   uint64        // how much its link had had acknowledged at drainedAt
 	drainedAt time.Duration // zero until its first tick
@@ -55,51 +58,51 @@ func (v *viewer) standpoint() object.Standpoint {
 	return object.Standpoint{Member: v.id, Zone: v.seat.member.Zone}
 }
 
-func (v *viewer) unflushed() int { return len(v.deeds) + len(v.asks) + len(v.notes) }
+func (v *viewer) unflushed() int { return len(v.rulings) + len(v.notes) }
 
 // busy reports whether anything is on its way to or from a viewer who is not Away.
 func (v *viewer) busy() bool {
 	mailed := v.outbox.missed || v.peer.Link.Delivered(link.Stored) < v.outbox.news
-	return !v.away() && (!v.peer.Current() || v.peer.Unread() || v.unflushed() > 0 || mailed || v.zone.unsettled)
+	return !v.away() && (!v.peer.Current() || v.peer.Unread() || v.unflushed() > 0 || mailed || v.zone.owners.Unsettled)
 }
 
-// note queues a note behind the deeds so far.
+// rule queues a ruling. A viewer that is far behind does without asks, since those are repeated.
+func (v *viewer) rule(m ownership.Message) {
+	if _, ask := m.(ownership.Ask); !ask || v.controlHasRoom() {
+		v.rulings = append(v.rulings, m)
+	}
+}
+
+// note queues a note behind the rulings so far.
 func (v *viewer) note(n wire.Note) {
 	if len(v.notes) < maxNotes {
 		v.notes = append(v.notes, n)
 	}
 }
 
-// flush puts the waiting deeds, asks and notes on the link, while that leaves room for the ledger.
+// flush puts the waiting rulings and notes on the link, while that leaves room for the ledger.
 func (v *viewer) flush() {
 	if v.unflushed() == 0 {
 		return
 	}
-	v.deeds = v.sendDeeds(wire.MsgDeeds, v.deeds)
-	if len(v.deeds) > maxDeeds {
+	ownership.Sort(v.rulings)
+	for len(v.rulings) > 0 && v.controlHasRoom() {
+		var batch []byte
+		batch, v.rulings = ownership.Marshal(v.zone.id, v.rulings)
+		v.peer.Link.Send(link.Control, batch)
+	}
+	if len(v.rulings) > maxRulings {
 		v.seat.dismiss()
 	}
-	v.sendDeeds(wire.MsgAsk, v.asks)
-	v.asks = nil
-	if len(v.deeds) == 0 && v.controlHasRoom() {
+	if len(v.rulings) == 0 && v.controlHasRoom() {
 		for _, n := range v.notes {
 			v.peer.Link.Send(link.Control, n.Marshal())
 		}
-		v.deeds, v.notes = nil, nil
+		v.rulings, v.notes = nil, nil
 	}
 }
 
 func (v *viewer) controlHasRoom() bool { return v.peer.Link.Queued(link.Control) < link.MaxQueued/2 }
-
-func (v *viewer) sendDeeds(kind byte, deeds []ownership.Deed) (unsent []ownership.Deed) {
-	sortDeeds(deeds)
-	for len(deeds) > 0 && v.controlHasRoom() {
-		var msg []byte
-		msg, deeds = ownership.Marshal(kind, v.zone.id, deeds)
-		v.peer.Link.Send(link.Control, msg)
-	}
-	return deeds
-}
 
 // watchBacklog treats a member who is heard from, but takes nothing, like one who is Away: nobody waits for it, and in
 // the end it loses its seat, since nothing else frees what others pay for on its link. An outbox can be dropped instead.

@@ -46,6 +46,10 @@ func weighEstate(estate *ownership.Estate) int64 {
 
 // weigh returns an entity's weight, and how much of that is its history.
 func (e *entity) weigh() (weight, history int64) {
+	var estate *ownership.Estate
+	if e.title != nil {
+		estate = e.title.Estate
+	}
 	samples, inTow := e.Samples(), 0
 	if e.tow != nil {
 		inTow = 4
@@ -53,7 +57,7 @@ func (e *entity) weigh() (weight, history int64) {
 			samples = world.History
 		}
 	}
-	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(e.estate), weighSamples(e.Kind, samples)
+	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(estate), weighSamples(e.Kind, samples)
 }
 
 // chargeEntity has an account pay for all of an entity as it is now. With nil, nobody pays any more.

@@ -6,137 +6,187 @@ import (
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
-// apply takes an owner's write into the world. A replica's Listed is the serial of the entity that it writes to, or 0.
+// A write is what a member says of one of its entities, as a replica or in a claim.
+type write struct {
+	world.Identity
+	news          replica.News // Restated, Moved and Despawned say which of these count
+	state, motion schema.Part
+	following     *world.Following
+	mark          world.Mark
+	tooMuch       bool // it has been refused for want of memory
+}
+
+func (w *write) despawns() bool { return w.news&replica.Despawned != 0 }
+
+// writeOf returns an estate as a write of all its values.
+func writeOf(id world.Identity, estate *ownership.Estate) write {
+	id.Kind = estate.Kind
+	return write{id, replica.Restated | replica.Moved, estate.Value.State, estate.Value.Motion, estate.Following, estate.Mark, false}
+}
+
+// apply takes the news of a replica into the world. Its first write is judged, and the rest count while that term lasts.
 func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news replica.News) {
-	// A first change that did not count may be followed by a despawn that does.
-	if _, placed := r.ID.Placed(); news&replica.Spawned != 0 || placed && r.Listed == 0 && r.Gone && !r.Withdrawn {
-		if e := zs.bind(now, s, r); e != nil {
-			r.Listed = e.serial
-		}
+	w := write{Identity: r.Identity, news: news, state: r.State, following: r.Following}
+	w.mark, w.motion = r.Newest()
+	if r.Withdrawn {
+		w.news &^= replica.Despawned
 	}
 	e := zs.entities[r.ID]
+	_, placed := r.ID.Placed()
 	switch {
-	case r.Listed == 0:
-		zs.ignore(s, r)
+	case r.Withdrawn && !r.Shared():
 		return
-	case e == nil || e.serial != r.Listed || e.Term != r.Term || e.Owner != s.id:
+	case news&replica.Spawned != 0, placed && e == nil && w.despawns(): // a despawn may count where the first change did not
+		e = zs.accept(now, s, &w)
+	case e != nil && (e.Identity != r.Identity || e.Owner != s.id || e.title != nil && !e.title.Open()):
 		if !r.Withdrawn {
 			zs.Drops[wire.DropStale]++
 		}
-		zs.ignore(s, r)
-		return
+		e = nil
 	}
-	sample, motion := r.Newest()
-	had := make([]string, 0, 8) // on the stack
-	if news&replica.Restated != 0 {
-		had = append(had, e.State.Blobs...)
-		e.zone.SetState(e.Entity, r.State)
-		e.zone.SetFollowing(e.Entity, r.Following)
-		e.old = false
-		zs.markDirty(e)
-	}
-	if news&replica.Moved != 0 {
-		zs.move(now, s, e, sample, motion)
-	}
-	if r.Gone && !r.Withdrawn {
-		e.zone.Confirm(e.Entity) // so that every viewer hears of it
-		zs.accounts.chargeWrite(s.account, e)
-		zs.despawn(e)
-	} else if !zs.admitGrowth(now, s, e, had) {
+	switch {
+	case w.tooMuch || e != nil && !zs.write(now, s, e, &w):
 		s.viewer.peer.Discard(r)
-	}
-	if news == replica.Moved && !sample.Rest && zs.shape.forwardsEntities {
-		zs.ticker.noteArrival(now, s, sample.Tick)
+	case e == nil:
+		zs.ignore(s, r)
+	case news == replica.Moved && !w.mark.Rest && zs.shape.forwardsEntities:
+		zs.ticker.noteArrival(now, s, w.mark.Tick)
 	}
 }
 
-// bind returns the entity that a member's spawn writes to, creating it if it is new, or nil.
-func (zs *zones) bind(now time.Duration, s *seat, r *replica.Replica) *entity {
-	e, z := zs.entities[r.ID], zs.byID[r.Zone]
-	_, placed := r.ID.Placed()
-	first := placed && r.Turn == 0 && z != nil
-	late := first && e == nil && zs.outOfReign(now, s, z, r.Epoch)
-	if Serves && !late && s.unlisted && r.Epoch < zs.run && r.Owner == s.id && (r.Shared() || e != nil && !r.Withdrawn) {
-		return zs.reclaim(s, r)
+// judge reports whether a member has the authority that it names, and deals with it if not.
+func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
+	z, e, verdict := zs.byID[w.Zone], zs.entities[w.ID], ledger.Stale
+	switch {
+	case w.Owner != s.id, z == nil && w.Epoch >= s.member.Epoch:
+		verdict = ledger.Forged
+	case z != nil:
+		verdict = z.owners.Judge(&w.Identity)
 	}
-	switch verdict := zs.judge(now, s, r, e); {
-	case verdict == ledger.Forged || verdict == ledger.Early: // no member knows more than the host has announced
-		s.violated(now, wire.DropForbidden, r.ID, guard.NotOwner)
-		return nil
-	case r.Withdrawn && !r.Shared():
-		return nil
-	case verdict == ledger.Current && e != nil && e.Identity == r.Identity:
-		e.estate = nil
-		return e
-	case verdict == ledger.Current && e == nil && z != nil && !late && (!z.isDead(r.ID) || z.mayUndo(r.ID, r.Term)):
-		return zs.admitSpawn(now, s, z, r)
+	switch {
+	case verdict == ledger.Current && (e == nil || e.Identity == w.Identity):
+		return true
+	case verdict != ledger.Stale:
+		s.violated(now, wire.DropForbidden, w.ID, guard.NotOwner)
+		return false
+	case z != nil:
+		z.owners.Refused(now, &w.Identity, w.despawns())
 	}
 	zs.Drops[wire.DropStale]++
-	if first {
-		zs.settleFirstChange(z, r, e)
+	return false
+}
+
+// accept returns the entity that a term's first write is to, spawning it if it is new, or nil if the write does not count.
+func (zs *zones) accept(now time.Duration, s *seat, w *write) *entity {
+	if !zs.judge(now, s, w) {
+		return nil
 	}
-	return nil
-}
-
-// outOfReign reports whether the placed entities that have never changed may have
-// passed to another master since the one that a member became in an epoch. The successor
-// waits only for one who has just left the zone, and may be writing to them otherwise.
-func (zs *zones) outOfReign(now time.Duration, s *seat, z *zone, since wire.Epoch) bool {
-	ledgerZone, _ := zs.ledger.Announced.Zone(z.id)
-	awaited := s.member.Active() && s.member.Epoch > since && now-s.movedAt < ownership.Patience
-	return since < ledgerZone.Since && ledgerZone.Master != 0 && !awaited
-}
-
-// judge rules on the authority that a spawn names. The entity is nil if it is unknown.
-func (zs *zones) judge(now time.Duration, s *seat, r *replica.Replica, e *entity) ledger.Verdict {
-	state := &zs.ledger.Announced
-	_, placed := r.ID.Placed()
+	z, e := zs.byID[w.Zone], zs.entities[w.ID]
 	switch {
-	case r.Owner != s.id || r.Epoch > state.Epoch():
-		return ledger.Forged
-	case r.Turn > 0 && (e == nil || r.Before(e.Term)):
-		return ledger.Stale
-	case r.Turn > 0 && e.Identity == r.Identity:
-		return ledger.Current
-	case r.Turn > 0:
-		return ledger.Forged
-	case placed:
-		return zs.reigns.Judge(now, state, r.Zone, s.id, r.Epoch)
-	case !s.member.Leased(r.ID):
-		return ledger.Forged
-	case r.Epoch == s.member.Epoch && r.Zone == s.member.Zone:
-		return ledger.Current
-	case r.Epoch >= s.member.Epoch:
-		return ledger.Forged
-	}
-	// What it spawned for the zone just before it left stays there.
-	was := s.stay(r.Epoch)
-	if z, ok := state.Zone(r.Zone); ok && r.Shared() && was != nil && r.Zone == was.Zone && z.Epoch <= r.Epoch {
-		return ledger.Current
-	}
-	return ledger.Stale
-}
-
-// settleFirstChange puts right a zone in which a master's first change to a
-// placed entity did not count, since the master and its peers believe in it.
-// A despawn that comes late stands, unless the successor turns out to have changed the entity.
-func (zs *zones) settleFirstChange(z *zone, r *replica.Replica, e *entity) {
-	ledgerZone, _ := zs.ledger.Announced.Zone(z.id)
-	switch {
-	case z.isDead(r.ID):
-		zs.bury(z, r.ID, zs.nextTerm(z.dead[r.ID]))
-	case e == nil && r.Gone && !r.Withdrawn && r.Epoch >= ledgerZone.Epoch:
-		zs.bury(z, r.ID, r.Term)
-		z.diedLate[r.ID] = true
+	case e == nil && !zs.admitSpawn(now, s, z, w):
+		return nil
 	case e == nil:
-		z.tell(ownership.Deed{ID: r.ID, Term: r.Term})
-	case !r.Before(e.Term):
-		zs.handOn(e, zs.heir(e, 0), e.estate)
+		e = zs.spawn(z, w)
+	case e.restored:
+		zs.refresh(s, e, w)
+	}
+	e.title = z.owners.Wrote(now, &w.Identity)
+	e.Familiar = e.Familiar || s.unlisted
+	return e
+}
+
+// write gives an entity new values, and reports whether it is still there.
+func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bool) {
+	had := make([]string, 0, 8) // on the stack
+	if w.news&replica.Restated != 0 {
+		had = append(had, e.State.Blobs...)
+		e.zone.SetState(e.Entity, w.state)
+		e.zone.SetFollowing(e.Entity, w.following)
+		e.restored = false
+		zs.markDirty(e)
+	}
+	if w.news&replica.Moved != 0 {
+		zs.move(now, s, e, w.mark, w.motion)
+	}
+	if w.despawns() {
+		zs.accounts.chargeWrite(s.account, e)
+		zs.despawn(now, e)
+		return false
+	}
+	return zs.admitGrowth(now, s, e, had)
+}
+
+// takeClaims acts on a member's yields, repeated despawns and queries.
+func (zs *zones) takeClaims(now time.Duration, s *seat, batch []byte) {
+	zone, claims, err := ownership.Parse(batch, zs.Schema)
+	if err != nil {
+		s.malformed(now)
+	}
+	for _, claim := range claims {
+		id := world.Identity{Owner: s.id, Zone: zone}
+		switch c := claim.(type) {
+		case ownership.Yield:
+			id.ID, id.Term = c.ID, c.Term
+			zs.takeYield(now, s, id, c)
+		case ownership.Despawn:
+			id.ID, id.Term = c.ID, c.Term
+			zs.takeDespawn(now, s, id, c.Estate)
+		case ownership.Query:
+			if z := s.viewer.zone; z.id == zone {
+				z.owners.Queried(s.id, c)
+			}
+		}
+	}
+}
+
+func (zs *zones) takeYield(now time.Duration, s *seat, id world.Identity, y ownership.Yield) {
+	z := zs.byID[id.Zone]
+	var e *entity
+	switch {
+	// Each yield makes a grant for every viewer. More than a few for each entity can only be made up.
+	case len(s.viewer.rulings) > 4*len(zs.entities)+s.viewer.zone.owners.Len()+1024:
+		zs.Drops[wire.DropLimit]++
+		return
+	case y.ID == ownership.Level && y.Estate == nil:
+		if !zs.judge(now, s, &write{Identity: id}) {
+			return
+		}
+	case y.ID == ownership.Level || y.Estate == nil || !(&world.Identity{ID: y.ID, Kind: y.Estate.Kind}).Shared():
+		s.violated(now, wire.DropForbidden, y.ID, guard.NotOwner)
+		return
 	default:
-		z.tell(ownership.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Held: e.holder == e.Owner})
+		w := writeOf(id, y.Estate)
+		if e = zs.accept(now, s, &w); e == nil || !zs.write(now, s, e, &w) {
+			return
+		}
+		y.Estate = e.asEstate(zs.admitEstate(now, s, y.Estate))
+	}
+	z.gather(false)
+	z.owners.Yielded(now, y)
+	if e != nil {
+		zs.accounts.chargeWrite(s.account, e)
+	}
+}
+
+func (zs *zones) takeDespawn(now time.Duration, s *seat, id world.Identity, last *ownership.Estate) {
+	if e := zs.entities[id.ID]; last == nil && e != nil {
+		last = e.asEstate(nil)
+	}
+	if !Serves || last == nil || id.ID == ownership.Level {
+		return
+	}
+	w := writeOf(id, last)
+	w.news |= replica.Despawned
+	if z := zs.byID[id.Zone]; z != nil && s.unlisted {
+		z.owners.Reopen(now, &w.Identity)
+	}
+	if e := zs.accept(now, s, &w); e != nil {
+		zs.write(now, s, e, &w)
 	}
 }

@@ -1,16 +1,16 @@
 package host
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// Entities are their owners' truth and only copied here, so they are stored at leisure.
+// Entities are their owners' truth and only copied here, so they are stored at leisure. A new owner is stored at once.
 const (
 	saveStateAfter = time.Second
 	// Stored motion counts only if its owner is lost along with the server, and a synced write costs
@@ -20,10 +20,11 @@ const (
 
 // unsaved is what the journal lacks of the zones.
 type unsaved struct {
-	dirty      []*entity
-	tombstones []tombstone
-	dirtyAt    time.Duration // when a batch first could have had those
-	motionDue  time.Duration
+	dirty     []*entity
+	dirtyAt   time.Duration // when a batch first could have had those
+	motionDue time.Duration
+	// titles have changed since the last batch, and storing are in the one under way.
+	titles, storing []zoneTitle
 }
 
 // saving is how the journal stands with an entity.
@@ -34,22 +35,15 @@ type saving struct {
 	packed bool // its member is carrying it to another zone
 }
 
-type tombstone struct {
+type zoneTitle struct {
 	zone *zone
-	ownership.Deed
+	*ownership.Title
 }
 
 func (u *unsaved) markDirty(e *entity) {
 	if !e.dirty {
 		e.dirty, u.dirty = true, append(u.dirty, e)
 	}
-}
-
-// bury tells a zone and the journal that a placed entity is gone.
-func (u *unsaved) bury(z *zone, id wire.EntityID, term wire.Term) {
-	d := ownership.Deed{ID: id, Term: term, Gone: true}
-	z.dead[id], u.tombstones = term, append(u.tombstones, tombstone{z, d})
-	z.tell(d)
 }
 
 func (u *unsaved) saveMotionAt(at time.Duration) { u.motionDue = at }
@@ -59,12 +53,12 @@ func (u *unsaved) markSaved(now time.Duration) {
 	for _, e := range u.dirty {
 		e.dirty = false
 	}
-	u.dirty, u.tombstones, u.dirtyAt = nil, nil, now
+	u.dirty, u.dirtyAt, u.titles, u.storing = nil, now, nil, u.titles
 }
 
 // saveDue reports whether the entities have waited long enough for a batch. With last, none may wait.
 func (zs *zones) saveDue(now time.Duration, last bool) bool {
-	if len(zs.dirty)+len(zs.tombstones) == 0 {
+	if len(zs.dirty) == 0 {
 		zs.dirtyAt = now
 	}
 	withMotion := last || now >= zs.motionDue
@@ -82,113 +76,118 @@ func (zs *zones) saveDue(now time.Duration, last bool) bool {
 }
 
 // changes returns the entries for what has changed since the last batch.
-// A store that is full gets only the ends of entities, since their owners still have the rest.
+// A store that is full gets only titles and the ends of entities, since their owners still have the values.
 func (zs *zones) changes(full bool) [][]byte {
-	gone, living := deedsByZone{}, deedsByZone{}
-	for _, t := range zs.tombstones {
+	gone, living := rulingsByZone{}, rulingsByZone{}
+	for _, t := range zs.titles {
 		if zs.byID[t.zone.id] == t.zone {
-			gone.add(t.zone.id, t.Deed)
+			living.add(t.zone.id, t.Ruling())
 		}
 	}
 	for _, e := range zs.dirty {
 		_, placed := e.ID.Placed()
 		switch {
 		case !e.Gone || e.packed:
-			if zs.accounts.mayKeep(e) {
+			if !full && zs.accounts.mayKeep(e) {
 				living.add(e.Zone, e.stored())
 			}
-		case placed && zs.byID[e.Zone] == e.zone, !placed && e.saved:
-			gone.add(e.Zone, ownership.Deed{ID: e.ID, Term: e.Term, Gone: true})
+		case placed && zs.byID[e.Zone] == e.zone, !placed && (e.saved || e.Handovers > 0):
+			gone.add(e.Zone, ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term})
 		}
-	}
-	if full {
-		return gone.appendTo(nil)
 	}
 	return living.appendTo(gone.appendTo(nil))
 }
 
 // appendSnapshot is changes for all that the zones hold.
 func (zs *zones) appendSnapshot(entries [][]byte, full bool) [][]byte {
-	deeds := deedsByZone{}
-	for _, z := range zs.byID {
-		for id, term := range z.dead {
-			deeds.add(z.id, ownership.Deed{ID: id, Term: term, Gone: true})
-		}
-	}
+	rulings := rulingsByZone{}
 	keep := func(entities map[wire.EntityID]*entity) {
 		for _, e := range entities {
-			if zs.accounts.mayKeep(e) {
-				deeds.add(e.Zone, e.stored())
+			if e.saved = !full && zs.accounts.mayKeep(e); e.saved {
+				rulings.add(e.Zone, e.stored())
 			}
 		}
 	}
-	if !full {
-		keep(zs.entities)
-		for _, s := range zs.order {
-			keep(s.carried)
+	keep(zs.entities)
+	for _, s := range zs.order {
+		keep(s.carried)
+	}
+	// An entity that is still its spawner's needs no title: that member can spawn it again.
+	lacking := func(t *ownership.Title) bool {
+		_, spawned := t.ID.Block()
+		e := zs.entities[t.ID]
+		return (e == nil || !e.saved) && (!spawned || t.Handovers > 0)
+	}
+	for _, z := range zs.byID {
+		for _, t := range z.owners.Titles(lacking) {
+			rulings.add(z.id, t.Ruling())
 		}
 	}
-	return deeds.appendTo(entries)
+	return rulings.appendTo(entries)
 }
 
-// stored returns an entity as the journal keeps it.
-func (e *entity) stored() ownership.Deed {
+// stored returns an entity as the journal keeps it. What its heir has yet to take, it keeps as it was yielded.
+func (e *entity) stored() ownership.Grant {
 	e.saved, e.moved = true, false
-	if e.Owner == 0 && e.estate != nil { // it waits for an heir, with its handover fields
-		return ownership.Deed{ID: e.ID, Term: e.Term, Estate: e.estate}
+	if t := e.title; t != nil && t.Estate != nil {
+		return ownership.Grant{ID: e.ID, Owner: t.Owner, Term: t.Term, Estate: t.Estate}
 	}
-	return ownership.Deed{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.asEstate(nil)}
+	return ownership.Grant{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.asEstate(nil)}
 }
 
-type deedsByZone map[wire.ZoneID][]ownership.Deed
+type rulingsByZone map[wire.ZoneID][]ownership.Message
 
-func (ds deedsByZone) add(zone wire.ZoneID, d ownership.Deed) { ds[zone] = append(ds[zone], d) }
+func (rs rulingsByZone) add(zone wire.ZoneID, m ownership.Message) { rs[zone] = append(rs[zone], m) }
 
-func (ds deedsByZone) appendTo(entries [][]byte) [][]byte {
-	for _, zone := range slices.Sorted(maps.Keys(ds)) {
-		deeds := ds[zone]
-		sortDeeds(deeds)
-		for len(deeds) > 0 {
+func (rs rulingsByZone) appendTo(entries [][]byte) [][]byte {
+	for _, zone := range slices.Sorted(maps.Keys(rs)) {
+		rulings := rs[zone]
+		ownership.Sort(rulings)
+		for len(rulings) > 0 {
 			var entry []byte
-			entry, deeds = ownership.Marshal(wire.MsgDeeds, zone, deeds)
+			entry, rulings = ownership.Marshal(zone, rulings)
 			entries = append(entries, entry)
 		}
 	}
 	return entries
 }
 
-// sortDeeds puts neighbouring IDs together, which makes them cheap to name.
-func sortDeeds(deeds []ownership.Deed) {
-	slices.SortStableFunc(deeds, func(a, b ownership.Deed) int { return cmp.Compare(a.ID, b.ID) })
-}
-
-type storedDeed struct {
-	ownership.Deed
+// A storedTitle is the last that a journal says of an entity, or of a level.
+type storedTitle struct {
+	ownership.Grant
+	gone bool
 	zone wire.ZoneID
 	at   wire.Epoch // when it was stored
 }
 
-func storedWeight(d ownership.Deed) int64 {
-	if d.Estate == nil {
+func (t storedTitle) weight() int64 {
+	if t.Estate == nil {
 		return 0
 	}
-	v := &d.Estate.Value
-	return weigh(d.Estate.Kind, v.State, v.Motion, 1) + int64(v.Handover.Memory())
+	v := &t.Estate.Value
+	return weigh(t.Estate.Kind, v.State, v.Motion, 1) + int64(v.Handover.Memory())
 }
 
-// recall brings back an entity, or its tombstone, from the journal.
-func (zs *zones) recall(d storedDeed) {
-	z := zs.zone(d.zone)
-	if d.Estate == nil {
-		z.dead[d.ID] = d.Term
+// shared is false for an entity that stays with its spawner.
+func (t storedTitle) shared() bool {
+	return t.Estate == nil || (&world.Identity{ID: t.ID, Kind: t.Estate.Kind}).Shared()
+}
+
+// recall brings back a title from the journal, with its entity if that is there too.
+func (zs *zones) recall(now time.Duration, t storedTitle) {
+	z := zs.zone(t.zone)
+	var title *ownership.Title
+	if t.shared() {
+		title = z.owners.Restore(now, t.Grant, t.gone)
+	}
+	if t.Estate == nil {
 		return
 	}
-	e := zs.adopt(z, d.Deed)
-	if e.Stored, e.saved, e.old = true, true, true; e.Owner == 0 {
-		e.estate, d.Estate.Old = d.Estate, true
-	}
+	e := zs.adopt(z, t.Grant)
+	e.title, e.saved, e.restored = title, true, true
+	e.Stored, e.Familiar, t.Estate.Stored = true, true, true
 	if s := zs.seats[e.Owner]; !e.Shared() && e.Epoch != s.member.Epoch {
-		zs.despawn(e)
+		zs.despawn(now, e)
 		s.pack(e)
 	}
 }

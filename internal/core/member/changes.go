@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/replica"
-	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // missedAfter is how long an entity that came and went between two Updates is still worth showing.
@@ -18,23 +17,12 @@ type change struct {
 	at         time.Duration
 	catchingUp bool
 	waits      bool // for something from the server
-	run        wire.Epoch
-	// probe is the request after whose answer a write that is still early is known to be forged.
-	probe uint64
 }
-
-// entity is the one that the replica was last bound to, or nil.
-func (c *change) entity() *Entity {
-	e, _ := c.Bound.(*Entity)
-	return e
-}
-
-func (c *change) bind(e *Entity) { c.Bound = e }
 
 // missed reports whether the entity came and went long ago, and never changed hands or reached the game.
-func (c *change) missed(now time.Duration) bool {
+func (c *change) missed(now time.Duration, st *stay) bool {
 	_, placed := c.ID.Placed()
-	return c.Gone && c.entity() == nil && !placed && c.Turn == 0 && now-c.at > missedAfter
+	return c.Gone && st.entities[c.ID] == nil && !placed && c.Handovers == 0 && now-c.at > missedAfter
 }
 
 // changes lists each replica that has changed once, in the order of their first changes.
@@ -43,7 +31,7 @@ type changes struct {
 	pruneAt int      // the length at which it is next searched for what was missed
 }
 
-func (cs *changes) add(c change, shape shape) {
+func (cs *changes) add(c change, st *stay, shape shape) {
 	if i := int(c.Listed) - 1; i >= 0 && i < len(cs.list) && cs.list[i].Replica == c.Replica {
 		old := &cs.list[i]
 		old.at, old.catchingUp = c.at, old.catchingUp || c.catchingUp
@@ -51,7 +39,7 @@ func (cs *changes) add(c change, shape shape) {
 	}
 	// With a second source, a despawn must be kept, to refute what that may yet say.
 	if len(cs.list) >= cs.pruneAt && shape.oneSource() {
-		cs.keep(func(old *change) bool { return !old.missed(c.at) })
+		cs.keep(func(old *change) bool { return !old.missed(c.at, st) })
 		cs.pruneAt = 2*len(cs.list) + 1024
 	}
 	cs.list = append(cs.list, c)

@@ -19,15 +19,13 @@ import (
 // speaks in another's name. An entity's record of what it has run keeps each
 // sender's commands in order.
 const (
-	// recallFor is how long a sender keeps a command in case it is returned.
-	recallFor = 30 * time.Second
+	// keepFor is how long a sender keeps a command in case it is returned.
+	keepFor = 30 * time.Second
 	// A command waits gapFor for the one before it, which a lost owner may have
-	// taken with it, and deedFor for this member to become its entity's owner.
-	gapFor  = 3 * time.Second
-	deedFor = 5 * time.Second
+	// taken with it, and grantFor for this member to become its entity's owner.
+	gapFor   = 3 * time.Second
+	grantFor = 5 * time.Second
 
-	// begun, in a record of commands run, has the roomMillis at which the record began after a lost owner.
-	begun wire.MemberID = 0
 	// commandCost is added to a payload's length, for the memory that holds its command.
 	commandCost = 128
 )
@@ -76,9 +74,8 @@ func (cs *commands) send(now time.Duration, ev *schema.Event, e *wire.Event) err
 	case target.own != nil:
 		via, to = nil, cs.seat.id
 	default:
-		if e.Term, to = target.title, target.owner; cs.links.peer(target.owner) != nil {
-			via = cs.links.peer(target.owner)
-		}
+		to, e.Term = cs.zone.titleOf(target)
+		via = cmp.Or(cs.links.peer(to), via)
 	}
 	life := cs.lifeOf(e.Entity)
 	if !ev.Unreliable {
@@ -123,7 +120,7 @@ func (cs *commands) sentCommand(number uint64) (*keptCommand, bool) {
 }
 
 func (cs *commands) forgetCommands(now time.Duration) {
-	for cs.sent.Len() > 0 && (now-cs.sent.At(0).at > recallFor || cs.sentCost > 2*link.MaxQueued) {
+	for cs.sent.Len() > 0 && (now-cs.sent.At(0).at > keepFor || cs.sentCost > 2*link.MaxQueued) {
 		old := cs.sent.Pop()
 		if cs.sentCost -= len(old.Payload) + commandCost; cs.lastTo[old.Entity] == old.Number {
 			delete(cs.lastTo, old.Entity)
@@ -202,63 +199,78 @@ func (cs *commands) orderWaiting() {
 
 // runCommand delivers a command, returns it or drops it, or reports that it must wait.
 func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery) (_ []Delivery, done bool) {
-	st, ev, waited := cs.zone.here, cs.seat.schema.Events[c.Type], now-c.at
-	e := st.entities[c.Entity]
-	_, buried := st.buried[c.Entity]
-	_, placed := c.Entity.Placed()
+	z, e := cs.zone, cs.zone.here.entities[c.Entity]
+	routed, owned := c.from != nil && !c.from.isPeer(), e != nil && e.own != nil
+	gone := false
 	switch {
-	case cs.seat.leaving && c.From == cs.seat.id && c.from == cs.links.server:
-		cs.seat.drops[wire.DropGone]++ // the server knows no other owner, and would send it back for as long as the leave lasts
-		return out, true
 	case cs.seat.leaving:
-	case e != nil && e.own != nil && !e.own.Yielded:
-		if e.own.Ran == nil {
-			e.own.Ran = ownership.Ran{}
-		}
-		last, known := e.own.Ran[c.From]
-		since, lost := e.own.Ran[begun]
-		// Only for a moment after a loss can a command name one that went with that owner.
-		justLost := lost && !known && cs.clock.millis(now) < since+uint64((gapFor+time.Second).Milliseconds())
-		// There is no knowing what ran before the loss, and running twice is the worse mistake.
-		if c.Again && (c.Number <= last || !known && c.Sent < since) {
-			return out, true
-		}
-		key := chain{c.From, c.Entity}
-		if first, ok := cs.held[key]; ok && first < c.Number {
+		gone = routed && c.From == cs.seat.id // the server knows no other owner, and would send it back for as long as the leave lasts
+	case owned && !e.own.Yielded:
+		return cs.runAsOwner(now, c, e.own, out)
+	case owned && z.next == nil, z.next != nil && c.Zone == z.next.zone:
+		return out, false // until it is known who is next, or the game is there
+	case e == nil && z.titles.Ended(c.Entity, c.Term):
+		gone = true
+	case cs.mayInherit(c, e):
+		if now-c.at < grantFor {
 			return out, false
 		}
-		if last < c.After && waited < gapFor && (!justLost || waited < gapFor/8) {
-			if cs.held == nil {
-				cs.held = map[chain]uint64{}
-			}
-			cs.held[key] = c.Number
-			return out, false
-		}
-		for i := 0; c.Again && i < len(cs.waiting); i++ {
-			if twin := &cs.waiting[i]; twin.From == c.From && twin.Number == c.Number {
-				twin.Again = true
-			}
-		}
-		cs.zone.change(now, e.own) // the record is part of it now
-		e.own.Ran[c.From] = max(last, c.Number)
-		return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
-	case e != nil && e.own != nil && cs.zone.next == nil, cs.zone.next != nil && c.Zone == cs.zone.next.zone && !cs.zone.next.served:
-		return out, false
-	case e == nil && (buried && st.isBuried(c.Entity, c.Term) || c.from == cs.links.server && c.Term == wire.Term{} && !placed):
+		gone = routed
+	default:
+		gone = e == nil && routed && c.Term == wire.Term{} // the server took this member for its spawner
+	}
+	if gone {
 		cs.seat.drops[wire.DropGone]++
+	} else {
+		cs.giveBack(now, c)
+	}
+	return out, true
+}
+
+// mayInherit reports whether a command may be for this member after all: its grant has yet to come, or the game has yet to place the entity.
+func (cs *commands) mayInherit(c *keptCommand, e *Entity) bool {
+	if _, placed := c.Entity.Placed(); e == nil {
+		return c.Zone == cs.zone.here.zone && cs.zone.next == nil && (placed || c.Term.Handovers > 0)
+	}
+	owner, term := cs.zone.titleOf(e)
+	return cs.zone.next == nil && (term.Before(c.Term) || owner == cs.seat.id)
+}
+
+// runAsOwner delivers a command unless it has run already, or must wait for an earlier one.
+func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out []Delivery) (_ []Delivery, done bool) {
+	last, known := o.Ran[c.From]
+	begun, lost := o.Ran[ownership.Begun]
+	// There is no knowing what ran before a loss, and running twice is the worse mistake.
+	if c.Again && (c.Number <= last || !known && c.Sent < begun) {
 		return out, true
-	case c.Zone == cs.zone.latest().zone && (e == nil && (placed || c.Term.Turn > 0) || e != nil && e.title.Before(c.Term)):
-		// Its deed has yet to come, or the game has yet to place it.
-		if waited < deedFor {
-			return out, false
+	}
+	// Only for a moment after a loss can a command name one that went with that owner.
+	patience, key := gapFor, chain{c.From, c.Entity}
+	if lost && !known && cs.clock.millis(now) < begun+uint64((gapFor+time.Second).Milliseconds()) {
+		patience = gapFor / 8
+	}
+	if first, ok := cs.held[key]; ok && first < c.Number {
+		return out, false
+	}
+	if last < c.After && now-c.at < patience {
+		if cs.held == nil {
+			cs.held = map[chain]uint64{}
 		}
-		if c.from == cs.links.server {
-			cs.seat.drops[wire.DropGone]++
-			return out, true
+		cs.held[key] = c.Number
+		return out, false
+	}
+	for i := 0; c.Again && i < len(cs.waiting); i++ {
+		if twin := &cs.waiting[i]; twin.From == c.From && twin.Number == c.Number {
+			twin.Again = true
 		}
 	}
-	cs.giveBack(now, c)
-	return out, true
+	cs.zone.change(now, o) // the record is part of it now
+	if o.Ran == nil {
+		o.Ran = ownership.Ran{}
+	}
+	o.Ran[c.From] = max(last, c.Number)
+	ev := cs.seat.schema.Events[c.Type]
+	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
 }
 
 func (cs *commands) giveBack(now time.Duration, c *keptCommand) {

@@ -26,19 +26,15 @@ type Entity struct {
 	// Its values are own's if that is set, or else replica's if that is, or else as they last were.
 	own     *Owned
 	replica *replica.Replica
-	placed  *schema.Value // what Place was given, if it has been called
-	speed   *speedCheck
+	source  *remote    // of replica
+	placed  *placement // if Place has been called
+	// recalled, if set, is state that is newer than the replica's or the placement's may be.
+	recalled *schema.Part
+	speed    *speedCheck
 
-	// title is the last term that is known to have begun, and basis that of the
-	// values. Both are zero for a placed entity that has not changed.
-	title, basis wire.Term
-	void         wire.Term  // the last in which a first change did not count
-	run          wire.Epoch // of the server when the entity was last heard of
-	probe        uint64     // the Sync after which it has no heir, if it seems to be an orphan
-	source       *remote
-	stay         *stay // that replica was admitted to
-	owner        wire.MemberID
-	ended        bool // it is gone from the zone
+	term  wire.Term // of its values; zero while they are as placed
+	owner wire.MemberID
+	ended bool // it is gone from the zone
 
 	touched    bool          // it is in the news
 	catchingUp bool          // what has changed is not news
@@ -87,7 +83,7 @@ func (e *Entity) extra() *extra {
 }
 
 // asPlaced reports whether the entity is placed and has never changed.
-func (e *Entity) asPlaced() bool { return e.basis == wire.Term{} }
+func (e *Entity) asPlaced() bool { return e.term == wire.Term{} }
 
 func (e *Entity) identity() *world.Identity {
 	return &world.Identity{ID: e.ID, Kind: e.Kind, Owner: e.owner}

@@ -175,7 +175,9 @@ func (es *events) read(now time.Duration, from *remote, msg []byte, out []Delive
 		from.synced = wire.Number(msg)
 		from.behind = from.behind && from.synced != from.syncID
 	case wire.MsgRecovered:
-		es.zone.recovered = es.zone.recovered || !from.isPeer()
+		if !from.isPeer() {
+			es.zone.recovering, es.zone.sweepDue = false, true
+		}
 	case wire.MsgServed:
 		es.zone.served(from, wire.Epoch(wire.Number(msg)))
 	case wire.MsgEvent:

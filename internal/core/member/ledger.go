@@ -56,7 +56,7 @@ func (m *Member) readLedger(now time.Duration, msg []byte) error {
 		return err
 	}
 	if m.zone.here == nil {
-		m.zone.here = newStay(&m.ledger)
+		m.zone.begin(now)
 		return nil
 	}
 	m.follow(now, old.Member(m.seat.id), m.ledger.self)
@@ -149,6 +149,6 @@ func (m *Member) meet(now time.Duration, other *ledger.Member) {
 func (m *Member) part(now time.Duration, id wire.MemberID) {
 	if m.seat.shape.hasPeers() {
 		lostEvents := m.links.remove(now, id)
-		m.zone.sweep, m.events.gap = true, m.events.gap || lostEvents
+		m.zone.sweepDue, m.events.gap = true, m.events.gap || lostEvents
 	}
 }

@@ -35,7 +35,7 @@ func (m *Member) welcomed(now time.Duration, frame []byte) {
 // word that the zone's entities have all come.
 func (m *Member) finishJoining(now time.Duration) {
 	server, hello := m.links.server, &m.session.Hello
-	if m.ledger.self == nil || m.letters.loaded == 0 || m.session.err != nil {
+	if m.ledger.self == nil || !m.zone.latest().ready || m.letters.loaded == 0 || m.session.err != nil {
 		return
 	}
 	if !m.clock.Set() {
@@ -52,11 +52,11 @@ func (m *Member) finishJoining(now time.Duration) {
 	}
 	m.sampler.tick, m.requests.updatedAt = m.seat.settings.TickAt(m.clock.at(now)), now
 	hello.Schema, hello.Token, hello.Passphrase = nil, nil, ""
-	if hello.Ticket != "" {
+	if m.session.welcome.Returning {
 		m.commands.lastNumber = uint64(m.ledger.self.Block) << 32 // entities remember the last holder's commands
 	}
 	server.Serve(now, &m.sampler.world, m.sampler.tick, 0)
-	m.zone.takeDeeds(now) // what a ticket has brought is part of the first list
+	m.zone.titles.Take(now, &m.zone.here.rulings) // what a ticket has brought is part of the first list
 	for _, other := range m.ledger.Members() {
 		m.meet(now, other)
 	}
@@ -82,12 +82,12 @@ func (m *Member) restarted(now time.Duration) {
 	heard := server.Link.Heard()
 	unsent := slices.DeleteFunc(server.Link.Unsent(link.Events), func(msg []byte) bool { return msg[0] != wire.MsgEvent })
 	m.links.restartServer(now)
+	server = m.links.server
 	m.clock.Restart()
 	m.letters.miss()
 	m.events.gap = m.events.gap || !m.seat.shape.hasPeers()
 	m.zone.restarted(now)
 	m.requests.repeatStanding()
-	m.zone.repeatRequests()
 	m.requests.repeatLasting()
 	m.commands.repeat(now, unsent, heard)
 	for _, msg := range unsent {
@@ -115,7 +115,7 @@ func (m *Member) noticeSilence(now time.Duration) {
 
 func (m *Member) goOffline(now time.Duration) {
 	m.links.cutOff(now)
-	m.session.offline, m.zone.sweep = true, m.seat.shape.hasPeers()
+	m.session.offline, m.zone.sweepDue = true, m.seat.shape.hasPeers()
 }
 
 // Broken takes the news that the connection has failed.
@@ -143,7 +143,9 @@ func (m *Member) Leave(now time.Duration) {
 
 func (m *Member) watchLeaving(now time.Duration) {
 	// What is granted or sent to this member meanwhile goes on to others.
-	m.zone.passOn(now)
+	if !m.zone.here.rulings.Empty() {
+		m.zone.leave(now)
+	}
 	m.events.take(now, nil)
 	// Being idle keeps entities from coming back, but would undo a despawn that it overtook.
 	if !m.requests.idle && m.links.server.Drained() {

@@ -45,6 +45,9 @@ func (ls *links) peer(id wire.MemberID) *remote {
 	return nil
 }
 
+// current reports whether a link has not ended.
+func (ls *links) current(r *remote) bool { return slices.Contains(ls.all, r) }
+
 func (ls *links) add(now time.Duration, id wire.MemberID) *remote {
 	r := &remote{id: id}
 	ls.open(now, r)
@@ -66,8 +69,8 @@ func (ls *links) open(now time.Duration, r *remote) {
 
 // restartServer gives the server a fresh link, and forgets what was known of the last.
 func (ls *links) restartServer(now time.Duration) {
-	r := ls.server
-	*r = remote{syncID: r.syncID, synced: r.synced}
+	r := &remote{syncID: ls.server.syncID, synced: ls.server.synced}
+	ls.server, ls.all[0] = r, r
 	ls.open(now, r)
 	ls.fallBehind(r)
 	if ls.seat.shape.serverHasViews() {

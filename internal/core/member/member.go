@@ -116,7 +116,7 @@ func (m *Member) start(now time.Duration, c Config) {
 	m.speed = speedGuard{seat: seat, clock: clock, news: news}
 	zone.seat, zone.clock, zone.news, zone.ledger, zone.session, zone.links = seat, clock, news, ledger, session, links
 	zone.requests, zone.sampler, zone.speed = &m.requests, &m.sampler, &m.speed
-	zone.unanswered, zone.full, zone.proveAt, zone.sweepAt = map[uint64]wire.EntityID{}, map[int]string{}, wire.Forever, wire.Forever
+	zone.unanswered, zone.full = map[uint64]wire.EntityID{}, map[int]string{}
 	m.letters = letters{seat: seat, session: session, links: links, zone: zone}
 	m.commands = commands{seat: seat, clock: clock, ledger: ledger, links: links, zone: zone, lastTo: map[wire.EntityID]uint64{}}
 	m.events = events{seat: seat, news: news, ledger: ledger, links: links, zone: zone, commands: &m.commands}
@@ -188,7 +188,7 @@ func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []
 func (m *Member) Request(n wire.Note) error {
 	err := m.requests.send(n)
 	if err == nil && n.Verb == wire.Release {
-		m.zone.release(n.Entity)
+		m.zone.titles.Release(n.Entity)
 	}
 	return err
 }

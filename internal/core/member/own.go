@@ -18,19 +18,21 @@ type Owned struct {
 	Value     schema.Value
 	Following *world.Following
 	Ran       ownership.Ran
-	// Yielded is set once it has been given up, until its deed comes.
+	// Yielded is set once it has been given up, until the next grant.
 	Yielded bool
 
-	entity    *Entity
-	yieldedAt time.Duration
-	held      bool
-
+	entity *Entity
 	sampling
+}
+
+// estate shares the entity's memory.
+func (o *Owned) estate() *ownership.Estate {
+	return &ownership.Estate{Kind: o.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran, Mark: o.lastMark()}
 }
 
 // spawn creates an entity with a copy of v.
 func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*Entity, error) {
-	e := &Entity{ID: wire.SpawnedID(z.ledger.self.Block, z.spawned), Kind: kind, owner: z.seat.id, title: wire.Term{Epoch: z.here.epoch}}
+	e := &Entity{ID: wire.SpawnedID(z.ledger.self.Block, z.spawned), Kind: kind, owner: z.seat.id}
 	switch {
 	case z.spawned == wire.BlockSize:
 		return nil, wire.Errorf(wire.ErrTooLarge, "cannot spawn a %s: this member has reached its limit of %d spawns; join again", kind.Name, wire.BlockSize)
@@ -42,22 +44,54 @@ func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*En
 	z.spawned++
 	e.own = &Owned{entity: e}
 	e.own.Value.CopyFrom(v)
-	z.here.put(e)
-	z.publishOwn(now, e, e.title)
+	z.here.add(e)
+	z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch})
+	if e.shared() {
+		z.titles.Spawned(now, e.ID, e.term)
+	}
+	return e, nil
+}
+
+// place returns the zone's entity at an index, which has a copy of v unless it is there already.
+func (z *zone) place(kind *schema.Kind, index int, v *schema.Value) (*Entity, error) {
+	st := z.here
+	id := wire.PlacedID(st.zone, index)
+	e, title := st.entities[id], z.titles.Title(id)
+	if e != nil && e.Kind != kind {
+		return nil, wire.Errorf(wire.ErrSchema, "cannot place a %s at index %d: a %s is there, and a zone's kinds share its indexes", kind.Name, index, e.Kind.Name)
+	}
+	if e != nil && e.placed != nil {
+		return e, nil
+	}
+	p := &placement{kind: kind}
+	p.CopyFrom(v)
+	st.placedNearest = st.placedNearest || goesToNearest(kind)
+	switch {
+	case e != nil:
+		e.placed = p
+	case title.State == ownership.Gone:
+		st.despawned[id] = p
+		return nil, wire.Errorf(wire.ErrGone, "the %s at index %d has been despawned", kind.Name, index)
+	default:
+		e = &Entity{ID: id, Kind: kind, placed: p}
+		st.add(e)
+		z.followTitle(e)
+		z.recall(e, title.Term)
+	}
 	return e, nil
 }
 
 // publishOwn starts sending one of this member's entities, in a term.
 func (z *zone) publishOwn(now time.Duration, e *Entity, term wire.Term) {
-	e.basis, e.run = term, z.seat.run
+	e.term = term
 	z.sampler.start(now, e.own, world.Identity{ID: e.ID, Kind: e.Kind, Owner: z.seat.id, Zone: z.here.zone, Term: term})
 }
 
 // change starts sending a placed entity, if this is its first change.
 func (z *zone) change(now time.Duration, o *Owned) {
 	if e := o.entity; o.Entity == nil {
-		e.title = wire.Term{Epoch: z.here.keeper.Since}
-		z.publishOwn(now, e, e.title)
+		z.publishOwn(now, e, z.titles.Title(ownership.Level).Term)
+		z.titles.Spawned(now, e.ID, e.term)
 	}
 }
 
@@ -86,5 +120,7 @@ func (z *zone) despawn(now time.Duration, o *Owned) {
 	// The new zone has not been shown one that has only just come along, so it is not told of a despawn.
 	o.Withdrawn = slices.Contains(z.arrivals, o.entity)
 	z.sampler.world.Despawn(o.Entity)
-	z.end(now, o.entity, o.entity.basis)
+	z.titles.Despawned(now, o.ID, o.Term, o.estate())
+	z.here.remove(o.entity)
+	o.entity.own, o.entity.ended = nil, true
 }

@@ -101,6 +101,8 @@ func (s *Scene) publishState(e *Entity) {
 	switch {
 	case e.own != nil:
 		state = e.own.Value.State
+	case e.recalled != nil:
+		state = *e.recalled
 	case e.replica != nil:
 		state = e.replica.State
 	case e.asPlaced() && e.placed != nil:

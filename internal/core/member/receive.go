@@ -46,7 +46,6 @@ func (m *Member) fromServer(now time.Duration, frame []byte) {
 	server := m.links.server
 	m.receive(now, server, frame)
 	m.letters.read()
-	m.zone.noticeClaimed()
 	if rtt, ok := server.Link.LeastRTT(); ok {
 		if stamp, ok := server.Link.TakeStamp(); ok {
 			m.clock.Observe(stamp.Theirs, stamp.Ours, rtt)
@@ -126,8 +125,8 @@ func (m *Member) readControl(now time.Duration, from *remote, msg []byte) error 
 		return m.readRecord(now, msg)
 	case kind == wire.MsgKnock:
 		return m.news.readKnock(msg)
-	case kind == wire.MsgDeeds || kind == wire.MsgAsk:
-		return m.zone.readDeeds(msg)
+	case kind == wire.MsgRulings:
+		return m.zone.readRulings(msg)
 	}
 	return nil
 }
@@ -145,7 +144,7 @@ func (m *Member) readNote(now time.Duration, from *remote, msg []byte) {
 	case from.isPeer() || m.ledger.self == nil:
 	case n.Verb == wire.Done:
 		m.requests.confirm(n.Number)
-	case !m.zone.readNote(now, n):
+	case !m.zone.readNote(n):
 		m.news.note(n)
 	}
 }

@@ -1,8 +1,6 @@
 package member
 
 import (
-	"time"
-
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
@@ -25,22 +23,15 @@ type remote struct {
 	// serving is the epoch of the stay that its entities are for, and served that of the last that had them all.
 	serving, served wire.Epoch
 	// here is the last epoch whose zone it has said it holds.
-	here      wire.Epoch
-	orphansAt time.Duration // when the server will have taken all that it knows of its entities
-	together  bool          // it is being sent this member's entities
-	reports   guard.Reports
+	here     wire.Epoch
+	movedIn  wire.Epoch // the last in which it changed zone, since this link began
+	together bool       // it is being sent this member's entities
+	reports  guard.Reports
 	// lastEvent is the place in the event stream of the last reliable event.
 	lastEvent uint64
 }
 
 func (r *remote) isPeer() bool { return r.id != 0 }
-
-// askForSync has the remote say when this member has all that it has sent so far.
-func (r *remote) askForSync() {
-	r.syncID++
-	r.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, r.syncID))
-	r.Link.Push()
-}
 
 // sayHere tells a peer that this member holds the server's copy of the zone that it entered in an epoch.
 func (r *remote) sayHere(epoch wire.Epoch) {

@@ -114,6 +114,9 @@ func (s *Scene) Place(k *schema.Kind, index int, v *schema.Value) (e *Entity, fr
 	}
 	s.addLocal(e)
 	e.seen.value.set(k, v)
+	if e.recalled != nil {
+		overwrite(e.seen.value.value(k).State, *e.recalled)
+	}
 	return e, true, nil
 }
 

@@ -1,6 +1,9 @@
 package member
 
 import (
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -18,6 +21,14 @@ func (s shape) hasPeers() bool { return !s.hub }
 // oneSource reports whether others' entities come from the server alone, which
 // never repeats itself. Otherwise they come from their owners, and the server's copy is a second, older source.
 func (s shape) oneSource() bool { return s.hub }
+
+// rememberEnds is for how long an entity's end is remembered. One source repeats itself only just after a restart.
+func (s shape) rememberEnds() time.Duration {
+	if s.hub {
+		return 30 * time.Second
+	}
+	return ownership.RememberFor
+}
 
 // serverHasViews reports whether the server is told the members' views, and so
 // gives entities to the nearest. Otherwise each owner compares its peers' views.

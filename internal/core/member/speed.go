@@ -33,13 +33,13 @@ func (e *Entity) tow() *guard.Tow {
 
 // changeSource comes before an entity takes its values from another replica.
 func (g *speedGuard) changeSource(e *Entity, c *change) {
-	if !c.from.isPeer() { // which has judged it already
+	if e.Kind.Speed == 0 || !c.from.isPeer() { // the server has judged its own already
 		e.speed = nil
 		return
 	}
 	if e.speed == nil || e.asPlaced() {
 		e.speed = new(speedCheck)
-	} else if e.basis == c.Term {
+	} else if e.term == c.Term {
 		return
 	}
 	e.speed.leash = guard.Leash{}
@@ -52,6 +52,10 @@ func (g *speedGuard) changeSource(e *Entity, c *change) {
 // check rules on a peer's new samples. While the entity has a tow, they are all Refused, and the newest is its goal.
 func (g *speedGuard) check(now time.Duration, e *Entity, c *change) {
 	s, at := e.speed, g.clock.at(now)
+	if s == nil {
+		g.refuseAhead(at, c)
+		return
+	}
 	if s.tow != nil && s.tow.Done(&s.leash) {
 		s.tow = nil
 	}
@@ -79,6 +83,16 @@ func (g *speedGuard) check(now time.Duration, e *Entity, c *change) {
 			g.towed = append(g.towed, e)
 		}
 		s.tow.Aim(newest, motion)
+	}
+}
+
+// refuseAhead drops samples from the future, after which none would count. A member that is catching up may have the wrong time itself.
+func (g *speedGuard) refuseAhead(at time.Duration, c *change) {
+	for i := len(c.Samples) - 1; i >= 0 && !c.catchingUp && guard.IsAhead(at, g.seat.settings, c.Samples[i].Tick); i-- {
+		if !c.Samples[i].Refused {
+			c.Samples[i].Refused = true
+			g.seat.drops[wire.DropSpeed]++
+		}
 	}
 }
 

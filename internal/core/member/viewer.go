@@ -4,96 +4,89 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
-	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
+// This file decides which replica gives each entity its values. In a hub there is only the server's.
+// In a mesh there is the server's copy on entering, and then one from each owner in turn.
+
 // see notes that a link has decoded a change.
 func (z *zone) see(now time.Duration, from *remote, r *replica.Replica) {
 	if st := z.latest(); st != nil && from.serving == st.epoch {
-		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind, run: z.seat.run}, z.seat.shape)
+		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind}, st, z.seat.shape)
 	}
 }
 
-// seeAll takes in what a link brought before it was known which stay that was for.
-func (z *zone) seeAll(now time.Duration, r *remote) {
-	for _, e := range r.Replicas() {
-		z.see(now, r, e)
+// seeAll takes in what a link has brought, as when it was not yet known which stay that was for.
+func (z *zone) seeAll(now time.Duration, from *remote) {
+	for _, r := range from.Replicas() {
+		z.see(now, from, r)
 	}
 }
 
-// takeChanges applies the changes that are not waiting for the ledger or a deed.
+// takeChanges applies the changes that are not waiting for the ledger or a grant.
 func (z *zone) takeChanges(now time.Duration) {
 	z.here.changes.keep(func(c *change) bool {
-		e := c.entity()
-		if e == nil || e.replica != c.Replica || e.stay != z.here {
-			if e, c.waits = z.admit(now, c); e == nil {
+		e := z.here.entities[c.ID]
+		if e == nil || e.replica != c.Replica {
+			if e, c.waits = z.admit(now, c, e); e == nil {
 				return c.waits
 			}
 		}
-		if !e.ended {
-			z.apply(now, e, c)
-		}
+		z.apply(now, e, c)
 		return false
 	})
 	z.speed.pullTowed(now)
 }
 
 func (z *zone) apply(now time.Duration, e *Entity, c *change) {
-	if e.basis.Before(c.Term) {
-		e.basis = c.Term
+	byServer := !c.from.isPeer()
+	if e.term.Before(c.Term) {
+		e.term, e.recalled = c.Term, nil
+		if e.shared() {
+			z.titles.Saw(now, &c.Identity, byServer)
+			z.followTitle(e)
+		}
 	}
-	if e.title.Before(c.Term) {
-		e.title, e.owner = c.Term, c.Owner
-	}
-	if c.from != z.links.server && e.Kind.Speed > 0 {
+	if !byServer {
+		// An owner who has yielded has its last sample on the way. What a lost one still writes is stale.
+		if _, term := z.titleOf(e); e.term.Before(term) && !c.from.member.Active() {
+			e.replica = nil
+			return
+		}
 		z.speed.check(now, e, c)
 	}
-	// A peer withdraws what it has handed on, and the heir's stream takes over.
+	// A shared entity that a peer withdraws has been handed on, and its heir's replica takes over.
 	left := c.Withdrawn && !e.shared()
 	z.news.touch(c.at, e, c.catchingUp || left && z.ledger.Member(e.owner) != nil)
-	if c.Gone && !c.Withdrawn || left {
-		z.end(now, e, c.Term)
-	} else if z.disclaimed(e) {
-		z.sweepAt, z.sweepKept = min(z.sweepAt, now+ownership.Patience), false
+	if (c.Gone && !c.Withdrawn || left) && z.titles.Ends(now, e.ID, c.Owner, c.Term, byServer) {
+		e.recalled = nil
+		z.end(c.at, e, false)
 	}
 }
 
-func (z *zone) end(now time.Duration, e *Entity, term wire.Term) {
-	st := z.here
-	if z.disown(e); st.entities[e.ID] == e {
-		st.remove(e)
-		delete(st.holds, e.ID)
+// titleOf returns an entity's owner, and the last term that is known to have begun.
+func (z *zone) titleOf(e *Entity) (wire.MemberID, wire.Term) {
+	if t := z.titles.Title(e.ID); t != nil && e.shared() {
+		return t.Owner, t.Term
 	}
-	// In a hub a Spawner entity has one source, which never repeats itself.
-	if e.ended = true; e.shared() || !z.seat.shape.oneSource() {
-		st.bury(now, e.ID, term)
-	}
-	// An heir who never heard of this brings it back, under the deed that has come already.
-	if _, later := st.deeds[e.ID]; !later && e.shared() && term.Before(e.title) && term != (wire.Term{}) {
-		st.deeds[e.ID] = ownership.Deed{ID: e.ID, Owner: e.owner, Term: e.title}
-	}
+	return e.owner, e.term
 }
 
-// admit returns the entity whose values a replica now gives. If there is none,
-// it says whether the replica should be tried again.
-func (z *zone) admit(now time.Duration, c *change) (e *Entity, wait bool) {
-	st := z.here
-	e = st.entities[c.ID]
+// admit returns the entity whose values a replica now gives, which is e unless that is nil.
+// If there is none, it says whether the replica should be tried again.
+func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait bool) {
 	// In a mesh the ledger says when an entity has left with its owner: the server's copy may be out of date.
-	if st.isBuried(c.ID, c.Term) || c.Withdrawn && (e == nil || c.Shared() || !z.seat.shape.oneSource()) {
+	leftWithOwner := c.Withdrawn && e != nil && !c.Shared() && z.seat.shape.oneSource()
+	if z.titles.Ended(c.ID, c.Term) && (e == nil || e.shared()) || c.Withdrawn && !leftWithOwner {
 		return nil, false
 	}
-	verdict := z.judge(now, c, e)
-	if verdict == ledger.Current && e != nil && e.Kind != c.Kind && !e.asPlaced() {
-		verdict = ledger.Forged
-	}
-	switch {
+	switch verdict := z.judge(c, e); {
 	case verdict == ledger.Early:
 		return nil, z.next == nil
-	case verdict == ledger.Forged && (c.from == z.links.server || c.from == z.links.peer(c.from.id)): // of a link that has ended, too little is known
+	case verdict == ledger.Forged && z.links.current(c.from): // of a link that has ended, too little is known
 		z.news.violated(now, c.from, wire.DropForbidden, c.ID, guard.NotOwner)
 		return nil, false
 	case verdict != ledger.Current:
@@ -103,114 +96,113 @@ func (z *zone) admit(now time.Duration, c *change) (e *Entity, wait bool) {
 		return nil, false
 	case e != nil && !z.supersedes(c, e):
 		return nil, false
-	case e != nil && e.Kind != c.Kind: // this member placed another kind there than its master did
-		z.news.touch(now, e, true)
-		z.end(now, e, wire.Term{})
+	case e != nil && e.Kind != c.Kind: // this member placed another kind there than the level's owner did
+		z.end(now, e, true)
 		e = nil
 	}
-
 	if e == nil {
-		second := c.from == z.links.server && !z.seat.shape.oneSource() // it only backs up the owners' despawns
-		switch {
-		case c.Gone && (second || c.Owner == z.seat.id || now-c.at > missedAfter):
-			st.bury(now, c.ID, c.Term)
-			return nil, false
-		case !st.quota.Allows(&c.Identity, wire.EntityCeiling, z.seat.settings.Seats):
-			z.seat.drops[wire.DropLimit]++
+		if e = z.appear(now, c); e == nil {
 			return nil, false
 		}
-		e = &Entity{ID: c.ID, Kind: c.Kind, owner: c.Owner}
-		if _, old := st.unconfirmed[e.ID]; !old && st.deeds[e.ID].Owner != 0 && !z.seat.shape.oneSource() {
-			e.run = z.seat.run // its deed has confirmed it
-		}
-		st.add(e)
 	}
 	z.disown(e)
-	if e.Kind.Speed > 0 {
-		z.speed.changeSource(e, c)
+	z.speed.changeSource(e, c)
+	if e.term == c.Term && c.Shared() {
+		z.titles.Saw(now, &c.Identity, !c.from.isPeer())
 	}
-	e.probe = 0
-	e.replica, e.source, e.stay, e.run = c.Replica, c.from, st, max(e.run, c.run)
-	c.bind(e)
-	if c.from != z.links.server && c.Turn == 0 && c.Shared() && c.from.member.Away {
-		z.sweepAt = min(z.sweepAt, now)
+	if c.from.isPeer() {
+		e.recalled = nil
 	}
+	e.replica, e.source = c.Replica, c.from
 	return e, false
+}
+
+// appear adds the entity of a replica, unless it is not worth showing or there is no room.
+func (z *zone) appear(now time.Duration, c *change) *Entity {
+	// A mesh's server only backs up the owners' despawns, and a restarted one repeats some.
+	repeated := !c.from.isPeer() && (!z.seat.shape.oneSource() || z.recovering)
+	switch {
+	case c.Gone && (repeated || c.Owner == z.seat.id || now-c.at > missedAfter):
+		z.titles.Ends(now, c.ID, c.Owner, c.Term, !c.from.isPeer())
+		return nil
+	case !z.here.quota.Allows(&c.Identity, wire.EntityCeiling, z.seat.settings.Seats):
+		z.seat.drops[wire.DropLimit]++
+		return nil
+	}
+	e := &Entity{ID: c.ID, Kind: c.Kind, owner: c.Owner}
+	z.here.add(e)
+	if !c.from.isPeer() && (!z.seat.shape.oneSource() || c.Owner == z.seat.id) {
+		e.term = c.Term
+		z.recall(e, c.Term)
+		if c.Shared() {
+			z.titles.Saw(now, &c.Identity, true)
+			z.followTitle(e)
+		}
+	}
+	return e
+}
+
+// judge rules on the authority that a replica names. The server is believed, once the ledger has caught up with it.
+func (z *zone) judge(c *change, e *Entity) ledger.Verdict {
+	switch byPeer := c.from.isPeer(); {
+	case byPeer && (c.Zone != z.here.zone || c.Owner != c.from.id):
+		return ledger.Forged
+	case e != nil && e.Kind != c.Kind && !e.asPlaced():
+		return ledger.Forged
+	case byPeer:
+		return z.titles.Judge(&c.Identity)
+	case c.Epoch > z.ledger.Epoch():
+		return ledger.Early
+	case c.Zone != z.here.zone || e == nil && !c.Shared() && z.ownerHasLeft(c.Owner, c.Term):
+		return ledger.Stale
+	}
+	return ledger.Current
 }
 
 // supersedes reports whether a replica knows better than what an entity's values come from.
 func (z *zone) supersedes(c *change, e *Entity) bool {
+	byServer := !c.from.isPeer()
 	switch {
-	case c.from == z.links.server && c.Gone:
-		return !c.Before(e.basis)
-	case c.Owner == z.seat.id:
-		return e.asPlaced() // the server's copy of what is, or is about to be, this member's
-	case c.from == z.links.server && c.run > e.run && e.own == nil && (z.seat.shape.oneSource() || e.source == z.links.server):
-		return true // the last link to the server has ended
-	case c.Term != e.basis:
-		return e.basis.Before(c.Term)
+	case byServer && c.Gone:
+		return !c.Before(e.term)
+	case c.Owner == z.seat.id: // the server's copy of what is, or is about to be, this member's
+		return e.asPlaced() && e.own == nil
+	case c.Term != e.term:
+		return e.term.Before(c.Term)
 	case e.own != nil || e.replica == nil:
 		return false
+	case byServer:
+		return !e.source.isPeer() && c.from == z.links.server
 	}
-	return c.from != z.links.server && (e.source == z.links.server || e.replica.Handle < c.Handle)
+	return !e.source.isPeer() || e.replica.Handle < c.Handle
 }
 
-// judge rules on the authority that a replica names. The server is believed, once the ledger has caught up with it.
-func (z *zone) judge(now time.Duration, c *change, e *Entity) ledger.Verdict {
-	title, owner := z.here.deeds[c.ID].Term, z.here.deeds[c.ID].Owner
-	if e != nil {
-		title, owner = e.title, e.owner
-	}
-	_, placed := c.ID.Placed()
-	switch {
-	case c.Zone != z.here.zone && c.from == z.links.server:
-		return ledger.Stale
-	case c.Zone != z.here.zone || c.from != z.links.server && c.Owner != c.from.id:
-		return ledger.Forged
-	case c.Epoch > z.ledger.Epoch() && c.from == z.links.server:
-		return ledger.Early
-	case c.from == z.links.server && (c.Shared() || e != nil):
-		return ledger.Current
-	case c.from == z.links.server:
-		return z.ledger.Judge(c.Owner, c.Epoch)
-	case c.Turn == 0 && !placed && !c.from.member.Leased(c.ID):
-		return ledger.Forged
-	case c.Before(title) || e != nil && c.Term == e.void && c.Term != title:
-		return ledger.Stale
-	case c.Term == title && c.Owner == owner:
-		return ledger.Current
-	case c.Epoch > z.ledger.Epoch():
-		return z.waitForProof(now, c, true)
-	case c.Turn > 0 && c.Term != title:
-		return z.waitForProof(now, c, e != nil && !e.asPlaced())
-	case c.Turn > 0:
-		return ledger.Forged
-	case placed:
-		return z.ledger.judgeMaster(now, c.Zone, c.Owner, c.Epoch)
-	case c.Epoch > c.from.member.Epoch || c.Epoch == c.from.member.Epoch && c.Zone != c.from.member.Zone:
-		return ledger.Forged
-	}
-	return z.ledger.Judge(c.Owner, c.Epoch)
+// streams reports whether an entity's values come from a link to the member who is writing them.
+func (z *zone) streams(e *Entity) bool {
+	return e.replica != nil && !e.replica.Gone && e.source.isPeer() && z.links.current(e.source)
 }
 
-// waitForProof holds a write that names a term this member has not heard of.
-// If that goes on, it asks the server for a Sync. The answer comes after every
-// record and deed that the writer could have known, so lag is never taken for forgery.
-func (z *zone) waitForProof(now time.Duration, c *change, provable bool) ledger.Verdict {
-	switch {
-	case z.recovering: // the server may not have heard of the term yet
-	case c.probe == 0:
-		c.probe = z.links.server.syncID + 1
-		z.proveAt = min(z.proveAt, now+ownership.Patience/2)
-	case z.links.server.synced >= c.probe && provable && c.Epoch >= z.seat.run: // an earlier run's deed may have been lost with it
-		return ledger.Forged
-	case z.links.server.synced >= c.probe:
-		return ledger.Stale
-	case now >= z.proveAt && z.links.server.synced == z.links.server.syncID:
-		z.links.server.askForSync()
-		z.proveAt = wire.Forever
-	case z.proveAt == wire.Forever:
-		z.proveAt = now + ownership.Patience/2
+// ownerHasLeft reports whether an entity that stays with its owner has gone with it.
+func (z *zone) ownerHasLeft(owner wire.MemberID, term wire.Term) bool {
+	m, r := z.ledger.Member(owner), z.links.peer(owner)
+	return m == nil || m.Since > term.Epoch || m.Zone != z.here.zone || r != nil && r.movedIn > term.Epoch
+}
+
+// sweep ends the entities that stay with another member, and whose end no link will bring. A hub's
+// server brings every such end, unless it restarts. In a mesh the ledger and the owners' lists decide.
+func (z *zone) sweep(now time.Duration) {
+	for _, e := range z.here.where(func(e *Entity) bool { return e.own == nil && !e.shared() }) {
+		r := z.links.peer(e.owner)
+		unlisted := r != nil && r.served == z.here.epoch && e.source != r
+		serverWillSay := e.source == z.links.server && !(z.session.offline && unlisted && r.path.Works(now))
+		switch {
+		case z.seat.shape.oneSource():
+			if !serverWillSay && !z.recovering {
+				z.end(now, e, true)
+			}
+		case z.ownerHasLeft(e.owner, e.term), unlisted && !serverWillSay:
+			z.titles.Ends(now, e.ID, e.owner, e.term, false)
+			z.end(now, e, z.links.server.behind || z.ledger.Member(e.owner) != nil)
+		}
 	}
-	return ledger.Early
 }

@@ -2,14 +2,13 @@ package member
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/net/link"
-	"github.com/warren/warren/internal/core/proto/ring"
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
@@ -28,6 +27,7 @@ type zone struct {
 	news     *news
 
 	here, next *stay     // next is nil unless the member is moving
+	past       []*stay   // that it has just left; see recall
 	entering   bool      // the game's handlers have yet to finish with the new zone
 	framed     bool      // the first Update is over
 	arrivals   []*Entity // that came along, while it is entering
@@ -35,87 +35,80 @@ type zone struct {
 	spawned uint32
 	full    map[int]string // by the index of a kind, why the server will take no more of it
 
-	yielding   []*Owned
-	bequests   ring.Queue[bequest]
+	titles     *ownership.Member
 	crowd      ownership.Crowd
-	reviewed   wire.Tick                // when owners were last compared
+	reviewed   wire.Tick                // when views were last compared
 	unanswered map[uint64]wire.EntityID // holds, by number
-	proveAt    time.Duration            // when to ask the server about writes that are still early
 
-	sweep     bool          // a member has left or moved
-	sweepAt   time.Duration // when to look for entities that the server has not taken from an owner who is Away
-	sweepKept bool          // they are being kept, as their owner is reached directly
+	sweepDue   bool // an entity may have gone without a word
+	recovering bool // the server has restarted, and has yet to say that it has heard from everyone
+}
 
-	// recovering lasts from a restart of the server until its MsgRecovered, which sets recovered, has been acted on.
-	recovering, recovered bool
-	claimed               uint64 // control messages that it must have before any entity
+// begin starts the first stay.
+func (z *zone) begin(now time.Duration) {
+	z.here = newStay(z.ledger.self)
+	z.titles = ownership.NewMember(z.seat.id, &z.ledger.State, z, z.seat.shape.rememberEnds())
+	z.titles.Enter(now, z.here.zone, z.here.epoch)
 }
 
 // update lets what has come take effect, and reports whether the game has entered
 // the next zone. That waits for the zone's objects as well as its entities.
 func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
-	z.takeDeeds(now)
+	z.titles.Take(now, &z.here.rulings)
 	if z.next != nil {
-		z.yieldAll(now)
-		entered = z.next.served && hasObjects
+		z.titles.YieldAll(now)
+		entered = z.next.served && z.next.ready && hasObjects
 	}
 	if entered {
 		z.news.forgetEntities()
 		z.enter(now)
 		z.news.notify(Notice{Member: z.ledger.self, Op: ledger.Moved})
-		z.takeDeeds(now)
+		z.titles.Take(now, &z.here.rulings)
 	}
-	z.followMaster(now)
+	z.takeAnswers()
 	z.takeChanges(now)
-	z.sweepOwners(now)
-	z.resumeUnanswered(now)
-	z.forgetBequests()
+	if z.next == nil {
+		z.here.master, _ = z.ledger.Zone(z.here.zone)
+		if z.sweepDue {
+			z.sweepDue = false
+			z.sweep(now)
+		}
+		if !z.seat.leaving {
+			z.titles.Unanswered(now, !z.session.offline)
+		}
+	}
+	z.titles.Heard(z.links.serverHeard())
+	z.past = slices.DeleteFunc(z.past, func(st *stay) bool { return z.links.serverHeard()-st.leftAt > recallFor })
 	return entered
 }
 
 // hasNews reports whether update has something to do.
 func (z *zone) hasNews() bool {
-	return len(z.here.arrived) > 0 || slices.ContainsFunc(z.here.changes.list, func(c change) bool { return !c.waits })
+	return !z.here.rulings.Empty() || slices.ContainsFunc(z.here.changes.list, func(c change) bool { return !c.waits })
 }
 
 // waitsForServer reports whether something is under way that only the server can finish.
 func (z *zone) waitsForServer() bool {
-	handingOver := z.here.keptUntil != 0 || len(z.here.asks)+len(z.yielding) > 0
-	sweeping := z.sweepAt != wire.Forever && !z.sweepKept
-	return z.next != nil || z.recovering || handingOver || sweeping || len(z.here.changes.list) > 0
+	return z.next != nil || z.recovering || z.titles.Busy() || len(z.here.changes.list) > 0
 }
 
-// leave gives up the shared entities, as the member starts to leave the room.
+// leave gives up the shared entities, as the member leaves the room. It is called again for whatever is granted meanwhile.
 func (z *zone) leave(now time.Duration) {
-	z.takeDeeds(now)
-	z.yieldAll(now)
+	z.titles.Take(now, &z.here.rulings)
+	z.titles.YieldAll(now)
 	if z.entering {
 		z.arrive()
 	}
 }
 
-// passOn gives up what the member has been granted while it is leaving.
-func (z *zone) passOn(now time.Duration) {
-	if len(z.here.arrived) > 0 {
-		z.takeDeeds(now)
-		z.yieldAll(now)
-	}
-}
-
 // peerChanged acts on a change in the ledger's entry for a peer, which r has already.
 func (z *zone) peerChanged(now time.Duration, r *remote, was *ledger.Member) {
-	is := r.member
-	if is.Epoch != was.Epoch {
-		z.sweep = true
-		z.expectDeeds(r, now+ownership.Patience)
-		if is.Block == was.Block {
-			z.serve(now, r)
-		}
+	if is := r.member; is.Epoch != was.Epoch && is.Block == was.Block {
+		r.movedIn, z.sweepDue = is.Epoch, true
+		z.serve(now, r)
 	}
-	if was.Away && !is.Away {
-		z.seeAll(now, r)
-	} else if is.Away && !was.Away {
-		z.expectDeeds(r, now)
+	if was.Away && !r.member.Away {
+		z.seeAll(now, r) // some may have been dropped meanwhile, as ones that the server never had
 	}
 }
 
@@ -123,9 +116,25 @@ func (z *zone) peerChanged(now time.Duration, r *remote, was *ledger.Member) {
 func (z *zone) served(r *remote, epoch wire.Epoch) {
 	r.served = epoch
 	if r.isPeer() {
-		z.sweep = true
+		z.sweepDue = true
 	} else if z.next != nil {
 		z.next.served = epoch == z.next.epoch
+	}
+}
+
+// restarted tells a server that has restarted all that this member owns. If it is moving, that starts afresh.
+func (z *zone) restarted(now time.Duration) {
+	z.recovering, z.sweepDue, z.here.views = true, true, nil
+	if z.next != nil {
+		z.next = newStay(z.ledger.self)
+	}
+	clear(z.full)
+	z.titles.Restarted()
+	z.repeatHolds()
+	z.links.server.Serve(now, &z.sampler.world, z.sampler.tick, 0)
+	z.pace(z.links.server)
+	if !z.entering {
+		z.sayListed()
 	}
 }
 
@@ -134,7 +143,7 @@ func (z *zone) latest() *stay { return cmp.Or(z.next, z.here) }
 
 // moved starts the next stay, when the ledger has this member in another zone.
 func (z *zone) moved(now time.Duration) {
-	z.next = newStay(z.ledger)
+	z.next = newStay(z.ledger.self)
 	for _, r := range z.links.peers() {
 		z.serve(now, r)
 	}
@@ -145,20 +154,18 @@ func (z *zone) moved(now time.Duration) {
 func (z *zone) enter(now time.Duration) {
 	old := z.here
 	z.here, z.next, z.entering = z.next, nil, true
-	for _, e := range old.where(func(e *Entity) bool { return e.own != nil }) {
-		if z.sampler.withdraw(e.own); !e.shared() {
-			e.title = wire.Term{Epoch: z.here.epoch}
-			z.here.put(e)
-			z.publishOwn(now, e, e.title)
-			z.arrivals = append(z.arrivals, e)
-		}
-	}
-	z.yielding, z.speed.towed = nil, nil
+	old.leftAt, z.past, z.speed.towed = now, append(z.past, old), nil
 	// A request that was slow to leave must not take hold on a later visit.
-	asking := slices.Collect(maps.Values(z.unanswered))
-	for _, id := range slices.Sorted(maps.Keys(old.holds)) {
-		if old.zone == z.here.zone || slices.Contains(asking, id) {
-			z.links.server.Link.Insist(link.Control, wire.Note{Verb: wire.Release, Entity: id}.Marshal())
+	for _, id := range z.titles.Holding() {
+		z.links.server.Link.Insist(link.Control, wire.Note{Verb: wire.Release, Entity: id}.Marshal())
+	}
+	z.titles.Enter(now, z.here.zone, z.here.epoch)
+	for _, e := range old.where(func(e *Entity) bool { return e.own != nil }) {
+		z.sampler.withdraw(e.own)
+		if !e.shared() {
+			z.here.add(e)
+			z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch})
+			z.arrivals = append(z.arrivals, e)
 		}
 	}
 	for _, r := range z.links.peers() {
@@ -166,6 +173,20 @@ func (z *zone) enter(now time.Duration) {
 		r.sayHere(z.here.epoch)
 	}
 	z.pace(z.links.server)
+}
+
+// recallFor is far longer than the state of an owner who is not Away takes to reach the server.
+const recallFor = 15 * time.Second
+
+// recall keeps an entity's state from going back for a member who has just left the zone and returned. What it
+// last saw, from a peer or as the owner, may have yet to reach the server. So it sees that again until the owner is heard.
+func (z *zone) recall(e *Entity, term wire.Term) {
+	for _, st := range z.past {
+		if old := st.entities[e.ID]; old != nil && old.term == term && old.Kind == e.Kind && old.seen.added {
+			e.recalled = new(schema.Part)
+			e.recalled.CopyFrom(old.Value().State)
+		}
+	}
 }
 
 // arrive shows the new zone this member's entities, as the game's handlers have left them.
@@ -200,9 +221,8 @@ func (z *zone) serve(now time.Duration, r *remote) {
 
 // pace holds this member's entities back from one who is still taking in the
 // server's copy of the zone, so that nothing it then hears from here is older than that.
-// A restarted server must have the claims first.
 func (z *zone) pace(r *remote) {
-	r.Pause(z.entering || r.id != 0 && r.here != r.member.Epoch || r.id == 0 && z.claimed != 0)
+	r.Pause(z.entering || r.id != 0 && r.here != r.member.Epoch)
 }
 
 func (z *zone) sayListed() {

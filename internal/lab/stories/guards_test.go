@@ -41,7 +41,7 @@ func TestABrokenRuleIsDroppedCountedAndReported(t *testing.T) {
 			return writing(l, "knight", on.knight, wire.Term{Epoch: liarEpoch})
 		}, "forbidden", guard.NotOwner},
 		"claiming a handover": {func(l *liar, on targets) warren.EntityID {
-			return writing(l, "ogre", on.ogre, wire.Term{Epoch: liarEpoch, Turn: 1})
+			return writing(l, "ogre", on.ogre, wire.Term{Epoch: liarEpoch, Handovers: 1})
 		}, "forbidden", guard.NotOwner},
 		"changing a placed ogre": {func(l *liar, on targets) warren.EntityID {
 			return writing(l, "ogre", on.placed, wire.Term{Epoch: victimEpoch})

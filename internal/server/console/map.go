@@ -108,5 +108,5 @@ func (c *Console) entity(q *query) (entityReply, error) {
 	}
 	fields := append(valuesOf(&p.Kind.Motion, p.Motion), valuesOf(&p.Kind.State, p.State)...)
 	shown := min(len(fields), maxValues)
-	return entityReply{Kind: p.Kind.Index, Owner: p.Owner, Handovers: p.Turn, Leader: p.Leader, Fields: fields[:shown], Omitted: len(fields) - shown}, nil
+	return entityReply{Kind: p.Kind.Index, Owner: p.Owner, Handovers: p.Handovers, Leader: p.Leader, Fields: fields[:shown], Omitted: len(fields) - shown}, nil
 }

@@ -72,7 +72,7 @@ func (l *Leash) Check(now time.Duration, s wire.Settings, k *schema.Kind, mark w
 	if answerable && (mark.Jumps^l.mark.Jumps)&world.Teleports != 0 {
 		v.Reason = Teleported
 	}
-	if isAhead(now, s, mark.Tick) {
+	if IsAhead(now, s, mark.Tick) {
 		// Either clock may be the one that is wrong, so its speed cannot be told.
 		l.at, l.mark.Jumps, v.Refused = k.PointOf(codes), mark.Jumps, true
 		return v
@@ -95,7 +95,8 @@ func (l *Leash) advance(s wire.Settings, k *schema.Kind, mark world.Mark, codes 
 	return saved >= 0
 }
 
-func isAhead(now time.Duration, s wire.Settings, tick wire.Tick) bool {
+// IsAhead reports whether a tick is further in the future than any clock should be out by.
+func IsAhead(now time.Duration, s wire.Settings, tick wire.Tick) bool {
 	return s.TimeOf(tick-1) > now+maxAhead
 }
 

@@ -91,7 +91,7 @@ func (t *Tow) Pull(present wire.Tick) bool {
 // next returns the mark of the next sample: the goal's own if its tick can be used, or else one for the present.
 func (t *Tow) next(present wire.Tick) (mark world.Mark, due bool) {
 	mark, last := t.goalMark, t.shown.mark.Tick
-	ahead := isAhead(t.settings.TimeOf(present), t.settings, mark.Tick)
+	ahead := IsAhead(t.settings.TimeOf(present), t.settings, mark.Tick)
 	if !t.behind || mark.Tick > last && !ahead {
 		return mark, t.behind
 	}

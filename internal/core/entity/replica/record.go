@@ -108,7 +108,7 @@ func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sam
 		w.Signed(int64(e.Owner)-int64(last.Owner), 1)
 		w.Golomb(uint64(e.Zone), 0)
 		w.Signed(int64(e.Epoch-last.Epoch), 1)
-		w.Golomb(uint64(e.Turn), 0)
+		w.Golomb(uint64(e.Handovers), 0)
 	}
 	e.ID.Write(w, last.ID, e.Zone)
 	c.handle, c.last = handle, e.Identity
@@ -136,7 +136,7 @@ func (c *wholeCoder) read(r *bits.Reader, sch *schema.Schema, v *schema.Value) (
 		id.Owner += wire.MemberID(r.Signed(1))
 		id.Zone = wire.ZoneID(wire.Read32(r, 0))
 		id.Epoch += wire.Epoch(r.Signed(1))
-		id.Turn = wire.Read32(r, 0)
+		id.Handovers = wire.Read32(r, 0)
 	}
 	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
 	if c.handle == 0 || id.Kind == nil || r.Err() != nil {

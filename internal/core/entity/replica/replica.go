@@ -21,8 +21,7 @@ type Replica struct {
 	Following       *world.Following
 	// Samples are the recent ones, by tick. There is always one.
 	Samples []Sample
-	// Bound and Listed are the Sink's to use.
-	Bound  any
+	// Listed is the Sink's to use.
 	Listed int32
 
 	codes    []uint64

@@ -86,7 +86,7 @@ func (s *sender) dropGraves() {
 func (s *sender) matters(g *grave) bool {
 	_, placed := g.entity.ID.Placed()
 	stored := s.options.Viewer == 0 && g.handle <= s.found // a server that has restarted may have kept it
-	return placed || g.entity.Shared() && (s.options.Snapshot || g.entity.Turn > 0 || stored)
+	return placed || g.entity.Familiar || g.entity.Shared() && (s.options.Snapshot || g.entity.Handovers > 0 || stored)
 }
 
 // graveLife is how long an entity that came and went unseen is still worth showing.
@@ -179,7 +179,7 @@ func (s *sender) readJournal() {
 			if s.add(e); t.handle != 0 {
 				s.lastSpawn[e.Owner] = t.handle
 			}
-		case t.handle == 0 && c.What == world.Despawned && s.options.Snapshot && e.Shared():
+		case t.handle == 0 && c.What == world.Despawned && s.options.Snapshot && (e.Shared() || e.Familiar):
 			// Its owner may be lost before it has told everyone, and nobody inherits a despawn.
 			s.handles++
 			s.unknown++

@@ -147,7 +147,7 @@ func TestAViewerHearsOfAnEntityOnlyWhileAnotherOwnsIt(t *testing.T) {
 		t.Fatalf("the viewer heard %05b of its own writes", heard)
 	}
 
-	sc.zone.HandOn(goblin, 3, wire.Term{Epoch: 1, Turn: 1})
+	sc.zone.HandOn(goblin, 3, wire.Term{Epoch: 1, Handovers: 1})
 	sc.loss = 1
 	sc.run(3)
 	sc.loss = 0

@@ -63,6 +63,8 @@ type Entity struct {
 	Withdrawn bool
 	// Stored says that its values are those that a store kept, and a viewer may have seen newer ones.
 	Stored bool
+	// Familiar says that a viewer may have it from an earlier link, and so must hear of its end even if it was never sent.
+	Familiar bool
 	// Lean keeps its history from growing, so viewers have fewer baselines. Anyone may set it.
 	Lean bool
 	// Unburied counts the viewers that have yet to acknowledge its despawn, and so keep it in memory.

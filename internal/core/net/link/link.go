@@ -28,6 +28,10 @@ const (
 	stalledEvery = 200 * time.Millisecond
 	// promptAck lets one ack cover a burst whose sender is waiting for it.
 	promptAck = 10 * time.Millisecond
+	// A link in a hurry repeats itself every hurryEvery, for hurryFor at most. At one loss
+	// in ten, the chance that a message is half a second late is then one in 10^10.
+	hurryEvery = 50 * time.Millisecond
+	hurryFor   = time.Second
 	// ackEvery packets are acknowledged at once, to keep a fast sender informed.
 	ackEvery = 16
 	// stampEvery keeps a clock within a millisecond for under 3 bytes a second.
@@ -84,6 +88,7 @@ type Link struct {
 	frugal    bool
 	pushed    bool // queued messages do not wait for a packet to ride on
 	prompt    bool // and their acks are wanted at once
+	hurried   hurry
 
 	out      [streams]outStream
 	in       [streams]inStream
@@ -149,6 +154,39 @@ func (l *Link) Push() { l.pushed, l.prompt = true, true }
 // Release makes what is queued leave now, with its acks left to wait as usual.
 func (l *Link) Release() { l.pushed = true }
 
+// A hurry lasts until so many control messages have been delivered, or until a time.
+type hurry struct {
+	messages     uint64
+	next, giveUp time.Duration
+}
+
+// Hurry is Push for control messages that have a deadline. Rather than wait
+// to hear that they were lost, the link repeats them until they are acknowledged.
+func (l *Link) Hurry(now time.Duration) {
+	l.hurried = hurry{l.Sent(Control), now + hurryEvery, now + hurryFor}
+	l.Push()
+}
+
+// repeatAt is when the control messages in flight are next sent again.
+func (l *Link) repeatAt() time.Duration {
+	if h := l.hurried; l.Delivered(Control) < h.messages && h.next < h.giveUp {
+		return h.next
+	}
+	return wire.Forever
+}
+
+// repeat leaves a long backlog to the usual timeouts, since doubling that would only slow it.
+func (l *Link) repeat(now time.Duration) {
+	const maxSegments = 8
+	l.hurried.next = now + hurryEvery
+	if out := &l.out[Control]; out.segments.Len() <= maxSegments {
+		for i := range out.segments.Len() {
+			out.settle(uint16(out.first+uint64(i)), false, nil)
+		}
+		l.Push()
+	}
+}
+
 // Hail makes a packet leave now, as when a new path has opened.
 func (l *Link) Hail(now time.Duration) {
 	l.ackAt, l.prompt = now, true
@@ -185,7 +223,7 @@ func (l *Link) Lossy() bool {
 
 // Deadline is when Next will have something without further input.
 func (l *Link) Deadline() time.Duration {
-	return min(l.sendAt(), l.flight.expiry)
+	return min(l.sendAt(), l.flight.expiry, l.repeatAt())
 }
 
 // sendAt is when the next packet is due.

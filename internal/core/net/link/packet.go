@@ -25,6 +25,9 @@ const (
 // Next appends the next packet that is due to buf, or returns nil.
 func (l *Link) Next(now time.Duration, buf []byte) []byte {
 	l.expire(now)
+	if now >= l.repeatAt() {
+		l.repeat(now)
+	}
 	l.pace.refill(now)
 	if now < l.sendAt() {
 		return nil

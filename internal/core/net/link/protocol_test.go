@@ -71,12 +71,15 @@ func ackPacket(t *testing.T) golden {
 	return golden{receiver.Next(6*ms, nil), func(data []byte) bool { return sender.Receive(6*ms, data) == nil && cargo.delivered == 3 }}
 }
 
-func deeds(s *schema.Schema, kind byte, sent ...ownership.Deed) golden {
-	msg, _ := ownership.Marshal(kind, 7, sent)
-	return golden{msg, func(data []byte) bool {
+func titles(s *schema.Schema, sent ...ownership.Message) golden {
+	batch, _ := ownership.Marshal(7, sent)
+	return golden{batch, func(data []byte) bool {
 		zone, got, err := ownership.Parse(data, s)
-		again, _ := ownership.Marshal(kind, zone, got)
-		return err == nil && len(got) == len(sent) && got[0].ID == sent[0].ID && bytes.Equal(again, msg)
+		if err != nil || len(got) != len(sent) {
+			return false
+		}
+		again, _ := ownership.Marshal(zone, got)
+		return bytes.Equal(again, batch)
 	}}
 }
 
@@ -141,12 +144,12 @@ func goldens(t *testing.T) map[string]golden {
 		"note-enter":     note(wire.Note{Verb: wire.Enter, Number: 7}),
 		"note-held-by":   note(wire.Note{Verb: wire.HeldBy, Member: 2, Entity: placed, Number: 1}),
 		"note-kick":      note(wire.Note{Verb: wire.Kick, Member: 2, Text: "hi"}),
-		"ask":            deeds(game, wire.MsgAsk, ownership.Deed{ID: placed, Owner: 2, Term: term}),
-		"yield":          deeds(game, wire.MsgYield, ownership.Deed{ID: placed, Owner: 2, Term: term, Estate: estate}),
-		"deeds": deeds(game, wire.MsgDeeds,
-			ownership.Deed{ID: placed, Owner: 2, Term: wire.Term{Epoch: 5, Turn: 1}, Held: true},
-			ownership.Deed{ID: placed + 1, Term: term, Gone: true},
-			ownership.Deed{ID: wire.SpawnedID(1, 6), Owner: 1, Term: wire.Term{Epoch: 5, Turn: 2}}),
+		"ask":            titles(game, ownership.Ask{ID: placed, Heir: 2, Term: term}),
+		"yield":          titles(game, ownership.Yield{ID: placed, Heir: 2, Term: term, Estate: estate}),
+		"rulings": titles(game,
+			ownership.Grant{ID: placed, Owner: 2, Term: wire.Term{Epoch: 5, Handovers: 1}},
+			ownership.Tombstone{ID: placed + 1, Owner: 1, Term: term},
+			ownership.Grant{ID: ownership.Level, Owner: 1, Term: wire.Term{Epoch: 5, Handovers: 2}}),
 		"serving": {binary.AppendUvarint(wire.Numbered(wire.MsgServing, 3), 300), func(data []byte) bool {
 			epoch, handle := wire.Numbers(data)
 			return epoch == 3 && handle == 300

@@ -140,6 +140,8 @@ type Welcome struct {
 	Room string
 	// Simulate is for the member to apply, since the server never sees a mesh's direct links.
 	Simulate Conditions
+	// Returning says that the member has had an earlier holder, whose commands entities may remember.
+	Returning bool
 }
 
 // Marshal returns the frame.
@@ -158,6 +160,7 @@ func (m *Welcome) Marshal() []byte {
 	w.Golomb(uint64(m.Simulate.Lag/time.Microsecond), 0)
 	w.Golomb(uint64(m.Simulate.Jitter/time.Microsecond), 0)
 	w.Golomb(uint64(m.Simulate.Loss*million+0.5), 0)
+	w.Bool(m.Returning)
 	return w.Data()
 }
 
@@ -178,6 +181,7 @@ func ParseWelcome(frame []byte) (Welcome, error) {
 	m.Simulate.Lag = time.Duration(Read32(r, 0)) * time.Microsecond
 	m.Simulate.Jitter = time.Duration(Read32(r, 0)) * time.Microsecond
 	m.Simulate.Loss = float64(Read32(r, 0)) / million
+	m.Returning = r.Bool()
 	whole, err := m.Settings.Complete()
 	if err != nil || whole != m.Settings || m.Member == 0 || version != Version || m.Simulate.Check() != nil {
 		r.Fail(ErrMalformed)

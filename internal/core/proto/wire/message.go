@@ -33,9 +33,8 @@ const (
 	// On the control stream, where MsgAwaitSpawns may also be.
 	MsgServing = 11 // two numbers: from after that handle on, the zone that the receiver entered in that epoch
 	MsgNote    = 12 // a request from a member, or a word from the server
-	MsgDeeds   = 13 // from the server: who owns what
-	MsgYield   = 14 // to the server: entities to hand on
-	MsgAsk     = 15 // from the server: entities to yield
+	MsgRulings = 13 // from the server, of package ownership
+	MsgClaims  = 14 // to the server, of the same
 
 	// On the event stream.
 	MsgServed       = 16 // a number: the receiver holds all of the zone that it entered in that epoch
@@ -45,7 +44,6 @@ const (
 // These let members in, and bring them back after the server has restarted.
 const (
 	MsgKnock     = 18 // on the control stream, to the moderator
-	MsgClaims    = 19 // on the control stream, to the server: what it may have missed of a zone's entities
 	MsgRecovered = 20 // on the event stream: the server has sent all that it will of the entities from before
 )
 
@@ -139,7 +137,7 @@ func (e *Event) Marshal() []byte {
 	if e.Audience >= Owner {
 		w.Golomb(uint64(e.Entity), 16)
 		w.Golomb(uint64(e.Term.Epoch), 2)
-		w.Golomb(uint64(e.Term.Turn), 0)
+		w.Golomb(uint64(e.Term.Handovers), 0)
 		w.Golomb(e.Number, 4)
 		w.Golomb(e.Number-e.After, 0)
 	}

@@ -19,8 +19,7 @@ const (
 	Release                    // Entity
 	Idle                       // the game has stopped calling Update,
 	Active                     // or started again
-	PlacedNearest              // it has placed an entity of Nearest control in its zone
-	Abdicated                  // as master it has stopped writing in zone Number, which it has left; passed on with Member
+	Watch                      // as the owner of a hub's level, it needs the others' views
 	Admit                      // the knock with Number,
 	Refuse                     // or not, and Text for why
 	Listed                     // its spawns so far are all that it owns, in the zone that it entered in epoch Number
@@ -39,11 +38,11 @@ const (
 	HeldBy                    // Member holds it,
 	HoldGone                  // or it is gone
 	Violated                  // Member broke a rule, with Entity; Text says which
-	Looking                   // for a hub's master: Text is Member's view
+	Looking                   // the answer to Watch: Text is Member's view
 	Here                      // from another member: it has the zone that it entered in epoch Number
 	Done                      // the outcomes of its first Number lasting requests are stored
 	Limited                   // it has passed a limit of the server's; Text says which
-	Keeping                   // Member has just left the zone whose master it became in epoch Number, and has yet to abdicate
+	Ready                     // it has been sent all of the zone that it entered in epoch Number, and who owns what there
 	Full                      // it is to spawn no more of the kind with index Number, for the reason in Text; with no Text, it may again
 )
 

@@ -60,15 +60,15 @@ type Epoch uint64
 
 // A Term is one owner's time with an entity. Of two, the later one counts.
 type Term struct {
-	// Epoch is that of the member who spawned it, of the master who first changed it, or of its last handover.
+	// Epoch is that of the member who spawned it, or of its last handover.
 	Epoch Epoch
-	// Turn counts handovers.
-	Turn uint32
+	// Handovers counts those before it.
+	Handovers uint32
 }
 
 // Before reports whether t had ended by the time of other.
 func (t Term) Before(other Term) bool {
-	return t.Epoch < other.Epoch || t.Epoch == other.Epoch && t.Turn < other.Turn
+	return t.Epoch < other.Epoch || t.Epoch == other.Epoch && t.Handovers < other.Handovers
 }
 
 // A Tick counts the room's ticks from its creation.

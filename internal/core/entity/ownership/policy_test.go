@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -18,13 +19,13 @@ func TestNearestFindsWhatAScanFinds(t *testing.T) {
 	at := rapid.OneOf(rapid.Float64Range(-100, 100), rapid.Map(rapid.IntRange(-3, 3), func(n int) float64 { return float64(10 * n) }))
 	var c Crowd
 	rapid.Check(t, func(t *rapid.T) {
-		c.Reset()
+		c.Reset(0)
 		views := map[wire.MemberID]wire.Rect{}
 		t.Repeat(map[string]func(*rapid.T){
 			"add": func(t *rapid.T) {
 				id := wire.MemberID(len(views) + 1)
 				views[id] = view(at.Draw(t, "x"), at.Draw(t, "y"), rapid.Float64Range(0, 80).Draw(t, "size"))
-				c.Add(id, views[id])
+				c.Add(Candidate{ID: id, Active: true, View: views[id], Looks: true})
 			},
 			"": func(t *rapid.T) {
 				x, y := at.Draw(t, "x"), at.Draw(t, "y")
@@ -41,11 +42,11 @@ func TestNearestFindsWhatAScanFinds(t *testing.T) {
 				}
 				// The first and last have no view.
 				for owner := range wire.MemberID(len(views) + 2) {
-					got, keeps := c.Nearest(x, y, owner), least >= distance(owner)-views[owner].Size()*marginShare
+					got, keeps := c.nearest(x, y, owner), least >= distance(owner)-views[owner].Size()*marginShare
 					if keeps && got != owner || !keeps && distance(got) != least {
 						t.Fatalf("it goes from %d at %v to %d at %v; the nearest is at %v", owner, distance(owner), got, distance(got), least)
 					}
-					if again := c.Nearest(x, y, got); again != got {
+					if again := c.nearest(x, y, got); again != got {
 						t.Fatalf("it goes from %d to %d, and on to %d", owner, got, again)
 					}
 				}
@@ -57,14 +58,15 @@ func TestNearestFindsWhatAScanFinds(t *testing.T) {
 func TestPlayersSideBySideDoNotTradeAMonster(t *testing.T) {
 	const ada, bo = 1, 2
 	var c Crowd
-	c.Add(ada, view(-10, 0, 40)) // a margin of 8
-	c.Add(bo, view(10, 0, 40))
+	c.Reset(ada)
+	c.Add(Candidate{ID: ada, Active: true, View: view(-10, 0, 40), Looks: true}) // a margin of 8
+	c.Add(Candidate{ID: bo, Active: true, View: view(10, 0, 40), Looks: true})
 	owner := wire.MemberID(ada)
 	for _, step := range []struct {
 		x    float64
 		want wire.MemberID
 	}{{1, ada}, {-1, ada}, {4, ada}, {4.1, bo}, {0, bo}, {-4, bo}, {-4.1, ada}} {
-		if owner = c.Nearest(step.x, 0, owner); owner != step.want {
+		if owner = c.nearest(step.x, 0, owner); owner != step.want {
 			t.Fatalf("at %v the owner is %d, want %d", step.x, owner, step.want)
 		}
 	}
@@ -81,5 +83,40 @@ func TestBatchesFallTwiceASecondOrEveryTick(t *testing.T) {
 		if want := 10 * min(rate, 2); batches < want-1 || batches > want+1 {
 			t.Errorf("%d batches in 10 s at %d ticks a second", batches, rate)
 		}
+	}
+}
+
+func TestThePolicy(t *testing.T) {
+	const nobody, master, near, blind, lost = 0, 1, 2, 3, 4
+	var c Crowd
+	c.Reset(master)
+	c.Add(Candidate{ID: lost, View: view(0, 0, 10), Looks: true})
+	c.Add(Candidate{ID: blind, Active: true})
+	c.Add(Candidate{ID: master, Active: true, View: view(90, 0, 10), Looks: true})
+	c.Add(Candidate{ID: near, Active: true, View: view(5, 0, 10), Looks: true})
+	monster, follower, boss := Subject{Control: schema.Nearest, Located: true}, Subject{Control: schema.Nearest}, Subject{Control: schema.ZoneMaster}
+	for name, r := range map[string]struct {
+		Subject
+		owner, holder, quitter, want wire.MemberID
+	}{
+		"a monster goes to the nearest who is active":    {monster, blind, nobody, nobody, near},
+		"a holder comes first":                           {monster, near, blind, nobody, blind},
+		"unless it is lost":                              {monster, master, lost, nobody, near},
+		"a follower keeps its owner":                     {follower, blind, nobody, nobody, blind},
+		"and with none is the master's":                  {follower, nobody, nobody, nobody, master},
+		"a boss is the master's":                         {boss, near, nobody, nobody, master},
+		"or the first active member's, if that one quit": {boss, nobody, nobody, master, blind},
+	} {
+		if got := c.Choose(r.Subject, r.owner, r.holder, r.quitter); got != r.want {
+			t.Errorf("%s: member %d, want %d", name, got, r.want)
+		}
+	}
+	c.Reset(nobody)
+	if got := c.Choose(boss, nobody, nobody, near); got != nobody {
+		t.Errorf("in an empty zone: member %d", got)
+	}
+	c.Add(Candidate{ID: lost})
+	if got := c.Choose(boss, nobody, nobody, near); got != lost {
+		t.Errorf("with only a lost member there: member %d", got)
 	}
 }

@@ -1,0 +1,93 @@
+package ownership
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+)
+
+// In a mesh a member hears from owners as well as from the host, and the two may disagree. An entity
+// may reach it and never the host, if its owner is lost. A write may name a term that the host has not
+// announced. Either is usually put right by a ruling that is on its way; if none comes, the member asks.
+type doubts struct {
+	unvouched bool // some title may not be public
+	// queries has the terms that writes have named and the book lacks.
+	queries map[wire.EntityID]*query
+}
+
+type query struct {
+	Query
+	waited, denied bool
+}
+
+// Judge rules on a peer's write, by the member that it names. One that is Early
+// is to be judged again: it is Forged only once the host has said so, however slow the link.
+func (m *Member) Judge(w *world.Identity) ledger.Verdict {
+	verdict, q := m.judge(m.ledger, w, false), m.queries[w.ID]
+	switch {
+	case verdict != ledger.Early:
+	case q == nil || q.Term != w.Term:
+		if m.queries == nil {
+			m.queries = map[wire.EntityID]*query{}
+		}
+		m.queries[w.ID] = &query{Query: Query{w.ID, w.Owner, w.Term}}
+		return ledger.Early
+	case !q.denied:
+		return ledger.Early
+	case m.Title(w.ID) == nil && w.Epoch <= m.ledger.Epoch():
+		verdict = ledger.Stale // it may have ended too long ago for the host to remember
+	default:
+		verdict = ledger.Forged
+	}
+	delete(m.queries, w.ID)
+	return verdict
+}
+
+// doubtful reports whether a title rests on nobody's word.
+func (m *Member) doubtful(t *Title) bool {
+	if t.public || t.Owner == m.me {
+		return false
+	}
+	if t.State == Gone { // a placed entity's despawn counts if it was the level's owner's
+		zone, placed := t.ID.Placed()
+		return placed && zone == m.zone && t.Term != m.level.Term
+	}
+	return !m.game.Streams(t)
+}
+
+// Query asks the host about whatever was in doubt at the last call too. Call it with each batch, while the host can answer.
+func (m *Member) Query(now time.Duration) {
+	if m.unvouched {
+		ids := m.ids(m.doubtful)
+		for _, id := range ids {
+			if t := m.titles[id]; !t.on(now, doubt) {
+				m.claims = append(m.claims, Query{id, t.Owner, t.Term})
+			}
+		}
+		m.unvouched = len(ids) > 0 || slices.ContainsFunc(m.living, func(t *Title) bool { return !t.public && t.Owner != m.me })
+	}
+	for _, id := range slices.Sorted(maps.Keys(m.queries)) {
+		q := m.queries[id]
+		switch t := m.Title(id); {
+		case t != nil && !t.Before(q.Term) || q.denied:
+			delete(m.queries, id)
+		case q.waited:
+			m.claims = append(m.claims, q.Query)
+		}
+		q.waited = true
+	}
+}
+
+func (m *Member) voided(now time.Duration, v Void) {
+	if q := m.queries[v.ID]; q != nil && q.Term == v.Term {
+		q.denied = true
+	}
+	if t := m.titles[v.ID]; t != nil && t.Term == v.Term && (t.Owner == m.me || m.doubtful(t)) {
+		m.forget(v.ID)
+		m.game.Undo(now, v.ID)
+	}
+}

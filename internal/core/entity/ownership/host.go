@@ -1,0 +1,310 @@
+package ownership
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/ledger"
+)
+
+// A Zone is a zone as its Host sees it.
+type Zone interface {
+	// Entity returns the host's copy of an entity that is in the zone, or nil.
+	Entity(id wire.EntityID) *world.Entity
+	// Copy returns that copy as an estate, or nil.
+	Copy(id wire.EntityID) *Estate
+	// Awaited reports whether a member who has moved out, or has not been heard since
+	// a restart, is still expected to hand in what it owns.
+	Awaited(id wire.MemberID) bool
+
+	// Store has a title stored. If it is Storing, Stored must be called once it is safe.
+	Store(t *Title)
+	// Send tells a member, if it is in the zone, and Announce tells all who are but one.
+	Send(to wire.MemberID, m Message)
+	Announce(m Message, but wire.MemberID)
+	// Answer ends a hold with wire.Held, HeldBy or HoldGone.
+	Answer(h Hold, verb wire.Verb, holder wire.MemberID)
+}
+
+// A Host decides who owns the shared entities of one zone.
+type Host struct {
+	book
+	// Crowd is for the caller to keep up to date.
+	Crowd Crowd
+	// Unsettled says that Review has work, whatever the views and the holds. The caller sets it when the crowd has changed.
+	Unsettled bool
+
+	ledger *ledger.State
+	scene  Zone
+	holds  []Hold
+	// levelOwners has the last term in which each member has had the level.
+	levelOwners map[wire.MemberID]wire.Term
+}
+
+// NewHost returns the titles of an occupied zone, whose level starts as its master's.
+func NewHost(id wire.ZoneID, state *ledger.State, scene Zone) *Host {
+	zone, _ := state.Zone(id)
+	level := Title{Owner: zone.Master, Term: wire.Term{Epoch: zone.Since}, State: Owned}
+	return &Host{
+		book: book{zone: id, level: level, rememberFor: RememberFor}, ledger: state, scene: scene,
+		levelOwners: map[wire.MemberID]wire.Term{level.Owner: level.Term},
+	}
+}
+
+// Judge rules on a write by the member that it names. It never says Early, since no member knows more than the host.
+func (h *Host) Judge(w *world.Identity) ledger.Verdict {
+	switch verdict := h.judge(h.ledger, w, h.scene.Awaited(w.Owner)); {
+	case verdict != ledger.Early:
+		return verdict
+	case h.Title(w.ID) == nil && w.Epoch <= h.ledger.Epoch():
+		return ledger.Stale // it ended too long ago to be remembered
+	}
+	return ledger.Forged
+}
+
+// Wrote takes the first write of a term on its link, which has been judged Current. It returns the entity's title, if it is shared.
+func (h *Host) Wrote(now time.Duration, w *world.Identity) *Title {
+	t := h.titles[w.ID]
+	switch {
+	case !w.Shared():
+		return nil
+	case t == nil || t.State == Gone:
+		h.Unsettled = true
+		return h.add(now, Title{ID: w.ID, Owner: w.Owner, Term: w.Term, State: Owned})
+	}
+	t.on(now, write)
+	t.Estate = nil
+	return t
+}
+
+// Despawned takes the end of an entity. Only if another member may think that it still owns it is that remembered.
+func (h *Host) Despawned(now time.Duration, id wire.EntityID) {
+	t := h.titles[id]
+	if t == nil {
+		return
+	}
+	h.end(now, id, t.Owner, t.Term)
+	if t.Handovers == 0 && !placed(id) {
+		h.forget(id)
+	}
+}
+
+// Refused takes a first change to a placed entity that was judged Stale, or for which there was no room.
+// It is undone. But a despawn stands, unless the level's next owner has changed the entity.
+func (h *Host) Refused(now time.Duration, w *world.Identity, despawned bool) {
+	switch {
+	case w.ID == Level || !h.Unchanged(w.ID):
+	case despawned && h.levelOwners[w.Owner] == w.Term:
+		t := h.end(now, w.ID, w.Owner, w.Term)
+		h.scene.Store(t)
+		h.publish(t)
+	case despawned || w.Term == h.level.Term: // or else the level's next grant says so
+		h.scene.Send(w.Owner, Void{w.ID, w.Term})
+	}
+}
+
+// Yielded takes a yield whose term has been judged Current, and finds an heir.
+func (h *Host) Yielded(now time.Duration, y Yield) {
+	t := h.Title(y.ID)
+	t.on(now, yield)
+	t.Estate, t.TakenOver = y.Estate, false
+	heir := y.Heir
+	if h.Crowd.member(t.holder).Active || !h.Crowd.member(heir).Active {
+		heir = h.Crowd.Choose(h.subject(t), 0, t.holder, t.Owner)
+	}
+	h.handOn(now, t, heir)
+}
+
+// Review sees that each title has the owner that it should. Views are compared only in a batch.
+func (h *Host) Review(now time.Duration, batch bool) {
+	h.Unsettled = false
+	h.holds = slices.DeleteFunc(h.holds, func(hold Hold) bool { return h.answer(now, hold) })
+	h.living = slices.DeleteFunc(h.living, isGone)
+	for _, t := range h.living {
+		h.review(now, t, batch)
+	}
+	h.review(now, &h.level, batch)
+}
+
+func (h *Host) review(now time.Duration, t *Title, batch bool) {
+	// A title lapses with the stay in which it was given, even if its owner has come back since.
+	owner := h.Crowd.member(t.Owner)
+	there := owner.ID != 0 && owner.Stay <= t.Epoch
+	if t.State == Storing || t.Open() && !(there && owner.Active) && h.scene.Awaited(t.Owner) {
+		return
+	}
+	if !h.Crowd.member(t.holder).Active && h.Crowd.anyoneThere {
+		t.holder = 0
+	}
+	switch {
+	case t.State == Yielded:
+		h.handOn(now, t, h.Crowd.Choose(h.subject(t), 0, t.holder, 0))
+	case there && owner.Active:
+		h.askIfBetter(now, t, batch)
+	case !there || h.Crowd.anyoneThere:
+		h.takeOver(now, t)
+	}
+}
+
+func (h *Host) askIfBetter(now time.Duration, t *Title, batch bool) {
+	if t.State == Asked && now-t.since < Every {
+		return
+	}
+	s := h.subject(t)
+	s.Located = s.Located && batch && h.scene.Entity(t.ID).Following == nil
+	if heir := h.Crowd.Choose(s, t.Owner, t.holder, 0); heir != t.Owner && t.on(now, ask) {
+		h.scene.Send(t.Owner, Ask{t.ID, heir, t.Term})
+	}
+}
+
+// takeOver ends the term of an owner who will not yield.
+func (h *Host) takeOver(now time.Duration, t *Title) {
+	switch owner := h.ledger.Member(t.Owner); {
+	case t.ID == Level:
+	case t.Estate == nil || t.State == Doubted:
+		t.Estate = h.scene.Copy(t.ID)
+	case owner == nil || !owner.Active() || owner.Epoch <= t.Epoch:
+		// It never wrote, but may have run commands. Only one who moved out in good order is known not to have.
+		lost := *t.Estate
+		lost.Ran, t.Estate = nil, &lost
+	}
+	if t.ID != Level && t.Estate == nil {
+		h.abandon(now, t)
+		return
+	}
+	t.on(now, yield)
+	t.TakenOver = true
+	h.handOn(now, t, h.Crowd.Choose(h.subject(t), 0, t.holder, 0))
+}
+
+// abandon ends an entity whose title was stored without its values, and whose owner has not brought them.
+func (h *Host) abandon(now time.Duration, t *Title) {
+	t.on(now, despawn)
+	h.scene.Store(t)
+	h.publish(t)
+}
+
+// handOn begins the next term of a title that has been yielded. With no heir it waits for one.
+func (h *Host) handOn(now time.Duration, t *Title, heir wire.MemberID) {
+	if heir == 0 && t.Owner == 0 {
+		return
+	}
+	if t.Owner = heir; heir != 0 {
+		t.on(now, decide)
+		t.Term = wire.Term{Epoch: h.ledger.Epoch(), Handovers: t.Handovers + 1}
+	}
+	h.scene.Store(t)
+}
+
+// Stored makes a title's new term known, and reports whether it still had one.
+func (h *Host) Stored(now time.Duration, t *Title) bool {
+	if t.State != Storing {
+		return false
+	}
+	t.on(now, grant)
+	t.public, h.Unsettled = true, true
+	if t.ID == Level {
+		// Whatever placed entity a member has not been told of by now, it takes to be unchanged.
+		for _, id := range h.ids(func(t *Title) bool { return placed(t.ID) && !t.public && t.State != Storing }) {
+			h.publish(h.titles[id])
+		}
+		h.levelOwners[t.Owner] = t.Term
+	}
+	h.scene.Send(t.Owner, Grant{t.ID, t.Owner, t.Term, t.Estate})
+	h.scene.Announce(t.Ruling(), t.Owner)
+	return true
+}
+
+func (h *Host) publish(t *Title) {
+	t.public = true
+	h.scene.Announce(t.Ruling(), 0)
+}
+
+// Queried answers a member's query, unless what it asks about may yet arrive.
+func (h *Host) Queried(by wire.MemberID, q Query) {
+	switch t := h.titles[q.ID]; {
+	case t != nil && t.State == Storing:
+	case t != nil && !t.Before(q.Term):
+		h.scene.Send(by, t.Ruling())
+	case t != nil || !h.scene.Awaited(q.Owner):
+		h.scene.Send(by, Void{q.ID, q.Term})
+	}
+}
+
+// Greet tells a member who has entered what the zone's entities cannot: which placed ones are gone, and who has the level.
+func (h *Host) Greet(id wire.MemberID) {
+	h.tell(id, func(t *Title) bool { return t.ID == Level || t.State == Gone && placed(t.ID) })
+}
+
+// Remind tells a member who owns what after a restart, since it may have missed any grant.
+func (h *Host) Remind(id wire.MemberID) { h.tell(id, func(t *Title) bool { return t.State != Gone }) }
+
+func (h *Host) tell(id wire.MemberID, match func(*Title) bool) {
+	for _, t := range h.Titles(match) {
+		if t.State != Storing {
+			h.scene.Send(id, t.Ruling())
+		}
+	}
+}
+
+// Titles returns those that match, in order, and the level's last.
+func (h *Host) Titles(match func(*Title) bool) (found []*Title) {
+	for _, id := range h.ids(match) {
+		found = append(found, h.titles[id])
+	}
+	if match(&h.level) {
+		found = append(found, &h.level)
+	}
+	return found
+}
+
+// Restore takes a title from the journal. An entity's is in doubt until its owner has Listed.
+func (h *Host) Restore(now time.Duration, g Grant, gone bool) *Title {
+	t := Title{ID: g.ID, Owner: g.Owner, Term: g.Term, Estate: g.Estate, State: Doubted, public: true}
+	switch {
+	case gone:
+		t.State = Gone
+	case g.Owner == 0:
+		t.State = Yielded
+	case g.ID == Level:
+		t.State = Owned
+	}
+	if g.ID != Level {
+		return h.add(now, t)
+	}
+	h.level, h.levelOwners[t.Owner] = t, t.Term
+	return &h.level
+}
+
+// Reopen lets an owner repeat a despawn that was stored, so that viewers who missed it get its last values.
+func (h *Host) Reopen(now time.Duration, w *world.Identity) {
+	if t := h.titles[w.ID]; t != nil && t.State == Gone && t.Owner == w.Owner && t.Term == w.Term {
+		h.add(now, Title{ID: t.ID, Owner: t.Owner, Term: t.Term, State: Doubted})
+	}
+}
+
+// Listed takes a member's word that it has written all that it owns. Any other title of its own it never heard of.
+func (h *Host) Listed(now time.Duration, id wire.MemberID) {
+	h.Unsettled = true
+	for _, t := range h.living {
+		switch {
+		case t.State != Doubted || t.Owner != id || h.ledger.Member(id).Epoch > t.Epoch:
+		case t.Estate == nil:
+			h.abandon(now, t)
+		default:
+			t.on(now, grant)
+			h.scene.Send(id, Grant{t.ID, id, t.Term, t.Estate})
+		}
+	}
+}
+
+// subject treats the level, and a placed entity of Spawner control, as the master's.
+func (h *Host) subject(t *Title) Subject {
+	if e := h.scene.Entity(t.ID); e != nil && e.Kind.Control == schema.Nearest {
+		return Subject{Control: schema.Nearest, X: e.X, Y: e.Y, Located: e.Kind.Positioned}
+	}
+	return Subject{Control: schema.ZoneMaster}
+}

@@ -1,0 +1,140 @@
+package ownership
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+const (
+	// Every so often, views are compared and handovers go out in a batch.
+	Every = 500 * time.Millisecond
+	// Patience is how long an owner may go without Update before it counts as lost, and how long it waits for an answer to a yield.
+	Patience = 2 * time.Second
+	// marginShare of its owner's view is how much nearer another member must be to take an entity.
+	marginShare = 1.0 / 5
+)
+
+// Due reports whether a batch falls after one tick and by another.
+func Due(s wire.Settings, after, by wire.Tick) bool {
+	return s.TimeOf(after)/Every != s.TimeOf(by)/Every
+}
+
+// A Candidate is a member of a zone.
+type Candidate struct {
+	ID     wire.MemberID
+	Stay   wire.Epoch // since when it has been there
+	Active bool       // it is not lost
+	// View counts only if it Looks.
+	View  wire.Rect
+	Looks bool
+}
+
+// A Subject is what the choice of an entity's owner depends on.
+type Subject struct {
+	Control schema.Control
+	// X and Y count only if it is Located. A follower is not, so that it keeps its owner.
+	X, Y    float64
+	Located bool
+}
+
+// A Crowd is the members of a zone.
+type Crowd struct {
+	master      wire.MemberID
+	members     []Candidate // in order of arrival
+	index       map[wire.MemberID]int
+	anyoneThere bool // and active
+
+	watchers []watcher // the active members that have a view; by x, once sorted
+	sorted   bool
+}
+
+type watcher struct {
+	id   wire.MemberID
+	x, y float64
+}
+
+// Reset empties the crowd.
+func (c *Crowd) Reset(master wire.MemberID) {
+	if c.index == nil {
+		c.index = map[wire.MemberID]int{}
+	}
+	clear(c.index)
+	*c = Crowd{master: master, members: c.members[:0], index: c.index, watchers: c.watchers[:0]}
+}
+
+// Add adds the member who arrived next.
+func (c *Crowd) Add(m Candidate) {
+	c.index[m.ID], c.members = len(c.members), append(c.members, m)
+	c.anyoneThere = c.anyoneThere || m.Active
+	if x, y := m.View.Centre(); m.Active && m.Looks {
+		c.watchers, c.sorted = append(c.watchers, watcher{m.ID, x, y}), false
+	}
+}
+
+// member returns the zero Candidate for one who is not there.
+func (c *Crowd) member(id wire.MemberID) Candidate {
+	if i, ok := c.index[id]; ok {
+		return c.members[i]
+	}
+	return Candidate{}
+}
+
+// Choose is the policy: it returns who should own an entity, or 0 if nobody is there.
+// The owner is 0 if the entity needs a new one. A quitter gets it only if nobody else is active.
+func (c *Crowd) Choose(s Subject, owner, holder, quitter wire.MemberID) wire.MemberID {
+	var nearest, incumbent wire.MemberID
+	if s.Control == schema.Nearest {
+		if incumbent = owner; s.Located {
+			nearest = c.nearest(s.X, s.Y, owner)
+		}
+	}
+	for _, id := range [...]wire.MemberID{holder, nearest, incumbent, c.master, owner} {
+		if id != 0 && id != quitter && c.member(id).Active {
+			return id
+		}
+	}
+	if i := slices.IndexFunc(c.members, func(m Candidate) bool { return m.Active && m.ID != quitter }); i >= 0 {
+		return c.members[i].ID
+	}
+	// Whoever comes back to life first should find that it has the entity.
+	for _, id := range [...]wire.MemberID{quitter, c.master} {
+		if c.member(id).ID != 0 {
+			return id
+		}
+	}
+	if len(c.members) > 0 {
+		return c.members[0].ID
+	}
+	return 0
+}
+
+// nearest returns the member whose view is nearest to a point. That is the owner unless another
+// is clearly nearer, so that two side by side do not trade an entity back and forth.
+func (c *Crowd) nearest(x, y float64, owner wire.MemberID) wire.MemberID {
+	if !c.sorted {
+		slices.SortFunc(c.watchers, func(a, b watcher) int { return cmp.Or(cmp.Compare(a.x, b.x), cmp.Compare(a.id, b.id)) })
+		c.sorted = true
+	}
+	best, reach := owner, math.Inf(1)
+	if m := c.member(owner); m.Looks {
+		ownerX, ownerY := m.View.Centre()
+		reach = math.Hypot(ownerX-x, ownerY-y) - m.View.Size()*marginShare
+	}
+	try := func(w watcher) bool {
+		if d := math.Hypot(w.x-x, w.y-y); d < reach {
+			best, reach = w.id, d
+		}
+		return math.Abs(w.x-x) < reach
+	}
+	middle, _ := slices.BinarySearchFunc(c.watchers, x, func(w watcher, x float64) int { return cmp.Compare(w.x, x) })
+	for i := middle; i < len(c.watchers) && try(c.watchers[i]); i++ {
+	}
+	for i := middle - 1; i >= 0 && try(c.watchers[i]); i-- {
+	}
+	return best
+}

@@ -1,0 +1,164 @@
+package member
+
+import (
+	"maps"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/guard"
+	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// This file makes a zone an ownership.Game: it does to the entities what has been decided about their titles.
+
+func (z *zone) Retitle(now time.Duration, id wire.EntityID) {
+	retitle := func(e *Entity) {
+		z.followTitle(e)
+		z.news.touch(now, e, z.links.server.behind)
+	}
+	if e := z.here.entities[id]; e != nil {
+		retitle(e)
+	} else if id == ownership.Level {
+		for _, e := range z.here.where(func(e *Entity) bool { return z.titles.Unchanged(e.ID) }) {
+			e.recalled = nil
+			retitle(e)
+		}
+	}
+}
+
+// followTitle gives a shared entity its title's owner. This member keeps its own values for as long as it is named.
+func (z *zone) followTitle(e *Entity) {
+	e.owner = z.titles.Title(e.ID).Owner
+	switch mine := z.titles.Mine(e.ID); {
+	case e.owner != z.seat.id:
+		z.disown(e)
+	case e.own != nil:
+		e.own.Yielded = !mine
+	case mine && e.asPlaced():
+		e.own = &Owned{entity: e}
+		e.own.Value.CopyFrom(&e.placed.Value)
+	}
+}
+
+func (z *zone) Inherit(now time.Duration, g ownership.Grant) {
+	e := z.here.entities[g.ID]
+	if e != nil && e.Kind != g.Estate.Kind {
+		z.end(now, e, true)
+		e = nil
+	}
+	if e == nil {
+		e = &Entity{ID: g.ID, Kind: g.Estate.Kind, owner: z.seat.id}
+		z.here.add(e)
+	}
+	own := e.own
+	z.disown(e)
+	if hadItLast := own != nil && !e.asPlaced() && e.term.Handovers+1 == g.Handovers; !hadItLast {
+		own = z.inherited(now, e, g)
+	}
+	own.Yielded = false
+	e.own, e.owner, e.replica, e.recalled = own, z.seat.id, nil, nil
+	z.publishOwn(now, e, g.Term)
+	z.news.touch(now, e, z.links.server.behind)
+	z.links.unpushed = true
+}
+
+// inherited returns the values that an heir goes on from. Those of a yield are exact. A lost
+// owner's motion may have reached the heir and not the server, and so may its state if the server has restarted.
+func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned {
+	estate := g.Estate
+	o := &Owned{entity: e, Value: estate.Value, Following: estate.Following, Ran: estate.Ran}
+	o.jumps, o.sampled = estate.Mark.Jumps, estate.Mark.Tick
+	// An owner that is still sending has taken back its yield, for want of the server.
+	if r := e.replica; r != nil && (o.Ran == nil || estate.Stored && z.streams(e)) {
+		sample, motion := r.Newest()
+		believed := !sample.Refused && !guard.IsAhead(z.clock.at(now), z.seat.settings, sample.Tick)
+		newer := believed && sample.Tick > o.sampled
+		// A stored estate may be terms behind this member's copy, or terms ahead of it.
+		current := r.Handovers+1 == g.Handovers || estate.Stored && (r.Handovers >= g.Handovers || newer)
+		if current && estate.Stored {
+			o.Value.State.CopyFrom(r.State)
+			o.Following = r.Following
+		}
+		if current && newer {
+			o.Value.Motion.CopyFrom(motion)
+			o.sampled, o.jumps = sample.Tick, sample.Jumps
+		}
+	}
+	if o.Ran == nil {
+		o.Ran = ownership.Ran{ownership.Begun: z.clock.millis(now)}
+	}
+	o.Value.Pose = make([]float64, e.Kind.PoseSize)
+	e.Kind.Expand(o.Value.Motion.Codes, o.Value.Pose)
+	return o
+}
+
+func (z *zone) End(now time.Duration, id wire.EntityID) {
+	// A peer that is sending one of its own will end it itself, with its last state.
+	if e := z.here.entities[id]; e != nil && (e.shared() || !z.streams(e)) {
+		z.end(now, e, true)
+	}
+}
+
+func (z *zone) Undo(now time.Duration, id wire.EntityID) {
+	e := z.here.entities[id]
+	if p := z.here.despawned[id]; e == nil && p != nil {
+		e = &Entity{ID: id, Kind: p.kind}
+		z.here.add(e)
+	}
+	switch {
+	case e == nil:
+	case e.placed == nil:
+		z.end(now, e, true)
+	default:
+		z.disown(e)
+		e.term, e.replica, e.recalled = wire.Term{}, nil, nil
+		z.followTitle(e)
+		z.news.touch(now, e, true)
+	}
+}
+
+func (z *zone) Stop(now time.Duration, id wire.EntityID) *ownership.Estate {
+	e := z.here.entities[id]
+	if e == nil || e.own == nil {
+		return nil
+	}
+	o := e.own
+	z.change(now, o)
+	z.sampler.rest(now, o)
+	if o.Ran == nil {
+		o.Ran = ownership.Ran{}
+	}
+	maps.DeleteFunc(o.Ran, func(id wire.MemberID, _ uint64) bool { return id != ownership.Begun && z.ledger.Member(id) == nil })
+	return o.estate()
+}
+
+func (z *zone) Streams(t *ownership.Title) bool {
+	e := z.here.entities[t.ID]
+	return e != nil && e.term == t.Term && z.streams(e) && z.links.present(e.source)
+}
+
+// Claim asks for no prompt ack: the rulings that answer will carry it.
+func (z *zone) Claim(zone wire.ZoneID, claims []ownership.Message) {
+	for len(claims) > 0 {
+		var batch []byte
+		batch, claims = ownership.Marshal(zone, claims)
+		z.links.server.SendControl(z.seat.id, batch)
+	}
+	z.links.release()
+}
+
+// disown ends this member's ownership, if it has any.
+func (z *zone) disown(e *Entity) {
+	if e.own != nil {
+		z.sampler.withdraw(e.own)
+		e.own, e.speed = nil, nil
+	}
+}
+
+// end takes an entity out of the zone.
+func (z *zone) end(now time.Duration, e *Entity, catchingUp bool) {
+	z.disown(e)
+	z.here.remove(e)
+	e.ended = true
+	z.news.touch(now, e, catchingUp)
+}
