@@ -35,7 +35,8 @@ type beastHistory struct {
 	life   *life
 	sleepy bool
 
-	left      beast // as its last rightful owner has or had it
+	left      beast            // as its last rightful owner has or had it
+	follows   warren.Following // likewise
 	heading   warren.Vec2
 	countedAt time.Duration // the last frame in which it had a rightful owner
 	// orphaned runs from when its owner may have been lost, until a rightful one has it.
@@ -134,6 +135,10 @@ func (p *player) drive(s *sighting) {
 	if s.sleepy && !p.chance(0.05) {
 		return
 	}
+	p.playFollowing(s.entity, p.anyBeast)
+	if (isFollowing(s.entity) || s.follows != warren.Following{}) && p.doubt(s) == none {
+		s.left, s.follows = s.entity.Value(), s.entity.Following()
+	}
 	if p.every(2 * time.Second) {
 		s.heading = warren.Vec2{}
 		if p.chance(0.5) {
@@ -147,6 +152,9 @@ func (p *player) drive(s *sighting) {
 		last := p.write(s)
 		p.accepted("Despawn", s.entity.Despawn())
 		s.add(p, write{parent: last, despawn: true, tookBack: p.doubt(s) == tookBack})
+	case isFollowing(s.entity):
+	case p.every(40 * time.Second):
+		p.leap(s)
 	case s.heading != warren.Vec2{}:
 		v := s.entity.Value()
 		v.Pos = step(v.Pos, s.heading)
@@ -211,10 +219,7 @@ func (p *player) watchBeasts() {
 		kind.OnDespawn(p.room, p.loseSight)
 	}
 	prods.On(p.room, p.obey)
-	p.room.OnViolation(func(v warren.Violation) {
-		p.suspect = v.Entity
-		p.broken(3, "member %d was told of a violation, though nobody cheats: %+v", p.id, v)
-	})
+	p.room.OnViolation(p.checkViolation)
 }
 
 func (p *player) sighting(e *warren.Entity[beast]) *sighting {

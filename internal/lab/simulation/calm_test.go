@@ -63,13 +63,13 @@ func (r *run) checkConvergence() {
 			if other != p && !p.machine.Reaches(other.machine) {
 				continue
 			}
-			inStep := p.knowsWhere(other) && other.knowsWhere(p) && !p.moves.on() && !other.moves.on()
+			inStep := p.knowsWhere(other) && other.knowsWhere(p) && !p.moves.on() && !other.moves.on() && p.machine.HasHeard(other.decreedIn)
 			if r.judges(convergence, newsWaits.when(!inStep && p.cut+other.cut+r.outages > 0)) {
 				p.checkNoneMissed(other, len(other.letters))
 				p.checkMobsOf(other)
 			}
 		}
-		for _, id := range slices.Sorted(maps.Keys(p.shown)) {
+		for _, id := range sortedIDs(p.shown) {
 			if m := r.mobs[id]; p.machine.Known(m.owner().id) == nil {
 				m.blame(convergence, "member %d still has it, though member %d has left", p.id, m.owner().id)
 			}
@@ -85,7 +85,7 @@ func (p *player) checkMobsOf(other *player) {
 			p.checkCurrent(m)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(p.shown)) {
+	for _, id := range sortedIDs(p.shown) {
 		if m := p.mobs[id]; m.owner().id == other.id && !want[id] {
 			m.blame(convergence, "member %d still has it, and member %d does not", p.id, other.id)
 		}
@@ -97,18 +97,17 @@ func (p *player) checkCurrent(m *puppet) {
 	if !ok {
 		m.blame(convergence, "member %d lacks it", p.id)
 	}
-	v := e.Value()
-	moves := m.kind == kinds[1] || p.sees(m.now.Pos, v.Pos)
-	if !sameState(v, m.now) || moves && (v != m.now || e.Smooth() != m.now) {
-		m.blame(convergence, "member %d, viewing %v, has %v and draws %v, where member %d has %v", p.id, p.view, v, e.Smooth().Pos, m.owner().id, m.now)
+	m.noteFollowing()
+	v, drawn := e.Value(), e.Smooth()
+	unsent := p.checkFollower(&m.history, e, m.entity, v.Pos) || m.kind == kinds[0] && !p.sees(m.now.Pos, v.Pos)
+	arrived := v.Stride == m.now.Stride && drawn.Stride == m.now.Stride && near(v.Pos, m.now.Pos) && near(drawn.Pos, m.now.Pos)
+	if !sameState(v, m.now) || !unsent && !arrived {
+		m.blame(convergence, "member %d, viewing %v, has %v and draws %v, where member %d has %v", p.id, p.view, v, drawn.Pos, m.owner().id, m.now)
 	}
 }
 
-func sorted(mobs map[warren.EntityID]*mobHistory) (all []*mobHistory) {
-	for _, id := range slices.Sorted(maps.Keys(mobs)) {
-		all = append(all, mobs[id])
-	}
-	return all
+func sortedIDs[T any](of map[warren.EntityID]T) []warren.EntityID {
+	return slices.Sorted(maps.Keys(of))
 }
 
 // checkRosters demands that everyone who remains is present for everyone else.
@@ -153,13 +152,13 @@ func (r *run) checkRest() {
 
 // checkDrops demands that no correct member's packet was taken for a bad one.
 func (r *run) checkDrops() {
-	check := func(who string, drops map[string]uint64) {
-		if drops["forbidden"]+drops["unreadable"] > 0 || drops["malformed"] > 0 && !r.hostile {
+	check := func(who string, drops map[string]uint64, forbidden int) {
+		if drops["forbidden"] > uint64(forbidden) || drops["unreadable"] > 0 || drops["malformed"] > 0 && !r.hostile {
 			r.broken(8, "%s dropped %v", who, drops)
 		}
 	}
-	check("the server", r.net.Server().Dropped())
+	check("the server", r.net.Server().Dropped(), r.uncrowned) // by masters who had yet to hear that they were replaced
 	for _, p := range r.inReach() {
-		check(fmt.Sprint("member ", p.id), p.room.Stats().Dropped)
+		check(fmt.Sprint("member ", p.id), p.room.Stats().Dropped, 0)
 	}
 }

@@ -29,6 +29,7 @@ type command struct {
 	// via holds those who may have had it in their hands: the owner that its sender knew, and every owner since.
 	via     []*player
 	ranBy   *player
+	overdue bool // it has had its time, so nothing that happens now excuses it
 	tooLate bool // its entity was gone for certain when it was sent
 }
 
@@ -95,18 +96,28 @@ func (c *command) mayNotRun() excuse {
 // excuses it before it is due. That none runs twice is demanded of all, in obey.
 func (r *run) checkCommands() {
 	r.commands = slices.DeleteFunc(r.commands, func(c *command) bool {
-		if owner := c.to.owner(); owner != nil && !slices.Contains(c.via, owner) && c.to.inHand() {
-			c.via = append(c.via, owner)
+		why := none
+		if c.overdue = c.overdue || r.now() > c.at+carriedWithin && r.now() > c.due(); !c.overdue {
+			c.trace()
+			why = c.mayNotRun()
 		}
-		if why := c.mayNotRun(); why != none || c.ranBy != nil {
+		if why != none || c.ranBy != nil {
 			r.judges(runsOnce, why)
-			return true
 		}
-		if r.now() > c.at+carriedWithin && r.now() > c.due() {
-			c.to.blame(runsOnce, "command %d of member %d, sent at %.3fs, never ran", c.number, c.from.id, c.at.Seconds())
-		}
-		return false
+		return why != none || c.ranBy != nil
 	})
+}
+
+// trace adds to those who may have the command. Where no member is active, the server picks one who is not.
+func (c *command) trace() {
+	b := c.to
+	held := b.inHand()
+	for _, p := range c.from.players {
+		fallback := !held && b.life.vacant.on() && p.entry != nil && p.lifeOf[p.entry.Epoch] == b.life
+		if (held && p == b.owner() || fallback) && !slices.Contains(c.via, p) {
+			c.via = append(c.via, p)
+		}
+	}
 }
 
 // due is when a command has had time to run, with nothing in its way and someone in the zone.
@@ -124,7 +135,7 @@ func (c *command) due() time.Duration {
 // checkAllCommands demands, of a healed network, that commands wait only where nobody is.
 func (r *run) checkAllCommands() {
 	for _, c := range r.commands {
-		if r.judges(runsOnce, noHeir.when(c.to.life.vacant.on())) {
+		if r.judges(runsOnce, noHeir.when(c.to.life.vacant.on() && !c.overdue)) {
 			c.to.blame(runsOnce, "command %d of member %d, sent at %.3fs, never ran", c.number, c.from.id, c.at.Seconds())
 		}
 	}

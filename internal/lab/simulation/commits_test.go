@@ -33,9 +33,11 @@ var (
 	chronicles = warren.DefineObjects[chronicle](game, "chronicle", warren.ObjectOptions{})
 	receipts   = warren.DefineObjects[receipt](game, "receipt", warren.ObjectOptions{})
 	diaries    = warren.DefineObjects[label](game, "diary", warren.ObjectOptions{Reach: warren.Private})
+	crowns     = warren.DefineObjects[label](game, "crown", warren.ObjectOptions{MasterOnly: true})
 	tiles      = warren.DefineObjects[label](game, "tile", warren.ObjectOptions{Reach: warren.PerZone})
 
 	errOverdrawn = errors.New("overdrawn")
+	errNotMaster = errors.New("rightly refused")
 )
 
 // A clerk is the part of a player that commits.
@@ -124,11 +126,42 @@ func (p *player) commit() {
 	default:
 		edits = append(edits, tiles.Clear())
 	}
-	stay := p.stay
-	if err := p.room.Commit(func(err error) { p.checkAnswer(serial, stay, err) }, edits...); err != nil {
-		p.accepted("Commit", err)
-		p.made--
+	stay, at, crowned := p.stay, p.now(), p.chance(0.15)
+	if crowned {
+		edits = append(edits, crowns.Put(0, label{Of: uint32(p.id), Count: serial}))
 	}
+	err := p.room.Commit(func(err error) {
+		if crowned {
+			err = p.checkCrowned(at, err)
+		}
+		p.checkAnswer(serial, stay, err)
+	}, edits...)
+	if err != nil {
+		p.made--
+	} else if crowned {
+		p.uncrowned++
+	}
+	if !crowned || p.room.Master() == p.id {
+		p.accepted("Commit", err)
+	} else if p.judges(masterOnly, none); err == nil {
+		p.failed(masterOnly, "Commit has not refused member %d", p.id)
+	}
+}
+
+// checkCrowned demands that a commit to a MasterOnly object applies only for a master, and is refused only to another.
+func (p *player) checkCrowned(at time.Duration, err error) error {
+	p.judges(masterOnly, none)
+	switch refused := errors.Is(err, warren.ErrRefused); {
+	case err == nil && !p.master.since(at):
+		p.failed(masterOnly, "member %d has committed, and has not been master since %.3fs", p.id, at.Seconds())
+	case err == nil:
+		p.uncrowned--
+	case refused && p.master.began() <= at && !p.moves.since(at) && !p.lost.since(at):
+		p.failed(masterOnly, "member %d is refused, and has been master since %.3fs", p.id, at.Seconds())
+	case refused:
+		return errNotMaster
+	}
+	return err
 }
 
 func (p *player) checkAnswer(serial int, stay wire.Epoch, err error) {
@@ -142,7 +175,8 @@ func (p *player) checkAnswer(serial int, stay wire.Epoch, err error) {
 		p.applied++
 	case errors.Is(err, warren.ErrClosed):
 		p.unknown++
-	case !errors.Is(err, errOverdrawn) && (!errors.Is(err, warren.ErrGone) || p.stay == stay && !p.moves.on()):
+	case errors.Is(err, errOverdrawn) || errors.Is(err, errNotMaster):
+	case !errors.Is(err, warren.ErrGone) || p.stay == stay && !p.moves.on():
 		p.broken(5, "commit %d of member %d ended with: %v", serial, p.id, err)
 	}
 }

@@ -2,14 +2,20 @@ package simulation
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// carriedWithin is how long an event may take while nothing is in its way. It may queue behind a burst.
-const carriedWithin = 6 * time.Second
+const (
+	// carriedWithin is how long an event may take while nothing is in its way. It may queue behind a burst.
+	carriedWithin = 6 * time.Second
+	// reignGrace is how long a replaced master's events still count.
+	reignGrace = 30 * time.Second
+)
 
 // A note is an event that says which of its sender's it is.
 type note struct {
@@ -21,6 +27,7 @@ type note struct {
 
 var (
 	letters = warren.DefineEvent[note](game, "letter", warren.EventOptions{})
+	decrees = warren.DefineEvent[note](game, "decree", warren.EventOptions{MasterOnly: true}) // numbered among the letters
 	shouts  = warren.DefineEvent[note](game, "shout", warren.EventOptions{Unreliable: true})
 )
 
@@ -31,6 +38,7 @@ type posting struct {
 	owed    []*player // its receivers, as far as the sender knew
 	beside  []*player // those of them whom it knew to be in its zone
 	toZone  bool
+	ruled   *life // by its sender, if it is a decree
 	allowed func(*player) bool
 }
 
@@ -38,14 +46,16 @@ type posting struct {
 type correspondent struct {
 	letters, shouted []posting
 
-	nextFrom map[*player]int // the first letter from each sender that may still come
-	shouts   map[[2]int]bool
-	gaps     []time.Duration
+	nextFrom  map[*player]int // the first letter from each sender that may still come
+	shouts    map[[2]int]bool
+	decreedIn wire.Epoch // a receiver may have to hear of this before it takes the last decree
+	gaps      []time.Duration
 }
 
 func (p *player) watchEvents() {
 	p.nextFrom, p.shouts = map[*player]int{}, map[[2]int]bool{}
 	letters.On(p.room, p.checkLetter)
+	decrees.On(p.room, p.checkLetter)
 	shouts.On(p.room, p.checkShout)
 	p.room.OnGap(func() {
 		if p.gaps = append(p.gaps, p.now()); p.mesh() || len(p.gaps) > len(p.kills) {
@@ -62,6 +72,9 @@ func (p *player) playEvents() {
 	if p.every(time.Second / 2) {
 		p.post(shouts, &p.shouted, p.dice.IntN(900))
 	}
+	if p.every(2 * time.Second) {
+		p.decree()
+	}
 	if p.every(3 * time.Minute) {
 		p.log("member %d sends 1,000 letters", p.id)
 		for range 1000 {
@@ -75,6 +88,15 @@ func (p *player) playEvents() {
 }
 
 func (p *player) postLetter(size int) { p.post(letters, &p.letters, size) }
+
+func (p *player) decree() {
+	if p.room.Master() == p.id {
+		p.post(decrees, &p.letters, 0)
+		p.letters[len(p.letters)-1].ruled, p.decreedIn = p.life, p.ledger.Epoch()
+	} else if err := decrees.Send(p.room, warren.ToAll(), note{}); !errors.Is(err, warren.ErrRefused) && p.entry != nil {
+		p.broken(4, "member %d, who is not master, sent a decree: %v", p.id, err)
+	}
+}
 
 func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
 	post := posting{at: p.now(), note: note{By: p.index, Number: len(*sent), Load: p.text(size)}}
@@ -90,9 +112,7 @@ func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
 	case 1:
 		to, post.allowed = warren.ToOthers(), func(q *player) bool { return q != p }
 	case 2:
-		to, post.allowed = warren.ToZone(), func(q *player) bool {
-			return q.zone == zone || q.moves.since(post.at) || !slices.Contains(post.beside, q) && q.moves.since(post.at-time.Minute)
-		}
+		to, post.allowed = warren.ToZone(), func(q *player) bool { return q.zone == zone || q.moves.since(post.at) }
 		post.toZone = true
 	default:
 		to, post.allowed = warren.To(named...), func(q *player) bool { return slices.Contains(named, q.id) }
@@ -175,8 +195,19 @@ func (p *player) mayMiss(sender *player, post *posting) excuse {
 		receiverGone.when(left(p)),
 		senderGone.when(left(sender)),
 		changedZone.when(post.toZone && (!slices.Contains(post.beside, p) || p.moves.during(post.at, due) || sender.moves.during(post.at, due))),
+		reignOver.when(post.ruled != nil && (post.ruled.over && post.ruled.endedAt <= due || due > sender.deposedAt(post.at)+reignGrace)),
 		hubRestarted.when(p.hadGap(sender, post.at, due)),
 	)
+}
+
+// deposedAt returns the end of the last time as master that the player had begun by a time.
+func (p *player) deposedAt(t time.Duration) (end time.Duration) {
+	for _, reign := range p.master {
+		if reign.from <= t {
+			end = reign.to
+		}
+	}
+	return end
 }
 
 // hadGap reports whether a hub ended while a letter was on its way, and the player has been told.

@@ -19,11 +19,13 @@ type standing struct {
 	seat  *seat
 
 	// lost runs from the record that has it Away, idle or replaced, until it has heard the one that has it back.
-	lost   spells
-	backIn wire.Epoch
-	awayAt time.Duration
-	idled  int           // how often the ledger has had it idle
-	leftAt time.Duration // when it called a Leave that delivered everything, or zero
+	lost    spells
+	backIn  wire.Epoch
+	master  spells
+	parting bool // it is idle only because Leave says so, to be given nothing more
+	awayAt  time.Duration
+	idled   int           // how often the ledger has had it idle
+	leftAt  time.Duration // when it called a Leave that delivered everything, or zero
 }
 
 // A seat lasts from a Joined record to a Left, through any number of holders.
@@ -46,6 +48,7 @@ func (r *run) readLedger(s *ledger.State) {
 		} else if is != was {
 			p.follow(was, is)
 		}
+		p.noteDuties()
 	}
 	for _, m := range s.Members() {
 		if p := r.joining; p != nil && m.Epoch == s.Epoch() && !r.isSeated(m) {
@@ -65,6 +68,7 @@ func (p *player) takeSeat(m *ledger.Member) {
 	}
 	p.id, p.entry, p.block = warren.MemberID(m.ID), m, m.Block
 	p.moves.set(p.now(), true)
+	p.noteDuties()
 }
 
 // unseat takes the record that has given the player's seat to another holder, or to nobody.
@@ -92,14 +96,28 @@ func (p *player) follow(was, is *ledger.Member) {
 	case is.Away && !was.Away:
 		p.awayAt = p.now()
 		p.demandCause(p.trouble.since(p.now()-lostAfter), "is Away")
-		p.lose()
-	case is.Idle && !was.Idle && p.gone && p.idled == p.longPauses(): // Leave says so, to be given nothing more
+	case is.Idle && !was.Idle && p.gone && p.idled == p.longPauses():
+		p.parting = true
 	case is.Idle && !was.Idle:
 		p.idled++
 		p.demandCause(p.idled <= p.longPauses(), "is idle")
-		p.lose()
 	case is.Active() && !was.Active():
 		p.backIn = p.ledger.Epoch()
+	}
+}
+
+// noteDuties notes whether the player is a master, and whether it is lost. One who is
+// Away or idle loses nothing while there is no heir, unless a restart has lost it already.
+func (p *player) noteDuties() {
+	if p.entry == nil {
+		p.master.set(p.now(), false)
+		return
+	}
+	z, _ := p.ledger.Zone(p.entry.Zone)
+	p.master.set(p.now(), z.Master == p.entry.ID)
+	absent := p.entry.Away || p.entry.Idle && !p.parting
+	if absent && !p.lost.on() && (p.ledger.Member(z.Master).Active() || p.moves.on() || p.killedSince(p.trouble.began())) {
+		p.lose()
 	}
 }
 

@@ -36,6 +36,7 @@ type puppet struct {
 	entity  *warren.Entity[mob]
 	now     mob
 	heading warren.Vec2
+	follows bool
 }
 
 // A puppeteer is the part of a player that deals in mobs.
@@ -103,8 +104,9 @@ func (p *player) despawn() {
 	p.puppets = slices.Delete(p.puppets, i, i+1)
 }
 
-// steer keeps a mob on multiples of its step, so that copies can be compared exactly.
 func (p *player) steer(m *puppet) {
+	p.playFollowing(m.entity, p.anyEntity)
+	m.noteFollowing()
 	if p.every(2 * time.Second) {
 		m.heading = warren.Vec2{}
 		if p.chance(0.6) {
@@ -114,6 +116,7 @@ func (p *player) steer(m *puppet) {
 	switch {
 	case p.every(2 * time.Second):
 		p.rewrite(m)
+	case m.follows:
 	case p.every(20 * time.Second):
 		m.moveTo(p.somewhere())
 		p.accepted("Teleport", m.entity.Teleport(m.now))
@@ -121,6 +124,15 @@ func (p *player) steer(m *puppet) {
 		m.moveTo(step(m.now.Pos, m.heading))
 		p.accepted("Set", m.entity.Set(m.now))
 	}
+}
+
+// noteFollowing takes up a mob's position where it has stopped following.
+func (m *puppet) noteFollowing() {
+	follows := isFollowing(m.entity)
+	if m.follows && !follows {
+		m.now.Pos = m.entity.Value().Pos
+	}
+	m.follows = follows
 }
 
 func (m *puppet) moveTo(pos warren.Vec2) {
@@ -147,6 +159,7 @@ func (p *player) bringMobs() {
 		p.inheritMobs()
 	}
 	for _, m := range p.puppets {
+		m.noteFollowing()
 		m.now.Zone = p.zone
 		p.rewrite(m)
 	}
@@ -154,7 +167,8 @@ func (p *player) bringMobs() {
 
 // inheritMobs demands that a kept seat has its mobs, short of what its earlier holders did last.
 func (p *player) inheritMobs() {
-	for _, m := range sorted(p.mobs) {
+	for _, id := range sortedIDs(p.mobs) {
+		m := p.mobs[id]
 		if m.owner().seat != p.seat {
 			continue
 		}
@@ -173,7 +187,7 @@ func (p *player) inheritMobs() {
 			m.blame(inheritance, "member %d has it back, but not as its own", p.id)
 		}
 		m.passTo(p, v.Write)
-		p.puppets = append(p.puppets, &puppet{mobHistory: m, entity: e, now: v})
+		p.puppets = append(p.puppets, &puppet{mobHistory: m, entity: e, now: v, follows: true})
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 // doubt returns why a beast that a player has as its own may really be another's.
 // With none, the player is its rightful owner.
 func (p *player) doubt(s *sighting) excuse {
-	if s.backAt != 0 && p.now() > clearFor(heardWithin, s.backAt, p.trouble, p.recovering) {
+	if s.backAt != 0 && p.now() > clearFor(answerWithin, s.backAt, p.trouble, p.recovering) {
 		s.backAt = 0 // any answer would have come by now
 	}
 	return cmp.Or(ownerLost.when(p.lost.on()), tookBack.when(s.backAt != 0))
@@ -48,14 +48,17 @@ func (p *player) hearOfOwner(s *sighting) {
 func (p *player) takeUp(s *sighting) {
 	v := s.entity.Value()
 	s.checkKept(noLostWrite, p, v.Write)
-	switch {
-	case s.owner() != p && p.judges(wholeHandover, ownerLost.when(s.orphaned.on())) && v != s.left,
-		!s.orphaned.on() && v != s.left:
+	p.checkStillFollows(s)
+	if s.follows != (warren.Following{}) {
+		s.left.Pos = v.Pos // which each member works out for itself
+	}
+	switch whole := v.Write == s.left.Write && v.Plan == s.left.Plan && near(v.Pos, s.left.Pos); {
+	case p.judges(wholeHandover, ownerLost.when(s.orphaned.on())) && !whole:
 		s.blame(wholeHandover, "member %d has %+v, but it was left as %+v", p.id, v, s.left)
 	case v.Plan != v.Write && v.Plan != 0:
 		s.blame(wholeHandover, "member %d has write %d with the handover field of write %d", p.id, v.Write, v.Plan)
 	}
-	s.left = v
+	s.left, s.follows = v, s.entity.Following()
 	s.passTo(p, v.Write)
 	s.orphaned.set(p.now(), false)
 }
@@ -185,6 +188,12 @@ func (b *beastHistory) checkFinalValue(present []*player) bool {
 			b.blame(finalValue, "member %d has it: %v, and member %d: %v", p.id, ok, present[0].id, alive)
 		}
 	}
+	if !b.despawned() && !b.orphaned.on() { // a rightful owner has settled what was undone
+		if b.run.judges(finalValue, none); !alive || e.Value().Write != b.left.Write {
+			b.blame(finalValue, "member %d has it: %v, but not as write %d left it", present[0].id, alive, b.left.Write)
+		}
+		return alive
+	}
 	// It may also be as any later write left it that builds on the last firm one.
 	firm, why, mayBeGone := b.firm(), none, false
 	for i := max(firm, 0); i <= b.last(); i++ {
@@ -208,11 +217,13 @@ func (b *beastHistory) checkOwner(present []*player) {
 	want := own.Value()
 	for _, p := range present {
 		e, _ := b.kind.Get(p.room, b.id)
-		if v := e.Value(); v.Write != want.Write || v.Pos != want.Pos && p.sees(want.Pos, v.Pos) || e.Owner() != owner.id {
+		v := e.Value()
+		placed := p.checkFollower(&b.history, e, own, v.Pos) || near(v.Pos, want.Pos) || !p.sees(want.Pos, v.Pos)
+		if v.Write != want.Write || !placed || e.Owner() != owner.id {
 			b.blame(finalValue, "member %d has %+v as member %d's, where its owner, member %d, has %+v", p.id, v, e.Owner(), owner.id, want)
 		}
 		switch {
-		case !p.judges(rightOwner, follows.when(b.kind == nearest && own.Following() != warren.Following{})):
+		case !p.judges(rightOwner, follows.when(b.kind == nearest && isFollowing(own))):
 		case b.kind != nearest && owner.id != p.room.Master():
 			b.blame(rightOwner, "member %d owns it, though the master is member %d", owner.id, p.room.Master())
 		case b.kind == nearest && p.looked && (!owner.looked || p.distance(want.Pos) < owner.distance(want.Pos)-owner.margin()):

@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -67,7 +68,7 @@ func (r *run) join(p *player, ticket string) {
 	r.players, r.joining = append(r.players, p), p
 	room, err := p.machine.JoinDuringPlay(game, warren.JoinOptions{
 		Room: "simulation", Settings: r.settings, Zone: warren.ZoneID(r.dice.IntN(r.zones)),
-		RelayOnly: p.relayOnly, Ticket: ticket, Auth: p.subject,
+		RelayOnly: p.relayOnly, Ticket: ticket, Auth: p.subject, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		r.broken(8, "a member could not join: %v", err)

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	seedCount = flag.Int("seeds", 0, "how many seeds to play (default 240 when CI=true, and otherwise 32)")
+	seedCount = flag.Int("seeds", 0, "how many seeds to play (default 200 when CI=true, and otherwise 32)")
 	oneSeed   = flag.Uint64("seed", 0, "play only this seed, and log what happens")
 	firstSeed = flag.Uint64("from", 1, "the first seed to play")
 	playPast  = flag.String("past", "", "play on past the failures that match this regular expression, to see what a known fault hides")
@@ -31,8 +31,8 @@ var (
 const (
 	// half is the play before a lull, and after it.
 	half = 30 * time.Second
-	// fewSeeds are the least whose shares of cases judged say anything.
-	fewSeeds = 32
+	// Over fewSeeds the shares of cases judged vary by a few points, with the luck of the faults. Over manySeeds they hardly do.
+	fewSeeds, manySeeds = 32, 200
 )
 
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
@@ -45,15 +45,17 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	case testing.Short() || slowBuild:
 		count = 4
 	case os.Getenv("CI") == "true":
-		count = 240
+		count = manySeeds
 	}
 	var mu sync.Mutex
 	var total tally
 	var played int
 	t.Cleanup(func() {
 		t.Logf("over %d seeds:%v", played, &total)
-		if played >= fewSeeds {
-			total.demandReach(t)
+		if played >= manySeeds {
+			total.demandReach(t, 0)
+		} else if played >= fewSeeds {
+			total.demandReach(t, 5)
 		}
 	})
 	for seed := first; seed < first+uint64(count); seed++ {
@@ -112,14 +114,16 @@ type run struct {
 	kills      []time.Duration // when its process ended
 	recovering spells          // from an outage until every member is back or Away
 
-	ledger   *ledger.State        // the server's
-	lives    []*life              // of the zones that are occupied
-	lifeOf   map[wire.Epoch]*life // by the epoch in which a member came to it
-	mobs     map[warren.EntityID]*mobHistory
-	beasts   []*beastHistory
-	commands []*command        // that have yet to run
-	seals    map[int]uint64    // of the chronicle, by its count
-	turns    map[turnOf]uint64 // the seal after each; nil where no match is played
+	ledger    *ledger.State        // the server's
+	lives     []*life              // of the zones that are occupied
+	lifeOf    map[wire.Epoch]*life // by the epoch in which a member came to it
+	mobs      map[warren.EntityID]*mobHistory
+	beasts    []*beastHistory
+	commands  []*command // that have yet to run
+	uncrowned int        // commits to a MasterOnly object that have not applied
+	leaps     []leap
+	seals     map[int]uint64    // of the chronicle, by its count
+	turns     map[turnOf]uint64 // the seal after each; nil where no match is played
 
 	digest  hash.Hash64
 	scratch [64]byte

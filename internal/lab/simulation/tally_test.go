@@ -23,6 +23,9 @@ const (
 	neverBack
 	lastState
 	inheritance
+	following
+	reports
+	masterOnly
 	convergence
 	letterArrives
 	spawnComesFirst
@@ -51,6 +54,9 @@ var about = [checks]struct {
 	neverBack:       {2, "state never goes back", 90},
 	lastState:       {2, "a despawn has the last state", 70},
 	inheritance:     {6, "a kept seat has its entities", 20},
+	following:       {1, "a follower is with its leader", 70},
+	reports:         {3, "only a leap is reported", 100},
+	masterOnly:      {5, "only a master commits", 100},
 	convergence:     {1, "convergence", 80},
 	letterArrives:   {4, "a reliable event arrives", 80},
 	spawnComesFirst: {4, "an event finds its entity", 70},
@@ -77,6 +83,7 @@ const (
 	noHeir
 	badPath
 	changedZone
+	reignOver
 	newsWaits
 	someoneAway
 	follows
@@ -97,6 +104,7 @@ var reasons = [excuses]string{
 	noHeir:           "no other active member was there",
 	badPath:          "a fault was on the path that it takes",
 	changedZone:      "one of the two changed zone",
+	reignOver:        "its sender's time as master is past counting",
 	newsWaits:        "a join or a move is waiting for the server",
 	someoneAway:      "something is still owed to a member who is Away",
 	follows:          "it follows another entity",
@@ -152,11 +160,11 @@ func (t *tally) String() string {
 	return table.String()
 }
 
-// demandReach fails a run in which a check was seldom reached.
-func (t *tally) demandReach(test *testing.T) {
+// demandReach fails a run in which a check was seldom reached. Slack is in percentage points.
+func (t *tally) demandReach(test *testing.T, slack float64) {
 	for c := range checks {
-		if got := t.percent(c, none); got < about[c].least {
-			test.Errorf("%q was judged in %.1f%% of %d cases, want %v%%", about[c].name, got, t.cases(c), about[c].least)
+		if got := t.percent(c, none); got < about[c].least-slack {
+			test.Errorf("%q was judged in %.1f%% of %d cases, want %v%%", about[c].name, got, t.cases(c), about[c].least-slack)
 		}
 	}
 }

@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	// heardWithin, and a tick, is how long a write may take to reach the server while
-	// nothing is in its way. Whatever is younger is what a lost owner "did last".
-	heardWithin = 2 * time.Second
 	// storedWithin is how long the server may take to store state that it has heard.
 	storedWithin = time.Second + time.Second/10
 )
@@ -95,9 +92,10 @@ func (h *history) builds(i, on int) bool {
 	return i == on
 }
 
-// heardBy returns when the server must have heard what the player had done at a time.
+// heardBy returns when the server must have heard what the player had done at a time. That takes a tick and
+// a second with nothing in the way, and another second at 10% loss. Whatever is younger is what it "did last".
 func (p *player) heardBy(t time.Duration) time.Duration {
-	return clearFor(heardWithin+p.tick(), t, p.trouble)
+	return clearFor(p.tick()+time.Second+time.Duration(p.weather.Loss*float64(10*time.Second)), t, p.trouble)
 }
 
 func (w *write) heardBy() time.Duration {

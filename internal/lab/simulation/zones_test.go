@@ -10,12 +10,13 @@ import (
 
 // A life is a zone from when it is occupied until it is forgotten.
 type life struct {
-	zone   warren.ZoneID
-	epoch  wire.Epoch
-	over   bool
-	vacant spells // it has no active member
-	placed int    // how many of the placements its map has
-	beasts []*beastHistory
+	zone    warren.ZoneID
+	epoch   wire.Epoch
+	over    bool
+	endedAt time.Duration
+	vacant  spells // it has no active member
+	placed  int    // how many of the placements its map has
+	beasts  []*beastHistory
 }
 
 // A traveller is the part of a player that goes from zone to zone.
@@ -31,7 +32,7 @@ func (r *run) followZones() {
 	r.lives = slices.DeleteFunc(r.lives, func(l *life) bool {
 		z, _ := r.ledger.Zone(wire.ZoneID(l.zone))
 		l.vacant.set(r.now(), z.Master == 0 || !r.ledger.Member(z.Master).Active())
-		l.over = z.Epoch != l.epoch
+		l.over, l.endedAt = z.Epoch != l.epoch, r.now()
 		return l.over
 	})
 	for _, m := range r.ledger.Members() {
