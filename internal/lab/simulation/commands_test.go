@@ -26,6 +26,7 @@ type command struct {
 	number int
 	to     *beastHistory
 	at     time.Duration
+	leftAt time.Duration // when it may first have left its sender
 	// via holds those who may have had it in their hands: the owner that its sender knew, and every owner since.
 	via     []*player
 	ranBy   *player
@@ -34,10 +35,10 @@ type command struct {
 }
 
 func (p *player) prod(b *beastHistory) {
-	c := &command{from: p, number: len(p.prodded), to: b, at: p.now()}
+	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), leftAt: p.now()}
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
 	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
-	if e, ok := b.kind.Get(p.room, b.id); ok && (p.mesh() || e.Owner() == p.id) {
+	if e, ok := b.kind.Get(p.room, b.id); ok && p.mesh() && !e.Mine() {
 		c.via = p.where(func(q *player) bool { return q.id == e.Owner() && p.knows(q) })
 	}
 	p.prodded = append(p.prodded, c)
@@ -79,7 +80,7 @@ func (p *player) obey(m warren.Message[prod]) {
 }
 
 func (c *command) passedALostOwner() bool {
-	return slices.ContainsFunc(c.via, func(p *player) bool { return p.lost.since(c.at) })
+	return slices.ContainsFunc(c.via, func(p *player) bool { return p.lost.since(c.leftAt) })
 }
 
 // mayNotRun returns why a command that is still on its way need not run.
@@ -88,7 +89,7 @@ func (c *command) mayNotRun() excuse {
 	return cmp.Or(
 		entityGone.when(b.life.over || b.despawned()),
 		senderGone.when(c.from.unseated.on()),
-		ownerLost.when(b.orphaned.since(c.at) || c.passedALostOwner()),
+		ownerLost.when(c.leftAt < c.from.now() && (b.orphaned.since(c.leftAt) || c.passedALostOwner())),
 	)
 }
 
@@ -108,13 +109,18 @@ func (r *run) checkCommands() {
 	})
 }
 
-// trace adds to those who may have the command. Where no member is active, the server picks one who is not.
+// trace notes who may have the command.
 func (c *command) trace() {
-	b := c.to
+	b, sender := c.to, c.from
+	if b.ownedBy(sender) != nil || !sender.mesh() && sender.silent.began() <= c.at {
+		c.leftAt = sender.now() // it has not left its sender, who owns the beast or cannot reach the hub
+		return
+	}
 	held := b.inHand()
-	for _, p := range c.from.players {
-		fallback := !held && b.life.vacant.on() && p.entry != nil && p.lifeOf[p.entry.Epoch] == b.life
-		if (held && p == b.owner() || fallback) && !slices.Contains(c.via, p) {
+	for _, p := range sender.players {
+		// The server may pick an heir who cannot say so: one whom it has yet to miss, or any if none is active.
+		picked := !held && p.entry != nil && p.lifeOf[p.entry.Epoch] == b.life && (b.life.vacant.on() || p.silent.on() && p.entry.Active())
+		if (held && p == b.owner() || picked) && !slices.Contains(c.via, p) {
 			c.via = append(c.via, p)
 		}
 	}

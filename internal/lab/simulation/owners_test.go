@@ -19,7 +19,7 @@ const (
 // doubt returns why a beast that a player has as its own may really be another's.
 // With none, the player is its rightful owner.
 func (p *player) doubt(s *sighting) excuse {
-	if s.backAt != 0 && p.now() > clearFor(answerWithin, s.backAt, p.trouble, p.recovering) {
+	if s.backAt != 0 && p.now() > clearFor(carriedWithin, s.backAt, p.trouble, p.recovering) {
 		s.backAt = 0 // any answer would have come by now
 	}
 	return cmp.Or(ownerLost.when(p.lost.on()), tookBack.when(s.backAt != 0))
@@ -77,9 +77,21 @@ func (p *player) orphanBeasts() {
 // inHand reports whether a rightful owner has the beast at this moment.
 func (b *beastHistory) inHand() bool {
 	p := b.owner()
-	return p != nil && !p.gone && slices.ContainsFunc(p.herd, func(s *sighting) bool {
-		return s.beastHistory == b && s.entity.Mine() && p.doubt(s) == none
-	})
+	if p == nil {
+		return false
+	}
+	s := b.ownedBy(p)
+	return s != nil && p.doubt(s) == none
+}
+
+// ownedBy returns the beast as a player has it, if it has it as its own.
+func (b *beastHistory) ownedBy(p *player) *sighting {
+	for _, s := range p.herd {
+		if s.beastHistory == b && s.entity.Mine() && !p.gone {
+			return s
+		}
+	}
+	return nil
 }
 
 // checkOwners is one frame of demanding that no beast has two rightful owners, and that a holder is one.

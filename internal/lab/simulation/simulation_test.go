@@ -35,6 +35,11 @@ const (
 	fewSeeds, manySeeds = 32, 200
 )
 
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // a seed keeps little, and makes much garbage
+	m.Run()
+}
+
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	first, count := *firstSeed, fewSeeds
 	switch {

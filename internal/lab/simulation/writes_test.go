@@ -178,7 +178,11 @@ func (p *player) see(h *history, i int) {
 	if !ok {
 		return
 	}
-	if p.judges(neverBack, cmp.Or(h.undoable(before), h.undoable(i))) && !h.builds(i, before) {
+	why := h.undoable(before)
+	if why == none && !h.builds(before, i) && !h.builds(i, before) {
+		why = h.undoable(i) // it is from the fork of an owner who does not know that it is lost
+	}
+	if p.judges(neverBack, why) && !h.builds(i, before) {
 		h.blame(neverBack, "member %d has write %d after write %d, which was a despawn: %v", p.id, i, before, h.writes[before].despawn)
 	}
 }
