@@ -49,7 +49,7 @@ type sighting struct {
 	*beastHistory
 	entity *warren.Entity[beast]
 	named  warren.MemberID // its owner, as last announced
-	mineAt time.Duration   // when it was last this player's to write
+	mineAt time.Duration   // when it was last this player's to write, if nobody has been named since
 	// backAt is when the player took it back from a handover that had no answer, or zero.
 	backAt time.Duration
 }
@@ -235,7 +235,7 @@ func (p *player) sight(e *warren.Entity[beast]) {
 	if b == nil {
 		p.broken(3, "member %d has beast %d, which is not of zone %d", p.id, e.ID(), p.zone)
 	}
-	s := &sighting{beastHistory: b, entity: e, mineAt: p.now()}
+	s := &sighting{beastHistory: b, entity: e, mineAt: forever}
 	p.herd = append(p.herd, s)
 	p.note(b.id, "has its OnSpawn")
 	p.hearOfOwner(s)

@@ -96,6 +96,7 @@ func (p *player) checkCurrent(m *puppet) {
 	e, ok := m.kind.Get(p.room, m.id)
 	if !ok {
 		m.blame(convergence, "member %d lacks it", p.id)
+		return
 	}
 	m.noteFollowing()
 	v, drawn := e.Value(), e.Smooth()
@@ -124,7 +125,7 @@ func (r *run) checkRosters() {
 // checkRest demands that mobs at rest cost nothing: what is still sent is too small to be about one.
 func (r *run) checkRest() {
 	const keepalive = 64 // bytes of datagram, sealed and relayed, with a ragged ack
-	if away := r.where(func(p *player) bool { return p.entry != nil && p.entry.Away }); !r.judges(atRest, someoneAway.when(len(away) > 0)) {
+	if away := r.where(func(p *player) bool { return p.entry != nil && p.entry.Away }); !r.judges(atRest, someoneAway.when(r.mesh() && len(away) > 0)) {
 		return
 	}
 	r.net.Run(3 * time.Second)

@@ -118,8 +118,8 @@ func (c *command) trace() {
 	}
 	held := b.inHand()
 	for _, p := range sender.players {
-		// The server may pick an heir who cannot say so: one whom it has yet to miss, or any if none is active.
-		picked := !held && p.entry != nil && p.lifeOf[p.entry.Epoch] == b.life && (b.life.vacant.on() || p.silent.on() && p.entry.Active())
+		// The server may pick an heir who cannot say so: one in trouble that it has yet to miss, or any if none is active.
+		picked := !held && p.entry != nil && p.lifeOf[p.entry.Epoch] == b.life && (b.life.vacant.on() || p.trouble.on() && p.entry.Active())
 		if (held && p == b.owner() || picked) && !slices.Contains(c.via, p) {
 			c.via = append(c.via, p)
 		}

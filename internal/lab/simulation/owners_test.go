@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/virtual"
 )
 
 const (
@@ -25,6 +26,10 @@ func (p *player) doubt(s *sighting) excuse {
 	return cmp.Or(ownerLost.when(p.lost.on()), tookBack.when(s.backAt != 0))
 }
 
+func (p *player) inDoubt() bool {
+	return p.running() && (p.lost.on() || slices.ContainsFunc(p.herd, func(s *sighting) bool { return p.doubt(s) != none }))
+}
+
 // hearOfOwner takes an OnOwner or an OnSpawn.
 func (p *player) hearOfOwner(s *sighting) {
 	e := s.entity
@@ -34,7 +39,9 @@ func (p *player) hearOfOwner(s *sighting) {
 		p.note(s.id, "has taken it back")
 		s.backAt = p.now()
 	}
-	s.named = e.Owner()
+	if s.named = e.Owner(); s.named != p.id {
+		s.mineAt = forever
+	}
 	switch p.seeBeast(s); {
 	case e.Mine() && p.doubt(s) == none:
 		p.takeUp(s)
@@ -177,6 +184,12 @@ func (b *beastHistory) goesElsewhere(from *player, among []*player) bool {
 
 // checkHerds demands, of a healed network, that all in a zone agree on its beasts, and that each has the right owner.
 func (r *run) checkHerds() {
+	for end := r.now() + returnWithin; len(r.where((*player).inDoubt)) > 0; r.net.Run(virtual.Frame) {
+		if r.now() > end {
+			r.failed(rightOwner, "member %d still counts as lost", r.where((*player).inDoubt)[0].id)
+			break
+		}
+	}
 	for _, p := range r.inReach() {
 		if p.asking || p.moves.on() {
 			r.broken(3, "member %d still waits for a Hold: %v, or to enter a zone: %v", p.id, p.asking, p.moves.on())
@@ -224,6 +237,7 @@ func (b *beastHistory) checkOwner(present []*player) {
 	owner := b.owner()
 	if !slices.Contains(present, owner) || !b.inHand() {
 		b.blame(rightOwner, "nobody has it as its own")
+		return
 	}
 	own, _ := b.kind.Get(owner.room, b.id)
 	want := own.Value()
