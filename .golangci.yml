@@ -34,6 +34,18 @@ linters:
             - {pkg: crypto/rand, desc: the core is given its randomness}
             - {pkg: github.com, desc: the core needs only itself and the standard library}
             - {pkg: golang.org, desc: the core needs only itself and the standard library}
+        proto:
+          list-mode: lax
+          files: ["!$test", "**/{bitpack,fixed,light}/*.go", "**/internal/core/proto/**"]
+          allow: [github.com/warren/warren/internal/core/proto/]
+          deny:
+            - {pkg: github.com/warren/warren/internal, desc: it belongs to a higher layer}
+        parts:
+          list-mode: lax
+          files: ["!$test", "**/internal/core/{entity,net,room}/**"]
+          deny:
+            - {pkg: github.com/warren/warren/internal/core/host, desc: it belongs to a higher layer}
+            - {pkg: github.com/warren/warren/internal/core/member, desc: it belongs to a higher layer}
         io:
           list-mode: lax
           files: ["!$test", "**/internal/{client,path,server}/**"]

@@ -101,6 +101,7 @@ func leaveRoom(t *testing.T, s *Server, o warren.JoinOptions) {
 }
 
 func TestAnEmptyRoomIsKeptForItsTime(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	s, _ := start(t, Config{Data: dir})
 	leaveRoom(t, s, warren.JoinOptions{Room: "friday"})
@@ -120,6 +121,7 @@ func TestAnEmptyRoomIsKeptForItsTime(t *testing.T) {
 }
 
 func TestOnlyOccupiedRoomsAreWoken(t *testing.T) {
+	t.Parallel()
 	dir, log := t.TempDir(), &sharedLog{}
 	s, _ := start(t, Config{Data: dir})
 	leaveRoom(t, s, warren.JoinOptions{Room: "friday"})
@@ -133,6 +135,7 @@ func TestOnlyOccupiedRoomsAreWoken(t *testing.T) {
 }
 
 func TestWithoutDataRoomsAreKeptInMemory(t *testing.T) {
+	t.Parallel()
 	s, _ := start(t, Config{})
 	leaveRoom(t, s, warren.JoinOptions{Room: "friday"})
 	if got := levels.Get(join(t, s, warren.JoinOptions{Room: "friday", Existing: true}), 0).Seed; got != 7 {
@@ -152,6 +155,7 @@ func TestARefusedDirectoryLeavesThePortFree(t *testing.T) {
 }
 
 func TestADamagedRoomIsRefusedAndLogged(t *testing.T) {
+	t.Parallel()
 	dir, log := t.TempDir(), &sharedLog{}
 	s, _ := start(t, Config{Data: dir})
 	leaveRoom(t, s, warren.JoinOptions{Room: "friday"})
@@ -200,6 +204,7 @@ func reversed(b []byte) []byte {
 }
 
 func TestAPassphraseIsNowhereOnDisk(t *testing.T) {
+	t.Parallel()
 	const passphrase, motto = "correct horse battery staple", "this is stored as it is"
 	dir := t.TempDir()
 	log := &sharedLog{}
@@ -230,6 +235,7 @@ func TestAPassphraseIsNowhereOnDisk(t *testing.T) {
 }
 
 func TestOnlyAStoreInMemoryIsLimitedByMemory(t *testing.T) {
+	t.Parallel()
 	const gib = 1 << 30
 	for want, c := range map[int64]Config{56 << 20: {}, 8 * gib: {Data: "rooms"}, 9 * gib: {Database: "postgres://db.test/warren", MaxStorage: 9 * gib}} {
 		if c.MaxMemory = 512 << 20; c.divideMemory().storage != want {
