@@ -305,7 +305,7 @@ func TestThirtyWideGamesTakeLittleMemory(t *testing.T) {
 		t.Skip("too slow for -short")
 	}
 	t.Parallel()
-	cmd, url := serve(t, "--console=off")
+	cmd, url := serveUntil(t.Context(), t, "--console=off")
 	s := &siege{T: t, url: url}
 	for i := range 30 {
 		_, err := s.join(wideGame(fmt.Sprint("wide", i)), "friday", 1)

@@ -241,8 +241,15 @@ func (c *cable) carry(near net.Conn, to string) {
 		return
 	}
 	defer func() { _ = far.(*net.TCPConn).CloseWrite() }()
+	var cut atomic.Bool // at the next answer, so the request has run by then
 	c.copying.Go(func() {
-		_, _ = io.Copy(near, far)
+		for buf := make([]byte, 64<<10); ; {
+			n, err := far.Read(buf)
+			if err != nil || cut.Load() {
+				break
+			}
+			_, _ = near.Write(buf[:n])
+		}
 		_ = near.Close()
 		_, _ = io.Copy(io.Discard, far)
 		_ = far.Close()
@@ -254,7 +261,7 @@ func (c *cable) carry(near net.Conn, to string) {
 		}
 		if text := c.cutAt.Load(); text != nil && bytes.Contains(buf[:n], []byte(*text)) {
 			c.cutAt.Store(nil)
-			_ = near.Close()
+			cut.Store(true)
 		}
 		_, _ = far.Write(buf[:n])
 	}
