@@ -1,24 +1,8 @@
-/* The requests and replies of package bind, whose ops.go and records.go explain these numbers. */
+/* The types of which package bind's requests and replies are made. protocol.h has their layouts. */
 #ifndef WARREN_BYTES_H
 #define WARREN_BYTES_H
 
 #include "core.h"
-
-enum {
-	OP_DEFINE, OP_JOIN, OP_CLOSE, OP_UPDATE, OP_RESUME, OP_LEAVE, OP_POLL, OP_REFRESH, OP_STATS, OP_VIEW,
-	OP_SPAWN, OP_PLACE, OP_SET, OP_DESPAWN, OP_HOLD, OP_RELEASE, OP_FOLLOW, OP_SEND, OP_COMMIT, OP_ASK,
-	OP_START, OP_ISSUE, OP_PAUSE, OP_NEW_ID, OP_LIST
-};
-
-enum {
-	TAG_HANDLE, TAG_JOINED, TAG_STATUS, TAG_MEMBER, TAG_ROSTER, TAG_ENTITY, TAG_VALUE, TAG_NEWEST, TAG_DRAWN, TAG_FORGET,
-	TAG_OBJECT, TAG_CLEARED, TAG_MATCH, TAG_STATS, TAG_UNIT, TAG_GIVEN, TAG_WARNING, TAG_LISTINGS,
-
-	TAG_PRESENCE = 32, TAG_ENTER, TAG_MASTER, TAG_PARTY, TAG_GAP, TAG_INVITE, TAG_VIOLATION, TAG_KNOCK, TAG_EDITED,
-	TAG_SPAWN, TAG_OWNER, TAG_CHANGE, TAG_DESPAWN, TAG_EVENT, TAG_DONE, TAG_TURN, TAG_DESYNC, TAG_EDIT, TAG_LOAD, TAG_SAVE,
-
-	TAG_PAUSED = 64, TAG_WORKING
-};
 
 static inline void put_raw(wr_buffer *b, const void *data, size_t size) {
 	if (!size) return;
@@ -38,6 +22,19 @@ static inline void put_bytes(wr_buffer *b, const void *data, size_t size) {
 }
 
 static inline void put_text(wr_buffer *b, const char *text) { put_bytes(b, text, text ? strlen(text) : 0); }
+
+static inline void put_members(wr_buffer *b, const warren_member_id *ids, size_t count) {
+	put_u32(b, (uint32_t)count);
+	put_raw(b, ids, count * sizeof *ids);
+}
+
+static inline void put_labels(wr_buffer *b, const warren_label *labels, size_t count) {
+	put_u32(b, (uint32_t)count);
+	for (size_t i = 0; i < count; i++) {
+		put_text(b, labels[i].key);
+		put_text(b, labels[i].value);
+	}
+}
 
 /* A span is bytes that have yet to be read. Past its end are zeros, so no bytes are a zero value. */
 typedef struct {
@@ -67,14 +64,37 @@ static inline uint32_t get_u32(wr_span *in) { uint32_t v; get_into(in, &v, sizeo
 static inline uint64_t get_u64(wr_span *in) { uint64_t v; get_into(in, &v, sizeof v); return v; }
 static inline double get_f64(wr_span *in) { double v; get_into(in, &v, sizeof v); return v; }
 static inline wr_span get_bytes(wr_span *in) { return get_raw(in, get_u32(in)); }
+static inline wr_span get_members(wr_span *in) { return get_raw(in, get_u32(in) * sizeof(warren_member_id)); }
 
-static inline char *get_text(wr_span *in, wr_pool *pool) {
-	wr_span text = get_bytes(in);
-	return wr_keep(pool, text.data, text.size);
+/* How something has ended. */
+typedef struct {
+	int32_t code;
+	wr_span message;
+} wr_result;
+
+static inline wr_result get_result(wr_span *in) {
+	int32_t code = (int32_t)get_u32(in);
+	return (wr_result){code, get_bytes(in)};
 }
 
-static inline const warren_member_id *get_members(wr_span *in, wr_pool *pool, size_t *count) {
-	wr_span ids = get_raw(in, get_u32(in) * sizeof(warren_member_id));
+/* Structs that have yet to be read. */
+typedef struct {
+	size_t count;
+	wr_span items;
+} wr_list;
+
+static inline wr_list get_structs(wr_span *in, void (*skip)(wr_span *in)) {
+	size_t count = get_u32(in);
+	wr_span items = *in;
+	for (size_t i = 0; i < count; i++) skip(in);
+	return (wr_list){count, {items.data, items.size - in->size}};
+}
+
+/* These two copy a span into a pool. */
+
+static inline char *keep_text(wr_pool *pool, wr_span text) { return wr_keep(pool, text.data, text.size); }
+
+static inline const warren_member_id *keep_members(wr_pool *pool, wr_span ids, size_t *count) {
 	*count = ids.size / sizeof(warren_member_id);
 	return *count ? wr_keep(pool, ids.data, ids.size) : NULL;
 }

@@ -21,11 +21,9 @@ static int32_t create(warren_room room, uint32_t kind, const int32_t *index, con
 	WR_ROOM(r, room);
 	const wr_shape *shape;
 	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
-	wr_buffer *out = wr_begin(r, index ? OP_PLACE : OP_SPAWN);
-	put_u32(out, kind);
+	wr_buffer *out = index ? begin_place(r, kind, *index) : begin_spawn(r, kind);
 	size_t start = out->size;
 	WR_TRY(wr_put_value(out, shape, value));
-	if (index) put_i64(out, *index);
 	WR_TRY(wr_ask(r));
 	wr_entity *e = wr_find(&r->entities, r->made);
 	if (r->given) wr_store(e, get_bytes(&(wr_span){out->data + start, out->size - start}), true);
@@ -41,40 +39,30 @@ int32_t warren_place(warren_room room, uint32_t kind, int32_t index, const void 
 	return create(room, kind, &index, value, size, id);
 }
 
-/* Begins a request about an entity. */
-static int32_t begin(wr_room *r, uint32_t op, warren_entity_id id) {
-	wr_entity *e;
-	WR_TRY(find(r, id, &e));
-	put_u32(wr_begin(r, op), e->handle);
-	return WARREN_OK;
-}
-
 int32_t warren_despawn(warren_room room, warren_entity_id id) {
 	WR_ROOM(r, room);
-	WR_TRY(begin(r, OP_DESPAWN, id));
+	wr_entity *e;
+	WR_TRY(find(r, id, &e));
+	begin_despawn(r, e->handle);
 	return wr_ask(r);
 }
 
 int32_t warren_hold(warren_room room, warren_entity_id id, void *tag) {
 	WR_ROOM(r, room);
-	WR_TRY(begin(r, OP_HOLD, id));
-	put_u32(&r->request, r->last_promise + 1);
+	wr_entity *e;
+	WR_TRY(find(r, id, &e));
+	begin_hold(r, e->handle, r->last_promise + 1);
 	return wr_ask_promise(r, tag, NULL, 0);
 }
 
-int32_t warren_release(warren_room room, warren_entity_id id) {
-	WR_ROOM(r, room);
-	put_u64(wr_begin(r, OP_RELEASE), id);
-	return wr_ask(r);
-}
+int32_t warren_release(warren_room room, warren_entity_id id) { WR_ASK(r, room, begin_release(r, id)); }
 
 int32_t warren_follow(warren_room room, warren_entity_id id, const warren_following *following) {
 	WR_ROOM(r, room);
-	WR_TRY(begin(r, OP_FOLLOW, id));
+	wr_entity *e;
+	WR_TRY(find(r, id, &e));
 	warren_following f = following ? *following : (warren_following){0};
-	put_u64(&r->request, f.leader);
-	put_raw(&r->request, f.offset, sizeof f.offset);
-	put_f64(&r->request, f.lag);
+	begin_follow(r, e->handle, f.leader, f.offset[0], f.offset[1], f.offset[2], f.lag);
 	return wr_ask(r);
 }
 
@@ -86,7 +74,7 @@ static bool is_behind(const wr_room *r, const wr_entity *e) {
 
 int32_t wr_refresh(wr_room *r, const wr_entity *e) {
 	if (!is_behind(r, e)) return WARREN_OK;
-	put_u32(wr_begin(r, OP_REFRESH), e->handle);
+	begin_refresh_entity(r, e->handle);
 	return wr_ask(r);
 }
 
@@ -97,7 +85,7 @@ static int32_t refresh_all(wr_room *r, uint32_t kind) {
 		const wr_entity *e = all[i].value;
 		if (e->standing.kind != kind || !is_behind(r, e)) continue;
 		r->moved = false;
-		wr_begin(r, OP_REFRESH);
+		begin_refresh(r);
 		return wr_ask(r);
 	}
 	return WARREN_OK;
@@ -149,22 +137,21 @@ int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren
 /* Writes entities in one request, and keeps their values if it has succeeded for all. */
 static int32_t write_together(wr_room *r, uint32_t kind, bool teleport, const warren_entity_id *ids, const uint8_t *values, size_t size,
                               size_t count) {
-	wr_buffer *out = wr_begin(r, OP_SET);
+	wr_buffer *out = begin_set(r);
 	size_t start = out->size;
 	for (size_t i = 0; i < count; i++) {
 		wr_entity *e;
 		WR_TRY(find_of_kind(r, kind, ids[i], &e));
-		put_u32(out, e->handle);
-		put_u32(out, teleport);
+		put_set_item(out, e->handle, teleport);
 		wr_reading old = {.in = span_of(&e->value), .unclamped = e->unclamped};
 		WR_TRY(wr_put_over(out, &r->game.kinds.shapes[kind], values + i * size, e->fits ? NULL : &old));
 		e->fits = !old.cut;
 	}
 	WR_TRY(wr_ask(r));
 	for (wr_span sent = {out->data + start, out->size - start}; sent.size;) {
-		wr_entity *e = wr_find(&r->entities, get_u32(&sent));
-		get_u32(&sent);
-		wr_store(e, get_bytes(&sent), true);
+		wr_set_item item = get_set_item(&sent);
+		wr_entity *e = wr_find(&r->entities, item.entity);
+		wr_store(e, item.value, true);
 		if (!e->standing.following.leader) e->newest.size = 0;
 	}
 	r->moved = true;

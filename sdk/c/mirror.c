@@ -19,45 +19,56 @@ void wr_free_mirror(wr_room *r) {
 	wr_drain(&r->party);
 }
 
-static void apply_status(wr_room *r, wr_span *in) {
-	warren_status *s = &r->status;
-	s->now = get_f64(in);
-	s->online = get_u32(in);
-	s->zone = get_u32(in);
-	s->master = get_u32(in);
-	s->moderator = get_u32(in);
-	wr_span from = *in, party = get_raw(in, get_u32(in) * sizeof *s->party);
-	if (party.size == s->party_count * sizeof *s->party && (!party.size || memcmp(party.data, s->party, party.size) == 0)) return;
-	wr_merge(&r->lent, &r->party);
-	s->party = get_members(&from, &r->party, &s->party_count);
+void wr_apply_handle(wr_room *r, wr_handle_record v) { r->made = v.handle; }
+void wr_apply_given(wr_room *r, wr_given_record v) { r->given = v.given; }
+void wr_apply_unit(wr_room *r, wr_unit_record v) { r->unit = v.id; }
+void wr_apply_stats(wr_room *r, wr_stats_record v) { r->stats = v; }
+void wr_apply_warning(wr_room *r, wr_warning_record v) { put_bytes(&r->warnings, v.text.data, v.text.size); }
+
+void wr_apply_joined(wr_room *r, wr_joined_record v) {
+	r->status.name = keep_text(&r->lasting, v.name);
+	r->status.me = v.me;
+	r->status.ticket = keep_text(&r->lasting, v.ticket);
 }
 
-void wr_get_member(wr_span *in, wr_pool *pool, warren_member *m) {
-	m->id = get_u32(in);
-	m->seat = get_u32(in);
-	m->zone = get_u32(in);
-	m->away = get_u32(in);
-	m->direct = get_u32(in);
-	m->name = get_text(in, pool);
-	wr_span token = get_bytes(in);
-	m->token = wr_keep(pool, token.data, token.size);
-	m->token_size = token.size;
+void wr_apply_status(wr_room *r, wr_status_record v) {
+	warren_status *s = &r->status;
+	s->now = v.now;
+	s->online = v.online;
+	s->zone = v.zone;
+	s->master = v.master;
+	s->moderator = v.moderator;
+	if (v.party.size == s->party_count * sizeof *s->party && (!v.party.size || memcmp(v.party.data, s->party, v.party.size) == 0)) return;
+	wr_merge(&r->lent, &r->party);
+	s->party = keep_members(&r->party, v.party, &s->party_count);
+}
+
+void wr_apply_match(wr_room *r, wr_match_record v) {
+	r->status.turn = v.turn;
+	r->status.fraction = v.fraction;
+	r->status.paused = v.paused;
+	r->status.match = v.outcome.code; /* warren_issue gives the message */
+}
+
+warren_member wr_keep_member(wr_pool *pool, wr_member_info m) {
+	return (warren_member){.id = m.id, .seat = m.seat, .zone = m.zone, .away = m.away, .direct = m.direct, .name = keep_text(pool, m.name),
+	                       .token = wr_keep(pool, m.token.data, m.token.size), .token_size = m.token.size};
 }
 
 /* A member that has changed is lent until the roster that follows it has been built. */
-static void apply_member(wr_room *r, wr_span *in) {
+void wr_apply_member(wr_room *r, wr_member_record v) {
 	warren_member *m = wr_take(&r->lent, 1, sizeof *m);
-	wr_get_member(in, &r->lent, m);
+	*m = wr_keep_member(&r->lent, v.member);
 	wr_put(&r->members, m->id, m);
 }
 
-static void apply_roster(wr_room *r, wr_span *in) {
+void wr_apply_roster(wr_room *r, wr_roster_record v) {
 	wr_merge(&r->lent, &r->roster);
-	size_t count = get_u32(in);
+	size_t count = v.members.size / sizeof(warren_member_id);
 	warren_member *members = wr_take(&r->roster, count, sizeof *members);
 	wr_map by_id = {0};
 	for (warren_member *m = members; m < members + count; m++) {
-		*m = *(const warren_member *)wr_find(&r->members, get_u32(in));
+		*m = *(const warren_member *)wr_find(&r->members, get_u32(&v.members));
 		m->name = wr_keep(&r->roster, m->name, strlen(m->name));
 		m->token = wr_keep(&r->roster, m->token, m->token_size);
 		wr_put(&by_id, m->id, m);
@@ -68,22 +79,16 @@ static void apply_roster(wr_room *r, wr_span *in) {
 	r->status.member_count = count;
 }
 
-static void apply_standing(wr_room *r, wr_span *in) {
-	uint32_t handle = get_u32(in);
-	wr_entity *e = wr_find(&r->entities, handle);
+void wr_apply_entity(wr_room *r, wr_entity_record v) {
+	wr_entity *e = wr_find(&r->entities, v.entity);
 	if (!e) {
 		e = wr_zeroed(1, sizeof *e);
-		wr_put(&r->entities, e->handle = handle, e);
+		wr_put(&r->entities, e->handle = v.entity, e);
 	}
-	e->standing.kind = get_u32(in);
-	e->id = get_u64(in);
-	e->standing.owner = get_u32(in);
-	e->standing.mine = get_u32(in);
-	e->gone = get_u32(in);
-	warren_following *f = &e->standing.following;
-	f->leader = get_u64(in);
-	get_into(in, f->offset, sizeof f->offset);
-	f->lag = get_f64(in);
+	wr_following_info f = v.following;
+	e->standing = (warren_entity){.kind = v.kind, .owner = v.owner, .mine = v.mine, .following = {f.leader, {f.x, f.y, f.z}, f.lag}};
+	e->id = v.id;
+	e->gone = v.gone;
 	if (!e->gone) wr_put(&r->in_sight, e->id, e);
 	else if (wr_find(&r->in_sight, e->id) == e) wr_put(&r->in_sight, e->id, NULL); /* it may have come back as another */
 }
@@ -99,11 +104,12 @@ void wr_store(wr_entity *e, wr_span value, bool unclamped) {
 	e->fits = e->fits && unclamped;
 }
 
-static void apply_bytes(wr_room *r, uint32_t tag, wr_span *in) {
-	wr_entity *e = wr_find(&r->entities, get_u32(in));
-	if (tag == TAG_VALUE) wr_store(e, get_bytes(in), false);
-	else replace(tag == TAG_NEWEST ? &e->newest : &e->drawn, get_bytes(in));
-}
+static wr_entity *entity_of(const wr_room *r, uint32_t handle) { return wr_find(&r->entities, handle); }
+
+void wr_apply_value(wr_room *r, wr_value_record v) { wr_store(entity_of(r, v.entity), v.value, false); }
+void wr_apply_newest(wr_room *r, wr_newest_record v) { replace(&entity_of(r, v.entity)->newest, v.pose); }
+void wr_apply_drawn(wr_room *r, wr_drawn_record v) { replace(&entity_of(r, v.entity)->drawn, v.pose); }
+void wr_apply_forget(wr_room *r, wr_forget_record v) { free_entity(wr_put(&r->entities, v.entity, NULL)); }
 
 int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, void *value) {
 	const wr_buffer *pose = (flags & WARREN_SMOOTH) && e->drawn.size ? &e->drawn : &e->newest;
@@ -111,73 +117,29 @@ int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, voi
 	return wr_get_value(reading, &r->game.kinds.shapes[e->standing.kind], value);
 }
 
-static void apply_object(wr_room *r, wr_span *in) {
-	wr_map *objects = &r->objects[get_u32(in)];
-	uint64_t index = get_u64(in);
-	wr_span value = get_bytes(in), *kept = NULL;
-	if (value.size) {
-		kept = wr_zeroed(1, sizeof *kept + value.size);
-		*kept = (wr_span){memcpy(kept + 1, value.data, value.size), value.size};
+void wr_apply_object(wr_room *r, wr_object_record v) {
+	wr_span *kept = NULL;
+	if (v.value.size) {
+		kept = wr_zeroed(1, sizeof *kept + v.value.size);
+		*kept = (wr_span){memcpy(kept + 1, v.value.data, v.value.size), v.value.size};
 	}
-	free(wr_put(objects, index, kept));
+	free(wr_put(&r->objects[v.objects], (uint64_t)v.index, kept));
 }
 
-static void apply_listings(wr_room *r, wr_span *in) {
-	r->listing_count = get_u32(in);
-	warren_listing *listings = wr_take(&r->lasting, r->listing_count, sizeof *listings);
-	for (warren_listing *l = listings; l < listings + r->listing_count; l++) {
-		l->name = get_text(in, &r->lasting);
-		l->hub = get_u32(in);
-		l->seats = get_u32(in);
-		l->members = get_u32(in);
-		l->locked = get_u32(in);
-		l->moderated = get_u32(in);
-		l->label_count = get_u32(in);
-		warren_label *labels = wr_take(&r->lasting, l->label_count, sizeof *labels);
-		for (size_t i = 0; i < l->label_count; i++) {
-			labels[i].key = get_text(in, &r->lasting);
-			labels[i].value = get_text(in, &r->lasting);
+void wr_apply_cleared(wr_room *r, wr_cleared_record v) { wr_clear(&r->objects[v.objects], free); }
+
+void wr_keep_listings(wr_room *r, wr_list rooms) {
+	warren_listing *listings = wr_take(&r->lasting, rooms.count, sizeof *listings);
+	for (size_t i = 0; i < rooms.count; i++) {
+		wr_listing_info l = get_listing_info(&rooms.items);
+		warren_label *labels = wr_take(&r->lasting, l.labels.count, sizeof *labels);
+		for (size_t j = 0; j < l.labels.count; j++) {
+			wr_label_info label = get_label_info(&l.labels.items);
+			labels[j] = (warren_label){keep_text(&r->lasting, label.key), keep_text(&r->lasting, label.value)};
 		}
-		l->labels = labels;
+		listings[i] = (warren_listing){.name = keep_text(&r->lasting, l.name), .labels = labels, .label_count = l.labels.count, .seats = l.seats,
+		                               .members = l.members, .hub = l.hub, .locked = l.locked, .moderated = l.moderated};
 	}
 	r->listings = listings;
-}
-
-bool wr_apply(wr_room *r, uint32_t tag, wr_span *in) {
-	switch (tag) {
-	case TAG_HANDLE: r->made = get_u32(in); break;
-	case TAG_JOINED:
-		r->status.name = get_text(in, &r->lasting);
-		r->status.me = get_u32(in);
-		r->status.ticket = get_text(in, &r->lasting);
-		break;
-	case TAG_STATUS: apply_status(r, in); break;
-	case TAG_MEMBER: apply_member(r, in); break;
-	case TAG_ROSTER: apply_roster(r, in); break;
-	case TAG_ENTITY: apply_standing(r, in); break;
-	case TAG_VALUE:
-	case TAG_NEWEST:
-	case TAG_DRAWN: apply_bytes(r, tag, in); break;
-	case TAG_FORGET: free_entity(wr_put(&r->entities, get_u32(in), NULL)); break;
-	case TAG_OBJECT: apply_object(r, in); break;
-	case TAG_CLEARED: wr_clear(&r->objects[get_u32(in)], free); break;
-	case TAG_MATCH:
-		r->status.turn = get_u64(in);
-		r->status.fraction = get_f64(in);
-		r->status.paused = get_u32(in);
-		r->status.match = (int32_t)get_u32(in);
-		get_bytes(in); /* the message, which warren_issue gives too */
-		break;
-	case TAG_STATS: r->stats = get_raw(in, in->size); break; /* it ends its reply */
-	case TAG_UNIT: r->unit = get_u64(in); break;
-	case TAG_GIVEN: r->given = get_u32(in); break;
-	case TAG_WARNING: {
-		wr_span text = get_bytes(in);
-		put_bytes(&r->warnings, text.data, text.size);
-		break;
-	}
-	case TAG_LISTINGS: apply_listings(r, in); break;
-	default: return false;
-	}
-	return true;
+	r->listing_count = rooms.count;
 }

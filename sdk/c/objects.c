@@ -1,6 +1,8 @@
 /* Objects and commits. */
 #include "room.h"
 
+_Static_assert((int)WARREN_PUT == EDIT_SORT_PUT && (int)WARREN_CLEAR == EDIT_SORT_CLEAR, "sorts of edit go to the core as they are");
+
 int32_t warren_get_object(warren_room room, uint32_t objects, int32_t index, void *value, size_t size) {
 	WR_ROOM(r, room);
 	const wr_shape *shape;
@@ -32,16 +34,13 @@ int32_t warren_read_objects(warren_room room, uint32_t objects, int32_t *indexes
 int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, void *tag) {
 	WR_ROOM(r, room);
 	WR_NEED_SOME(edits, count);
-	wr_buffer *out = wr_begin(r, OP_COMMIT);
-	put_u32(out, r->last_promise + 1);
+	wr_buffer *out = begin_commit(r, r->last_promise + 1);
 	for (size_t i = 0; i < count; i++) {
 		const warren_edit *edit = &edits[i];
 		const wr_shape *shape;
 		WR_TRY(wr_pick(&r->game.objects, edit->objects, edit->what == WARREN_PUT ? edit->size : SIZE_MAX, &shape));
 		if (edit->what == WARREN_CHANGE) WR_NEED(edit->change);
-		put_u32(out, edit->objects);
-		put_u32(out, edit->what);
-		put_i64(out, edit->index);
+		put_commit_item(out, edit->objects, edit->what, edit->index);
 		if (edit->what == WARREN_PUT) WR_TRY(wr_put_value(out, shape, edit->value));
 		else put_u32(out, 0);
 	}
@@ -53,11 +52,10 @@ static int32_t change(wr_room *r, const warren_edit *edit, wr_span bytes) {
 	const wr_shape *shape = &r->game.objects.shapes[edit->objects];
 	WR_TRY(wr_lend(shape, bytes, r->value));
 	if (!edit->change(r->value, edit->user)) return wr_fail(WARREN_ERR_DECLINED, "warren: the change of %s %d returned false", shape->path, edit->index);
-	return wr_put_value(wr_answer(r), shape, r->value);
+	return wr_put_value(begin_resume(r), shape, r->value);
 }
 
-void wr_change(wr_room *r, wr_span *in) {
-	wr_promise *p = wr_find(&r->promises, get_u32(in));
-	const warren_edit *edit = &p->edits[get_u32(in)];
-	if (change(r, edit, get_bytes(in))) wr_answer_failure(r);
+void wr_announce_edit(wr_room *r, wr_edit_record v) {
+	const wr_promise *p = wr_find(&r->promises, v.promise);
+	if (change(r, &p->edits[v.place], v.value)) wr_answer_failure(r);
 }

@@ -20,7 +20,7 @@ static const wr_sort lobbies = {"lobby", destroy};
 
 static int32_t define(wr_room *r, const warren_game *game) {
 	r->session = wr_go_open();
-	WR_TRY(wr_define(game, &r->game, &r->lasting, wr_begin(r, OP_DEFINE)));
+	WR_TRY(wr_define(game, &r->game, &r->lasting, begin_define(r)));
 	WR_TRY(wr_ask(r));
 	r->handle = r->made;
 	r->value = wr_take(&r->lasting, 1, r->game.largest);
@@ -42,14 +42,11 @@ static int32_t open_handle(wr_room *r, int32_t code, const wr_sort *sort, uint64
 	return WARREN_OK;
 }
 
-static int32_t put_labels(wr_buffer *out, const warren_label *labels, size_t count) {
+static int32_t check_labels(const warren_label *labels, size_t count) {
 	WR_NEED_SOME(labels, count);
-	put_u32(out, (uint32_t)count);
 	for (size_t i = 0; i < count; i++) {
 		WR_NEED(labels[i].key);
 		WR_NEED(labels[i].value);
-		put_text(out, labels[i].key);
-		put_text(out, labels[i].value);
 	}
 	return WARREN_OK;
 }
@@ -58,30 +55,10 @@ static int32_t join(wr_room *r, const warren_game *game, const char *url, const 
 	WR_TRY(define(r, game));
 	WR_NEED(url);
 	WR_NEED_SOME(options->token, options->token_size);
+	WR_TRY(check_labels(options->labels, options->label_count));
 	r->handler = options->handler;
 	r->user = options->user;
-	wr_buffer *out = wr_begin(r, OP_JOIN);
-	put_text(out, url);
-	put_text(out, options->room);
-	put_u32(out, options->existing);
-	put_u32(out, options->hub);
-	put_i64(out, options->seats);
-	put_i64(out, options->rate);
-	put_i64(out, options->far_every);
-	put_u32(out, options->moderated);
-	put_f64(out, options->keep);
-	put_u32(out, options->zone);
-	put_text(out, options->name);
-	put_text(out, options->ticket);
-	put_text(out, options->passphrase);
-	put_bytes(out, options->token, options->token_size);
-	put_u32(out, options->relay_only);
-	put_u32(out, options->direct);
-	put_f64(out, options->lag);
-	put_f64(out, options->jitter);
-	put_f64(out, options->loss);
-	put_text(out, options->auth);
-	WR_TRY(put_labels(out, options->labels, options->label_count));
+	begin_join(r, url, options);
 	return wr_ask(r);
 }
 
@@ -98,7 +75,7 @@ int32_t wr_outcome(const wr_room *r) {
 /* Asks whether the join or list has ended, and keeps its outcome. */
 static int32_t settle(wr_room *r) {
 	if (r->outcome == WARREN_PENDING) {
-		r->outcome = wr_drive(r, OP_POLL);
+		r->outcome = wr_drive(r, begin_poll(r));
 		if (r->outcome && r->outcome != WARREN_PENDING) r->why = wr_keep(&r->lasting, warren_message(), strlen(warren_message()));
 	}
 	return wr_outcome(r);
@@ -116,7 +93,7 @@ int32_t warren_update(warren_room room) {
 	r->updating = true;
 	r->moved = false;
 	wr_announce_warnings(r);
-	int32_t code = wr_drive(r, OP_UPDATE);
+	int32_t code = wr_drive(r, begin_update(r));
 	r->updating = false;
 	return code;
 }
@@ -127,10 +104,10 @@ int32_t warren_leave(warren_room room) {
 	int32_t code = WARREN_OK;
 	if (settle(r) == WARREN_OK) {
 		r->updating = true;
-		for (code = wr_drive(r, OP_LEAVE); code == WARREN_PENDING; code = wr_drive(r, OP_POLL))
+		for (code = wr_drive(r, begin_leave(r)); code == WARREN_PENDING; code = wr_drive(r, begin_poll(r)))
 			nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 		const char *why = wr_keep(&r->lasting, warren_message(), strlen(warren_message()));
-		if (!r->held.closed) wr_drive(r, OP_UPDATE); /* which ends every hold, commit and entity */
+		if (!r->held.closed) wr_drive(r, begin_update(r)); /* which ends every hold, commit and entity */
 		wr_fail(code, "%s", why);
 	}
 	if (!r->held.closed) wr_close(room, &wr_rooms);
@@ -142,12 +119,8 @@ int32_t warren_abort(warren_room room) { return wr_close(room, &wr_rooms); }
 static int32_t list(wr_room *r, const warren_game *game, const char *url, const warren_query *query) {
 	WR_TRY(define(r, game));
 	WR_NEED(url);
-	wr_buffer *out = wr_begin(r, OP_LIST);
-	put_text(out, url);
-	put_text(out, query->auth);
-	put_text(out, query->after);
-	put_i64(out, query->limit);
-	WR_TRY(put_labels(out, query->labels, query->label_count));
+	WR_TRY(check_labels(query->labels, query->label_count));
+	begin_list(r, url, query->after, query->limit, query);
 	return wr_ask(r);
 }
 

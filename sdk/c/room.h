@@ -2,6 +2,7 @@
 #ifndef WARREN_ROOM_H
 #define WARREN_ROOM_H
 
+#include "protocol.h"
 #include "shape.h"
 
 typedef struct {
@@ -21,13 +22,14 @@ typedef struct {
 } wr_promise;
 
 /* A lobby is one too, which uses only the session and the listings. */
-typedef struct {
+struct wr_room {
 	wr_held held;
 	uintptr_t session;
 	uint32_t handle; /* the core's */
 	int32_t outcome; /* of the join or the list: WARREN_PENDING at first */
 	const char *why; /* it failed */
 	bool updating;
+	bool catching_up; /* as the notice that is being told says */
 	void (*handler)(warren_room room, const warren_notice *notice, void *user);
 	void *user;
 
@@ -56,8 +58,8 @@ typedef struct {
 	uint32_t made;
 	bool given;
 	uint64_t unit;
-	wr_span stats;
-} wr_room;
+	wr_stats_record stats;
+};
 
 /* room.c */
 
@@ -73,23 +75,24 @@ int32_t wr_outcome(const wr_room *r);
 
 /* exchange.c */
 
-wr_buffer *wr_begin(wr_room *r, uint32_t op);
 /* Makes the request that was begun, which must be one that is answered at once. */
 int32_t wr_ask(wr_room *r);
-/* Makes an Update, a Leave or a poll, and resumes it each time that it has paused for the game. */
-int32_t wr_drive(wr_room *r, uint32_t op);
-/* Returns where to write the bytes that the paused update has asked for. */
-wr_buffer *wr_answer(wr_room *r);
-/* Answers instead with this thread's last error. */
+/* Is the whole of a public function that only makes a request. */
+#define WR_ASK(r, handle, request) \
+	WR_ROOM(r, handle); \
+	request; \
+	return wr_ask(r)
+/* Makes the update, leave or poll that was begun, and resumes it each time that it has paused for the game. */
+int32_t wr_drive(wr_room *r, const wr_buffer *request);
+/* Answers the paused update's question with this thread's last error. */
 void wr_answer_failure(wr_room *r);
 /* Makes a request that ends in WARREN_ON_DONE, and that has used the next promise's number. */
 int32_t wr_ask_promise(wr_room *r, void *tag, const warren_edit *edits, size_t count);
 
 /* mirror.c */
 
-/* Applies a record of state, if it is one. */
-bool wr_apply(wr_room *r, uint32_t tag, wr_span *in);
-void wr_get_member(wr_span *in, wr_pool *pool, warren_member *m);
+warren_member wr_keep_member(wr_pool *pool, wr_member_info m);
+void wr_keep_listings(wr_room *r, wr_list rooms);
 void wr_store(wr_entity *e, wr_span value, bool unclamped);
 /* Has the core pose a follower again, if a write since it last did may have moved it. */
 int32_t wr_refresh(wr_room *r, const wr_entity *e);
@@ -98,17 +101,8 @@ void wr_free_mirror(wr_room *r);
 
 /* notices.c */
 
-/* Tells the game of a notice, or answers a question, if it is one. */
-bool wr_announce(wr_room *r, uint32_t tag, wr_span *in);
 void wr_announce_warnings(wr_room *r);
 /* Reads a value into one of the room's structs, whose undescribed members are zero. */
 int32_t wr_lend(const wr_shape *shape, wr_span bytes, void *into);
-
-/* objects.c and turns.c: the notices that run a game's own functions. */
-
-void wr_change(wr_room *r, wr_span *in);
-void wr_run_turn(wr_room *r, bool catching_up, wr_span *in);
-void wr_load(wr_room *r, wr_span *in);
-void wr_save(wr_room *r);
 
 #endif

@@ -27,9 +27,7 @@ int32_t warren_start_match(warren_room room, uint32_t rules, const warren_simula
 	WR_NEED(simulation->step);
 	__attribute__((cleanup(free_buffer))) wr_buffer snapshot = {0};
 	WR_TRY(save(simulation, &snapshot));
-	wr_buffer *out = wr_begin(r, OP_START);
-	put_u32(out, rules);
-	put_bytes(out, snapshot.data, snapshot.size);
+	begin_start_match(r, rules, snapshot.data, snapshot.size);
 	WR_TRY(wr_ask(r));
 	r->simulation = *simulation;
 	r->orders = &r->game.orders[rules];
@@ -42,54 +40,46 @@ int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t
 	if (!r->orders) return wr_fail(WARREN_ERR_MISUSE, "warren: no match has been started");
 	const wr_shape *shape;
 	WR_TRY(wr_pick(r->orders, order, size, &shape));
-	put_u32(wr_begin(r, OP_ISSUE), order);
-	WR_TRY(wr_put_value(&r->request, shape, value));
+	WR_TRY(wr_put_value(begin_issue(r, order), shape, value));
 	return wr_ask(r);
 }
 
-int32_t warren_set_paused(warren_room room, bool paused) {
-	WR_ROOM(r, room);
-	put_u32(wr_begin(r, OP_PAUSE), paused);
-	return wr_ask(r);
-}
+int32_t warren_set_paused(warren_room room, bool paused) { WR_ASK(r, room, begin_set_paused(r, paused)); }
 
 int32_t warren_new_unit(warren_room room, uint64_t *id) {
 	WR_ROOM(r, room);
 	WR_NEED(id);
-	wr_begin(r, OP_NEW_ID);
+	begin_new_unit(r);
 	WR_TRY(wr_ask(r));
 	*id = r->unit;
 	return WARREN_OK;
 }
 
-void wr_run_turn(wr_room *r, bool catching_up, wr_span *in) {
-	warren_turn turn = {.number = get_u64(in), .catching_up = catching_up};
-	turn.joined = get_members(in, &r->lent, &turn.joined_count);
-	turn.left = get_members(in, &r->lent, &turn.left_count);
+void wr_announce_turn(wr_room *r, wr_turn_record v) {
+	warren_turn turn = {.number = v.number, .catching_up = r->catching_up};
+	turn.joined = keep_members(&r->lent, v.joined, &turn.joined_count);
+	turn.left = keep_members(&r->lent, v.left, &turn.left_count);
 	r->status.turn = turn.number;
-	for (wr_span orders = get_bytes(in); orders.size && !r->held.closed;) {
-		uint32_t order = get_u32(&orders);
-		warren_member_id from = get_u32(&orders);
-		wr_span value = get_bytes(&orders);
-		if (order >= r->orders->count) continue; /* it is of a match that the handler has just replaced */
+	while (v.orders.size && !r->held.closed) {
+		wr_order_info issued = get_order_info(&v.orders);
+		if (issued.order >= r->orders->count) continue; /* it is of a match that the handler has just replaced */
 		/* The simulation has no way to tell that an order was cut, so it is given none that is. */
-		if (wr_lend(&r->orders->shapes[order], value, r->value)) put_text(&r->warnings, warren_message());
-		else r->simulation.apply(r->simulation.state, order, from, r->value);
+		if (wr_lend(&r->orders->shapes[issued.order], issued.value, r->value)) put_text(&r->warnings, warren_message());
+		else r->simulation.apply(r->simulation.state, issued.order, issued.from, r->value);
 	}
 	if (!r->held.closed) r->simulation.step(r->simulation.state, &turn);
 }
 
-void wr_load(wr_room *r, wr_span *in) {
-	r->status.turn = get_u64(in);
-	wr_span snapshot = get_bytes(in);
-	if (!r->simulation.load(r->simulation.state, snapshot.data, snapshot.size)) {
+void wr_announce_load(wr_room *r, wr_load_record v) {
+	r->status.turn = v.turn;
+	if (!r->simulation.load(r->simulation.state, v.snapshot.data, v.snapshot.size)) {
 		wr_fail(WARREN_ERR_DECLINED, "warren: the simulation's load returned false");
 		wr_answer_failure(r);
 	}
 }
 
-void wr_save(wr_room *r) {
+void wr_announce_save(wr_room *r) {
 	__attribute__((cleanup(free_buffer))) wr_buffer snapshot = {0};
 	if (save(&r->simulation, &snapshot)) wr_answer_failure(r);
-	else put_bytes(wr_answer(r), snapshot.data, snapshot.size);
+	else put_bytes(begin_resume(r), snapshot.data, snapshot.size);
 }

@@ -27,6 +27,7 @@ extern "C" {
 
 /* ---- Errors ---- */
 
+/* This enum is generated from internal/client/bind/table. */
 enum {
 	WARREN_OK,
 	WARREN_ERR_FAILED,    /* none of those below, such as a server that is out of reach */

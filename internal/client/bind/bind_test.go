@@ -150,15 +150,15 @@ func TestBadRequestsGetACodeAndAMessage(t *testing.T) {
 		{h.raw(nil), codeMisuse, "ends too soon"},
 		{h.call(opCount), codeMisuse, "no op"},
 		{h.raw(pack(opUpdate, 99)), codeMisuse, "handle 99"},
-		{h.call(opResume, false, ""), codeMisuse, "nothing to resume"},
+		{h.call(opResume, ""), codeMisuse, "nothing to resume"},
 		{h.call(opSpawn, 1, wolfValue(1, 0)), codeMisuse, "no kind number 1"},
 		{h.call(opSpawn, 0, wolfValue(1, 0)[1:]), codeRange, "wolf.hp"},
 		{h.call(opSpawn, 0, append(wolfValue(1, 0), 0)), codeMisuse, "1 bytes too many"},
 		{h.call(opSet, dead, false, wolfValue(1, 0)), codeGone, "despawned"},
 		{h.call(opSet, live, false, wolfValue(1, math.NaN())), codeRange, "wolf.pos.X is NaN"},
 		{h.call(opSet, live, false, wolfValue(1, 0, 1.0, 2.0, 3.0, 4.0)), codeRange, "wolf.marks has length 4"},
-		{h.call(opSend, 0, pack(101.0), toAll, uint64(0), 0), codeRange, "bite.coins = 101 is outside 0..100"},
-		{h.call(opAsk, 2, 0, uint64(0), ""), codeRefused, "no encounter"},
+		{h.call(opSend, 0, toAll, uint64(0), 0, pack(101.0)), codeRange, "bite.coins = 101 is outside 0..100"},
+		{h.call(opEndEncounter), codeRefused, "no encounter"},
 		{h.call(opIssue, 0, ""), codeMisuse, "no match"},
 		{h.raw(pack(opDefine, 0, "", 0, 0, 0, 0)), codeSchema, "name"},
 	} {
@@ -173,7 +173,7 @@ func TestARoomCanBeClosedWhileItsUpdateIsPaused(t *testing.T) {
 	if !h.call(opUpdate).has(tagPaused) || h.call(opUpdate).code != codeMisuse || h.call(opLeave).code != codeMisuse {
 		t.Fatal("the first Update should pause for OnEnter, and refuse another and a Leave meanwhile")
 	}
-	if h.must(h.call(opClose)); h.call(opResume, false, "").code != codeMisuse {
+	if h.must(h.call(opClose)); h.call(opResume, "").code != codeMisuse {
 		t.Error("a closed room's handle still works")
 	}
 }

@@ -58,6 +58,12 @@ func (r *reader) count() int {
 	return int(n)
 }
 
+// next counts n down, and reports whether there is another item to read.
+func (r *reader) next(n *int) bool {
+	*n--
+	return *n >= 0 && r.err == nil
+}
+
 // bytes are still the request's.
 func (r *reader) bytes() []byte { return r.take(r.count()) }
 
@@ -72,12 +78,37 @@ func (r *reader) duration() time.Duration {
 	return time.Duration(ms * float64(time.Millisecond))
 }
 
+func (r *reader) mode() wire.Mode {
+	if r.bool() {
+		return wire.Hub
+	}
+	return wire.Mesh
+}
+
+func (r *reader) members() []wire.MemberID {
+	ids := make([]wire.MemberID, r.count())
+	for i := range ids {
+		ids[i] = wire.MemberID(r.u32())
+	}
+	return ids
+}
+
+// labels reads a count of keys and values. Of two with one key, the later counts.
+func (r *reader) labels() wire.Labels {
+	labels := map[string]string{}
+	for n := r.count(); r.next(&n); {
+		key := r.text()
+		labels[key] = r.text()
+	}
+	return wire.LabelsOf(labels)
+}
+
 // pick reads a place in a list of the game's definitions.
-func pick[T any](r *reader, list []*T, noun string) *T {
+func pick[P any](r *reader, list []P, noun string) (none P) {
 	i := r.u32()
 	if uint64(i) >= uint64(len(list)) {
 		r.fail(misuse("the game has no %s number %d", noun, i))
-		return nil
+		return none
 	}
 	return list[i]
 }
@@ -90,13 +121,13 @@ func (w *writer) u64(v uint64)  { w.data = binary.LittleEndian.AppendUint64(w.da
 func (w *writer) f64(v float64) { w.u64(math.Float64bits(v)) }
 func (w *writer) count(n int)   { w.u32(uint32(n)) }
 func (w *writer) tag(t tag)     { w.u32(uint32(t)) }
+func (w *writer) bool(v bool)   { w.u32(uint32(bit(v))) }
 
-func (w *writer) bool(v bool) {
+func bit(v bool) uint64 {
 	if v {
-		w.u32(1)
-	} else {
-		w.u32(0)
+		return 1
 	}
+	return 0
 }
 
 func (w *writer) text(v string) {

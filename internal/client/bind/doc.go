@@ -11,10 +11,12 @@
 //
 // Everything is little-endian, with no padding. A request is an op, a handle and
 // the op's arguments. A reply is a code, a message and then records to its end,
-// each a tag and its fields. ops.go and records.go list them. Ops, tags, codes,
-// handles, counts, booleans and the IDs of members and zones are u32; entity IDs
-// are u64; indexes and settings are i64; times are f64 milliseconds. Text and
-// bytes are a count and then that many bytes.
+// each a tag and its fields. The command in the folder table lists them, writes
+// protocol.go and the SDKs' sides from that list, and says how to add an operation.
+//
+// Ops, tags, codes, handles, counts, booleans and the IDs of members and zones are
+// u32; entity IDs are u64; indexes and settings are i64; times are f64 milliseconds.
+// Text and bytes are a count and then that many bytes.
 //
 // A value is passed as bytes that hold its fields in the order in which the host
 // defined them:
@@ -29,3 +31,5 @@
 //
 // Types are named by their place among the host's own kinds, events, objects, rules or orders.
 package bind
+
+//go:generate go run ./table ../../..

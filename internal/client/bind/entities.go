@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"cmp"
+	"time"
 
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/entity/world"
@@ -9,12 +9,14 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-func (r *room) readEntity(in *reader) (*entity, error) {
-	handle := in.u32()
-	if e := r.entities[handle]; e != nil {
-		return e, nil
+var errEntityGone = wire.Errorf(wire.ErrGone, "the entity has been despawned, or left behind")
+
+func (r *room) readEntity(in *reader) *entity {
+	e := r.entities[in.u32()]
+	if e == nil {
+		in.fail(errEntityGone)
 	}
-	return nil, wire.Errorf(wire.ErrGone, "the entity has been despawned, or left behind")
+	return e
 }
 
 // lower returns scratch space that holds a host's value.
@@ -31,52 +33,54 @@ func (r *room) lower(k *kind, data []byte) (*schema.Value, error) {
 	return v, nil
 }
 
-func (r *room) spawn(in *reader) error {
-	k, data := pick(in, r.game.kinds, "kind"), in.bytes()
-	return r.create(in, k, data, func(v *schema.Value) (*client.Entity, bool, error) {
-		raw, err := r.core.Spawn(k.Kind, v)
-		return raw, true, err
-	})
-}
-
-func (r *room) place(in *reader) error {
-	k, data, index := pick(in, r.game.kinds, "kind"), in.bytes(), in.int()
-	return r.create(in, k, data, func(v *schema.Value) (*client.Entity, bool, error) { return r.core.Place(k.Kind, index, v) })
-}
-
-func (r *room) create(in *reader, k *kind, data []byte, add func(*schema.Value) (raw *client.Entity, fresh bool, err error)) error {
-	if err := in.end(); err != nil {
-		return err
-	}
+func (r *room) spawn(k *kind, data []byte) error {
 	v, err := r.lower(k, data)
 	if err != nil {
 		return err
 	}
-	raw, fresh, err := add(v)
+	raw, err := r.core.Spawn(k.Kind, v)
+	if err == nil {
+		r.showCreated(raw, true)
+	}
+	return err
+}
+
+func (r *room) place(k *kind, index int, data []byte) error {
+	v, err := r.lower(k, data)
 	if err != nil {
 		return err
 	}
+	raw, fresh, err := r.core.Place(k.Kind, index, v)
+	if err == nil {
+		r.showCreated(raw, fresh)
+	}
+	return err
+}
+
+func (r *room) showCreated(raw *client.Entity, fresh bool) {
 	e := r.entity(raw)
-	r.state.tag(tagHandle)
-	r.state.u32(e.handle)
-	r.state.tag(tagGiven)
-	r.state.bool(fresh && e.mine)
-	return nil
+	writeHandle(&r.state, e.handle)
+	writeGiven(&r.state, fresh && e.mine)
 }
 
 func (r *room) set(in *reader) (first error) {
 	for len(in.data) > 0 {
-		e, err := r.readEntity(in)
-		teleport, data := in.bool(), in.bytes()
-		if err = cmp.Or(in.err, err); err == nil {
-			err = r.setOne(e, data, teleport)
+		handle, teleport, data := readSetItem(r, in)
+		err := in.err
+		if err == nil {
+			err = r.setOne(r.entities[handle], data, teleport)
 		}
-		first = cmp.Or(first, err)
+		if first == nil {
+			first = err
+		}
 	}
 	return first
 }
 
 func (r *room) setOne(e *entity, data []byte, teleport bool) error {
+	if e == nil {
+		return errEntityGone
+	}
 	if !e.Mine() {
 		return r.core.Set(e.Entity, nil, teleport) // which says why not
 	}
@@ -91,49 +95,28 @@ func (r *room) setOne(e *entity, data []byte, teleport bool) error {
 	return err
 }
 
-func (r *room) refreshEntity(in *reader) error {
-	e, err := r.readEntity(in)
-	if err = cmp.Or(in.end(), err); err == nil {
-		r.showPoses(e)
-	}
+func (r *room) refreshEntity(e *entity) error {
+	r.showPoses(e)
+	return nil
+}
+
+func (r *room) despawn(e *entity) error {
+	err := r.core.Despawn(e.Entity)
+	r.showEntity(e)
 	return err
 }
 
-func (r *room) despawn(in *reader) error {
-	e, err := r.readEntity(in)
-	if err = cmp.Or(in.end(), err); err != nil {
-		return err
-	}
-	defer r.showEntity(e)
-	return r.core.Despawn(e.Entity)
+func (r *room) release(id wire.EntityID) error {
+	_ = r.core.Request(wire.Note{Verb: wire.Release, Entity: id}) // it fails only once the hold is lost anyway
+	return nil
 }
 
-func (r *room) hold(in *reader) error {
-	e, err := r.readEntity(in)
-	number := in.u32()
-	if err = cmp.Or(in.end(), err); err != nil {
-		return err
+func (r *room) follow(e *entity, leader wire.EntityID, x, y, z float64, lag time.Duration) error {
+	var f *world.Following
+	if leader != 0 {
+		f = &world.Following{Leader: leader, Offset: [3]float64{x, y, z}, Lag: lag}
 	}
-	return r.core.Hold(e.Entity, r.done(number))
-}
-
-// release takes an ID, since even an entity that is gone may be held.
-func (r *room) release(in *reader) error {
-	if id := wire.EntityID(in.u64()); in.end() == nil {
-		_ = r.core.Request(wire.Note{Verb: wire.Release, Entity: id}) // it fails only once the hold is lost anyway
-	}
-	return in.err
-}
-
-func (r *room) follow(in *reader) error {
-	e, err := r.readEntity(in)
-	f := &world.Following{Leader: wire.EntityID(in.u64()), Offset: [3]float64{in.f64(), in.f64(), in.f64()}, Lag: in.duration()}
-	if err = cmp.Or(in.end(), err); err != nil {
-		return err
-	}
-	if f.Leader == 0 {
-		f = nil
-	}
-	defer r.showEntity(e)
-	return r.core.Follow(e.Entity, f)
+	err := r.core.Follow(e.Entity, f)
+	r.showEntity(e)
+	return err
 }

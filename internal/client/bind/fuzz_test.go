@@ -17,11 +17,11 @@ func FuzzRequests(f *testing.F) {
 		return data
 	}
 	value := wolfValue(1, 2, 3.0)
-	f.Add(script(pack(opSpawn, 0, value), pack(opPlace, 0, value, int64(3)), pack(opFollow, 2, uint64(1), 0.0, 0.0, 0.0, 5.0),
+	f.Add(script(pack(opSpawn, 0, value), pack(opPlace, 0, int64(3), value), pack(opFollow, 2, uint64(1), 0.0, 0.0, 0.0, 5.0),
 		pack(opSet, 1, true, value), pack(opHold, 1, 9), pack(opRelease, uint64(1)), pack(opDespawn, 1), pack(opRefresh), pack(opStats)))
 	f.Add(script(pack(opCommit, 1, 0, editPut, int64(1), pack(2.0), 0, editChange, int64(1), "", 0, editClear, int64(0), ""),
-		pack(opSend, 0, pack(1.0), toNamed, uint64(0), 1, 1), pack(opView, 0.0, 0.0, 1.0, 1.0), pack(opLeave), pack(opUpdate)))
-	f.Add(script(pack(opStart, 0, "x"), pack(opIssue, 0, ""), pack(opNewID), pack(opPause, true), pack(opAsk, 0, 0, uint64(1), ""), pack(opClose)))
+		pack(opSend, 0, toNamed, uint64(0), 1, 1, pack(1.0)), pack(opView, 0.0, 0.0, 1.0, 1.0), pack(opLeave), pack(opUpdate)))
+	f.Add(script(pack(opStartMatch, 0, "x"), pack(opIssue, 0, ""), pack(opNewUnit), pack(opSetPaused, true), pack(opEnter, 1), pack(opClose)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		h := newHost(t, virtual.New(t, virtual.Options{}), []any{"war", int64(10), 1, "halt", false, false, 0})
 		h.handle = func(reply) []byte { return pack(1.0) }

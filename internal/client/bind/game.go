@@ -59,19 +59,16 @@ type rules struct {
 // The first eight of a field are text, as in package schema. An array or slice has its element as its one field.
 func readGame(in *reader) (*game, error) {
 	def := schema.Game{Name: in.text()}
-	def.Kinds = readList(in, func() schema.KindDef {
-		return schema.KindDef{Name: in.text(), Control: schema.Control(readSmall(in)), Unscoped: in.bool(), Fields: readFields(in, 0)}
-	})
-	readEvent := func() schema.EventDef {
-		return schema.EventDef{Name: in.text(), Unreliable: in.bool(), MasterOnly: in.bool(), Fields: readFields(in, 0)}
+	for n := in.count(); in.next(&n); {
+		def.Kinds = append(def.Kinds, schema.KindDef{Name: in.text(), Control: schema.Control(readSmall(in)), Unscoped: in.bool(), Fields: readFields(in, 0)})
 	}
-	def.Events = readList(in, readEvent)
-	def.Objects = readList(in, func() schema.ObjectDef {
-		return schema.ObjectDef{Name: in.text(), Reach: schema.Reach(readSmall(in)), MasterOnly: in.bool(), Fields: readFields(in, 0)}
-	})
-	def.Rules = readList(in, func() schema.RulesDef {
-		return schema.RulesDef{Name: in.text(), TurnMillis: in.int(), Orders: readList(in, readEvent)}
-	})
+	def.Events = readEvents(in)
+	for n := in.count(); in.next(&n); {
+		def.Objects = append(def.Objects, schema.ObjectDef{Name: in.text(), Reach: schema.Reach(readSmall(in)), MasterOnly: in.bool(), Fields: readFields(in, 0)})
+	}
+	for n := in.count(); in.next(&n); {
+		def.Rules = append(def.Rules, schema.RulesDef{Name: in.text(), TurnMillis: in.int(), Orders: readEvents(in)})
+	}
 	if err := in.end(); err != nil {
 		return nil, err
 	}
@@ -79,20 +76,20 @@ func readGame(in *reader) (*game, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bindGame(def, compiled), nil
+	return bindGame(&def, compiled), nil
 }
 
 func readSmall(in *reader) uint8 { return uint8(min(in.u32(), math.MaxUint8)) }
 
-func readList[T any](in *reader, read func() T) (list []T) {
-	for n := in.count(); n > 0 && in.err == nil; n-- {
-		list = append(list, read())
+func readEvents(in *reader) (list []schema.EventDef) {
+	for n := in.count(); in.next(&n); {
+		list = append(list, schema.EventDef{Name: in.text(), Unreliable: in.bool(), MasterOnly: in.bool(), Fields: readFields(in, 0)})
 	}
 	return list
 }
 
-func readFields(in *reader, depth int) []schema.Field {
-	return readList(in, func() schema.Field {
+func readFields(in *reader, depth int) (list []schema.Field) {
+	for n := in.count(); in.next(&n); {
 		f := schema.Field{
 			Name: in.text(), Type: schema.Type(in.text()), Role: schema.Role(in.text()),
 			Min: schema.Number(in.text()), Max: schema.Number(in.text()), Step: schema.Number(in.text()),
@@ -104,37 +101,46 @@ func readFields(in *reader, depth int) []schema.Field {
 		if f.Fields = readFields(in, depth+1); len(f.Fields) == 1 && (f.Type == schema.Array || f.Type == schema.Slice) {
 			f.Elem, f.Fields = &f.Fields[0], nil
 		}
-		return f
-	})
+		list = append(list, f)
+	}
+	return list
 }
 
-func bindGame(def schema.Game, s *schema.Schema) *game {
-	g := &game{schema: s, kindAt: make([]*kind, len(s.Kinds)), objectsAt: make([]*objects, len(s.Objects))}
+func structOf(fields []schema.Field) *schema.Field {
+	return &schema.Field{Type: schema.Struct, Fields: fields}
+}
+
+func bindGame(def *schema.Game, s *schema.Schema) *game {
+	g := &game{
+		schema: s, rules: make([]*rules, len(def.Rules)),
+		kinds: make([]*kind, len(s.Kinds)), kindAt: make([]*kind, len(s.Kinds)),
+		objects: make([]*objects, len(s.Objects)), objectsAt: make([]*objects, len(s.Objects)),
+	}
 	for i, d := range def.Kinds {
 		k := &kind{Kind: s.Kind(d.Name), number: i}
-		k.plan = newPlan(&schema.Field{Type: schema.Struct, Fields: d.Fields}, &k.Motion, &k.State, &k.Handover)
-		g.kinds, g.kindAt[k.Index] = append(g.kinds, k), k
+		k.plan = newPlan(structOf(d.Fields), &k.Motion, &k.State, &k.Handover)
+		g.kinds[i], g.kindAt[k.Index] = k, k
 	}
 	g.events, g.eventAt = bindMessages(def.Events, s.Event)
 	for i, d := range def.Objects {
 		o := &objects{Object: s.Object(d.Name), number: i}
-		o.plan = newPlan(&schema.Field{Type: schema.Struct, Fields: d.Fields}, &o.Layout)
-		g.objects, g.objectsAt[o.Index] = append(g.objects, o), o
+		o.plan = newPlan(structOf(d.Fields), &o.Layout)
+		g.objects[i], g.objectsAt[o.Index] = o, o
 	}
-	for _, d := range def.Rules {
+	for i, d := range def.Rules {
 		r := &rules{Rules: s.RulesNamed(d.Name)}
 		r.orders, r.orderAt = bindMessages(d.Orders, r.Order)
-		g.rules = append(g.rules, r)
+		g.rules[i] = r
 	}
 	return g
 }
 
 func bindMessages(defs []schema.EventDef, find func(string) *schema.Event) (inHostOrder, inSchemaOrder []*message) {
-	inSchemaOrder = make([]*message, len(defs))
+	inHostOrder, inSchemaOrder = make([]*message, len(defs)), make([]*message, len(defs))
 	for i, d := range defs {
 		m := &message{Event: find(d.Name), number: i}
-		m.plan = newPlan(&schema.Field{Type: schema.Struct, Fields: d.Fields}, &m.Layout)
-		inHostOrder, inSchemaOrder[m.Index] = append(inHostOrder, m), m
+		m.plan = newPlan(structOf(d.Fields), &m.Layout)
+		inHostOrder[i], inSchemaOrder[m.Index] = m, m
 	}
 	return inHostOrder, inSchemaOrder
 }

@@ -88,19 +88,7 @@ func definitions(rules ...any) []any {
 func wolfValue(hp, x float64, marks ...any) []byte { return pack(hp, x, 0.0, len(marks), marks, 0.0) }
 
 func joinArguments() []any {
-	return []any{"", "den", false, true, int64(0), int64(0), int64(0), false, 0.0, 0, "host", "", "", "", false, false, 0.0, 0.0, 0.0, "", 0}
-}
-
-// layouts spell each record's fields: u for u32, U for u64, f for f64, b for bytes and m for members.
-var layouts = map[tag]string{
-	tagHandle: "u", tagJoined: "bub", tagStatus: "fuuuum", tagMember: "uuuuubb", tagRoster: "m",
-	tagEntity: "uuUuuuUffff", tagValue: "ub", tagNewest: "ub", tagDrawn: "ub", tagForget: "u",
-	tagObject: "uUb", tagCleared: "u", tagMatch: "Ufuub", tagUnit: "U", tagGiven: "u", tagWarning: "b",
-	tagPresence: "uuuuuubbu", tagEnter: "u", tagMaster: "u", tagParty: "u", tagGap: "u",
-	tagInvite: "uu", tagViolation: "uuUb", tagKnock: "uUbb", tagEdited: "uuUbb",
-	tagSpawn: "uu", tagOwner: "uu", tagChange: "uub", tagDespawn: "uu", tagEvent: "uuuUb", tagDone: "uuub",
-	tagTurn: "uUmmb", tagDesync: "uUmbub", tagEdit: "uuub", tagLoad: "uUb", tagSave: "u",
-	tagPaused: "", tagWorking: "",
+	return []any{"", "den", false, 0, "host", "", "", "", "", false, false, 0.0, 0.0, 0.0, true, false, int64(0), int64(0), int64(0), 0, 0.0}
 }
 
 type record struct {
@@ -159,21 +147,21 @@ func (h *host) raw(request []byte) reply {
 	for len(in.data) > 0 {
 		rec := record{tag: tag(in.u32())}
 		layout, known := layouts[rec.tag]
-		if rec.tag == tagStats {
-			in.data = nil
-		} else if !known {
+		if !known {
 			h.Fatalf("a record has tag %d", rec.tag)
 		}
 		for _, field := range layout {
 			switch field {
 			case 'u':
 				rec.numbers = append(rec.numbers, uint64(in.u32()))
-			case 'U', 'f':
+			case 'U':
 				rec.numbers = append(rec.numbers, in.u64())
 			case 'b':
 				rec.blobs = append(rec.blobs, in.text())
 			case 'm':
-				in.take(4 * in.count())
+				in.members()
+			case '*':
+				in.data = nil
 			}
 		}
 		r.records = append(r.records, rec)
@@ -202,7 +190,7 @@ func (h *host) finish(r reply) reply {
 			<-h.woken
 			r = h.call(opPoll)
 		case r.has(tagPaused):
-			r = h.call(opResume, false, h.handle(r))
+			r = h.call(opResume, h.handle(r))
 		default:
 			r.records = all
 			return r

@@ -12,87 +12,67 @@ import (
 // where the core goes on to rely on what the game's handlers have done.
 type listener room
 
-// notice begins a record for the game's handlers.
+// notice begins a record for the game's handlers, which is all of one that has no fields.
 func (r *room) notice(t tag) *writer {
 	r.notices.tag(t)
 	r.notices.bool(r.core.CatchingUp())
 	return &r.notices
 }
 
-func (l *listener) room() *room { return (*room)(l) }
-
 func (l *listener) Enter() {
-	l.room().showObjects(true)
-	l.room().notice(tagEnter)
-	_, _ = l.room().pause() // the new zone first sees entities as the handlers leave them
+	(*room)(l).showObjects(true)
+	(*room)(l).notice(tagEnter)
+	_, _ = (*room)(l).pause() // the new zone first sees entities as the handlers leave them
 }
 
-func (l *listener) Master() { l.room().notice(tagMaster) }
-func (l *listener) Party()  { l.room().notice(tagParty) }
-func (l *listener) Gap()    { l.room().notice(tagGap) }
+func (l *listener) Master() { (*room)(l).notice(tagMaster) }
+func (l *listener) Party()  { (*room)(l).notice(tagParty) }
+func (l *listener) Gap()    { (*room)(l).notice(tagGap) }
+
+var memberChanges = [...]uint32{
+	ledger.Joined: memberJoined, ledger.Away: memberAway, ledger.Back: memberBack, ledger.Moved: memberMoved, ledger.Left: memberLeft,
+}
 
 func (l *listener) Member(m *ledger.Member, op ledger.Op) {
-	w := l.room().notice(tagPresence)
-	l.room().writeMember(w, m)
-	w.u32([...]uint32{ledger.Joined: 0, ledger.Away: 1, ledger.Back: 2, ledger.Moved: 3, ledger.Left: 4}[op])
+	noticePresence((*room)(l), &toldMember{m, l.core.Direct(m.ID)}, memberChanges[op])
 }
 
 func (l *listener) Note(n wire.Note) {
 	switch n.Verb {
 	case wire.Invited:
-		l.room().notice(tagInvite).u32(uint32(n.Member))
+		noticeInvite((*room)(l), n.Member)
 	case wire.Violated:
-		w := l.room().notice(tagViolation)
-		w.u32(uint32(n.Member))
-		w.u64(uint64(n.Entity))
-		w.text(n.Text)
+		noticeViolation((*room)(l), n.Member, n.Entity, n.Text)
 	}
 }
 
-func (l *listener) Knock(k wire.Knock) {
-	w := l.room().notice(tagKnock)
-	w.u64(k.Number)
-	w.text(k.Name)
-	w.bytes(k.Token)
-}
+func (l *listener) Knock(k wire.Knock) { noticeKnock((*room)(l), k.Number, k.Name, k.Token) }
 
 func (l *listener) Object(k object.Key, old, now object.Value) {
-	r, o := l.room(), l.game.objectsAt[k.Type.Index]
+	r, o := (*room)(l), l.game.objectsAt[k.Type.Index]
 	r.showObject(o, k.Index, r.core.Object(k))
-	w := r.notice(tagEdited)
-	w.count(o.number)
-	w.u64(uint64(k.Index))
-	r.writeObject(w, o, old)
-	r.writeObject(w, o, now)
+	noticeEdited(r, o.number, k.Index)
+	r.appendObject(&r.notices, o, old)
+	r.appendObject(&r.notices, o, now)
 }
 
-func (l *listener) about(t tag, raw *client.Entity) *entity {
-	e := l.room().entity(raw)
-	l.room().notice(t).u32(e.handle)
-	return e
-}
+func (l *listener) Spawn(e *client.Entity)   { noticeSpawn((*room)(l), (*room)(l).entity(e).handle) }
+func (l *listener) Owner(e *client.Entity)   { noticeOwner((*room)(l), (*room)(l).entity(e).handle) }
+func (l *listener) Despawn(e *client.Entity) { noticeDespawn((*room)(l), (*room)(l).entity(e).handle) }
 
-func (l *listener) Spawn(e *client.Entity)   { l.about(tagSpawn, e) }
-func (l *listener) Owner(e *client.Entity)   { l.about(tagOwner, e) }
-func (l *listener) Despawn(e *client.Entity) { l.about(tagDespawn, e) }
-
-func (l *listener) Change(e *client.Entity, old *schema.Value, _ bool) {
-	l.notices.value(l.about(tagChange, e).kind.plan, partsOf(old), nil)
+func (l *listener) Change(raw *client.Entity, old *schema.Value, _ bool) {
+	e := (*room)(l).entity(raw)
+	noticeChange((*room)(l), e.handle)
+	l.notices.value(e.kind.plan, partsOf(old), nil)
 }
 
 func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part) {
-	m, w := l.game.eventAt[ev.Index], l.room().notice(tagEvent)
-	w.count(m.number)
-	w.u32(uint32(from))
-	w.u64(uint64(entity))
-	w.value(m.plan, parts{v}, nil)
+	m := l.game.eventAt[ev.Index]
+	noticeEvent((*room)(l), m.number, from, entity)
+	l.notices.value(m.plan, parts{v}, nil)
 }
 
 // done returns what tells the host how a hold or a commit has ended.
-func (r *room) done(number uint32) func(error) {
-	return func(err error) {
-		w := r.notice(tagDone)
-		w.u32(number)
-		w.outcome(err)
-	}
+func (r *room) done(promise uint32) func(error) {
+	return func(err error) { noticeDone(r, promise, err) }
 }

@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -12,26 +12,24 @@ import (
 // notices, and only reading and writing it pause the Update.
 type match struct {
 	*turn.Follower
-	room  *room
 	seat  *turn.Seat
 	rules *rules
 }
 
-func (r *room) startMatch(in *reader) error {
-	rules, snapshot := pick(in, r.game.rules, "rules"), append([]byte{}, in.bytes()...)
-	if err := cmp.Or(in.end(), r.core.Err()); err != nil {
+func (r *room) startMatch(rules *rules, snapshot []byte) error {
+	if err := r.core.Err(); err != nil {
 		return err
 	}
 	if err := checkSnapshot(rules, snapshot); err != nil {
 		return err
 	}
-	m := &match{room: r, rules: rules, seat: &turn.Seat{Room: r.core, Me: r.core.Self.ID}}
+	m := &match{rules: rules, seat: &turn.Seat{Room: r.core, Me: r.core.Self.ID}}
 	if last := r.match; last != nil {
 		if m.seat = last.seat; last.Err() == nil {
 			return wire.Errorf(wire.ErrRefused, "a match of %q cannot start: this member is playing one of %q in this zone", rules.Name, last.rules.Name)
 		}
 	}
-	m.Follower = m.seat.Follow(r.core.StayEpoch(), rules.Rules, (*simulation)(m), snapshot)
+	m.Follower = m.seat.Follow(r.core.StayEpoch(), rules.Rules, &simulation{r, rules}, slices.Clone(snapshot))
 	r.match, r.core.Lockstep = m, m
 	return nil
 }
@@ -45,46 +43,39 @@ func checkSnapshot(rules *rules, snapshot []byte) error {
 
 var errNoMatch = misuse("no match has been started")
 
-func (r *room) issue(in *reader) error {
+func (r *room) readOrder(in *reader) *message {
+	if r.match == nil {
+		in.fail(errNoMatch)
+		return nil
+	}
+	return pick(in, r.match.rules.orders, "order")
+}
+
+func (r *room) issue(order *message, data []byte) error {
+	err := order.plan.lower(data, order.Event, &r.scratch)
+	if err == nil {
+		err = r.match.Issue(order.Event, r.scratch)
+	}
+	clear(r.scratch.Blobs)
+	return err
+}
+
+func (r *room) setPaused(paused bool) error {
 	if r.match == nil {
 		return errNoMatch
 	}
-	order, data := pick(in, r.match.rules.orders, "order"), in.bytes()
-	if err := in.end(); err != nil {
-		return err
-	}
-	defer func() { clear(r.scratch.Blobs) }()
-	if err := order.plan.lower(data, order.Event, &r.scratch); err != nil {
-		return err
-	}
-	return r.match.Issue(order.Event, r.scratch)
+	return r.match.SetPaused(paused)
 }
 
-func (r *room) pauseMatch(in *reader) error {
-	switch paused := in.bool(); {
-	case in.end() != nil:
-		return in.err
-	case r.match == nil:
-		return errNoMatch
-	default:
-		return r.match.SetPaused(paused)
-	}
-}
-
-func (r *room) newID(in *reader) error {
+func (r *room) newUnit() error {
 	r.units++
-	r.state.tag(tagUnit)
-	r.state.u64(r.core.UnitID(r.units))
-	return in.end()
+	writeUnit(&r.state, r.core.UnitID(r.units))
+	return nil
 }
 
 func (r *room) showMatch() {
-	if m, w := r.match, &r.state; m != nil {
-		w.tag(tagMatch)
-		w.u64(m.Turn())
-		w.f64(m.Fraction())
-		w.bool(m.Paused())
-		w.outcome(m.Err())
+	if m := r.match; m != nil {
+		writeMatch(&r.state, m.Turn(), m.Fraction(), m.Paused(), m.Err())
 	}
 }
 
@@ -94,27 +85,30 @@ func (m *match) Entered() {
 }
 
 // simulation is a match as its follower sees it.
-type simulation match
+type simulation struct {
+	room  *room
+	rules *rules
+}
 
 func (s *simulation) Load(number uint64, snapshot []byte, _ bool) error {
-	w := s.room.notice(tagLoad)
-	w.u64(number)
-	w.bytes(snapshot)
+	noticeLoad(s.room, number, snapshot)
 	_, err := s.room.pause()
 	return err
 }
 
+type issuedOrder struct {
+	Order int
+	From  wire.MemberID
+}
+
 func (s *simulation) Run(number uint64, t *turn.Turn) error {
-	before := len(s.room.notices.data)
-	w := s.room.notice(tagTurn)
-	w.u64(number)
-	w.members(t.Joined)
-	w.members(t.Left)
+	w := &s.room.notices
+	before := len(w.data)
+	noticeTurn(s.room, number, t.Joined, t.Left)
 	start := w.begin()
 	err := t.Orders(s.rules.Rules, func(from wire.MemberID, order *schema.Event, v schema.Part) {
 		m := s.rules.orderAt[order.Index]
-		w.count(m.number)
-		w.u32(uint32(from))
+		writeOrderInfo(w, &issuedOrder{m.number, from})
 		w.value(m.plan, parts{v}, nil)
 	})
 	if w.finish(start); err != nil {
@@ -132,10 +126,5 @@ func (s *simulation) Check() (snapshot []byte, hash uint64, err error) {
 }
 
 func (s *simulation) Desync(d turn.Desync) {
-	w := s.room.notice(tagDesync)
-	w.u64(d.Turn)
-	w.members(d.Members)
-	w.bytes(d.Good)
-	w.bool(d.Bad != nil)
-	w.bytes(d.Bad)
+	noticeDesync(s.room, d.Turn, d.Members, d.Good, d.Bad != nil, d.Bad)
 }

@@ -15,8 +15,7 @@ func (r *room) showObjects(zoneOnly bool) {
 		if zoneOnly && o.Reach != schema.PerZone {
 			continue
 		}
-		r.state.tag(tagCleared)
-		r.state.count(o.number)
+		writeCleared(&r.state, o.number)
 		for index, v := range r.core.Objects(o.Object) {
 			r.showObject(o, index, v)
 		}
@@ -24,13 +23,11 @@ func (r *room) showObjects(zoneOnly bool) {
 }
 
 func (r *room) showObject(o *objects, index int, v object.Value) {
-	r.state.tag(tagObject)
-	r.state.count(o.number)
-	r.state.u64(uint64(index))
-	r.writeObject(&r.state, o, v)
+	writeObject(&r.state, o.number, index)
+	r.appendObject(&r.state, o, v)
 }
 
-func (r *room) writeObject(w *writer, o *objects, v object.Value) {
+func (r *room) appendObject(w *writer, o *objects, v object.Value) {
 	if v == "" {
 		w.text("")
 		return
@@ -40,8 +37,7 @@ func (r *room) writeObject(w *writer, o *objects, v object.Value) {
 	clear(r.scratch.Blobs)
 }
 
-func (r *room) commit(in *reader) error {
-	number := in.u32()
+func (r *room) commit(number uint32, in *reader) error {
 	var edits []client.Edit
 	for len(in.data) > 0 {
 		edits = append(edits, r.readEdit(in, number, len(edits)))
@@ -53,7 +49,7 @@ func (r *room) commit(in *reader) error {
 }
 
 func (r *room) readEdit(in *reader, commit uint32, place int) (e client.Edit) {
-	o, edit, index, data := pick(in, r.game.objects, "objects"), in.u32(), in.int(), in.bytes()
+	o, edit, index, data := readCommitItem(r, in)
 	if in.err != nil {
 		return e
 	}
@@ -74,10 +70,8 @@ func (r *room) readEdit(in *reader, commit uint32, place int) (e client.Edit) {
 
 // change asks the host what the game's function makes of an object.
 func (r *room) change(o *objects, commit uint32, place int, e *client.Edit) error {
-	w := r.notice(tagEdit)
-	w.u32(commit)
-	w.count(place)
-	r.writeObject(w, o, e.Value)
+	noticeEdit(r, commit, place)
+	r.appendObject(&r.notices, o, e.Value)
 	data, err := r.ask() // nothing has been published since the host was last shown
 	if err != nil {
 		return err
@@ -90,26 +84,33 @@ func (r *room) lowerObject(o *objects, data []byte, e *client.Edit) error {
 	if e.Value, e.Size = "", 0; !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
 		return nil // even where a range leaves zero out
 	}
-	defer func() { clear(r.scratch.Blobs) }()
-	if err := o.plan.lower(data, &o.Event, &r.scratch); err != nil || o.Layout.IsZero(r.scratch) && o.plan.holdsZero() {
-		return err
+	err := o.plan.lower(data, &o.Event, &r.scratch)
+	if err == nil && (!o.Layout.IsZero(r.scratch) || !o.plan.holdsZero()) {
+		e.Value, e.Size = object.Encode(o.Object, r.scratch), o.Layout.Size(r.scratch)
 	}
-	e.Value, e.Size = object.Encode(o.Object, r.scratch), o.Layout.Size(r.scratch)
-	return nil
+	clear(r.scratch.Blobs)
+	return err
 }
 
 // holdsZero reports whether zero is within every range of the plan's zero value.
 func (p plan) holdsZero() bool {
-	return !slices.ContainsFunc(p, func(s slot) bool {
-		switch {
-		case s.blob != nil:
-			return s.blob.Form == schema.Packed && !s.elem.holdsZero()
-		case s.lane.Class == schema.Integer:
-			return s.lane.Int(s.lane.Zero()) != 0
-		case s.lane.Class == schema.Real:
-			lo, hi := s.lane.Range()
-			return lo > 0 || hi < 0
+	for i := range p {
+		if !p[i].holdsZero() {
+			return false
 		}
-		return false
-	})
+	}
+	return true
+}
+
+func (s *slot) holdsZero() bool {
+	switch {
+	case s.blob != nil:
+		return s.blob.Form != schema.Packed || s.elem.holdsZero()
+	case s.lane.Class == schema.Integer:
+		return s.lane.Int(s.lane.Zero()) == 0
+	case s.lane.Class == schema.Real:
+		lo, hi := s.lane.Range()
+		return lo <= 0 && hi >= 0
+	}
+	return true
 }

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/client/system"
 )
@@ -42,37 +44,43 @@ func (s *Session) Call(request []byte) (reply []byte) {
 	return s.reply.data
 }
 
+// Close stops the session's rooms, without a word to the others.
+func (s *Session) Close() {
+	for handle := range s.rooms {
+		_ = s.close(handle) // it is a room's
+	}
+}
+
+// Failure returns the reply to a request that has failed with err.
+func Failure(err error) []byte {
+	var w writer
+	w.outcome(err)
+	return w.data
+}
+
 func (s *Session) serve(in *reader) error {
 	o, handle := op(in.u32()), in.u32()
-	g, r := s.games[handle], s.rooms[handle]
-	switch {
+	switch r := s.rooms[handle]; {
 	case in.err != nil:
 		return in.err
 	case o >= opCount:
 		return misuse("there is no op %d", o)
-	case o == opDefine:
-		return s.define(in)
-	case o == opJoin && g != nil:
-		return s.join(g, in)
-	case o == opList && g != nil:
-		return s.list(g, in)
-	case o == opClose && g != nil:
-		delete(s.games, handle)
-	case o == opJoin || o == opList || r == nil:
-		return misuse("handle %d has been closed, or is not of the sort that op %d needs", handle, o)
-	case o == opClose:
-		delete(s.rooms, handle)
-		r.close()
+	case o < firstRoomOp:
+		return s.call(o, handle, in)
+	case r == nil:
+		return badHandle(handle)
 	default:
 		return r.serve(o, in, &s.records)
 	}
-	return nil
+}
+
+func badHandle(handle uint32) error {
+	return misuse("handle %d has been closed, or is not of the sort that the op needs", handle)
 }
 
 func (s *Session) newHandle() uint32 {
 	s.last++
-	s.records.tag(tagHandle)
-	s.records.u32(s.last)
+	writeHandle(&s.records, s.last)
 	return s.last
 }
 
@@ -84,25 +92,47 @@ func (s *Session) define(in *reader) error {
 	return err
 }
 
-func (s *Session) join(g *game, in *reader) error {
-	o := readJoin(in)
-	if err := in.end(); err != nil {
-		return err
+func (s *Session) close(handle uint32) error {
+	if r := s.rooms[handle]; r != nil {
+		delete(s.rooms, handle)
+		r.close()
+	} else if s.games[handle] == nil {
+		return badHandle(handle)
 	}
-	o.Schema = g.schema
-	env := s.world(&o)
-	s.newRoom(g).startJoining(env, o)
+	delete(s.games, handle)
 	return nil
 }
 
-// newRoom returns a room with a new handle, which its host is to poll.
-func (s *Session) newRoom(g *game) *room {
-	handle := s.newHandle()
-	s.rooms[handle] = newRoom(g, func() {
+func (s *Session) join(game uint32, url string, o *client.Options) error {
+	o.Hello.Token = slices.Clone(o.Hello.Token)
+	return s.open(game, url, o, (*room).join)
+}
+
+func (s *Session) list(game uint32, url, after string, limit int, o *client.Options) error {
+	return s.open(game, url, o, func(r *room, env *client.Env, o *client.Options) error {
+		rooms, err := client.List(r.ctx, *env, *o, after, limit)
+		if err == nil {
+			writeListings(&r.state, rooms)
+		}
+		return err
+	})
+}
+
+// open makes a room with a new handle, and starts work there that its host is to poll for.
+func (s *Session) open(game uint32, url string, o *client.Options, work func(*room, *client.Env, *client.Options) error) error {
+	g := s.games[game]
+	if g == nil {
+		return badHandle(game)
+	}
+	o.URL, o.Schema = url, g.schema
+	env, handle := s.world(o), s.newHandle()
+	r := newRoom(g, func() {
 		if s.wake != nil {
 			s.wake(handle)
 		}
 	})
+	s.rooms[handle] = r
 	s.records.tag(tagWorking)
-	return s.rooms[handle]
+	r.start(job{waits: true, run: func() error { return work(r, &env, o) }})
+	return nil
 }

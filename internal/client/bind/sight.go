@@ -13,8 +13,8 @@ import (
 
 // sight is what the host has been told, so that it is sent only differences.
 type sight struct {
-	members []*ledger.Member
-	told    map[wire.MemberID]toldMember
+	members []*ledger.Member // in order of ID
+	direct  []bool           // for each of those
 
 	entities   map[uint32]*entity
 	lastEntity uint32
@@ -23,7 +23,8 @@ type sight struct {
 	// A frame looks only at these, so that an entity at rest or out of view costs nothing.
 	stirred []*client.Entity // since they were last shown
 	moving  []*entity        // that have a pose, or had one when they were last shown
-	gone    []*entity        // whose handles are not yet free
+	gone    []*entity        // that have gone since the last Update ended
+	mourned []*entity        // that had gone by then, so this Update is the last to announce them
 	posed   bool             // those that are moving have been shown since this Update published them
 	left    bool             // as the entities were last shown
 
@@ -46,7 +47,6 @@ type entity struct {
 	value         schema.Value // unless it is this member's, whose values the host has given
 	newest, drawn []float64
 	moving        bool // it is listed as such
-	mourned       bool // it was gone when an Update ended, so the next is the last to announce it
 }
 
 type standing struct {
@@ -65,14 +65,7 @@ func newSight(g *game) sight {
 
 // show writes the records of what has changed, but for objects.
 func (r *room) show() {
-	w := &r.state
-	w.tag(tagStatus)
-	w.duration(r.core.Now())
-	w.bool(r.core.Online())
-	w.u32(uint32(r.core.Zone))
-	w.u32(uint32(r.core.Master))
-	w.u32(uint32(r.core.Moderator()))
-	w.members(r.core.Party())
+	writeStatus(&r.state, r.core.Now(), r.core.Online(), r.core.Zone, r.core.Master, r.core.Moderator(), r.core.Party())
 	r.showMembers()
 	r.showMatch()
 	if r.left != r.core.Left() {
@@ -80,12 +73,8 @@ func (r *room) show() {
 		r.stirAll()
 	}
 	if !r.posed {
-		r.posed, r.moving = true, slices.DeleteFunc(r.moving, func(e *entity) bool {
-			if e.moving = r.known(e.Entity) != nil && e.hasPose(); e.moving {
-				r.showPoses(e)
-			}
-			return !e.moving
-		})
+		r.posed = true
+		r.showMoving()
 	}
 	for _, raw := range r.stirred {
 		if e := r.known(raw); e != nil {
@@ -98,6 +87,19 @@ func (r *room) show() {
 	r.stirred = r.stirred[:0]
 }
 
+// showMoving shows the poses of the entities that are listed as moving, and drops those that have none.
+func (r *room) showMoving() {
+	kept := r.moving[:0]
+	for _, e := range r.moving {
+		if e.moving = r.known(e.Entity) != nil && e.hasPose(); e.moving {
+			r.showPoses(e)
+			kept = append(kept, e)
+		}
+	}
+	clear(r.moving[len(kept):])
+	r.moving = kept
+}
+
 func (r *room) stir(raw *client.Entity) { r.stirred = append(r.stirred, raw) }
 
 func (r *room) stirAll() {
@@ -108,32 +110,25 @@ func (r *room) stirAll() {
 
 func (r *room) showMembers() {
 	members := r.core.Members()
-	unchanged := slices.Equal(members, r.members) && !slices.ContainsFunc(members, func(m *ledger.Member) bool {
-		return r.core.Settings.Mode == wire.Mesh && r.told[m.ID].direct != r.core.Direct(m.ID)
-	})
+	unchanged := slices.Equal(members, r.members)
+	for i := 0; unchanged && r.core.Settings.Mode == wire.Mesh && i < len(members); i++ {
+		unchanged = r.direct[i] == r.core.Direct(members[i].ID)
+	}
 	if unchanged {
 		return
 	}
-	told, ids := make(map[wire.MemberID]toldMember, len(members)), make([]wire.MemberID, len(members))
-	for i, m := range ledger.InOrderOfJoining(members) {
-		if ids[i], told[m.ID] = m.ID, (toldMember{m, r.core.Direct(m.ID)}); told[m.ID] != r.told[m.ID] {
-			r.state.tag(tagMember)
-			r.writeMember(&r.state, m)
+	direct, ids := make([]bool, len(members)), make([]wire.MemberID, len(members))
+	for i, m := range members {
+		direct[i] = r.core.Direct(m.ID)
+		if was, ok := ledger.Find(r.members, m.ID); !ok || r.members[was] != m || r.direct[was] != direct[i] {
+			writeMember(&r.state, &toldMember{m, direct[i]})
 		}
 	}
-	r.members, r.told = append(r.members[:0], members...), told
-	r.state.tag(tagRoster)
-	r.state.members(ids)
-}
-
-func (r *room) writeMember(w *writer, m *ledger.Member) {
-	w.u32(uint32(m.ID))
-	w.count(m.Seat)
-	w.u32(uint32(m.Zone))
-	w.bool(m.Away)
-	w.bool(r.core.Direct(m.ID))
-	w.text(m.Name)
-	w.bytes(m.Token)
+	r.members, r.direct = slices.Clone(members), direct
+	for i, m := range ledger.InOrderOfJoining(members) {
+		ids[i] = m.ID
+	}
+	writeRoster(&r.state, ids)
 }
 
 // known returns what the host knows an entity by, or nil.
@@ -157,8 +152,8 @@ func (r *room) entity(raw *client.Entity) *entity {
 		*slots = append(*slots, nil)
 	}
 	(*slots)[raw.Slot], r.entities[e.handle] = e, e
-	r.writeStanding(e, r.standingOf(e))
-	r.writeValue(e)
+	r.showStanding(e, r.standingOf(e))
+	r.showValue(e)
 	r.showPoses(e)
 	return e
 }
@@ -169,44 +164,32 @@ func (r *room) standingOf(e *entity) standing {
 
 func (r *room) showEntity(e *entity) {
 	if now := r.standingOf(e); now != e.standing {
-		r.writeStanding(e, now)
+		r.showStanding(e, now)
 	}
 	switch tenure, _ := e.Tenure(); {
 	case tenure != e.tenure:
-		r.writeValue(e)
+		r.showValue(e)
 	case tenure == nil:
 		if v := e.Value(); !v.Motion.Equal(e.value.Motion) || !v.State.Equal(e.value.State) {
-			r.writeValue(e)
+			r.showValue(e)
 		}
 	}
 	r.showPoses(e)
 }
 
-func (r *room) writeStanding(e *entity, now standing) {
+func (r *room) showStanding(e *entity, now standing) {
 	if now.gone && !e.gone {
 		r.gone = append(r.gone, e)
 	}
 	e.standing = now
-	w := &r.state
-	w.tag(tagEntity)
-	w.u32(e.handle)
-	w.count(e.kind.number)
-	w.u64(uint64(e.ID))
-	w.u32(uint32(e.owner))
-	w.bool(e.mine)
-	w.bool(e.gone)
 	var f world.Following
 	if e.following != nil {
 		f = *e.following
 	}
-	w.u64(uint64(f.Leader))
-	for _, v := range f.Offset {
-		w.f64(v)
-	}
-	w.duration(f.Lag)
+	writeEntity(&r.state, e.handle, e.kind.number, e.ID, e.owner, e.mine, e.gone, &f)
 }
 
-func (r *room) writeValue(e *entity) {
+func (r *room) showValue(e *entity) {
 	v := e.Value()
 	var pose []float64
 	if e.tenure, e.landings = e.Tenure(); e.tenure != nil {
@@ -214,8 +197,7 @@ func (r *room) writeValue(e *entity) {
 	} else {
 		e.value.CopyFrom(&v)
 	}
-	r.state.tag(tagValue)
-	r.state.u32(e.handle)
+	writeValue(&r.state, e.handle)
 	r.state.value(e.kind.plan, partsOf(&v), pose)
 }
 
@@ -227,11 +209,17 @@ func (r *room) showPoses(e *entity) {
 	} else if tenure != nil && landings != e.landings {
 		newest = e.Value().Pose // following has moved it since the host's last value
 	}
-	r.showPose(tagNewest, e, &e.newest, newest)
+	if replacePose(&e.newest, newest) {
+		writeNewest(&r.state, e.handle)
+		r.state.pose(e.kind.plan, newest)
+	}
 	if r.core.Pose(e.Entity, scratch, true) {
 		drawn = scratch
 	}
-	r.showPose(tagDrawn, e, &e.drawn, drawn)
+	if replacePose(&e.drawn, drawn) {
+		writeDrawn(&r.state, e.handle)
+		r.state.pose(e.kind.plan, drawn)
+	}
 	if e.hasPose() && !e.moving {
 		e.moving, r.moving = true, append(r.moving, e)
 	}
@@ -241,29 +229,25 @@ func (e *entity) hasPose() bool {
 	return len(e.newest)+len(e.drawn) > 0
 }
 
-func (r *room) showPose(t tag, e *entity, told *[]float64, pose []float64) {
-	if !slices.Equal(*told, pose) {
-		*told = append((*told)[:0], pose...)
-		r.state.tag(t)
-		r.state.u32(e.handle)
-		r.state.pose(e.kind.plan, pose)
+// replacePose copies a pose over the one that the host was told, and reports whether they differed.
+func replacePose(told *[]float64, pose []float64) bool {
+	if slices.Equal(*told, pose) {
+		return false
 	}
+	*told = append((*told)[:0], pose...)
+	return true
 }
 
 // forgetGone frees the handles of the entities whose despawn has been announced.
 // The records follow the notices, which may name them.
 func (r *room) forgetGone() {
-	r.gone = slices.DeleteFunc(r.gone, func(e *entity) bool {
-		if !e.mourned {
-			e.mourned = true
-			return false
-		}
+	for _, e := range r.mourned {
 		if r.known(e.Entity) != nil {
 			r.bySlot[e.Kind.Index][e.Slot] = nil
 		}
 		delete(r.entities, e.handle)
-		r.notices.tag(tagForget)
-		r.notices.u32(e.handle)
-		return true
-	})
+		writeForget(&r.notices, e.handle)
+	}
+	clear(r.mourned)
+	r.mourned, r.gone = r.gone, r.mourned[:0]
 }

@@ -40,7 +40,7 @@ func TestNoChangeToAnEntityGoesUnshown(t *testing.T) {
 			}
 		}
 		if frame%500 == 450 || frame%500 == 499 {
-			h.call(opAsk, 0, 0, uint64(1-frame%2), "") // to another zone, and back
+			h.call(opEnter, 1-frame%2) // to another zone, and back
 		}
 		for _, r := range h.play(1).records {
 			seen[r.tag]++

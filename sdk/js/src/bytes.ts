@@ -1,9 +1,15 @@
 // The little-endian bytes that pass between the SDK and the core.
 
-import { wrongType } from "./errors.js";
+import { id32, wrongType } from "./errors.js";
 
 export const utf8 = new TextEncoder();
 export const fromUtf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** How a call, a hold, a commit or a match has ended. */
+export interface Outcome {
+  code: number;
+  message: string;
+}
 
 /** Bytes that grow as they are written. */
 export class Output {
@@ -82,6 +88,25 @@ export class Output {
     for (const item of items) write(item);
     return this;
   }
+
+  member(id: number): this {
+    return this.u32(id32("a member's ID", id));
+  }
+
+  members(ids: readonly number[]): this {
+    return this.list(ids, (id) => this.member(id));
+  }
+
+  labels(labels: Readonly<Record<string, string>> = {}): this {
+    const given: unknown = labels;
+    if (typeof given !== "object" || given === null || Symbol.iterator in given) throw wrongType("labels", "a plain object", labels);
+    return this.list(Object.entries(labels), ([key, value]) => this.text(key).text(value, `label ${JSON.stringify(key)}`));
+  }
+
+  part<T>(write: (out: Output, value: T) => void, value: T): this {
+    write(this, value);
+    return this;
+  }
 }
 
 /** Reads what the core, or an Output, has written. */
@@ -140,5 +165,9 @@ export class Input {
 
   members(): number[] {
     return this.list(() => this.u32());
+  }
+
+  outcome(): Outcome {
+    return { code: this.u32(), message: this.text() };
   }
 }

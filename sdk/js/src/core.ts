@@ -1,9 +1,10 @@
 // Loads the WebAssembly core, and carries requests to it. Every crossing is here.
 
-import { Input, Output } from "./bytes.js";
+import { Input, type Output } from "./bytes.js";
 import { compileCore, type CoreSource, notTheCore } from "./compile.js";
 import { WarrenError } from "./errors.js";
 import { newGo } from "./go.js";
+import { errorOf, readHandleRecord } from "./protocol.js";
 
 interface Bridge {
   wake(): void;
@@ -31,6 +32,20 @@ export class Core {
     return new Input(reply.slice(4, 4 + new Input(reply).u32()));
   }
 
+  /** Is call for a request that brings no news of a room. It throws the reply's error, or returns its records. */
+  ask(request: Output): Input {
+    const reply = this.call(request), error = errorOf(reply.outcome());
+    if (error) throw error;
+    return reply;
+  }
+
+  /** Makes a request whose first record is a handle. */
+  open(request: Output): number {
+    const reply = this.ask(request);
+    reply.u32(); // the tag
+    return readHandleRecord(reply).handle;
+  }
+
   /** Resolves when some room has something to be polled for. That can happen during any call. */
   woken(): Promise<void> {
     return new Promise((resolve) => this.#waiters.push(resolve));
@@ -42,9 +57,6 @@ export class Core {
     if ((this.#rooms += change) > 0) this.#keepAlive = setInterval(() => undefined, 2 ** 30);
   }
 }
-
-/** @internal Starts a request. */
-export const request = (op: number, handle: number): Output => new Output().u32(op).u32(handle);
 
 /** @internal Waits for a promise, or throws the signal's reason. */
 export async function unlessAborted(promise: Promise<void>, signal?: AbortSignal): Promise<void> {

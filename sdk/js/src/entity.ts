@@ -1,9 +1,8 @@
 import { Output } from "./bytes.js";
-import { whole } from "./errors.js";
 import type { Vec3 } from "./fields.js";
 import type { Kind } from "./kind.js";
 import type { MemberId } from "./member.js";
-import { Op } from "./protocol.js";
+import { writeSetItem } from "./protocol.js";
 import { fieldsOf } from "./returned.js";
 import type { Seat } from "./seat.js";
 import { ValueInput, ValueOutput } from "./values.js";
@@ -103,22 +102,22 @@ export class Entity<T> {
 
   /** Ends the entity, for everyone. */
   despawn(): void {
-    this.#seat.call(this.#request(Op.despawn));
+    this.#seat.call(this.#seat.request.despawn(this.handle));
   }
 
   /** Makes this member its owner until release. It settles in a later update, and rejects with HeldError if another holds it. */
   hold(): Promise<void> {
-    return this.#seat.promise([], (number) => this.#request(Op.hold).u32(number));
+    return this.#seat.promise([], (number) => this.#seat.request.hold(this.handle, number));
   }
 
   /** Ends this member's hold, if it has one. */
   release(): void {
-    if (!this.#seat.left) this.#seat.call(this.#seat.request(Op.release).int(this.id));
+    if (!this.#seat.left) this.#seat.call(this.#seat.request.release(this.id));
   }
 
   /** Makes this member's entity follow another, whoever owns that. With no argument it stops where it is. */
   follow({ leader, offset: { x = 0, y = 0, z = 0 } = {}, lag = 0 }: Following = { leader: 0 }): void {
-    this.#seat.call(this.#request(Op.follow).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag));
+    this.#seat.call(this.#seat.request.follow(this.handle, leader, x, y, z, lag));
   }
 
   /** Only the core can pose a follower, whose pose changes with a set of its own or of what it rides on. */
@@ -127,17 +126,13 @@ export class Entity<T> {
     if (following && !gone && (mine || following.lag === 0)) this.#setsSeen = this.#seat.refresh(this.handle, this.#setsSeen);
   }
 
-  #request(op: number): Output {
-    return this.#seat.request(op).u32(this.handle);
-  }
-
   #set(changes: Partial<T>, teleport: boolean): void {
     scratch.reset().doubtful = false;
     this.kind.shape.codec.write(scratch, { ...this.value(), ...fieldsOf(this.kind.name, changes) });
     if (!this.mine || scratch.doubtful || scratch.length > surelySmall) {
-      this.#seat.call(this.#request(Op.set).bool(teleport).bytes(scratch.written())); // only the core knows whether, and why, it fails
+      this.#seat.call(writeSetItem(this.#seat.request.set(), this.handle, teleport).bytes(scratch.written())); // only the core knows whether, and why, it fails
     } else {
-      this.#seat.queueSet().u32(this.handle).bool(teleport).u32(scratch.length).raw(scratch.data, 0, scratch.length);
+      writeSetItem(this.#seat.queueSet(), this.handle, teleport).u32(scratch.length).raw(scratch.data, 0, scratch.length);
     }
     this.#seat.countSet();
     this.store(scratch.data, 0, scratch.length, true);

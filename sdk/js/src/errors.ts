@@ -63,17 +63,8 @@ export class KickedError extends ClosedError {
   override name = "KickedError";
 }
 
-// The core's codes, from the first that has a class of its own.
-const firstCode = 4;
-const classes = [
-  KickedError, NoRoomError, RoomFullError, RefusedError, SchemaError, NotOwnerError,
-  HeldError, GoneError, OutOfRangeError, TooLargeError, BacklogError, ClosedError,
-];
-
 /** @internal */
-export function errorOf(code: number, message: string): WarrenError | undefined {
-  return code === 0 ? undefined : new (classes[code - firstCode] ?? WarrenError)(message);
-}
+export const otherVersion = (): WarrenError => new WarrenError("warren: the core has sent what the SDK does not know; warren.wasm may be of another version");
 
 /** @internal */
 export function wrongType(what: string, wanted: string, value: unknown): TypeError {

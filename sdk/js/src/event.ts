@@ -1,9 +1,9 @@
 import { Definition } from "./definition.js";
 import type { EntityId } from "./entity.js";
-import { choice, id32, whole } from "./errors.js";
+import { choice } from "./errors.js";
 import type { Handlers, Remove } from "./handlers.js";
 import type { MemberId } from "./member.js";
-import { Audience, Op } from "./protocol.js";
+import { Audience } from "./protocol.js";
 import type { Room } from "./room.js";
 
 export interface EventOptions {
@@ -38,11 +38,12 @@ export class GameEvent<T> extends Definition<T> {
   /** Queues an event, which leaves with the next update. If it throws, nobody gets it. */
   send(room: Room, to: Target, value: T): void {
     this.#in(room);
-    const out = room.seat.request(Op.send).u32(this.number).bytes(this.shape.encode(value));
-    if (typeof to !== "object") out.u32(Audience.all + choice("an event's target", to, audiences)).int(0).u32(0);
-    else if ("ownerOf" in to) out.u32(Audience.owner).int(whole("an entity's ID", to.ownerOf, 0)).u32(0);
-    else out.u32(Audience.named).int(0).list(to, (id) => out.u32(id32("a member's ID", id)));
-    room.seat.call(out);
+    const { seat } = room, data = this.shape.encode(value);
+    let out;
+    if (typeof to !== "object") out = seat.request.send(this.number, Audience.all + choice("an event's target", to, audiences), 0, []);
+    else if ("ownerOf" in to) out = seat.request.send(this.number, Audience.owner, to.ownerOf, []);
+    else out = seat.request.send(this.number, Audience.named, 0, to);
+    seat.call(out.bytes(data));
   }
 
   /** Calls f for each event of this type that comes. */

@@ -1,12 +1,12 @@
 import { Output } from "./bytes.js";
-import { type Core, loadCore, request } from "./core.js";
-import { choice, errorOf, SchemaError } from "./errors.js";
+import { type Core, loadCore } from "./core.js";
+import { choice, SchemaError } from "./errors.js";
 import { type EventOptions, GameEvent } from "./event.js";
 import type { Fields, Value } from "./fields.js";
 import { Kind, type KindOptions } from "./kind.js";
 import { Rules, type RulesOptions, type Simulation } from "./match.js";
 import { type ObjectOptions, Objects } from "./objects.js";
-import { Op } from "./protocol.js";
+import { Requests } from "./protocol.js";
 import { Shape } from "./values.js";
 
 /** The type of the values of a kind, an event, objects or an order: `type Goblin = ValueOf<typeof goblins>`. */
@@ -83,12 +83,8 @@ export class Game {
   handleIn(core: Core): number {
     if (this.#handle !== undefined) return this.#handle;
     const { kinds, events, objects } = this.#definitions;
-    const out = request(Op.define, 0).text(this.name, "the game's name");
+    const out = new Requests(0).define().text(this.name, "the game's name");
     out.u32(this.kinds.length).raw(kinds.written()).u32(this.events.length).raw(events.written()).u32(this.objectTypes.length).raw(objects.written());
-    const reply = core.call(out.list(this.#rules, (rules) => { rules.define(out); }));
-    const error = errorOf(reply.u32(), reply.text());
-    if (error) throw error;
-    reply.u32(); // the tag of a handle
-    return (this.#handle = reply.u32());
+    return (this.#handle = core.open(out.list(this.#rules, (rules) => { rules.define(out); })));
   }
 }

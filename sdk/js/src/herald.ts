@@ -2,12 +2,12 @@
 
 import { Input } from "./bytes.js";
 import type { Entity } from "./entity.js";
-import { errorOf } from "./errors.js";
 import { Handlers } from "./handlers.js";
-import { copyMember, type Invitation, type Knock, type Member, type MemberId, type Presence, presences, readMember, type Violation, type ZoneId } from "./member.js";
+import { copyMember, type Invitation, type Knock, type Member, type MemberId, type Presence, type Violation, type ZoneId } from "./member.js";
 import { known } from "./mirror.js";
 import type { Edit } from "./objects.js";
-import { Ask, declined, Notice } from "./protocol.js";
+import type * as protocol from "./protocol.js";
+import { Code, errorOf, MemberChange } from "./protocol.js";
 import type { Seat } from "./seat.js";
 import { ValueInput } from "./values.js";
 
@@ -24,8 +24,9 @@ export interface Pending {
 export type Answer = Uint8Array | string;
 
 const nothing = new Uint8Array();
+const presences = Object.keys(MemberChange) as (keyof typeof MemberChange)[];
 
-export class Herald {
+export class Herald implements protocol.NoticeHandlers {
   readonly onMember = new Handlers<[Member, Presence]>();
   readonly onEnter = new Handlers<[ZoneId]>();
   readonly onMaster = new Handlers<[MemberId]>();
@@ -65,84 +66,76 @@ export class Herald {
     if (!this.#seat.left) handlers.run(this.thrown, args);
   }
 
-  announce(tag: number, input: Input): void {
-    this.catchingUp = input.bool();
-    if (tag <= Notice.knock) this.#ofRoom(tag, input);
-    else if (tag === Notice.edited) this.#edited(input);
-    else if (tag <= Notice.despawn) this.#ofEntity(tag, input);
-    else if (tag === Notice.event) this.#event(input);
-    else if (tag === Notice.done) this.#done(input);
-    else if (tag === Notice.edit) this.#edit(input);
-    else this.#ofMatch(tag, input);
+  announcePresence({ member, change }: protocol.PresenceRecord): void {
+    this.#tell(this.onMember, () => [copyMember(member), known(presences[change])]);
   }
 
-  #ofRoom(tag: number, input: Input): void {
+  announceEnter(): void {
+    this.#tell(this.onEnter, () => [this.#seat.mirror.status.zone]);
+  }
+
+  announceMaster(): void {
+    this.#tell(this.onMaster, () => [this.#seat.mirror.status.master]);
+  }
+
+  announceParty(): void {
+    this.#tell(this.onParty, () => []);
+  }
+
+  announceGap(): void {
+    this.#tell(this.onGap, () => []);
+  }
+
+  announceInvite({ from }: protocol.InviteRecord): void {
     const seat = this.#seat;
-    switch (tag) {
-      case Notice.presence: {
-        const member = readMember(input), presence = known(presences[input.u32()]);
-        this.#tell(this.onMember, () => [copyMember(member), presence]);
-        break;
-      }
-      case Notice.enter:
-        this.#tell(this.onEnter, () => [seat.mirror.status.zone]);
-        break;
-      case Notice.master:
-        this.#tell(this.onMaster, () => [seat.mirror.status.master]);
-        break;
-      case Notice.invite: {
-        const from = input.u32();
-        this.#tell(this.onInvite, () => [{ from, accept() { seat.ask(Ask.accept, from); }, decline() { seat.ask(Ask.decline, from); } }]);
-        break;
-      }
-      case Notice.violation: {
-        const violation = { member: input.u32(), entity: input.int() || undefined, reason: input.text() };
-        this.#tell(this.onViolation, () => [{ ...violation }]);
-        break;
-      }
-      case Notice.knock:
-        this.#knock(input.big(), input.text(), input.bytes());
-        break;
-      default:
-        this.#tell(tag === Notice.party ? this.onParty : this.onGap, () => []);
-    }
+    this.#tell(this.onInvite, () => [{ from, accept() { seat.call(seat.request.accept(from)); }, decline() { seat.call(seat.request.decline(from)); } }]);
   }
 
-  #knock(number: bigint, name: string, token: Uint8Array): void {
-    const admit = () => { this.#seat.ask(Ask.admit, 0, number); };
-    const refuse = (reason: string) => { this.#seat.ask(Ask.refuse, 0, number, reason); };
-    if (this.onKnock.empty) this.#seat.attempt(admit); // if it cannot be sent, the joiner is refused in the end
+  announceViolation({ member, entity, reason }: protocol.ViolationRecord): void {
+    this.#tell(this.onViolation, () => [{ member, entity: entity || undefined, reason }]);
+  }
+
+  announceKnock({ number, name, token }: protocol.KnockRecord): void {
+    const seat = this.#seat;
+    const admit = () => { seat.call(seat.request.admit(number)); };
+    const refuse = (reason: string) => { seat.call(seat.request.refuse(number, reason)); };
+    if (this.onKnock.empty) seat.attempt(admit); // if it cannot be sent, the joiner is refused in the end
     this.#tell(this.onKnock, () => [{ name, token: token.slice(), admit, refuse }]);
   }
 
-  #edited(input: Input): void {
-    const seat = this.#seat, number = input.u32(), index = input.int(), old = input.bytes(), now = input.bytes();
-    const objects = known(seat.game.objectTypes[number]);
+  announceEdited({ objects: number, index, old, now }: protocol.EditedRecord): void {
+    const seat = this.#seat, objects = known(seat.game.objectTypes[number]);
     this.#tell(known(seat.mirror.objects[number]).onChange, () => [index, objects.decode(seat, old), objects.decode(seat, now)]);
   }
 
-  #ofEntity(tag: number, input: Input): void {
-    const { mirror } = this.#seat, entity = mirror.entity(input.u32()), kind = mirror.kindOf(entity);
-    if (tag === Notice.spawn) {
-      if (!this.#seat.left) this.#announced.add(entity);
-      this.#tell(kind.onSpawn, () => [entity]);
-    } else if (tag === Notice.owner) {
-      this.#tell(kind.onOwner, () => [entity]);
-    } else if (tag === Notice.change) {
-      const old = input.bytes();
-      this.#tell(kind.onChange, () => [entity, this.#seat.read(entity.kind.shape, new ValueInput(old))]);
-    } else if (this.#seat.updating) {
-      this.#despawn(entity); // one that leaving brings waits for the game's next update
-    }
+  announceSpawn(record: protocol.SpawnRecord): void {
+    const { mirror } = this.#seat, entity = mirror.entity(record.entity);
+    if (!this.#seat.left) this.#announced.add(entity);
+    this.#tell(mirror.kindOf(entity).onSpawn, () => [entity]);
+  }
+
+  announceOwner(record: protocol.OwnerRecord): void {
+    const { mirror } = this.#seat, entity = mirror.entity(record.entity);
+    this.#tell(mirror.kindOf(entity).onOwner, () => [entity]);
+  }
+
+  announceChange(record: protocol.ChangeRecord): void {
+    const { mirror } = this.#seat, entity = mirror.entity(record.entity);
+    this.#tell(mirror.kindOf(entity).onChange, () => [entity, this.#seat.read(entity.kind.shape, new ValueInput(record.old))]);
+  }
+
+  /** One that leaving brings waits for the game's next update. */
+  announceDespawn({ entity }: protocol.DespawnRecord): void {
+    if (this.#seat.updating) this.#despawn(this.#seat.mirror.entity(entity));
   }
 
   #despawn(entity: Entity<unknown>): void {
     if (this.#announced.delete(entity)) this.#seat.mirror.kindOf(entity).onDespawn.run(this.thrown, () => [entity]);
   }
 
-  #event(input: Input): void {
-    const seat = this.#seat, number = input.u32(), from = input.u32(), entity = input.int() || undefined, data = input.bytes();
-    const { shape } = known(seat.game.events[number]), handlers = known(seat.mirror.events[number]);
+  announceEvent({ event, from, entity: id, value: data }: protocol.EventRecord): void {
+    const seat = this.#seat, entity = id || undefined;
+    const { shape } = known(seat.game.events[event]), handlers = known(seat.mirror.events[event]);
     if (entity !== undefined && !seat.mirror.inSight.get(entity)?.mine) {
       seat.drop("gone"); // a handler has just despawned it
       return;
@@ -156,42 +149,52 @@ export class Herald {
     });
   }
 
-  #done(input: Input): void {
-    const number = input.u32(), code = input.u32(), error = errorOf(code, input.text()), pending = known(this.pending.get(number));
-    this.pending.delete(number);
-    if (error) pending.reject(code === declined ? pending.thrown : error);
+  announceDone({ promise, outcome }: protocol.DoneRecord): void {
+    const error = errorOf(outcome), pending = known(this.pending.get(promise));
+    this.pending.delete(promise);
+    if (error) pending.reject(outcome.code === Code.declined ? pending.thrown : error);
     else pending.resolve();
   }
 
-  #edit(input: Input): void {
-    const pending = known(this.pending.get(input.u32())), change = known(pending.edits[input.u32()]?.change), data = input.bytes();
+  announceEdit({ promise, place, value }: protocol.EditRecord): void {
+    const pending = known(this.pending.get(promise)), change = known(pending.edits[place]?.change);
     try {
-      this.#answer = change(data);
+      this.#answer = change(value);
     } catch (error) {
       pending.thrown = error;
       this.#answer = "a change function threw";
     }
   }
 
-  #ofMatch(tag: number, input: Input): void {
+  announceTurn({ number, joined, left, orders }: protocol.TurnRecord): void {
     const match = known(this.#seat.mirror.match);
-    if (tag === Notice.turn) {
-      const turn = { number: input.int(), joined: input.members(), left: input.members() }, orders = new Input(input.bytes());
-      try {
-        match.run(turn, orders, this.thrown);
-      } catch (error) {
-        this.thrown.push(error);
-      }
-    } else if (tag === Notice.desync) {
-      const turn = input.int(), members = input.members(), good = input.bytes(), hasBad = input.bool(), bad = input.bytes();
-      this.#tell(match.desyncs, () => [{ turn, members: [...members], good: good.slice(), bad: hasBad ? bad.slice() : undefined }]);
-    } else {
-      try {
-        if (tag === Notice.load) match.load(input.int(), input.bytes());
-        else this.#answer = match.save();
-      } catch (error) {
-        this.#answer = `${tag === Notice.load ? "reading" : "writing"} the simulation at turn ${match.turn}: ${String(error)}`;
-      }
+    try {
+      match.run({ number, joined, left }, new Input(orders), this.thrown);
+    } catch (error) {
+      this.thrown.push(error);
+    }
+  }
+
+  announceDesync({ turn, members, good, hasBad, bad }: protocol.DesyncRecord): void {
+    const { desyncs } = known(this.#seat.mirror.match);
+    this.#tell(desyncs, () => [{ turn, members: [...members], good: good.slice(), bad: hasBad ? bad.slice() : undefined }]);
+  }
+
+  announceLoad({ turn, snapshot }: protocol.LoadRecord): void {
+    const match = known(this.#seat.mirror.match);
+    try {
+      match.load(turn, snapshot);
+    } catch (error) {
+      this.#answer = `reading the simulation at turn ${match.turn}: ${String(error)}`;
+    }
+  }
+
+  announceSave(): void {
+    const match = known(this.#seat.mirror.match);
+    try {
+      this.#answer = match.save();
+    } catch (error) {
+      this.#answer = `writing the simulation at turn ${match.turn}: ${String(error)}`;
     }
   }
 }

@@ -1,9 +1,9 @@
-import { loadCore, request } from "./core.js";
-import { choice, id32, whole, wrongType } from "./errors.js";
+import { loadCore } from "./core.js";
+import { choice, whole, wrongType } from "./errors.js";
 import { Game } from "./game.js";
-import { type Labels, writeLabels } from "./lobby.js";
+import type { Labels } from "./lobby.js";
 import type { ZoneId } from "./member.js";
-import { Op } from "./protocol.js";
+import { Requests } from "./protocol.js";
 import { Room } from "./room.js";
 import { Seat } from "./seat.js";
 
@@ -70,13 +70,13 @@ export async function join(url: string | URL, game: Game, options: JoinOptions =
   const core = await loadCore();
   signal?.throwIfAborted();
 
-  const out = request(Op.join, game.handleIn(core)).text(String(url)).text(options.room, "a room's name").bool(options.existing);
-  out.u32(choice("a room's mode", mode, ["mesh", "hub"])).int(whole("seats", seats)).int(whole("rate", rate));
-  out.int(farEvery === "never" ? -1 : whole("farEvery", farEvery)).bool(settings.moderated).f64(whole("keep", settings.keep ?? 0));
-  out.u32(id32("a zone", options.zone ?? 0)).text(options.name, "a member's name").text(options.ticket ?? "", "a ticket");
-  out.text(options.passphrase, "a passphrase").bytes(token).bool(options.relayOnly).bool(options.direct);
-  out.f64(simulate.lag ?? 0).f64(simulate.jitter ?? 0).f64(simulate.loss ?? 0);
-  writeLabels(out.text(options.auth, "auth"), settings.labels);
+  const { room, existing, name, passphrase, auth, relayOnly, direct } = options;
+  const out = new Requests(game.handleIn(core)).join(String(url), {
+    room, existing, zone: options.zone ?? 0, name, ticket: options.ticket ?? "", passphrase, auth, token, relayOnly, direct,
+    lag: simulate.lag ?? 0, jitter: simulate.jitter ?? 0, loss: simulate.loss ?? 0,
+    hub: choice("a room's mode", mode, ["mesh", "hub"]) === 1, moderated: settings.moderated, seats, rate,
+    farEvery: farEvery === "never" ? -1 : farEvery, labels: settings.labels, keep: whole("keep", settings.keep ?? 0),
+  });
 
   const seat = new Seat(core, game, options.warn ?? ((message) => { console.warn(message); }));
   await seat.join(out, signal);

@@ -2,7 +2,6 @@ import { Definition } from "./definition.js";
 import type { Entity, EntityId } from "./entity.js";
 import { whole } from "./errors.js";
 import { Handlers, type Remove } from "./handlers.js";
-import { Op } from "./protocol.js";
 import { fieldsOf } from "./returned.js";
 import type { Room } from "./room.js";
 
@@ -44,8 +43,7 @@ export class Kind<T> extends Definition<T> {
   #create(room: Room, value: Partial<T>, index?: number): Entity<T> {
     this.#in(room);
     const { seat } = room, data = this.shape.encode({ ...this.zero(), ...fieldsOf(this.name, value) });
-    const out = seat.request(index === undefined ? Op.spawn : Op.place).u32(this.number).bytes(data);
-    seat.call(index === undefined ? out : out.int(index));
+    seat.call((index === undefined ? seat.request.spawn(this.number) : seat.request.place(this.number, index)).bytes(data));
     const entity = seat.mirror.entity(seat.mirror.handle) as Entity<T>;
     if (seat.mirror.given) entity.store(data, 0, data.length, true);
     return entity;

@@ -1,8 +1,7 @@
-import type { Input, Output } from "./bytes.js";
-import { loadCore, request, unlessAborted } from "./core.js";
-import { errorOf, whole, wrongType } from "./errors.js";
+import { loadCore, unlessAborted } from "./core.js";
+import { wrongType } from "./errors.js";
 import { Game } from "./game.js";
-import { Op, Unfinished } from "./protocol.js";
+import { type ListingInfo, readListingsRecord, Requests, Tag } from "./protocol.js";
 
 /** A game's own words about a room: at most 32, in 1,500 bytes. */
 export type Labels = Readonly<Record<string, string>>;
@@ -37,40 +36,22 @@ export async function list(url: string | URL, game: Game, options: ListOptions =
   if (!(game instanceof Game)) throw wrongType("list's game", "a Game", game);
   const core = await loadCore(), { signal } = options;
   signal?.throwIfAborted();
-  const out = request(Op.list, game.handleIn(core)).text(String(url)).text(options.auth, "auth").text(options.after, "after");
-  const started = checked(core.call(writeLabels(out.int(whole("limit", options.limit ?? 0)), options.labels)));
-  started.u32(); // its first record is the handle
-  const handle = started.u32();
+  const { after, limit, auth, labels } = options;
+  const request = new Requests(core.open(new Requests(game.handleIn(core)).list(String(url), after, limit ?? 0, { auth, labels })));
 
   core.countRooms(1);
   try {
     for (;;) {
-      const woken = core.woken(), reply = checked(core.call(request(Op.poll, handle)));
-      if (reply.u32() !== Unfinished.working) return reply.list(() => readListing(reply));
+      const woken = core.woken(), reply = core.ask(request.poll());
+      if (reply.u32() === Tag.listings) return readListingsRecord(reply).rooms.map(listingOf);
       await unlessAborted(woken, signal);
     }
   } finally {
-    core.call(request(Op.close, handle));
+    core.call(request.close());
     core.countRooms(-1);
   }
 }
 
-function checked(reply: Input): Input {
-  const error = errorOf(reply.u32(), reply.text());
-  if (error) throw error;
-  return reply;
-}
-
-function readListing(reply: Input): Listing {
-  return {
-    name: reply.text(), mode: reply.bool() ? "hub" : "mesh", seats: reply.u32(), members: reply.u32(), locked: reply.bool(), moderated: reply.bool(),
-    labels: Object.fromEntries(reply.list((): [string, string] => [reply.text(), reply.text()])),
-  };
-}
-
-/** @internal */
-export function writeLabels(out: Output, labels: Labels = {}): Output {
-  const given: unknown = labels;
-  if (typeof given !== "object" || given === null || Symbol.iterator in given) throw wrongType("labels", "a plain object", labels);
-  return out.list(Object.entries(labels), ([key, value]) => out.text(key).text(value, `label ${JSON.stringify(key)}`));
+function listingOf({ hub, labels, ...rest }: ListingInfo): Listing {
+  return { ...rest, mode: hub ? "hub" : "mesh", labels: Object.fromEntries(labels.map(({ key, value }) => [key, value])) };
 }

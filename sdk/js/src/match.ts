@@ -6,7 +6,7 @@ import type { Fields, Value } from "./fields.js";
 import type { Game } from "./game.js";
 import { Handlers, type Remove } from "./handlers.js";
 import type { MemberId } from "./member.js";
-import { Op } from "./protocol.js";
+import { readOrderInfo, type Requests } from "./protocol.js";
 import { changedInPlace, type NoPromise } from "./returned.js";
 import type { Room } from "./room.js";
 import type { Seat } from "./seat.js";
@@ -81,7 +81,7 @@ export class Rules<S extends Simulation> {
   start(room: Room, sim: S): Match {
     const { seat } = room;
     seat.mustShare(this);
-    seat.call(seat.request(Op.start).u32(this.#number).bytes(snapshotOf(sim)));
+    seat.call(seat.request.startMatch(this.#number, snapshotOf(sim)));
     return (seat.mirror.match = new Match(seat, this, sim, this.#orders as Applier<Simulation>[]));
   }
 
@@ -107,7 +107,7 @@ export class Order<T> extends Definition<T> {
   /** Queues an order, which leaves with the next update. A member's orders run once each, in the order issued. */
   issue(match: Match, value: T): void {
     if (match.rules !== this.#rules) throw new SchemaError(`warren: order ${JSON.stringify(this.name)} was defined on other rules than this match's`);
-    match.call(Op.issue, (out) => out.u32(this.number).bytes(this.shape.encode(value)));
+    match.call((request) => request.issue(this.number).bytes(this.shape.encode(value)));
   }
 }
 
@@ -153,12 +153,12 @@ export class Match {
 
   /** Stops the match for all, on the same turn, or lets it go on. */
   setPaused(paused: boolean): void {
-    this.call(Op.pause, (out) => out.bool(paused));
+    this.call((request) => request.setPaused(paused));
   }
 
   /** Returns an ID that no other call returns in this room, for any member. The simulation itself must not call it. */
   newId(): UnitId {
-    this.#seat.call(this.#seat.request(Op.newId));
+    this.#seat.call(this.#seat.request.newUnit());
     return this.#seat.mirror.unit;
   }
 
@@ -168,9 +168,9 @@ export class Match {
   }
 
   /** @internal The core knows only the latest match. */
-  call(op: number, write: (out: Output) => Output): void {
+  call(write: (request: Requests) => Output): void {
     if (this.error) throw this.error;
-    this.#seat.call(write(this.#seat.request(op)));
+    this.#seat.call(write(this.#seat.request));
   }
 
   /** @internal */
@@ -188,10 +188,10 @@ export class Match {
   run(turn: Turn, orders: Input, thrown: unknown[]): void {
     this.status.turn = turn.number;
     while (orders.more) {
-      const order = this.#orders[orders.u32()], from = orders.u32(), data = orders.bytes();
-      const value = order && this.#seat.readMessage(order.shape, data);
+      const issued = readOrderInfo(orders), order = this.#orders[issued.order];
+      const value = order && this.#seat.readMessage(order.shape, issued.value);
       try {
-        if (value) changedInPlace(`order ${order.shape.name}`, this.#sim, order.apply(this.#sim, from, value as never));
+        if (value) changedInPlace(`order ${order.shape.name}`, this.#sim, order.apply(this.#sim, issued.from, value as never));
       } catch (error) {
         thrown.push(error); // one player's bad order must not cost the others theirs, or the step
       }

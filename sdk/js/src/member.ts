@@ -1,4 +1,3 @@
-import type { Input } from "./bytes.js";
 import type { EntityId } from "./entity.js";
 
 /** Never 0. */
@@ -25,9 +24,6 @@ export interface Member {
   token: Uint8Array;
 }
 
-/** @internal */
-export const presences = ["joined", "away", "back", "moved", "left"] as const;
-
 /** What has happened to a member. */
 export type Presence = "joined" | "away" | "back" | "moved" | "left";
 
@@ -51,11 +47,6 @@ export interface Violation {
   member: MemberId;
   entity: EntityId | undefined;
   reason: string;
-}
-
-/** @internal */
-export function readMember(input: Input): Member {
-  return { id: input.u32(), seat: input.u32(), zone: input.u32(), away: input.bool(), direct: input.bool(), name: input.text(), token: input.bytes().slice() };
 }
 
 /** @internal */

@@ -1,28 +1,29 @@
 // What a game can see of its room, kept up to date by the core's records of state. Reading it costs no crossing.
 
 import type { Input } from "./bytes.js";
-import { Entity, type EntityId, type Standing } from "./entity.js";
-import { errorOf, WarrenError } from "./errors.js";
+import { Entity, type EntityId } from "./entity.js";
+import { otherVersion } from "./errors.js";
 import type { Message } from "./event.js";
 import type { Game } from "./game.js";
 import { Handlers } from "./handlers.js";
 import { KindInRoom } from "./kind.js";
 import type { Match } from "./match.js";
-import { type Member, type MemberId, readMember } from "./member.js";
+import { copyMember, type Member, type MemberId } from "./member.js";
 import { ObjectsInRoom } from "./objects.js";
-import { State } from "./protocol.js";
+import type * as protocol from "./protocol.js";
+import { errorOf } from "./protocol.js";
 import type { Seat } from "./seat.js";
-import { readStats, type Stats } from "./stats.js";
+import { type Stats, statsOf } from "./stats.js";
 
 /** Returns what the core has referred to. */
 export function known<T>(item: T | undefined): T {
-  if (item === undefined) throw new WarrenError("warren: the core has sent what the SDK does not know; warren.wasm may be of another version");
+  if (item === undefined) throw otherVersion();
   return item;
 }
 
-export class Mirror {
-  joined = { name: "", me: 0, ticket: "" };
-  status = { now: 0, online: false, zone: 0, master: 0, moderator: 0, party: [] as MemberId[] };
+export class Mirror implements protocol.StateHandlers {
+  joined: protocol.JoinedRecord = { name: "", me: 0, ticket: "" };
+  status: protocol.StatusRecord = { now: 0, online: false, zone: 0, master: 0, moderator: 0, party: [] };
   /** In order of joining. */
   members = new Map<MemberId, Member>();
   readonly inSight = new Map<EntityId, Entity<unknown>>();
@@ -57,70 +58,76 @@ export class Mirror {
     return known(this.kinds[entity.kind.number]);
   }
 
-  apply(tag: number, input: Input): void {
-    switch (tag) {
-      case State.drawn:
-        readPose(this.entity(input.u32()).drawn, input);
-        break;
-      case State.newest:
-        readPose(this.entity(input.u32()).newest, input);
-        break;
-      case State.value: {
-        const entity = this.entity(input.u32()), length = input.u32();
-        entity.store(input.data, input.skip(length), length, false);
-        break;
-      }
-      case State.entity:
-        this.#applyStanding(input);
-        break;
-      case State.forget:
-        this.#byHandle.delete(input.u32());
-        break;
-      case State.status:
-        this.status = { now: input.f64(), online: input.bool(), zone: input.u32(), master: input.u32(), moderator: input.u32(), party: input.members() };
-        break;
-      case State.member: {
-        const member = readMember(input);
-        this.members.set(member.id, member);
-        break;
-      }
-      case State.roster:
-        this.members = new Map(input.members().map((id) => [id, known(this.members.get(id))]));
-        break;
-      case State.object: {
-        const { values } = known(this.objects[input.u32()]), index = input.int(), data = input.bytes();
-        if (data.length > 0) values.set(index, data.slice());
-        else values.delete(index);
-        break;
-      }
-      case State.cleared:
-        known(this.objects[input.u32()]).values.clear();
-        break;
-      case State.match:
-        known(this.match).status = { turn: input.int(), fraction: input.f64(), paused: input.bool(), error: errorOf(input.u32(), input.text()) };
-        break;
-      default:
-        this.#applyResult(tag, input);
-    }
+  applyHandle({ handle }: protocol.HandleRecord): void {
+    this.handle = handle;
   }
 
-  #applyResult(tag: number, input: Input): void {
-    if (tag === State.handle) this.handle = input.u32();
-    else if (tag === State.given) this.given = input.bool();
-    else if (tag === State.unit) this.unit = input.big();
-    else if (tag === State.stats) this.stats = readStats(input);
-    else if (tag === State.joined) this.joined = { name: input.text(), me: input.u32(), ticket: input.text() };
-    else if (tag === State.warning) this.#seat.warn(input.text());
-    else known(undefined);
+  applyGiven({ given }: protocol.GivenRecord): void {
+    this.given = given;
   }
 
-  #applyStanding(input: Input): void {
-    const handle = input.u32(), kind = known(this.#game.kinds[input.u32()]), id = input.int();
-    const standing: Standing = { owner: input.u32(), mine: input.bool(), gone: input.bool(), following: undefined };
-    const following = { leader: input.int(), offset: { x: input.f64(), y: input.f64(), z: input.f64() }, lag: input.f64() };
-    if (following.leader !== 0) standing.following = following;
+  applyUnit({ id }: protocol.UnitRecord): void {
+    this.unit = id;
+  }
 
-    const entity = this.#byHandle.get(handle) ?? new Entity(this.#seat, kind, handle, id, standing);
+  applyStats(record: protocol.StatsRecord): void {
+    this.stats = statsOf(record);
+  }
+
+  applyWarning({ text }: protocol.WarningRecord): void {
+    this.#seat.warn(text);
+  }
+
+  applyJoined(record: protocol.JoinedRecord): void {
+    this.joined = record;
+  }
+
+  applyStatus(record: protocol.StatusRecord): void {
+    this.status = record;
+  }
+
+  applyMember({ member }: protocol.MemberRecord): void {
+    this.members.set(member.id, copyMember(member));
+  }
+
+  applyRoster({ members }: protocol.RosterRecord): void {
+    this.members = new Map(members.map((id) => [id, known(this.members.get(id))]));
+  }
+
+  applyObject({ objects, index, value }: protocol.ObjectRecord): void {
+    const { values } = known(this.objects[objects]);
+    if (value.length > 0) values.set(index, value.slice());
+    else values.delete(index);
+  }
+
+  applyCleared({ objects }: protocol.ClearedRecord): void {
+    known(this.objects[objects]).values.clear();
+  }
+
+  applyMatch({ turn, fraction, paused, outcome }: protocol.MatchRecord): void {
+    known(this.match).status = { turn, fraction, paused, error: errorOf(outcome) };
+  }
+
+  applyValue(entity: number, value: Input): void {
+    const length = value.u32();
+    this.entity(entity).store(value.data, value.skip(length), length, false);
+  }
+
+  applyNewest(entity: number, pose: Input): void {
+    readPose(this.entity(entity).newest, pose);
+  }
+
+  applyDrawn(entity: number, pose: Input): void {
+    readPose(this.entity(entity).drawn, pose);
+  }
+
+  applyForget({ entity }: protocol.ForgetRecord): void {
+    this.#byHandle.delete(entity);
+  }
+
+  applyEntity({ entity: handle, kind, id, owner, mine, gone, following: { leader, x, y, z, lag } }: protocol.EntityRecord): void {
+    const standing = { owner, mine, gone, following: leader === 0 ? undefined : { leader, offset: { x, y, z }, lag } };
+    const entity = this.#byHandle.get(handle) ?? new Entity(this.#seat, known(this.#game.kinds[kind]), handle, id, standing);
     this.#byHandle.set(handle, entity);
     entity.standing = standing;
     if (standing.gone) {

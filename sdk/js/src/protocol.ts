@@ -1,34 +1,829 @@
-// The numbers of the core's requests and records. internal/client/bind documents each.
+// Code generated from internal/client/bind/table by go generate. DO NOT EDIT.
 
-export const Op = {
-  define: 0, join: 1, close: 2,
-  update: 3, resume: 4, leave: 5, poll: 6, refresh: 7, stats: 8, view: 9,
-  spawn: 10, place: 11, set: 12, despawn: 13, hold: 14, release: 15, follow: 16,
-  send: 17, commit: 18, ask: 19,
-  start: 20, issue: 21, pause: 22, newId: 23, list: 24,
+import { type Input, type Outcome, Output } from "./bytes.js";
+import {
+  KickedError,
+  NoRoomError,
+  RoomFullError,
+  RefusedError,
+  SchemaError,
+  NotOwnerError,
+  HeldError,
+  GoneError,
+  OutOfRangeError,
+  TooLargeError,
+  BacklogError,
+  ClosedError,
+  id32, otherVersion, WarrenError, whole,
+} from "./errors.js";
+
+export const Tag = {
+  handle: 0,
+  joined: 1,
+  status: 2,
+  member: 3,
+  roster: 4,
+  entity: 5,
+  value: 6,
+  newest: 7,
+  drawn: 8,
+  forget: 9,
+  object: 10,
+  cleared: 11,
+  match: 12,
+  stats: 13,
+  unit: 14,
+  given: 15,
+  warning: 16,
+  presence: 17,
+  enter: 18,
+  master: 19,
+  party: 20,
+  gap: 21,
+  invite: 22,
+  violation: 23,
+  knock: 24,
+  edited: 25,
+  spawn: 26,
+  owner: 27,
+  change: 28,
+  despawn: 29,
+  event: 30,
+  done: 31,
+  turn: 32,
+  desync: 33,
+  edit: 34,
+  load: 35,
+  save: 36,
+  paused: 37,
+  working: 38,
+  listings: 39,
 } as const;
 
-export const State = {
-  handle: 0, joined: 1, status: 2, member: 3, roster: 4,
-  entity: 5, value: 6, newest: 7, drawn: 8, forget: 9,
-  object: 10, cleared: 11, match: 12, stats: 13, unit: 14, given: 15, warning: 16,
-} as const;
+export const firstNotice = Tag.presence, firstEnding = Tag.paused;
 
-export const Notice = {
-  presence: 32, enter: 33, master: 34, party: 35, gap: 36, invite: 37, violation: 38, knock: 39,
-  edited: 40, spawn: 41, owner: 42, change: 43, despawn: 44, event: 45, done: 46, turn: 47, desync: 48,
-  edit: 49, load: 50, save: 51,
-} as const;
-
-export const Unfinished = { paused: 64, working: 65 } as const;
-
-export const Ask = {
-  enter: 0, startEncounter: 1, endEncounter: 2, invite: 3, accept: 4, decline: 5, leaveParty: 6, kick: 7, admit: 8, refuse: 9, setOpen: 10,
+export const Code = {
+  ok: 0,
+  failed: 1,
+  misuse: 2,
+  declined: 3,
+  kicked: 4,
+  noRoom: 5,
+  roomFull: 6,
+  refused: 7,
+  schema: 8,
+  notOwner: 9,
+  held: 10,
+  gone: 11,
+  range: 12,
+  tooLarge: 13,
+  backlog: 14,
+  closed: 15,
+  short: 16,
+  handle: 17,
+  null: 18,
+  pending: 19,
 } as const;
 
 export const Audience = { named: 0, all: 1, others: 2, zone: 3, party: 4, master: 5, owner: 6 } as const;
 
 export const EditSort = { put: 0, change: 1, clear: 2 } as const;
 
-/** The code of a commit or a match that one of the game's own functions has ended. */
-export const declined = 3;
+export const MemberChange = { joined: 0, away: 1, back: 2, moved: 3, left: 4 } as const;
+
+export function errorOf({ code, message }: Outcome): WarrenError | undefined {
+  switch (code) {
+    case Code.ok: return undefined;
+    case Code.kicked: return new KickedError(message);
+    case Code.noRoom: return new NoRoomError(message);
+    case Code.roomFull: return new RoomFullError(message);
+    case Code.refused: return new RefusedError(message);
+    case Code.schema: return new SchemaError(message);
+    case Code.notOwner: return new NotOwnerError(message);
+    case Code.held: return new HeldError(message);
+    case Code.gone: return new GoneError(message);
+    case Code.range: return new OutOfRangeError(message);
+    case Code.tooLarge: return new TooLargeError(message);
+    case Code.backlog: return new BacklogError(message);
+    case Code.closed: return new ClosedError(message);
+    default: return new WarrenError(message);
+  }
+}
+
+interface JoinOptions {
+  room: string | undefined;
+  existing: boolean | undefined;
+  zone: number;
+  name: string | undefined;
+  ticket: string | undefined;
+  passphrase: string | undefined;
+  auth: string | undefined;
+  token: Uint8Array;
+  relayOnly: boolean | undefined;
+  direct: boolean | undefined;
+  lag: number;
+  jitter: number;
+  loss: number;
+  hub: boolean | undefined;
+  moderated: boolean | undefined;
+  seats: number;
+  rate: number;
+  farEvery: number;
+  labels: Readonly<Record<string, string>> | undefined;
+  keep: number;
+}
+
+function writeJoinOptions(out: Output, v: JoinOptions): void {
+  out.text(v.room, "a room's name");
+  out.bool(v.existing);
+  out.u32(id32("a zone", v.zone));
+  out.text(v.name, "a member's name");
+  out.text(v.ticket, "a ticket");
+  out.text(v.passphrase, "a passphrase");
+  out.text(v.auth, "auth");
+  out.bytes(v.token);
+  out.bool(v.relayOnly);
+  out.bool(v.direct);
+  out.f64(v.lag);
+  out.f64(v.jitter);
+  out.f64(v.loss);
+  out.bool(v.hub);
+  out.bool(v.moderated);
+  out.int(whole("seats", v.seats));
+  out.int(whole("rate", v.rate));
+  out.int(whole("farEvery", v.farEvery));
+  out.labels(v.labels);
+  out.f64(v.keep);
+}
+
+interface ListOptions {
+  auth: string | undefined;
+  labels: Readonly<Record<string, string>> | undefined;
+}
+
+function writeListOptions(out: Output, v: ListOptions): void {
+  out.text(v.auth, "auth");
+  out.labels(v.labels);
+}
+
+/** Writes requests about one handle. */
+export class Requests {
+  readonly handle: number;
+
+  constructor(handle: number) {
+    this.handle = handle;
+  }
+
+  #begin(op: number): Output {
+    return new Output().u32(op).u32(this.handle);
+  }
+
+  /** Compiles a game, laid out as bind's readGame says. The reply has its handle. */
+  define(): Output {
+    return this.#begin(0);
+  }
+
+  /** The reply has a room's handle, to poll. */
+  join(url: string | undefined, options: JoinOptions): Output {
+    return this.#begin(1).text(url, "url").part(writeJoinOptions, options);
+  }
+
+  /** The reply has a handle, to poll for listings and then close. */
+  list(url: string | undefined, after: string | undefined, limit: number, options: ListOptions): Output {
+    return this.#begin(2).text(url, "url").text(after, "after").int(whole("limit", limit)).part(writeListOptions, options);
+  }
+
+  /** Frees any handle. A room stops without a word to the others. */
+  close(): Output {
+    return this.#begin(3);
+  }
+
+  /** The reply has what has changed and happened. */
+  update(): Output {
+    return this.#begin(4);
+  }
+
+  leave(): Output {
+    return this.#begin(5);
+  }
+
+  /** Asks how a join, a leave or a list has ended. */
+  poll(): Output {
+    return this.#begin(6);
+  }
+
+  /** Follows paused, with the answer to the question if there was one. The caller appends value. */
+  resume(): Output {
+    return this.#begin(7);
+  }
+
+  /** Follows paused if the game could not answer. */
+  resumeFailed(message: string | undefined): Output {
+    return this.#begin(8).text(message, "message");
+  }
+
+  /** The reply has all that has changed, such as followers' poses after a set. */
+  refresh(): Output {
+    return this.#begin(9);
+  }
+
+  /** The reply has its poses. */
+  refreshEntity(entity: number): Output {
+    return this.#begin(10).u32(entity);
+  }
+
+  stats(): Output {
+    return this.#begin(11);
+  }
+
+  view(x1: number, y1: number, x2: number, y2: number): Output {
+    return this.#begin(12).f64(x1).f64(y1).f64(x2).f64(y2);
+  }
+
+  /** The reply has entity, handle and given. The caller appends value. */
+  spawn(kind: number): Output {
+    return this.#begin(13).u32(kind);
+  }
+
+  /** The reply is as for spawn. The caller appends value. */
+  place(kind: number, index: number): Output {
+    return this.#begin(14).u32(kind).int(whole("index", index));
+  }
+
+  /** An item that fails does not stop the rest. One that succeeds ends a newest pose, unless the entity follows. */
+  set(): Output {
+    return this.#begin(15);
+  }
+
+  despawn(entity: number): Output {
+    return this.#begin(16).u32(entity);
+  }
+
+  hold(entity: number, promise: number): Output {
+    return this.#begin(17).u32(entity).u32(promise);
+  }
+
+  /** Takes an ID, since even an entity that is gone may be held. */
+  release(id: number): Output {
+    return this.#begin(18).int(whole("id", id, 0));
+  }
+
+  /** A leader of 0 stops it. */
+  follow(entity: number, leader: number, x: number, y: number, z: number, lag: number): Output {
+    return this.#begin(19).u32(entity).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag);
+  }
+
+  /** The caller appends value. */
+  send(event: number, audience: number, entity: number, members: readonly number[]): Output {
+    return this.#begin(20).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+  }
+
+  commit(promise: number): Output {
+    return this.#begin(21).u32(promise);
+  }
+
+  enter(zone: number): Output {
+    return this.#begin(22).u32(id32("a zone", zone));
+  }
+
+  startEncounter(): Output {
+    return this.#begin(23);
+  }
+
+  endEncounter(): Output {
+    return this.#begin(24);
+  }
+
+  invite(member: number): Output {
+    return this.#begin(25).member(member);
+  }
+
+  accept(inviter: number): Output {
+    return this.#begin(26).member(inviter);
+  }
+
+  decline(inviter: number): Output {
+    return this.#begin(27).member(inviter);
+  }
+
+  leaveParty(): Output {
+    return this.#begin(28);
+  }
+
+  kick(member: number, reason: string | undefined): Output {
+    return this.#begin(29).member(member).text(reason, "a reason");
+  }
+
+  admit(knock: bigint): Output {
+    return this.#begin(30).big(knock);
+  }
+
+  refuse(knock: bigint, reason: string | undefined): Output {
+    return this.#begin(31).big(knock).text(reason, "a reason");
+  }
+
+  setOpen(open: boolean | undefined): Output {
+    return this.#begin(32).bool(open);
+  }
+
+  startMatch(rules: number, snapshot: Uint8Array): Output {
+    return this.#begin(33).u32(rules).bytes(snapshot);
+  }
+
+  /** The caller appends value. */
+  issue(order: number): Output {
+    return this.#begin(34).u32(order);
+  }
+
+  setPaused(paused: boolean | undefined): Output {
+    return this.#begin(35).bool(paused);
+  }
+
+  /** The reply has unit. */
+  newUnit(): Output {
+    return this.#begin(36);
+  }
+}
+
+/** The caller appends value. */
+export function writeSetItem(out: Output, entity: number, teleport: boolean | undefined): Output {
+  return out.u32(entity).bool(teleport);
+}
+
+/** The caller appends value. */
+export function writeCommitItem(out: Output, objects: number, sort: number, index: number): Output {
+  return out.u32(objects).u32(sort).int(whole("index", index));
+}
+
+export interface MemberInfo {
+  id: number;
+  seat: number;
+  zone: number;
+  away: boolean;
+  direct: boolean;
+  name: string;
+  token: Uint8Array;
+}
+
+export function readMemberInfo(input: Input): MemberInfo {
+  return { id: input.u32(), seat: input.u32(), zone: input.u32(), away: input.bool(), direct: input.bool(), name: input.text(), token: input.bytes() };
+}
+
+export interface FollowingInfo {
+  leader: number;
+  x: number;
+  y: number;
+  z: number;
+  lag: number;
+}
+
+export function readFollowingInfo(input: Input): FollowingInfo {
+  return { leader: input.int(), x: input.f64(), y: input.f64(), z: input.f64(), lag: input.f64() };
+}
+
+export interface LinkInfo {
+  member: number;
+  path: string;
+  rtt: number;
+  loss: number;
+  bytesIn: number;
+  bytesOut: number;
+  packetsIn: number;
+  packetsOut: number;
+}
+
+export function readLinkInfo(input: Input): LinkInfo {
+  return { member: input.u32(), path: input.text(), rtt: input.f64(), loss: input.f64(), bytesIn: input.int(), bytesOut: input.int(), packetsIn: input.int(), packetsOut: input.int() };
+}
+
+export interface DropInfo {
+  cause: string;
+  count: number;
+}
+
+export function readDropInfo(input: Input): DropInfo {
+  return { cause: input.text(), count: input.int() };
+}
+
+export interface LabelInfo {
+  key: string;
+  value: string;
+}
+
+export function readLabelInfo(input: Input): LabelInfo {
+  return { key: input.text(), value: input.text() };
+}
+
+export interface ListingInfo {
+  name: string;
+  hub: boolean;
+  seats: number;
+  members: number;
+  locked: boolean;
+  moderated: boolean;
+  labels: LabelInfo[];
+}
+
+export function readListingInfo(input: Input): ListingInfo {
+  return { name: input.text(), hub: input.bool(), seats: input.u32(), members: input.u32(), locked: input.bool(), moderated: input.bool(), labels: input.list(() => readLabelInfo(input)) };
+}
+
+export interface OrderInfo {
+  order: number;
+  from: number;
+  value: Uint8Array;
+}
+
+export function readOrderInfo(input: Input): OrderInfo {
+  return { order: input.u32(), from: input.u32(), value: input.bytes() };
+}
+
+/** What the request has made or found. */
+export interface HandleRecord {
+  handle: number;
+}
+
+export function readHandleRecord(input: Input): HandleRecord {
+  return { handle: input.u32() };
+}
+
+export interface JoinedRecord {
+  name: string;
+  me: number;
+  ticket: string;
+}
+
+export function readJoinedRecord(input: Input): JoinedRecord {
+  return { name: input.text(), me: input.u32(), ticket: input.text() };
+}
+
+export interface StatusRecord {
+  now: number;
+  online: boolean;
+  zone: number;
+  master: number;
+  moderator: number;
+  party: number[];
+}
+
+export function readStatusRecord(input: Input): StatusRecord {
+  return { now: input.f64(), online: input.bool(), zone: input.u32(), master: input.u32(), moderator: input.u32(), party: input.members() };
+}
+
+export interface MemberRecord {
+  member: MemberInfo;
+}
+
+export function readMemberRecord(input: Input): MemberRecord {
+  return { member: readMemberInfo(input) };
+}
+
+/** In order of joining. */
+export interface RosterRecord {
+  members: number[];
+}
+
+export function readRosterRecord(input: Input): RosterRecord {
+  return { members: input.members() };
+}
+
+export interface EntityRecord {
+  entity: number;
+  kind: number;
+  id: number;
+  owner: number;
+  mine: boolean;
+  gone: boolean;
+  following: FollowingInfo;
+}
+
+export function readEntityRecord(input: Input): EntityRecord {
+  return { entity: input.u32(), kind: input.u32(), id: input.int(), owner: input.u32(), mine: input.bool(), gone: input.bool(), following: readFollowingInfo(input) };
+}
+
+/** The handle is now free. This follows the notices, which may name it. */
+export interface ForgetRecord {
+  entity: number;
+}
+
+export function readForgetRecord(input: Input): ForgetRecord {
+  return { entity: input.u32() };
+}
+
+/** A value of no bytes is zero. */
+export interface ObjectRecord {
+  objects: number;
+  index: number;
+  value: Uint8Array;
+}
+
+export function readObjectRecord(input: Input): ObjectRecord {
+  return { objects: input.u32(), index: input.int(), value: input.bytes() };
+}
+
+/** They are all zero. */
+export interface ClearedRecord {
+  objects: number;
+}
+
+export function readClearedRecord(input: Input): ClearedRecord {
+  return { objects: input.u32() };
+}
+
+export interface MatchRecord {
+  turn: number;
+  fraction: number;
+  paused: boolean;
+  outcome: Outcome;
+}
+
+export function readMatchRecord(input: Input): MatchRecord {
+  return { turn: input.int(), fraction: input.f64(), paused: input.bool(), outcome: input.outcome() };
+}
+
+export interface StatsRecord {
+  server: LinkInfo;
+  clamped: number;
+  peers: LinkInfo[];
+  drops: DropInfo[];
+}
+
+export function readStatsRecord(input: Input): StatsRecord {
+  return { server: readLinkInfo(input), clamped: input.int(), peers: input.list(() => readLinkInfo(input)), drops: input.list(() => readDropInfo(input)) };
+}
+
+export interface UnitRecord {
+  id: bigint;
+}
+
+export function readUnitRecord(input: Input): UnitRecord {
+  return { id: input.big() };
+}
+
+/** Whether the entity that was spawned or placed is this member's and holds the value given, unrounded. */
+export interface GivenRecord {
+  given: boolean;
+}
+
+export function readGivenRecord(input: Input): GivenRecord {
+  return { given: input.bool() };
+}
+
+/** For the game's log. */
+export interface WarningRecord {
+  text: string;
+}
+
+export function readWarningRecord(input: Input): WarningRecord {
+  return { text: input.text() };
+}
+
+export interface PresenceRecord {
+  member: MemberInfo;
+  change: number;
+}
+
+export function readPresenceRecord(input: Input): PresenceRecord {
+  return { member: readMemberInfo(input), change: input.u32() };
+}
+
+export interface InviteRecord {
+  from: number;
+}
+
+export function readInviteRecord(input: Input): InviteRecord {
+  return { from: input.u32() };
+}
+
+export interface ViolationRecord {
+  member: number;
+  entity: number;
+  reason: string;
+}
+
+export function readViolationRecord(input: Input): ViolationRecord {
+  return { member: input.u32(), entity: input.int(), reason: input.text() };
+}
+
+/** The host admits it if the game has no handler. */
+export interface KnockRecord {
+  number: bigint;
+  name: string;
+  token: Uint8Array;
+}
+
+export function readKnockRecord(input: Input): KnockRecord {
+  return { number: input.big(), name: input.text(), token: input.bytes() };
+}
+
+export interface EditedRecord {
+  objects: number;
+  index: number;
+  old: Uint8Array;
+  now: Uint8Array;
+}
+
+export function readEditedRecord(input: Input): EditedRecord {
+  return { objects: input.u32(), index: input.int(), old: input.bytes(), now: input.bytes() };
+}
+
+export interface SpawnRecord {
+  entity: number;
+}
+
+export function readSpawnRecord(input: Input): SpawnRecord {
+  return { entity: input.u32() };
+}
+
+export interface OwnerRecord {
+  entity: number;
+}
+
+export function readOwnerRecord(input: Input): OwnerRecord {
+  return { entity: input.u32() };
+}
+
+export interface ChangeRecord {
+  entity: number;
+  old: Uint8Array;
+}
+
+export function readChangeRecord(input: Input): ChangeRecord {
+  return { entity: input.u32(), old: input.bytes() };
+}
+
+export interface DespawnRecord {
+  entity: number;
+}
+
+export function readDespawnRecord(input: Input): DespawnRecord {
+  return { entity: input.u32() };
+}
+
+/** The host drops a command if a handler has despawned the entity. */
+export interface EventRecord {
+  event: number;
+  from: number;
+  entity: number;
+  value: Uint8Array;
+}
+
+export function readEventRecord(input: Input): EventRecord {
+  return { event: input.u32(), from: input.u32(), entity: input.int(), value: input.bytes() };
+}
+
+/** A hold or a commit has ended. */
+export interface DoneRecord {
+  promise: number;
+  outcome: Outcome;
+}
+
+export function readDoneRecord(input: Input): DoneRecord {
+  return { promise: input.u32(), outcome: input.outcome() };
+}
+
+/** Its orders are an orderInfo for each. */
+export interface TurnRecord {
+  number: number;
+  joined: number[];
+  left: number[];
+  orders: Uint8Array;
+}
+
+export function readTurnRecord(input: Input): TurnRecord {
+  return { number: input.int(), joined: input.members(), left: input.members(), orders: input.bytes() };
+}
+
+export interface DesyncRecord {
+  turn: number;
+  members: number[];
+  good: Uint8Array;
+  hasBad: boolean;
+  bad: Uint8Array;
+}
+
+export function readDesyncRecord(input: Input): DesyncRecord {
+  return { turn: input.int(), members: input.members(), good: input.bytes(), hasBad: input.bool(), bad: input.bytes() };
+}
+
+/** Asks what the change at that place in a commit makes of the value. */
+export interface EditRecord {
+  promise: number;
+  place: number;
+  value: Uint8Array;
+}
+
+export function readEditRecord(input: Input): EditRecord {
+  return { promise: input.u32(), place: input.u32(), value: input.bytes() };
+}
+
+/** Asks the simulation to read a snapshot. The answer is empty. */
+export interface LoadRecord {
+  turn: number;
+  snapshot: Uint8Array;
+}
+
+export function readLoadRecord(input: Input): LoadRecord {
+  return { turn: input.int(), snapshot: input.bytes() };
+}
+
+export interface ListingsRecord {
+  rooms: ListingInfo[];
+}
+
+export function readListingsRecord(input: Input): ListingsRecord {
+  return { rooms: input.list(() => readListingInfo(input)) };
+}
+
+/** A handler that is given an Input must read its bytes from there, count and all. */
+export interface StateHandlers {
+  applyHandle(record: HandleRecord): void;
+  applyJoined(record: JoinedRecord): void;
+  applyStatus(record: StatusRecord): void;
+  applyMember(record: MemberRecord): void;
+  applyRoster(record: RosterRecord): void;
+  applyEntity(record: EntityRecord): void;
+  applyValue(entity: number, value: Input): void;
+  applyNewest(entity: number, pose: Input): void;
+  applyDrawn(entity: number, pose: Input): void;
+  applyForget(record: ForgetRecord): void;
+  applyObject(record: ObjectRecord): void;
+  applyCleared(record: ClearedRecord): void;
+  applyMatch(record: MatchRecord): void;
+  applyStats(record: StatsRecord): void;
+  applyUnit(record: UnitRecord): void;
+  applyGiven(record: GivenRecord): void;
+  applyWarning(record: WarningRecord): void;
+}
+
+export function apply(to: StateHandlers, tag: number, input: Input): void {
+  switch (tag) {
+    case Tag.handle: to.applyHandle(readHandleRecord(input)); break;
+    case Tag.joined: to.applyJoined(readJoinedRecord(input)); break;
+    case Tag.status: to.applyStatus(readStatusRecord(input)); break;
+    case Tag.member: to.applyMember(readMemberRecord(input)); break;
+    case Tag.roster: to.applyRoster(readRosterRecord(input)); break;
+    case Tag.entity: to.applyEntity(readEntityRecord(input)); break;
+    case Tag.value: to.applyValue(input.u32(), input); break;
+    case Tag.newest: to.applyNewest(input.u32(), input); break;
+    case Tag.drawn: to.applyDrawn(input.u32(), input); break;
+    case Tag.forget: to.applyForget(readForgetRecord(input)); break;
+    case Tag.object: to.applyObject(readObjectRecord(input)); break;
+    case Tag.cleared: to.applyCleared(readClearedRecord(input)); break;
+    case Tag.match: to.applyMatch(readMatchRecord(input)); break;
+    case Tag.stats: to.applyStats(readStatsRecord(input)); break;
+    case Tag.unit: to.applyUnit(readUnitRecord(input)); break;
+    case Tag.given: to.applyGiven(readGivenRecord(input)); break;
+    case Tag.warning: to.applyWarning(readWarningRecord(input)); break;
+    default: throw otherVersion();
+  }
+}
+
+export interface NoticeHandlers {
+  announcePresence(record: PresenceRecord): void;
+  announceEnter(): void;
+  announceMaster(): void;
+  announceParty(): void;
+  announceGap(): void;
+  announceInvite(record: InviteRecord): void;
+  announceViolation(record: ViolationRecord): void;
+  announceKnock(record: KnockRecord): void;
+  announceEdited(record: EditedRecord): void;
+  announceSpawn(record: SpawnRecord): void;
+  announceOwner(record: OwnerRecord): void;
+  announceChange(record: ChangeRecord): void;
+  announceDespawn(record: DespawnRecord): void;
+  announceEvent(record: EventRecord): void;
+  announceDone(record: DoneRecord): void;
+  announceTurn(record: TurnRecord): void;
+  announceDesync(record: DesyncRecord): void;
+  announceEdit(record: EditRecord): void;
+  announceLoad(record: LoadRecord): void;
+  announceSave(): void;
+}
+
+export function announce(to: NoticeHandlers, tag: number, input: Input): void {
+  switch (tag) {
+    case Tag.presence: to.announcePresence(readPresenceRecord(input)); break;
+    case Tag.enter: to.announceEnter(); break;
+    case Tag.master: to.announceMaster(); break;
+    case Tag.party: to.announceParty(); break;
+    case Tag.gap: to.announceGap(); break;
+    case Tag.invite: to.announceInvite(readInviteRecord(input)); break;
+    case Tag.violation: to.announceViolation(readViolationRecord(input)); break;
+    case Tag.knock: to.announceKnock(readKnockRecord(input)); break;
+    case Tag.edited: to.announceEdited(readEditedRecord(input)); break;
+    case Tag.spawn: to.announceSpawn(readSpawnRecord(input)); break;
+    case Tag.owner: to.announceOwner(readOwnerRecord(input)); break;
+    case Tag.change: to.announceChange(readChangeRecord(input)); break;
+    case Tag.despawn: to.announceDespawn(readDespawnRecord(input)); break;
+    case Tag.event: to.announceEvent(readEventRecord(input)); break;
+    case Tag.done: to.announceDone(readDoneRecord(input)); break;
+    case Tag.turn: to.announceTurn(readTurnRecord(input)); break;
+    case Tag.desync: to.announceDesync(readDesyncRecord(input)); break;
+    case Tag.edit: to.announceEdit(readEditRecord(input)); break;
+    case Tag.load: to.announceLoad(readLoadRecord(input)); break;
+    case Tag.save: to.announceSave(); break;
+    default: throw otherVersion();
+  }
+}

@@ -1,9 +1,9 @@
-import { id32, wrongType } from "./errors.js";
+import { wrongType } from "./errors.js";
 import type { Rect } from "./fields.js";
 import type { Remove } from "./handlers.js";
 import { copyMember, type Invitation, type Knock, type Member, type MemberId, type Presence, type Violation, type ZoneId } from "./member.js";
 import { Edit } from "./objects.js";
-import { Ask, Op } from "./protocol.js";
+import { writeCommitItem } from "./protocol.js";
 import type { Seat } from "./seat.js";
 import type { Stats } from "./stats.js";
 
@@ -37,7 +37,7 @@ export class Room {
 
   /** Says what the member is looking at, so that motion elsewhere comes less often. Until then the whole zone is in view. */
   setView({ min, max }: Rect): void {
-    if (!this.seat.left) this.seat.call(this.seat.request(Op.view).f64(min.x).f64(min.y).f64(max.x).f64(max.y));
+    if (!this.seat.left) this.seat.call(this.seat.request.view(min.x, min.y, max.x, max.y));
   }
 
   /** The room's clock at the last update, in milliseconds. It is the same for every member. */
@@ -81,11 +81,11 @@ export class Room {
    */
   commit(...edits: Edit[]): Promise<void> {
     return this.seat.promise(edits, (number) => {
-      const out = this.seat.request(Op.commit).u32(number);
+      const out = this.seat.request.commit(number);
       for (const edit of edits) {
         if (!(edit instanceof Edit)) throw wrongType("an edit", "from put, change or clear", edit);
         this.seat.mustShare(edit.objects);
-        out.u32(edit.objects.number).u32(edit.sort).int(edit.index).bytes(edit.value);
+        writeCommitItem(out, edit.objects.number, edit.sort, edit.index).bytes(edit.value);
       }
       return out;
     });
@@ -98,7 +98,7 @@ export class Room {
 
   /** Moves this member, with the entities that travel with it, to a zone. It stays in the old one until onEnter runs. */
   enter(zone: ZoneId): void {
-    this.seat.ask(Ask.enter, 0, BigInt(id32("a zone", zone)));
+    this.seat.call(this.seat.request.enter(zone));
   }
 
   /** Calls f when this member has come to a zone, and in the first update. It is the place to call place, and to move one's own entities. */
@@ -127,7 +127,7 @@ export class Room {
 
   /** Asks another member, in any zone, into this member's party. */
   invite(member: MemberId): void {
-    this.seat.ask(Ask.invite, id32("a member's ID", member));
+    this.seat.call(this.seat.request.invite(member));
   }
 
   onInvite(f: (invitation: Invitation) => void): Remove {
@@ -135,17 +135,17 @@ export class Room {
   }
 
   leaveParty(): void {
-    this.seat.ask(Ask.leaveParty);
+    this.seat.call(this.seat.request.leaveParty());
   }
 
   /** Moves this member's party, or it alone, to a fresh zone that nobody else can enter. */
   startEncounter(): void {
-    this.seat.ask(Ask.startEncounter);
+    this.seat.call(this.seat.request.startEncounter());
   }
 
   /** Returns everyone in this member's encounter to the zone that each came from. */
   endEncounter(): void {
-    this.seat.ask(Ask.endEncounter);
+    this.seat.call(this.seat.request.endEncounter());
   }
 
   /** The longest-standing member present, if the room is moderated. */
@@ -160,12 +160,12 @@ export class Room {
 
   /** Takes a member's seat. Its update then throws KickedError. Only the moderator may kick. */
   kick(member: MemberId, reason: string): void {
-    this.seat.ask(Ask.kick, id32("a member's ID", member), 0n, reason);
+    this.seat.call(this.seat.request.kick(member, reason));
   }
 
   /** A closed room leaves the lobby, and admits only those who have been in it. In a moderated room only the moderator may call this. */
   setOpen(open: boolean): void {
-    this.seat.ask(Ask.setOpen, 0, open ? 1n : 0n);
+    this.seat.call(this.seat.request.setOpen(open));
   }
 
   /** Calls f when a member breaks a rule. Lag, loss and handovers never cause one. */

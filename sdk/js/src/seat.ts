@@ -1,14 +1,14 @@
 // One room's conversation with the core: requests out, and replies in to the mirror and the herald.
 
 import type { Input, Output } from "./bytes.js";
-import { type Core, request, unlessAborted } from "./core.js";
+import { type Core, unlessAborted } from "./core.js";
 import type { Definition } from "./definition.js";
-import { ClosedError, errorOf, SchemaError, WarrenError } from "./errors.js";
+import { ClosedError, SchemaError, WarrenError } from "./errors.js";
 import type { Game } from "./game.js";
 import { Herald } from "./herald.js";
 import { known, Mirror } from "./mirror.js";
 import type { Edit } from "./objects.js";
-import { Notice, Op, Unfinished } from "./protocol.js";
+import { announce, apply, errorOf, firstEnding, firstNotice, Requests, Tag } from "./protocol.js";
 import type { Stats } from "./stats.js";
 import { type Shape, ValueInput } from "./values.js";
 
@@ -26,15 +26,16 @@ export class Seat {
   readonly mirror: Mirror;
   readonly herald = new Herald(this);
   updating = false;
+  /** Writes requests about this room. */
+  request = new Requests(0);
 
   readonly #core: Core;
   readonly #warn: (message: string) => void;
-  #handle = 0;
   /** Why the room is over, from the moment that the game knows. */
   #over?: WarrenError;
   #leaving?: Promise<void>;
   #closed = false;
-  #sets = request(Op.set, 0);
+  #sets = this.request.set();
   #setsMade = 0;
   #setsBeforeUpdate = 0;
   #lastPromise = 0;
@@ -72,10 +73,6 @@ export class Seat {
     return known(parts[definition.number]);
   }
 
-  request(op: number): Output {
-    return request(op, this.#handle);
-  }
-
   /** Makes a call for the game, after the sets that it has made so far. */
   call(out: Output): void {
     const error = this.#over ?? this.#exchange(out).error;
@@ -89,10 +86,6 @@ export class Seat {
     } catch (error) {
       if (!(error instanceof WarrenError)) throw error;
     }
-  }
-
-  ask(what: number, member = 0, number = 0n, reason = ""): void {
-    this.call(this.request(Op.ask).u32(what).u32(member).big(number).text(reason, "a reason"));
   }
 
   /** Makes a call that ends in a later update. Errors that are known at once are thrown. */
@@ -122,7 +115,7 @@ export class Seat {
   /** Has the core pose an entity again if there have been sets since the count that it last saw, and returns the count. */
   refresh(entity: number, seen: number): number {
     const made = this.#setsMade;
-    if (made !== seen && made !== this.#setsBeforeUpdate && !this.left) this.#exchange(this.request(Op.refresh).u32(entity));
+    if (made !== seen && made !== this.#setsBeforeUpdate && !this.left) this.#exchange(this.request.refreshEntity(entity));
     return made;
   }
 
@@ -132,12 +125,16 @@ export class Seat {
   }
 
   #take(reply: Input): Ending {
-    const error = errorOf(reply.u32(), reply.text());
+    const error = errorOf(reply.outcome());
     while (reply.more) {
       const tag = reply.u32();
-      if (tag >= Unfinished.paused) return { error, unfinished: tag };
-      if (tag >= Notice.presence) this.herald.announce(tag, reply);
-      else this.mirror.apply(tag, reply);
+      if (tag >= firstEnding) return { error, unfinished: tag };
+      if (tag < firstNotice) {
+        apply(this.mirror, tag, reply);
+      } else {
+        this.herald.catchingUp = reply.bool();
+        announce(this.herald, tag, reply);
+      }
     }
     return { error };
   }
@@ -145,18 +142,18 @@ export class Seat {
   /** Makes a request, and resumes it each time that it has paused for the handlers. */
   #drive(out: Output): Ending {
     let ending = this.#exchange(out);
-    while (ending.unfinished === Unfinished.paused) {
-      const answer = this.herald.takeAnswer(), resume = this.request(Op.resume);
-      ending = this.#exchange(typeof answer === "string" ? resume.bool(true).text(answer) : resume.bool(false).bytes(answer));
+    while (ending.unfinished === Tag.paused) {
+      const answer = this.herald.takeAnswer();
+      ending = this.#exchange(typeof answer === "string" ? this.request.resumeFailed(answer) : this.request.resume().bytes(answer));
     }
     return ending;
   }
 
   /** Sees a join or a leave through. */
   async #await(out: Output, signal?: AbortSignal): Promise<void> {
-    for (; ; out = this.request(Op.poll)) {
+    for (; ; out = this.request.poll()) {
       const woken = this.#core.woken(), { error, unfinished } = this.#drive(out);
-      this.#handle ||= this.mirror.handle;
+      if (this.request.handle === 0) this.request = new Requests(this.mirror.handle);
       if (error) throw error;
       if (unfinished === undefined) return;
       await unlessAborted(woken, signal);
@@ -167,7 +164,7 @@ export class Seat {
     this.#core.countRooms(1);
     try {
       await this.#await(out, signal);
-      this.#sets = this.request(Op.set);
+      this.#sets = this.request.set();
     } catch (error) {
       this.#close();
       throw error;
@@ -179,7 +176,7 @@ export class Seat {
     this.updating = true;
     this.#setsBeforeUpdate = this.#setsMade;
     try {
-      const error = this.#over ?? this.#drive(this.request(Op.update)).error;
+      const error = this.#over ?? this.#drive(this.request.update()).error;
       if (error) this.#end(error);
     } finally {
       this.updating = this.herald.catchingUp = false;
@@ -205,9 +202,9 @@ export class Seat {
   async #leave(): Promise<void> {
     if (this.updating) await Promise.resolve();
     try {
-      await this.#await(this.request(Op.leave));
+      await this.#await(this.request.leave());
     } finally {
-      this.#drive(this.request(Op.update)); // which ends every hold and commit
+      this.#drive(this.request.update()); // which ends every hold and commit
       this.#retire();
     }
   }
@@ -215,18 +212,18 @@ export class Seat {
   /** Keeps the last stats, and frees the core's room. */
   #retire(): void {
     if (this.#closed) return;
-    this.#exchange(this.request(Op.stats));
+    this.#exchange(this.request.stats());
     this.#close();
   }
 
   #close(): void {
     this.#closed = true;
-    this.#core.call(this.request(Op.close));
+    this.#core.call(this.request.close());
     this.#core.countRooms(-1);
   }
 
   stats(): Stats {
-    if (!this.#closed) this.#exchange(this.request(Op.stats));
+    if (!this.#closed) this.#exchange(this.request.stats());
     const stats = structuredClone(this.mirror.stats);
     if (!stats) throw known(this.#over);
     for (const [cause, n] of this.#dropped) stats.dropped[cause] = (stats.dropped[cause] ?? 0) + n;

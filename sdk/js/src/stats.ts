@@ -1,5 +1,5 @@
-import type { Input } from "./bytes.js";
 import type { MemberId } from "./member.js";
+import type { LinkInfo, StatsRecord } from "./protocol.js";
 
 export interface LinkStats {
   path: "websocket" | "webrtc" | "relay";
@@ -24,16 +24,16 @@ export interface Stats {
   dropped: Record<string, number>;
 }
 
+function linkOf({ path, rtt, loss, bytesIn, bytesOut, packetsIn, packetsOut }: LinkInfo): LinkStats {
+  return { path: path as LinkStats["path"], rtt, loss, bytesIn, bytesOut, packetsIn, packetsOut };
+}
+
 /** @internal */
-export function readStats(input: Input): Stats {
-  const link = (): LinkStats => ({
-    path: input.text() as LinkStats["path"], rtt: input.f64(), loss: input.f64(),
-    bytesIn: input.int(), bytesOut: input.int(), packetsIn: input.int(), packetsOut: input.int(),
-  });
+export function statsOf({ server, clamped, peers, drops }: StatsRecord): Stats {
   return {
-    server: link(),
-    clamped: input.int(),
-    peers: new Map(input.list(() => [input.u32(), link()] as const)),
-    dropped: Object.fromEntries(input.list(() => [input.text(), input.int()] as const)),
+    server: linkOf(server),
+    clamped,
+    peers: new Map(peers.map((peer) => [peer.member, linkOf(peer)])),
+    dropped: Object.fromEntries(drops.map(({ cause, count }) => [cause, count])),
   };
 }

@@ -71,18 +71,18 @@ namespace Warren
 
         /// <summary>Ends the entity, for everyone. Viewers get its last values first.</summary>
         /// <exception cref="NotOwnerException">It is not this member's.</exception>
-        public void Despawn() => Seat.Call(Request(Op.Despawn));
+        public void Despawn() => Seat.Call(Seat.Request.Despawn(Handle));
 
         /// <summary>
         /// Makes this member its owner until <see cref="Release"/>. The task ends in a later Update,
         /// with a <see cref="HeldException"/> if another member holds it.
         /// </summary>
-        public Task HoldAsync() => Seat.Promise(Request(Op.Hold).U32(Seat.NextPromise), Array.Empty<Edit>());
+        public Task HoldAsync() => Seat.Promise(Seat.Request.Hold(Handle, Seat.NextPromise), Array.Empty<Edit>());
 
         /// <summary>Ends this member's hold, if it has one.</summary>
         public void Release()
         {
-            if (!Seat.IsOver) Seat.Call(Seat.Request(Op.Release).U64((ulong)Id));
+            if (!Seat.IsOver) Seat.Call(Seat.Request.Release(Id));
         }
 
         /// <summary>Makes this member's entity follow another, whoever owns that.</summary>
@@ -90,17 +90,18 @@ namespace Warren
         /// <param name="offset">From the leader. Z is unused in 2D.</param>
         /// <param name="lag">Zero rides on the leader; more, up to 30 seconds, walks its trail.</param>
         public void Follow(EntityId leader, Vec3 offset = default, TimeSpan lag = default) =>
-            Seat.Call(Request(Op.Follow).U64((ulong)leader).F64(offset.X).F64(offset.Y).F64(offset.Z).Time(lag));
+            Seat.Call(Seat.Request.Follow(Handle, leader, offset.X, offset.Y, offset.Z, lag));
 
         /// <summary>Leaves the entity where following has brought it.</summary>
         public void StopFollowing() => Follow(EntityId.None);
 
-        /// <summary>Reads what the core says of it, from its owner on.</summary>
-        internal void Stand(ref Input record)
+        /// <summary>Takes what the core says of it.</summary>
+        internal void Stand(in EntityRecord record)
         {
-            (Owner, mine) = (record.Member(), record.Bool());
-            if (record.Bool()) Vanish();
-            following = new Following(record.Entity(), new Vec3(record.F64(), record.F64(), record.F64()), record.Time());
+            (Owner, mine) = (record.Owner, record.Mine);
+            if (record.Gone) Vanish();
+            FollowingInfo info = record.Following;
+            following = new Following(info.Leader, new Vec3(info.X, info.Y, info.Z), info.Lag);
             IsFollowing = following.Leader != EntityId.None;
         }
 
@@ -125,8 +126,6 @@ namespace Warren
         {
             if (IsFollowing && !IsGone && (mine || following.Lag == TimeSpan.Zero)) Seat.Refresh(Handle, ref setsSeen);
         }
-
-        private protected Output Request(Op op) => Seat.Request(op).U32(Handle);
     }
 
     /// <summary>An entity whose values are T.</summary>
@@ -197,7 +196,7 @@ namespace Warren
 
         private void Set(in T value, bool teleport)
         {
-            Output request = Request(Op.Set).Bool(teleport);
+            Output request = Requests.SetItem(Seat.Request.Set(), Handle, teleport);
             int start = request.Length + 4;
             Findings findings = Home.Shape.Write(request, value);
             Seat.Set(request, sure: IsMine && (findings & Findings.Doubtful) == 0 && request.Length <= SurelySmall);

@@ -35,9 +35,9 @@ namespace Warren
         /// <exception cref="BacklogException">The queue to the hub, or to every recipient, is full.</exception>
         public void Send(Target to, in T value)
         {
-            Output request = seat.Request(Op.Send).Count(number);
+            Output request = to.BeginSend(seat.Request, number);
             shape.Write(request, value);
-            seat.Call(to.Write(request));
+            seat.Call(request);
         }
 
         void IEventInRoom.Receive(MemberId from, EntityId entity, Input data)
@@ -96,13 +96,10 @@ namespace Warren
         /// <summary>Makes the event a command: it follows the entity from owner to owner, and is dropped if that is gone.</summary>
         public static Target OwnerOf(EntityId entity) => new(Audience.Owner, entity);
 
-        internal Output Write(Output output)
+        internal Output BeginSend(Requests write, int number)
         {
-            output.U32((uint)audience).U64((ulong)entity);
-            if (member != MemberId.None) return output.Count(1).U32((uint)member);
-            output.Count(members?.Length ?? 0);
-            foreach (MemberId id in members.AsSpan()) output.U32((uint)id);
-            return output;
+            Span<MemberId> one = stackalloc MemberId[] { member };
+            return write.Send(number, audience, entity, member != MemberId.None ? one : members);
         }
     }
 }

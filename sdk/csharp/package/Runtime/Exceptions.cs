@@ -1,5 +1,4 @@
 using System;
-using Warren.Binding;
 
 namespace Warren
 {
@@ -7,24 +6,6 @@ namespace Warren
     public class WarrenException : Exception
     {
         internal WarrenException(string message, Exception? cause = null) : base(message, cause) { }
-
-        internal static WarrenException? Of(Code code, string message) => code switch
-        {
-            Code.Ok => null,
-            Code.Kicked => new KickedException(message),
-            Code.NoRoom => new NoRoomException(message),
-            Code.RoomFull => new RoomFullException(message),
-            Code.Refused => new RefusedException(message),
-            Code.Schema => new SchemaException(message),
-            Code.NotOwner => new NotOwnerException(message),
-            Code.Held => new HeldException(message),
-            Code.Gone => new GoneException(message),
-            Code.Range => new RangeException(message),
-            Code.TooLarge => new TooLargeException(message),
-            Code.Backlog => new BacklogException(message),
-            Code.Closed => new ClosedException(message),
-            _ => new WarrenException(message),
-        };
 
         internal static WarrenException OtherVersion() =>
             new("warren: the native library has sent what this package does not know; it may be of another version");

@@ -85,7 +85,7 @@ namespace Warren
         internal uint DefineIn(Core core)
         {
             lock (gate) ended = true;
-            Output request = new Output().Request(Op.Define, 0).Text(Name);
+            Output request = new Requests(new Output(), 0).Define().Text(Name);
             foreach (List<Definition> list in new[] { kinds, events, objects, rules }) Definition.WriteAll(request, list);
             return core.Open(request);
         }

@@ -99,13 +99,15 @@ namespace Warren
         /// <summary>Gets warnings inside Update, such as the first clamped value of each field. The default is standard error.</summary>
         public Action<string>? Log { get; set; }
 
-        internal Output Write(Output request, string url)
+        internal Output Write(Requests write, string url)
         {
             if (Settings.Mode is not (RoomMode.Mesh or RoomMode.Hub)) throw new RangeException($"warren: mode {Settings.Mode} is neither Mesh nor Hub");
-            request.Text(url).Text(Room).Bool(Existing);
-            request.Bool(Settings.Mode == RoomMode.Hub).I64(Settings.Seats).I64(Settings.Rate).I64(Settings.FarEvery).Bool(Settings.Moderated).Time(Settings.Keep);
-            request.U32(Zone).Text(Name).Text(Ticket).Text(Passphrase).Bytes(Token == null ? null : Warren.Token.ToBytes(Token)).Bool(RelayOnly).Bool(Direct);
-            return request.Time(Simulate.Lag).Time(Simulate.Jitter).F64(Simulate.Loss).Text(Auth).Labels(Settings.Labels);
+            return write.Join(
+                url, room: Room, existing: Existing, zone: Zone, name: Name, ticket: Ticket, passphrase: Passphrase, auth: Auth,
+                token: Token == null ? null : Warren.Token.ToBytes(Token), relayOnly: RelayOnly, direct: Direct,
+                lag: Simulate.Lag, jitter: Simulate.Jitter, loss: Simulate.Loss,
+                hub: Settings.Mode == RoomMode.Hub, moderated: Settings.Moderated, seats: Settings.Seats, rate: Settings.Rate,
+                farEvery: Settings.FarEvery, labels: Settings.Labels, keep: Settings.Keep);
         }
     }
 }

@@ -116,14 +116,13 @@ namespace Warren
 
         private Entity<T>? Create(in T value, int? index)
         {
-            Output request = seat.Request(index == null ? Op.Spawn : Op.Place).Count(number);
+            Output request = index == null ? seat.Request.Spawn(number) : seat.Request.Place(number, index.Value);
             int start = request.Length + 4;
             Findings findings = Shape.Write(request, value);
-            int end = request.Length;
-            WarrenException? error = seat.TryCall(index == null ? request : request.I64(index.Value));
+            WarrenException? error = seat.TryCall(request);
             if (error != null) return index != null && error is GoneException ? null : throw error;
             var entity = (Entity<T>)seat.Mirror.EntityOf(seat.Mirror.Handle);
-            if (seat.Mirror.Given) entity.Give(value, request.Written[start..end], findings);
+            if (seat.Mirror.Given) entity.Give(value, request.Written[start..], findings);
             return entity;
         }
 

@@ -16,23 +16,19 @@ namespace Warren
             if (game == null) throw new ArgumentNullException(nameof(game));
             options ??= new ListOptions();
             using var core = new Core();
-            var request = new Output();
-            request.Request(Op.List, game.DefineIn(core)).Text(url).Text(options.Auth).Text(options.After).I64(options.Limit).Labels(options.Labels);
-            request.Request(Op.Poll, core.Open(request));
+            Output list = new Requests(new Output(), game.DefineIn(core)).List(url, options.After, options.Limit, auth: options.Auth, labels: options.Labels);
+            Output poll = new Requests(new Output(), core.Open(list)).Poll();
             for (byte[] buffer = Array.Empty<byte>(); ;)
             {
                 await Task.Delay(Core.PollEvery, cancellationToken).ConfigureAwait(false);
-                if (Read(core.Call(request, ref buffer)) is { } listings) return listings;
+                if (Read(core.Call(poll, ref buffer)) is { } listings) return listings;
             }
         }
 
         private static Listing[]? Read(Input reply)
         {
-            if (reply.Outcome() is { } error) throw error;
-            if ((Tag)reply.U32() != Tag.Listings) return null;
-            var listings = new Listing[reply.Count()];
-            for (int i = 0; i < listings.Length; i++) listings[i] = new Listing(ref reply);
-            return listings;
+            if (new Outcome(ref reply).ToError() is { } error) throw error;
+            return (Tag)reply.U32() == Tag.Listings ? Array.ConvertAll(new ListingsRecord(ref reply).Rooms, room => new Listing(room)) : null;
         }
     }
 
@@ -55,12 +51,12 @@ namespace Warren
     /// <summary>A room in the lobby.</summary>
     public sealed class Listing
     {
-        internal Listing(ref Input record)
+        internal Listing(in ListingInfo room)
         {
             var labels = new Dictionary<string, string>();
             (Name, Mode, Seats, Members, IsLocked, IsModerated, Labels) =
-                (record.Text(), record.Bool() ? RoomMode.Hub : RoomMode.Mesh, record.Count(), record.Count(), record.Bool(), record.Bool(), labels);
-            for (int n = record.Count(); n > 0; n--) labels[record.Text()] = record.Text();
+                (room.Name, room.Hub ? RoomMode.Hub : RoomMode.Mesh, room.Seats, room.Members, room.Locked, room.Moderated, labels);
+            foreach (LabelInfo label in room.Labels) labels[label.Key] = label.Value;
         }
 
         /// <summary>For <see cref="JoinOptions.Room"/>.</summary>

@@ -29,8 +29,8 @@ namespace Warren
     {
         private readonly byte[] token;
 
-        internal Member(ref Input record) => (Id, Seat, Zone, IsAway, IsDirect, Name, token) =
-            (record.Member(), record.Count(), record.U32(), record.Bool(), record.Bool(), record.Text(), record.Bytes().Rest.ToArray());
+        internal Member(in MemberInfo info) => (Id, Seat, Zone, IsAway, IsDirect, Name, token) =
+            (info.Id, info.Seat, info.Zone, info.Away, info.Direct, info.Name, info.Token.Rest.ToArray());
 
         /// <summary>The same for everyone, and again after a join by ticket.</summary>
         public MemberId Id { get; }
@@ -68,10 +68,10 @@ namespace Warren
         public MemberId From { get; }
 
         /// <summary>Joins the party.</summary>
-        public void Accept() => seat.Ask(Ask.Accept, From);
+        public void Accept() => seat.Call(seat.Request.Accept(From));
 
         /// <summary>Ends the invitation.</summary>
-        public void Decline() => seat.Ask(Ask.Decline, From);
+        public void Decline() => seat.Call(seat.Request.Decline(From));
     }
 
     /// <summary>Someone who asks to join a moderated room. It may be kept and answered later, for a minute.</summary>
@@ -81,7 +81,7 @@ namespace Warren
         private readonly ulong number;
         private readonly byte[] token;
 
-        internal Knock(Seat seat, ref Input record) => (this.seat, number, Name, token) = (seat, record.U64(), record.Text(), record.Bytes().Rest.ToArray());
+        internal Knock(Seat seat, in KnockRecord record) => (this.seat, number, Name, token) = (seat, record.Number, record.Name, record.Token.Rest.ToArray());
 
         /// <summary>What it would join as.</summary>
         public string Name { get; }
@@ -90,16 +90,16 @@ namespace Warren
         public T ReadToken<T>() where T : IToken, new() => Token.FromBytes<T>(token);
 
         /// <summary>Gives it a seat.</summary>
-        public void Admit() => seat.Ask(Ask.Admit, number: number);
+        public void Admit() => seat.Call(seat.Request.Admit(number));
 
         /// <summary>Fails its join with a <see cref="RefusedException"/> that has the reason.</summary>
-        public void Refuse(string reason) => seat.Ask(Ask.Refuse, number: number, reason: reason);
+        public void Refuse(string reason) => seat.Call(seat.Request.Refuse(number, reason));
     }
 
     /// <summary>A rule that a member broke. Lag, loss and handovers never cause one.</summary>
     public sealed class Violation
     {
-        internal Violation(ref Input record) => (Member, Entity, Reason) = (record.Member(), record.Entity(), record.Text());
+        internal Violation(in ViolationRecord record) => (Member, Entity, Reason) = (record.Member, record.Entity, record.Reason);
 
         /// <summary>Who broke it.</summary>
         public MemberId Member { get; }

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using Warren.Binding;
 
 namespace Warren
 {
@@ -55,22 +54,22 @@ namespace Warren
         public Member? FindMember(MemberId id) => Seat.Mirror.MembersById.GetValueOrDefault(id);
 
         /// <summary>Moves this member, with its Spawner entities, to a zone below 2^31. It stays in the old one until <see cref="Entered"/>.</summary>
-        public void Enter(uint zone) => Seat.Ask(Ask.Enter, number: zone);
+        public void Enter(uint zone) => Seat.Call(Seat.Request.Enter(zone));
 
         /// <summary>Asks another member, in any zone, into this member's party.</summary>
-        public void Invite(MemberId member) => Seat.Ask(Ask.Invite, member);
+        public void Invite(MemberId member) => Seat.Call(Seat.Request.Invite(member));
 
         /// <summary>Takes this member out of its party.</summary>
-        public void LeaveParty() => Seat.Ask(Ask.LeaveParty);
+        public void LeaveParty() => Seat.Call(Seat.Request.LeaveParty());
 
         /// <summary>Moves this member's party, or it alone, to a fresh zone that nobody else can enter.</summary>
-        public void StartEncounter() => Seat.Ask(Ask.StartEncounter);
+        public void StartEncounter() => Seat.Call(Seat.Request.StartEncounter());
 
         /// <summary>Returns everyone in this member's encounter to the zone that each came from.</summary>
-        public void EndEncounter() => Seat.Ask(Ask.EndEncounter);
+        public void EndEncounter() => Seat.Call(Seat.Request.EndEncounter());
 
         /// <summary>Takes a member's seat. Its Update then throws a <see cref="KickedException"/>. Only the moderator may kick.</summary>
-        public void Kick(MemberId member, string reason) => Seat.Ask(Ask.Kick, member, reason: reason);
+        public void Kick(MemberId member, string reason) => Seat.Call(Seat.Request.Kick(member, reason));
 
         internal void Raise(Member member, Presence presence) => MemberChanged?.Invoke(member, presence);
 

@@ -97,7 +97,7 @@ namespace Warren
         public Task CommitAsync(params Edit[] edits)
         {
             if (edits == null) throw new ArgumentNullException(nameof(edits));
-            Output request = Seat.Request(Op.Commit).U32(Seat.NextPromise);
+            Output request = Seat.Request.Commit(Seat.NextPromise);
             foreach (Edit edit in edits)
             {
                 if (edit == null) throw new ArgumentNullException(nameof(edits));
@@ -108,7 +108,7 @@ namespace Warren
         }
 
         /// <summary>Opens or closes the room to joiners. A closed room admits only tickets.</summary>
-        public void SetOpen(bool open) => Seat.Ask(Ask.SetOpen, number: open ? 1UL : 0);
+        public void SetOpen(bool open) => Seat.Call(Seat.Request.SetOpen(open));
 
         /// <summary>The counts so far.</summary>
         public Stats GetStats() => Seat.GetStats();

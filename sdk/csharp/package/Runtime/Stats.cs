@@ -7,17 +7,13 @@ namespace Warren
     /// <summary>A member's counts since it joined.</summary>
     public sealed class Stats
     {
-        internal Stats(ref Input record, Warnings warnings)
+        internal Stats(in StatsRecord record, Warnings warnings)
         {
             var peers = new Dictionary<MemberId, LinkStats>();
             Dictionary<string, ulong> dropped = warnings.CopyDropped();
-            (Server, Clamped, Peers, Dropped) = (new LinkStats(ref record), record.U64(), peers, dropped);
-            for (int n = record.Count(); n > 0; n--) peers[record.Member()] = new LinkStats(ref record);
-            for (int n = record.Count(); n > 0; n--)
-            {
-                string cause = record.Text();
-                dropped[cause] = dropped.GetValueOrDefault(cause) + record.U64();
-            }
+            (Server, Clamped, Peers, Dropped) = (new LinkStats(record.Server), record.Clamped, peers, dropped);
+            foreach (LinkInfo peer in record.Peers) peers[peer.Member] = new LinkStats(peer);
+            foreach (DropInfo drop in record.Drops) dropped[drop.Cause] = dropped.GetValueOrDefault(drop.Cause) + drop.Count;
         }
 
         /// <summary>The link to the server.</summary>
@@ -36,8 +32,8 @@ namespace Warren
     /// <summary>The counts of one link.</summary>
     public sealed class LinkStats
     {
-        internal LinkStats(ref Input record) => (Path, RoundTrip, Loss, BytesIn, BytesOut, PacketsIn, PacketsOut) =
-            (record.Text(), record.Time(), record.F64(), record.U64(), record.U64(), record.U64(), record.U64());
+        internal LinkStats(in LinkInfo link) => (Path, RoundTrip, Loss, BytesIn, BytesOut, PacketsIn, PacketsOut) =
+            (link.Path, link.Rtt, link.Loss, link.BytesIn, link.BytesOut, link.PacketsIn, link.PacketsOut);
 
         /// <summary>"websocket", "udp", "webrtc" or "relay".</summary>
         public string Path { get; }

@@ -69,8 +69,8 @@ namespace Warren.Binding
         {
             byte[] buffer = Array.Empty<byte>();
             Input reply = Call(request, ref buffer);
-            if (reply.Outcome() is { } error) throw error;
-            return (Tag)reply.U32() == Tag.Handle ? reply.U32() : throw WarrenException.OtherVersion();
+            if (new Outcome(ref reply).ToError() is { } error) throw error;
+            return (Tag)reply.U32() == Tag.Handle ? new HandleRecord(ref reply).Handle : throw WarrenException.OtherVersion();
         }
 
         public void Dispose()
@@ -87,7 +87,7 @@ namespace Warren.Binding
 
         private static Input Refusal(Code code)
         {
-            Output reply = code == Code.Stale
+            Output reply = code == Code.Handle
                 ? new Output().U32((uint)Code.Closed).Text("warren: the room has been aborted")
                 : new Output().U32((uint)code).Text(Message);
             return new Input(reply.Data, 0, reply.Length);

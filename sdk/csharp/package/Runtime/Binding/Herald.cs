@@ -6,7 +6,7 @@ using System.Threading.Tasks;
 namespace Warren.Binding
 {
     /// <summary>Runs a game's handlers for the core's notices, and answers the core's questions.</summary>
-    internal sealed class Herald
+    internal sealed partial class Herald
     {
         private readonly Seat seat;
         private readonly Room room;
@@ -23,23 +23,18 @@ namespace Warren.Binding
 
         public bool CatchingUp { get; set; }
 
+        /// <summary>The room, unless its member has left. It then hears of nothing more, but for despawns.</summary>
+        private Room? Listening => seat.IsOver ? null : room;
+
         public Task Await(uint number, Edit[] edits) => (pending[number] = new Promise(edits)).Task;
 
         /// <summary>Each notice is read whole before any handler runs, so that one that throws spoils no other.</summary>
-        public void Announce(Tag tag, ref Input record)
+        public void Announce(Tag tag, ref Input input)
         {
-            CatchingUp = record.Bool();
+            CatchingUp = input.Bool();
             try
             {
-                if (tag <= Tag.Knock) OfRoom(tag, ref record);
-                else if (tag is >= Tag.Spawn and <= Tag.Despawn) OfEntity(tag, record.U32(), tag == Tag.Change ? record.Bytes() : default);
-                else if (tag == Tag.Event) Event(mirror.Events[record.U32()], record.Member(), record.Entity(), record.Bytes());
-                else if (tag == Tag.Edited) Edited(mirror.Objects[record.U32()], (int)record.I64(), record.Bytes(), record.Bytes());
-                else if (tag == Tag.Done) Done(record.U32(), (Code)record.U32(), record.Text());
-                else if (tag == Tag.Edit) Edit(record.U32(), record.Count(), record.Bytes());
-                else if (tag == Tag.Turn) mirror.Match!.Run(record.U64(), record.Members(), record.Members(), record.Bytes());
-                else if (tag == Tag.Desync) mirror.Match!.Raise(new Orders.Desync(ref record));
-                else Simulation(tag, ref record);
+                Dispatch(tag, ref input);
             }
             catch (Exception e)
             {
@@ -47,10 +42,9 @@ namespace Warren.Binding
             }
         }
 
-        public Output WriteAnswer(Output request)
+        public Output WriteAnswer(Requests write)
         {
-            if (refusal != null) request.Bool(true).Text(refusal);
-            else request.Bool(false).Bytes(answer.Span);
+            Output request = refusal != null ? write.ResumeFailed(refusal) : write.Resume().Bytes(answer.Span);
             (answer, refusal) = (default, null);
             return request;
         }
@@ -115,42 +109,41 @@ namespace Warren.Binding
             lock (seat.Gate) return ended.TryDequeue(out Promise promise) ? promise : null;
         }
 
-        // A member that has left hears of nothing more, but for despawns.
-        private void OfRoom(Tag tag, ref Input record)
+        private void Announce(in PresenceRecord record) => Listening?.Raise(new Member(record.Member), (Presence)record.Change);
+
+        private void AnnounceEnter() => Listening?.RaiseEntered();
+
+        private void AnnounceMaster() => Listening?.RaiseMasterChanged();
+
+        private void AnnounceParty() => Listening?.RaisePartyChanged();
+
+        private void AnnounceGap() => Listening?.RaiseGap();
+
+        private void Announce(in InviteRecord record) => Listening?.Raise(new Invitation(seat, record.From));
+
+        private void Announce(in ViolationRecord record) => Listening?.Raise(new Violation(record));
+
+        private void Announce(in KnockRecord record) => Listening?.Raise(new Knock(seat, record));
+
+        private void Announce(in SpawnRecord record)
         {
-            object? news = tag switch
-            {
-                Tag.Presence => new Member(ref record),
-                Tag.Invite => new Invitation(seat, record.Member()),
-                Tag.Violation => new Violation(ref record),
-                Tag.Knock => new Knock(seat, ref record),
-                _ => null,
-            };
-            var presence = (Presence)(tag == Tag.Presence ? record.U32() : 0);
-            if (seat.IsOver) return;
-            switch (tag)
-            {
-                case Tag.Presence: room.Raise((Member)news!, presence); break;
-                case Tag.Invite: room.Raise((Invitation)news!); break;
-                case Tag.Violation: room.Raise((Violation)news!); break;
-                case Tag.Knock: room.Raise((Knock)news!); break;
-                case Tag.Enter: room.RaiseEntered(); break;
-                case Tag.Master: room.RaiseMasterChanged(); break;
-                case Tag.Party: room.RaisePartyChanged(); break;
-                default: room.RaiseGap(); break;
-            }
+            if (InNews(record.Entity) is not { } entity) return;
+            entity.IsAnnounced = true;
+            entity.Raise(Tag.Spawn);
         }
 
-        private void OfEntity(Tag tag, uint handle, Input old)
+        private void Announce(in OwnerRecord record) => InNews(record.Entity)?.Raise(Tag.Owner);
+
+        private void Announce(in ChangeRecord record) => InNews(record.Entity)?.RaiseChanged(record.Old);
+
+        /// <summary>One that leaving brings waits for the game's next Update.</summary>
+        private void Announce(in DespawnRecord record)
         {
-            if (!seat.IsUpdating) return; // a despawn that leaving brings waits for the game's next Update
-            Entity entity = mirror.EntityOf(handle);
-            if (tag == Tag.Despawn) Despawn(entity);
-            if (tag == Tag.Despawn || seat.IsOver) return;
-            entity.IsAnnounced |= tag == Tag.Spawn;
-            if (tag == Tag.Change) entity.RaiseChanged(old);
-            else entity.Raise(tag);
+            if (seat.IsUpdating) Despawn(mirror.EntityOf(record.Entity));
         }
+
+        /// <summary>Returns an entity, unless the game is to hear nothing of it now.</summary>
+        private Entity? InNews(uint handle) => seat.IsUpdating && !seat.IsOver ? mirror.EntityOf(handle) : null;
 
         private static void Despawn(Entity entity)
         {
@@ -159,31 +152,32 @@ namespace Warren.Binding
             entity.Raise(Tag.Despawn);
         }
 
-        private void Event(IEventInRoom channel, MemberId from, EntityId entity, Input data)
+        private void Announce(in EventRecord record)
         {
             if (seat.IsOver) return;
-            if (entity == EntityId.None || mirror.InSight.GetValueOrDefault(entity)?.IsMine == true) channel.Receive(from, entity, data);
+            bool wanted = record.Entity == EntityId.None || mirror.InSight.GetValueOrDefault(record.Entity)?.IsMine == true;
+            if (wanted) mirror.Events[record.Event].Receive(record.From, record.Entity, record.Value);
             else seat.Warnings.Drop("gone"); // a handler has just despawned it
         }
 
-        private void Edited(IObjectsInRoom objects, int index, Input old, Input now)
+        private void Announce(in EditedRecord record)
         {
-            if (!seat.IsOver) objects.RaiseChanged(index, old, now);
+            if (!seat.IsOver) mirror.Objects[record.Objects].RaiseChanged((int)record.Index, record.Old, record.Now);
         }
 
-        private void Done(uint number, Code code, string message)
+        private void Announce(in DoneRecord record)
         {
-            if (!pending.Remove(number, out Promise promise)) return;
-            if (code != Code.Declined) promise.Error = WarrenException.Of(code, message);
+            if (!pending.Remove(record.Promise, out Promise promise)) return;
+            if (record.Outcome.Code != Code.Declined) promise.Error = record.Outcome.ToError();
             ended.Enqueue(promise);
         }
 
-        private void Edit(uint number, int place, Input data)
+        private void Announce(in EditRecord record)
         {
-            if (!pending.TryGetValue(number, out Promise commit)) return; // a handler has aborted the room
+            if (!pending.TryGetValue(record.Promise, out Promise commit)) return; // a handler has aborted the room
             try
             {
-                answer = commit.Edits[place].Change!(data, seat.Warnings);
+                answer = commit.Edits[record.Place].Change!(record.Value, seat.Warnings);
             }
             catch (Exception e)
             {
@@ -191,17 +185,33 @@ namespace Warren.Binding
             }
         }
 
-        private void Simulation(Tag tag, ref Input record)
+        private void Announce(in TurnRecord record) => mirror.Match!.Run(record);
+
+        private void Announce(in DesyncRecord record) => mirror.Match!.Raise(new Orders.Desync(record));
+
+        private void Announce(in LoadRecord record)
         {
             Orders.Match match = mirror.Match!;
             try
             {
-                if (tag == Tag.Load) match.Load(record.U64(), record.Bytes());
-                else answer = match.Save();
+                match.Load(record.Turn, record.Snapshot);
             }
             catch (Exception e)
             {
-                refusal = $"{(tag == Tag.Load ? "reading" : "writing")} the simulation at turn {match.Turn}: {e.Message}";
+                refusal = $"reading the simulation at turn {match.Turn}: {e.Message}";
+            }
+        }
+
+        private void AnnounceSave()
+        {
+            Orders.Match match = mirror.Match!;
+            try
+            {
+                answer = match.Save();
+            }
+            catch (Exception e)
+            {
+                refusal = $"writing the simulation at turn {match.Turn}: {e.Message}";
             }
         }
 

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Text;
 
 namespace Warren.Binding
@@ -18,6 +19,8 @@ namespace Warren.Binding
         }
 
         public Input(byte[] data) : this(data, 0, data.Length) { }
+
+        public delegate T Reader<T>(ref Input input);
 
         public readonly int Left => end - at;
 
@@ -43,28 +46,20 @@ namespace Warren.Binding
         public TimeSpan Time() => new((long)(F64() * TimeSpan.TicksPerMillisecond));
 
         /// <summary>The bytes are still the reply's.</summary>
-        public Input Bytes()
+        public Input Bytes() => Take(Count());
+
+        public Input Take(int length) => new(data, Skip(length), length);
+
+        public string Text() => Bytes().AsText();
+
+        public T[] List<T>(Reader<T> read)
         {
-            int length = Count();
-            return new Input(data, Skip(length), length);
+            var items = new T[Count()];
+            for (int i = 0; i < items.Length; i++) items[i] = read(ref this);
+            return items;
         }
 
-        public string Text()
-        {
-            Input text = Bytes();
-            return text.Left == 0 ? "" : Encoding.UTF8.GetString(data, text.at, text.Left);
-        }
-
-        public MemberId[] Members()
-        {
-            int count = Count();
-            MemberId[] members = count == 0 ? Array.Empty<MemberId>() : new MemberId[count];
-            for (int i = 0; i < count; i++) members[i] = Member();
-            return members;
-        }
-
-        /// <summary>Reads a code and a message.</summary>
-        public WarrenException? Outcome() => WarrenException.Of((Code)U32(), Text());
+        public readonly string AsText() => Left == 0 ? "" : Encoding.UTF8.GetString(data, at, Left);
 
         public readonly BitReader Bits() => new(data, at, Left);
 
@@ -74,5 +69,46 @@ namespace Warren.Binding
             at += size;
             return at - size;
         }
+    }
+
+    /// <summary>The IDs of members, which are still the reply's.</summary>
+    internal readonly struct MemberList
+    {
+        private readonly Input ids;
+
+        public MemberList(ref Input input) => ids = input.Take(input.Count() * sizeof(MemberId));
+
+        private int Count => ids.Left / sizeof(MemberId);
+
+        public bool IsSameAs(IReadOnlyList<MemberId> other)
+        {
+            Input left = ids;
+            bool same = Count == other.Count;
+            for (int i = 0; same && i < Count; i++) same = left.Member() == other[i];
+            return same;
+        }
+
+        public MemberId[] ToArray()
+        {
+            Input left = ids;
+            MemberId[] members = Count == 0 ? Array.Empty<MemberId>() : new MemberId[Count];
+            for (int i = 0; i < members.Length; i++) members[i] = left.Member();
+            return members;
+        }
+    }
+
+    /// <summary>How a call, a hold, a commit or a match has ended. Its message is still the reply's.</summary>
+    internal readonly partial struct Outcome
+    {
+        public readonly Code Code;
+        private readonly Input message;
+
+        public Outcome(ref Input input)
+        {
+            Code = (Code)input.U32();
+            message = input.Bytes();
+        }
+
+        public WarrenException? ToError() => Code == Code.Ok ? null : ErrorOf(Code, message.AsText());
     }
 }

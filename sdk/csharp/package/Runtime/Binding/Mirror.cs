@@ -26,7 +26,7 @@ namespace Warren.Binding
     }
 
     /// <summary>What a game can see of its room, kept up to date by the core's records of state. Reading it costs no crossing.</summary>
-    internal sealed class Mirror
+    internal sealed partial class Mirror
     {
         private readonly Warnings warnings;
         private readonly Dictionary<uint, Entity> byHandle = new();
@@ -79,83 +79,62 @@ namespace Warren.Binding
         /// <summary>From now on, records change nothing that the game may be reading. Its next Update despawns the entities.</summary>
         public void Freeze() => frozen = true;
 
-        public void Apply(Tag tag, ref Input record)
+        public void Apply(Tag tag, ref Input input)
         {
-            if (frozen && Skip(tag, ref record)) return;
-            switch (tag)
-            {
-                case Tag.Drawn: EntityOf(record.U32()).Drawn.Set(record.Bytes().Rest); break;
-                case Tag.Newest: EntityOf(record.U32()).Newest.Set(record.Bytes().Rest); break;
-                case Tag.Value: EntityOf(record.U32()).Take(record.Bytes().Rest); break;
-                case Tag.Entity: ApplyStanding(ref record); break;
-                case Tag.Forget: Forget(record.U32()); break;
-                case Tag.Status: ApplyStatus(ref record); break;
-                case Tag.Member: ApplyMember(new Member(ref record)); break;
-                case Tag.Roster: ApplyRoster(record.Members()); break;
-                case Tag.Object: Objects[record.U32()].Take((int)record.I64(), record.Bytes().Rest); break;
-                case Tag.Cleared: Objects[record.U32()].Clear(); break;
-                case Tag.Match: Match!.Apply(ref record); break;
-                case Tag.Handle: Handle = record.U32(); break;
-                case Tag.Given: Given = record.Bool(); break;
-                case Tag.Unit: Unit = record.U64(); break;
-                case Tag.Stats: Stats = new Stats(ref record, warnings); break;
-                case Tag.Joined: (Name, Me, Ticket) = (record.Text(), record.Member(), record.Text()); break;
-                case Tag.Warning: warnings.Add(record.Text()); break;
-                default: throw WarrenException.OtherVersion();
-            }
+            if (frozen && tag is not (Tag.Stats or Tag.Warning)) Skip(tag, ref input);
+            else Dispatch(tag, ref input);
         }
 
-        /// <summary>Reads past a record, if applying it would change what the game can see. A leave brings none about objects.</summary>
-        private static bool Skip(Tag tag, ref Input record)
+        private void Apply(in HandleRecord record) => Handle = record.Handle;
+
+        private void Apply(in GivenRecord record) => Given = record.Given;
+
+        private void Apply(in UnitRecord record) => Unit = record.Id;
+
+        private void Apply(in StatsRecord record) => Stats = new Stats(record, warnings);
+
+        private void Apply(in WarningRecord record) => warnings.Add(record.Text);
+
+        private void Apply(in JoinedRecord record) => (Name, Me, Ticket) = (record.Name, record.Me, record.Ticket);
+
+        private void Apply(in StatusRecord record)
         {
-            switch (tag)
-            {
-                case Tag.Drawn or Tag.Newest or Tag.Value: _ = (record.U32(), record.Bytes().Left); break;
-                case Tag.Entity:
-                    _ = (record.U32(), record.U32(), record.Entity(), record.Member(), record.Bool(), record.Bool());
-                    _ = (record.Entity(), record.F64(), record.F64(), record.F64(), record.Time());
-                    break;
-                case Tag.Forget: record.U32(); break;
-                case Tag.Status: _ = (record.Time(), record.Bool(), record.U32(), record.Member(), record.Member(), record.Members()); break;
-                case Tag.Member: _ = new Member(ref record); break;
-                case Tag.Roster: record.Members(); break;
-                case Tag.Match: _ = (record.U64(), record.F64(), record.Bool(), record.U32(), record.Text()); break;
-                default: return false;
-            }
-            return true;
+            (Now, Online, Zone, Master, Moderator) = (record.Now, record.Online, record.Zone, record.Master, record.Moderator);
+            if (!record.Party.IsSameAs(Party)) Party = Array.AsReadOnly(record.Party.ToArray());
         }
 
-        private void ApplyStanding(ref Input record)
-        {
-            (uint handle, IKindInRoom kind, EntityId id) = (record.U32(), Kinds[record.U32()], record.Entity());
-            bool fresh = !byHandle.TryGetValue(handle, out Entity entity);
-            if (fresh) byHandle[handle] = entity = kind.Add(handle, id);
-            entity.Stand(ref record);
-            if (fresh && !entity.IsGone) InSight[id] = entity;
-        }
+        private void Apply(in MemberRecord record) => MembersById[record.Member.Id] = new Member(record.Member);
 
-        /// <summary>One whose despawn came while leaving is kept for the game's next Update.</summary>
-        private void Forget(uint handle)
+        private void Apply(in RosterRecord record)
         {
-            if (!EntityOf(handle).IsAnnounced) byHandle.Remove(handle);
-        }
-
-        private void ApplyStatus(ref Input record)
-        {
-            (Now, Online, Zone, Master, Moderator) = (record.Time(), record.Bool(), record.U32(), record.Member(), record.Member());
-            Input party = record;
-            int count = record.Count();
-            bool same = count == Party.Count;
-            for (int i = 0; i < count; i++) same = record.Member() == (same ? Party[i] : MemberId.None);
-            if (!same) Party = Array.AsReadOnly(party.Members());
-        }
-
-        private void ApplyMember(Member member) => MembersById[member.Id] = member;
-
-        private void ApplyRoster(MemberId[] ids)
-        {
-            Members = Array.AsReadOnly(Array.ConvertAll(ids, id => MembersById[id]));
+            Members = Array.AsReadOnly(Array.ConvertAll(record.Members.ToArray(), id => MembersById[id]));
             MembersById = Members.ToDictionary(member => member.Id);
         }
+
+        private void Apply(in EntityRecord record)
+        {
+            bool fresh = !byHandle.TryGetValue(record.Entity, out Entity entity);
+            if (fresh) byHandle[record.Entity] = entity = Kinds[record.Kind].Add(record.Entity, record.Id);
+            entity.Stand(record);
+            if (fresh && !entity.IsGone) InSight[record.Id] = entity;
+        }
+
+        private void Apply(in ValueRecord record) => EntityOf(record.Entity).Take(record.Value.Rest);
+
+        private void Apply(in NewestRecord record) => EntityOf(record.Entity).Newest.Set(record.Pose.Rest);
+
+        private void Apply(in DrawnRecord record) => EntityOf(record.Entity).Drawn.Set(record.Pose.Rest);
+
+        /// <summary>One whose despawn came while leaving is kept for the game's next Update.</summary>
+        private void Apply(in ForgetRecord record)
+        {
+            if (!EntityOf(record.Entity).IsAnnounced) byHandle.Remove(record.Entity);
+        }
+
+        private void Apply(in ObjectRecord record) => Objects[record.Objects].Take((int)record.Index, record.Value.Rest);
+
+        private void Apply(in ClearedRecord record) => Objects[record.Objects].Clear();
+
+        private void Apply(in MatchRecord record) => Match!.Apply(record);
     }
 }

@@ -64,6 +64,13 @@ namespace Warren.Binding
             return this;
         }
 
+        public Output Members(Span<MemberId> ids)
+        {
+            Count(ids.Length);
+            foreach (MemberId id in ids) U32((uint)id);
+            return this;
+        }
+
         public Output Labels(IDictionary<string, string> labels)
         {
             Count(labels.Count);

@@ -57,12 +57,12 @@ namespace Warren.Binding
                 if (IsUpdating) return false;
                 if (core.IsClosed) return true;
                 if (polled) Mirror.Freeze(); // with no synchronisation context, polls run beside the game's reads
-                if (!leaveBegun) Exchange(OwnRequest(Op.Stats)); // the core gives none while it is leaving
-                Ending ending = Drive(OwnRequest(leaveBegun ? Op.Poll : Op.Leave));
+                if (!leaveBegun) Exchange(OwnRequest.Stats()); // the core gives none while it is leaving
+                Ending ending = Drive(leaveBegun ? OwnRequest.Poll() : OwnRequest.Leave());
                 leaveBegun = true;
                 if (ending.Unfinished != null) return false;
                 undelivered = ending.Error;
-                Drive(OwnRequest(Op.Update)); // which ends every hold and commit
+                Drive(OwnRequest.Update()); // which ends every hold and commit
                 Close(Over!);
                 return true;
             }
@@ -73,7 +73,7 @@ namespace Warren.Binding
         {
             Over ??= why;
             if (core.IsClosed) return;
-            Exchange(OwnRequest(Op.Stats));
+            Exchange(OwnRequest.Stats());
             core.Dispose();
             Herald.FailAll(Over);
         }

@@ -44,8 +44,10 @@ namespace Warren.Binding
         /// <summary>The number that the next <see cref="Promise"/>'s request must have.</summary>
         public uint NextPromise { get; private set; }
 
-        /// <summary>Starts a request, in memory that the next one takes over.</summary>
-        public Output Request(Op op) => request.Request(op, handle);
+        /// <summary>Writes the game's requests.</summary>
+        public Requests Request => new(request, handle);
+
+        private Requests OwnRequest => new(ownRequest, handle);
 
         /// <summary>Makes a call for the game, after the Sets that it has made so far.</summary>
         public void Call(Output call)
@@ -54,9 +56,6 @@ namespace Warren.Binding
         }
 
         public WarrenException? TryCall(Output call) => Over ?? Exchange(call).Error;
-
-        public void Ask(Ask what, MemberId member = default, ulong number = 0, string reason = "") =>
-            Call(Request(Op.Ask).U32((uint)what).U32((uint)member).U64(number).Text(reason));
 
         /// <summary>Makes a call that ends in a later Update.</summary>
         public Task Promise(Output call, Edit[] edits)
@@ -91,31 +90,31 @@ namespace Warren.Binding
         {
             if (setsMade == setsSeen || setsMade == setsBeforeUpdate || IsOver) return;
             setsSeen = setsMade;
-            Exchange(OwnRequest(Op.Refresh).U32(entity));
+            Exchange(OwnRequest.RefreshEntity(entity));
         }
 
         public void SetView(in WorldRect rect)
         {
             if (IsOver || view == rect) return;
             view = rect;
-            Exchange(Request(Op.View).F64(rect.Min.X).F64(rect.Min.Y).F64(rect.Max.X).F64(rect.Max.Y));
+            Exchange(Request.View(rect.Min.X, rect.Min.Y, rect.Max.X, rect.Max.Y));
         }
 
         public Stats GetStats()
         {
             lock (Gate)
             {
-                WarrenException? error = core.IsClosed ? Over : Exchange(OwnRequest(Op.Stats)).Error;
+                WarrenException? error = core.IsClosed ? Over : Exchange(OwnRequest.Stats()).Error;
                 return Mirror.Stats ?? throw error!;
             }
         }
 
         public async Task JoinAsync(string url, JoinOptions options, CancellationToken cancellation)
         {
-            handle = core.Open(options.Write(request.Request(Op.Join, game), url));
-            sets.Request(Op.Set, handle);
+            handle = core.Open(options.Write(new Requests(request, game), url));
+            new Requests(sets, handle).Set();
             Ending ending;
-            while ((ending = Exchange(OwnRequest(Op.Poll))).Unfinished != null) await Task.Delay(Core.PollEvery, cancellation).ConfigureAwait(false);
+            while ((ending = Exchange(OwnRequest.Poll())).Unfinished != null) await Task.Delay(Core.PollEvery, cancellation).ConfigureAwait(false);
             if (ending.Error != null) throw ending.Error;
         }
 
@@ -129,7 +128,7 @@ namespace Warren.Binding
                 try
                 {
                     over = IsOver;
-                    if (!over && Drive(OwnRequest(Op.Update)).Error is { } error)
+                    if (!over && Drive(OwnRequest.Update()).Error is { } error)
                     {
                         over = !IsOver; // a handler that has aborted the room needs no telling
                         Close(error);
@@ -148,8 +147,6 @@ namespace Warren.Binding
             if (over) throw Over!;
         }
 
-        private Output OwnRequest(Op op) => ownRequest.Request(op, handle);
-
         private void Flush()
         {
             if (sets.Length <= Output.Header) return;
@@ -167,7 +164,7 @@ namespace Warren.Binding
         private Ending Drive(Output call)
         {
             Ending ending = Exchange(call);
-            while (ending.Unfinished == Tag.Paused) ending = Exchange(Herald.WriteAnswer(OwnRequest(Op.Resume)));
+            while (ending.Unfinished == Tag.Paused) ending = Exchange(Herald.WriteAnswer(OwnRequest));
             return ending;
         }
 
@@ -175,13 +172,13 @@ namespace Warren.Binding
         {
             if (!spareReplies.TryPop(out byte[] buffer)) buffer = new byte[FirstReply];
             Input reply = core.Call(call, ref buffer);
-            WarrenException? error = reply.Outcome();
+            WarrenException? error = new Outcome(ref reply).ToError();
             Tag? unfinished = null;
             while (reply.Left > 0)
             {
                 var tag = (Tag)reply.U32();
-                if (tag < Tag.Presence) Mirror.Apply(tag, ref reply);
-                else if (tag < Tag.Paused) Herald.Announce(tag, ref reply);
+                if (tag < Tag.FirstNotice) Mirror.Apply(tag, ref reply);
+                else if (tag < Tag.FirstEnding) Herald.Announce(tag, ref reply);
                 else unfinished = tag;
             }
             spareReplies.Push(buffer);

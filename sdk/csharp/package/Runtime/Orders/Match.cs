@@ -38,7 +38,7 @@ namespace Warren.Orders
         internal Definition Rules { get; }
 
         /// <summary>Stops the match for all, on the same turn, or lets it go on. Any player may do either.</summary>
-        public void SetPaused(bool paused) => Seat.Call(Request(Op.Pause).Bool(paused));
+        public void SetPaused(bool paused) => Seat.Call(Request.SetPaused(paused));
 
         /// <summary>
         /// Returns an ID that no other call returns in this room, for any member, with no round trip.
@@ -46,19 +46,17 @@ namespace Warren.Orders
         /// </summary>
         public UnitId NewId()
         {
-            Seat.Call(Seat.Request(Op.NewId));
+            Seat.Call(Seat.Request.NewUnit());
             return new UnitId(Seat.Mirror.Unit);
         }
 
         /// <summary>The core knows only the latest match, so one that is over must not ask.</summary>
-        internal Output Request(Op op) => Error == null ? Seat.Request(op) : throw Error;
+        internal Requests Request => Error == null ? Seat.Request : throw Error;
 
-        internal void Apply(ref Input record)
+        internal void Apply(in MatchRecord record)
         {
-            (Turn, Fraction, IsPaused) = (record.U64(), record.F64(), record.Bool());
-            var code = (Code)record.U32();
-            if (error == null) error = WarrenException.Of(code, record.Text());
-            else record.Bytes();
+            (Turn, Fraction, IsPaused) = (record.Turn, record.Fraction, record.Paused);
+            error ??= record.Outcome.ToError();
         }
 
         internal void Load(ulong turn, Input data)
@@ -75,21 +73,22 @@ namespace Warren.Orders
             return snapshot.Memory;
         }
 
-        internal void Run(ulong turn, MemberId[] joined, MemberId[] left, Input issued)
+        internal void Run(in TurnRecord turn)
         {
-            Turn = turn;
-            while (issued.Left > 0)
+            Turn = turn.Number;
+            for (Input left = turn.Orders; left.Left > 0;)
             {
+                var issued = new OrderInfo(ref left);
                 try
                 {
-                    ((IOrder)orders[issued.Count()]).Apply(simulation, issued.Member(), issued.Bytes(), Seat.Warnings);
+                    ((IOrder)orders[issued.Order]).Apply(simulation, issued.From, issued.Value, Seat.Warnings);
                 }
                 catch (Exception e)
                 {
                     Seat.Herald.Keep(e); // one player's bad order must not cost the others theirs, or the step
                 }
             }
-            simulation.Step(new Turn(turn, joined, left));
+            simulation.Step(new Turn(turn.Number, turn.Joined.ToArray(), turn.Left.ToArray()));
         }
 
         internal void Raise(Desync desync)
@@ -101,12 +100,8 @@ namespace Warren.Orders
     /// <summary>Says that some members' simulations differed from the majority's.</summary>
     public sealed class Desync
     {
-        internal Desync(ref Input record)
-        {
-            (Turn, Members, Good) = (record.U64(), record.Members(), record.Bytes().Rest.ToArray());
-            (bool hasBad, byte[] bad) = (record.Bool(), record.Bytes().Rest.ToArray());
-            Bad = hasBad ? bad : null;
-        }
+        internal Desync(in DesyncRecord record) =>
+            (Turn, Members, Good, Bad) = (record.Turn, record.Members.ToArray(), record.Good.Rest.ToArray(), record.HasBad ? record.Bad.Rest.ToArray() : null);
 
         /// <summary>The first after which hashes were found to differ. They agreed about a second before.</summary>
         public ulong Turn { get; }

@@ -64,7 +64,7 @@ namespace Warren.Orders
             var match = new Match(seat, this, orders, simulation ?? throw new ArgumentNullException(nameof(simulation)));
             Synchronous.Require(simulation.GetType());
             ReadOnlyMemory<byte> snapshot = match.Save();
-            seat.Call(seat.Request(Op.Start).Count(Number).Bytes(snapshot.Span));
+            seat.Call(seat.Request.StartMatch(Number, snapshot.Span));
             return seat.Mirror.Match = match;
         }
 
@@ -97,7 +97,7 @@ namespace Warren.Orders
         {
             if (match == null) throw new ArgumentNullException(nameof(match));
             if (match.Rules != rules) throw new SchemaException($"warren: order \"{Name}\" was defined on other rules than this match's, \"{match.Rules.Name}\"");
-            Output request = match.Request(Op.Issue).Count(Number);
+            Output request = match.Request.Issue(Number);
             shape.Write(request, value);
             match.Seat.Call(request);
         }
