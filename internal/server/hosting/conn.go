@@ -3,6 +3,7 @@ package hosting
 import (
 	"encoding/binary"
 	"errors"
+	"io"
 	"net/netip"
 	"time"
 
@@ -33,7 +34,7 @@ func (rs *Rooms) Accept(s path.Stream) path.StreamHandler {
 	c.timeout.Reset(rs.config.Limits.HelloTime)
 
 	rs.mu.Lock()
-	err := binary.Read(rs.config.Random, binary.BigEndian, &c.entropy)
+	err := readEntropy(rs.config.Random, &c.entropy)
 	usable := err == nil && !rs.closed && rs.conns[c.id()] == nil
 	if usable {
 		rs.conns[c.id()] = c
@@ -45,6 +46,15 @@ func (rs *Rooms) Accept(s path.Stream) path.StreamHandler {
 		c.Close()
 	}
 	return c
+}
+
+// readEntropy fills e field by field, as binary.Read would add 14 kB to a browser's download.
+func readEntropy(random io.Reader, e *host.Entropy) error {
+	var b [8 + 3*16]byte
+	_, err := io.ReadFull(random, b[:])
+	e.Keys = wire.Keys{Conn: binary.BigEndian.Uint64(b[:]), Up: [16]byte(b[8:]), Down: [16]byte(b[24:])}
+	e.Proof = wire.Secret(b[40:])
+	return err
 }
 
 func (c *conn) id() uint64 { return c.entropy.Keys.Conn }

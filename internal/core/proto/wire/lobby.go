@@ -1,9 +1,6 @@
 package wire
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/warren/warren/internal/core/proto/bits"
 )
 
@@ -20,16 +17,16 @@ type Label struct{ Key, Value string }
 // Labels are in order of key.
 type Labels []Label
 
-// LabelsOf returns a map's labels.
+// LabelsOf returns a map's labels. They are few, and a general sort would add 4 kB to a browser's download.
 func LabelsOf(m map[string]string) (ls Labels) {
 	for key, value := range m {
 		ls = append(ls, Label{key, value})
+		for i := len(ls) - 1; i > 0 && ls[i].Key < ls[i-1].Key; i-- {
+			ls[i], ls[i-1] = ls[i-1], ls[i]
+		}
 	}
-	slices.SortFunc(ls, byKey)
 	return ls
 }
-
-func byKey(a, b Label) int { return cmp.Compare(a.Key, b.Key) }
 
 // Has reports whether all of wanted are among ls.
 func (ls Labels) Has(wanted Labels) bool {
@@ -70,7 +67,7 @@ func (ls *Labels) Read(r *bits.Reader) {
 	*ls = nil
 	for n := r.Golomb(0); n > 0 && r.Err() == nil; n-- {
 		l := Label{r.String(MaxLabelBytes), r.String(MaxLabelBytes)}
-		if last := len(*ls) - 1; last == MaxLabels-1 || last >= 0 && byKey((*ls)[last], l) >= 0 {
+		if last := len(*ls) - 1; last == MaxLabels-1 || last >= 0 && (*ls)[last].Key >= l.Key {
 			r.Fail(ErrMalformed)
 		}
 		*ls = append(*ls, l)
