@@ -23,7 +23,6 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/client/system"
 )
 
 type sack struct{ Loot []byte }
@@ -72,10 +71,9 @@ type siege struct {
 func (s *siege) join(g *warren.Game, room string, rate int) (*glutton, error) {
 	m := new(glutton)
 	o := warren.JoinOptions{Room: room, Settings: warren.Settings{Mode: warren.Hub, Rate: rate}, Logger: slog.New(slog.NewTextHandler(&m.log, nil))}
-	env := system.Env(new(client.Options))
-	env.Started = func(r *client.Room) { m.crash = r.Abort }
 	var err error
-	if m.Room, err = warren.Join(client.WithEnv(patient(s.T), env), s.url, g, o); err == nil {
+	if m.Room, err = warren.Join(patient(s.T), s.url, g, o); err == nil {
+		m.crash = client.Of(m.Room).Abort
 		s.gluttons = append(s.gluttons, m)
 		s.Cleanup(m.crash)
 	}

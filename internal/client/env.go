@@ -21,8 +21,6 @@ type Env struct {
 	Seed       uint64
 	// Wait blocks Join and Leave until done is closed. A virtual network runs itself here.
 	Wait func(ctx context.Context, done <-chan struct{}) error
-	// Started, if set, is given the room before it dials.
-	Started func(*Room)
 }
 
 // SystemEnv returns the Env of real time, with a dialer.

@@ -63,9 +63,6 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
 	}
 	r := &Room{Schema: o.Schema, Name: o.Hello.Room, Logger: o.Logger, drops: wire.Drops{}}
-	if env.Started != nil {
-		env.Started(r)
-	}
 	o.Hello.Game, o.Hello.Schema = o.Schema.Name, o.Schema.Marshal()
 	r.pump.start(env, member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
 	err := env.Wait(ctx, r.pump.decided)
@@ -167,6 +164,13 @@ func (r *Room) Online() bool {
 	return r.pump.member.Online()
 }
 
+// LedgerEpoch is how far the member has followed the ledger, whether or not the game has been told.
+func (r *Room) LedgerEpoch() wire.Epoch {
+	r.pump.lock()
+	defer r.pump.unlock()
+	return r.pump.member.Ledger().Epoch()
+}
+
 // SetView says what the member is looking at. No edge may be NaN.
 func (r *Room) SetView(rect wire.Rect) {
 	now := r.pump.lock()
@@ -197,26 +201,9 @@ func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
 	return err == nil && (waitsForServer && inReach(0) || waitsForUpdate || r.pump.member.Busy(inReach))
 }
 
-// Knocking reports whether Join is waiting for the moderator.
-func (r *Room) Knocking() bool {
-	r.pump.lock()
-	defer r.pump.unlock()
-	return r.pump.member.Knocking()
-}
-
-// Updating reports whether Update is under way.
-func (r *Room) Updating() bool { return r.agenda.updating }
-
 // Pulse stands in for Update while a test's one goroutine is blocked in another member's call.
 func (r *Room) Pulse() {
 	now := r.pump.lock()
 	defer r.pump.unlock()
 	r.pump.member.Pulse(now)
-}
-
-// Awaits reports whether news of a member's joining is yet to reach this one.
-func (r *Room) Awaits(other *ledger.Member) bool {
-	_, err := r.pump.lockAndCheck()
-	defer r.pump.unlock()
-	return err == nil && r.pump.member.Ledger().Epoch() < other.Epoch
 }

@@ -9,14 +9,15 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-var errNested = errors.New("warren: Update was called from a handler, which runs inside Update")
+// ErrNested is what Update returns, having done nothing, to a handler.
+var ErrNested = errors.New("warren: Update was called from a handler, which runs inside Update")
 
 // Update sends the events that are queued, and tells l what has happened. An
 // error means that the room is over; its entities are then despawned.
 func (r *Room) Update(l Listener) error {
 	a := &r.agenda
 	if a.updating {
-		return errNested
+		return ErrNested
 	}
 	a.updating = true
 	defer func() { a.updating, a.catchingUp = false, false }()

@@ -205,9 +205,6 @@ func (m *Member) Err() error { return m.session.err }
 // Online reports whether the server is in reach.
 func (m *Member) Online() bool { return m.session.err == nil && !m.session.offline }
 
-// Knocking reports whether the member is waiting for the moderator.
-func (m *Member) Knocking() bool { return m.session.knocking && m.seat.id == 0 && m.session.err == nil }
-
 // Welcome is what the server said when it first seated this member.
 func (m *Member) Welcome() *wire.Welcome { return &m.session.welcome }
 

@@ -54,7 +54,6 @@ type session struct {
 	failures     int
 	failingSince time.Duration
 	offline      bool // the server is out of reach
-	knocking     bool // the moderator has yet to answer
 
 	leavingSince time.Duration
 	err          error
@@ -125,7 +124,7 @@ func (s *session) retry(now time.Duration, err error) {
 	wait := min(firstRetry<<min(s.failures, 8), lastRetry)
 	// The spread keeps a whole server's members from returning in one instant.
 	s.since = now + wait/2 + time.Duration(s.Random.Int64N(int64(wait/2)))
-	s.failures, s.knocking = s.failures+1, false
+	s.failures++
 	s.servers.next(s.failures, errors.Is(err, errSilent))
 	roomMayMove := s.servers.isCluster() && now-s.failingSince <= takeoverPatience
 	if !s.seat.joined && s.failures > joinTries && !roomMayMove {
@@ -164,7 +163,7 @@ func (s *session) fromStream(now time.Duration, frame []byte) []byte {
 	case frame[0] == wire.FrameLater:
 		s.retry(now, wire.ParseLater(frame))
 	case frame[0] == wire.FrameKnocking:
-		s.since, s.knocking = now, true
+		s.since = now // the moderator may take longer than joinPatience
 	case frame[0] == wire.FrameRedirect:
 		s.redirect(now, frame)
 	default:
@@ -183,7 +182,7 @@ func (s *session) redirect(now time.Duration, frame []byte) {
 		s.retryInCluster(now, wire.Errorf(wire.ErrRefused, "redirected more than %d times, last to %q", maxRedirects, wire.Redact(to.URL)))
 	default:
 		s.hangUp()
-		s.servers.url, s.picked, s.avoid, s.knocking = cmp.Or(to.URL, s.servers.url), to.Room, to.Avoid, false
+		s.servers.url, s.picked, s.avoid = cmp.Or(to.URL, s.servers.url), to.Room, to.Avoid
 		s.dial(now)
 	}
 }

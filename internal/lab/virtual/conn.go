@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/proto/ring"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 )
 
@@ -22,6 +23,7 @@ var (
 
 // A conn is a member's path.Conn: a stream each way, and a socket for datagrams.
 type conn struct {
+	knocking bool // the server's last word was FrameKnocking
 	member   *Member
 	server   *Server // nil if the URL names none
 	handler  path.Handler
@@ -57,6 +59,9 @@ func (c *conn) bind() {
 	c.addr = n.newAddr()
 	n.sockets[c.addr] = c
 }
+
+// knocks reports whether the member is waiting on this connection for the moderator.
+func (c *conn) knocks() bool { return c.knocking && !c.down.deaf }
 
 func (c *conn) over() bool { return c.up.deaf && c.down.deaf && !c.up.busy() && !c.down.busy() }
 
@@ -192,6 +197,9 @@ func (p *pipe) deliver() {
 			p.to.Broken(x.err)
 		}
 	default:
+		if p == &p.conn.down && len(x.frame) > 0 && x.frame[0] != wire.FrameNodes {
+			p.conn.knocking = x.frame[0] == wire.FrameKnocking
+		}
 		p.to.FromStream(x.frame)
 	}
 	if x.frame != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -79,6 +80,7 @@ func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warr
 	if m.room, m.err = warren.Join(ctx, url, g, o); m.err != nil {
 		return nil, m.err
 	}
+	m.client = client.Of(m.room)
 	n.byRoom[m.room], n.bySeat[seat{m.roomKey(), m.client.Self.ID}] = m, m
 	m.direct = !m.client.Self.RelayOnly && m.client.Settings.Mode == wire.Mesh
 	if !m.duringPlay {
@@ -106,12 +108,12 @@ func (n *Network) JoinTogether(g *warren.Game, options ...warren.JoinOptions) (r
 
 func (m *Member) roomKey() string { return wire.Key(m.client.Schema.Name, m.client.Name) }
 
-// Client is the untyped room beneath the member's, once it has started joining.
+// Client is the untyped room beneath the member's, once Join has returned.
 func (m *Member) Client() *client.Room { return m.client }
 
 // HasHeard reports whether the ledger's record of an epoch has reached the member.
 func (m *Member) HasHeard(epoch wire.Epoch) bool {
-	return !m.client.Awaits(&ledger.Member{Epoch: epoch})
+	return m.client.Err() != nil || m.client.LedgerEpoch() >= epoch
 }
 
 // Known returns a member as this one's last Update had it in the ledger, or nil.
@@ -127,7 +129,6 @@ func (m *Member) Known(id warren.MemberID) *ledger.Member {
 func (m *Member) Env() client.Env {
 	return client.Env{
 		Clock: &m.process, Dial: m.Dial, DialDirect: m.DialDirect, Seed: m.net.random.Uint64(), Wait: m.wait,
-		Started: func(r *client.Room) { m.client = r },
 	}
 }
 
@@ -146,7 +147,7 @@ func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 		if m.process.suspended > 0 {
 			return errors.New("the member is frozen")
 		}
-		if (m.duringPlay || m.client != nil && m.client.Knocking()) && m.net.agenda.now < end {
+		if (m.duringPlay || slices.ContainsFunc(m.conns, (*conn).knocks)) && m.net.agenda.now < end {
 			m.net.frame()
 			continue
 		}

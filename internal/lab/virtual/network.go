@@ -7,12 +7,14 @@
 package virtual
 
 import (
+	"errors"
 	"math/rand/v2"
 	"net/netip"
 	"testing"
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -149,8 +151,8 @@ func (n *Network) play() {
 	defer func() { n.inFrame = nested }()
 	// One who joins during the frame is beyond this range, and waits for the next.
 	for _, m := range n.members {
-		if m.running() && !m.Loading && !m.client.Updating() {
-			if err := m.room.Update(); err != nil {
+		if m.running() && !m.Loading {
+			if err := m.room.Update(); err != nil && !errors.Is(err, client.ErrNested) {
 				m.err = err
 			}
 		}

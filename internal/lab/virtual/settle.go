@@ -136,7 +136,7 @@ func (n *Network) presenceIsKnown() bool {
 func (n *Network) introduce(newcomer *Member) {
 	end := n.agenda.now + introduceFor
 	for _, m := range n.members {
-		for m.inReach() && m.roomKey() == newcomer.roomKey() && m.client.Awaits(newcomer.client.Self) && n.step(end) {
+		for m.inReach() && m.roomKey() == newcomer.roomKey() && !m.HasHeard(newcomer.client.Self.Epoch) && n.step(end) {
 			n.pulse()
 		}
 	}
