@@ -111,6 +111,30 @@ func TestAGamePlaysFromDataAlone(t *testing.T) {
 	}
 }
 
+func TestASlotIsReusedOnlyAfterItsDespawnIsAnnounced(t *testing.T) {
+	net := virtual.New(t, virtual.Options{})
+	ada := joinFromData(t, net, wire.Mesh)
+	ada.OnFree(func(e *client.Entity) { ada.note("free %d", e.Slot) })
+	kind := ada.Schema.Kind("goblin")
+	spawn := func() *client.Entity {
+		v := kind.New()
+		e, err := ada.Room.Spawn(kind, &v)
+		must(t, err)
+		return e
+	}
+
+	first := spawn()
+	must(t, ada.Room.Despawn(first))
+	second := spawn()
+	net.Run(time.Second)
+	if want := []string{"spawn at 0", "despawn at 0", "spawn at 0", "free 0"}; !slices.Equal(ada.heard, want) {
+		t.Errorf("ada heard %q, want %q", ada.heard, want)
+	}
+	if third := spawn(); second.Slot == first.Slot || third.Slot != first.Slot {
+		t.Errorf("the slots are %d, %d and %d, want only the third to reuse the first", first.Slot, second.Slot, third.Slot)
+	}
+}
+
 func TestDataAndGoStructsShareARoom(t *testing.T) {
 	type Goblin struct {
 		Pos warren.Vec2 `warren:"position,min=0,max=256,step=1/64"`

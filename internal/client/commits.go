@@ -147,7 +147,7 @@ func (cs *commits) send() {
 // with no edits, since that failure counts only if the values that it read still hold.
 func (cs *commits) sendCommit(c *commit) bool {
 	cs.pump.lock()
-	missing := cs.pump.member.MissedLetters()
+	missing := cs.pump.member.Letters.Missed()
 	cs.pump.unlock()
 	if missing {
 		return false
@@ -174,7 +174,7 @@ func (cs *commits) sendCommit(c *commit) bool {
 	}
 	cs.pump.lock()
 	defer cs.pump.unlock()
-	if !cs.pump.member.SendStored(msg) {
+	if !cs.pump.member.Letters.Send(msg) {
 		return false
 	}
 	cs.last++
@@ -277,38 +277,4 @@ func (cs *commits) failAll(why error) {
 		cs.end(wire.Errorf(wire.ErrClosed, "the commit may or may not have applied, as the room is over for this member: %s", wire.Text(why)))
 	}
 	cs.announce()
-}
-
-// A deferral is a request that waits until so many commits have ended, and the orders before it are kept.
-type deferral struct {
-	note  wire.Note
-	after uint64
-	kept  func() bool // nil if it waits for no orders
-}
-
-func (d deferral) due(ended uint64) bool { return d.after <= ended && (d.kept == nil || d.kept()) }
-
-// defers holds back a move until the commits before it that depend on this zone
-// have ended, as they may have to be worked out again, and until the server has stored
-// the orders before it, which it could overtake. Later requests keep their place.
-func (cs *commits) defers(n wire.Note, match Lockstep) bool {
-	moves := n.Verb == wire.Enter || n.Verb == wire.StartEncounter || n.Verb == wire.EndEncounter
-	d := deferral{note: n, after: cs.ended + uint64(cs.queue.Len())}
-	if moves && match != nil {
-		d.kept = match.Keep()
-	}
-	waits := moves && cs.bound > 0 || d.kept != nil
-	if !n.Verb.Lasting() || len(cs.deferred) == 0 && !waits {
-		return false
-	}
-	cs.deferred = append(cs.deferred, d)
-	return true
-}
-
-func (cs *commits) sendDeferred() {
-	cs.pump.lock()
-	defer cs.pump.unlock()
-	for len(cs.deferred) > 0 && cs.deferred[0].due(cs.ended) && cs.pump.member.Request(cs.deferred[0].note) == nil {
-		cs.deferred = cs.deferred[1:]
-	}
 }

@@ -35,9 +35,7 @@ func (h *directHandler) Opened() {
 }
 
 func (h *directHandler) FromDirect(packet []byte) {
-	now := h.pump.lock()
-	h.pump.offer(now, hop{direct: (*direct)(h), datagram: true, data: packet})
-	h.pump.finish(now)
+	h.pump.arrive(hop{direct: (*direct)(h), datagram: true, data: packet})
 }
 
 func (h *directHandler) Broken(error) {

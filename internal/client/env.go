@@ -1,7 +1,7 @@
 // Package client is a room without Go types: it drives a member from a dialer
 // and a clock, and publishes what has happened in Update.
 //
-// Connections and the timer work in the background, under the room's lock.
+// Connections and the timer work in the background, under the lock of the room's pump.
 // Everything that a game can read is a copy that only its own calls change.
 package client
 

@@ -34,7 +34,8 @@ func List(ctx context.Context, env Env, o Options, after string, limit int) (roo
 		if err != nil {
 			return nil, err
 		}
-		if rooms = append(rooms, got...); len(got) < q.Limit {
+		rooms = append(rooms, got...)
+		if len(got) < q.Limit {
 			break
 		}
 	}
@@ -87,7 +88,8 @@ func (p *page) FromStream(frame []byte) {
 		p.end(wire.ParseLater(frame))
 	case frame[0] == wire.FrameListing:
 		l, err := wire.ParseListing(frame)
-		if p.rooms = append(p.rooms, l); err != nil || len(p.rooms) > p.limit {
+		p.rooms = append(p.rooms, l)
+		if err != nil || len(p.rooms) > p.limit {
 			p.end(p.failure(errors.New("its answer is not Warren's")))
 		}
 	}

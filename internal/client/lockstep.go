@@ -29,17 +29,6 @@ type Lockstep interface {
 	Busy() bool
 }
 
-// A Handle is embedded in a type of another package. It lets Warren's own packages reach the Room beneath with nothing exported.
-type Handle struct{ room *Room }
-
-// HandleOf returns a room's.
-func HandleOf(r *Room) Handle { return Handle{r} }
-
-func (h Handle) inner() *Room { return h.room }
-
-// Of returns the Room beneath a type that embeds a Handle.
-func Of(outer interface{ inner() *Room }) *Room { return outer.inner() }
-
 // StayEpoch is the epoch since which the game has been in its zone.
 func (r *Room) StayEpoch() wire.Epoch { return r.Epoch }
 
@@ -64,7 +53,7 @@ func (r *Room) SetCatchingUp(catchingUp bool) { r.agenda.catchingUp = catchingUp
 func (r *Room) SendTurns(msg []byte) error {
 	_, err := r.pump.lockAndCheck()
 	defer r.pump.unlock()
-	if err == nil && !r.pump.member.SendStored(msg) {
+	if err == nil && !r.pump.member.Letters.Send(msg) {
 		return wire.Errorf(wire.ErrBacklog, "the limit of 16 MiB of orders and commits is waiting for the server already; try again after an Update")
 	}
 	return err

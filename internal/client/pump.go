@@ -16,17 +16,17 @@ import (
 type pump struct {
 	env Env
 
-	mu        sync.Mutex
-	member    *member.Member
-	conn      *connection
-	directs   map[wire.MemberID]*direct
-	alarm     path.Alarm
-	worsening worsening
+	mu          sync.Mutex
+	member      *member.Member
+	conn        *connection
+	directs     map[wire.MemberID]*direct
+	alarm       path.Alarm
+	conditioner conditioner
 
-	// decided is closed once the member has joined or failed to, and over once its stay has ended.
+	// decided is closed once the member has joined or failed to, and over once the room is over for it.
 	decided, over     chan struct{}
 	isDecided, isOver bool
-	// lettered, if set, is closed once the member has letters or its stay has ended.
+	// lettered, if set, is closed once the member has letters or the room is over.
 	lettered chan struct{}
 }
 
@@ -41,7 +41,7 @@ func (p *pump) start(env Env, c member.Config, conditions wire.Conditions) {
 	if p.env.DialDirect != nil {
 		c.Directs, p.directs = (*directs)(p), map[wire.MemberID]*direct{}
 	}
-	p.worsening = worsening{own: conditions, random: c.Random}
+	p.conditioner = conditioner{own: conditions, random: c.Random}
 	now := p.lock()
 	p.member = member.New(now, c)
 	p.finish(now)
@@ -73,8 +73,8 @@ func (p *pump) finishIf(due bool, now time.Duration) {
 // finish lets the member do what is due, and unlocks.
 func (p *pump) finish(now time.Duration) {
 	defer p.mu.Unlock()
-	p.worsening.Conditions = p.worsening.own.Then(p.member.Imposed())
-	for h, ok := p.worsening.take(now); ok; h, ok = p.worsening.take(now) {
+	p.conditioner.Conditions = p.conditioner.own.Then(p.member.Imposed())
+	for h, ok := p.conditioner.take(now); ok; h, ok = p.conditioner.take(now) {
 		p.pass(now, h)
 	}
 	p.member.Advance(now)
@@ -83,13 +83,13 @@ func (p *pump) finish(now time.Duration) {
 		p.isDecided = true
 		close(p.decided)
 	}
-	if p.lettered != nil && (failed || p.member.HasLetters()) {
+	if p.lettered != nil && (failed || p.member.Letters.Ready()) {
 		close(p.lettered)
 		p.lettered = nil
 	}
 	switch {
 	case !failed:
-		p.alarm.Set(now, min(p.member.Deadline(), p.worsening.deadline()))
+		p.alarm.Set(now, min(p.member.Deadline(), p.conditioner.deadline()))
 	case !p.isOver:
 		p.isOver = true
 		p.alarm.Stop()
@@ -100,15 +100,14 @@ func (p *pump) finish(now time.Duration) {
 // awaitLetters is finish for a member that is leaving, and then waits until it has letters or has left.
 func (p *pump) awaitLetters(now time.Duration) error {
 	lettered := make(chan struct{})
-	p.lettered = lettered
-	p.member.AwaitLetters(true)
+	p.lettered, p.member.Letters.Awaited = lettered, true
 	p.finish(now)
 	return p.env.Wait(context.Background(), lettered)
 }
 
 // awaitEnd is finish for a member that is leaving, and then waits until it has left.
 func (p *pump) awaitEnd(now time.Duration) error {
-	p.member.AwaitLetters(false)
+	p.member.Letters.Awaited = false
 	p.finish(now)
 	return p.env.Wait(context.Background(), p.over)
 }
@@ -122,8 +121,16 @@ type hop struct {
 	at            time.Duration // if it is being held up
 }
 
+// arrive takes a hop from the network, without the lock.
+func (p *pump) arrive(h hop) {
+	now := p.lock()
+	p.offer(now, h)
+	p.finish(now)
+}
+
+// offer passes a hop on, unless simulated conditions lose it or hold it up.
 func (p *pump) offer(now time.Duration, h hop) {
-	if !p.worsening.hold(now, h) {
+	if !p.conditioner.hold(now, h) {
 		p.pass(now, h)
 	}
 }
@@ -153,16 +160,10 @@ type connection struct {
 	pump *pump
 }
 
-func (c *connection) FromStream(frame []byte) {
-	now := c.pump.lock()
-	c.pump.offer(now, hop{conn: c, data: frame})
-	c.pump.finish(now)
-}
+func (c *connection) FromStream(frame []byte) { c.pump.arrive(hop{conn: c, data: frame}) }
 
 func (c *connection) FromDatagram(datagram []byte) {
-	now := c.pump.lock()
-	c.pump.offer(now, hop{conn: c, datagram: true, data: datagram})
-	c.pump.finish(now)
+	c.pump.arrive(hop{conn: c, datagram: true, data: datagram})
 }
 
 func (c *connection) Broken(err error) {

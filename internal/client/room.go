@@ -54,6 +54,17 @@ type Room struct {
 	drops wire.Drops // those that are found outside the lock
 }
 
+// A Handle is embedded in a type of another package. It lets Warren's own packages reach the Room beneath with nothing exported.
+type Handle struct{ room *Room }
+
+// HandleOf returns a room's.
+func HandleOf(r *Room) Handle { return Handle{r} }
+
+func (h Handle) inner() *Room { return h.room }
+
+// Of returns the Room beneath a type that embeds a Handle.
+func Of(outer interface{ inner() *Room }) *Room { return outer.inner() }
+
 // Join returns once the room's members and the zone's entities can be read.
 func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 	if err := cmp.Or(o.Hello.Check(), o.Simulate.Check()); err != nil {
@@ -120,7 +131,7 @@ func (r *Room) awaitLeaving(now time.Duration) error {
 			return err
 		}
 		p.lock()
-		p.member.TakeLetters(&r.agenda.news)
+		r.agenda.news.Letters = p.member.Letters.Take(r.agenda.news.Letters)
 		r.publishLetters()
 		p.unlock()
 		if r.Lockstep != nil && len(r.commits.deferred) > 0 { // a move may be waiting to hear that orders are kept

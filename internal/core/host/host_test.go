@@ -90,7 +90,7 @@ func (h *hub) run(ticks int) {
 			g.frames = nil
 			g.peer.ReadControl(func([]byte) bool { return true })
 			g.peer.Tick(h.now, h.Settings.TickAt(h.now))
-			g.zone.EndTurn()
+			g.zone.EndTick()
 			for p := g.peer.Link.Next(h.now, nil); p != nil; p = g.peer.Link.Next(h.now, nil) {
 				h.FromStream(h.now, g.conn, p)
 			}

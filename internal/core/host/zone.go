@@ -97,7 +97,7 @@ func (zs *zones) beginTick(now time.Duration, last wire.Tick) {
 // endTick follows the viewers' reading of those changes.
 func (zs *zones) endTick() {
 	for _, z := range zs.byID {
-		z.EndTurn()
+		z.EndTick()
 	}
 	zs.freeEntities()
 }

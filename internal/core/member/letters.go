@@ -31,9 +31,12 @@ type Letter struct {
 	cost       int
 }
 
-// letters reads the stored stream, and keeps what it brings until the game asks. While the
+// Letters reads the stored stream, and keeps what it brings until the game asks. While the
 // game does not, letters back up to the server, which in the end sends a download in their place.
-type letters struct {
+type Letters struct {
+	// Awaited is for the caller to set while a commit has no answer. Leave then waits for it.
+	Awaited bool
+
 	seat    *seat
 	session *session
 	links   *links
@@ -47,10 +50,9 @@ type letters struct {
 	loaded, taken wire.Epoch
 	synced        uint64 // the last Sync that this stream has answered
 	missed        int    // how many MsgMissed the game has yet to take
-	awaited       bool   // a commit has no answer
 }
 
-func (ls *letters) read() {
+func (ls *Letters) read() {
 	l := ls.links.server.Link
 	for msg := l.Peek(link.Stored); msg != nil && ls.cost < link.MaxQueued && ls.session.err == nil; msg = l.Peek(link.Stored) {
 		l.Pop(link.Stored)
@@ -60,7 +62,7 @@ func (ls *letters) read() {
 	}
 }
 
-func (ls *letters) parse(msg []byte) (err error) {
+func (ls *Letters) parse(msg []byte) (err error) {
 	letter := Letter{Type: msg[0], cost: len(msg) + letterCost}
 	switch kind := msg[0]; {
 	case kind == wire.MsgPage:
@@ -99,19 +101,19 @@ func (ls *letters) parse(msg []byte) (err error) {
 }
 
 // miss notes that some letters will never come, and that a whole download is next.
-func (ls *letters) miss() {
+func (ls *Letters) miss() {
 	ls.download, ls.partial = Letter{}, false
 	ls.missed++
 	ls.queue.Push(Letter{Type: wire.MsgMissed})
 }
 
 // hasObjects reports whether a stay's objects have come.
-func (ls *letters) hasObjects(st *stay) bool {
+func (ls *Letters) hasObjects(st *stay) bool {
 	return ls.loaded == st.epoch || !object.Zoned(ls.seat.schema)
 }
 
-// ready reports whether the next letter may be taken. The download of a zone waits until the game is there.
-func (ls *letters) ready() bool {
+// Ready reports whether the next letter may be taken. The download of a zone waits until the game is there.
+func (ls *Letters) Ready() bool {
 	if ls.queue.Len() == 0 {
 		return false
 	}
@@ -119,9 +121,9 @@ func (ls *letters) ready() bool {
 	return stay <= ls.zone.here.epoch || stay < ls.zone.latest().epoch || ls.seat.leaving
 }
 
-// take appends the letters that are ready, and reads those that were waiting for room.
-func (ls *letters) take(out []Letter) []Letter {
-	for ls.ready() {
+// Take appends the letters that are ready, and reads those that were waiting for room.
+func (ls *Letters) Take(out []Letter) []Letter {
+	for ls.Ready() {
 		l := ls.queue.Pop()
 		ls.cost -= l.cost
 		switch l.Type {
@@ -137,27 +139,18 @@ func (ls *letters) take(out []Letter) []Letter {
 	return out
 }
 
-// TakeLetters is TakeNews for the letters alone.
-func (m *Member) TakeLetters(n *News) { n.Letters = m.letters.take(n.Letters) }
+// Missed reports whether the game has yet to hear that some were missed.
+func (ls *Letters) Missed() bool { return ls.missed > 0 }
 
-// HasLetters reports whether TakeLetters has any, once Joined.
-func (m *Member) HasLetters() bool { return m.letters.ready() }
-
-// AwaitLetters says whether a commit has no answer, which Leave then waits for.
-func (m *Member) AwaitLetters(awaited bool) { m.letters.awaited = awaited }
-
-// MissedLetters reports whether the game has yet to hear that some were missed.
-func (m *Member) MissedLetters() bool { return m.letters.missed > 0 }
-
-// SendStored queues a commit or orders, and reports whether there was room. It
-// drops them if the game has yet to hear that letters were missed, and so to send them again.
-func (m *Member) SendStored(msg []byte) bool {
-	if m.MissedLetters() {
+// Send queues a commit or orders, and reports whether there was room. It drops
+// them if the game has yet to hear that letters were missed, and so to send them again.
+func (ls *Letters) Send(msg []byte) bool {
+	if ls.Missed() {
 		return true
 	}
-	fits := m.links.server.Link.Send(link.Stored, msg)
+	fits := ls.links.server.Link.Send(link.Stored, msg)
 	if fits {
-		m.links.release()
+		ls.links.release()
 	}
 	return fits
 }

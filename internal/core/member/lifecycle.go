@@ -35,7 +35,7 @@ func (m *Member) welcomed(now time.Duration, frame []byte) {
 // word that the zone's entities have all come.
 func (m *Member) finishJoining(now time.Duration) {
 	server, hello := m.links.server, &m.session.Hello
-	if m.ledger.self == nil || !m.zone.latest().ready || m.letters.loaded == 0 || m.session.err != nil {
+	if m.ledger.self == nil || !m.zone.latest().ready || m.Letters.loaded == 0 || m.session.err != nil {
 		return
 	}
 	if !m.clock.Set() {
@@ -84,7 +84,7 @@ func (m *Member) restarted(now time.Duration) {
 	m.links.restartServer(now)
 	server = m.links.server
 	m.clock.Restart()
-	m.letters.miss()
+	m.Letters.miss()
 	m.events.gap = m.events.gap || !m.seat.shape.hasPeers()
 	m.zone.restarted(now)
 	m.requests.repeatStanding()
@@ -152,7 +152,7 @@ func (m *Member) watchLeaving(now time.Duration) {
 		m.requests.setIdle(true)
 	}
 	drained := m.links.drain()
-	m.session.watchLeaving(now, drained && !m.letters.awaited)
+	m.session.watchLeaving(now, drained && !m.Letters.Awaited)
 }
 
 // Undelivered reports whether a reliable event had not reached everyone in reach when the member left.

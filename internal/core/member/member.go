@@ -42,7 +42,7 @@ type Config struct {
 	Random  *rand.Rand
 }
 
-// A Member is one seat's holder. It passes inputs to its parts, each of which uses only parts listed before it.
+// A Member is one seat's holder. It passes inputs to its parts, each of which points only to parts listed before it.
 type Member struct {
 	seat     seat
 	clock    roomClock
@@ -55,11 +55,10 @@ type Member struct {
 	sampler  sampler
 	speed    speedGuard
 	zone     zone
-	letters  letters
 	commands commands
 	events   events
-	// Scene is the zone's entities as the game sees them.
-	Scene Scene
+	Letters  Letters
+	Scene    Scene
 }
 
 // A seat is what every part knows: who this member is, in what sort of room, and how far it has got.
@@ -117,7 +116,7 @@ func (m *Member) start(now time.Duration, c Config) {
 	zone.seat, zone.clock, zone.news, zone.ledger, zone.session, zone.links = seat, clock, news, ledger, session, links
 	zone.requests, zone.sampler, zone.speed = &m.requests, &m.sampler, &m.speed
 	zone.unanswered, zone.full = map[uint64]wire.EntityID{}, map[int]string{}
-	m.letters = letters{seat: seat, session: session, links: links, zone: zone}
+	m.Letters = Letters{seat: seat, session: session, links: links, zone: zone}
 	m.commands = commands{seat: seat, clock: clock, ledger: ledger, links: links, zone: zone, lastTo: map[wire.EntityID]uint64{}}
 	m.events = events{seat: seat, news: news, ledger: ledger, links: links, zone: zone, commands: &m.commands}
 	m.Scene = newScene(seat, clock, news, session, zone)
@@ -160,8 +159,8 @@ func (m *Member) BeginFrame(now time.Duration) {
 
 // TakeNews lets what has come take effect, and appends it to n. Events are left where they are unless wanted.
 func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
-	n.Entered = m.zone.update(now, m.letters.hasObjects(m.zone.latest()))
-	n.Letters = m.letters.take(n.Letters)
+	n.Entered = m.zone.update(now, m.Letters.hasObjects(m.zone.latest()))
+	n.Letters = m.Letters.Take(n.Letters)
 	if events {
 		n.Deliveries = m.events.take(now, n.Deliveries)
 	}
@@ -235,7 +234,7 @@ func (m *Member) Stay() Stay {
 // to a remote that the caller knows to be in reach. The server is member 0.
 func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 	waitsForServer := m.session.offline || m.zone.waitsForServer() || len(m.commands.waiting)+m.requests.lasting.Len() > 0
-	waitsForUpdate := m.zone.hasNews() || m.news.waiting() || m.letters.ready() || len(m.events.echoes)+len(m.links.parted) > 0
+	waitsForUpdate := m.zone.hasNews() || m.news.waiting() || m.Letters.Ready() || len(m.events.echoes)+len(m.links.parted) > 0
 	moving := len(m.sampler.active) > 0 || m.Scene.busy()
 	return waitsForServer && inReach(0) || waitsForUpdate || moving || m.links.busy(inReach)
 }

@@ -45,7 +45,7 @@ func (m *Member) fromServer(now time.Duration, frame []byte) {
 	}
 	server := m.links.server
 	m.receive(now, server, frame)
-	m.letters.read()
+	m.Letters.read()
 	if rtt, ok := server.Link.LeastRTT(); ok {
 		if stamp, ok := server.Link.TakeStamp(); ok {
 			m.clock.Observe(stamp.Theirs, stamp.Ours, rtt)

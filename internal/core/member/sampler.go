@@ -218,5 +218,5 @@ func (s *sampler) closeTick(now time.Duration) {
 	for _, r := range s.links.all {
 		r.Tick(now, tick)
 	}
-	s.world.EndTurn()
+	s.world.EndTick()
 }

@@ -68,7 +68,7 @@ func (l *liar) step() {
 	}
 	now := l.lab.Now()
 	l.victim.Tick(now, wire.Tick(now/tick))
-	l.zone.EndTurn()
+	l.zone.EndTick()
 	for p := l.server.Link.Next(now, nil); p != nil; p = l.server.Link.Next(now, nil) {
 		l.conn.Send(p)
 	}

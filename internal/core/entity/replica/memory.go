@@ -7,11 +7,11 @@ const (
 	// TrackMemory is for each slot of the zone that a peer is serving: its track, and its place in the queue and the plan.
 	TrackMemory = 64
 
-	replicaMemory = 288
-	sampleMemory  = 16
-	parcelMemory  = 96
-	recordMemory  = 32 // and likewise an entry of a roster
-	graveMemory   = 48
+	replicaMemory   = 288
+	sampleMemory    = 16
+	parcelMemory    = 96
+	recordMemory    = 32 // and likewise an entry of a roster
+	tombstoneMemory = 48
 )
 
 // Memory is about the bytes that the peer holds, apart from its tracks, its link's inbox and the messages
@@ -20,12 +20,12 @@ func (p *Peer) Memory() int {
 	out, scratch := &p.out, &p.in.scratch
 	parcels := len(out.parcels) + len(out.rosters) + len(out.spare)
 	return p.Link.InFlight() + p.in.memory + 8*(cap(scratch.State.Codes)+cap(scratch.Motion.Codes)) +
-		parcels*parcelMemory + out.records*recordMemory + len(out.graves)*graveMemory
+		parcels*parcelMemory + out.records*recordMemory + len(out.tombstones)*tombstoneMemory
 }
 
 // Close lets go of the messages and entities that the peer shares with others. It must not be used again.
 func (p *Peer) Close() {
-	p.out.dropGraves()
+	p.out.dropTombstones()
 	p.Link.Close()
 }
 

@@ -138,7 +138,7 @@ func (s *sender) beginBulk(sort uint64) *bits.Writer {
 func (s *sender) sendBulk(b bulkRecord) {
 	s.link.Send(link.Bulk, slices.Clone(s.scratch.Data()))
 	s.link.Push()
-	if b.grave == nil {
+	if b.tombstone == nil {
 		s.tracks.at(b.record.slot).flags |= bulkFlags(b.record.what)
 	}
 	b.message = s.link.Sent(link.Bulk)
@@ -149,7 +149,7 @@ func (s *sender) sendBulk(b bulkRecord) {
 // have nothing of the entity, or may have forgotten it.
 func (p *packer) wholes() {
 	w, plan := p.w, &p.plan
-	some := plan.grave < plan.graves || len(plan.spawns.rest()) > 0 || plan.floor != 0
+	some := plan.tombstone < plan.tombstones || len(plan.spawns.rest()) > 0 || plan.floor != 0
 	if some = some && w.Len()+80 <= p.limit; !some {
 		w.Bool(false)
 		return
@@ -158,8 +158,8 @@ func (p *packer) wholes() {
 	w.Golomb(uint64(plan.floor), 0)
 	p.parcel.floor, plan.floor = plan.floor, 0
 	c := wholeCoder{samples: sampleCoder{tick: p.tick}}
-	for ; plan.grave < plan.graves; plan.grave++ {
-		if g := p.graves[plan.grave]; g.entity != nil && !g.packed && !p.despawn(&c, g) {
+	for ; plan.tombstone < plan.tombstones; plan.tombstone++ {
+		if g := p.tombstones[plan.tombstone]; g.entity != nil && !g.packed && !p.despawn(&c, g) {
 			break
 		}
 	}
@@ -191,14 +191,14 @@ func (p *packer) whole(c *wholeCoder, handle uint32, e *world.Entity, s Sample) 
 	return f, w != nil
 }
 
-func (p *packer) despawn(c *wholeCoder, g *grave) bool {
+func (p *packer) despawn(c *wholeCoder, g *tombstone) bool {
 	f, written := p.whole(c, g.handle, g.entity, newestSample(g.entity, g.sent))
 	if written {
 		g.flags, g.packed = g.flags|announced, true
 		if f == fits {
-			p.parcel.graves = append(p.parcel.graves, g)
+			p.parcel.tombstones = append(p.parcel.tombstones, g)
 		} else {
-			p.sendBulk(bulkRecord{grave: g})
+			p.sendBulk(bulkRecord{tombstone: g})
 		}
 	}
 	return f != nextTime

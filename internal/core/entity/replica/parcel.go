@@ -24,18 +24,18 @@ type record struct {
 // A parcel is what one packet carried. Once acknowledged, its listed records
 // are a roster: later packets name those entities by their place in it.
 type parcel struct {
-	seq     uint64
-	tick    wire.Tick
-	records []record
-	graves  []*grave
-	floor   uint32
+	seq        uint64
+	tick       wire.Tick
+	records    []record
+	tombstones []*tombstone
+	floor      uint32
 }
 
 // A bulkRecord went as message number message of the bulk stream.
 type bulkRecord struct {
-	message uint64
-	record  record
-	grave   *grave
+	message   uint64
+	record    record
+	tombstone *tombstone
 }
 
 func (s *sender) newParcel(seq uint64) *parcel {
@@ -44,7 +44,7 @@ func (s *sender) newParcel(seq uint64) *parcel {
 	}
 	p := s.spare[len(s.spare)-1]
 	s.spare = s.spare[:len(s.spare)-1]
-	*p = parcel{seq: seq, tick: s.tick, records: p.records[:0], graves: p.graves[:0]}
+	*p = parcel{seq: seq, tick: s.tick, records: p.records[:0], tombstones: p.tombstones[:0]}
 	return p
 }
 
@@ -52,7 +52,7 @@ func (s *sender) recycle(p *parcel) {
 	// A parcel that a burst of spawns made large is let go.
 	const maxSpare, large = 256, 16
 	burst := len(p.records) > large && p.records[0].what&announced != 0
-	clear(p.graves)
+	clear(p.tombstones)
 	if len(s.spare) < maxSpare && !burst {
 		s.spare = append(s.spare, p)
 	} else {
@@ -67,8 +67,8 @@ func (s *sender) settle(seq uint64, delivered bool) {
 	}
 	p := s.parcels[i]
 	s.parcels = slices.Delete(s.parcels, i, i+1)
-	for _, g := range p.graves {
-		s.settleGrave(g, delivered)
+	for _, g := range p.tombstones {
+		s.settleTombstone(g, delivered)
 	}
 	roster := p.records[:0]
 	for _, r := range p.records {
@@ -88,7 +88,7 @@ func (s *sender) settle(seq uint64, delivered bool) {
 	s.rosters = append(s.rosters, p)
 }
 
-func (s *sender) settleGrave(g *grave, delivered bool) {
+func (s *sender) settleTombstone(g *tombstone, delivered bool) {
 	if g.packed = false; !delivered {
 		return
 	}
@@ -138,8 +138,8 @@ func newer(a, b uint32) bool { return int32(a-b) > 0 }
 func (s *sender) settleBulk() {
 	for s.bulk.Len() > 0 && s.bulk.At(0).message <= s.link.Delivered(link.Bulk) {
 		b := s.bulk.Pop()
-		if b.grave != nil {
-			s.settleGrave(b.grave, true)
+		if b.tombstone != nil {
+			s.settleTombstone(b.tombstone, true)
 			continue
 		}
 		if t := s.tracks.at(b.record.slot); t.handle == b.record.handle {

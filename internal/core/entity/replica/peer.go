@@ -70,7 +70,7 @@ func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
 }
 
 // Serve starts sending a zone in place of any other, to a viewer who entered
-// its own zone in an epoch. Tick must then be called in each of the zone's turns.
+// its own zone in an epoch. Tick must then be called in each of the zone's ticks.
 func (p *Peer) Serve(now time.Duration, z *world.Zone, tick wire.Tick, epoch wire.Epoch) {
 	p.serve(now, z, tick, epoch, true)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // What a track gains in priority for each tick that it waits. It keeps the sum
-// until it is packed, so the least of them gets its turn in the end.
+// until it is packed, so the least of them is sent in the end.
 const (
 	stateWeight = 12
 	nearWeight  = 8
@@ -49,9 +49,9 @@ func (l *pickList) reset() {
 type plan struct {
 	spawns, states, near, far pickList
 
-	grave, graves int // sender.graves[grave:graves] are to be looked at
-	roster, entry int // sender.rosters[:roster] are to be tried, the last from that entry on
-	floor         uint32
+	tombstone, tombstones int // sender.tombstones[tombstone:tombstones] are to be looked at
+	roster, entry         int // sender.rosters[:roster] are to be tried, the last from that entry on
+	floor                 uint32
 }
 
 func (p *plan) lists() [4]*pickList { return [...]*pickList{&p.spawns, &p.states, &p.near, &p.far} }
@@ -66,7 +66,7 @@ func (s *sender) pending() bool {
 			return true
 		}
 	}
-	return p.grave < p.graves || p.floor != 0
+	return p.tombstone < p.tombstones || p.floor != 0
 }
 
 // planEarly plans the spawns, state and despawns that have come since the tick, if its budget allows.
@@ -93,19 +93,19 @@ func (s *sender) makePlan(atTick bool) {
 	cost := s.sweepQueue(atTick)
 	credit := s.credit
 	// Despawns take at most half of a budget that others want.
-	gravesUntil := min(cost, credit/2)
-	p.grave, p.graves = 0, 0
-	for i, g := range s.graves {
+	tombstonesUntil := min(cost, credit/2)
+	p.tombstone, p.tombstones = 0, 0
+	for i, g := range s.tombstones {
 		// The viewer must know which zone a despawn is from, since it will not hear of it again.
 		if g.entity == nil || g.packed || s.link.Delivered(link.Control) < s.serving {
 			continue
 		}
-		if credit <= gravesUntil {
+		if credit <= tombstonesUntil {
 			s.link.WantMore()
 			break
 		}
 		credit -= wholeCost(g.entity)
-		p.graves = i + 1
+		p.tombstones = i + 1
 	}
 
 	if cost > credit {

@@ -111,7 +111,7 @@ func (sc *scene) step() {
 	sc.tick++
 	sc.owner.Tick(sc.now, sc.tick)
 	sc.viewer.Tick(sc.now, sc.tick)
-	sc.zone.EndTurn()
+	sc.zone.EndTick()
 	for end := sc.now + interval; sc.now < end; sc.now += 10 * time.Millisecond {
 		sc.flush(sc.owner, sc.viewer)
 		sc.flush(sc.viewer, sc.owner)
@@ -301,7 +301,7 @@ func TestWhatCameAndWentDuringAnOutageIsNotReplayed(t *testing.T) {
 		}
 		sc.step()
 	}
-	if n := len(sc.owner.out.graves); n > 2000 {
+	if n := len(sc.owner.out.tombstones); n > 2000 {
 		t.Errorf("%d of 30,000 despawns are kept for a viewer out of reach", n)
 	}
 	last, _ := sc.spawn("goblin", 2, 2)
@@ -400,7 +400,7 @@ func story(t testing.TB) (cargoes [][]byte) {
 	pack := func() {
 		sc.tick++
 		s.runTick(0, sc.tick, View{})
-		sc.zone.EndTurn()
+		sc.zone.EndTick()
 		var w bits.Writer
 		(*cargo)(sc.owner).Pack(&w, uint64(sc.tick), 8*wire.MaxPacket)
 		s.settle(uint64(sc.tick), true)

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// farBlock neighbouring slots take their turn out of view together, since
+	// farBlock neighbouring slots are sent together when out of view, since
 	// neighbouring handles are cheap to name.
 	farBlock = 8
 	// A joiner has viewPatience to set a view, in a zone with more entities than one packet can move.
@@ -23,7 +23,7 @@ const (
 // seen. The tracks that are believed to be anywhere near are kept in a list,
 // which is rebuilt when the view has moved an eighth of its size.
 type scope struct {
-	turn    int
+	phase   int
 	watch   wire.Rect
 	watched []int32
 	area    wire.Rect
@@ -49,9 +49,9 @@ func (s *sender) findMotion(view View) {
 		}
 	}
 	if every := s.options.FarEvery; every != wire.Never {
-		s.scope.turn = (s.scope.turn + 1) % every
+		s.scope.phase = (s.scope.phase + 1) % every
 		slots := s.zone.Slots()
-		for first := int64(s.scope.turn) * farBlock; first < int64(len(slots)); first += int64(every) * farBlock {
+		for first := int64(s.scope.phase) * farBlock; first < int64(len(slots)); first += int64(every) * farBlock {
 			s.wantMoved(slots[first:min(first+farBlock, int64(len(slots)))], 0)
 		}
 	}
@@ -84,7 +84,7 @@ func (s *sender) wantMoved(entities []*world.Entity, how flags) {
 	}
 }
 
-// farPending reports whether any motion has yet to be sent, in view or in its turn.
+// farPending reports whether any motion has yet to be sent, in view or out of it.
 func (s *sender) farPending() bool {
 	if s.zone == nil || s.options.Snapshot {
 		return false

@@ -52,8 +52,8 @@ func (t *tracks) at(slot int32) *track {
 	return &t.pages[uint32(slot)/trackPage][uint32(slot)%trackPage]
 }
 
-// A grave is a despawn that the viewer has not acknowledged.
-type grave struct {
+// A tombstone is a despawn that the viewer has not acknowledged.
+type tombstone struct {
 	entity *world.Entity
 	handle uint32
 	flags  flags // announced and known, as its track had them
@@ -62,35 +62,35 @@ type grave struct {
 	packed bool
 }
 
-func (s *sender) dig(g *grave) {
+func (s *sender) addTombstone(g *tombstone) {
 	g.dug = s.tick
 	g.entity.Unburied++
-	s.graves = append(s.graves, g)
+	s.tombstones = append(s.tombstones, g)
 }
 
 // close lets go of the entity.
-func (g *grave) close() {
+func (g *tombstone) close() {
 	if g.entity != nil {
 		g.entity.Unburied--
 		g.entity = nil
 	}
 }
 
-func (s *sender) dropGraves() {
-	for _, g := range s.graves {
+func (s *sender) dropTombstones() {
+	for _, g := range s.tombstones {
 		g.close()
 	}
 }
 
 // matters reports whether the viewer may have the entity without having been sent it.
-func (s *sender) matters(g *grave) bool {
+func (s *sender) matters(g *tombstone) bool {
 	_, placed := g.entity.ID.Placed()
 	stored := s.options.Viewer == 0 && g.handle <= s.found // a server that has restarted may have kept it
 	return placed || g.entity.Familiar || g.entity.Shared() && (s.options.Snapshot || g.entity.Handovers > 0 || stored)
 }
 
-// graveLife is how long an entity that came and went unseen is still worth showing.
-const graveLife = 2 * time.Second
+// tombstoneLife is how long an entity that came and went unseen is still worth showing.
+const tombstoneLife = 2 * time.Second
 
 // A sender keeps one viewer's tracks. scope.go finds what is due, plan.go picks
 // what fits the budget, pack.go writes it and parcel.go hears how it fared.
@@ -101,15 +101,15 @@ type sender struct {
 	cursor  uint64      // in its journal
 	tick    wire.Tick
 
-	tracks  tracks
-	queue   []int32 // the slots of tracks that want something
-	graves  []*grave
-	handles uint32 // the last one given out
-	unknown int    // spawns that are not acknowledged
-	found   uint32 // the last handle of those that were there at the start
+	tracks     tracks
+	queue      []int32 // the slots of tracks that want something
+	tombstones []*tombstone
+	handles    uint32 // the last one given out
+	unknown    int    // spawns that are not acknowledged
+	found      uint32 // the last handle of those that were there at the start
 	// lastSpawn is the handle of each member's last spawn since, while any is unknown.
 	lastSpawn map[wire.MemberID]uint32
-	// The viewer counts handles, so it must be told to skip those of graves that were never sent.
+	// The viewer counts handles, so it must be told to skip those of tombstones that were never sent.
 	skipped, skippedAcked uint32
 
 	scope     scope
@@ -129,7 +129,7 @@ type sender struct {
 }
 
 func (s *sender) start(z *world.Zone, tick wire.Tick, stored bool) {
-	s.dropGraves()
+	s.dropTombstones()
 	*s = sender{
 		options: s.options, link: s.link, meter: s.meter, handles: s.handles, serving: s.link.Sent(link.Control),
 		zone: z, cursor: z.End(), tick: tick, lastSpawn: map[wire.MemberID]uint32{},
@@ -155,7 +155,7 @@ func (s *sender) runTick(now time.Duration, tick wire.Tick, view View) {
 	if !s.options.Snapshot {
 		s.findMotion(view)
 	}
-	s.dropOldGraves()
+	s.dropOldTombstones()
 	s.dropOldRosters()
 	s.refill(now)
 	s.makePlan(true)
@@ -183,14 +183,14 @@ func (s *sender) readJournal() {
 			// Its owner may be lost before it has told everyone, and nobody inherits a despawn.
 			s.handles++
 			s.unknown++
-			s.dig(&grave{entity: e, handle: s.handles, sent: e.Newest})
+			s.addTombstone(&tombstone{entity: e, handle: s.handles, sent: e.Newest})
 		case t.handle == 0 || s.options.Snapshot && c.What != world.Despawned:
 		case c.What == world.Restated && e.Owner != s.options.Viewer:
 			s.want(e.Slot, t, wantState)
 		case c.What == world.HandedOn && c.From == s.options.Viewer:
 			s.want(e.Slot, t, wantState|whole)
 		case c.What == world.Despawned:
-			s.dig(&grave{entity: e, handle: t.handle, flags: t.flags, sent: t.sent})
+			s.addTombstone(&tombstone{entity: e, handle: t.handle, flags: t.flags, sent: t.sent})
 			*t = track{flags: t.flags & (queued | watched | aside)}
 		}
 	}
@@ -232,11 +232,11 @@ func (s *sender) spawnsBy(owner wire.MemberID) uint32 {
 	return max(s.lastSpawn[owner], s.found)
 }
 
-// dropOldGraves bounds what piles up for a viewer that is out of reach.
-func (s *sender) dropOldGraves() {
-	life := wire.Tick(graveLife/s.options.Interval) + 1
-	kept := s.graves[:0]
-	for _, g := range s.graves {
+// dropOldTombstones bounds what piles up for a viewer that is out of reach.
+func (s *sender) dropOldTombstones() {
+	life := wire.Tick(tombstoneLife/s.options.Interval) + 1
+	kept := s.tombstones[:0]
+	for _, g := range s.tombstones {
 		switch {
 		case g.entity == nil: // acknowledged
 		case g.flags&announced == 0 && s.tick-g.dug > life && !s.matters(g):
@@ -247,8 +247,8 @@ func (s *sender) dropOldGraves() {
 			kept = append(kept, g)
 		}
 	}
-	clear(s.graves[len(kept):])
-	s.graves = kept
+	clear(s.tombstones[len(kept):])
+	s.tombstones = kept
 }
 
 // floor is the highest handle up to which every spawn is acknowledged or skipped.
@@ -261,7 +261,7 @@ func (s *sender) floor() uint32 {
 			}
 		}
 	}
-	for _, g := range s.graves {
+	for _, g := range s.tombstones {
 		if g.entity != nil && g.flags&known == 0 {
 			floor = min(floor, g.handle-1)
 		}
@@ -280,7 +280,7 @@ func (s *sender) drained() bool {
 			return false
 		}
 	}
-	for _, g := range s.graves {
+	for _, g := range s.tombstones {
 		if g.entity != nil {
 			return false
 		}

@@ -89,7 +89,7 @@ type Entity struct {
 	X, Y float64 // if Scoped
 
 	noted uint64 // the journal's length after its last change of state
-	moved bool   // listed in this turn
+	moved bool   // listed in this tick
 	place place
 }
 

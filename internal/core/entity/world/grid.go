@@ -126,7 +126,7 @@ func (g *grid) within(found []*Entity, r wire.Rect) []*Entity {
 	return found
 }
 
-// tune resizes the cells once they are off by more than a factor of two for the turn's typical view.
+// tune resizes the cells once they are off by more than a factor of two for the tick's typical view.
 func (g *grid) tune() {
 	if g.asked == 0 {
 		return

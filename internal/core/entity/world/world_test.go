@@ -58,7 +58,7 @@ func TestTheIndexFindsWhatAScanFinds(t *testing.T) {
 				z.Despawn(alive[i])
 				alive = slices.Delete(alive, i, i+1)
 			},
-			"turn": func(*rapid.T) { z.EndTurn() },
+			"tick": func(*rapid.T) { z.EndTick() },
 			"": func(t *rapid.T) {
 				x, y := at.Draw(t, "left"), at.Draw(t, "top")
 				r := wire.Rect{MinX: x, MinY: y, MaxX: x + 40*unit, MaxY: y + 30*unit}

@@ -24,8 +24,8 @@ const (
 	Confirmed // it is no longer Stored
 )
 
-// A Zone holds entities. Time passes in turns: every viewer reads the journal
-// and the lists of what moved, and then EndTurn empties them. The zero Zone is empty.
+// A Zone holds entities. Time passes in ticks: every viewer reads the journal
+// and the lists of what moved, and then EndTick empties them. The zero Zone is empty.
 type Zone struct {
 	slots []*Entity
 	free  []int32
@@ -149,20 +149,20 @@ func (z *Zone) Despawn(e *Entity) {
 // End is the position after the journal's last entry.
 func (z *Zone) End() uint64 { return z.start + uint64(len(z.journal)) }
 
-// Read returns the journal from a position in this turn up to End.
+// Read returns the journal from a position in this tick up to End.
 func (z *Zone) Read(from uint64) []Change {
 	z.read = z.End()
 	return z.journal[from-z.start:]
 }
 
-// Moved lists the entities that moved in this turn. Some may be gone.
+// Moved lists the entities that moved in this tick. Some may be gone.
 func (z *Zone) Moved() (scoped, unscoped []*Entity) { return z.moved, z.movedUnscoped }
 
 // Within appends the scoped entities that lie in r.
 func (z *Zone) Within(found []*Entity, r wire.Rect) []*Entity { return z.grid.within(found, r) }
 
-// EndTurn forgets the journal and what moved.
-func (z *Zone) EndTurn() {
+// EndTick forgets the journal and what moved.
+func (z *Zone) EndTick() {
 	z.start, z.read = z.End(), z.End()
 	clear(z.journal)
 	z.journal = z.journal[:0]
