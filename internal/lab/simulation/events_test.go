@@ -182,7 +182,8 @@ func (p *player) checkNoneMissed(sender *player, before int) {
 	for ; p.nextFrom[sender] < before; p.nextFrom[sender]++ {
 		post := &sender.letters[p.nextFrom[sender]]
 		if slices.Contains(post.owed, p) && p.judges(letterArrives, p.mayMiss(sender, post)) {
-			p.failed(letterArrives, "member %d never got letter %d, which member %d sent at %.3fs", p.id, post.Number, sender.id, post.at.Seconds())
+			p.failed(letterArrives, "member %d never got letter %d, which member %d sent at %.3fs; to its zone: %v, as master: %v",
+				p.id, post.Number, sender.id, post.at.Seconds(), post.toZone, post.ruled != nil)
 		}
 	}
 }

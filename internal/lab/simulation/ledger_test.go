@@ -91,7 +91,7 @@ func (p *player) follow(was, is *ledger.Member) {
 	}
 	switch {
 	case is.Epoch != was.Epoch:
-		p.seat.movedIn = is.Epoch
+		p.seat.movedIn, p.movedAt = is.Epoch, p.now()
 		p.moves.set(p.now(), true)
 	case is.Away && !was.Away:
 		p.awayAt = p.now()

@@ -76,13 +76,13 @@ func (p *player) checkEnd(h *history, has int, parted excuse) {
 		return // there is no despawn to judge
 	}
 	// A spawn or a move that was undone takes the entity with it.
-	if p.judges(lastState, cmp.Or(parted, h.undoable(has), h.undoable(h.arrival(has)), h.undoableEnd(has))) && end < 0 {
+	if p.judges(lastState, cmp.Or(parted, h.undoable(has), h.undoable(h.firstOfStay(has)), h.undoableEnd(has))) && end < 0 {
 		h.blame(lastState, "member %d saw it go at write %d of %d; despawned: %v", p.id, has, h.last(), h.despawned())
 	}
 }
 
-// arrival returns the first write of the stay in which a later one was made.
-func (h *history) arrival(i int) int {
+// firstOfStay returns the first write of the stay in which a later one was made.
+func (h *history) firstOfStay(i int) int {
 	for w := h.writes[i]; w.parent >= 0 && (h.shared || h.writes[w.parent].stay == w.stay); w = h.writes[i] {
 		i = w.parent
 	}

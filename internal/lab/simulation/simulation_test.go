@@ -156,7 +156,7 @@ func newRun(t *testing.T, seed uint64) *run {
 	if r.roaming = r.chance(0.6); r.roaming {
 		r.zones++
 	}
-	if seed%32 == 31 {
+	if seed%64 == 31 {
 		r.onlookers = 36 - r.crowd // past 32 members, a hub saves its news for the tick
 		r.settings.Seats += r.onlookers
 	}
@@ -219,6 +219,7 @@ func (r *run) playFor(d time.Duration) {
 func (r *run) frame() {
 	r.noteTrouble()
 	r.noteReturns()
+	r.checkMoves()
 	r.checkOwners()
 	r.checkTakeovers()
 	r.checkCommands()

@@ -30,6 +30,7 @@ const (
 	letterArrives
 	spawnComesFirst
 	presence
+	arrival
 	directPath
 	atRest
 	checks
@@ -61,6 +62,7 @@ var about = [checks]struct {
 	letterArrives:   {4, "a reliable event arrives", 80},
 	spawnComesFirst: {4, "an event finds its entity", 70},
 	presence:        {8, "nobody is lost without cause", 100},
+	arrival:         {1, "a move ends", 100},
 	directPath:      {7, "a direct path lasts", 50},
 	atRest:          {1, "rest costs nothing", 30},
 }

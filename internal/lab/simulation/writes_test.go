@@ -95,7 +95,7 @@ func (h *history) builds(i, on int) bool {
 // heardBy returns when the server must have heard what the player had done at a time. That takes a tick and
 // a second with nothing in the way, and another second at 10% loss. Whatever is younger is what it "did last".
 func (p *player) heardBy(t time.Duration) time.Duration {
-	return clearFor(p.tick()+time.Second+time.Duration(p.weather.Loss*float64(10*time.Second)), t, p.trouble)
+	return clearFor(p.tick()+time.Second+time.Duration(p.weather.Loss*float64(10*time.Second)), t, p.trouble, p.moves)
 }
 
 func (w *write) heardBy() time.Duration {

@@ -21,10 +21,11 @@ type life struct {
 
 // A traveller is the part of a player that goes from zone to zone.
 type traveller struct {
-	zone  warren.ZoneID
-	life  *life
-	stay  wire.Epoch // in which it came to its zone
-	moves spells     // the ledger has it somewhere that its game has yet to enter
+	zone    warren.ZoneID
+	life    *life
+	stay    wire.Epoch    // in which it came to its zone
+	movedAt time.Duration // by the ledger, until it has entered
+	moves   spells        // the ledger has it somewhere that its game has yet to enter
 }
 
 // followZones keeps up with the ledger, which alone knows when a zone is forgotten.
@@ -51,6 +52,21 @@ func (r *run) followZones() {
 // leaving reports, in a handler, that the player's zone or room is being left behind.
 func (p *player) leaving() bool {
 	return p.room.CatchingUp() && (p.gone || p.moves.on() || p.joining != nil && p.joining.id == p.id)
+}
+
+// checkMoves is one frame of demanding that whoever has been moved gets there.
+func (r *run) checkMoves() {
+	for _, p := range r.players {
+		if p.entry == nil || p.movedAt == 0 || !p.running() {
+			continue
+		}
+		if !p.moves.on() || r.now() > p.movedAt+carriedWithin && r.now() > clearFor(carriedWithin, p.movedAt, p.trouble, p.paused, r.recovering) {
+			if r.judges(arrival, none); p.moves.on() {
+				r.failed(arrival, "member %d was moved at %.3fs, and has had no OnEnter", p.id, p.movedAt.Seconds())
+			}
+			p.movedAt = 0
+		}
+	}
 }
 
 func (p *player) watchZone() {
