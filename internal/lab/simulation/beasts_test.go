@@ -48,6 +48,7 @@ type beastHistory struct {
 type sighting struct {
 	*beastHistory
 	entity *warren.Entity[beast]
+	seenAt time.Duration   // when its state last changed for this player
 	named  warren.MemberID // its owner, as last announced
 	mineAt time.Duration   // when it was last this player's to write, if nobody has been named since
 	// backAt is when the player took it back from a handover that had no answer, or zero.
@@ -151,7 +152,7 @@ func (p *player) drive(s *sighting) {
 	case p.every(45 * time.Second):
 		last := p.write(s)
 		p.accepted("Despawn", s.entity.Despawn())
-		s.add(p, write{parent: last, despawn: true, tookBack: p.doubt(s) == tookBack})
+		s.add(p, write{parent: last, despawn: true, excuse: p.doubt(s)})
 	case isFollowing(s.entity):
 	case p.every(40 * time.Second):
 		p.leap(s)
@@ -168,7 +169,7 @@ func (p *player) write(s *sighting) int {
 	if p.doubt(s) == none {
 		s.checkKept(noLostWrite, p, v.Write)
 	}
-	v.Write = s.add(p, write{parent: v.Write, tookBack: p.doubt(s) == tookBack})
+	v.Write = s.add(p, write{parent: v.Write, excuse: p.doubt(s)})
 	v.Plan, v.Life = v.Write, uint64(s.life.epoch)
 	p.set(s, v)
 	return v.Write
@@ -246,9 +247,10 @@ func (p *player) seeBeast(s *sighting) {
 	if v.Life != 0 && v.Life != uint64(s.life.epoch) {
 		s.blame(neverBack, "member %d has %+v, which is from before the zone was occupied in epoch %d", p.id, v, s.life.epoch)
 	}
-	if own := s.despawnOn(v.Write); own < 0 || s.writes[own].by != p { // its own despawn is announced in the next Update
-		p.see(&s.history, v.Write)
+	if p.seen[&s.history] != v.Write {
+		s.seenAt = p.now()
 	}
+	p.see(&s.history, v.Write)
 }
 
 func (p *player) loseSight(e *warren.Entity[beast]) {

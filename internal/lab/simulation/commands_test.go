@@ -56,6 +56,7 @@ func (p *player) obey(m warren.Message[prod]) {
 	i := slices.IndexFunc(p.herd, func(s *sighting) bool { return s.id == m.Entity && s.entity.Mine() })
 	if m.Entity != c.to.id || m.From != sender.id || i < 0 {
 		c.to.blame(runsOnce, "member %d ran a command for entity %d, which is not its own or not this one", p.id, m.Entity)
+		return
 	}
 	s := p.herd[i]
 	p.note(s.id, "runs command %d of member %d", c.number, sender.id)
@@ -67,7 +68,12 @@ func (p *player) obey(m warren.Message[prod]) {
 		s.blame(dropped, "member %d ran command %d of member %d", p.id, c.number, sender.id)
 	}
 
-	why := cmp.Or(entityGone.when(c.to != s.beastHistory), heldUp.when(p.now()-c.at > orderWithin), p.doubt(s), ownerLost.when(s.orphaned.since(c.at-justLost) || c.passedALostOwner()))
+	why := cmp.Or(
+		placedAgain.when(c.to != s.beastHistory),
+		heldUp.when(p.now()-c.at > orderWithin),
+		p.doubt(s),
+		ownerLost.when(s.orphaned.since(c.at-justLost) || c.passedALostOwner()),
+	)
 	if last := s.ran[sender]; p.judges(commandOrder, why) && last > c.number {
 		s.blame(commandOrder, "command %d of member %d ran after command %d", c.number, sender.id, last)
 	}

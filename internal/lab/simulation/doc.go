@@ -1,6 +1,10 @@
 // Package simulation is a test: random play under random faults, with Warren's
 // promises checked throughout and again once the network has healed.
 //
+// The ledger says who was lost and when (ledger_test.go), and each entity has a history
+// of its writes (writes_test.go). A check asks those whether a case has an excuse, and
+// counts the answer (tally_test.go). docs/simulation.md lists the checks and the excuses.
+//
 // A seed decides everything, so a failure can be replayed:
 //
 //	go test ./internal/lab/simulation -seeds 5000    # more seeds

@@ -95,7 +95,7 @@ func (p *player) checkStillFollows(s *sighting) {
 	}
 	why := ownerLost.when(s.orphaned.on())
 	if leader := s.life.beast(s.follows.Leader); leader != nil {
-		why = cmp.Or(why, entityGone.when(leader.end > 0), leader.undoable(0))
+		why = cmp.Or(why, entityGone.when(leader.end > 0), leader.undoableArrival(0))
 	}
 	if p.judges(following, why) && is != s.follows {
 		s.blame(following, "member %d has it follow %+v, but it was left following %+v", p.id, is, s.follows)

@@ -19,10 +19,11 @@ type standing struct {
 	seat  *seat
 
 	// lost runs from the record that has it Away, idle or replaced, until it has heard the one that has it back.
-	lost    spells
-	backIn  wire.Epoch
-	master  spells
-	parting bool // it is idle only because Leave says so, to be given nothing more
+	lost   spells
+	backIn wire.Epoch
+
+	master  spells // of the zone that the ledger has it in
+	parting bool   // it is idle only because Leave says so, to be given nothing more
 	awayAt  time.Duration
 	idled   int           // how often the ledger has had it idle
 	leftAt  time.Duration // when it called a Leave that delivered everything, or zero
@@ -63,8 +64,10 @@ func (r *run) isSeated(m *ledger.Member) bool {
 
 func (p *player) takeSeat(m *ledger.Member) {
 	p.seat = &seat{movedIn: m.Epoch}
-	if m.Since != m.Epoch {
-		p.seat = p.player(warren.MemberID(m.ID)).seat
+	if kept := m.Since != m.Epoch; kept && p.replaces == nil {
+		p.broken(6, "a newcomer has been given the seat of member %d", m.ID)
+	} else if kept {
+		p.seat = p.replaces.seat
 	}
 	p.id, p.entry, p.block = warren.MemberID(m.ID), m, m.Block
 	p.moves.set(p.now(), true)
@@ -73,6 +76,9 @@ func (p *player) takeSeat(m *ledger.Member) {
 
 // unseat takes the record that has given the player's seat to another holder, or to nobody.
 func (p *player) unseat(was, next *ledger.Member) {
+	if next != nil && (next.Seat != was.Seat || next.Zone != was.Zone || next.Party != was.Party) {
+		p.broken(6, "member %d had %+v, and has come back to %+v", p.id, was, next)
+	}
 	p.log("ledger: member %d is out of its seat, which has a new holder: %v", p.id, next != nil)
 	if p.seat.vacated = next == nil; next == nil && !p.gone {
 		p.demandCause(was.Away && p.now()-p.awayAt > p.seatTime-time.Second/10, "has lost its seat")
@@ -150,7 +156,7 @@ func (r *run) noteReturns() {
 	for _, p := range r.players {
 		if err := p.machine.Err(); err != nil && !p.gone {
 			p.log("member %d is told: %v", p.id, err)
-			p.demandCause(errors.Is(err, warren.ErrClosed) && (p.entry == nil || r.joining != nil), "has a seat, but is told: "+err.Error())
+			p.demandCause(errors.Is(err, warren.ErrClosed) && p.ousted(), "has a seat, but is told: "+err.Error())
 			p.gone = true
 		}
 		if !p.lost.on() || !p.running() || p.entry == nil || !p.entry.Active() {
@@ -162,6 +168,9 @@ func (r *run) noteReturns() {
 		}
 	}
 }
+
+// ousted reports whether the player's seat is gone, or is about to go to the process that is joining.
+func (p *player) ousted() bool { return p.entry == nil || p.joining != nil && p.joining.replaces == p }
 
 func (r *run) killedSince(t time.Duration) bool {
 	return len(r.kills) > 0 && r.kills[len(r.kills)-1] >= t

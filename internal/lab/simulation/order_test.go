@@ -32,9 +32,7 @@ func (p *player) checkValue(e *warren.Entity[mob], announced bool) (mob, *mobHis
 	case v.Zone != p.zone && e.Owner() != p.id && !m.changedHolder(v.Write):
 		m.blame(neverBack, "member %d, in zone %d, has %v", p.id, p.zone, v)
 	}
-	if own := m.despawnOn(v.Write); own < 0 || m.writes[own].by != p { // its own despawn is announced in the next Update
-		p.see(&m.history, v.Write)
-	}
+	p.see(&m.history, v.Write)
 	return v, m
 }
 
@@ -62,8 +60,8 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	v, m := p.checkValue(e, true)
 	delete(p.shown, m.id)
 	w := m.writes[v.Write]
-	parted := p.leaving() || p.moves.on() || w.by.seat.movedIn > w.stay || w.by.seat.vacated || m.owner().leftAt != 0
-	p.checkEnd(&m.history, v.Write, changedZone.when(parted))
+	moved := p.leaving() || p.moves.on() || w.by.seat.movedIn > w.stay
+	p.checkEnd(&m.history, v.Write, cmp.Or(changedZone.when(moved), senderGone.when(w.by.seat.vacated || m.owner().leftAt != 0)))
 }
 
 // checkEnd judges an OnDespawn that came with a write. Parted is set if it may only mean that the entity is out of sight.
@@ -75,18 +73,21 @@ func (p *player) checkEnd(h *history, has int, parted excuse) {
 	if parted != none && !h.despawned() {
 		return // there is no despawn to judge
 	}
-	// A spawn or a move that was undone takes the entity with it.
-	if p.judges(lastState, cmp.Or(parted, h.undoable(has), h.undoable(h.firstOfStay(has)), h.undoableEnd(has))) && end < 0 {
+	if p.judges(lastState, cmp.Or(parted, h.undoable(has), h.undoableEnd(has), h.undoableArrival(has))) && end < 0 {
 		h.blame(lastState, "member %d saw it go at write %d of %d; despawned: %v", p.id, has, h.last(), h.despawned())
 	}
 }
 
-// firstOfStay returns the first write of the stay in which a later one was made.
-func (h *history) firstOfStay(i int) int {
+// undoableArrival returns why the spawn or the move that brought the entity to where
+// a write was made may be undone, and take it away again. Any firm write since ends that.
+func (h *history) undoableArrival(i int) excuse {
 	for w := h.writes[i]; w.parent >= 0 && (h.shared || h.writes[w.parent].stay == w.stay); w = h.writes[i] {
 		i = w.parent
 	}
-	return i
+	if why := h.undoable(i); why != none && h.firm() < i {
+		return why
+	}
+	return none
 }
 
 // undoableEnd returns why a despawn that builds on a write may be undone, and its last state with it.

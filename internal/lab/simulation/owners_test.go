@@ -2,20 +2,14 @@ package simulation
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/warren/warren"
-	"github.com/warren/warren/internal/lab/virtual"
 )
 
-const (
-	// heirWithin is how soon after an owner has stopped its entities have another.
-	heirWithin = 3 * time.Second
-	// answerWithin is how long an owner waits for the answer to a yield before it takes the entity back.
-	answerWithin = 2 * time.Second
-)
+// answerWithin is how long an owner waits for the answer to a yield before it takes the entity back.
+const answerWithin = 2 * time.Second
 
 // doubt returns why a beast that a player has as its own may really be another's.
 // With none, the player is its rightful owner.
@@ -54,6 +48,12 @@ func (p *player) hearOfOwner(s *sighting) {
 // or if that one was lost, short of only what it did last.
 func (p *player) takeUp(s *sighting) {
 	v := s.entity.Value()
+	// After a restart, an owner who has not returned leaves it "as its heir last saw" it, however long ago that was.
+	if last := s.owner(); last != nil && last.lost.on() && p.killedSince(last.trouble.began()) && s.seenAt < p.now() {
+		for i := v.Write + 1; i <= s.last(); i++ {
+			s.writes[i].excuse = cmp.Or(s.undoable(i), ownerNotBack)
+		}
+	}
 	s.checkKept(noLostWrite, p, v.Write)
 	p.checkStillFollows(s)
 	if s.follows != (warren.Following{}) {
@@ -136,133 +136,3 @@ func (p *player) checkSoleOwner(s *sighting) {
 		p.takeUp(s)
 	}
 }
-
-// checkTakeovers looks at the beasts of each player who stopped just heirWithin ago.
-func (r *run) checkTakeovers() {
-	due := func(t time.Duration) bool { return t+heirWithin <= r.now() && t+heirWithin > r.framedAt }
-	for _, p := range r.players {
-		silent, paused := p.silent.began(), p.paused.began()
-		switch {
-		case due(silent) && silent <= paused:
-			p.checkTakeover(silent, p.slow.during(silent-time.Second, silent)) // its last packet may be late
-		case due(paused) && paused < silent:
-			p.checkTakeover(paused, p.trouble.since(paused)) // it has to tell the server
-		}
-	}
-	r.framedAt = r.now()
-}
-
-func (p *player) checkTakeover(stopped time.Duration, delayed bool) {
-	if p.life == nil {
-		return
-	}
-	there := p.where(func(q *player) bool {
-		return q != p && q.life == p.life && !q.moves.since(stopped) && !q.paused.since(stopped) && !q.lost.since(stopped) && !q.silent.since(stopped)
-	})
-	well := slices.DeleteFunc(slices.Clone(there), func(q *player) bool { return q.trouble.since(stopped) })
-	for _, b := range p.life.beasts {
-		if b.ownerAt(stopped) != p || b.despawned() {
-			continue
-		}
-		why := cmp.Or(
-			noHeir.when(len(there) == 0), serverRecovering.when(p.recovering.since(stopped)),
-			b.undoable(0), badPath.when(delayed || len(well) == 0 || b.goesElsewhere(p, well)),
-		)
-		if p.judges(takeover, why) && b.owners[len(b.owners)-1].from <= stopped {
-			b.blame(takeover, "member %d stopped at %.3fs, and nobody else has it yet", p.id, stopped.Seconds())
-		}
-	}
-}
-
-// goesElsewhere reports whether one of some players has been told of an heir who is not among them.
-func (b *beastHistory) goesElsewhere(from *player, among []*player) bool {
-	return slices.ContainsFunc(among, func(q *player) bool {
-		e, ok := b.kind.Get(q.room, b.id)
-		return ok && e.Owner() != 0 && e.Owner() != from.id && !slices.Contains(among, q.player(e.Owner()))
-	})
-}
-
-// checkHerds demands, of a healed network, that all in a zone agree on its beasts, and that each has the right owner.
-func (r *run) checkHerds() {
-	for end := r.now() + returnWithin; len(r.where((*player).inDoubt)) > 0; r.net.Run(virtual.Frame) {
-		if r.now() > end {
-			r.failed(rightOwner, "member %d still counts as lost", r.where((*player).inDoubt)[0].id)
-			break
-		}
-	}
-	for _, p := range r.inReach() {
-		if p.asking || p.moves.on() {
-			r.broken(3, "member %d still waits for a Hold: %v, or to enter a zone: %v", p.id, p.asking, p.moves.on())
-		}
-	}
-	for _, l := range r.lives {
-		present := slices.DeleteFunc(r.inReach(), func(p *player) bool { return p.life != l })
-		for _, b := range l.beasts {
-			if len(present) > 0 && b.checkFinalValue(present) {
-				b.checkOwner(present)
-			}
-		}
-	}
-}
-
-// checkFinalValue demands that a beast is as its last write left it, and reports whether it is alive.
-func (b *beastHistory) checkFinalValue(present []*player) bool {
-	e, alive := b.kind.Get(present[0].room, b.id)
-	for _, p := range present {
-		if _, ok := b.kind.Get(p.room, b.id); ok != alive {
-			b.blame(finalValue, "member %d has it: %v, and member %d: %v", p.id, ok, present[0].id, alive)
-		}
-	}
-	if !b.despawned() && !b.orphaned.on() { // a rightful owner has settled what was undone
-		if b.run.judges(finalValue, none); !alive || e.Value().Write != b.left.Write {
-			b.blame(finalValue, "member %d has it: %v, but not as write %d left it", present[0].id, alive, b.left.Write)
-		}
-		return alive
-	}
-	// It may also be as any later write left it that builds on the last firm one.
-	firm, why, mayBeGone := b.firm(), none, false
-	for i := max(firm, 0); i <= b.last(); i++ {
-		if b.builds(i, firm) {
-			why, mayBeGone = cmp.Or(why, b.undoable(i)), mayBeGone || b.writes[i].despawn
-		}
-	}
-	b.run.judges(finalValue, why)
-	if alive && !b.builds(e.Value().Write, firm) || !alive && !mayBeGone && firm >= 0 {
-		b.blame(finalValue, "member %d has it: %v, but not as write %d left it", present[0].id, alive, firm)
-	}
-	return alive
-}
-
-func (b *beastHistory) checkOwner(present []*player) {
-	owner := b.owner()
-	if !slices.Contains(present, owner) || !b.inHand() {
-		b.blame(rightOwner, "nobody has it as its own")
-		return
-	}
-	own, _ := b.kind.Get(owner.room, b.id)
-	want := own.Value()
-	for _, p := range present {
-		e, _ := b.kind.Get(p.room, b.id)
-		v := e.Value()
-		placed := p.checkFollower(&b.history, e, own, v.Pos) || near(v.Pos, want.Pos) || !p.sees(want.Pos, v.Pos)
-		if v.Write != want.Write || !placed || e.Owner() != owner.id {
-			b.blame(finalValue, "member %d has %+v as member %d's, where its owner, member %d, has %+v", p.id, v, e.Owner(), owner.id, want)
-		}
-		switch {
-		case !p.judges(rightOwner, follows.when(b.kind == nearest && isFollowing(own))):
-		case b.kind != nearest && owner.id != p.room.Master():
-			b.blame(rightOwner, "member %d owns it, though the master is member %d", owner.id, p.room.Master())
-		case b.kind == nearest && p.looked && (!owner.looked || p.distance(want.Pos) < owner.distance(want.Pos)-owner.margin()):
-			b.blame(rightOwner, "at %v it is member %d's, viewing %v, and not member %d's, viewing %v", want.Pos, owner.id, owner.view, p.id, p.view)
-		}
-	}
-}
-
-// distance is from the centre of the player's view.
-func (p *player) distance(to warren.Vec2) float64 {
-	return math.Hypot((p.view.Min.X+p.view.Max.X)/2-to.X, (p.view.Min.Y+p.view.Max.Y)/2-to.Y)
-}
-
-// margin is how much nearer another must be to take this player's beast: a fifth
-// of its view, and an eighth for the coarseness with which views are told.
-func (p *player) margin() float64 { return (p.view.Max.X - p.view.Min.X) * (1.0/5 + 1.0/8) }

@@ -17,11 +17,12 @@ var wholeWorld = warren.Rect{Max: warren.Vec2{X: 256, Y: 256}}
 // A player is one process. One that comes back by ticket or subject is another player with the same ID.
 type player struct {
 	*run
-	machine *virtual.Member
-	room    *warren.Room
-	id      warren.MemberID
-	index   int // among the players
-	subject string
+	machine  *virtual.Member
+	room     *warren.Room
+	id       warren.MemberID
+	index    int // among the players
+	subject  string
+	replaces *player // the last to have had its ID, if it has come back
 
 	onlooker          bool // it plays in one frame of ten
 	roams             bool // it changes zone, and joins parties
@@ -87,7 +88,7 @@ func (r *run) join(p *player, ticket string) {
 // rejoin starts a new process as a player's member, whether that player has gone or is still playing.
 func (r *run) rejoin(old *player) *player {
 	p, ticket := r.newPlayer(old.onlooker), old.room.Ticket()
-	p.subject, p.roams = old.subject, p.roams || old.roams // its party may still move it
+	p.replaces, p.subject, p.roams = old, old.subject, p.roams || old.roams // its party may still move it
 	if r.subjects && r.chance(0.7) {
 		ticket = ""
 	}
@@ -174,7 +175,7 @@ func step(from, by warren.Vec2) warren.Vec2 {
 
 // accepted checks a call's error. Play stays far below every limit.
 func (p *player) accepted(call string, err error) {
-	if err != nil && (!errors.Is(err, warren.ErrClosed) || p.entry != nil && !p.gone) {
+	if err != nil && (!errors.Is(err, warren.ErrClosed) || !p.ousted() && !p.gone) {
 		p.broken(8, "member %d: %s: %v", p.id, call, err)
 	}
 }

@@ -50,17 +50,17 @@ func (p *player) record(values ...int) {
 // broken ends the seed for a breach of one of the promises in docs/concepts.md.
 func (r *run) broken(promise int, format string, args ...any) {
 	r.t.Helper()
-	what := fmt.Sprintf(format, args...)
-	if past, _ := regexp.MatchString(*playPast, what); past && *playPast != "" {
-		r.suspect = 0
-		return
-	}
-	r.t.Fatalf("promise %d, at %.3fs: %s", promise, r.now().Seconds(), what)
+	r.t.Fatalf("promise %d, at %.3fs: %s", promise, r.now().Seconds(), fmt.Sprintf(format, args...))
 }
 
+// failed is broken for a check whose cases are counted. It returns only if -past says so.
 func (r *run) failed(c check, format string, args ...any) {
 	r.t.Helper()
-	r.broken(about[c].promise, "%s: %s", about[c].name, fmt.Sprintf(format, args...))
+	what := about[c].name + ": " + fmt.Sprintf(format, args...)
+	if *playPast == "" || !regexp.MustCompile(*playPast).MatchString(what) {
+		r.broken(about[c].promise, "%s", what)
+	}
+	r.suspect = 0
 }
 
 // blame is failed for a check of one entity.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/lab/virtual"
 )
 
 const (
@@ -34,8 +35,7 @@ type write struct {
 	at      time.Duration
 	heardAt time.Duration // when it was first seen to have passed the server
 	despawn bool
-	// tookBack is set if its writer had taken the entity back from a handover.
-	tookBack bool
+	excuse  excuse // for its undoing, where the spells of its writer do not show one
 }
 
 // A tenure begins when a player who is not lost has the entity as its own.
@@ -105,8 +105,8 @@ func (w *write) heardBy() time.Duration {
 // undoable returns why a write may be undone, if it may.
 func (h *history) undoable(i int) excuse {
 	w := &h.writes[i]
-	if w.by == nil || w.tookBack {
-		return tookBack.when(w.tookBack)
+	if w.by == nil || w.excuse != none {
+		return w.excuse
 	}
 	heard := w.heardBy()
 	if w.by.lost.during(w.at, heard) {
@@ -168,6 +168,9 @@ func (p *player) see(h *history, i int) {
 		h.blame(neverBack, "member %d has write %d, which nobody made", p.id, i)
 	}
 	before, ok := p.seen[h]
+	if w := &h.writes[before]; w.despawn && w.by == p && w.parent == i && p.now() <= clearFor(2*virtual.Frame, w.at, p.paused) {
+		return // its own despawn is announced in its next Update
+	}
 	if p.seen[h] = i; ok && before == i {
 		return
 	}

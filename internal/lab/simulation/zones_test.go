@@ -50,9 +50,7 @@ func (r *run) followZones() {
 }
 
 // leaving reports, in a handler, that the player's zone or room is being left behind.
-func (p *player) leaving() bool {
-	return p.room.CatchingUp() && (p.gone || p.moves.on() || p.joining != nil && p.joining.id == p.id)
-}
+func (p *player) leaving() bool { return p.room.CatchingUp() && (p.gone || p.moves.on() || p.ousted()) }
 
 // checkMoves is one frame of demanding that whoever has been moved gets there.
 func (r *run) checkMoves() {
@@ -60,12 +58,13 @@ func (r *run) checkMoves() {
 		if p.entry == nil || p.movedAt == 0 || !p.running() {
 			continue
 		}
-		if !p.moves.on() || r.now() > p.movedAt+carriedWithin && r.now() > clearFor(carriedWithin, p.movedAt, p.trouble, p.paused, r.recovering) {
-			if r.judges(arrival, none); p.moves.on() {
-				r.failed(arrival, "member %d was moved at %.3fs, and has had no OnEnter", p.id, p.movedAt.Seconds())
-			}
-			p.movedAt = 0
+		if p.moves.on() && r.now() <= clearFor(carriedWithin, p.movedAt, p.trouble, p.paused, r.recovering) {
+			continue
 		}
+		if r.judges(arrival, none); p.moves.on() {
+			r.failed(arrival, "member %d was moved at %.3fs, and has had no OnEnter", p.id, p.movedAt.Seconds())
+		}
+		p.movedAt = 0
 	}
 }
 
