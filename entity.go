@@ -18,22 +18,23 @@ type ownValues[T any] struct {
 	now    T
 	before T // the change that OnChange has yet to announce
 
-	tenure   *member.Owned
+	// These are as the core had them when now was last brought up to date.
+	ownedAs  *member.Owned
 	landings int
 }
 
 func (e *Entity[T]) startOwning(v T) {
-	if tenure, landings := e.raw.Tenure(); tenure != nil {
-		e.own = &ownValues[T]{now: v, tenure: tenure, landings: landings}
+	if ownedAs, landings := e.raw.Owned(); ownedAs != nil {
+		e.own = &ownValues[T]{now: v, ownedAs: ownedAs, landings: landings}
 	}
 }
 
 // owned returns this member's own values, brought up to date with handovers and following, or nil.
 func (e *Entity[T]) owned() *ownValues[T] {
-	switch tenure, landings := e.raw.Tenure(); {
-	case tenure == nil:
+	switch ownedAs, landings := e.raw.Owned(); {
+	case ownedAs == nil:
 		e.own = nil
-	case e.own == nil || e.own.tenure != tenure:
+	case e.own == nil || e.own.ownedAs != ownedAs:
 		e.in.raise(e.raw.Value())
 		e.startOwning(e.in.take())
 	case e.own.landings != landings:

@@ -42,7 +42,7 @@ func newLinkStats(path string, s link.Stats) LinkStats {
 
 // Stats returns the counts so far.
 func (r *Room) Stats() Stats {
-	core, drops := r.core.Stats()
+	core := r.core.Stats()
 	s := Stats{Server: newLinkStats("websocket", core.Server), Clamped: r.clamped, Dropped: map[string]uint64{}}
 	if core.OnDatagrams {
 		s.Server.Path = dial.DatagramPath
@@ -57,7 +57,7 @@ func (r *Room) Stats() Stats {
 		}
 		s.Peers[MemberID(id)] = newLinkStats(path, peer)
 	}
-	for cause, n := range drops {
+	for cause, n := range core.Drops {
 		s.Dropped[string(cause)] = n
 	}
 	return s

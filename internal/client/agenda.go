@@ -12,6 +12,10 @@ import (
 // An agenda holds what the game can see already and has yet to be told, and how
 // far the telling has got. So after a handler's panic Announce can go over it again, and tell nothing twice.
 type agenda struct {
+	scene  *member.Scene
+	roster *roster
+	stay   *member.Stay
+
 	news    member.News
 	local   []member.Announcement // of the game's own doing, taken from the scene for this Update
 	turns   [][]byte              // for the Lockstep; nil stands for a loss
@@ -49,7 +53,8 @@ func (a *agenda) entering() bool { return a.entered || !a.updated }
 func (a *agenda) busy() bool { return len(a.news.Notices) > 0 || a.announcing }
 
 // takeLocal adds what the game has done so far to this Update. What it does after that waits for the next.
-func (a *agenda) takeLocal(due *member.Announcements) {
+func (a *agenda) takeLocal() {
+	due := &a.scene.Due
 	a.local, due.Local = append(a.local, due.Local...), ring.Emptied(due.Local)
 }
 
@@ -80,4 +85,71 @@ func (a *agenda) end() {
 	n.Notices, n.Deliveries, n.Notes, n.Knocks = ring.Emptied(n.Notices), ring.Emptied(n.Deliveries), nil, nil
 	a.local, a.entered, a.announcing, a.told = ring.Emptied(a.local), false, false, 0
 	a.updated, a.updating, a.catchingUp = true, false, false
+}
+
+func (a *agenda) announceMember(l Listener, n member.Notice) {
+	if !a.due() {
+		return
+	}
+	a.roster.apply(n)
+	if n.Op == ledger.Left {
+		a.scene.MemberLeft(n.Member.ID)
+	}
+	if isPresence := n.Op <= ledger.Moved; isPresence && !a.left {
+		a.catchingUp = n.CatchingUp || !a.updated
+		l.Member(n.Member, n.Op)
+	}
+}
+
+func (a *agenda) announceZone(l Listener, match Lockstep) {
+	if a.due() && a.entered && match != nil {
+		match.Entered()
+	}
+	if a.tells(true) {
+		a.master = 0
+		l.Enter()
+	}
+	if a.due() {
+		a.takeLocal() // what Enter has placed is announced with the rest of the zone
+	}
+}
+
+func (a *agenda) announceRoles(l Listener) {
+	a.catchingUp = a.entering()
+	if a.stay.Master != a.master && !a.left {
+		a.master = a.stay.Master
+		l.Master()
+	}
+	notices := a.news.Notices
+	if len(notices) == 0 || a.left {
+		return
+	}
+	a.catchingUp = !a.updated || notices[len(notices)-1].CatchingUp
+	if party := a.roster.party(); !slices.Equal(party, a.party) {
+		a.party = party
+		l.Party()
+	}
+}
+
+func (a *agenda) announceObjects(l Listener, changes []objectChange) {
+	for _, c := range changes {
+		if a.tells(c.catchingUp) {
+			l.Object(c.Key, c.old, c.now)
+		}
+	}
+}
+
+func (a *agenda) announceEntities(l Listener, list []member.Announcement) {
+	for _, item := range list {
+		if a.due() {
+			a.announceEntity(l, item)
+		}
+	}
+}
+
+func (a *agenda) announceEntity(l Listener, item member.Announcement) {
+	a.catchingUp = item.CatchingUp || a.entering()
+	if !a.left || item.What == member.Despawned {
+		a.scene.Announce(item, l)
+	}
 }

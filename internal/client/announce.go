@@ -1,8 +1,6 @@
 package client
 
 import (
-	"slices"
-
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -36,7 +34,7 @@ func (r *Room) Announce(l Listener) {
 	a, due := &r.agenda, &r.scene.Due
 	a.passTurns(r.Lockstep)
 	if !a.announcing {
-		a.takeLocal(due)
+		a.takeLocal()
 	}
 	a.announcing, a.passed = true, 0
 
@@ -45,18 +43,18 @@ func (r *Room) Announce(l Listener) {
 		if a.leavesAfterEvents(i) {
 			leavers = append(leavers, n)
 		} else {
-			r.announceMember(l, n)
+			a.announceMember(l, n)
 		}
 	}
-	r.announceObjects(l, r.objects.beforeEnter)
-	r.announceEntities(l, due.Parting)
+	a.announceObjects(l, r.objects.beforeEnter)
+	a.announceEntities(l, due.Parting)
 	if a.entering() {
-		r.announceZone(l)
+		a.announceZone(l, r.Lockstep)
 	}
-	r.announceRoles(l)
-	r.announceObjects(l, r.objects.afterEnter)
-	r.announceEntities(l, due.Published)
-	r.announceEntities(l, a.local)
+	a.announceRoles(l)
+	a.announceObjects(l, r.objects.afterEnter)
+	a.announceEntities(l, due.Published)
+	a.announceEntities(l, a.local)
 	r.commits.announce()
 	if a.due() && r.Lockstep != nil && !a.left {
 		r.Lockstep.Run(r.scene.Frame())
@@ -76,80 +74,10 @@ func (r *Room) Announce(l Listener) {
 		}
 	}
 	for _, n := range leavers {
-		r.announceMember(l, n)
+		a.announceMember(l, n)
 	}
 	if len(leavers) > 0 {
-		r.announceRoles(l)
-	}
-}
-
-func (r *Room) announceMember(l Listener, n member.Notice) {
-	a := &r.agenda
-	if !a.due() {
-		return
-	}
-	r.roster.apply(n)
-	if n.Op == ledger.Left {
-		r.scene.MemberLeft(n.Member.ID)
-	}
-	if isPresence := n.Op <= ledger.Moved; isPresence && !a.left {
-		a.catchingUp = n.CatchingUp || !a.updated
-		l.Member(n.Member, n.Op)
-	}
-}
-
-func (r *Room) announceZone(l Listener) {
-	a := &r.agenda
-	if a.due() && a.entered && r.Lockstep != nil {
-		r.Lockstep.Entered()
-	}
-	if a.tells(true) {
-		a.master = 0
-		l.Enter()
-	}
-	if a.due() {
-		a.takeLocal(&r.scene.Due) // what Enter has placed is announced with the rest of the zone
-	}
-}
-
-func (r *Room) announceRoles(l Listener) {
-	a := &r.agenda
-	a.catchingUp = a.entering()
-	if r.Master != a.master && !a.left {
-		a.master = r.Master
-		l.Master()
-	}
-	notices := a.news.Notices
-	if len(notices) == 0 || a.left {
-		return
-	}
-	a.catchingUp = !a.updated || notices[len(notices)-1].CatchingUp
-	if party := r.Party(); !slices.Equal(party, a.party) {
-		a.party = party
-		l.Party()
-	}
-}
-
-func (r *Room) announceObjects(l Listener, changes []objectChange) {
-	for _, c := range changes {
-		if r.agenda.tells(c.catchingUp) {
-			l.Object(c.Key, c.old, c.now)
-		}
-	}
-}
-
-func (r *Room) announceEntities(l Listener, list []member.Announcement) {
-	for _, item := range list {
-		if r.agenda.due() {
-			r.announceEntity(l, item)
-		}
-	}
-}
-
-func (r *Room) announceEntity(l Listener, item member.Announcement) {
-	r.agenda.catchingUp = item.CatchingUp || r.agenda.entering()
-	if !r.agenda.left || item.What == member.Despawned {
-		r.scene.Announce(item, l)
+		a.announceRoles(l)
 	}
 }
 
@@ -168,9 +96,10 @@ func (r *Room) announceNote(l Listener, n wire.Note) {
 
 // announceEnd ends all that is under way once the room is over, and gives every spawn that was announced its despawn.
 func (r *Room) announceEnd(l Listener, why error) {
-	r.agenda.left = true
+	a := &r.agenda
+	a.left = true
 	for _, item := range r.scene.Due.Local {
-		r.announceEntity(l, item)
+		a.announceEntity(l, item)
 	}
 	r.scene.Due.Local = nil
 	r.holds.failAll(why)
@@ -180,7 +109,7 @@ func (r *Room) announceEnd(l Listener, why error) {
 	}
 	for _, k := range r.Schema.Kinds {
 		for _, e := range r.scene.Entities(k, false) {
-			r.announceEntity(l, member.Announcement{Entity: e, What: member.Despawned, CatchingUp: true})
+			a.announceEntity(l, member.Announcement{Entity: e, What: member.Despawned, CatchingUp: true})
 		}
 	}
 }

@@ -158,3 +158,32 @@ func TestDataAndGoStructsShareARoom(t *testing.T) {
 		t.Errorf("ada heard %q, want bo's goblin", ada.heard)
 	}
 }
+
+func TestPlacingWhatHasJustBeenDespawnedLeavesNoSpawnWithoutItsDespawn(t *testing.T) {
+	type Chest struct{ Open bool }
+	game := warren.NewGame("caves")
+	chests := warren.DefineKind[Chest](game, "chest", warren.KindOptions{Control: warren.ZoneMaster})
+	net := virtual.New(t, virtual.Options{})
+	ada, err := net.NewMember().Join(game, warren.JoinOptions{Room: "friday"})
+	must(t, err)
+	machine := net.NewMember()
+	bo, err := machine.Join(game, warren.JoinOptions{Room: "friday"})
+	must(t, err)
+	inSight := 0
+	chests.OnSpawn(bo, func(*warren.Entity[Chest]) { inSight++ })
+	chests.OnDespawn(bo, func(*warren.Entity[Chest]) { inSight-- })
+	chest, err := chests.Place(ada, 1, Chest{})
+	must(t, err)
+	net.Settle()
+
+	machine.Loading = true
+	must(t, chest.Despawn())
+	net.Run(time.Second)
+	_, err = chests.Place(bo, 1, Chest{}) // before the Update that would tell it
+	must(t, err)
+	machine.Loading = false
+	net.Settle()
+	if inSight != 0 {
+		t.Errorf("bo has had %d more spawns than despawns", inSight)
+	}
+}

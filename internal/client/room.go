@@ -90,6 +90,7 @@ func Join(ctx context.Context, env Env, o Options) (*Room, error) {
 	r.Name, r.Self, r.Settings, r.Ticket = w.Room, m.Ledger().Member(w.Member), w.Settings, w.Ticket
 	r.scene, r.roster.me, r.holds.waiting = &m.Scene, w.Member, map[uint64]func(error){}
 	r.objects.types, r.objects.shelves = o.Schema.Objects, object.Shelves{}
+	r.agenda.scene, r.agenda.roster, r.agenda.stay = r.scene, &r.roster, &r.Stay
 	r.commits = commits{pump: &r.pump, agenda: &r.agenda, objects: &r.objects, stay: &r.Stay, me: w.Member, window: firstWindow}
 	r.publish(now, false)
 	for _, n := range r.agenda.news.Notices {
@@ -189,14 +190,14 @@ func (r *Room) SetView(rect wire.Rect) {
 }
 
 // Stats returns the counts so far.
-func (r *Room) Stats() (member.Stats, wire.Drops) {
+func (r *Room) Stats() member.Stats {
 	r.pump.lock()
 	defer r.pump.unlock()
 	s := r.pump.member.Stats()
 	for cause, n := range r.drops {
 		s.Drops[cause] += n
 	}
-	return s, s.Drops
+	return s
 }
 
 // Drop counts input that the caller could not use.

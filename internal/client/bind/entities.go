@@ -89,7 +89,7 @@ func (r *room) setOne(e *entity, data []byte, teleport bool) error {
 		err = r.core.Set(e.Entity, v, teleport)
 	}
 	if err == nil && e.following == nil {
-		_, e.landings = e.Tenure()
+		_, e.landings = e.Owned()
 		e.newest = e.newest[:0] // as the host does
 	}
 	return err

@@ -167,7 +167,7 @@ type dropCount struct {
 }
 
 func (r *room) stats() error {
-	stats, dropped := r.core.Stats()
+	stats := r.core.Stats()
 	server := linkStats{Path: "websocket", Stats: &stats.Server}
 	if stats.OnDatagrams {
 		server.Path = dial.DatagramPath
@@ -181,7 +181,7 @@ func (r *room) stats() error {
 		peers = append(peers, linkStats{id, path, &peer})
 	}
 	var drops []dropCount
-	for cause, n := range dropped {
+	for cause, n := range stats.Drops {
 		drops = append(drops, dropCount{string(cause), n})
 	}
 	writeStats(&r.state, &server, r.clamped, peers, drops)

@@ -42,7 +42,7 @@ type entity struct {
 	handle uint32
 	kind   *kind
 	standing
-	tenure        *member.Owned
+	owned         *member.Owned
 	landings      int          // at its last Set
 	value         schema.Value // unless it is this member's, whose values the host has given
 	newest, drawn []float64
@@ -166,10 +166,10 @@ func (r *room) showEntity(e *entity) {
 	if now := r.standingOf(e); now != e.standing {
 		r.showStanding(e, now)
 	}
-	switch tenure, _ := e.Tenure(); {
-	case tenure != e.tenure:
+	switch owned, _ := e.Owned(); {
+	case owned != e.owned:
 		r.showValue(e)
-	case tenure == nil:
+	case owned == nil:
 		if v := e.Value(); !v.Motion.Equal(e.value.Motion) || !v.State.Equal(e.value.State) {
 			r.showValue(e)
 		}
@@ -192,7 +192,7 @@ func (r *room) showStanding(e *entity, now standing) {
 func (r *room) showValue(e *entity) {
 	v := e.Value()
 	var pose []float64
-	if e.tenure, e.landings = e.Tenure(); e.tenure != nil {
+	if e.owned, e.landings = e.Owned(); e.owned != nil {
 		pose = v.Pose
 	} else {
 		e.value.CopyFrom(&v)
@@ -204,9 +204,9 @@ func (r *room) showValue(e *entity) {
 func (r *room) showPoses(e *entity) {
 	scratch := r.flat[e.kind.Index].Pose
 	var newest, drawn []float64
-	if tenure, landings := e.Tenure(); r.core.Pose(e.Entity, scratch, false) {
+	if owned, landings := e.Owned(); r.core.Pose(e.Entity, scratch, false) {
 		newest = scratch
-	} else if tenure != nil && landings != e.landings {
+	} else if owned != nil && landings != e.landings {
 		newest = e.Value().Pose // following has moved it since the host's last value
 	}
 	if replacePose(&e.newest, newest) {

@@ -99,10 +99,9 @@ func (e *Entity) Value() schema.Value {
 	return e.seen.value.value(e.Kind)
 }
 
-// Tenure is nil for another member's entity. For one's own it is the same while
-// the values that this member gave it hold, and landings counts the times that
-// following has moved it.
-func (e *Entity) Tenure() (own *Owned, landings int) {
+// Owned is nil for another member's entity. For one's own it stays the same while the values
+// that this member gave it hold, and landings counts the times that following has moved it.
+func (e *Entity) Owned() (own *Owned, landings int) {
 	if e.seen.extra != nil {
 		landings = e.seen.extra.landings
 	}
