@@ -14,13 +14,11 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/warren/warren/internal/core/proto/wire"
-	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/internal/path/dial"
 	"github.com/warren/warren/internal/path/pathtest"
 )
 
 func TestMain(m *testing.M) {
-	need.Overlap()
 	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/letsencrypt/pebble/v2/va.VAImpl.processTasks")) // it has no way to stop
 }
 

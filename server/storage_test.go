@@ -204,7 +204,6 @@ func reversed(b []byte) []byte {
 }
 
 func TestAPassphraseIsNowhereOnDisk(t *testing.T) {
-	t.Parallel()
 	const passphrase, motto = "correct horse battery staple", "this is stored as it is"
 	dir := t.TempDir()
 	log := &sharedLog{}

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -51,10 +53,13 @@ func Programs(t testing.TB, names ...string) {
 }
 
 // Overlap is for the TestMain of a package whose tests mostly wait for real time. It lets at least six
-// parallel tests run at once, however few the cores, unless -parallel is given.
+// parallel tests run at once, however few the cores, unless -parallel is given. It does nothing under the
+// race detector, where the same tests are short of CPU.
 func Overlap() {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return
+	}
 	_ = flag.Set("test.parallel", strconv.Itoa(max(6, runtime.GOMAXPROCS(0)))) // it is a number
-	flag.Parse()
 }
 
 func inCI() bool { return os.Getenv("CI") == "true" }
