@@ -25,6 +25,7 @@
 // # Adding a record
 //
 // Give it a line in states or notices. For one called knock, Go gets writeKnock or noticeKnock to send it with.
+// A notice with no fields is sent with room.notice.
 // Each SDK reads it whole and passes it to a handler, and does not build until it has one:
 //
 //	            a record of state               a notice
@@ -40,6 +41,8 @@
 //
 // Fields of the type value come last. A generated writer stops before them, and its caller appends them,
 // so that a game's value is encoded straight into the buffer.
+//
+// The one layout that the table does not hold is that of a game's definitions, which nests: see bind's readGame.
 //
 // The core and the SDKs are built together, so ops and tags may be renumbered. Codes and enums may not.
 package main
