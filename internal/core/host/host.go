@@ -57,7 +57,7 @@ func New(c Config, charter Charter) *Host {
 		arriving: map[wire.Holder]*Conn{}, marks: map[wire.MemberID]uint64{}, kicked: kicked{}, outdated: map[wire.MemberID]bool{},
 	}
 	h.viewers = viewers{room: r, accounts: accounts, meter: &h.meter, buf: make([]byte, 0, wire.MaxFrame)}
-	h.zones = zones{room: r, accounts: accounts, saver: saver, ticker: &h.ticker, byID: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{}}
+	h.zones = zones{room: r, accounts: accounts, saver: saver, ticker: &h.ticker, byID: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{}, ending: map[wire.EntityID]*entity{}}
 	h.zones.saveMotionAt(saveMotionEvery)
 	h.events = events{room: r, accounts: accounts, viewers: &h.viewers, zones: &h.zones, meter: &h.meter, waiting: map[wire.ZoneID]commands{}}
 	h.requests = requests{room: r, saver: saver, door: &h.door, zones: &h.zones}

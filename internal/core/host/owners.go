@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 
 // This file gives package ownership what it needs of a zone, and carries out what it decides.
 
-// Entity, Copy, Awaited, Store, Send, Announce and Answer make a zone an ownership.Zone.
+// These methods make a zone an ownership.Zone.
 
 func (z *zone) Entity(id wire.EntityID) *world.Entity {
 	if e := z.all.entities[id]; e != nil && e.zone == z {
@@ -22,22 +23,27 @@ func (z *zone) Entity(id wire.EntityID) *world.Entity {
 }
 
 func (z *zone) Copy(id wire.EntityID) *ownership.Estate {
-	if z.Entity(id) == nil {
-		return nil
+	if e := cmp.Or(z.all.entities[id], z.all.ending[id]); e != nil && e.zone == z {
+		return e.asEstate(nil)
 	}
-	return z.all.entities[id].asEstate(nil)
+	return nil
 }
 
 func (z *zone) Awaited(id wire.MemberID) bool {
 	s := z.all.seats[id]
 	switch {
-	case s == nil || !s.active():
+	case s == nil || s.lost():
 		return false
 	case s.unlisted || s.viewer.zone == z && !s.staying():
 		return true
 	}
 	// After a restart its last zone is not known.
 	return s.moving && (len(s.before) == 0 || s.wasIn(z.id))
+}
+
+func (z *zone) WentInOrder(id wire.MemberID) bool {
+	s := z.all.seats[id]
+	return s != nil && (s.quitting && !s.away || !s.lost())
 }
 
 func (z *zone) Store(t *ownership.Title) {
@@ -68,16 +74,16 @@ func (z *zone) Answer(h ownership.Hold, verb wire.Verb, holder wire.MemberID) {
 	}
 }
 
-// active reports whether a member can be given duties, and has not been found lost since.
-func (s *seat) active() bool {
+// lost reports whether a seat's holder has been found Away, idle or gone, though that may not be stored yet.
+func (s *seat) lost() bool {
 	proposed := s.room.ledger.Proposed.Member(s.id)
-	return s.member.Active() && proposed != nil && proposed.Active() && proposed.Block == s.member.Block
+	return proposed == nil || !proposed.Active() || proposed.Block != s.member.Block
 }
 
-// staying reports whether no end to a member's stay in its zone has been proposed.
+// staying reports whether a member is in its zone, and not known to be about to go.
 func (s *seat) staying() bool {
 	proposed := s.room.ledger.Proposed.Member(s.id)
-	return proposed != nil && proposed.Epoch == s.member.Epoch
+	return proposed != nil && proposed.Epoch == s.member.Epoch && !s.quitting
 }
 
 // gather brings a zone's crowd up to date with the ledger or, if fresh, with the views too. It goes by what has been
@@ -94,7 +100,7 @@ func (z *zone) gather(fresh bool) {
 	for _, v := range z.viewers {
 		if s := v.seat; s.staying() {
 			view, looks := v.peer.View().Rect()
-			z.owners.Crowd.Add(ownership.Candidate{ID: s.id, Stay: s.member.Epoch, Active: s.active() && !s.unlisted, View: view, Looks: looks})
+			z.owners.Crowd.Add(ownership.Candidate{ID: s.id, Stay: s.member.Epoch, Active: !s.lost() && !s.unlisted, View: view, Looks: looks})
 		}
 	}
 }

@@ -50,9 +50,6 @@ func (zs *zones) listed(now time.Duration, s *seat, stay wire.Epoch) {
 			z.Announce(ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term}, 0)
 		}
 	}
-	if s.unserved && !zs.recovering {
-		zs.serve(now, s)
-	}
 	zs.finishRecovery(now)
 }
 
@@ -65,21 +62,30 @@ func (zs *zones) giveUpOn(s *seat) {
 	}
 }
 
-// finishRecovery tells the members once all have listed or are Away, so that they can drop what nobody has confirmed.
+// recovering reports whether a member of the zone has yet to come back with its entities.
+func (z *zone) recovering() bool {
+	return z.all.recovering && slices.ContainsFunc(z.viewers, func(v *viewer) bool { return v.seat.returning() })
+}
+
+func (s *seat) returning() bool { return s.unlisted && !s.member.Away }
+
+// finishRecovery serves the members who have waited for their zones. Once all have
+// listed or are Away it tells everyone, so that they can drop what nobody has confirmed.
 func (zs *zones) finishRecovery(now time.Duration) {
-	awaited := func(s *seat) bool { return s.unlisted && !s.member.Away }
-	if !Serves || !zs.recovering || slices.ContainsFunc(zs.order, awaited) {
+	if !Serves {
+		return
+	}
+	for _, s := range zs.order {
+		if s.unserved && !s.unlisted && !s.viewer.zone.recovering() {
+			zs.serve(now, s)
+		}
+	}
+	if !zs.recovering || slices.ContainsFunc(zs.order, (*seat).returning) {
 		return
 	}
 	zs.recovering = false
 	zs.reviewAll(now)
 	for _, s := range zs.order {
-		// Only now that the owners have sent their last values is it told which placed entities are gone.
-		if s.unserved && !s.unlisted {
-			zs.serve(now, s)
-		} else {
-			s.viewer.zone.owners.Greet(s.id)
-		}
 		s.viewer.flush()
 		s.viewer.peer.Recovered()
 		s.viewer.schedule()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -42,6 +43,21 @@ func (s *seat) pack(e *entity) {
 		s.carried = map[wire.EntityID]*entity{}
 	}
 	s.carried[e.ID], e.packed = e, true
+}
+
+// writeCarried keeps up with a member who plays on in its old zone, within its share of memory.
+func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
+	switch {
+	case w.despawns():
+		e.packed = false
+		delete(s.carried, e.ID)
+	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.Memory()-e.State.Memory()))) == "":
+		e.State.CopyFrom(w.state)
+		zs.accounts.chargeWrite(s.account, e)
+	default:
+		return
+	}
+	zs.markDirty(e)
 }
 
 func (s *seat) packed() []*entity {

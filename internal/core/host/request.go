@@ -39,6 +39,8 @@ func (rs *requests) take(now time.Duration, s *seat, msg []byte) (taken bool) {
 		s.viewer.zone.owners.Release(s.id, n.Entity)
 	case n.Verb == wire.Watch:
 		s.viewer.views = map[wire.MemberID]replica.View{}
+	case n.Verb == wire.Leaving:
+		s.quitting, s.viewer.zone.gathered = true, 0
 	case n.Verb == wire.Listed:
 		rs.zones.listed(now, s, wire.Epoch(n.Number))
 	case n.Verb == wire.Counted:

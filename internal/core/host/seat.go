@@ -87,6 +87,8 @@ func (s *seat) presenceAt() time.Duration {
 		return max(s.awayAt+min(s.room.SeatTime, wire.Forever/2), s.room.graceUntil)
 	case l.Newest() == 0 && (s.viewer.conn != nil || s.unlisted):
 		return l.Heard() + outageGrace
+	case l.Heard() > s.room.graceUntil-outageGrace+outageAfter: // what waited out the outage in a queue proves nothing
+		return l.Heard() + wire.AwayAfter
 	default:
 		return max(l.Heard()+wire.AwayAfter, s.room.graceUntil)
 	}

@@ -27,6 +27,9 @@ func (zs *zones) freeEntities() {
 		if free {
 			zs.accounts.chargeEntity(nil, e)
 		}
+		if free && zs.ending[e.ID] == e {
+			delete(zs.ending, e.ID)
+		}
 		return free
 	})
 	if len(zs.despawned) == 0 {

@@ -52,6 +52,9 @@ func (vs *viewers) startLink(now time.Duration, v *viewer, state []byte, sink re
 		}
 	}
 	v.peer.Link.Send(link.Control, state)
+	if reigns := vs.reigns.Marshal(now); reigns != nil && vs.shape.linksMembers {
+		v.peer.Link.Send(link.Control, reigns)
+	}
 }
 
 // send sends the packets that are due on a viewer's link.

@@ -41,7 +41,7 @@ func weighEstate(estate *ownership.Estate) int64 {
 	if estate == nil {
 		return 0
 	}
-	return int64(2*estate.Value.Handover.Memory() + len(estate.Ran)*itemMemory)
+	return int64(2*estate.Value.Handover.Memory() + estate.Ran.Len()*itemMemory)
 }
 
 // weigh returns an entity's weight, and how much of that is its history.

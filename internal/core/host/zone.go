@@ -22,8 +22,9 @@ type zones struct {
 	byID       map[wire.ZoneID]*zone
 	entities   map[wire.EntityID]*entity
 	quota      guard.Quota
-	despawned  []*entity // and still charged for
-	recovering bool      // the room has been restored, and some member has yet to list its entities
+	despawned  []*entity                 // and still charged for
+	ending     map[wire.EntityID]*entity // those of them that are shared
+	recovering bool                      // the room has been restored, and some member has yet to list its entities
 
 	unsaved
 }
@@ -37,6 +38,7 @@ type owning struct {
 	moving, unlisted bool
 	// unserved is set while its move waits for the recovery: it may have seen newer values than the stored ones.
 	unserved bool
+	quitting bool // it has said that it is leaving the room
 }
 
 // A zone lasts as long as the ledger has it occupied.
@@ -162,6 +164,9 @@ func (zs *zones) despawn(now time.Duration, e *entity) {
 	delete(zs.entities, e.ID)
 	zs.quota.Count(&e.Identity, -1)
 	zs.despawned = append(zs.despawned, e)
+	if e.title != nil {
+		zs.ending[e.ID] = e
+	}
 }
 
 // enter puts a member in the zone that the ledger has it in.
@@ -170,8 +175,9 @@ func (zs *zones) enter(now time.Duration, s *seat) {
 	v.zone, v.views, s.entered = z, nil, s.member
 	z.viewers, z.gathered = append(z.viewers, v), 0
 	switch {
-	case Serves && s.moving && (zs.recovering || s.unlisted):
+	case Serves && s.moving && (s.unlisted || z.recovering()):
 		s.unserved = true
+		v.peer.Serve(now, new(world.Zone), zs.ticker.tick, 0)
 	case Serves && s.unlisted:
 		v.peer.Resume(now, &z.Zone, zs.ticker.tick, s.member.Epoch)
 		z.owners.Remind(s.id)

@@ -130,7 +130,7 @@ func (zs *zones) appendSnapshot(entries [][]byte, full bool) [][]byte {
 func (e *entity) stored() ownership.Grant {
 	e.saved, e.moved = true, false
 	if t := e.title; t != nil && t.Estate != nil {
-		return ownership.Grant{ID: e.ID, Owner: t.Owner, Term: t.Term, Estate: t.Estate}
+		return t.Grant()
 	}
 	return ownership.Grant{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.asEstate(nil)}
 }

@@ -84,8 +84,8 @@ func (cs *commands) send(now time.Duration, ev *schema.Event, e *wire.Event) err
 		}
 		cs.forgetCommands(now)
 		cs.lastNumber++
-		if last, ok := cs.sentCommand(cs.lastTo[e.Entity]); ok && last.life == life && now-max(last.at, last.resentAt) < gapFor {
-			e.After = last.Number
+		if last, ok := cs.sentCommand(cs.lastTo[e.Entity]); ok && last.life == life {
+			e.After, e.InOrder = last.Number, now-max(last.at, last.resentAt) < gapFor
 		}
 		e.Number, e.Sent, cs.lastTo[e.Entity] = cs.lastNumber, cs.clock.millis(now), cs.lastNumber
 	}
@@ -133,7 +133,7 @@ func (cs *commands) resend(now time.Duration, number uint64) {
 	if c, ok := cs.sentCommand(number); ok && (!c.Again || c.life == cs.lifeOf(c.Entity) && !cs.seat.saidFarewell) {
 		// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
 		if before, ok := cs.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
-			c.After = 0
+			c.InOrder = false
 		}
 		c.to, c.resentAt = 0, now
 		cs.links.sendEvent(now, cs.links.server, c.Marshal(), false)
@@ -146,12 +146,17 @@ func (cs *commands) resend(now time.Duration, number uint64) {
 // have left. It may have run, in which case the heir's record says so.
 func (cs *commands) resendToHeirs(now time.Duration) {
 	for i := 0; i < cs.sent.Len() && len(cs.leavers) > 0; i++ {
-		if c := cs.sent.At(i); slices.Contains(cs.leavers, c.to) || c.to == 0 && !c.Again && now-c.at < gapFor {
+		if c := cs.sent.At(i); slices.Contains(cs.leavers, c.to) || cs.viaServer(c) && now-max(c.at, c.resentAt) < gapFor {
 			c.Again = true
 			cs.resend(now, c.Number)
 		}
 	}
 	cs.leavers = nil
+}
+
+// viaServer reports whether a command last left by way of the server, which may have chosen any owner.
+func (cs *commands) viaServer(c *keptCommand) bool {
+	return c.to == 0 || !cs.seat.shape.hasPeers() && c.to != cs.seat.id
 }
 
 func (cs *commands) keep(now time.Duration, from *remote, e wire.Event) {
@@ -205,6 +210,8 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 	switch {
 	case cs.seat.leaving:
 		gone = routed && c.From == cs.seat.id // the server knows no other owner, and would send it back for as long as the leave lasts
+	case owned && routed && z.titles.TakenBack(e.ID):
+		return out, false // it will be repeated, perhaps to an heir whose record lacks it
 	case owned && !e.own.Yielded:
 		return cs.runAsOwner(now, c, e.own, out)
 	case owned && z.next == nil, z.next != nil && c.Zone == z.next.zone:
@@ -238,37 +245,33 @@ func (cs *commands) mayInherit(c *keptCommand, e *Entity) bool {
 
 // runAsOwner delivers a command unless it has run already, or must wait for an earlier one.
 func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out []Delivery) (_ []Delivery, done bool) {
-	last, known := o.Ran[c.From]
-	begun, lost := o.Ran[ownership.Begun]
+	if o.Ran == nil {
+		o.Ran = cs.zone.firstRecord(o)
+	}
 	// There is no knowing what ran before a loss, and running twice is the worse mistake.
-	if c.Again && (c.Number <= last || !known && c.Sent < begun) {
+	begun, reliable := o.Ran.Last(ownership.Begun), c.Number != 0
+	if reliable && o.Ran.Has(c.From, c.Number) || c.Again && c.Sent < begun {
 		return out, true
 	}
 	// Only for a moment after a loss can a command name one that went with that owner.
 	patience, key := gapFor, chain{c.From, c.Entity}
-	if lost && !known && cs.clock.millis(now) < begun+uint64((gapFor+time.Second).Milliseconds()) {
+	if begun != 0 && o.Ran.Last(c.From) == 0 && cs.clock.millis(now) < begun+uint64((gapFor+time.Second).Milliseconds()) {
 		patience = gapFor / 8
 	}
 	if first, ok := cs.held[key]; ok && first < c.Number {
 		return out, false
 	}
-	if last < c.After && now-c.at < patience {
+	if c.InOrder && !o.Ran.Has(c.From, c.After) && now-c.at < patience {
 		if cs.held == nil {
 			cs.held = map[chain]uint64{}
 		}
 		cs.held[key] = c.Number
 		return out, false
 	}
-	for i := 0; c.Again && i < len(cs.waiting); i++ {
-		if twin := &cs.waiting[i]; twin.From == c.From && twin.Number == c.Number {
-			twin.Again = true
-		}
-	}
 	cs.zone.change(now, o) // the record is part of it now
-	if o.Ran == nil {
-		o.Ran = ownership.Ran{}
+	if reliable {
+		o.Ran.Add(c.From, c.Number, c.After)
 	}
-	o.Ran[c.From] = max(last, c.Number)
 	ev := cs.seat.schema.Events[c.Type]
 	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
 }
@@ -301,8 +304,7 @@ func (cs *commands) repeat(now time.Duration, unsent [][]byte, heard time.Durati
 	}
 	for i := range cs.sent.Len() {
 		c := cs.sent.At(i)
-		viaServer := c.to == 0 || !cs.seat.shape.hasPeers() && c.to != cs.seat.id
-		if viaServer && !fresh[c.Number] && max(c.at, c.resentAt) > heard-gapFor {
+		if cs.viaServer(c) && !fresh[c.Number] && max(c.at, c.resentAt) > heard-gapFor {
 			c.Again = true
 			cs.resend(now, c.Number)
 		}

@@ -28,7 +28,7 @@ type Entity struct {
 	replica *replica.Replica
 	source  *remote    // of replica
 	placed  *placement // if Place has been called
-	// recalled, if set, is state that is newer than the replica's or the placement's may be.
+	// recalled, if set, is state that may be newer than the replica's or the placement's.
 	recalled *schema.Part
 	speed    *speedCheck
 

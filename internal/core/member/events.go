@@ -199,7 +199,7 @@ func (es *events) deliver(now time.Duration, from *remote, e wire.Event, out []D
 	switch forZone := from.isPeer() && e.Audience == wire.SameZone; {
 	case from.isPeer() && e.From != from.id:
 		es.news.violated(now, from, wire.DropForbidden, 0, guard.Forged)
-	case e.Epoch > es.ledger.Epoch() || verdict == ledger.Early:
+	case verdict == ledger.Early || max(e.Epoch, from.spawnedIn) > es.ledger.Epoch():
 		return out, false
 	case verdict == ledger.Forged || verdict == ledger.Stale && e.Reign == 0:
 		es.news.violated(now, from, wire.DropForbidden, 0, guard.NotMaster)

@@ -23,8 +23,10 @@ type follower struct {
 	following *world.Following
 	leader    *Entity
 	since     time.Duration
-	listed    bool  // among the scene's followers
-	tookOff   uint8 // its count of landings when it began to follow
+	// parkedUntil is set once it has stopped, while it is shown where it was for want of a sample that says where it is.
+	parkedUntil time.Duration
+	listed      bool  // among the scene's followers
+	tookOff     uint8 // its count of landings when it began to follow
 	// at is where its leader puts it, before the offset: the last that was known, if the leader is missing.
 	known   bool
 	at      schema.Point
@@ -120,10 +122,13 @@ func (s *Scene) setFollowing(e *Entity, f *world.Following, fresh bool) {
 	pose, frame := s.drawing.newPose(e, true), s.drawing.frame
 	x, landings := e.extra(), e.seen.mark.Jumps&world.Landings
 	if f == nil {
-		if e.seen.own == nil && landings == x.tookOff {
-			e.Kind.Round(pose, e.Value().Motion.Codes) // it stays here until its owner's sample comes
-		}
+		landed := e.seen.own != nil || landings != x.tookOff
 		x.follower, e.seen.track = follower{listed: x.listed}, nil
+		if !landed {
+			e.Kind.Round(pose, e.Value().Motion.Codes)
+			x.parkedUntil = frame + leaderPatience
+			s.drawing.stillAt = max(s.drawing.stillAt, x.parkedUntil)
+		}
 		return
 	}
 	if !x.listed {
@@ -150,12 +155,26 @@ func (s *Scene) leader(f *world.Following) *Entity {
 func (s *Scene) advanceFollowers(now time.Duration) {
 	s.followers = slices.DeleteFunc(s.followers, func(e *Entity) bool {
 		f := &e.extra().follower
-		f.listed = !e.seen.gone && f.following != nil
-		if f.listed {
+		f.listed = !e.seen.gone && (f.following != nil || s.drawing.frame < f.parkedUntil)
+		switch {
+		case f.listed && f.following != nil:
 			s.advanceFollower(now, e, f)
+		case !f.listed && f.parkedUntil != 0:
+			s.unpark(e)
 		}
 		return !f.listed
 	})
+}
+
+// unpark shows an entity's newest sample after all. None will say where it stopped if, say, its heir never knew that it followed.
+func (s *Scene) unpark(e *Entity) {
+	if e.seen.own != nil || e.replica == nil || e.tow() != nil {
+		return
+	}
+	if newest, motion := e.replica.Newest(); newest.Tick == e.seen.mark.Tick {
+		overwrite(e.Value().Motion, motion)
+		s.stir(e)
+	}
 }
 
 // advanceFollower also has an owner stop following a leader that is gone, and break a cycle that two owners made at once.

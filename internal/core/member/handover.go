@@ -99,7 +99,7 @@ func (z *zone) yieldToNearest(now time.Duration) {
 			return me
 		}
 		x, y, _ := e.Kind.Locate(o.Value.Motion.Codes)
-		return z.crowd.Choose(ownership.Subject{Control: schema.Nearest, X: x, Y: y, Located: o.Following == nil}, me, 0, 0)
+		return z.crowd.Choose(ownership.Subject{Control: schema.Nearest, X: x, Y: y, Located: o.Following == nil}, me, 0)
 	}
 	for _, e := range st.where(func(e *Entity) bool { return heir(e) != me }) {
 		z.titles.Yield(now, e.ID, heir(e))

@@ -55,6 +55,7 @@ func (m *Member) readLedger(now time.Duration, msg []byte) error {
 	if err := m.ledger.replace(msg); err != nil {
 		return err
 	}
+	m.ledger.reigns.Compare(now, &old, &m.ledger.State)
 	if m.zone.here == nil {
 		m.zone.begin(now)
 		return nil
@@ -111,7 +112,7 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 // follow acts on a change in a member, who is nil while it has no seat.
 func (m *Member) follow(now time.Duration, was, is *ledger.Member) {
 	newHolder := was == nil || is == nil || is.Block != was.Block
-	if newHolder && was != nil {
+	if is == nil && !was.Away { // what went with a lost member may have run, and nobody can say
 		m.commands.holderLeft(was.ID)
 	}
 	switch {

@@ -86,6 +86,9 @@ func (m *Member) restarted(now time.Duration) {
 	m.clock.Restart()
 	m.Letters.miss()
 	m.events.gap = m.events.gap || !m.seat.shape.hasPeers()
+	if m.seat.leaving {
+		server.Link.Insist(link.Control, wire.Note{Verb: wire.Leaving}.Marshal())
+	}
 	m.zone.restarted(now)
 	m.requests.repeatStanding()
 	m.requests.repeatLasting()
@@ -134,6 +137,7 @@ func (m *Member) Leave(now time.Duration) {
 	}
 	m.seat.leaving, m.session.leavingSince = true, now
 	m.Scene.detach()
+	m.links.server.Link.Insist(link.Control, wire.Note{Verb: wire.Leaving}.Marshal())
 	m.zone.leave(now)
 	for _, r := range m.links.all {
 		r.Push()
@@ -147,10 +151,6 @@ func (m *Member) watchLeaving(now time.Duration) {
 		m.zone.leave(now)
 	}
 	m.events.take(now, nil)
-	// Being idle keeps entities from coming back, but would undo a despawn that it overtook.
-	if !m.requests.idle && m.links.server.Drained() {
-		m.requests.setIdle(true)
-	}
 	drained := m.links.drain()
 	m.session.watchLeaving(now, drained && !m.Letters.Awaited)
 }

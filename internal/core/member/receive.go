@@ -123,6 +123,8 @@ func (m *Member) readControl(now time.Duration, from *remote, msg []byte) error 
 		return m.readLedger(now, msg)
 	case kind == wire.MsgRecord:
 		return m.readRecord(now, msg)
+	case kind == wire.MsgReigns:
+		return m.ledger.reigns.Parse(now, msg)
 	case kind == wire.MsgKnock:
 		return m.news.readKnock(msg)
 	case kind == wire.MsgRulings:

@@ -23,10 +23,12 @@ type remote struct {
 	// serving is the epoch of the stay that its entities are for, and served that of the last that had them all.
 	serving, served wire.Epoch
 	// here is the last epoch whose zone it has said it holds.
-	here     wire.Epoch
-	movedIn  wire.Epoch // the last in which it changed zone, since this link began
-	together bool       // it is being sent this member's entities
-	reports  guard.Reports
+	here wire.Epoch
+	// spawnedIn is the epoch of its stay, if its spawns have come before the record of that. Its events wait with them.
+	spawnedIn wire.Epoch
+	movedIn   wire.Epoch // the last in which it changed zone, since this link began
+	together  bool       // it is being sent this member's entities
+	reports   guard.Reports
 	// lastEvent is the place in the event stream of the last reliable event.
 	lastEvent uint64
 }

@@ -19,6 +19,7 @@ func (z *zone) Retitle(now time.Duration, id wire.EntityID) {
 	if e := z.here.entities[id]; e != nil {
 		retitle(e)
 	} else if id == ownership.Level {
+		z.here.levelSince = z.clock.millis(now)
 		for _, e := range z.here.where(func(e *Entity) bool { return z.titles.Unchanged(e.ID) }) {
 			e.recalled = nil
 			retitle(e)
@@ -34,6 +35,9 @@ func (z *zone) followTitle(e *Entity) {
 		z.disown(e)
 	case e.own != nil:
 		e.own.Yielded = !mine
+		if e.asPlaced() {
+			e.own.Ran = nil
+		}
 	case mine && e.asPlaced():
 		e.own = &Owned{entity: e}
 		e.own.Value.CopyFrom(&e.placed.Value)
@@ -68,14 +72,19 @@ func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned
 	estate := g.Estate
 	o := &Owned{entity: e, Value: estate.Value, Following: estate.Following, Ran: estate.Ran}
 	o.jumps, o.sampled = estate.Mark.Jumps, estate.Mark.Tick
-	// An owner that is still sending has taken back its yield, for want of the server.
-	if r := e.replica; r != nil && (o.Ran == nil || estate.Stored && z.streams(e)) {
+	if r := e.replica; r != nil {
 		sample, motion := r.Newest()
 		believed := !sample.Refused && !guard.IsAhead(z.clock.at(now), z.seat.settings, sample.Tick)
 		newer := believed && sample.Tick > o.sampled
 		// A stored estate may be terms behind this member's copy, or terms ahead of it.
 		current := r.Handovers+1 == g.Handovers || estate.Stored && (r.Handovers >= g.Handovers || newer)
+		if o.Ran != nil { // unless its owner has moved it since, having taken it back for want of the server
+			current = current && estate.Stored && newer && z.streams(e)
+		}
 		if current && estate.Stored {
+			if !o.Value.State.Equal(r.State) {
+				o.Value.Handover = e.Kind.Handover.New() // they went with the older state
+			}
 			o.Value.State.CopyFrom(r.State)
 			o.Following = r.Following
 		}
@@ -85,16 +94,24 @@ func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned
 		}
 	}
 	if o.Ran == nil {
-		o.Ran = ownership.Ran{ownership.Begun: z.clock.millis(now)}
+		o.Ran = ownership.Ran{ownership.Begun: {z.clock.millis(now)}}
 	}
 	o.Value.Pose = make([]float64, e.Kind.PoseSize)
 	e.Kind.Expand(o.Value.Motion.Codes, o.Value.Pose)
 	return o
 }
 
-func (z *zone) End(now time.Duration, id wire.EntityID) {
-	// A peer that is sending one of its own will end it itself, with its last state.
-	if e := z.here.entities[id]; e != nil && (e.shared() || !z.streams(e)) {
+func (z *zone) End(now time.Duration, t ownership.Tombstone) {
+	switch e := z.here.entities[t.ID]; {
+	case e == nil:
+	case t.Estate != nil && t.Estate.Kind == e.Kind:
+		e.recalled = &t.Estate.Value.State
+		z.end(now, e, z.links.server.behind)
+	case !e.shared() && z.streams(e): // its owner will end it itself, with its last state
+	case e.shared() && z.recovering: // its owner may yet tell the server its last state
+		z.disown(e)
+		z.news.touch(now, e, true)
+	default:
 		z.end(now, e, true)
 	}
 }
@@ -126,9 +143,11 @@ func (z *zone) Stop(now time.Duration, id wire.EntityID) *ownership.Estate {
 	z.change(now, o)
 	z.sampler.rest(now, o)
 	if o.Ran == nil {
-		o.Ran = ownership.Ran{}
+		o.Ran = z.firstRecord(o)
 	}
-	maps.DeleteFunc(o.Ran, func(id wire.MemberID, _ uint64) bool { return id != ownership.Begun && z.ledger.Member(id) == nil })
+	maps.DeleteFunc(o.Ran, func(id wire.MemberID, _ []uint64) bool {
+		return id != ownership.Begun && z.ledger.Member(id) == nil
+	})
 	return o.estate()
 }
 
@@ -145,6 +164,14 @@ func (z *zone) Claim(zone wire.ZoneID, claims []ownership.Message) {
 		z.links.server.SendControl(z.seat.id, batch)
 	}
 	z.links.release()
+}
+
+// firstRecord begins an entity's record of commands. A lost owner of the level may have run some on one that it placed.
+func (z *zone) firstRecord(o *Owned) ownership.Ran {
+	if _, placed := o.entity.ID.Placed(); placed && z.titles.Title(ownership.Level).TakenOver {
+		return ownership.Ran{ownership.Begun: {z.here.levelSince}}
+	}
+	return ownership.Ran{}
 }
 
 // disown ends this member's ownership, if it has any.

@@ -59,9 +59,10 @@ func (z *zone) apply(now time.Duration, e *Entity, c *change) {
 		z.speed.check(now, e, c)
 	}
 	// A shared entity that a peer withdraws has been handed on, and its heir's replica takes over.
-	left := c.Withdrawn && !e.shared()
+	// All are withdrawn when a link starts on another zone, and then the ledger says who has left.
+	left := c.Withdrawn && !e.shared() && c.from.serving == z.here.epoch
 	z.news.touch(c.at, e, c.catchingUp || left && z.ledger.Member(e.owner) != nil)
-	if (c.Gone && !c.Withdrawn || left) && z.titles.Ends(now, e.ID, c.Owner, c.Term, byServer) {
+	if left || c.Gone && !c.Withdrawn && z.titles.Ends(now, e.ID, c.Owner, c.Term, byServer) {
 		e.recalled = nil
 		z.end(c.at, e, false)
 	}
@@ -80,11 +81,14 @@ func (z *zone) titleOf(e *Entity) (wire.MemberID, wire.Term) {
 func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait bool) {
 	// In a mesh the ledger says when an entity has left with its owner: the server's copy may be out of date.
 	leftWithOwner := c.Withdrawn && e != nil && !c.Shared() && z.seat.shape.oneSource()
-	if z.titles.Ended(c.ID, c.Term) && (e == nil || e.shared()) || c.Withdrawn && !leftWithOwner {
+	if z.titles.Ended(c.ID, c.Term) && (e == nil || e.shared() && !c.Gone) || c.Withdrawn && !leftWithOwner {
 		return nil, false
 	}
 	switch verdict := z.judge(c, e); {
 	case verdict == ledger.Early:
+		if c.Handovers == 0 && c.from.isPeer() {
+			c.from.spawnedIn = c.Epoch
+		}
 		return nil, z.next == nil
 	case verdict == ledger.Forged && z.links.current(c.from): // of a link that has ended, too little is known
 		z.news.violated(now, c.from, wire.DropForbidden, c.ID, guard.NotOwner)
@@ -149,6 +153,8 @@ func (z *zone) judge(c *change, e *Entity) ledger.Verdict {
 		return ledger.Forged
 	case e != nil && e.Kind != c.Kind && !e.asPlaced():
 		return ledger.Forged
+	case byPeer && e != nil && c.Gone && z.titles.Ended(c.ID, c.Term) && z.titles.Title(c.ID).Owner == c.Owner:
+		return ledger.Current // the last state of one whose tombstone came first
 	case byPeer:
 		return z.titles.Judge(&c.Identity)
 	case c.Epoch > z.ledger.Epoch():
@@ -191,6 +197,9 @@ func (z *zone) ownerHasLeft(owner wire.MemberID, term wire.Term) bool {
 // sweep ends the entities that stay with another member, and whose end no link will bring. A hub's
 // server brings every such end, unless it restarts. In a mesh the ledger and the owners' lists decide.
 func (z *zone) sweep(now time.Duration) {
+	for _, e := range z.here.where(func(e *Entity) bool { return !z.recovering && e.shared() && z.titles.Ended(e.ID, e.term) }) {
+		z.end(now, e, true) // see End
+	}
 	for _, e := range z.here.where(func(e *Entity) bool { return e.own == nil && !e.shared() }) {
 		r := z.links.peer(e.owner)
 		unlisted := r != nil && r.served == z.here.epoch && e.source != r
@@ -200,9 +209,11 @@ func (z *zone) sweep(now time.Duration) {
 			if !serverWillSay && !z.recovering {
 				z.end(now, e, true)
 			}
-		case z.ownerHasLeft(e.owner, e.term), unlisted && !serverWillSay:
-			z.titles.Ends(now, e.ID, e.owner, e.term, false)
+		case z.ownerHasLeft(e.owner, e.term):
 			z.end(now, e, z.links.server.behind || z.ledger.Member(e.owner) != nil)
+		case unlisted && !serverWillSay:
+			z.titles.Ends(now, e.ID, e.owner, e.term, false)
+			z.end(now, e, true)
 		}
 	}
 }

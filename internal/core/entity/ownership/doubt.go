@@ -50,7 +50,7 @@ func (m *Member) Judge(w *world.Identity) ledger.Verdict {
 // doubtful reports whether a title rests on nobody's word.
 func (m *Member) doubtful(t *Title) bool {
 	if t.public || t.Owner == m.me {
-		return false
+		return t.takenBack && t.State == Owned
 	}
 	if t.State == Gone { // a placed entity's despawn counts if it was the level's owner's
 		zone, placed := t.ID.Placed()
@@ -64,7 +64,7 @@ func (m *Member) Query(now time.Duration) {
 	if m.unvouched {
 		ids := m.ids(m.doubtful)
 		for _, id := range ids {
-			if t := m.titles[id]; !t.on(now, doubt) {
+			if t := m.titles[id]; t.takenBack || !t.on(now, doubt) {
 				m.claims = append(m.claims, Query{id, t.Owner, t.Term})
 			}
 		}

@@ -1,9 +1,6 @@
 package ownership
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -21,12 +18,6 @@ type Estate struct {
 	Stored bool
 }
 
-// Ran records the number of each member's last command that an entity has run.
-type Ran map[wire.MemberID]uint64
-
-// Begun, in place of a member, has the room's time in milliseconds at which a record began after a lost owner.
-const Begun wire.MemberID = 0
-
 func (e *Estate) write(w *bits.Writer) {
 	w.Golomb(uint64(e.Kind.Index), 1)
 	w.Golomb(uint64(e.Mark.Tick), 12)
@@ -38,17 +29,11 @@ func (e *Estate) write(w *bits.Writer) {
 	w.Bool(e.Stored)
 	w.Bool(e.Ran != nil)
 	if e.Ran != nil {
-		w.Golomb(uint64(len(e.Ran)), 0)
-		for _, id := range slices.Sorted(maps.Keys(e.Ran)) {
-			w.Golomb(uint64(id), 2)
-			w.Golomb(e.Ran[id], 4)
-		}
+		e.Ran.write(w)
 	}
 }
 
 func readEstate(r *bits.Reader, s *schema.Schema) *Estate {
-	const maxRan = wire.MaxHubSeats + 1 // every seat, and Begun
-
 	index, tick := r.Golomb(1), r.Golomb(12)
 	if index >= uint64(len(s.Kinds)) || tick > uint64(wire.MaxTick) {
 		r.Fail(wire.ErrMalformed)
@@ -60,13 +45,7 @@ func readEstate(r *bits.Reader, s *schema.Schema) *Estate {
 	e.Kind.Handover.Read(r, &e.Value.Handover)
 	e.Following, e.Stored = world.ReadFollowing(r, e.Kind), r.Bool()
 	if r.Bool() {
-		n := r.Golomb(0)
-		if n > maxRan {
-			r.Fail(wire.ErrMalformed)
-		}
-		for e.Ran = (Ran{}); n > 0 && r.Err() == nil; n-- {
-			e.Ran[wire.MemberID(wire.Read32(r, 2))] = r.Golomb(4)
-		}
+		e.Ran = readRan(r)
 	}
 	if r.Err() == nil && e.Kind.Check(&e.Value) != nil {
 		r.Fail(wire.ErrMalformed)

@@ -14,11 +14,13 @@ import (
 type Zone interface {
 	// Entity returns the host's copy of an entity that is in the zone, or nil.
 	Entity(id wire.EntityID) *world.Entity
-	// Copy returns that copy as an estate, or nil.
+	// Copy returns that copy as an estate, or nil. It outlasts a despawn until every viewer has had that.
 	Copy(id wire.EntityID) *Estate
 	// Awaited reports whether a member who has moved out, or has not been heard since
 	// a restart, is still expected to hand in what it owns.
 	Awaited(id wire.MemberID) bool
+	// WentInOrder reports whether a member who is no longer there has moved out or left without being lost.
+	WentInOrder(id wire.MemberID) bool
 
 	// Store has a title stored. If it is Storing, Stored must be called once it is safe.
 	Store(t *Title)
@@ -42,6 +44,7 @@ type Host struct {
 	holds  []Hold
 	// levelOwners has the last term in which each member has had the level.
 	levelOwners map[wire.MemberID]wire.Term
+	levelLostAt time.Duration
 }
 
 // NewHost returns the titles of an occupied zone, whose level starts as its master's.
@@ -110,12 +113,8 @@ func (h *Host) Refused(now time.Duration, w *world.Identity, despawned bool) {
 func (h *Host) Yielded(now time.Duration, y Yield) {
 	t := h.Title(y.ID)
 	t.on(now, yield)
-	t.Estate, t.TakenOver = y.Estate, false
-	heir := y.Heir
-	if h.Crowd.member(t.holder).Active || !h.Crowd.member(heir).Active {
-		heir = h.Crowd.Choose(h.subject(t), 0, t.holder, t.Owner)
-	}
-	h.handOn(now, t, heir)
+	t.Estate, t.TakenOver = y.Estate, y.ID == Level && t.TakenOver && now-h.levelLostAt < time.Minute
+	h.handOn(now, t, y.Heir)
 }
 
 // Review sees that each title has the owner that it should. Views are compared only in a batch.
@@ -141,7 +140,7 @@ func (h *Host) review(now time.Duration, t *Title, batch bool) {
 	}
 	switch {
 	case t.State == Yielded:
-		h.handOn(now, t, h.Crowd.Choose(h.subject(t), 0, t.holder, 0))
+		h.handOn(now, t, 0)
 	case there && owner.Active:
 		h.askIfBetter(now, t, batch)
 	case !there || h.Crowd.anyoneThere:
@@ -155,29 +154,32 @@ func (h *Host) askIfBetter(now time.Duration, t *Title, batch bool) {
 	}
 	s := h.subject(t)
 	s.Located = s.Located && batch && h.scene.Entity(t.ID).Following == nil
-	if heir := h.Crowd.Choose(s, t.Owner, t.holder, 0); heir != t.Owner && t.on(now, ask) {
+	if heir := h.Crowd.Choose(s, t.Owner, t.holder); heir != t.Owner && t.on(now, ask) {
 		h.scene.Send(t.Owner, Ask{t.ID, heir, t.Term})
 	}
 }
 
 // takeOver ends the term of an owner who will not yield.
 func (h *Host) takeOver(now time.Duration, t *Title) {
-	switch owner := h.ledger.Member(t.Owner); {
+	// An owner who has gone in good order without yielding never heard that it had the entity.
+	neverHad := t.State == Granted && h.scene.WentInOrder(t.Owner)
+	switch {
+	case neverHad:
 	case t.ID == Level:
-	case t.Estate == nil || t.State == Doubted:
+		h.levelLostAt = now
+	case t.Estate == nil:
 		t.Estate = h.scene.Copy(t.ID)
-	case owner == nil || !owner.Active() || owner.Epoch <= t.Epoch:
-		// It never wrote, but may have run commands. Only one who moved out in good order is known not to have.
-		lost := *t.Estate
-		lost.Ran, t.Estate = nil, &lost
+	default: // it never wrote, but may have run commands
+		kept := *t.Estate
+		kept.Ran, t.Estate = nil, &kept
 	}
 	if t.ID != Level && t.Estate == nil {
 		h.abandon(now, t)
 		return
 	}
 	t.on(now, yield)
-	t.TakenOver = true
-	h.handOn(now, t, h.Crowd.Choose(h.subject(t), 0, t.holder, 0))
+	t.TakenOver = t.TakenOver || !neverHad
+	h.handOn(now, t, 0)
 }
 
 // abandon ends an entity whose title was stored without its values, and whose owner has not brought them.
@@ -187,12 +189,17 @@ func (h *Host) abandon(now time.Duration, t *Title) {
 	h.publish(t)
 }
 
-// handOn begins the next term of a title that has been yielded. With no heir it waits for one.
+// handOn begins the next term of a title that has been yielded, for the heir
+// that its owner has named if that will do. With nobody in the zone it waits.
 func (h *Host) handOn(now time.Duration, t *Title, heir wire.MemberID) {
+	if h.Crowd.member(t.holder).Active || !h.Crowd.member(heir).Active {
+		heir = h.Crowd.Choose(h.subject(t), 0, t.holder)
+	}
 	if heir == 0 && t.Owner == 0 {
 		return
 	}
-	if t.Owner = heir; heir != 0 {
+	t.Owner = heir
+	if heir != 0 {
 		t.on(now, decide)
 		t.Term = wire.Term{Epoch: h.ledger.Epoch(), Handovers: t.Handovers + 1}
 	}
@@ -213,14 +220,22 @@ func (h *Host) Stored(now time.Duration, t *Title) bool {
 		}
 		h.levelOwners[t.Owner] = t.Term
 	}
-	h.scene.Send(t.Owner, Grant{t.ID, t.Owner, t.Term, t.Estate})
+	h.scene.Send(t.Owner, t.Grant())
 	h.scene.Announce(t.Ruling(), t.Owner)
 	return true
 }
 
 func (h *Host) publish(t *Title) {
 	t.public = true
-	h.scene.Announce(t.Ruling(), 0)
+	h.scene.Announce(h.ruling(t), 0)
+}
+
+// ruling is for viewers, to whom a despawn may still be on its way.
+func (h *Host) ruling(t *Title) Message {
+	if t.State == Gone {
+		return Tombstone{t.ID, t.Owner, t.Term, h.scene.Copy(t.ID)}
+	}
+	return t.Ruling()
 }
 
 // Queried answers a member's query, unless what it asks about may yet arrive.
@@ -228,7 +243,7 @@ func (h *Host) Queried(by wire.MemberID, q Query) {
 	switch t := h.titles[q.ID]; {
 	case t != nil && t.State == Storing:
 	case t != nil && !t.Before(q.Term):
-		h.scene.Send(by, t.Ruling())
+		h.scene.Send(by, h.ruling(t))
 	case t != nil || !h.scene.Awaited(q.Owner):
 		h.scene.Send(by, Void{q.ID, q.Term})
 	}
@@ -239,8 +254,8 @@ func (h *Host) Greet(id wire.MemberID) {
 	h.tell(id, func(t *Title) bool { return t.ID == Level || t.State == Gone && placed(t.ID) })
 }
 
-// Remind tells a member who owns what after a restart, since it may have missed any grant.
-func (h *Host) Remind(id wire.MemberID) { h.tell(id, func(t *Title) bool { return t.State != Gone }) }
+// Remind tells a member every title after a restart, since it may have missed any ruling.
+func (h *Host) Remind(id wire.MemberID) { h.tell(id, func(*Title) bool { return true }) }
 
 func (h *Host) tell(id wire.MemberID, match func(*Title) bool) {
 	for _, t := range h.Titles(match) {
@@ -263,7 +278,7 @@ func (h *Host) Titles(match func(*Title) bool) (found []*Title) {
 
 // Restore takes a title from the journal. An entity's is in doubt until its owner has Listed.
 func (h *Host) Restore(now time.Duration, g Grant, gone bool) *Title {
-	t := Title{ID: g.ID, Owner: g.Owner, Term: g.Term, Estate: g.Estate, State: Doubted, public: true}
+	t := Title{ID: g.ID, Owner: g.Owner, Term: g.Term, Estate: g.Estate, TakenOver: g.TakenOver, State: Doubted, public: true}
 	switch {
 	case gone:
 		t.State = Gone
@@ -275,7 +290,7 @@ func (h *Host) Restore(now time.Duration, g Grant, gone bool) *Title {
 	if g.ID != Level {
 		return h.add(now, t)
 	}
-	h.level, h.levelOwners[t.Owner] = t, t.Term
+	h.level, h.levelOwners[t.Owner], h.levelLostAt = t, t.Term, now
 	return &h.level
 }
 
@@ -296,7 +311,7 @@ func (h *Host) Listed(now time.Duration, id wire.MemberID) {
 			h.abandon(now, t)
 		default:
 			t.on(now, grant)
-			h.scene.Send(id, Grant{t.ID, id, t.Term, t.Estate})
+			h.scene.Send(id, t.Grant())
 		}
 	}
 }

@@ -18,7 +18,7 @@ type Game interface {
 	// Retitle says that an entity's owner has changed, or whether this member may write it.
 	Retitle(now time.Duration, id wire.EntityID)
 	// End removes an entity that has been despawned.
-	End(now time.Duration, id wire.EntityID)
+	End(now time.Duration, t Tombstone)
 	// Undo removes an entity that the host never had, or if it is placed, returns it to the level.
 	Undo(now time.Duration, id wire.EntityID)
 
@@ -113,7 +113,7 @@ func (m *Member) Take(now time.Duration, in *Inbox) {
 			m.granted(now, r)
 		case Tombstone:
 			if m.Ends(now, r.ID, r.Owner, r.Term, true) {
-				m.game.End(now, r.ID)
+				m.game.End(now, r)
 			}
 		case Void:
 			m.voided(now, r)
@@ -132,12 +132,13 @@ func (m *Member) granted(now time.Duration, g Grant) {
 	if t.Term != g.Term {
 		return
 	}
-	t.public = true
+	t.public, t.takenBack = true, false
 	switch {
 	case g.ID == Level && newTerm:
 		if g.Owner != m.me || g.Epoch >= m.stay { // or else it had the level on its last visit, and has yielded it
 			t.on(now, write)
 		}
+		t.TakenOver = g.TakenOver
 		m.undoFirstChanges(now)
 		m.game.Retitle(now, Level)
 	case g.Estate != nil && t.State == Granted:
@@ -167,7 +168,7 @@ func (m *Member) learn(now time.Duration, id wire.EntityID, owner wire.MemberID,
 		delete(m.holds, id) // a hold ends when its holder is lost
 	}
 	t.on(now, grant)
-	t.Owner, t.Term, t.public = owner, term, false
+	t.Owner, t.Term, t.public, t.takenBack = owner, term, false, false
 	return t, true
 }
 

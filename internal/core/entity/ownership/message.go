@@ -20,12 +20,15 @@ type (
 		Owner wire.MemberID
 		wire.Term
 		Estate *Estate
+		// TakenOver is for the level, which has no estate to show that an owner of it was lost lately.
+		TakenOver bool
 	}
-	// A Tombstone says that an entity was despawned in a term.
+	// A Tombstone says that an entity was despawned in a term. It has the last values if it may overtake them.
 	Tombstone struct {
 		ID    wire.EntityID
 		Owner wire.MemberID
 		wire.Term
+		Estate *Estate
 	}
 	// An Ask tells an owner to end its term, in favour of an heir.
 	Ask struct {
@@ -70,6 +73,7 @@ type record struct {
 	member wire.MemberID
 	term   wire.Term
 	estate *Estate
+	lost   bool
 }
 
 // Two bits of a sort are written, and the third follows from the direction.
@@ -86,21 +90,25 @@ const (
 	firstClaim = sortYield
 )
 
-func (m Grant) record() record     { return record{sortGrant, m.ID, m.Owner, m.Term, m.Estate} }
-func (m Tombstone) record() record { return record{sortTombstone, m.ID, m.Owner, m.Term, nil} }
-func (m Ask) record() record       { return record{sortAsk, m.ID, m.Heir, m.Term, nil} }
-func (m Void) record() record      { return record{sortVoid, m.ID, 0, m.Term, nil} }
-func (m Yield) record() record     { return record{sortYield, m.ID, m.Heir, m.Term, m.Estate} }
-func (m Despawn) record() record   { return record{sortDespawn, m.ID, 0, m.Term, m.Estate} }
-func (m Query) record() record     { return record{sortQuery, m.ID, m.Owner, m.Term, nil} }
+func (m Grant) record() record {
+	return record{sortGrant, m.ID, m.Owner, m.Term, m.Estate, m.TakenOver}
+}
+func (m Tombstone) record() record {
+	return record{sortTombstone, m.ID, m.Owner, m.Term, m.Estate, false}
+}
+func (m Ask) record() record     { return record{sortAsk, m.ID, m.Heir, m.Term, nil, false} }
+func (m Void) record() record    { return record{sortVoid, m.ID, 0, m.Term, nil, false} }
+func (m Yield) record() record   { return record{sortYield, m.ID, m.Heir, m.Term, m.Estate, false} }
+func (m Despawn) record() record { return record{sortDespawn, m.ID, 0, m.Term, m.Estate, false} }
+func (m Query) record() record   { return record{sortQuery, m.ID, m.Owner, m.Term, nil, false} }
 
 // message returns nil for a record that no message makes.
 func (r record) message() Message {
 	switch r.sort {
 	case sortGrant:
-		return Grant{r.id, r.member, r.term, r.estate}
+		return Grant{r.id, r.member, r.term, r.estate, r.lost}
 	case sortTombstone:
-		return Tombstone{r.id, r.member, r.term}
+		return Tombstone{r.id, r.member, r.term, r.estate}
 	case sortAsk:
 		return Ask{r.id, r.member, r.term}
 	case sortVoid:
@@ -154,6 +162,10 @@ func (r record) write(w *bits.Writer, last record) {
 	w.Signed(int64(r.term.Epoch-last.term.Epoch), 0)
 	w.Golomb(uint64(r.term.Handovers), 2)
 	w.Uint(uint64(r.sort%firstClaim), 2)
+	if r.id == Level {
+		w.Bool(r.lost)
+		return
+	}
 	w.Bool(r.estate != nil)
 	if r.estate != nil {
 		r.estate.write(w)
@@ -175,7 +187,9 @@ func Parse(batch []byte, s *schema.Schema) (zone wire.ZoneID, messages []Message
 		last.term.Epoch += wire.Epoch(r.Signed(0))
 		last.term.Handovers = wire.Read32(&r, 2)
 		last.sort = first + uint8(r.Uint(2))
-		if r.Bool() {
+		if id == Level {
+			last.lost = r.Bool()
+		} else if r.Bool() {
 			last.estate = readEstate(&r, s)
 		}
 		messages = append(messages, last.message())

@@ -46,7 +46,7 @@ func same(m, n Message) bool {
 	}
 	return x.Kind == y.Kind && x.Mark == y.Mark && x.Following.Equal(y.Following) &&
 		x.Value.Motion.Equal(y.Value.Motion) && x.Value.State.Equal(y.Value.State) && x.Value.Handover.Equal(y.Value.Handover) &&
-		maps.Equal(x.Ran, y.Ran) && (x.Ran == nil) == (y.Ran == nil)
+		maps.EqualFunc(x.Ran, y.Ran, slices.Equal) && (x.Ran == nil) == (y.Ran == nil)
 }
 
 // readBack checks that messages come through whole, and returns how many batches that took.
@@ -77,12 +77,14 @@ func TestMessagesReadBackAndNoneIsMadeUpWhenCutShort(t *testing.T) {
 				id:     rapid.SampledFrom([]wire.EntityID{wire.PlacedID(cave, index), wire.SpawnedID(3, uint32(index)), Level}).Draw(t, "id"),
 				member: rapid.Make[wire.MemberID]().Draw(t, "member"), term: rapid.Make[wire.Term]().Draw(t, "term"),
 			}
-			if rapid.Bool().Draw(t, "estate") {
+			if r.id == Level {
+				r.lost = rapid.Bool().Draw(t, "lost")
+			} else if rapid.Bool().Draw(t, "estate") {
 				e := wolf(t, s, rapid.Float64Range(0, 256).Draw(t, "x"), rapid.IntRange(0, 1000).Draw(t, "hp"), rapid.String().Draw(t, "plan"))
 				e.Mark.Tick = wire.Tick(rapid.Int64Range(0, int64(wire.MaxTick)).Draw(t, "tick"))
 				e.Mark.Jumps = rapid.Uint8Max(1<<world.JumpBits-1).Draw(t, "jumps")
 				e.Following = rapid.SampledFrom([]*world.Following{nil, {Leader: 9, Offset: [3]float64{1}, Lag: time.Second}}).Draw(t, "following")
-				e.Ran = rapid.SampledFrom([]Ran{nil, {}, {Begun: 1, 2: 9, 1<<32 - 1: 1 << 40}}).Draw(t, "ran")
+				e.Ran = rapid.SampledFrom([]Ran{nil, {}, {Begun: {1}, 2: {9, 3, 7}, 1<<32 - 1: {1 << 40}}}).Draw(t, "ran")
 				r.estate = e
 			}
 			return r.message()
@@ -124,12 +126,12 @@ func TestAnEstatePastItsLimitsIsRefused(t *testing.T) {
 		"kind":     func(e *Estate) { other := *e.Kind; other.Index++; e.Kind = &other },
 		"tick":     func(e *Estate) { e.Mark.Tick++ },
 		"value":    func(e *Estate) { e.Value.State.Codes[0]++ },
-		"commands": func(e *Estate) { e.Ran[1<<20] = 1 },
+		"commands": func(e *Estate) { e.Ran.Add(1<<20, 1, 0) },
 	} {
 		e := wolf(t, s, 256, 1000, "")
 		e.Mark.Tick, e.Ran = wire.MaxTick, Ran{}
-		for id := range wire.MemberID(wire.MaxHubSeats + 1) { // Begun, and every seat
-			e.Ran[id] = 1
+		for id := range wire.MemberID(wire.MaxHubSeats) {
+			e.Ran[Begun], e.Ran[id+1] = []uint64{1}, []uint64{1}
 		}
 		if spoil != nil {
 			spoil(e)
@@ -144,10 +146,10 @@ func TestAnEstatePastItsLimitsIsRefused(t *testing.T) {
 func FuzzMessages(f *testing.F) {
 	s := caves(f)
 	estate := wolf(f, s, 10, 40, "hunt")
-	estate.Following, estate.Ran = &world.Following{Leader: 9}, Ran{2: 9}
+	estate.Following, estate.Ran = &world.Following{Leader: 9}, Ran{2: {9}}
 	batch, _ := Marshal(cave, []Message{
 		Tombstone{ID: wire.PlacedID(cave, 3)},
-		Grant{wire.SpawnedID(1, 6), 2, wire.Term{Epoch: 5, Handovers: 1}, estate},
+		Grant{wire.SpawnedID(1, 6), 2, wire.Term{Epoch: 5, Handovers: 1}, estate, false},
 		Ask{ID: Level, Heir: 2},
 	})
 	f.Add([]byte{})

@@ -85,8 +85,8 @@ func (c *Crowd) member(id wire.MemberID) Candidate {
 }
 
 // Choose is the policy: it returns who should own an entity, or 0 if nobody is there.
-// The owner is 0 if the entity needs a new one. A quitter gets it only if nobody else is active.
-func (c *Crowd) Choose(s Subject, owner, holder, quitter wire.MemberID) wire.MemberID {
+// The owner is 0 if the entity needs a new one.
+func (c *Crowd) Choose(s Subject, owner, holder wire.MemberID) wire.MemberID {
 	var nearest, incumbent wire.MemberID
 	if s.Control == schema.Nearest {
 		if incumbent = owner; s.Located {
@@ -94,18 +94,16 @@ func (c *Crowd) Choose(s Subject, owner, holder, quitter wire.MemberID) wire.Mem
 		}
 	}
 	for _, id := range [...]wire.MemberID{holder, nearest, incumbent, c.master, owner} {
-		if id != 0 && id != quitter && c.member(id).Active {
+		if c.member(id).Active {
 			return id
 		}
 	}
-	if i := slices.IndexFunc(c.members, func(m Candidate) bool { return m.Active && m.ID != quitter }); i >= 0 {
+	if i := slices.IndexFunc(c.members, func(m Candidate) bool { return m.Active }); i >= 0 {
 		return c.members[i].ID
 	}
 	// Whoever comes back to life first should find that it has the entity.
-	for _, id := range [...]wire.MemberID{quitter, c.master} {
-		if c.member(id).ID != 0 {
-			return id
-		}
+	if c.member(c.master).ID != 0 {
+		return c.master
 	}
 	if len(c.members) > 0 {
 		return c.members[0].ID

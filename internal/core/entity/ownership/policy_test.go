@@ -97,26 +97,25 @@ func TestThePolicy(t *testing.T) {
 	monster, follower, boss := Subject{Control: schema.Nearest, Located: true}, Subject{Control: schema.Nearest}, Subject{Control: schema.ZoneMaster}
 	for name, r := range map[string]struct {
 		Subject
-		owner, holder, quitter, want wire.MemberID
+		owner, holder, want wire.MemberID
 	}{
-		"a monster goes to the nearest who is active":    {monster, blind, nobody, nobody, near},
-		"a holder comes first":                           {monster, near, blind, nobody, blind},
-		"unless it is lost":                              {monster, master, lost, nobody, near},
-		"a follower keeps its owner":                     {follower, blind, nobody, nobody, blind},
-		"and with none is the master's":                  {follower, nobody, nobody, nobody, master},
-		"a boss is the master's":                         {boss, near, nobody, nobody, master},
-		"or the first active member's, if that one quit": {boss, nobody, nobody, master, blind},
+		"a monster goes to the nearest who is active": {monster, blind, nobody, near},
+		"a holder comes first":                        {monster, near, blind, blind},
+		"unless it is lost":                           {monster, master, lost, near},
+		"a follower keeps its owner":                  {follower, blind, nobody, blind},
+		"and with none is the master's":               {follower, nobody, nobody, master},
+		"a boss is the master's":                      {boss, near, nobody, master},
 	} {
-		if got := c.Choose(r.Subject, r.owner, r.holder, r.quitter); got != r.want {
+		if got := c.Choose(r.Subject, r.owner, r.holder); got != r.want {
 			t.Errorf("%s: member %d, want %d", name, got, r.want)
 		}
 	}
 	c.Reset(nobody)
-	if got := c.Choose(boss, nobody, nobody, near); got != nobody {
+	if got := c.Choose(boss, nobody, nobody); got != nobody {
 		t.Errorf("in an empty zone: member %d", got)
 	}
 	c.Add(Candidate{ID: lost})
-	if got := c.Choose(boss, nobody, nobody, near); got != lost {
+	if got := c.Choose(boss, nobody, nobody); got != lost {
 		t.Errorf("with only a lost member there: member %d", got)
 	}
 }

@@ -85,7 +85,7 @@ func (s *stage) restart() {
 	s.host, s.copies, s.storing, s.stalled = NewHost(cave, &s.ledger, s), map[wire.EntityID]int{}, nil, false
 	for _, id := range slices.Sorted(maps.Keys(s.journal)) {
 		r := s.journal[id].record()
-		s.host.Restore(s.now, Grant{id, r.member, r.term, r.estate}, r.sort == sortTombstone)
+		s.host.Restore(s.now, Grant{id, r.member, r.term, r.estate, r.lost}, r.sort == sortTombstone)
 		if r.estate != nil {
 			s.copies[id] = int(r.estate.Value.State.Codes[0])
 		}
@@ -119,7 +119,7 @@ func (s *stage) settle() {
 			t := s.storing[0]
 			s.say("host stores %s %s %s, %s", nameOf(t.ID), termOf(t.Term), names[t.Owner], states[t.State])
 			if s.journal[t.ID] = t.Ruling(); t.State != Gone {
-				s.journal[t.ID] = Grant{t.ID, t.Owner, t.Term, t.Estate}
+				s.journal[t.ID] = t.Grant()
 			}
 			s.host.Stored(s.now, t)
 		}
@@ -163,11 +163,18 @@ func (s *stage) Entity(id wire.EntityID) *world.Entity {
 	return &world.Entity{Identity: *s.identity(id, 0, wire.Term{})}
 }
 
-func (s *stage) Copy(id wire.EntityID) *Estate { return wolf(s.t, s.schema, 0, s.copies[id], "") }
+func (s *stage) Copy(id wire.EntityID) *Estate {
+	if s.Entity(id) == nil {
+		return nil
+	}
+	return wolf(s.t, s.schema, 0, s.copies[id], "")
+}
 
 func (s *stage) Awaited(id wire.MemberID) bool {
 	return id != 0 && s.players[id-1].awaited && s.ledger.Member(id).Active()
 }
+
+func (s *stage) WentInOrder(id wire.MemberID) bool { return id != 0 && s.ledger.Member(id).Active() }
 
 func (s *stage) Store(t *Title) { s.storing = append(s.storing, t) }
 
@@ -313,7 +320,7 @@ func (p *player) Retitle(_ time.Duration, id wire.EntityID) {
 	}
 }
 
-func (p *player) End(_ time.Duration, id wire.EntityID) { p.say("%s ends %s", names[p.id], nameOf(id)) }
+func (p *player) End(_ time.Duration, t Tombstone) { p.say("%s ends %s", names[p.id], nameOf(t.ID)) }
 
 func (p *player) Undo(_ time.Duration, id wire.EntityID) {
 	p.say("%s undoes %s", names[p.id], nameOf(id))

@@ -89,14 +89,15 @@ type Title struct {
 	State State
 	// Estate, at the host, is what the heir is to get. It is kept until the heir has written.
 	Estate *Estate
-	// TakenOver, at the host, says that the last term ended without a yield.
+	// TakenOver says that the last term ended without a yield. The level's says so of any in the last minute.
 	TakenOver bool
 
 	since time.Duration // when it last moved
 	// public is set once the host has vouched for this term to the whole zone. Until then
 	// it rests on its owner's word, which in a mesh may have reached a member and not the host.
-	public bool
-	holder wire.MemberID // at the host: who holds the entity, or is about to
+	public    bool
+	takenBack bool          // at its owner: it has resumed, and the host may yet turn out to have handed it on
+	holder    wire.MemberID // at the host: who holds the entity, or is about to
 }
 
 // on moves the title by an event, and reports whether its state allows that.
@@ -114,9 +115,16 @@ func (t *Title) Open() bool { return t.State != Yielded && t.State != Storing &&
 // Ruling is the title as the host would tell it, without the estate.
 func (t *Title) Ruling() Message {
 	if t.State == Gone {
-		return Tombstone{t.ID, t.Owner, t.Term}
+		return Tombstone{ID: t.ID, Owner: t.Owner, Term: t.Term}
 	}
-	return Grant{ID: t.ID, Owner: t.Owner, Term: t.Term}
+	g := t.Grant()
+	g.Estate = nil
+	return g
+}
+
+// Grant is the title as its heir is told it.
+func (t *Title) Grant() Grant {
+	return Grant{t.ID, t.Owner, t.Term, t.Estate, t.TakenOver && t.ID == Level}
 }
 
 func placed(id wire.EntityID) bool {

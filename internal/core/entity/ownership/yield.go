@@ -107,9 +107,16 @@ func (m *Member) Unanswered(now time.Duration, online bool) {
 		case online:
 			m.Yield(now, t.ID, 0)
 		case t.on(now, resume):
+			t.takenBack, m.unvouched = true, true
 			m.game.Retitle(now, t.ID)
 		}
 	}
+}
+
+// TakenBack reports whether this member has taken an entity back, and the host has yet to say that it is still its own.
+func (m *Member) TakenBack(id wire.EntityID) bool {
+	t := m.Title(id)
+	return t != nil && t.takenBack
 }
 
 // Restarted repeats the claims that a restarted host may have lost.

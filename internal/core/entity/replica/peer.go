@@ -214,7 +214,7 @@ func (p *Peer) settled() bool {
 // SendEvent queues an event from a member, behind that member's spawns, and
 // reports whether there was room. In place of reliable events that are dropped
 // the other end finds MsgGap. An unreliable one whose list of receivers
-// overfills a packet goes reliably.
+// overfills a packet goes reliably, and so does one at the start of a zone.
 func (p *Peer) SendEvent(now time.Duration, from wire.MemberID, msg []byte, unreliable bool) bool {
 	return p.sendEvent(now, from, msg, unreliable, p.Link.Fits(link.Events, len(msg)))
 }
@@ -230,7 +230,8 @@ func (p *Peer) DropEvent(unreliable bool) {
 }
 
 func (p *Peer) sendEvent(now time.Duration, from wire.MemberID, msg []byte, unreliable, fits bool) bool {
-	if unreliable && len(msg)+binary.MaxVarintLen32 <= link.MaxLoose {
+	served := p.Link.Delivered(link.Control) >= p.out.serving // or else the other end cannot tell which zone the spawns are in
+	if unreliable && served && len(msg)+binary.MaxVarintLen32 <= link.MaxLoose {
 		loose := binary.AppendUvarint(make([]byte, 0, len(msg)+2), uint64(p.out.spawnsBy(from)))
 		return p.Link.SendLoose(now, append(loose, msg...))
 	}

@@ -187,6 +187,8 @@ func (s *sender) readJournal() {
 		case t.handle == 0 || s.options.Snapshot && c.What != world.Despawned:
 		case c.What == world.Restated && e.Owner != s.options.Viewer:
 			s.want(e.Slot, t, wantState)
+		case c.What == world.Landed && e.Owner != s.options.Viewer && t.sent != e.Newest && !e.Gone:
+			s.want(e.Slot, t, wantMotion|near)
 		case c.What == world.HandedOn && c.From == s.options.Viewer:
 			s.want(e.Slot, t, wantState|whole)
 		case c.What == world.Despawned:

@@ -22,6 +22,7 @@ const (
 	Despawned
 	HandedOn  // by Change.From
 	Confirmed // it is no longer Stored
+	Landed    // it has stopped following, so viewers cannot know where it is from where they had it
 )
 
 // A Zone holds entities. Time passes in ticks: every viewer reads the journal
@@ -114,6 +115,9 @@ func (z *Zone) Overrule(e *Entity, m Mark, motion schema.Part) {
 func (z *Zone) Move(e *Entity, m Mark, motion schema.Part) {
 	if m.Tick <= e.Mark(e.Newest).Tick {
 		return
+	}
+	if (m.Jumps^e.Mark(e.Newest).Jumps)&Landings != 0 {
+		z.journal = append(z.journal, Change{Entity: e, What: Landed})
 	}
 	e.addSample(m, motion)
 	if e.Scoped() {

@@ -221,6 +221,8 @@ func (l *Link) settle(now time.Duration, seq uint64, p *sentPacket, arrived bool
 	if !arrived && p.count > 0 {
 		l.Push()
 	}
+	// An end that seldom speaks would be as slow to tell of a second loss.
+	l.prompt = l.prompt || !arrived && p.cargo && l.options.PeerAckDelay >= Keepalive
 	if !arrived && p.credit {
 		for s := range l.in {
 			l.in[s].credited = 0

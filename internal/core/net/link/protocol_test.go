@@ -91,7 +91,7 @@ func rat(t *testing.T) (*schema.Schema, *ownership.Estate) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := &ownership.Estate{Kind: s.Kinds[0], Value: s.Kinds[0].New(), Ran: ownership.Ran{2: 9}}
+	e := &ownership.Estate{Kind: s.Kinds[0], Value: s.Kinds[0].New(), Ran: ownership.Ran{2: {9}}}
 	e.Mark.Tick, e.Value.State.Codes[0] = 50, 40
 	return s, e
 }
@@ -109,7 +109,7 @@ func goldens(t *testing.T) map[string]golden {
 	placed, term := wire.PlacedID(7, 3), wire.Term{Epoch: 4}
 	command := wire.Event{
 		Type: 1, From: 2, Epoch: 5, Zone: 7, Audience: wire.Owner, Payload: []byte("hi"),
-		Command: wire.Command{Entity: placed, Term: term, Number: 9, After: 8},
+		Command: wire.Command{Entity: placed, Term: term, Number: 9, After: 8, InOrder: true},
 	}
 	returned := wire.Event{Type: 1, From: 1, Audience: wire.Returned, To: []wire.MemberID{2}, Command: wire.Command{Number: 9}, Payload: []byte{}}
 	note := func(n wire.Note) golden { return both(n, (*wire.Note).Marshal, wire.ParseNote) }

@@ -172,7 +172,7 @@ func FuzzMessage(f *testing.F) {
 	f.Add([]byte{})
 	f.Add(Numbered(MsgSync, 1<<40))
 	f.Add((&Event{Type: 1, From: 2, Epoch: 3, Audience: Named, To: []MemberID{1, 9}, Payload: []byte("hi")}).Marshal())
-	f.Add((&Event{From: 2, Reign: 3, Audience: Owner, Command: Command{PlacedID(1, 2), Term{5, 1}, 9, 7, true, 0}}).Marshal())
+	f.Add((&Event{From: 2, Reign: 3, Audience: Owner, Command: Command{PlacedID(1, 2), Term{5, 1}, 9, 7, true, true, 0}}).Marshal())
 	f.Add((&Event{From: 2, Audience: Returned, To: []MemberID{1}, Command: Command{Number: 9}}).Marshal())
 	f.Add(append(Numbered(MsgServing, 300), 7))
 	f.Fuzz(func(t *testing.T, msg []byte) {

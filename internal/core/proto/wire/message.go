@@ -35,6 +35,7 @@ const (
 	MsgNote    = 12 // a request from a member, or a word from the server
 	MsgRulings = 13 // from the server, of package ownership
 	MsgClaims  = 14 // to the server, of the same
+	MsgReigns  = 15 // from the server of a mesh, after the ledger: the masters that have just been replaced
 
 	// On the event stream.
 	MsgServed       = 16 // a number: the receiver holds all of the zone that it entered in that epoch
@@ -111,9 +112,10 @@ type Event struct {
 type Command struct {
 	Entity EntityID
 	Term   Term // the last that its router knew
-	// Number counts the sender's reliable commands from 1, and After is that of
-	// the one before to the same entity, if that was recent.
+	// Number counts the sender's reliable commands from 1, and After is that of the one
+	// before to the same entity, or 0. InOrder says that it was recent, and should be waited for.
 	Number, After uint64
+	InOrder       bool
 	// Again says that it may have run already. Only then does Sent travel: the
 	// room's time, in milliseconds, at which it was first sent.
 	Again bool
@@ -140,6 +142,7 @@ func (e *Event) Marshal() []byte {
 		w.Golomb(uint64(e.Term.Handovers), 0)
 		w.Golomb(e.Number, 4)
 		w.Golomb(e.Number-e.After, 0)
+		w.Bool(e.InOrder)
 	}
 	if e.Audience == Named || e.Audience == Returned {
 		w.Golomb(uint64(len(e.To)), 0)
@@ -180,6 +183,7 @@ func ParseEvent(msg []byte) (Event, error) {
 		e.Term = Term{Epoch(r.Golomb(2)), Read32(&r, 0)}
 		e.Number = r.Golomb(4)
 		e.After = e.Number - min(r.Golomb(0), e.Number)
+		e.InOrder = r.Bool()
 	}
 	if e.Audience == Named || e.Audience == Returned {
 		last := MemberID(0)

@@ -24,6 +24,7 @@ const (
 	Refuse                     // or not, and Text for why
 	Listed                     // its spawns so far are all that it owns, in the zone that it entered in epoch Number
 	Counted                    // on a fresh link: it has made Number lasting requests before those that follow
+	Leaving                    // it is about to yield all that it owns, and runs no more commands
 	SetOpen                    // to newcomers, unless Number is 0
 )
 

@@ -1,9 +1,6 @@
 package ledger
 
 import (
-	"slices"
-	"time"
-
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -67,55 +64,4 @@ func (s *State) elect(id wire.ZoneID) {
 		z.Master, z.Since = master, s.epoch
 		s.zones[id] = z
 	}
-}
-
-// reignGrace is how long after a master has been replaced its writes and events
-// still count: they were made before it could know, and may have been held up.
-const reignGrace = 30 * time.Second
-
-// Reigns remembers the masters that have just been replaced.
-type Reigns struct{ past []reign }
-
-type reign struct {
-	zone wire.ZoneID
-	Zone
-	ended time.Duration
-}
-
-// Watch calls apply, which applies a record to s, and remembers the masters that it replaces.
-func (rs *Reigns) Watch(now time.Duration, s *State, r Record, apply func()) {
-	from, to := r.Member.Zone, r.Member.Zone
-	if m := s.Member(r.Member.ID); m != nil {
-		from = m.Zone
-	}
-	before := [...]reign{{from, s.zones[from], now}, {to, s.zones[to], now}}
-	apply()
-	rs.past = slices.DeleteFunc(rs.past, func(r reign) bool { return now-r.ended > reignGrace })
-	for _, old := range before {
-		if old.Master != 0 && s.zones[old.zone].Since != old.Since {
-			rs.past = append(rs.past, old)
-		}
-	}
-}
-
-// Judge rules on something that a member did as the master that a zone got in an epoch.
-func (rs *Reigns) Judge(now time.Duration, s *State, id wire.ZoneID, member wire.MemberID, since wire.Epoch) Verdict {
-	z, occupied := s.zones[id]
-	switch {
-	case since > s.epoch:
-		return Early
-	case occupied && since == z.Since && member == z.Master:
-		return Current
-	case occupied && since >= z.Since:
-		return Forged
-	}
-	for _, r := range rs.past {
-		if occupied && r.Epoch == z.Epoch && r.zone == id && r.Since == since && now-r.ended <= reignGrace {
-			if r.Master != member {
-				return Forged
-			}
-			return Current
-		}
-	}
-	return Stale
 }
