@@ -26,7 +26,8 @@ type command struct {
 	number int
 	to     *beastHistory
 	at     time.Duration
-	leftAt time.Duration // when it may first have left its sender
+	atHome bool          // it has not left its sender, so no owner can have lost it
+	leftAt time.Duration // when that was last so
 	// via holds those who may have had it in their hands: the owner that its sender knew, and every owner since.
 	via     []*player
 	ranBy   *player
@@ -35,7 +36,7 @@ type command struct {
 }
 
 func (p *player) prod(b *beastHistory) {
-	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), leftAt: p.now()}
+	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), leftAt: p.now(), atHome: p.keepsCommandsTo(b)}
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
 	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
 	if e, ok := b.kind.Get(p.room, b.id); ok && p.mesh() && !e.Mine() {
@@ -95,7 +96,7 @@ func (c *command) mayNotRun() excuse {
 	return cmp.Or(
 		entityGone.when(b.life.over || b.despawned()),
 		senderGone.when(c.from.unseated.on()),
-		ownerLost.when(c.leftAt < c.from.now() && (b.orphaned.since(c.leftAt) || c.passedALostOwner())),
+		ownerLost.when(!c.atHome && (b.orphaned.since(c.leftAt) || c.passedALostOwner())),
 	)
 }
 
@@ -115,11 +116,16 @@ func (r *run) checkCommands() {
 	})
 }
 
+// keepsCommandsTo reports whether the player owns a beast itself, or cannot reach the hub.
+func (p *player) keepsCommandsTo(b *beastHistory) bool {
+	return b.ownedBy(p) != nil || !p.mesh() && p.silent.on()
+}
+
 // trace notes who may have the command.
 func (c *command) trace() {
 	b, sender := c.to, c.from
-	if b.ownedBy(sender) != nil || !sender.mesh() && sender.silent.began() <= c.at {
-		c.leftAt = sender.now() // it has not left its sender, who owns the beast or cannot reach the hub
+	if c.atHome = c.atHome && sender.keepsCommandsTo(b); c.atHome {
+		c.leftAt = sender.now()
 		return
 	}
 	held := b.inHand()
