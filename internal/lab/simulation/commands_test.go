@@ -128,6 +128,9 @@ func (c *command) trace() {
 		c.leftAt = sender.now()
 		return
 	}
+	if sender.killedSince(c.at) {
+		c.leftAt = c.at // its sender cannot tell whether the last server had it
+	}
 	held := b.inHand()
 	for _, p := range sender.players {
 		// The server may pick an heir who cannot say so: one in trouble that it has yet to miss, or any if none is active.

@@ -78,7 +78,11 @@ func (p *player) checkFollower(h *history, e, own follower, pos warren.Vec2) boo
 		return false
 	}
 	leader, ok := p.position(f.Leader)
-	if !p.judges(following, newsWaits.when(!ok && p.outages+p.cut+h.owner().cut > 0)) {
+	why := newsWaits.when(!ok && p.outages+p.cut+h.owner().cut > 0)
+	if m := p.mobs[f.Leader]; m != nil {
+		why = cmp.Or(why, m.undoableArrival(m.last())) // a lost owner's spawn may have reached only some
+	}
+	if !p.judges(following, why) {
 		return true
 	}
 	if want := (warren.Vec2{X: leader.X + f.Offset.X, Y: leader.Y}); !ok || !near(pos, want) && !near(pos, step(want, warren.Vec2{})) {

@@ -83,7 +83,8 @@ func (p *player) unseat(was, next *ledger.Member) {
 	if p.seat.vacated = next == nil; next == nil && !p.gone {
 		p.demandCause(was.Away && p.now()-p.awayAt > p.seatTime-time.Second/10, "has lost its seat")
 	}
-	if p.entry = was; p.leftAt == 0 {
+	p.entry = was
+	if p.noteLeave(nil); p.leftAt == 0 {
 		p.lose()
 	}
 	p.entry = nil

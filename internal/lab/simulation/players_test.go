@@ -108,8 +108,14 @@ func (p *player) depart() {
 	}
 	p.log("member %d leaves", p.id)
 	p.leftAt = p.now()
-	// Leave delivers for a second at most. After that it is no better than a crash.
-	if err := p.machine.LeaveDuringPlay(); err != nil || p.now()-p.leftAt >= time.Second {
+	p.noteLeave(p.machine.LeaveDuringPlay())
+}
+
+// noteLeave takes a Leave that has failed, or run out of time, to be no better than a crash.
+func (p *player) noteLeave(err error) {
+	// Leave delivers "for a second at most", and keeps the rest of that for its farewell.
+	const deliversFor = 850 * time.Millisecond
+	if p.leftAt != 0 && (err != nil || p.entry != nil && p.now()-p.leftAt >= deliversFor) {
 		p.log("member %d has left without delivering everything: %v", p.id, err)
 		p.leftAt = 0
 		p.lose()
