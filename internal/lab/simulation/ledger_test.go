@@ -160,7 +160,7 @@ func (r *run) noteReturns() {
 			p.demandCause(errors.Is(err, warren.ErrClosed) && p.ousted(), "has a seat, but is told: "+err.Error())
 			p.gone = true
 		}
-		if !p.lost.on() || !p.running() || p.entry == nil || !p.entry.Active() {
+		if !p.lost.on() || !p.running() || p.ousted() || !p.entry.Active() {
 			continue
 		}
 		if p.machine.HasHeard(p.backIn) && !r.killedSince(p.trouble.began()) {

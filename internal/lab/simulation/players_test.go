@@ -184,6 +184,9 @@ func (p *player) accepted(call string, err error) {
 	if err != nil && (!errors.Is(err, warren.ErrClosed) || !p.ousted() && !p.gone) {
 		p.broken(8, "member %d: %s: %v", p.id, call, err)
 	}
+	if err != nil && !p.gone {
+		p.lose() // an ousted process may be told before the record is stored
+	}
 }
 
 // running reports whether the player's game is calling Update.
