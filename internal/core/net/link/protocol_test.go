@@ -96,6 +96,20 @@ func rat(t *testing.T) (*schema.Schema, *ownership.Estate) {
 	return s, e
 }
 
+// replacedMaster is the reigns of a room whose first master went Away 2 s ago.
+func replacedMaster() golden {
+	var room ledger.Ledger
+	var reigns ledger.Reigns
+	ada := room.Seat(ledger.Member{Name: "ada"}, 8)
+	room.Seat(ledger.Member{Name: "bo"}, 8)
+	reigns.Watch(0, &room.Proposed, ledger.Record{Member: *ada}, func() { room.Propose(ledger.Away, ada.ID) })
+	return golden{reigns.Marshal(2 * time.Second), func(data []byte) bool {
+		var got ledger.Reigns
+		err := got.Parse(2*time.Second, data)
+		return err == nil && got.Judge(2*time.Second, &room.Proposed, 0, ada.ID, 1) == ledger.Current
+	}}
+}
+
 func goldens(t *testing.T) map[string]golden {
 	keys := wire.Keys{Conn: 7, Up: sixteen(0x22), Down: sixteen(0x33)}
 	hello := wire.Hello{Game: "g", Room: "cave", Schema: []byte{0xaa, 0xbb}, Settings: wire.Settings{Mode: wire.Hub}, Name: "ada"}
@@ -156,6 +170,7 @@ func goldens(t *testing.T) map[string]golden {
 		}},
 		"served": {wire.Numbered(wire.MsgServed, 3), func(data []byte) bool { return wire.Number(data) == 3 }},
 		"ledger": both(room.Proposed, (*ledger.State).Marshal, ledger.ParseState),
+		"reigns": replacedMaster(),
 	}
 	maps.Copy(all, objectGoldens(t))
 	return all
