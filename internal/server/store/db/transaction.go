@@ -76,6 +76,7 @@ type transaction struct {
 	store   *Store
 	waiting []statement
 	bytes   int
+	begun   bool // something has been sent
 	changed []int64
 	grown   int64 // the bytes that it adds to the store
 	err     error
@@ -100,7 +101,7 @@ func (tx *transaction) send() {
 	if tx.err == nil && len(tx.waiting) > 0 {
 		var changed []int64
 		changed, tx.err = tx.store.run(tx.connection, tx.waiting)
-		tx.changed = append(tx.changed, changed...)
+		tx.changed, tx.begun = append(tx.changed, changed...), true
 	}
 	tx.waiting, tx.bytes = nil, 0
 }
@@ -141,6 +142,10 @@ func (s *Store) transact(work func(*transaction) error) error {
 	}
 	err := work(tx)
 	if err == nil {
+		// A request may run long after it has failed. So COMMIT is not in the first, but follows once the rows are locked.
+		if !tx.begun {
+			tx.send()
+		}
 		if tx.grown != 0 {
 			tx.add(`INSERT INTO warren_usage VALUES ($1, $2) ON CONFLICT (slot) DO UPDATE SET bytes = warren_usage.bytes + $2`, s.slot, tx.grown)
 		}
