@@ -10,16 +10,20 @@ import (
 	"github.com/warren/warren/internal/core/room/journal"
 )
 
+// A statement that has failed may yet run, at any time. So take and amend do nothing if their term is
+// below the node's floor, and lock its row, so that raise waits for those that have already passed that test.
 const (
-	take = `
-		INSERT INTO warren_claims AS c (room, node, term) VALUES ($1, $2, $3)
+	raise = `UPDATE warren_nodes SET floor = greatest(floor, $2) WHERE id = $1 AND floor >= $3 RETURNING id`
+	take  = `
+		INSERT INTO warren_claims AS c (room, node, term) SELECT $1, id, $3 FROM warren_nodes WHERE id = $2 AND floor <= $3 FOR KEY SHARE
 		ON CONFLICT (room) DO UPDATE SET node = $2, term = $3, game = NULL, listing = NULL
 		WHERE c.node IS NULL OR c.node = $2 AND c.term < $3 RETURNING room`
 	// amend writes listings and releases. A room that is released goes from the table, or is an orphan if it is occupied.
 	amend = `
 		WITH news AS (
 			SELECT * FROM unnest($2::bytea[], $3::bigint[], $4::bytea[], $5::bytea[], $6::boolean[], $7::boolean[], $8::boolean[])
-			AS news (room, term, game, listing, released, vacant, played)),
+			AS news (room, term, game, listing, released, vacant, played)
+			WHERE EXISTS (SELECT FROM warren_nodes WHERE id = $1 AND floor <= $9 FOR KEY SHARE)),
 		vacated AS (
 			DELETE FROM warren_claims c USING news WHERE c.room = news.room AND node = $1 AND c.term <= news.term AND released AND vacant)
 		UPDATE warren_claims c SET game = news.game, listing = news.listing, node = CASE WHEN NOT released THEN node END,
@@ -76,6 +80,7 @@ func (n *Node) claim(key string) (*claim, error) {
 	case taken:
 		return c, nil
 	case err != nil: // it may have been taken all the same
+		n.giveUp()
 		n.letGo(key)
 		return nil, err
 	}
@@ -87,6 +92,15 @@ func (n *Node) claim(key string) (*claim, error) {
 		return nil, cmp.Or(err, errMoving)
 	}
 	return nil, &journal.Elsewhere{URL: h.url}
+}
+
+// giveUp returns a new floor, which is above every statement sent so far. The database has it before any more claims are written.
+func (n *Node) giveUp() (floor int64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.terms++
+	n.floor = n.terms
+	return n.floor
 }
 
 // Append implements journal.Store.
@@ -162,7 +176,7 @@ func (n *Node) change(key string, edit func(*claim)) {
 // writeClaims writes all that has changed in one statement, and reports whether it could. It has one caller at a time.
 func (n *Node) writeClaims() bool {
 	n.mu.Lock()
-	news := maps.Clone(n.unwritten)
+	news, floor, enrolment := maps.Clone(n.unwritten), n.floor, n.enrolment
 	if !n.draining && (n.lapsed() || n.lease.settling > 0) {
 		// The rooms that an outage has ended stay this node's until their members have had time to return.
 		maps.DeleteFunc(news, func(_ string, c *claim) bool { return c.released && !c.vacant })
@@ -170,6 +184,13 @@ func (n *Node) writeClaims() bool {
 	n.mu.Unlock()
 	if len(news) == 0 {
 		return true
+	}
+	if n.raised < floor {
+		if enrolled, err := n.exec(raise, n.id, floor, enrolment); !enrolled {
+			n.options.Logger.Debug("the floor was not raised", "error", err)
+			return false
+		}
+		n.raised = floor
 	}
 	var rooms, games, listings [][]byte
 	var terms []int64
@@ -183,7 +204,8 @@ func (n *Node) writeClaims() bool {
 		rooms, terms, games, listings = append(rooms, []byte(key)), append(terms, c.term), append(games, game), append(listings, c.listing)
 		released, vacant, played = append(released, c.released), append(vacant, c.vacant), append(played, c.played)
 	}
-	if _, err := n.exec(amend, n.id, rooms, terms, games, listings, released, vacant, played); err != nil {
+	if _, err := n.exec(amend, n.id, rooms, terms, games, listings, released, vacant, played, floor); err != nil {
+		n.giveUp()
 		n.options.Logger.Debug("claims were not written", "error", err)
 		return false
 	}

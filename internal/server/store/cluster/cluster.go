@@ -2,8 +2,8 @@
 //
 // It owns two tables. Each node has a row that it renews with a heartbeat, and each room that is
 // hosted, or ought to be, has a claim. Claims only say who should host: the fence that keeps two nodes
-// from appending is package db's. Every statement here stands alone and may be repeated, so a
-// connection may drop at any time, and a node that is paused holds no lock.
+// from appending is package db's. Every statement here stands alone and may be repeated or run late,
+// so a connection may drop at any time, and a node that is paused holds no lock.
 package cluster
 
 import (
@@ -22,10 +22,12 @@ import (
 )
 
 // tables are described in docs/cluster.md. A claim that names no node is an orphan.
+// The floor is part of a key so that a change to it waits for FOR KEY SHARE, while a heartbeat does not.
 const tables = `
 CREATE TABLE IF NOT EXISTS warren_nodes (
 	id text PRIMARY KEY, url text NOT NULL, seen timestamptz NOT NULL DEFAULT now(),
-	ready boolean NOT NULL DEFAULT false, load bigint NOT NULL DEFAULT 0, space bigint NOT NULL DEFAULT 0);
+	ready boolean NOT NULL DEFAULT false, load bigint NOT NULL DEFAULT 0, space bigint NOT NULL DEFAULT 0,
+	floor bigint NOT NULL DEFAULT 0, UNIQUE (id, floor));
 CREATE TABLE IF NOT EXISTS warren_claims (
 	room bytea PRIMARY KEY, node text REFERENCES warren_nodes ON DELETE SET NULL, term bigint NOT NULL DEFAULT 0,
 	game bytea, listing bytea, due timestamptz NOT NULL DEFAULT now(), tries integer NOT NULL DEFAULT 0);
@@ -83,7 +85,8 @@ type Node struct {
 	beating sync.Mutex // held for a heartbeat
 	line    *sql.Conn  // the heartbeats' own, so that they wait behind no room
 
-	outlived int // checkCutOff's count of the beats for which another node has been healthy, and this one has had no lease
+	raised   int64 // the last floor that writeClaims has stored
+	outlived int   // checkCutOff's count of the beats for which another node has been healthy, and this one has had no lease
 
 	mu        sync.Mutex
 	lease     lease
@@ -91,6 +94,8 @@ type Node struct {
 	held      map[string]*claim // by key, from the start of Open until Release
 	unwritten map[string]*claim // those whose listing or release the database has yet to take
 	terms     int64
+	floor     int64               // statements with a lower term have been given up
+	enrolment int64               // the floor at which it last enrolled; a row below that is from an enrolment that came late
 	lobbies   map[string]*reading // by game
 	draining  bool
 	unstored  int // rooms whose append has failed while draining

@@ -127,6 +127,13 @@ func (n *testNode) knows(nodes int) func() bool {
 	}
 }
 
+// written reports whether the node has nothing left to tell the database of its claims.
+func (n *testNode) written() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return len(n.unwritten) == 0
+}
+
 func (n *testNode) try(key string, b journal.Batch) error {
 	done := make(chan error, 1)
 	n.Append(key, b, func(err error) { done <- err })
@@ -213,9 +220,35 @@ func further(entry string) journal.Batch { return journal.Batch{Entries: [][]byt
 type cable struct {
 	url     string
 	cutAt   atomic.Pointer[string] // the next request with this in it arrives, and its answer does not
+	delayed atomic.Pointer[delay]
 	unplug  atomic.Bool
 	copying sync.WaitGroup
 }
+
+// A delay is of the next request that has a text in it so many times.
+type delay struct {
+	text          string
+	times         int
+	held          atomic.Bool
+	arrive, ended chan struct{}
+}
+
+// delay breaks a request's connection, and keeps the request until deliver, which returns once the database is done with it.
+func (c *cable) delay(t *testing.T, text string, times int) (deliver func()) {
+	d := &delay{text: text, times: times, arrive: make(chan struct{}), ended: make(chan struct{})}
+	c.delayed.Store(d)
+	send := sync.OnceFunc(func() { close(d.arrive) })
+	t.Cleanup(send)
+	return func() {
+		t.Helper()
+		until(t, "the request has been sent", d.held.Load)
+		send()
+		<-d.ended
+	}
+}
+
+// cancelRequest is the code by which a driver asks, on another connection, that a statement be stopped. A cable loses those.
+const cancelRequest = "\x04\xd2\x16\x2e"
 
 func newCable(t *testing.T, database string) *cable {
 	u, err := url.Parse(database)
@@ -242,6 +275,7 @@ func (c *cable) carry(near net.Conn, to string) {
 	}
 	defer func() { _ = far.(*net.TCPConn).CloseWrite() }()
 	var cut atomic.Bool // at the next answer, so the request has run by then
+	var late atomic.Pointer[delay]
 	c.copying.Go(func() {
 		for buf := make([]byte, 64<<10); ; {
 			n, err := far.Read(buf)
@@ -253,10 +287,20 @@ func (c *cable) carry(near net.Conn, to string) {
 		_ = near.Close()
 		_, _ = io.Copy(io.Discard, far)
 		_ = far.Close()
+		if d := late.Load(); d != nil {
+			close(d.ended)
+		}
 	})
 	for buf := make([]byte, 64<<10); ; {
 		n, err := near.Read(buf)
-		if err != nil || c.unplug.Load() {
+		if err != nil || c.unplug.Load() || n >= 8 && string(buf[4:8]) == cancelRequest {
+			return
+		}
+		if d := c.delayed.Load(); d != nil && bytes.Count(buf[:n], []byte(d.text)) >= d.times && d.held.CompareAndSwap(false, true) {
+			late.Store(d)
+			_ = near.Close()
+			<-d.arrive
+			_, _ = far.Write(buf[:n])
 			return
 		}
 		if text := c.cutAt.Load(); text != nil && bytes.Contains(buf[:n], []byte(*text)) {

@@ -21,8 +21,10 @@ const (
 )
 
 const (
-	renew  = `UPDATE warren_nodes SET seen = now(), ready = $2, load = $3, space = $4 WHERE id = $1 RETURNING true`
-	enrol  = `INSERT INTO warren_nodes (id, ready, load, space, url) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`
+	renew = `UPDATE warren_nodes SET seen = now(), ready = $2, load = $3, space = $4 WHERE id = $1 AND floor >= $5 RETURNING true`
+	enrol = `
+		INSERT INTO warren_nodes AS n (id, ready, load, space, floor, url) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET seen = now(), floor = $5 WHERE n.floor < $5`
 	survey = `SELECT id, url, seen, ready AND now() - seen < $1, load, space FROM warren_nodes`
 	// bury removes a node and makes orphans of its rooms, unless it has been seen since $2.
 	bury = `
@@ -124,9 +126,13 @@ func (n *Node) exchange() (peers map[string]*peer, err error) {
 	row := []any{n.id, !n.draining, load, space}
 	n.mu.Unlock()
 	var enrolled bool
-	if err = query(n.line, renew, row, []any{&enrolled}, func() {}); err == nil && !enrolled {
+	if err = query(n.line, renew, append(row, n.enrolment), []any{&enrolled}, func() {}); err == nil && !enrolled {
 		n.dropRooms("the other nodes have taken this one for dead")
-		err = query(n.line, enrol, append(row, n.options.URL), nil, nil)
+		floor := n.giveUp()
+		n.mu.Lock()
+		n.enrolment = floor
+		n.mu.Unlock()
+		err = query(n.line, enrol, append(row, floor, n.options.URL), nil, nil)
 	}
 	if err != nil {
 		return nil, err

@@ -104,24 +104,3 @@ func TestAnOutageMovesNoRoom(t *testing.T) {
 		t.Errorf("after the outage one node has %q, and the other %q", a.rooms(), b.rooms())
 	}
 }
-
-func TestAClaimWhoseAnswerIsLostIsNotLeftBehind(t *testing.T) {
-	t.Parallel()
-	url := database(t)
-	c := newCable(t, url)
-	nodes := startNodes(t, Options{Database: c.url}, Options{Database: url})
-	a, b := nodes[0], nodes[1]
-	a.create("friday", occupied("a"))
-	a.used.Store(testMemory) // so that neither wakes it
-	b.used.Store(testMemory)
-	a.awaitBeats(1)
-	a.free("friday")
-	until(t, "the room is an orphan", func() bool { h, err := b.holderOf("friday"); return err == nil && h.id == "" })
-
-	c.cutAt.Store(new("friday"))
-	if err := a.Wake("friday"); !errors.Is(err, journal.ErrUnavailable) {
-		t.Fatalf("opening it gave %v", err)
-	}
-	b.used.Store(0)
-	until(t, "the other node has the room", b.hosts("friday", "a"))
-}
