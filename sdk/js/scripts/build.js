@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
+import { sortFunctions } from "./functions.js";
 import { joinSegments } from "./segments.js";
 
 process.chdir(join(import.meta.dirname, ".."));
@@ -15,7 +16,7 @@ execFileSync("go", ["build", "-trimpath", "-gcflags=all=-l", "-ldflags=-s -w", "
   env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
   stdio: "inherit",
 });
-writeFileSync("dist/warren.wasm", joinSegments(readFileSync("dist/warren.wasm")));
+writeFileSync("dist/warren.wasm", sortFunctions(joinSegments(readFileSync("dist/warren.wasm"))));
 
 // The parameters shadow the globals that wasm_exec.js would otherwise use and set.
 const goroot = execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim();
