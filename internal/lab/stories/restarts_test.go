@@ -1,0 +1,109 @@
+package stories_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/warren/warren"
+)
+
+// These stories are of despawns and handovers that a restart of the server falls upon.
+
+func TestADespawnAroundARestartCarriesTheLastState(t *testing.T) {
+	for _, when := range []string{"just before", "during"} {
+		t.Run(when, func(t *testing.T) {
+			inMarshOn(t, wired, func(t *testing.T, s *scene) {
+				ada, bo := s.pair()
+				marshPopulate(t, marshToads, 1, ada, bo)
+				mobs := []*warren.Entity[marshMob]{
+					spawn(t, marshHeroes, ada, marshMob{Name: "hero", HP: 50}),
+					spawn(t, marshWisps, ada, marshMob{Name: "wisp", HP: 50}),
+					marshPlaced(t, marshToads, ada, 0),
+				}
+				s.Run(2 * time.Second)
+				news := &diary{t: t}
+				for _, k := range []*warren.Kind[marshMob]{marshHeroes, marshWisps, marshToads} {
+					k.OnDespawn(bo, func(e *warren.Entity[marshMob]) {
+						news.lines = append(news.lines, fmt.Sprint(e.Value().Name, " vanishes with ", e.Value().HP))
+					})
+				}
+				slay := func() {
+					for _, e := range mobs {
+						change(t, e, func(m *marshMob) { m.HP = 3 })
+						must(t, e.Despawn())
+					}
+				}
+
+				if when == "just before" { // the server has them, and bo has not
+					s.lab.Member(bo).Down.Loss = 1
+					slay()
+					s.Run(3 * tick)
+				}
+				restart := s.StopServer()
+				if s.lab.Member(bo).Down.Loss = 0; when == "during" {
+					slay()
+				}
+				s.Run(time.Second)
+				restart()
+				s.Run(5 * time.Second)
+				news.readsInAnyOrder("hero vanishes with 3", "wisp vanishes with 3", "mob0 vanishes with 3")
+			})
+		})
+	}
+}
+
+func TestASlowHeirGetsTheHandoverFieldsAcrossARestart(t *testing.T) {
+	for _, after := range []time.Duration{0, 500 * ms, 1200 * ms} {
+		t.Run(after.String(), func(t *testing.T) {
+			inMarshOn(t, wired, func(t *testing.T, s *scene) {
+				ada, bo, _ := s.marshTrio(1, 1, 1)
+				wisp := spawn(t, marshWisps, ada, marshMob{HP: 1})
+				s.Run(2 * time.Second)
+
+				s.lab.Member(bo).Down.Loss = 1
+				last := marshMob{HP: 2, Plan: 42}
+				must(t, wisp.Set(last))
+				must(t, ada.Enter(2))
+				s.within(time.Second, "ada has gone", func() bool { return ada.Zone() == 2 })
+				s.Run(after)
+				heir := seen(t, marshWisps, bo, wisp)
+				want(t, "bo has it before the restart", heir.Mine(), false)
+				restart := s.StopServer()
+				s.lab.Member(bo).Down.Loss = 0
+				restart()
+				s.within(5*time.Second, "bo has it", heir.Mine)
+				want(t, "bo's wisp", heir.Value(), last)
+			})
+		})
+	}
+}
+
+func TestADespawnedPlacedMobStaysGoneAcrossARestartAndAChangeOfMaster(t *testing.T) {
+	for name, depart := range map[string]func(*scene, *warren.Room){
+		"moves":   func(s *scene, r *warren.Room) { must(s.t, r.Enter(2)) },
+		"leaves":  func(s *scene, r *warren.Room) { must(s.t, r.Leave()) },
+		"crashes": func(s *scene, r *warren.Room) { s.Crash(r) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inMarshOn(t, wired, func(t *testing.T, s *scene) {
+				ada, bo, cy := s.marshTrio(1, 1, 1)
+				di := s.marshJoin("di", 3)
+				marshPopulate(t, marshWisps, 1, ada, bo, cy)
+				must(t, marshPlaced(t, marshWisps, ada, 0).Despawn())
+				s.Run(12 * time.Second) // too long ago for ada to repeat it
+				boNews, cyNews := marshDiary(t, bo), marshDiary(t, cy)
+
+				s.Crash(di) // which draws the recovery out
+				s.StopServer()()
+				s.Run(time.Second)
+				depart(s, ada)
+				s.Run(13 * time.Second)
+				want(t, "the master", cy.Master(), bo.Me())
+				boNews.reads()
+				cyNews.reads()
+				s.marshAgree([]*warren.Room{bo, cy})
+			})
+		})
+	}
+}
