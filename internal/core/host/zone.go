@@ -191,23 +191,18 @@ func (zs *zones) enter(now time.Duration, s *seat) {
 // serve sends a member its zone, and says when it is Ready. What the member
 // is given there is part of what it finds, so that may have to wait for the store.
 func (zs *zones) serve(now time.Duration, s *seat) {
-	v, ready, late := s.viewer, wire.Note{Verb: wire.Ready, Number: uint64(s.member.Epoch)}, s.unserved
+	v := s.viewer
 	s.unserved = false
 	v.peer.Serve(now, &v.zone.Zone, zs.ticker.tick, s.member.Epoch)
+	ready := wire.Note{Verb: wire.Ready, Number: uint64(s.member.Epoch), Entity: wire.EntityID(v.peer.Spawns())}
 	v.zone.review(now, false)
 	v.zone.owners.Greet(s.id)
 	sayReady := func() {
-		if zs.seats[s.id] != s {
-			return
-		}
-		v.flush()
-		if late { // Served has gone ahead, so this must wait for the entities
-			v.peer.SendControl(0, ready.Marshal())
-		} else {
+		if zs.seats[s.id] == s {
 			v.note(ready)
 			v.flush()
+			v.push()
 		}
-		v.push()
 	}
 	if zs.saver.handovers {
 		zs.saver.whenSaved(sayReady)

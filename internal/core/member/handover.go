@@ -30,8 +30,8 @@ func (z *zone) readRulings(batch []byte) error {
 // readNote takes a note from the server, and reports whether it was for the zone alone.
 func (z *zone) readNote(n wire.Note) bool {
 	switch st := z.latest(); {
-	case n.Verb == wire.Ready:
-		st.ready = st.ready || n.Number == uint64(st.epoch)
+	case n.Verb == wire.Ready && n.Number == uint64(st.epoch):
+		st.ready = &n
 	case n.Verb == wire.Looking && st.views != nil && z.ledger.Member(n.Member) != nil:
 		st.views[n.Member] = replica.ParseView([]byte(n.Text))
 	case n.Verb == wire.Full && n.Number < uint64(len(z.seat.schema.Kinds)):

@@ -35,7 +35,7 @@ func (m *Member) welcomed(now time.Duration, frame []byte) {
 // word that the zone's entities have all come.
 func (m *Member) finishJoining(now time.Duration) {
 	server, hello := m.links.server, &m.session.Hello
-	if m.ledger.self == nil || !m.zone.latest().ready || m.Letters.loaded == 0 || m.session.err != nil {
+	if m.ledger.self == nil || !m.zone.hasAll(m.zone.latest()) || m.Letters.loaded == 0 || m.session.err != nil {
 		return
 	}
 	if !m.clock.Set() {

@@ -16,12 +16,12 @@ import (
 // A stay is one visit to one zone. While the member moves it has two: the game
 // plays on in one, and the links fill the next.
 type stay struct {
-	zone  wire.ZoneID
-	epoch wire.Epoch
-	// The server's events are for this stay once it is served, and all that was there at the start has come once it is ready too.
-	served, ready bool
-	master        ledger.Zone
-	leftAt        time.Duration
+	zone   wire.ZoneID
+	epoch  wire.Epoch
+	served bool       // the server's events are for this stay from here on
+	ready  *wire.Note // which says when all that was there at the start has come
+	master ledger.Zone
+	leftAt time.Duration
 
 	// These pile up until the game's next Update.
 	changes changes

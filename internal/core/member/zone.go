@@ -57,7 +57,7 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 	z.titles.Take(now, &z.here.rulings)
 	if z.next != nil {
 		z.titles.YieldAll(now)
-		entered = z.next.served && z.next.ready && hasObjects
+		entered = z.next.served && z.hasAll(z.next) && hasObjects
 	}
 	if entered {
 		z.news.forgetEntities()
@@ -80,6 +80,11 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 	z.titles.Heard(z.links.serverHeard())
 	z.past = slices.DeleteFunc(z.past, func(st *stay) bool { return z.links.serverHeard()-st.leftAt > recallFor })
 	return entered
+}
+
+// hasAll reports whether the entities and titles that a stay starts with have come.
+func (z *zone) hasAll(st *stay) bool {
+	return st.ready != nil && z.links.server.Holds(uint64(st.ready.Entity))
 }
 
 // hasNews reports whether update has something to do.

@@ -92,6 +92,12 @@ func (p *Peer) serve(now time.Duration, z *world.Zone, tick wire.Tick, epoch wir
 // Served tells the viewer, once it holds all that has been queued so far, that it has its zone.
 func (p *Peer) Served(epoch wire.Epoch) { p.mark(wire.MsgServed, uint64(epoch)) }
 
+// Spawns counts the entities that have been queued on the link.
+func (p *Peer) Spawns() uint64 { return uint64(p.out.handles) }
+
+// Holds reports whether so many of the other end's have come.
+func (p *Peer) Holds(spawns uint64) bool { return uint64(p.in.whole) >= spawns }
+
 // Pause holds back entities, and with them the events that wait for one, until it is called with false.
 func (p *Peer) Pause(paused bool) { p.out.paused = paused }
 

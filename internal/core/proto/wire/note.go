@@ -43,7 +43,7 @@ const (
 	Here                      // from another member: it has the zone that it entered in epoch Number
 	Done                      // the outcomes of its first Number lasting requests are stored
 	Limited                   // it has passed a limit of the server's; Text says which
-	Ready                     // it has been sent all of the zone that it entered in epoch Number, and who owns what there
+	Ready                     // it has the titles of the zone that it entered in epoch Number, and has all of it once Entity spawns have come
 	Full                      // it is to spawn no more of the kind with index Number, for the reason in Text; with no Text, it may again
 )
 
