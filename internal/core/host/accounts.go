@@ -18,7 +18,7 @@ const (
 	// seatMemory is a seat's link and connection, and those modest bytes.
 	seatMemory = 128 << 10
 	roomMemory = 16 << 10
-	// itemMemory is about what a deed, a note, a hold or an entry in a map takes.
+	// itemMemory is about what a ruling, a note, a hold or an entry in a map takes.
 	itemMemory = 64
 	// shedEvery is long enough for a lost seat's memory to have been freed.
 	shedEvery = 2 * time.Second

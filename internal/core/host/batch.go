@@ -42,7 +42,13 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 		b.Entries = sv.appendChanges(h.zones.changes(sv.full() != nil))
 	}
 	// Records come last: entities and matches are as the records before these left them.
-	b.Entries = h.ledger.AppendBatch(append(b.Entries, wire.Numbered(entryClock, uint64(now))))
+	b.Entries = append(b.Entries, wire.Numbered(entryClock, uint64(now)))
+	if Serves && b.Snapshot && !b.Vacant {
+		if reigns := h.reigns.Marshal(now); reigns != nil {
+			b.Entries = append(b.Entries, reigns)
+		}
+	}
+	b.Entries = h.ledger.AppendBatch(b.Entries)
 	h.zones.markSaved(now)
 	sv.begin(now, &b, h.objects.table.Size())
 	return b, true

@@ -15,7 +15,7 @@ import (
 // Format 1 has no saves, and no Keep in its charter.
 const format = 2
 
-// An entry's first byte is its type. MsgLedger, MsgRecord, MsgDeeds and MsgPage are entries too.
+// An entry's first byte is its type. MsgLedger, MsgRecord, MsgRulings, MsgReigns and MsgPage are entries too.
 const (
 	entryCharter  = 128 + iota // the first of a snapshot
 	entryClock                 // a number: the room's time

@@ -113,8 +113,9 @@ func (es *events) drop(now time.Duration, ev *wire.Event, limit string) {
 func (es *events) route(now time.Duration, payer *account, ev wire.Event) {
 	z, owner, term := es.zones.ownerOf(ev.Entity)
 	ev.Term = term
-	switch {
-	case z == nil:
+	id, placed := ev.Entity.Placed()
+	switch life, _ := es.ledger.Announced.Zone(id); {
+	case z == nil, ev.Again && placed && ev.Epoch != life.Epoch: // a zone that has emptied has forgotten what ran
 		es.Drops[wire.DropGone]++
 	case owner != 0:
 		ev.Zone, ev.Epoch = z.id, es.ledger.Announced.Epoch()

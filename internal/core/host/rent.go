@@ -51,8 +51,8 @@ func costOfEdits(added, before, after object.Usage) int64 {
 
 // footprint is about the bytes that an entity takes in the journal.
 func (e *entity) footprint() int64 {
-	const deed = 16
-	return int64(deed + e.State.Memory() + e.Motion().Memory())
+	const grant = 16
+	return int64(grant + e.State.Memory() + e.Motion().Memory())
 }
 
 // rentDue is for an account's entities, and an even share of the matches, which no one member makes.

@@ -65,8 +65,13 @@ func Restore(c Config, entries [][]byte, wall time.Time, define func([]byte) (*s
 
 func (p *replay) read(entry []byte) (err error) {
 	switch entry[0] {
-	case wire.MsgLedger, wire.MsgRecord:
+	case wire.MsgLedger:
 		err = p.ledger.Replay(entry)
+	case wire.MsgRecord:
+		r, _ := ledger.ParseRecord(entry) // Replay says what is wrong with it
+		p.reigns.Watch(p.clock, &p.ledger.Announced, r, func() { err = p.ledger.Replay(entry) })
+	case wire.MsgReigns:
+		err = p.reigns.Parse(p.clock, entry)
 	case wire.MsgRulings:
 		err = p.readRulings(entry)
 	case wire.MsgPage, object.EntryKept:
@@ -103,19 +108,19 @@ func (p *replay) readRulings(entry []byte) error {
 		case ownership.Grant:
 			t.Grant = r
 		case ownership.Tombstone:
-			t.ID, t.Owner, t.Term, t.gone = r.ID, r.Owner, r.Term, true
+			t.Grant, t.gone = ownership.Grant{ID: r.ID, Owner: r.Owner, Term: r.Term, Estate: r.Estate}, true
 		default:
 			return wire.ErrMalformed
 		}
 		old := p.titles[t.ID]
-		if !t.gone && t.Estate == nil && old.Estate != nil && !p.ended(old) { // the title has moved on, and perhaps not the values
+		if !t.gone && t.Estate == nil && old.Estate != nil && !old.gone && !p.ended(old) { // the title has moved on, and perhaps not the values
 			t.Estate, old.Estate.Ran = old.Estate, nil
 		}
 		p.weight += t.weight() - old.weight()
 		switch _, spawned := t.ID.Block(); {
 		case t.ID == ownership.Level:
 			p.levels[zone] = t
-		case t.gone && spawned && t.Handovers == 0:
+		case t.gone && spawned && t.Handovers == 0 && t.Estate == nil:
 			delete(p.titles, t.ID)
 		default:
 			p.titles[t.ID] = t
@@ -132,7 +137,7 @@ func (p *replay) ended(t storedTitle) bool {
 		return !occupied || z.Epoch > t.at
 	}
 	owner := state.Member(t.Owner)
-	return owner == nil || owner.Since > t.at
+	return owner == nil || owner.Since > t.at || t.gone && owner.Zone != t.zone
 }
 
 // reserve asks for the memory that the room will hold once its seats and entities are back.
@@ -181,8 +186,11 @@ func (p *replay) reseat(now time.Duration) {
 		s := h.occupy(now, m, state)
 		s.tally, s.kept, s.unlisted = p.tallies[m.Holder()], true, true
 	}
+	var owed []*entity
 	for _, id := range slices.Sorted(maps.Keys(p.titles)) {
-		h.zones.recall(now, p.titles[id])
+		if e := h.zones.recall(now, p.titles[id]); e != nil && p.titles[id].gone {
+			owed = append(owed, e)
+		}
 	}
 	for _, level := range p.levels {
 		if !p.ended(level) {
@@ -197,6 +205,10 @@ func (p *replay) reseat(now time.Duration) {
 			h.zones.zone(m.Home)
 		}
 		h.greet(now, s)
+	}
+	for _, e := range owed {
+		e.zone.Confirm(e.Entity)
+		h.zones.despawn(now, e)
 	}
 	for _, s := range h.order {
 		if s.member.Away {

@@ -26,6 +26,10 @@ func (zs *zones) freeEntities() {
 		free := e.Unburied == 0 && !e.packed
 		if free {
 			zs.accounts.chargeEntity(nil, e)
+			e.owed = false
+		}
+		if free && e.kept && zs.entities[e.ID] == nil {
+			zs.markDirty(e)
 		}
 		if free && zs.ending[e.ID] == e {
 			delete(zs.ending, e.ID)

@@ -73,7 +73,7 @@ func (vs *viewers) send(now time.Duration, v *viewer) {
 	path.Advance(now)
 }
 
-// broadcast tells every viewer of a record, behind the deeds that came before it.
+// broadcast tells every viewer of a record, behind the rulings that came before it.
 func (vs *viewers) broadcast(r ledger.Record) {
 	msg, endsHolder := r.Marshal(), r.Op == ledger.Left || r.Op == ledger.Rejoined
 	vs.accounts.hold(&vs.accounts.common, msg)

@@ -163,7 +163,7 @@ func (zs *zones) despawn(now time.Duration, e *entity) {
 	e.zone.Despawn(e.Entity)
 	delete(zs.entities, e.ID)
 	zs.quota.Count(&e.Identity, -1)
-	zs.despawned = append(zs.despawned, e)
+	e.owed, zs.despawned = !e.Withdrawn, append(zs.despawned, e)
 	if e.title != nil {
 		zs.ending[e.ID] = e
 	}

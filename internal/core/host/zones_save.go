@@ -33,6 +33,8 @@ type saving struct {
 	dirty  bool // and is behind
 	moved  bool
 	packed bool // its member is carrying it to another zone
+	owed   bool // it has been despawned, and some viewer has yet to get that
+	kept   bool // so the journal has its last values
 }
 
 type zoneTitle struct {
@@ -91,7 +93,9 @@ func (zs *zones) changes(full bool) [][]byte {
 			if !full && zs.accounts.mayKeep(e) {
 				living.add(e.Zone, e.stored())
 			}
-		case placed && zs.byID[e.Zone] == e.zone, !placed && (e.saved || e.Handovers > 0):
+		case !full && zs.keepsEnd(e):
+			gone.add(e.Zone, e.storedEnd())
+		case placed && zs.byID[e.Zone] == e.zone, !placed && (e.saved || e.kept || e.Handovers > 0):
 			gone.add(e.Zone, ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term})
 		}
 	}
@@ -123,7 +127,22 @@ func (zs *zones) appendSnapshot(entries [][]byte, full bool) [][]byte {
 			rulings.add(z.id, t.Ruling())
 		}
 	}
+	for _, e := range zs.despawned {
+		if !full && zs.keepsEnd(e) {
+			rulings.add(e.Zone, e.storedEnd())
+		}
+	}
 	return rulings.appendTo(entries)
+}
+
+// keepsEnd reports whether an entity's last values are to be stored, for viewers who would otherwise lose them in a restart.
+func (zs *zones) keepsEnd(e *entity) bool {
+	return e.owed && zs.byID[e.Zone] == e.zone && zs.entities[e.ID] == nil && zs.accounts.mayKeep(e)
+}
+
+func (e *entity) storedEnd() ownership.Tombstone {
+	e.kept = true
+	return ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term, Estate: e.asEstate(nil)}
 }
 
 // stored returns an entity as the journal keeps it. What its heir has yet to take, it keeps as it was yielded.
@@ -173,21 +192,23 @@ func (t storedTitle) shared() bool {
 	return t.Estate == nil || (&world.Identity{ID: t.ID, Kind: t.Estate.Kind}).Shared()
 }
 
-// recall brings back a title from the journal, with its entity if that is there too.
-func (zs *zones) recall(now time.Duration, t storedTitle) {
+// recall brings back a title from the journal, and returns its entity if that is there too.
+func (zs *zones) recall(now time.Duration, t storedTitle) *entity {
 	z := zs.zone(t.zone)
 	var title *ownership.Title
 	if t.shared() {
 		title = z.owners.Restore(now, t.Grant, t.gone)
 	}
 	if t.Estate == nil {
-		return
+		return nil
 	}
 	e := zs.adopt(z, t.Grant)
 	e.title, e.saved, e.restored = title, true, true
 	e.Stored, e.Familiar, t.Estate.Stored = true, true, true
-	if s := zs.seats[e.Owner]; !e.Shared() && e.Epoch != s.member.Epoch {
+	if s := zs.seats[e.Owner]; !t.gone && !e.Shared() && e.Epoch != s.member.Epoch {
+		e.Withdrawn = true
 		zs.despawn(now, e)
 		s.pack(e)
 	}
+	return e
 }

@@ -19,7 +19,7 @@ import (
 // speaks in another's name. An entity's record of what it has run keeps each
 // sender's commands in order.
 const (
-	// keepFor is how long a sender keeps a command in case it is returned.
+	// keepFor is how long a sender that hears the server keeps a command, in case it is returned or the server restarts.
 	keepFor = 30 * time.Second
 	// A command waits gapFor for the one before it, which a lost owner may have
 	// taken with it, and grantFor for this member to become its entity's owner.
@@ -36,7 +36,9 @@ type keptCommand struct {
 	// life is its zone's epoch, if its entity is placed: a zone that empties forgets what has run.
 	life wire.Epoch
 	from *remote       // nil for this member's own
-	to   wire.MemberID // the owner that it was sent to, or 0 if the server was to find one
+	to   wire.MemberID // its entity's owner when it was last sent, if that was known
+	// routed says that it last left by way of the server, which may have chosen any owner.
+	routed bool
 }
 
 // commands holds the commands that this member has sent, and those that wait here.
@@ -82,7 +84,7 @@ func (cs *commands) send(now time.Duration, ev *schema.Event, e *wire.Event) err
 		if via == nil && cs.waitingCost+len(e.Payload) > link.MaxQueued || via != nil && !via.Link.Fits(link.Events, len(e.Payload)+commandCost) {
 			return errBacklog(ev)
 		}
-		cs.forgetCommands(now)
+		cs.forgetCommands()
 		cs.lastNumber++
 		if last, ok := cs.sentCommand(cs.lastTo[e.Entity]); ok && last.life == life {
 			e.After, e.InOrder = last.Number, now-max(last.at, last.resentAt) < gapFor
@@ -92,7 +94,7 @@ func (cs *commands) send(now time.Duration, ev *schema.Event, e *wire.Event) err
 	msg := e.Marshal()
 	e.Payload = msg[len(msg)-len(e.Payload):]
 	if !ev.Unreliable {
-		cs.sent.Push(keptCommand{Event: *e, at: now, to: to, life: life})
+		cs.sent.Push(keptCommand{Event: *e, at: now, to: to, routed: via == cs.links.server, life: life})
 		cs.sentCost += len(e.Payload) + commandCost
 	}
 	if via == nil {
@@ -119,8 +121,8 @@ func (cs *commands) sentCommand(number uint64) (*keptCommand, bool) {
 	return cs.sent.At(i), true
 }
 
-func (cs *commands) forgetCommands(now time.Duration) {
-	for cs.sent.Len() > 0 && (now-cs.sent.At(0).at > keepFor || cs.sentCost > 2*link.MaxQueued) {
+func (cs *commands) forgetCommands() {
+	for cs.sent.Len() > 0 && (cs.links.serverHadFor(cs.sent.At(0).at) > keepFor || cs.sentCost > 2*link.MaxQueued) {
 		old := cs.sent.Pop()
 		if cs.sentCost -= len(old.Payload) + commandCost; cs.lastTo[old.Entity] == old.Number {
 			delete(cs.lastTo, old.Entity)
@@ -130,12 +132,18 @@ func (cs *commands) forgetCommands(now time.Duration) {
 
 // resend sends a command that has been returned by way of the server.
 func (cs *commands) resend(now time.Duration, number uint64) {
-	if c, ok := cs.sentCommand(number); ok && (!c.Again || c.life == cs.lifeOf(c.Entity) && !cs.seat.saidFarewell) {
+	if c, ok := cs.sentCommand(number); ok && (!c.Again || !cs.seat.saidFarewell) {
+		if c.Again {
+			c.Epoch = c.life
+		}
 		// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
 		if before, ok := cs.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
 			c.InOrder = false
 		}
-		c.to, c.resentAt = 0, now
+		c.to, c.routed, c.resentAt = 0, true, now
+		if e := cs.zone.here.entities[c.Entity]; e != nil {
+			c.to, _ = cs.zone.titleOf(e)
+		}
 		cs.links.sendEvent(now, cs.links.server, c.Marshal(), false)
 	} else {
 		cs.seat.drops[wire.DropStale]++
@@ -146,17 +154,12 @@ func (cs *commands) resend(now time.Duration, number uint64) {
 // have left. It may have run, in which case the heir's record says so.
 func (cs *commands) resendToHeirs(now time.Duration) {
 	for i := 0; i < cs.sent.Len() && len(cs.leavers) > 0; i++ {
-		if c := cs.sent.At(i); slices.Contains(cs.leavers, c.to) || cs.viaServer(c) && now-max(c.at, c.resentAt) < gapFor {
+		if c := cs.sent.At(i); slices.Contains(cs.leavers, c.to) || c.routed && now-max(c.at, c.resentAt) < gapFor {
 			c.Again = true
 			cs.resend(now, c.Number)
 		}
 	}
 	cs.leavers = nil
-}
-
-// viaServer reports whether a command last left by way of the server, which may have chosen any owner.
-func (cs *commands) viaServer(c *keptCommand) bool {
-	return c.to == 0 || !cs.seat.shape.hasPeers() && c.to != cs.seat.id
 }
 
 func (cs *commands) keep(now time.Duration, from *remote, e wire.Event) {
@@ -272,6 +275,9 @@ func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out 
 	if reliable {
 		o.Ran.Add(c.From, c.Number, c.After)
 	}
+	if reliable && c.from != nil && cs.zone.titles.TakenBack(c.Entity) {
+		c.from.Link.Send(link.Control, wire.Note{Verb: wire.Ran, Number: c.Number}.Marshal())
+	}
 	ev := cs.seat.schema.Events[c.Type]
 	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
 }
@@ -293,9 +299,9 @@ func (cs *commands) giveBack(now time.Duration, c *keptCommand) {
 	}
 }
 
-// repeat sends a restarted server the commands that it may have lost since it was last
-// heard, but for those among the unsent events. An entity's record says which have run.
-func (cs *commands) repeat(now time.Duration, unsent [][]byte, heard time.Duration) {
+// repeat sends a restarted server the commands that the last one may still have
+// held, but for those among the unsent events. An entity's record says which have run.
+func (cs *commands) repeat(now time.Duration, unsent [][]byte) {
 	fresh := map[uint64]bool{}
 	for _, msg := range unsent {
 		if e, err := wire.ParseEvent(msg); err == nil && e.Audience == wire.Owner {
@@ -304,10 +310,18 @@ func (cs *commands) repeat(now time.Duration, unsent [][]byte, heard time.Durati
 	}
 	for i := range cs.sent.Len() {
 		c := cs.sent.At(i)
-		if cs.viaServer(c) && !fresh[c.Number] && max(c.at, c.resentAt) > heard-gapFor {
+		if c.routed && !fresh[c.Number] {
 			c.Again = true
 			cs.resend(now, c.Number)
 		}
+	}
+}
+
+// ran takes a peer's word that it has run a command on an entity that it had taken back. An heir's record
+// may lack that, so it must never be repeated.
+func (cs *commands) ran(by wire.MemberID, number uint64) {
+	if c, ok := cs.sentCommand(number); ok && c.to == by {
+		c.to = 0
 	}
 }
 

@@ -156,7 +156,7 @@ func (es *events) take(now time.Duration, out []Delivery) []Delivery {
 	if stillWaiting {
 		out = es.commands.runWaiting(now, out)
 	}
-	es.commands.forgetCommands(now)
+	es.commands.forgetCommands()
 	es.commands.resendToHeirs(now)
 	clear(es.echoes)
 	es.links.parted, es.echoes, es.echoed, es.gap = nil, es.echoes[:0], 0, false

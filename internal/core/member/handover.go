@@ -46,6 +46,7 @@ func (z *zone) endFrame(now time.Duration) {
 	if z.entering {
 		z.arrive()
 	}
+	z.sayListed()
 	if z.session.offline || z.next != nil || z.seat.leaving {
 		return
 	}
@@ -53,7 +54,9 @@ func (z *zone) endFrame(now time.Duration) {
 	z.askForViews()
 	if ownership.Due(z.seat.settings, z.reviewed, z.sampler.tick) {
 		z.reviewed = z.sampler.tick
-		z.yieldToNearest(now)
+		if !z.titles.Overdue(now) {
+			z.yieldToNearest(now)
+		}
 		if !z.recovering {
 			z.titles.Query(now)
 		}

@@ -79,7 +79,6 @@ func (m *Member) joinAgain(now time.Duration) {
 // has confirmed. Links to other members go on.
 func (m *Member) restarted(now time.Duration) {
 	server := m.links.server
-	heard := server.Link.Heard()
 	unsent := slices.DeleteFunc(server.Link.Unsent(link.Events), func(msg []byte) bool { return msg[0] != wire.MsgEvent })
 	m.links.restartServer(now)
 	server = m.links.server
@@ -92,7 +91,7 @@ func (m *Member) restarted(now time.Duration) {
 	m.zone.restarted(now)
 	m.requests.repeatStanding()
 	m.requests.repeatLasting()
-	m.commands.repeat(now, unsent, heard)
+	m.commands.repeat(now, unsent)
 	for _, msg := range unsent {
 		m.links.sendEvent(now, server, msg, false)
 	}
@@ -118,7 +117,7 @@ func (m *Member) noticeSilence(now time.Duration) {
 
 func (m *Member) goOffline(now time.Duration) {
 	m.links.cutOff(now)
-	m.session.offline, m.zone.sweepDue = true, m.seat.shape.hasPeers()
+	m.session.offline = true
 }
 
 // Broken takes the news that the connection has failed.

@@ -120,6 +120,11 @@ func (ls *links) serverHeard() time.Duration {
 	return ls.server.Link.Heard()
 }
 
+// serverHadFor is for how long the server has had what was sent at a time: since then, on this connection, until it was last heard.
+func (ls *links) serverHadFor(sent time.Duration) time.Duration {
+	return ls.serverHeard() - max(sent, ls.session.since)
+}
+
 // present reports whether a remote is believed to be in reach. A peer that has
 // lost the server may still be heard directly.
 func (ls *links) present(r *remote) bool {

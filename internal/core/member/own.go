@@ -27,7 +27,11 @@ type Owned struct {
 
 // estate shares the entity's memory.
 func (o *Owned) estate() *ownership.Estate {
-	return &ownership.Estate{Kind: o.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran, Mark: o.lastMark()}
+	estate := &ownership.Estate{Kind: o.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran, Mark: o.lastMark()}
+	if o.Following != nil { // where it has got to since is no sample, and would be taken for a leap
+		estate.Value.Motion = o.Motion()
+	}
+	return estate
 }
 
 // spawn creates an entity with a copy of v.

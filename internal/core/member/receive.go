@@ -116,6 +116,8 @@ func (m *Member) readControl(now time.Duration, from *remote, msg []byte) error 
 		m.zone.seeAll(now, from)
 	case kind == wire.MsgSignal && from.isPeer():
 		m.directs.readSignal(now, from, msg)
+	case (kind == wire.MsgClaims || kind == wire.MsgRulings) && from.isPeer():
+		m.zone.readFromPeer(from, msg)
 	case from.isPeer(): // only the server may say the rest
 	case kind == wire.MsgICEServer && m.ledger.self == nil:
 		m.directs.iceServers = append(m.directs.iceServers, string(msg[1:]))
@@ -141,6 +143,8 @@ func (m *Member) readNote(now time.Duration, from *remote, msg []byte) {
 		from.here = wire.Epoch(n.Number)
 		m.zone.pace(from)
 		from.Push()
+	case from.isPeer() && n.Verb == wire.Ran:
+		m.commands.ran(from.id, n.Number)
 	case n.Verb == wire.Violated && n.Text == guard.TooFast:
 		m.news.hearTooFast(n)
 	case from.isPeer() || m.ledger.self == nil:

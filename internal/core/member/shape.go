@@ -37,12 +37,12 @@ func (s shape) serverHasViews() bool { return s.hub }
 // serverChecksSpeed reports whether the server holds entities to their speeds. Otherwise each viewer does.
 func (s shape) serverChecksSpeed() bool { return s.hub }
 
-// tuneServerLink sets how the member sends its entities to the server. A hub
+// tuneServerLink sets how entities cross the link to the server. A hub
 // passes all motion on. A mesh's server only keeps a copy, and sends too little to carry prompt acks.
 func (s shape) tuneServerLink(o *replica.Options) {
 	if s.hub {
 		o.FarEvery = wire.Never // nothing is out of its view
 	} else {
-		o.Link.PeerAckDelay, o.Blind, o.FarEvery = link.Keepalive, true, wire.DefaultFarEvery
+		o.Link.PeerAckDelay, o.Blind, o.ReadsSnapshot, o.FarEvery = link.Keepalive, true, true, wire.DefaultFarEvery
 	}
 }

@@ -32,7 +32,6 @@ type stay struct {
 	// despawned has what Place was given for entities that have ended, in case that is undone.
 	despawned map[wire.EntityID]*placement
 
-	levelSince    uint64                         // the room's time in milliseconds when the level last changed hands
 	placedNearest bool                           // the level has an entity of Nearest control
 	views         map[wire.MemberID]replica.View // as a hub tells them to the level's owner; nil until asked for
 }

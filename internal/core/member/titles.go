@@ -19,7 +19,6 @@ func (z *zone) Retitle(now time.Duration, id wire.EntityID) {
 	if e := z.here.entities[id]; e != nil {
 		retitle(e)
 	} else if id == ownership.Level {
-		z.here.levelSince = z.clock.millis(now)
 		for _, e := range z.here.where(func(e *Entity) bool { return z.titles.Unchanged(e.ID) }) {
 			e.recalled = nil
 			retitle(e)
@@ -168,8 +167,9 @@ func (z *zone) Claim(zone wire.ZoneID, claims []ownership.Message) {
 
 // firstRecord begins an entity's record of commands. A lost owner of the level may have run some on one that it placed.
 func (z *zone) firstRecord(o *Owned) ownership.Ran {
-	if _, placed := o.entity.ID.Placed(); placed && z.titles.Title(ownership.Level).TakenOver {
-		return ownership.Ran{ownership.Begun: {z.here.levelSince}}
+	_, placed := o.entity.ID.Placed()
+	if lostAt := z.titles.Title(ownership.Level).LostAt; placed && lostAt != 0 {
+		return ownership.Ran{ownership.Begun: {uint64(lostAt.Milliseconds())}}
 	}
 	return ownership.Ran{}
 }

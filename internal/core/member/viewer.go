@@ -193,27 +193,3 @@ func (z *zone) ownerHasLeft(owner wire.MemberID, term wire.Term) bool {
 	m, r := z.ledger.Member(owner), z.links.peer(owner)
 	return m == nil || m.Since > term.Epoch || m.Zone != z.here.zone || r != nil && r.movedIn > term.Epoch
 }
-
-// sweep ends the entities that stay with another member, and whose end no link will bring. A hub's
-// server brings every such end, unless it restarts. In a mesh the ledger and the owners' lists decide.
-func (z *zone) sweep(now time.Duration) {
-	for _, e := range z.here.where(func(e *Entity) bool { return !z.recovering && e.shared() && z.titles.Ended(e.ID, e.term) }) {
-		z.end(now, e, true) // see End
-	}
-	for _, e := range z.here.where(func(e *Entity) bool { return e.own == nil && !e.shared() }) {
-		r := z.links.peer(e.owner)
-		unlisted := r != nil && r.served == z.here.epoch && e.source != r
-		serverWillSay := e.source == z.links.server && !(z.session.offline && unlisted && r.path.Works(now))
-		switch {
-		case z.seat.shape.oneSource():
-			if !serverWillSay && !z.recovering {
-				z.end(now, e, true)
-			}
-		case z.ownerHasLeft(e.owner, e.term):
-			z.end(now, e, z.links.server.behind || z.ledger.Member(e.owner) != nil)
-		case unlisted && !serverWillSay:
-			z.titles.Ends(now, e.ID, e.owner, e.term, false)
-			z.end(now, e, true)
-		}
-	}
-}

@@ -40,6 +40,7 @@ type zone struct {
 	reviewed   wire.Tick                // when views were last compared
 	unanswered map[uint64]wire.EntityID // holds, by number
 
+	listDue    bool // the server is to be told that this member has sent all that it owns
 	sweepDue   bool // an entity may have gone without a word
 	recovering bool // the server has restarted, and has yet to say that it has heard from everyone
 }
@@ -77,8 +78,8 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 			z.titles.Unanswered(now, !z.session.offline)
 		}
 	}
-	z.titles.Heard(z.links.serverHeard())
-	z.past = slices.DeleteFunc(z.past, func(st *stay) bool { return z.links.serverHeard()-st.leftAt > recallFor })
+	z.titles.Heard(z.session.since, z.links.serverHeard())
+	z.past = slices.DeleteFunc(z.past, func(st *stay) bool { return z.links.serverHadFor(st.leftAt) > recallFor })
 	return entered
 }
 
@@ -94,7 +95,7 @@ func (z *zone) hasNews() bool {
 
 // waitsForServer reports whether something is under way that only the server can finish.
 func (z *zone) waitsForServer() bool {
-	return z.next != nil || z.recovering || z.titles.Busy() || len(z.here.changes.list) > 0
+	return z.next != nil || z.listDue || z.recovering || z.titles.Busy() || len(z.here.changes.list) > 0
 }
 
 // leave gives up the shared entities, as the member leaves the room. It is called again for whatever is granted meanwhile.
@@ -138,9 +139,8 @@ func (z *zone) restarted(now time.Duration) {
 	z.repeatHolds()
 	z.links.server.Serve(now, &z.sampler.world, z.sampler.tick, 0)
 	z.pace(z.links.server)
-	if !z.entering {
-		z.sayListed()
-	}
+	z.listDue = !z.entering
+	z.sayListed()
 }
 
 // latest is the stay that the links are filling.
@@ -158,7 +158,7 @@ func (z *zone) moved(now time.Duration) {
 // come along, and are held back from the new zone until the frame is over.
 func (z *zone) enter(now time.Duration) {
 	old := z.here
-	z.here, z.next, z.entering = z.next, nil, true
+	z.here, z.next, z.entering, z.listDue = z.next, nil, true, false
 	old.leftAt, z.past, z.speed.towed = now, append(z.past, old), nil
 	// A request that was slow to leave must not take hold on a later visit.
 	for _, id := range z.titles.Holding() {
@@ -201,8 +201,8 @@ func (z *zone) arrive() {
 			z.sampler.sample(o, o.sampled+1, o.Value.Motion)
 		}
 	}
+	z.entering, z.arrivals, z.listDue = false, nil, true
 	z.sayListed()
-	z.entering, z.arrivals = false, nil
 	for _, r := range z.links.all {
 		z.pace(r)
 		r.Push()
@@ -230,6 +230,10 @@ func (z *zone) pace(r *remote) {
 	r.Pause(z.entering || r.id != 0 && r.here != r.member.Epoch)
 }
 
+// sayListed waits for the last zone's despawns, since the server then hands on whatever it still takes to be this member's there.
 func (z *zone) sayListed() {
-	z.requests.insist(wire.Note{Verb: wire.Listed, Number: uint64(z.here.epoch)})
+	if z.listDue && !z.links.server.Despawning(z.here.epoch) {
+		z.listDue, z.links.unpushed = false, true
+		z.requests.insist(wire.Note{Verb: wire.Listed, Number: uint64(z.here.epoch)})
+	}
 }

@@ -117,7 +117,7 @@ func TestAReplacedMasterDespawnsAMobBeforeItHearsThatItsChangeIsUndone(t *testin
 	})
 }
 
-func TestAMobWhoseDeedIsSlowIsNotTakenForAnOrphan(t *testing.T) {
+func TestAMobWhoseGrantIsSlowIsNotTakenForAnOrphan(t *testing.T) {
 	s := newMesh(t, wired)
 	s.game = marsh
 	ada, bo, cy := s.marshTrio(1, 1, 1)
@@ -151,7 +151,7 @@ func TestAMobThatItsHeirDespawnedIsNotLeftBehindByItsLostOwner(t *testing.T) {
 	must(t, cy.Enter(1))
 	s.Run(500 * ms)
 
-	// Ada's game takes the deed only after her link has shown cy the mob.
+	// Ada's game takes the grant only after her link has shown cy the mob.
 	s.lab.Member(ada).Loading = true
 	heal()
 	s.Run(time.Second)

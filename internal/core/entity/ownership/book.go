@@ -87,8 +87,9 @@ func (b *book) end(now time.Duration, id wire.EntityID, owner wire.MemberID, ter
 	case t.Term != term:
 		return nil
 	}
-	t.on(now, despawn)
-	t.Estate = nil
+	if t.on(now, despawn) {
+		t.Estate = nil
+	}
 	return t
 }
 

@@ -44,7 +44,6 @@ type Host struct {
 	holds  []Hold
 	// levelOwners has the last term in which each member has had the level.
 	levelOwners map[wire.MemberID]wire.Term
-	levelLostAt time.Duration
 }
 
 // NewHost returns the titles of an occupied zone, whose level starts as its master's.
@@ -113,7 +112,7 @@ func (h *Host) Refused(now time.Duration, w *world.Identity, despawned bool) {
 func (h *Host) Yielded(now time.Duration, y Yield) {
 	t := h.Title(y.ID)
 	t.on(now, yield)
-	t.Estate, t.TakenOver = y.Estate, y.ID == Level && t.TakenOver && now-h.levelLostAt < time.Minute
+	t.Estate, t.TakenOver = y.Estate, false
 	h.handOn(now, t, y.Heir)
 }
 
@@ -122,6 +121,8 @@ func (h *Host) Review(now time.Duration, batch bool) {
 	h.Unsettled = false
 	h.holds = slices.DeleteFunc(h.holds, func(hold Hold) bool { return h.answer(now, hold) })
 	h.living = slices.DeleteFunc(h.living, isGone)
+	// While the store is stalled, an entity is better off with a distant owner than with none.
+	batch = batch && !slices.ContainsFunc(h.living, func(t *Title) bool { return t.State == Storing && now-t.since >= Every })
 	for _, t := range h.living {
 		h.review(now, t, batch)
 	}
@@ -162,11 +163,11 @@ func (h *Host) askIfBetter(now time.Duration, t *Title, batch bool) {
 // takeOver ends the term of an owner who will not yield.
 func (h *Host) takeOver(now time.Duration, t *Title) {
 	// An owner who has gone in good order without yielding never heard that it had the entity.
-	neverHad := t.State == Granted && h.scene.WentInOrder(t.Owner)
+	neverHad := (t.State == Granted || t.Estate != nil) && h.scene.WentInOrder(t.Owner)
 	switch {
 	case neverHad:
 	case t.ID == Level:
-		h.levelLostAt = now
+		t.LostAt = now
 	case t.Estate == nil:
 		t.Estate = h.scene.Copy(t.ID)
 	default: // it never wrote, but may have run commands
@@ -278,10 +279,10 @@ func (h *Host) Titles(match func(*Title) bool) (found []*Title) {
 
 // Restore takes a title from the journal. An entity's is in doubt until its owner has Listed.
 func (h *Host) Restore(now time.Duration, g Grant, gone bool) *Title {
-	t := Title{ID: g.ID, Owner: g.Owner, Term: g.Term, Estate: g.Estate, TakenOver: g.TakenOver, State: Doubted, public: true}
+	t := Title{ID: g.ID, Owner: g.Owner, Term: g.Term, Estate: g.Estate, LostAt: g.LostAt, State: Doubted, public: true}
 	switch {
 	case gone:
-		t.State = Gone
+		t.State, t.Estate = Gone, nil
 	case g.Owner == 0:
 		t.State = Yielded
 	case g.ID == Level:
@@ -290,7 +291,7 @@ func (h *Host) Restore(now time.Duration, g Grant, gone bool) *Title {
 	if g.ID != Level {
 		return h.add(now, t)
 	}
-	h.level, h.levelOwners[t.Owner], h.levelLostAt = t, t.Term, now
+	h.level, h.levelOwners[t.Owner] = t, t.Term
 	return &h.level
 }
 

@@ -138,7 +138,7 @@ func (m *Member) granted(now time.Duration, g Grant) {
 		if g.Owner != m.me || g.Epoch >= m.stay { // or else it had the level on its last visit, and has yielded it
 			t.on(now, write)
 		}
-		t.TakenOver = g.TakenOver
+		t.LostAt = g.LostAt
 		m.undoFirstChanges(now)
 		m.game.Retitle(now, Level)
 	case g.Estate != nil && t.State == Granted:

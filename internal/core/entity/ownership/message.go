@@ -3,6 +3,7 @@ package ownership
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -20,8 +21,8 @@ type (
 		Owner wire.MemberID
 		wire.Term
 		Estate *Estate
-		// TakenOver is for the level, which has no estate to show that an owner of it was lost lately.
-		TakenOver bool
+		// LostAt is for the level, which has no estate to show when an owner of it was last lost. It is the room's time, or 0.
+		LostAt time.Duration
 	}
 	// A Tombstone says that an entity was despawned in a term. It has the last values if it may overtake them.
 	Tombstone struct {
@@ -73,7 +74,7 @@ type record struct {
 	member wire.MemberID
 	term   wire.Term
 	estate *Estate
-	lost   bool
+	lostAt time.Duration
 }
 
 // Two bits of a sort are written, and the third follows from the direction.
@@ -91,22 +92,22 @@ const (
 )
 
 func (m Grant) record() record {
-	return record{sortGrant, m.ID, m.Owner, m.Term, m.Estate, m.TakenOver}
+	return record{sortGrant, m.ID, m.Owner, m.Term, m.Estate, m.LostAt}
 }
 func (m Tombstone) record() record {
-	return record{sortTombstone, m.ID, m.Owner, m.Term, m.Estate, false}
+	return record{sortTombstone, m.ID, m.Owner, m.Term, m.Estate, 0}
 }
-func (m Ask) record() record     { return record{sortAsk, m.ID, m.Heir, m.Term, nil, false} }
-func (m Void) record() record    { return record{sortVoid, m.ID, 0, m.Term, nil, false} }
-func (m Yield) record() record   { return record{sortYield, m.ID, m.Heir, m.Term, m.Estate, false} }
-func (m Despawn) record() record { return record{sortDespawn, m.ID, 0, m.Term, m.Estate, false} }
-func (m Query) record() record   { return record{sortQuery, m.ID, m.Owner, m.Term, nil, false} }
+func (m Ask) record() record     { return record{sortAsk, m.ID, m.Heir, m.Term, nil, 0} }
+func (m Void) record() record    { return record{sortVoid, m.ID, 0, m.Term, nil, 0} }
+func (m Yield) record() record   { return record{sortYield, m.ID, m.Heir, m.Term, m.Estate, 0} }
+func (m Despawn) record() record { return record{sortDespawn, m.ID, 0, m.Term, m.Estate, 0} }
+func (m Query) record() record   { return record{sortQuery, m.ID, m.Owner, m.Term, nil, 0} }
 
 // message returns nil for a record that no message makes.
 func (r record) message() Message {
 	switch r.sort {
 	case sortGrant:
-		return Grant{r.id, r.member, r.term, r.estate, r.lost}
+		return Grant{r.id, r.member, r.term, r.estate, r.lostAt}
 	case sortTombstone:
 		return Tombstone{r.id, r.member, r.term, r.estate}
 	case sortAsk:
@@ -163,7 +164,9 @@ func (r record) write(w *bits.Writer, last record) {
 	w.Golomb(uint64(r.term.Handovers), 2)
 	w.Uint(uint64(r.sort%firstClaim), 2)
 	if r.id == Level {
-		w.Bool(r.lost)
+		if w.Bool(r.lostAt != 0); r.lostAt != 0 {
+			w.Golomb(uint64(r.lostAt.Milliseconds()), 16)
+		}
 		return
 	}
 	w.Bool(r.estate != nil)
@@ -187,9 +190,10 @@ func Parse(batch []byte, s *schema.Schema) (zone wire.ZoneID, messages []Message
 		last.term.Epoch += wire.Epoch(r.Signed(0))
 		last.term.Handovers = wire.Read32(&r, 2)
 		last.sort = first + uint8(r.Uint(2))
-		if id == Level {
-			last.lost = r.Bool()
-		} else if r.Bool() {
+		switch more := r.Bool(); {
+		case more && id == Level:
+			last.lostAt = time.Duration(r.Golomb(16)) * time.Millisecond
+		case more:
 			last.estate = readEstate(&r, s)
 		}
 		messages = append(messages, last.message())

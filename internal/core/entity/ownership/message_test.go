@@ -78,7 +78,7 @@ func TestMessagesReadBackAndNoneIsMadeUpWhenCutShort(t *testing.T) {
 				member: rapid.Make[wire.MemberID]().Draw(t, "member"), term: rapid.Make[wire.Term]().Draw(t, "term"),
 			}
 			if r.id == Level {
-				r.lost = rapid.Bool().Draw(t, "lost")
+				r.lostAt = time.Duration(rapid.Uint32().Draw(t, "lost")) * time.Millisecond
 			} else if rapid.Bool().Draw(t, "estate") {
 				e := wolf(t, s, rapid.Float64Range(0, 256).Draw(t, "x"), rapid.IntRange(0, 1000).Draw(t, "hp"), rapid.String().Draw(t, "plan"))
 				e.Mark.Tick = wire.Tick(rapid.Int64Range(0, int64(wire.MaxTick)).Draw(t, "tick"))
@@ -149,7 +149,7 @@ func FuzzMessages(f *testing.F) {
 	estate.Following, estate.Ran = &world.Following{Leader: 9}, Ran{2: {9}}
 	batch, _ := Marshal(cave, []Message{
 		Tombstone{ID: wire.PlacedID(cave, 3)},
-		Grant{wire.SpawnedID(1, 6), 2, wire.Term{Epoch: 5, Handovers: 1}, estate, false},
+		Grant{wire.SpawnedID(1, 6), 2, wire.Term{Epoch: 5, Handovers: 1}, estate, 0},
 		Ask{ID: Level, Heir: 2},
 	})
 	f.Add([]byte{})

@@ -85,7 +85,7 @@ func (s *stage) restart() {
 	s.host, s.copies, s.storing, s.stalled = NewHost(cave, &s.ledger, s), map[wire.EntityID]int{}, nil, false
 	for _, id := range slices.Sorted(maps.Keys(s.journal)) {
 		r := s.journal[id].record()
-		s.host.Restore(s.now, Grant{id, r.member, r.term, r.estate, r.lost}, r.sort == sortTombstone)
+		s.host.Restore(s.now, Grant{id, r.member, r.term, r.estate, r.lostAt}, r.sort == sortTombstone)
 		if r.estate != nil {
 			s.copies[id] = int(r.estate.Value.State.Codes[0])
 		}

@@ -5,7 +5,8 @@
 // member keep the titles of a zone in the same kind of book, move them by the same
 // table of transitions, and judge every write against them with the same function.
 // Only the host begins a term, and it stores that before anyone hears of it. So
-// there is never more than one owner, and a restart changes nobody's title.
+// a term has one owner, and a restart changes nobody's title. Two members write at
+// once only if one has lost the host, and has yet to hear that its term is over.
 //
 // A handover goes like this:
 //
@@ -88,14 +89,18 @@ type Title struct {
 	wire.Term
 	State State
 	// Estate, at the host, is what the heir is to get. It is kept until the heir has written.
+	// At a member it is the last values of an entity that it has lately despawned.
 	Estate *Estate
-	// TakenOver says that the last term ended without a yield. The level's says so of any in the last minute.
+	// TakenOver, at the host, says that the last term ended without a yield.
 	TakenOver bool
+	// LostAt is the room's time at which a term of the level last ended so, or 0.
+	LostAt time.Duration
 
 	since time.Duration // when it last moved
 	// public is set once the host has vouched for this term to the whole zone. Until then
 	// it rests on its owner's word, which in a mesh may have reached a member and not the host.
 	public    bool
+	repeated  bool          // at its owner: its yield has had to be made again
 	takenBack bool          // at its owner: it has resumed, and the host may yet turn out to have handed it on
 	holder    wire.MemberID // at the host: who holds the entity, or is about to
 }
@@ -124,7 +129,7 @@ func (t *Title) Ruling() Message {
 
 // Grant is the title as its heir is told it.
 func (t *Title) Grant() Grant {
-	return Grant{t.ID, t.Owner, t.Term, t.Estate, t.TakenOver && t.ID == Level}
+	return Grant{t.ID, t.Owner, t.Term, t.Estate, t.LostAt}
 }
 
 func placed(id wire.EntityID) bool {

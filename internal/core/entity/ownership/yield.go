@@ -63,7 +63,7 @@ func (m *Member) Yield(now time.Duration, id wire.EntityID, heir wire.MemberID) 
 		return
 	}
 	t := m.Title(id)
-	if t.State != Yielded {
+	if t.repeated = t.State == Yielded; !t.repeated {
 		m.yielding = append(m.yielding, t)
 	}
 	t.on(now, yield)
@@ -76,8 +76,19 @@ func (m *Member) Yield(now time.Duration, id wire.EntityID, heir wire.MemberID) 
 // Despawned takes this member's own despawn, with the entity's last values.
 func (m *Member) Despawned(now time.Duration, id wire.EntityID, term wire.Term, last *Estate) {
 	if m.Ends(now, id, m.me, term, false) && m.recent.Len() < maxDespawns {
-		m.recent.Push(claim{Despawn{id, term, last}, m.zone, nil, now})
+		t := m.titles[id]
+		t.Estate = last
+		m.recent.Push(claim{Despawn{id, term, last}, m.zone, t, now})
 	}
+}
+
+// LastWord is for a peer who still shows an entity that stayed with this member. It has the last values for as long as the despawn's claim is kept.
+func (m *Member) LastWord(q Query) Tombstone {
+	word := Tombstone{ID: q.ID, Owner: m.me, Term: q.Term}
+	if t := m.titles[q.ID]; t != nil && t.Term == q.Term {
+		word.Estate = t.Estate
+	}
+	return word
 }
 
 // Flush sends the claims that have been made.
@@ -89,10 +100,10 @@ func (m *Member) Flush() {
 	}
 }
 
-// Heard says when the host was last heard.
-func (m *Member) Heard(at time.Duration) {
-	for m.recent.Len() > 0 && m.recent.At(0).at+repeatFor < at {
-		m.recent.Pop()
+// Heard says from when until when the host has been heard, on the present connection.
+func (m *Member) Heard(from, until time.Duration) {
+	for m.recent.Len() > 0 && max(m.recent.At(0).at, from)+repeatFor < until {
+		m.recent.Pop().title.Estate = nil
 	}
 }
 
@@ -113,6 +124,11 @@ func (m *Member) Unanswered(now time.Duration, online bool) {
 	}
 }
 
+// Overdue reports whether a yield has gone unanswered for a whole batch, as when the host's store has stalled.
+func (m *Member) Overdue(now time.Duration) bool {
+	return slices.ContainsFunc(m.yielding, func(t *Title) bool { return t.State == Yielded && (t.repeated || now-t.since >= Every) })
+}
+
 // TakenBack reports whether this member has taken an entity back, and the host has yet to say that it is still its own.
 func (m *Member) TakenBack(id wire.EntityID) bool {
 	t := m.Title(id)
@@ -124,7 +140,8 @@ func (m *Member) TakenBack(id wire.EntityID) bool {
 func (m *Member) Restarted() {
 	byZone := map[wire.ZoneID][]Message{}
 	for i := range m.recent.Len() {
-		if c := m.recent.At(i); c.title == nil || c.title.State == Yielded && c.title.since == c.at {
+		c := m.recent.At(i)
+		if _, despawn := c.Message.(Despawn); despawn || c.title.State == Yielded && c.title.since == c.at {
 			byZone[c.zone] = append(byZone[c.zone], c.Message)
 		}
 	}

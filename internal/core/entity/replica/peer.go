@@ -34,6 +34,8 @@ type Options struct {
 	// Snapshot sends the entities that are there at the start, once each, and
 	// later their despawns: an owner cannot tell a newcomer of one that came before they met.
 	Snapshot bool
+	// ReadsSnapshot is for the other end of that. It skips a repeat, whose values may be newer than the owner's first.
+	ReadsSnapshot bool
 }
 
 // AckDelay lets an ack wait for the next tick's packet, even if that is a little late.
@@ -65,7 +67,7 @@ func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
 	p := &Peer{syncAt: wire.Forever}
 	p.Link = link.New(now, (*cargo)(p), o.Link)
 	p.out = sender{options: o, link: p.Link}
-	p.in = receiver{schema: s, sink: sink}
+	p.in = receiver{schema: s, sink: sink, once: o.ReadsSnapshot}
 	return p
 }
 
@@ -206,6 +208,14 @@ func Cause(err error) wire.Cause {
 
 // Drained reports whether the other end has acknowledged everything that is due to it.
 func (p *Peer) Drained() bool { return p.settled() && p.Link.Drained() }
+
+// Despawning reports whether the other end has yet to acknowledge the despawn of an entity whose term began before an epoch.
+func (p *Peer) Despawning(before wire.Epoch) bool {
+	p.out.readJournal()
+	return slices.ContainsFunc(p.out.tombstones, func(g *tombstone) bool {
+		return g.entity != nil && !g.entity.Withdrawn && g.entity.Epoch < before
+	})
+}
 
 // Current is Drained, but also waits for motion that is out of view, and not for
 // the stored stream, which a match never lets rest.

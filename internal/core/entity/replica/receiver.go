@@ -37,6 +37,7 @@ type Sink func(now time.Duration, e *Replica, news News)
 type receiver struct {
 	schema *schema.Schema
 	sink   Sink
+	once   bool // see Options.ReadsSnapshot
 	now    time.Duration
 
 	// replicas holds the living, and those that are gone but above whole. So a
@@ -131,7 +132,7 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 	in.meter.begin()
 	in.meter.noteWhole(c.last.Kind, v.Motion, v.State)
 	in.meter.keepRead(c.last.Kind, r, in.left)
-	if e == nil && c.handle <= in.whole || e != nil && e.Gone {
+	if e == nil && c.handle <= in.whole || e != nil && (e.Gone || in.once && !gone) {
 		return
 	}
 

@@ -32,6 +32,7 @@ type sentPacket struct {
 	prompt   bool
 	opensRun bool // it was given up on, and its neighbours had not been
 	repeated bool // so its ack tells nothing of the round trip
+	outrun   bool // a hurry has sent its control segments again, so its loss calls for no more
 	size     uint16
 }
 
@@ -216,7 +217,9 @@ func (l *Link) settle(now time.Duration, seq uint64, p *sentPacket, arrived bool
 		p.state = lost
 	}
 	for _, ref := range p.segments[:p.count] {
-		l.out[ref.stream].settle(ref.number, arrived, &l.buffers)
+		if arrived || !p.outrun || ref.stream != Control {
+			l.out[ref.stream].settle(ref.number, arrived, &l.buffers)
+		}
 	}
 	if !arrived && p.count > 0 {
 		l.Push()

@@ -65,3 +65,14 @@ func TestALongBacklogIsNotRepeatedInAHurry(t *testing.T) {
 		t.Errorf("%d bytes in a hurry and %d without, want a tenth more at most", hurried, pushed)
 	}
 }
+
+func TestAHurrysRepeatsDoNotMultiply(t *testing.T) {
+	s := hurrying(t, 20)
+	// One chain of ordinary timeouts may run beside the repeats.
+	if n, most := s.packetsIn(hurryFor), 2*int(hurryFor/hurryEvery); n > most {
+		t.Errorf("%d packets in the hurry, want %d at most", n, most)
+	}
+	if n, most := s.packetsIn(hurryFor), int(hurryFor/hurryEvery); n > most {
+		t.Errorf("%d packets in as long again after it, want %d at most", n, most)
+	}
+}

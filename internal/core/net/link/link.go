@@ -183,6 +183,9 @@ func (l *Link) repeat(now time.Duration) {
 		for i := range out.segments.Len() {
 			out.settle(uint16(out.first+uint64(i)), false, nil)
 		}
+		for i := range l.flight.packets.Len() {
+			l.flight.packets.At(i).outrun = true
+		}
 		l.Push()
 	}
 }

@@ -160,6 +160,8 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	case p.onTrial && now-p.cutAt < longestTrial: // hold the rate, to see whether the loss goes
 	case p.limited && !p.cautious:
 		p.rate = min(2*p.rate, maxRate)
+	case p.limited && p.rate < p.capacity/2: // it was cut by an outage, and the path has since carried far more
+		p.rate = max(1.15*p.rate, min(2*p.rate, p.capacity/2))
 	case p.limited:
 		p.rate = min(1.15*p.rate, max(p.rate, headroom*p.capacity/(1-p.ambient)), maxRate)
 	case p.rate < startRate:

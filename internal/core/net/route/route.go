@@ -212,7 +212,11 @@ func (r *Route) Advance(now time.Duration) {
 		probe := make([]byte, wire.MaxFrame)
 		probe[0] = wire.FrameProbe
 		r.datagram(r.addr, probe, true)
-		r.probeAt, r.probeGap = now+r.probeGap, min(r.probeGap*3/2, lastProbe)
+		longer := r.probeGap / 2
+		if r.heard != 0 { // a path that has worked is likely to again
+			longer = r.probeGap / 8
+		}
+		r.probeAt, r.probeGap = now+r.probeGap, min(r.probeGap+longer, lastProbe)
 	}
 	if now-r.streamedAt >= idleAfter {
 		r.stream(now, []byte{wire.FrameIdle})

@@ -45,6 +45,7 @@ const (
 	Limited                   // it has passed a limit of the server's; Text says which
 	Ready                     // it has the titles of the zone that it entered in epoch Number, and has all of it once Entity spawns have come
 	Full                      // it is to spawn no more of the kind with index Number, for the reason in Text; with no Text, it may again
+	Ran                       // from another member: it has run the command with Number, which is not to be repeated
 )
 
 // MaxReason bounds a Note's text.

@@ -60,7 +60,7 @@ type Epoch uint64
 
 // A Term is one owner's time with an entity. Of two, the later one counts.
 type Term struct {
-	// Epoch is that of the member who spawned it, or of its last handover.
+	// Epoch is that of the member who spawned it, or of its last handover. The level's first is that of its master's appointment.
 	Epoch Epoch
 	// Handovers counts those before it.
 	Handovers uint32

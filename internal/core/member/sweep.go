@@ -1,0 +1,61 @@
+package member
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// sweep ends the entities that stay with another member, and whose end no link will bring. A hub's server brings
+// every such end, unless it restarts. In a mesh the ledger says who has left, and an owner is asked about any that it has not sent.
+func (z *zone) sweep(now time.Duration) {
+	for _, e := range z.here.where(func(e *Entity) bool { return !z.recovering && e.shared() && z.titles.Ended(e.ID, e.term) }) {
+		z.end(now, e, true) // see End
+	}
+	queries := map[*remote][]ownership.Message{}
+	for _, e := range z.here.where(func(e *Entity) bool { return e.own == nil && !e.shared() }) {
+		switch r := z.links.peer(e.owner); {
+		case z.seat.shape.oneSource():
+			if e.source != z.links.server && !z.recovering {
+				z.end(now, e, true)
+			}
+		case z.ownerHasLeft(e.owner, e.term):
+			z.end(now, e, z.links.server.behind || z.ledger.Member(e.owner) != nil)
+		case r != nil && r.served == z.here.epoch && e.source != r:
+			queries[r] = append(queries[r], ownership.Query{ID: e.ID, Owner: e.owner, Term: e.term})
+		}
+	}
+	for r, list := range queries {
+		z.tellPeer(r, z.here.zone, list)
+	}
+}
+
+// readFromPeer takes a peer's queries about this member's entities, or its answers about its own.
+func (z *zone) readFromPeer(from *remote, batch []byte) {
+	zone, messages, _ := ownership.Parse(batch, z.seat.schema)
+	var answers []ownership.Message
+	for _, message := range messages {
+		switch m := message.(type) {
+		case ownership.Query:
+			if z.here.entities[m.ID] == nil && m.ID != ownership.Level {
+				answers = append(answers, z.titles.LastWord(m))
+			}
+		case ownership.Tombstone:
+			if e := z.here.entities[m.ID]; e != nil && !e.shared() && e.owner == from.id && e.term == m.Term {
+				z.here.rulings.Add(ownership.Tombstone{ID: e.ID, Owner: e.owner, Term: e.term, Estate: m.Estate})
+			}
+		}
+	}
+	z.tellPeer(from, zone, answers)
+}
+
+func (z *zone) tellPeer(r *remote, zone wire.ZoneID, messages []ownership.Message) {
+	for len(messages) > 0 && r.Link.Queued(link.Control) < maxYielding {
+		var batch []byte
+		batch, messages = ownership.Marshal(zone, messages)
+		r.Link.Send(link.Control, batch)
+		r.Link.Push()
+	}
+}
