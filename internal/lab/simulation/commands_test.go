@@ -144,10 +144,10 @@ func (c *command) trace() {
 // due is when a command has had time to run, with nothing in its way and someone in the zone.
 func (c *command) due() time.Duration {
 	r := c.from.run
-	way := []spells{c.to.life.vacant, r.recovering, c.from.trouble, c.from.static, c.from.paused}
+	way := append(c.from.delays(), c.to.life.vacant, r.recovering)
 	for _, p := range c.via {
 		if p.leftAt == 0 {
-			way = append(way, p.trouble, p.static, p.paused)
+			way = append(way, p.delays()...)
 		}
 	}
 	return clearFor(carriedWithin+2*r.tick(), c.at, way...)

@@ -131,13 +131,13 @@ func (p *player) sufferWith(other *player) {
 		p.lasting(p.cutTime(), "  is cut one way", m.CutTo(other.machine), &p.jammed)
 	case 4:
 		lane.Loss = 0.5
-		p.lasting(8*time.Second, "  loses half its packets", restore, &p.jammed)
+		p.lasting(8*time.Second, "  loses half its packets", restore, &p.jammed, &p.clogged)
 	case 5:
 		lane.Jitter, lane.Duplicate = 700*time.Millisecond, 0.3
-		p.lasting(8*time.Second, "  has wild jitter", restore, &p.jammed)
+		p.lasting(8*time.Second, "  has wild jitter", restore, &p.jammed, &p.clogged)
 	default:
 		lane.BytesPerSecond = 10_000
-		p.lasting(8*time.Second, "  has 10 kB/s", restore, &p.jammed)
+		p.lasting(8*time.Second, "  has 10 kB/s", restore, &p.jammed, &p.clogged)
 	}
 }
 

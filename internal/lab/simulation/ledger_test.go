@@ -101,7 +101,7 @@ func (p *player) follow(was, is *ledger.Member) {
 		p.seat.movedIn, p.movedAt = is.Epoch, p.now()
 		p.moves.set(p.now(), true)
 	case is.Away && !was.Away:
-		p.awayAt = p.now()
+		p.awayAt, p.leftAt = p.now(), 0 // a Leave that the server does not hear delivers nothing
 		p.demandCause(p.trouble.since(p.now()-lostAfter), "is Away")
 	case is.Idle && !was.Idle && p.gone && p.idled == p.longPauses():
 		p.parting = true
@@ -114,7 +114,7 @@ func (p *player) follow(was, is *ledger.Member) {
 }
 
 // noteDuties notes whether the player is a master, and whether it is lost. One who is
-// Away or idle loses nothing while there is no heir, unless a restart has lost it already.
+// Away or idle loses nothing while there is no heir, unless a restart has lost it already, or its yields in the last zone may be unheard.
 func (p *player) noteDuties() {
 	if p.entry == nil {
 		p.master.set(p.now(), false)
@@ -123,7 +123,7 @@ func (p *player) noteDuties() {
 	z, _ := p.ledger.Zone(p.entry.Zone)
 	p.master.set(p.now(), z.Master == p.entry.ID)
 	absent := p.entry.Away || p.entry.Idle && !p.parting
-	if absent && !p.lost.on() && (p.ledger.Member(z.Master).Active() || p.moves.on() || p.killedSince(p.trouble.began())) {
+	if absent && !p.lost.on() && (p.ledger.Member(z.Master).Active() || p.now() < p.heardBy(p.moves[len(p.moves)-1].from) || p.killedSince(p.trouble.began())) {
 		p.lose()
 	}
 }
@@ -150,7 +150,7 @@ func (p *player) lose() {
 	p.orphanBeasts()
 }
 
-// noteReturns is one frame of ending spells as a lost owner. Deeds travel with
+// noteReturns is one frame of ending spells as a lost owner. Grants travel with
 // the ledger, so one who has heard that it is back has heard what it has lost.
 // A restarted server has yet to be told what the member thinks that it owns.
 func (r *run) noteReturns() {

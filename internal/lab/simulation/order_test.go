@@ -61,7 +61,13 @@ func (p *player) checkDespawn(e *warren.Entity[mob]) {
 	delete(p.shown, m.id)
 	w := m.writes[v.Write]
 	moved := p.leaving() || p.moves.on() || w.by.seat.movedIn > w.stay
-	p.checkEnd(&m.history, v.Write, cmp.Or(changedZone.when(moved), senderGone.when(w.by.seat.vacated || m.owner().leftAt != 0)))
+	p.checkEnd(&m.history, v.Write, cmp.Or(changedZone.when(moved), senderGone.when(w.by.seat.vacated || m.owner().leftAt != 0 || p.missedEnd(m))))
+}
+
+// missedEnd reports whether a mob's despawn was still on its way from a peer when that lost its seat.
+func (p *player) missedEnd(m *mobHistory) bool {
+	w := m.writes[m.end]
+	return p.mesh() && w.despawn && w.by.unseated.began() < reachedBy(carriedWithin, w.at, w.by, p)
 }
 
 // checkEnd judges an OnDespawn that came with a write. Parted is set if it may only mean that the entity is out of sight.

@@ -35,6 +35,11 @@ func (p *player) hearOfOwner(s *sighting) {
 	}
 	if s.named = e.Owner(); s.named != p.id {
 		s.mineAt = forever
+		if s.owner() == p && s.lapsedAt == 0 {
+			s.lapsedAt = p.now()
+		}
+	} else if e.Mine() {
+		s.mineAt = p.now() // it may yield in this very frame
 	}
 	switch p.seeBeast(s); {
 	case e.Mine() && p.doubt(s) == none:
@@ -65,7 +70,7 @@ func (p *player) takeUp(s *sighting) {
 	case v.Plan != v.Write && v.Plan != 0:
 		s.blame(wholeHandover, "member %d has write %d with the handover field of write %d", p.id, v.Write, v.Plan)
 	}
-	s.left, s.follows = v, s.entity.Following()
+	s.left, s.follows, s.lapsedAt = v, s.entity.Following(), 0
 	s.passTo(p, v.Write)
 	s.orphaned.set(p.now(), false)
 }
@@ -132,7 +137,7 @@ func (p *player) checkSoleOwner(s *sighting) {
 	if s.countedAt == p.now() {
 		s.blame(oneOwner, "members %d and %d both own it, and neither is lost", s.owner().id, p.id)
 	}
-	if s.countedAt, s.aliveAt = p.now(), p.now(); s.owner() != p || s.orphaned.on() {
+	if s.countedAt, s.aliveAt = p.now(), p.now(); s.owner() != p || s.orphaned.on() || s.lapsedAt != 0 {
 		p.takeUp(s)
 	}
 }

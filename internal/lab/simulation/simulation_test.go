@@ -115,6 +115,7 @@ type run struct {
 	joining  *player
 	faults   []fault
 
+	down       spells
 	outages    int             // of the server, that are on
 	kills      []time.Duration // when its process ended
 	recovering spells          // from an outage until every member is back or Away

@@ -33,7 +33,7 @@ func (p *player) checkTakeover(stopped time.Duration, delayed bool) {
 	})
 	well := slices.DeleteFunc(slices.Clone(there), func(q *player) bool { return q.trouble.since(stopped) })
 	for _, b := range p.life.beasts {
-		if b.ownerAt(stopped) != p || b.despawned() {
+		if b.ownerAt(stopped) != p || b.lapsedAt != 0 && b.lapsedAt <= stopped || b.despawned() {
 			continue
 		}
 		why := cmp.Or(

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// storedWithin is how long the server may take to store state that it has heard.
+	// storedWithin is how long a running server may take to store state that it has heard.
 	storedWithin = time.Second + time.Second/10
 )
 
@@ -95,7 +95,7 @@ func (h *history) builds(i, on int) bool {
 // heardBy returns when the server must have heard what the player had done at a time. That takes a tick and
 // a second with nothing in the way, and another second at 10% loss. Whatever is younger is what it "did last".
 func (p *player) heardBy(t time.Duration) time.Duration {
-	return clearFor(p.tick()+time.Second+time.Duration(p.weather.Loss*float64(10*time.Second)), t, p.trouble, p.moves)
+	return clearFor(p.tick()+time.Second+time.Duration(p.weather.Loss*float64(10*time.Second)), t, p.trouble, p.sluggish, p.moves)
 }
 
 func (w *write) heardBy() time.Duration {
@@ -114,7 +114,7 @@ func (h *history) undoable(i int) excuse {
 	}
 	// What a server has not stored when it ends, it has to hear again.
 	for _, killed := range h.run.kills {
-		if killed < w.at || killed > heard+storedWithin {
+		if killed < w.at || killed > clearFor(storedWithin, heard, h.run.down) {
 			continue
 		}
 		for _, p := range [...]*player{w.by, cmp.Or(h.ownerAt(killed), w.by)} {

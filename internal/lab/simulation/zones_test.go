@@ -58,7 +58,7 @@ func (r *run) checkMoves() {
 		if p.entry == nil || p.movedAt == 0 || !p.running() {
 			continue
 		}
-		if p.moves.on() && r.now() <= clearFor(carriedWithin, p.movedAt, p.trouble, p.paused, r.recovering) {
+		if p.moves.on() && r.now() <= clearFor(carriedWithin, p.movedAt, p.trouble, p.sluggish, p.paused, r.recovering) {
 			continue
 		}
 		if r.judges(arrival, none); p.moves.on() {
