@@ -19,7 +19,8 @@ const (
 	seatMemory = 128 << 10
 	roomMemory = 16 << 10
 	// itemMemory is about what a ruling, a note, a hold or an entry in a map takes.
-	itemMemory = 64
+	itemMemory  = 64
+	titleMemory = 2 * itemMemory
 	// shedEvery is long enough for a lost seat's memory to have been freed.
 	shedEvery = 2 * time.Second
 )
@@ -216,6 +217,9 @@ func (a *accounts) weighLedger() {
 // weighLink brings an account up to date with what a viewer's link, and its queues of small things, hold.
 func (a *accounts) weighLink(v *viewer) {
 	items := v.unflushed() + len(v.views)
+	if v.zone != nil {
+		items += 3 * v.zone.owners.Holds(v.id)
+	}
 	a.chargeLink(v.account, v.peer.Memory()+v.account.inPaths+a.matches.Queued(v.id)+items*itemMemory, v.peer.Link.Inbox())
 }
 

@@ -23,10 +23,16 @@ func (z *zone) Entity(id wire.EntityID) *world.Entity {
 }
 
 func (z *zone) Copy(id wire.EntityID) *ownership.Estate {
-	if e := cmp.Or(z.all.entities[id], z.all.ending[id]); e != nil && e.zone == z {
+	e := cmp.Or(z.all.entities[id], z.all.ending[id])
+	switch {
+	case e == nil || e.zone != z:
+		return nil
+	case !e.Gone:
 		return e.asEstate(nil)
+	case e.last == nil:
+		e.last = e.asEstate(nil)
 	}
-	return nil
+	return e.last
 }
 
 func (z *zone) Awaited(id wire.MemberID) bool {
@@ -43,7 +49,7 @@ func (z *zone) Awaited(id wire.MemberID) bool {
 
 func (z *zone) WentInOrder(id wire.MemberID) bool {
 	s := z.all.seats[id]
-	return s != nil && (s.quitting && !s.away || !s.lost())
+	return s != nil && (s.quitting && !s.away && !s.late || !s.lost())
 }
 
 func (z *zone) Store(t *ownership.Title) {
@@ -74,10 +80,10 @@ func (z *zone) Answer(h ownership.Hold, verb wire.Verb, holder wire.MemberID) {
 	}
 }
 
-// lost reports whether a seat's holder has been found Away, idle or gone, though that may not be stored yet.
+// lost reports whether a seat's holder has been found Away, idle, late or gone, though that may not be stored yet.
 func (s *seat) lost() bool {
 	proposed := s.room.ledger.Proposed.Member(s.id)
-	return proposed == nil || !proposed.Active() || proposed.Block != s.member.Block
+	return s.late || proposed == nil || !proposed.Active() || proposed.Block != s.member.Block
 }
 
 // staying reports whether a member is in its zone, and not known to be about to go.
@@ -108,9 +114,7 @@ func (z *zone) gather(fresh bool) {
 // review finds the entities whose owner must change. Only in a batch are views compared.
 func (z *zone) review(now time.Duration, batch bool) {
 	z.gather(batch && z.owners.Len() > 0)
-	if z.owners.Unsettled || z.owners.Holds() > 0 {
-		z.owners.Review(now, batch)
-	}
+	z.owners.Review(now, batch)
 	if batch {
 		z.tellViews()
 	}
@@ -121,6 +125,13 @@ func (zs *zones) reviewAll(now time.Duration) {
 	for _, z := range zs.sorted() {
 		z.review(now, false)
 	}
+}
+
+// hold reports whether there was room for a hold. If not, it waits on its link for the earlier ones to be answered.
+func (z *zone) hold(s *seat, h ownership.Hold) bool {
+	z.all.accounts.weighLink(s.viewer)
+	short := z.owners.Holds(s.id) > 0 && z.all.accounts.short(s.account, s.account.held[forLink], 0) != ""
+	return !short && z.owners.Hold(h)
 }
 
 // tellViews keeps the level's owner informed of where the others are looking, if it has asked.

@@ -6,12 +6,25 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A restored room knows who owns what, but its values are older than those that its members have seen, and
 // a mesh may have played on. So each returning member writes all that it owns, and then says that it has
 // Listed it. Until then an entity is Stored, which keeps it from those who have seen it.
+
+// remind tells every viewer every title, in messages that their links share.
+func (z *zone) remind() {
+	accounts := z.all.accounts
+	for _, batch := range (rulingsByZone{z.id: z.owners.Rulings()}).appendTo(nil) {
+		accounts.hold(&accounts.common, batch)
+		for _, v := range z.viewers {
+			v.peer.Link.Send(link.Control, batch)
+		}
+		accounts.release(batch)
+	}
+}
 
 // refresh takes an owner's first write to an entity that came from the journal. Nobody answers for the way between the two.
 func (zs *zones) refresh(s *seat, e *entity, w *write) {
@@ -53,6 +66,25 @@ func (zs *zones) listed(now time.Duration, s *seat, stay wire.Epoch) {
 	zs.finishRecovery(now)
 }
 
+// listWithin is far longer than an honest member takes, and is all that another can make a zone wait.
+const listWithin = 20 * time.Second
+
+// watchList stops waiting for a member who is heard, but does not hand in what it owns.
+func (zs *zones) watchList(now time.Duration, s *seat) {
+	owes := s.moving || s.unlisted || s.quitting
+	if !owes || s.away || now < zs.graceUntil || s.owedAt == 0 {
+		s.owedAt = now
+	}
+	if late := owes && (s.late || now-s.owedAt > listWithin); late != s.late {
+		s.late = late
+		for _, z := range zs.byID {
+			z.gathered = 0
+		}
+		zs.giveUpOn(s)
+		zs.finishRecovery(now)
+	}
+}
+
 // giveUpOn shows the entities that stay with a member as they were stored, since it has not come back.
 func (zs *zones) giveUpOn(s *seat) {
 	if Serves && s.unlisted {
@@ -67,7 +99,7 @@ func (z *zone) recovering() bool {
 	return z.all.recovering && slices.ContainsFunc(z.viewers, func(v *viewer) bool { return v.seat.returning() })
 }
 
-func (s *seat) returning() bool { return s.unlisted && !s.member.Away }
+func (s *seat) returning() bool { return s.unlisted && !s.member.Away && !s.late }
 
 // finishRecovery serves the members who have waited for their zones. Once all have
 // listed or are Away it tells everyone, so that they can drop what nobody has confirmed.

@@ -34,7 +34,7 @@ func (rs *requests) take(now time.Duration, s *seat, msg []byte) (taken bool) {
 		s.malformed(now)
 	case me == nil || s.leaving:
 	case n.Verb == wire.Hold:
-		return s.viewer.zone.owners.Hold(ownership.Hold{By: s.id, ID: n.Entity, Number: n.Number, Since: now})
+		return s.viewer.zone.hold(s, ownership.Hold{By: s.id, ID: n.Entity, Number: n.Number, Since: now})
 	case n.Verb == wire.Release:
 		s.viewer.zone.owners.Release(s.id, n.Entity)
 	case n.Verb == wire.Watch:

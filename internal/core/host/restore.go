@@ -145,7 +145,7 @@ func (p *replay) reserve() error {
 	slots := map[wire.ZoneID]int{}
 	for _, t := range p.titles {
 		slots[t.zone]++
-		p.accounts.lent, p.accounts.widest = p.accounts.lent+2*itemMemory+t.weight(), max(p.accounts.widest, slots[t.zone])
+		p.accounts.lent, p.accounts.widest = p.accounts.lent+titleMemory+t.weight(), max(p.accounts.widest, slots[t.zone])
 	}
 	p.accounts.weighLedger()
 	p.accounts.inMatches = int64(p.matches.Memory())
@@ -205,6 +205,9 @@ func (p *replay) reseat(now time.Duration) {
 			h.zones.zone(m.Home)
 		}
 		h.greet(now, s)
+	}
+	for _, z := range h.zones.sorted() {
+		z.remind()
 	}
 	for _, e := range owed {
 		e.zone.Confirm(e.Entity)

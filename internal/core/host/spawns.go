@@ -69,7 +69,7 @@ func (zs *zones) admitSpawn(now time.Duration, s *seat, z *zone, w *write) bool 
 	gone := ownership.Tombstone{ID: w.ID, Owner: w.Owner, Term: w.Term}
 	switch _, placed := w.ID.Placed(); {
 	case placed:
-		z.owners.Refused(now, &w.Identity, w.despawns())
+		z.refuse(now, s, w)
 	case zs.shape.forwardsEntities:
 		z.Send(s.id, gone)
 	default:

@@ -79,7 +79,7 @@ func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
 		s.violated(now, wire.DropForbidden, w.ID, guard.NotOwner)
 		return false
 	case z != nil:
-		z.owners.Refused(now, &w.Identity, w.despawns())
+		z.refuse(now, s, w)
 	}
 	zs.Drops[wire.DropStale]++
 	return false
@@ -120,6 +120,7 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 	if w.despawns() {
 		zs.accounts.chargeWrite(s.account, e)
 		zs.despawn(now, e)
+		e.zone.chargeTombstone(now, s.account, e.ID)
 		return false
 	}
 	return zs.admitGrowth(now, s, e, had)
@@ -133,6 +134,11 @@ func (zs *zones) takeClaims(now time.Duration, s *seat, batch []byte) {
 	}
 	for _, claim := range claims {
 		id := world.Identity{Owner: s.id, Zone: zone}
+		// Each makes rulings. More than a few for each entity can only be made up.
+		if len(s.viewer.rulings) > 4*len(zs.entities)+s.viewer.zone.owners.Len()+1024 {
+			zs.Drops[wire.DropLimit]++
+			continue
+		}
 		switch c := claim.(type) {
 		case ownership.Yield:
 			id.ID, id.Term = c.ID, c.Term
@@ -152,10 +158,6 @@ func (zs *zones) takeYield(now time.Duration, s *seat, id world.Identity, y owne
 	z := zs.byID[id.Zone]
 	var e *entity
 	switch {
-	// Each yield makes a grant for every viewer. More than a few for each entity can only be made up.
-	case len(s.viewer.rulings) > 4*len(zs.entities)+s.viewer.zone.owners.Len()+1024:
-		zs.Drops[wire.DropLimit]++
-		return
 	case y.ID == ownership.Level && y.Estate == nil:
 		if !zs.judge(now, s, &write{Identity: id}) {
 			return
@@ -178,10 +180,8 @@ func (zs *zones) takeYield(now time.Duration, s *seat, id world.Identity, y owne
 }
 
 func (zs *zones) takeDespawn(now time.Duration, s *seat, id world.Identity, last *ownership.Estate) {
-	if e := zs.entities[id.ID]; last == nil && e != nil {
-		last = e.asEstate(nil)
-	}
 	if !Serves || last == nil || id.ID == ownership.Level {
+		s.malformed(now)
 		return
 	}
 	w := writeOf(id, last)

@@ -39,6 +39,9 @@ type owning struct {
 	// unserved is set while its move waits for the recovery: it may have seen newer values than the stored ones.
 	unserved bool
 	quitting bool // it has said that it is leaving the room
+	// late is set once it has been heard for listWithin since owedAt, and has neither listed nor left. It then counts as lost.
+	late   bool
+	owedAt time.Duration
 }
 
 // A zone lasts as long as the ledger has it occupied.
@@ -49,8 +52,9 @@ type zone struct {
 	viewers []*viewer // of those who are there, in order of arrival
 	towed   []*entity // those whose tow may be behind
 
-	owners   *ownership.Host
-	gathered wire.Epoch // see gather
+	owners     *ownership.Host
+	gathered   wire.Epoch // see gather
+	tombstones tombstones
 }
 
 // An entity is the host's copy of one.
@@ -60,7 +64,8 @@ type entity struct {
 	title    *ownership.Title // nil if it stays with its spawner
 	leash    guard.Leash
 	tow      *guard.Tow
-	restored bool // its values are from the journal
+	restored bool              // its values are from the journal
+	last     *ownership.Estate // once it is gone, for all who ask
 
 	saving
 	weighing
@@ -68,7 +73,7 @@ type entity struct {
 
 func (zs *zones) zone(id wire.ZoneID) *zone {
 	if zs.byID[id] == nil {
-		z := &zone{all: zs, id: id}
+		z := &zone{all: zs, id: id, tombstones: tombstones{paid: map[*account]int{}}}
 		z.owners = ownership.NewHost(id, &zs.ledger.Announced, z)
 		zs.byID[id], zs.titles = z, append(zs.titles, zoneTitle{z, z.owners.Title(ownership.Level)})
 	}
@@ -90,9 +95,13 @@ func (zs *zones) viewersOf(id wire.ZoneID) []*viewer {
 
 // beginTick makes a tick's changes. Zones do not affect one another, so their order does not show.
 func (zs *zones) beginTick(now time.Duration, last wire.Tick) {
+	for _, s := range zs.order {
+		zs.watchList(now, s)
+	}
 	for _, z := range zs.byID {
 		z.review(now, ownership.Due(zs.Settings, last, zs.ticker.tick))
 		zs.tendMotion(z)
+		z.expireTombstones(now)
 	}
 }
 
@@ -107,7 +116,7 @@ func (zs *zones) endTick() {
 // weigh returns the bytes that the zones hold apart from their entities, and the most slots in any.
 func (zs *zones) weigh() (bytes int64, widest int) {
 	for _, z := range zs.byID {
-		bytes += int64(2*z.owners.Len()+z.owners.Holds()) * itemMemory
+		bytes += int64(max(z.owners.Len()-z.tombstones.count, 0)) * titleMemory
 		widest = max(widest, len(z.Slots()))
 	}
 	return bytes, widest
@@ -180,7 +189,6 @@ func (zs *zones) enter(now time.Duration, s *seat) {
 		v.peer.Serve(now, new(world.Zone), zs.ticker.tick, 0)
 	case Serves && s.unlisted:
 		v.peer.Resume(now, &z.Zone, zs.ticker.tick, s.member.Epoch)
-		z.owners.Remind(s.id)
 		return
 	default:
 		zs.serve(now, s)
@@ -255,6 +263,9 @@ func (zs *zones) forgetEmpty(now time.Duration) (empty []wire.ZoneID) {
 			if e != nil {
 				zs.despawn(now, zs.entities[e.ID])
 			}
+		}
+		for payer, n := range zs.byID[id].tombstones.paid {
+			zs.byID[id].payTombstones(payer, -n)
 		}
 		delete(zs.byID, id)
 	}

@@ -40,7 +40,7 @@ func (z *zone) readFromPeer(from *remote, batch []byte) {
 		switch m := message.(type) {
 		case ownership.Query:
 			if z.here.entities[m.ID] == nil && m.ID != ownership.Level {
-				answers = append(answers, z.titles.LastWord(m))
+				answers = append(answers, z.titles.LastWord(zone, m))
 			}
 		case ownership.Tombstone:
 			if e := z.here.entities[m.ID]; e != nil && !e.shared() && e.owner == from.id && e.term == m.Term {

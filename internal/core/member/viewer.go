@@ -12,6 +12,9 @@ import (
 // This file decides which replica gives each entity its values. In a hub there is only the server's.
 // In a mesh there is the server's copy on entering, and then one from each owner in turn.
 
+// endWaitsFor is how long a despawn in an unknown term is kept. If the term is real, the server has the despawn too.
+const endWaitsFor = 30 * time.Second
+
 // see notes that a link has decoded a change.
 func (z *zone) see(now time.Duration, from *remote, r *replica.Replica) {
 	if st := z.latest(); st != nil && from.serving == st.epoch {
@@ -89,7 +92,7 @@ func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait b
 		if c.Handovers == 0 && c.from.isPeer() {
 			c.from.spawnedIn = c.Epoch
 		}
-		return nil, z.next == nil
+		return nil, z.next == nil && (!c.Gone || now-c.at < endWaitsFor)
 	case verdict == ledger.Forged && z.links.current(c.from): // of a link that has ended, too little is known
 		z.news.violated(now, c.from, wire.DropForbidden, c.ID, guard.NotOwner)
 		return nil, false

@@ -135,6 +135,7 @@ func (z *zone) restarted(now time.Duration) {
 		z.next = newStay(z.ledger.self)
 	}
 	clear(z.full)
+	z.here.rulings.Restarted()
 	z.titles.Restarted()
 	z.repeatHolds()
 	z.links.server.Serve(now, &z.sampler.world, z.sampler.tick, 0)

@@ -64,7 +64,9 @@ func TestAMemberWhoReturnsAfterARestartCannotClaimAnothersMob(t *testing.T) {
 		"a yield": func(c *claimant, id world.Identity) {
 			c.claim(ownership.Yield{ID: id.ID, Heir: liarID, Term: id.Term, Estate: &ownership.Estate{Kind: id.Kind, Value: id.Kind.New()}})
 		},
-		"a despawn": func(c *claimant, id world.Identity) { c.claim(ownership.Despawn{ID: id.ID, Term: id.Term}) },
+		"a despawn": func(c *claimant, id world.Identity) {
+			c.claim(ownership.Despawn{ID: id.ID, Term: id.Term, Estate: &ownership.Estate{Kind: id.Kind, Value: id.Kind.New()}})
+		},
 	} {
 		for when, term := range map[string]wire.Term{"the owner's term": {Epoch: victimEpoch}, "a later term": {Epoch: liarEpoch, Handovers: 1}} {
 			t.Run(name+" in "+when, func(t *testing.T) {
@@ -156,4 +158,60 @@ func TestASampleFromTheFarFutureIsDropped(t *testing.T) {
 		want(t, "where ada has it", shown.Value().Pos, at(0, 0))
 		want(t, "the sample is counted as dropped", s.droppedOnTheWayTo(ada)["speed"] > 0, true)
 	})
+}
+
+func TestOnlyTheLevelsOwnerCanDespawnOrTakeAnUntouchedMob(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		marshPopulate(t, marshWisps, 1, ada, bo)
+		c := s.newClaimant(ada)
+		k := c.schema.Kind("wisp")
+		c.claim(ownership.Despawn{ID: wire.PlacedID(0, 0), Estate: &ownership.Estate{Kind: k, Value: k.New()}})
+		c.server.Link.Send(link.Control, wire.Note{Verb: wire.Hold, Entity: ownership.Level}.Marshal())
+		s.Run(3 * time.Second)
+		want(t, "its owner", marshPlaced(t, marshWisps, bo, 0).Owner(), ada.Me())
+	})
+}
+
+func TestAMemberWhoMovesOutAndNeverYieldsLosesItsMobs(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		marshPopulate(t, marshWisps, 1, ada, bo)
+		c := s.newClaimant(ada)
+		c.server.Link.Send(link.Control, wire.Note{Verb: wire.Hold, Entity: wire.PlacedID(0, 0)}.Marshal())
+		s.Run(2 * time.Second)
+		wisp := marshPlaced(t, marshWisps, bo, 0)
+		want(t, "its owner", wisp.Owner(), warren.MemberID(liarID))
+		c.server.Link.Send(link.Control, wire.Note{Verb: wire.Enter, Number: 7}.Marshal())
+		s.within(21*time.Second, "ada has it", func() bool { return wisp.Owner() == ada.Me() })
+	})
+}
+
+func TestAMemberWhoNeverListsAfterARestartCannotShutItsZone(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, _ := s.pair()
+		c := s.newClaimant(ada)
+		must(t, ada.Enter(5))
+		s.Run(2 * time.Second)
+		s.StopServer()()
+		c.dial(wire.Hello{Member: liarID, Secret: c.welcome.Secret})
+		s.Run(5 * time.Second)
+		must(t, ada.Enter(0))
+		s.within(26*time.Second, "ada has entered", func() bool { return ada.Zone() == 0 })
+	})
+}
+
+func TestAPeersWritesInMadeUpTermsDoNotPileUp(t *testing.T) {
+	s := newMesh(t, wired)
+	s.game = marsh
+	ada, _ := s.pair()
+	l := s.newLiar(ada)
+	k := l.schema.Kind("wisp")
+	v := k.New()
+	for i := range uint32(100) {
+		term := wire.Term{Epoch: liarEpoch, Handovers: 1 + i%2}
+		l.zone.Spawn(world.Identity{ID: wire.SpawnedID(2, 0), Kind: k, Owner: liarID, Term: term}, v.State, world.Mark{}, v.Motion)
+	}
+	s.Run(5 * time.Second)
+	want(t, "ada has dropped all 100", ada.Stats().Dropped["stale"] >= 100, true)
 }

@@ -107,3 +107,39 @@ func TestADespawnedPlacedMobStaysGoneAcrossARestartAndAChangeOfMaster(t *testing
 		})
 	}
 }
+
+func TestARepeatedCommandDoesNotRunOnAMobThatHasBeenPlacedAfresh(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, _ := s.marshTrio(1, 2, 2)
+		marshPopulate(t, marshWisps, 1, ada)
+		orders := newMarshOrders(t, marshWisps, marshPlaced(t, marshWisps, ada, 0).ID(), ada)
+		orders.send(bo)
+		s.Settle()
+
+		heal := s.unplug(bo)
+		s.marshEnter(ada, 3)
+		s.marshEnter(ada, 1)
+		s.StopServer()()
+		heal()
+		s.Settle()
+		want(t, "commands run", orders.allRan(), 1)
+	})
+}
+
+func TestACommandThatWaitedLongAtTheServerOutlastsARestart(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, _ := s.marshTrio(1, 2, 2)
+		wisp := spawn(t, marshWisps, ada, marshMob{})
+		s.Settle()
+		orders := newMarshOrders(t, marshWisps, wisp.ID(), ada)
+
+		must(t, ada.StartEncounter())
+		s.Settle()
+		orders.send(bo)
+		s.Run(10 * time.Second)
+		s.StopServer()()
+		must(t, ada.EndEncounter())
+		s.Settle()
+		want(t, "commands run", orders.allRan(), 1)
+	})
+}

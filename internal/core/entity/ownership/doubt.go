@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -16,7 +17,15 @@ import (
 type doubts struct {
 	unvouched bool // some title may not be public
 	// queries has the terms that writes have named and the book lacks.
-	queries map[wire.EntityID]*query
+	queries map[queryKey]*query
+}
+
+// maxQueries are kept. Further writes wait without one.
+const maxQueries = 1 << 16
+
+type queryKey struct {
+	id wire.EntityID
+	wire.Term
 }
 
 type query struct {
@@ -27,23 +36,20 @@ type query struct {
 // Judge rules on a peer's write, by the member that it names. One that is Early
 // is to be judged again: it is Forged only once the host has said so, however slow the link.
 func (m *Member) Judge(w *world.Identity) ledger.Verdict {
-	verdict, q := m.judge(m.ledger, w, false), m.queries[w.ID]
+	key := queryKey{w.ID, w.Term}
+	verdict, q := m.judge(m.ledger, w, false), m.queries[key]
 	switch {
 	case verdict != ledger.Early:
-	case q == nil || q.Term != w.Term:
-		if m.queries == nil {
-			m.queries = map[wire.EntityID]*query{}
-		}
-		m.queries[w.ID] = &query{Query: Query{w.ID, w.Owner, w.Term}}
+	case q == nil && len(m.queries) < maxQueries:
+		m.queries[key] = &query{Query: Query{w.ID, w.Owner, w.Term}}
 		return ledger.Early
-	case !q.denied:
+	case q == nil || !q.denied:
 		return ledger.Early
 	case m.Title(w.ID) == nil && w.Epoch <= m.ledger.Epoch():
 		verdict = ledger.Stale // it may have ended too long ago for the host to remember
 	default:
 		verdict = ledger.Forged
 	}
-	delete(m.queries, w.ID)
 	return verdict
 }
 
@@ -70,11 +76,14 @@ func (m *Member) Query(now time.Duration) {
 		}
 		m.unvouched = len(ids) > 0 || slices.ContainsFunc(m.living, func(t *Title) bool { return !t.public && t.Owner != m.me })
 	}
-	for _, id := range slices.Sorted(maps.Keys(m.queries)) {
-		q := m.queries[id]
-		switch t := m.Title(id); {
+	inOrder := func(a, b queryKey) int {
+		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.Epoch, b.Epoch), cmp.Compare(a.Handovers, b.Handovers))
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(m.queries), inOrder) {
+		q := m.queries[key]
+		switch t := m.Title(q.ID); {
 		case t != nil && !t.Before(q.Term) || q.denied:
-			delete(m.queries, id)
+			delete(m.queries, key)
 		case q.waited:
 			m.claims = append(m.claims, q.Query)
 		}
@@ -83,10 +92,10 @@ func (m *Member) Query(now time.Duration) {
 }
 
 func (m *Member) voided(now time.Duration, v Void) {
-	if q := m.queries[v.ID]; q != nil && q.Term == v.Term {
+	if q := m.queries[queryKey{v.ID, v.Term}]; q != nil {
 		q.denied = true
 	}
-	if t := m.titles[v.ID]; t != nil && t.Term == v.Term && (t.Owner == m.me || m.doubtful(t)) {
+	if t := m.titles[v.ID]; t != nil && t.Term == v.Term && (t.Owner == m.me || m.doubtful(t) || t.public && placed(t.ID) && t.State != Gone) {
 		m.forget(v.ID)
 		m.game.Undo(now, v.ID)
 	}

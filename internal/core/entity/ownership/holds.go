@@ -23,32 +23,74 @@ type Hold struct {
 	Since  time.Duration
 }
 
+// holds are those that wait for an answer.
+type holds struct {
+	queue    []*waitingHold // in order of asking, with some that have been answered
+	byMember map[wire.MemberID]*memberHolds
+}
+
+type memberHolds struct {
+	count    int
+	byEntity map[wire.EntityID][]*waitingHold
+}
+
+type waitingHold struct {
+	Hold
+	askAt    time.Duration
+	answered bool
+}
+
 // Hold takes a hold, and reports whether there was room for it.
 func (h *Host) Hold(hold Hold) bool {
-	own := 0
-	for i := 0; len(h.holds) >= maxHolds && i < len(h.holds) && own < ownHolds; i++ {
-		if h.holds[i].By == hold.By {
-			own++
-		}
-	}
-	if own == ownHolds {
+	if len(h.holds.queue) >= maxHolds && h.Holds(hold.By) >= ownHolds {
 		return false
 	}
 	// After a restart an owner says again what it holds, and that comes before others' requests.
 	if t := h.titles[hold.ID]; t != nil && t.Owner == hold.By && h.scene.Awaited(hold.By) {
 		t.holder = hold.By
 	}
-	h.holds, h.Unsettled = append(h.holds, hold), true
+	if h.holds.byMember[hold.By] == nil {
+		h.holds.byMember[hold.By] = &memberHolds{byEntity: map[wire.EntityID][]*waitingHold{}}
+	}
+	own, w := h.holds.byMember[hold.By], &waitingHold{Hold: hold}
+	own.count++
+	own.byEntity[hold.ID] = append(own.byEntity[hold.ID], w)
+	h.holds.queue, h.Unsettled = append(h.holds.queue, w), true
 	return true
 }
 
-// Holds is the number that are waiting.
-func (h *Host) Holds() int { return len(h.holds) }
+// Holds is the number of a member's that are waiting.
+func (h *Host) Holds(by wire.MemberID) int {
+	if own := h.holds.byMember[by]; own != nil {
+		return own.count
+	}
+	return 0
+}
+
+// reviewHolds answers those that it can.
+func (h *Host) reviewHolds(now time.Duration) {
+	h.holds.queue = slices.DeleteFunc(h.holds.queue, func(w *waitingHold) bool { return w.answered || h.answer(now, w) })
+}
+
+func (h *Host) reply(w *waitingHold, verb wire.Verb, holder wire.MemberID) {
+	h.scene.Answer(w.Hold, verb, holder)
+	own := h.holds.byMember[w.By]
+	w.answered = true
+	for len(own.byEntity[w.ID]) > 0 && own.byEntity[w.ID][0].answered {
+		own.byEntity[w.ID] = own.byEntity[w.ID][1:]
+	}
+	if len(own.byEntity[w.ID]) == 0 {
+		delete(own.byEntity, w.ID)
+	}
+	if own.count--; own.count == 0 {
+		delete(h.holds.byMember, w.By)
+	}
+}
 
 // answer moves a hold on, and reports whether it is done with.
-func (h *Host) answer(now time.Duration, hold Hold) (done bool) {
+func (h *Host) answer(now time.Duration, hold *waitingHold) (done bool) {
 	reply := func(verb wire.Verb, holder wire.MemberID) bool {
-		h.scene.Answer(hold, verb, holder)
+		h.reply(hold, verb, holder)
 		return true
 	}
 	t, e := h.Title(hold.ID), h.scene.Entity(hold.ID)
@@ -58,10 +100,11 @@ func (h *Host) answer(now time.Duration, hold Hold) (done bool) {
 		return reply(wire.Held, 0)
 	case e != nil && !e.Shared():
 		return reply(wire.HeldBy, e.Owner)
-	case unknown && now-hold.Since > holdPatience, t != nil && t.State == Gone:
+	case hold.ID == Level, unknown && now-hold.Since > holdPatience, t != nil && t.State == Gone:
 		return reply(wire.HoldGone, 0)
 	case unknown: // its spawn is on its way, or only the level's owner has it
-		if t != nil && t.Open() {
+		if t != nil && t.Open() && now >= hold.askAt {
+			hold.askAt = now + Every
 			h.scene.Send(t.Owner, Ask{hold.ID, hold.By, t.Term})
 		}
 	case t.holder != 0 && t.holder != hold.By:
@@ -77,15 +120,18 @@ func (h *Host) answer(now time.Duration, hold Hold) (done bool) {
 
 // Release ends a member's hold on an entity, answered or not.
 func (h *Host) Release(by wire.MemberID, id wire.EntityID) {
-	h.dropHolds(func(hold Hold) bool { return hold.By == by && hold.ID == id })
+	if own := h.holds.byMember[by]; own != nil {
+		h.drop(own.byEntity[id], by)
+	}
 	if t := h.titles[id]; t != nil && t.holder == by {
-		t.holder = 0
+		t.holder, h.Unsettled = 0, true
 	}
 }
 
 // Left ends all the holds of a member who is no longer in the zone.
 func (h *Host) Left(id wire.MemberID) {
-	h.dropHolds(func(hold Hold) bool { return hold.By == id })
+	h.drop(h.holds.queue, id)
+	h.Unsettled = true
 	for _, t := range h.living {
 		if t.holder == id {
 			t.holder = 0
@@ -93,12 +139,10 @@ func (h *Host) Left(id wire.MemberID) {
 	}
 }
 
-func (h *Host) dropHolds(match func(Hold) bool) {
-	h.Unsettled = true
-	h.holds = slices.DeleteFunc(h.holds, func(hold Hold) bool {
-		if match(hold) {
-			h.scene.Answer(hold, wire.HoldGone, 0)
+func (h *Host) drop(among []*waitingHold, by wire.MemberID) {
+	for _, w := range among {
+		if w.By == by && !w.answered {
+			h.reply(w, wire.HoldGone, 0)
 		}
-		return match(hold)
-	})
+	}
 }

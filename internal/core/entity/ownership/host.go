@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -41,9 +42,9 @@ type Host struct {
 
 	ledger *ledger.State
 	scene  Zone
-	holds  []Hold
-	// levelOwners has the last term in which each member has had the level.
-	levelOwners map[wire.MemberID]wire.Term
+	holds  holds
+	// pastLevels has the last term in which each member had the level, for RememberFor after it ended.
+	pastLevels map[wire.MemberID]Title
 }
 
 // NewHost returns the titles of an occupied zone, whose level starts as its master's.
@@ -52,7 +53,7 @@ func NewHost(id wire.ZoneID, state *ledger.State, scene Zone) *Host {
 	level := Title{Owner: zone.Master, Term: wire.Term{Epoch: zone.Since}, State: Owned}
 	return &Host{
 		book: book{zone: id, level: level, rememberFor: RememberFor}, ledger: state, scene: scene,
-		levelOwners: map[wire.MemberID]wire.Term{level.Owner: level.Term},
+		holds: holds{byMember: map[wire.MemberID]*memberHolds{}}, pastLevels: map[wire.MemberID]Title{},
 	}
 }
 
@@ -94,18 +95,25 @@ func (h *Host) Despawned(now time.Duration, id wire.EntityID) {
 	}
 }
 
-// Refused takes a first change to a placed entity that was judged Stale, or for which there was no room.
-// It is undone. But a despawn stands, unless the level's next owner has changed the entity.
-func (h *Host) Refused(now time.Duration, w *world.Identity, despawned bool) {
-	switch {
-	case w.ID == Level || !h.Unchanged(w.ID):
-	case despawned && h.levelOwners[w.Owner] == w.Term:
-		t := h.end(now, w.ID, w.Owner, w.Term)
-		h.scene.Store(t)
-		h.publish(t)
-	case despawned || w.Term == h.level.Term: // or else the level's next grant says so
+// Refused takes a first change to a placed entity that was judged Stale, or for which there was no room, and has it undone.
+func (h *Host) Refused(w *world.Identity, despawned bool) {
+	if w.ID != Level && h.Unchanged(w.ID) && (despawned || w.Term == h.level.Term) { // or else the level's next grant undoes it
 		h.scene.Send(w.Owner, Void{w.ID, w.Term})
 	}
+}
+
+// EndLate is in place of Refused for a despawn, and reports whether that stands after
+// all. It does if its writer had the level lately, and nobody has changed the entity since.
+func (h *Host) EndLate(now time.Duration, w *world.Identity) bool {
+	past, had := h.pastLevels[w.Owner]
+	had = had && past.Term == w.Term && now-past.since <= RememberFor || h.level.Owner == w.Owner && h.level.Term == w.Term
+	if w.ID == Level || !h.Unchanged(w.ID) || !had {
+		return false
+	}
+	t := h.end(now, w.ID, w.Owner, w.Term)
+	h.scene.Store(t)
+	h.publish(t)
+	return true
 }
 
 // Yielded takes a yield whose term has been judged Current, and finds an heir.
@@ -116,10 +124,13 @@ func (h *Host) Yielded(now time.Duration, y Yield) {
 	h.handOn(now, t, y.Heir)
 }
 
-// Review sees that each title has the owner that it should. Views are compared only in a batch.
+// Review answers holds and, if the zone is Unsettled, sees that each title has the owner that it should. Views count only if they are fresh.
 func (h *Host) Review(now time.Duration, batch bool) {
+	if !h.Unsettled && len(h.holds.queue) == 0 {
+		return
+	}
 	h.Unsettled = false
-	h.holds = slices.DeleteFunc(h.holds, func(hold Hold) bool { return h.answer(now, hold) })
+	h.reviewHolds(now)
 	h.living = slices.DeleteFunc(h.living, isGone)
 	// While the store is stalled, an entity is better off with a distant owner than with none.
 	batch = batch && !slices.ContainsFunc(h.living, func(t *Title) bool { return t.State == Storing && now-t.since >= Every })
@@ -183,8 +194,14 @@ func (h *Host) takeOver(now time.Duration, t *Title) {
 	h.handOn(now, t, 0)
 }
 
-// abandon ends an entity whose title was stored without its values, and whose owner has not brought them.
+// abandon is for an entity whose title a full store kept without its values, and whose
+// owner has not brought them. A placed one goes back to the level, and any other ends.
 func (h *Host) abandon(now time.Duration, t *Title) {
+	if placed(t.ID) {
+		h.forget(t.ID)
+		h.scene.Announce(Void{t.ID, t.Term}, 0)
+		return
+	}
 	t.on(now, despawn)
 	h.scene.Store(t)
 	h.publish(t)
@@ -198,6 +215,10 @@ func (h *Host) handOn(now time.Duration, t *Title, heir wire.MemberID) {
 	}
 	if heir == 0 && t.Owner == 0 {
 		return
+	}
+	if t.ID == Level {
+		maps.DeleteFunc(h.pastLevels, func(_ wire.MemberID, past Title) bool { return now-past.since > RememberFor })
+		h.pastLevels[t.Owner] = Title{Term: t.Term, since: now}
 	}
 	t.Owner = heir
 	if heir != 0 {
@@ -219,7 +240,6 @@ func (h *Host) Stored(now time.Duration, t *Title) bool {
 		for _, id := range h.ids(func(t *Title) bool { return placed(t.ID) && !t.public && t.State != Storing }) {
 			h.publish(h.titles[id])
 		}
-		h.levelOwners[t.Owner] = t.Term
 	}
 	h.scene.Send(t.Owner, t.Grant())
 	h.scene.Announce(t.Ruling(), t.Owner)
@@ -252,18 +272,17 @@ func (h *Host) Queried(by wire.MemberID, q Query) {
 
 // Greet tells a member who has entered what the zone's entities cannot: which placed ones are gone, and who has the level.
 func (h *Host) Greet(id wire.MemberID) {
-	h.tell(id, func(t *Title) bool { return t.ID == Level || t.State == Gone && placed(t.ID) })
+	for _, t := range h.Titles(func(t *Title) bool { return t.ID == Level && t.State != Storing || t.State == Gone && placed(t.ID) }) {
+		h.scene.Send(id, t.Ruling())
+	}
 }
 
-// Remind tells a member every title after a restart, since it may have missed any ruling.
-func (h *Host) Remind(id wire.MemberID) { h.tell(id, func(*Title) bool { return true }) }
-
-func (h *Host) tell(id wire.MemberID, match func(*Title) bool) {
-	for _, t := range h.Titles(match) {
-		if t.State != Storing {
-			h.scene.Send(id, t.Ruling())
-		}
+// Rulings returns every title's, for the members of a restored zone, who may have missed any of them.
+func (h *Host) Rulings() (all []Message) {
+	for _, t := range h.Titles(func(t *Title) bool { return t.State != Storing }) {
+		all = append(all, t.Ruling())
 	}
+	return all
 }
 
 // Titles returns those that match, in order, and the level's last.
@@ -291,7 +310,7 @@ func (h *Host) Restore(now time.Duration, g Grant, gone bool) *Title {
 	if g.ID != Level {
 		return h.add(now, t)
 	}
-	h.level, h.levelOwners[t.Owner] = t, t.Term
+	h.level = t
 	return &h.level
 }
 

@@ -63,7 +63,7 @@ func (m *Member) Enter(now time.Duration, id wire.ZoneID, stay wire.Epoch) {
 		return t.State != Gone || placed && (now-t.since > whileOutOfDate || of == id && t.Epoch < zone.Epoch)
 	})
 	m.zone, m.stay, m.level, m.living = id, stay, Title{State: Granted}, nil
-	m.asks, m.yielding, m.holds, m.doubts.queries = nil, nil, map[wire.EntityID]bool{}, nil
+	m.asks, m.yielding, m.holds, m.queries = nil, nil, map[wire.EntityID]bool{}, map[queryKey]*query{}
 }
 
 // An Inbox holds rulings until the game's next Update, so that nothing changes hands between
@@ -71,6 +71,13 @@ func (m *Member) Enter(now time.Duration, id wire.ZoneID, stay wire.Epoch) {
 type Inbox struct {
 	rulings map[wire.EntityID]Message
 	asks    map[wire.EntityID]Ask
+	earlier *Inbox // from before the host restarted
+}
+
+// Restarted says that the rulings that follow are a restarted host's.
+func (in *Inbox) Restarted() {
+	earlier := *in
+	*in = Inbox{earlier: &earlier}
 }
 
 // Add takes a ruling.
@@ -94,12 +101,19 @@ func (in *Inbox) Add(m Message) {
 }
 
 // Empty reports whether there is nothing to take.
-func (in *Inbox) Empty() bool { return len(in.rulings)+len(in.asks) == 0 }
+func (in *Inbox) Empty() bool { return len(in.rulings)+len(in.asks) == 0 && in.earlier == nil }
 
 // Take acts on what is in an inbox, and empties it.
 func (m *Member) Take(now time.Duration, in *Inbox) {
 	if in.Empty() {
 		return
+	}
+	if in.earlier != nil {
+		m.Take(now, in.earlier)
+		for _, t := range m.titles {
+			t.public = false // until the new host has vouched for it too
+		}
+		m.unvouched = true
 	}
 	rulings := slices.Collect(maps.Values(in.rulings))
 	for _, a := range in.asks {

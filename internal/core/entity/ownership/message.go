@@ -53,7 +53,7 @@ type (
 		wire.Term
 		Estate *Estate
 	}
-	// A Despawn repeats one that a restarted host may have lost, with the last values if they are still known.
+	// A Despawn repeats one that a restarted host may have lost, with the last values.
 	Despawn struct {
 		ID wire.EntityID
 		wire.Term

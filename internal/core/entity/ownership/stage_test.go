@@ -31,6 +31,7 @@ type stage struct {
 }
 
 type player struct {
+	inbox Inbox
 	*Member
 	*stage
 	id    wire.MemberID
@@ -92,7 +93,10 @@ func (s *stage) restart() {
 	}
 	for _, p := range s.players {
 		p.awaited, p.toHost, p.fromHost = true, nil, nil
-		s.host.Remind(p.id)
+		p.inbox.Restarted()
+		for _, m := range s.host.Rulings() {
+			s.Send(p.id, m)
+		}
 		p.Restarted()
 		for _, id := range slices.Sorted(maps.Keys(p.hp)) {
 			if p.Mine(id) {
@@ -112,7 +116,7 @@ func (s *stage) settle() {
 		for _, p := range s.players {
 			p.frame()
 		}
-		if s.host.Unsettled || s.host.Holds() > 0 {
+		if s.host.Unsettled {
 			s.host.Review(s.now, false)
 		}
 		for ; len(s.storing) > 0 && !s.stalled; s.storing = s.storing[1:] {
@@ -207,8 +211,8 @@ func (s *stage) hear(what string, w *world.Identity, hp int, gone bool) bool {
 	s.say("%s -> host: %s: %s", names[w.Owner], what, verdicts[verdict])
 	switch {
 	case verdict != ledger.Current:
-		if verdict == ledger.Stale && placed(w.ID) {
-			s.host.Refused(s.now, w, gone)
+		if verdict == ledger.Stale && placed(w.ID) && (!gone || !s.host.EndLate(s.now, w)) {
+			s.host.Refused(w, gone)
 		}
 		return false
 	case w.ID == Level:
@@ -241,13 +245,12 @@ func (p *player) frame() {
 	for ; len(p.toHost) > 0; p.toHost = p.toHost[1:] {
 		p.toHost[0]()
 	}
-	var inbox Inbox
 	for _, m := range p.fromHost {
 		p.say("host -> %s: %s", names[p.id], describe(m))
-		inbox.Add(m)
+		p.inbox.Add(m)
 	}
 	p.fromHost = nil
-	p.Take(p.now, &inbox)
+	p.Take(p.now, &p.inbox)
 	p.early = slices.DeleteFunc(p.early, func(w *world.Identity) bool {
 		verdict := p.Judge(w)
 		if verdict != ledger.Early {

@@ -62,6 +62,7 @@ func (s *stage) do(words []string) {
 	}
 	switch strings.Join(words, " ") {
 	case "host compares views":
+		s.host.Unsettled = true
 		s.host.Review(s.now, true)
 		return
 	case "host stalls its store", "host resumes its store":

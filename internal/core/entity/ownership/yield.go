@@ -83,10 +83,11 @@ func (m *Member) Despawned(now time.Duration, id wire.EntityID, term wire.Term, 
 }
 
 // LastWord is for a peer who still shows an entity that stayed with this member. It has the last values for as long as the despawn's claim is kept.
-func (m *Member) LastWord(q Query) Tombstone {
+func (m *Member) LastWord(zone wire.ZoneID, q Query) Tombstone {
 	word := Tombstone{ID: q.ID, Owner: m.me, Term: q.Term}
-	if t := m.titles[q.ID]; t != nil && t.Term == q.Term {
-		word.Estate = t.Estate
+	if t := m.titles[q.ID]; t != nil && t.Estate != nil && (t.Term == q.Term || zone == m.zone && t.Epoch >= m.stay) {
+		last := *t.Estate
+		last.Value.Handover, last.Ran, word.Estate = last.Kind.Handover.New(), nil, &last
 	}
 	return word
 }
@@ -136,7 +137,6 @@ func (m *Member) TakenBack(id wire.EntityID) bool {
 }
 
 // Restarted repeats the claims that a restarted host may have lost.
-// What the last host vouched for counts for nothing until this one has done so too.
 func (m *Member) Restarted() {
 	byZone := map[wire.ZoneID][]Message{}
 	for i := range m.recent.Len() {
@@ -148,10 +148,6 @@ func (m *Member) Restarted() {
 	for _, zone := range slices.Sorted(maps.Keys(byZone)) {
 		m.game.Claim(zone, byZone[zone])
 	}
-	for _, t := range m.titles {
-		t.public = false
-	}
-	m.unvouched = true
 }
 
 // Busy reports whether a handover is under way, or the host has a question to answer.

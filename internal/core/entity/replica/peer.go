@@ -112,7 +112,9 @@ func (p *Peer) Serving(msg []byte) wire.Epoch {
 
 // Replicas returns the entities that the other end is sending, oldest first.
 func (p *Peer) Replicas() []*Replica {
-	return slices.SortedFunc(maps.Values(p.in.replicas), func(a, b *Replica) int { return cmp.Compare(a.Handle, b.Handle) })
+	all := slices.AppendSeq(slices.Clone(p.in.unplaced), maps.Values(p.in.replicas))
+	slices.SortFunc(all, func(a, b *Replica) int { return cmp.Compare(a.Handle, b.Handle) })
+	return all
 }
 
 // View is what the other end is looking at, if it has said.
@@ -181,6 +183,9 @@ func (p *Peer) SetView(v View) { p.view.set(v) }
 // Receive takes a packet. After an error it counts as lost.
 func (p *Peer) Receive(now time.Duration, packet []byte) error {
 	p.in.now = now
+	if p.in.controlWaits = p.out.options.Viewer == 0 && p.Link.Peek(link.Control) != nil; !p.in.controlWaits {
+		p.in.unplaced = nil
+	}
 	err := p.Link.Receive(now, packet)
 	for msg := p.Link.Peek(link.Bulk); msg != nil; msg = p.Link.Peek(link.Bulk) {
 		p.Link.Pop(link.Bulk)

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/world"
@@ -44,6 +45,10 @@ type receiver struct {
 	// handle up to whole that is not here is gone, and its spawn is old news.
 	replicas map[uint32]*Replica
 	whole    uint32 // every spawn up to this handle has come
+
+	// unplaced are the despawns that have come from the server behind an unread control message, which may say what zone they are from.
+	unplaced     []*Replica
+	controlWaits bool
 
 	current roster // of the packet being read
 	rosters ring.Queue[roster]
@@ -164,6 +169,9 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 }
 
 func (in *receiver) end(e *Replica) {
+	if in.controlWaits {
+		in.unplaced = append(in.unplaced, e)
+	}
 	if e.Gone = true; e.Handle <= in.whole {
 		in.forget(e)
 	}
@@ -180,6 +188,7 @@ func (in *receiver) advance() {
 
 // cut forgets every entity up to a handle.
 func (in *receiver) cut(handle uint32) {
+	in.unplaced = slices.DeleteFunc(in.unplaced, func(e *Replica) bool { return e.Handle <= handle })
 	for h, e := range in.replicas {
 		if h <= handle {
 			e.Gone, e.Withdrawn = true, true

@@ -67,6 +67,7 @@ type pace struct {
 	roundAt  time.Duration
 	limited  bool // the rate held something back,
 	full     bool // or the window did
+	broken   bool // by an outage
 	carried  int
 	leastRTT time.Duration
 	samples  int // of the round trip
@@ -149,6 +150,7 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	}
 	carried := float64(p.carried) / (now - p.roundAt).Seconds()
 	p.capacity = max(p.capacity, carried)
+	p.broken = now-p.roundAt > stallAfter+2*rtt.smooth
 	switch queued, lossy := p.queued(rtt), p.lossy(); {
 	case queued && p.stubborn > stubbornRounds/2:
 		p.cut(now, min(carried, p.rate/2), minRate)
@@ -176,9 +178,9 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 }
 
 // cut lowers the rate to below what the path carried. A link that had little to
-// send has not measured the path, and loses at most half.
+// send, or no path for a while, has not measured the path, and loses at most half.
 func (p *pace) cut(now time.Duration, carried, floor float64) {
-	if !p.limited && !p.full {
+	if !p.limited && !p.full || p.broken {
 		floor = max(floor, p.rate/2)
 	}
 	p.rate, p.cautious = max(backOff*min(p.rate, carried), floor), true
