@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/lab/virtual"
 )
 
@@ -128,7 +129,6 @@ func (r *run) checkRest() {
 	if away := r.where(func(p *player) bool { return p.entry != nil && p.entry.Away }); !r.judges(atRest, someoneAway.when(r.mesh() && len(away) > 0)) {
 		return
 	}
-	r.net.Run(3 * time.Second)
 	var sent, packets int
 	tap := func(datagram []byte) {
 		if len(datagram) < 1000 { // a probe of the path
@@ -145,7 +145,13 @@ func (r *run) checkRest() {
 			p.machine.Up.Tap, p.machine.Down.Tap = nil, nil // the pair goes on making offers
 		}
 	}
-	r.net.Run(2 * time.Second)
+	// A seat that runs out is news, and its mobs' ends with it.
+	for epoch := wire.Epoch(0); epoch != r.ledger.Epoch(); {
+		epoch = r.ledger.Epoch()
+		r.net.Run(3 * time.Second)
+		sent, packets = 0, 0
+		r.net.Run(2 * time.Second)
+	}
 	if sent > keepalive*packets {
 		r.failed(atRest, "a room at rest sent %d bytes in %d datagrams", sent, packets)
 	}

@@ -73,7 +73,7 @@ func (p *player) obey(m warren.Message[prod]) {
 		placedAgain.when(c.to != s.beastHistory),
 		heldUp.when(p.now()-c.at > orderWithin),
 		p.doubt(s),
-		ownerLost.when(s.orphaned.since(c.at-justLost) || c.passedALostOwner()),
+		ownerLost.when(s.orphaned.since(c.at-justLost) || c.passedALostOwner() || s.life.absent.since(c.at-justLost)),
 	)
 	if last := s.ran[sender]; p.judges(commandOrder, why) && last > c.number {
 		s.blame(commandOrder, "command %d of member %d ran after command %d", c.number, sender.id, last)

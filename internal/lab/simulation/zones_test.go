@@ -15,6 +15,7 @@ type life struct {
 	over    bool
 	endedAt time.Duration
 	vacant  spells // it has no active member
+	absent  spells // it has only ones who are lost, and one of them is given its beasts
 	placed  int    // how many of the placements its map has
 	beasts  []*beastHistory
 }
@@ -33,6 +34,7 @@ func (r *run) followZones() {
 	r.lives = slices.DeleteFunc(r.lives, func(l *life) bool {
 		z, _ := r.ledger.Zone(wire.ZoneID(l.zone))
 		l.vacant.set(r.now(), z.Master == 0 || !r.ledger.Member(z.Master).Active())
+		l.absent.set(r.now(), z.Master != 0 && l.vacant.on())
 		l.over, l.endedAt = z.Epoch != l.epoch, r.now()
 		return l.over
 	})
