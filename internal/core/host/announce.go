@@ -35,16 +35,16 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 	switch {
 	case r.Op == ledger.Joined:
 		s = h.occupy(now, m, state.Marshal())
-		h.enterZone(now, s)
+		h.zones.enter(now, s)
 		h.greet(now, s)
 	case Serves && r.Op == ledger.Rejoined:
 		h.accounts.closeLink(s.viewer)
 		h.startLink(now, s, state.Marshal())
 		h.zones.inherit(s)
-		h.enterZone(now, s)
+		h.zones.enter(now, s)
 		h.greet(now, s)
 	case r.Op == ledger.Moved:
-		h.enterZone(now, s)
+		h.zones.enter(now, s)
 		h.objects.sendZone(s.viewer)
 		s.viewer.schedule()
 	case r.Op == ledger.Away:
@@ -70,12 +70,6 @@ func (h *Host) startLink(now time.Duration, s *seat, state []byte) {
 		h.zones.apply(now, s, r, news)
 	})
 	s.resetPresence(now)
-}
-
-// enterZone gives a member the zone that the ledger has it in.
-func (h *Host) enterZone(now time.Duration, s *seat) {
-	h.zones.enter(now, s)
-	h.events.routeWaiting(now, s.member.Zone)
 }
 
 // greet sends a fresh link its objects, and welcomes the connection that is waiting for it.

@@ -80,6 +80,7 @@ func (h *Host) Stored(now time.Duration) {
 	for r, ok := h.ledger.TakeStored(); ok; r, ok = h.ledger.TakeStored() {
 		h.announce(now, r)
 	}
+	h.events.routeWaiting(now)
 	h.saver.keepPromises()
 	for _, v := range heirs {
 		if h.viewerOf(v.id) == v {

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
@@ -11,7 +13,7 @@ import (
 )
 
 // events passes events through a hub, and commands through either shape of room.
-// It owns the commands that wait for somebody to enter their entity's zone.
+// It owns the commands that wait for an active member in their entity's zone.
 type events struct {
 	*room
 	accounts *accounts
@@ -117,7 +119,7 @@ func (es *events) route(now time.Duration, payer *account, ev wire.Event) {
 	switch life, _ := es.ledger.Announced.Zone(id); {
 	case z == nil, ev.Again && placed && ev.Epoch != life.Epoch: // a zone that has emptied has forgotten what ran
 		es.Drops[wire.DropGone]++
-	case owner != 0:
+	case owner != 0 && (es.active(owner) || !es.zones.isShared(ev.Entity)): // a lost owner would take it along
 		ev.Zone, ev.Epoch = z.id, es.ledger.Announced.Epoch()
 		es.deliver(now, payer, &ev, ev.Marshal(), []*viewer{es.viewerOf(owner)}, nil)
 	default:
@@ -139,14 +141,24 @@ func (es *events) keep(now time.Duration, payer *account, id wire.ZoneID, ev *wi
 	}
 }
 
-// routeWaiting tries again the commands that waited for somebody to enter a zone.
-func (es *events) routeWaiting(now time.Duration, id wire.ZoneID) {
-	kept := es.waiting[id]
-	delete(es.waiting, id)
-	for _, msg := range kept.msgs {
-		ev, _ := wire.ParseEvent(msg) // keep wrote it
-		es.route(now, es.accounts.payerOf(msg), ev)
-		es.accounts.release(msg)
+func (es *events) active(id wire.MemberID) bool {
+	m := es.ledger.Announced.Member(id)
+	return m != nil && m.Active()
+}
+
+// routeWaiting sends on the commands whose zones have an active member again.
+func (es *events) routeWaiting(now time.Duration) {
+	for _, id := range slices.Sorted(maps.Keys(es.waiting)) {
+		if z, _ := es.ledger.Announced.Zone(id); !es.active(z.Master) {
+			continue
+		}
+		kept := es.waiting[id]
+		delete(es.waiting, id)
+		for _, msg := range kept.msgs {
+			ev, _ := wire.ParseEvent(msg) // keep wrote it
+			es.route(now, es.accounts.payerOf(msg), ev)
+			es.accounts.release(msg)
+		}
 	}
 }
 

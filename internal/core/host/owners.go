@@ -174,6 +174,11 @@ func (e *entity) handOn(heir wire.MemberID, term wire.Term) {
 	e.leash = guard.Leash{}
 }
 
+func (zs *zones) isShared(id wire.EntityID) bool {
+	_, placed := id.Placed()
+	return placed || zs.entities[id] != nil && zs.entities[id].Shared()
+}
+
 // ownerOf says where a command for an entity goes. One that the host has
 // not heard of, unless it is placed, is its spawner's. The zone is nil if it is gone.
 func (zs *zones) ownerOf(id wire.EntityID) (*zone, wire.MemberID, wire.Term) {

@@ -114,7 +114,7 @@ func (p *replay) readRulings(entry []byte) error {
 		}
 		old := p.titles[t.ID]
 		if !t.gone && t.Estate == nil && old.Estate != nil && !old.gone && !p.ended(old) { // the title has moved on, and perhaps not the values
-			t.Estate, old.Estate.Ran = old.Estate, nil
+			t.Estate, old.Estate.Ran, old.Estate.Stored = old.Estate, nil, true
 		}
 		p.weight += t.weight() - old.weight()
 		switch _, spawned := t.ID.Block(); {
@@ -199,7 +199,7 @@ func (p *replay) reseat(now time.Duration) {
 	}
 	for _, m := range members {
 		s := h.seats[m.ID]
-		h.enterZone(now, s)
+		h.zones.enter(now, s)
 		h.matches.SetActive(m.ID, m.Active())
 		if m.Zone >= wire.FirstEncounter {
 			h.zones.zone(m.Home)

@@ -204,7 +204,8 @@ func (zs *zones) recall(now time.Duration, t storedTitle) *entity {
 	}
 	e := zs.adopt(z, t.Grant)
 	e.title, e.saved, e.restored = title, true, true
-	e.Stored, e.Familiar, t.Estate.Stored = true, true, true
+	e.Stored, e.Familiar = true, true
+	t.Estate.Stored = t.Estate.Stored || t.Estate.Ran != nil // its owner may have taken it back
 	if s := zs.seats[e.Owner]; !t.gone && !e.Shared() && e.Epoch != s.member.Epoch {
 		e.Withdrawn = true
 		zs.despawn(now, e)

@@ -107,8 +107,9 @@ func (z *zone) End(now time.Duration, t ownership.Tombstone) {
 		e.recalled = &t.Estate.Value.State
 		z.end(now, e, z.links.server.behind)
 	case !e.shared() && z.streams(e): // its owner will end it itself, with its last state
-	case e.shared() && z.recovering: // its owner may yet tell the server its last state
+	case e.shared(): // its last state may be among this frame's changes, or on its way to a restarted server
 		z.disown(e)
+		z.sweepDue = true
 		z.news.touch(now, e, true)
 	default:
 		z.end(now, e, true)

@@ -65,8 +65,10 @@ func (z *zone) apply(now time.Duration, e *Entity, c *change) {
 	// All are withdrawn when a link starts on another zone, and then the ledger says who has left.
 	left := c.Withdrawn && !e.shared() && c.from.serving == z.here.epoch
 	z.news.touch(c.at, e, c.catchingUp || left && z.ledger.Member(e.owner) != nil)
-	if left || c.Gone && !c.Withdrawn && z.titles.Ends(now, e.ID, c.Owner, c.Term, byServer) {
-		e.recalled = nil
+	if (left || c.Gone && !c.Withdrawn) && z.titles.Ends(now, e.ID, c.Owner, c.Term, byServer) || left {
+		if !left {
+			e.recalled = nil
+		}
 		z.end(c.at, e, false)
 	}
 }
@@ -176,12 +178,14 @@ func (z *zone) supersedes(c *change, e *Entity) bool {
 		return !c.Before(e.term)
 	case c.Owner == z.seat.id: // the server's copy of what is, or is about to be, this member's
 		return e.asPlaced() && e.own == nil
+	case byServer && !z.seat.shape.oneSource() && !z.recovering && !e.asPlaced():
+		return false // the next stay's copy has overtaken its Serving
 	case c.Term != e.term:
 		return e.term.Before(c.Term)
 	case e.own != nil || e.replica == nil:
 		return false
 	case byServer:
-		return !e.source.isPeer() && c.from == z.links.server
+		return !e.source.isPeer() && c.from == z.links.server && (e.source != c.from || e.replica.Handle < c.Handle)
 	}
 	return !e.source.isPeer() || e.replica.Handle < c.Handle
 }

@@ -83,9 +83,10 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 	return entered
 }
 
-// hasAll reports whether the entities and titles that a stay starts with have come.
+// hasAll reports whether the entities and titles that a stay starts with have come, and the ledger has caught up with them.
 func (z *zone) hasAll(st *stay) bool {
-	return st.ready != nil && z.links.server.Holds(uint64(st.ready.Entity))
+	early := func(c change) bool { return !c.from.isPeer() && c.Epoch > z.ledger.Epoch() }
+	return st.ready != nil && z.links.server.Holds(uint64(st.ready.Entity)) && !slices.ContainsFunc(st.changes.list, early)
 }
 
 // hasNews reports whether update has something to do.
@@ -188,7 +189,7 @@ const recallFor = 15 * time.Second
 // last saw, from a peer or as the owner, may have yet to reach the server. So it sees that again until the owner is heard.
 func (z *zone) recall(e *Entity, term wire.Term) {
 	for _, st := range z.past {
-		if old := st.entities[e.ID]; old != nil && old.term == term && old.Kind == e.Kind && old.seen.added {
+		if old := st.entities[e.ID]; old != nil && !old.term.Before(term) && old.Kind == e.Kind && old.seen.added {
 			e.recalled = new(schema.Part)
 			e.recalled.CopyFrom(old.Value().State)
 		}

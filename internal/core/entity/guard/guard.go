@@ -79,6 +79,8 @@ func (l *Leash) Check(now time.Duration, s wire.Settings, k *schema.Kind, mark w
 	}
 	if v.Refused = !l.advance(s, k, mark, codes); v.Refused && answerable {
 		v.Reason = TooFast
+	} else if !answerable {
+		l.saved = mostSaved(s, k, k.Grain(codes)) // the gap was not this owner's to pay for
 	}
 	return v
 }

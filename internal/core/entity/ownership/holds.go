@@ -19,7 +19,7 @@ const (
 type Hold struct {
 	By     wire.MemberID
 	ID     wire.EntityID
-	Number uint64 // for the answer
+	Number uint64 // for the answer. With 0 an owner tells a restarted host of a hold that it has already
 	Since  time.Duration
 }
 
@@ -100,7 +100,7 @@ func (h *Host) answer(now time.Duration, hold *waitingHold) (done bool) {
 		return reply(wire.Held, 0)
 	case e != nil && !e.Shared():
 		return reply(wire.HeldBy, e.Owner)
-	case hold.ID == Level, unknown && now-hold.Since > holdPatience, t != nil && t.State == Gone:
+	case hold.ID == Level, unknown && now-hold.Since > holdPatience, t != nil && (t.State == Gone || hold.Number == 0 && t.Owner != hold.By):
 		return reply(wire.HoldGone, 0)
 	case unknown: // its spawn is on its way, or only the level's owner has it
 		if t != nil && t.Open() && now >= hold.askAt {

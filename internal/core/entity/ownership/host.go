@@ -174,16 +174,16 @@ func (h *Host) askIfBetter(now time.Duration, t *Title, batch bool) {
 // takeOver ends the term of an owner who will not yield.
 func (h *Host) takeOver(now time.Duration, t *Title) {
 	// An owner who has gone in good order without yielding never heard that it had the entity.
-	neverHad := (t.State == Granted || t.Estate != nil) && h.scene.WentInOrder(t.Owner)
+	neverHad := (t.State == Granted || t.Estate != nil && t.State != Doubted) && h.scene.WentInOrder(t.Owner)
 	switch {
 	case neverHad:
 	case t.ID == Level:
 		t.LostAt = now
 	case t.Estate == nil:
 		t.Estate = h.scene.Copy(t.ID)
-	default: // it never wrote, but may have run commands
+	default: // it may have run commands, and if the host has restarted, have written too
 		kept := *t.Estate
-		kept.Ran, t.Estate = nil, &kept
+		kept.Ran, kept.Stored, t.Estate = nil, kept.Stored || t.State == Doubted, &kept
 	}
 	if t.ID != Level && t.Estate == nil {
 		h.abandon(now, t)

@@ -109,6 +109,12 @@ func (m *Member) Take(now time.Duration, in *Inbox) {
 		return
 	}
 	if in.earlier != nil {
+		// An heir that has been overruled since must not get an entity that nobody will send it.
+		maps.DeleteFunc(in.earlier.rulings, func(id wire.EntityID, old Message) bool {
+			_, granted := old.(Grant)
+			_, ended := in.rulings[id].(Tombstone)
+			return granted && id != Level && in.rulings[id] != nil && (ended || old.record().term.Before(in.rulings[id].record().term))
+		})
 		m.Take(now, in.earlier)
 		for _, t := range m.titles {
 			t.public = false // until the new host has vouched for it too

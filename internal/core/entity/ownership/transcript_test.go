@@ -92,7 +92,7 @@ func (s *stage) do(words []string) {
 		p.despawn(s.id(words[2]))
 	case "holds":
 		p.Hold(s.id(words[2]))
-		p.up(func() { s.host.Hold(Hold{By: p.id, ID: s.id(words[2]), Since: s.now}) })
+		p.up(func() { s.host.Hold(Hold{By: p.id, ID: s.id(words[2]), Number: 1, Since: s.now}) })
 	case "releases":
 		p.Release(s.id(words[2]))
 		p.up(func() { s.host.Release(p.id, s.id(words[2])) })

@@ -34,7 +34,7 @@ type Options struct {
 	// Snapshot sends the entities that are there at the start, once each, and
 	// later their despawns: an owner cannot tell a newcomer of one that came before they met.
 	Snapshot bool
-	// ReadsSnapshot is for the other end of that. It skips a repeat, whose values may be newer than the owner's first.
+	// ReadsSnapshot is for the other end of that. It skips the state in a repeat, which may be newer than the owner's first.
 	ReadsSnapshot bool
 }
 

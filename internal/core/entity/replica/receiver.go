@@ -137,7 +137,7 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 	in.meter.begin()
 	in.meter.noteWhole(c.last.Kind, v.Motion, v.State)
 	in.meter.keepRead(c.last.Kind, r, in.left)
-	if e == nil && c.handle <= in.whole || e != nil && (e.Gone || in.once && !gone) {
+	if e == nil && c.handle <= in.whole || e != nil && e.Gone {
 		return
 	}
 
@@ -149,12 +149,13 @@ func (in *receiver) readWhole(r *bits.Reader, c *wholeCoder, seq uint64) {
 		}
 		in.replicas[c.handle] = e
 	}
-	if seq >= e.stateSeq || gone {
+	repeat := in.once && news != Spawned && !gone
+	if seq >= e.stateSeq && !repeat || gone {
 		e.State.CopyFrom(v.State)
 		e.Following = c.following
 		e.stateSeq, news = seq, news|Restated
 	}
-	if e.Before(c.last.Term) {
+	if e.Before(c.last.Term) && !repeat {
 		e.Owner, e.Term, news = c.last.Owner, c.last.Term, news|HandedOn
 	}
 	if e.add(s, v.Motion, 0) {

@@ -253,7 +253,7 @@ func (r *roundTrip) add(now, sample time.Duration) {
 	}
 	r.deviation += ((sample - r.smooth).Abs() - r.deviation) / 4
 	r.smooth += (sample - r.smooth) / 8
-	r.straggle -= r.straggle / 128
+	r.straggle = min(r.straggle-r.straggle/128, r.mostStraggle())
 	if now-r.periodAt >= lowPeriod {
 		r.lows, r.periodAt = [2]time.Duration{sample, r.lows[0]}, now
 		r.byteLows = [2]time.Duration{0, r.byteLows[0]}
@@ -278,9 +278,11 @@ func (r *roundTrip) perByte() time.Duration {
 // misjudged learns from a packet that was given up too soon. Samples alone hide
 // such packets, since each is taken from one that overtook the rest.
 func (r *roundTrip) misjudged(took time.Duration) {
-	// The bound is by the least round trip, since an end that was frozen leaves samples of seconds.
-	r.straggle = max(r.straggle, min(took-r.smooth, 2*r.least()+20*time.Millisecond))
+	r.straggle = max(r.straggle, min(took-r.smooth, r.mostStraggle()))
 }
+
+// mostStraggle goes by the least round trip, since an end that was frozen leaves samples of seconds.
+func (r *roundTrip) mostStraggle() time.Duration { return 2*r.least() + 20*time.Millisecond }
 
 func (r *roundTrip) least() time.Duration { return min(r.lows[0], r.lows[1]) }
 

@@ -147,3 +147,15 @@ func TestALinkThatOnlyAcknowledgesKnowsThatItsPathIsLossy(t *testing.T) {
 		t.Error("a loss of 10% went unnoticed, so the first change after a lull would go once")
 	}
 }
+
+func TestASlowStartDoesNotSlowTheFindingOfLaterLosses(t *testing.T) {
+	var rtt roundTrip
+	rtt.add(0, 3*time.Second)
+	rtt.misjudged(8 * time.Second)
+	for range 40 {
+		rtt.add(time.Second, 50*ms)
+	}
+	if got := rtt.reordering(); got > 500*ms {
+		t.Errorf("a packet may be overtaken by %v on a path of 50 ms, want 500 ms at most", got)
+	}
+}
