@@ -80,7 +80,7 @@ func (p *player) checkFollower(h *history, e, own follower, pos warren.Vec2) boo
 	leader, ok := p.position(f.Leader)
 	why := newsWaits.when(!ok && p.outages+p.cut+h.owner().cut > 0)
 	if m := p.mobs[f.Leader]; m != nil {
-		why = cmp.Or(why, m.undoableArrival(m.last()), m.undoableEnd(0)) // a lost owner's spawn or despawn may have reached only some
+		why = cmp.Or(why, newsWaits.when(!ok && p.mesh() && !p.machine.Reaches(m.owner().machine)), m.undoableArrival(m.last()), m.undoableEnd(0)) // a lost owner's spawn or despawn may have reached only some
 	}
 	if !p.judges(following, why) {
 		return true

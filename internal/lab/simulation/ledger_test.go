@@ -99,6 +99,7 @@ func (p *player) follow(was, is *ledger.Member) {
 	switch {
 	case is.Epoch != was.Epoch:
 		p.seat.movedIn, p.movedAt = is.Epoch, p.now()
+		p.master.set(p.now(), false)
 		p.moves.set(p.now(), true)
 	case is.Away && !was.Away:
 		p.awayAt, p.leftAt = p.now(), 0 // a Leave that the server does not hear delivers nothing

@@ -41,7 +41,14 @@ func (p *player) hearOfOwner(s *sighting) {
 	} else if e.Mine() {
 		s.mineAt = p.now() // it may yield in this very frame
 	}
-	switch p.seeBeast(s); {
+	p.seeBeast(s)
+	// After a restart, an owner who has not returned leaves it "as its heir last saw" it, however long ago that was.
+	if last := s.owner(); e.Mine() && last != nil && last.lost.on() && p.killedSince(last.trouble.began()) && s.seenAt < p.now() {
+		for i := e.Value().Write + 1; i <= s.last(); i++ {
+			s.writes[i].excuse = cmp.Or(s.undoable(i), ownerNotBack)
+		}
+	}
+	switch {
 	case e.Mine() && p.doubt(s) == none:
 		p.takeUp(s)
 	case e.Mine():
@@ -53,12 +60,6 @@ func (p *player) hearOfOwner(s *sighting) {
 // or if that one was lost, short of only what it did last.
 func (p *player) takeUp(s *sighting) {
 	v := s.entity.Value()
-	// After a restart, an owner who has not returned leaves it "as its heir last saw" it, however long ago that was.
-	if last := s.owner(); last != nil && last.lost.on() && p.killedSince(last.trouble.began()) && s.seenAt < p.now() {
-		for i := v.Write + 1; i <= s.last(); i++ {
-			s.writes[i].excuse = cmp.Or(s.undoable(i), ownerNotBack)
-		}
-	}
 	s.checkKept(noLostWrite, p, v.Write)
 	p.checkStillFollows(s)
 	if s.follows != (warren.Following{}) {

@@ -34,7 +34,7 @@ func (r *run) checkBonds() {
 	}
 	for i, p := range r.players {
 		for _, other := range r.players[:i] {
-			if p.room == nil || p.gone || other.gone || p.entry == nil || other.entry == nil {
+			if p.room == nil || p.gone || other.gone || p.ousted() || other.ousted() {
 				continue
 			}
 			connected := p.machine.Connected(other.machine)

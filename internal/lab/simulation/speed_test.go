@@ -32,8 +32,8 @@ func (p *player) checkViolation(v warren.Violation) {
 		if l.by.id != v.Member || l.beast != v.Entity || l.teleport != strings.Contains(v.Reason, "teleport") {
 			return false
 		}
-		// A peer finds a Teleport with the next motion that it is sent, which may be much later.
-		return l.teleport && p.mesh() || p.now() <= reachedBy(carriedWithin+2*p.tick(), l.at, l.by, p)
+		// A peer finds it with the next motion that it is sent, which may be much later.
+		return p.mesh() && (l.teleport || p.settings.FarEvery == warren.Never) || p.now() <= reachedBy(carriedWithin+2*p.tick(), l.at, l.by, p)
 	})
 	if p.judges(reports, none); !caused {
 		p.suspect = v.Entity

@@ -82,7 +82,7 @@ func (r *run) noteTrouble() {
 
 // delays are the spells in which a message to or from the player may be held up.
 func (p *player) delays() []spells {
-	return []spells{p.trouble, p.static, p.paused, p.sluggish, p.sluggishPeers}
+	return []spells{p.trouble, p.static, p.paused, p.sluggish, p.sluggishPeers, p.moves}
 }
 
 // reachedBy returns by when a message must have crossed between some players, if it takes d while nothing is in its way.
