@@ -43,8 +43,7 @@ func (z *zone) Awaited(id wire.MemberID) bool {
 	case s.unlisted || s.viewer.zone == z && !s.staying():
 		return true
 	}
-	// After a restart its last zone is not known.
-	return s.moving && (len(s.before) == 0 || s.wasIn(z.id))
+	return s.moving && (s.strayed || s.wasIn(z.id))
 }
 
 func (z *zone) WentInOrder(id wire.MemberID) bool {
@@ -111,11 +110,11 @@ func (z *zone) gather(fresh bool) {
 	}
 }
 
-// review finds the entities whose owner must change. Only in a batch are views compared.
-func (z *zone) review(now time.Duration, batch bool) {
-	z.gather(batch && z.owners.Len() > 0)
-	z.owners.Review(now, batch)
-	if batch {
+// review finds the entities whose owner must change. Only in a round are views compared.
+func (z *zone) review(now time.Duration, round bool) {
+	z.gather(round && z.owners.Len() > 0)
+	z.owners.Review(now, round)
+	if round {
 		z.tellViews()
 	}
 }

@@ -39,10 +39,11 @@ func (zs *zones) refresh(s *seat, e *entity, w *write) {
 func (zs *zones) listed(now time.Duration, s *seat, stay wire.Epoch) {
 	s.moving = stay != s.member.Epoch
 	for _, z := range zs.byID {
-		if z.id == s.member.Zone || s.unlisted || s.wasIn(z.id) {
+		if z.id == s.member.Zone || s.unlisted || s.strayed || s.wasIn(z.id) {
 			z.gathered = 0
 		}
 	}
+	s.strayed = s.moving && s.stay(stay) == nil
 	if !s.moving {
 		zs.dropCarried(s)
 		s.before = s.before[max(len(s.before)-2, 0):] // commits travel apart, and may yet come from those

@@ -36,6 +36,7 @@ type owning struct {
 	full    []fullKind
 	// It has yet to list what it owns: since it last moved, and since the room was restored.
 	moving, unlisted bool
+	strayed          bool // its game is in a zone that it left before a restart, and so in one that is not known
 	// unserved is set while its move waits for the recovery: it may have seen newer values than the stored ones.
 	unserved bool
 	quitting bool // it has said that it is leaving the room

@@ -251,9 +251,9 @@ func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out 
 	if o.Ran == nil {
 		o.Ran = cs.zone.firstRecord(o)
 	}
-	// There is no knowing what ran before a loss, or for a sender who has left, and running twice is the worse mistake.
+	// There is no knowing what ran before a loss, for a sender who has left or before the zone emptied, and running twice is the worse mistake.
 	begun, reliable := o.Ran.Last(ownership.Begun), c.Number != 0
-	if reliable && o.Ran.Has(c.From, c.Number) || c.Again && (c.Sent < begun || cs.ledger.Member(c.From) == nil) {
+	if reliable && o.Ran.Has(c.From, c.Number) || c.Again && (c.Sent < begun || cs.ledger.Member(c.From) == nil || c.Epoch < cs.lifeOf(c.Entity)) {
 		return out, true
 	}
 	// Only for a moment after a loss can a command name one that went with that owner.

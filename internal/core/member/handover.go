@@ -14,7 +14,7 @@ import (
 
 // This file starts handovers: to the nearest member, and to one who holds an entity.
 
-// maxYielding bytes of yields may be on their way. Beyond that, entities wait for the next batch.
+// maxYielding bytes of yields may be on their way. Beyond that, entities wait for the next round.
 const maxYielding = link.MaxQueued / 2
 
 func (z *zone) readRulings(batch []byte) error {
@@ -40,7 +40,7 @@ func (z *zone) readNote(n wire.Note) bool {
 	return n.Verb == wire.Ready || n.Verb == wire.Looking || n.Verb == wire.Full
 }
 
-// endFrame yields what has been asked for, now that its commands have run, and with each batch what another member is nearer to.
+// endFrame yields what has been asked for, now that its commands have run, and in each round what another member is nearer to.
 func (z *zone) endFrame(now time.Duration) {
 	z.framed = true
 	if z.entering {

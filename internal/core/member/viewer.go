@@ -89,6 +89,10 @@ func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait b
 	if z.titles.Ended(c.ID, c.Term) && (e == nil || e.shared() && !c.Gone) || c.Withdrawn && !leftWithOwner {
 		return nil, false
 	}
+	// A mesh's server sends its copy only on entering and after a restart. Any other is the next stay's, and may be ahead of the owner's link.
+	if !c.from.isPeer() && !c.Gone && !z.seat.shape.oneSource() && z.framed && !z.entering && !z.recovering {
+		return nil, false
+	}
 	switch verdict := z.judge(c, e); {
 	case verdict == ledger.Early:
 		if c.Handovers == 0 && c.from.isPeer() {
@@ -174,12 +178,12 @@ func (z *zone) judge(c *change, e *Entity) ledger.Verdict {
 func (z *zone) supersedes(c *change, e *Entity) bool {
 	byServer := !c.from.isPeer()
 	switch {
+	case c.Withdrawn && c.from == e.source && e.replica != nil && c.Handle < e.replica.Handle:
+		return false // the zone has been served again
 	case byServer && c.Gone:
 		return !c.Before(e.term)
 	case c.Owner == z.seat.id: // the server's copy of what is, or is about to be, this member's
 		return e.asPlaced() && e.own == nil
-	case byServer && !z.seat.shape.oneSource() && !z.recovering && !e.asPlaced():
-		return false // the next stay's copy has overtaken its Serving
 	case c.Term != e.term:
 		return e.term.Before(c.Term)
 	case e.own != nil || e.replica == nil:

@@ -35,10 +35,11 @@ type zone struct {
 	spawned uint32
 	full    map[int]string // by the index of a kind, why the server will take no more of it
 
-	titles     *ownership.Member
-	crowd      ownership.Crowd
-	reviewed   wire.Tick                // when views were last compared
-	unanswered map[uint64]wire.EntityID // holds, by number
+	titles       *ownership.Member
+	crowd        ownership.Crowd
+	reviewed     wire.Tick // when views were last compared
+	peerMissedAt time.Duration
+	unanswered   map[uint64]wire.EntityID // holds, by number
 
 	listDue    bool // the server is to be told that this member has sent all that it owns
 	sweepDue   bool // an entity may have gone without a word
@@ -78,7 +79,11 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 			z.titles.Unanswered(now, !z.session.offline)
 		}
 	}
-	z.titles.Heard(z.session.since, z.links.serverHeard())
+	// A peer who is out of touch may yet ask for the last values of what has been despawned meanwhile.
+	if slices.ContainsFunc(z.links.peers(), func(r *remote) bool { return r.together && (r.member.Away || r.here != r.member.Epoch) }) {
+		z.peerMissedAt = now
+	}
+	z.titles.Heard(max(z.session.since, z.peerMissedAt), z.links.serverHeard())
 	z.past = slices.DeleteFunc(z.past, func(st *stay) bool { return z.links.serverHadFor(st.leftAt) > recallFor })
 	return entered
 }

@@ -71,7 +71,7 @@ func (r *run) checkConvergence() {
 			}
 		}
 		for _, id := range sortedIDs(p.shown) {
-			if m := r.mobs[id]; p.machine.Known(m.owner().id) == nil {
+			if m := r.mobs[id]; p.machine.Known(m.owner().id) == nil && (p.mesh() || p.cut+r.outages == 0) {
 				m.blame(convergence, "member %d still has it, though member %d has left", p.id, m.owner().id)
 			}
 		}

@@ -241,3 +241,19 @@ func TestCommandsReachTheHeirOfALostOwner(t *testing.T) {
 		s.within(time.Second/2, "the heir has run the next command", func() bool { return len(*heard) > 0 && (*heard)[len(*heard)-1] == 1 })
 	})
 }
+
+func TestACommandWaitsAtTheServerWhileItsZoneHasOnlyALostOwner(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, _ := s.marshTrio(1, 2, 2)
+		wisp := spawn(t, marshWisps, ada, marshMob{})
+		s.Settle()
+		orders := newMarshOrders(t, marshWisps, wisp.ID(), bo)
+		s.Crash(ada)
+		s.Run(3 * time.Second)
+		orders.send(bo)
+		s.Run(time.Second)
+		s.marshEnter(bo, 1)
+		s.Settle()
+		want(t, "commands run", orders.allRan(), 1)
+	})
+}

@@ -239,3 +239,17 @@ func TestATowKeepsToTheSpeedAndArrives(t *testing.T) {
 		}
 	})
 }
+
+func TestAnHeirDoesNotPayForTheGapThatItInherits(t *testing.T) {
+	r := newRunner(t, schema.Vec2, "1/16", "10", 10)
+	codes := r.kind.New().Motion.Codes
+	r.kind.Round(r.pose, codes)
+	r.Leash = Resume(r.settings, r.kind, r.mark, codes)
+	// Each of these takes most of the second that may be saved up.
+	for range 2 {
+		r.run([3]float64{1}, 9)
+		if got := r.checkAt(time.Second); got != fine {
+			t.Errorf("at tick %d the verdict is %+v, want none", r.mark.Tick, got)
+		}
+	}
+}

@@ -119,7 +119,7 @@ func (b *book) judge(state *ledger.State, w *world.Identity, awaited bool) ledge
 	case w.Epoch > state.Epoch():
 		return ledger.Early
 
-	// A term that the book has, or has passed.
+	// The book knows this term, or a later one.
 	case t != nil && (w.Before(t.Term) || w.Term == t.Term && !t.Open()):
 		return ledger.Stale
 	case t != nil && w.Term == t.Term && w.Owner == t.Owner:
@@ -131,7 +131,7 @@ func (b *book) judge(state *ledger.State, w *world.Identity, awaited bool) ledge
 	case placed(w.ID) || w.Handovers > 0:
 		return ledger.Early
 
-	// A spawn, which rests on its writer's stay in the zone.
+	// A spawn, which counts if it was made in its writer's present stay.
 	case writer == nil:
 		return ledger.Stale
 	case !writer.Leased(w.ID) || t != nil && w.Shared():

@@ -53,7 +53,7 @@ func (m *Member) Judge(w *world.Identity) ledger.Verdict {
 	return verdict
 }
 
-// doubtful reports whether a title rests on nobody's word.
+// doubtful reports whether the host must be asked about a title: it has not confirmed it, and no owner is sending the entity.
 func (m *Member) doubtful(t *Title) bool {
 	if t.public || t.Owner == m.me {
 		return t.takenBack && t.State == Owned
@@ -65,7 +65,7 @@ func (m *Member) doubtful(t *Title) bool {
 	return !m.game.Streams(t)
 }
 
-// Query asks the host about whatever was in doubt at the last call too. Call it with each batch, while the host can answer.
+// Query asks the host about whatever was in doubt at the last call too. Call it in each round, while the host can answer.
 func (m *Member) Query(now time.Duration) {
 	if m.unvouched {
 		ids := m.ids(m.doubtful)

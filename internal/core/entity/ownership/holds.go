@@ -18,8 +18,8 @@ const (
 // A Hold is a member's request to own an entity until it releases it. The policy then chooses that member.
 type Hold struct {
 	By     wire.MemberID
-	ID     wire.EntityID
-	Number uint64 // for the answer. With 0 an owner tells a restarted host of a hold that it has already
+	ID     wire.EntityID // the Level cannot be held
+	Number uint64        // for the answer. With 0 an owner tells a restarted host of a hold that it has already
 	Since  time.Duration
 }
 

@@ -83,7 +83,7 @@ func (h *Host) Wrote(now time.Duration, w *world.Identity) *Title {
 	return t
 }
 
-// Despawned takes the end of an entity. Only if another member may think that it still owns it is that remembered.
+// Despawned takes the end of an entity. One that has only ever been its spawner's needs no tombstone, since nobody else can write it.
 func (h *Host) Despawned(now time.Duration, id wire.EntityID) {
 	t := h.titles[id]
 	if t == nil {
@@ -124,8 +124,8 @@ func (h *Host) Yielded(now time.Duration, y Yield) {
 	h.handOn(now, t, y.Heir)
 }
 
-// Review answers holds and, if the zone is Unsettled, sees that each title has the owner that it should. Views count only if they are fresh.
-func (h *Host) Review(now time.Duration, batch bool) {
+// Review answers holds and, if the zone is Unsettled, sees that each title has the owner that it should. Views are compared only in a round.
+func (h *Host) Review(now time.Duration, round bool) {
 	if !h.Unsettled && len(h.holds.queue) == 0 {
 		return
 	}
@@ -133,18 +133,18 @@ func (h *Host) Review(now time.Duration, batch bool) {
 	h.reviewHolds(now)
 	h.living = slices.DeleteFunc(h.living, isGone)
 	// While the store is stalled, an entity is better off with a distant owner than with none.
-	batch = batch && !slices.ContainsFunc(h.living, func(t *Title) bool { return t.State == Storing && now-t.since >= Every })
+	round = round && !slices.ContainsFunc(h.living, func(t *Title) bool { return t.State == Storing && now-t.since >= Every })
 	for _, t := range h.living {
-		h.review(now, t, batch)
+		h.review(now, t, round)
 	}
-	h.review(now, &h.level, batch)
+	h.review(now, &h.level, round)
 }
 
-func (h *Host) review(now time.Duration, t *Title, batch bool) {
+func (h *Host) review(now time.Duration, t *Title, round bool) {
 	// A title lapses with the stay in which it was given, even if its owner has come back since.
 	owner := h.Crowd.member(t.Owner)
 	there := owner.ID != 0 && owner.Stay <= t.Epoch
-	if t.State == Storing || t.Open() && !(there && owner.Active) && h.scene.Awaited(t.Owner) {
+	if t.State == Storing || t.Open() && (!there || !owner.Active) && h.scene.Awaited(t.Owner) {
 		return
 	}
 	if !h.Crowd.member(t.holder).Active && h.Crowd.anyoneThere {
@@ -154,18 +154,18 @@ func (h *Host) review(now time.Duration, t *Title, batch bool) {
 	case t.State == Yielded:
 		h.handOn(now, t, 0)
 	case there && owner.Active:
-		h.askIfBetter(now, t, batch)
+		h.askIfBetter(now, t, round)
 	case !there || h.Crowd.anyoneThere:
 		h.takeOver(now, t)
 	}
 }
 
-func (h *Host) askIfBetter(now time.Duration, t *Title, batch bool) {
+func (h *Host) askIfBetter(now time.Duration, t *Title, round bool) {
 	if t.State == Asked && now-t.since < Every {
 		return
 	}
 	s := h.subject(t)
-	s.Located = s.Located && batch && h.scene.Entity(t.ID).Following == nil
+	s.Located = s.Located && round && h.scene.Entity(t.ID).Following == nil
 	if heir := h.Crowd.Choose(s, t.Owner, t.holder); heir != t.Owner && t.on(now, ask) {
 		h.scene.Send(t.Owner, Ask{t.ID, heir, t.Term})
 	}
@@ -321,7 +321,7 @@ func (h *Host) Reopen(now time.Duration, w *world.Identity) {
 	}
 }
 
-// Listed takes a member's word that it has written all that it owns. Any other title of its own it never heard of.
+// Listed takes a member's word that it has written all that it owns. It never got the grant of any other title in its name, so that is sent again.
 func (h *Host) Listed(now time.Duration, id wire.MemberID) {
 	h.Unsettled = true
 	for _, t := range h.living {

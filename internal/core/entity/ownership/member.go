@@ -54,7 +54,7 @@ func NewMember(me wire.MemberID, state *ledger.State, game Game, rememberFor tim
 	return &Member{book: book{rememberFor: rememberFor}, me: me, ledger: state, game: game}
 }
 
-// Enter starts on a zone. Entities that have ended stay so, since the host's copy of a mesh may be behind.
+// Enter starts on a zone. It keeps the titles of despawned entities, so that an older copy at the host cannot bring them back.
 func (m *Member) Enter(now time.Duration, id wire.ZoneID, stay wire.Epoch) {
 	const whileOutOfDate = 30 * time.Second
 	zone, _ := m.ledger.Zone(id)
@@ -155,7 +155,7 @@ func (m *Member) granted(now time.Duration, g Grant) {
 	t.public, t.takenBack = true, false
 	switch {
 	case g.ID == Level && newTerm:
-		if g.Owner != m.me || g.Epoch >= m.stay { // or else it had the level on its last visit, and has yielded it
+		if g.Owner != m.me || g.Epoch >= m.stay { // a grant to this member from before this stay is one that it has yielded since
 			t.on(now, write)
 		}
 		t.LostAt = g.LostAt

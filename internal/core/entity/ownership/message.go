@@ -44,7 +44,7 @@ type (
 	}
 )
 
-// These are a member's claims.
+// These are a member's claims. In a mesh it may also query a peer, whose answer is its LastWord.
 type (
 	// A Yield ends its sender's term. With no heir it leaves the choice to the host. The level's has no estate.
 	Yield struct {

@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	// Every so often, views are compared and handovers go out in a batch.
+	// Every so often, there is a round in which views are compared.
 	Every = 500 * time.Millisecond
-	// Patience is how long an owner may go without Update before it counts as lost, and how long it waits for an answer to a yield.
+	// Patience is how long an owner goes without Update before it reports itself idle, and how long it waits for an answer to a yield.
 	Patience = 2 * time.Second
 	// marginShare of its owner's view is how much nearer another member must be to take an entity.
 	marginShare = 1.0 / 5
 )
 
-// Due reports whether a batch falls after one tick and by another.
+// Due reports whether a round falls after one tick and by another.
 func Due(s wire.Settings, after, by wire.Tick) bool {
 	return s.TimeOf(after)/Every != s.TimeOf(by)/Every
 }

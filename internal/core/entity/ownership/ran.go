@@ -15,7 +15,7 @@ import (
 // [9, 3, 7] says that all up to 9 have, but for those above 3 and up to 7.
 type Ran map[wire.MemberID][]uint64
 
-// Begun, in place of a sender, has the room's time in milliseconds at which a record began after a lost owner.
+// Begun stands in place of a sender, and has the room's time in milliseconds at which a record began after a lost owner.
 const Begun wire.MemberID = 0
 
 // maxGaps are kept for each sender. Most are left by commands that went with a lost owner, and the oldest is given up.

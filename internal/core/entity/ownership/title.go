@@ -4,9 +4,8 @@
 // Each shared entity has a Title: an owner, a term and a State. The host and every
 // member keep the titles of a zone in the same kind of book, move them by the same
 // table of transitions, and judge every write against them with the same function.
-// Only the host begins a term, and it stores that before anyone hears of it. So
-// a term has one owner, and a restart changes nobody's title. Two members write at
-// once only if one has lost the host, and has yet to hear that its term is over.
+// A spawn begins an entity's first term. Only the host begins the later ones, and it
+// stores each before anyone hears of it, so a restart gives no term a second owner.
 //
 // A handover goes like this:
 //
@@ -20,8 +19,16 @@
 //	Owned                     Owned    <--- a write ----  Owned
 //
 // An owner yields unasked when it leaves the zone, and when it sees a nearer member
-// that the host cannot see. If it is lost, the host goes straight to Storing, and
-// its own copy stands in for the estate.
+// that the host cannot see. If it is lost, the host yields for it, and its own copy
+// stands in for the estate. An owner who has lost the host takes back a yield that has
+// no answer. Those two may write on, until they hear that their term is over.
+//
+// A member has a title only for its stay: one visit to the zone. After it has moved
+// out, or the host has restarted, it is awaited until it has listed, which is to say
+// that it has written or yielded all that it owns. The caller bounds that wait.
+//
+// A title is Doubted while one end needs the other's word for it: at a restarted host
+// until the owner has written, and at a member who has only a peer's word for it.
 //
 // The placed entities that have never changed are the zone's level. They share one
 // title, which changes hands like any other and belongs with the master. The first
@@ -60,18 +67,18 @@ const (
 type event uint8
 
 const (
-	ask     event = iota
-	yield         // the owner stops
-	resume        // and, with no host to hand it on, starts again
-	decide        // the host begins the next term
-	grant         // which is made known
-	write         // the owner shows that it has the entity
-	doubt         //
-	despawn       //
+	ask     event = iota // the host asks the owner to yield
+	yield                // the owner stops
+	resume               // and, with no host to hand it on, starts again
+	decide               // the host begins the next term
+	grant                // which is made known
+	write                // the owner shows that it has the entity
+	doubt                // a member finds that nobody is sending it
+	despawn              // the owner ends it
 	events
 )
 
-// transitions has every move that a title can make. An event that a row lacks does nothing there.
+// transitions has every move that a title can make once it is in a book. An event that a row lacks does nothing there.
 var transitions = [...][events]State{
 	Owned:   {ask: Asked, yield: Yielded, decide: Storing, grant: Granted, doubt: Doubted, despawn: Gone},
 	Asked:   {ask: Asked, yield: Yielded, decide: Storing, grant: Granted, despawn: Gone},
@@ -97,8 +104,8 @@ type Title struct {
 	LostAt time.Duration
 
 	since time.Duration // when it last moved
-	// public is set once the host has vouched for this term to the whole zone. Until then
-	// it rests on its owner's word, which in a mesh may have reached a member and not the host.
+	// public is set once the host has told the whole zone of this term. Until then there is
+	// only its owner's word for it, which in a mesh may have reached a member and not the host.
 	public    bool
 	repeated  bool          // at its owner: its yield has had to be made again
 	takenBack bool          // at its owner: it has resumed, and the host may yet turn out to have handed it on

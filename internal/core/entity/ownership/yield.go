@@ -125,7 +125,7 @@ func (m *Member) Unanswered(now time.Duration, online bool) {
 	}
 }
 
-// Overdue reports whether a yield has gone unanswered for a whole batch, as when the host's store has stalled.
+// Overdue reports whether a yield has gone unanswered for a whole round, as when the host's store has stalled.
 func (m *Member) Overdue(now time.Duration) bool {
 	return slices.ContainsFunc(m.yielding, func(t *Title) bool { return t.State == Yielded && (t.repeated || now-t.since >= Every) })
 }
