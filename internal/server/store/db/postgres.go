@@ -29,12 +29,14 @@ func openPostgres(url string, o Options) (d database, err error) {
 	if config.ValidateConnect == nil && !o.ReadOnly { // so that of several hosts the primary is found
 		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
+	// Reads are not tried again, so none may get a connection that died with the database a moment ago.
+	pingFirst := stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return true })
 	var options []stdlib.OptionOpenDB
 	if !o.AllowUnsynced && !o.ReadOnly {
 		options = append(options, stdlib.OptionAfterConnect(checkSyncs))
 	}
 	d = database{
-		readers: stdlib.OpenDB(*config, options...), writers: stdlib.OpenDB(*config, options...),
+		readers: stdlib.OpenDB(*config, append(options, pingFirst)...), writers: stdlib.OpenDB(*config, options...),
 		// A node that is paused in the midst of a transaction must not keep its rooms' rows from the node that takes them over.
 		begin:     []string{`BEGIN ISOLATION LEVEL READ COMMITTED`, `SET LOCAL idle_in_transaction_session_timeout = '3s'`},
 		exclude:   `SELECT pg_advisory_xact_lock(7450)`,
