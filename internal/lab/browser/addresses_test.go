@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/lab/doctor"
@@ -31,9 +32,16 @@ func float(t *testing.T) {
 	}
 	ip("address add "+floating4+"/24 dev eth0",
 		"address add 2001:db8::2/64 dev eth0 nodad",
-		"address add "+floating6+"/64 dev eth0 nodad preferred_lft 0",
-		// A sender on the same machine would otherwise take the very address that it sends to.
-		"route delete local "+floating6+" dev eth0 table local",
+		"address add "+floating6+"/64 dev eth0 nodad preferred_lft 0")
+	// The kernel adds an IPv6 address's local route a moment later.
+	for start, poll := time.Now(), time.Tick(pollEvery); time.Since(start) < patience; <-poll {
+		routes, err := exec.Command("ip", "-6", "route", "show", "table", "local").Output()
+		if must(t, err); strings.Contains(string(routes), "2001:db8::2 ") && strings.Contains(string(routes), floating6+" ") {
+			break
+		}
+	}
+	// A sender on the same machine would otherwise take the very address that it sends to.
+	ip("route delete local "+floating6+" dev eth0 table local",
 		"route add local "+floating6+" dev eth0 table local src 2001:db8::2")
 	t.Cleanup(func() {
 		ip("route delete local "+floating6+" dev eth0 table local", "address delete "+floating4+"/24 dev eth0", "address flush dev eth0 to 2001:db8::/64")
