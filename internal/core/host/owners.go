@@ -79,11 +79,14 @@ func (z *zone) Answer(h ownership.Hold, verb wire.Verb, holder wire.MemberID) {
 	}
 }
 
-// lost reports whether a seat's holder has been found Away, idle, late or gone, though that may not be stored yet.
-func (s *seat) lost() bool {
+// active reports whether a seat's holder has not been found Away, idle or gone, though that may not be stored yet.
+func (s *seat) active() bool {
 	proposed := s.room.ledger.Proposed.Member(s.id)
-	return s.late || proposed == nil || !proposed.Active() || proposed.Block != s.member.Block
+	return proposed != nil && proposed.Active() && proposed.Block == s.member.Block
 }
+
+// lost reports whether a member will not hand in what it owes. One who is late with its last zone's entities keeps those of its new one.
+func (s *seat) lost() bool { return s.late || !s.active() }
 
 // staying reports whether a member is in its zone, and not known to be about to go.
 func (s *seat) staying() bool {
@@ -105,7 +108,7 @@ func (z *zone) gather(fresh bool) {
 	for _, v := range z.viewers {
 		if s := v.seat; s.staying() {
 			view, looks := v.peer.View().Rect()
-			z.owners.Crowd.Add(ownership.Candidate{ID: s.id, Stay: s.member.Epoch, Active: !s.lost() && !s.unlisted, View: view, Looks: looks})
+			z.owners.Crowd.Add(ownership.Candidate{ID: s.id, Stay: s.member.Epoch, Active: s.active() && !s.unlisted, View: view, Looks: looks})
 		}
 	}
 }

@@ -40,7 +40,7 @@ type owning struct {
 	// unserved is set while its move waits for the recovery: it may have seen newer values than the stored ones.
 	unserved bool
 	quitting bool // it has said that it is leaving the room
-	// late is set once it has been heard for listWithin since owedAt, and has neither listed nor left. It then counts as lost.
+	// late is set once it has been heard for listWithin since owedAt, and has neither listed nor left. What it owes is then taken over.
 	late   bool
 	owedAt time.Duration
 }

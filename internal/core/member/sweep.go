@@ -32,6 +32,13 @@ func (z *zone) sweep(now time.Duration) {
 	}
 }
 
+// sweepLeavers is as much of sweep as can be done during a move, which a server that is down may draw out.
+func (z *zone) sweepLeavers(now time.Duration) {
+	for _, e := range z.here.where(func(e *Entity) bool { return !e.shared() && z.ledger.Member(e.owner) == nil }) {
+		z.end(now, e, true)
+	}
+}
+
 // readFromPeer takes a peer's queries about this member's entities, or its answers about its own.
 func (z *zone) readFromPeer(from *remote, batch []byte) {
 	zone, messages, _ := ownership.Parse(batch, z.seat.schema)

@@ -78,6 +78,8 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 		if !z.seat.leaving {
 			z.titles.Unanswered(now, !z.session.offline)
 		}
+	} else {
+		z.sweepLeavers(now)
 	}
 	// A peer who is out of touch may yet ask for the last values of what has been despawned meanwhile.
 	if slices.ContainsFunc(z.links.peers(), func(r *remote) bool { return r.together && (r.member.Away || r.here != r.member.Epoch) }) {

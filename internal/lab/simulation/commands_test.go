@@ -39,7 +39,7 @@ func (p *player) prod(b *beastHistory) {
 	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), leftAt: p.now(), atHome: p.keepsCommandsTo(b)}
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
 	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
-	if e, ok := b.kind.Get(p.room, b.id); ok && p.mesh() && !e.Mine() {
+	if e, ok := b.kind.Get(p.room, b.id); ok && !e.Mine() && (p.mesh() || !b.inHand() && !p.silent.on()) { // in a hub, an heir who has yet to say so
 		c.via = p.where(func(q *player) bool { return q.id == e.Owner() && p.knows(q) })
 	}
 	p.prodded = append(p.prodded, c)

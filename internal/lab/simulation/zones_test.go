@@ -33,8 +33,6 @@ type traveller struct {
 func (r *run) followZones() {
 	r.lives = slices.DeleteFunc(r.lives, func(l *life) bool {
 		z, _ := r.ledger.Zone(wire.ZoneID(l.zone))
-		l.vacant.set(r.now(), z.Master == 0 || !r.ledger.Member(z.Master).Active())
-		l.absent.set(r.now(), z.Master != 0 && l.vacant.on())
 		l.over, l.endedAt = z.Epoch != l.epoch, r.now()
 		return l.over
 	})
@@ -48,6 +46,11 @@ func (r *run) followZones() {
 			i, r.lives = len(r.lives), append(r.lives, &life{zone: warren.ZoneID(m.Zone), epoch: z.Epoch, placed: len(placements) - 1})
 		}
 		r.lifeOf[m.Epoch] = r.lives[i]
+	}
+	for _, l := range r.lives {
+		z, _ := r.ledger.Zone(wire.ZoneID(l.zone))
+		l.vacant.set(r.now(), z.Master == 0 || !r.ledger.Member(z.Master).Active())
+		l.absent.set(r.now(), z.Master != 0 && l.vacant.on())
 	}
 }
 

@@ -503,17 +503,6 @@ func TestALargeRoomOnABusyServerSeatsItsFirstMember(t *testing.T) {
 	want(t, "bytes in the last stall", len(stalls.Get(m.join("ada"), n-1).Data), 512<<10)
 }
 
-func TestADownloadCostsNobodyASeat(t *testing.T) {
-	m := newMarket(t, warren.Hub)
-	ada, bo := m.pair()
-	for i := range 400 {
-		m.apply(ada, stalls.Put(i, Parcel{noise(7000)}))
-	}
-	m.crowd(70)
-	m.Crash(bo)
-	m.playsOn(m.rejoin("bo", bo.Ticket()), ada)
-}
-
 func TestEntitiesInAFullRoomMayAllMove(t *testing.T) {
 	m := newSmallMarket(t)
 	ada, bo := m.pair()

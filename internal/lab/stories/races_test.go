@@ -467,3 +467,39 @@ func TestAMobThatEndedBeforeARestartLeavesNoGhostWithAnAbsentee(t *testing.T) {
 	s.Settle()
 	want(t, "toads with cy", count(marshToads.All(cy)), 0)
 }
+
+func TestAMemberWhoIsSlowToLeaveOneZoneKeepsWhatItOwnsInTheNext(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, _ := s.marshTrio(1, 2, 2)
+		marshDraw(ada, bo)
+		toad := spawn(t, marshToads, bo, marshMob{Pos: marshWest, Plan: 7})
+		var crowd []*warren.Entity[marshMob]
+		for range 6000 {
+			crowd = append(crowd, spawn(t, marshHeroes, ada, marshMob{Pos: marshWest}))
+		}
+		s.Settle()
+		s.lab.Member(ada).Up.BytesPerSecond = 2000
+		for _, e := range crowd {
+			must(t, e.Despawn())
+		}
+		must(t, ada.Enter(2))
+		s.within(10*time.Second, "ada has the toad", func() bool { return toad.Owner() == ada.Me() })
+		s.during(22*time.Second, func(time.Duration) { want(t, "the toad's owner", toad.Owner(), ada.Me()) })
+	})
+}
+
+func TestAMemberWhoIsMovingLosesSightOfOneWhoLeaves(t *testing.T) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, cy := s.trio()
+		must(t, cy.Enter(1))
+		spawn(t, wolves, ada, Wolf{})
+		spawn(t, chests, cy, Chest{noise(60_000)})
+		s.Settle()
+		s.lab.Member(bo).Down.BytesPerSecond = 5000
+		must(t, bo.Enter(1))
+		s.Run(time.Second)
+		must(t, ada.Leave())
+		s.within(5*time.Second, "the wolf is gone", func() bool { return count(wolves.All(bo)) == 0 })
+		want(t, "bo's zone", bo.Zone(), 0)
+	})
+}

@@ -50,7 +50,7 @@ type Host struct {
 // NewHost returns the titles of an occupied zone, whose level starts as its master's.
 func NewHost(id wire.ZoneID, state *ledger.State, scene Zone) *Host {
 	zone, _ := state.Zone(id)
-	level := Title{Owner: zone.Master, Term: wire.Term{Epoch: zone.Since}, State: Owned}
+	level := Title{Owner: zone.Master, Term: wire.Term{Epoch: zone.Since}, State: Granted}
 	return &Host{
 		book: book{zone: id, level: level, rememberFor: RememberFor}, ledger: state, scene: scene,
 		holds: holds{byMember: map[wire.MemberID]*memberHolds{}}, pastLevels: map[wire.MemberID]Title{},

@@ -4,7 +4,10 @@
 // the stamp that came fastest, plus half the fastest round trip, is the best guess.
 package clock
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// stamps is how many are remembered: about a minute's worth, over which
@@ -15,11 +18,14 @@ const (
 	slew = 50
 	// stepAbove is an error too large to wait out, as after the machine slept.
 	stepAbove = 250 * time.Millisecond
+	// A round trip over maxTrip has waited in a queue, and says nothing of the way back.
+	maxTrip = time.Second
 )
 
 // A Clock turns local time into the room's. The zero Clock is not yet set.
 type Clock struct {
 	leads  [stamps]time.Duration // each stamp less the local time of its arrival
+	trips  [stamps]time.Duration // the link's least round trip at each
 	count  int
 	target time.Duration
 	offset time.Duration
@@ -36,13 +42,10 @@ func (c *Clock) Observe(room, local, leastRTT time.Duration) {
 	if c.stale {
 		c.count, c.stale = 0, false
 	}
-	c.leads[c.count%stamps] = room - local
+	c.leads[c.count%stamps], c.trips[c.count%stamps] = room-local, min(leastRTT, maxTrip)
 	c.count++
-	best := room - local
-	for _, lead := range c.leads[:min(c.count, stamps)] {
-		best = max(best, lead)
-	}
-	c.target = best + leastRTT/2
+	n := min(c.count, stamps)
+	c.target = slices.Max(c.leads[:n]) + slices.Min(c.trips[:n])/2
 }
 
 // Restart forgets the stamps so far, once the next has come: they were another process's.

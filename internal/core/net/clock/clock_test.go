@@ -105,3 +105,17 @@ func TestUsualLatenessIgnoresStragglersAndForgets(t *testing.T) {
 		t.Errorf("after 32 very early arrivals: %v", l.Usual())
 	}
 }
+
+func TestARoundTripThatQueuedDoesNotSetTheClockAhead(t *testing.T) {
+	var c Clock
+	c.Observe(0, 30*ms, 60*ms)
+	c.Observe(time.Second, 12*time.Second, 11*time.Second) // the first on a new path
+	if got := c.Now(12 * time.Second); got != 12*time.Second {
+		t.Errorf("Now = %v, want 12s", got)
+	}
+	c.Restart()
+	c.Observe(12*time.Second, 12*time.Second+30*ms, 11*time.Second)
+	if got := c.Now(13 * time.Second); got > 13*time.Second+maxTrip/2 {
+		t.Errorf("after a restart, Now = %v at 13s", got)
+	}
+}

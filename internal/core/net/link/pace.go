@@ -142,20 +142,22 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	if now-p.roundAt < max(rtt.smooth, leastRound) || p.leastRTT == wire.Forever {
 		return
 	}
-	// Among a few packets, even the fastest may be late by jitter alone.
+	// Among a few packets, even the fastest may be late by jitter alone: by much, on a path that reorders them.
 	const fewSamples = 5
 	thin := rtt.perByte()*minWindow > thinFlight
-	if excess := p.leastRTT - rtt.least() - tolerableQueue; excess > rtt.deviation && excess < min(4*rtt.deviation, 2*tolerableQueue) && p.samples < fewSamples && !thin {
+	if excess := p.leastRTT - rtt.least() - tolerableQueue; excess > rtt.deviation && excess < min(4*rtt.deviation, 2*tolerableQueue+rtt.straggle) && p.samples < fewSamples && !thin {
 		return
 	}
 	carried := float64(p.carried) / (now - p.roundAt).Seconds()
 	p.capacity = max(p.capacity, carried)
 	p.broken = now-p.roundAt > stallAfter+2*rtt.smooth
-	switch queued, lossy := p.queued(rtt), p.lossy(); {
+	// With one packet in a round trip, none waits behind another: any delay is then the path's own.
+	trickle := max(wire.MaxPacket/max(rtt.smooth, leastRound).Seconds(), minRate)
+	switch queued, lossy := p.queued(rtt, p.rate < 2*trickle), p.lossy(); {
 	case queued && p.stubborn > stubbornRounds/2:
-		p.cut(now, min(carried, p.rate/2), minRate)
+		p.cut(now, min(carried, p.rate/2), trickle)
 	case queued:
-		p.cut(now, carried, minRate)
+		p.cut(now, carried, trickle)
 	case lossy:
 		p.cut(now, carried/(1-p.ambient), min(p.rate, lossyRate))
 		p.onTrial = true
@@ -189,11 +191,11 @@ func (p *pace) cut(now time.Duration, carried, floor float64) {
 }
 
 // queued reports whether even the round's fastest packet waited on the way.
-func (p *pace) queued(rtt *roundTrip) bool {
+func (p *pace) queued(rtt *roundTrip, trickling bool) bool {
 	queued := p.leastRTT-rtt.least() > tolerableQueue+rtt.deviation
 	if !queued || p.leastRTT < p.lastRTT-tolerableQueue/5 {
 		p.stubborn = 0
-	} else if p.stubborn++; p.stubborn >= stubbornRounds && p.rate < 2*minRate {
+	} else if p.stubborn++; p.stubborn >= stubbornRounds && trickling {
 		rtt.lows, p.stubborn = [2]time.Duration{p.leastRTT, p.leastRTT}, 0
 	}
 	return queued

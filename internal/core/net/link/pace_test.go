@@ -159,3 +159,28 @@ func TestASlowStartDoesNotSlowTheFindingOfLaterLosses(t *testing.T) {
 		t.Errorf("a packet may be overtaken by %v on a path of 50 ms, want 500 ms at most", got)
 	}
 }
+
+func TestJitterDoesNotSlowALinkToLessThanAPacketInARoundTrip(t *testing.T) {
+	for _, w := range []weather{
+		{lag: 70 * ms, jitter: 700 * ms, loss: 0.02},
+		{lag: 5 * ms, jitter: 35 * ms, loss: 0.1, rate: 10_000, buffer: time.Second},
+	} {
+		var slowest time.Duration
+		for seed := range uint64(20) {
+			s := newSim(t, seed, weather{lag: w.lag})
+			s.run(3 * time.Second)
+			s.a.weather = w
+			for range 15 { // a trickle of messages, in which every round has few samples
+				s.a.send(Events, 1000)
+				s.a.Push()
+				s.run(300 * ms)
+			}
+			s.a.send(Events, 40_000)
+			s.a.Push()
+			slowest = max(slowest, s.drain(time.Minute))
+		}
+		if slowest > 20*time.Second {
+			t.Errorf("in %+v, 40 kB took %v", w, slowest)
+		}
+	}
+}
