@@ -66,11 +66,11 @@ type Following struct {
 // sends no motion: every member works out its position, and its other motion
 // fields stay as they were. The zero Following stops it where it is, as does a
 // leader that is despawned or leaves the zone. A cycle is refused with ErrRefused.
+//
+// To walk about on the leader, call it every frame with a new Offset. That then travels
+// as motion, rounded to the position's step, and so do the other motion fields.
 func (e *Entity[T]) Follow(f Following) error {
-	if f.Leader == 0 {
-		return e.in.room.core.Follow(e.raw, nil)
-	}
-	return e.in.room.core.Follow(e.raw, &world.Following{
+	return e.in.room.core.Follow(e.raw, world.Following{
 		Leader: wire.EntityID(f.Leader), Offset: [3]float64{f.Offset.X, f.Offset.Y, f.Offset.Z}, Lag: f.Lag,
 	})
 }
@@ -78,8 +78,5 @@ func (e *Entity[T]) Follow(f Following) error {
 // Following is what the entity follows, or the zero value.
 func (e *Entity[T]) Following() Following {
 	f := e.raw.Following()
-	if f == nil {
-		return Following{}
-	}
 	return Following{EntityID(f.Leader), Vec3{f.Offset[0], f.Offset[1], f.Offset[2]}, f.Lag}
 }

@@ -1,8 +1,11 @@
 package warren
 
 import (
+	"time"
+
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/member"
+	"github.com/warren/warren/internal/core/proto/schema"
 )
 
 // An Entity is one thing in the world, with one owner who decides its values.
@@ -54,29 +57,48 @@ func (e *Entity[T]) Owner() MemberID { return MemberID(e.raw.Owner) }
 // it is false for the old owner a moment before Owner changes.
 func (e *Entity[T]) Mine() bool { return e.raw.Mine() && !e.in.room.core.Left() }
 
-// Value is the newest known. The owner gets it unrounded.
-func (e *Entity[T]) Value() T { return e.value(false) }
+// Value is the newest known: use it for the rules. The owner gets it unrounded.
+func (e *Entity[T]) Value() T {
+	in := e.in
+	return e.read(e.raw.Value(), in.room.core.Newest(e.raw, in.pose))
+}
 
-// Smooth is Value with motion as it should be drawn in this frame: a little in
-// the past, between the samples on either side. For the owner it is Value,
-// except for a moment after a handover.
-func (e *Entity[T]) Smooth() T { return e.value(true) }
+// Smooth is the whole entity as it should be drawn in this frame, state included: as it was a
+// little in the past, at DrawnAt. For the owner it is Value, except for a moment after a handover.
+func (e *Entity[T]) Smooth() T { return e.read(e.in.room.core.Drawn(e.raw, e.in.pose)) }
 
-func (e *Entity[T]) value(drawn bool) T {
+// read returns an owner's values or else flat ones, with the kind's scratch pose if posed.
+func (e *Entity[T]) read(flat schema.Value, posed bool) T {
 	in := e.in
 	if own := e.owned(); own != nil {
 		in.value = in.codec.Clone(&own.now)
 	} else {
-		in.raise(e.raw.Value())
+		in.raise(flat)
 	}
-	if in.room.core.Pose(e.raw, in.pose, drawn) {
+	if posed {
 		in.codec.SetPose(in.pose, &in.value)
 	}
 	return in.take()
 }
 
+// DrawnAt is the moment that Smooth shows, on the room's clock. Send it with a
+// hit, and the entity's owner can see with At what this member saw.
+func (e *Entity[T]) DrawnAt() time.Duration { return e.in.room.core.DrawnAt(e.raw) }
+
+// At is the entity as other members drew it at t on the room's clock: rounded, and without its
+// handover fields. It reports false if the entity was not there then, or t is not within the last second.
+func (e *Entity[T]) At(t time.Duration) (v T, ok bool) {
+	in := e.in
+	if !in.room.core.At(e.raw, t, &in.flat) {
+		return v, false
+	}
+	in.raise(in.flat)
+	in.codec.SetPose(in.flat.Pose, &in.value)
+	return in.take(), true
+}
+
 // Set gives the entity new values. Call it every frame for something that
-// moves; what has not changed costs nothing. Numbers are clamped to their
+// moves; of two Sets in a frame the last counts, and what has not changed costs nothing. Numbers are clamped to their
 // ranges. After an error, such as ErrNotOwner, ErrGone or ErrRange, nothing has changed.
 func (e *Entity[T]) Set(v T) error { return e.set(v, false) }
 

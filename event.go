@@ -18,6 +18,9 @@ type EventOptions struct {
 	// MasterOnly events are accepted only from the master of the sender's zone.
 	// For anyone else Send returns ErrRefused.
 	MasterOnly bool
+	// Timed events are held until the sender's entities are drawn as they were when it was sent, so
+	// that a blow is seen where it lands. They keep their order among themselves; others may overtake them.
+	Timed bool
 }
 
 // An Event is a type of message between members, whose values are T.
@@ -103,7 +106,7 @@ func (t Target) in(r *Room) member.Target {
 func DefineEvent[T any](g *Game, name string, o EventOptions) *Event[T] {
 	ev := &Event[T]{definition: definition{game: g, name: name}}
 	define.Of(g).Add(name, reflect.TypeFor[T](), func(data *schema.Game, fields []schema.Field) error {
-		data.Events = append(data.Events, schema.EventDef{Name: name, Unreliable: o.Unreliable, MasterOnly: o.MasterOnly, Fields: fields})
+		data.Events = append(data.Events, schema.EventDef{Name: name, Unreliable: o.Unreliable, MasterOnly: o.MasterOnly, Timed: o.Timed, Fields: fields})
 		return nil
 	}, func(s *schema.Schema) {
 		ev.event = s.Event(name)
@@ -127,7 +130,7 @@ func (ev *Event[T]) in(r *Room) (*eventInRoom[T], error) {
 }
 
 // Send queues an event, which leaves with the next Update. Reliable events
-// arrive once, in the order sent, and after the entities spawned before them.
+// arrive once, in the order sent, and after the spawns and changes of state made before them.
 //
 // After an error nobody gets it. A value out of range is ErrRange, and one over
 // 4 MiB ErrTooLarge. ErrBacklog means that the queue to the hub, or to every

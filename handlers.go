@@ -40,6 +40,7 @@ type (
 	kindListener interface {
 		spawned(*client.Entity)
 		changed(e *client.Entity, old *schema.Value, own bool)
+		shown(e *client.Entity, old *schema.Value)
 		handedOn(*client.Entity)
 		despawned(*client.Entity)
 		freed(*client.Entity)
@@ -124,6 +125,12 @@ func (l *listener) Spawn(e *client.Entity) {
 func (l *listener) Change(e *client.Entity, old *schema.Value, own bool) {
 	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.changed(e, old, own)
+	}
+}
+
+func (l *listener) Show(e *client.Entity, old *schema.Value) {
+	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
+		k.shown(e, old)
 	}
 }
 

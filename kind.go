@@ -27,6 +27,9 @@ type KindOptions struct {
 	Control Control
 	// Unscoped sends motion to the whole zone every tick, whoever is looking.
 	Unscoped bool
+	// NoExtrapolation has Smooth wait for a sample that is late, rather than carry the motion on.
+	// Use it for what stops dead, and must never be drawn through a wall.
+	NoExtrapolation bool
 }
 
 // A Kind is a type of entity, whose values are T.
@@ -44,7 +47,9 @@ func DefineKind[T any](g *Game, name string, o KindOptions) *Kind[T] {
 		if o.Control < Spawner || o.Control > ZoneMaster {
 			return wire.Errorf(ErrSchema, "kind %q has Control %d, which is not Spawner, Nearest or ZoneMaster", name, o.Control)
 		}
-		data.Kinds = append(data.Kinds, schema.KindDef{Name: name, Control: schema.Control(o.Control), Unscoped: o.Unscoped, Fields: fields})
+		data.Kinds = append(data.Kinds, schema.KindDef{
+			Name: name, Control: schema.Control(o.Control), Unscoped: o.Unscoped, NoExtrapolation: o.NoExtrapolation, Fields: fields,
+		})
 		return nil
 	}, func(s *schema.Schema) {
 		k.kind = s.Kind(name)
@@ -60,12 +65,12 @@ type kindInRoom[T any] struct {
 	entities []*Entity[T] // by slot; nil until the game first meets one
 
 	onSpawn, onOwner, onDespawn handlers[func(*Entity[T])]
-	onChange                    handlers[func(*Entity[T], T)]
+	onChange, onShow            handlers[func(*Entity[T], T)]
 
 	flat schema.Value
 	// These two are kept here so that their addresses do not cost an allocation.
-	value T
-	shown schema.Value
+	value  T
+	raised schema.Value
 
 	pose    []float64
 	clamped func(field string)
@@ -134,7 +139,8 @@ func (k *Kind[T]) each(r *Room, owned bool, yield func(*Entity[T]) bool) {
 	})
 }
 
-// OnSpawn calls f for each entity that appears, this member's own included.
+// OnSpawn calls f for each entity that appears, this member's own included. Another member's
+// appears when the moment of its spawn is drawn, or sooner if an untimed event from its owner or an EntityID in state needs it.
 func (k *Kind[T]) OnSpawn(r *Room, f func(*Entity[T])) (remove func()) {
 	remove = func() {}
 	k.with(r, func(in *kindInRoom[T]) { remove = in.onSpawn.add(f) })
@@ -149,8 +155,16 @@ func (k *Kind[T]) OnChange(r *Room, f func(e *Entity[T], old T)) (remove func())
 	return remove
 }
 
-// OnDespawn calls f once for each entity that OnSpawn announced. One that was
-// moving stays until Smooth has shown its last moment. When the room is over,
+// OnShow is OnChange for what is drawn: it calls f when the state that Smooth gives has
+// changed. Start sounds and effects here. For this member's own entities it follows OnChange at once.
+func (k *Kind[T]) OnShow(r *Room, f func(e *Entity[T], old T)) (remove func()) {
+	remove = func() {}
+	k.with(r, func(in *kindInRoom[T]) { remove = in.onShow.add(f) })
+	return remove
+}
+
+// OnDespawn calls f once for each entity that OnSpawn announced. Another member's
+// stays until Smooth has shown its last moment. When the room is over,
 // the Update that says so despawns what is left, with CatchingUp true.
 func (k *Kind[T]) OnDespawn(r *Room, f func(*Entity[T])) (remove func()) {
 	remove = func() {}
@@ -190,8 +204,8 @@ func (in *kindInRoom[T]) lower(v T) (T, error) {
 
 // raise leaves the Go form of a flat value in in.value.
 func (in *kindInRoom[T]) raise(flat schema.Value) {
-	in.shown = flat
-	in.room.noteUnreadable(in.name, in.codec.Raise(&in.shown, &in.value))
+	in.raised = flat
+	in.room.noteUnreadable(in.name, in.codec.Raise(&in.raised, &in.value))
 }
 
 func (in *kindInRoom[T]) spawned(raw *client.Entity) {
@@ -213,18 +227,28 @@ func (in *kindInRoom[T]) despawned(raw *client.Entity) {
 }
 
 func (in *kindInRoom[T]) changed(raw *client.Entity, flat *schema.Value, own bool) {
-	if own {
-		e := in.entity(raw)
-		old := e.own.before
-		for f := range in.onChange.all {
+	if !own {
+		in.tell(&in.onChange, raw, flat)
+		return
+	}
+	e := in.entity(raw)
+	old := e.own.before
+	for _, hs := range [...]*handlers[func(*Entity[T], T)]{&in.onChange, &in.onShow} {
+		for f := range hs.all {
 			in.value = old
 			in.value = in.codec.Clone(&in.value)
 			f(e, in.take())
 		}
-		return
 	}
-	for f := range in.onChange.all {
-		in.raise(*flat)
+}
+
+func (in *kindInRoom[T]) shown(raw *client.Entity, flat *schema.Value) {
+	in.tell(&in.onShow, raw, flat)
+}
+
+func (in *kindInRoom[T]) tell(hs *handlers[func(*Entity[T], T)], raw *client.Entity, old *schema.Value) {
+	for f := range hs.all {
+		in.raise(*old)
 		f(in.entity(raw), in.take())
 	}
 }

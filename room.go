@@ -57,6 +57,17 @@ func (r *Room) SetView(v Rect) {
 	r.core.SetView(rect)
 }
 
+// FixedStep says that the Sets that follow are one step of dt after the last step's. A game whose physics
+// runs in fixed steps calls it before each, so that others draw them evenly however they fall among the frames.
+// The step ends with the next FixedStep, or with the first Update after its Sets. A dt outside 0..1s is logged and ignored.
+func (r *Room) FixedStep(dt time.Duration) {
+	if dt <= 0 || dt > time.Second {
+		r.warnOnce("warren: FixedStep needs a step above 0 and up to 1s, and ignores this one", "dt", dt)
+		return
+	}
+	r.core.FixedStep(dt)
+}
+
 // Name is the room's. For one that was joined without a name, it is a short code by which others can join.
 func (r *Room) Name() string { return r.core.Name }
 

@@ -28,7 +28,7 @@ type Listener interface {
 // CatchingUp reports whether what is being announced is not news.
 func (r *Room) CatchingUp() bool { return r.agenda.catchingUp }
 
-// Announce goes through members, objects, the zone, entities, turns and events.
+// Announce goes through members, objects, the zone, entities, turns, events and the despawns whose moment has come.
 // A member who has left is announced after its last events.
 func (r *Room) Announce(l Listener) {
 	a, due := &r.agenda, &r.scene.Due
@@ -53,6 +53,7 @@ func (r *Room) Announce(l Listener) {
 	}
 	a.announceRoles(l)
 	a.announceObjects(l, r.objects.afterEnter)
+	a.announceEntities(l, due.Arrived)
 	a.announceEntities(l, due.Published)
 	a.announceEntities(l, a.local)
 	r.commits.announce()
@@ -73,6 +74,7 @@ func (r *Room) Announce(l Listener) {
 			r.announceEvent(l, d)
 		}
 	}
+	a.announceEntities(l, due.Ended)
 	for _, n := range leavers {
 		a.announceMember(l, n)
 	}

@@ -1,6 +1,8 @@
 package client
 
 import (
+	"time"
+
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -41,10 +43,10 @@ func (r *Room) Set(e *Entity, v *schema.Value, teleport bool) error {
 	return err
 }
 
-// Follow makes one's own entity follow another, or with nil, stop where it is.
-func (r *Room) Follow(e *Entity, f *world.Following) error {
+// Follow makes one's own entity follow another, or with the zero value, stop where it is.
+func (r *Room) Follow(e *Entity, f world.Following) error {
 	now := r.pump.lock()
-	defer r.pump.unlock()
+	defer r.pump.finish(now) // a walk is a move, which may end a tick
 	return r.scene.Follow(now, e, f)
 }
 
@@ -61,8 +63,34 @@ func (r *Room) Entity(id wire.EntityID) *Entity { return r.scene.Entity(id) }
 // Entities is [member.Scene.Entities].
 func (r *Room) Entities(k *schema.Kind, owned bool) []*Entity { return r.scene.Entities(k, owned) }
 
-// Pose is [member.Scene.Pose].
-func (r *Room) Pose(e *Entity, pose []float64, drawn bool) bool { return r.scene.Pose(e, pose, drawn) }
+// Newest is [member.Scene.Newest].
+func (r *Room) Newest(e *Entity, pose []float64) bool { return r.scene.Newest(e, pose) }
+
+// Drawn is [member.Scene.Drawn].
+func (r *Room) Drawn(e *Entity, pose []float64) (v schema.Value, differs bool) {
+	return r.scene.Drawn(e, pose)
+}
+
+// DrawnAt is [member.Scene.DrawnAt].
+func (r *Room) DrawnAt(e *Entity) time.Duration { return r.scene.DrawnAt(e) }
+
+// At is [member.Scene.At], but copies the value to v, pose included. Nothing is anywhere in the future.
+func (r *Room) At(e *Entity, at time.Duration, v *schema.Value) (there bool) {
+	now := r.pump.lock()
+	defer r.pump.unlock()
+	then, there := r.scene.At(e, at, v.Pose)
+	if then.Pose = v.Pose; there {
+		v.CopyFrom(&then)
+	}
+	return there && at <= r.pump.member.RoomTime(now)+r.Settings.Interval()
+}
+
+// FixedStep has the Sets that follow be one step of dt after the last step's. dt must be above 0.
+func (r *Room) FixedStep(dt time.Duration) {
+	now := r.pump.lock()
+	defer r.pump.unlock()
+	r.pump.member.FixedStep(now, dt)
+}
 
 // Watch sets the scene's Stirred, which may be called under the room's lock.
 func (r *Room) Watch(stirred func(*Entity)) { r.scene.Stirred = stirred }

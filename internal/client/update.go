@@ -57,7 +57,7 @@ func (r *Room) BeginUpdate() {
 // on the agenda to be announced. It needs the lock.
 func (r *Room) publish(now time.Duration, events bool) {
 	m, news := r.pump.member, &r.agenda.news
-	m.TakeNews(now, news, events)
+	m.TakeNews(now, news)
 	r.Stay, r.roster.direct = m.Stay(), m.AppendDirect(r.roster.direct[:0], now)
 	if news.Recount {
 		r.roster.recount(news, m.Ledger(), r.Stay)
@@ -68,6 +68,9 @@ func (r *Room) publish(now time.Duration, events bool) {
 	}
 	r.publishLetters()
 	r.scene.Publish(now, news.Entered, r.roster.members)
+	if events {
+		m.TakeEvents(now, news)
+	}
 }
 
 // publishLetters applies what the stored stream has brought.

@@ -88,7 +88,7 @@ func (r *room) setOne(e *entity, data []byte, teleport bool) error {
 	if err == nil {
 		err = r.core.Set(e.Entity, v, teleport)
 	}
-	if err == nil && e.following == nil {
+	if err == nil && e.following.Leader == 0 {
 		_, e.landings = e.Owned()
 		e.newest = e.newest[:0] // as the host does
 	}
@@ -112,11 +112,7 @@ func (r *room) release(id wire.EntityID) error {
 }
 
 func (r *room) follow(e *entity, leader wire.EntityID, x, y, z float64, lag time.Duration) error {
-	var f *world.Following
-	if leader != 0 {
-		f = &world.Following{Leader: leader, Offset: [3]float64{x, y, z}, Lag: lag}
-	}
-	err := r.core.Follow(e.Entity, f)
+	err := r.core.Follow(e.Entity, world.Following{Leader: leader, Offset: [3]float64{x, y, z}, Lag: lag})
 	r.showEntity(e)
 	return err
 }

@@ -66,6 +66,8 @@ func (l *listener) Change(raw *client.Entity, old *schema.Value, _ bool) {
 	l.notices.value(e.kind.plan, partsOf(old), nil)
 }
 
+func (l *listener) Show(*client.Entity, *schema.Value) {}
+
 func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part) {
 	m := l.game.eventAt[ev.Index]
 	noticeEvent((*room)(l), m.number, from, entity)

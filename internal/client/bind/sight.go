@@ -52,7 +52,7 @@ type entity struct {
 type standing struct {
 	owner      wire.MemberID
 	mine, gone bool
-	following  *world.Following
+	following  world.Following
 }
 
 func newSight(g *game) sight {
@@ -182,11 +182,7 @@ func (r *room) showStanding(e *entity, now standing) {
 		r.gone = append(r.gone, e)
 	}
 	e.standing = now
-	var f world.Following
-	if e.following != nil {
-		f = *e.following
-	}
-	writeEntity(&r.state, e.handle, e.kind.number, e.ID, e.owner, e.mine, e.gone, &f)
+	writeEntity(&r.state, e.handle, e.kind.number, e.ID, e.owner, e.mine, e.gone, &e.following)
 }
 
 func (r *room) showValue(e *entity) {
@@ -204,7 +200,7 @@ func (r *room) showValue(e *entity) {
 func (r *room) showPoses(e *entity) {
 	scratch := r.flat[e.kind.Index].Pose
 	var newest, drawn []float64
-	if owned, landings := e.Owned(); r.core.Pose(e.Entity, scratch, false) {
+	if owned, landings := e.Owned(); r.core.Newest(e.Entity, scratch) {
 		newest = scratch
 	} else if owned != nil && landings != e.landings {
 		newest = e.Value().Pose // following has moved it since the host's last value
@@ -213,7 +209,7 @@ func (r *room) showPoses(e *entity) {
 		writeNewest(&r.state, e.handle)
 		r.state.pose(e.kind.plan, newest)
 	}
-	if r.core.Pose(e.Entity, scratch, true) {
+	if _, differs := r.core.Drawn(e.Entity, scratch); differs {
 		drawn = scratch
 	}
 	if replacePose(&e.drawn, drawn) {

@@ -31,6 +31,16 @@ func (zs *zones) move(now time.Duration, s *seat, e *entity, mark world.Mark, mo
 	zs.pull(e)
 }
 
+// takeKeys passes on those of an owner's keys that its samples could have been.
+func (zs *zones) takeKeys(now time.Duration, e *entity, keys []world.Key) {
+	for _, k := range keys {
+		if e.tow == nil && e.leash.Allows(now, zs.Settings, e.Kind, &k) {
+			e.zone.Key(e.Entity, k)
+			e.moved = true
+		}
+	}
+}
+
 // believed returns the mark of a sample that cannot be done without. One from the future is taken for the present's.
 func (zs *zones) believed(mark world.Mark) world.Mark {
 	if present := zs.ticker.tick; guard.IsAhead(zs.Settings.TimeOf(present), zs.Settings, mark.Tick) {
@@ -41,7 +51,9 @@ func (zs *zones) believed(mark world.Mark) world.Mark {
 
 // checkSpeed reports a sample that breaks a rule, and gives the entity a tow for as long as it needs one.
 func (zs *zones) checkSpeed(now time.Duration, s *seat, e *entity, mark world.Mark, motion schema.Part) {
-	if e.leash == (guard.Leash{}) {
+	if e.Following.Walking() { // its speed is its leader's affair
+		e.leash = guard.Resume(zs.Settings, e.Kind, mark, motion.Codes)
+	} else if e.leash == (guard.Leash{}) {
 		e.leash = guard.Resume(zs.Settings, e.Kind, e.Mark(e.Newest), e.Codes(e.Newest))
 	} else if e.tow != nil && e.tow.Done(&e.leash) {
 		e.tow = nil

@@ -51,8 +51,8 @@ func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
 	case w.despawns():
 		e.packed = false
 		delete(s.carried, e.ID)
-	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.Memory()-e.State.Memory()))) == "":
-		e.State.CopyFrom(w.state)
+	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.State.Memory()-e.State.Memory()))) == "":
+		e.State.CopyFrom(w.state.State)
 		zs.accounts.chargeWrite(s.account, e)
 	default:
 		return

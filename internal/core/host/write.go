@@ -15,11 +15,12 @@ import (
 // A write is what a member says of one of its entities, as a replica or in a claim.
 type write struct {
 	world.Identity
-	news          replica.News // Restated, Moved and Despawned say which of these count
-	state, motion schema.Part
-	following     *world.Following
-	mark          world.Mark
-	tooMuch       bool // it has been refused for want of memory
+	news    replica.News // Restated, Moved and Despawned say which of these count
+	state   world.State
+	motion  schema.Part
+	mark    world.Mark
+	recent  world.Recent
+	tooMuch bool // it has been refused for want of memory
 }
 
 func (w *write) despawns() bool { return w.news&replica.Despawned != 0 }
@@ -27,13 +28,17 @@ func (w *write) despawns() bool { return w.news&replica.Despawned != 0 }
 // writeOf returns an estate as a write of all its values.
 func writeOf(id world.Identity, estate *ownership.Estate) write {
 	id.Kind = estate.Kind
-	return write{id, replica.Restated | replica.Moved, estate.Value.State, estate.Value.Motion, estate.Following, estate.Mark, false}
+	state := world.State{State: estate.Value.State, Following: estate.Following}
+	return write{Identity: id, news: replica.Restated | replica.Moved, state: state, motion: estate.Value.Motion, mark: estate.Mark}
 }
 
 // apply takes the news of a replica into the world. Its first write is judged, and the rest count while that term lasts.
 func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news replica.News) {
-	w := write{Identity: r.Identity, news: news, state: r.State, following: r.Following}
+	w := write{Identity: r.Identity, news: news, state: world.State{At: r.StateAt, State: r.State, Following: r.Following}}
 	w.mark, w.motion = r.Newest()
+	if recent := r.TakeRecent(); recent != nil {
+		w.recent = *recent
+	}
 	if r.Withdrawn {
 		w.news &^= replica.Despawned
 	}
@@ -109,8 +114,11 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 	had := make([]string, 0, 8) // on the stack
 	if w.news&replica.Restated != 0 {
 		had = append(had, e.State.Blobs...)
+		zs.takeKeys(now, e, w.recent.Keys)
+		for _, earlier := range w.recent.States {
+			e.zone.SetState(e.Entity, earlier)
+		}
 		e.zone.SetState(e.Entity, w.state)
-		e.zone.SetFollowing(e.Entity, w.following)
 		e.restored = false
 		zs.markDirty(e)
 	}
@@ -119,7 +127,7 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 	}
 	if w.despawns() {
 		zs.accounts.chargeWrite(s.account, e)
-		zs.despawn(now, e)
+		zs.despawnAt(now, e, w.recent.Ended)
 		e.zone.chargeTombstone(now, s.account, e.ID)
 		return false
 	}

@@ -124,8 +124,12 @@ func (zs *zones) weigh() (bytes int64, widest int) {
 }
 
 func (zs *zones) spawn(z *zone, w *write) *entity {
-	e := &entity{Entity: z.Spawn(w.Identity, w.state, zs.believed(w.mark), w.motion), zone: z}
-	z.SetFollowing(e.Entity, w.following)
+	first := w.state
+	if len(w.recent.States) > 0 {
+		first = w.recent.States[0]
+	}
+	first.At = w.recent.Born
+	e := &entity{Entity: z.Spawn(w.Identity, first, zs.believed(w.mark), w.motion), zone: z}
 	zs.entities[e.ID] = e
 	payer := &zs.accounts.common
 	if s := zs.seats[e.Owner]; s != nil {
@@ -157,8 +161,9 @@ func (e *entity) asEstate(yielded *ownership.Estate) *ownership.Estate {
 		estate.Value.State.CopyFrom(e.State)
 		estate.Value.Handover = e.Kind.Handover.New()
 	}
-	estate.Mark = e.Mark(e.Newest)
-	estate.Value.Motion.CopyFrom(e.Motion())
+	mark, motion := e.Latest()
+	estate.Mark = mark
+	estate.Value.Motion.CopyFrom(motion)
 	if e.tow != nil { // its heir has it where its owner put it, and viewers catch up
 		mark, motion := e.tow.Goal()
 		estate.Mark.Jumps = mark.Jumps
@@ -167,10 +172,13 @@ func (e *entity) asEstate(yielded *ownership.Estate) *ownership.Estate {
 	return estate
 }
 
-func (zs *zones) despawn(now time.Duration, e *entity) {
+func (zs *zones) despawn(now time.Duration, e *entity) { zs.despawnAt(now, e, 0) }
+
+// despawnAt is despawn at a moment that the owner has named.
+func (zs *zones) despawnAt(now time.Duration, e *entity, at time.Duration) {
 	e.zone.owners.Despawned(now, e.ID)
 	zs.markDirty(e)
-	e.zone.Despawn(e.Entity)
+	e.zone.Despawn(e.Entity, at)
 	delete(zs.entities, e.ID)
 	zs.quota.Count(&e.Identity, -1)
 	e.owed, zs.despawned = !e.Withdrawn, append(zs.despawned, e)
@@ -203,7 +211,7 @@ func (zs *zones) serve(now time.Duration, s *seat) {
 	v := s.viewer
 	s.unserved = false
 	v.peer.Serve(now, &v.zone.Zone, zs.ticker.tick, s.member.Epoch)
-	ready := wire.Note{Verb: wire.Ready, Number: uint64(s.member.Epoch), Entity: wire.EntityID(v.peer.Spawns())}
+	ready := wire.Note{Verb: wire.Ready, Number: uint64(s.member.Epoch), Entity: wire.EntityID(v.peer.Changes())}
 	v.zone.review(now, false)
 	v.zone.owners.Greet(s.id)
 	sayReady := func() {

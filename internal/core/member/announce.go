@@ -8,8 +8,10 @@ import (
 type EntityListener interface {
 	Spawn(e *Entity)
 	Owner(e *Entity)
-	// Change is given the value that the entity had before, and told if this member's own Set changed it.
+	// Change is given the value that the entity had before, and told if this member's own Set changed it, which is drawn at once.
 	Change(e *Entity, old *schema.Value, own bool)
+	// Show is Change on the drawn timeline, for any other change.
+	Show(e *Entity, old *schema.Value)
 	Despawn(e *Entity)
 }
 
@@ -20,6 +22,7 @@ type Happening uint8
 const (
 	Spawned Happening = iota
 	Changed
+	Shown
 	HandedOn
 	Despawned
 )
@@ -35,7 +38,9 @@ type Announcement struct {
 // Announcements are those that wait for an Update.
 type Announcements struct {
 	Parting   []Announcement // in the zone that has just been left
-	Published []Announcement // of what others have done
+	Arrived   []Announcement // of others' entities that have come into sight
+	Published []Announcement // of what else others have done
+	Ended     []Announcement // of despawns whose moment has come, which follow the events of that moment
 	Local     []Announcement // of what the game has done, for the caller to take
 
 	olds []*schema.Value // of which the first kept are in use
@@ -83,6 +88,8 @@ func (s *Scene) Announce(a Announcement, l EntityListener) {
 			e.seen.announced = false
 			l.Despawn(e)
 		}
+	case a.What == Shown:
+		l.Show(e, a.old)
 	case a.old != nil:
 		l.Change(e, a.old, false)
 	default:

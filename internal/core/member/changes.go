@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,7 +17,8 @@ type change struct {
 	from       *remote
 	at         time.Duration
 	catchingUp bool
-	waits      bool // for something from the server
+	restated   uint64 // its place among those whose state has changed, from 1
+	waits      bool   // for something from the server
 }
 
 // missed reports whether the entity came and went long ago, and never changed hands or reached the game.
@@ -25,16 +27,25 @@ func (c *change) missed(now time.Duration, st *stay) bool {
 	return c.Gone && st.entities[c.ID] == nil && !placed && c.Handovers == 0 && now-c.at > missedAfter
 }
 
-// changes lists each replica that has changed once, in the order of their first changes.
+// changes lists each replica that has changed once, and can put them in the order in which their states first changed.
 type changes struct {
-	list    []change // a replica's Listed is its place here, from 1
-	pruneAt int      // the length at which it is next searched for what was missed
+	list     []change // a replica's Listed is its place here, from 1
+	restated uint64
+	unsorted bool
+	pruneAt  int // the length at which it is next searched for what was missed
 }
 
-func (cs *changes) add(c change, st *stay, shape shape) {
+func (cs *changes) add(c change, restated bool, st *stay, shape shape) {
+	if restated {
+		cs.restated++
+		c.restated = cs.restated
+	}
 	if i := int(c.Listed) - 1; i >= 0 && i < len(cs.list) && cs.list[i].Replica == c.Replica {
 		old := &cs.list[i]
 		old.at, old.catchingUp = c.at, old.catchingUp || c.catchingUp
+		if restated && old.restated == 0 {
+			old.restated, cs.unsorted = c.restated, true
+		}
 		return
 	}
 	// With a second source, a despawn must be kept, to refute what that may yet say.
@@ -44,6 +55,14 @@ func (cs *changes) add(c change, st *stay, shape shape) {
 	}
 	cs.list = append(cs.list, c)
 	c.Listed = int32(len(cs.list))
+}
+
+// sort must be followed by keep.
+func (cs *changes) sort() {
+	if cs.unsorted {
+		slices.SortStableFunc(cs.list, func(a, b change) int { return cmp.Compare(a.restated, b.restated) })
+		cs.unsorted = false
+	}
 }
 
 // keep removes the changes for which f returns false, and gives back the memory of a burst.

@@ -102,7 +102,27 @@ func (cs *commands) send(now time.Duration, ev *schema.Event, e *wire.Event) err
 	} else {
 		cs.links.sendEvent(now, via, msg, ev.Unreliable)
 	}
+	if via == cs.links.server && !ev.Unreliable {
+		cs.sayRouted(now, e.Number)
+	}
 	return nil
+}
+
+// sayRouted tells the peers in the zone of a command that goes through the server. Whichever gets it
+// then knows when it has had the changes that this member made first, which come to it another way.
+func (cs *commands) sayRouted(now time.Duration, number uint64) {
+	for _, r := range cs.links.peers() {
+		if r.together {
+			r.SendEvent(now, cs.seat.id, wire.Numbered(wire.MsgRouted, number), false)
+		}
+	}
+}
+
+// awaitsSender reports whether a command has come through the server before its sender's word of it.
+func (cs *commands) awaitsSender(now time.Duration, c *keptCommand) bool {
+	r := cs.links.peer(c.From)
+	routed := c.from != nil && !c.from.isPeer()
+	return routed && r != nil && r.together && r.routed < c.Number && cs.links.present(r) && now-c.at < gapFor
 }
 
 func (cs *commands) lifeOf(id wire.EntityID) wire.Epoch {
@@ -145,6 +165,7 @@ func (cs *commands) resend(now time.Duration, number uint64) {
 			c.to, _ = cs.zone.titleOf(e)
 		}
 		cs.links.sendEvent(now, cs.links.server, c.Marshal(), false)
+		cs.sayRouted(now, c.Number)
 	} else {
 		cs.seat.drops[wire.DropStale]++
 	}
@@ -264,7 +285,7 @@ func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out 
 	if first, ok := cs.held[key]; ok && first < c.Number {
 		return out, false
 	}
-	if c.InOrder && !o.Ran.Has(c.From, c.After) && now-c.at < patience {
+	if c.InOrder && !o.Ran.Has(c.From, c.After) && now-c.at < patience || cs.awaitsSender(now, c) {
 		if cs.held == nil {
 			cs.held = map[chain]uint64{}
 		}
@@ -279,7 +300,7 @@ func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out 
 		c.from.Link.Send(link.Control, wire.Note{Verb: wire.Ran, Number: c.Number}.Marshal())
 	}
 	ev := cs.seat.schema.Events[c.Type]
-	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
+	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, At: c.At, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
 }
 
 func (cs *commands) giveBack(now time.Duration, c *keptCommand) {

@@ -31,6 +31,8 @@ type Entity struct {
 	// recalled, if set, is state that may be newer than the replica's or the placement's.
 	recalled *schema.Part
 	speed    *speedCheck
+	recent   *world.Recent // that has come, for the scene to take
+	track    *smooth.Track // nil unless it has changed lately
 
 	term  wire.Term // of its values; zero while they are as placed
 	owner wire.MemberID
@@ -46,6 +48,9 @@ type Entity struct {
 // seen is an entity as the scene shows it.
 type seen struct {
 	added     bool // to the scene
+	early     bool // but not yet in the game's sight
+	showing   bool // something of it has yet to be drawn
+	over      bool // its end has been
 	announced bool // its spawn has been
 	despawned bool // its despawn has been, or was passed over as its spawn had not
 	changed   bool // a change of own state is waiting to be
@@ -60,9 +65,7 @@ type seen struct {
 	mark   world.Mark       // of value's motion
 	source *replica.Replica // of that
 
-	// These are set once it has been seen to move.
-	track *smooth.Track
-	delay *smooth.Delay
+	delay *smooth.Delay // nil until it is asked for
 
 	extra *extra
 }
@@ -70,9 +73,11 @@ type seen struct {
 // extra is what few entities need.
 type extra struct {
 	follower
-	easing
-	yielded  bool // it is still this member's, but not to Set
-	landings int  // counts the times that following has set its own position
+	timing
+	easing   easing
+	trail    time.Duration // how far behind it is followed
+	yielded  bool          // it is still this member's, but not to Set
+	landings int           // counts the times that following has set its own position
 }
 
 func (e *Entity) extra() *extra {
@@ -80,6 +85,13 @@ func (e *Entity) extra() *extra {
 		e.seen.extra = new(extra)
 	}
 	return e.seen.extra
+}
+
+func (e *Entity) takeRecent() (r world.Recent) {
+	if e.recent != nil {
+		r, e.recent = *e.recent, nil
+	}
+	return r
 }
 
 // asPlaced reports whether the entity is placed and has never changed.
@@ -118,14 +130,6 @@ func (e *Entity) Gone() bool { return e.seen.gone }
 
 // Changing reports whether a change of one's own entity is waiting to be announced.
 func (e *Entity) Changing() bool { return e.seen.changed }
-
-// Following is what the entity follows, or nil.
-func (e *Entity) Following() *world.Following {
-	if e.seen.extra == nil {
-		return nil
-	}
-	return e.seen.extra.following
-}
 
 func (e *Entity) errGone() error {
 	return wire.Errorf(wire.ErrGone, "%s %d has been despawned, or left behind", e.Kind.Name, e.ID)

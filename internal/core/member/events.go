@@ -24,6 +24,7 @@ type Delivery struct {
 	Event      *schema.Event
 	From       wire.MemberID
 	Entity     wire.EntityID // of a command
+	At         time.Duration // if it is Timed
 	Payload    []byte
 	CatchingUp bool
 }
@@ -35,11 +36,13 @@ type events struct {
 	ledger   *ledgerCopy
 	links    *links
 	zone     *zone
+	sampler  *sampler
 	commands *commands
 
 	echoes []Delivery // sent to this member itself since the last Update
 	echoed int        // their cost
-	gap    bool       // a reliable event has been missed since then
+	timed  timed
+	gap    bool // a reliable event has been missed since then
 }
 
 // echoCost is added to the length of an event that the member sends itself, for the memory that holds it.
@@ -47,7 +50,7 @@ const echoCost = 24
 
 func (es *events) send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
 	st, me, hasPeers := es.zone.here, es.seat.id, es.seat.shape.hasPeers()
-	e := wire.Event{Type: ev.Index, From: me, Zone: st.zone, Audience: to.Audience, Payload: payload}
+	e := wire.Event{Type: ev.Index, From: me, Zone: st.zone, Audience: to.Audience, At: es.sampler.noteEvent(now, ev), Payload: payload}
 	if !hasPeers {
 		e.Epoch = st.epoch // a peer needs no ledger to know who is speaking, and may have lost the server
 	}
@@ -139,7 +142,7 @@ func (es *events) allFull(receivers []*remote, size int) (full bool) {
 // take appends the events that have come. The links' are read only now, so that
 // those of a game that has stopped calling Update count against their senders' queues.
 func (es *events) take(now time.Duration, out []Delivery) []Delivery {
-	out = append(out, es.echoes...)
+	out = es.release(now, append(out, es.echoes...))
 	if es.gap {
 		out = append(out, Delivery{})
 	}
@@ -180,6 +183,11 @@ func (es *events) read(now time.Duration, from *remote, msg []byte, out []Delive
 		}
 	case wire.MsgServed:
 		es.zone.served(from, wire.Epoch(wire.Number(msg)))
+	case wire.MsgRouted:
+		if from.heldBack {
+			return out, false
+		}
+		from.routed = max(from.routed, wire.Number(msg))
 	case wire.MsgEvent:
 		e, err := wire.ParseEvent(msg)
 		if defined := es.seat.schema.Events; err == nil && e.Type < len(defined) && len(e.Payload) <= defined[e.Type].MaxEncoded() {
@@ -199,7 +207,7 @@ func (es *events) deliver(now time.Duration, from *remote, e wire.Event, out []D
 	switch forZone := from.isPeer() && e.Audience == wire.SameZone; {
 	case from.isPeer() && e.From != from.id:
 		es.news.violated(now, from, wire.DropForbidden, 0, guard.Forged)
-	case verdict == ledger.Early || max(e.Epoch, from.spawnedIn) > es.ledger.Epoch():
+	case verdict == ledger.Early || max(e.Epoch, from.spawnedIn) > es.ledger.Epoch() || from.heldBack && !es.seat.leaving:
 		return out, false
 	case verdict == ledger.Forged || verdict == ledger.Stale && e.Reign == 0:
 		es.news.violated(now, from, wire.DropForbidden, 0, guard.NotMaster)
@@ -209,10 +217,18 @@ func (es *events) deliver(now time.Duration, from *remote, e wire.Event, out []D
 		es.seat.drops[wire.DropStale]++
 	case e.Audience == wire.Returned:
 		es.commands.resend(now, e.Number)
-	case e.Audience == wire.Owner:
-		return es.commands.take(now, from, e, out)
+	case ev.Timed && !from.behind && !es.isDue(&e):
+		es.timed.held = append(es.timed.held, heldEvent{e, from})
 	default:
-		out = append(out, Delivery{Event: ev, From: e.From, Payload: e.Payload, CatchingUp: from.behind})
+		return es.hand(now, from, e, out)
 	}
 	return out, true
+}
+
+// hand appends an event for the game, or passes a command on.
+func (es *events) hand(now time.Duration, from *remote, e wire.Event, out []Delivery) (_ []Delivery, taken bool) {
+	if e.Audience == wire.Owner {
+		return es.commands.take(now, from, e, out)
+	}
+	return append(out, Delivery{Event: es.seat.schema.Events[e.Type], From: e.From, At: e.At, Payload: e.Payload, CatchingUp: from.behind}), true
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
-	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -18,134 +18,166 @@ const (
 	maxChain = 256
 )
 
-// A follower is what an entity needs while it follows. It sends no motion, so every member works out where it is.
+// A follower is what an entity needs while it follows. It sends no position, so every member works out where it is.
 type follower struct {
-	following *world.Following
-	leader    *Entity
-	since     time.Duration
-	// parkedUntil is set once it has stopped, while it is shown where it was for want of a sample that says where it is.
-	parkedUntil time.Duration
-	listed      bool  // among the scene's followers
-	tookOff     uint8 // its count of landings when it began to follow
-	// at is where its leader puts it, before the offset: the last that was known, if the leader is missing.
-	known   bool
-	at      schema.Point
-	trail   ring.Queue[footprint] // where the leader was drawn
+	ties   [2]tie
+	offset [3]float64 // the newest
+	listed bool       // among the scene's followers
+
 	scratch []float64
 }
 
-type footprint struct {
-	time time.Duration
-	at   schema.Point
+// Another member's entity begins and stops following on the newest timeline before it does on the drawn one.
+const (
+	newestTie = iota
+	drawnTie
+)
+
+// A tie is an entity's following on one timeline.
+type tie struct {
+	following *world.Following
+	leader    *Entity
+	since     time.Duration
+	// at is where the leader puts it in this frame, before the offset: the last that was known, if the leader is missing.
+	known    bool
+	at       schema.Point
+	leaderAt schema.Point
+	scratch  []float64
 }
 
-func (f *follower) hasLeader() bool { return f.leader != nil && !f.leader.seen.gone }
+func (t *tie) hasLeader() bool { return t.leader != nil && !t.leader.seen.gone }
 
-// tread adds the leader's place in a frame to the trail, finds the follower's
-// own place on that, and reports whether the leader has moved.
-func (f *follower) tread(frame time.Duration, leaderAt schema.Point) (moved bool) {
-	trail, then := &f.trail, frame-f.following.Lag
-	moved = trail.Len() == 0 || trail.At(trail.Len()-1).at != leaderAt
-	trail.Push(footprint{frame, leaderAt})
-	for trail.Len() > 1 && trail.At(1).time <= then {
-		trail.Pop()
+// place puts a pose where the tie has it, if it has it anywhere. One with no lag moves with its leader within a frame.
+func (t *tie) place(k *schema.Kind, pose []float64, offset [3]float64, depth int, read func(leader *Entity, pose []float64)) {
+	switch {
+	case t.following == nil:
+	case t.following.Lag == 0 && t.hasLeader() && depth < maxChain:
+		k.SetPoint(pose, t.readLeader(read), offset)
+	case t.known:
+		k.SetPoint(pose, t.at, offset)
 	}
-	from := trail.At(0)
-	f.at, f.known = from.at, true
-	if trail.Len() > 1 && then > from.time {
-		to := trail.At(1)
-		t := float64(then-from.time) / float64(to.time-from.time)
-		for i := range f.at {
-			f.at[i] += (to.at[i] - from.at[i]) * t
-		}
-	}
-	return moved
 }
 
-// Follow makes one's own entity follow another, or with nil, stop where it is.
-func (s *Scene) Follow(now time.Duration, e *Entity, f *world.Following) error {
+func (t *tie) readLeader(read func(leader *Entity, pose []float64)) schema.Point {
+	kind := t.leader.Kind
+	t.scratch = slices.Grow(t.scratch[:0], kind.PoseSize)[:kind.PoseSize]
+	read(t.leader, t.scratch)
+	return kind.Point(t.scratch)
+}
+
+// following is the newest that the entity's owner has sent, or nil.
+func (e *Entity) following() *world.Following {
+	if e.seen.extra == nil {
+		return nil
+	}
+	return e.seen.extra.ties[newestTie].following
+}
+
+// Following is what the entity follows, or the zero value.
+func (e *Entity) Following() world.Following {
+	if f := e.following(); f != nil {
+		return world.Following{Leader: f.Leader, Offset: e.seen.extra.offset, Lag: f.Lag}
+	}
+	return world.Following{}
+}
+
+// Follow makes one's own entity follow another, or with the zero value, stop where it is.
+func (s *Scene) Follow(now time.Duration, e *Entity, f world.Following) error {
 	if err := s.writable(e); err != nil {
 		return err
 	}
-	if f == nil {
-		s.land(now, e)
-		return nil
-	}
 	switch leader := s.Entity(f.Leader); {
+	case f.Leader == 0:
+		s.land(now, e)
 	case leader == nil:
 		return wire.Errorf(wire.ErrGone, "%s %d cannot follow entity %d, which is not in this zone", e.Kind.Name, e.ID, f.Leader)
 	case !e.Kind.Positioned || !leader.Kind.Positioned:
 		return wire.Errorf(wire.ErrSchema, "a %s cannot follow a %s: both need a position field", e.Kind.Name, leader.Kind.Name)
 	case f.Lag < 0 || f.Lag > world.MaxLag || !schema.Finite(f.Offset[:]...):
 		return wire.Errorf(wire.ErrRange, "Following needs a Lag within 0s..%v and a finite Offset, not %v and %v", world.MaxLag, f.Lag, f.Offset)
-	case s.lowestInCycle(e, leader) != nil:
+	case s.lowestInCycle(e, leader, newestTie) != nil:
 		return wire.Errorf(wire.ErrRefused, "%s %d cannot follow entity %d: that would make a cycle", e.Kind.Name, e.ID, f.Leader)
+	case f != e.Following():
+		s.refollow(now, e, &f)
 	}
-	s.zone.follow(now, e.seen.own, f, nil)
-	s.setFollowing(e, f, false)
 	return nil
 }
 
-// lowestInCycle returns the entity with the lowest ID on the way from leader to e, if that way exists.
-func (s *Scene) lowestInCycle(e, leader *Entity) *Entity {
+// lowestInCycle returns the entity with the lowest ID on the way from leader to e, if that way exists on a timeline.
+func (s *Scene) lowestInCycle(e, leader *Entity, timeline int) *Entity {
 	lowest := e
 	for range maxChain {
 		if leader == e {
 			return lowest
 		}
-		if leader == nil || leader.Following() == nil {
+		if leader == nil || leader.seen.extra == nil || leader.seen.extra.ties[timeline].following == nil {
 			break
 		}
 		if leader.ID < lowest.ID {
 			lowest = leader
 		}
-		leader = s.Entity(leader.Following().Leader)
+		leader = s.leader(leader.seen.extra.ties[timeline].following)
 	}
 	return nil
 }
 
 // land ends the following of one's own entity, and tells everyone where it has got to.
 func (s *Scene) land(now time.Duration, e *Entity) {
-	if e.Following() != nil {
-		s.zone.follow(now, e.seen.own, nil, s.drawing.newPose(e, false))
+	if e.following() != nil {
+		s.easeOff(e, s.drawnPose(e), e.seen.own.jumps)
+		s.refollow(now, e, nil)
 		e.extra().landings++
-		s.setFollowing(e, nil, false)
 	}
 }
 
-// setFollowing starts or ends an entity's following. One that is fresh to this member has no place to start from.
-func (s *Scene) setFollowing(e *Entity, f *world.Following, fresh bool) {
-	if e.Following().Equal(f) {
-		return
+func (s *Scene) refollow(now time.Duration, e *Entity, f *world.Following) {
+	pose := s.scratchPose(e)
+	s.drawing.newest(e, pose, 0)
+	s.zone.follow(now, e.seen.own, f, pose)
+	s.tieOwn(e)
+}
+
+// easeOff comes before an entity is drawn to stop following. Another member's leader is drawn at another moment
+// than the one in which the entity's owner has put it down.
+func (s *Scene) easeOff(e *Entity, from []float64, jumps uint8) {
+	if t := &e.extra().ties[drawnTie]; t.hasLeader() && t.leader.Owner != e.Owner && t.leader.track != nil {
+		s.drawing.ease(e, from, jumps)
 	}
+}
+
+// tieOwn brings the ties of one's own entity up to date. Its two timelines are one.
+func (s *Scene) tieOwn(e *Entity) {
+	o := e.seen.own
+	if o.Following != nil {
+		e.extra().offset = o.offset
+	}
+	s.tie(e, newestTie, o.Following)
+	s.tie(e, drawnTie, o.Following)
 	s.stir(e)
-	pose, frame := s.drawing.newPose(e, true), s.drawing.frame
-	x, landings := e.extra(), e.seen.mark.Jumps&world.Landings
-	if f == nil {
-		landed := e.seen.own != nil || landings != x.tookOff
-		x.follower, e.seen.track = follower{listed: x.listed}, nil
-		if !landed {
-			e.Kind.Round(pose, e.Value().Motion.Codes)
-			x.parkedUntil = frame + leaderPatience
-			s.drawing.stillAt = max(s.drawing.stillAt, x.parkedUntil)
-		}
+}
+
+// tie starts, changes or ends an entity's following on one timeline.
+func (s *Scene) tie(e *Entity, timeline int, f *world.Following) {
+	if f == nil && e.seen.extra == nil {
 		return
 	}
-	if !x.listed {
-		s.followers = append(s.followers, e)
+	x := e.extra()
+	t := &x.ties[timeline]
+	if f != nil && t.following != nil && f.Leader == t.following.Leader && f.Lag == t.following.Lag {
+		t.following = f
+		return
 	}
-	x.follower = follower{following: f, leader: s.leader(f), since: frame, listed: true, tookOff: landings}
-	if !fresh {
-		// It walks from where it is onto the trail.
-		e.Kind.SetPoint(pose, e.Kind.Point(pose), [3]float64{-f.Offset[0], -f.Offset[1], -f.Offset[2]})
-		x.at, x.known = e.Kind.Point(pose), true
-		x.trail.Push(footprint{frame - f.Lag, x.at})
+	if *t = (tie{following: f, since: s.drawing.frame, scratch: t.scratch}); f == nil {
+		return
+	}
+	if t.leader = s.leader(f); !x.listed {
+		x.listed, s.followers = true, append(s.followers, e)
 	}
 }
 
-// leader returns the entity to follow, if it is in sight and has a position.
+// leader returns the entity to follow, if it is here and has a position.
 func (s *Scene) leader(f *world.Following) *Entity {
-	if e := s.Entity(f.Leader); e != nil && e.Kind.Positioned {
+	if e := s.find(f.Leader); e != nil && e.Kind.Positioned {
 		return e
 	}
 	return nil
@@ -154,43 +186,60 @@ func (s *Scene) leader(f *world.Following) *Entity {
 // advanceFollowers moves every follower on by a frame, and forgets those that have stopped.
 func (s *Scene) advanceFollowers(now time.Duration) {
 	s.followers = slices.DeleteFunc(s.followers, func(e *Entity) bool {
-		f := &e.extra().follower
-		f.listed = !e.seen.gone && (f.following != nil || s.drawing.frame < f.parkedUntil)
-		switch {
-		case f.listed && f.following != nil:
-			s.advanceFollower(now, e, f)
-		case !f.listed && f.parkedUntil != 0:
-			s.unpark(e)
+		x := e.extra()
+		for timeline := range x.ties {
+			if !e.seen.gone && x.ties[timeline].following != nil {
+				s.advanceTie(now, e, timeline)
+			}
 		}
-		return !f.listed
+		x.listed = !e.seen.gone && (x.ties[newestTie].following != nil || x.ties[drawnTie].following != nil)
+		return !x.listed
 	})
 }
 
-// unpark shows an entity's newest sample after all. None will say where it stopped if, say, its heir never knew that it followed.
-func (s *Scene) unpark(e *Entity) {
-	if e.seen.own != nil || e.replica == nil || e.tow() != nil {
+// advanceTie also has an owner stop following a leader that is gone, and break a cycle that two owners made at once.
+func (s *Scene) advanceTie(now time.Duration, e *Entity, timeline int) {
+	d, t := &s.drawing, &e.extra().ties[timeline]
+	if leader := s.leader(t.following); leader != nil {
+		t.leader = leader
+	}
+	lost := !t.hasLeader() && (t.leader != nil || d.frame-t.since > leaderPatience)
+	lowest := s.lowestInCycle(e, t.leader, timeline)
+	if lowest != nil {
+		t.leader = nil
+	}
+	if (lost || lowest == e) && timeline == newestTie && e.Mine() && s.session.err == nil {
+		s.land(now, e)
 		return
 	}
-	if newest, motion := e.replica.Newest(); newest.Tick == e.seen.mark.Tick {
-		overwrite(e.Value().Motion, motion)
-		s.stir(e)
+	if !t.hasLeader() {
+		return
 	}
+
+	lag, was := t.following.Lag, t.leaderAt
+	t.leaderAt = t.readLeader(func(leader *Entity, pose []float64) { d.drawn(leader, pose, 1) })
+	if t.at, t.known = t.leaderAt, true; was != t.leaderAt {
+		d.stillAt = max(d.stillAt, d.frame+lag+time.Millisecond)
+	}
+	if lag == 0 {
+		return
+	}
+	at, pose := d.drawnAt(e), s.scratchPose(e)
+	_, state := e.alone(at, (*smooth.Track).Draw, pose)
+	if !state.Following.Equal(t.following) { // it has yet to be drawn to set off
+		e.ownPose(pose)
+		state = smooth.State{Following: t.following, FollowsSince: at}
+	}
+	t.at = s.onTrail(e, &state, pose, at, t.leader, d.drawnAt(t.leader), (*smooth.Track).Draw, 0)
+	s.keepTrail(t)
 }
 
-// advanceFollower also has an owner stop following a leader that is gone, and break a cycle that two owners made at once.
-func (s *Scene) advanceFollower(now time.Duration, e *Entity, f *follower) {
-	d := &s.drawing
-	if leader := s.leader(f.following); leader != nil {
-		f.leader = leader
-	}
-	lost := !f.hasLeader() && (f.leader != nil || d.frame-f.since > leaderPatience)
-	lowest := s.lowestInCycle(e, f.leader)
-	if lowest != nil {
-		f.leader = nil
-	}
-	if (lost || lowest == e) && e.Mine() && s.session.err == nil {
-		s.land(now, e)
-	} else if f.hasLeader() && f.tread(d.frame, d.leaderAt(f, true, 1)) {
-		d.stillAt = max(d.stillAt, d.frame+f.following.Lag+time.Millisecond)
+// keepTrail has the leaders along a chain keep the history that a follower will walk.
+func (s *Scene) keepTrail(t *tie) {
+	var lag time.Duration
+	for depth := 0; depth < maxChain && t.following != nil && t.hasLeader(); depth++ {
+		x := t.leader.extra()
+		lag += t.following.Lag
+		x.trail, t = max(x.trail, lag), &x.ties[drawnTie]
 	}
 }

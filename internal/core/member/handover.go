@@ -46,7 +46,6 @@ func (z *zone) endFrame(now time.Duration) {
 	if z.entering {
 		z.arrive()
 	}
-	z.sayListed()
 	if z.session.offline || z.next != nil || z.seat.leaving {
 		return
 	}

@@ -19,7 +19,7 @@ type links struct {
 	session *session
 	directs *directs
 	// see is given each replica that a link has changed.
-	see func(now time.Duration, from *remote, r *replica.Replica)
+	see func(now time.Duration, from *remote, r *replica.Replica, news replica.News)
 
 	server *remote   // nil until the first welcome
 	all    []*remote // the server, and then the peers in order of joining
@@ -64,7 +64,7 @@ func (ls *links) open(now time.Duration, r *remote) {
 	if !r.isPeer() {
 		ls.seat.shape.tuneServerLink(&o)
 	}
-	r.Peer = replica.NewPeer(now, ls.seat.schema, func(now time.Duration, e *replica.Replica, _ replica.News) { ls.see(now, r, e) }, o)
+	r.Peer = replica.NewPeer(now, ls.seat.schema, func(now time.Duration, e *replica.Replica, news replica.News) { ls.see(now, r, e, news) }, o)
 }
 
 // restartServer gives the server a fresh link, and forgets what was known of the last.

@@ -52,6 +52,7 @@ type Member struct {
 	directs  directs
 	links    links
 	requests requests
+	history  history
 	sampler  sampler
 	speed    speedGuard
 	zone     zone
@@ -111,15 +112,17 @@ func (m *Member) start(now time.Duration, c Config) {
 	links.seat, links.news, links.session, links.directs = seat, news, session, &m.directs
 	links.see, links.buf = zone.see, make([]byte, 0, wire.MaxFrame)
 	m.requests = requests{seat: seat, links: links}
-	m.sampler.seat, m.sampler.clock, m.sampler.links = seat, clock, links
+	m.history.seat = seat
+	m.sampler.seat, m.sampler.clock, m.sampler.links, m.sampler.history = seat, clock, links, &m.history
 	m.speed = speedGuard{seat: seat, clock: clock, news: news}
 	zone.seat, zone.clock, zone.news, zone.ledger, zone.session, zone.links = seat, clock, news, ledger, session, links
 	zone.requests, zone.sampler, zone.speed = &m.requests, &m.sampler, &m.speed
 	zone.unanswered, zone.full = map[uint64]wire.EntityID{}, map[int]string{}
 	m.Letters = Letters{seat: seat, session: session, links: links, zone: zone}
 	m.commands = commands{seat: seat, clock: clock, ledger: ledger, links: links, zone: zone, lastTo: map[wire.EntityID]uint64{}}
-	m.events = events{seat: seat, news: news, ledger: ledger, links: links, zone: zone, commands: &m.commands}
-	m.Scene = newScene(seat, clock, news, session, zone)
+	m.events = events{seat: seat, news: news, ledger: ledger, links: links, zone: zone, sampler: &m.sampler, commands: &m.commands}
+	m.Scene = newScene(seat, clock, news, session, zone, &m.history)
+	m.events.timed.drawn = m.Scene.hasDrawn
 	session.dial(now)
 }
 
@@ -134,7 +137,7 @@ func (m *Member) Advance(now time.Duration) {
 		m.requests.setIdle(true)
 	}
 	if now >= m.sampler.deadline() {
-		m.sampler.closeTick(now)
+		m.sampler.advance(now)
 	}
 	m.links.advance(now)
 }
@@ -157,15 +160,22 @@ func (m *Member) BeginFrame(now time.Duration) {
 	m.links.flush()
 }
 
-// TakeNews lets what has come take effect, and appends it to n. Events are left where they are unless wanted.
-func (m *Member) TakeNews(now time.Duration, n *News, events bool) {
+// TakeNews lets what has come take effect, and appends it to n.
+func (m *Member) TakeNews(now time.Duration, n *News) {
 	n.Entered = m.zone.update(now, m.Letters.hasObjects(m.zone.latest()))
 	n.Letters = m.Letters.Take(n.Letters)
-	if events {
-		n.Deliveries = m.events.take(now, n.Deliveries)
-	}
 	m.news.take(n)
 }
+
+// TakeEvents follows Scene.Publish, and appends the events that are due.
+func (m *Member) TakeEvents(now time.Duration, n *News) {
+	n.Deliveries = m.events.take(now, n.Deliveries)
+	m.Scene.revealFor(n.Deliveries)
+	m.news.takeNotes(n)
+}
+
+// FixedStep has the Sets that follow be one step of dt after the last step's.
+func (m *Member) FixedStep(now, dt time.Duration) { m.sampler.steps.fixedStep(m.clock.at(now), dt) }
 
 // EndFrame follows the game's handlers: entities change hands only once their
 // commands have run. It reports whether there is something for Advance to send.
@@ -234,7 +244,7 @@ func (m *Member) Stay() Stay {
 // to a remote that the caller knows to be in reach. The server is member 0.
 func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 	waitsForServer := m.session.offline || m.zone.waitsForServer() || len(m.commands.waiting)+m.requests.lasting.Len() > 0
-	waitsForUpdate := m.zone.hasNews() || m.news.waiting() || m.Letters.Ready() || len(m.events.echoes)+len(m.links.parted) > 0
+	waitsForUpdate := m.zone.hasNews() || m.news.waiting() || m.Letters.Ready() || len(m.events.echoes)+len(m.events.timed.held)+len(m.links.parted) > 0
 	moving := len(m.sampler.active) > 0 || m.Scene.busy()
 	return waitsForServer && inReach(0) || waitsForUpdate || moving || m.links.busy(inReach)
 }

@@ -62,6 +62,8 @@ func (ns *news) take(n *News) {
 	*ns = news{seat: ns.seat, entities: ns.entities}
 }
 
+func (ns *news) takeNotes(n *News) { n.Notes, ns.notes = append(n.Notes, ns.notes...), nil }
+
 func (ns *news) notify(n Notice) {
 	if ns.recount || len(ns.notices) == maxNotices {
 		ns.recountMembers()

@@ -28,9 +28,7 @@ type Owned struct {
 // estate shares the entity's memory.
 func (o *Owned) estate() *ownership.Estate {
 	estate := &ownership.Estate{Kind: o.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran, Mark: o.lastMark()}
-	if o.Following != nil { // where it has got to since is no sample, and would be taken for a leap
-		estate.Value.Motion = o.Motion()
-	}
+	estate.Value.Motion = o.moving().Motion
 	return estate
 }
 
@@ -49,7 +47,7 @@ func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*En
 	e.own = &Owned{entity: e}
 	e.own.Value.CopyFrom(v)
 	z.here.add(e)
-	z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch})
+	z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch}, true)
 	if e.shared() {
 		z.titles.Spawned(now, e.ID, e.term)
 	}
@@ -85,21 +83,21 @@ func (z *zone) place(kind *schema.Kind, index int, v *schema.Value) (*Entity, er
 	return e, nil
 }
 
-// publishOwn starts sending one of this member's entities, in a term.
-func (z *zone) publishOwn(now time.Duration, e *Entity, term wire.Term) {
+// publishOwn starts sending one of this member's entities, in a term. It is newborn unless it was there before.
+func (z *zone) publishOwn(now time.Duration, e *Entity, term wire.Term, newborn bool) {
 	e.term = term
-	z.sampler.start(now, e.own, world.Identity{ID: e.ID, Kind: e.Kind, Owner: z.seat.id, Zone: z.here.zone, Term: term})
+	z.sampler.start(now, e.own, world.Identity{ID: e.ID, Kind: e.Kind, Owner: z.seat.id, Zone: z.here.zone, Term: term}, newborn)
 }
 
 // change starts sending a placed entity, if this is its first change.
 func (z *zone) change(now time.Duration, o *Owned) {
 	if e := o.entity; o.Entity == nil {
-		z.publishOwn(now, e, z.titles.Title(ownership.Level).Term)
+		z.publishOwn(now, e, z.titles.Title(ownership.Level).Term, false)
 		z.titles.Spawned(now, e.ID, e.term)
 	}
 }
 
-// set gives an entity a copy of v, and reports whether that makes a tick due.
+// set gives an entity a copy of v, and reports whether that changes when the open tick is to close.
 func (z *zone) set(now time.Duration, o *Owned, v *schema.Value, teleport bool) (due bool) {
 	if o.Entity == nil && v.State.Equal(o.Value.State) && v.Motion.Equal(o.Value.Motion) && v.Handover.Equal(o.Value.Handover) {
 		o.Value.CopyFrom(v)
@@ -111,19 +109,16 @@ func (z *zone) set(now time.Duration, o *Owned, v *schema.Value, teleport bool) 
 
 // follow makes an entity follow another, and send no motion. With nil it stops, at pose.
 func (z *zone) follow(now time.Duration, o *Owned, f *world.Following, pose []float64) {
-	if !o.Following.Equal(f) {
-		z.change(now, o)
-		z.sampler.follow(now, o, f, pose)
-	}
+	z.change(now, o)
+	z.sampler.follow(now, o, f, pose)
 }
 
-// despawn ends an entity. Its last motion goes with the despawn.
+// despawn ends an entity.
 func (z *zone) despawn(now time.Duration, o *Owned) {
 	z.change(now, o)
-	z.sampler.rest(now, o)
 	// The new zone has not been shown one that has only just come along, so it is not told of a despawn.
 	o.Withdrawn = slices.Contains(z.arrivals, o.entity)
-	z.sampler.world.Despawn(o.Entity)
+	z.sampler.despawn(now, o)
 	z.titles.Despawned(now, o.ID, o.Term, o.estate())
 	z.here.remove(o.entity)
 	o.entity.own, o.entity.ended = nil, true

@@ -1,21 +1,15 @@
 package member
 
 import (
-	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/guard"
+	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
-// A despawned entity stays for its last moments to be drawn, for at most maxLinger
-// and two ticks: its last sample may be a tick ahead, and drawing is a tick behind.
-const maxLinger = 2 * time.Second
-
-type lingerer struct {
-	entity *Entity
-	until  time.Duration
-}
+// This file brings the scene up to date on the newest timeline, and show.go on the drawn one.
 
 // Publish follows TakeNews: it shows the game what has changed in the zone, and
 // starts a frame. The members are those that the game has been told of.
@@ -23,27 +17,35 @@ func (s *Scene) Publish(now time.Duration, entered bool, members []*ledger.Membe
 	if entered {
 		s.leaveBehind()
 	}
-	frame := s.clock.at(now)
-	s.drawing.members = members
+	d, frame := &s.drawing, s.clock.at(now)
+	s.entering = entered || d.frame == 0
+	d.members, d.guess = members, s.zone.links.server.Link.Stats().RTT+aFrame
+	if d.frame == 0 {
+		d.frame = frame
+	}
 	for _, e := range s.news.entities {
 		s.publish(e, e.changedAt+frame-now)
 	}
+	s.revealNamed(s.news.entities)
 	s.news.forgetEntities()
-	s.drawing.frame = frame
-	s.lingering = slices.DeleteFunc(s.lingering, func(l lingerer) bool {
-		over := l.entity.seen.gone || s.drawing.finished(l.entity) || frame >= l.until
-		if over {
-			s.Due.publish(l.entity, Despawned, nil, false)
-		}
-		return over
-	})
+
+	d.history.sweep(frame, d.drawnAt)
+	s.showFrame(frame)
 	s.advanceFollowers(now)
 }
+
+// aFrame is about how long an owner takes to sample a tick.
+const aFrame = 17 * time.Millisecond
 
 // leaveBehind takes the old zone's entities out of sight, all but those that come along.
 func (s *Scene) leaveBehind() {
 	due := &s.Due
-	due.Parting, due.Published, due.Local = append(append(due.Parting, due.Published...), due.Local...), nil, nil
+	for _, list := range [...]*[]Announcement{&due.Arrived, &due.Published, &due.Local, &due.Ended} {
+		due.Parting, *list = append(due.Parting, *list...), nil
+	}
+	for _, e := range s.early {
+		s.hide(e.Entity)
+	}
 	for i := range s.kinds {
 		for _, e := range s.kinds[i].all.entities {
 			if !e.seen.gone && s.zone.here.entities[e.ID] != e {
@@ -56,14 +58,9 @@ func (s *Scene) leaveBehind() {
 
 // publish brings the scene's copy of an entity up to date with a change that arrived at a time of the room's.
 func (s *Scene) publish(e *Entity, arrived time.Duration) {
-	seen, fresh := &e.seen, !e.seen.added
+	seen, fresh, recent := &e.seen, !e.seen.added, e.takeRecent()
 	if fresh {
-		if old := s.apart[e.ID]; old != nil { // a lost owner's despawn is undone while it is still being drawn
-			s.hide(old)
-			s.Due.publish(old, Despawned, nil, true)
-		}
-		s.add(e)
-		s.Due.publish(e, Spawned, nil, e.catchingUp)
+		s.admit(e, &recent, arrived)
 	}
 	s.stir(e)
 	wasMine, handedOn := e.Mine(), e.Owner != e.owner
@@ -73,87 +70,195 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 	if seen.own != nil && seen.own != e.own {
 		s.giveUp(e)
 	}
-	s.publishState(e)
+	undated := s.publishState(e, recent.States, arrived)
 	switch {
 	case e.own != nil && seen.own == nil:
 		s.inherit(e, fresh)
 	case e.tow() != nil:
-		s.drawing.takeTow(e, arrived, fresh)
+		s.drawing.takeTow(e, fresh)
 	case e.replica != nil:
-		s.drawing.takeSamples(e, arrived, fresh)
+		s.drawing.takeMotion(e, recent.Keys, arrived, fresh)
 	}
-	if e.replica != nil {
-		s.setFollowing(e, e.replica.Following, fresh)
+	if e.delayed() && (undated || s.atOnce(e)) {
+		s.hasten(e)
 	}
+	s.publishOffset(e)
 	if seen.own != nil && (seen.own.Yielded || seen.extra != nil) {
 		e.extra().yielded = seen.own.Yielded
 	}
+	if seen.early && (s.atOnce(e) || e.track == nil || e.track.Born == 0) {
+		s.reveal(e)
+	}
 	if e.ended {
-		s.publishEnd(e, arrived)
+		s.publishEnd(e, recent.Ended, arrived)
 	} else if seen.announced && (handedOn || e.Mine() && !wasMine) {
 		s.Due.publish(e, HandedOn, nil, e.catchingUp)
 	}
 }
 
-func (s *Scene) publishState(e *Entity) {
-	shown := e.Value()
-	state := shown.State
-	switch {
-	case e.own != nil:
-		state = e.own.Value.State
-	case e.recalled != nil:
-		state = *e.recalled
-	case e.replica != nil:
-		state = e.replica.State
-	case e.asPlaced() && e.placed != nil:
-		state, e.seen.track, e.seen.mark = e.placed.State, nil, world.Mark{}
-		overwrite(shown.Motion, e.placed.Motion)
-	}
-	if shown.State.Equal(state) {
-		return
-	}
-	if e.seen.announced {
-		s.Due.publish(e, Changed, s.Due.keep(shown), e.catchingUp)
-	}
-	overwrite(shown.State, state)
+// atOnce reports whether what has just come of an entity is to be drawn without waiting for its moment.
+func (s *Scene) atOnce(e *Entity) bool { return e.catchingUp || s.entering || e.own != nil }
+
+// believed reports whether a moment is one to wait for. An owner's clock may be wrong.
+func (s *Scene) believed(moment, arrived time.Duration) bool {
+	return moment != 0 && !guard.IsAhead(arrived, s.seat.settings, s.seat.settings.TickAt(moment))
 }
 
-// publishEnd keeps an entity in sight until its despawn is announced, which waits for its last moments to be drawn.
-func (s *Scene) publishEnd(e *Entity, arrived time.Duration) {
-	if !e.seen.gone {
-		s.apart[e.ID] = e
+// admit gives the scene an entity that is new to it, as it first was. The game is not shown that until reveal.
+func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
+	if old := s.apart[e.ID]; old != nil { // a lost owner's despawn is undone while it is still being drawn
+		s.hide(old)
+		s.Due.Arrived = append(s.Due.Arrived, Announcement{Entity: old, What: Despawned, CatchingUp: true})
 	}
-	if e.seen.track == nil || e.catchingUp {
+	s.add(e)
+	e.seen.early = true
+	r := e.replica
+	if r == nil {
+		return
+	}
+	first, shown := world.State{At: r.StateAt, State: r.State, Following: r.Following}, e.Value()
+	if len(recent.States) > 0 {
+		first = recent.States[0]
+	}
+	_, motion := r.Newest()
+	motion.Codes, e.seen.mark = r.Codes(0), r.Samples[0]
+	overwrite(shown.Motion, motion)
+	overwrite(shown.State, first.State)
+	s.tie(e, newestTie, first.Following)
+	s.tie(e, drawnTie, first.Following)
+	if _, placed := e.ID.Placed(); !placed && e.own == nil && s.believed(recent.Born, arrived) {
+		s.history.begin(e, e.seen.mark, shown.Motion, first)
+		e.track.Born = recent.Born
+		s.early = append(s.early, earlyEntity{e, e.owner})
+		s.list(e)
+	}
+}
+
+// publishState gives the scene's copy its newest state, and the entity's track each state on the way there.
+// It reports whether there was a change with no moment to wait for.
+func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Duration) (undated bool) {
+	shown := e.Value()
+	state := world.State{State: shown.State, Following: e.following()}
+	if e.replica != nil {
+		state.Following = e.replica.Following
+	}
+	switch {
+	case e.own != nil:
+		state.State, state.Following = e.own.Value.State, e.own.Following
+	case e.recalled != nil:
+		state.State = *e.recalled
+	case e.replica != nil:
+		state.State, state.At = e.replica.State, e.replica.StateAt
+	case e.asPlaced() && e.placed != nil:
+		state.State, state.Following = e.placed.State, nil
+		s.drawing.restart(e, world.Mark{Rest: true}, e.placed.Motion)
+	}
+	changed := !shown.State.Equal(state.State)
+	if e.seen.own != nil || !changed && e.following().Equal(state.Following) && len(earlier) == 0 {
+		return false
+	}
+	if changed && e.seen.announced {
+		s.Due.publish(e, Changed, s.Due.keep(shown), e.catchingUp)
+	}
+
+	switch undated = !s.believed(state.At, arrived) || s.atOnce(e); {
+	case !undated:
+		track := s.drawing.trackOf(e)
+		for _, one := range earlier {
+			one.At = min(one.At, state.At)
+			track.Restate(one, false)
+		}
+		track.Restate(state, false)
+		s.list(e)
+	case e.track != nil:
+		state.At = s.drawing.drawnAt(e)
+		e.track.Restate(state, false)
+	default:
+		if changed && e.seen.announced {
+			s.Due.publish(e, Shown, s.Due.keep(shown), e.catchingUp)
+		}
+		s.tie(e, drawnTie, state.Following)
+	}
+	overwrite(shown.State, state.State)
+	s.tie(e, newestTie, state.Following)
+	return undated
+}
+
+// publishOffset works out the newest offset of another member's follower.
+func (s *Scene) publishOffset(e *Entity) {
+	if f := e.following(); f != nil && e.seen.own == nil {
+		pose := s.scratchPose(e)
+		e.ownPose(pose)
+		e.extra().offset = offsetOf(e.Kind, f, pose)
+	}
+}
+
+// publishEnd keeps an entity in sight until its despawn is announced, which waits for its moment.
+func (s *Scene) publishEnd(e *Entity, at, arrived time.Duration) {
+	if e.seen.gone {
+		return
+	}
+	s.apart[e.ID] = e
+	if !s.believed(at, arrived) {
+		at = 0
+	}
+	if e.catchingUp || s.entering || at == 0 && e.track == nil {
+		if e.seen.early {
+			s.reveal(e)
+		}
+		if e.track != nil {
+			e.track.Ended = max(at, s.drawing.drawnAt(e), 1)
+			s.hasten(e)
+		}
+		e.seen.over = true
 		s.Due.publish(e, Despawned, nil, e.catchingUp)
 		return
 	}
-	e.seen.track.End()
-	s.lingering = append(s.lingering, lingerer{e, arrived + maxLinger + 2*s.seat.settings.Interval()})
+	track := s.drawing.trackOf(e)
+	if track.End(); at == 0 {
+		at = min(track.Still(), arrived+2*s.seat.settings.Interval())
+	}
+	track.Ended = max(at, track.Born, 1)
+	s.list(e)
 }
 
 // giveUp shows one's own entity as another's. It stays as it was until its heir is heard from.
 func (s *Scene) giveUp(e *Entity) {
-	seen := &e.seen
+	seen, x := &e.seen, e.extra()
 	// A change that was waiting to be announced is told as another member's would be.
 	if old := s.Due.takeOwnChange(e); old != nil {
 		s.Due.publish(e, Changed, old, false)
+		s.Due.publish(e, Shown, old, false)
 	}
-	seen.value.set(e.Kind, &seen.own.Value)
-	seen.mark, seen.own, seen.track, seen.source = seen.own.lastMark(), nil, nil, nil
-	if seen.extra != nil {
-		seen.extra.yielded, seen.extra.inherited = false, nil
+	o := seen.own
+	seen.value.set(e.Kind, &o.Value)
+	overwrite(seen.value.value(e.Kind).Motion, o.moving().Motion)
+	seen.mark, seen.own, seen.source, seen.delay = o.lastMark(), nil, nil, nil
+	x.yielded, x.easing, x.skew, x.givenUpAt = false, easing{}, 0, max(s.drawing.frame, o.moved.moment)
+	if t := e.track; t != nil {
+		t.Hasten(x.givenUpAt)
+		t.Show(x.givenUpAt)
+		if !t.Last().Rest || o.active { // it was lost in mid-stride
+			t.Add(max(x.givenUpAt, t.Last().Time), smooth.Key{Time: x.givenUpAt, Rest: true, Jumps: o.jumps}, e.Value().Motion)
+		}
 	}
 	s.loseOwn(e)
 }
 
-// inherit shows another's entity as one's own.
+// inherit shows another's entity as one's own. It was being drawn in the past, and eases from there.
 func (s *Scene) inherit(e *Entity, fresh bool) {
+	o := e.own
 	if !fresh && e.Kind.PoseSize > 0 && !e.asPlaced() {
-		s.drawing.easeToPresent(e)
+		s.drawing.ease(e, s.drawnPose(e), o.jumps)
+	}
+	if t := e.track; t != nil {
+		at := max(s.drawing.frame, t.Last().Time)
+		s.hasten(e)
+		t.End()
+		t.Add(at, smooth.Key{Time: at, Rest: true, Jumps: o.jumps}, o.moving().Motion)
 	}
 	s.takeOwn(e)
-	e.seen.track = nil
-	s.setFollowing(e, e.own.Following, fresh)
+	s.tieOwn(e)
 }
 
 // markYielded stops the game setting the entities that the zone has just yielded.

@@ -111,9 +111,6 @@ func (m *Member) readControl(now time.Duration, from *remote, msg []byte) error 
 		from.Sync(now, wire.Number(msg))
 	case kind == wire.MsgNote:
 		m.readNote(now, from, msg)
-	case kind == wire.MsgServing:
-		from.serving = from.Serving(msg)
-		m.zone.seeAll(now, from)
 	case kind == wire.MsgSignal && from.isPeer():
 		m.directs.readSignal(now, from, msg)
 	case (kind == wire.MsgClaims || kind == wire.MsgRulings) && from.isPeer():

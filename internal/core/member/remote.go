@@ -20,8 +20,12 @@ type remote struct {
 	// These number Syncs: the last, the last answered, and the one that followed falling behind.
 	syncID, synced, behindSince uint64
 
-	// serving is the epoch of the stay that its entities are for, and served that of the last that had them all.
-	serving, served wire.Epoch
+	// served is the epoch of the last stay that has had all its entities.
+	served wire.Epoch
+	// heldBack is set while one of its changes waits for the server's word. Its other changes and its events wait too.
+	heldBack bool
+	// routed is the last of its commands that it has said to be on its way through the server.
+	routed uint64
 	// here is the last epoch whose zone it has said it holds.
 	here wire.Epoch
 	// spawnedIn is the epoch of its stay, if its spawns have come before the record of that. Its events wait with them.

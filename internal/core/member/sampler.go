@@ -4,49 +4,56 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-const (
-	// longestFrame is the most time between two Sets that are taken for one movement.
-	longestFrame = 100 * time.Millisecond
-	// idleFrames without any Set close a tick. Physics may run at a third of the frame rate.
-	idleFrames = 4
-	// timerSlack keeps a wake-up from falling just short of its tick as the clock slews.
-	timerSlack = 200 * time.Microsecond
-)
-
-// A sampler turns the game's Sets of its own entities into a world that the links can send.
-//
-// Motion is sampled at a tick's instant, between the Sets on either side of it.
-// So a tick stays open until every moving entity has been Set again, or until
-// it is plain that the rest will not be.
+// A sampler turns the game's Sets of its own entities into a world that the links can send, and keeps the same history
+// of them as their viewers will. This file takes the Sets, and ticks.go the samples.
 type sampler struct {
-	seat  *seat
-	clock *roomClock
-	links *links
+	seat    *seat
+	clock   *roomClock
+	links   *links
+	history *history
 
 	world  world.Zone
+	steps  steps
 	active []*Owned // whose motion has not come to rest
+	// cuts counts the times that changes may have been sent. Of two with none between them, viewers get only the later.
+	cuts    uint64
+	timedAt time.Duration // the moment of the last Timed event
 
-	tick    wire.Tick // the last one closed
-	awaited int       // how many entities the open tick waits for
-	crossed bool      // something has been Set since the open tick's instant
-	frames  int       // Updates since then
+	tick      wire.Tick     // the last one closed
+	checkedAt time.Duration // when the open one was last found to be waiting
+	movedAt   time.Duration // when anything was last moved
 
-	pose  []float64
-	codes []uint64
+	scratch, between schema.Value
 }
 
 // sampling is what a sampler knows of one entity.
 type sampling struct {
-	setAt   time.Duration
-	sampled wire.Tick
-	jumps   uint8
-	active  bool
-	awaited bool
+	gait
+	from []float64 // its pose before its last move
+	// ride is its motion while it follows, which is sampled in place of its Value's: where it took off, or its offset if it walks.
+	ride   *schema.Value
+	offset [3]float64
+
+	sampled    wire.Tick
+	jumps      uint8
+	keyedIn    uint64 // the step of its last key, counted from 1
+	restatedIn uint64 // the cut after its last change of state, likewise
+	active     bool
+	paused     bool // viewers have been told that its game has stalled
+}
+
+// moving returns the value whose motion is sent.
+func (o *Owned) moving() *schema.Value {
+	if o.ride != nil {
+		return o.ride
+	}
+	return &o.Value
 }
 
 // lastMark describes the last sample that viewers were sent, as one at rest.
@@ -54,169 +61,208 @@ func (o *Owned) lastMark() world.Mark { return world.Mark{Tick: o.sampled, Rest:
 
 // shows reports whether the newest sample is this motion.
 func (o *Owned) shows(motion schema.Part) bool {
-	return o.Mark(o.Newest).Jumps == o.jumps && motion.Equal(schema.Part{Codes: o.Codes(o.Newest), Blobs: o.Blobs})
+	return o.Mark(o.Newest).Jumps == o.jumps && motion.Equal(o.Motion())
 }
 
 // atRest reports whether the newest sample is the entity's present motion, and says that no more will follow.
-func (o *Owned) atRest() bool { return o.Mark(o.Newest).Rest && o.shows(o.Value.Motion) }
-
-// onlyStateDiffers reports whether v changes the entity's state and leaves its motion exactly as it is.
-func (o *Owned) onlyStateDiffers(v *schema.Value) bool {
-	return slices.Equal(v.Pose, o.Value.Pose) && v.Motion.Equal(o.Value.Motion) && !v.State.Equal(o.Value.State)
+func (o *Owned) atRest() bool {
+	mark, latest := o.Latest()
+	return mark == o.Mark(o.Newest) && mark.Rest && o.shows(latest) && o.shows(o.moving().Motion)
 }
 
-// start begins sending an entity.
-func (s *sampler) start(now time.Duration, o *Owned, id world.Identity) {
-	o.setAt = s.clock.at(now)
-	o.sampled = max(s.seat.settings.TickAt(o.setAt), o.sampled)
-	o.Entity = s.world.Spawn(id, o.Value.State, o.lastMark(), o.Value.Motion)
-	s.world.SetFollowing(o.Entity, o.Following)
+// step returns the step that the game is in.
+func (s *sampler) step(now time.Duration) *step {
+	settings := &s.seat.settings
+	return s.steps.begin(s.clock.at(now), func(at time.Duration) time.Duration { return settings.TimeOf(max(settings.TickAt(at), s.tick)) })
+}
+
+// noteEvent comes before an event is sent, and returns its moment if it is Timed.
+func (s *sampler) noteEvent(now time.Duration, ev *schema.Event) time.Duration {
+	if s.cuts++; !ev.Timed {
+		return 0
+	}
+	s.timedAt = s.step(now).moment
+	return s.timedAt
+}
+
+// start begins sending an entity, which viewers are to see appear now if it is newborn.
+func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn bool) {
+	o.sampled = max(s.seat.settings.TickAt(s.clock.at(now)), o.sampled)
+	if o.Following != nil && o.ride == nil {
+		o.ride, o.offset = new(schema.Value), o.Following.Offset
+		if o.ride.CopyFrom(&o.Value); o.Following.Walks {
+			id.Kind.Offset(o.ride.Pose, &o.offset)
+		}
+	}
+	first := world.State{State: o.Value.State, Following: o.Following}
+	if o.gait = (gait{stride: o.stride}); newborn {
+		st := s.step(now)
+		o.gait.move(st)
+		first.At, o.keyedIn = st.moment, st.number+1
+	}
+	o.Entity = s.world.Spawn(id, first, o.lastMark(), o.moving().Motion)
+	if newborn {
+		s.track(o).Born = first.At
+	}
+}
+
+// track returns an entity's history, which begins here if it has none.
+func (s *sampler) track(o *Owned) *smooth.Track {
+	if e := o.entity; e.track == nil {
+		mark, motion := o.Latest()
+		s.history.begin(e, mark, motion, world.State{State: o.State, Following: o.Entity.Following})
+	}
+	return o.entity.track
 }
 
 // withdraw stops sending an entity that lives on.
 func (s *sampler) withdraw(o *Owned) {
-	s.await(o, false)
 	if o.Entity != nil && !o.Gone {
 		s.world.Withdraw(o.Entity)
 	}
 }
 
-// set gives an entity a copy of v, and reports whether that makes a tick due.
+// despawn ends an entity. Its last motion goes with the despawn.
+func (s *sampler) despawn(now time.Duration, o *Owned) {
+	at := s.step(now).moment
+	s.rest(now, o)
+	s.track(o).Ended = at
+	s.world.Despawn(o.Entity, at)
+}
+
+// set gives an entity a copy of v, and reports whether that changes when the open tick is to close.
 // While the member is entering a zone, a move says where the entity starts there: it is no travel and no teleport.
-func (s *sampler) set(now time.Duration, o *Owned, v *schema.Value, teleport, entering bool) (due bool) {
-	at := s.clock.at(now)
-	s.world.SetState(o.Entity, v.State)
-	// A Set of state alone, as for a hit, says nothing of where this frame will leave a moving entity.
-	if o.Following != nil || o.active && !teleport && o.onlyStateDiffers(v) {
-		o.Value.CopyFrom(v)
-		return false
-	}
+func (s *sampler) set(now time.Duration, o *Owned, v *schema.Value, teleport, entering bool) (retimed bool) {
+	st, first := s.step(now), !s.steps.hasSets()
+	s.steps.setAt = s.clock.at(now)
 	switch {
+	case o.Following.Walking():
+		s.walk(st, o, v)
+	case o.Following != nil:
 	case entering && !v.Motion.Equal(o.Value.Motion):
-		o.jumps, teleport = world.Count(o.Mark(o.Newest).Jumps, world.Landings), true
-	case teleport:
-		o.jumps = world.Count(o.jumps, world.Teleports)
-	}
-	if !o.active && (teleport || !v.Motion.Equal(o.Value.Motion)) {
-		o.active, s.active = true, append(s.active, o)
-	}
-	switch tick := s.seat.settings.TickAt(at); {
-	case !o.active:
-	case tick > max(s.tick, o.sampled):
-		motion := v.Motion
-		if gap := at - o.setAt; gap <= longestFrame && !teleport {
-			motion.Codes = s.between(o, v, s.seat.settings.TimeOf(tick)-o.setAt, gap)
+		o.jumps, o.moves = world.Count(o.Mark(o.Newest).Jumps, world.Landings), 0
+		if s.activate(o); o.Recent != nil { // it has just been spawned, somewhere else
+			s.key(st, o, st.moment, v.Motion)
 		}
-		s.sample(o, tick, motion)
-		s.await(o, false)
-		s.crossed, due = true, s.awaited == 0
-	case tick == s.tick:
-		s.await(o, true)
+	case teleport:
+		s.jump(st, o, world.Teleports, v)
+	default:
+		s.move(st, o, v)
 	}
 	o.Value.CopyFrom(v)
-	o.setAt = at
-	return due
+	s.restate(st, o)
+	return first && s.steps.setAt >= s.seat.settings.TimeOf(s.tick+1)
 }
 
-// between returns the motion at a tick's instant, part of the way through the gap from the last Set to v.
-// For an entity that has just woken, both Sets may have come after that instant, even at the same time.
-func (s *sampler) between(o *Owned, v *schema.Value, untilTick, gap time.Duration) []uint64 {
-	share := 0.0
-	if untilTick > 0 {
-		share = float64(untilTick) / float64(gap)
+// restate sends an entity's state and following, if they have changed.
+func (s *sampler) restate(st *step, o *Owned) {
+	if o.State.Equal(o.Value.State) && o.Entity.Following.Equal(o.Following) {
+		return
 	}
-	s.pose, s.codes = append(s.pose[:0], v.Pose...), append(s.codes[:0], v.Motion.Codes...)
-	o.Kind.Blend(s.pose, o.Value.Pose, v.Pose, share)
-	o.Kind.Round(s.pose, s.codes)
-	return s.codes
+	state, track := world.State{At: st.moment, State: o.Value.State, Following: o.Following}, s.track(o)
+	unsent := o.restatedIn == s.cuts+1 && !o.KeepsState(st.moment)
+	track.Restate(state, unsent)
+	s.history.trim(o.entity, st.at)
+	s.world.SetState(o.Entity, state)
+	o.restatedIn = s.cuts + 1
 }
 
-// rest makes an entity's last sample its present motion, and says that no more will follow.
-func (s *sampler) rest(now time.Duration, o *Owned) {
-	s.await(o, false)
-	if o.Following == nil && !o.atRest() {
-		o.sampled = max(s.seat.settings.TickAt(s.clock.at(now)), o.sampled) + 1
-		s.world.Move(o.Entity, o.lastMark(), o.Value.Motion)
+func (s *sampler) activate(o *Owned) {
+	if o.paused = false; !o.active {
+		o.active, s.active = true, append(s.active, o)
 	}
 }
 
-// follow makes an entity follow another, and send no motion. With nil it stops, at pose.
-func (s *sampler) follow(now time.Duration, o *Owned, f *world.Following, pose []float64) {
-	s.rest(now, o)
-	o.Following = f
-	s.world.SetFollowing(o.Entity, f)
-	if f == nil {
-		copy(o.Value.Pose, pose)
-		o.Kind.Round(pose, o.Value.Motion.Codes)
-		o.jumps = world.Count(o.jumps, world.Landings)
-		s.rest(now, o)
+// move comes before an entity's motion becomes v's. Of its moves in one step only the last counts.
+func (s *sampler) move(st *step, o *Owned, v *schema.Value) {
+	was := o.moving()
+	if slices.Equal(v.Pose, was.Pose) && v.Motion.Equal(was.Motion) {
+		return
 	}
-}
-
-// await says whether the open tick waits for an entity's next Set.
-func (s *sampler) await(o *Owned, awaited bool) {
-	if o.awaited {
-		s.awaited--
-	}
-	if awaited {
-		s.awaited++
-	}
-	o.awaited = awaited
-}
-
-// sample records motion at a tick. The first repeat of a sample says that the
-// entity is at rest, so that viewers do not carry it on; later ones cost nothing.
-func (s *sampler) sample(o *Owned, tick wire.Tick, motion schema.Part) {
-	o.sampled = tick
-	if same := o.shows(motion); !same || !o.Mark(o.Newest).Rest {
-		s.world.Move(o.Entity, world.Mark{Tick: tick, Rest: same, Jumps: o.jumps}, motion)
-	}
-}
-
-// deadline is the local time by which the open tick is closed.
-func (s *sampler) deadline() time.Duration {
-	if !s.seat.joined {
-		return wire.Forever
-	}
-	at := s.seat.settings.TimeOf(s.tick+1) - s.clock.offset
 	switch {
-	case s.awaited > 0:
-		return at + longestFrame
-	case s.crossed:
-		return 0
+	case o.keyedIn == st.number+1:
+		s.key(st, o, o.moved.moment, v.Motion)
+	case o.moved.number == st.number && o.moves > 0:
+		o.moved = *st
+	default:
+		s.sampleBefore(st, o)
+		o.gait.move(st)
+		o.from = append(o.from[:0], was.Pose...)
 	}
-	return at + timerSlack
+	s.track(o)
+	s.activate(o)
+	s.movedAt = st.ran
 }
 
-// frame marks an Update, which closes a tick whose Sets are over.
-func (s *sampler) frame(now time.Duration) {
-	if s.seat.settings.TickAt(s.clock.at(now)) <= s.tick {
-		return
+// halt says where an entity's motion so far has brought it, before a jump or following takes over.
+func (s *sampler) halt(st *step, o *Owned) {
+	s.sampleBetween(o)
+	if motion := o.moving().Motion; !o.shows(motion) && o.moves > 0 {
+		s.key(st, o, o.moved.moment, motion)
 	}
-	s.frames++
-	if s.crossed || s.frames >= idleFrames {
-		s.closeTick(now)
-	}
+	o.sampled = max(o.sampled, s.seat.settings.TickAt(st.moment))
 }
 
-// closeTick samples the moving entities that have not been Set, and has the links send the tick.
-func (s *sampler) closeTick(now time.Duration) {
-	tick := s.seat.settings.TickAt(s.clock.at(now))
-	if tick <= s.tick {
+// jump comes before an entity is put at v's motion, without travelling there.
+func (s *sampler) jump(st *step, o *Owned, counter uint8, v *schema.Value) {
+	s.halt(st, o)
+	o.jumps, o.moves = world.Count(o.jumps, counter), 0
+	o.gait.move(st)
+	s.key(st, o, st.moment, v.Motion)
+	o.keyedIn = st.number + 1
+}
+
+func (s *sampler) key(st *step, o *Owned, at time.Duration, motion schema.Part) {
+	k := world.Key{At: at, Tick: s.seat.settings.TickAt(at), Jumps: o.jumps, Motion: motion}
+	s.track(o).Add(at, smooth.KeyAt(&k, s.seat.settings.Interval()), motion)
+	s.history.trim(o.entity, st.at)
+	s.world.Key(o.Entity, k)
+	s.activate(o)
+}
+
+// follow makes an entity that is at a pose follow another, or with nil, stop there.
+func (s *sampler) follow(now time.Duration, o *Owned, f *world.Following, pose []float64) {
+	st, was := s.step(now), o.Following
+	s.steps.setAt = s.clock.at(now)
+	if f != nil {
+		o.offset = f.Offset
+	}
+	sameLeader := f != nil && was != nil && f.Leader == was.Leader && f.Lag == was.Lag
+	if sameLeader && was.Walks && s.walk(st, o, &o.Value) {
 		return
 	}
-	s.tick, s.crossed, s.frames = tick, false, 0
-	s.active = slices.DeleteFunc(s.active, func(o *Owned) bool {
-		still := o.Gone || o.Yielded || o.Following != nil
-		if !still && o.sampled < tick {
-			s.sample(o, tick, o.Value.Motion)
-		}
-		o.active = !still && !o.atRest()
-		s.await(o, o.active && o.setAt >= s.seat.settings.TimeOf(tick))
-		return !o.active
-	})
-	for _, r := range s.links.all {
-		r.Tick(now, tick)
+
+	here := &s.scratch
+	here.CopyFrom(&o.Value)
+	copy(here.Pose, pose)
+	walks := sameLeader && o.Kind.SetOffset(here.Pose, f.Offset)
+	if !walks {
+		copy(here.Pose, pose)
 	}
-	s.world.EndTick()
+	o.Kind.Round(here.Pose, here.Motion.Codes)
+	if was == nil {
+		s.halt(st, o)
+	} else {
+		s.jump(st, o, world.Landings, here)
+	}
+	if o.Following, o.ride = nil, nil; f == nil {
+		o.Value.CopyFrom(here)
+	} else {
+		o.Following, o.ride = &world.Following{Leader: f.Leader, Offset: f.Offset, Lag: f.Lag, Walks: walks}, new(schema.Value)
+		o.ride.CopyFrom(here)
+	}
+	s.restate(st, o)
+}
+
+// walk moves an entity that follows to v's motion, with its offset in place of the position. It reports whether that fits.
+func (s *sampler) walk(st *step, o *Owned, v *schema.Value) bool {
+	next := &s.scratch
+	next.CopyFrom(v)
+	if !o.Kind.SetOffset(next.Pose, o.offset) {
+		return false
+	}
+	o.Kind.Round(next.Pose, next.Motion.Codes)
+	s.move(st, o, next)
+	o.ride.CopyFrom(next)
+	return true
 }

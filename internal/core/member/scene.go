@@ -15,7 +15,7 @@ import (
 // so its methods that take no time may be called while the Member takes an input.
 type Scene struct {
 	// Stirred, if set, is called for each entity whose owner, following or presence may have changed,
-	// or whose values others may have. Between those calls, only one that has a Pose can come to differ.
+	// or whose values others may have. Between those calls, only one for which Drawn reports true can come to differ.
 	Stirred func(*Entity)
 	// Freed, if set, is called for an entity that will never be announced again, before its Slot is reused.
 	Freed func(*Entity)
@@ -27,6 +27,7 @@ type Scene struct {
 	news    *news
 	session *session
 	zone    *zone
+	history *history
 
 	kinds []kindInScene
 	// apart holds the entities in sight that cannot be looked up in the zone, as they have ended there.
@@ -34,9 +35,13 @@ type Scene struct {
 	detached bool // that is all of them, since the member is leaving
 	// hidden went out of sight since the last EndUpdate, and hiddenBefore in the Update before.
 	hidden, hiddenBefore []*Entity
-	lingering            []lingerer
+	showing              []showing
+	early                []earlyEntity
+	naming               []*Entity // whose state may name one of those
 	followers            []*Entity
 	drawing              drawing
+	entering             bool // this Update is the first in a zone
+	pose                 []float64
 }
 
 type kindInScene struct {
@@ -60,16 +65,24 @@ func (l *entityList) lose(isLost func(*Entity) bool) {
 	}
 }
 
-func newScene(seat *seat, clock *roomClock, news *news, session *session, zone *zone) Scene {
+func newScene(seat *seat, clock *roomClock, news *news, session *session, zone *zone, history *history) Scene {
 	return Scene{
-		seat: seat, clock: clock, news: news, session: session, zone: zone,
+		seat: seat, clock: clock, news: news, session: session, zone: zone, history: history,
 		kinds: make([]kindInScene, len(seat.schema.Kinds)), apart: map[wire.EntityID]*Entity{},
-		drawing: drawing{seat: seat, delays: map[wire.MemberID]*smooth.Delay{}},
+		drawing: drawing{seat: seat, history: history, delays: map[wire.MemberID]*smooth.Delay{}},
 	}
 }
 
 // Entity returns an entity that is in sight, or nil.
 func (s *Scene) Entity(id wire.EntityID) *Entity {
+	if e := s.find(id); e != nil && !e.seen.early {
+		return e
+	}
+	return nil
+}
+
+// find is Entity, but also for one that has come before its moment.
+func (s *Scene) find(id wire.EntityID) *Entity {
 	if !s.detached {
 		if e := s.zone.here.entities[id]; e != nil && e.seen.added && !e.seen.gone {
 			return e
@@ -114,13 +127,14 @@ func (s *Scene) Place(k *schema.Kind, index int, v *schema.Value) (e *Entity, fr
 	}
 	s.addLocal(e)
 	e.seen.value.set(k, v)
+	e.seen.mark.Rest = true
 	if e.recalled != nil {
 		overwrite(e.seen.value.value(k).State, *e.recalled)
 	}
 	return e, true, nil
 }
 
-// Set gives one's own entity a copy of v, which must have passed Check, and reports whether that makes a tick due.
+// Set gives one's own entity a copy of v, which must have passed Check, and reports whether that changes the member's Deadline.
 func (s *Scene) Set(now time.Duration, e *Entity, v *schema.Value, teleport bool) (due bool, err error) {
 	if err := s.writable(e); err != nil {
 		return false, err
@@ -170,13 +184,19 @@ func (s *Scene) writable(e *Entity) error {
 }
 
 func (s *Scene) stir(e *Entity) {
-	if s.Stirred != nil {
+	if s.Stirred != nil && !e.seen.early {
 		s.Stirred(e)
 	}
 }
 
-// add brings an entity into sight.
+// add gives an entity its copy in the scene.
 func (s *Scene) add(e *Entity) {
+	e.Owner, e.seen.added = e.owner, true
+	e.seen.value.init(e.Kind)
+	delete(s.apart, e.ID)
+}
+
+func (s *Scene) bringIntoSight(e *Entity) {
 	k := &s.kinds[e.Kind.Index]
 	if last := len(k.free) - 1; last >= 0 {
 		e.Slot, k.free = k.free[last], k.free[:last]
@@ -184,14 +204,13 @@ func (s *Scene) add(e *Entity) {
 		e.Slot = k.slots
 		k.slots++
 	}
-	e.Owner, e.seen.added = e.owner, true
-	e.seen.value.init(e.Kind)
 	k.all.entities = append(k.all.entities, e)
-	delete(s.apart, e.ID)
+	s.stir(e)
 }
 
 func (s *Scene) addLocal(e *Entity) {
 	s.add(e)
+	s.bringIntoSight(e)
 	s.takeOwn(e)
 	s.Due.Local = append(s.Due.Local, Announcement{Entity: e, What: Spawned})
 }
@@ -216,11 +235,14 @@ func (s *Scene) hide(e *Entity) {
 	if e.seen.gone {
 		return
 	}
-	e.seen.gone, s.hidden = true, append(s.hidden, e)
-	s.stir(e)
-	if s.apart[e.ID] == e {
+	if e.seen.gone = true; s.apart[e.ID] == e {
 		delete(s.apart, e.ID)
 	}
+	if e.seen.early {
+		return
+	}
+	s.hidden = append(s.hidden, e)
+	s.stir(e)
 	s.kinds[e.Kind.Index].all.lose((*Entity).Gone)
 	if e.seen.own != nil {
 		s.loseOwn(e)
@@ -230,7 +252,9 @@ func (s *Scene) hide(e *Entity) {
 // EndUpdate forgets what has been announced. What a handler does is announced
 // in the next Update, so an entity keeps its slot until the end of that.
 func (s *Scene) EndUpdate() {
-	s.Due.Published, s.Due.Parting, s.Due.kept = ring.Emptied(s.Due.Published), nil, 0
+	due := &s.Due
+	due.Arrived, due.Published, due.Ended = ring.Emptied(due.Arrived), ring.Emptied(due.Published), ring.Emptied(due.Ended)
+	due.Parting, due.kept = nil, 0
 	for _, e := range s.hiddenBefore {
 		if s.Freed != nil {
 			s.Freed(e)
@@ -243,5 +267,5 @@ func (s *Scene) EndUpdate() {
 
 // busy reports whether anything has yet to be announced or drawn.
 func (s *Scene) busy() bool {
-	return len(s.Due.Published)+len(s.Due.Local)+len(s.lingering) > 0 || s.drawing.frame < s.drawing.stillAt
+	return len(s.Due.Arrived)+len(s.Due.Published)+len(s.Due.Local)+len(s.Due.Ended)+len(s.showing) > 0 || s.drawing.frame < s.drawing.stillAt
 }

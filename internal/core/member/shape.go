@@ -43,6 +43,6 @@ func (s shape) tuneServerLink(o *replica.Options) {
 	if s.hub {
 		o.FarEvery = wire.Never // nothing is out of its view
 	} else {
-		o.Link.PeerAckDelay, o.Blind, o.ReadsSnapshot, o.FarEvery = link.Keepalive, true, true, wire.DefaultFarEvery
+		o.Link.PeerAckDelay, o.Blind, o.FarEvery = link.Keepalive, true, wire.DefaultFarEvery
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -52,6 +53,7 @@ func (g *speedGuard) changeSource(e *Entity, c *change) {
 // check rules on a peer's new samples. While the entity has a tow, they are all Refused, and the newest is its goal.
 func (g *speedGuard) check(now time.Duration, e *Entity, c *change) {
 	s, at := e.speed, g.clock.at(now)
+	g.checkKeys(at, e)
 	if s == nil {
 		g.refuseAhead(at, c)
 		return
@@ -64,6 +66,9 @@ func (g *speedGuard) check(now time.Duration, e *Entity, c *change) {
 		sample := &c.Samples[i]
 		if sample.Refused {
 			continue
+		}
+		if c.Following.Walking() { // its speed is its leader's affair
+			s.leash = guard.Resume(g.seat.settings, e.Kind, *sample, c.Codes(i))
 		}
 		before := s.leash
 		verdict := s.leash.Check(at, g.seat.settings, e.Kind, *sample, c.Codes(i))
@@ -84,6 +89,18 @@ func (g *speedGuard) check(now time.Duration, e *Entity, c *change) {
 		}
 		s.tow.Aim(newest, motion)
 	}
+}
+
+// checkKeys drops those that no sample could have been.
+func (g *speedGuard) checkKeys(at time.Duration, e *Entity) {
+	if e.recent == nil {
+		return
+	}
+	var leash guard.Leash
+	if e.speed != nil {
+		leash = e.speed.leash
+	}
+	e.recent.Keys = slices.DeleteFunc(e.recent.Keys, func(k world.Key) bool { return !leash.Allows(at, g.seat.settings, e.Kind, &k) })
 }
 
 // refuseAhead drops samples from the future, after which none would count. A member that is catching up may have the wrong time itself.

@@ -41,10 +41,6 @@ type placement struct {
 	schema.Value
 }
 
-func newStay(self *ledger.Member) *stay {
-	return &stay{zone: self.Zone, epoch: self.Epoch, entities: map[wire.EntityID]*Entity{}, despawned: map[wire.EntityID]*placement{}}
-}
-
 // add adds an entity that has its owner.
 func (st *stay) add(e *Entity) {
 	if p := st.despawned[e.ID]; p != nil && p.kind == e.Kind {

@@ -60,7 +60,7 @@ func (z *zone) Inherit(now time.Duration, g ownership.Grant) {
 	}
 	own.Yielded = false
 	e.own, e.owner, e.replica, e.recalled = own, z.seat.id, nil, nil
-	z.publishOwn(now, e, g.Term)
+	z.publishOwn(now, e, g.Term, false)
 	z.news.touch(now, e, z.links.server.behind)
 	z.links.unpushed = true
 }

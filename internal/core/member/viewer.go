@@ -16,22 +16,34 @@ import (
 const endWaitsFor = 30 * time.Second
 
 // see notes that a link has decoded a change.
-func (z *zone) see(now time.Duration, from *remote, r *replica.Replica) {
-	if st := z.latest(); st != nil && from.serving == st.epoch {
-		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind}, st, z.seat.shape)
+func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news replica.News) {
+	st := z.latest()
+	if !from.isPeer() && (st == nil || st.epoch < from.Serving()) {
+		if z.early == nil || z.early.epoch != from.Serving() {
+			z.early = &stay{epoch: from.Serving()}
+		}
+		st = z.early
+	}
+	if st != nil && from.Serving() == st.epoch {
+		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind}, news&replica.Restated != 0, st, z.seat.shape)
 	}
 }
 
-// seeAll takes in what a link has brought, as when it was not yet known which stay that was for.
+// seeAll takes in all that a link has brought again.
 func (z *zone) seeAll(now time.Duration, from *remote) {
 	for _, r := range from.Replicas() {
-		z.see(now, from, r)
+		z.see(now, from, r, replica.Restated)
 	}
 }
 
 // takeChanges applies the changes that are not waiting for the ledger or a grant.
 func (z *zone) takeChanges(now time.Duration) {
+	z.holdBack()
+	z.here.changes.sort()
 	z.here.changes.keep(func(c *change) bool {
+		if c.waits = c.from.heldBack && c.restated != 0; c.waits {
+			return true
+		}
 		e := z.here.entities[c.ID]
 		if e == nil || e.replica != c.Replica {
 			if e, c.waits = z.admit(now, c, e); e == nil {
@@ -44,8 +56,33 @@ func (z *zone) takeChanges(now time.Duration) {
 	z.speed.pullTowed(now)
 }
 
+// holdBack finds the remotes of whom a change must wait for the server's word, so that nothing that they did later is seen
+// first. While that word cannot come, play goes on without the change.
+func (z *zone) holdBack() {
+	for _, r := range z.links.all {
+		r.heldBack = false
+	}
+	for _, r := range z.links.parted {
+		r.heldBack = false
+	}
+	if z.session.offline || z.recovering || z.next != nil {
+		return
+	}
+	for i := range z.here.changes.list {
+		c := &z.here.changes.list[i]
+		e := z.here.entities[c.ID]
+		if e != nil && e.replica == c.Replica || c.from.heldBack || !z.links.current(c.from) {
+			continue
+		}
+		if known := e != nil && e.seen.added && e.Kind == c.Kind && e.Value().State.Equal(c.State); !known && !c.Gone && z.judge(c, e) == ledger.Early {
+			c.from.heldBack = true
+		}
+	}
+}
+
 func (z *zone) apply(now time.Duration, e *Entity, c *change) {
 	byServer := !c.from.isPeer()
+	e.recent = c.TakeRecent()
 	if e.term.Before(c.Term) {
 		e.term, e.recalled = c.Term, nil
 		if e.shared() {
@@ -56,14 +93,14 @@ func (z *zone) apply(now time.Duration, e *Entity, c *change) {
 	if !byServer {
 		// An owner who has yielded has its last sample on the way. What a lost one still writes is stale.
 		if _, term := z.titleOf(e); e.term.Before(term) && !c.from.member.Active() {
-			e.replica = nil
+			e.replica, e.recent = nil, nil
 			return
 		}
 		z.speed.check(now, e, c)
 	}
 	// A shared entity that a peer withdraws has been handed on, and its heir's replica takes over.
 	// All are withdrawn when a link starts on another zone, and then the ledger says who has left.
-	left := c.Withdrawn && !e.shared() && c.from.serving == z.here.epoch
+	left := c.Withdrawn && !e.shared() && c.from.Serving() == z.here.epoch
 	z.news.touch(c.at, e, c.catchingUp || left && z.ledger.Member(e.owner) != nil)
 	if (left || c.Gone && !c.Withdrawn) && z.titles.Ends(now, e.ID, c.Owner, c.Term, byServer) || left {
 		if !left {

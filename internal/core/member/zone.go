@@ -27,6 +27,7 @@ type zone struct {
 	news     *news
 
 	here, next *stay     // next is nil unless the member is moving
+	early      *stay     // whose entities the server has sent before the record that begins it
 	past       []*stay   // that it has just left; see recall
 	entering   bool      // the game's handlers have yet to finish with the new zone
 	framed     bool      // the first Update is over
@@ -41,14 +42,13 @@ type zone struct {
 	peerMissedAt time.Duration
 	unanswered   map[uint64]wire.EntityID // holds, by number
 
-	listDue    bool // the server is to be told that this member has sent all that it owns
 	sweepDue   bool // an entity may have gone without a word
 	recovering bool // the server has restarted, and has yet to say that it has heard from everyone
 }
 
 // begin starts the first stay.
 func (z *zone) begin(now time.Duration) {
-	z.here = newStay(z.ledger.self)
+	z.here = z.newStay()
 	z.titles = ownership.NewMember(z.seat.id, &z.ledger.State, z, z.seat.shape.rememberEnds())
 	z.titles.Enter(now, z.here.zone, z.here.epoch)
 }
@@ -103,7 +103,7 @@ func (z *zone) hasNews() bool {
 
 // waitsForServer reports whether something is under way that only the server can finish.
 func (z *zone) waitsForServer() bool {
-	return z.next != nil || z.listDue || z.recovering || z.titles.Busy() || len(z.here.changes.list) > 0
+	return z.next != nil || z.recovering || z.titles.Busy() || len(z.here.changes.list) > 0
 }
 
 // leave gives up the shared entities, as the member leaves the room. It is called again for whatever is granted meanwhile.
@@ -138,9 +138,9 @@ func (z *zone) served(r *remote, epoch wire.Epoch) {
 
 // restarted tells a server that has restarted all that this member owns. If it is moving, that starts afresh.
 func (z *zone) restarted(now time.Duration) {
-	z.recovering, z.sweepDue, z.here.views = true, true, nil
+	z.recovering, z.sweepDue, z.here.views, z.early = true, true, nil, nil
 	if z.next != nil {
-		z.next = newStay(z.ledger.self)
+		z.next = z.newStay()
 	}
 	clear(z.full)
 	z.here.rulings.Restarted()
@@ -148,8 +148,19 @@ func (z *zone) restarted(now time.Duration) {
 	z.repeatHolds()
 	z.links.server.Serve(now, &z.sampler.world, z.sampler.tick, 0)
 	z.pace(z.links.server)
-	z.listDue = !z.entering
-	z.sayListed()
+	if !z.entering {
+		z.sayListed()
+	}
+}
+
+// newStay returns the one that the ledger has this member in.
+func (z *zone) newStay() *stay {
+	self, early := z.ledger.self, z.early
+	st := &stay{zone: self.Zone, epoch: self.Epoch, entities: map[wire.EntityID]*Entity{}, despawned: map[wire.EntityID]*placement{}}
+	if early != nil && early.epoch == st.epoch {
+		st.changes, z.early = early.changes, nil
+	}
+	return st
 }
 
 // latest is the stay that the links are filling.
@@ -157,7 +168,7 @@ func (z *zone) latest() *stay { return cmp.Or(z.next, z.here) }
 
 // moved starts the next stay, when the ledger has this member in another zone.
 func (z *zone) moved(now time.Duration) {
-	z.next = newStay(z.ledger.self)
+	z.next = z.newStay()
 	for _, r := range z.links.peers() {
 		z.serve(now, r)
 	}
@@ -167,7 +178,7 @@ func (z *zone) moved(now time.Duration) {
 // come along, and are held back from the new zone until the frame is over.
 func (z *zone) enter(now time.Duration) {
 	old := z.here
-	z.here, z.next, z.entering, z.listDue = z.next, nil, true, false
+	z.here, z.next, z.entering = z.next, nil, true
 	old.leftAt, z.past, z.speed.towed = now, append(z.past, old), nil
 	// A request that was slow to leave must not take hold on a later visit.
 	for _, id := range z.titles.Holding() {
@@ -178,7 +189,7 @@ func (z *zone) enter(now time.Duration) {
 		z.sampler.withdraw(e.own)
 		if !e.shared() {
 			z.here.add(e)
-			z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch})
+			z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch}, false)
 			z.arrivals = append(z.arrivals, e)
 		}
 	}
@@ -207,10 +218,10 @@ func (z *zone) recall(e *Entity, term wire.Term) {
 func (z *zone) arrive() {
 	for _, e := range z.arrivals {
 		if o := e.own; o != nil && o.Following == nil && !o.shows(o.Value.Motion) {
-			z.sampler.sample(o, o.sampled+1, o.Value.Motion)
+			z.sampler.sampleRest(o, o.sampled+1, false)
 		}
 	}
-	z.entering, z.arrivals, z.listDue = false, nil, true
+	z.entering, z.arrivals = false, nil
 	z.sayListed()
 	for _, r := range z.links.all {
 		z.pace(r)
@@ -239,10 +250,8 @@ func (z *zone) pace(r *remote) {
 	r.Pause(z.entering || r.id != 0 && r.here != r.member.Epoch)
 }
 
-// sayListed waits for the last zone's despawns, since the server then hands on whatever it still takes to be this member's there.
+// sayListed goes behind the last zone's despawns, since the server then hands on whatever it still takes to be this member's there.
 func (z *zone) sayListed() {
-	if z.listDue && !z.links.server.Despawning(z.here.epoch) {
-		z.listDue, z.links.unpushed = false, true
-		z.requests.insist(wire.Note{Verb: wire.Listed, Number: uint64(z.here.epoch)})
-	}
+	z.links.unpushed = true
+	z.requests.insist(wire.Note{Verb: wire.Listed, Number: uint64(z.here.epoch)})
 }

@@ -59,7 +59,7 @@ func TestAMemberWhoReturnsAfterARestartCannotClaimAnothersMob(t *testing.T) {
 	for name, lie := range map[string]func(*claimant, world.Identity){
 		"a write": func(c *claimant, id world.Identity) {
 			v := id.Kind.New()
-			c.zone.Spawn(id, v.State, world.Mark{}, v.Motion)
+			c.zone.Spawn(id, world.State{State: v.State}, world.Mark{}, v.Motion)
 		},
 		"a yield": func(c *claimant, id world.Identity) {
 			c.claim(ownership.Yield{ID: id.ID, Heir: liarID, Term: id.Term, Estate: &ownership.Estate{Kind: id.Kind, Value: id.Kind.New()}})
@@ -120,9 +120,9 @@ func TestASampleFromTheFarFutureDoesNotFreezeAMob(t *testing.T) {
 				id := world.Identity{ID: wire.SpawnedID(2, 0), Kind: l.schema.Kind("wisp"), Owner: liarID, Term: wire.Term{Epoch: liarEpoch}}
 				v, future := id.Kind.New(), world.Mark{Tick: 1 << 30}
 				if which == "first" {
-					l.zone.Spawn(id, v.State, future, v.Motion)
+					l.zone.Spawn(id, world.State{State: v.State}, future, v.Motion)
 				} else {
-					l.zone.Spawn(id, v.State, world.Mark{}, v.Motion)
+					l.zone.Spawn(id, world.State{State: v.State}, world.Mark{}, v.Motion)
 					s.Run(time.Second)
 					l.zone.Move(l.zone.Slots()[0], future, v.Motion)
 				}
@@ -210,7 +210,7 @@ func TestAPeersWritesInMadeUpTermsDoNotPileUp(t *testing.T) {
 	v := k.New()
 	for i := range uint32(100) {
 		term := wire.Term{Epoch: liarEpoch, Handovers: 1 + i%2}
-		l.zone.Spawn(world.Identity{ID: wire.SpawnedID(2, 0), Kind: k, Owner: liarID, Term: term}, v.State, world.Mark{}, v.Motion)
+		l.zone.Spawn(world.Identity{ID: wire.SpawnedID(2, 0), Kind: k, Owner: liarID, Term: term}, world.State{State: v.State}, world.Mark{}, v.Motion)
 	}
 	s.Run(5 * time.Second)
 	want(t, "ada has dropped all 100", ada.Stats().Dropped["stale"] >= 100, true)

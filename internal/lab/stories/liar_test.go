@@ -124,7 +124,7 @@ func (l *liar) spawnA(kind string, change func(*world.Identity, *schema.Value)) 
 	id := world.Identity{ID: wire.SpawnedID(2, 0), Kind: l.schema.Kind(kind), Owner: liarID, Term: wire.Term{Epoch: liarEpoch}}
 	v := id.Kind.New()
 	change(&id, &v)
-	l.zone.Spawn(id, v.State, world.Mark{}, v.Motion)
+	l.zone.Spawn(id, world.State{State: v.State}, world.Mark{}, v.Motion)
 }
 
 // bite sends an event that is the liar's to send, until it has been changed.

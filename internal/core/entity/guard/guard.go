@@ -85,6 +85,16 @@ func (l *Leash) Check(now time.Duration, s wire.Settings, k *schema.Kind, mark w
 	return v
 }
 
+// Allows reports whether a key is within reach and not from the future, and leaves the leash where it is.
+func (l Leash) Allows(now time.Duration, s wire.Settings, k *schema.Kind, key *world.Key) bool {
+	mark := key.Mark()
+	if k.Speed == 0 {
+		return !IsAhead(now, s, mark.Tick)
+	}
+	mark.Tick = max(mark.Tick, l.mark.Tick+1)
+	return !l.Check(now, s, k, mark, key.Motion.Codes).Refused
+}
+
 // advance moves the leash to a sample, and reports whether that was within reach.
 func (l *Leash) advance(s wire.Settings, k *schema.Kind, mark world.Mark, codes []uint64) (reached bool) {
 	at, grain := k.PointOf(codes), k.Grain(codes)

@@ -76,13 +76,13 @@ func (t *Tow) Pull(present wire.Tick) bool {
 	// It sets off at a walk. To spend what it has saved would look like a leap.
 	ticks := mark.Tick - from.mark.Tick
 	if from.mark.Rest {
-		ticks, mark.Woke = 1, 1
+		ticks, mark.Woke = 1, world.Parts
 	}
 	share := travel(t.settings, t.kind, ticks) / distance(from.at, t.shown.at)
 	for i, to := range t.shown.at {
 		t.shown.at[i] = from.at[i] + (to-from.at[i])*share
 	}
-	mark.Rest = false
+	mark.Rest, mark.Ago = false, 0
 	t.shown.mark = mark
 	t.place()
 	return true
@@ -99,7 +99,7 @@ func (t *Tow) next(present wire.Tick) (mark world.Mark, due bool) {
 	// tow has caught up it waits for them, for as long as one that is not Away can lag.
 	const patience = 2 * time.Second
 	awaited := !t.short && !mark.Rest && !ahead && t.settings.TimeOf(present) < t.settings.TimeOf(last)+patience
-	mark.Tick, mark.Woke = present, 0
+	mark.Tick, mark.Ago, mark.Woke = present, 0, 0
 	return mark, present > last && !awaited
 }
 

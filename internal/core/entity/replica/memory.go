@@ -7,39 +7,49 @@ const (
 	// TrackMemory is for each slot of the zone that a peer is serving: its track, and its place in the queue and the plan.
 	TrackMemory = 64
 
-	replicaMemory   = 288
-	sampleMemory    = 16
-	parcelMemory    = 96
-	recordMemory    = 32 // and likewise an entry of a roster
-	tombstoneMemory = 48
+	replicaMemory = 288
+	sampleMemory  = 16
+	parcelMemory  = 96
+	recordMemory  = 32 // and likewise an entry of a roster
+	changeMemory  = 48
 )
 
 // Memory is about the bytes that the peer holds, apart from its tracks, its link's inbox and the messages
 // that its link's Keeper is told of. It takes no longer for a busy peer than for an idle one.
 func (p *Peer) Memory() int {
-	out, scratch := &p.out, &p.in.scratch
+	out, story := &p.out, &p.in.story
 	parcels := len(out.parcels) + len(out.rosters) + len(out.spare)
-	return p.Link.InFlight() + p.in.memory + 8*(cap(scratch.State.Codes)+cap(scratch.Motion.Codes)) +
-		parcels*parcelMemory + out.records*recordMemory + len(out.tombstones)*tombstoneMemory
+	return p.Link.InFlight() + p.in.memory + 8*(cap(story.state.State.Codes)+cap(story.motion.Codes)+cap(p.in.scratch.Codes)) +
+		parcels*parcelMemory + out.records*recordMemory + len(out.waiting)*changeMemory + out.size + p.in.held
 }
 
 // Close lets go of the messages and entities that the peer shares with others. It must not be used again.
 func (p *Peer) Close() {
-	p.out.dropTombstones()
+	p.out.dropBacklog()
 	p.Link.Close()
 }
 
-// Discard is for a Sink that has no memory for a replica. A packet that builds on it then
-// counts as lost, so the sender must be told to despawn it.
+// Discard is for a Sink that has no memory for a replica. A packet whose motion builds on it
+// then counts as lost, so the sender must be told to despawn it.
 func (p *Peer) Discard(e *Replica) {
 	if !e.Gone {
-		e.State, e.Samples, e.codes, e.blobs = schema.Part{}, nil, nil, nil
-		p.in.weigh(e)
-		p.in.end(e)
+		e.Gone, p.in.discarded = true, append(p.in.discarded, e)
 	}
 }
 
-func (e *Replica) discarded() bool { return len(e.Samples) == 0 }
+// freeDiscarded waits for the motion in the inbox, which has been acknowledged, and so must be read.
+func (in *receiver) freeDiscarded() {
+	if len(in.motion) > 0 {
+		return
+	}
+	for _, e := range in.discarded {
+		e.State, e.Samples, e.codes, e.blobs = schema.Part{}, nil, nil, nil
+		if !e.forgotten {
+			in.weigh(e)
+		}
+	}
+	in.discarded = nil
+}
 
 // weigh brings the count of memory up to date with a replica.
 func (in *receiver) weigh(e *Replica) {

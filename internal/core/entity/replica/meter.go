@@ -15,7 +15,7 @@ type Cost struct {
 }
 
 // A Meter adds up the records that go one way, on any number of one room's links.
-// It counts what is written or read, so a record that is sent again counts again.
+// It counts what is written or read, so a sample that is sent again counts again.
 // The zero Meter is ready, and a nil one measures nothing.
 type Meter struct {
 	Kinds  map[*schema.Kind]*Cost
@@ -51,23 +51,11 @@ func (m *Meter) note(field, bits int) {
 	}
 }
 
-// noteWhole notes every field of a spawn or despawn.
-func (m *Meter) noteWhole(k *schema.Kind, motion, state schema.Part) {
-	if m != nil {
-		m.record = m.weigh(m.record, 0, &k.Motion, motion)
-		m.record = m.weigh(m.record, fieldsOf(&k.Motion), &k.State, state)
-	}
-}
-
 // weigh appends the bits of each field of a part that travels whole. A value has only one encoding.
-func (m *Meter) weigh(charges []charge, first int, l *schema.Layout, p schema.Part) []charge {
+func (m *Meter) weigh(charges []charge, l *schema.Layout, p schema.Part) []charge {
 	for i := range fieldsOf(l) {
-		if m.w.Reset(); i < len(l.Lanes) {
-			l.Lanes[i].Write(&m.w, p.Codes[i])
-		} else {
-			l.Blobs[i-len(l.Lanes)].Write(&m.w, p.Blobs[i-len(l.Lanes)])
-		}
-		charges = append(charges, charge{first + i, m.w.Len()})
+		m.w.Reset()
+		charges = append(charges, charge{i, writeField(&m.w, l, p, i)})
 	}
 	return charges
 }
@@ -103,7 +91,7 @@ func (m *Meter) Event(e *schema.Event, msg, payload []byte) {
 		var r bits.Reader
 		r.Reset(payload)
 		if e.Layout.Read(&r, &m.part); r.Err() == nil {
-			m.event = m.weigh(m.event, 0, &e.Layout, m.part)
+			m.event = m.weigh(m.event, &e.Layout, m.part)
 		}
 	}
 	costOf(&m.Events, e, fieldsOf(&e.Layout)).add(8*len(msg), m.event)

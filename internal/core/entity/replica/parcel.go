@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// A record notes what was sent about one entity.
+// A record notes a sample that was sent.
 type record struct {
 	pick
-	what    flags  // wantState, wantMotion and near, and announced for a spawn
-	version uint32 // of the state
-	sample  uint32
+	what   flags // wantMotion, and perhaps near
+	sample uint32
 
 	// For motion in view, which later packets continue from.
 	listed bool
@@ -24,18 +22,10 @@ type record struct {
 // A parcel is what one packet carried. Once acknowledged, its listed records
 // are a roster: later packets name those entities by their place in it.
 type parcel struct {
-	seq        uint64
-	tick       wire.Tick
-	records    []record
-	tombstones []*tombstone
-	floor      uint32
-}
-
-// A bulkRecord went as message number message of the bulk stream.
-type bulkRecord struct {
-	message   uint64
-	record    record
-	tombstone *tombstone
+	seq     uint64
+	tick    wire.Tick
+	records []record
+	batches []uint64 // by number
 }
 
 func (s *sender) newParcel(seq uint64) *parcel {
@@ -44,16 +34,13 @@ func (s *sender) newParcel(seq uint64) *parcel {
 	}
 	p := s.spare[len(s.spare)-1]
 	s.spare = s.spare[:len(s.spare)-1]
-	*p = parcel{seq: seq, tick: s.tick, records: p.records[:0], tombstones: p.tombstones[:0]}
+	*p = parcel{seq: seq, tick: s.tick, records: p.records[:0], batches: p.batches[:0]}
 	return p
 }
 
 func (s *sender) recycle(p *parcel) {
-	// A parcel that a burst of spawns made large is let go.
-	const maxSpare, large = 256, 16
-	burst := len(p.records) > large && p.records[0].what&announced != 0
-	clear(p.tombstones)
-	if len(s.spare) < maxSpare && !burst {
+	const maxSpare = 256
+	if len(s.spare) < maxSpare {
 		s.spare = append(s.spare, p)
 	} else {
 		s.records -= cap(p.records)
@@ -67,8 +54,8 @@ func (s *sender) settle(seq uint64, delivered bool) {
 	}
 	p := s.parcels[i]
 	s.parcels = slices.Delete(s.parcels, i, i+1)
-	for _, g := range p.tombstones {
-		s.settleTombstone(g, delivered)
+	for _, number := range p.batches {
+		s.settleCopy(number, delivered)
 	}
 	roster := p.records[:0]
 	for _, r := range p.records {
@@ -76,9 +63,6 @@ func (s *sender) settle(seq uint64, delivered bool) {
 		if r.listed {
 			roster = append(roster, r)
 		}
-	}
-	if delivered {
-		s.skippedAcked = max(s.skippedAcked, p.floor)
 	}
 	if !delivered || len(roster) == 0 {
 		s.recycle(p)
@@ -88,76 +72,18 @@ func (s *sender) settle(seq uint64, delivered bool) {
 	s.rosters = append(s.rosters, p)
 }
 
-func (s *sender) settleTombstone(g *tombstone, delivered bool) {
-	if g.packed = false; !delivered {
-		return
-	}
-	if g.close(); g.flags&known == 0 {
-		s.spawnKnown()
-	}
-}
-
+// settleRecord makes up for a lost sample, unless a newer one is on its way.
 func (s *sender) settleRecord(r *record, delivered bool) {
-	t := s.tracks.at(r.slot)
-	if delivered && t.handle == r.handle {
-		t.flags &^= r.what & wholeSent
-	}
-	switch {
+	switch t := s.tracks.at(r.slot); {
 	case t.handle != r.handle:
-	case !delivered:
-		s.wantAgain(r, t)
-	case t.flags&known == 0:
-		t.flags |= known
-		t.version, t.acked = r.version, r.sample
-		s.spawnKnown()
-	default:
-		if r.what&wantState != 0 && newer(r.version, t.version) {
-			t.version = r.version
-		}
-		if r.what&wantMotion != 0 && newer(r.sample, t.acked) {
-			t.acked = r.sample
-		}
-	}
-}
-
-// wantAgain makes up for a lost record, unless something newer is on its way.
-func (s *sender) wantAgain(r *record, t *track) {
-	if r.what&t.flags&wholeSent != 0 {
-		s.want(r.slot, t, wantState)
-	}
-	if r.what&wantState != 0 && (t.flags&known == 0 || newer(r.version, t.version)) {
-		s.want(r.slot, t, wantState)
-	}
-	if r.what&wantMotion != 0 && r.sample == t.sent && t.acked != t.sent {
-		s.want(r.slot, t, r.what&(wantMotion|near))
+	case delivered && newer(r.sample, t.acked):
+		t.acked = r.sample
+	case !delivered && r.sample == t.sent && t.acked != t.sent:
+		s.want(r.slot, t, r.what)
 	}
 }
 
 func newer(a, b uint32) bool { return int32(a-b) > 0 }
-
-func (s *sender) settleBulk() {
-	for s.bulk.Len() > 0 && s.bulk.At(0).message <= s.link.Delivered(link.Bulk) {
-		b := s.bulk.Pop()
-		if b.tombstone != nil {
-			s.settleTombstone(b.tombstone, true)
-			continue
-		}
-		if t := s.tracks.at(b.record.slot); t.handle == b.record.handle {
-			t.flags &^= bulkFlags(b.record.what)
-		}
-		s.settleRecord(&b.record, true)
-	}
-}
-
-func bulkFlags(what flags) (f flags) {
-	if what&wantState != 0 {
-		f |= bulkState
-	}
-	if what&wantMotion != 0 {
-		f |= bulkMotion
-	}
-	return f
-}
 
 // dropOldRosters forgets rosters that are too old, or whose every entity has been acknowledged since.
 func (s *sender) dropOldRosters() {

@@ -1,8 +1,8 @@
 // Package replica brings one viewer up to date with a zone's entities.
 //
-// There is one idea: everything is sent as a change from what the viewer has
-// acknowledged, and is due again until it has been. That covers joining, loss
-// and a blocked path alike, and what is sent is always the newest value.
+// Only the newest values are ever sent, so joining, loss and a blocked path are all the same case.
+// They go in two ways. Spawns, state and despawns go in batches, which all arrive and are applied
+// in turn. Motion goes once, as a change from what the viewer has acknowledged, and is read after the batches that came before it.
 // docs/replication.md specifies the bits.
 package replica
 
@@ -34,8 +34,6 @@ type Options struct {
 	// Snapshot sends the entities that are there at the start, once each, and
 	// later their despawns: an owner cannot tell a newcomer of one that came before they met.
 	Snapshot bool
-	// ReadsSnapshot is for the other end of that. It skips the state in a repeat, which may be newer than the owner's first.
-	ReadsSnapshot bool
 }
 
 // AckDelay lets an ack wait for the next tick's packet, even if that is a little late.
@@ -53,7 +51,7 @@ type Peer struct {
 	view viewExchange
 
 	controlRead uint64        // messages
-	awaited     uint32        // the handle that the event stream last waited for
+	awaited     uint64        // the change that the event stream last waited for
 	gapped      bool          // the last event was dropped, and the other end has been told
 	syncAt      time.Duration // when to answer request syncID
 	syncID      uint64
@@ -67,7 +65,7 @@ func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
 	p := &Peer{syncAt: wire.Forever}
 	p.Link = link.New(now, (*cargo)(p), o.Link)
 	p.out = sender{options: o, link: p.Link}
-	p.in = receiver{schema: s, sink: sink, once: o.ReadsSnapshot}
+	p.in = receiver{schema: s, sink: sink, interval: o.Interval, replicas: map[uint32]*Replica{}}
 	return p
 }
 
@@ -86,55 +84,48 @@ func (p *Peer) Resume(now time.Duration, z *world.Zone, tick wire.Tick, epoch wi
 func (p *Peer) Recovered() { p.mark(wire.MsgRecovered, 0) }
 
 func (p *Peer) serve(now time.Duration, z *world.Zone, tick wire.Tick, epoch wire.Epoch, stored bool) {
-	p.Link.Insist(link.Control, binary.AppendUvarint(wire.Numbered(wire.MsgServing, uint64(epoch)), uint64(p.out.handles)))
-	p.out.start(z, tick, stored)
+	p.out.start(z, tick, epoch, stored)
 	p.out.refill(now)
 }
 
 // Served tells the viewer, once it holds all that has been queued so far, that it has its zone.
 func (p *Peer) Served(epoch wire.Epoch) { p.mark(wire.MsgServed, uint64(epoch)) }
 
-// Spawns counts the entities that have been queued on the link.
-func (p *Peer) Spawns() uint64 { return uint64(p.out.handles) }
+// Changes counts the spawns, changes and despawns that have been queued on the link.
+func (p *Peer) Changes() uint64 { return p.out.noted }
 
 // Holds reports whether so many of the other end's have come.
-func (p *Peer) Holds(spawns uint64) bool { return uint64(p.in.whole) >= spawns }
+func (p *Peer) Holds(changes uint64) bool { return p.in.changes >= changes }
 
 // Pause holds back entities, and with them the events that wait for one, until it is called with false.
 func (p *Peer) Pause(paused bool) { p.out.paused = paused }
 
-// Serving takes a MsgServing: it forgets the zone before, and returns the epoch.
-func (p *Peer) Serving(msg []byte) wire.Epoch {
-	epoch, handle := wire.Numbers(msg)
-	p.in.cut(uint32(handle))
-	return wire.Epoch(epoch)
-}
+// Serving is the epoch that the other end gave to Serve, for the zone whose entities are coming.
+func (p *Peer) Serving() wire.Epoch { return p.in.serving }
 
-// Replicas returns the entities that the other end is sending, oldest first.
+// Replicas returns those entities, oldest first.
 func (p *Peer) Replicas() []*Replica {
-	all := slices.AppendSeq(slices.Clone(p.in.unplaced), maps.Values(p.in.replicas))
-	slices.SortFunc(all, func(a, b *Replica) int { return cmp.Compare(a.Handle, b.Handle) })
-	return all
+	return slices.SortedFunc(maps.Values(p.in.replicas), func(a, b *Replica) int { return cmp.Compare(a.Handle, b.Handle) })
 }
 
 // View is what the other end is looking at, if it has said.
 func (p *Peer) View() View { return p.view.theirs }
 
-// SendControl queues a control message behind a member's spawns, and reports whether there was room.
+// SendControl queues a control message behind a member's changes, and reports whether there was room.
 func (p *Peer) SendControl(from wire.MemberID, msg []byte) bool {
-	if handle := p.out.spawnsBy(from); handle > 0 && p.Link.Fits(link.Control, len(msg)) {
-		p.Link.Insist(link.Control, wire.Numbered(wire.MsgAwaitSpawns, uint64(handle)))
+	if n := p.out.changesBy(from); n > 0 && p.Link.Fits(link.Control, len(msg)) {
+		p.Link.Insist(link.Control, wire.Numbered(wire.MsgAwaitChanges, n))
 	}
 	return p.Link.Send(link.Control, msg)
 }
 
 // ReadControl passes take each message of the control stream that is not waiting
-// for a spawn or an event. A message for which take returns false stays at the head.
+// for a change or an event. A message for which take returns false stays at the head.
 func (p *Peer) ReadControl(take func(msg []byte) bool) {
 	for msg := p.Link.Peek(link.Control); msg != nil; msg = p.Link.Peek(link.Control) {
 		switch msg[0] {
-		case wire.MsgAwaitSpawns:
-			if wire.Number(msg) > uint64(p.in.whole) {
+		case wire.MsgAwaitChanges:
+			if !p.Holds(wire.Number(msg)) {
 				return
 			}
 		case wire.MsgAwaitEvents:
@@ -167,34 +158,30 @@ func (p *Peer) Tick(now time.Duration, tick wire.Tick) {
 
 // Push makes queued messages leave now, with the spawns and state that came before them.
 func (p *Peer) Push() {
-	p.out.planEarly()
+	p.out.release()
 	p.Link.Push()
 }
 
 // Release is Push for a sender that is in no hurry for the ack.
 func (p *Peer) Release() {
-	p.out.planEarly()
+	p.out.release()
 	p.Link.Release()
 }
 
 // SetView tells the other end what this one is looking at.
 func (p *Peer) SetView(v View) { p.view.set(v) }
 
-// Receive takes a packet. After an error it counts as lost.
+// Receive takes a packet. An error may be of an earlier one that this has let be read.
 func (p *Peer) Receive(now time.Duration, packet []byte) error {
 	p.in.now = now
-	if p.in.controlWaits = p.out.options.Viewer == 0 && p.Link.Peek(link.Control) != nil; !p.in.controlWaits {
-		p.in.unplaced = nil
-	}
+	waited := p.in.held > 0
 	err := p.Link.Receive(now, packet)
-	for msg := p.Link.Peek(link.Bulk); msg != nil; msg = p.Link.Peek(link.Bulk) {
-		p.Link.Pop(link.Bulk)
-		// No later packet mentions the entity until this message is acknowledged,
-		// so it takes its place in order from the newest packet so far.
-		if bad := p.in.unpackBulk(msg, p.Link.Newest()); bad != nil {
-			err = bad
-		}
+	p.in.drain(p.Link)
+	p.in.freeDiscarded()
+	if !waited && p.in.held > 0 {
+		p.Link.Hail(now) // so that the sender finds its loss
 	}
+	err, p.in.broken = cmp.Or(p.in.broken, err), nil
 	return err
 }
 
@@ -214,14 +201,6 @@ func Cause(err error) wire.Cause {
 // Drained reports whether the other end has acknowledged everything that is due to it.
 func (p *Peer) Drained() bool { return p.settled() && p.Link.Drained() }
 
-// Despawning reports whether the other end has yet to acknowledge the despawn of an entity whose term began before an epoch.
-func (p *Peer) Despawning(before wire.Epoch) bool {
-	p.out.readJournal()
-	return slices.ContainsFunc(p.out.tombstones, func(g *tombstone) bool {
-		return g.entity != nil && !g.entity.Withdrawn && g.entity.Epoch < before
-	})
-}
-
 // Current is Drained, but also waits for motion that is out of view, and not for
 // the stored stream, which a match never lets rest.
 func (p *Peer) Current() bool {
@@ -232,10 +211,10 @@ func (p *Peer) settled() bool {
 	return p.out.drained() && !p.view.unsettled() && p.syncAt == wire.Forever
 }
 
-// SendEvent queues an event from a member, behind that member's spawns, and
+// SendEvent queues an event from a member, behind that member's spawns and changes of state, and
 // reports whether there was room. In place of reliable events that are dropped
 // the other end finds MsgGap. An unreliable one whose list of receivers
-// overfills a packet goes reliably, and so does one at the start of a zone.
+// overfills a packet goes reliably.
 func (p *Peer) SendEvent(now time.Duration, from wire.MemberID, msg []byte, unreliable bool) bool {
 	return p.sendEvent(now, from, msg, unreliable, p.Link.Fits(link.Events, len(msg)))
 }
@@ -251,23 +230,22 @@ func (p *Peer) DropEvent(unreliable bool) {
 }
 
 func (p *Peer) sendEvent(now time.Duration, from wire.MemberID, msg []byte, unreliable, fits bool) bool {
-	served := p.Link.Delivered(link.Control) >= p.out.serving // or else the other end cannot tell which zone the spawns are in
-	if unreliable && served && len(msg)+binary.MaxVarintLen32 <= link.MaxLoose {
-		loose := binary.AppendUvarint(make([]byte, 0, len(msg)+2), uint64(p.out.spawnsBy(from)))
+	if unreliable && len(msg)+binary.MaxVarintLen64 <= link.MaxLoose {
+		loose := binary.AppendUvarint(make([]byte, 0, len(msg)+2), p.out.changesBy(from))
 		return p.Link.SendLoose(now, append(loose, msg...))
 	}
 	if !fits {
 		p.DropEvent(unreliable)
 		return false
 	}
-	p.await(p.out.spawnsBy(from))
+	p.await(p.out.changesBy(from))
 	p.gapped = false
 	return p.Link.Insist(link.Events, msg)
 }
 
-func (p *Peer) await(handle uint32) {
-	if handle > p.awaited && p.Link.Insist(link.Events, wire.Numbered(wire.MsgAwaitSpawns, uint64(handle))) {
-		p.awaited = handle
+func (p *Peer) await(changes uint64) {
+	if changes > p.awaited && p.Link.Insist(link.Events, wire.Numbered(wire.MsgAwaitChanges, changes)) {
+		p.awaited = changes
 	}
 }
 
@@ -276,24 +254,24 @@ func (p *Peer) Sync(now time.Duration, id uint64) {
 	p.syncAt, p.syncID = now+min(p.out.options.Interval, 100*time.Millisecond), id
 }
 
-// mark sends a numbered message on the event stream, behind every spawn and control message so far.
+// mark sends a numbered message on the event stream, behind every change and control message so far.
 func (p *Peer) mark(kind byte, n uint64) {
 	p.out.readJournal()
-	p.await(p.out.handles)
+	p.await(p.out.noted)
 	p.Link.Insist(link.Events, wire.Numbered(wire.MsgAwaitControl, p.Link.Sent(link.Control)))
 	p.Link.Insist(link.Events, wire.Numbered(kind, n))
 	p.Push()
 }
 
 // ReadEvents passes take each message of the event stream, and then each
-// unreliable event, that is not waiting for a spawn. A message for which take
+// unreliable event, that is not waiting for a change. A message for which take
 // returns false stays at the head of its queue.
 func (p *Peer) ReadEvents(take func(msg []byte) bool) {
 	for msg := p.Link.Peek(link.Events); msg != nil; msg = p.Link.Peek(link.Events) {
 		var ready bool
 		switch msg[0] {
-		case wire.MsgAwaitSpawns:
-			ready = wire.Number(msg) <= uint64(p.in.whole)
+		case wire.MsgAwaitChanges:
+			ready = p.Holds(wire.Number(msg))
 		case wire.MsgAwaitControl:
 			ready = wire.Number(msg) <= p.controlRead
 		default:
@@ -305,8 +283,8 @@ func (p *Peer) ReadEvents(take func(msg []byte) bool) {
 		p.Link.Pop(link.Events)
 	}
 	for msg := p.Link.PeekLoose(); msg != nil; msg = p.Link.PeekLoose() {
-		handle, n := binary.Uvarint(msg)
-		if n > 0 && n < len(msg) && msg[n] == wire.MsgEvent && (handle > uint64(p.in.whole) || !take(msg[n:])) {
+		changes, n := binary.Uvarint(msg)
+		if n > 0 && n < len(msg) && msg[n] == wire.MsgEvent && (!p.Holds(changes) || !take(msg[n:])) {
 			break
 		}
 		p.Link.PopLoose()

@@ -1,105 +1,140 @@
 package replica
 
 import (
+	mathbits "math/bits"
+	"time"
+
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// A Sample describes an entity's motion at one tick.
-type Sample = world.Mark
+// This file writes the records of a batch, and record_read.go reads them.
 
+// The sorts of record. Each is written as so many zeros and then, but for the last, a one.
 const (
-	wokeBits = 2
-	maxWoke  = 1<<wokeBits - 1
+	changeNear = iota // to an entity whose handle is among the last
+	changeNext        // to the one after the last record's
+	changeFar
+	spawnWhole
+	knownWhole // a despawn, or a new term
+	newZone
+	passedOver // a number of changes that need no record
 )
 
-// newestSample describes e's newest sample to a viewer that has been sent sample number sent.
-func newestSample(e *world.Entity, sent uint32) Sample {
-	s := e.Mark(e.Newest)
-	s.Woke = 0
-	for back := uint32(1); back <= maxWoke && e.Holds(e.Newest-back); back++ {
-		if n := e.Newest - back; e.Mark(n).Rest {
-			if moving := s.Tick - e.Mark(n+1).Tick + 1; !newer(n, sent) && moving <= maxWoke {
-				s.Woke = uint8(moving)
-			}
-			break
-		}
+// momentOrder spends 7 bits on a moment within 32 ms of the last, and 11 on one within 220.
+const momentOrder = 6
+
+// A context is what both ends know from the records so far. Batches are read in order, so it lasts from each to the next.
+type context struct {
+	handles uint32 // the last one given out
+	living  int
+	handle  uint32 // of the last record
+	whole   world.Identity
+	moment  time.Duration
+	tick    wire.Tick
+}
+
+// nearBits name any handle, if none has been left out.
+func (c *context) nearBits() int { return mathbits.Len(uint(c.living)) }
+
+// A recordWriter writes one link's records.
+type recordWriter struct {
+	context
+	w     *bits.Writer
+	meter *Meter
+	fresh time.Duration // a state that is older than this needs no moment
+}
+
+func (rw *recordWriter) sort(sort int) {
+	if rw.w.Uint(0, sort); sort != passedOver {
+		rw.w.Bool(true)
 	}
-	return s
 }
 
-// A sampleCoder codes the samples of one section. Most are moving, have not
-// jumped and are as old as the one before, which takes one bit to say.
-type sampleCoder struct {
-	tick wire.Tick // the packet's
-	age  wire.Tick
+func (rw *recordWriter) zone(epoch wire.Epoch) {
+	rw.sort(newZone)
+	rw.w.Golomb(uint64(epoch), 2)
+	rw.living = 0
 }
 
-func (c *sampleCoder) write(w *bits.Writer, s Sample, jumps uint8) {
-	age := c.tick - s.Tick
-	plain := age == c.age && !s.Rest && s.Woke == 0 && s.Jumps == jumps
-	if w.Bool(plain); plain {
+func (rw *recordWriter) passOver(changes uint64) {
+	if changes > 0 {
+		rw.sort(passedOver)
+		rw.w.Golomb(changes-1, 0)
+	}
+}
+
+// when writes a moment, or 0 for none.
+func (rw *recordWriter) when(at time.Duration) {
+	if rw.w.Bool(at != 0); at != 0 {
+		rw.since(at)
+	}
+}
+
+func (rw *recordWriter) since(at time.Duration) {
+	if rw.w.Bool(at == rw.moment); at != rw.moment {
+		rw.w.Signed(at.Milliseconds()-rw.moment.Milliseconds(), momentOrder)
+	}
+	rw.moment = at
+}
+
+// A detail says how much a record is to tell.
+type detail struct {
+	dated  bool // its moments, with the keys and states of its Recent
+	sample bool
+}
+
+// change writes what has happened to an entity since the viewer's version.
+func (rw *recordWriter) change(e *world.Entity, t *track, d detail) {
+	w, back := rw.w, uint64(rw.handles-t.handle)
+	switch {
+	case t.handle == rw.handle+1:
+		rw.sort(changeNext)
+	case back < 1<<rw.nearBits():
+		rw.sort(changeNear)
+		w.Uint(back, rw.nearBits())
+	default:
+		rw.sort(changeFar)
+		w.Golomb(back, rw.nearBits())
+	}
+	rw.handle = t.handle
+
+	dated := d.dated && e.StateAt >= rw.fresh
+	full := d.sample || e.FollowingChangedSince(t.version) || e.KeyedSince(t.version) || d.dated && e.Recent != nil
+	if w.Bool(dated || full); dated || full {
+		w.Bool(full)
+	}
+	if !full {
+		if dated {
+			rw.since(e.StateAt)
+		}
+		rw.fields(e.Kind, e.State, fieldsOf(&e.Kind.State) > 1, func(i int) bool { return e.ChangedSince(i, t.version) })
 		return
 	}
-	w.Bool(s.Rest)
-	w.Signed(int64(age), 2)
-	if w.Bool(s.Woke != 0 || s.Jumps != jumps); s.Woke != 0 || s.Jumps != jumps {
-		w.Uint(uint64(s.Woke), wokeBits)
-		w.Uint(uint64(s.Jumps), world.JumpBits)
-	}
-	if !s.Rest {
-		c.age = age
+	rw.story(e, d, t, false)
+	if w.Bool(d.sample); d.sample {
+		rw.sample(e, t)
 	}
 }
 
-// read leaves Jumps at sameJumps if it is the baseline's, which is not known yet.
-func (c *sampleCoder) read(r *bits.Reader) Sample {
-	s := Sample{Tick: c.tick - c.age, Jumps: sameJumps}
-	if !r.Bool() {
-		s.Rest = r.Bool()
-		age := wire.Tick(r.Signed(2))
-		s.Tick = c.tick - age
-		if r.Bool() {
-			s.Woke, s.Jumps = uint8(r.Uint(wokeBits)), uint8(r.Uint(world.JumpBits))
-		}
-		if !s.Rest {
-			c.age = age
-		}
+// wholeOf writes a record that stands alone. The handle is 0 for an entity that the viewer has never had.
+func (rw *recordWriter) wholeOf(e *world.Entity, t *track) (handle uint32) {
+	w, last := rw.w, &rw.whole
+	if handle = t.handle; handle == 0 {
+		rw.sort(spawnWhole)
+		rw.handles++
+		rw.living++
+		handle = rw.handles
+	} else {
+		rw.sort(knownWhole)
+		w.Signed(int64(handle)-int64(rw.handle)-1, 0)
 	}
-	if s.Tick < 0 || s.Tick > wire.MaxTick {
-		r.Fail(wire.ErrMalformed)
-	}
-	return s
-}
-
-const sameJumps = 0xff
-
-func inherit(s *Sample, jumps uint8) {
-	if s.Jumps == sameJumps {
-		s.Jumps = jumps
-	}
-}
-
-// A wholeCoder codes the heads of spawns and despawns, each against the one before.
-type wholeCoder struct {
-	samples sampleCoder
-	handle  uint32
-	last    world.Identity
-
-	// The rest of what was read last.
-	withdrawn bool
-	following *world.Following
-}
-
-func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sample, m *Meter) {
-	m.begin()
-	w.Signed(int64(handle)-int64(c.handle)-1, 0)
 	if w.Bool(e.Gone); e.Gone {
 		w.Bool(e.Withdrawn)
+		rw.living--
 	}
-	last := &c.last
 	sameKind, sameOwner := e.Kind == last.Kind, e.Owner == last.Owner && e.Zone == last.Zone && e.Term == last.Term
 	if w.Bool(sameKind); !sameKind {
 		w.Golomb(uint64(e.Kind.Index), 1)
@@ -111,193 +146,108 @@ func (c *wholeCoder) write(w *bits.Writer, handle uint32, e *world.Entity, s Sam
 		w.Golomb(uint64(e.Handovers), 0)
 	}
 	e.ID.Write(w, last.ID, e.Zone)
-	c.handle, c.last = handle, e.Identity
-	c.samples.write(w, s, 0)
-	motion := schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs}
-	e.Kind.Motion.Write(w, motion)
-	e.Kind.State.Write(w, e.State)
-	m.noteWhole(e.Kind, motion, e.State)
-	e.Following.Write(w)
+	rw.handle, rw.whole = handle, e.Identity
+
+	if w.Bool(e.Recent != nil); e.Recent != nil {
+		rw.when(e.Recent.Born)
+		rw.when(e.Recent.Ended)
+	}
+	rw.story(e, detail{dated: true}, t, true)
+	rw.sample(e, t)
+	return handle
 }
 
-// read leaves the entity's handle and identity in c, and its values in v.
-func (c *wholeCoder) read(r *bits.Reader, sch *schema.Schema, v *schema.Value) (s Sample, gone bool) {
-	c.handle += uint32(r.Signed(0)) + 1
-	gone = r.Bool()
-	c.withdrawn = gone && r.Bool()
-	id := &c.last
-	if !r.Bool() {
-		id.Kind = nil
-		if index := r.Golomb(1); index < uint64(len(sch.Kinds)) {
-			id.Kind = sch.Kinds[index]
+// story writes the keys and states that the viewer lacks, and last the present state. A whole's first has every field.
+func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
+	w, recent := rw.w, world.Recent{}
+	if d.dated && e.Recent != nil {
+		recent = *e.Recent
+	}
+	lacks := func(version uint32) bool { return t.handle == 0 || newer(version, t.version) }
+	for i := range recent.Keys {
+		if k := &recent.Keys[i]; lacks(k.Version) {
+			w.Bool(true)
+			rw.since(k.At)
+			w.Uint(uint64(k.Jumps), world.JumpBits)
+			rw.motion(e.Kind, k.Motion)
 		}
 	}
-	if !r.Bool() {
-		id.Owner += wire.MemberID(r.Signed(1))
-		id.Zone = wire.ZoneID(wire.Read32(r, 0))
-		id.Epoch += wire.Epoch(r.Signed(1))
-		id.Handovers = wire.Read32(r, 0)
+	w.Bool(false)
+
+	var before *world.State
+	write := func(s *world.State, last bool) {
+		rw.when(s.At)
+		follows := s.Following != nil
+		switch {
+		case before != nil:
+			rw.fields(e.Kind, s.State, true, func(i int) bool { return differ(before.State, s.State, i) })
+			follows = !s.Following.Equal(before.Following)
+		case whole:
+			rw.fields(e.Kind, s.State, false, nil)
+		default:
+			rw.fields(e.Kind, s.State, true, func(i int) bool { return e.ChangedSince(i, t.version) })
+			follows = e.FollowingChangedSince(t.version)
+		}
+		if w.Bool(follows); follows {
+			s.Following.Write(w)
+		}
+		w.Bool(last)
+		before = s
 	}
-	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
-	if c.handle == 0 || id.Kind == nil || r.Err() != nil {
-		r.Fail(wire.ErrMalformed)
-		return s, gone
+	for i := range recent.States {
+		if s := &recent.States[i]; lacks(s.Version) {
+			write(s, false)
+		}
 	}
-	s = c.samples.read(r)
-	inherit(&s, 0)
-	id.Kind.Motion.Read(r, &v.Motion)
-	id.Kind.State.Read(r, &v.State)
-	c.following = world.ReadFollowing(r, id.Kind)
-	return s, gone
+	present := world.State{State: e.State, Following: e.Following}
+	if d.dated && e.StateAt >= rw.fresh {
+		present.At = e.StateAt
+	}
+	write(&present, true)
 }
 
-// writeState writes the fields that changed after a version. A kind with one field needs no flags.
-func writeState(w *bits.Writer, e *world.Entity, version uint32, m *Meter) {
-	m.begin()
-	layout := &e.Kind.State
-	lanes := len(layout.Lanes)
-	fields := lanes + len(layout.Blobs)
-	for i := range fields {
-		if fields > 1 {
-			changed := e.ChangedSince(i, version)
-			if w.Bool(changed); !changed {
+func differ(a, b schema.Part, field int) bool {
+	if field < len(a.Codes) {
+		return a.Codes[field] != b.Codes[field]
+	}
+	return a.Blobs[field-len(a.Codes)] != b.Blobs[field-len(a.Codes)]
+}
+
+// fields writes those of a state that have changed, each after a flag, or with no flags all of them.
+func (rw *recordWriter) fields(k *schema.Kind, state schema.Part, flagged bool, changed func(field int) bool) {
+	for i := range fieldsOf(&k.State) {
+		if flagged {
+			if rw.w.Bool(changed(i)); !changed(i) {
 				continue
 			}
 		}
-		start := w.Len()
-		if i < lanes {
-			layout.Lanes[i].Write(w, e.State.Codes[i])
-		} else {
-			layout.Blobs[i-lanes].Write(w, e.State.Blobs[i-lanes])
-		}
-		m.note(fieldsOf(&e.Kind.Motion)+i, w.Len()-start)
-	}
-	follows := e.ChangedSince(fields, version)
-	if w.Bool(follows); follows {
-		e.Following.Write(w)
+		rw.meter.note(fieldsOf(&k.Motion)+i, writeField(rw.w, &k.State, state, i))
 	}
 }
 
-func readState(r *bits.Reader, k *schema.Kind, state *schema.Part, m *Meter) {
-	m.begin()
-	layout := &k.State
-	lanes := len(layout.Lanes)
-	fields := lanes + len(layout.Blobs)
-	for i := range fields {
-		if fields > 1 && !r.Bool() {
-			continue
-		}
-		left := r.Left()
-		if i < lanes {
-			state.Codes[i] = layout.Lanes[i].Read(r)
-		} else {
-			state.Blobs[i-lanes] = layout.Blobs[i-lanes].Read(r)
-		}
-		m.note(fieldsOf(&k.Motion)+i, left-r.Left())
+func (rw *recordWriter) motion(k *schema.Kind, motion schema.Part) {
+	for i := range fieldsOf(&k.Motion) {
+		rw.meter.note(i, writeField(rw.w, &k.Motion, motion, i))
 	}
 }
 
-// writeBlobs writes the motion fields that are not numbers, if they changed after a sample.
-func writeBlobs(w *bits.Writer, e *world.Entity, base uint32, m *Meter) {
-	if len(e.Blobs) == 0 {
-		return
+func (rw *recordWriter) sample(e *world.Entity, t *track) {
+	s := newestSample(e, t.sent, t.acked)
+	if t.handle == 0 { // the viewer may have it from its level, or from its last owner
+		s = newestSample(e, e.Newest, 0)
 	}
-	changed := e.BlobsIn-base-1 < e.Newest-base
-	if w.Bool(changed); changed {
-		for i, blob := range e.Blobs {
-			start := w.Len()
-			e.Kind.Motion.Blobs[i].Write(w, blob)
-			m.note(len(e.Kind.Motion.Lanes)+i, w.Len()-start)
-		}
-	}
+	(&sampleCoder{tick: rw.tick}).write(rw.w, s, 0)
+	rw.tick = s.Tick
+	rw.motion(e.Kind, e.Motion())
 }
 
-func readBlobs(r *bits.Reader, layout *schema.Layout, blobs []string, m *Meter) []string {
-	if len(layout.Blobs) > 0 && r.Bool() {
-		for i := range layout.Blobs {
-			left := r.Left()
-			blobs = append(blobs, layout.Blobs[i].Read(r))
-			m.note(len(layout.Lanes)+i, left-r.Left())
-		}
-	}
-	return blobs
-}
-
-// A motionCoder codes the samples of one list.
-type motionCoder struct {
-	samples sampleCoder
-	// Baselines within maxLead are far closer than older ones, so each sort has its own levels.
-	recent, old levels
-}
-
-func newMotionCoder(tick wire.Tick) motionCoder {
-	return motionCoder{samples: sampleCoder{tick: tick}, recent: levelsOf(6), old: levelsOf(9)}
-}
-
-func (c *motionCoder) levels(g *guess) *levels {
-	if g.ahead > maxLead {
-		return &c.old
-	}
-	return &c.recent
-}
-
-// write writes e's newest sample, and returns the guess that it was coded against.
-func (c *motionCoder) write(w *bits.Writer, e *world.Entity, t *track, m *Meter) (g guess) {
-	m.begin()
-	s, codes := newestSample(e, t.sent), e.Codes(e.Newest)
-	var base world.Mark
-	if e.Holds(t.acked) && t.acked != e.Newest {
-		base = e.Mark(t.acked)
-		g = guess{last: e.Codes(t.acked), ahead: int64(s.Tick - base.Tick)}
-	}
-	c.samples.write(w, s, base.Jumps)
-	// With nothing sent since the baseline, it is simply the last that the viewer has.
-	implied := g.ahead != 0 && t.sent == t.acked
-	if w.Bool(implied); !implied {
-		w.Golomb(uint64(g.ahead), 2)
-	}
-	lanes := e.Kind.Motion.Lanes
-	if g.ahead != 0 {
-		writeLanes(w, lanes, codes, &g, c.levels(&g), m)
+// writeField writes a lane or, numbered after those, a blob. It returns the bits that took.
+func writeField(w *bits.Writer, l *schema.Layout, p schema.Part, i int) int {
+	start := w.Len()
+	if lanes := len(l.Lanes); i < lanes {
+		l.Lanes[i].Write(w, p.Codes[i])
 	} else {
-		for i := range lanes {
-			start := w.Len()
-			lanes[i].Write(w, codes[i])
-			m.note(i, w.Len()-start)
-		}
+		l.Blobs[i-lanes].Write(w, p.Blobs[i-lanes])
 	}
-	writeBlobs(w, e, t.acked, m)
-	return g
-}
-
-func (c *motionCoder) read(r *bits.Reader, e *Replica, motion *schema.Part, m *Meter) (s Sample, g guess) {
-	m.begin()
-	s = c.samples.read(r)
-	base, based := -1, true
-	if r.Bool() {
-		base = e.before(s.Tick)
-	} else if ahead := wire.Tick(r.Golomb(2)); ahead > 0 {
-		base = e.find(s.Tick - ahead)
-	} else {
-		based = false
-	}
-	layout := &e.Kind.Motion
-	layout.Resize(motion)
-	switch {
-	case !based:
-		inherit(&s, 0)
-		for i := range layout.Lanes {
-			left := r.Left()
-			motion.Codes[i] = layout.Lanes[i].Read(r)
-			m.note(i, left-r.Left())
-		}
-	case base < 0:
-		r.Fail(errOvertaken)
-	default:
-		inherit(&s, e.Samples[base].Jumps)
-		g = guess{last: e.Codes(base), ahead: int64(s.Tick - e.Samples[base].Tick)}
-		readLanes(r, layout.Lanes, motion.Codes, &g, c.levels(&g), m)
-	}
-	motion.Blobs = readBlobs(r, layout, motion.Blobs[:0], m)
-	return s, g
+	return w.Len() - start
 }

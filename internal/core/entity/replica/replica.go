@@ -1,7 +1,9 @@
 package replica
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -11,7 +13,7 @@ import (
 // maxSamples held of one entity outlast the sender's history.
 const maxSamples = 2 * world.History
 
-// A Replica is an entity as one link has decoded it. Later packets build on it,
+// A Replica is an entity as one link has decoded it. Later records build on it,
 // so it stays as the sender described it whether or not the Sink accepts that.
 type Replica struct {
 	world.Identity
@@ -19,19 +21,58 @@ type Replica struct {
 	Handle          uint32
 	State           schema.Part
 	Following       *world.Following
+	// StateAt is the moment from which it has had those two, or 0 if it was not said.
+	StateAt time.Duration
 	// Samples are the recent ones, by tick. There is always one.
 	Samples []Sample
 	// Listed is the Sink's to use.
 	Listed int32
 
-	codes    []uint64
-	blobs    []string
-	stateSeq uint64    // the packet that State came in
-	floor    wire.Tick // older samples have been forgotten
+	codes   []uint64
+	blobs   []string
+	recent  *world.Recent // that has yet to be taken
+	untaken bool          // and likewise State
+	floor   wire.Tick     // older samples have been forgotten
 
 	weight    int    // as its receiver has counted it
 	listedIn  uint64 // the last packet whose roster has it
 	forgotten bool   // its receiver no longer knows its handle
+}
+
+// maxUntaken keys, and as many states of up to maxUntakenSize bytes, wait for a Sink that is slow to take them.
+const maxUntaken, maxUntakenSize = 16, 8 << 10
+
+// TakeRecent returns what has come besides State and Samples since it was last called. That is usually nil.
+func (e *Replica) TakeRecent() (r *world.Recent) {
+	r, e.recent, e.untaken = e.recent, nil, false
+	return r
+}
+
+func (e *Replica) restate(s *story) {
+	told := s.recent
+	changed := !e.State.Equal(s.state.State) || !e.Following.Equal(s.state.Following) || len(told.States) > 0
+	if changed && e.untaken && e.StateAt != 0 && e.State.Memory() <= maxUntakenSize {
+		told.States = slices.Insert(told.States, 0, world.State{At: e.StateAt, State: e.State, Following: e.Following})
+		e.State = schema.Part{}
+	}
+	if changed {
+		e.State.CopyFrom(s.state.State)
+		e.Following, e.StateAt, e.untaken = s.state.Following, s.state.At, true
+	}
+	if told.Born+told.Ended == 0 && len(told.Keys)+len(told.States) == 0 {
+		return
+	}
+	if e.recent == nil {
+		e.recent = new(world.Recent)
+	}
+	r := e.recent
+	r.Born, r.Ended = cmp.Or(r.Born, told.Born), told.Ended
+	r.Keys, r.States = appendLast(r.Keys, told.Keys), appendLast(r.States, told.States)
+}
+
+func appendLast[T any](list, more []T) []T {
+	list = append(list, more...)
+	return slices.Delete(list, 0, max(len(list)-maxUntaken, 0))
 }
 
 // Codes returns the lanes of Samples[i].

@@ -44,8 +44,6 @@ func (s *sender) continues(r *record) (*track, *world.Entity) {
 
 // rosters writes the packet's tick, and the samples that continue rosters, newest roster first.
 func (p *packer) rosters() {
-	// opening is the most that a roster's reference and one small record take.
-	const opening = 256
 	w, plan := p.w, &p.plan
 	first := true
 	for ; plan.roster > 0 && w.Len()+opening <= p.limit; plan.roster, plan.entry = plan.roster-1, 0 {
@@ -96,9 +94,9 @@ func (p *packer) walk(roster *parcel) bool {
 			l := writeCarried(w, e, r, p.tick-roster.tick, p.meter)
 			f := p.fitRecord(start, e)
 			if f == fits {
-				next := p.noteSent(t, e, wantMotion)
+				next := p.noteSent(t, e)
 				next.listed, next.base, next.levels = true, r.sample, l
-				p.keep(f, next)
+				p.parcel.records = append(p.parcel.records, next)
 				continue
 			}
 			if f == nextTime {
@@ -180,7 +178,7 @@ func (in *receiver) walk(r *bits.Reader, entries []entry, elapsed wire.Tick) {
 			}
 			ahead += bits.Unzigzag(r.Golomb(1) + 1)
 		}
-		in.readCarried(r, &entries[i], ahead, &in.scratch.Motion)
+		in.readCarried(r, &entries[i], ahead, &in.scratch)
 		in.meter.keepRead(entries[i].replica.Kind, r, left)
 	}
 }

@@ -23,6 +23,8 @@ const (
 // seen. The tracks that are believed to be anywhere near are kept in a list,
 // which is rebuilt when the view has moved an eighth of its size.
 type scope struct {
+	view    View
+	seen    wire.Rect // that, with its margin
 	phase   int
 	watch   wire.Rect
 	watched []int32
@@ -34,12 +36,24 @@ type scope struct {
 	patience time.Duration // left for a joiner's first view
 }
 
-func (s *sender) findMotion(view View) {
+func (sc *scope) look(view View) {
+	if view != sc.view {
+		sc.view, sc.seen = view, view.scope()
+	}
+}
+
+// sees reports whether the viewer may be drawing an entity. Only the members know where one that follows is.
+func (s *sender) sees(e *world.Entity, t *track) bool {
+	sc := &s.scope
+	anywhere := !sc.view.set || !e.Scoped() || e.Following != nil
+	return !s.options.Blind && (anywhere || sc.seen.Holds(e.Place()) || sc.seen.Holds(float64(t.x), float64(t.y)))
+}
+
+func (s *sender) findMotion() {
 	scoped, unscoped := s.zone.Moved()
 	if !s.options.Blind {
 		s.wantMoved(unscoped, near)
-		if view.set {
-			area := view.scope()
+		if area := s.scope.seen; s.scope.view.set {
 			s.scope.found = s.zone.Within(s.scope.found[:0], area)
 			s.wantMoved(s.scope.found, near)
 			clear(s.scope.found)
@@ -64,7 +78,7 @@ func (s *sender) awaitingView() bool {
 	switch {
 	case sc.patience <= 0:
 		return false
-	case s.unknown > int(s.handles-s.found):
+	case s.acked < s.served:
 		return true
 	}
 	if sc.patience -= s.options.Interval; sc.patience <= 0 {
@@ -138,7 +152,7 @@ func (s *sender) watch(slot int32, t *track) {
 		t.flags &^= aside
 		sc.outside = 0
 	}
-	if t.flags&(watched|announced) == announced && sc.active && sc.watch.Holds(float64(t.x), float64(t.y)) {
+	if t.flags&watched == 0 && t.handle != 0 && sc.active && sc.watch.Holds(float64(t.x), float64(t.y)) {
 		t.flags |= watched
 		sc.watched = append(sc.watched, slot)
 	}

@@ -2,10 +2,11 @@
 // all, into something to draw on every frame.
 //
 // A Delay says how far in the past to draw one owner's entities, and a Track
-// says where one of them was at that time.
+// says how one of them was at that time.
 package smooth
 
 import (
+	"math"
 	"time"
 
 	"github.com/warren/warren/internal/core/net/clock"
@@ -17,6 +18,8 @@ const (
 	margin = 3 * time.Millisecond
 	// maxLate is as long as it is worth waiting for samples.
 	maxLate = time.Second
+	// maxFirstLate keeps one sample that was sent again from setting an owner's first delay.
+	maxFirstLate = 200 * time.Millisecond
 	// The delay changes by at most one part in slew of the time that passes,
 	// which changes drawn speeds by 4%.
 	slew = 25
@@ -33,13 +36,13 @@ type Delay struct {
 	interval       time.Duration
 	newest         wire.Tick
 	target, actual time.Duration
-	readAt         time.Duration
+	readAt, drawn  time.Duration
 	lateness       clock.Lateness
 }
 
 // NewDelay returns a delay for ticks of an interval, which starts as if samples were late by so much.
 func NewDelay(now, interval, late time.Duration) *Delay {
-	d := &Delay{interval: interval, readAt: now}
+	d := &Delay{interval: interval, readAt: now, drawn: math.MinInt64}
 	d.aim(late)
 	d.actual = d.target
 	return d
@@ -55,6 +58,9 @@ func (d *Delay) Observe(tick wire.Tick, late time.Duration) {
 	if n := d.lateness.Count(); n < reviewEvery || n%reviewEvery == 0 {
 		d.aim(d.lateness.Usual())
 	}
+	if d.lateness.Count() == 1 { // nothing is moving yet, so nothing shows the step from a guess
+		d.actual = min(d.target, 3*d.interval+maxFirstLate)
+	}
 }
 
 func (d *Delay) aim(late time.Duration) { d.target = d.interval + max(0, min(late, maxLate)) + margin }
@@ -69,5 +75,6 @@ func (d *Delay) DrawTime(now time.Duration) time.Duration {
 		d.actual += max(-most, min(wrong, most))
 		d.readAt = now
 	}
-	return d.readAt - d.actual
+	d.drawn = max(d.drawn, d.readAt-d.actual)
+	return d.drawn
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 )
 
@@ -16,19 +17,32 @@ const (
 	// Motion goes on without samples for two and a half ticks, within these bounds.
 	minAhead = 100 * time.Millisecond
 	maxAhead = 250 * time.Millisecond
-	// maxKeys span the longest delay at the highest rate.
-	maxKeys = 80
+	// minSpan is the least time over which a speed is worth carrying on. Over less, rounding is much of it.
+	minSpan = 10 * time.Millisecond
 )
 
-// A Key is what a Track needs to know of a sample, besides its pose.
+// A Key is what a Track needs to know of a sample, or of motion between two ticks, besides its values.
 type Key struct {
 	Time time.Duration
 	// Since is when it left the previous key, if it rested there.
 	Since time.Duration
-	// Rest says that it stays here, and Jump that it did not travel here.
-	Rest, Jump bool
+	// Rest says that it stays here. Jumps changes when it did not travel here.
+	Rest  bool
+	Jumps uint8
+}
 
-	drawn bool // no sample: where it was drawn when one came late
+// KeyOf describes a sample.
+func KeyOf(m world.Mark, interval time.Duration) Key {
+	k := Key{Time: m.Before(m.Ago, interval), Rest: m.Rest, Jumps: m.Jumps}
+	if m.Woke > 0 {
+		k.Since = max(m.Before(m.Woke, interval), 1)
+	}
+	return k
+}
+
+// KeyAt describes motion between two ticks.
+func KeyAt(k *world.Key, interval time.Duration) Key {
+	return Key{Time: k.At, Since: max(time.Duration(k.Tick)*interval, 1), Rest: true, Jumps: k.Jumps}
 }
 
 // Follows reports whether k goes on from the key before, with nothing unseen between them.
@@ -36,120 +50,178 @@ func (k Key) Follows(last Key, interval time.Duration) bool {
 	return last.Rest && k.Since != 0 || k.Time-last.Time <= max(maxGap*interval, maxGapTime)
 }
 
-// A Track is one entity's recent motion.
+// A Track is one entity's recent history: its motion, and the states that it had. It is the same at its owner as
+// at a viewer who has missed nothing. An entity that has not changed lately needs none.
 type Track struct {
+	// Born and Ended are the moments of its spawn and despawn, or 0.
+	Born, Ended time.Duration
+
 	kind     *schema.Kind
 	interval time.Duration
-	keys     []Key // never empty
-	poses    []float64
 
-	// The usual track fits in here, where the processor finds it in one go.
-	nearKeys  [5]Key
-	nearPoses [20]float64
+	keys []Key // in order of time, and never empty
+	// These have each key's values, end to end.
+	poses []float64
+	codes []uint64
+	blobs []string
+	bridge
+
+	states
 }
 
-// NewTrack returns a track of one key, with the motion that its codes give.
-func NewTrack(kind *schema.Kind, interval time.Duration, k Key, codes []uint64) *Track {
-	t := &Track{kind: kind, interval: interval}
-	t.keys, t.poses = t.nearKeys[:0], t.nearPoses[:0]
-	kind.Expand(codes, t.push(k))
-	return t
+// Restart forgets the motion so far, and has the entity simply be at a key.
+func (t *Track) Restart(k Key, motion schema.Part) {
+	t.keys, t.poses, t.codes, t.blobs = t.keys[:0], t.poses[:0], t.codes[:0], t.blobs[:0]
+	t.bridge.until = 0
+	t.insert(0, k, motion)
 }
 
 func (t *Track) pose(i int) []float64 { return t.poses[i*t.kind.PoseSize:][:t.kind.PoseSize] }
 
-// push adds a key, and returns its pose to be filled in.
-func (t *Track) push(k Key) []float64 {
-	t.keys = append(t.keys, k)
-	t.poses = slices.Grow(t.poses, t.kind.PoseSize)[:len(t.poses)+t.kind.PoseSize]
-	return t.pose(len(t.keys) - 1)
+func (t *Track) motion(i int) schema.Part {
+	lanes, blobs := len(t.kind.Motion.Lanes), len(t.kind.Motion.Blobs)
+	return schema.Part{Codes: t.codes[i*lanes:][:lanes], Blobs: t.blobs[i*blobs:][:blobs]}
 }
 
-func (t *Track) drop(n int) {
-	t.keys = slices.Delete(t.keys, 0, n)
-	t.poses = slices.Delete(t.poses, 0, n*t.kind.PoseSize)
+func (t *Track) insert(i int, k Key, motion schema.Part) {
+	size := t.kind.PoseSize
+	t.keys = slices.Insert(t.keys, i, k)
+	t.codes = slices.Insert(t.codes, i*len(motion.Codes), motion.Codes...)
+	t.blobs = slices.Insert(t.blobs, i*len(motion.Blobs), motion.Blobs...)
+	t.poses = slices.Grow(t.poses, size)[:len(t.poses)+size]
+	copy(t.poses[(i+1)*size:], t.poses[i*size:])
+	t.kind.Expand(motion.Codes, t.pose(i))
 }
 
-// Add takes the next sample, when the moment last drawn is drawn.
-func (t *Track) Add(k Key, codes []uint64, drawn time.Duration) {
-	n := len(t.keys)
-	last := t.keys[n-1]
-	woke := last.Rest && k.Since != 0
-	switch {
-	case k.Time <= last.Time:
-		return
-	case !k.Follows(last, t.interval):
-		t.drop(n)
-	case k.Jump:
-	case drawn > max(last.Time, k.Since) && drawn < k.Time:
-		// It has been drawn past the last sample. Go on from there, not from the truth.
-		pose := t.push(Key{Time: drawn, drawn: true})
-		t.at(n, drawn, pose)
-	case woke && k.Since > last.Time:
-		pose := t.push(Key{Time: k.Since})
-		copy(pose, t.pose(n-1))
+func (t *Track) remove(i, n int) {
+	size, lanes, blobs := t.kind.PoseSize, len(t.kind.Motion.Lanes), len(t.kind.Motion.Blobs)
+	t.keys = slices.Delete(t.keys, i, i+n)
+	t.poses = slices.Delete(t.poses, i*size, (i+n)*size)
+	t.codes = slices.Delete(t.codes, i*lanes, (i+n)*lanes)
+	t.blobs = slices.Delete(t.blobs, i*blobs, (i+n)*blobs)
+}
+
+// Add takes motion that was sampled at a moment, which is the key's own unless it had come to rest before then.
+// It reports whether that is the newest.
+func (t *Track) Add(sampled time.Duration, k Key, motion schema.Part) (newest bool) {
+	i := len(t.keys)
+	for i > 0 && t.keys[i-1].Time > sampled {
+		i--
 	}
-	t.kind.Expand(codes, t.push(k))
-
-	// Two keys before the moment drawn are kept, to extrapolate from.
-	old := max(len(t.keys)-maxKeys, 0)
-	for old+3 < len(t.keys) && t.keys[old+2].Time <= drawn {
-		old++
+	if i > 0 {
+		before := t.keys[i-1]
+		if k.Time = max(k.Time, before.Time); k.Time == before.Time && k.Jumps == before.Jumps {
+			k.Since = before.Since
+			i--
+			t.remove(i, 1)
+		}
 	}
-	t.drop(old)
+	t.insert(i, k, motion)
+	return i == len(t.keys)-1
 }
 
-// At sets pose to the motion at a moment.
-func (t *Track) At(at time.Duration, pose []float64) { t.at(len(t.keys), at, pose) }
+// Forget lets go of what is not needed to say how the entity was from a moment on.
+func (t *Track) Forget(before time.Duration) {
+	// It waits for a few, since each time moves the rest. One more is kept, for its speed.
+	const few = 4
+	if len(t.keys) > few+1 && t.keys[few+1].Time <= before {
+		t.remove(0, t.index(before)-1)
+	}
+	t.states.forget(before)
+}
 
-// at is At with only the first n keys.
-func (t *Track) at(n int, at time.Duration, pose []float64) {
-	i := n - 1
+// index returns the last key at or before a moment, or the first.
+func (t *Track) index(at time.Duration) int {
+	i := len(t.keys) - 1
+	if i > 16 {
+		later, _ := slices.BinarySearchFunc(t.keys, at, func(k Key, at time.Duration) int {
+			if k.Time <= at {
+				return -1
+			}
+			return 1
+		})
+		return max(later-1, 0)
+	}
 	for i > 0 && t.keys[i].Time > at {
 		i--
 	}
-	from, to := i, i+1
-	if to == n {
-		from, to, at = t.beyond(i, at)
+	return i
+}
+
+// travels reports whether the entity came to a key from the one before.
+func (t *Track) travels(i int) bool {
+	return i > 0 && t.keys[i].Jumps == t.keys[i-1].Jumps && t.keys[i].Follows(t.keys[i-1], t.interval)
+}
+
+// setsOff is when the entity left for a key.
+func (t *Track) setsOff(i int) time.Duration {
+	before, k := t.keys[i-1], t.keys[i]
+	if before.Rest {
+		return max(before.Time, min(k.Since, k.Time))
 	}
-	if a, b := t.keys[from], t.keys[to]; from != to && at > a.Time && !b.Jump {
-		t.kind.Blend(pose, t.pose(from), t.pose(to), float64(at-a.Time)/float64(b.Time-a.Time))
+	return before.Time
+}
+
+// At sets pose to the motion at a moment, and returns the key that it last passed, with the values of that.
+func (t *Track) At(at time.Duration, pose []float64) (Key, schema.Part) {
+	i := t.index(at)
+	from, to, moment := i, i+1, at
+	if to == len(t.keys) {
+		from, to, moment = t.beyond(at)
+	}
+	if from != to && t.travels(from+1) && moment > t.setsOff(from+1) {
+		start := t.setsOff(from + 1)
+		t.kind.Blend(pose, t.pose(from), t.pose(to), float64(moment-start)/float64(t.keys[to].Time-start))
 	} else {
 		copy(pose, t.pose(i))
 	}
+	return t.keys[i], t.motion(i)
 }
 
-// beyond returns the keys and the moment to blend when drawing past the last
-// key. Motion goes on for a while and then comes back, so that an entity whose
-// samples have stopped ends up at the last one.
-func (t *Track) beyond(last int, at time.Duration) (from, to int, moment time.Duration) {
+// beyond returns the keys and the moment to blend after the last key. Motion goes on for a while, and then stays where it has got to.
+func (t *Track) beyond(at time.Duration) (from, to int, moment time.Duration) {
+	last := len(t.keys) - 1
 	k := t.keys[last]
-	from = last - 1
-	if from > 0 && t.keys[from].drawn {
-		from--
-	}
-	over := min(at-k.Time, 2*t.ahead()-(at-k.Time))
-	if from < 0 || k.Rest || over <= 0 {
+	if k.Rest || t.kind.NoExtrapolation || !t.travels(last) {
 		return last, last, at
 	}
-	return from, last, k.Time + over
+	from = last - 1
+	if k.Time-t.setsOff(last) < minSpan {
+		if t.keys[from].Rest || !t.travels(from) {
+			return last, last, at
+		}
+		from--
+	}
+	return from, last, min(at, k.Time+t.ahead())
 }
 
 func (t *Track) ahead() time.Duration { return max(minAhead, min(t.interval*5/2, maxAhead)) }
 
-// Last is the moment from which a track that has ended shows its last pose.
-func (t *Track) Last() time.Duration { return t.keys[len(t.keys)-1].Time }
+// Last is the newest key.
+func (t *Track) Last() Key { return t.keys[len(t.keys)-1] }
 
-// Still is the moment from which the pose changes no more, unless another sample comes.
+// Still is the moment from which nothing changes, unless more comes.
 func (t *Track) Still() time.Duration {
-	switch n := len(t.keys); {
-	case n == 1:
-		return 0
-	case t.keys[n-1].Rest:
-		return t.Last()
+	at := t.Last().Time
+	if t.Guesses() {
+		at += t.ahead()
 	}
-	return t.Last() + 2*t.ahead()
+	if t.bridge.from != forever {
+		at = max(at, t.bridge.until)
+	}
+	return max(at, t.states.last(), t.Born, t.Ended)
+}
+
+// Guesses reports whether the entity ends up elsewhere than at its last key, unless more comes.
+func (t *Track) Guesses() bool {
+	from, to, _ := t.beyond(0)
+	return from != to || t.bridge.from == forever && t.bridge.until != 0
 }
 
 // End says that no sample will follow.
-func (t *Track) End() { t.keys[len(t.keys)-1].Rest = true }
+func (t *Track) End() {
+	t.keys[len(t.keys)-1].Rest = true
+	if t.bridge.from == forever {
+		t.bridge.until = 0
+	}
+}

@@ -6,6 +6,7 @@ package world
 
 import (
 	"slices"
+	"time"
 
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -36,15 +37,23 @@ type Mark struct {
 	Tick  wire.Tick
 	Rest  bool  // it stays here until the next sample
 	Jumps uint8 // changes when it did not travel here
-	// Woke, in a mark sent to a viewer, is set if the entity rested where that
-	// viewer last saw it until so many ticks before.
-	Woke uint8
+	// Ago is how long before the tick it came to rest. Woke, if set, is how long before the
+	// tick it left the place where its viewer last saw it rest. Both are in Parts of a tick.
+	Ago, Woke uint8
 	// Refused is for the viewer to set, on a sample that it does not believe.
 	Refused bool
 }
 
+// Parts is how many a tick is cut into, for the moments at which motion starts and stops.
+const Parts = 16
+
+// Before returns the moment that is so many Parts before the mark's tick.
+func (m Mark) Before(parts uint8, interval time.Duration) time.Duration {
+	return time.Duration(m.Tick)*interval - time.Duration(parts)*interval/Parts
+}
+
 // Jumps holds two counters of three bits: teleports, and above them, the times
-// that the entity has stopped following. Only eight between two samples are missed.
+// that following has moved the entity. Only eight between two samples are missed.
 const (
 	JumpBits  = 6
 	Teleports = 0b000111
@@ -67,15 +76,19 @@ type Entity struct {
 	Familiar bool
 	// Lean keeps its history from growing, so viewers have fewer baselines. Anyone may set it.
 	Lean bool
-	// Unburied counts the viewers that have yet to acknowledge its despawn, and so keep it in memory.
+	// Unburied counts the viewers that have yet to be sent its despawn, and so keep it in memory.
 	Unburied int32
 
 	State schema.Part
 	// Following counts as the last field of state. It is nil for none, and is replaced, not changed.
 	Following *Following
-	// Version counts changes of state. Like Newest, it may wrap.
+	// StateAt is the moment of the last change to either, or 0 if that is not known.
+	StateAt time.Duration
+	// Version counts those changes, and keys. Like Newest, it may wrap.
 	Version   uint32
-	changedIn []uint32 // for each lane, each blob and Following, the version that last changed it
+	changedIn []uint32 // for each lane, each blob, Following and the keys, the version that last changed it
+	// Recent is nil unless the entity has just spawned, jumped or ended.
+	Recent *Recent
 
 	// Newest numbers the last sample of motion.
 	Newest uint32
@@ -100,6 +113,14 @@ func (e *Entity) Scoped() bool { return e.Kind.Positioned && !e.Kind.Unscoped }
 func (e *Entity) ChangedSince(field int, version uint32) bool {
 	return e.changedIn[field]-version-1 < e.Version-version
 }
+
+// FollowingChangedSince is ChangedSince for Following.
+func (e *Entity) FollowingChangedSince(version uint32) bool {
+	return e.ChangedSince(len(e.changedIn)-2, version)
+}
+
+// KeyedSince reports whether the entity has had a key after a version.
+func (e *Entity) KeyedSince(version uint32) bool { return e.ChangedSince(len(e.changedIn)-1, version) }
 
 // Samples is how many the entity has memory for.
 func (e *Entity) Samples() int { return len(e.marks) }
@@ -144,20 +165,19 @@ func (e *Entity) growHistory() {
 	}
 }
 
-func (e *Entity) setState(state schema.Part) (changed bool) {
-	next := e.Version + 1
+func (e *Entity) setState(state schema.Part, f *Following) {
+	e.Version++
 	for i, code := range state.Codes {
 		if e.State.Codes[i] != code {
-			e.State.Codes[i], e.changedIn[i], changed = code, next, true
+			e.State.Codes[i], e.changedIn[i] = code, e.Version
 		}
 	}
 	for i, blob := range state.Blobs {
 		if e.State.Blobs[i] != blob {
-			e.State.Blobs[i], e.changedIn[len(state.Codes)+i], changed = blob, next, true
+			e.State.Blobs[i], e.changedIn[len(state.Codes)+i] = blob, e.Version
 		}
 	}
-	if changed {
-		e.Version = next
+	if !e.Following.Equal(f) {
+		e.Following, e.changedIn[len(e.changedIn)-2] = f, e.Version
 	}
-	return changed
 }

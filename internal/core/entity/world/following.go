@@ -9,7 +9,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// MaxLag bounds the trail that every member keeps of a leader.
+// MaxLag bounds the history that every member keeps of a leader.
 const MaxLag = 30 * time.Second
 
 // Following says that an entity is where another was Lag ago, plus an offset.
@@ -17,7 +17,15 @@ type Following struct {
 	Leader wire.EntityID
 	Offset [3]float64
 	Lag    time.Duration
+	// Walks says that the offset is changing, and travels as motion in place of the position: see [schema.Kind.SetOffset].
+	Walks bool
 }
+
+// walksBit is above every lag, and is written with it. Journals hold followings, so their layout cannot change.
+const walksBit = 1 << 35
+
+// Walking reports whether f, which may be nil, Walks.
+func (f *Following) Walking() bool { return f != nil && f.Walks }
 
 // Equal reports whether two are the same. Either may be nil.
 func (f *Following) Equal(other *Following) bool {
@@ -30,7 +38,11 @@ func (f *Following) Write(w *bits.Writer) {
 		return
 	}
 	w.Uint(uint64(f.Leader), 53)
-	w.Golomb(uint64(f.Lag), 0)
+	lag := uint64(f.Lag)
+	if f.Walks {
+		lag |= walksBit
+	}
+	w.Golomb(lag, 0)
 	for _, v := range f.Offset {
 		if w.Bool(v != 0); v != 0 {
 			w.Uint(math.Float64bits(v), 64)
@@ -43,7 +55,8 @@ func ReadFollowing(r *bits.Reader, kind *schema.Kind) *Following {
 	if !r.Bool() {
 		return nil
 	}
-	f := &Following{Leader: wire.EntityID(r.Uint(53)), Lag: time.Duration(r.Golomb(0))}
+	leader, lag := wire.EntityID(r.Uint(53)), r.Golomb(0)
+	f := &Following{Leader: leader, Lag: time.Duration(lag &^ walksBit), Walks: lag&walksBit != 0}
 	for i := range f.Offset {
 		if r.Bool() {
 			f.Offset[i] = math.Float64frombits(r.Uint(64))

@@ -1,6 +1,8 @@
 package world
 
 import (
+	"time"
+
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -9,20 +11,20 @@ import (
 type Change struct {
 	Entity *Entity
 	What   What
-	From   wire.MemberID
+	From   wire.MemberID // its owner until then
 }
 
 // What is the sort of a Change.
 type What uint8
 
-// The changes that every viewer must hear of, wherever it is looking.
+// The changes that viewers must hear of.
 const (
 	Spawned What = iota
 	Restated
 	Despawned
-	HandedOn  // by Change.From
+	HandedOn
 	Confirmed // it is no longer Stored
-	Landed    // it has stopped following, so viewers cannot know where it is from where they had it
+	Keyed     // which matters only to those who have it in view
 )
 
 // A Zone holds entities. Time passes in ticks: every viewer reads the journal
@@ -37,7 +39,13 @@ type Zone struct {
 	start   uint64 // the position of journal[0]
 	read    uint64 // the furthest that any viewer has read
 
+	// changedBy has the position after each owner's last change, if that is past changedAll.
+	changedBy  map[wire.MemberID]uint64
+	changedAll uint64
+
 	moved, movedUnscoped []*Entity
+	recent               []*Entity
+	ticks                uint32
 }
 
 // Len is the number of entities.
@@ -46,10 +54,11 @@ func (z *Zone) Len() int { return z.count }
 // Slots holds each entity at its Slot, with nil in the gaps.
 func (z *Zone) Slots() []*Entity { return z.slots }
 
-// Spawn adds an entity, and copies its values.
-func (z *Zone) Spawn(id Identity, state schema.Part, m Mark, motion schema.Part) *Entity {
-	e := &Entity{Identity: id, Slot: int32(len(z.slots)), changedIn: make([]uint32, len(state.Codes)+len(state.Blobs)+1)}
-	e.State.CopyFrom(state)
+// Spawn adds an entity, which begins with a state at that state's moment, and copies its values.
+func (z *Zone) Spawn(id Identity, s State, m Mark, motion schema.Part) *Entity {
+	fields := len(s.State.Codes) + len(s.State.Blobs)
+	e := &Entity{Identity: id, Slot: int32(len(z.slots)), Following: s.Following, StateAt: s.At, changedIn: make([]uint32, fields+2)}
+	e.State.CopyFrom(s.State)
 	e.addSample(m, motion)
 	if n := len(z.free); n > 0 {
 		e.Slot, z.free = z.free[n-1], z.free[:n-1]
@@ -61,47 +70,55 @@ func (z *Zone) Spawn(id Identity, state schema.Part, m Mark, motion schema.Part)
 	if e.Scoped() {
 		z.grid.add(e)
 	}
-	z.journal = append(z.journal, Change{Entity: e, What: Spawned})
-	e.noted = z.End()
+	if s.At != 0 {
+		z.recall(e, s.At).Born = s.At
+	}
+	z.note(e, Spawned)
 	return e
 }
 
-// SetState gives an entity new state. An entry that nobody has read yet stands for this change too.
-func (z *Zone) SetState(e *Entity, state schema.Part) {
-	if e.setState(state) {
-		z.noteRestated(e)
+// SetState gives an entity a state, and reports whether that is a change.
+func (z *Zone) SetState(e *Entity, s State) (changed bool) {
+	if e.State.Equal(s.State) && e.Following.Equal(s.Following) {
+		return false
 	}
-}
-
-// SetFollowing says what an entity follows.
-func (z *Zone) SetFollowing(e *Entity, f *Following) {
-	if !e.Following.Equal(f) {
-		e.Version++
-		e.Following, e.changedIn[len(e.changedIn)-1] = f, e.Version
-		z.noteRestated(e)
-	}
+	e.keepState(s.At)
+	e.setState(s.State, s.Following)
+	e.StateAt = s.At
+	z.note(e, Restated)
+	return true
 }
 
 // HandOn gives an entity a new owner.
 func (z *Zone) HandOn(e *Entity, to wire.MemberID, term wire.Term) {
-	z.journal = append(z.journal, Change{e, HandedOn, e.Owner})
-	e.Owner, e.Term = to, term
+	z.note(e, HandedOn)
+	e.Owner, e.Term, e.noted = to, term, 0
 }
 
 // Confirm says that an entity's values are the newest that there are.
 func (z *Zone) Confirm(e *Entity) {
 	if e.Stored {
 		e.Stored = false
-		z.journal = append(z.journal, Change{Entity: e, What: Confirmed})
+		z.note(e, Confirmed)
 	}
 }
 
-func (z *Zone) noteRestated(e *Entity) {
-	if e.noted <= z.read {
-		z.journal = append(z.journal, Change{Entity: e, What: Restated})
-		e.noted = z.End()
+// note adds to the journal. A spawn or a change of state that nobody has read yet stands for later changes too.
+func (z *Zone) note(e *Entity, what What) {
+	if covered := e.noted > z.read && (what == Restated || what == Keyed); !covered {
+		z.journal = append(z.journal, Change{e, what, e.Owner})
+		if what == Spawned || what == Restated {
+			e.noted = z.End()
+		}
 	}
+	if z.changedBy == nil {
+		z.changedBy = map[wire.MemberID]uint64{}
+	}
+	z.changedBy[e.Owner] = z.End()
 }
+
+// ChangedBy is a position in the journal after all of an owner's changes.
+func (z *Zone) ChangedBy(owner wire.MemberID) uint64 { return max(z.changedBy[owner], z.changedAll) }
 
 // Overrule is Move for a sample that is to be the newest, whatever its tick.
 func (z *Zone) Overrule(e *Entity, m Mark, motion schema.Part) {
@@ -116,16 +133,14 @@ func (z *Zone) Move(e *Entity, m Mark, motion schema.Part) {
 	if m.Tick <= e.Mark(e.Newest).Tick {
 		return
 	}
-	if (m.Jumps^e.Mark(e.Newest).Jumps)&Landings != 0 {
-		z.journal = append(z.journal, Change{Entity: e, What: Landed})
-	}
+	e.keepOrigin()
 	e.addSample(m, motion)
 	if e.Scoped() {
 		z.grid.move(e)
 	}
 	switch {
 	case e.moved:
-	case e.Scoped():
+	case e.Scoped() && !e.Following.Walking(): // or else its motion does not say where it is
 		z.moved = append(z.moved, e)
 	default:
 		z.movedUnscoped = append(z.movedUnscoped, e)
@@ -136,18 +151,21 @@ func (z *Zone) Move(e *Entity, m Mark, motion schema.Part) {
 // Withdraw removes an entity that lives on elsewhere.
 func (z *Zone) Withdraw(e *Entity) {
 	e.Withdrawn = true
-	z.Despawn(e)
+	z.Despawn(e, 0)
 }
 
-// Despawn removes an entity, which keeps its last values.
-func (z *Zone) Despawn(e *Entity) {
+// Despawn removes an entity at a moment, if that is known. It keeps its last values.
+func (z *Zone) Despawn(e *Entity, at time.Duration) {
+	if at != 0 {
+		z.recall(e, 0).Ended = at
+	}
 	if e.Scoped() {
 		z.grid.remove(e)
 	}
 	e.Gone, z.slots[e.Slot] = true, nil
 	z.free = append(z.free, e.Slot)
 	z.count--
-	z.journal = append(z.journal, Change{Entity: e, What: Despawned})
+	z.note(e, Despawned)
 }
 
 // End is the position after the journal's last entry.
@@ -178,4 +196,9 @@ func (z *Zone) EndTick() {
 		*list = (*list)[:0]
 	}
 	z.grid.tune()
+	z.forgetRecent()
+	if z.ticks%1024 == 0 { // some of those owners have left
+		z.changedAll = z.End()
+		clear(z.changedBy)
+	}
 }

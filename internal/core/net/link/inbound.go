@@ -96,11 +96,11 @@ func (l *Link) join(s Stream, data []byte) {
 		if in.missing == 0 {
 			size, n := binary.Uvarint(data)
 			switch {
-			case n <= 0 || size == 0 || size > MaxQueued+reserve || s == Bulk && size > maxBulk,
+			case n <= 0 || size == 0 || size > MaxQueued+reserve || s == Bulk && in.taken-in.read+size > MaxBulk,
 				in.taken-in.read+size+messageCost > MaxQueued+reserve:
 				in.broken = true
 				return
-			// The sender builds on a bulk message as soon as that is acknowledged, so it cannot wait.
+			// A bulk message may hold the despawns that would free memory, so it cannot wait.
 			case s == Bulk || l.spare(int(in.taken-in.read), int(size)):
 			case in.taken == in.read && len(data) > n && l.options.Keeper.Declines(s, data[n]):
 				in.stub, in.skipping = true, int(size)-stubSize

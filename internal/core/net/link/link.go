@@ -51,7 +51,7 @@ type Cargo interface {
 	Pending() bool
 	// Pack writes into packet seq, leaving w no longer than limit bits.
 	Pack(w *bits.Writer, seq uint64, limit int)
-	// Unpack reads what Pack wrote. After an error the packet counts as lost.
+	// Unpack reads what Pack wrote, within whose last byte r ends. After an error the packet counts as lost.
 	Unpack(r *bits.Reader, seq uint64) error
 	// Settle is called once for every packet that Pack wrote into.
 	Settle(seq uint64, delivered bool)
@@ -96,9 +96,10 @@ type Link struct {
 	looseIn  looseQueue
 	buffers  ring.Queue[[]byte] // of segments, to use again
 
-	w     bits.Writer
-	r     bits.Reader
-	stats Stats
+	w, load bits.Writer // a packet, and its cargo
+	chunks  []byte
+	r       bits.Reader
+	stats   Stats
 }
 
 // Stats are a link's counts so far. Bytes are those of its packets alone.
@@ -223,6 +224,9 @@ func (l *Link) Lossy() bool {
 	l.lossy = l.flight.runs > on || l.lossy && l.flight.runs > off
 	return l.lossy
 }
+
+// Flawed reports whether the path has lost any of its last few hundred packets.
+func (l *Link) Flawed() bool { return l.flight.runs > 1e-4 }
 
 // Deadline is when Next will have something without further input.
 func (l *Link) Deadline() time.Duration {

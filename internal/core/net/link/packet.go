@@ -5,11 +5,12 @@ import (
 	"encoding/binary"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// A packet is a header, the cargo if there is any, and then chunks from the
-// next whole byte on. A chunk begins with 16 bits: its kind, a stream and a length.
+// A packet is a header, the cargo if there is any, and then chunks from the next whole byte on.
+// With both, the header has the chunks' length, so that the cargo can be put aside unread. A chunk begins with 16 bits: its kind, a stream and a length.
 const (
 	chunkSegment = iota // a segment's number in 16 bits, then its bytes
 	chunkLoose          // an unreliable message
@@ -20,6 +21,8 @@ const (
 	seqBits       = 16
 	stampUnit     = 100 * time.Microsecond
 	stampOrder    = 24 // 25 bits for the first half hour
+	lengthOrder   = 5
+	maxLengthBits = 1 + 17 // whether there are chunks, and their length
 )
 
 // Next appends the next packet that is due to buf, or returns nil.
@@ -57,15 +60,26 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 		w.Golomb(uint64(now/stampUnit), stampOrder)
 		l.stampedAt = now
 	}
-	if w.Bool(p.cargo); p.cargo {
-		l.cargo.Pack(w, seq, 8*wire.MaxPacket)
+	w.Bool(p.cargo)
+	room, load := 8*wire.MaxPacket-w.Len(), &l.load
+	if p.cargo {
+		load.Reset()
+		l.cargo.Pack(load, seq, room-maxLengthBits)
+		room -= maxLengthBits + load.Len()
+	}
+	l.chunks = l.chunks[:0]
+	if !empty {
+		l.chunks = l.appendChunks(now, l.chunks, room/8, &p)
+	}
+	if p.cargo {
+		if w.Bool(len(l.chunks) > 0); len(l.chunks) > 0 {
+			w.Golomb(uint64(len(l.chunks)), lengthOrder)
+		}
+		w.Append(load)
 	}
 
 	start := len(buf)
-	buf = append(buf, w.Data()...)
-	if !empty {
-		buf = l.appendChunks(now, buf, start+wire.MaxPacket, &p)
-	}
+	buf = append(append(buf, w.Data()...), l.chunks...)
 	if !repeated {
 		p.size = uint16(len(buf) - start)
 		l.flight.add(p, l.options.PeerAckDelay)
@@ -163,7 +177,10 @@ func (l *Link) Receive(now time.Duration, packet []byte) error {
 	if stamped {
 		stamp = r.Golomb(stampOrder)
 	}
-	cargo := r.Bool()
+	cargo, chunks := r.Bool(), packet[len(packet)-r.Left()/8:]
+	if cargo {
+		chunks = cutChunks(r, packet)
+	}
 	if other || r.Err() != nil || len(packet) > wire.MaxPacket || stamp > 1<<42 {
 		return wire.ErrMalformed
 	}
@@ -186,7 +203,6 @@ func (l *Link) Receive(now time.Duration, packet []byte) error {
 			return err
 		}
 	}
-	chunks := r.Rest()
 	if err := l.receiveChunks(now, chunks); err != nil {
 		return err
 	}
@@ -202,6 +218,20 @@ func (l *Link) Receive(now time.Duration, packet []byte) error {
 		l.ackAt = min(l.ackAt, now+promptAck)
 	}
 	return nil
+}
+
+// cutChunks returns the chunks that follow a cargo, and ends r before them.
+func cutChunks(r *bits.Reader, packet []byte) []byte {
+	if !r.Bool() {
+		return nil
+	}
+	size := r.Golomb(lengthOrder)
+	if size > uint64(r.Left()/8) {
+		r.Fail(wire.ErrMalformed)
+		return nil
+	}
+	r.Limit(r.Left() - 8*int(size))
+	return packet[len(packet)-int(size):]
 }
 
 func (l *Link) receiveChunks(now time.Duration, chunks []byte) (err error) {

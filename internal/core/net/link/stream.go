@@ -14,7 +14,7 @@ type Stream uint8
 const (
 	Control Stream = iota // the ledger, and requests
 	Events
-	Bulk   // entities too large for a packet
+	Bulk   // replication's batches that are too large for a packet
 	Stored // objects and turns
 	streams
 )
@@ -95,6 +95,9 @@ func (l *Link) DrainedBefore(end Stream) bool {
 	}
 	return l.looseOut.Len() == 0
 }
+
+// Departed reports whether all that is queued on s has been sent once.
+func (l *Link) Departed(s Stream) bool { return l.out[s].waiting.Len() == 0 }
 
 // Unsent returns the messages on s of which nothing has left yet.
 func (l *Link) Unsent(s Stream) (msgs [][]byte) {

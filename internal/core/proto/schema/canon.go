@@ -108,7 +108,7 @@ func (c *canon) rules(r *RulesDef) (err error) {
 }
 
 func (c *canon) order(o *EventDef) (err error) {
-	o.Unreliable, o.MasterOnly = false, false
+	o.Unreliable, o.MasterOnly, o.Timed = false, false, false
 	o.Fields, err = c.fields(o.Fields, place{path: o.Name, roleless: "an order"})
 	return err
 }

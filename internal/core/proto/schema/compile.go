@@ -48,10 +48,10 @@ type Schema struct {
 
 // A Kind is a compiled KindDef.
 type Kind struct {
-	Index    int // in Schema.Kinds
-	Name     string
-	Control  Control
-	Unscoped bool
+	Index                     int // in Schema.Kinds
+	Name                      string
+	Control                   Control
+	Unscoped, NoExtrapolation bool
 
 	Motion, State, Handover Layout
 
@@ -70,6 +70,7 @@ type Event struct {
 	Name       string
 	Unreliable bool
 	MasterOnly bool
+	Timed      bool
 	Layout     Layout
 
 	// Standing is true of an object, which has a value before any is written.
@@ -191,7 +192,7 @@ type number struct {
 }
 
 func (c *compiler) kindOf(index int, def KindDef) *Kind {
-	k := &Kind{Index: index, Name: def.Name, Control: def.Control, Unscoped: def.Unscoped}
+	k := &Kind{Index: index, Name: def.Name, Control: def.Control, Unscoped: def.Unscoped, NoExtrapolation: def.NoExtrapolation}
 	c.kind, c.limit = k, MaxEntity
 	k.Motion = Layout{name: k.Name, limit: c.limit}
 	k.State, k.Handover = k.Motion, k.Motion
@@ -204,7 +205,7 @@ func (c *compiler) kindOf(index int, def KindDef) *Kind {
 }
 
 func (c *compiler) eventOf(index int, def EventDef) *Event {
-	e := &Event{Index: index, Name: def.Name, Unreliable: def.Unreliable, MasterOnly: def.MasterOnly}
+	e := &Event{Index: index, Name: def.Name, Unreliable: def.Unreliable, MasterOnly: def.MasterOnly, Timed: def.Timed}
 	c.kind, c.limit = nil, MaxEvent
 	if e.Unreliable {
 		c.limit = MaxUnreliable

@@ -78,11 +78,13 @@ func (c *comparison) kind(a, b KindDef) {
 	controls := [...]string{"Spawner", "Nearest", "ZoneMaster"}
 	c.differ(b.Name, "has Control %v", controls[a.Control], controls[b.Control])
 	c.differ(b.Name, "has Unscoped %v", a.Unscoped, b.Unscoped)
+	c.differ(b.Name, "has NoExtrapolation %v", a.NoExtrapolation, b.NoExtrapolation)
 	c.fields(b.Name, a.Fields, b.Fields)
 }
 
 func (c *comparison) event(a, b EventDef) {
 	c.differ(b.Name, "has Unreliable %v", a.Unreliable, b.Unreliable)
+	c.differ(b.Name, "has Timed %v", a.Timed, b.Timed)
 	c.differ(b.Name, "has MasterOnly %v", a.MasterOnly, b.MasterOnly)
 	c.fields(b.Name, a.Fields, b.Fields)
 }

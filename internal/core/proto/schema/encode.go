@@ -23,6 +23,8 @@ const (
 	classEvent
 	classObject
 	classRules
+	classUnextrapolatedKind
+	classTimedEvent
 )
 
 // A canonical type or role is encoded as its index here, so these only ever grow at the end.
@@ -97,14 +99,14 @@ func (e *encoder) game(g Game) []byte {
 	e.name(g.Name)
 	e.small(len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules))
 	for _, k := range g.Kinds {
-		e.small(classKind)
+		e.class(classKind, classUnextrapolatedKind, k.NoExtrapolation)
 		e.name(k.Name)
 		e.small(int(k.Control))
 		e.Bool(k.Unscoped)
 		e.fields(k.Fields)
 	}
 	for _, ev := range g.Events {
-		e.small(classEvent)
+		e.class(classEvent, classTimedEvent, ev.Timed)
 		e.name(ev.Name)
 		e.Bool(ev.Unreliable)
 		e.Bool(ev.MasterOnly)
@@ -131,6 +133,13 @@ func (e *encoder) game(g Game) []byte {
 }
 
 func (e *encoder) small(n int) { e.Golomb(uint64(n), smallOrder) }
+
+func (e *encoder) class(plain, withOption int, option bool) {
+	if option {
+		plain = withOption
+	}
+	e.small(plain)
+}
 
 func (e *encoder) fields(fields []Field) {
 	e.small(len(fields))
@@ -213,12 +222,12 @@ func decode(data []byte) (g Game, err error) {
 	}
 	g.Name = d.String(MaxName)
 	for n := d.small("number of types", MaxTypes); n > 0 && d.Err() == nil; n-- {
-		switch class, name := d.small("class of definition", classRules), d.String(MaxName); class {
-		case classKind:
+		switch class, name := d.small("class of definition", classTimedEvent), d.String(MaxName); class {
+		case classKind, classUnextrapolatedKind:
 			control := Control(d.small("control", int(ZoneMaster)))
-			g.Kinds = append(g.Kinds, KindDef{name, control, d.Bool(), d.fields(1)})
-		case classEvent:
-			g.Events = append(g.Events, EventDef{name, d.Bool(), d.Bool(), d.fields(1)})
+			g.Kinds = append(g.Kinds, KindDef{name, control, d.Bool(), class != classKind, d.fields(1)})
+		case classEvent, classTimedEvent:
+			g.Events = append(g.Events, EventDef{name, d.Bool(), d.Bool(), class != classEvent, d.fields(1)})
 		case classObject:
 			reach := Reach(d.small("reach", int(Private)))
 			g.Objects = append(g.Objects, ObjectDef{name, reach, d.Bool(), d.fields(1)})

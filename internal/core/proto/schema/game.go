@@ -48,10 +48,11 @@ func (g Game) types() int {
 
 // A KindDef defines a kind of entity.
 type KindDef struct {
-	Name     string  `json:"name"`
-	Control  Control `json:"control,omitempty"`
-	Unscoped bool    `json:"unscoped,omitempty"`
-	Fields   []Field `json:"fields,omitempty"`
+	Name            string  `json:"name"`
+	Control         Control `json:"control,omitempty"`
+	Unscoped        bool    `json:"unscoped,omitempty"`
+	NoExtrapolation bool    `json:"noExtrapolation,omitempty"`
+	Fields          []Field `json:"fields,omitempty"`
 }
 
 // An EventDef defines an event.
@@ -59,6 +60,7 @@ type EventDef struct {
 	Name       string  `json:"name"`
 	Unreliable bool    `json:"unreliable,omitempty"`
 	MasterOnly bool    `json:"masterOnly,omitempty"`
+	Timed      bool    `json:"timed,omitempty"`
 	Fields     []Field `json:"fields,omitempty"`
 }
 

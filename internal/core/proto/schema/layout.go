@@ -99,6 +99,29 @@ func (l *Layout) IsZero(p Part) bool {
 	return !slices.ContainsFunc(p.Blobs, func(v string) bool { return v != "" })
 }
 
+// IDs calls f with each of p's integers that could be the ID of a spawned entity.
+func (l *Layout) IDs(p Part, f func(id uint64)) {
+	for i := range l.Lanes {
+		if lane := &l.Lanes[i]; lane.holdsIDs() {
+			f(lane.Int(p.Codes[i]))
+		}
+	}
+	for i := range l.Blobs {
+		if b := &l.Blobs[i]; b.Elem != nil && b.Elem.holdsIDs() {
+			for _, elem := range b.Elems(p.Blobs[i]) {
+				b.Elem.IDs(*elem, f)
+			}
+		}
+	}
+}
+
+func (l *Lane) holdsIDs() bool { return l.Class == Integer && l.Bits >= 50 }
+
+func (l *Layout) holdsIDs() bool {
+	return slices.ContainsFunc(l.Lanes, func(lane Lane) bool { return lane.holdsIDs() }) ||
+		slices.ContainsFunc(l.Blobs, func(b Blob) bool { return b.Elem != nil && b.Elem.holdsIDs() })
+}
+
 // Write writes p whole: its lanes, then its blobs.
 func (l *Layout) Write(w *bits.Writer, p Part) {
 	for i := range l.Lanes {

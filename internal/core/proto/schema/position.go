@@ -37,6 +37,41 @@ func (k *Kind) SetPoint(pose []float64, p Point, offset [3]float64) {
 	}
 }
 
+// Without returns p less an offset along the position's own axes.
+func (k *Kind) Without(p Point, offset [3]float64) Point {
+	for axis, place := range k.order() {
+		p[place] -= offset[axis]
+	}
+	return p
+}
+
+// SetOffset puts an offset in a pose, in place of the position: as its distance from the middle of the range. It reports whether that fits.
+func (k *Kind) SetOffset(pose []float64, offset [3]float64) bool {
+	for axis := range k.axes {
+		lane := &k.Motion.Lanes[k.x+axis]
+		lo, hi := lane.Range()
+		at := lane.middle() + offset[axis]
+		if at < lo || at > hi {
+			return false
+		}
+		pose[k.at+axis] = at
+	}
+	return true
+}
+
+// Offset undoes SetOffset, and leaves alone the axis that a position in two dimensions lacks.
+func (k *Kind) Offset(pose []float64, offset *[3]float64) {
+	for axis := range k.axes {
+		offset[axis] = pose[k.at+axis] - k.Motion.Lanes[k.x+axis].middle()
+	}
+}
+
+// middle is a value that the lane holds exactly.
+func (l *Lane) middle() float64 {
+	lo, hi := l.Range()
+	return l.Float(l.FromFloat(lo/2 + hi/2))
+}
+
 // Grain is the most by which rounding can have lengthened a move that ends at a motion's codes.
 func (k *Kind) Grain(codes []uint64) (sum float64) {
 	for i := k.x; i < k.x+k.axes; i++ {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"time"
 
 	"github.com/warren/warren/internal/core/proto/bits"
 )
@@ -16,10 +17,10 @@ const (
 	MsgAwaitEvents = 4 // a number: read on once so many messages of the event stream are here
 
 	// On the event stream.
-	MsgEvent       = 5
-	MsgAwaitSpawns = 6 // a number: read on once the spawns up to that handle are here
-	MsgGap         = 7 // events were dropped here
-	MsgSynced      = 8 // a number: the answer to MsgSync
+	MsgEvent        = 5
+	MsgAwaitChanges = 6 // a number: read on once so many of replication's changes are here
+	MsgGap          = 7 // events were dropped here
+	MsgSynced       = 8 // a number: the answer to MsgSync
 )
 
 // These set up direct paths, on the control stream.
@@ -30,8 +31,7 @@ const (
 
 // These move members between zones, and entities between owners.
 const (
-	// On the control stream, where MsgAwaitSpawns may also be.
-	MsgServing = 11 // two numbers: from after that handle on, the zone that the receiver entered in that epoch
+	// On the control stream, where MsgAwaitChanges may also be.
 	MsgNote    = 12 // a request from a member, or a word from the server
 	MsgRulings = 13 // from the server, of package ownership
 	MsgClaims  = 14 // to the server, of the same
@@ -39,6 +39,7 @@ const (
 
 	// On the event stream.
 	MsgServed       = 16 // a number: the receiver holds all of the zone that it entered in that epoch
+	MsgRouted       = 19 // a number, from a peer: that command is on its way through the server
 	MsgAwaitControl = 17 // a number: read on once so many messages of the control stream have been read
 )
 
@@ -95,6 +96,9 @@ const (
 	audiences
 )
 
+// MaxMillis is later than any room will last, and still far from overflowing a Duration.
+const MaxMillis = 1 << 42
+
 // An Event is an event on its way.
 type Event struct {
 	Type     int
@@ -103,7 +107,8 @@ type Event struct {
 	Reign    Epoch  // for MasterOnly, since when the sender has been master
 	Zone     ZoneID // where the sender was, or a command's entity
 	Audience Audience
-	To       []MemberID // if Named, in rising order; empty once a hub has chosen the receivers
+	At       time.Duration // if it is Timed, its sender's moment in whole milliseconds
+	To       []MemberID    // if Named, in rising order; empty once a hub has chosen the receivers
 	Command
 	Payload []byte
 }
@@ -130,6 +135,9 @@ func (e *Event) Marshal() []byte {
 	w.Golomb(uint64(e.Epoch), 2)
 	w.Golomb(uint64(e.Reign), 0)
 	w.Golomb(uint64(e.Zone), 0)
+	if w.Bool(e.At != 0); e.At != 0 {
+		w.Golomb(uint64(e.At.Milliseconds()), 16)
+	}
 	if e.Audience == Owner && e.Again {
 		w.Golomb(uint64(ownerAgain), 0)
 		w.Golomb(e.Sent, 16)
@@ -170,6 +178,9 @@ func ParseEvent(msg []byte) (Event, error) {
 		Epoch: Epoch(r.Golomb(2)),
 		Reign: Epoch(r.Golomb(0)),
 		Zone:  ZoneID(Read32(&r, 0)),
+	}
+	if r.Bool() {
+		e.At = time.Duration(min(r.Golomb(16), MaxMillis)) * time.Millisecond
 	}
 	audience := r.Golomb(0)
 	if audience >= uint64(audiences) {

@@ -1,0 +1,129 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// unseenLife is how long an entity that came and went unseen is still worth showing.
+const unseenLife = 2 * time.Second
+
+// A backlog lists the changes that have yet to be written, in the order in which they began.
+// An entity is listed once however often it changes, so a blocked path piles nothing up.
+type backlog struct {
+	waiting []change
+	// Changes are numbered from 1. These are the last so far, and the last of those that serve the zone.
+	noted, served uint64
+}
+
+// A change is a spawn or a change of state, a despawn, or with no entity the start of a zone.
+type change struct {
+	entity *world.Entity
+	number uint64
+	epoch  wire.Epoch // of a zone
+	// last is the track of an entity that is gone, whose slot may be another's by now.
+	last *lastTrack
+}
+
+type lastTrack struct {
+	track
+	tick wire.Tick
+}
+
+func (s *sender) note(c change) {
+	s.noted++
+	c.number = s.noted
+	s.waiting = append(s.waiting, c)
+}
+
+// readJournal brings the tracks in step with the zone's slots.
+func (s *sender) readJournal() {
+	if s.zone == nil || s.cursor == s.zone.End() {
+		return
+	}
+	for _, c := range s.zone.Read(s.cursor) {
+		e, byViewer := c.Entity, c.From == s.options.Viewer
+		switch t := s.tracks.at(e.Slot); {
+		case c.What == world.Despawned:
+			// A snapshot's viewer is told of one that it may have from its owner, who may be lost before it has told everyone.
+			if t.listed() || s.options.Snapshot && (e.Shared() || e.Familiar) {
+				e.Unburied++
+				s.note(change{entity: e, last: &lastTrack{*t, s.tick}})
+			}
+			*t = track{flags: t.flags & (queued | watched | aside)}
+		case s.options.Snapshot:
+		case c.What == world.Spawned && !e.Stored, c.What == world.Confirmed && !t.listed():
+			s.add(e, 0)
+		case !t.listed():
+		case c.What == world.Restated && !byViewer, c.What == world.Keyed && !byViewer && s.sees(e, t):
+			s.mark(e, t, 0)
+		case c.What == world.HandedOn && byViewer:
+			s.mark(e, t, whole)
+		}
+	}
+	s.cursor = s.zone.End()
+}
+
+func (s *sender) add(e *world.Entity, how flags) {
+	// A viewer keeps the handle of an entity that it may own, so that a handover changes no list.
+	if e.Owner != s.options.Viewer || e.Shared() {
+		s.mark(e, s.tracks.at(e.Slot), how)
+	}
+}
+
+func (s *sender) mark(e *world.Entity, t *track, how flags) {
+	if t.flags&changed == 0 {
+		s.note(change{entity: e})
+	}
+	t.flags |= changed | how
+}
+
+// superseded reports whether a change's entity has been despawned since, which a later change will say.
+func (c *change) superseded() bool { return c.entity != nil && c.entity.Gone && c.last == nil }
+
+// bury lets go of a despawned entity.
+func (c *change) bury() {
+	if c.last != nil {
+		c.entity.Unburied--
+	}
+}
+
+func (s *sender) dropBacklog() {
+	for i := range s.waiting {
+		s.waiting[i].bury()
+	}
+	s.waiting = nil
+}
+
+// forgetUnseen bounds what piles up for a viewer that is out of reach.
+func (s *sender) forgetUnseen() {
+	life := wire.Tick(unseenLife/s.options.Interval) + 1
+	s.waiting = slices.DeleteFunc(s.waiting, func(c change) bool {
+		unseen := c.last != nil && c.last.handle == 0 && s.tick-c.last.tick > life && !s.mayHave(&c)
+		if unseen {
+			c.bury()
+		}
+		return unseen || c.superseded()
+	})
+}
+
+// mayHave reports whether the viewer may have a despawned entity without having been sent it.
+func (s *sender) mayHave(c *change) bool {
+	e := c.entity
+	_, placed := e.ID.Placed()
+	stored := s.options.Viewer == 0 && c.last.flags&found != 0 // a server that has restarted may have kept it
+	return placed || e.Familiar || e.Shared() && (s.options.Snapshot || e.Handovers > 0 || stored)
+}
+
+// changesBy is how many changes the viewer must have, to hold all of a member's. It is 0 if the viewer is known to.
+func (s *sender) changesBy(owner wire.MemberID) uint64 {
+	s.readJournal()
+	s.settleBatches()
+	if s.acked == s.noted || s.acked >= s.served && s.zone.ChangedBy(owner) <= s.ackedCursor {
+		return 0
+	}
+	return s.noted
+}

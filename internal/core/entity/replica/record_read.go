@@ -1,0 +1,234 @@
+package replica
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/bits"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// A story is what one record has told of an entity.
+type story struct {
+	recent  world.Recent
+	state   world.State
+	sampled bool
+	sample  Sample
+	motion  schema.Part
+}
+
+// readRecords applies a batch's records, as far as they can be read.
+func (in *receiver) readRecords(r *bits.Reader) {
+	for r.Left() > 0 {
+		in.left = r.Left()
+		in.meter.begin()
+		in.story = story{state: world.State{State: in.story.state.State}, motion: in.story.motion}
+		sort := 0
+		for sort < passedOver && !r.Bool() {
+			sort++
+		}
+		switch sort {
+		case changeNear:
+			in.readChange(r, in.handles-uint32(r.Uint(in.nearBits())))
+		case changeNext:
+			in.readChange(r, in.handle+1)
+		case changeFar:
+			in.readChange(r, in.handles-wire.Read32(r, in.nearBits()))
+		case spawnWhole:
+			in.handles++
+			in.living++
+			in.readWhole(r, in.handles, true)
+		case knownWhole:
+			in.readWhole(r, in.handle+1+uint32(r.Signed(0)), false)
+		case newZone:
+			in.beginZone(wire.Epoch(r.Golomb(2)))
+		case passedOver:
+			in.changes += r.Golomb(0)
+		}
+		in.changes++
+	}
+}
+
+func (in *receiver) readChange(r *bits.Reader, handle uint32) {
+	e, s := in.replicas[handle], &in.story
+	if in.handle = handle; e == nil {
+		r.Fail(wire.ErrMalformed)
+		return
+	}
+	s.state.State.CopyFrom(e.State)
+	s.state.Following = e.Following
+	e.Kind.State.Resize(&s.state.State) // it may have been discarded
+	if some := r.Bool(); some && r.Bool() {
+		in.readStory(r, e.Kind, false)
+		if r.Bool() {
+			in.readSampleWhole(r, e.Kind)
+		}
+	} else {
+		if some {
+			s.state.At = in.since(r)
+		}
+		in.readFields(r, e.Kind, fieldsOf(&e.Kind.State) > 1)
+	}
+	if in.sound(r, e.Kind) && !e.Gone {
+		in.tell(e, Restated)
+	}
+}
+
+func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
+	in.handle = handle
+	gone := r.Bool()
+	withdrawn, id, s := gone && r.Bool(), &in.whole, &in.story
+	if !r.Bool() {
+		id.Kind = nil
+		if index := r.Golomb(1); index < uint64(len(in.schema.Kinds)) {
+			id.Kind = in.schema.Kinds[index]
+		}
+	}
+	if !r.Bool() {
+		id.Owner += wire.MemberID(r.Signed(1))
+		id.Zone = wire.ZoneID(wire.Read32(r, 0))
+		id.Epoch += wire.Epoch(r.Signed(1))
+		id.Handovers = wire.Read32(r, 0)
+	}
+	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
+	e, news := in.replicas[handle], Restated
+	if spawns && len(in.replicas) < maxReplicas {
+		e, news = &Replica{Identity: *id, Handle: handle}, Spawned|Restated
+	}
+	if e == nil || id.Kind == nil || e.ID != id.ID || e.Kind != id.Kind || e.Zone != id.Zone {
+		r.Fail(wire.ErrMalformed)
+		return
+	}
+	if r.Bool() {
+		s.recent.Born, s.recent.Ended = in.when(r), in.when(r)
+	}
+	e.Kind.State.Resize(&s.state.State)
+	in.readStory(r, e.Kind, true)
+	if in.readSampleWhole(r, e.Kind); !in.sound(r, e.Kind) {
+		return
+	}
+
+	discarded := e.Gone
+	in.replicas[handle] = e
+	if e.Before(id.Term) {
+		e.Owner, e.Term, news = id.Owner, id.Term, news|HandedOn
+	}
+	if gone {
+		e.Gone, e.Withdrawn, news = true, withdrawn, news|Despawned
+		in.living--
+		in.forget(e)
+	}
+	if !discarded {
+		in.tell(e, news)
+	}
+}
+
+func (in *receiver) readStory(r *bits.Reader, k *schema.Kind, whole bool) {
+	s := &in.story
+	for r.Bool() && len(s.recent.Keys) <= world.MaxKeys {
+		key := world.Key{At: in.since(r), Jumps: uint8(r.Uint(world.JumpBits))}
+		key.Tick = wire.Tick(key.At / in.interval)
+		in.readMotionWhole(r, k, &key.Motion)
+		s.recent.Keys = append(s.recent.Keys, key)
+	}
+	for r.Err() == nil {
+		s.state.At = in.when(r)
+		in.readFields(r, k, !whole || len(s.recent.States) > 0)
+		if r.Bool() {
+			s.state.Following = world.ReadFollowing(r, k)
+		}
+		if r.Bool() {
+			break
+		}
+		earlier := world.State{At: s.state.At, Following: s.state.Following}
+		earlier.State.CopyFrom(s.state.State)
+		if s.recent.States = append(s.recent.States, earlier); len(s.recent.States) > world.MaxStates {
+			r.Fail(wire.ErrMalformed)
+		}
+	}
+	if len(s.recent.Keys) > world.MaxKeys || len(s.recent.Keys)+len(s.recent.States) > 0 && !world.Keeps(k) {
+		r.Fail(wire.ErrMalformed)
+	}
+}
+
+func (in *receiver) when(r *bits.Reader) time.Duration {
+	if r.Bool() {
+		return in.since(r)
+	}
+	return 0
+}
+
+func (in *receiver) since(r *bits.Reader) time.Duration {
+	if !r.Bool() {
+		millis := in.moment.Milliseconds() + r.Signed(momentOrder)
+		in.moment = time.Duration(max(0, min(millis, wire.MaxMillis))) * time.Millisecond
+	}
+	return in.moment
+}
+
+func (in *receiver) readFields(r *bits.Reader, k *schema.Kind, flagged bool) {
+	for i := range fieldsOf(&k.State) {
+		if !flagged || r.Bool() {
+			in.meter.note(fieldsOf(&k.Motion)+i, readField(r, &k.State, &in.story.state.State, i))
+		}
+	}
+}
+
+func (in *receiver) readMotionWhole(r *bits.Reader, k *schema.Kind, motion *schema.Part) {
+	k.Motion.Resize(motion)
+	for i := range fieldsOf(&k.Motion) {
+		in.meter.note(i, readField(r, &k.Motion, motion, i))
+	}
+}
+
+func (in *receiver) readSampleWhole(r *bits.Reader, k *schema.Kind) {
+	s := &in.story
+	s.sampled, s.sample = true, (&sampleCoder{tick: in.tick}).read(r)
+	in.tick = s.sample.Tick
+	inherit(&s.sample, 0)
+	in.readMotionWhole(r, k, &s.motion)
+}
+
+func readField(r *bits.Reader, l *schema.Layout, p *schema.Part, i int) int {
+	left := r.Left()
+	if lanes := len(l.Lanes); i < lanes {
+		p.Codes[i] = l.Lanes[i].Read(r)
+	} else {
+		p.Blobs[i-lanes] = l.Blobs[i-lanes].Read(r)
+	}
+	return left - r.Left()
+}
+
+// sound ends the reading of a record, and reports whether it can be used.
+func (in *receiver) sound(r *bits.Reader, k *schema.Kind) bool {
+	s := &in.story
+	bad := oversize(&k.State, s.state.State) || s.sampled && oversize(&k.Motion, s.motion)
+	for i := range s.recent.Keys {
+		bad = bad || oversize(&k.Motion, s.recent.Keys[i].Motion)
+	}
+	for i := range s.recent.States {
+		bad = bad || oversize(&k.State, s.recent.States[i].State)
+	}
+	if bad {
+		r.Fail(wire.ErrMalformed)
+	}
+	in.meter.keepRead(k, r, in.left)
+	return r.Err() == nil
+}
+
+// oversize judges one part by itself, since the other may have shrunk in a record that is still on its way.
+func oversize(l *schema.Layout, p schema.Part) bool {
+	return len(p.Blobs) > 0 && l.Size(p) > schema.MaxEntity
+}
+
+// tell gives a replica the story that has been read, and passes that on.
+func (in *receiver) tell(e *Replica, news News) {
+	s := &in.story
+	e.restate(s)
+	if s.sampled && e.add(s.sample, s.motion, 0) {
+		news |= Moved
+	}
+	in.weigh(e)
+	in.sink(in.now, e, news)
+}

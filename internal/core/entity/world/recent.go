@@ -1,0 +1,152 @@
+package world
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// Samples are taken on ticks, and only the newest state is sent. But a spawn or a teleport happens between
+// two ticks, and must be drawn at its own moment, in its own place and with the state that it had then.
+
+// Recent is what else a viewer needs to draw the last tick or two. Moments are on the room's clock, and 0 is none.
+type Recent struct {
+	Born, Ended time.Duration
+	Keys        []Key
+	// States are those that it had at a spawn or a key, and has no more.
+	States []State
+
+	keyedAt time.Duration // the last of those moments
+	tick    uint32        // its zone's count when that came
+}
+
+// A Key is motion at a moment between two ticks.
+type Key struct {
+	At      time.Duration
+	Tick    wire.Tick // the last before it
+	Jumps   uint8
+	Motion  schema.Part
+	Version uint32
+}
+
+// Mark describes a key as if it were the next sample.
+func (k *Key) Mark() Mark { return Mark{Tick: k.Tick + 1, Rest: true, Jumps: k.Jumps} }
+
+// A State is one that an entity had from a moment on.
+type State struct {
+	At        time.Duration
+	State     schema.Part
+	Following *Following
+	Version   uint32
+}
+
+const (
+	// MaxKeys are kept: the first, which may be the spawn's, and both ends of the last jump.
+	MaxKeys = 3
+	// MaxStates are kept: the first and the last.
+	MaxStates = 2
+	// maxKeyedLanes is far more than any real kind has. Copies of a wider one could take much memory for few bytes sent.
+	maxKeyedLanes = 1024
+)
+
+// Keeps reports whether a kind's entities have keys and earlier states.
+func Keeps(k *schema.Kind) bool { return len(k.Motion.Lanes)+len(k.State.Lanes) <= maxKeyedLanes }
+
+// Latest returns the newest motion: the newest sample's, or that of a key since.
+func (e *Entity) Latest() (Mark, schema.Part) {
+	if k := e.lastKey(); k != nil {
+		return k.Mark(), k.Motion
+	}
+	return e.Mark(e.Newest), e.Motion()
+}
+
+// Place is X and Y, but for the newest motion.
+func (e *Entity) Place() (x, y float64) {
+	if k := e.lastKey(); k != nil {
+		x, y, _ = e.Kind.Locate(k.Motion.Codes)
+		return x, y
+	}
+	return e.X, e.Y
+}
+
+// lastKey returns nil unless there is one that no sample has followed.
+func (e *Entity) lastKey() *Key {
+	if r := e.Recent; r != nil && len(r.Keys) > 0 && r.Keys[len(r.Keys)-1].Tick >= e.Mark(e.Newest).Tick {
+		return &r.Keys[len(r.Keys)-1]
+	}
+	return nil
+}
+
+// recall returns an entity's Recent, which is kept for longer, as something has happened at a moment.
+func (z *Zone) recall(e *Entity, at time.Duration) *Recent {
+	if e.Recent == nil {
+		e.Recent, z.recent = new(Recent), append(z.recent, e)
+	}
+	e.Recent.keyedAt, e.Recent.tick = max(e.Recent.keyedAt, at), z.ticks
+	return e.Recent
+}
+
+// Key adds a key, and copies its motion. It takes the place of one with the same moment and jumps.
+func (z *Zone) Key(e *Entity, k Key) {
+	e.Version++
+	e.changedIn[len(e.changedIn)-1] = e.Version
+	if Keeps(e.Kind) {
+		z.recall(e, k.At).addKey(k, e.Version)
+	}
+	z.note(e, Keyed)
+}
+
+func (r *Recent) addKey(k Key, version uint32) {
+	switch last := len(r.Keys) - 1; {
+	case last >= 0 && r.Keys[last].At == k.At && r.Keys[last].Jumps == k.Jumps:
+		r.Keys = r.Keys[:last]
+	case len(r.Keys) == MaxKeys:
+		r.Keys = slices.Delete(r.Keys, 1, 2)
+	}
+	motion := k.Motion
+	k.Motion, k.Version = schema.Part{}, version
+	k.Motion.CopyFrom(motion)
+	r.Keys = append(r.Keys, k)
+}
+
+// keepOrigin comes before a sample, which may take the place of the spawn's before any viewer has had that.
+func (e *Entity) keepOrigin() {
+	if r := e.Recent; r != nil && r.Born != 0 && e.Newest == 1 && len(r.Keys) == 0 && Keeps(e.Kind) {
+		first := e.Mark(e.Newest)
+		r.addKey(Key{At: r.Born, Tick: first.Tick, Jumps: first.Jumps, Motion: e.Motion()}, 0)
+	}
+}
+
+// KeepsState reports whether the present state would still be sent, were it changed at a moment.
+func (e *Entity) KeepsState(at time.Duration) bool {
+	r := e.Recent
+	return r != nil && at > r.keyedAt && e.StateAt <= r.keyedAt && Keeps(e.Kind)
+}
+
+// keepState comes before a change of state at a moment.
+func (e *Entity) keepState(at time.Duration) {
+	if !e.KeepsState(at) {
+		return
+	}
+	r := e.Recent
+	s := State{At: e.StateAt, Following: e.Following, Version: e.Version}
+	s.State.CopyFrom(e.State)
+	r.States = append(r.States[:min(len(r.States), MaxStates-1)], s)
+}
+
+// forgetRecent lets go of what came before the tick that has just ended, since that tick's packets have yet to be written.
+func (z *Zone) forgetRecent() {
+	z.recent = slices.DeleteFunc(z.recent, func(e *Entity) bool {
+		switch r, k := e.Recent, e.lastKey(); {
+		case r.tick == z.ticks:
+		case k != nil && !e.Gone:
+			*r = Recent{Keys: append(r.Keys[:0], *k)}
+		default:
+			e.Recent = nil
+		}
+		return e.Recent == nil
+	})
+	z.ticks++
+}
