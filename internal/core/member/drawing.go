@@ -117,8 +117,9 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 	switch {
 	case fresh:
 		first = 1
-	case seen.source != from && first > last: // an heir's first sample counts, even if its lost owner had got further
-		d.restart(e, newest, motion)
+	case seen.source != from && (first > last || e.track != nil && settings.TimeOf(newest.Tick+1) <= e.track.Last().Time):
+		d.restart(e, newest, motion) // an heir's first sample counts, even if its lost owner had got further
+		first = last + 1
 	}
 	seen.source = from
 	for i := first; i <= last; i++ {

@@ -72,6 +72,9 @@ func (o *Owned) sent() bool { return !o.Gone && !o.Yielded }
 // closeTick samples the entities that are moving or have just stopped, and has the links send the tick.
 func (s *sampler) closeTick(now, at time.Duration) {
 	tick := s.seat.settings.TickAt(at)
+	if at-s.movedAt < longestFrame { // the next instant may have passed since the moves
+		tick = min(tick, max(s.seat.settings.TickAt(s.steps.at), s.tick+1))
+	}
 	s.active = slices.DeleteFunc(s.active, func(o *Owned) bool {
 		if o.sent() {
 			s.sampleBetween(o)

@@ -71,7 +71,7 @@ func (z *zone) holdBack() {
 	for i := range z.here.changes.list {
 		c := &z.here.changes.list[i]
 		e := z.here.entities[c.ID]
-		if e != nil && e.replica == c.Replica || c.from.heldBack || !z.links.current(c.from) {
+		if e != nil && e.replica == c.Replica || !z.links.current(c.from) {
 			continue
 		}
 		if known := e != nil && e.seen.added && e.Kind == c.Kind && e.Value().State.Equal(c.State); !known && !c.Gone && z.judge(c, e) == ledger.Early {

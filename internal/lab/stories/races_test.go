@@ -479,10 +479,11 @@ func TestAMemberWhoIsSlowToLeaveOneZoneKeepsWhatItOwnsInTheNext(t *testing.T) {
 		}
 		s.Settle()
 		s.lab.Member(ada).Up.BytesPerSecond = 2000
+		must(t, ada.Enter(2))
+		s.Run(2 * frame)
 		for _, e := range crowd {
 			must(t, e.Despawn())
 		}
-		must(t, ada.Enter(2))
 		s.within(10*time.Second, "ada has the toad", func() bool { return toad.Owner() == ada.Me() })
 		s.during(22*time.Second, func(time.Duration) { want(t, "the toad's owner", toad.Owner(), ada.Me()) })
 	})

@@ -96,6 +96,11 @@ func (s *sender) dropBacklog() {
 		s.waiting[i].bury()
 	}
 	s.waiting = nil
+	for i := range s.batches.Len() {
+		b := *s.batches.At(i)
+		b.bury()
+		b.slots = nil
+	}
 }
 
 // forgetUnseen bounds what piles up for a viewer that is out of reach.

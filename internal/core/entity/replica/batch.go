@@ -30,8 +30,9 @@ type batch struct {
 	// number is that of the packet in which it was written, and after that of the batch before.
 	number, after uint64
 	tick          wire.Tick
-	slots         []int32 // of its living entities
-	dated         bool    // it has something to be drawn at a moment
+	slots         []int32         // of its living entities
+	ended         []*world.Entity // which stay in memory, and in the store, until the viewer has them
+	dated         bool            // it has something to be drawn at a moment
 	// With it the viewer has so many changes, and the journal up to a position, or 0 if it was cut short.
 	changes, cursor uint64
 
@@ -40,6 +41,13 @@ type batch struct {
 	copies    int    // in flight
 	due       bool   // to be packed
 	delivered bool
+}
+
+func (b *batch) bury() {
+	for _, e := range b.ended {
+		e.Unburied--
+	}
+	b.ended = nil
 }
 
 // An outbox holds the batches that the viewer may lack.
@@ -124,7 +132,7 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 		case c.last != nil:
 			rw.wholeOf(e, &c.last.track)
 			b.dated = b.dated || !s.options.Blind
-			c.bury()
+			b.ended = append(b.ended, e)
 		default:
 			s.writeLiving(b, e, large)
 		}
@@ -269,7 +277,7 @@ func (s *sender) settleBatches() {
 		if !b.delivered && (b.message == 0 || b.message > s.link.Delivered(link.Bulk)) {
 			return
 		}
-		s.batches.Pop()
+		s.batches.Pop().bury()
 		s.acked, s.ackedCursor, s.size = b.changes, b.cursor, s.size-len(b.bits.Data())
 		if len(s.unused) < maxUnacked/8 && b.message == 0 {
 			b.bits.Reset()

@@ -1,6 +1,9 @@
 package replica
 
-import "github.com/warren/warren/internal/core/proto/schema"
+import (
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/schema"
+)
 
 // These are about the bytes that things take, with what their maps and slices have to spare.
 const (
@@ -11,6 +14,7 @@ const (
 	sampleMemory  = 16
 	parcelMemory  = 96
 	recordMemory  = 32 // and likewise an entry of a roster
+	stubMemory    = 16
 	changeMemory  = 48
 )
 
@@ -20,7 +24,7 @@ func (p *Peer) Memory() int {
 	out, story := &p.out, &p.in.story
 	parcels := len(out.parcels) + len(out.rosters) + len(out.spare)
 	return p.Link.InFlight() + p.in.memory + 8*(cap(story.state.State.Codes)+cap(story.motion.Codes)+cap(p.in.scratch.Codes)) +
-		parcels*parcelMemory + out.records*recordMemory + len(out.waiting)*changeMemory + out.size + p.in.held
+		parcels*parcelMemory + out.records*recordMemory + len(out.waiting)*changeMemory + out.size + p.in.held + len(p.in.stubs)*stubMemory
 }
 
 // Close lets go of the messages and entities that the peer shares with others. It must not be used again.
@@ -43,12 +47,26 @@ func (in *receiver) freeDiscarded() {
 		return
 	}
 	for _, e := range in.discarded {
-		e.State, e.Samples, e.codes, e.blobs = schema.Part{}, nil, nil, nil
-		if !e.forgotten {
-			in.weigh(e)
+		if e.forgotten {
+			continue
 		}
+		e.State, e.Samples, e.codes, e.blobs = schema.Part{}, nil, nil, nil
+		in.weigh(e)
+		in.forget(e)
+		if in.stubs == nil {
+			in.stubs = map[uint32]uint16{}
+		}
+		in.stubs[e.Handle] = uint16(e.Kind.Index)
 	}
 	in.discarded = nil
+}
+
+// named returns the replica that a record names, or a stand-in for one that has been discarded, or nil.
+func (in *receiver) named(handle uint32) *Replica {
+	if kind, ok := in.stubs[handle]; ok {
+		return &Replica{Identity: world.Identity{Kind: in.schema.Kinds[kind]}, Gone: true, forgotten: true}
+	}
+	return in.replicas[handle]
 }
 
 // weigh brings the count of memory up to date with a replica.

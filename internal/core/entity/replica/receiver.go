@@ -51,8 +51,9 @@ type receiver struct {
 	spare   [][]entry
 	scratch schema.Part
 
-	memory    int        // of replicas and rosters
-	discarded []*Replica // whose values motion in the inbox may still build on
+	memory    int               // of replicas and rosters
+	stubs     map[uint32]uint16 // the kinds of discarded replicas, by which their records can be passed over
+	discarded []*Replica        // whose values motion in the inbox may still build on
 
 	meter *Meter
 	left  int // the bits that were unread when the record under way began
@@ -64,7 +65,7 @@ func (in *receiver) beginZone(epoch wire.Epoch) {
 		e.Gone, e.Withdrawn = true, true
 		in.forget(e)
 	}
-	in.serving, in.living = epoch, 0
+	in.serving, in.living, in.stubs = epoch, 0, nil
 }
 
 // readSamples reads a packet's motion.

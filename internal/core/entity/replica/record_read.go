@@ -51,7 +51,7 @@ func (in *receiver) readRecords(r *bits.Reader) {
 }
 
 func (in *receiver) readChange(r *bits.Reader, handle uint32) {
-	e, s := in.replicas[handle], &in.story
+	e, s := in.named(handle), &in.story
 	if in.handle = handle; e == nil {
 		r.Fail(wire.ErrMalformed)
 		return
@@ -92,11 +92,11 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 		id.Handovers = wire.Read32(r, 0)
 	}
 	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
-	e, news := in.replicas[handle], Restated
-	if spawns && len(in.replicas) < maxReplicas {
+	e, news := in.named(handle), Restated
+	if spawns && len(in.replicas)+len(in.stubs) < maxReplicas {
 		e, news = &Replica{Identity: *id, Handle: handle}, Spawned|Restated
 	}
-	if e == nil || id.Kind == nil || e.ID != id.ID || e.Kind != id.Kind || e.Zone != id.Zone {
+	if e == nil || id.Kind == nil || e.Kind != id.Kind || !e.Gone && (e.ID != id.ID || e.Zone != id.Zone) {
 		r.Fail(wire.ErrMalformed)
 		return
 	}
@@ -110,14 +110,18 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 	}
 
 	discarded := e.Gone
-	in.replicas[handle] = e
+	if spawns {
+		in.replicas[handle] = e
+	}
 	if e.Before(id.Term) {
 		e.Owner, e.Term, news = id.Owner, id.Term, news|HandedOn
 	}
 	if gone {
 		e.Gone, e.Withdrawn, news = true, withdrawn, news|Despawned
 		in.living--
-		in.forget(e)
+		if delete(in.stubs, handle); !e.forgotten {
+			in.forget(e)
+		}
 	}
 	if !discarded {
 		in.tell(e, news)

@@ -84,9 +84,6 @@ func (s *sender) start(z *world.Zone, tick wire.Tick, epoch wire.Epoch, stored b
 	s.dropBacklog()
 	s.zone, s.cursor, s.tick = z, z.End(), tick
 	s.tracks, s.queue, s.scope, s.plan, s.withheld = tracks{}, nil, scope{}, plan{}, nil
-	for i := range s.batches.Len() {
-		(*s.batches.At(i)).slots = nil
-	}
 	z.Read(s.cursor)
 	s.note(change{epoch: epoch})
 	for _, e := range z.Slots() {

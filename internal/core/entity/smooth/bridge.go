@@ -68,6 +68,8 @@ func (t *Track) rebridge(drawn time.Duration) {
 	case behind && drawn-b.heldSince < maxHold:
 		b.from = max(drawn, t.keys[last].Time) + t.ahead()
 		b.until = b.from + t.interval
+	case t.keys[last].Time < drawn-t.ahead(): // it has long been there, out of view
+		b.until = 0
 	default:
 		// It must not glide across a jump, or to where it comes into view.
 		for i := last; i > 0 && t.keys[i].Time > drawn || i == last; i-- {

@@ -76,7 +76,7 @@ type Entity struct {
 	Familiar bool
 	// Lean keeps its history from growing, so viewers have fewer baselines. Anyone may set it.
 	Lean bool
-	// Unburied counts the viewers that have yet to be sent its despawn, and so keep it in memory.
+	// Unburied counts the viewers that have yet to acknowledge its despawn, and so keep it in memory.
 	Unburied int32
 
 	State schema.Part
