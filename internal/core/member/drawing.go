@@ -65,6 +65,18 @@ func (d *drawing) drawnOf(owner wire.MemberID) time.Duration {
 	return d.delayOf(owner).DrawTime(d.frame)
 }
 
+// expect guesses how late owners' samples will be. Those that pass through a server may have to wait for its tick.
+func (d *drawing) expect(ls *links) {
+	const sampling = 20 * time.Millisecond // about a frame
+	rtt := ls.server.Link.Stats().RTT
+	d.guess = rtt/2 + max(rtt/2+sampling, d.seat.settings.Interval())
+	for _, r := range ls.peers() {
+		if r.together {
+			d.delayOf(r.id).Expect(r.Link.Stats().RTT/2 + sampling)
+		}
+	}
+}
+
 func (d *drawing) delayOf(owner wire.MemberID) *smooth.Delay {
 	delay := d.delays[owner]
 	if delay == nil {

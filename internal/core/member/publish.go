@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
@@ -19,10 +20,8 @@ func (s *Scene) Publish(now time.Duration, entered bool, members []*ledger.Membe
 	}
 	d, frame := &s.drawing, s.clock.at(now)
 	s.entering = entered || d.frame == 0
-	d.members, d.guess = members, s.zone.links.server.Link.Stats().RTT+aFrame
-	if d.frame == 0 {
-		d.frame = frame
-	}
+	d.members, d.frame = members, cmp.Or(d.frame, frame)
+	d.expect(s.zone.links)
 	for _, e := range s.news.entities {
 		s.publish(e, e.changedAt+frame-now)
 	}
@@ -33,9 +32,6 @@ func (s *Scene) Publish(now time.Duration, entered bool, members []*ledger.Membe
 	s.showFrame(frame)
 	s.advanceFollowers(now)
 }
-
-// aFrame is about how long an owner takes to sample a tick.
-const aFrame = 17 * time.Millisecond
 
 // leaveBehind takes the old zone's entities out of sight, all but those that come along.
 func (s *Scene) leaveBehind() {

@@ -97,7 +97,7 @@ func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn 
 	first := world.State{State: o.Value.State, Following: o.Following}
 	if o.gait = (gait{stride: o.stride}); newborn {
 		st := s.step(now)
-		o.gait.move(st)
+		o.putDown(st)
 		first.At, o.keyedIn = st.moment, st.number+1
 	}
 	o.Entity = s.world.Spawn(id, first, o.lastMark(), o.moving().Motion)
@@ -206,8 +206,8 @@ func (s *sampler) halt(st *step, o *Owned) {
 // jump comes before an entity is put at v's motion, without travelling there.
 func (s *sampler) jump(st *step, o *Owned, counter uint8, v *schema.Value) {
 	s.halt(st, o)
-	o.jumps, o.moves = world.Count(o.jumps, counter), 0
-	o.gait.move(st)
+	o.jumps = world.Count(o.jumps, counter)
+	o.putDown(st)
 	s.key(st, o, st.moment, v.Motion)
 	o.keyedIn = st.number + 1
 }

@@ -104,6 +104,7 @@ func (s *steps) overAt() time.Duration {
 type gait struct {
 	moved step // its last move
 	moves int  // since it set off
+	put   bool // the first of those was a spawn or a jump
 	// setOff is when the first of those was made, and fromAt the last but one.
 	setOff, fromAt time.Duration
 	// stride is the most frames that have lately passed between two moves, as when physics runs slower than the frames.
@@ -126,10 +127,17 @@ func (g *gait) move(st *step) {
 		g.moves = 0
 	}
 	if g.moves == 0 {
-		g.setOff = st.at
+		g.setOff, g.put = st.at, false
 	}
 	g.fromAt, g.moved = g.moved.at, *st
 	g.moves++
+}
+
+// putDown takes a spawn or a jump for the first move of a walk that may follow.
+func (g *gait) putDown(st *step) {
+	g.moves = 0
+	g.move(st)
+	g.put = true
 }
 
 // steady reports whether it is walking, rather than having been put somewhere.
@@ -137,6 +145,9 @@ func (g *gait) steady() bool { return g.moves > 1 }
 
 // since is when it left the place where it rested: a stride before its first move.
 func (g *gait) since() time.Duration {
+	if g.put {
+		return g.setOff
+	}
 	return g.setOff - (g.moved.at-g.setOff)/time.Duration(g.moves-1)
 }
 

@@ -41,11 +41,12 @@ func (z *zone) takeChanges(now time.Duration) {
 	z.holdBack()
 	z.here.changes.sort()
 	z.here.changes.keep(func(c *change) bool {
-		if c.waits = c.from.heldBack && c.restated != 0; c.waits {
+		e := z.here.entities[c.ID]
+		admitted := e != nil && e.replica == c.Replica
+		if c.waits = c.from.heldBack && c.restated != 0 && (admitted || z.judge(c, e) == ledger.Current); c.waits {
 			return true
 		}
-		e := z.here.entities[c.ID]
-		if e == nil || e.replica != c.Replica {
+		if !admitted {
 			if e, c.waits = z.admit(now, c, e); e == nil {
 				return c.waits
 			}

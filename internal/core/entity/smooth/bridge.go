@@ -40,7 +40,7 @@ func (t *Track) Draw(at time.Duration, pose []float64) (Key, schema.Part) {
 // Extend is Add for a viewer, which last drew the entity at a moment.
 func (t *Track) Extend(sampled time.Duration, k Key, motion schema.Part, drawn time.Duration) (newest bool) {
 	b, last := &t.bridge, t.Last()
-	guessed := drawn < b.until || drawn > last.Time && (!last.Rest || drawn > k.Since)
+	guessed := b.until > max(drawn, last.Time) || drawn > last.Time && (!last.Rest || drawn > k.Since)
 	if !guessed || sampled < last.Time {
 		return t.Add(sampled, k, motion)
 	}
@@ -60,8 +60,7 @@ func (t *Track) Extend(sampled time.Duration, k Key, motion schema.Part, drawn t
 // rebridge finds the way from where the entity was drawn, which is the bridge's start, to its track.
 func (t *Track) rebridge(drawn time.Duration) {
 	b, last := &t.bridge, len(t.keys)-1
-	next := min(t.index(drawn)+1, last)
-	b.drawn, b.from, b.until = drawn, drawn, max(t.keys[next].Time, drawn+t.interval/2)
+	b.drawn, b.from, b.until = drawn, drawn, max(t.keys[last].Time, drawn+t.interval/2)
 	switch progress, behind := t.progress(drawn); {
 	case behind && progress == 0:
 		b.from, b.until = forever, forever

@@ -43,8 +43,7 @@ type Delay struct {
 // NewDelay returns a delay for ticks of an interval, which starts as if samples were late by so much.
 func NewDelay(now, interval, late time.Duration) *Delay {
 	d := &Delay{interval: interval, readAt: now, drawn: math.MinInt64}
-	d.aim(late)
-	d.actual = d.target
+	d.Expect(late)
 	return d
 }
 
@@ -60,6 +59,14 @@ func (d *Delay) Observe(tick wire.Tick, late time.Duration) {
 	}
 	if d.lateness.Count() == 1 { // nothing is moving yet, so nothing shows the step from a guess
 		d.actual = min(d.target, 3*d.interval+maxFirstLate)
+	}
+}
+
+// Expect says how late samples are likely to be. It counts only until the first has come.
+func (d *Delay) Expect(late time.Duration) {
+	if d.lateness.Count() == 0 {
+		d.aim(late)
+		d.actual = d.target
 	}
 }
 

@@ -157,7 +157,7 @@ func (t *Track) travels(i int) bool {
 func (t *Track) setsOff(i int) time.Duration {
 	before, k := t.keys[i-1], t.keys[i]
 	if before.Rest {
-		return max(before.Time, min(k.Since, k.Time))
+		return max(before.Time, min(max(k.Since, t.Born), k.Time))
 	}
 	return before.Time
 }
