@@ -9,7 +9,7 @@ const (
 	sameMoment = 8 * time.Millisecond
 	// A frame's Sets are taken to be over quiet after the last, or lateStart after they should have been if none has come.
 	quiet     = 300 * time.Microsecond
-	lateStart = 4 * time.Millisecond
+	lateStart = 3 * time.Millisecond
 	// Fixed steps keep up with the room's clock by changing their length by at most one part in steer.
 	// If they are out by more than maxSlip beyond a step, the game has paused or dropped some.
 	steer   = 32

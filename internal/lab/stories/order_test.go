@@ -3,6 +3,7 @@ package stories_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -25,8 +26,12 @@ func TestWhatAnOwnerDidFirstIsSeenFirst(t *testing.T) {
 				// The nth change gives some score the number n.
 				var changed []int
 				check := func(what string, n int) {
-					for before := max(n-40, 0); before < n; before++ {
-						if got := seen(t, actors, bo, scores[changed[before]]).Value().HP; got <= before {
+					var has []int
+					for _, e := range scores {
+						has = append(has, seen(t, actors, bo, e).Value().HP)
+					}
+					for before := range n {
+						if got := has[changed[before]]; got <= before {
 							t.Fatalf("%s after change %d finds a score of %d, which change %d made more", what, n, got, before+1)
 						}
 					}
@@ -39,7 +44,7 @@ func TestWhatAnOwnerDidFirstIsSeenFirst(t *testing.T) {
 					changed = append(changed, dice.IntN(len(scores)))
 					change(t, scores[changed[len(changed)-1]], func(a *Actor) {
 						if a.HP = len(changed); dice.IntN(50) == 0 {
-							a.Bag = make([]warren.EntityID, dice.IntN(3000))
+							a.Bag = slices.Repeat([]warren.EntityID{1 << 40}, dice.IntN(300))
 						}
 					})
 					if dice.IntN(4) == 0 {
@@ -62,22 +67,12 @@ func TestChangesReachHandlersInTheOrderMadeAndAnEventIsNoSlowerForThem(t *testin
 		var told []warren.EntityID
 		actors.OnChange(bo, func(e *warren.Entity[Actor], _ Actor) { told = append(told, e.ID()) })
 		lines.On(bo, func(warren.Message[Cue]) { told = append(told, 0) })
-		timeEvent := func() time.Duration {
-			sentAt := s.lab.Now()
-			must(t, lines.Send(ada, warren.ToOthers(), Cue{}))
-			s.within(time.Second, "the event has come", func() bool { return len(told) > 0 && told[len(told)-1] == 0 })
-			return s.lab.Now() - sentAt
-		}
 		s.inEveryPhase(func() {
-			start := s.lab.Now()
-			alone := timeEvent()
-			s.Run(start + 30*frame - s.lab.Now())
-			told = nil
 			change(t, door, func(a *Actor) { a.HP++ })
 			change(t, lever, func(a *Actor) { a.HP++ })
-			if behind := timeEvent(); behind > alone+frame/2 {
-				t.Errorf("the event took %v behind two changes, and %v alone", behind, alone)
-			}
+			must(t, lines.Send(ada, warren.ToOthers(), Cue{}))
+			// It leaves with the next Update, and is told in the first after its arrival.
+			s.Run(frame + (time.Duration(s.hops())*distant.Lag + frame).Truncate(frame))
 			wantList(t, "what was told", told, door.ID(), lever.ID(), 0)
 			told = nil
 		})

@@ -62,16 +62,27 @@ func (p *packer) samples() {
 	p.motion(&p.plan.far, false)
 }
 
-// repeat sends a tick a second time on a path that loses packets, if it took one packet
-// and little of the budget. A resend would come a round trip too late to be drawn.
+// repeat sends a tick again on a path that loses packets, if it took one packet and little of the
+// budget. A resend would come a round trip too late to be drawn. A vital one that stands alone goes three times.
 func (p *packer) repeat(size int) {
 	const (
 		headroom = 8 // the budget must hold so many such packets, so that this cannot be what loses them
 		overhead = 54
-		spacing  = 4 * time.Millisecond // so that the two seldom meet the same full queue
+		spacing  = 2 * time.Millisecond // so that they seldom meet the same full queue
+		alone    = 4                    // ticks after the last
 	)
-	first, worthwhile := p.mayRepeat, p.link.Lossy() || p.vital && p.link.Flawed()
-	if p.mayRepeat = false; !first || !worthwhile || p.pending() || headroom*(size+overhead) > p.credit {
+	switch vital := p.vital && p.link.Flawed(); {
+	case !p.mayRepeat:
+	case vital && p.tick-p.vitalAt > alone:
+		p.repeats = 2
+	case vital || p.link.Lossy():
+		p.repeats = 1
+	}
+	if p.mayRepeat = false; p.vital {
+		p.vitalAt = p.tick
+	}
+	if p.repeats--; p.repeats < 0 || p.pending() || headroom*(size+overhead) > p.credit {
+		p.repeats = 0
 		return
 	}
 	for _, number := range p.parcel.batches {

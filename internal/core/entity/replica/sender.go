@@ -71,6 +71,8 @@ type sender struct {
 	plan      plan
 	credit    int // bytes left in this tick
 	paused    bool
+	repeats   int // of the packet that is being sent
+	vitalAt   wire.Tick
 	mayRepeat bool // nothing has been packed since the tick, or the release
 
 	parcels []*parcel // in flight, by sequence number

@@ -49,7 +49,7 @@ func (t *Track) Extend(sampled time.Duration, k Key, motion schema.Part, drawn t
 	}
 	t.Draw(drawn, b.scratch)
 	b.start, b.scratch = b.scratch, b.start
-	if b.until <= drawn || b.from == forever {
+	if b.until <= drawn || sampled-last.Time > t.ahead() { // it has been heard of again
 		b.heldSince = drawn
 	}
 	newest = t.Add(sampled, k, motion)
@@ -57,43 +57,37 @@ func (t *Track) Extend(sampled time.Duration, k Key, motion schema.Part, drawn t
 	return newest
 }
 
-// rebridge finds the way from where the entity was drawn, which is the bridge's start, to its track.
+// rebridge finds the way from where the entity was drawn, which is the bridge's start, to its last key.
 func (t *Track) rebridge(drawn time.Duration) {
 	b, last := &t.bridge, len(t.keys)-1
-	b.drawn, b.from, b.until = drawn, drawn, max(t.keys[last].Time, drawn+t.interval/2)
-	switch progress, behind := t.progress(drawn); {
-	case behind && progress == 0:
+	at := t.keys[last].Time
+	switch b.drawn = drawn; {
+	case t.isAhead(drawn) && drawn-b.heldSince < maxHold:
 		b.from, b.until = forever, forever
-	case behind && drawn-b.heldSince < maxHold:
-		b.from = max(drawn, t.keys[last].Time) + t.ahead()
-		b.until = b.from + t.interval
-	case t.keys[last].Time < drawn-t.ahead(): // it has long been there, out of view
+	case at < drawn-t.ahead(): // it has long been there, out of view
 		b.until = 0
+	case !t.travels(last): // it must not glide across a jump, or to where it comes into view
+		b.from, b.until = at, at
 	default:
-		// It must not glide across a jump, or to where it comes into view.
-		for i := last; i > 0 && t.keys[i].Time > drawn || i == last; i-- {
-			if !t.travels(i) && t.keys[i].Time <= b.until {
-				b.from, b.until = t.keys[i].Time, t.keys[i].Time
-			}
-		}
+		b.from, b.until = drawn, max(at, drawn+t.interval/2)
 	}
 }
 
-// progress reports whether the entity was drawn ahead of where it is, and is still bound there, as when its owner
-// has stalled. It then waits, rather than go back. The distance is how far the truth has come since the key before.
-func (t *Track) progress(drawn time.Duration) (distance float64, behind bool) {
+// isAhead reports whether the entity was drawn further on than it is, and is still bound
+// that way, as when its owner has stalled. It then waits, rather than go back.
+func (t *Track) isAhead(drawn time.Duration) bool {
 	last := len(t.keys) - 1
 	k := t.keys[last]
 	if last == 0 || k.Rest || !t.kind.Positioned || k.Jumps != t.keys[last-1].Jumps {
-		return 0, false
+		return false
 	}
 	t.At(max(drawn, k.Time), t.bridge.scratch)
 	before, is, guess := t.kind.Point(t.pose(last-1)), t.kind.Point(t.bridge.scratch), t.kind.Point(t.bridge.start)
-	var along, lead float64
+	var along, toGuess, toTruth float64 // a dot product, and two squared lengths
 	for i := range before {
-		step, toGuess := is[i]-before[i], guess[i]-before[i]
-		along, lead, distance = along+step*toGuess, lead+toGuess*toGuess, distance+step*step
+		a, b := guess[i]-before[i], is[i]-before[i]
+		along, toGuess, toTruth = along+a*b, toGuess+a*a, toTruth+b*b
 	}
 	const straight = 0.9 // the cosine of 25 degrees
-	return math.Sqrt(distance), along < lead && along >= straight*math.Sqrt(lead*distance)
+	return along < toGuess && along >= straight*math.Sqrt(toGuess*toTruth)
 }
