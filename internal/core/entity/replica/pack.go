@@ -157,7 +157,7 @@ func (p *packer) motion(picks *pickList, inView bool) {
 		return
 	}
 	w.Bool(true)
-	l, c := beginList(w, rest), newMotionCoder(p.tick)
+	l, c := beginList(w, rest), newMotionCoder(p.tick, inView)
 	for len(picks.rest()) > 0 && p.sample(picks.rest()[0], &l, &c, inView) != nextTime {
 		picks.done++
 	}

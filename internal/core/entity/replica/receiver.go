@@ -99,7 +99,7 @@ func (in *receiver) readMotion(r *bits.Reader, inView bool) {
 	if !r.Bool() {
 		return
 	}
-	c := newMotionCoder(in.current.tick)
+	c := newMotionCoder(in.current.tick, inView)
 	for l := openList(r); in.next(r, &l); {
 		in.readSample(r, &c, in.replica(r, l.last), inView)
 	}

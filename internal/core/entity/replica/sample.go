@@ -40,28 +40,35 @@ func newestSample(e *world.Entity, sent, acked uint32) Sample {
 type sampleCoder struct {
 	tick wire.Tick // the packet's
 	age  wire.Tick
+	far  bool // the samples are out of view, so nothing is drawn between them
+}
+
+// ageOrder expects one that is far to have come to rest at any time since its last turn.
+func (c *sampleCoder) ageOrder() int {
+	if c.far {
+		return 3
+	}
+	return 0
 }
 
 func (c *sampleCoder) write(w *bits.Writer, s Sample, jumps uint8) {
 	age := c.tick - s.Tick
-	plain := age == c.age && !s.Rest && s.Woke == 0 && s.Jumps == jumps
+	plain := age == c.age && !s.Rest && (s.Woke == 0 || c.far) && s.Jumps == jumps
 	if w.Bool(plain); plain {
 		return
 	}
-	if w.Bool(s.Rest); s.Rest {
-		if w.Bool(s.Ago != 0); s.Ago != 0 {
-			w.Golomb(uint64(s.Ago-1), agoOrder)
-		}
-	}
-	w.Signed(int64(age-c.age), 0)
-	if w.Bool(s.Woke != 0); s.Woke != 0 {
-		w.Golomb(uint64(s.Woke-1), wokeOrder)
-	}
+	w.Bool(s.Rest)
+	w.Signed(int64(age-c.age), c.ageOrder())
 	if w.Bool(s.Jumps != jumps); s.Jumps != jumps {
 		w.Uint(uint64(s.Jumps), world.JumpBits)
 	}
 	if !s.Rest {
 		c.age = age
+	} else if !c.far {
+		writeParts(w, s.Ago, agoOrder)
+	}
+	if !c.far {
+		writeParts(w, s.Woke, wokeOrder)
 	}
 }
 
@@ -69,19 +76,18 @@ func (c *sampleCoder) write(w *bits.Writer, s Sample, jumps uint8) {
 func (c *sampleCoder) read(r *bits.Reader) Sample {
 	s := Sample{Tick: c.tick - c.age, Jumps: sameJumps}
 	if !r.Bool() {
-		if s.Rest = r.Bool(); s.Rest && r.Bool() {
-			s.Ago = readParts(r, agoOrder)
-		}
-		age := c.age + wire.Tick(r.Signed(0))
-		s.Tick = c.tick - age
-		if r.Bool() {
-			s.Woke = readParts(r, wokeOrder)
-		}
-		if r.Bool() {
+		s.Rest = r.Bool()
+		age := c.age + wire.Tick(r.Signed(c.ageOrder()))
+		if s.Tick = c.tick - age; r.Bool() {
 			s.Jumps = uint8(r.Uint(world.JumpBits))
 		}
 		if !s.Rest {
 			c.age = age
+		} else if !c.far {
+			s.Ago = readParts(r, agoOrder)
+		}
+		if !c.far {
+			s.Woke = readParts(r, wokeOrder)
 		}
 	}
 	if s.Tick < 0 || s.Tick > wire.MaxTick {
@@ -90,7 +96,18 @@ func (c *sampleCoder) read(r *bits.Reader) Sample {
 	return s
 }
 
-func readParts(r *bits.Reader, order int) uint8 { return uint8(min(r.Golomb(order), maxParts-1) + 1) }
+func writeParts(w *bits.Writer, parts uint8, order int) {
+	if w.Bool(parts != 0); parts != 0 {
+		w.Golomb(uint64(parts-1), order)
+	}
+}
+
+func readParts(r *bits.Reader, order int) uint8 {
+	if !r.Bool() {
+		return 0
+	}
+	return uint8(min(r.Golomb(order), maxParts-1) + 1)
+}
 
 const sameJumps = 0xff
 
@@ -133,8 +150,8 @@ type motionCoder struct {
 	recent, old levels
 }
 
-func newMotionCoder(tick wire.Tick) motionCoder {
-	return motionCoder{samples: sampleCoder{tick: tick}, recent: levelsOf(6), old: levelsOf(9)}
+func newMotionCoder(tick wire.Tick, inView bool) motionCoder {
+	return motionCoder{samples: sampleCoder{tick: tick, far: !inView}, recent: levelsOf(6), old: levelsOf(9)}
 }
 
 func (c *motionCoder) levels(g *guess) *levels {
