@@ -54,16 +54,25 @@ func (s *sampler) advance(now time.Duration) {
 	if at < instant {
 		return
 	}
-	if at >= steps.overAt() {
+	// A few may have stopped. If many have not been moved, the game is more likely held up in mid-frame.
+	if few := 2 + len(s.active)/16; at >= steps.overAt() && s.awaited(at, few+1) <= few {
 		steps.over = steps.frame
 	}
-	awaited := func(o *Owned) bool {
-		return o.sent() && o.moves > 0 && o.moved.at < instant && !o.stopped(steps) && at-o.moved.ran < longestFrame
-	}
 	busy := s.movedAt >= max(instant, steps.updatedAt) && at < steps.quietAt() && at < s.movedAt+longestFrame
-	if s.checkedAt = at; !busy && !slices.ContainsFunc(s.active, awaited) {
+	if s.checkedAt = at; !busy && s.awaited(at, 1) == 0 {
 		s.closeTick(now, at)
 	}
+}
+
+// awaited counts the entities for whose next move the open tick waits, up to a number.
+func (s *sampler) awaited(at time.Duration, most int) (n int) {
+	instant := s.seat.settings.TimeOf(s.tick + 1)
+	for i := 0; i < len(s.active) && n < most; i++ {
+		if o := s.active[i]; o.moved.at < instant && o.sent() && o.moves > 0 && !o.stopped(&s.steps) && at-o.moved.ran < longestFrame {
+			n++
+		}
+	}
+	return n
 }
 
 // sent reports whether the entity is still this member's to sample.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -15,64 +16,130 @@ const (
 	interval = 100 * ms
 )
 
-// A lift moves along one axis.
+// A lift moves along one axis, and has a floor as its state.
 type lift struct {
 	*Track
 	kind *schema.Kind
 }
 
-func newLift(t *testing.T, first Key) lift {
-	s, err := schema.Compile(schema.Game{Name: "caves", Kinds: []schema.KindDef{{Name: "lift", Fields: []schema.Field{
-		{Name: "Height", Type: schema.Float64, Role: schema.Motion},
+func newLift(t *testing.T, first Key, noExtrapolation bool) lift {
+	s, err := schema.Compile(schema.Game{Name: "caves", Kinds: []schema.KindDef{{Name: "lift", NoExtrapolation: noExtrapolation, Fields: []schema.Field{
+		{Name: "Pos", Type: schema.Vec2, Role: schema.Position},
+		{Name: "Floor", Type: schema.Uint8},
 	}}}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	kind := s.Kinds[0]
-	return lift{NewTrack(kind, interval, first, kind.New().Motion.Codes), kind}
+	v := kind.New()
+	return lift{new(Pool).Track(kind, interval, first, v.Motion, world.State{State: v.State}), kind}
 }
 
 func (l lift) add(k Key, height float64, drawn time.Duration) {
-	codes := []uint64{0}
-	l.kind.Round([]float64{height}, codes)
-	l.Add(k, codes, drawn)
+	motion := l.kind.New().Motion
+	l.kind.Round([]float64{0, height}, motion.Codes)
+	l.Extend(k.Time, k, motion, drawn)
 }
 
-func (l lift) expect(t *testing.T, heights map[time.Duration]float64) {
+func (l lift) reach(floor uint64, at time.Duration) {
+	l.Restate(world.State{At: at, State: schema.Part{Codes: []uint64{floor}}}, false)
+}
+
+type heights map[time.Duration]float64
+
+func expect(t *testing.T, read func(time.Duration, []float64) (Key, schema.Part), want heights) {
 	t.Helper()
-	for at, want := range heights {
-		pose := []float64{0}
-		if l.At(at, pose); math.Abs(pose[0]-want) > 1e-9 {
-			t.Errorf("at %v the height is %v, want %v", at, pose[0], want)
+	for at, height := range want {
+		pose := []float64{0, 0}
+		if read(at, pose); math.Abs(pose[1]-height) > 1e-9 {
+			t.Errorf("at %v the height is %v, want %v", at, pose[1], height)
 		}
 	}
 }
 
-func TestMotionGoesOnBrieflyAndThenReturnsToTheLastSample(t *testing.T) {
-	l := newLift(t, Key{})
-	l.add(Key{Time: 100 * ms}, 1, 0)
-	l.expect(t, map[time.Duration]float64{-50 * ms: 0, 50 * ms: 0.5, 200 * ms: 2, 350 * ms: 3.5, 500 * ms: 2, l.Still(): 1, time.Hour: 1})
+func TestMotionGoesOnBrieflyAndThenStays(t *testing.T) {
+	for noExtrapolation, want := range map[bool]heights{
+		false: {-50 * ms: 0, 50 * ms: 0.5, 200 * ms: 2, 350 * ms: 3.5, time.Hour: 3.5},
+		true:  {50 * ms: 0.5, 200 * ms: 1, time.Hour: 1},
+	} {
+		l := newLift(t, Key{}, noExtrapolation)
+		l.add(Key{Time: 100 * ms}, 1, 0)
+		expect(t, l.Draw, want)
+	}
 }
 
-func TestALateSampleIsJoinedFromWhereTheEntityWasDrawn(t *testing.T) {
-	l := newLift(t, Key{})
+func TestALateStopIsJoinedFromWhereTheEntityWasDrawnButAtHasTheTruth(t *testing.T) {
+	l := newLift(t, Key{}, false)
 	l.add(Key{Time: 100 * ms}, 1, 0)
 	l.add(Key{Time: 300 * ms, Rest: true}, 1, 200*ms)
-	l.expect(t, map[time.Duration]float64{200 * ms: 2, 250 * ms: 1.5, 300 * ms: 1, 400 * ms: 1})
+	expect(t, l.Draw, heights{200 * ms: 2, 250 * ms: 1.5, 300 * ms: 1, 400 * ms: 1})
+	expect(t, l.At, heights{200 * ms: 1, 250 * ms: 1})
+}
+
+func TestAnEntityThatWasDrawnAheadWaitsForOneThatIsStillOnItsWay(t *testing.T) {
+	l := newLift(t, Key{}, false)
+	l.add(Key{Time: 100 * ms}, 1, 0)
+	l.add(Key{Time: 5000 * ms}, 2, 4900*ms)
+	expect(t, l.Draw, heights{4950 * ms: 3.5, time.Hour: 3.5})
+	l.add(Key{Time: 5100 * ms}, 3, 5000*ms)
+	l.add(Key{Time: 5200 * ms}, 4, 5100*ms)
+	expect(t, l.Draw, heights{5100 * ms: 3.5, 5150 * ms: 3.75, 5200 * ms: 4})
 }
 
 func TestARestingEntitySetsOffAtItsOwnSpeed(t *testing.T) {
-	l := newLift(t, Key{Rest: true})
+	l := newLift(t, Key{Rest: true}, false)
 	l.add(Key{Time: 9000 * ms, Since: 8900 * ms}, 1, 8850*ms)
-	l.expect(t, map[time.Duration]float64{8860 * ms: 0, 8950 * ms: 0.5})
+	expect(t, l.Draw, heights{8860 * ms: 0, 8950 * ms: 0.5})
 }
 
 func TestNothingGlidesAcrossAJumpOrAGap(t *testing.T) {
-	l := newLift(t, Key{})
-	l.add(Key{Time: 100 * ms, Jump: true}, 50, 0)
-	l.expect(t, map[time.Duration]float64{99 * ms: 0, 100 * ms: 50, 180 * ms: 50})
-	l.add(Key{Time: 2600 * ms}, 90, 2500*ms)
-	l.expect(t, map[time.Duration]float64{2510 * ms: 90, 2700 * ms: 90})
+	l := newLift(t, Key{}, false)
+	l.add(Key{Time: 100 * ms, Jumps: 1}, 50, 0)
+	expect(t, l.Draw, heights{99 * ms: 0, 100 * ms: 50, 180 * ms: 50})
+	l.add(Key{Time: 2600 * ms, Jumps: 1}, 90, 2500*ms)
+	expect(t, l.Draw, heights{2599 * ms: 50, 2600 * ms: 90, 2700 * ms: 90})
+}
+
+func TestASampleThatComesAfterALaterKeyTakesItsPlace(t *testing.T) {
+	l := newLift(t, Key{}, false)
+	l.add(Key{Time: 130 * ms, Rest: true, Jumps: 1}, 50, 0)
+	l.add(Key{Time: 100 * ms}, 1, 0)
+	expect(t, l.Draw, heights{50 * ms: 0.5, 129 * ms: 1, 130 * ms: 50})
+}
+
+func TestHasteningBringsAStateForwardWithItsJump(t *testing.T) {
+	l := newLift(t, Key{Rest: true}, false)
+	l.add(Key{Time: 130 * ms, Rest: true, Jumps: 1}, 50, 0)
+	l.reach(7, 130*ms)
+	if more := l.Show(40 * ms); !more || l.Shown().Values.Codes[0] != 0 {
+		t.Errorf("before its moment, floor %v is shown, and there is more: %v", l.Shown().Values.Codes, more)
+	}
+	l.Hasten(40 * ms)
+	if more := l.Show(40 * ms); more || l.Shown().Values.Codes[0] != 7 {
+		t.Errorf("hastened, floor %v is shown, and there is more: %v", l.Shown().Values.Codes, more)
+	}
+	expect(t, l.Draw, heights{39 * ms: 0, 40 * ms: 50})
+}
+
+func TestATrackThatForgetsStaysSmallAndAllocatesNothing(t *testing.T) {
+	l := newLift(t, Key{}, false)
+	motion, floor, now := l.kind.New().Motion, schema.Part{Codes: []uint64{0}}, time.Duration(0)
+	tick := func() {
+		now += interval
+		floor.Codes[0] = uint64(now / interval % 200)
+		l.Extend(now, Key{Time: now}, motion, now-2*interval)
+		l.Restate(world.State{At: now, State: floor}, false)
+		l.Forget(now - time.Second)
+	}
+	for range 100 {
+		tick()
+	}
+	if allocs := testing.AllocsPerRun(100, tick); allocs != 0 || len(l.keys) > 17 || len(l.list) > 11 {
+		t.Errorf("%v allocations a tick, with %d keys and %d states", allocs, len(l.keys), len(l.list))
+	}
+	if got, want := l.StateAt(now - time.Second).Values.Codes[0], uint64((now/interval-10)%200); got != want {
+		t.Errorf("a second ago it was at floor %d, want %d", got, want)
+	}
 }
 
 func TestTheDelayFollowsJitterWithoutTimeGoingBack(t *testing.T) {
