@@ -200,10 +200,11 @@ func (l *Link) Receive(now time.Duration, packet []byte) error {
 	}
 	if cargo {
 		if err := l.cargo.Unpack(r, seq); err != nil {
-			return err
+			// The cargo may have been refused for want of these very segments, which are safe to take twice.
+			return cmp.Or(err, l.receiveChunks(now, chunks, false))
 		}
 	}
-	if err := l.receiveChunks(now, chunks); err != nil {
+	if err := l.receiveChunks(now, chunks, true); err != nil {
 		return err
 	}
 
@@ -234,7 +235,7 @@ func cutChunks(r *bits.Reader, packet []byte) []byte {
 	return packet[len(packet)-int(size):]
 }
 
-func (l *Link) receiveChunks(now time.Duration, chunks []byte) (err error) {
+func (l *Link) receiveChunks(now time.Duration, chunks []byte, loose bool) (err error) {
 	for len(chunks) > 0 {
 		if len(chunks) < chunkHeader {
 			return wire.ErrMalformed
@@ -254,7 +255,7 @@ func (l *Link) receiveChunks(now time.Duration, chunks []byte) (err error) {
 			// The other chunks are still taken, since one of them may be what frees memory.
 			err = cmp.Or(err, l.receiveSegment(s, binary.BigEndian.Uint16(body), body[2:]))
 		case chunkLoose:
-			if l.spare(l.looseIn.cost, size) {
+			if loose && l.spare(l.looseIn.cost, size) {
 				l.looseIn.push(now, append([]byte(nil), body...))
 			}
 		case chunkCredit:
