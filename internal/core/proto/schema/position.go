@@ -45,17 +45,17 @@ func (k *Kind) Without(p Point, offset [3]float64) Point {
 	return p
 }
 
-// SetOffset puts an offset in a pose, in place of the position: as its distance from the middle of the range. It reports whether that fits.
+// SetOffset puts an offset in a pose, in place of the position: as its distance from the middle of the range.
+// It reports whether that fits, and if not leaves the pose as it was.
 func (k *Kind) SetOffset(pose []float64, offset [3]float64) bool {
 	for axis := range k.axes {
 		lane := &k.Motion.Lanes[k.x+axis]
 		lo, hi := lane.Range()
-		at := lane.middle() + offset[axis]
-		if at < lo || at > hi {
+		if offset[axis] += lane.middle(); !Finite(offset[axis]) || offset[axis] < lo || offset[axis] > hi {
 			return false
 		}
-		pose[k.at+axis] = at
 	}
+	copy(pose[k.at:], offset[:k.axes])
 	return true
 }
 

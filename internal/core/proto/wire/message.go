@@ -39,8 +39,8 @@ const (
 
 	// On the event stream.
 	MsgServed       = 16 // a number: the receiver holds all of the zone that it entered in that epoch
-	MsgRouted       = 19 // a number, from a peer: that command is on its way through the server
 	MsgAwaitControl = 17 // a number: read on once so many messages of the control stream have been read
+	MsgRouted       = 19 // a number, from a peer: that command is on its way through the server
 )
 
 // These let members in, and bring them back after the server has restarted.
