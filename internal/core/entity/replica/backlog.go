@@ -31,6 +31,8 @@ type change struct {
 type lastTrack struct {
 	track
 	tick wire.Tick
+	// since is at most the number of the change that the despawn supersedes, or 0 if there is none.
+	since uint64
 }
 
 func (s *sender) note(c change) {
@@ -50,8 +52,7 @@ func (s *sender) readJournal() {
 		case c.What == world.Despawned:
 			// A snapshot's viewer is told of one that it may have from its owner, who may be lost before it has told everyone.
 			if t.listed() || s.options.Snapshot && (e.Shared() || e.Familiar) {
-				e.Unburied++
-				s.note(change{entity: e, last: &lastTrack{*t, s.tick}})
+				s.noteDespawn(e, t)
 			}
 			*t = track{flags: t.flags & (queued | watched | aside)}
 		case s.options.Snapshot:
@@ -65,6 +66,27 @@ func (s *sender) readJournal() {
 		}
 	}
 	s.cursor = s.zone.End()
+}
+
+func (s *sender) noteDespawn(e *world.Entity, t *track) {
+	last := &lastTrack{track: *t, tick: s.tick}
+	if t.flags&changed != 0 {
+		last.since = s.waiting[0].number
+	}
+	e.Unburied++
+	s.note(change{entity: e, last: last})
+}
+
+// heldWithout is how many changes a viewer has that lacks only the rest of a backlog.
+// One that was superseded does not count before its despawn.
+func heldWithout(rest []change) uint64 {
+	first := rest[0].number
+	for i := range rest {
+		if last := rest[i].last; last != nil && last.since != 0 {
+			first = min(first, last.since)
+		}
+	}
+	return first - 1
 }
 
 func (s *sender) add(e *world.Entity, how flags) {
@@ -91,16 +113,17 @@ func (c *change) bury() {
 	}
 }
 
-func (s *sender) dropBacklog() {
-	for i := range s.waiting {
-		s.waiting[i].bury()
-	}
-	s.waiting = nil
+// leaveZone lets go of all that refers to the zone's entities. The batches that have been written still go.
+func (s *sender) leaveZone() {
 	for i := range s.batches.Len() {
 		b := *s.batches.At(i)
 		b.bury()
 		b.slots = nil
 	}
+	for i := range s.waiting {
+		s.waiting[i].bury()
+	}
+	s.waiting = nil
 }
 
 // forgetUnseen bounds what piles up for a viewer that is out of reach.

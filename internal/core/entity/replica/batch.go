@@ -31,23 +31,17 @@ type batch struct {
 	number, after uint64
 	tick          wire.Tick
 	slots         []int32         // of its living entities
-	ended         []*world.Entity // which stay in memory, and in the store, until the viewer has them
+	ended         []*world.Entity
 	dated         bool            // it has something to be drawn at a moment
 	// With it the viewer has so many changes, and the journal up to a position, or 0 if it was cut short.
 	changes, cursor uint64
 
 	bits      bits.Writer
+	riders    int    // the bits of samples that are there only because it was expected to be large
 	message   uint64 // its place on the bulk stream, if it is too large for a packet
 	copies    int    // in flight
 	due       bool   // to be packed
 	delivered bool
-}
-
-func (b *batch) bury() {
-	for _, e := range b.ended {
-		e.Unburied--
-	}
-	b.ended = nil
 }
 
 // An outbox holds the batches that the viewer may lack.
@@ -59,6 +53,7 @@ type outbox struct {
 	last     uint64 // the number of the last batch
 	needs    uint64 // of the last that any motion has had to follow
 	withheld *batch // on the bulk stream, and yet to leave
+	wasLarge bool   // the last would have gone there even without its riders
 	size     int    // of the batches, in bytes
 
 	written, acked, ackedCursor uint64 // see batch.changes
@@ -86,16 +81,32 @@ func (s *sender) mayWrite() bool {
 	return s.link.Departed(link.Bulk) && s.link.Queued(link.Bulk) < maxBatch
 }
 
+func (o *outbox) newBatch() *batch {
+	n := len(o.unused)
+	if n == 0 {
+		return new(batch)
+	}
+	b := o.unused[n-1]
+	o.unused = o.unused[:n-1]
+	return b
+}
+
+// bury lets go of a batch's despawned entities. Until the viewer has it, a server must be able to store their last values.
+func (b *batch) bury() {
+	for _, e := range b.ended {
+		e.Unburied--
+	}
+	clear(b.ended)
+	b.ended = b.ended[:0]
+}
+
 // writeBatch writes the backlog, or as much as one batch holds.
 func (s *sender) writeBatch(number uint64) {
-	b := new(batch)
-	if n := len(s.unused); n > 0 {
-		b, s.unused = s.unused[n-1], s.unused[:n-1]
-	}
+	b := s.newBatch()
 	b.number, b.after, b.tick, b.changes = number, s.last, s.tick, s.noted
 	done, records := s.writeRecords(b)
 	if done < len(s.waiting) {
-		b.changes = s.waiting[done].number - 1
+		b.changes = heldWithout(s.waiting[done:])
 	} else {
 		b.cursor, s.released = s.cursor, false
 	}
@@ -105,6 +116,7 @@ func (s *sender) writeBatch(number uint64) {
 	s.writer.passOver(b.changes - s.written - records)
 	s.last, s.written = number, b.changes
 	s.batches.Push(b)
+	s.wasLarge = b.bits.Len()-b.riders > maxRecord
 	if b.bits.Len() > maxRecord {
 		s.sendBulk(b)
 	} else {
@@ -115,7 +127,7 @@ func (s *sender) writeBatch(number uint64) {
 
 // writeRecords returns how many of the backlog's changes it has dealt with, and how many of those it has written.
 func (s *sender) writeRecords(b *batch) (done int, records uint64) {
-	rw, large := &s.writer, s.backlogCost() > maxRecord/8
+	rw, large := &s.writer, s.wasLarge || s.backlogCost() > maxRecord/8
 	rw.w, rw.meter, rw.fresh = &b.bits, s.meter, max(time.Duration(s.tick)*s.options.Interval-unseenLife, 1)
 	for ; done < len(s.waiting) && b.bits.Len() < 8*maxBatch; done++ {
 		c, start := &s.waiting[done], b.bits.Len()
@@ -131,8 +143,7 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 			continue
 		case c.last != nil:
 			rw.wholeOf(e, &c.last.track)
-			b.dated = b.dated || !s.options.Blind
-			b.ended = append(b.ended, e)
+			b.ended, b.dated = append(b.ended, e), b.dated || !s.options.Blind
 		default:
 			s.writeLiving(b, e, large)
 		}
@@ -143,6 +154,7 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 }
 
 // writeLiving writes a spawn or a change. A large batch takes a while to leave, so it has the motion that waits for it.
+// Otherwise an entity that is in every one would never move.
 func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 	t := s.tracks.at(e.Slot)
 	d := detail{dated: true, sample: true}
@@ -151,8 +163,12 @@ func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 	} else {
 		moved := e.FollowingChangedSince(t.version) // so the viewer cannot know where it is from where it had it
 		d.dated = moved || s.sees(e, t)
-		d.sample = t.flags&oversized != 0 || d.dated && (moved || e.KeyedSince(t.version) || large && t.sent != e.Newest)
-		s.writer.change(e, t, d)
+		needed := t.flags&oversized != 0 || d.dated && (moved || e.KeyedSince(t.version))
+		rides := !needed && large && t.sent != e.Newest && (d.dated || t.flags&wantMotion != 0)
+		d.sample = needed || rides
+		if s.writer.change(e, t, d); rides {
+			b.riders += b.bits.Len() - s.writer.sampleAt
+		}
 	}
 	t.version, t.flags = e.Version, t.flags&^(changed|whole|found|oversized)
 	if d.sample {
@@ -281,7 +297,7 @@ func (s *sender) settleBatches() {
 		s.acked, s.ackedCursor, s.size = b.changes, b.cursor, s.size-len(b.bits.Data())
 		if len(s.unused) < maxUnacked/8 && b.message == 0 {
 			b.bits.Reset()
-			*b = batch{slots: b.slots[:0], bits: b.bits}
+			*b = batch{slots: b.slots[:0], ended: b.ended, bits: b.bits}
 			s.unused = append(s.unused, b)
 		}
 	}

@@ -87,7 +87,8 @@ func (in *receiver) unpack(r *bits.Reader, seq uint64) error {
 		return r.Err()
 	case after <= in.applied:
 		return in.readSamples(r, seq)
-	case len(in.motion) == maxEarlyMotion:
+	// What is put aside is acknowledged, so it must prove readable. What builds on a discarded replica would not.
+	case len(in.motion) == maxEarlyMotion, len(in.stubs) > 0:
 		return errOvertaken
 	}
 	in.putAside(&in.motion, seq, after, r)

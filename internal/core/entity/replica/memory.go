@@ -14,7 +14,7 @@ const (
 	sampleMemory  = 16
 	parcelMemory  = 96
 	recordMemory  = 32 // and likewise an entry of a roster
-	stubMemory    = 16
+	stubMemory    = 24
 	changeMemory  = 48
 )
 
@@ -29,16 +29,20 @@ func (p *Peer) Memory() int {
 
 // Close lets go of the messages and entities that the peer shares with others. It must not be used again.
 func (p *Peer) Close() {
-	p.out.dropBacklog()
+	p.out.leaveZone()
 	p.Link.Close()
 }
 
 // Discard is for a Sink that has no memory for a replica. A packet whose motion builds on it
 // then counts as lost, so the sender must be told to despawn it.
 func (p *Peer) Discard(e *Replica) {
-	if !e.Gone {
-		e.Gone, p.in.discarded = true, append(p.in.discarded, e)
+	if e.Gone {
+		return
 	}
+	if p.in.discarded == nil {
+		p.in.discarded = map[uint32]*Replica{}
+	}
+	e.Gone, p.in.discarded[e.Handle] = true, e
 }
 
 // freeDiscarded waits for the motion in the inbox, which has been acknowledged, and so must be read.
@@ -47,26 +51,37 @@ func (in *receiver) freeDiscarded() {
 		return
 	}
 	for _, e := range in.discarded {
-		if e.forgotten {
-			continue
-		}
-		e.State, e.Samples, e.codes, e.blobs = schema.Part{}, nil, nil, nil
+		e.State, e.Samples, e.codes, e.blobs, e.recent = schema.Part{}, nil, nil, nil, nil
 		in.weigh(e)
 		in.forget(e)
 		if in.stubs == nil {
-			in.stubs = map[uint32]uint16{}
+			in.stubs = map[uint32]stub{}
 		}
-		in.stubs[e.Handle] = uint16(e.Kind.Index)
+		in.stubs[e.Handle] = stub{kind: uint16(e.Kind.Index)}
 	}
 	in.discarded = nil
 }
 
-// named returns the replica that a record names, or a stand-in for one that has been discarded, or nil.
+// A stub is what is kept of a discarded replica, so that its records can be passed over.
+type stub struct {
+	kind   uint16
+	toldIn uint32
+}
+
+// named returns the replica that a record names, or a stand-in for one that has been discarded.
+// It returns nil for one that the batch has named before, since a few bits may cost as much time as the whole entity.
 func (in *receiver) named(handle uint32) *Replica {
-	if kind, ok := in.stubs[handle]; ok {
-		return &Replica{Identity: world.Identity{Kind: in.schema.Kinds[kind]}, Gone: true, forgotten: true}
+	batch := uint32(in.applied)
+	if s, ok := in.stubs[handle]; ok && s.toldIn != batch {
+		in.stubs[handle] = stub{s.kind, batch}
+		return &Replica{Identity: world.Identity{Kind: in.schema.Kinds[s.kind]}, Gone: true, forgotten: true}
 	}
-	return in.replicas[handle]
+	e := in.replicas[handle]
+	if e == nil || e.toldIn == batch {
+		return nil
+	}
+	e.toldIn = batch
+	return e
 }
 
 // weigh brings the count of memory up to date with a replica.
@@ -81,6 +96,7 @@ func (in *receiver) weigh(e *Replica) {
 // forget takes a replica that is gone off the list. A roster may yet go on from it, and so keep it in memory.
 func (in *receiver) forget(e *Replica) {
 	delete(in.replicas, e.Handle)
+	delete(in.discarded, e.Handle)
 	e.forgotten = true
 	oldest := in.current.seq
 	if in.rosters.Len() > 0 {

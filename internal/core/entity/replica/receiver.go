@@ -51,9 +51,9 @@ type receiver struct {
 	spare   [][]entry
 	scratch schema.Part
 
-	memory    int               // of replicas and rosters
-	stubs     map[uint32]uint16 // the kinds of discarded replicas, by which their records can be passed over
-	discarded []*Replica        // whose values motion in the inbox may still build on
+	memory    int                 // of replicas and rosters
+	discarded map[uint32]*Replica // whose values motion in the inbox may still build on
+	stubs     map[uint32]stub     // in their place, once it cannot
 
 	meter *Meter
 	left  int // the bits that were unread when the record under way began
@@ -65,7 +65,8 @@ func (in *receiver) beginZone(epoch wire.Epoch) {
 		e.Gone, e.Withdrawn = true, true
 		in.forget(e)
 	}
-	in.serving, in.living, in.stubs = epoch, 0, nil
+	// A map that was once large stays slow to walk, and a few bits ask for the next walk.
+	in.replicas, in.serving, in.living, in.stubs = map[uint32]*Replica{}, epoch, 0, nil
 }
 
 // readSamples reads a packet's motion.

@@ -26,6 +26,11 @@ const (
 // momentOrder spends 7 bits on a moment within 32 ms of the last, and 11 on one within 220.
 const momentOrder = 6
 
+// momentOf keeps a moment within what the wire holds. Each is written against the last, so both ends must do so alike.
+func momentOf(millis int64) time.Duration {
+	return time.Duration(max(0, min(millis, wire.MaxMillis))) * time.Millisecond
+}
+
 // A context is what both ends know from the records so far. Batches are read in order, so it lasts from each to the next.
 type context struct {
 	handles uint32 // the last one given out
@@ -45,6 +50,8 @@ type recordWriter struct {
 	w     *bits.Writer
 	meter *Meter
 	fresh time.Duration // a state that is older than this needs no moment
+
+	sampleAt int // where the last sample began
 }
 
 func (rw *recordWriter) sort(sort int) {
@@ -59,6 +66,7 @@ func (rw *recordWriter) zone(epoch wire.Epoch) {
 	rw.living = 0
 }
 
+// passOver corrects the count of changes, to which each record has added one. It wraps to take some back.
 func (rw *recordWriter) passOver(changes uint64) {
 	if changes > 0 {
 		rw.sort(passedOver)
@@ -74,6 +82,7 @@ func (rw *recordWriter) when(at time.Duration) {
 }
 
 func (rw *recordWriter) since(at time.Duration) {
+	at = momentOf(at.Milliseconds())
 	if rw.w.Bool(at == rw.moment); at != rw.moment {
 		rw.w.Signed(at.Milliseconds()-rw.moment.Milliseconds(), momentOrder)
 	}
@@ -232,6 +241,7 @@ func (rw *recordWriter) motion(k *schema.Kind, motion schema.Part) {
 }
 
 func (rw *recordWriter) sample(e *world.Entity, t *track) {
+	rw.sampleAt = rw.w.Len()
 	s := newestSample(e, t.sent, t.acked)
 	if t.handle == 0 { // the viewer may have it from its level, or from its last owner
 		s = newestSample(e, e.Newest, 0)

@@ -58,7 +58,11 @@ func (in *receiver) readChange(r *bits.Reader, handle uint32) {
 	}
 	s.state.State.CopyFrom(e.State)
 	s.state.Following = e.Following
-	e.Kind.State.Resize(&s.state.State) // it may have been discarded
+	if e.forgotten {
+		e.Kind.State.Resize(&s.state.State)
+		clear(s.state.State.Codes)
+		clear(s.state.State.Blobs)
+	}
 	if some := r.Bool(); some && r.Bool() {
 		in.readStory(r, e.Kind, false)
 		if r.Bool() {
@@ -94,9 +98,9 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
 	e, news := in.named(handle), Restated
 	if spawns && len(in.replicas)+len(in.stubs) < maxReplicas {
-		e, news = &Replica{Identity: *id, Handle: handle}, Spawned|Restated
+		e, news = &Replica{Identity: *id, Handle: handle, toldIn: uint32(in.applied)}, Spawned|Restated
 	}
-	if e == nil || id.Kind == nil || e.Kind != id.Kind || !e.Gone && (e.ID != id.ID || e.Zone != id.Zone) {
+	if e == nil || id.Kind == nil || e.Kind != id.Kind || !e.forgotten && (e.ID != id.ID || e.Zone != id.Zone) {
 		r.Fail(wire.ErrMalformed)
 		return
 	}
@@ -119,12 +123,13 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 	if gone {
 		e.Gone, e.Withdrawn, news = true, withdrawn, news|Despawned
 		in.living--
-		if delete(in.stubs, handle); !e.forgotten {
-			in.forget(e)
-		}
+		delete(in.stubs, handle)
 	}
-	if !discarded {
+	switch {
+	case !discarded:
 		in.tell(e, news)
+	case gone && !e.forgotten:
+		in.forget(e)
 	}
 }
 
@@ -165,8 +170,7 @@ func (in *receiver) when(r *bits.Reader) time.Duration {
 
 func (in *receiver) since(r *bits.Reader) time.Duration {
 	if !r.Bool() {
-		millis := in.moment.Milliseconds() + r.Signed(momentOrder)
-		in.moment = time.Duration(max(0, min(millis, wire.MaxMillis))) * time.Millisecond
+		in.moment = momentOf(in.moment.Milliseconds() + r.Signed(momentOrder))
 	}
 	return in.moment
 }
@@ -233,6 +237,8 @@ func (in *receiver) tell(e *Replica, news News) {
 	if s.sampled && e.add(s.sample, s.motion, 0) {
 		news |= Moved
 	}
-	in.weigh(e)
+	if in.weigh(e); news&Despawned != 0 {
+		in.forget(e)
+	}
 	in.sink(in.now, e, news)
 }

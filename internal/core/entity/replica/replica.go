@@ -36,6 +36,7 @@ type Replica struct {
 
 	weight    int    // as its receiver has counted it
 	listedIn  uint64 // the last packet whose roster has it
+	toldIn    uint32 // the last batch with a record of it
 	forgotten bool   // its receiver no longer knows its handle
 }
 

@@ -83,7 +83,7 @@ type sender struct {
 }
 
 func (s *sender) start(z *world.Zone, tick wire.Tick, epoch wire.Epoch, stored bool) {
-	s.dropBacklog()
+	s.leaveZone()
 	s.zone, s.cursor, s.tick = z, z.End(), tick
 	s.tracks, s.queue, s.scope, s.plan, s.withheld = tracks{}, nil, scope{}, plan{}, nil
 	z.Read(s.cursor)
