@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/schema"
 )
@@ -28,11 +29,11 @@ func TestBothEndsMeasureTheSameAndNearlyAllOfThePackets(t *testing.T) {
 	for i := range 4 {
 		sc.set(scroll.Kind, v, "Text", strings.Repeat("x", 10+700*i))
 		sc.set(scroll.Kind, v, "Glyph", strings.Repeat("y", 10+700*i))
-		sc.zone.SetState(scroll, v.State)
+		sc.zone.SetState(scroll, world.State{State: v.State})
 		sc.move(scroll, v, 101+float64(i), 100)
 		sc.run(5)
 	}
-	sc.zone.Despawn(scroll)
+	sc.zone.Despawn(scroll, 0)
 	sc.run(30)
 
 	var total uint64
@@ -54,7 +55,7 @@ func TestOnlyTheFieldThatChangesIsCharged(t *testing.T) {
 	sent, _ := measured(sc)
 	for hp := range 7 {
 		sc.set(goblin.Kind, v, "HP", hp+1)
-		sc.zone.SetState(goblin, v.State)
+		sc.zone.SetState(goblin, world.State{State: v.State})
 		sc.run(3)
 	}
 	if c := sent.Kinds[goblin.Kind]; c.Records != 7 || !slices.Equal(c.Fields, []uint64{0, 0, 0, 7 * 10}) {

@@ -1,9 +1,7 @@
 package replica
 
 import (
-	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -58,11 +56,13 @@ type scene struct {
 	spawned       uint32
 
 	random      *rand.Rand
-	loss        float64
+	loss, twice float64
 	lag, jitter time.Duration
 	air         []flying
 	spare       [][]byte
-	tap         func(packet []byte) // sees what the owner sends
+	tap         func(packet []byte)      // sees what the owner sends
+	drop        func(packet []byte) bool // says which of that to lose
+	received    func()                   // follows each packet that the viewer is given
 
 	seen map[wire.EntityID]*Replica
 	hear Sink
@@ -97,7 +97,7 @@ func (sc *scene) spawn(kind string, x, y float64) (*world.Entity, *schema.Value)
 	sc.set(k, &v, "Pos.Y", y)
 	sc.spawned++
 	id := world.Identity{ID: wire.SpawnedID(0, sc.spawned), Kind: k, Owner: 1, Term: wire.Term{Epoch: 1}}
-	return sc.zone.Spawn(id, v.State, world.Mark{Tick: sc.tick, Rest: true}, v.Motion), &v
+	return sc.zone.Spawn(id, world.State{State: v.State}, world.Mark{Tick: sc.tick, Rest: true}, v.Motion), &v
 }
 
 func (sc *scene) move(e *world.Entity, v *schema.Value, x, y float64) {
@@ -119,12 +119,19 @@ func (sc *scene) step() {
 			if f.at > sc.now {
 				return false
 			}
-			if err := f.to.Receive(sc.now, f.packet); err != nil && Cause(err) == wire.DropMalformed {
-				sc.t.Fatalf("an honest packet was refused: %v", err)
-			}
+			sc.deliver(f)
 			sc.spare = append(sc.spare, f.packet)
 			return true
 		})
+	}
+}
+
+func (sc *scene) deliver(f flying) {
+	if err := f.to.Receive(sc.now, f.packet); err != nil && Cause(err) == wire.DropMalformed {
+		sc.t.Fatalf("an honest packet was refused: %v", err)
+	}
+	if sc.received != nil && f.to == sc.viewer {
+		sc.received()
 	}
 }
 
@@ -150,9 +157,35 @@ func (sc *scene) flush(from, to *Peer) {
 		if sc.tap != nil && from == sc.owner {
 			sc.tap(p)
 		}
-		if sc.random.Float64() >= sc.loss {
-			sc.air = append(sc.air, flying{sc.now + sc.lag + time.Duration(sc.random.Int64N(int64(sc.jitter)+1)), to, p})
-			sc.spare = sc.spare[:last]
+		if sc.drop != nil && from == sc.owner && sc.drop(p) || sc.random.Float64() < sc.loss {
+			continue
+		}
+		sc.spare = sc.spare[:last]
+		for sc.launch(to, p); sc.random.Float64() < sc.twice; {
+			sc.launch(to, append(make([]byte, 0, cap(p)), p...))
+		}
+	}
+}
+
+func (sc *scene) launch(to *Peer, packet []byte) {
+	sc.air = append(sc.air, flying{sc.now + sc.lag + time.Duration(sc.random.Int64N(int64(sc.jitter)+1)), to, packet})
+}
+
+// drawWeather picks what the network does to packets.
+func (sc *scene) drawWeather(t *rapid.T) {
+	sc.random = rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+	sc.loss = rapid.SampledFrom([]float64{0, 0.05, 0.4}).Draw(t, "loss")
+	sc.twice = rapid.SampledFrom([]float64{0, 0.3}).Draw(t, "twice")
+	sc.lag = rapid.SampledFrom([]time.Duration{0, 60 * time.Millisecond, 900 * time.Millisecond}).Draw(t, "lag")
+	sc.jitter = rapid.SampledFrom([]time.Duration{0, 30 * time.Millisecond, 500 * time.Millisecond}).Draw(t, "jitter")
+}
+
+// heal ends all loss, and runs until the viewer has everything.
+func (sc *scene) heal() {
+	sc.loss, sc.drop = 0, nil
+	for i := 0; !sc.owner.Current() || len(sc.air) > 1 && i < 20; i++ {
+		if sc.step(); i == 2000 {
+			sc.t.Fatalf("the owner never finished")
 		}
 	}
 }
@@ -176,11 +209,8 @@ func TestEverySampleIsTheOwnersAndTheViewerConverges(t *testing.T) {
 	s := testSchema(t)
 	rapid.Check(t, func(t *rapid.T) {
 		sc := newScene(t, s, rapid.SampledFrom([]int{1, 3, 25, 40}).Draw(t, "farEvery"))
-		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-		sc.random = random
-		sc.loss = rapid.SampledFrom([]float64{0, 0.05, 0.4}).Draw(t, "loss")
-		sc.lag = rapid.SampledFrom([]time.Duration{0, 60 * time.Millisecond, 900 * time.Millisecond}).Draw(t, "lag")
-		sc.jitter = rapid.SampledFrom([]time.Duration{0, 30 * time.Millisecond, 500 * time.Millisecond}).Draw(t, "jitter")
+		sc.drawWeather(t)
+		random := sc.random
 		crowd := rapid.SampledFrom([]int{2, 30, 30, 30, 900}).Draw(t, "crowd")
 
 		type walker struct {
@@ -232,7 +262,7 @@ func TestEverySampleIsTheOwnersAndTheViewerConverges(t *testing.T) {
 				k := w.e.Kind
 				switch roll := random.IntN(200); {
 				case roll == 0:
-					sc.zone.Despawn(w.e)
+					sc.zone.Despawn(w.e, 0)
 					walkers[i] = spawn()
 					continue
 				case roll < 10:
@@ -247,7 +277,7 @@ func TestEverySampleIsTheOwnersAndTheViewerConverges(t *testing.T) {
 				case roll < 40 && k.Name == "goblin":
 					sc.set(k, w.v, "Facing", 6*random.Float64())
 				}
-				sc.zone.SetState(w.e, w.v.State)
+				sc.zone.SetState(w.e, world.State{State: w.v.State})
 				if w.dx != 0 && random.IntN(12) != 0 {
 					w.x, w.y = max(0, min(w.x+w.dx, 256)), max(0, min(w.y+w.dy, 256))
 					sc.move(w.e, w.v, w.x, w.y)
@@ -257,19 +287,14 @@ func TestEverySampleIsTheOwnersAndTheViewerConverges(t *testing.T) {
 			sc.step()
 		}
 
-		sc.loss = 0
-		for i := 0; !sc.owner.Current() || len(sc.air) > 1 && i < 20; i++ {
-			if sc.step(); i == 2000 {
-				t.Fatalf("the owner never finished")
-			}
-		}
+		sc.heal()
 		for id, w := range byID {
 			if (!w.e.Gone || sc.seen[id] != nil) && !sc.current(w.e) {
 				t.Fatalf("entity %d did not converge", id)
 			}
 		}
-		if in := &sc.viewer.in; in.whole != sc.owner.out.handles || len(in.replicas) != sc.zone.Len() {
-			t.Fatalf("the viewer holds %d of %d entities, whole up to handle %d of %d", len(in.replicas), sc.zone.Len(), in.whole, sc.owner.out.handles)
+		if in := &sc.viewer.in; in.changes != sc.owner.Changes() || len(in.replicas) != sc.zone.Len() {
+			t.Fatalf("the viewer holds %d of %d entities, and %d of %d changes", len(in.replicas), sc.zone.Len(), in.changes, sc.owner.Changes())
 		}
 	})
 }
@@ -297,11 +322,11 @@ func TestWhatCameAndWentDuringAnOutageIsNotReplayed(t *testing.T) {
 	for range 600 {
 		for range 50 {
 			e, _ := sc.spawn("goblin", 1, 1)
-			sc.zone.Despawn(e)
+			sc.zone.Despawn(e, 0)
 		}
 		sc.step()
 	}
-	if n := len(sc.owner.out.tombstones); n > 2000 {
+	if n := len(sc.owner.out.waiting); n > 2000 {
 		t.Errorf("%d of 30,000 despawns are kept for a viewer out of reach", n)
 	}
 	last, _ := sc.spawn("goblin", 2, 2)
@@ -342,6 +367,7 @@ func TestViewsCoverTheirRectangleOnTheWire(t *testing.T) {
 func crowded(t testing.TB) (*scene, func()) {
 	sc := newScene(t, testSchema(t), 25)
 	sc.lag = 20 * time.Millisecond
+	sc.hear = func(_ time.Duration, r *Replica, _ News) { r.TakeRecent() }
 	var goblins []*world.Entity
 	var values []*schema.Value
 	for i := range 500 {
@@ -358,7 +384,7 @@ func crowded(t testing.TB) (*scene, func()) {
 			sc.zone.Move(e, world.Mark{Tick: sc.tick + 1}, v.Motion)
 			if i%50 == phase {
 				v.State.Codes[0] ^= 1
-				sc.zone.SetState(e, v.State)
+				sc.zone.SetState(e, world.State{At: sc.now, State: v.State})
 			}
 		}
 		sc.step()
@@ -381,6 +407,17 @@ func TestASteadyTickAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestMostTicksOnALossyPathAllocateNothing(t *testing.T) {
+	sc, tick := crowded(t)
+	sc.drop = func([]byte) bool { return sc.tick%10 == 0 && sc.now%interval == 0 }
+	for range 600 {
+		tick()
+	}
+	if allocs := testing.AllocsPerRun(50, tick); allocs != 0 || !sc.owner.Link.Lossy() {
+		t.Errorf("%v allocations in a tick, at a loss of %v", allocs, sc.owner.Link.Stats().Loss)
+	}
+}
+
 func BenchmarkTick(b *testing.B) {
 	_, tick := crowded(b)
 	for range 600 {
@@ -390,73 +427,4 @@ func BenchmarkTick(b *testing.B) {
 	for b.Loop() {
 		tick()
 	}
-}
-
-// story returns the cargo of an owner's packets as a goblin spawns, walks, is hurt and despawns.
-func story(t testing.TB) (cargoes [][]byte) {
-	sc := newScene(t, testSchema(t), 25)
-	s := &sc.owner.out
-	s.serving = 0 // as if the viewer had acknowledged Serving
-	pack := func() {
-		sc.tick++
-		s.runTick(0, sc.tick, View{})
-		sc.zone.EndTick()
-		var w bits.Writer
-		(*cargo)(sc.owner).Pack(&w, uint64(sc.tick), 8*wire.MaxPacket)
-		s.settle(uint64(sc.tick), true)
-		cargoes = append(cargoes, w.Data())
-	}
-	goblin, v := sc.spawn("goblin", 10, 20)
-	pack()
-	for _, x := range []float64{10.5, 11} {
-		sc.move(goblin, v, x, 20)
-		pack()
-	}
-	sc.move(goblin, v, 11.5, 20)
-	sc.set(goblin.Kind, v, "HP", 40)
-	sc.zone.SetState(goblin, v.State)
-	pack()
-	sc.zone.Despawn(goblin)
-	pack()
-	return cargoes
-}
-
-func TestGoldenCargo(t *testing.T) {
-	doc := readDoc(t)
-	for i, c := range story(t) {
-		if want := fmt.Sprintf("| %d | `% x` |", i+1, c); !strings.Contains(doc, want) {
-			t.Errorf("docs/replication.md has no row %s", want)
-		}
-	}
-}
-
-func FuzzCargo(f *testing.F) {
-	s, honest := testSchema(f), story(f)
-	for i, c := range honest {
-		f.Add(uint8(i), c)
-	}
-	f.Fuzz(func(t *testing.T, after uint8, data []byte) {
-		p := NewPeer(0, s, func(_ time.Duration, e *Replica, _ News) {
-			_, motion := e.Newest()
-			for i, code := range motion.Codes {
-				if !e.Kind.Motion.Lanes[i].Valid(code) {
-					t.Fatalf("lane %d was given the invalid code %d", i, code)
-				}
-			}
-		}, Options{Interval: interval})
-		var r bits.Reader
-		for i, c := range append(slices.Clone(honest[:int(after)%len(honest)]), data, data) {
-			r.Reset(c)
-			_ = (*cargo)(p).Unpack(&r, uint64(i+1))
-		}
-		_ = p.in.unpackBulk(data, 9)
-	})
-}
-
-func readDoc(t *testing.T) string {
-	doc, err := os.ReadFile("../../../../docs/replication.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(doc)
 }

@@ -14,12 +14,7 @@ import (
 
 // listen reads the viewer's streams, and returns the epoch of the last MsgServed, or 0.
 func (sc *scene) listen() (served wire.Epoch) {
-	sc.viewer.ReadControl(func(msg []byte) bool {
-		if msg[0] == wire.MsgServing {
-			sc.viewer.Serving(msg)
-		}
-		return true
-	})
+	sc.viewer.ReadControl(func([]byte) bool { return true })
 	sc.viewer.ReadEvents(func(msg []byte) bool {
 		if msg[0] == wire.MsgServed {
 			served = wire.Epoch(wire.Number(msg))
@@ -72,8 +67,8 @@ func TestServedFindsTheViewerWithAllOfTheNewZoneAndNothingOfTheOld(t *testing.T)
 			for _, r := range sc.viewer.Replicas() {
 				got = append(got, r.ID)
 			}
-			if !slices.Equal(got, want) {
-				t.Fatalf("%s the viewer holds %v, want %v", when, got, want)
+			if !slices.Equal(got, want) || sc.viewer.Serving() != last {
+				t.Fatalf("%s the viewer holds %v of epoch %d, want %v", when, got, sc.viewer.Serving(), want)
 			}
 		}
 		check("when served")
@@ -116,8 +111,8 @@ func TestFollowingAndWithdrawalReachTheViewer(t *testing.T) {
 	sc := newScene(t, testSchema(t), 25)
 	sc.loss = 0.3
 	goblin, _ := sc.spawn("goblin", 1, 1)
-	for _, f := range []*world.Following{{Leader: 9}, {Leader: 9, Offset: [3]float64{1: 2}, Lag: time.Second}, nil} {
-		sc.zone.SetFollowing(goblin, f)
+	for _, f := range []*world.Following{{Leader: 9}, {Leader: 9, Offset: [3]float64{1: 2}, Lag: time.Second}, {Leader: 9, Walks: true}, nil} {
+		sc.zone.SetState(goblin, world.State{State: goblin.State, Following: f})
 		if sc.run(30); !sc.seen[goblin.ID].Following.Equal(f) {
 			t.Fatalf("the goblin follows %+v, want %+v", sc.seen[goblin.ID].Following, f)
 		}
@@ -135,13 +130,13 @@ func TestAViewerHearsOfAnEntityOnlyWhileAnotherOwnsIt(t *testing.T) {
 	k := sc.schema.Kind("goblin")
 	v := k.New()
 	id := world.Identity{ID: wire.PlacedID(0, 0), Kind: k, Owner: viewer, Term: wire.Term{Epoch: 1}}
-	goblin := sc.zone.Spawn(id, v.State, world.Mark{}, v.Motion)
+	goblin := sc.zone.Spawn(id, world.State{State: v.State}, world.Mark{}, v.Motion)
 	sc.run(5)
 
 	var heard News
 	sc.hear = func(_ time.Duration, _ *Replica, news News) { heard |= news }
 	sc.set(k, &v, "HP", 40)
-	sc.zone.SetState(goblin, v.State)
+	sc.zone.SetState(goblin, world.State{State: v.State})
 	sc.move(goblin, &v, 5, 5)
 	if sc.run(5); heard != 0 {
 		t.Fatalf("the viewer heard %05b of its own writes", heard)
