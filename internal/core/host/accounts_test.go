@@ -25,7 +25,7 @@ func (h *hub) spawnMany(kind string, n int, epoch wire.Epoch, blob string) (all 
 	}
 	for i := range n {
 		id := world.Identity{ID: wire.SpawnedID(0, uint32(i)), Kind: k, Owner: 1, Term: wire.Term{Epoch: epoch}}
-		all = append(all, h.guests[0].zone.Spawn(id, v.State, world.Mark{}, v.Motion))
+		all = append(all, h.guests[0].zone.Spawn(id, world.State{State: v.State}, world.Mark{}, v.Motion))
 	}
 	return all
 }
@@ -77,7 +77,7 @@ func TestARoomIsChargedForWhatItReallyHolds(t *testing.T) {
 			h.run(100)
 			h.guests = h.guests[:1]
 			for _, e := range all {
-				h.guests[0].zone.Despawn(e)
+				h.guests[0].zone.Despawn(e, 0)
 			}
 		},
 		"small objects": func(h *hub) { h.putChests(60_000, 1000, "x") },
@@ -90,7 +90,7 @@ func TestARoomIsChargedForWhatItReallyHolds(t *testing.T) {
 		},
 		"messages that wait for ever": func(h *hub) {
 			l := h.guests[0].peer.Link
-			l.Send(link.Events, wire.Numbered(wire.MsgAwaitSpawns, 9))
+			l.Send(link.Events, wire.Numbered(wire.MsgAwaitChanges, 9))
 			for range 100 {
 				l.Send(link.Events, []byte(long))
 			}
@@ -212,14 +212,14 @@ func TestWhatAMemberPutsInAnothersEntitiesIsOnItsOwnAccount(t *testing.T) {
 		},
 		"state with a move": func(h *hub, g *guest, e *entity, v schema.Value) {
 			v.State.Blobs[0] = loot
-			g.zone.Spawn(e.Identity, v.State, world.Mark{Tick: h.ticker.tick}, v.Motion)
+			g.zone.Spawn(e.Identity, world.State{State: v.State}, world.Mark{Tick: h.ticker.tick}, v.Motion)
 		},
 		"last state": func(h *hub, g *guest, e *entity, v schema.Value) {
-			own := g.zone.Spawn(e.Identity, v.State, world.Mark{}, v.Motion)
+			own := g.zone.Spawn(e.Identity, world.State{State: v.State}, world.Mark{}, v.Motion)
 			h.run(3)
 			v.State.Blobs[0] = loot
-			g.zone.SetState(own, v.State)
-			g.zone.Despawn(own)
+			g.zone.SetState(own, world.State{State: v.State})
+			g.zone.Despawn(own, 0)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -266,7 +266,7 @@ func TestEntitiesDespawnedForGrowingDoNotPileUpForASlowViewer(t *testing.T) {
 	h.run(10)
 	h.guests = h.guests[:1]
 	for _, e := range all {
-		greedy.zone.SetState(e, schema.Part{Blobs: []string{strings.Repeat("x", 20_000)}})
+		greedy.zone.SetState(e, world.State{State: schema.Part{Blobs: []string{strings.Repeat("x", 20_000)}}})
 		h.run(2)
 	}
 	if greedy.end != nil || len(h.zones.despawned) < 50 {

@@ -93,7 +93,7 @@ func TestAPlacedEntityThatAFullStoreCouldNotKeepGoesBackToTheLevel(t *testing.T)
 	h := crowdedHub(t)
 	k, id := h.Schema.Kind("rat"), wire.PlacedID(0, 0)
 	v := k.New()
-	h.guests[0].zone.Spawn(world.Identity{ID: id, Kind: k, Owner: 1, Term: h.level().Term}, v.State, world.Mark{}, v.Motion)
+	h.guests[0].zone.Spawn(world.Identity{ID: id, Kind: k, Owner: 1, Term: h.level().Term}, world.State{State: v.State}, world.Mark{}, v.Motion)
 	h.run(30)
 	h.Limits.Full = func(int) error { return errors.New("full") }
 	h.saver.needSnapshot()

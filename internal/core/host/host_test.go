@@ -136,7 +136,7 @@ func TestWritesWithoutAuthorityAreDropped(t *testing.T) {
 			id.Kind = h.Schema.Kinds[0]
 			c.change(&id)
 			v := id.Kind.New()
-			bo.zone.Spawn(id, v.State, world.Mark{}, v.Motion)
+			bo.zone.Spawn(id, world.State{State: v.State}, world.Mark{}, v.Motion)
 			h.run(4)
 			if taken := c.cause == ""; taken != (len(ada.seen) == 1) || !taken && h.Drops[c.cause] == 0 || taken && len(h.Drops) > 0 {
 				t.Errorf("ada saw %v and the drops are %v; want cause %q", ada.seen, h.Drops, c.cause)
@@ -186,7 +186,7 @@ func FuzzFrames(f *testing.F) {
 		h.run(2)
 		h.FromStream(h.now, mallory.conn, frame)
 		id := world.Identity{ID: wire.SpawnedID(1, 0), Kind: h.Schema.Kinds[0], Owner: 2, Term: wire.Term{Epoch: 2}}
-		bo.zone.Spawn(id, id.Kind.New().State, world.Mark{}, schema.Part{})
+		bo.zone.Spawn(id, world.State{State: id.Kind.New().State}, world.Mark{}, schema.Part{})
 		if h.run(4); !slices.Contains(ada.seen, id.ID) {
 			t.Fatal("one member's frame disturbed the others")
 		}

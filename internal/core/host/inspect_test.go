@@ -23,7 +23,7 @@ func infest(t testing.TB) *hub {
 	v := rat.New()
 	for i := range wire.MaxEntities {
 		rat.Round([]float64{float64(i % 1000), float64(i / 1000)}, v.Motion.Codes)
-		h.zones.spawn(h.zones.zone(0), &write{Identity: world.Identity{ID: wire.SpawnedID(0, uint32(i)), Kind: rat, Owner: 1}, state: v.State, motion: v.Motion})
+		h.zones.spawn(h.zones.zone(0), &write{Identity: world.Identity{ID: wire.SpawnedID(0, uint32(i)), Kind: rat, Owner: 1}, state: world.State{State: v.State}, motion: v.Motion})
 	}
 	return h
 }

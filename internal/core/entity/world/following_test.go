@@ -32,6 +32,7 @@ func TestFollowingReadsBack(t *testing.T) {
 			Leader: wire.EntityID(rapid.Uint64Range(1, 1<<53-1).Draw(t, "leader")),
 			Offset: [3]float64(rapid.SliceOfN(axis, 3, 3).Draw(t, "offset")),
 			Lag:    time.Duration(rapid.Int64Range(0, int64(MaxLag)).Draw(t, "lag")),
+			Walks:  rapid.Bool().Draw(t, "walks"),
 		}
 		for _, f := range []*Following{some, nil} {
 			if got, err := parse(marshal(f), true); err != nil || !got.Equal(f) {
@@ -43,7 +44,7 @@ func TestFollowingReadsBack(t *testing.T) {
 
 func TestFollowingThatCannotBeDrawnIsRefused(t *testing.T) {
 	for _, f := range []Following{
-		{}, {Leader: 1, Lag: MaxLag + 1}, {Leader: 1, Lag: -1},
+		{}, {Leader: 1, Lag: MaxLag + 1}, {Leader: 1, Lag: -1}, {Leader: 1, Lag: MaxLag + 1, Walks: true},
 		{Leader: 1, Offset: [3]float64{2: math.NaN()}}, {Leader: 1, Offset: [3]float64{math.Inf(1)}},
 	} {
 		if _, err := parse(marshal(&f), true); err == nil {
@@ -67,6 +68,7 @@ func TestEachCounterOfJumpsWrapsByItself(t *testing.T) {
 func FuzzFollowing(f *testing.F) {
 	f.Add(marshal(nil))
 	f.Add(marshal(&Following{Leader: 9, Offset: [3]float64{1: 0.5}, Lag: time.Second}))
+	f.Add(marshal(&Following{Leader: 9, Walks: true}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if f, err := parse(data, true); err == nil {
 			if again, err := parse(marshal(f), true); err != nil || !again.Equal(f) {

@@ -45,7 +45,7 @@ func TestTheIndexFindsWhatAScanFinds(t *testing.T) {
 			"spawn": func(t *rapid.T) {
 				for range 6 {
 					mark, motion := somewhere(t)
-					alive = append(alive, z.Spawn(Identity{Kind: kind}, kind.New().State, mark, motion))
+					alive = append(alive, z.Spawn(Identity{Kind: kind}, State{State: kind.New().State}, mark, motion))
 				}
 			},
 			"move": func(t *rapid.T) {
@@ -55,7 +55,7 @@ func TestTheIndexFindsWhatAScanFinds(t *testing.T) {
 			},
 			"despawn": func(t *rapid.T) {
 				i := one(t)
-				z.Despawn(alive[i])
+				z.Despawn(alive[i], 0)
 				alive = slices.Delete(alive, i, i+1)
 			},
 			"tick": func(*rapid.T) { z.EndTick() },
@@ -76,12 +76,12 @@ func TestVersionsAndSampleNumbersWrap(t *testing.T) {
 	kind := rat(t)
 	var z Zone
 	v := kind.New()
-	e := z.Spawn(Identity{Kind: kind}, v.State, Mark{}, v.Motion)
+	e := z.Spawn(Identity{Kind: kind}, State{State: v.State}, Mark{}, v.Motion)
 	e.Version, e.Newest = 1<<32-20, 1<<32-20
 	for tick := wire.Tick(1); tick <= 60; tick++ {
 		before := e.Version
 		v.State.Codes[tick%2]++
-		z.SetState(e, v.State)
+		z.SetState(e, State{State: v.State})
 		if changed := int(tick % 2); !e.ChangedSince(changed, before) || tick > 1 && e.ChangedSince(1-changed, before) {
 			t.Fatalf("version %d: the wrong fields changed", e.Version)
 		}

@@ -219,6 +219,67 @@ func TestCargoThatIsRefusedCountsAsLost(t *testing.T) {
 	}
 }
 
+func TestRefusedCargoLetsSegmentsInButNothingThatCouldComeTwice(t *testing.T) {
+	a, b := New(0, &plainCargo{due: true}, Options{}), New(0, &plainCargo{refuse: errors.New("no baseline")}, Options{})
+	a.Send(Bulk, []byte("batch"))
+	a.SendLoose(0, []byte("psst"))
+	packet := a.Next(0, nil)
+	for range 2 {
+		if b.Receive(0, packet) == nil {
+			t.Fatal("the packet was taken")
+		}
+	}
+	if b.Received(Bulk) != 1 || b.PeekLoose() != nil || b.Newest() != 0 {
+		t.Errorf("%d messages and %q have come, and packet %d", b.Received(Bulk), b.PeekLoose(), b.Newest())
+	}
+}
+
+func TestChunksCannotBeLongerThanTheirPacket(t *testing.T) {
+	a := New(0, &plainCargo{due: true}, Options{})
+	a.SendLoose(0, make([]byte, 100))
+	if err := New(0, new(plainCargo), Options{}).Receive(0, a.Next(0, nil)[:50]); !errors.Is(err, wire.ErrMalformed) {
+		t.Errorf("Receive = %v", err)
+	}
+}
+
+func TestNoMoreThanMaxBulkMayBeUnread(t *testing.T) {
+	a, b := New(0, new(plainCargo), Options{}), New(0, new(plainCargo), Options{})
+	for range 3 {
+		a.Send(Bulk, make([]byte, MaxBulk*2/5))
+	}
+	if a.Push(); a.Departed(Bulk) {
+		t.Fatal("the messages count as sent")
+	}
+	var err error
+	for now := time.Duration(0); err == nil && now < time.Minute; now += ms {
+		if packet := a.Next(now, nil); packet != nil {
+			err = b.Receive(now, packet)
+		}
+		if packet := b.Next(now, nil); packet != nil {
+			err = errors.Join(err, a.Receive(now, packet))
+		}
+	}
+	if !errors.Is(err, wire.ErrMalformed) || b.Received(Bulk) != 2 {
+		t.Errorf("%d messages were taken, and then %v", b.Received(Bulk), err)
+	}
+}
+
+func TestAPathIsFlawedForAFewHundredPacketsAfterALoss(t *testing.T) {
+	s := newSim(t, 1, weather{lag: 10 * ms})
+	s.a.perTick = 100
+	flawedAfter := func(d time.Duration, loss float64) bool {
+		s.a.weather.loss = loss
+		s.run(d)
+		return s.a.Flawed()
+	}
+	if flawedAfter(10*tick, 0) {
+		t.Error("it is flawed before any loss")
+	}
+	if flawedAfter(2*tick, 1); !flawedAfter(100*tick, 0) || flawedAfter(400*tick, 0) {
+		t.Error("it is not flawed for 100 packets, or still is after 500")
+	}
+}
+
 func TestASteadyTickAllocatesNothing(t *testing.T) {
 	var cargo [2]plainCargo
 	o := Options{AckDelay: tick, PeerAckDelay: tick, Stamps: true}

@@ -2,7 +2,6 @@ package link
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -54,6 +53,15 @@ func firstPacket() golden {
 		err := l.Receive(0, data)
 		stamp, _ := l.TakeStamp()
 		return err == nil && stamp.Theirs == time.Second && bytes.Equal(l.Peek(Control), sync) && string(l.PeekLoose()) == "hi"
+	}}
+}
+
+func cargoPacket() golden {
+	l := New(0, &plainCargo{due: true}, Options{})
+	l.SendLoose(0, []byte("hi"))
+	return golden{l.Next(0, nil), func(data []byte) bool {
+		l := New(0, new(plainCargo), Options{})
+		return l.Receive(0, data) == nil && string(l.PeekLoose()) == "hi"
 	}}
 }
 
@@ -148,6 +156,8 @@ func goldens(t *testing.T) map[string]golden {
 		"packet-first":   firstPacket(),
 		"packet-ack":     ackPacket(t),
 		"event":          both(event, (*wire.Event).Marshal, wire.ParseEvent),
+		"event-timed":    both(wire.Event{Type: 1, From: 2, At: 90 * time.Second, Payload: []byte("hi")}, (*wire.Event).Marshal, wire.ParseEvent),
+		"packet-cargo":   cargoPacket(),
 		"sync":           {wire.Numbered(wire.MsgSync, 300), func(data []byte) bool { return wire.Number(data) == 300 }},
 		"record-joined":  both(ledger.Record{Epoch: 1, Member: ledger.Member{ID: ada, Name: "ada"}}, (*ledger.Record).Marshal, ledger.ParseRecord),
 		"record-away":    both(ledger.Record{Epoch: 2, Op: ledger.Away, Member: ledger.Member{ID: ada}}, (*ledger.Record).Marshal, ledger.ParseRecord),
@@ -164,10 +174,7 @@ func goldens(t *testing.T) map[string]golden {
 			ownership.Grant{ID: placed, Owner: 2, Term: wire.Term{Epoch: 5, Handovers: 1}},
 			ownership.Tombstone{ID: placed + 1, Owner: 1, Term: term},
 			ownership.Grant{ID: ownership.Level, Owner: 1, Term: wire.Term{Epoch: 5, Handovers: 2}}),
-		"serving": {binary.AppendUvarint(wire.Numbered(wire.MsgServing, 3), 300), func(data []byte) bool {
-			epoch, handle := wire.Numbers(data)
-			return epoch == 3 && handle == 300
-		}},
+		"routed": {wire.Numbered(wire.MsgRouted, 9), func(data []byte) bool { return wire.Number(data) == 9 }},
 		"served": {wire.Numbered(wire.MsgServed, 3), func(data []byte) bool { return wire.Number(data) == 3 }},
 		"ledger": both(room.Proposed, (*ledger.State).Marshal, ledger.ParseState),
 		"reigns": replacedMaster(),

@@ -126,6 +126,8 @@ func TestDiffNamesEachKindOfDifference(t *testing.T) {
 		{`"HP"`, `"Life"`, "goblin.HP is defined there and not here"},
 		{`"control": 1`, `"control": 2`, "bat has Control Nearest there and ZoneMaster here"},
 		{`"control": 1`, `"control": 1, "unscoped": true`, "bat has Unscoped false there and true here"},
+		{`"control": 1`, `"control": 1, "noExtrapolation": true`, "bat has NoExtrapolation false there and true here"},
+		{`"loot",`, `"loot", "timed": true,`, "loot has Timed false there and true here"},
 		{`"loot",`, `"loot", "masterOnly": true,`, "loot has MasterOnly false there and true here"},
 		{`"loot",`, `"loot", "unreliable": true,`, "loot has Unreliable false there and true here"},
 		{`"max": 99`, `"max": 98`, "loot.Items[].Count has max 99 there and 98 here"},
@@ -309,8 +311,34 @@ func TestParseRefusesAnythingButAWholeEncoding(t *testing.T) {
 	wantError(t, err, wire.ErrSchema, "over the limit")
 }
 
+// drawn has the options that are encoded as classes of their own.
+var drawn = Game{
+	Name:   "caves",
+	Kinds:  []KindDef{{Name: "bat"}, {Name: "dart", NoExtrapolation: true}},
+	Events: []EventDef{{Name: "hit", Timed: true}, {Name: "say"}},
+}
+
+func TestOptionsForDrawingReadBack(t *testing.T) {
+	s, err := Parse(compile(t, drawn).Marshal())
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := []bool{s.Kind("bat").NoExtrapolation, s.Kind("dart").NoExtrapolation, s.Event("hit").Timed, s.Event("say").Timed}
+	if want := []bool{false, true, true, false}; !slices.Equal(got, want) {
+		t.Errorf("the options read back as %v, want %v", got, want)
+	}
+}
+
+func TestAnOrderIsNeverTimed(t *testing.T) {
+	plain, timed := compile(t, rulesOf(100, EventDef{Name: "halt"})), compile(t, rulesOf(100, EventDef{Name: "halt", Timed: true}))
+	if diff := Diff(plain, timed); diff != "" || !bytes.Equal(plain.Marshal(), timed.Marshal()) {
+		t.Errorf("the option changes the rules: %s", diff)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(caves(f).Marshal())
+	f.Add(compile(f, drawn).Marshal())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := Parse(data)
 		if err != nil {

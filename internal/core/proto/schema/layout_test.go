@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -152,6 +153,40 @@ func TestSetAndGetByName(t *testing.T) {
 	wantError(t, l.Set(&p, "Silver", 1), wire.ErrSchema, `no field "Silver"`)
 }
 
+func TestIDsAreFoundInEveryIntegerWideEnoughForOne(t *testing.T) {
+	id := Field{Type: Uint64}
+	l := &compile(t, eventOf(
+		named("Boss", id), Field{Name: "Count", Type: Uint32}, Field{Name: "Foe", Type: Int64}, Field{Name: "Luck", Type: Float64},
+		named("Pair", arrayOf(2, id)), Field{Name: "Runes", Type: Slice, Elem: &Field{Type: Uint16}},
+		Field{Name: "Squads", Type: Slice, Elem: &Field{Type: Slice, Elem: &id}},
+	)).Events[0].Layout
+	p := l.New()
+	if err := errors.Join(l.Set(&p, "Boss", 1<<49), l.Set(&p, "Count", 2), l.Set(&p, "Foe", 3), l.Set(&p, "Luck", 4.0), l.Set(&p, "Pair[1]", 5)); err != nil {
+		t.Fatal(err)
+	}
+	// The lists are read from the wire: one rune, and one squad of two.
+	var w bits.Writer
+	for i := range l.Lanes {
+		l.Lanes[i].Write(&w, p.Codes[i])
+	}
+	w.Golomb(1, lengthOrder)
+	w.Uint(6, 16)
+	w.Golomb(1, lengthOrder)
+	w.Golomb(2, lengthOrder)
+	for _, code := range []uint64{7, 8} {
+		l.Blobs[1].Elem.Blobs[0].Elem.Lanes[0].Write(&w, code)
+	}
+	var r bits.Reader
+	r.Reset(w.Data())
+	l.Read(&r, &p)
+
+	var got []uint64
+	l.IDs(p, func(id uint64) { got = append(got, id) })
+	if want := []uint64{1 << 49, 3, 0, 5, 7, 8}; r.Err() != nil || !slices.Equal(got, want) {
+		t.Errorf("found %v, with %v; want %v", got, r.Err(), want)
+	}
+}
+
 func TestTheDocumentedBytes(t *testing.T) {
 	g := parseGame(t, cavesJSON)
 	g.Kinds, g.Events = g.Kinds[:1], []EventDef{{Name: "say", Fields: []Field{{Name: "Text", Type: String}, {Name: "To", Type: Uint32}}}}
@@ -170,6 +205,7 @@ func TestTheDocumentedBytes(t *testing.T) {
 	for name, data := range map[string][]byte{
 		"definitions": s.Marshal(),
 		"more":        more.Marshal(),
+		"drawn":       compile(t, drawn).Marshal(),
 		"motion":      roundTrip(t, &goblin.Motion, v.Motion),
 		"state":       roundTrip(t, &goblin.State, v.State),
 		"say":         roundTrip(t, say, p),

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestAHelloIsTakenAtEachLimitAndRefusedPastIt(t *testing.T) {
@@ -174,7 +175,8 @@ func FuzzMessage(f *testing.F) {
 	f.Add((&Event{Type: 1, From: 2, Epoch: 3, Audience: Named, To: []MemberID{1, 9}, Payload: []byte("hi")}).Marshal())
 	f.Add((&Event{From: 2, Reign: 3, Audience: Owner, Command: Command{PlacedID(1, 2), Term{5, 1}, 9, 7, true, true, 0}}).Marshal())
 	f.Add((&Event{From: 2, Audience: Returned, To: []MemberID{1}, Command: Command{Number: 9}}).Marshal())
-	f.Add(append(Numbered(MsgServing, 300), 7))
+	f.Add((&Event{From: 2, At: 90 * time.Second}).Marshal())
+	f.Add(append(Numbered(MsgSignal, 300), 7))
 	f.Fuzz(func(t *testing.T, msg []byte) {
 		readsBack(t, msg, ParseEvent, (*Event).Marshal)
 		if len(msg) > 0 {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -39,6 +40,7 @@ func TestCommandsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		e := Event{Type: 3, From: 2, Epoch: 9, Reign: 8, Zone: 7, Audience: Owner, Payload: []byte("hi")}
 		e.Command = rapid.Make[Command]().Draw(t, "command")
+		e.At = time.Duration(rapid.Int64Range(0, MaxMillis).Draw(t, "at")) * time.Millisecond
 		e.After = min(e.After, e.Number)
 		if rapid.Bool().Draw(t, "returned") {
 			e.Audience, e.To, e.Again = Returned, []MemberID{5}, false
