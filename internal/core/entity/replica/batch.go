@@ -30,9 +30,9 @@ type batch struct {
 	// number is that of the packet in which it was written, and after that of the batch before.
 	number, after uint64
 	tick          wire.Tick
-	slots         []int32         // of its living entities
+	slots         []int32 // of its living entities
 	ended         []*world.Entity
-	dated         bool            // it has something to be drawn at a moment
+	dated         bool // it has something to be drawn at a moment
 	// With it the viewer has so many changes, and the journal up to a position, or 0 if it was cut short.
 	changes, cursor uint64
 
