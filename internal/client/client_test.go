@@ -58,6 +58,8 @@ func (p *dataPlayer) Change(e *client.Entity, old *schema.Value, _ bool) {
 	p.note("hp %v to %v", e.Kind.Get(old, "hp"), get(e, "hp"))
 }
 
+func (*dataPlayer) Show(*client.Entity, *schema.Value) {}
+
 func (p *dataPlayer) Event(ev *schema.Event, from wire.MemberID, _ wire.EntityID, v schema.Part) {
 	p.note("%d shouts %v", from, ev.Layout.Get(v, "text"))
 }

@@ -116,3 +116,23 @@ func (r *room) follow(e *entity, leader wire.EntityID, x, y, z float64, lag time
 	r.showEntity(e)
 	return err
 }
+
+func (r *room) drawnAt(id wire.EntityID) error {
+	e := r.remembered(id)
+	if e == nil {
+		return errEntityGone
+	}
+	writeMoment(&r.state, r.core.DrawnAt(e))
+	return nil
+}
+
+func (r *room) at(k *kind, id wire.EntityID, at time.Duration) error {
+	e, v := r.remembered(id), &r.flat[k.Index]
+	there := e != nil && e.Kind == k.Kind && r.core.At(e, at, v)
+	if writePast(&r.state, there); there {
+		r.state.value(k.plan, partsOf(v), v.Pose)
+	} else {
+		r.state.bytes(nil)
+	}
+	return nil
+}

@@ -23,7 +23,7 @@ func FuzzRequests(f *testing.F) {
 		pack(opSend, 0, toNamed, uint64(0), 1, 1, pack(1.0)), pack(opView, 0.0, 0.0, 1.0, 1.0), pack(opLeave), pack(opUpdate)))
 	f.Add(script(pack(opStartMatch, 0, "x"), pack(opIssue, 0, ""), pack(opNewUnit), pack(opSetPaused, true), pack(opEnter, 1), pack(opClose)))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		h := newHost(t, virtual.New(t, virtual.Options{}), []any{"war", int64(10), 1, "halt", false, false, 0})
+		h := newHost(t, virtual.New(t, virtual.Options{}), []any{"war", int64(10), 1, "halt", false, false, false, 0})
 		h.handle = func(reply) []byte { return pack(1.0) }
 		for in, left := (reader{data: data}), 16; len(in.data) > 0 && left > 0; left-- {
 			request := reader{data: in.bytes()}
@@ -38,7 +38,7 @@ func FuzzRequests(f *testing.F) {
 func FuzzValues(f *testing.F) {
 	f.Add(pack(definitions()...), wolfValue(1, 2, 3.0))
 	one := func(f schema.Field) []schema.Field { return []schema.Field{f} }
-	f.Add(pack("g", 1, "k", 0, false, fields(
+	f.Add(pack("g", 1, "k", 0, false, false, fields(
 		schema.Field{Name: "q", Type: schema.Quat, Role: schema.Motion},
 		schema.Field{Name: "b", Type: schema.Slice, Fields: one(schema.Field{Type: schema.Uint64, Max: "255"})},
 		schema.Field{Name: "a", Type: schema.Array, Len: 2, Fields: one(schema.Field{Type: schema.Struct, Fields: one(schema.Field{Name: "s", Type: schema.String})})},

@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -24,8 +25,19 @@ type game struct {
 
 type kind struct {
 	*schema.Kind
-	number int
-	plan   plan
+	number  int
+	plan    plan
+	unposed []int // the lanes of its motion that are not in a pose
+}
+
+// looksAlike reports whether two values have the same state, and the same motion but for their poses.
+func (k *kind) looksAlike(a, b *schema.Value) bool {
+	for _, lane := range k.unposed {
+		if a.Motion.Codes[lane] != b.Motion.Codes[lane] {
+			return false
+		}
+	}
+	return slices.Equal(a.Motion.Blobs, b.Motion.Blobs) && a.State.Equal(b.State)
 }
 
 // A message is an event or an order.
@@ -49,8 +61,8 @@ type rules struct {
 // readGame reads and compiles definitions:
 //
 //	game    = name, count, kind…, count, event…, count, objects…, count, rules…
-//	kind    = name, control, unscoped, fields
-//	event   = name, unreliable, master only, fields
+//	kind    = name, control, unscoped, no extrapolation, fields
+//	event   = name, unreliable, master only, timed, fields
 //	objects = name, reach, master only, fields
 //	rules   = name, i64 milliseconds in a turn, count, event…
 //	fields  = count, field…
@@ -60,7 +72,9 @@ type rules struct {
 func readGame(in *reader) (*game, error) {
 	def := schema.Game{Name: in.text()}
 	for n := in.count(); in.next(&n); {
-		def.Kinds = append(def.Kinds, schema.KindDef{Name: in.text(), Control: schema.Control(readSmall(in)), Unscoped: in.bool(), Fields: readFields(in, 0)})
+		def.Kinds = append(def.Kinds, schema.KindDef{
+			Name: in.text(), Control: schema.Control(readSmall(in)), Unscoped: in.bool(), NoExtrapolation: in.bool(), Fields: readFields(in, 0),
+		})
 	}
 	def.Events = readEvents(in)
 	for n := in.count(); in.next(&n); {
@@ -83,7 +97,7 @@ func readSmall(in *reader) uint8 { return uint8(min(in.u32(), math.MaxUint8)) }
 
 func readEvents(in *reader) (list []schema.EventDef) {
 	for n := in.count(); in.next(&n); {
-		list = append(list, schema.EventDef{Name: in.text(), Unreliable: in.bool(), MasterOnly: in.bool(), Fields: readFields(in, 0)})
+		list = append(list, schema.EventDef{Name: in.text(), Unreliable: in.bool(), MasterOnly: in.bool(), Timed: in.bool(), Fields: readFields(in, 0)})
 	}
 	return list
 }
@@ -119,6 +133,11 @@ func bindGame(def *schema.Game, s *schema.Schema) *game {
 	for i, d := range def.Kinds {
 		k := &kind{Kind: s.Kind(d.Name), number: i}
 		k.plan = newPlan(structOf(d.Fields), &k.Motion, &k.State, &k.Handover)
+		for lane := range k.Motion.Lanes {
+			if k.Motion.Lanes[lane].Floats() == 0 {
+				k.unposed = append(k.unposed, lane)
+			}
+		}
 		g.kinds[i], g.kindAt[k.Index] = k, k
 	}
 	g.events, g.eventAt = bindMessages(def.Events, s.Event)

@@ -16,6 +16,11 @@ type wolf struct {
 	Marks  []int16     `warren:"max=3"`
 }
 
+// A lamp has motion, but no pose.
+type lamp struct {
+	Flame int32 `warren:"motion,min=0,max=100"`
+}
+
 type crate struct {
 	Coins int32 `warren:"min=0,max=100"`
 }
@@ -23,6 +28,8 @@ type crate struct {
 var (
 	caves  = warren.NewGame("caves")
 	wolves = warren.DefineKind[wolf](caves, "wolf", warren.KindOptions{Control: warren.ZoneMaster})
+	lamps  = warren.DefineKind[lamp](caves, "lamp", warren.KindOptions{NoExtrapolation: true})
+	howls  = warren.DefineEvent[crate](caves, "howl", warren.EventOptions{Timed: true})
 	bites  = warren.DefineEvent[crate](caves, "bite", warren.EventOptions{})
 	crates = warren.DefineObjects[crate](caves, "crate", warren.ObjectOptions{})
 )
@@ -73,13 +80,15 @@ func definitions(rules ...any) []any {
 	coins := fields(schema.Field{Name: "coins", Type: schema.Int32, Min: "0", Max: "100"})
 	return []any{
 		"caves",
-		1, "wolf", int(schema.ZoneMaster), false, fields(
+		2, "wolf", int(schema.ZoneMaster), false, false, fields(
 			schema.Field{Name: "hp", Type: schema.Int32, Min: "0", Max: "100"},
 			schema.Field{Name: "pos", Type: schema.Vec2, Role: schema.Position, Min: "0", Max: "256", Step: "1/64"},
 			schema.Field{Name: "marks", Type: schema.Slice, Len: 3, Fields: []schema.Field{{Type: schema.Int16}}},
 			schema.Field{Name: "facing", Type: schema.Float64, Role: schema.Motion, Angle: true, Bits: 8},
 		),
-		1, "bite", false, false, coins,
+		"lamp", 0, false, true, fields(schema.Field{Name: "flame", Type: schema.Int32, Role: schema.Motion, Min: "0", Max: "100"}),
+		2, "bite", false, false, false, coins,
+		"howl", false, false, true, coins,
 		1, "crate", 0, false, coins,
 		len(rules), rules,
 	}
@@ -204,7 +213,7 @@ func (h *host) update() reply {
 	if r := h.session.rooms[h.room]; r != nil && got.code == codeOK {
 		r.stirAll()
 		for _, missed := range h.call(opRefresh).records {
-			if missed.tag >= tagEntity && missed.tag <= tagDrawn {
+			if missed.tag >= tagEntity && missed.tag <= tagDrawnValue {
 				h.Errorf("the Update left out %+v", missed)
 			}
 		}

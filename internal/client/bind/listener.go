@@ -56,17 +56,33 @@ func (l *listener) Object(k object.Key, old, now object.Value) {
 	r.appendObject(&r.notices, o, now)
 }
 
-func (l *listener) Spawn(e *client.Entity)   { noticeSpawn((*room)(l), (*room)(l).entity(e).handle) }
-func (l *listener) Owner(e *client.Entity)   { noticeOwner((*room)(l), (*room)(l).entity(e).handle) }
-func (l *listener) Despawn(e *client.Entity) { noticeDespawn((*room)(l), (*room)(l).entity(e).handle) }
+func (l *listener) Spawn(e *client.Entity) { noticeSpawn((*room)(l), (*room)(l).entity(e).handle) }
+func (l *listener) Owner(e *client.Entity) { noticeOwner((*room)(l), (*room)(l).entity(e).handle) }
 
-func (l *listener) Change(raw *client.Entity, old *schema.Value, _ bool) {
+// Despawn puts the entity's going among the notices, so that the handlers of those before it still find it.
+func (l *listener) Despawn(raw *client.Entity) {
+	r := (*room)(l)
+	e := r.entity(raw)
+	if !e.gone {
+		r.showStanding(&r.notices, e)
+	}
+	noticeDespawn(r, e.handle)
+}
+
+func (l *listener) Change(raw *client.Entity, old *schema.Value, own bool) {
 	e := (*room)(l).entity(raw)
 	noticeChange((*room)(l), e.handle)
 	l.notices.value(e.kind.plan, partsOf(old), nil)
+	if own {
+		l.Show(raw, old)
+	}
 }
 
-func (l *listener) Show(*client.Entity, *schema.Value) {}
+func (l *listener) Show(raw *client.Entity, old *schema.Value) {
+	e := (*room)(l).entity(raw)
+	noticeShow((*room)(l), e.handle)
+	l.notices.value(e.kind.plan, partsOf(old), nil)
+}
 
 func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part) {
 	m := l.game.eventAt[ev.Index]

@@ -28,6 +28,7 @@ const (
 	opRefreshEntity
 	opStats
 	opView
+	opFixedStep
 	opSpawn
 	opPlace
 	opSet
@@ -35,6 +36,8 @@ const (
 	opHold
 	opRelease
 	opFollow
+	opDrawnAt
+	opAt
 	opSend
 	opCommit
 	opEnter
@@ -71,6 +74,7 @@ const (
 	tagValue
 	tagNewest
 	tagDrawn
+	tagDrawnValue
 	tagForget
 	tagObject
 	tagCleared
@@ -78,6 +82,8 @@ const (
 	tagStats
 	tagUnit
 	tagGiven
+	tagMoment
+	tagPast
 	tagWarning
 	tagPresence
 	tagEnter
@@ -91,6 +97,7 @@ const (
 	tagSpawn
 	tagOwner
 	tagChange
+	tagShow
 	tagDespawn
 	tagEvent
 	tagDone
@@ -236,6 +243,10 @@ func (r *room) call(o op, in *reader) error {
 		if x1, y1, x2, y2 := in.f64(), in.f64(), in.f64(), in.f64(); in.end() == nil {
 			return r.view(x1, y1, x2, y2)
 		}
+	case opFixedStep:
+		if dt := in.duration(); in.end() == nil {
+			return r.fixedStep(dt)
+		}
 	case opSpawn:
 		if kind, value := pick(in, r.game.kinds, "kind"), in.bytes(); in.end() == nil {
 			return r.spawn(kind, value)
@@ -263,6 +274,14 @@ func (r *room) call(o op, in *reader) error {
 	case opFollow:
 		if entity, leader, x, y, z, lag := r.readEntity(in), wire.EntityID(in.u64()), in.f64(), in.f64(), in.f64(), in.duration(); in.end() == nil {
 			return r.follow(entity, leader, x, y, z, lag)
+		}
+	case opDrawnAt:
+		if id := wire.EntityID(in.u64()); in.end() == nil {
+			return r.drawnAt(id)
+		}
+	case opAt:
+		if kind, id, at := pick(in, r.game.kinds, "kind"), wire.EntityID(in.u64()), in.duration(); in.end() == nil {
+			return r.at(kind, id, at)
 		}
 	case opSend:
 		if event, audience, entity, members, value := pick(in, r.game.events, "event"), in.u32(), wire.EntityID(in.u64()), in.members(), in.bytes(); in.end() == nil {
@@ -434,6 +453,12 @@ func writeDrawn(w *writer, entity uint32) {
 	w.u32(entity)
 }
 
+// The caller appends value.
+func writeDrawnValue(w *writer, entity uint32) {
+	w.tag(tagDrawnValue)
+	w.u32(entity)
+}
+
 func writeForget(w *writer, entity uint32) {
 	w.tag(tagForget)
 	w.u32(entity)
@@ -481,6 +506,17 @@ func writeUnit(w *writer, id uint64) {
 func writeGiven(w *writer, given bool) {
 	w.tag(tagGiven)
 	w.bool(given)
+}
+
+func writeMoment(w *writer, at time.Duration) {
+	w.tag(tagMoment)
+	w.duration(at)
+}
+
+// The caller appends value.
+func writePast(w *writer, there bool) {
+	w.tag(tagPast)
+	w.bool(there)
 }
 
 func writeWarning(w *writer, text string) {
@@ -541,6 +577,12 @@ func noticeOwner(r *room, entity uint32) {
 // The caller appends old.
 func noticeChange(r *room, entity uint32) {
 	w := r.notice(tagChange)
+	w.u32(entity)
+}
+
+// The caller appends old.
+func noticeShow(r *room, entity uint32) {
+	w := r.notice(tagShow)
 	w.u32(entity)
 }
 

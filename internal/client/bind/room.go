@@ -3,6 +3,7 @@ package bind
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/net/link"
@@ -152,6 +153,14 @@ func (r *room) view(x1, y1, x2, y2 float64) error {
 	} else {
 		r.core.SetView(rect)
 	}
+	return nil
+}
+
+func (r *room) fixedStep(dt time.Duration) error {
+	if dt <= 0 || dt > time.Second {
+		return wire.Errorf(wire.ErrRange, "a fixed step must be above 0 and up to 1s, not %v", dt)
+	}
+	r.core.FixedStep(dt)
 	return nil
 }
 

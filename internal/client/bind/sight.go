@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"time"
 
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/entity/world"
@@ -22,13 +23,21 @@ type sight struct {
 
 	// A frame looks only at these, so that an entity at rest or out of view costs nothing.
 	stirred []*client.Entity // since they were last shown
-	moving  []*entity        // that have a pose, or had one when they were last shown
+	moving  []*entity        // that were drawn or posed apart from their values when they were last shown
 	gone    []*entity        // that have gone since the last Update ended
 	mourned []*entity        // that had gone by then, so this Update is the last to announce them
 	posed   bool             // those that are moving have been shown since this Update published them
 	left    bool             // as the entities were last shown
 
+	departed []departure // in the last second, oldest first
+
 	flat []schema.Value // scratch space, by the kind's index
+}
+
+// A departure keeps an entity that has gone, while the game may ask how it was.
+type departure struct {
+	*client.Entity
+	at time.Duration
 }
 
 type toldMember struct {
@@ -46,7 +55,10 @@ type entity struct {
 	landings      int          // at its last Set
 	value         schema.Value // unless it is this member's, whose values the host has given
 	newest, drawn []float64
-	moving        bool // it is listed as such
+	drawnValue    schema.Value // if it lags
+	lags          bool         // more than its pose is drawn otherwise than its value has it
+	drawnApart    bool         // its drawing may change without its being stirred
+	moving        bool         // it is listed as such
 }
 
 type standing struct {
@@ -76,6 +88,10 @@ func (r *room) show() {
 		r.posed = true
 		r.showMoving()
 	}
+	r.showStirred()
+}
+
+func (r *room) showStirred() {
 	for _, raw := range r.stirred {
 		if e := r.known(raw); e != nil {
 			r.showEntity(e)
@@ -87,11 +103,11 @@ func (r *room) show() {
 	r.stirred = r.stirred[:0]
 }
 
-// showMoving shows the poses of the entities that are listed as moving, and drops those that have none.
+// showMoving shows the poses of the entities that are listed as moving, and drops those that have come to rest.
 func (r *room) showMoving() {
 	kept := r.moving[:0]
 	for _, e := range r.moving {
-		if e.moving = r.known(e.Entity) != nil && e.hasPose(); e.moving {
+		if e.moving = r.known(e.Entity) != nil && e.mayMove(); e.moving {
 			r.showPoses(e)
 			kept = append(kept, e)
 		}
@@ -152,7 +168,7 @@ func (r *room) entity(raw *client.Entity) *entity {
 		*slots = append(*slots, nil)
 	}
 	(*slots)[raw.Slot], r.entities[e.handle] = e, e
-	r.showStanding(e, r.standingOf(e))
+	r.showStanding(&r.state, e)
 	r.showValue(e)
 	r.showPoses(e)
 	return e
@@ -163,8 +179,8 @@ func (r *room) standingOf(e *entity) standing {
 }
 
 func (r *room) showEntity(e *entity) {
-	if now := r.standingOf(e); now != e.standing {
-		r.showStanding(e, now)
+	if r.standingOf(e) != e.standing {
+		r.showStanding(&r.state, e)
 	}
 	switch owned, _ := e.Owned(); {
 	case owned != e.owned:
@@ -177,12 +193,13 @@ func (r *room) showEntity(e *entity) {
 	r.showPoses(e)
 }
 
-func (r *room) showStanding(e *entity, now standing) {
+func (r *room) showStanding(w *writer, e *entity) {
+	now := r.standingOf(e)
 	if now.gone && !e.gone {
-		r.gone = append(r.gone, e)
+		r.gone, r.departed = append(r.gone, e), append(r.departed, departure{e.Entity, r.core.Now()})
 	}
 	e.standing = now
-	writeEntity(&r.state, e.handle, e.kind.number, e.ID, e.owner, e.mine, e.gone, &e.following)
+	writeEntity(w, e.handle, e.kind.number, e.ID, e.owner, e.mine, e.gone, &e.following)
 }
 
 func (r *room) showValue(e *entity) {
@@ -209,21 +226,37 @@ func (r *room) showPoses(e *entity) {
 		writeNewest(&r.state, e.handle)
 		r.state.pose(e.kind.plan, newest)
 	}
-	if _, differs := r.core.Drawn(e.Entity, scratch); differs {
+	v, apart := r.core.Drawn(e.Entity, scratch)
+	if e.drawnApart = apart; apart {
 		drawn = scratch
 	}
 	if replacePose(&e.drawn, drawn) {
 		writeDrawn(&r.state, e.handle)
 		r.state.pose(e.kind.plan, drawn)
 	}
-	if e.hasPose() && !e.moving {
+	if apart || e.lags {
+		r.showDrawnValue(e, &v)
+	}
+	if e.mayMove() && !e.moving {
 		e.moving, r.moving = true, append(r.moving, e)
 	}
 }
 
-func (e *entity) hasPose() bool {
-	return len(e.newest)+len(e.drawn) > 0
+// showDrawnValue gives the host a second value only while the newest would not do, in the drawn pose.
+func (r *room) showDrawnValue(e *entity, drawn *schema.Value) {
+	newest, lagged := e.Value(), e.lags
+	switch e.lags = !e.kind.looksAlike(drawn, &newest); {
+	case e.lags && (!lagged || !e.kind.looksAlike(drawn, &e.drawnValue)):
+		e.drawnValue.CopyFrom(drawn)
+		writeDrawnValue(&r.state, e.handle)
+		r.state.value(e.kind.plan, partsOf(drawn), nil)
+	case lagged && !e.lags:
+		writeDrawnValue(&r.state, e.handle)
+		r.state.bytes(nil)
+	}
 }
+
+func (e *entity) mayMove() bool { return e.drawnApart || len(e.newest) > 0 }
 
 // replacePose copies a pose over the one that the host was told, and reports whether they differed.
 func replacePose(told *[]float64, pose []float64) bool {
@@ -246,4 +279,21 @@ func (r *room) forgetGone() {
 	}
 	clear(r.mourned)
 	r.mourned, r.gone = r.gone, r.mourned[:0]
+
+	stale := 0
+	for stale < len(r.departed) && r.departed[stale].at < r.core.Now()-member.Remembered {
+		stale++
+	}
+	r.departed = slices.Delete(r.departed, 0, stale)
+}
+
+// remembered returns an entity that is in sight or has lately been, or nil.
+func (r *room) remembered(id wire.EntityID) *client.Entity {
+	e := r.core.Entity(id)
+	for i := len(r.departed) - 1; e == nil && i >= 0; i-- {
+		if r.departed[i].ID == id {
+			e = r.departed[i].Entity
+		}
+	}
+	return e
 }

@@ -46,7 +46,7 @@ func TestNoChangeToAnEntityGoesUnshown(t *testing.T) {
 			seen[r.tag]++
 		}
 	}
-	for _, wanted := range []tag{tagOwner, tagChange, tagDespawn, tagEnter, tagNewest, tagDrawn, tagForget} {
+	for _, wanted := range []tag{tagOwner, tagChange, tagShow, tagDespawn, tagEnter, tagNewest, tagDrawn, tagDrawnValue, tagForget} {
 		if seen[wanted] < 10 {
 			t.Errorf("only %d records had tag %d", seen[wanted], wanted)
 		}

@@ -42,6 +42,7 @@ func (r *room) begin() stop {
 }
 
 func (r *room) announce() stop {
+	r.showStirred() // as they are before any despawn is announced
 	r.core.Announce((*listener)(r))
 	return stop{}
 }

@@ -23,6 +23,7 @@ var calls = []op{
 	{Name: "refreshEntity", Args: "entity entity", Doc: "The reply has its poses."},
 	{Name: "stats"},
 	{Name: "view", Args: "x1 f64, y1 f64, x2 f64, y2 f64"},
+	{Name: "fixedStep", Args: "dt time"},
 
 	{Name: "spawn", Args: "kind kind, value value", Doc: "The reply has entity, handle and given."},
 	{Name: "place", Args: "kind kind, index int, value value", Doc: "The reply is as for spawn."},
@@ -31,6 +32,8 @@ var calls = []op{
 	{Name: "hold", Args: "entity entity, promise u32", Do: "r.core.Hold(entity.Entity, r.done(promise))"},
 	{Name: "release", Args: "id entityId", Doc: "Takes an ID, since even an entity that is gone may be held."},
 	{Name: "follow", Args: "entity entity, leader entityId (a leader's ID), x f64, y f64, z f64, lag time", Doc: "A leader of 0 stops it."},
+	{Name: "drawnAt", Args: "id entityId", Doc: "The reply has moment. It takes an ID, since an entity is remembered for longer than its handle."},
+	{Name: "at", Args: "kind kind, id entityId, at time", Doc: "The reply has past. It takes an ID likewise."},
 
 	{Name: "send", Args: "event event, audience audience, entity entityId (an entity's ID), members members, value value"},
 	{Name: "commit", Args: "promise u32", Each: "objects objects, sort editSort, index int, value value"},
@@ -86,10 +89,11 @@ var states = []layout{
 	{Name: "status", Layout: "now time, online bool, zone zone, master member, moderator member, party members"},
 	{Name: "member", Layout: "member memberInfo"},
 	{Name: "roster", Layout: "members members", Doc: "In order of joining."},
-	{Name: "entity", Layout: "entity u32, kind count, id entityId, owner member, mine bool, gone bool, following followingInfo"},
+	{Name: "entity", Layout: "entity u32, kind count, id entityId, owner member, mine bool, gone bool, following followingInfo", Doc: "If handlers are to find it until its despawn, the one that says gone comes among the notices."},
 	{Name: "value", Layout: "entity u32, value frameValue"},
 	{Name: "newest", Layout: "entity u32, pose frameValue", Doc: "The f64s to read in place of the value's smoothed motion, or none."},
 	{Name: "drawn", Layout: "entity u32, pose frameValue", Doc: "The pose to draw, or none to draw the newest."},
+	{Name: "drawnValue", Layout: "entity u32, value frameValue", Doc: "The value to draw in that pose, or none to draw the newest."},
 	{Name: "forget", Layout: "entity u32", Doc: "The handle is now free. This follows the notices, which may name it."},
 	{Name: "object", Layout: "objects count, index int, value value", Doc: "A value of no bytes is zero."},
 	{Name: "cleared", Layout: "objects count", Doc: "They are all zero."},
@@ -97,6 +101,8 @@ var states = []layout{
 	{Name: "stats", Layout: "server linkInfo, clamped u64, peers []linkInfo, drops []dropInfo"},
 	{Name: "unit", Layout: "id big"},
 	{Name: "given", Layout: "given bool", Doc: "Whether the entity that was spawned or placed is this member's and holds the value given, unrounded."},
+	{Name: "moment", Layout: "at time"},
+	{Name: "past", Layout: "there bool, value value"},
 	{Name: "warning", Layout: "text text", Doc: "For the game's log."},
 }
 
@@ -115,6 +121,7 @@ var notices = []layout{
 	{Name: "spawn", Layout: "entity u32"},
 	{Name: "owner", Layout: "entity u32"},
 	{Name: "change", Layout: "entity u32, old value"},
+	{Name: "show", Layout: "entity u32, old value"},
 	{Name: "despawn", Layout: "entity u32"},
 	{Name: "event", Layout: "event count, from member, entity entityId, value value", Doc: "The host drops a command if a handler has despawned the entity."},
 	{Name: "done", Layout: "promise u32, outcome outcome", Doc: "A hold or a commit has ended."},
