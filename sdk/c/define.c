@@ -231,16 +231,17 @@ static int32_t define_field(definer *d, setting at, const warren_field *f, tags 
 	return define_fields(d, at, f->fields, f->field_count, s);
 }
 
-/* A definition has two settings. Each is 0, or 1 or 2 for the option in that place. */
+/* A definition has two or three settings. Each is 0, or 1 or 2 for the option in that place. */
 typedef struct {
 	const char *noun;
-	uint32_t options[2][2];
+	int settings;
+	uint32_t options[3][2];
 } family;
 
-static const family kinds = {"kind", {{WARREN_NEAREST, WARREN_ZONE_MASTER}, {WARREN_UNSCOPED}}};
-static const family events = {"event", {{WARREN_UNRELIABLE}, {WARREN_MASTER_ONLY}}};
-static const family objects = {"type of object", {{WARREN_PER_ZONE, WARREN_PRIVATE}, {WARREN_MASTER_ONLY}}};
-static const family orders = {"order", {{0}}};
+static const family kinds = {"kind", 3, {{WARREN_NEAREST, WARREN_ZONE_MASTER}, {WARREN_UNSCOPED}, {WARREN_NO_EXTRAPOLATION}}};
+static const family events = {"event", 3, {{WARREN_UNRELIABLE}, {WARREN_MASTER_ONLY}, {WARREN_TIMED}}};
+static const family objects = {"type of object", 2, {{WARREN_PER_ZONE, WARREN_PRIVATE}, {WARREN_MASTER_ONLY}}};
+static const family orders = {"order", 3, {{0}}};
 
 static int32_t put_count(definer *d, const void *array, size_t count, const char *noun) {
 	if (count && !array) return wr_fail(WARREN_ERR_NULL, "warren: the array of each %s is null", noun);
@@ -258,7 +259,7 @@ static int32_t define_all(definer *d, const family *of, const warren_definition 
 		setting at = {.path = joined(d, definition->name, "", ""), .size = definition->size, .depth = 1};
 		put_text(d->out, at.path);
 		uint32_t left = definition->options;
-		for (int j = 0; j < 2; j++) {
+		for (int j = 0; j < of->settings; j++) {
 			uint32_t chosen = (left & of->options[j][0]) ? 1 : (left & of->options[j][1]) ? 2 : 0;
 			put_u32(d->out, chosen);
 			if (chosen) left &= ~of->options[j][chosen - 1];

@@ -63,6 +63,7 @@ int32_t warren_follow(warren_room room, warren_entity_id id, const warren_follow
 	WR_TRY(find(r, id, &e));
 	warren_following f = following ? *following : (warren_following){0};
 	begin_follow(r, e->handle, f.leader, f.offset[0], f.offset[1], f.offset[2], f.lag);
+	r->moved = true; /* what rides on it has moved too */
 	return wr_ask(r);
 }
 
@@ -132,6 +133,26 @@ int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren
 	WR_TRY(find_of_kind(r, kind, id, &e));
 	WR_TRY(wr_refresh(r, e));
 	return wr_read_entity(r, e, flags, value);
+}
+
+int32_t warren_get_drawn_at(warren_room room, warren_entity_id id, double *time) {
+	WR_ROOM(r, room);
+	WR_NEED(time);
+	begin_drawn_at(r, id);
+	WR_TRY(wr_ask(r));
+	*time = r->moment;
+	return WARREN_OK;
+}
+
+int32_t warren_get_value_at(warren_room room, uint32_t kind, warren_entity_id id, double time, void *value, size_t size) {
+	WR_ROOM(r, room);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_NEED_SOME(value, size);
+	begin_at(r, kind, id, time);
+	WR_TRY(wr_ask(r));
+	if (r->past.there) return wr_get_value((wr_reading){.in = r->past.value}, shape, value);
+	return wr_fail(WARREN_ERR_GONE, "warren: there was no %s %.0f at %.0f ms, or that is not within the last second", shape->path, (double)id, time);
 }
 
 /* Writes entities in one request, and keeps their values if it has succeeded for all. */

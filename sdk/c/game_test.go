@@ -122,11 +122,12 @@ func (b *brew) Step(t orders.Turn) {
 var (
 	game    = warren.NewGame("twins")
 	things  = warren.DefineKind[everything](game, "thing", warren.KindOptions{})
-	ships   = warren.DefineKind[ship](game, "ship", warren.KindOptions{Unscoped: true})
+	ships   = warren.DefineKind[ship](game, "ship", warren.KindOptions{Unscoped: true, NoExtrapolation: true})
 	_       = warren.DefineKind[ship](game, "wolf", warren.KindOptions{Control: warren.ZoneMaster})
 	parcels = warren.DefineEvent[everything](game, "parcel", warren.EventOptions{})
 	reports = warren.DefineEvent[report](game, "report", warren.EventOptions{})
 	byes    = warren.DefineEvent[struct{}](game, "bye", warren.EventOptions{MasterOnly: true})
+	_       = warren.DefineEvent[struct{}](game, "blast", warren.EventOptions{Timed: true})
 	shelves = warren.DefineObjects[everything](game, "shelf", warren.ObjectOptions{})
 	_       = warren.DefineObjects[item](game, "crate", warren.ObjectOptions{Reach: warren.PerZone})
 	war     = orders.Define[*brew](game, "war", orders.Options{Turn: 20 * time.Millisecond})

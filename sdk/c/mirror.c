@@ -7,6 +7,7 @@ static void free_entity(void *entity) {
 	free(e->value.data);
 	free(e->newest.data);
 	free(e->drawn.data);
+	free(e->drawn_value.data);
 	free(e);
 }
 
@@ -23,6 +24,8 @@ void wr_apply_handle(wr_room *r, wr_handle_record v) { r->made = v.handle; }
 void wr_apply_given(wr_room *r, wr_given_record v) { r->given = v.given; }
 void wr_apply_unit(wr_room *r, wr_unit_record v) { r->unit = v.id; }
 void wr_apply_stats(wr_room *r, wr_stats_record v) { r->stats = v; }
+void wr_apply_moment(wr_room *r, wr_moment_record v) { r->moment = v.at; }
+void wr_apply_past(wr_room *r, wr_past_record v) { r->past = v; }
 void wr_apply_warning(wr_room *r, wr_warning_record v) { put_bytes(&r->warnings, v.text.data, v.text.size); }
 
 void wr_apply_joined(wr_room *r, wr_joined_record v) {
@@ -109,11 +112,13 @@ static wr_entity *entity_of(const wr_room *r, uint32_t handle) { return wr_find(
 void wr_apply_value(wr_room *r, wr_value_record v) { wr_store(entity_of(r, v.entity), v.value, false); }
 void wr_apply_newest(wr_room *r, wr_newest_record v) { replace(&entity_of(r, v.entity)->newest, v.pose); }
 void wr_apply_drawn(wr_room *r, wr_drawn_record v) { replace(&entity_of(r, v.entity)->drawn, v.pose); }
+void wr_apply_drawn_value(wr_room *r, wr_drawn_value_record v) { replace(&entity_of(r, v.entity)->drawn_value, v.value); }
 void wr_apply_forget(wr_room *r, wr_forget_record v) { free_entity(wr_put(&r->entities, v.entity, NULL)); }
 
 int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, void *value) {
 	const wr_buffer *pose = (flags & WARREN_SMOOTH) && e->drawn.size ? &e->drawn : &e->newest;
-	wr_reading reading = {.in = span_of(&e->value), .pose = span_of(pose), .unclamped = e->unclamped};
+	const wr_buffer *bytes = (flags & WARREN_SMOOTH) && e->drawn_value.size ? &e->drawn_value : &e->value;
+	wr_reading reading = {.in = span_of(bytes), .pose = span_of(pose), .unclamped = e->unclamped};
 	return wr_get_value(reading, &r->game.kinds.shapes[e->standing.kind], value);
 }
 

@@ -68,13 +68,14 @@ static void tell_of_entity(wr_room *r, warren_notice_type type, uint32_t handle,
 	if (old) n.old = lend(r, &n, &r->game.kinds, *old, r->old);
 	wr_refresh(r, e); /* the handler may have written since the core last posed it */
 	n.value = memset(r->value, 0, r->game.kinds.shapes[n.definition].size);
-	note(r, &n, wr_read_entity(r, e, 0, r->value));
+	note(r, &n, wr_read_entity(r, e, type == WARREN_ON_SHOW ? WARREN_SMOOTH : 0, r->value));
 	tell(r, n);
 }
 
 void wr_announce_spawn(wr_room *r, wr_spawn_record v) { tell_of_entity(r, WARREN_ON_SPAWN, v.entity, NULL); }
 void wr_announce_owner(wr_room *r, wr_owner_record v) { tell_of_entity(r, WARREN_ON_OWNER, v.entity, NULL); }
 void wr_announce_change(wr_room *r, wr_change_record v) { tell_of_entity(r, WARREN_ON_CHANGE, v.entity, &v.old); }
+void wr_announce_show(wr_room *r, wr_show_record v) { tell_of_entity(r, WARREN_ON_SHOW, v.entity, &v.old); }
 void wr_announce_despawn(wr_room *r, wr_despawn_record v) { tell_of_entity(r, WARREN_ON_DESPAWN, v.entity, NULL); }
 
 /* A command is not told if the handler has just despawned its entity. */

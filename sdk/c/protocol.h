@@ -18,6 +18,7 @@ enum {
 	OP_REFRESH_ENTITY,
 	OP_STATS,
 	OP_VIEW,
+	OP_FIXED_STEP,
 	OP_SPAWN,
 	OP_PLACE,
 	OP_SET,
@@ -25,6 +26,8 @@ enum {
 	OP_HOLD,
 	OP_RELEASE,
 	OP_FOLLOW,
+	OP_DRAWN_AT,
+	OP_AT,
 	OP_SEND,
 	OP_COMMIT,
 	OP_ENTER,
@@ -54,6 +57,7 @@ enum {
 	TAG_VALUE,
 	TAG_NEWEST,
 	TAG_DRAWN,
+	TAG_DRAWN_VALUE,
 	TAG_FORGET,
 	TAG_OBJECT,
 	TAG_CLEARED,
@@ -61,6 +65,8 @@ enum {
 	TAG_STATS,
 	TAG_UNIT,
 	TAG_GIVEN,
+	TAG_MOMENT,
+	TAG_PAST,
 	TAG_WARNING,
 	TAG_PRESENCE,
 	TAG_ENTER,
@@ -74,6 +80,7 @@ enum {
 	TAG_SPAWN,
 	TAG_OWNER,
 	TAG_CHANGE,
+	TAG_SHOW,
 	TAG_DESPAWN,
 	TAG_EVENT,
 	TAG_DONE,
@@ -208,6 +215,12 @@ static inline wr_buffer *begin_view(wr_room *r, double x1, double y1, double x2,
 	return out;
 }
 
+static inline wr_buffer *begin_fixed_step(wr_room *r, double dt) {
+	wr_buffer *out = wr_begin(r, OP_FIXED_STEP);
+	put_f64(out, dt);
+	return out;
+}
+
 /* The reply has entity, handle and given. */
 /* The caller appends value. */
 static inline wr_buffer *begin_spawn(wr_room *r, uint32_t kind) {
@@ -279,6 +292,22 @@ static inline wr_buffer *begin_follow(wr_room *r, uint32_t entity, uint64_t lead
 	put_f64(out, y);
 	put_f64(out, z);
 	put_f64(out, lag);
+	return out;
+}
+
+/* The reply has moment. It takes an ID, since an entity is remembered for longer than its handle. */
+static inline wr_buffer *begin_drawn_at(wr_room *r, uint64_t id) {
+	wr_buffer *out = wr_begin(r, OP_DRAWN_AT);
+	put_u64(out, id);
+	return out;
+}
+
+/* The reply has past. It takes an ID likewise. */
+static inline wr_buffer *begin_at(wr_room *r, uint32_t kind, uint64_t id, double at) {
+	wr_buffer *out = wr_begin(r, OP_AT);
+	put_u32(out, kind);
+	put_u64(out, id);
+	put_f64(out, at);
 	return out;
 }
 
@@ -614,6 +643,7 @@ static inline wr_roster_record get_roster_record(wr_span *in) {
 	return v;
 }
 
+/* If handlers are to find it until its despawn, the one that says gone comes among the notices. */
 typedef struct {
 	uint32_t entity;
 	uint32_t kind;
@@ -671,6 +701,19 @@ static inline wr_drawn_record get_drawn_record(wr_span *in) {
 	wr_drawn_record v;
 	v.entity = get_u32(in);
 	v.pose = get_bytes(in);
+	return v;
+}
+
+/* The value to draw in that pose, or none to draw the newest. */
+typedef struct {
+	uint32_t entity;
+	wr_span value;
+} wr_drawn_value_record;
+
+static inline wr_drawn_value_record get_drawn_value_record(wr_span *in) {
+	wr_drawn_value_record v;
+	v.entity = get_u32(in);
+	v.value = get_bytes(in);
 	return v;
 }
 
@@ -761,6 +804,28 @@ typedef struct {
 static inline wr_given_record get_given_record(wr_span *in) {
 	wr_given_record v;
 	v.given = get_u32(in);
+	return v;
+}
+
+typedef struct {
+	double at;
+} wr_moment_record;
+
+static inline wr_moment_record get_moment_record(wr_span *in) {
+	wr_moment_record v;
+	v.at = get_f64(in);
+	return v;
+}
+
+typedef struct {
+	bool there;
+	wr_span value;
+} wr_past_record;
+
+static inline wr_past_record get_past_record(wr_span *in) {
+	wr_past_record v;
+	v.there = get_u32(in);
+	v.value = get_bytes(in);
 	return v;
 }
 
@@ -869,6 +934,18 @@ typedef struct {
 
 static inline wr_change_record get_change_record(wr_span *in) {
 	wr_change_record v;
+	v.entity = get_u32(in);
+	v.old = get_bytes(in);
+	return v;
+}
+
+typedef struct {
+	uint32_t entity;
+	wr_span old;
+} wr_show_record;
+
+static inline wr_show_record get_show_record(wr_span *in) {
+	wr_show_record v;
 	v.entity = get_u32(in);
 	v.old = get_bytes(in);
 	return v;
@@ -998,6 +1075,7 @@ void wr_apply_entity(wr_room *r, wr_entity_record v);
 void wr_apply_value(wr_room *r, wr_value_record v);
 void wr_apply_newest(wr_room *r, wr_newest_record v);
 void wr_apply_drawn(wr_room *r, wr_drawn_record v);
+void wr_apply_drawn_value(wr_room *r, wr_drawn_value_record v);
 void wr_apply_forget(wr_room *r, wr_forget_record v);
 void wr_apply_object(wr_room *r, wr_object_record v);
 void wr_apply_cleared(wr_room *r, wr_cleared_record v);
@@ -1005,6 +1083,8 @@ void wr_apply_match(wr_room *r, wr_match_record v);
 void wr_apply_stats(wr_room *r, wr_stats_record v);
 void wr_apply_unit(wr_room *r, wr_unit_record v);
 void wr_apply_given(wr_room *r, wr_given_record v);
+void wr_apply_moment(wr_room *r, wr_moment_record v);
+void wr_apply_past(wr_room *r, wr_past_record v);
 void wr_apply_warning(wr_room *r, wr_warning_record v);
 
 void wr_announce_presence(wr_room *r, wr_presence_record v);
@@ -1019,6 +1099,7 @@ void wr_announce_edited(wr_room *r, wr_edited_record v);
 void wr_announce_spawn(wr_room *r, wr_spawn_record v);
 void wr_announce_owner(wr_room *r, wr_owner_record v);
 void wr_announce_change(wr_room *r, wr_change_record v);
+void wr_announce_show(wr_room *r, wr_show_record v);
 void wr_announce_despawn(wr_room *r, wr_despawn_record v);
 void wr_announce_event(wr_room *r, wr_event_record v);
 void wr_announce_done(wr_room *r, wr_done_record v);
@@ -1040,6 +1121,7 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_VALUE: wr_apply_value(r, get_value_record(in)); break;
 	case TAG_NEWEST: wr_apply_newest(r, get_newest_record(in)); break;
 	case TAG_DRAWN: wr_apply_drawn(r, get_drawn_record(in)); break;
+	case TAG_DRAWN_VALUE: wr_apply_drawn_value(r, get_drawn_value_record(in)); break;
 	case TAG_FORGET: wr_apply_forget(r, get_forget_record(in)); break;
 	case TAG_OBJECT: wr_apply_object(r, get_object_record(in)); break;
 	case TAG_CLEARED: wr_apply_cleared(r, get_cleared_record(in)); break;
@@ -1047,6 +1129,8 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_STATS: wr_apply_stats(r, get_stats_record(in)); break;
 	case TAG_UNIT: wr_apply_unit(r, get_unit_record(in)); break;
 	case TAG_GIVEN: wr_apply_given(r, get_given_record(in)); break;
+	case TAG_MOMENT: wr_apply_moment(r, get_moment_record(in)); break;
+	case TAG_PAST: wr_apply_past(r, get_past_record(in)); break;
 	case TAG_WARNING: wr_apply_warning(r, get_warning_record(in)); break;
 	case TAG_PRESENCE: wr_announce_presence(r, get_presence_record(in)); break;
 	case TAG_ENTER: wr_announce_enter(r); break;
@@ -1060,6 +1144,7 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_SPAWN: wr_announce_spawn(r, get_spawn_record(in)); break;
 	case TAG_OWNER: wr_announce_owner(r, get_owner_record(in)); break;
 	case TAG_CHANGE: wr_announce_change(r, get_change_record(in)); break;
+	case TAG_SHOW: wr_announce_show(r, get_show_record(in)); break;
 	case TAG_DESPAWN: wr_announce_despawn(r, get_despawn_record(in)); break;
 	case TAG_EVENT: wr_announce_event(r, get_event_record(in)); break;
 	case TAG_DONE: wr_announce_done(r, get_done_record(in)); break;

@@ -44,6 +44,7 @@ int32_t warren_admit(warren_room room, uint64_t knock) { WR_ASK(r, room, begin_a
 int32_t warren_refuse(warren_room room, uint64_t knock, const char *reason) { WR_ASK(r, room, begin_refuse(r, knock, reason)); }
 int32_t warren_set_open(warren_room room, bool open) { WR_ASK(r, room, begin_set_open(r, open)); }
 int32_t warren_set_view(warren_room room, double x1, double y1, double x2, double y2) { WR_ASK(r, room, begin_view(r, x1, y1, x2, y2)); }
+int32_t warren_fixed_step(warren_room room, double dt) { WR_ASK(r, room, begin_fixed_step(r, dt)); }
 
 int32_t warren_get_status(warren_room room, warren_status *status) {
 	WR_ROOM(r, room);

@@ -12,7 +12,7 @@ typedef struct {
 	bool gone;
 	bool unclamped; /* the value is as the game gave it */
 	bool fits;      /* it is known that no field of it has to be cut */
-	wr_buffer value, newest, drawn;
+	wr_buffer value, newest, drawn, drawn_value;
 } wr_entity;
 
 /* A hold or a commit that has yet to end. */
@@ -59,6 +59,8 @@ struct wr_room {
 	bool given;
 	uint64_t unit;
 	wr_stats_record stats;
+	double moment;
+	wr_past_record past;
 };
 
 /* room.c */

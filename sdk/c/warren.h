@@ -118,7 +118,10 @@ enum {
 	WARREN_UNRELIABLE = 8,   /* events: sent once, and may be lost */
 	WARREN_MASTER_ONLY = 16, /* events and objects: accepted only from a zone's master */
 	WARREN_PER_ZONE = 32,    /* objects: each zone has its own */
-	WARREN_PRIVATE = 64      /* objects: each member has its own */
+	WARREN_PRIVATE = 64,     /* objects: each member has its own */
+
+	WARREN_NO_EXTRAPOLATION = 128, /* kinds: drawing waits for a sample that is late, rather than carry the motion on */
+	WARREN_TIMED = 256             /* events: held until the sender's entities are drawn as they were when it was sent */
 };
 
 /* A kind of entity, an event, a type of object or an order. Calls name it by its index in its array. */
@@ -195,11 +198,12 @@ typedef enum warren_notice_type {
 	WARREN_ON_SPAWN,     /* definition, entity, from: its owner, value; as for the next three */
 	WARREN_ON_OWNER,
 	WARREN_ON_CHANGE,  /* and old. Motion alone is no change */
-	WARREN_ON_DESPAWN, /* one for each spawn, unless the room is aborted first */
+	WARREN_ON_DESPAWN, /* one for each spawn, once its last moment is drawn, unless the room is aborted first */
 	WARREN_ON_EVENT,   /* definition, from, value, and entity if it is a command */
 	WARREN_ON_DONE,    /* tag, code, text: a hold or a commit has ended */
 	WARREN_ON_DESYNC,  /* desync */
-	WARREN_ON_WARNING  /* text, for your log */
+	WARREN_ON_WARNING, /* text, for your log */
+	WARREN_ON_SHOW     /* as WARREN_ON_CHANGE, but when the change is drawn; value is as WARREN_SMOOTH reads it */
 } warren_notice_type;
 
 /* Something that has happened. It and what it points to are good until the handler returns. */
@@ -351,7 +355,7 @@ WARREN_API int32_t warren_despawn(warren_room room, warren_entity_id id);
 
 enum {
 	WARREN_MINE = 1,    /* reading: only those that this member may write */
-	WARREN_SMOOTH = 2,  /* reading: motion as it should be drawn now, rather than the newest */
+	WARREN_SMOOTH = 2,  /* reading: the whole entity as it should be drawn now, rather than the newest */
 	WARREN_TELEPORT = 4 /* writing: without smoothing or the speed check */
 };
 
@@ -363,6 +367,10 @@ WARREN_API int32_t warren_read(warren_room room, uint32_t kind, uint32_t flags, 
 /* Gives this member's entities new values. One that fails does not stop the rest; the result is the last error. */
 WARREN_API int32_t warren_write(warren_room room, uint32_t kind, uint32_t flags, const warren_entity_id *ids, const void *values,
                                 size_t size, size_t count);
+
+/* Says that the writes that follow are one step of dt, up to 1,000, after the last step's. A game whose physics runs
+ * in fixed steps calls it before each, so that others draw them evenly however they fall among the frames. */
+WARREN_API int32_t warren_fixed_step(warren_room room, double dt);
 
 /* An entity is where its leader was lag ago, plus an offset. A lag of 0 rides on it; more walks its trail. */
 typedef struct warren_following {
@@ -381,11 +389,18 @@ typedef struct warren_entity {
 WARREN_API int32_t warren_get_entity(warren_room room, warren_entity_id id, warren_entity *entity);
 WARREN_API int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren_entity_id id, void *value, size_t size);
 
+/* Gives the moment that WARREN_SMOOTH shows of an entity, on the room's clock. Send it with a hit, for the owner to judge by. */
+WARREN_API int32_t warren_get_drawn_at(warren_room room, warren_entity_id id, double *time);
+
+/* Reads an entity as other members drew it at a time, even if it has gone since: rounded, and without its handover fields.
+ * WARREN_ERR_GONE if it was not there then, or the time is not within the last second. */
+WARREN_API int32_t warren_get_value_at(warren_room room, uint32_t kind, warren_entity_id id, double time, void *value, size_t size);
+
 /* Makes this member the owner until warren_release. WARREN_ON_DONE brings the outcome, with the tag, which may be null. */
 WARREN_API int32_t warren_hold(warren_room room, warren_entity_id id, void *tag);
 WARREN_API int32_t warren_release(warren_room room, warren_entity_id id);
 
-/* Makes this member's entity follow another, or with null stop. */
+/* Makes this member's entity follow another, or with null stop. To walk about on the leader, give a new offset every frame. */
 WARREN_API int32_t warren_follow(warren_room room, warren_entity_id id, const warren_following *following);
 
 /* ---- Events ---- */

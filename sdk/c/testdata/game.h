@@ -97,15 +97,16 @@ static const warren_field march_fields[] = {
 enum { THING, SHIP, WOLF };
 static const warren_definition kinds[] = {
 	WARREN_DEFINE("thing", everything, everything_fields, 0),
-	WARREN_DEFINE("ship", ship, ship_fields, WARREN_UNSCOPED),
+	WARREN_DEFINE("ship", ship, ship_fields, WARREN_UNSCOPED | WARREN_NO_EXTRAPOLATION),
 	WARREN_DEFINE("wolf", ship, ship_fields, WARREN_ZONE_MASTER),
 };
 
-enum { PARCEL, REPORT, BYE };
+enum { PARCEL, REPORT, BYE, BLAST };
 static const warren_definition events[] = {
 	WARREN_DEFINE("parcel", everything, everything_fields, 0),
 	WARREN_DEFINE("report", report, report_fields, 0),
 	{"bye", 0, NULL, 0, WARREN_MASTER_ONLY},
+	{"blast", 0, NULL, 0, WARREN_TIMED},
 };
 
 enum { SHELF, CRATE };

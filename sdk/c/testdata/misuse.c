@@ -37,6 +37,9 @@ static void all_fail(warren_room r, int32_t code) {
 	FAILS(warren_write(r, SHIP, 0, &id, &s, sizeof s, 1), code, "");
 	FAILS(warren_get_entity(r, 1, &(warren_entity){0}), code, "");
 	FAILS(warren_get_value(r, SHIP, 0, 1, &s, sizeof s), code, "");
+	FAILS(warren_get_drawn_at(r, 1, &(double){0}), code, "");
+	FAILS(warren_get_value_at(r, SHIP, 1, 0, &s, sizeof s), code, "");
+	FAILS(warren_fixed_step(r, 20), code, "");
 	FAILS(warren_hold(r, 1, NULL), code, "");
 	FAILS(warren_release(r, 1), code, "");
 	FAILS(warren_follow(r, 1, NULL), code, "");
@@ -155,6 +158,7 @@ static void bad_definitions(void) {
 	FAILS(define((warren_definition){"item", SIZE_MAX, NULL, 0, 0}), WARREN_ERR_SCHEMA, "limit");
 	FAILS(define((warren_definition){NULL, 0, NULL, 0, 0}), WARREN_ERR_NULL, "name");
 	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_PRIVATE}), WARREN_ERR_SCHEMA, "options");
+	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_TIMED}), WARREN_ERR_SCHEMA, "options");
 	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_NEAREST | WARREN_ZONE_MASTER}), WARREN_ERR_SCHEMA, "options");
 	FAILS(warren_join(&(warren_game){0}, "offline:", NULL, &room), WARREN_ERR_NULL, "name");
 	FAILS(warren_join(&(warren_game){.name = "g", .event_count = 1}, "offline:", NULL, &room), WARREN_ERR_NULL, "event");
@@ -190,6 +194,15 @@ static void bad_entities(void) {
 	FAILS(warren_get_value(room, SHIP, 0, id, &s, 1), WARREN_ERR_SHORT, "takes");
 	FAILS(warren_get_value(room, THING, 0, id, &big, sizeof big), WARREN_ERR_MISUSE, "not a thing");
 	FAILS(warren_follow(room, id, &(warren_following){.leader = id + 1, .lag = NAN}), WARREN_ERR_RANGE, "NaN");
+	double now;
+	OK(warren_get_drawn_at(room, id, &now));
+	FAILS(warren_get_drawn_at(room, id, NULL), WARREN_ERR_NULL, "time");
+	FAILS(warren_get_drawn_at(room, id + 1, &now), WARREN_ERR_GONE, "entity");
+	FAILS(warren_get_value_at(room, SHIP, id, now, NULL, sizeof s), WARREN_ERR_NULL, "value");
+	FAILS(warren_get_value_at(room, SHIP, id, now, &s, 1), WARREN_ERR_SHORT, "takes");
+	FAILS(warren_get_value_at(room, SHIP, id, NAN, &s, sizeof s), WARREN_ERR_RANGE, "NaN");
+	FAILS(warren_get_value_at(room, WOLF, id, now + 50, &s, sizeof s), WARREN_ERR_GONE, "no wolf");
+	FAILS(warren_fixed_step(room, 0), WARREN_ERR_RANGE, "fixed step");
 	FAILS(warren_hold(room, id + 1, NULL), WARREN_ERR_GONE, "entity");
 	FAILS(warren_despawn(room, id + 1), WARREN_ERR_GONE, "entity");
 }

@@ -6,14 +6,17 @@ typedef struct {
 	warren_room room;
 	warren_member_id id;
 	int32_t code; /* of its last update */
-	int seen[WARREN_ON_WARNING + 1];
-	warren_notice last[WARREN_ON_WARNING + 1]; /* whose pointers are stale */
+	int seen[WARREN_ON_SHOW + 1];
+	warren_notice last[WARREN_ON_SHOW + 1]; /* whose pointers are stale */
 	char knocker[16];
 	int old_hp;
+	int shown_hp[2]; /* before and after */
+	ship blasted;    /* as it was drawn then */
 } player;
 
 static const char *url;
 static player ada, bo;
+static warren_entity_id shell;
 
 static void handle(warren_room room, const warren_notice *n, void *user) {
 	player *p = user;
@@ -22,6 +25,11 @@ static void handle(warren_room room, const warren_notice *n, void *user) {
 	p->last[n->type] = *n;
 	if (n->type == WARREN_ON_KNOCK) snprintf(p->knocker, sizeof p->knocker, "%s:%.*s", n->member->name, (int)n->member->token_size, n->member->token);
 	if (n->type == WARREN_ON_CHANGE && n->definition != THING) p->old_hp = ((const ship *)n->old)->hp;
+	if (n->type == WARREN_ON_SHOW && n->definition != THING) {
+		p->shown_hp[0] = ((const ship *)n->old)->hp;
+		p->shown_hp[1] = ((const ship *)n->value)->hp;
+	}
+	if (n->type == WARREN_ON_EVENT && n->definition == BLAST) OK(warren_get_value(room, SHIP, WARREN_SMOOTH, shell, &p->blasted, sizeof(ship)));
 	if (n->type == WARREN_ON_DESYNC) CHECK(n->desync->at_fault_count == 1 && n->desync->good_size == sizeof(brew));
 }
 
@@ -34,8 +42,8 @@ static void knock(player *p, warren_options options) {
 	*p = (player){.code = WARREN_PENDING};
 	options.handler = handle;
 	options.user = p;
-	options.hub = true;
-	options.rate = 60;
+	options.hub = !options.rate; /* a test that sets the rate gets a mesh */
+	if (options.hub) options.rate = 60;
 	OK(warren_join(&game, url, &options, &p->room));
 }
 
@@ -220,12 +228,50 @@ static void a_fleet_moves_in_bulk(void) {
 	OK(warren_read(ada.room, SHIP, WARREN_MINE, ids, fleet, sizeof *fleet, FLEET, &count));
 	CHECK(fleet[1].ship.turn[1] == 1 && fleet[1].ship.pos.y == 11);
 	UNTIL(value_of(&bo, SHIP, WARREN_SMOOTH, ids[1]).pos.y == 11);
+	OK(warren_follow(ada.room, ids[3], &(warren_following){.leader = ids[1], .offset = {1, 0, 0}}));
+	frame();
+	OK(warren_follow(ada.room, ids[1], &(warren_following){.leader = ids[0], .offset = {0, 3, 0}}));
+	CHECK(value_of(&ada, SHIP, WARREN_SMOOTH, ids[3]).pos.y == 12);
+	UNTIL(value_of(&bo, SHIP, WARREN_SMOOTH, ids[3]).pos.y == 12);
 	OK(warren_follow(ada.room, ids[1], NULL));
 	OK(warren_despawn(ada.room, ids[2]));
 	UNTIL(bo.last[WARREN_ON_DESPAWN].entity == ids[2]);
 	FAILS(warren_despawn(ada.room, ids[2]), WARREN_ERR_GONE, "despawned");
 	OK(warren_send_to(ada.room, REPORT, &bo.id, 1, &(report){0}, sizeof(report)));
 	UNTIL(bo.seen[WARREN_ON_EVENT] == 1);
+}
+
+/* Checks how bo draws the shell, and that its history at that moment agrees. */
+static int checked_hp(int hp) {
+	double drawn_at;
+	ship then = {0};
+	OK(warren_get_drawn_at(bo.room, shell, &drawn_at));
+	OK(warren_get_value_at(bo.room, SHIP, shell, drawn_at, &then, sizeof then));
+	CHECK(value_of(&bo, SHIP, WARREN_SMOOTH, shell).hp == hp && then.hp == hp && drawn_at < status_of(bo.room).now);
+	return hp;
+}
+
+static void a_shell_is_drawn_whole_and_bursts_where_it_ends(void) {
+	OK(warren_shutdown());
+	join(&ada, (warren_options){.room = "shells", .rate = 10});
+	join(&bo, (warren_options){.room = "shells", .rate = 10});
+	OK(warren_spawn(ada.room, SHIP, &(ship){.hp = 9}, sizeof(ship), &shell));
+	double born = status_of(ada.room).now;
+	UNTIL(bo.seen[WARREN_ON_SPAWN] == 1 && status_of(ada.room).now > born + 200);
+
+	OK(warren_fixed_step(ada.room, 20));
+	OK(warren_write(ada.room, SHIP, 0, &shell, &(ship){.hp = 4}, sizeof(ship), 1));
+	frame();
+	CHECK(ada.seen[WARREN_ON_CHANGE] == 1 && ada.seen[WARREN_ON_SHOW] == 1);
+	UNTIL(checked_hp(bo.seen[WARREN_ON_SHOW] ? 4 : 9) == 4);
+	CHECK(bo.shown_hp[0] == 9 && bo.shown_hp[1] == 4);
+
+	OK(warren_write(ada.room, SHIP, WARREN_TELEPORT, &shell, &(ship){.pos = {30, 0, 0}}, sizeof(ship), 1));
+	OK(warren_send(ada.room, BLAST, WARREN_TO_OTHERS, NULL, 0));
+	OK(warren_despawn(ada.room, shell));
+	UNTIL(bo.seen[WARREN_ON_DESPAWN] == 1);
+	CHECK(bo.seen[WARREN_ON_EVENT] == 1 && bo.blasted.pos.x == 30 && bo.blasted.hp == 0);
+	FAILS(warren_get_value_at(bo.room, SHIP, shell, status_of(bo.room).now, &bo.blasted, sizeof(ship)), WARREN_ERR_GONE, "no ship");
 }
 
 static bool take_one(void *value, void *user) {
@@ -282,6 +328,7 @@ int main(int argc, char **argv) {
 	a_party_goes_to_an_encounter();
 	a_wolf_changes_hands();
 	a_fleet_moves_in_bulk();
+	a_shell_is_drawn_whole_and_bursts_where_it_ends();
 	the_last_axe_is_taken_once();
 	a_match_is_repaired_and_paused();
 	return warren_shutdown();
