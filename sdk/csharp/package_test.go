@@ -24,7 +24,7 @@ const freshProject = `<Project Sdk="Microsoft.NET.Sdk">
     <LangVersion>9</LangVersion>
     <Nullable>enable</Nullable>
     <TreatWarningsAsErrors>true</TreatWarningsAsErrors>
-    <NoWarn>CS0649</NoWarn>
+    <NoWarn>CS0649;CS1998</NoWarn>
   </PropertyGroup>
 </Project>`
 

@@ -18,9 +18,10 @@ func TestFixedPointAndBitsAreGos(t *testing.T) {
 }
 
 // Boehm's collector does not count a thread's allocations, so it cannot judge garbage.
-func TestValues(t *testing.T)  { tellUnder(t, runtimes[:2], "Values") }
-func TestLives(t *testing.T)   { tellUnder(t, runtimes, "Lives") }
-func TestCompany(t *testing.T) { tellUnder(t, runtimes[:2], "Company") }
+func TestValues(t *testing.T)    { tellUnder(t, runtimes[:2], "Values") }
+func TestLives(t *testing.T)     { tellUnder(t, runtimes, "Lives") }
+func TestCompany(t *testing.T)   { tellUnder(t, runtimes[:2], "Company") }
+func TestTimelines(t *testing.T) { tellUnder(t, runtimes[:2], "Timelines") }
 
 func tellUnder(t *testing.T, runtimes []string, class string) {
 	underEach(t, runtimes, func(t *testing.T, runtime string) { tell(t, runtime, startServer(t, server.Config{}), class) })
@@ -77,7 +78,7 @@ func TestNoCodeIsGeneratedAtRunTime(t *testing.T) {
 	check(t, os.Symlink(filepath.Join(built, "libwarren.so"), filepath.Join(dir, "libwarren.so")))
 
 	url := startServer(t, server.Config{})
-	for _, class := range []string{"Values", "Lives", "Company"} {
+	for _, class := range []string{"Values", "Lives", "Company", "Timelines"} {
 		must(t, func() (string, error) {
 			return run(dir, "env", "MONO_PATH=.", "mono-sgen", "--full-aot", "Stories.dll", url, class)
 		})

@@ -14,6 +14,14 @@ namespace Warren.Stories
         [NotSent] public object? Sprite;
     }
 
+    internal struct Shell
+    {
+        [Position, Bounds(0, 256), Step(1.0 / 64)] public Vector2 Pos;
+        [Motion, Bounds(0, 15)] public int Spin;
+        [Bounds(0, 100)] public int HP;
+        [MaxLength(3)] public int[] Marks;
+    }
+
     internal struct Coins
     {
         [Bounds(0, 100)] public int N;
@@ -26,6 +34,8 @@ namespace Warren.Stories
         public static readonly Kind<Hero> Heroes = Game.DefineKind<Hero>("hero", unscoped: true);
         public static readonly Kind<Coins> Mobs = Game.DefineKind<Coins>("mob", ControlledBy.ZoneMaster);
         public static readonly Event<Coins> Gifts = Game.DefineEvent<Coins>("gift");
+        public static readonly Kind<Shell> Shells = Game.DefineKind<Shell>("shell", unscoped: true);
+        public static readonly Event<Coins> Blasts = Game.DefineEvent<Coins>("blast", timed: true);
         public static readonly Objects<Coins> Crates = Game.DefineObjects<Coins>("crate", Reach.PerZone);
         public static readonly Objects<Item> Bags = Game.DefineObjects<Item>("bag", Reach.Private);
 

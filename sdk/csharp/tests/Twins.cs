@@ -196,9 +196,10 @@ namespace Warren.Stories
         public static readonly Kind<Everything> Things = Game.DefineKind<Everything>("thing");
         public static readonly Event<Everything> Parcels = Game.DefineEvent<Everything>("parcel");
         public static readonly Objects<Everything> Shelves = Game.DefineObjects<Everything>("shelf");
-        public static readonly Kind<Wolf> Wolves = Game.DefineKind<Wolf>("wolf", ControlledBy.ZoneMaster, unscoped: true);
+        public static readonly Kind<Wolf> Wolves = Game.DefineKind<Wolf>("wolf", ControlledBy.ZoneMaster, unscoped: true, noExtrapolation: true);
         public static readonly Event<Chest> Chests = Game.DefineEvent<Chest>("chest");
         public static readonly Event<Cue> Cues = Game.DefineEvent<Cue>("cue");
+        public static readonly Event<Cue> LateCues = Game.DefineEvent<Cue>("late", timed: true);
         public static readonly Rules<Brew> War = Game.DefineRules<Brew>("war", TimeSpan.FromMilliseconds(20));
         public static readonly Order<March> Marches = War.DefineOrder<March>("march", (brew, from, march) => brew.March(from, march));
 

@@ -57,6 +57,12 @@ namespace Warren
         /// <summary>What it follows, if anything.</summary>
         public Following? Following => IsFollowing ? following : null;
 
+        /// <summary>
+        /// The moment that <see cref="Entity{T}.Smooth"/> shows, on the room's clock. Send it with a hit,
+        /// and the owner can see with <see cref="Entity{T}.TryGetAt"/> what this member saw.
+        /// </summary>
+        public TimeSpan DrawnAt => Seat.TryCall(Seat.Request.DrawnAt(Id)) == null ? Seat.Mirror.Moment : Seat.Mirror.Now;
+
         /// <summary>The game's own, such as the scene's node that shows it. It is never sent.</summary>
         public object? UserData { get; set; }
 
@@ -85,12 +91,12 @@ namespace Warren
             if (!Seat.IsOver) Seat.Call(Seat.Request.Release(Id));
         }
 
-        /// <summary>Makes this member's entity follow another, whoever owns that.</summary>
+        /// <summary>Makes this member's entity follow another, whoever owns that. To walk about on the leader, give a new offset every frame.</summary>
         /// <param name="leader">An entity in the zone.</param>
         /// <param name="offset">From the leader. Z is unused in 2D.</param>
         /// <param name="lag">Zero rides on the leader; more, up to 30 seconds, walks its trail.</param>
         public void Follow(EntityId leader, Vec3 offset = default, TimeSpan lag = default) =>
-            Seat.Call(Seat.Request.Follow(Handle, leader, offset.X, offset.Y, offset.Z, lag));
+            Seat.Follow(Seat.Request.Follow(Handle, leader, offset.X, offset.Y, offset.Z, lag), out setsSeen);
 
         /// <summary>Leaves the entity where following has brought it.</summary>
         public void StopFollowing() => Follow(EntityId.None);
@@ -115,9 +121,11 @@ namespace Warren
 
         internal abstract void Take(ReadOnlySpan<byte> value);
 
+        internal abstract void TakeDrawn(ReadOnlySpan<byte> value);
+
         internal abstract void Raise(Tag notice);
 
-        internal abstract void RaiseChanged(Input old);
+        internal abstract void Raise(Tag notice, Input old);
 
         private protected abstract void LeaveHome();
 
@@ -135,12 +143,13 @@ namespace Warren
         private const int SurelySmall = 32 << 10;
 
         private Stored<T> stored;
+        private Stored<T> drawnValue; // it is drawn in place of that, unless it is empty
 
         internal Entity(Seat seat, EntityCollection<T> home, uint handle, EntityId id) : base(seat, handle, id) =>
             (Home, Drawn) = (home, new Kept(home.Shape.PoseBytes));
 
         /// <summary>
-        /// The newest known value. The owner gets it unrounded. Changing an array or a token in it does not change
+        /// The newest known value: use it for the rules. The owner gets it unrounded. Changing an array or a token in it does not change
         /// the entity, though two reads may return the same one.
         /// </summary>
         public T Value
@@ -148,20 +157,20 @@ namespace Warren
             get
             {
                 CatchUpWithSets();
-                return Newest.IsEmpty ? stored.Read(Home.Shape, Seat.Warnings) : Posed(Newest);
+                return Read(ref stored, Newest);
             }
         }
 
         /// <summary>
-        /// <see cref="Value"/> with motion as it should be drawn in this frame: a little in the past, between the samples
-        /// on either side. For the owner it is Value, except for a moment after a handover.
+        /// The whole entity as it should be drawn in this frame, state included: as it was a little in the past,
+        /// at <see cref="Entity.DrawnAt"/>. For the owner it is Value, except for a moment after a handover.
         /// </summary>
         public T Smooth
         {
             get
             {
                 CatchUpWithSets();
-                return Drawn.IsEmpty ? Value : Posed(Drawn);
+                return Read(ref drawnValue.IsEmpty ? ref stored : ref drawnValue, Drawn.IsEmpty ? Newest : Drawn);
             }
         }
 
@@ -179,20 +188,45 @@ namespace Warren
         /// <summary>Is <see cref="Set(in T)"/> without smoothing or the speed check: viewers see the entity jump.</summary>
         public void Teleport(in T value) => Set(value, true);
 
+        /// <summary>Reads the entity as other members drew it at a time on the room's clock: rounded, and without its handover fields.</summary>
+        /// <returns>False if it was not there then, or the time is not within the last second.</returns>
+        public bool TryGetAt(TimeSpan time, out T value)
+        {
+            value = default!;
+            if (Seat.TryCall(Seat.Request.At(Home.Number, Id, time)) != null || !Seat.Mirror.WasThere) return false;
+            var input = new ValueInput { Data = Seat.Mirror.Past };
+            value = Home.Shape.Read(ref input, stored.Last);
+            return true;
+        }
+
         /// <inheritdoc/>
         public override string ToString() => $"{Home.Shape.Name} {(ulong)Id}";
 
-        internal override void Take(ReadOnlySpan<byte> value) => stored.Take(value);
+        internal override void Take(ReadOnlySpan<byte> value)
+        {
+            stored.Take(value);
+            if (!IsMine) drawnValue.Reserve(value.Length); // so that its first change makes no garbage
+        }
+
+        internal override void TakeDrawn(ReadOnlySpan<byte> value)
+        {
+            if (drawnValue.IsEmpty) drawnValue.Last = stored.Last;
+            drawnValue.Take(value);
+        }
 
         internal void Give(in T value, ReadOnlySpan<byte> data, Findings findings) => stored.Give(Home.Shape, value, data, findings);
 
         internal override void Raise(Tag notice) => Home.Raise(notice, this);
 
-        internal override void RaiseChanged(Input old) => Home.RaiseChanged(this, old);
+        internal override void Raise(Tag notice, Input old) => Home.Raise(notice, this, old);
 
         private protected override void LeaveHome() => Home.Lose();
 
-        private T Posed(in Kept pose) => Home.Shape.Pose(stored.Read(Home.Shape, Seat.Warnings), pose.Input);
+        private T Read(ref Stored<T> from, in Kept pose)
+        {
+            T value = from.Read(Home.Shape, Seat.Warnings);
+            return pose.IsEmpty ? value : Home.Shape.Pose(value, pose.Input);
+        }
 
         private void Set(in T value, bool teleport)
         {

@@ -9,8 +9,8 @@ namespace Warren
     {
         private readonly Shape<T> shape;
 
-        internal Event(Game game, int number, string name, bool unreliable, bool masterOnly) : base(game, number, name) =>
-            shape = new Shape<T>(name, Use.Message, Written.Bool(unreliable).Bool(masterOnly));
+        internal Event(Game game, int number, string name, bool unreliable, bool masterOnly, bool timed) : base(game, number, name) =>
+            shape = new Shape<T>(name, Use.Message, Written.Bool(unreliable).Bool(masterOnly).Bool(timed));
 
         /// <summary>The events of this type in a room. It is the same object every time.</summary>
         public EventChannel<T> In(Room room) => (EventChannel<T>)SeatIn(room).Mirror.Events[Number];

@@ -35,16 +35,19 @@ namespace Warren
         /// <param name="name">Its name in the schema.</param>
         /// <param name="control">Who owns its entities.</param>
         /// <param name="unscoped">Sends motion to the whole zone every tick, whoever is looking.</param>
-        public Kind<T> DefineKind<[DynamicallyAccessedMembers(Trimming.Kept)] T>(string name, ControlledBy control = ControlledBy.Spawner, bool unscoped = false) =>
-            Add(kinds, name, number => new Kind<T>(this, number, name, control, unscoped));
+        /// <param name="noExtrapolation">Has <see cref="Entity{T}.Smooth"/> wait for a sample that is late, rather than carry the motion on.</param>
+        public Kind<T> DefineKind<[DynamicallyAccessedMembers(Trimming.Kept)] T>(
+            string name, ControlledBy control = ControlledBy.Spawner, bool unscoped = false, bool noExtrapolation = false) =>
+            Add(kinds, name, number => new Kind<T>(this, number, name, control, unscoped, noExtrapolation));
 
         /// <summary>Defines a type of message between members.</summary>
         /// <typeparam name="T">A struct of public fields, or a token.</typeparam>
         /// <param name="name">Its name in the schema.</param>
         /// <param name="unreliable">It is sent once and may be lost, and holds at most 1,000 bytes.</param>
         /// <param name="masterOnly">It is accepted only from the master of the sender's zone.</param>
-        public Event<T> DefineEvent<[DynamicallyAccessedMembers(Trimming.Kept)] T>(string name, bool unreliable = false, bool masterOnly = false) =>
-            Add(events, name, number => new Event<T>(this, number, name, unreliable, masterOnly));
+        /// <param name="timed">It is held until the sender's entities are drawn as they were when it was sent. Events that are not timed may overtake it.</param>
+        public Event<T> DefineEvent<[DynamicallyAccessedMembers(Trimming.Kept)] T>(string name, bool unreliable = false, bool masterOnly = false, bool timed = false) =>
+            Add(events, name, number => new Event<T>(this, number, name, unreliable, masterOnly, timed));
 
         /// <summary>Defines numbered values that nobody owns, and that the server stores.</summary>
         /// <typeparam name="T">A struct of public fields, or a token.</typeparam>

@@ -25,8 +25,8 @@ namespace Warren
     {
         private readonly Shape<T> shape;
 
-        internal Kind(Game game, int number, string name, ControlledBy control, bool unscoped) : base(game, number, name) =>
-            shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped));
+        internal Kind(Game game, int number, string name, ControlledBy control, bool unscoped, bool noExtrapolation) : base(game, number, name) =>
+            shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped).Bool(noExtrapolation));
 
         /// <summary>The kind's entities in a room. It is the same object every time.</summary>
         public EntityCollection<T> In(Room room) => (EntityCollection<T>)SeatIn(room).Mirror.Kinds[Number];
@@ -44,23 +44,28 @@ namespace Warren
         private const int FewGone = 16;
 
         private readonly Seat seat;
-        private readonly int number;
 
         // A foreach may be under way, so the list is only ever added to, or replaced.
         private List<Entity<T>> list = new();
 
-        internal EntityCollection(Seat seat, int number, Shape<T> shape) => (this.seat, this.number, Shape) = (seat, number, shape);
+        internal EntityCollection(Seat seat, int number, Shape<T> shape) => (this.seat, Number, Shape) = (seat, number, shape);
 
-        /// <summary>An entity has appeared.</summary>
+        /// <summary>An entity has appeared. Another member's does when its spawn is drawn, or sooner if an event or state needs it.</summary>
         public event Action<Entity<T>>? Spawned;
 
         /// <summary>An entity's state has changed from the value given. It is raised at most once an Update, and not for motion alone.</summary>
         public event Action<Entity<T>, T>? Changed;
 
+        /// <summary>
+        /// Is <see cref="Changed"/> for the state that <see cref="Entity{T}.Smooth"/> gives. Start sounds and effects here.
+        /// For this member's own entities it follows Changed at once.
+        /// </summary>
+        public event Action<Entity<T>, T>? Shown;
+
         /// <summary>An entity's owner has changed. It is raised before the new owner's first command.</summary>
         public event Action<Entity<T>>? OwnerChanged;
 
-        /// <summary>Raised once for each entity that Spawned announced, at the latest in the Update that finds the room over.</summary>
+        /// <summary>Raised once for each entity that Spawned announced: when its last moment has been drawn, or in the Update that finds the room over.</summary>
         public event Action<Entity<T>>? Despawned;
 
         /// <summary>How many there are.</summary>
@@ -70,6 +75,8 @@ namespace Warren
         public OwnedEntities Owned => new(this);
 
         internal Shape<T> Shape { get; }
+
+        internal int Number { get; }
 
         /// <summary>Creates an entity that this member owns, with no round trip. Numbers are clamped to their ranges.</summary>
         /// <exception cref="RangeException">The value has a NaN, or something too long.</exception>
@@ -107,16 +114,16 @@ namespace Warren
 
         internal void Raise(Tag notice, Entity<T> entity) => (notice == Tag.Spawn ? Spawned : notice == Tag.Owner ? OwnerChanged : Despawned)?.Invoke(entity);
 
-        internal void RaiseChanged(Entity<T> entity, Input data)
+        internal void Raise(Tag notice, Entity<T> entity, Input data)
         {
-            if (Changed == null) return;
+            if ((notice == Tag.Change ? Changed : Shown) is not { } handlers) return;
             Shape.TryRead(data, seat.Warnings, out T old);
-            Changed(entity, old);
+            handlers(entity, old);
         }
 
         private Entity<T>? Create(in T value, int? index)
         {
-            Output request = index == null ? seat.Request.Spawn(number) : seat.Request.Place(number, index.Value);
+            Output request = index == null ? seat.Request.Spawn(Number) : seat.Request.Place(Number, index.Value);
             int start = request.Length + 4;
             Findings findings = Shape.Write(request, value);
             WarrenException? error = seat.TryCall(request);

@@ -85,6 +85,16 @@ namespace Warren
         public void SetView(in WorldRect view) => Seat.SetView(view);
 
         /// <summary>
+        /// Says that the Sets that follow are one step of dt after the last step's. A game whose physics runs in
+        /// fixed steps calls it before each, so that others draw them evenly however they fall among the frames.
+        /// </summary>
+        /// <exception cref="RangeException">The step is not above zero, or is over a second.</exception>
+        public void FixedStep(TimeSpan dt)
+        {
+            if (!IsOver) Seat.Call(Seat.Request.FixedStep(dt));
+        }
+
+        /// <summary>
         /// Gathers the Sets that are made until the result is disposed, and passes them to the native library together, which
         /// is quicker. Keep it within a frame: a Set is timed when it passes. Only the cost differs, and not what can be read.
         /// </summary>

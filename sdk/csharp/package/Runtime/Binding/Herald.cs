@@ -134,7 +134,9 @@ namespace Warren.Binding
 
         private void Announce(in OwnerRecord record) => InNews(record.Entity)?.Raise(Tag.Owner);
 
-        private void Announce(in ChangeRecord record) => InNews(record.Entity)?.RaiseChanged(record.Old);
+        private void Announce(in ChangeRecord record) => InNews(record.Entity)?.Raise(Tag.Change, record.Old);
+
+        private void Announce(in ShowRecord record) => InNews(record.Entity)?.Raise(Tag.Show, record.Old);
 
         /// <summary>One that leaving brings waits for the game's next Update.</summary>
         private void Announce(in DespawnRecord record)

@@ -14,11 +14,19 @@ namespace Warren.Binding
 
         public readonly Input Input => new(data!, 0, length);
 
+        private readonly int Capacity => data?.Length ?? 0;
+
         public void Set(ReadOnlySpan<byte> bytes)
         {
             length = bytes.Length;
-            if (length > (data?.Length ?? 0)) data = new byte[Math.Max(length, 2 * (data?.Length ?? 0))];
+            if (length > Capacity) data = new byte[Math.Max(length, 2 * Capacity)];
             bytes.CopyTo(data);
+        }
+
+        /// <summary>Makes room ahead of a Set, unless it holds something.</summary>
+        public void Reserve(int capacity)
+        {
+            if (IsEmpty && capacity > Capacity) data = new byte[capacity];
         }
 
         public void Clear() => length = 0;

@@ -31,6 +31,7 @@ namespace Warren.Binding
         private readonly Warnings warnings;
         private readonly Dictionary<uint, Entity> byHandle = new();
         private bool frozen;
+        private Kept past;
 
         public Mirror(Seat seat)
         {
@@ -65,6 +66,9 @@ namespace Warren.Binding
         public bool Given { get; private set; }
         public ulong Unit { get; private set; }
         public Stats? Stats { get; private set; }
+        public TimeSpan Moment { get; private set; }
+        public bool WasThere { get; private set; }
+        public Input Past => past.Input;
 
         public Entity EntityOf(uint handle) => byHandle[handle];
 
@@ -92,6 +96,14 @@ namespace Warren.Binding
         private void Apply(in UnitRecord record) => Unit = record.Id;
 
         private void Apply(in StatsRecord record) => Stats = new Stats(record, warnings);
+
+        private void Apply(in MomentRecord record) => Moment = record.At;
+
+        private void Apply(in PastRecord record)
+        {
+            WasThere = record.There;
+            past.Set(record.Value.Rest);
+        }
 
         private void Apply(in WarningRecord record) => warnings.Add(record.Text);
 
@@ -124,6 +136,8 @@ namespace Warren.Binding
         private void Apply(in NewestRecord record) => EntityOf(record.Entity).Newest.Set(record.Pose.Rest);
 
         private void Apply(in DrawnRecord record) => EntityOf(record.Entity).Drawn.Set(record.Pose.Rest);
+
+        private void Apply(in DrawnValueRecord record) => EntityOf(record.Entity).TakeDrawn(record.Value.Rest);
 
         /// <summary>One whose despawn came while leaving is kept for the game's next Update.</summary>
         private void Apply(in ForgetRecord record)

@@ -23,6 +23,7 @@ namespace Warren.Binding
         RefreshEntity,
         Stats,
         View,
+        FixedStep,
         Spawn,
         Place,
         Set,
@@ -30,6 +31,8 @@ namespace Warren.Binding
         Hold,
         Release,
         Follow,
+        DrawnAt,
+        At,
         Send,
         Commit,
         Enter,
@@ -60,6 +63,7 @@ namespace Warren.Binding
         Value,
         Newest,
         Drawn,
+        DrawnValue,
         Forget,
         Object,
         Cleared,
@@ -67,6 +71,8 @@ namespace Warren.Binding
         Stats,
         Unit,
         Given,
+        Moment,
+        Past,
         Warning,
         Presence,
         Enter,
@@ -80,6 +86,7 @@ namespace Warren.Binding
         Spawn,
         Owner,
         Change,
+        Show,
         Despawn,
         Event,
         Done,
@@ -203,6 +210,9 @@ namespace Warren.Binding
         public Output View(double x1, double y1, double x2, double y2) =>
             this.output.Request(Op.View, this.handle).F64(x1).F64(y1).F64(x2).F64(y2);
 
+        public Output FixedStep(TimeSpan dt) =>
+            this.output.Request(Op.FixedStep, this.handle).Time(dt);
+
         // The reply has entity, handle and given.
         // The caller appends value.
         public Output Spawn(int kind) =>
@@ -234,6 +244,14 @@ namespace Warren.Binding
         // A leader of 0 stops it.
         public Output Follow(uint entity, EntityId leader, double x, double y, double z, TimeSpan lag) =>
             this.output.Request(Op.Follow, this.handle).U32(entity).U64((ulong)leader).F64(x).F64(y).F64(z).Time(lag);
+
+        // The reply has moment. It takes an ID, since an entity is remembered for longer than its handle.
+        public Output DrawnAt(EntityId id) =>
+            this.output.Request(Op.DrawnAt, this.handle).U64((ulong)id);
+
+        // The reply has past. It takes an ID likewise.
+        public Output At(int kind, EntityId id, TimeSpan at) =>
+            this.output.Request(Op.At, this.handle).Count(kind).U64((ulong)id).Time(at);
 
         // The caller appends value.
         public Output Send(int @event, Audience audience, EntityId entity, Span<MemberId> members) =>
@@ -484,6 +502,7 @@ namespace Warren.Binding
         }
     }
 
+    // If handlers are to find it until its despawn, the one that says gone comes among the notices.
     internal readonly struct EntityRecord
     {
         public readonly uint Entity;
@@ -541,6 +560,19 @@ namespace Warren.Binding
         {
             Entity = input.U32();
             Pose = input.Bytes();
+        }
+    }
+
+    // The value to draw in that pose, or none to draw the newest.
+    internal readonly struct DrawnValueRecord
+    {
+        public readonly uint Entity;
+        public readonly Input Value;
+
+        public DrawnValueRecord(ref Input input)
+        {
+            Entity = input.U32();
+            Value = input.Bytes();
         }
     }
 
@@ -631,6 +663,28 @@ namespace Warren.Binding
         public GivenRecord(ref Input input)
         {
             Given = input.Bool();
+        }
+    }
+
+    internal readonly struct MomentRecord
+    {
+        public readonly TimeSpan At;
+
+        public MomentRecord(ref Input input)
+        {
+            At = input.Time();
+        }
+    }
+
+    internal readonly struct PastRecord
+    {
+        public readonly bool There;
+        public readonly Input Value;
+
+        public PastRecord(ref Input input)
+        {
+            There = input.Bool();
+            Value = input.Bytes();
         }
     }
 
@@ -738,6 +792,18 @@ namespace Warren.Binding
         public readonly Input Old;
 
         public ChangeRecord(ref Input input)
+        {
+            Entity = input.U32();
+            Old = input.Bytes();
+        }
+    }
+
+    internal readonly struct ShowRecord
+    {
+        public readonly uint Entity;
+        public readonly Input Old;
+
+        public ShowRecord(ref Input input)
         {
             Entity = input.U32();
             Old = input.Bytes();
@@ -872,6 +938,7 @@ namespace Warren.Binding
                 case Tag.Value: Apply(new ValueRecord(ref input)); break;
                 case Tag.Newest: Apply(new NewestRecord(ref input)); break;
                 case Tag.Drawn: Apply(new DrawnRecord(ref input)); break;
+                case Tag.DrawnValue: Apply(new DrawnValueRecord(ref input)); break;
                 case Tag.Forget: Apply(new ForgetRecord(ref input)); break;
                 case Tag.Object: Apply(new ObjectRecord(ref input)); break;
                 case Tag.Cleared: Apply(new ClearedRecord(ref input)); break;
@@ -879,6 +946,8 @@ namespace Warren.Binding
                 case Tag.Stats: Apply(new StatsRecord(ref input)); break;
                 case Tag.Unit: Apply(new UnitRecord(ref input)); break;
                 case Tag.Given: Apply(new GivenRecord(ref input)); break;
+                case Tag.Moment: Apply(new MomentRecord(ref input)); break;
+                case Tag.Past: Apply(new PastRecord(ref input)); break;
                 case Tag.Warning: Apply(new WarningRecord(ref input)); break;
             }
         }
@@ -896,6 +965,7 @@ namespace Warren.Binding
                 case Tag.Value: _ = new ValueRecord(ref input); break;
                 case Tag.Newest: _ = new NewestRecord(ref input); break;
                 case Tag.Drawn: _ = new DrawnRecord(ref input); break;
+                case Tag.DrawnValue: _ = new DrawnValueRecord(ref input); break;
                 case Tag.Forget: _ = new ForgetRecord(ref input); break;
                 case Tag.Object: _ = new ObjectRecord(ref input); break;
                 case Tag.Cleared: _ = new ClearedRecord(ref input); break;
@@ -903,6 +973,8 @@ namespace Warren.Binding
                 case Tag.Stats: _ = new StatsRecord(ref input); break;
                 case Tag.Unit: _ = new UnitRecord(ref input); break;
                 case Tag.Given: _ = new GivenRecord(ref input); break;
+                case Tag.Moment: _ = new MomentRecord(ref input); break;
+                case Tag.Past: _ = new PastRecord(ref input); break;
                 case Tag.Warning: _ = new WarningRecord(ref input); break;
             }
         }
@@ -926,6 +998,7 @@ namespace Warren.Binding
                 case Tag.Spawn: Announce(new SpawnRecord(ref input)); break;
                 case Tag.Owner: Announce(new OwnerRecord(ref input)); break;
                 case Tag.Change: Announce(new ChangeRecord(ref input)); break;
+                case Tag.Show: Announce(new ShowRecord(ref input)); break;
                 case Tag.Despawn: Announce(new DespawnRecord(ref input)); break;
                 case Tag.Event: Announce(new EventRecord(ref input)); break;
                 case Tag.Done: Announce(new DoneRecord(ref input)); break;

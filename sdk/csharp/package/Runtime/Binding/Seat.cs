@@ -72,6 +72,13 @@ namespace Warren.Binding
             setsMade++;
         }
 
+        /// <summary>A Follow moves an entity as a Set does. Its reply poses that one, but not what rides on it.</summary>
+        public void Follow(Output follow, out long setsSeen)
+        {
+            Call(follow);
+            setsSeen = ++setsMade;
+        }
+
         public Batch BeginBatch()
         {
             if (batching) return default;

@@ -89,7 +89,7 @@ namespace Warren.Orders
         private readonly Action<ISimulation, MemberId, T> apply;
 
         internal Order(Definition rules, int number, string name, Action<ISimulation, MemberId, T> apply) : base(rules.Game, number, name) =>
-            (this.rules, this.apply, shape) = (rules, apply, new Shape<T>(name, Use.Message, Written.Bool(false).Bool(false)));
+            (this.rules, this.apply, shape) = (rules, apply, new Shape<T>(name, Use.Message, Written.Bool(false).Bool(false).Bool(false)));
 
         /// <summary>Queues an order, which leaves with the next Update. A member's orders run once each, in the order issued.</summary>
         /// <exception cref="RangeException">A number is out of its range, or something is too long.</exception>

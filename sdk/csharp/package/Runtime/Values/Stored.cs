@@ -17,6 +17,13 @@ namespace Warren.Values
         private bool unclamped, fresh;
         private Kept bytes;
 
+        public readonly bool IsEmpty => bytes.IsEmpty;
+
+        /// <summary>As it was last read or given. Another value of the entity's starts from it, for its unsent fields and to share what is alike.</summary>
+        public T Last { readonly get => value; set => this.value = value; }
+
+        public void Reserve(int capacity) => bytes.Reserve(capacity);
+
         /// <summary>Keeps the core's bytes. None of the game's code runs until they are read.</summary>
         public void Take(ReadOnlySpan<byte> data)
         {
