@@ -97,7 +97,8 @@ var (
 	things  = warren.DefineKind[everything](game, "thing", warren.KindOptions{})
 	parcels = warren.DefineEvent[everything](game, "parcel", warren.EventOptions{})
 	shelves = warren.DefineObjects[everything](game, "shelf", warren.ObjectOptions{})
-	ships   = warren.DefineKind[ship](game, "ship", warren.KindOptions{Unscoped: true})
+	ships   = warren.DefineKind[ship](game, "ship", warren.KindOptions{Unscoped: true, NoExtrapolation: true})
+	_       = warren.DefineEvent[struct{}](game, "blast", warren.EventOptions{Timed: true})
 	war     = orders.Define[*brew](game, "war", orders.Options{Turn: 20 * time.Millisecond})
 	march   = orders.DefineOrder(war, "march", func(b *brew, from warren.MemberID, m marchOrder) {
 		b.stir(uint32(from))

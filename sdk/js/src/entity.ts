@@ -1,11 +1,10 @@
-import { Output } from "./bytes.js";
 import type { Vec3 } from "./fields.js";
 import type { Kind } from "./kind.js";
 import type { MemberId } from "./member.js";
 import { writeSetItem } from "./protocol.js";
 import { fieldsOf } from "./returned.js";
 import type { Seat } from "./seat.js";
-import { ValueInput, ValueOutput } from "./values.js";
+import { Stored, ValueInput, ValueOutput } from "./values.js";
 
 /** The same for every member, and never 0. */
 export type EntityId = number;
@@ -40,15 +39,17 @@ export class Entity<T> {
   readonly handle: number;
   /** @internal */
   standing: Standing;
+  /** @internal */
+  readonly stored = new Stored();
+  /** @internal It is drawn in place of the stored value, unless it is empty. */
+  drawnValue?: Stored;
   /** @internal These stand in for its smoothed motion, unless they are empty. */
   readonly newest: number[] = [];
   /** @internal */
   readonly drawn: number[] = [];
 
   readonly #seat: Seat;
-  readonly #stored = new Output();
   #setsSeen = 0;
-  #input = new ValueInput(this.#stored.data, this.#stored.view);
 
   /** @internal */
   constructor(seat: Seat, kind: Kind<T>, handle: number, id: EntityId, standing: Standing) {
@@ -78,16 +79,33 @@ export class Entity<T> {
     return structuredClone(this.standing.following);
   }
 
-  /** Returns a copy of the newest known value. The owner gets it unrounded. */
+  /** Returns a copy of the newest known value: use it for the rules. The owner gets it unrounded. */
   value(): T {
     this.#catchUp();
-    return this.#read(this.newest);
+    return this.#seat.read(this.kind.shape, this.stored.open(this.newest));
   }
 
-  /** Is value with motion as it should be drawn in this frame. */
+  /** Returns the whole entity as it should be drawn in this frame, state included: as it was at drawnAt. For the owner it is value. */
   smooth(): T {
     this.#catchUp();
-    return this.#read(this.drawn.length > 0 ? this.drawn : this.newest);
+    const stored = this.drawnValue?.empty === false ? this.drawnValue : this.stored;
+    return this.#seat.read(this.kind.shape, stored.open(this.drawn.length > 0 ? this.drawn : this.newest));
+  }
+
+  /** Returns the moment that smooth shows, on the room's clock. Send it with a hit, and the owner can see with at what this member saw. */
+  drawnAt(): number {
+    const seat = this.#seat, { mirror } = seat;
+    mirror.moment = mirror.status.now; // if it is long gone, or the room is over
+    seat.attempt(() => { seat.call(seat.request.drawnAt(this.id)); });
+    return mirror.moment;
+  }
+
+  /** Returns the entity as others drew it at a time on the room's clock, unless it was not there then or that is not within the last second. */
+  at(time: number): T | undefined {
+    const seat = this.#seat;
+    if (seat.left) return undefined;
+    seat.call(seat.request.at(this.kind.number, this.id, time));
+    return seat.mirror.past && seat.read(this.kind.shape, new ValueInput(seat.mirror.past));
   }
 
   /** Gives new values to the fields named. Numbers are clamped to their ranges. If it throws, nothing has changed. */
@@ -115,9 +133,10 @@ export class Entity<T> {
     if (!this.#seat.left) this.#seat.call(this.#seat.request.release(this.id));
   }
 
-  /** Makes this member's entity follow another, whoever owns that. With no argument it stops where it is. */
+  /** Makes this member's entity follow another, whoever owns that. With no argument it stops where it is. To walk about on the leader, give a new offset every frame. */
   follow({ leader, offset: { x = 0, y = 0, z = 0 } = {}, lag = 0 }: Following = { leader: 0 }): void {
     this.#seat.call(this.#seat.request.follow(this.handle, leader, x, y, z, lag));
+    this.#setsSeen = this.#seat.countSet(); // the reply has posed this one, but not what rides on it
   }
 
   /** Only the core can pose a follower, whose pose changes with a set of its own or of what it rides on. */
@@ -135,21 +154,7 @@ export class Entity<T> {
       writeSetItem(this.#seat.queueSet(), this.handle, teleport).u32(scratch.length).raw(scratch.data, 0, scratch.length);
     }
     this.#seat.countSet();
-    this.store(scratch.data, 0, scratch.length, true);
+    this.stored.keep(scratch.data, 0, scratch.length, true);
     if (!this.standing.following) this.newest.length = 0;
-  }
-
-  /** @internal Keeps a value's bytes, which are unclamped if the game gave them. */
-  store(data: Uint8Array, from: number, length: number, unclamped: boolean): void {
-    const stored = this.#stored.reset().raw(data, from, length);
-    if (stored.data !== this.#input.data) this.#input = new ValueInput(stored.data, stored.view);
-    this.#input.unclamped = unclamped;
-  }
-
-  #read(pose: readonly number[]): T {
-    const input = this.#input;
-    input.at = input.posed = 0;
-    input.pose = pose;
-    return this.#seat.read(this.kind.shape, input);
   }
 }

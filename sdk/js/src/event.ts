@@ -11,6 +11,8 @@ export interface EventOptions {
   unreliable?: boolean;
   /** It is accepted only from the master of the sender's zone. */
   masterOnly?: boolean;
+  /** It is held until the sender's entities are drawn as they were when it was sent. Events that are not timed may overtake it. */
+  timed?: boolean;
 }
 
 /**

@@ -34,7 +34,7 @@ export class Game {
   kind<F extends Fields>(name: string, fields: F, options: KindOptions = {}): Kind<Value<F>> {
     const control = choice("a kind's control", options.control ?? "spawner", ["spawner", "nearest", "zoneMaster"]);
     const kind = new Kind<Value<F>>(this, this.kinds.length, new Shape(name, "kind", fields));
-    this.#define(this.#definitions.kinds, kind.shape, control, options.unscoped);
+    this.#define(this.#definitions.kinds, kind.shape, control, options.unscoped, options.noExtrapolation);
     this.kinds.push(kind);
     return kind;
   }
@@ -42,7 +42,7 @@ export class Game {
   /** Defines a type of message between members. */
   event<F extends Fields>(name: string, fields: F, options: EventOptions = {}): GameEvent<Value<F>> {
     const event = new GameEvent<Value<F>>(this, this.events.length, new Shape(name, "message", fields));
-    this.#define(this.#definitions.events, event.shape, options.unreliable ? 1 : 0, options.masterOnly);
+    this.#define(this.#definitions.events, event.shape, options.unreliable ? 1 : 0, options.masterOnly, options.timed);
     this.events.push(event);
     return event;
   }
@@ -69,9 +69,11 @@ export class Game {
     this.handleIn(await loadCore());
   }
 
-  #define(out: Output, shape: Shape<unknown>, first: number, second: boolean | undefined): void {
+  #define(out: Output, shape: Shape<unknown>, first: number, ...flags: (boolean | undefined)[]): void {
     this.mustBeOpen(shape.name);
-    out.text(shape.name, "a definition's name").u32(first).bool(second).raw(shape.definition.written());
+    out.text(shape.name, "a definition's name").u32(first);
+    for (const flag of flags) out.bool(flag);
+    out.raw(shape.definition.written());
   }
 
   /** @internal */

@@ -120,8 +120,16 @@ export class Herald implements protocol.NoticeHandlers {
   }
 
   announceChange(record: protocol.ChangeRecord): void {
+    this.#tellOfState("onChange", record);
+  }
+
+  announceShow(record: protocol.ShowRecord): void {
+    this.#tellOfState("onShow", record);
+  }
+
+  #tellOfState(handlers: "onChange" | "onShow", record: protocol.ChangeRecord): void {
     const { mirror } = this.#seat, entity = mirror.entity(record.entity);
-    this.#tell(mirror.kindOf(entity).onChange, () => [entity, this.#seat.read(entity.kind.shape, new ValueInput(record.old))]);
+    this.#tell(mirror.kindOf(entity)[handlers], () => [entity, this.#seat.read(entity.kind.shape, new ValueInput(record.old))]);
   }
 
   /** One that leaving brings waits for the game's next update. */

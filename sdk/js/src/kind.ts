@@ -10,6 +10,8 @@ export interface KindOptions {
   control?: "spawner" | "nearest" | "zoneMaster";
   /** Sends motion to the whole zone every tick, whoever is looking. */
   unscoped?: boolean;
+  /** Has smooth wait for a sample that is late, rather than carry the motion on. */
+  noExtrapolation?: boolean;
 }
 
 /** @internal A kind's entities and handlers in one room. */
@@ -18,6 +20,7 @@ export class KindInRoom<T> {
   readonly onSpawn = new Handlers<[Entity<T>]>();
   readonly onOwner = new Handlers<[Entity<T>]>();
   readonly onChange = new Handlers<[Entity<T>, T]>();
+  readonly onShow = new Handlers<[Entity<T>, T]>();
   readonly onDespawn = new Handlers<[Entity<T>]>();
 }
 
@@ -45,7 +48,7 @@ export class Kind<T> extends Definition<T> {
     const { seat } = room, data = this.shape.encode({ ...this.zero(), ...fieldsOf(this.name, value) });
     seat.call((index === undefined ? seat.request.spawn(this.number) : seat.request.place(this.number, index)).bytes(data));
     const entity = seat.mirror.entity(seat.mirror.handle) as Entity<T>;
-    if (seat.mirror.given) entity.store(data, 0, data.length, true);
+    if (seat.mirror.given) entity.stored.keep(data, 0, data.length, true);
     return entity;
   }
 
@@ -65,7 +68,7 @@ export class Kind<T> extends Definition<T> {
     return only([...this.#in(room).entities], (entity) => entity.mine);
   }
 
-  /** Calls f for each entity that appears, this member's own included. */
+  /** Calls f for each entity that appears, this member's own included. Another member's appears when its spawn is drawn, or sooner if an event or state needs it. */
   onSpawn(room: Room, f: (entity: Entity<T>) => void): Remove {
     return this.#in(room).onSpawn.add(f);
   }
@@ -75,12 +78,17 @@ export class Kind<T> extends Definition<T> {
     return this.#in(room).onChange.add(f);
   }
 
+  /** Is onChange for the state that smooth gives. Start sounds and effects here. For this member's own entities it follows onChange at once. */
+  onShow(room: Room, f: (entity: Entity<T>, old: T) => void): Remove {
+    return this.#in(room).onShow.add(f);
+  }
+
   /** Calls f when an entity's owner has changed, before the new owner's first command. */
   onOwner(room: Room, f: (entity: Entity<T>) => void): Remove {
     return this.#in(room).onOwner.add(f);
   }
 
-  /** Calls f once for each entity that onSpawn announced, at the latest in the update that finds the room over. */
+  /** Calls f once for each entity that onSpawn announced: when its last moment has been drawn, or in the update that finds the room over. */
   onDespawn(room: Room, f: (entity: Entity<T>) => void): Remove {
     return this.#in(room).onDespawn.add(f);
   }

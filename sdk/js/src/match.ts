@@ -88,7 +88,7 @@ export class Rules<S extends Simulation> {
   /** @internal */
   define(out: Output): void {
     out.text(this.name, "a definition's name").int(this.#turn);
-    out.list(this.#orders, ({ shape }) => out.text(shape.name, "a definition's name").bool(false).bool(false).raw(shape.definition.written()));
+    out.list(this.#orders, ({ shape }) => out.text(shape.name, "a definition's name").bool(false).bool(false).bool(false).raw(shape.definition.written()));
   }
 }
 

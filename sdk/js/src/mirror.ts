@@ -14,6 +14,7 @@ import type * as protocol from "./protocol.js";
 import { errorOf } from "./protocol.js";
 import type { Seat } from "./seat.js";
 import { type Stats, statsOf } from "./stats.js";
+import { Stored } from "./values.js";
 
 /** Returns what the core has referred to. */
 export function known<T>(item: T | undefined): T {
@@ -37,6 +38,8 @@ export class Mirror implements protocol.StateHandlers {
   given = false;
   unit = 0n;
   stats?: Stats;
+  moment = 0;
+  past: Uint8Array | undefined;
 
   readonly #seat: Seat;
   readonly #game: Game;
@@ -72,6 +75,14 @@ export class Mirror implements protocol.StateHandlers {
 
   applyStats(record: protocol.StatsRecord): void {
     this.stats = statsOf(record);
+  }
+
+  applyMoment({ at }: protocol.MomentRecord): void {
+    this.moment = at;
+  }
+
+  applyPast({ there, value }: protocol.PastRecord): void {
+    this.past = there ? value : undefined;
   }
 
   applyWarning({ text }: protocol.WarningRecord): void {
@@ -110,7 +121,12 @@ export class Mirror implements protocol.StateHandlers {
 
   applyValue(entity: number, value: Input): void {
     const length = value.u32();
-    this.entity(entity).store(value.data, value.skip(length), length, false);
+    this.entity(entity).stored.keep(value.data, value.skip(length), length, false);
+  }
+
+  applyDrawnValue(entity: number, value: Input): void {
+    const length = value.u32();
+    (this.entity(entity).drawnValue ??= new Stored()).keep(value.data, value.skip(length), length, false);
   }
 
   applyNewest(entity: number, pose: Input): void {

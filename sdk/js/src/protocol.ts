@@ -27,37 +27,41 @@ export const Tag = {
   value: 6,
   newest: 7,
   drawn: 8,
-  forget: 9,
-  object: 10,
-  cleared: 11,
-  match: 12,
-  stats: 13,
-  unit: 14,
-  given: 15,
-  warning: 16,
-  presence: 17,
-  enter: 18,
-  master: 19,
-  party: 20,
-  gap: 21,
-  invite: 22,
-  violation: 23,
-  knock: 24,
-  edited: 25,
-  spawn: 26,
-  owner: 27,
-  change: 28,
-  despawn: 29,
-  event: 30,
-  done: 31,
-  turn: 32,
-  desync: 33,
-  edit: 34,
-  load: 35,
-  save: 36,
-  paused: 37,
-  working: 38,
-  listings: 39,
+  drawnValue: 9,
+  forget: 10,
+  object: 11,
+  cleared: 12,
+  match: 13,
+  stats: 14,
+  unit: 15,
+  given: 16,
+  moment: 17,
+  past: 18,
+  warning: 19,
+  presence: 20,
+  enter: 21,
+  master: 22,
+  party: 23,
+  gap: 24,
+  invite: 25,
+  violation: 26,
+  knock: 27,
+  edited: 28,
+  spawn: 29,
+  owner: 30,
+  change: 31,
+  show: 32,
+  despawn: 33,
+  event: 34,
+  done: 35,
+  turn: 36,
+  desync: 37,
+  edit: 38,
+  load: 39,
+  save: 40,
+  paused: 41,
+  working: 42,
+  listings: 43,
 } as const;
 
 export const firstNotice = Tag.presence, firstEnding = Tag.paused;
@@ -240,108 +244,122 @@ export class Requests {
     return this.#begin(12).f64(x1).f64(y1).f64(x2).f64(y2);
   }
 
+  fixedStep(dt: number): Output {
+    return this.#begin(13).f64(dt);
+  }
+
   /** The reply has entity, handle and given. The caller appends value. */
   spawn(kind: number): Output {
-    return this.#begin(13).u32(kind);
+    return this.#begin(14).u32(kind);
   }
 
   /** The reply is as for spawn. The caller appends value. */
   place(kind: number, index: number): Output {
-    return this.#begin(14).u32(kind).int(whole("index", index));
+    return this.#begin(15).u32(kind).int(whole("index", index));
   }
 
   /** An item that fails does not stop the rest. One that succeeds ends a newest pose, unless the entity follows. */
   set(): Output {
-    return this.#begin(15);
+    return this.#begin(16);
   }
 
   despawn(entity: number): Output {
-    return this.#begin(16).u32(entity);
+    return this.#begin(17).u32(entity);
   }
 
   hold(entity: number, promise: number): Output {
-    return this.#begin(17).u32(entity).u32(promise);
+    return this.#begin(18).u32(entity).u32(promise);
   }
 
   /** Takes an ID, since even an entity that is gone may be held. */
   release(id: number): Output {
-    return this.#begin(18).int(whole("id", id, 0));
+    return this.#begin(19).int(whole("id", id, 0));
   }
 
   /** A leader of 0 stops it. */
   follow(entity: number, leader: number, x: number, y: number, z: number, lag: number): Output {
-    return this.#begin(19).u32(entity).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag);
+    return this.#begin(20).u32(entity).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag);
+  }
+
+  /** The reply has moment. It takes an ID, since an entity is remembered for longer than its handle. */
+  drawnAt(id: number): Output {
+    return this.#begin(21).int(whole("id", id, 0));
+  }
+
+  /** The reply has past. It takes an ID likewise. */
+  at(kind: number, id: number, at: number): Output {
+    return this.#begin(22).u32(kind).int(whole("id", id, 0)).f64(at);
   }
 
   /** The caller appends value. */
   send(event: number, audience: number, entity: number, members: readonly number[]): Output {
-    return this.#begin(20).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+    return this.#begin(23).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
   }
 
   commit(promise: number): Output {
-    return this.#begin(21).u32(promise);
+    return this.#begin(24).u32(promise);
   }
 
   enter(zone: number): Output {
-    return this.#begin(22).u32(id32("a zone", zone));
+    return this.#begin(25).u32(id32("a zone", zone));
   }
 
   startEncounter(): Output {
-    return this.#begin(23);
+    return this.#begin(26);
   }
 
   endEncounter(): Output {
-    return this.#begin(24);
+    return this.#begin(27);
   }
 
   invite(member: number): Output {
-    return this.#begin(25).member(member);
+    return this.#begin(28).member(member);
   }
 
   accept(inviter: number): Output {
-    return this.#begin(26).member(inviter);
+    return this.#begin(29).member(inviter);
   }
 
   decline(inviter: number): Output {
-    return this.#begin(27).member(inviter);
+    return this.#begin(30).member(inviter);
   }
 
   leaveParty(): Output {
-    return this.#begin(28);
+    return this.#begin(31);
   }
 
   kick(member: number, reason: string | undefined): Output {
-    return this.#begin(29).member(member).text(reason, "a reason");
+    return this.#begin(32).member(member).text(reason, "a reason");
   }
 
   admit(knock: bigint): Output {
-    return this.#begin(30).big(knock);
+    return this.#begin(33).big(knock);
   }
 
   refuse(knock: bigint, reason: string | undefined): Output {
-    return this.#begin(31).big(knock).text(reason, "a reason");
+    return this.#begin(34).big(knock).text(reason, "a reason");
   }
 
   setOpen(open: boolean | undefined): Output {
-    return this.#begin(32).bool(open);
+    return this.#begin(35).bool(open);
   }
 
   startMatch(rules: number, snapshot: Uint8Array): Output {
-    return this.#begin(33).u32(rules).bytes(snapshot);
+    return this.#begin(36).u32(rules).bytes(snapshot);
   }
 
   /** The caller appends value. */
   issue(order: number): Output {
-    return this.#begin(34).u32(order);
+    return this.#begin(37).u32(order);
   }
 
   setPaused(paused: boolean | undefined): Output {
-    return this.#begin(35).bool(paused);
+    return this.#begin(38).bool(paused);
   }
 
   /** The reply has unit. */
   newUnit(): Output {
-    return this.#begin(36);
+    return this.#begin(39);
   }
 }
 
@@ -487,6 +505,7 @@ export function readRosterRecord(input: Input): RosterRecord {
   return { members: input.members() };
 }
 
+/** If handlers are to find it until its despawn, the one that says gone comes among the notices. */
 export interface EntityRecord {
   entity: number;
   kind: number;
@@ -569,6 +588,23 @@ export function readGivenRecord(input: Input): GivenRecord {
   return { given: input.bool() };
 }
 
+export interface MomentRecord {
+  at: number;
+}
+
+export function readMomentRecord(input: Input): MomentRecord {
+  return { at: input.f64() };
+}
+
+export interface PastRecord {
+  there: boolean;
+  value: Uint8Array;
+}
+
+export function readPastRecord(input: Input): PastRecord {
+  return { there: input.bool(), value: input.bytes() };
+}
+
 /** For the game's log. */
 export interface WarningRecord {
   text: string;
@@ -649,6 +685,15 @@ export interface ChangeRecord {
 }
 
 export function readChangeRecord(input: Input): ChangeRecord {
+  return { entity: input.u32(), old: input.bytes() };
+}
+
+export interface ShowRecord {
+  entity: number;
+  old: Uint8Array;
+}
+
+export function readShowRecord(input: Input): ShowRecord {
   return { entity: input.u32(), old: input.bytes() };
 }
 
@@ -746,6 +791,7 @@ export interface StateHandlers {
   applyValue(entity: number, value: Input): void;
   applyNewest(entity: number, pose: Input): void;
   applyDrawn(entity: number, pose: Input): void;
+  applyDrawnValue(entity: number, value: Input): void;
   applyForget(record: ForgetRecord): void;
   applyObject(record: ObjectRecord): void;
   applyCleared(record: ClearedRecord): void;
@@ -753,6 +799,8 @@ export interface StateHandlers {
   applyStats(record: StatsRecord): void;
   applyUnit(record: UnitRecord): void;
   applyGiven(record: GivenRecord): void;
+  applyMoment(record: MomentRecord): void;
+  applyPast(record: PastRecord): void;
   applyWarning(record: WarningRecord): void;
 }
 
@@ -767,6 +815,7 @@ export function apply(to: StateHandlers, tag: number, input: Input): void {
     case Tag.value: to.applyValue(input.u32(), input); break;
     case Tag.newest: to.applyNewest(input.u32(), input); break;
     case Tag.drawn: to.applyDrawn(input.u32(), input); break;
+    case Tag.drawnValue: to.applyDrawnValue(input.u32(), input); break;
     case Tag.forget: to.applyForget(readForgetRecord(input)); break;
     case Tag.object: to.applyObject(readObjectRecord(input)); break;
     case Tag.cleared: to.applyCleared(readClearedRecord(input)); break;
@@ -774,6 +823,8 @@ export function apply(to: StateHandlers, tag: number, input: Input): void {
     case Tag.stats: to.applyStats(readStatsRecord(input)); break;
     case Tag.unit: to.applyUnit(readUnitRecord(input)); break;
     case Tag.given: to.applyGiven(readGivenRecord(input)); break;
+    case Tag.moment: to.applyMoment(readMomentRecord(input)); break;
+    case Tag.past: to.applyPast(readPastRecord(input)); break;
     case Tag.warning: to.applyWarning(readWarningRecord(input)); break;
     default: throw otherVersion();
   }
@@ -792,6 +843,7 @@ export interface NoticeHandlers {
   announceSpawn(record: SpawnRecord): void;
   announceOwner(record: OwnerRecord): void;
   announceChange(record: ChangeRecord): void;
+  announceShow(record: ShowRecord): void;
   announceDespawn(record: DespawnRecord): void;
   announceEvent(record: EventRecord): void;
   announceDone(record: DoneRecord): void;
@@ -816,6 +868,7 @@ export function announce(to: NoticeHandlers, tag: number, input: Input): void {
     case Tag.spawn: to.announceSpawn(readSpawnRecord(input)); break;
     case Tag.owner: to.announceOwner(readOwnerRecord(input)); break;
     case Tag.change: to.announceChange(readChangeRecord(input)); break;
+    case Tag.show: to.announceShow(readShowRecord(input)); break;
     case Tag.despawn: to.announceDespawn(readDespawnRecord(input)); break;
     case Tag.event: to.announceEvent(readEventRecord(input)); break;
     case Tag.done: to.announceDone(readDoneRecord(input)); break;

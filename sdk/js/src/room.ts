@@ -40,6 +40,14 @@ export class Room {
     if (!this.seat.left) this.seat.call(this.seat.request.view(min.x, min.y, max.x, max.y));
   }
 
+  /**
+   * Says that the sets that follow are one step of dt milliseconds, up to 1,000, after the last step's. A game whose physics
+   * runs in fixed steps calls it before each, so that others draw them evenly however they fall among the frames.
+   */
+  fixedStep(dt: number): void {
+    if (!this.seat.left) this.seat.call(this.seat.request.fixedStep(dt));
+  }
+
   /** The room's clock at the last update, in milliseconds. It is the same for every member. */
   get now(): number {
     return this.seat.mirror.status.now;

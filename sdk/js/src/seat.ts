@@ -108,8 +108,9 @@ export class Seat {
     this.#take(reply); // it fails only once the room is over, which update reports
   }
 
-  countSet(): void {
-    this.#setsMade++;
+  /** Returns how many there have been. */
+  countSet(): number {
+    return ++this.#setsMade;
   }
 
   /** Has the core pose an entity again if there have been sets since the count that it last saw, and returns the count. */

@@ -21,6 +21,31 @@ export class ValueInput extends Input {
   unreadable: Error | undefined;
 }
 
+/** A copy of a value's bytes, in memory that is used again for the next. */
+export class Stored {
+  readonly #bytes = new Output();
+  #input = new ValueInput(this.#bytes.data, this.#bytes.view);
+
+  get empty(): boolean {
+    return this.#bytes.length === 0;
+  }
+
+  /** The bytes are unclamped if the game gave them. */
+  keep(data: Uint8Array, from: number, length: number, unclamped: boolean): void {
+    const bytes = this.#bytes.reset().raw(data, from, length);
+    if (bytes.data !== this.#input.data) this.#input = new ValueInput(bytes.data, bytes.view);
+    this.#input.unclamped = unclamped;
+  }
+
+  /** Starts reading it, in a pose unless that is empty. */
+  open(pose: readonly number[]): ValueInput {
+    const input = this.#input;
+    input.at = input.posed = 0;
+    input.pose = pose;
+    return input;
+  }
+}
+
 export interface Codec<T> {
   write(out: ValueOutput, value: T): void;
   read(input: ValueInput): T;

@@ -63,7 +63,8 @@ export const ships = game.kind("ship", {
   turn: t.quat({ role: "motion" }),
   pos: t.vec3({ role: "position", plane: "xy", min: 0, max: 256, step: 1 / 64, speed: 50 }),
   hp: t.int({ min: 0, max: 100 }),
-}, { unscoped: true });
+}, { unscoped: true, noExtrapolation: true });
+game.event("blast", {}, { timed: true });
 
 /** Stirs everything that happens into one number. */
 export class Brew {
