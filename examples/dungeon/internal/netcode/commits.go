@@ -69,7 +69,7 @@ func (p *Player) Use(index int) {
 // Guarded reports whether the floor's ogre lives.
 func (p *Player) Guarded() bool {
 	for e := range Monsters.All(p.Room) {
-		if e.Value().Breed == rules.Ogre {
+		if m := e.Value(); m.Breed == rules.Ogre && m.HP > 0 { // a slain one stays until its death is drawn
 			return true
 		}
 	}

@@ -20,7 +20,7 @@ func (p *Player) runGoblin(in rules.Input, dt float64) {
 	p.check(p.Goblin.Set(g))
 	if p.reload -= dt; in.Fire && p.reload <= 0 {
 		p.reload = rules.GoblinReload
-		p.fire(rules.Missile{Pos: g.Pos, Aim: g.Aim, Damage: p.Bag().Damage(g.Mount != 0 || p.carries(p.Goblin))})
+		p.fire(p.Goblin.ID(), rules.Missile{Pos: g.Pos, Aim: g.Aim, Damage: p.Bag().Damage(g.Mount != 0 || p.carries(p.Goblin))})
 	}
 }
 
@@ -28,7 +28,7 @@ func (p *Player) runGoblin(in rules.Input, dt float64) {
 func (p *Player) stack() {
 	var ride warren.Following
 	for e := range Goblins.All(p.Room) {
-		me, other := p.Goblin.Value(), e.Smooth()
+		me, other := p.Goblin.Value(), e.Value()
 		if e != p.Goblin && me.Mount == 0 && other.Mount == 0 && !p.carries(e) && rules.Dist(me.Pos, other.Pos) < rules.Reach {
 			ride.Leader = e.ID()
 		}
@@ -56,7 +56,7 @@ func (p *Player) runPets(foes []rules.Vec, dt float64) {
 		if pet.Reload -= dt; pet.Reload <= 0 {
 			pet.Reload = rules.PetReload
 			if at, ok := p.Level.Target(pet.Pos, foes); ok {
-				p.fire(rules.Missile{Pos: pet.Pos, Aim: rules.Angle(pet.Pos, at), Damage: rules.PetDamage})
+				p.fire(e.ID(), rules.Missile{Pos: pet.Pos, Aim: rules.Angle(pet.Pos, at), Damage: rules.PetDamage})
 			}
 		}
 		p.check(e.Set(pet))
@@ -67,7 +67,7 @@ func (p *Player) runPets(foes []rules.Vec, dt float64) {
 	}
 }
 
-// Foes are where the hostile monsters are.
+// Foes are where the hostile monsters are drawn. That is where to aim, since a missile hits what its owner sees.
 func (p *Player) Foes() (foes []rules.Vec) {
 	for e := range Monsters.All(p.Room) {
 		if m := e.Smooth(); m.Breed != rules.Totem {
@@ -81,7 +81,7 @@ func (p *Player) Foes() (foes []rules.Vec) {
 func (p *Player) runMonsters(foes []rules.Vec, dt float64) {
 	var goblins []rules.Vec
 	for e := range Goblins.All(p.Room) {
-		goblins = append(goblins, e.Smooth().Pos)
+		goblins = append(goblins, e.Value().Pos)
 	}
 	for e := range Monsters.Owned(p.Room) {
 		m, prey := e.Value(), goblins
@@ -94,72 +94,9 @@ func (p *Player) runMonsters(foes []rules.Vec, dt float64) {
 		at, attacks := m.Think(p.Level, prey, p.dice, dt)
 		p.check(e.Set(m))
 		if breed := rules.Breeds[m.Breed]; attacks && breed.Speed > 0 {
-			p.strike(rules.Missile{Pos: at, Hostile: true, Damage: breed.Damage})
+			p.bite(at, breed.Damage)
 		} else if attacks {
-			p.fire(rules.Missile{Pos: m.Pos, Aim: rules.Angle(m.Pos, at), Hostile: m.Breed == rules.Tower, Damage: breed.Damage})
+			p.fire(e.ID(), rules.Missile{Pos: m.Pos, Aim: rules.Angle(m.Pos, at), Hostile: m.Breed == rules.Tower, Damage: breed.Damage})
 		}
 	}
-}
-
-func (p *Player) fire(m rules.Missile) {
-	_, err := Missiles.Spawn(p.Room, m)
-	p.check(err)
-}
-
-func (p *Player) runMissiles(dt float64) {
-	for e := range Missiles.Owned(p.Room) {
-		m := e.Value()
-		flying := m.Fly(p.Level, dt) && !p.strike(m)
-		p.check(e.Set(m))
-		if !flying {
-			p.check(e.Despawn())
-		}
-	}
-}
-
-// strike hits what this player sees under a missile, by a command to whoever owns that.
-func (p *Player) strike(m rules.Missile) bool {
-	hit := func(id warren.EntityID) bool {
-		p.check(hits.Send(p.Room, warren.ToOwner(id), Hit{Damage: uint16(m.Damage)}))
-		return true
-	}
-	if m.Hostile {
-		for e := range Goblins.All(p.Room) {
-			if rules.Dist(e.Smooth().Pos, m.Pos) < 0.4 {
-				return hit(e.ID())
-			}
-		}
-		return false
-	}
-	for e := range Monsters.All(p.Room) {
-		if v := e.Smooth(); v.Breed != rules.Totem && v.HP > 0 && rules.Dist(v.Pos, m.Pos) < rules.Breeds[v.Breed].Radius {
-			return hit(e.ID())
-		}
-	}
-	return false
-}
-
-func (p *Player) takeHit(hit warren.Message[Hit]) {
-	if hit.Entity == p.Goblin.ID() {
-		p.wound(int(hit.Value.Damage))
-	} else if e, ok := Monsters.Get(p.Room, hit.Entity); ok && e.Mine() {
-		m := e.Value()
-		m.HP = max(m.HP-int(hit.Value.Damage), 0)
-		p.check(e.Set(m))
-		if m.HP == 0 {
-			p.check(e.Despawn())
-			p.check(bounties.Send(p.Room, warren.To(hit.From), Bounty{Gold: rules.Breeds[m.Breed].Gold}))
-		}
-	}
-}
-
-// wound hurts or heals the goblin. One that falls wakes by the first fire, with half its gold.
-func (p *Player) wound(by int) {
-	g := p.Goblin.Value()
-	if g.Wounds = max(g.Wounds+by, 0); g.Wounds < rules.Health {
-		p.check(p.Goblin.Set(g))
-		return
-	}
-	p.respawn()
-	p.commit(nil, Bags.Change(0, func(b *rules.Bag) error { b.Gold /= 2; return nil }))
 }

@@ -5,6 +5,7 @@ package netcode
 import (
 	"errors"
 	"math/rand/v2"
+	"time"
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/examples/dungeon/internal/rules"
@@ -16,12 +17,17 @@ type (
 	// A Prop is the shared part of the level's prop at the same index.
 	Prop struct{ Used bool }
 	// A Hit is a command to a goblin or a monster.
-	Hit struct{ Damage uint16 }
+	Hit struct {
+		Damage uint16
+		Pos    rules.Vec     // where the blow fell
+		SeenAt time.Duration // the moment of the target that the sender was drawing
+	}
 	// A Bounty goes to whoever struck a monster's last blow.
 	Bounty struct{ Gold uint32 }
 )
 
-// The game's definitions.
+// The game's definitions. Both events are Timed: a hit then lands as its missile is drawn to
+// arrive, and an untimed event would show its sender's next missiles before they set off.
 var (
 	Game     = warren.NewGame("dungeon")
 	Goblins  = warren.DefineKind[rules.Goblin](Game, "goblin", warren.KindOptions{Unscoped: true})
@@ -31,8 +37,8 @@ var (
 	Runs     = warren.DefineObjects[Run](Game, "run", warren.ObjectOptions{})
 	Props    = warren.DefineObjects[Prop](Game, "prop", warren.ObjectOptions{Reach: warren.PerZone})
 	Bags     = warren.DefineObjects[rules.Bag](Game, "bag", warren.ObjectOptions{Reach: warren.Private})
-	hits     = warren.DefineEvent[Hit](Game, "hit", warren.EventOptions{})
-	bounties = warren.DefineEvent[Bounty](Game, "bounty", warren.EventOptions{})
+	hits     = warren.DefineEvent[Hit](Game, "hit", warren.EventOptions{Timed: true})
+	bounties = warren.DefineEvent[Bounty](Game, "bounty", warren.EventOptions{Timed: true})
 )
 
 // A Player is one member's part in the game, whether a person or a bot steers it.
@@ -84,13 +90,13 @@ func (p *Player) enter(z warren.ZoneID) {
 		p.check(e.Despawn())
 	}
 	if !resumed {
-		p.respawn()
+		p.respawn(p.Goblin.Value().Falls)
 	}
 }
 
-func (p *Player) respawn() {
+func (p *Player) respawn(falls uint8) {
 	p.check(p.Goblin.Follow(warren.Following{}))
-	p.check(p.Goblin.Teleport(rules.Goblin{Pos: rules.Step(p.Level.Start, 2.4*float64(p.Room.Me()), 0.9)}))
+	p.check(p.Goblin.Teleport(rules.Goblin{Pos: rules.Step(p.Level.Start, 2.4*float64(p.Room.Me()), 0.9), Falls: falls}))
 }
 
 // View is what a player sees from where its goblin stands.
@@ -107,11 +113,11 @@ func (p *Player) Step(in rules.Input, dt float64) error {
 		p.check(p.Room.Enter(floor))
 	}
 	p.act(in)
+	p.runMissiles(dt) // before any is fired, so that each starts at its shooter
 	p.runGoblin(in, dt)
 	foes := p.Foes()
 	p.runPets(foes, dt)
 	p.runMonsters(foes, dt)
-	p.runMissiles(dt)
 	p.Room.SetView(View(p.Goblin.Value().Pos))
 	return p.err
 }

@@ -18,6 +18,7 @@ type Goblin struct {
 	Aim    float64         `warren:"motion,angle,bits=8"`
 	Wounds int             `warren:"min=0,max=100"`
 	Mount  warren.EntityID // the goblin on whose shoulders it stands, or 0
+	Falls  uint8           // counts its deaths, and wraps round
 }
 
 // A Pet walks in its goblin's trail, and spits sparks.
@@ -41,8 +42,11 @@ type Missile struct {
 	Pos     Vec     `warren:"position,min=0,max=128,step=1/32"`
 	Aim     float64 `warren:"angle,bits=8"`
 	Hostile bool
-	Damage  int     `warren:"-"`
-	Age     float64 `warren:"-"`
+	From    warren.EntityID // who fired it
+	Spent   bool            // it has flown its course
+	Struck  warren.EntityID // what ended that, or 0 for a wall or its range
+	Damage  int             `warren:"-"`
+	Age     float64         `warren:"-"`
 }
 
 // A Bag is a player's inventory.
@@ -87,11 +91,12 @@ func FullHP(b Breed, depth int) int { return min(Breeds[b].HP*(2+depth)/3, 4095)
 
 // Limits of a goblin and its band.
 const (
-	Health  = 100
-	Players = 5
-	MaxPets = 4
-	Reach   = 1.7 // how near a thing must be to be used
-	Heal    = 40  // what a mushroom mends
+	Health       = 100
+	Players      = 5
+	MaxPets      = 4
+	Reach        = 1.7 // how near a thing must be to be used
+	Heal         = 40  // what a mushroom mends
+	GoblinRadius = 0.4 // how near a missile must come to hit
 )
 
 // Why something could not be done. The player is shown these.

@@ -48,9 +48,9 @@ func (b *Bot) plan(in *rules.Input, foes []rules.Vec) {
 		if e.Owner() != b.Leader {
 			continue
 		}
-		place := rules.Step(e.Smooth().Pos, 2.4*float64(b.Room.Me()), 2.5) // each bot has its side
+		place := rules.Step(e.Value().Pos, 2.4*float64(b.Room.Me()), 2.5) // each bot has its side
 		if !b.Level.Open(rules.Tile(place)) {
-			place = e.Smooth().Pos
+			place = e.Value().Pos
 		}
 		goals[rules.Tile(place)] = true
 		if rules.Dist(g.Pos, place) < 1.2 {

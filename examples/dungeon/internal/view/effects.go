@@ -10,13 +10,16 @@ import (
 	"github.com/warren/warren"
 	"github.com/warren/warren/examples/dungeon/internal/netcode"
 	"github.com/warren/warren/examples/dungeon/internal/rules"
+	"github.com/warren/warren/examples/dungeon/internal/show"
 	"github.com/warren/warren/light"
 )
 
 // effects are what the view remembers of the last moments.
 type effects struct {
-	marks  []mark
-	struck map[warren.EntityID]float64
+	missiles *show.Missiles
+	bursts   []burst
+	marks    []mark
+	struck   map[warren.EntityID]float64
 }
 
 // A mark is rising text, or with none a burst of sparks.
@@ -27,7 +30,21 @@ type mark struct {
 	born  float64
 }
 
-const markLife, flashLife = 1.2, 0.1 // seconds
+// A burst is the end of a missile.
+type burst struct {
+	at    rules.Vec
+	color color.RGBA
+	born  float64
+}
+
+const markLife, burstLife, flashLife = 1.2, 0.2, 0.1 // seconds
+
+func missileColor(m rules.Missile) color.RGBA {
+	if m.Hostile {
+		return color.RGBA{255, 60, 150, 255}
+	}
+	return ember
+}
 
 func (g *game) float(at rules.Vec, text string, c color.RGBA) {
 	if !g.player.Room.CatchingUp() {
@@ -42,11 +59,14 @@ func (g *game) flashing(id warren.EntityID) bool {
 	return g.struck[id] != 0
 }
 
-// watch turns a room's news into effects.
+// watch turns a room's news into effects, each at the moment that is drawn.
 func (g *game) watch(p *netcode.Player) {
 	g.effects = effects{struck: map[warren.EntityID]float64{}}
-	netcode.Monsters.OnChange(p.Room, func(e *warren.Entity[rules.Monster], old rules.Monster) {
-		if e.Value().HP < old.HP {
+	g.missiles = show.Watch(p.Room, func(e *warren.Entity[rules.Missile], at rules.Vec) {
+		g.bursts = append(g.bursts, burst{at, missileColor(e.Smooth()), g.now})
+	})
+	netcode.Monsters.OnShow(p.Room, func(e *warren.Entity[rules.Monster], old rules.Monster) {
+		if e.Smooth().HP < old.HP {
 			g.struck[e.ID()] = g.now
 		}
 	})
@@ -54,10 +74,14 @@ func (g *game) watch(p *netcode.Player) {
 		delete(g.struck, e.ID())
 		g.float(e.Smooth().Pos, "", ice)
 	})
-	netcode.Goblins.OnChange(p.Room, func(e *warren.Entity[rules.Goblin], old rules.Goblin) {
-		if by := e.Value().Wounds - old.Wounds; by > 0 {
+	netcode.Goblins.OnShow(p.Room, func(e *warren.Entity[rules.Goblin], old rules.Goblin) {
+		switch now := e.Smooth(); {
+		case now.Falls != old.Falls:
+			g.float(old.Pos, "", blood)
+			g.float(now.Pos, "", cream)
+		case now.Wounds > old.Wounds:
 			g.struck[e.ID()] = g.now
-			g.float(e.Smooth().Pos, fmt.Sprint(-by), blood)
+			g.float(now.Pos, fmt.Sprint(old.Wounds-now.Wounds), blood)
 		}
 	})
 	netcode.Props.OnChange(p.Room, func(i int, _, now netcode.Prop) {
@@ -93,13 +117,10 @@ func (g *game) drawEffects() {
 		}
 	}
 	for e := range netcode.Missiles.All(g.player.Room) {
-		m, c := e.Smooth(), ember
-		if m.Hostile {
-			c = color.RGBA{255, 60, 150, 255}
-		}
+		m := g.missiles.Drawn(e)
 		for i := range 5 {
 			x, y := g.pixelAt(rules.Step(m.Pos, m.Aim, -0.16*float64(i)))
-			g.shine(g.world, x, y-6, float64(8-i), c, 0.9)
+			g.shine(g.world, x, y-6, float64(8-i), missileColor(m), 0.9)
 		}
 		x, y := g.pixelAt(m.Pos)
 		g.box(g.world, x-1, y-7, 2, 2, cream)
@@ -108,6 +129,16 @@ func (g *game) drawEffects() {
 			Pos: light.Vec(m.Pos), Radius: 2, Color: light.Color{R: 0.3, G: 0.15, B: 0.06}, Fade: 60 * time.Millisecond,
 		})
 		g.scene.RemoveLight(id)
+	}
+	g.bursts = slices.DeleteFunc(g.bursts, func(b burst) bool { return g.now-b.born > burstLife })
+	for _, b := range g.bursts {
+		age := (g.now - b.born) / burstLife
+		x, y := g.pixelAt(b.at)
+		g.shine(g.world, x, y-6, 14, b.color, float32(1-age))
+		for i := range 8 {
+			x, y := g.pixelAt(rules.Step(b.at, float64(i)*math.Pi/4, 0.15+0.4*age))
+			g.box(g.world, x, y-6, 1, 1, cream)
+		}
 	}
 	g.marks = slices.DeleteFunc(g.marks, func(m mark) bool { return g.now-m.born > markLife })
 	for _, m := range g.marks {

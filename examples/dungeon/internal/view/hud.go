@@ -53,7 +53,7 @@ func (g *game) drawHUD(dst *ebiten.Image) {
 		g.box(dst, 10, y, 160, 36, shade)
 		g.icon(dst, g.goblins[seat][0], 30, y+18)
 		g.label(dst, m.Name, 53, y+5, 12, cream, text.AlignStart)
-		g.bar(dst, 52, y+23, 110, 6, 1-float64(e.Value().Wounds)/rules.Health, seatColors[seat])
+		g.bar(dst, 52, y+23, 110, 6, 1-float64(e.Smooth().Wounds)/rules.Health, seatColors[seat])
 		row++
 	}
 	for e := range netcode.Monsters.All(p.Room) {

@@ -12,6 +12,7 @@ import (
 	"github.com/warren/warren/examples/dungeon/internal/art"
 	"github.com/warren/warren/examples/dungeon/internal/netcode"
 	"github.com/warren/warren/examples/dungeon/internal/rules"
+	"github.com/warren/warren/examples/dungeon/internal/show"
 	"github.com/warren/warren/light"
 )
 
@@ -201,8 +202,7 @@ func (g *game) placeCreatures() {
 		g.lamp(e.ID(), lantern, f.base)
 	}
 	for e := range netcode.Pets.All(room) {
-		phase, at := 2.4*float64(e.ID()%16), e.Smooth().Pos
-		g.stand(e.ID(), figure{img: g.props[rules.PetWare], base: rules.Step(at, phase+g.now, 0.7), lift: 7 + 2*math.Sin(4*g.now+phase)})
+		g.stand(e.ID(), figure{img: g.props[rules.PetWare], base: show.Wisp(e), lift: 7 + 2*math.Sin(4*g.now+float64(e.ID()%16))})
 	}
 	for e := range netcode.Monsters.All(room) {
 		if m := e.Smooth(); g.visible(m.Pos, 3) {
