@@ -14,7 +14,7 @@ const (
 // ambushed takes the party to an encounter if a wolf has caught its leader.
 func (b *bot) ambushed() bool {
 	for e := range wolves.All(b.room) {
-		if b.caughtBy == 0 && distance(e.Smooth().Pos, b.hero.Value().Pos) < reach {
+		if b.caughtBy == 0 && distance(e.Value().Pos, b.hero.Value().Pos) < reach {
 			b.say("a wolf catches %s's party", b.name)
 			b.moving, b.caughtBy = true, e.ID()
 			b.check(b.room.StartEncounter())
@@ -36,7 +36,7 @@ func (b *bot) startFight() {
 func (b *bot) fight() {
 	for e := range foes.All(b.room) {
 		foe, party := e.Value(), b.room.Party()
-		if foe.Turn < b.turn || b.now < b.turnAt {
+		if foe.HP == 0 || foe.Turn < b.turn || b.now < b.turnAt { // a fallen foe stays until its end is drawn
 			return
 		}
 		b.turn, b.turnAt = foe.Turn+1, b.now+turnTime

@@ -61,7 +61,7 @@ type watcher struct {
 
 func (w *watcher) watch(b *bot) {
 	for e := range wolves.All(b.room) {
-		if step := w.step(e.ID(), e.Smooth().Pos); e.Value().Prey == 0 {
+		if step := w.step(e.ID(), e.Smooth().Pos); e.Smooth().Prey == 0 {
 			w.wandered += step
 		} else {
 			w.chased += step

@@ -29,7 +29,7 @@ func (b *bot) runWolves(seconds float64) {
 			if w.Prey == 0 {
 				b.say("a wolf run by %s chases %q", b.name, prey.Value().Name)
 			}
-			w.Prey, w.Pos = prey.ID(), toward(w.Pos, prey.Smooth().Pos, chaseSpeed*seconds)
+			w.Prey, w.Pos = prey.ID(), toward(w.Pos, prey.Value().Pos, chaseSpeed*seconds)
 		} else {
 			if w.Goal == w.Pos || w.Goal == (warren.Vec2{}) { // zero at first, and after a lost owner
 				w.Goal = warren.Vec2{X: width * (1 + 2*b.dice.Float64()) / 3, Y: height * b.dice.Float64()}
@@ -44,7 +44,7 @@ func (b *bot) runWolves(seconds float64) {
 func (b *bot) heroInSight(from warren.Vec2) (nearest *warren.Entity[Hero]) {
 	least := float64(sight)
 	for e := range heroes.All(b.room) {
-		if d := distance(from, e.Smooth().Pos); d < least {
+		if d := distance(from, e.Value().Pos); d < least {
 			nearest, least = e, d
 		}
 	}
