@@ -164,6 +164,18 @@ func (p *player) drive(s *sighting) {
 	}
 }
 
+// meddle changes a beast if it is the player's own, and otherwise sends it a command.
+func (p *player) meddle() {
+	if len(p.herd) == 0 {
+		return
+	}
+	if s := oneOf(p.run, p.herd...); s.entity.Mine() && !s.sleepy {
+		p.write(s)
+	} else {
+		p.prod(s.beastHistory)
+	}
+}
+
 // write changes a beast's state, building on what its owner has.
 func (p *player) write(s *sighting) int {
 	v := s.entity.Value()
@@ -216,7 +228,11 @@ func (p *player) release() {
 func (p *player) watchBeasts() {
 	for _, kind := range breeds {
 		kind.OnSpawn(p.room, p.sight)
-		kind.OnChange(p.room, func(e *warren.Entity[beast], _ beast) { p.seeBeast(p.sighting(e)) })
+		kind.OnChange(p.room, func(e *warren.Entity[beast], _ beast) {
+			s := p.sighting(e)
+			p.seeBeast(s)
+			p.checkBeforeChange(&s.history, e.Value().Write, e.Owner())
+		})
 		kind.OnOwner(p.room, func(e *warren.Entity[beast]) { p.hearOfOwner(p.sighting(e)) })
 		kind.OnDespawn(p.room, p.loseSight)
 	}

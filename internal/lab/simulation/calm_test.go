@@ -66,7 +66,7 @@ func (r *run) checkConvergence() {
 			}
 			inStep := p.knowsWhere(other) && other.knowsWhere(p) && !p.moves.on() && !other.moves.on() && p.machine.HasHeard(other.decreedIn)
 			if r.judges(convergence, newsWaits.when(!inStep && p.cut+other.cut+r.outages > 0)) {
-				p.checkNoneMissed(other, len(other.letters))
+				p.checkAllCame(other)
 				p.checkMobsOf(other)
 			}
 		}
@@ -101,7 +101,7 @@ func (p *player) checkCurrent(m *puppet) {
 	}
 	m.noteFollowing()
 	v, drawn := e.Value(), e.Smooth()
-	unsent := p.checkFollower(&m.history, e, m.entity, v.Pos) || m.kind == kinds[0] && !p.sees(m.now.Pos, v.Pos)
+	unsent := p.checkFollower(&m.history, e, m.entity, v.Pos) || m.kind == scoped && !p.sees(m.now.Pos, v.Pos)
 	arrived := v.Stride == m.now.Stride && drawn.Stride == m.now.Stride && near(v.Pos, m.now.Pos) && near(drawn.Pos, m.now.Pos)
 	if !sameState(v, m.now) || !unsent && !arrived {
 		m.blame(convergence, "member %d, viewing %v, has %v and draws %v, where member %d has %v", p.id, p.view, v, drawn.Pos, m.owner().id, m.now)

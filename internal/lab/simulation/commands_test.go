@@ -26,6 +26,7 @@ type command struct {
 	number int
 	to     *beastHistory
 	at     time.Duration
+	sent   sending
 	atHome bool          // it has not left its sender, so no owner can have lost it
 	leftAt time.Duration // when that was last so
 	// via holds those who may have had it in their hands: the owner that its sender knew, and every owner since.
@@ -36,7 +37,7 @@ type command struct {
 }
 
 func (p *player) prod(b *beastHistory) {
-	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), leftAt: p.now(), atHome: p.keepsCommandsTo(b)}
+	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), sent: p.sending(), leftAt: p.now(), atHome: p.keepsCommandsTo(b)}
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
 	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
 	if e, ok := b.kind.Get(p.room, b.id); ok && !e.Mine() && (p.mesh() || !b.inHand() && !p.silent.on()) { // in a hub, an heir who has yet to say so
@@ -81,6 +82,7 @@ func (p *player) obey(m warren.Message[prod]) {
 	if p.doubt(s) == none {
 		s.ran[sender] = c.number
 	}
+	p.checkEarlier(c.sent, "a command", true, cmp.Or(heldUp.when(p.now()-c.at > orderWithin), changedZone.when(c.sent.life != p.life)))
 	if p.chance(0.3) {
 		p.write(s)
 	}

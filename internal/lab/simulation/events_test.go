@@ -28,13 +28,14 @@ type note struct {
 var (
 	letters = warren.DefineEvent[note](game, "letter", warren.EventOptions{})
 	decrees = warren.DefineEvent[note](game, "decree", warren.EventOptions{MasterOnly: true}) // numbered among the letters
+	cues    = warren.DefineEvent[note](game, "cue", warren.EventOptions{Timed: true})
 	shouts  = warren.DefineEvent[note](game, "shout", warren.EventOptions{Unreliable: true})
 )
 
 // A posting is a note as it was sent.
 type posting struct {
 	note
-	at      time.Duration
+	sending
 	owed    []*player // its receivers, as far as the sender knew
 	beside  []*player // those of them whom it knew to be in its zone
 	toZone  bool
@@ -42,18 +43,28 @@ type posting struct {
 	allowed func(*player) bool
 }
 
+// A series is one sender's events that keep their order among themselves.
+type series struct {
+	name string
+	by   *player
+	sent []posting
+	next map[*player]int // the first that may still come to each receiver
+}
+
 // A correspondent is the part of a player that deals in events.
 type correspondent struct {
-	letters, shouted []posting
+	letters, cues, shouted series
 
-	nextFrom  map[*player]int // the first letter from each sender that may still come
 	shouts    map[[2]int]bool
 	decreedIn wire.Epoch // a receiver may have to hear of this before it takes the last decree
 	gaps      []time.Duration
 }
 
 func (p *player) watchEvents() {
-	p.nextFrom, p.shouts = map[*player]int{}, map[[2]int]bool{}
+	p.letters = series{name: "letter", by: p, next: map[*player]int{}}
+	p.cues = series{name: "cue", by: p, next: map[*player]int{}}
+	p.shouts = map[[2]int]bool{}
+	cues.On(p.room, p.checkCue)
 	letters.On(p.room, p.checkLetter)
 	decrees.On(p.room, p.checkLetter)
 	shouts.On(p.room, p.checkShout)
@@ -71,6 +82,9 @@ func (p *player) playEvents() {
 	}
 	if p.every(time.Second / 2) {
 		p.post(shouts, &p.shouted, p.dice.IntN(900))
+	}
+	if p.every(time.Second) {
+		p.post(cues, &p.cues, oneOf(p.run, 0, 0, 100))
 	}
 	if p.every(2 * time.Second) {
 		p.decree()
@@ -92,14 +106,14 @@ func (p *player) postLetter(size int) { p.post(letters, &p.letters, size) }
 func (p *player) decree() {
 	if p.room.Master() == p.id {
 		p.post(decrees, &p.letters, 0)
-		p.letters[len(p.letters)-1].ruled, p.decreedIn = p.life, p.ledger.Epoch()
+		p.letters.sent[len(p.letters.sent)-1].ruled, p.decreedIn = p.life, p.ledger.Epoch()
 	} else if err := decrees.Send(p.room, warren.ToAll(), note{}); !errors.Is(err, warren.ErrRefused) && p.entry != nil {
 		p.broken(4, "member %d, who is not master, sent a decree: %v", p.id, err)
 	}
 }
 
-func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
-	post := posting{at: p.now(), note: note{By: p.index, Number: len(*sent), Load: p.text(size)}}
+func (p *player) post(event *warren.Event[note], s *series, size int) {
+	post := posting{sending: p.sending(), note: note{By: p.index, Number: len(s.sent), Load: p.text(size)}}
 	if len(p.puppets) > 0 {
 		post.About = p.puppets[len(p.puppets)-1].id
 	}
@@ -127,7 +141,7 @@ func (p *player) post(event *warren.Event[note], sent *[]posting, size int) {
 		}
 	}
 	p.accepted("Send", event.Send(p.room, to, post.note))
-	*sent = append(*sent, post)
+	s.sent = append(s.sent, post)
 }
 
 // checkNote demands that an event is one that was sent, and to this member.
@@ -141,24 +155,35 @@ func (p *player) checkNote(m warren.Message[note], sent []posting) {
 
 func (p *player) checkShout(m warren.Message[note]) {
 	sender, key := p.players[m.Value.By], [2]int{m.Value.By, m.Value.Number}
-	if p.checkNote(m, sender.shouted); p.shouts[key] {
+	if p.checkNote(m, sender.shouted.sent); p.shouts[key] {
 		p.broken(4, "member %d got shout %d from member %d twice", p.id, m.Value.Number, m.From)
 	}
 	p.shouts[key] = true
-	p.checkSpawnCameFirst("shout", sender, &sender.shouted[m.Value.Number])
+	p.checkSpawnCameFirst("shout", sender, &sender.shouted.sent[m.Value.Number])
 }
 
 func (p *player) checkLetter(m warren.Message[note]) {
-	sender, n := p.players[m.Value.By], m.Value.Number
-	if p.checkNote(m, sender.letters); n < p.nextFrom[sender] {
-		p.broken(4, "member %d got letter %d from member %d after letter %d", p.id, n, m.From, p.nextFrom[sender]-1)
+	p.checkReliable(m, &p.players[m.Value.By].letters)
+}
+
+func (p *player) checkCue(m warren.Message[note]) {
+	p.checkOnTime(p.checkReliable(m, &p.players[m.Value.By].cues))
+}
+
+// checkReliable demands that an event is the next of its series, and comes after what its sender did earlier.
+func (p *player) checkReliable(m warren.Message[note], s *series) *posting {
+	n := m.Value.Number
+	if p.checkNote(m, s.sent); n < s.next[p] {
+		p.broken(4, "member %d got %s %d from member %d after number %d", p.id, s.name, n, m.From, s.next[p]-1)
 	}
-	p.checkNoneMissed(sender, n)
-	post := &sender.letters[n]
-	if p.nextFrom[sender] = n + 1; slices.Contains(post.owed, p) {
-		p.judges(letterArrives, p.mayMiss(sender, post))
+	p.checkNoneMissed(s, n)
+	post := &s.sent[n]
+	if s.next[p] = n + 1; slices.Contains(post.owed, p) {
+		p.judges(letterArrives, p.mayMiss(s.by, post))
 	}
-	p.checkSpawnCameFirst("letter", sender, post)
+	p.checkSpawnCameFirst(s.name, s.by, post)
+	p.checkEarlier(post.sending, s.name, true, changedZone.when(!slices.Contains(post.beside, p)))
+	return post
 }
 
 // checkSpawnCameFirst demands that an event finds the mob that its sender had spawned last.
@@ -177,15 +202,20 @@ func (p *player) checkSpawnCameFirst(what string, sender *player, post *posting)
 	}
 }
 
-// checkNoneMissed demands an excuse for each of a sender's letters before a number that has not come.
-func (p *player) checkNoneMissed(sender *player, before int) {
-	for ; p.nextFrom[sender] < before; p.nextFrom[sender]++ {
-		post := &sender.letters[p.nextFrom[sender]]
+// checkNoneMissed demands an excuse for each event of a series before a number that has not come.
+func (p *player) checkNoneMissed(s *series, before int) {
+	for sender := s.by; s.next[p] < before; s.next[p]++ {
+		post := &s.sent[s.next[p]]
 		if slices.Contains(post.owed, p) && p.judges(letterArrives, p.mayMiss(sender, post)) {
-			p.failed(letterArrives, "member %d never got letter %d, which member %d sent at %.3fs; to its zone: %v, as master: %v",
-				p.id, post.Number, sender.id, post.at.Seconds(), post.toZone, post.ruled != nil)
+			p.failed(letterArrives, "member %d never got %s %d, which member %d sent at %.3fs; to its zone: %v, as master: %v",
+				p.id, s.name, post.Number, sender.id, post.at.Seconds(), post.toZone, post.ruled != nil)
 		}
 	}
+}
+
+func (p *player) checkAllCame(sender *player) {
+	p.checkNoneMissed(&sender.letters, len(sender.letters.sent))
+	p.checkNoneMissed(&sender.cues, len(sender.cues.sent))
 }
 
 // mayMiss returns why a letter need not reach the player, if something came in its way before it was due.
@@ -227,7 +257,7 @@ func (p *player) hadGap(sender *player, sent, due time.Duration) bool {
 func (r *run) checkAllLetters() {
 	for _, p := range r.players {
 		for _, sender := range r.players {
-			p.checkNoneMissed(sender, len(sender.letters))
+			p.checkAllCame(sender)
 		}
 	}
 }

@@ -13,21 +13,25 @@ type mob struct {
 	Pos    warren.Vec2 `warren:"position,min=0,max=256,step=1/16"`
 	Stride int         `warren:"motion"` // counts the writes of motion
 	Write  int
-	Seal   uint32        // changes with every Write
-	Load   string        // changes with some
-	Zone   warren.ZoneID // its owner's
+	Seal   uint32          // changes with every Write
+	Load   string          // changes with some
+	Zone   warren.ZoneID   // its owner's
+	Friend warren.EntityID // its owner's newest mob
 }
 
-var kinds = []*warren.Kind[mob]{
-	warren.DefineKind[mob](game, "scoped", warren.KindOptions{}),
-	warren.DefineKind[mob](game, "unscoped", warren.KindOptions{Unscoped: true}),
-}
+var (
+	scoped    = warren.DefineKind[mob](game, "scoped", warren.KindOptions{})
+	unscoped  = warren.DefineKind[mob](game, "unscoped", warren.KindOptions{Unscoped: true})
+	unguessed = warren.DefineKind[mob](game, "unguessed", warren.KindOptions{Unscoped: true, NoExtrapolation: true})
+	kinds     = []*warren.Kind[mob]{scoped, unscoped, unguessed}
+)
 
 type mobHistory struct {
 	history
-	kind   *warren.Kind[mob]
-	states map[int]mob // by write
-	stride int         // the greatest so far
+	kind    *warren.Kind[mob]
+	states  map[int]mob // by write
+	strides []footprint
+	rides   map[int]*ride // by the writes that were made during them
 }
 
 // A puppet is a mob as its owner has it.
@@ -37,6 +41,8 @@ type puppet struct {
 	now     mob
 	heading warren.Vec2
 	follows bool
+	leg     *leg // nil from when it follows, or is inherited, until it next moves
+	ride    *ride
 }
 
 // A puppeteer is the part of a player that deals in mobs.
@@ -58,8 +64,31 @@ func (p *player) playMobs() {
 			m.aliveAt = p.now()
 		}
 	}
+	if p.every(4*time.Second) && len(p.puppets) > 0 {
+		p.flurry()
+	}
 	if p.every(3 * time.Minute) {
 		p.swarm()
+	}
+}
+
+// flurry changes several entities in one step, some of them twice, with spawns, events and commands in between.
+func (p *player) flurry() {
+	for range 2 + p.dice.IntN(5) {
+		switch p.dice.IntN(10) {
+		case 0:
+			p.postLetter(0)
+		case 1:
+			p.post(cues, &p.cues, 0)
+		case 2:
+			if len(p.puppets) < 12 {
+				p.spawn()
+			}
+		case 3, 4:
+			p.meddle()
+		default:
+			p.rewrite(oneOf(p.run, p.puppets...))
+		}
 	}
 }
 
@@ -77,7 +106,7 @@ func (p *player) swarm() {
 }
 
 func (p *player) spawn() {
-	kind, v := oneOf(p.run, kinds[0], kinds[0], kinds[1]), mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone}
+	kind, v := oneOf(p.run, scoped, scoped, scoped, unscoped, unguessed), mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone}
 	if p.chance(0.03) {
 		v.Load = p.text(p.dice.IntN(4000))
 	}
@@ -88,9 +117,11 @@ func (p *player) spawn() {
 	if p.mobs[e.ID()] != nil {
 		p.broken(2, "ID %d is used twice", e.ID())
 	}
-	m := &mobHistory{history: history{run: p.run, id: e.ID()}, kind: kind, states: map[int]mob{0: v}}
+	m := &mobHistory{history: history{run: p.run, id: e.ID()}, kind: kind, states: map[int]mob{0: v}, rides: map[int]*ride{}}
+	first := &leg{by: p, points: []warren.Vec2{v.Pos}}
+	m.strides = []footprint{{leg: first, moment: p.room.Now()}}
 	m.passTo(p, m.add(p, write{parent: -1}))
-	p.mobs[m.id], p.puppets = m, append(p.puppets, &puppet{mobHistory: m, entity: e, now: v})
+	p.mobs[m.id], p.puppets = m, append(p.puppets, &puppet{mobHistory: m, entity: e, now: v, leg: first})
 }
 
 func (p *player) despawn() {
@@ -106,7 +137,9 @@ func (p *player) despawn() {
 
 func (p *player) steer(m *puppet) {
 	p.playFollowing(m.entity, p.anyEntity)
-	m.noteFollowing()
+	if m.noteFollowing(); m.follows {
+		p.walk(m)
+	}
 	if p.every(2 * time.Second) {
 		m.heading = warren.Vec2{}
 		if p.chance(0.6) {
@@ -118,10 +151,9 @@ func (p *player) steer(m *puppet) {
 		p.rewrite(m)
 	case m.follows:
 	case p.every(20 * time.Second):
-		m.moveTo(p.somewhere())
-		p.accepted("Teleport", m.entity.Teleport(m.now))
+		p.teleport(m)
 	case m.heading != warren.Vec2{}:
-		m.moveTo(step(m.now.Pos, m.heading))
+		p.moveTo(m, step(m.now.Pos, m.heading))
 		p.accepted("Set", m.entity.Set(m.now))
 	}
 }
@@ -132,24 +164,53 @@ func (m *puppet) noteFollowing() {
 	if m.follows && !follows {
 		m.now.Pos = m.entity.Value().Pos
 	}
-	m.follows = follows
+	if m.follows = follows; follows && m.leg != nil {
+		m.leg.endsInRide, m.leg = true, nil
+	}
+	m.noteRide()
 }
 
-func (m *puppet) moveTo(pos warren.Vec2) {
-	m.stride++
-	m.now.Pos, m.now.Stride = pos, m.stride
+// teleport sends a mob near or far, most often with a change of state, and has those in its zone watch.
+func (p *player) teleport(m *puppet) {
+	to := p.somewhere()
+	if p.chance(0.5) {
+		to = step(m.now.Pos, warren.Vec2{X: oneOf(p.run, -12.0, 12), Y: oneOf(p.run, -12.0, 12)})
+	}
+	restates := p.chance(0.7)
+	if restates {
+		p.restate(m)
+	}
+	m.leg = &leg{by: p, teleports: m.legOf(m.now).teleports + 1, write: m.now.Write}
+	if p.moveTo(m, to); restates {
+		m.states[m.now.Write] = m.now
+	}
+	p.note(m.id, "teleports it: %v", m.now)
+	p.accepted("Teleport", m.entity.Teleport(m.now))
+	if p.chance(0.2) {
+		p.post(cues, &p.cues, 0)
+	}
+	for _, q := range p.players {
+		q.study(m.mobHistory)
+	}
 }
 
-// rewrite changes a mob's state. Seal and Load often return to an earlier
-// value, which a delta against the wrong baseline would miss.
 func (p *player) rewrite(m *puppet) {
+	p.restate(m)
+	p.accepted("Set", m.entity.Set(m.now))
+}
+
+// restate makes up a mob's next state. Seal and Load often return to an earlier
+// value, which a delta against the wrong baseline would miss.
+func (p *player) restate(m *puppet) {
+	m.now.Friend = p.puppets[len(p.puppets)-1].id
 	m.now.Write = m.add(p, write{parent: m.now.Write})
 	m.now.Seal = oneOf(p.run, 0, 1, p.dice.Uint32())
 	if p.chance(0.2) {
 		m.now.Load = p.text(oneOf(p.run, 0, 0, 0, 5, 5, 50, 50, 500, 3000))
 	}
-	m.states[m.now.Write] = m.now
-	p.accepted("Set", m.entity.Set(m.now))
+	if m.states[m.now.Write] = m.now; m.ride != nil {
+		m.rides[m.now.Write] = m.ride
+	}
 }
 
 // bringMobs runs in OnEnter. The first time, it takes up the mobs of the seat's earlier holders.
@@ -192,7 +253,7 @@ func (p *player) inheritMobs() {
 }
 
 func sameState(a, b mob) bool {
-	return a.Write == b.Write && a.Seal == b.Seal && a.Load == b.Load && a.Zone == b.Zone
+	return a.Write == b.Write && a.Seal == b.Seal && a.Load == b.Load && a.Zone == b.Zone && a.Friend == b.Friend
 }
 
 func (m mob) String() string {

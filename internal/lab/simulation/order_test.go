@@ -25,7 +25,7 @@ func (p *player) checkValue(e *warren.Entity[mob], announced bool) (mob, *mobHis
 	switch _, shown := p.shown[m.id]; {
 	case shown != announced:
 		m.blame(neverBack, "for member %d it has had its OnSpawn: %v, want %v", p.id, shown, announced)
-	case !ok || v.Stride > m.stride || e.Owner() != m.owner().id:
+	case !ok || v.Stride >= len(m.strides) || e.Owner() != m.owner().id:
 		m.blame(neverBack, "member %d has %v as member %d's, which its owner never wrote", p.id, v, e.Owner())
 	case !sameState(v, written):
 		m.blame(neverBack, "member %d has it torn: %v, written as %v", p.id, v, written)
@@ -52,6 +52,8 @@ func (p *player) checkChange(e *warren.Entity[mob], old mob) {
 		m.blame(neverBack, "member %d last saw write %d, and is told that it went from %d to %d", p.id, last, old.Write, v.Write)
 	}
 	p.shown[m.id] = v.Write
+	p.checkBeforeChange(&m.history, v.Write, e.Owner())
+	p.checkFriend(m, v)
 }
 
 // checkDespawn demands that a mob goes only for a reason, and with its last state if that is a despawn.
@@ -117,9 +119,20 @@ func (p *player) checkScene() {
 			if v.Write != p.shown[m.id] {
 				m.blame(neverBack, "for member %d it changed with no OnChange", p.id)
 			}
-			if drawn := e.Smooth().Pos; !holds(wholeWorld, drawn) {
-				m.blame(convergence, "member %d draws it at %v, outside its range", p.id, drawn)
+			drawn := e.Smooth()
+			if p.checkStillDrawn(&m.history, e, drawn.Write); !holds(wholeWorld, drawn.Pos) {
+				m.blame(convergence, "member %d draws it at %v, outside its range", p.id, drawn.Pos)
+			}
+			if p.chance(0.01) {
+				p.study(m)
 			}
 		}
+	}
+	for _, s := range p.herd {
+		p.checkStillDrawn(&s.history, s.entity, s.entity.Smooth().Write)
+	}
+	if len(p.puppets) > 0 {
+		m := oneOf(p.run, p.puppets...)
+		p.checkAt(m.mobHistory, m.entity)
 	}
 }

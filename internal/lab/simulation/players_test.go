@@ -28,8 +28,12 @@ type player struct {
 	roams             bool // it changes zone, and joins parties
 	relayOnly, walled bool // it wants no direct path, or can have none
 	view              warren.Rect
+	lookedAt          time.Duration
 	looked            bool // it has set a view
 	gone              bool // it has left or crashed, or been told that its seat is gone
+
+	fixedStep time.Duration // of its physics, or zero if that runs once a frame
+	unstepped time.Duration // the time that its physics has yet to cover
 
 	seen  map[*history]int // the last write of each entity that it has ever seen
 	bonds map[*player]bool // those to whom it has a direct path that nothing has disturbed
@@ -39,6 +43,7 @@ type player struct {
 	traveller
 	puppeteer
 	herder
+	spectator
 	correspondent
 	clerk
 	general
@@ -55,6 +60,9 @@ func (r *run) newPlayer(onlooker bool) *player {
 		run: r, index: len(r.players), machine: r.net.NewMember(), onlooker: onlooker, view: wholeWorld,
 		roams: r.roaming && r.chance(0.7), relayOnly: r.chance(0.15), walled: r.chance(0.1),
 		seen: map[*history]int{}, bonds: map[*player]bool{},
+	}
+	if !onlooker {
+		p.fixedStep = oneOf(r, 0, 0, 0, virtual.Frame, time.Second/50)
 	}
 	if r.subjects {
 		p.subject = fmt.Sprint("player ", p.index)
@@ -77,10 +85,12 @@ func (r *run) join(p *player, ticket string) {
 	if p.room, r.joining = room, nil; room.Me() != p.id {
 		r.broken(6, "the ledger has seated member %d, who takes itself for member %d", p.id, room.Me())
 	}
-	r.log("member %d has joined zone %d, RelayOnly: %v, behind a NAT that allows no direct path: %v", p.id, room.Zone(), p.relayOnly, p.walled)
+	r.log("member %d has joined zone %d, RelayOnly: %v, behind a NAT that allows no direct path: %v, fixed step: %v",
+		p.id, room.Zone(), p.relayOnly, p.walled, p.fixedStep)
 	p.watchZone()
 	p.watchMobs()
 	p.watchBeasts()
+	p.watchDrawing()
 	p.watchEvents()
 	p.watchObjects()
 }
@@ -144,8 +154,7 @@ func (p *player) act() {
 	if p.every(3 * time.Second) {
 		p.lookAround()
 	}
-	p.playMobs()
-	p.playBeasts()
+	p.playSteps()
 	p.playEvents()
 	p.trade()
 	p.march()
@@ -155,13 +164,39 @@ func (p *player) act() {
 	}
 }
 
+// playSteps runs a frame's physics. Now and then fixed steps fall unevenly: none in one frame, and two in the next.
+func (p *player) playSteps() {
+	if p.fixedStep == 0 {
+		p.playMobs()
+		p.playBeasts()
+		return
+	}
+	if p.unstepped += virtual.Frame; p.unstepped < 2*p.fixedStep && p.chance(0.1) {
+		return
+	}
+	for ; p.unstepped >= p.fixedStep; p.unstepped -= p.fixedStep {
+		p.room.FixedStep(p.fixedStep)
+		p.playMobs()
+		p.playBeasts()
+	}
+}
+
+// slip is how far the moment of what the player does may be from its room's clock.
+func (p *player) slip() time.Duration {
+	const rounding, dropped = 3 * time.Millisecond, 50 * time.Millisecond
+	if p.fixedStep == 0 {
+		return rounding
+	}
+	return rounding + 2*p.fixedStep + dropped
+}
+
 func (p *player) lookAround() {
 	corner := p.somewhere()
 	p.look(warren.Rect{Min: corner, Max: warren.Vec2{X: corner.X + 100, Y: corner.Y + 60}})
 }
 
 func (p *player) look(view warren.Rect) {
-	p.view, p.looked = view, true
+	p.view, p.looked, p.lookedAt = view, true, p.now()
 	p.room.SetView(view)
 }
 

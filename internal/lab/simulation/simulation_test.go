@@ -125,6 +125,7 @@ type run struct {
 	lifeOf    map[wire.Epoch]*life // by the epoch in which a member came to it
 	mobs      map[warren.EntityID]*mobHistory
 	beasts    []*beastHistory
+	written   int        // counts the writes to all entities
 	commands  []*command // that have yet to run
 	uncrowned int        // commits to a MasterOnly object that have not applied
 	leaps     []leap
@@ -225,6 +226,7 @@ func (r *run) frame() {
 	r.checkTakeovers()
 	r.checkCommands()
 	r.checkBonds()
+	r.checkDrawing()
 	if !r.playing {
 		return
 	}

@@ -29,6 +29,15 @@ const (
 	convergence
 	letterArrives
 	spawnComesFirst
+	changeComesFirst
+	namedComesFirst
+	onTime
+	drawnState
+	drawnMotion
+	drawnTogether
+	drawnOnDeck
+	drawnForward
+	hindsight
 	presence
 	arrival
 	directPath
@@ -42,29 +51,38 @@ var about = [checks]struct {
 	name    string
 	least   float64
 }{
-	oneOwner:        {3, "one owner", 90},
-	noLostWrite:     {3, "no lost write", 90},
-	runsOnce:        {3, "a command runs once", 90},
-	finalValue:      {3, "the final value", 90},
-	wholeHandover:   {3, "a handover is whole", 50},
-	takeover:        {3, "a takeover in 3 s", 10},
-	holding:         {3, "a hold keeps it", 70},
-	rightOwner:      {3, "the right owner", 80},
-	commandOrder:    {3, "commands keep order", 70},
-	dropped:         {3, "a command to the dead is dropped", 10},
-	neverBack:       {2, "state never goes back", 90},
-	lastState:       {2, "a despawn has the last state", 70},
-	inheritance:     {6, "a kept seat has its entities", 20},
-	following:       {1, "a follower is with its leader", 70},
-	reports:         {3, "only a leap is reported", 100},
-	masterOnly:      {5, "only a master commits", 100},
-	convergence:     {1, "convergence", 80},
-	letterArrives:   {4, "a reliable event arrives", 80},
-	spawnComesFirst: {4, "an event finds its entity", 70},
-	presence:        {8, "nobody is lost without cause", 100},
-	arrival:         {1, "a move ends", 100},
-	directPath:      {7, "a direct path lasts", 50},
-	atRest:          {1, "rest costs nothing", 30},
+	oneOwner:         {3, "one owner", 90},
+	noLostWrite:      {3, "no lost write", 90},
+	runsOnce:         {3, "a command runs once", 90},
+	finalValue:       {3, "the final value", 90},
+	wholeHandover:    {3, "a handover is whole", 50},
+	takeover:         {3, "a takeover in 3 s", 10},
+	holding:          {3, "a hold keeps it", 70},
+	rightOwner:       {3, "the right owner", 80},
+	commandOrder:     {3, "commands keep order", 70},
+	dropped:          {3, "a command to the dead is dropped", 10},
+	neverBack:        {2, "state never goes back", 90},
+	lastState:        {2, "a despawn has the last state", 70},
+	inheritance:      {6, "a kept seat has its entities", 20},
+	following:        {1, "a follower is with its leader", 70},
+	reports:          {3, "only a leap is reported", 100},
+	masterOnly:       {5, "only a master commits", 100},
+	convergence:      {1, "convergence", 80},
+	letterArrives:    {4, "a reliable event arrives", 80},
+	spawnComesFirst:  {4, "an event finds its entity", 70},
+	changeComesFirst: {2, "what was done first is seen first", 80},
+	namedComesFirst:  {2, "a change finds what it names", 80},
+	onTime:           {9, "a Timed event waits", 70},
+	drawnState:       {9, "drawn state was held", 90},
+	drawnMotion:      {9, "drawn motion was held", 40},
+	drawnTogether:    {9, "state goes with a Teleport", 40},
+	drawnOnDeck:      {9, "a rider is drawn on its leader", 40},
+	drawnForward:     {9, "DrawnAt never goes back", 90},
+	hindsight:        {9, "At gives what was held", 70},
+	presence:         {8, "nobody is lost without cause", 100},
+	arrival:          {1, "a move ends", 100},
+	directPath:       {7, "a direct path lasts", 50},
+	atRest:           {1, "rest costs nothing", 30},
 }
 
 // An excuse is why a case is not judged. docs/simulation.md has the promise behind each, and its end.
@@ -89,6 +107,10 @@ const (
 	newsWaits
 	someoneAway
 	follows
+	handedOn
+	outOfView
+	catchingUp
+	eased
 	excuses
 )
 
@@ -110,6 +132,10 @@ var reasons = [excuses]string{
 	newsWaits:        "a join or a move is waiting for the server",
 	someoneAway:      "something is still owed to a member who is Away",
 	follows:          "it follows another entity",
+	handedOn:         "it has changed hands since",
+	outOfView:        "it is out of view",
+	catchingUp:       "its receiver was catching up",
+	eased:            "it is being eased between two moments",
 }
 
 // when returns the excuse if a condition holds.

@@ -34,6 +34,7 @@ type troubles struct {
 	// Its links, to the server and to its peers, have been slowed and may not have regained their rates.
 	sluggish, sluggishPeers spells
 	silent                  spells // nothing of it can reach the server
+	offline                 spells // it is out of the server's reach, or the server has just restarted
 	paused                  spells // its game calls no Update
 	// unseated begins when it leaves or crashes, or its seat is taken.
 	unseated spells
@@ -70,6 +71,7 @@ func (r *run) noteTrouble() {
 		p.static.set(now, r.mesh() && p.jammedAt > 0 && now-p.jammedAt < linger)
 		p.slow.set(now, p.slowed > 0)
 		p.silent.set(now, p.cut+p.frozen > 0 || p.gone)
+		p.offline.set(now, p.cut+p.frozen > 0 || !p.room.Online() || r.recovering.on() || r.outages > 0)
 		p.paused.set(now, p.loading+p.frozen > 0 || p.gone)
 		p.unseated.set(now, p.gone || p.entry == nil)
 	}

@@ -33,6 +33,8 @@ type write struct {
 	by      *player // nil as placed
 	stay    wire.Epoch
 	at      time.Duration
+	moment  time.Duration // that, on its writer's room clock
+	serial  int           // how many writes the run had before it
 	heardAt time.Duration // when it was first seen to have passed the server
 	despawn bool
 	excuse  excuse // for its undoing, where the spells of its writer do not show one
@@ -47,6 +49,8 @@ type tenure struct {
 // add notes a write, and returns its number.
 func (h *history) add(p *player, w write) int {
 	w.by, w.stay, w.at, w.heardAt = p, p.stay, p.now(), forever
+	w.moment, w.serial = p.room.Now(), p.written
+	p.written++
 	h.writes = append(h.writes, w)
 	if w.despawn {
 		h.end = h.last()
