@@ -169,7 +169,7 @@ func (p *player) checkDrawn(s *study, e *warren.Entity[mob]) {
 	}
 	from := s.pass(at, e.DrawnAt())
 	s.ride = r
-	why := cmp.Or(ownerLost.when(at.leg.by != s.owner() || s.writes[v.Write].by != s.owner()), outOfView.when(!p.hasInView(s, v)))
+	why := cmp.Or(ownerLost.when(at.leg.by != s.owner() || s.writes[v.Write].by != s.owner()), outOfView.when(!p.hasInView(s, v, 0)))
 	p.checkTogether(s, v, why)
 
 	easing := eased.when(p.now()-s.since < easedFor)
@@ -184,7 +184,7 @@ func (p *player) checkDrawn(s *study, e *warren.Entity[mob]) {
 		}
 	}
 	if p.chance(0.1) {
-		p.checkAt(s.mobHistory, e)
+		p.checkAt(s.mobHistory, e, outOfView.when(!p.hasInView(s, v, time.Second)))
 	}
 }
 
@@ -204,8 +204,9 @@ func (s *study) pass(at footprint, drawnAt time.Duration) int {
 	return min(s.passed[0].index, at.index)
 }
 
-// hasInView reports whether a mob has been in the player's view for long enough that its motion must be coming on every tick.
-func (p *player) hasInView(s *study, drawn mob) bool {
+// hasInView reports whether a mob has been in the player's view for long enough that its motion must be coming
+// on every tick, and has been for a while.
+func (p *player) hasInView(s *study, drawn mob, while time.Duration) bool {
 	if s.kind != scoped || !p.looked {
 		return true
 	}
@@ -216,7 +217,7 @@ func (p *player) hasInView(s *study, drawn mob) bool {
 	case s.inViewAt == forever:
 		s.inViewAt = p.now()
 	}
-	return s.inViewAt != forever && p.now() > reachedBy(time.Second+p.tick(), max(s.inViewAt, p.lookedAt), p, s.owner())
+	return s.inViewAt != forever && p.now()-while > reachedBy(time.Second+p.tick(), max(s.inViewAt, p.lookedAt), p, s.owner())
 }
 
 // checkTogether demands that a mob's position and its state are drawn from the same side of every Teleport.
@@ -271,14 +272,14 @@ func (p *player) aboutThen(owner *player) time.Duration {
 
 // checkAt asks for a mob at some moment of the last second. It demands a state that
 // had been written by then, and the newest if that had, and a position on the mob's way.
-func (p *player) checkAt(m *mobHistory, e *warren.Entity[mob]) {
+func (p *player) checkAt(m *mobHistory, e *warren.Entity[mob], why excuse) {
 	then, pic, owner := p.room.Now()-p.upTo(time.Second*9/10), p.pictures[m.id], m.owner()
 	if pic == nil {
 		return
 	}
 	v, ok := e.At(then)
 	slack, newest := p.aboutThen(owner), e.Value().Write
-	why := cmp.Or(
+	why = cmp.Or(why,
 		ownerLost.when(owner.entry == nil || m.writes[0].by != owner && (!ok || m.writes[v.Write].by != owner || m.legOf(v).by != owner)),
 		changedZone.when(p.moves.since(p.now()-time.Second) || owner.moves.since(m.writes[newest].at-time.Second)),
 		catchingUp.when(ok && v.Write <= pic.hurried && m.writes[pic.hurried].moment > then-slack),
@@ -297,7 +298,6 @@ func (p *player) checkAt(m *mobHistory, e *warren.Entity[mob]) {
 	switch riding := at.leg.endsInRide && at.index == len(at.leg.points)-1; {
 	case m.writes[v.Write].moment > then+slack || v.Write != newest && m.writes[newest].moment < then-slack:
 		m.blame(hindsight, "member %d has write %d of %v for %v, and write %d of %v as the newest", p.id, v.Write, m.writes[v.Write].moment, then, newest, m.writes[newest].moment)
-	case m.kind == scoped && owner != p:
 	case at.moment > then+slack && v.Write > pic.hurried || !riding && m.strays(v.Pos, at.leg, at.index, at.index) > 0:
 		m.blame(hindsight, "member %d has %v for %v; that stride was to %v at %v", p.id, v, then, at.leg.points[at.index], at.moment)
 	}

@@ -43,13 +43,13 @@ func (p *player) parted(s sending) excuse {
 func (p *player) checkBeforeChange(h *history, i int, owner warren.MemberID) {
 	if w := &h.writes[i]; w.by != nil {
 		s := sending{by: w.by, life: p.lifeOf[w.stay], at: w.at, written: w.serial}
-		p.checkEarlier(s, "a change", false, cmp.Or(h.undoable(i), handedOn.when(owner != w.by.id)))
+		p.checkEarlier(s, "a change", h.id, false, cmp.Or(h.undoable(i), handedOn.when(owner != w.by.id)))
 	}
 }
 
 // checkEarlier demands, in a handler, that the player has every change that a sender made before
 // what is being handled. An event or a command must also find every entity that the sender had spawned.
-func (p *player) checkEarlier(s sending, what string, findsSpawns bool, why excuse) {
+func (p *player) checkEarlier(s sending, what string, about warren.EntityID, findsSpawns bool, why excuse) {
 	if s.by == p || s.life != p.life {
 		return
 	}
@@ -62,8 +62,8 @@ func (p *player) checkEarlier(s sending, what string, findsSpawns bool, why excu
 				why = cmp.Or(why, h.undoable(i))
 			}
 			if p.judges(changeComesFirst, why) && !h.builds(has, i) {
-				h.blame(changeComesFirst, "member %d has write %d when it gets %s that member %d sent at %.3fs, after write %d",
-					p.id, has, what, s.by.id, s.at.Seconds(), i)
+				h.blame(changeComesFirst, "member %d has write %d when it gets %s (entity %d) that member %d sent at %.3fs, after write %d",
+					p.id, has, what, about, s.by.id, s.at.Seconds(), i)
 			}
 		case findsSpawns && h.writes[0].by == s.by && p.judges(spawnComesFirst, cmp.Or(why, h.undoableArrival(i))):
 			h.blame(spawnComesFirst, "member %d lacks it when it gets %s that member %d sent at %.3fs", p.id, what, s.by.id, s.at.Seconds())

@@ -182,7 +182,7 @@ func (p *player) checkReliable(m warren.Message[note], s *series) *posting {
 		p.judges(letterArrives, p.mayMiss(s.by, post))
 	}
 	p.checkSpawnCameFirst(s.name, s.by, post)
-	p.checkEarlier(post.sending, s.name, true, changedZone.when(!slices.Contains(post.beside, p)))
+	p.checkEarlier(post.sending, s.name, 0, true, changedZone.when(!slices.Contains(post.beside, p)))
 	return post
 }
 

@@ -133,6 +133,6 @@ func (p *player) checkScene() {
 	}
 	if len(p.puppets) > 0 {
 		m := oneOf(p.run, p.puppets...)
-		p.checkAt(m.mobHistory, m.entity)
+		p.checkAt(m.mobHistory, m.entity, none)
 	}
 }
