@@ -24,6 +24,7 @@ type picture struct {
 	at    time.Duration // its DrawnAt
 	// hurried is the newest write that has come while the player was catching up, or -1.
 	hurried int
+	heardAt time.Duration // when the newest came, on its room clock
 }
 
 // A study is a mob that a player looks at in every frame.
@@ -77,7 +78,10 @@ func watchPictures[T any](p *player, kind *warren.Kind[T], historyOf func(*warre
 		hear(e, drawn)
 		p.checkDrawnOrder(historyOf(e), write(drawn), write(e.Value()))
 	})
-	kind.OnChange(p.room, hear)
+	kind.OnChange(p.room, func(e *warren.Entity[T], old T) {
+		p.pictures[e.ID()].heardAt = p.room.Now()
+		hear(e, old)
+	})
 	kind.OnShow(p.room, func(e *warren.Entity[T], old T) {
 		h, pic, drawn := historyOf(e), p.pictures[e.ID()], write(e.Smooth())
 		p.note(h.id, "draws write %d after %d, catching up: %v", drawn, write(old), p.room.CatchingUp())
@@ -271,7 +275,7 @@ func (p *player) aboutThen(owner *player) time.Duration {
 }
 
 // checkAt asks for a mob at some moment of the last second. It demands a state that
-// had been written by then, and the newest if that had, and a position on the mob's way.
+// had been written by then, and the newest if that had come, and a position on the mob's way.
 func (p *player) checkAt(m *mobHistory, e *warren.Entity[mob], why excuse) {
 	then, pic, owner := p.room.Now()-p.upTo(time.Second*9/10), p.pictures[m.id], m.owner()
 	if pic == nil {
@@ -296,7 +300,7 @@ func (p *player) checkAt(m *mobHistory, e *warren.Entity[mob], why excuse) {
 	p.checkWhole(hindsight, m, v)
 	at := m.strides[v.Stride]
 	switch riding := at.leg.endsInRide && at.index == len(at.leg.points)-1; {
-	case m.writes[v.Write].moment > then+slack || v.Write != newest && m.writes[newest].moment < then-slack:
+	case m.writes[v.Write].moment > then+slack || v.Write != newest && max(m.writes[newest].moment, pic.heardAt) < then-slack:
 		m.blame(hindsight, "member %d has write %d of %v for %v, and write %d of %v as the newest", p.id, v.Write, m.writes[v.Write].moment, then, newest, m.writes[newest].moment)
 	case at.moment > then+slack && v.Write > pic.hurried || !riding && m.strays(v.Pos, at.leg, at.index, at.index) > 0:
 		m.blame(hindsight, "member %d has %v for %v; that stride was to %v at %v", p.id, v, then, at.leg.points[at.index], at.moment)

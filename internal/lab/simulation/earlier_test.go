@@ -43,7 +43,11 @@ func (p *player) parted(s sending) excuse {
 func (p *player) checkBeforeChange(h *history, i int, owner warren.MemberID) {
 	if w := &h.writes[i]; w.by != nil {
 		s := sending{by: w.by, life: p.lifeOf[w.stay], at: w.at, written: w.serial}
-		p.checkEarlier(s, "a change", h.id, false, cmp.Or(h.undoable(i), handedOn.when(owner != w.by.id)))
+		what := "a change"
+		if h.despawnOn(i) >= 0 {
+			what = "the last change before a despawn"
+		}
+		p.checkEarlier(s, what, h.id, false, cmp.Or(h.undoable(i), handedOn.when(owner != w.by.id)))
 	}
 }
 

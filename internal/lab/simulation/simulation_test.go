@@ -23,6 +23,7 @@ var (
 	oneSeed   = flag.Uint64("seed", 0, "play only this seed, and log what happens")
 	firstSeed = flag.Uint64("from", 1, "the first seed to play")
 	playPast  = flag.String("past", "", "play on past the failures that match this regular expression, to see what a known fault hides")
+	alsoTell  = flag.String("tell", "", "with -seed, also tell the stories of these entities, separated by commas")
 	slowBuild bool
 
 	game = warren.NewGame("simulation")

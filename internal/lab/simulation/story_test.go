@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/warren/warren"
 )
@@ -19,7 +21,7 @@ func (r *run) log(format string, args ...any) { r.tell(0, format, args...) }
 // note adds to an entity's story, which is shown if it is at fault.
 func (p *player) note(id warren.EntityID, format string, args ...any) {
 	if *oneSeed != 0 {
-		p.tell(id, "    member %d (player %d) %s", p.id, p.index, fmt.Sprintf(format, args...))
+		p.tell(id, "    entity %d: member %d (player %d) %s", id, p.id, p.index, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -32,7 +34,7 @@ func (r *run) tell(about warren.EntityID, format string, args ...any) {
 // showStory logs the faults and the moves, and among them the story of the entity at fault.
 func (r *run) showStory() {
 	for _, l := range r.story {
-		if l.about == 0 || l.about == r.suspect {
+		if l.about == 0 || l.about == r.suspect || slices.Contains(strings.Split(*alsoTell, ","), fmt.Sprint(l.about)) {
 			_, _ = fmt.Fprintln(r.t.Output(), l.text)
 		}
 	}
@@ -60,6 +62,7 @@ func (r *run) failed(c check, format string, args ...any) {
 	if *playPast == "" || !regexp.MustCompile(*playPast).MatchString(what) {
 		r.broken(about[c].promise, "%s", what)
 	}
+	r.log("played past: %s", what)
 	r.suspect = 0
 }
 
