@@ -24,6 +24,7 @@ type picture struct {
 	at    time.Duration // its DrawnAt
 	// hurried is the newest write that has come while the player was catching up, or -1.
 	hurried int
+	shownAt time.Duration // of its last OnShow
 	heardAt time.Duration // when the newest came, on its room clock
 }
 
@@ -86,13 +87,13 @@ func watchPictures[T any](p *player, kind *warren.Kind[T], historyOf func(*warre
 		h, pic, drawn := historyOf(e), p.pictures[e.ID()], write(e.Smooth())
 		p.note(h.id, "draws write %d after %d, catching up: %v", drawn, write(old), p.room.CatchingUp())
 		if hear(e, old); e.Owner() != p.id {
-			if write(old) != pic.write {
+			if write(old) != pic.write && pic.shownAt != p.now() { // a second OnShow in one Update tells of a step on the way
 				h.blame(drawnState, "member %d last drew write %d, and is told that it went from %d to %d", p.id, pic.write, write(old), drawn)
 			}
 			p.checkDrawnOrder(h, pic.write, drawn)
 			p.checkDrawnOrder(h, drawn, write(e.Value()))
 		}
-		pic.write = drawn
+		pic.write, pic.shownAt = drawn, p.now()
 	})
 	kind.OnOwner(p.room, func(e *warren.Entity[T]) { p.pictures[e.ID()].owner = 0 })
 	kind.OnDespawn(p.room, func(e *warren.Entity[T]) {

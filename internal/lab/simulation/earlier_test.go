@@ -116,7 +116,8 @@ func (p *player) checkFriend(m *mobHistory, v mob) {
 	}
 	why := cmp.Or(entityGone.when(friend.despawned()), p.parted(sending{by: w.by, at: w.at}))
 	if _, ok := friend.kind.Get(p.room, friend.id); p.judges(namedComesFirst, why) && !ok {
-		friend.blame(namedComesFirst, "member %d lacks it, and has write %d of mob %d, which names it", p.id, v.Write, m.id)
+		friend.blame(namedComesFirst, "member %d lacks it, and has write %d of mob %d, which names it; that is its last: %v",
+			p.id, v.Write, m.id, m.despawnOn(v.Write) >= 0)
 	}
 }
 
