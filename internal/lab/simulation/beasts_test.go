@@ -38,6 +38,7 @@ type beastHistory struct {
 	left      beast            // as its last rightful owner has or had it
 	follows   warren.Following // likewise
 	heading   warren.Vec2
+	grantedAt time.Duration // when an owner was last told that it has it, which may begin a term
 	lapsedAt  time.Duration // when that one was told of another, or zero
 	countedAt time.Duration // the last frame in which it had a rightful owner
 	// orphaned runs from when its owner may have been lost, until a rightful one has it.

@@ -98,7 +98,7 @@ func (p *player) checkEarlier(s sending, what string, about warren.EntityID, fin
 			check(&b.history, i, has, ok, cmp.Or(why, w.excuse,
 				ownerLost.when(s.by.lost.since(w.at)),
 				handedOn.when(b.changedHandsSince(w)),
-				newsWaits.when(unheard && (!p.knowsWhere(s.by) || !ok || e.Owner() != s.by.id)),
+				newsWaits.when(unheard && (!p.knowsWhere(s.by) || !ok || e.Owner() != s.by.id || p.now() < p.heardBy(b.grantedAt))),
 			))
 		}
 	}

@@ -82,13 +82,33 @@ func (p *player) checkFollower(h *history, e, own follower, pos warren.Vec2) boo
 	if m := p.mobs[f.Leader]; m != nil {
 		why = cmp.Or(why, newsWaits.when(!ok && p.mesh() && !p.machine.Reaches(m.owner().machine)), m.undoableArrival(m.last()), m.undoableEnd(0)) // a lost owner's spawn or despawn may have reached only some
 	}
-	if !p.judges(following, why) {
+	if !p.judges(following, cmp.Or(why, newsWaits.when(p.trailsAGuess(f)))) {
 		return true
 	}
 	if want := (warren.Vec2{X: leader.X + f.Offset.X, Y: leader.Y}); !ok || !near(pos, want) && !near(pos, step(want, warren.Vec2{})) {
 		h.blame(following, "member %d has it at %v, following %+v, which it has: %v, at %v", p.id, pos, f, ok, leader)
 	}
 	return true
+}
+
+// trailsAGuess reports whether a follower lags behind a mob that may be drawn ahead of
+// its last sample, because its owner is out of the player's reach. Others may follow in between.
+func (p *player) trailsAGuess(f warren.Following) bool {
+	for lags := false; f.Leader != 0; {
+		m := p.mobs[f.Leader]
+		if m == nil {
+			return false
+		}
+		e, ok := m.kind.Get(p.room, m.id)
+		if lags = lags || f.Lag > 0; !ok {
+			return false
+		}
+		if owner := m.owner(); lags && owner != p && (owner.silent.on() && !p.mesh() || !owner.running() || !p.machine.Reaches(owner.machine)) {
+			return true
+		}
+		f = e.Following()
+	}
+	return false
 }
 
 // checkStillFollows demands that a beast goes on following through a handover, unless its leader may be gone.

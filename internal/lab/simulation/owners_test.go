@@ -39,6 +39,7 @@ func (p *player) hearOfOwner(s *sighting) {
 			s.lapsedAt = p.now()
 		}
 	} else if e.Mine() {
+		s.grantedAt = p.now()
 		s.mineAt = p.now() // it may yield in this very frame
 	}
 	p.seeBeast(s)
