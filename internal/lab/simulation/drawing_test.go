@@ -140,7 +140,12 @@ func (p *player) checkStillDrawn(h *history, e drawable, write int) {
 func (p *player) study(m *mobHistory) {
 	if i := slices.IndexFunc(p.studies, func(s *study) bool { return s.mobHistory == m }); i >= 0 {
 		p.studies[i].until = p.now() + studyFor
-	} else if p.pictures[m.id] != nil && m.owner().id != p.id && len(p.studies) < maxStudies && !p.onlooker {
+		return
+	}
+	if p.pictures[m.id] == nil || m.owner().id == p.id || len(p.studies) >= maxStudies || p.onlooker {
+		return
+	}
+	if m.kind != scoped || holds(p.view, m.lastPoint()) || p.chance(0.1) { // little is promised of one out of view
 		p.studies = append(p.studies, &study{mobHistory: m, until: p.now() + studyFor + 2*p.tick(), inViewAt: forever})
 	}
 }
@@ -215,9 +220,8 @@ func (p *player) hasInView(s *study, drawn mob, while time.Duration) bool {
 	if s.kind != scoped || !p.looked {
 		return true
 	}
-	last := s.strides[len(s.strides)-1]
 	switch {
-	case !holds(p.view, drawn.Pos) || !holds(p.view, last.leg.points[last.index]) || last.leg.endsInRide:
+	case !holds(p.view, drawn.Pos) || !holds(p.view, s.lastPoint()) || s.lastLeg().endsInRide:
 		s.inViewAt = forever
 	case s.inViewAt == forever:
 		s.inViewAt = p.now()
@@ -228,7 +232,7 @@ func (p *player) hasInView(s *study, drawn mob, while time.Duration) bool {
 // checkTogether demands that a mob's position and its state are drawn from the same side of every Teleport.
 func (p *player) checkTogether(s *study, v mob, why excuse) {
 	position, state := s.legOf(v), s.legOf(s.states[v.Write])
-	if s.strides[len(s.strides)-1].leg.teleports == 0 || !p.judges(drawnTogether, cmp.Or(why, catchingUp.when(v.Write <= p.pictures[s.id].hurried))) {
+	if s.lastLeg().teleports == 0 || !p.judges(drawnTogether, cmp.Or(why, catchingUp.when(v.Write <= p.pictures[s.id].hurried))) {
 		return
 	}
 	if v.Write < position.write {

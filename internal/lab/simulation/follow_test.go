@@ -85,7 +85,14 @@ func (p *player) checkFollower(h *history, e, own follower, pos warren.Vec2) boo
 	if !p.judges(following, cmp.Or(why, newsWaits.when(p.trailsAGuess(f)))) {
 		return true
 	}
-	if want := (warren.Vec2{X: leader.X + f.Offset.X, Y: leader.Y}); !ok || !near(pos, want) && !near(pos, step(want, warren.Vec2{})) {
+	beside := func(leader warren.Vec2) bool {
+		want := warren.Vec2{X: leader.X + f.Offset.X, Y: leader.Y}
+		return near(pos, want) || near(pos, step(want, warren.Vec2{}))
+	}
+	// A leader that has left the view may stay drawn beyond the last sample that was sent.
+	drawn, _ := p.drawnPosition(f.Leader)
+	unsent := p.settings.FarEvery == warren.Never && p.view != wholeWorld && f.Lag > 0 && beside(drawn)
+	if !ok || !beside(leader) && !unsent {
 		h.blame(following, "member %d has it at %v, following %+v, which it has: %v, at %v", p.id, pos, f, ok, leader)
 	}
 	return true

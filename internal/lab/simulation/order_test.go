@@ -123,7 +123,7 @@ func (p *player) checkScene() {
 			if p.checkStillDrawn(&m.history, e, drawn.Write); !holds(wholeWorld, drawn.Pos) {
 				m.blame(convergence, "member %d draws it at %v, outside its range", p.id, drawn.Pos)
 			}
-			if p.chance(0.01) {
+			if p.chance(0.01) || isFollowing(e) && p.chance(0.1) {
 				p.study(m)
 			}
 		}

@@ -45,6 +45,13 @@ type ride struct {
 
 func (m *mobHistory) legOf(v mob) *leg { return m.strides[v.Stride].leg }
 
+func (m *mobHistory) lastLeg() *leg { return m.strides[len(m.strides)-1].leg }
+
+func (m *mobHistory) lastPoint() warren.Vec2 {
+	points := m.lastLeg().points
+	return points[len(points)-1]
+}
+
 func (p *player) moveTo(m *puppet, pos warren.Vec2) {
 	if m.leg == nil {
 		last := m.legOf(m.now)
