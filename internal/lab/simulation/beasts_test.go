@@ -232,7 +232,9 @@ func (p *player) watchBeasts() {
 		kind.OnChange(p.room, func(e *warren.Entity[beast], _ beast) {
 			s := p.sighting(e)
 			p.seeBeast(s)
-			p.checkBeforeChange(&s.history, e.Value().Write, e.Owner())
+			i := e.Value().Write
+			w := &s.writes[i]
+			p.checkBeforeChange(&s.history, i, handedOn.when(s.changedHandsSince(w) || e.Owner() != w.by.id))
 		})
 		kind.OnOwner(p.room, func(e *warren.Entity[beast]) { p.hearOfOwner(p.sighting(e)) })
 		kind.OnDespawn(p.room, p.loseSight)

@@ -40,14 +40,14 @@ func (p *player) parted(s sending) excuse {
 }
 
 // checkBeforeChange is checkEarlier for an OnChange that has come with a write.
-func (p *player) checkBeforeChange(h *history, i int, owner warren.MemberID) {
+func (p *player) checkBeforeChange(h *history, i int, why excuse) {
 	if w := &h.writes[i]; w.by != nil {
 		s := sending{by: w.by, life: p.lifeOf[w.stay], at: w.at, written: w.serial}
 		what := "a change"
 		if h.despawnOn(i) >= 0 {
 			what = "the last change before a despawn"
 		}
-		p.checkEarlier(s, what, h.id, false, cmp.Or(h.undoable(i), handedOn.when(owner != w.by.id)))
+		p.checkEarlier(s, what, h.id, false, cmp.Or(h.undoable(i), why))
 	}
 }
 
@@ -97,7 +97,7 @@ func (p *player) checkEarlier(s sending, what string, about warren.EntityID, fin
 			}
 			check(&b.history, i, has, ok, cmp.Or(why, w.excuse,
 				ownerLost.when(s.by.lost.since(w.at)),
-				handedOn.when(b.changedHandsSince(w)),
+				handedOn.when(b.changedHandsSince(w) || b.ownedBy(s.by) == nil),
 				newsWaits.when(unheard && (!p.knowsWhere(s.by) || !ok || e.Owner() != s.by.id || p.now() < p.heardBy(b.grantedAt))),
 			))
 		}
@@ -105,7 +105,7 @@ func (p *player) checkEarlier(s sending, what string, about warren.EntityID, fin
 }
 
 func (b *beastHistory) changedHandsSince(w *write) bool {
-	return b.owner() != w.by || b.owners[len(b.owners)-1].from > w.at || b.ownedBy(w.by) == nil
+	return w.by == nil || b.owner() != w.by || b.owners[len(b.owners)-1].from > w.at
 }
 
 // checkFriend demands that an OnChange finds the mob that the new state names.

@@ -52,7 +52,7 @@ func (p *player) checkChange(e *warren.Entity[mob], old mob) {
 		m.blame(neverBack, "member %d last saw write %d, and is told that it went from %d to %d", p.id, last, old.Write, v.Write)
 	}
 	p.shown[m.id] = v.Write
-	p.checkBeforeChange(&m.history, v.Write, e.Owner())
+	p.checkBeforeChange(&m.history, v.Write, none)
 	p.checkFriend(m, v)
 }
 

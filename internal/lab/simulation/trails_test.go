@@ -118,6 +118,7 @@ func (r *run) overshoot(kind *warren.Kind[mob], stride float64) float64 {
 	return stride*float64(stepsIn(d)) + grain*float64(d)/float64(min(r.tick(), d))
 }
 
+// compass has the directions in which a position is compared with a leg, the axes first.
 var compass = [...]warren.Vec2{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}, {X: 0.5, Y: 0.5}, {X: 0.5, Y: -0.5}, {X: -0.5, Y: 0.5}, {X: -0.5, Y: -0.5}}
 
 // strays returns how far a position is from anywhere that may be drawn of a leg, by one who has lately passed
@@ -125,7 +126,11 @@ var compass = [...]warren.Vec2{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}, {X: 0.5, Y: 0.5
 func (m *mobHistory) strays(pos warren.Vec2, l *leg, from, to int) (far float64) {
 	gap := stepsIn(m.run.bridged())
 	ahead, behind := l.points[max(from-2, 0):min(to+gap+1, len(l.points))], l.points[max(from-gap, 0):to+1]
-	for _, d := range compass {
+	directions := compass[:]
+	if min(pos.X, pos.Y) == 0 || max(pos.X, pos.Y) == wholeWorld.Max.X {
+		directions = compass[:4] // a guess slides along the world's edge
+	}
+	for _, d := range directions {
 		along := func(v warren.Vec2) float64 { return v.X*d.X + v.Y*d.Y }
 		want := along(pos) - grain/2 - 1e-6
 		if along(l.points[to]) >= want || slices.ContainsFunc(ahead, func(v warren.Vec2) bool { return along(v) >= want }) {
