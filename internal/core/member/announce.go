@@ -76,6 +76,7 @@ func (as *Announcements) takeOwnChange(e *Entity) *schema.Value {
 func (s *Scene) Announce(a Announcement, l EntityListener) {
 	switch e := a.Entity; {
 	case e.seen.despawned && a.What == Spawned: // another member ended it before the game's own Place was announced
+	case e.seen.despawned && a.What != Despawned: // an undone despawn has been announced ahead of its last change
 	case a.What == Spawned:
 		e.seen.announced = true
 		l.Spawn(e)

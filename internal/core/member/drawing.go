@@ -24,6 +24,7 @@ type drawing struct {
 	stillAt time.Duration // when drawing will have caught up with all that has come
 	delays  map[wire.MemberID]*smooth.Delay
 	members []*ledger.Member // those whose delays are kept
+	ledger  *ledgerCopy      // and those whom the game has yet to be told of
 	guess   time.Duration    // at how late an owner's samples will be, until one has come
 }
 
@@ -34,6 +35,8 @@ type timing struct {
 	givenUpAt time.Duration
 	// skew is how far its drawing was ahead of its new owner's delay at skewedAt.
 	skew, skewedAt time.Duration
+	// drawn is the latest moment that has been drawn of it as another member's.
+	drawn time.Duration
 }
 
 // Frame is the room's clock at the last Publish.
@@ -55,7 +58,8 @@ func (d *drawing) drawnAt(e *Entity) time.Duration {
 	at := e.seen.delay.DrawTime(d.frame)
 	if x := e.seen.extra; x != nil {
 		faded := (d.frame - x.skewedAt) / skewFade
-		at = max(at+x.skew-max(-faded, min(x.skew, faded)), x.givenUpAt)
+		at = max(at+x.skew-max(-faded, min(x.skew, faded)), x.givenUpAt, x.drawn)
+		x.drawn = at
 	}
 	return at
 }
@@ -81,7 +85,7 @@ func (d *drawing) delayOf(owner wire.MemberID) *smooth.Delay {
 	delay := d.delays[owner]
 	if delay == nil {
 		delay = smooth.NewDelay(d.frame, d.seat.settings.Interval(), d.guess)
-		if _, ok := ledger.Find(d.members, owner); ok {
+		if _, ok := ledger.Find(d.members, owner); ok || d.ledger.Member(owner) != nil {
 			d.delays[owner] = delay
 		}
 	}

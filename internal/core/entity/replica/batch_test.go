@@ -116,8 +116,8 @@ func TestMotionThatCannotBeReadIsNeverAcknowledged(t *testing.T) {
 	sc.move(goblin, v, 2, 1)
 	sc.run(5)
 	sc.zone.Despawn(refused, 0)
-	if sc.heal(); !sc.current(goblin) || sc.viewer.in.freed != 0 {
-		t.Errorf("the goblin is current: %v, and %d replicas count as freed", sc.current(goblin), sc.viewer.in.freed)
+	if sc.heal(); !sc.current(goblin) || len(sc.viewer.in.stubs) != 0 {
+		t.Errorf("the goblin is current: %v, and %d stubs are kept", sc.current(goblin), len(sc.viewer.in.stubs))
 	}
 }
 
@@ -140,8 +140,8 @@ func TestEntitiesThatHaveGoneTakeNoMemory(t *testing.T) {
 				sc.zone.Despawn(goblin, 0)
 				sc.step()
 			}
-			if in := &sc.viewer.in; len(sc.seen) != 50 || in.memory != 0 || len(in.discarded) != 0 || in.freed != 0 {
-				t.Errorf("after %d goblins, %d bytes are counted, %d replicas kept and %d freed", len(sc.seen), in.memory, len(in.discarded), in.freed)
+			if in := &sc.viewer.in; len(sc.seen) != 50 || in.memory != 0 || len(in.discarded) != 0 || len(in.stubs) != 0 {
+				t.Errorf("after %d goblins, %d bytes are counted, %d replicas kept and %d stubs", len(sc.seen), in.memory, len(in.discarded), len(in.stubs))
 			}
 		})
 	}

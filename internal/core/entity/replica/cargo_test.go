@@ -126,17 +126,12 @@ func unpackAll(p *Peer, cargoes ...[]byte) (err error) {
 
 // checkBooks fails the test unless what a viewer has counted is what it holds.
 func checkBooks(t *testing.T, in *receiver) {
-	held, freed := 0, 0
+	held := 0
 	for _, e := range slices.Concat(in.batches, in.motion) {
 		held += len(e.data)
 	}
-	for _, e := range in.replicas {
-		if len(e.Samples) == 0 {
-			freed++
-		}
-	}
-	if held != in.held || freed != in.freed || in.memory < len(in.replicas)*replicaMemory {
-		t.Fatalf("%d bytes wait and %d replicas of %d are freed; counted are %d, %d and %d bytes", held, freed, len(in.replicas), in.held, in.freed, in.memory)
+	if held != in.held || in.memory < len(in.replicas)*replicaMemory {
+		t.Fatalf("%d bytes wait, and there are %d replicas; counted are %d and %d bytes", held, len(in.replicas), in.held, in.memory)
 	}
 }
 
