@@ -76,6 +76,9 @@ func (m *Member) Query(now time.Duration) {
 		}
 		m.unvouched = len(ids) > 0 || slices.ContainsFunc(m.living, func(t *Title) bool { return !t.public && t.Owner != m.me })
 	}
+	if len(m.queries) == 0 {
+		return
+	}
 	inOrder := func(a, b queryKey) int {
 		return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.Epoch, b.Epoch), cmp.Compare(a.Handovers, b.Handovers))
 	}
