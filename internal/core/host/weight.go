@@ -12,7 +12,7 @@ import (
 type weighing struct {
 	payer   *account // for all of weight that is not added
 	weight  int64
-	history int64      // the part of weight that its samples take
+	history int64      // the part of weight that its samples and its Recent take
 	added   []addition // one for each account, the latest last
 
 	tenant *account // who last made it take more of the store
@@ -57,7 +57,8 @@ func (e *entity) weigh() (weight, history int64) {
 			samples = world.History
 		}
 	}
-	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(estate), weighSamples(e.Kind, samples)
+	recent := int64(e.Recent.Memory())
+	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(estate) + recent, weighSamples(e.Kind, samples) + recent
 }
 
 // chargeEntity has an account pay for all of an entity as it is now. With nil, nobody pays any more.
@@ -94,6 +95,7 @@ func (a *accounts) refund(e *entity, n int64) {
 // chargeWrite has a writer pay for what it has added to an entity, and reports
 // whether there is any. History is not the writer's: see limitHistory.
 func (a *accounts) chargeWrite(by *account, e *entity) (grew bool) {
+	a.limitRecent(e)
 	weight, history := e.weigh()
 	if weight == e.weight && history == e.history {
 		return false
@@ -131,6 +133,15 @@ func (a *accounts) limitHistory(e *entity) {
 	if e.Samples() < world.History {
 		has := e.payer.held[forEntities]
 		e.Lean = a.short(e.payer, has, has+weighSamples(e.Kind, world.History)-e.history) != ""
+	}
+}
+
+// limitRecent is limitHistory for keys and earlier states, without which a spawn or a jump is only drawn less exactly.
+func (a *accounts) limitRecent(e *entity) {
+	if r := e.Recent; r != nil && len(r.Keys)+len(r.States) > 0 {
+		if has := e.payer.held[forEntities]; a.short(e.payer, has, has+int64(r.Memory())) != "" {
+			r.Keys, r.States = nil, nil
+		}
 	}
 }
 

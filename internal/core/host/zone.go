@@ -110,6 +110,10 @@ func (zs *zones) beginTick(now time.Duration, last wire.Tick) {
 func (zs *zones) endTick() {
 	for _, z := range zs.byID {
 		z.EndTick()
+		z.ForgetRecent(zs.Settings.Interval(), func(forgetful *world.Entity) {
+			e := zs.entities[forgetful.ID]
+			zs.accounts.chargeWrite(e.payer, e)
+		})
 	}
 	zs.freeEntities()
 }

@@ -43,7 +43,8 @@ func (z *zone) takeChanges(now time.Duration) {
 	z.here.changes.keep(func(c *change) bool {
 		e := z.here.entities[c.ID]
 		admitted := e != nil && e.replica == c.Replica
-		if c.waits = c.from.heldBack && c.restated != 0 && (admitted || z.judge(c, e) == ledger.Current); c.waits {
+		heldBack := c.from.heldBack && c.restated != 0 && (admitted || z.judge(c, e) == ledger.Current)
+		if c.waits = heldBack || z.overtakesOwner(c, e); c.waits {
 			return true
 		}
 		if !admitted {
@@ -55,6 +56,11 @@ func (z *zone) takeChanges(now time.Duration) {
 		return false
 	})
 	z.speed.pullTowed(now)
+}
+
+// overtakesOwner reports whether the server has passed on a despawn that is still to come from the owner, behind its earlier changes.
+func (z *zone) overtakesOwner(c *change, e *Entity) bool {
+	return c.Gone && !c.from.isPeer() && e != nil && z.streams(e) && e.source.id == c.Owner && e.source.member.Active()
 }
 
 // holdBack finds the remotes of whom a change must wait for the server's word, so that nothing that they did later is seen

@@ -111,7 +111,7 @@ func (rw *recordWriter) change(e *world.Entity, t *track, d detail) {
 	rw.handle = t.handle
 
 	dated := d.dated && e.StateAt >= rw.fresh
-	full := d.sample || e.FollowingChangedSince(t.version) || e.KeyedSince(t.version) || d.dated && e.Recent != nil
+	full := d.sample || e.FollowingChangedSince(t.version) || e.KeyedSince(t.version) || d.dated && e.Recent.HasStatesSince(t.version)
 	if w.Bool(dated || full); dated || full {
 		w.Bool(full)
 	}

@@ -11,7 +11,10 @@ import (
 // Samples are taken on ticks, and only the newest state is sent. But a spawn or a teleport happens between
 // two ticks, and must be drawn at its own moment, in its own place and with the state that it had then.
 
-// Recent is what else a viewer needs to draw the last tick or two. Moments are on the room's clock, and 0 is none.
+// RecentFor is how long that is kept, for a viewer whose link is held up or has yet to begin.
+const RecentFor = time.Second
+
+// Recent is what else a viewer needs to draw an entity's last moments. Moments are on the room's clock, and 0 is none.
 type Recent struct {
 	Born, Ended time.Duration
 	Keys        []Key
@@ -19,7 +22,27 @@ type Recent struct {
 	States []State
 
 	keyedAt time.Duration // the last of those moments
-	tick    uint32        // its zone's count when that came
+	cameAt  time.Duration // its zone's age then
+}
+
+// Memory is about the bytes that it holds. It may be nil.
+func (r *Recent) Memory() (n int) {
+	const fixed, each = 96, 96
+	if r == nil {
+		return 0
+	}
+	for i := range r.Keys {
+		n += each + r.Keys[i].Motion.Memory()
+	}
+	for i := range r.States {
+		n += each + r.States[i].State.Memory()
+	}
+	return fixed + n
+}
+
+// HasStatesSince reports whether it has a state that a viewer with a version lacks. It may be nil.
+func (r *Recent) HasStatesSince(version uint32) bool {
+	return r != nil && len(r.States) > 0 && int32(r.States[len(r.States)-1].Version-version) > 0
 }
 
 // A Key is motion at a moment between two ticks.
@@ -84,8 +107,11 @@ func (z *Zone) recall(e *Entity, at time.Duration) *Recent {
 	if e.Recent == nil {
 		e.Recent, z.recent = new(Recent), append(z.recent, e)
 	}
-	e.Recent.keyedAt, e.Recent.tick = max(e.Recent.keyedAt, at), z.ticks
-	return e.Recent
+	r := e.Recent
+	r.keyedAt, r.cameAt = max(r.keyedAt, at), z.age
+	r.Keys = slices.DeleteFunc(r.Keys, func(k Key) bool { return k.At < at-RecentFor })
+	r.States = slices.DeleteFunc(r.States, func(s State) bool { return s.At < at-RecentFor })
+	return r
 }
 
 // Key adds a key, and copies its motion. It takes the place of one with the same moment and jumps.
@@ -136,17 +162,22 @@ func (e *Entity) keepState(at time.Duration) {
 	r.States = append(r.States[:min(len(r.States), MaxStates-1)], s)
 }
 
-// forgetRecent lets go of what came before the tick that has just ended, since that tick's packets have yet to be written.
-func (z *Zone) forgetRecent() {
+// ForgetRecent lets go of what has been kept for long enough, now that so much more time has passed.
+// It calls forgot, unless that is nil, for each living entity that then holds less. One that is gone keeps what it has.
+func (z *Zone) ForgetRecent(passed time.Duration, forgot func(*Entity)) {
 	z.recent = slices.DeleteFunc(z.recent, func(e *Entity) bool {
-		switch r, k := e.Recent, e.lastKey(); {
-		case r.tick == z.ticks:
-		case k != nil && !e.Gone:
-			*r = Recent{Keys: append(r.Keys[:0], *k)}
-		default:
+		if e.Gone || z.age-e.Recent.cameAt < RecentFor {
+			return e.Gone
+		}
+		if k := e.lastKey(); k != nil { // which is its newest motion
+			*e.Recent = Recent{Keys: append(e.Recent.Keys[:0], *k), cameAt: z.age}
+		} else {
 			e.Recent = nil
+		}
+		if forgot != nil {
+			forgot(e)
 		}
 		return e.Recent == nil
 	})
-	z.ticks++
+	z.age += passed
 }

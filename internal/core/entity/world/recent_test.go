@@ -52,8 +52,10 @@ func TestASpawnsPlaceAndStateOutliveTheChangesOfItsTick(t *testing.T) {
 	if len(r.States) != 1 || r.States[0].At != 10 || r.States[0].State.Codes[0] != 1 {
 		t.Errorf("its earlier states are %v, want only the spawn's", r.States)
 	}
-	if z.EndTick(); e.Recent != nil || len(z.recent) != 0 {
-		t.Errorf("a tick later it still has %+v", e.Recent)
+	z.ForgetRecent(RecentFor, nil)
+	var forgot *Entity
+	if z.ForgetRecent(0, func(e *Entity) { forgot = e }); e.Recent != nil || len(z.recent) != 0 || forgot != e {
+		t.Errorf("a second later it still has %+v", e.Recent)
 	}
 }
 
@@ -63,13 +65,13 @@ func TestAKeyIsTheLatestMotionUntilASampleFollows(t *testing.T) {
 	e := z.Spawn(Identity{Kind: kind}, hurt(kind, 0, 0), Mark{Tick: 3}, at(kind, 0))
 	z.Key(e, Key{At: 10, Tick: 3, Jumps: 1, Motion: at(kind, 9)})
 	for range 5 {
-		z.EndTick()
+		z.ForgetRecent(RecentFor, nil)
 	}
 	if mark, motion := e.Latest(); mark != (Mark{Tick: 4, Rest: true, Jumps: 1}) || !motion.Equal(at(kind, 9)) {
 		t.Errorf("the latest motion is %+v at %v, want the key's", mark, motion)
 	}
 	z.Move(e, Mark{Tick: 4, Jumps: 1}, at(kind, 10))
-	z.EndTick()
+	z.ForgetRecent(0, nil)
 	if _, motion := e.Latest(); !motion.Equal(at(kind, 10)) || e.Recent != nil {
 		t.Errorf("after a sample the latest motion is %v, and it has %+v", motion, e.Recent)
 	}

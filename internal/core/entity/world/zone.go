@@ -46,6 +46,7 @@ type Zone struct {
 	moved, movedUnscoped []*Entity
 	recent               []*Entity
 	ticks                uint32
+	age                  time.Duration
 }
 
 // Len is the number of entities.
@@ -196,8 +197,7 @@ func (z *Zone) EndTick() {
 		*list = (*list)[:0]
 	}
 	z.grid.tune()
-	z.forgetRecent()
-	if z.ticks%1024 == 0 { // some of those owners have left
+	if z.ticks++; z.ticks%1024 == 0 { // some of those owners have left
 		z.changedAll = z.End()
 		clear(z.changedBy)
 	}
