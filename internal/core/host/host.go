@@ -138,7 +138,7 @@ func (h *Host) tick(now time.Duration) {
 	}
 	heap.Init(&h.viewers.agenda)
 
-	h.zones.endTick()
+	h.zones.endTick(now)
 	h.accounts.review(now)
 	h.ticker.adjustPhase()
 }

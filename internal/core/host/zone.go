@@ -107,10 +107,10 @@ func (zs *zones) beginTick(now time.Duration, last wire.Tick) {
 }
 
 // endTick follows the viewers' reading of those changes.
-func (zs *zones) endTick() {
+func (zs *zones) endTick(now time.Duration) {
 	for _, z := range zs.byID {
 		z.EndTick()
-		z.ForgetRecent(zs.Settings.Interval(), func(forgetful *world.Entity) {
+		z.ForgetRecent(now, func(forgetful *world.Entity) {
 			e := zs.entities[forgetful.ID]
 			zs.accounts.chargeWrite(e.payer, e)
 		})

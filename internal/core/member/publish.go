@@ -19,7 +19,9 @@ func (s *Scene) Publish(now time.Duration, entered bool, members []*ledger.Membe
 		s.leaveBehind()
 	}
 	d, frame := &s.drawing, s.clock.at(now)
-	s.entering = entered || d.frame == 0
+	if s.entering = entered || d.frame == 0; s.entering {
+		s.enteredAt = frame
+	}
 	d.members, d.frame = members, cmp.Or(d.frame, frame)
 	d.expect(s.zone.links)
 	for _, e := range s.news.entities {
@@ -161,8 +163,9 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	case !undated:
 		track := s.drawing.trackOf(e)
 		for _, one := range earlier {
-			one.At = min(one.At, state.At)
-			track.Restate(one, false)
+			if one.At = min(one.At, state.At); one.At > s.knownUntil(e) {
+				track.Restate(one, false)
+			}
 		}
 		track.Restate(state, false)
 		s.list(e)
@@ -178,6 +181,17 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	overwrite(shown.State, state.State)
 	s.tie(e, newestTie, state.Following)
 	return undated
+}
+
+// knownUntil is the last moment whose state an entity may have been shown in already, from another source than its present one.
+func (s *Scene) knownUntil(e *Entity) (at time.Duration) {
+	if x := e.seen.extra; x != nil {
+		at = x.givenUpAt
+	}
+	if e.seen.source != e.replica && !e.seen.early {
+		at = max(at, s.enteredAt) // the server's copy
+	}
+	return at
 }
 
 // publishOffset works out the newest offset of another member's follower.

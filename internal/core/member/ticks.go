@@ -101,7 +101,7 @@ func (s *sampler) closeTick(now, at time.Duration) {
 		r.Tick(now, tick)
 	}
 	s.world.EndTick()
-	s.world.ForgetRecent(s.seat.settings.Interval(), nil)
+	s.world.ForgetRecent(now, nil)
 }
 
 // sampleBefore takes any sample that the moves so far call for, before a new one.

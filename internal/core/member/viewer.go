@@ -58,9 +58,17 @@ func (z *zone) takeChanges(now time.Duration) {
 	z.speed.pullTowed(now)
 }
 
-// overtakesOwner reports whether the server has passed on a despawn that is still to come from the owner, behind its earlier changes.
+// overtakesOwner reports whether the server has passed on a despawn ahead of what its owner did earlier, which comes on the owner's link.
 func (z *zone) overtakesOwner(c *change, e *Entity) bool {
-	return c.Gone && !c.from.isPeer() && e != nil && z.streams(e) && e.source.id == c.Owner && e.source.member.Active()
+	if !c.Gone || c.from.isPeer() || e == nil {
+		return false
+	}
+	r := z.links.peer(c.Owner)
+	if r == nil || !r.together || !r.member.Active() {
+		return false
+	}
+	// A link that had begun before a term brings all of that term's entities.
+	return r.served != z.here.epoch || z.streams(e) && (e.source == r || e.term.Before(c.Term))
 }
 
 // holdBack finds the remotes of whom a change must wait for the server's word, so that nothing that they did later is seen

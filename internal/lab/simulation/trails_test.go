@@ -127,7 +127,7 @@ func (m *mobHistory) strays(pos warren.Vec2, l *leg, from, to int) (far float64)
 	gap := stepsIn(m.run.bridged())
 	ahead, behind := l.points[max(from-2, 0):min(to+gap+1, len(l.points))], l.points[max(from-gap, 0):to+1]
 	directions := compass[:]
-	if min(pos.X, pos.Y) == 0 || max(pos.X, pos.Y) == wholeWorld.Max.X {
+	if edge := m.run.overshoot(m.kind, 4*grain); min(pos.X, pos.Y) <= edge || max(pos.X, pos.Y) >= wholeWorld.Max.X-edge {
 		directions = compass[:4] // a guess slides along the world's edge
 	}
 	for _, d := range directions {

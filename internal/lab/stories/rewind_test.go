@@ -10,7 +10,9 @@ import (
 
 // These stories are of At: an entity as it was drawn a moment ago.
 
-func sameActor(a, b Actor) bool { return a.HP == b.HP && a.Anim == b.Anim && distance(a.Pos, b.Pos) < 1e-9 }
+func sameActor(a, b Actor) bool {
+	return a.HP == b.HP && a.Anim == b.Anim && distance(a.Pos, b.Pos) < 1e-9
+}
 
 func TestAtIsTheSameForAnOwnerAndAViewerAndIsWhatWasDrawn(t *testing.T) {
 	inTheatre(t, distant, func(t *testing.T, s *scene) {

@@ -49,37 +49,40 @@ func (t *Track) Extend(sampled time.Duration, k Key, motion schema.Part, drawn t
 	}
 	t.Draw(drawn, b.scratch)
 	b.start, b.scratch = b.scratch, b.start
+	mayHold := b.until == forever && drawn-b.heldSince < maxHold
 	if b.until <= drawn || sampled-last.Time > t.ahead() { // it has been heard of again
-		b.heldSince = drawn
+		b.heldSince, mayHold = drawn, true
 	}
 	newest = t.Add(sampled, k, motion)
-	t.rebridge(drawn)
+	t.rebridge(drawn, mayHold)
 	return newest
 }
 
 // rebridge finds the way from where the entity was drawn, which is the bridge's start, to its last key.
-func (t *Track) rebridge(drawn time.Duration) {
+func (t *Track) rebridge(drawn time.Duration, mayHold bool) {
 	b, last := &t.bridge, len(t.keys)-1
-	at := t.keys[last].Time
+	at, held := t.keys[last].Time, b.until == forever
+	bound, reached := t.approaches(drawn)
 	switch b.drawn = drawn; {
-	case t.isAhead(drawn) && drawn-b.heldSince < maxHold:
+	case mayHold && bound && !reached && !t.keys[last].Rest: // as when its owner has stalled: it waits, rather than go back
 		b.from, b.until = forever, forever
 	case at < drawn-t.ahead(): // it has long been there, out of view
 		b.until = 0
 	case !t.travels(last): // it must not glide across a jump, or to where it comes into view
 		b.from, b.until = at, at
+	case held && !bound: // it has waited in vain, and the keys that it has yet to pass may turn corners
+		b.from, b.until = drawn, drawn+t.interval/2
 	default:
 		b.from, b.until = drawn, max(at, drawn+t.interval/2)
 	}
 }
 
-// isAhead reports whether the entity was drawn further on than it is, and is still bound
-// that way, as when its owner has stalled. It then waits, rather than go back.
-func (t *Track) isAhead(drawn time.Duration) bool {
+// approaches reports whether the entity is bound for where it was drawn, and whether it has got that far.
+func (t *Track) approaches(drawn time.Duration) (bound, reached bool) {
 	last := len(t.keys) - 1
 	k := t.keys[last]
-	if last == 0 || k.Rest || !t.kind.Positioned || k.Jumps != t.keys[last-1].Jumps {
-		return false
+	if last == 0 || !t.kind.Positioned || k.Jumps != t.keys[last-1].Jumps {
+		return false, false
 	}
 	t.At(max(drawn, k.Time), t.bridge.scratch)
 	before, is, guess := t.kind.Point(t.pose(last-1)), t.kind.Point(t.bridge.scratch), t.kind.Point(t.bridge.start)
@@ -89,5 +92,5 @@ func (t *Track) isAhead(drawn time.Duration) bool {
 		along, toGuess, toTruth = along+a*b, toGuess+a*a, toTruth+b*b
 	}
 	const straight = 0.9 // the cosine of 25 degrees
-	return along < toGuess && along >= straight*math.Sqrt(toGuess*toTruth)
+	return along >= straight*math.Sqrt(toGuess*toTruth), along >= toGuess
 }

@@ -21,8 +21,7 @@ type Recent struct {
 	// States are those that it had at a spawn or a key, and has no more.
 	States []State
 
-	keyedAt time.Duration // the last of those moments
-	cameAt  time.Duration // its zone's age then
+	until time.Duration // when it may be forgotten, or 0 if something has come since ForgetRecent
 }
 
 // Memory is about the bytes that it holds. It may be nil.
@@ -66,10 +65,8 @@ type State struct {
 }
 
 const (
-	// MaxKeys are kept: the first, which may be the spawn's, and both ends of the last jump.
-	MaxKeys = 3
-	// MaxStates are kept: the first and the last.
-	MaxStates = 2
+	// MaxKeys and MaxStates are kept: the first, which may be the spawn's, and the last. A jump has a key at each end.
+	MaxKeys, MaxStates = 8, 4
 	// maxKeyedLanes is far more than any real kind has. Copies of a wider one could take much memory for few bytes sent.
 	maxKeyedLanes = 1024
 )
@@ -108,7 +105,7 @@ func (z *Zone) recall(e *Entity, at time.Duration) *Recent {
 		e.Recent, z.recent = new(Recent), append(z.recent, e)
 	}
 	r := e.Recent
-	r.keyedAt, r.cameAt = max(r.keyedAt, at), z.age
+	r.until = 0
 	r.Keys = slices.DeleteFunc(r.Keys, func(k Key) bool { return k.At < at-RecentFor })
 	r.States = slices.DeleteFunc(r.States, func(s State) bool { return s.At < at-RecentFor })
 	return r
@@ -148,7 +145,8 @@ func (e *Entity) keepOrigin() {
 // KeepsState reports whether the present state would still be sent, were it changed at a moment.
 func (e *Entity) KeepsState(at time.Duration) bool {
 	r := e.Recent
-	return r != nil && at > r.keyedAt && e.StateAt <= r.keyedAt && Keeps(e.Kind)
+	held := func(moment time.Duration) bool { return moment != 0 && e.StateAt <= moment && moment < at }
+	return r != nil && Keeps(e.Kind) && (held(r.Born) || slices.ContainsFunc(r.Keys, func(k Key) bool { return held(k.At) }))
 }
 
 // keepState comes before a change of state at a moment.
@@ -159,18 +157,24 @@ func (e *Entity) keepState(at time.Duration) {
 	r := e.Recent
 	s := State{At: e.StateAt, Following: e.Following, Version: e.Version}
 	s.State.CopyFrom(e.State)
-	r.States = append(r.States[:min(len(r.States), MaxStates-1)], s)
+	if len(r.States) == MaxStates {
+		r.States = slices.Delete(r.States, 1, 2)
+	}
+	r.States = append(r.States, s)
 }
 
-// ForgetRecent lets go of what has been kept for long enough, now that so much more time has passed.
-// It calls forgot, unless that is nil, for each living entity that then holds less. One that is gone keeps what it has.
-func (z *Zone) ForgetRecent(passed time.Duration, forgot func(*Entity)) {
+// ForgetRecent lets go of what has been kept for long enough. It calls forgot, unless
+// that is nil, for each living entity that then holds less. One that is gone keeps what it has.
+func (z *Zone) ForgetRecent(now time.Duration, forgot func(*Entity)) {
 	z.recent = slices.DeleteFunc(z.recent, func(e *Entity) bool {
-		if e.Gone || z.age-e.Recent.cameAt < RecentFor {
+		if e.Recent.until == 0 {
+			e.Recent.until = now + RecentFor
+		}
+		if e.Gone || now < e.Recent.until {
 			return e.Gone
 		}
 		if k := e.lastKey(); k != nil { // which is its newest motion
-			*e.Recent = Recent{Keys: append(e.Recent.Keys[:0], *k), cameAt: z.age}
+			*e.Recent = Recent{Keys: append(e.Recent.Keys[:0], *k)}
 		} else {
 			e.Recent = nil
 		}
@@ -179,5 +183,4 @@ func (z *Zone) ForgetRecent(passed time.Duration, forgot func(*Entity)) {
 		}
 		return e.Recent == nil
 	})
-	z.age += passed
 }

@@ -20,18 +20,18 @@ func hurt(k *schema.Kind, moment time.Duration, hp uint64) State {
 	return s
 }
 
-func TestTheFirstKeyAndTheLastJumpAreKept(t *testing.T) {
+func TestTheFirstKeyAndTheLastAreKept(t *testing.T) {
 	var z Zone
 	kind := rat(t)
 	e := z.Spawn(Identity{Kind: kind}, hurt(kind, 0, 0), Mark{}, at(kind, 0))
-	for x, moment := range []time.Duration{10, 20, 30, 40, 40} {
+	for x, moment := range []time.Duration{10, 20, 30, 40, 50, 60, 70, 80, 90, 90} {
 		z.Key(e, Key{At: moment, Motion: at(kind, float64(x))})
 	}
 	var moments []time.Duration
 	for _, k := range e.Recent.Keys {
 		moments = append(moments, k.At)
 	}
-	if x, _ := e.Place(); !slices.Equal(moments, []time.Duration{10, 30, 40}) || x != 4 || !e.KeyedSince(e.Version-1) {
+	if x, _ := e.Place(); !slices.Equal(moments, []time.Duration{10, 30, 40, 50, 60, 70, 80, 90}) || x != 9 || !e.KeyedSince(e.Version-1) {
 		t.Errorf("the keys are at %v, and the rat at %v", moments, x)
 	}
 }
@@ -52,9 +52,9 @@ func TestASpawnsPlaceAndStateOutliveTheChangesOfItsTick(t *testing.T) {
 	if len(r.States) != 1 || r.States[0].At != 10 || r.States[0].State.Codes[0] != 1 {
 		t.Errorf("its earlier states are %v, want only the spawn's", r.States)
 	}
-	z.ForgetRecent(RecentFor, nil)
+	z.ForgetRecent(0, nil)
 	var forgot *Entity
-	if z.ForgetRecent(0, func(e *Entity) { forgot = e }); e.Recent != nil || len(z.recent) != 0 || forgot != e {
+	if z.ForgetRecent(RecentFor, func(e *Entity) { forgot = e }); e.Recent != nil || len(z.recent) != 0 || forgot != e {
 		t.Errorf("a second later it still has %+v", e.Recent)
 	}
 }
@@ -64,14 +64,14 @@ func TestAKeyIsTheLatestMotionUntilASampleFollows(t *testing.T) {
 	kind := rat(t)
 	e := z.Spawn(Identity{Kind: kind}, hurt(kind, 0, 0), Mark{Tick: 3}, at(kind, 0))
 	z.Key(e, Key{At: 10, Tick: 3, Jumps: 1, Motion: at(kind, 9)})
-	for range 5 {
-		z.ForgetRecent(RecentFor, nil)
+	for i := range time.Duration(5) {
+		z.ForgetRecent(i*RecentFor, nil)
 	}
 	if mark, motion := e.Latest(); mark != (Mark{Tick: 4, Rest: true, Jumps: 1}) || !motion.Equal(at(kind, 9)) {
 		t.Errorf("the latest motion is %+v at %v, want the key's", mark, motion)
 	}
 	z.Move(e, Mark{Tick: 4, Jumps: 1}, at(kind, 10))
-	z.ForgetRecent(0, nil)
+	z.ForgetRecent(6*RecentFor, nil)
 	if _, motion := e.Latest(); !motion.Equal(at(kind, 10)) || e.Recent != nil {
 		t.Errorf("after a sample the latest motion is %v, and it has %+v", motion, e.Recent)
 	}

@@ -46,7 +46,6 @@ type Zone struct {
 	moved, movedUnscoped []*Entity
 	recent               []*Entity
 	ticks                uint32
-	age                  time.Duration
 }
 
 // Len is the number of entities.
