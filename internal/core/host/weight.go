@@ -140,7 +140,7 @@ func (a *accounts) limitHistory(e *entity) {
 func (a *accounts) limitRecent(e *entity) {
 	if r := e.Recent; r != nil && len(r.Keys)+len(r.States) > 0 {
 		if has := e.payer.held[forEntities]; a.short(e.payer, has, has+int64(r.Memory())) != "" {
-			r.Keys, r.States = nil, nil
+			e.Forget()
 		}
 	}
 }

@@ -175,8 +175,9 @@ func (es *events) read(now time.Duration, from *remote, msg []byte, out []Delive
 	case wire.MsgGap:
 		out = append(out, Delivery{CatchingUp: from.behind})
 	case wire.MsgSynced:
-		from.synced = wire.Number(msg)
-		from.behind = from.behind && from.synced != from.syncID
+		if wire.Number(msg) == from.syncID {
+			from.behind, from.syncedTo = false, from.askedAt
+		}
 	case wire.MsgRecovered:
 		if !from.isPeer() {
 			es.zone.recovering, es.zone.sweepDue = false, true

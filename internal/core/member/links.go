@@ -69,7 +69,7 @@ func (ls *links) open(now time.Duration, r *remote) {
 
 // restartServer gives the server a fresh link, and forgets what was known of the last.
 func (ls *links) restartServer(now time.Duration) {
-	r := &remote{syncID: ls.server.syncID, synced: ls.server.synced}
+	r := &remote{syncID: ls.server.syncID}
 	ls.server, ls.all[0] = r, r
 	ls.open(now, r)
 	ls.fallBehind(r)
@@ -197,10 +197,7 @@ func (ls *links) receive(now time.Duration, from *remote, packet []byte) {
 		}
 	}
 	if from.behind && !from.asked {
-		from.asked = true
-		from.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, from.syncID))
-		from.Link.Hail(now)
-		from.Push()
+		from.askToSync(now)
 	}
 }
 

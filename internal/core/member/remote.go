@@ -1,6 +1,8 @@
 package member
 
 import (
+	"time"
+
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
@@ -17,8 +19,10 @@ type remote struct {
 
 	// behind is set from being cut off until this remote has answered a Sync. What it sends meanwhile is not news.
 	behind, asked bool
-	// These number Syncs: the last, the last answered, and the one that followed falling behind.
-	syncID, synced, behindSince uint64
+	// These number Syncs: the last, and the one that followed falling behind.
+	syncID, behindSince uint64
+	// The last was sent at askedAt. All that the remote had done by syncedTo has come.
+	askedAt, syncedTo time.Duration
 
 	// served is the epoch of the last stay that has had all its entities.
 	served wire.Epoch
@@ -38,6 +42,14 @@ type remote struct {
 }
 
 func (r *remote) isPeer() bool { return r.id != 0 }
+
+// askToSync sends the last Sync, which is answered behind all that the remote has done so far.
+func (r *remote) askToSync(now time.Duration) {
+	r.asked, r.askedAt = true, now
+	r.Link.Insist(link.Control, wire.Numbered(wire.MsgSync, r.syncID))
+	r.Link.Hail(now)
+	r.Push()
+}
 
 // sayHere tells a peer that this member holds the server's copy of the zone that it entered in an epoch.
 func (r *remote) sayHere(epoch wire.Epoch) {

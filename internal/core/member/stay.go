@@ -26,6 +26,8 @@ type stay struct {
 	// These pile up until the game's next Update.
 	changes changes
 	rulings ownership.Inbox
+	// lastWords wait for their entities' owners.
+	lastWords []lastWord
 
 	entities map[wire.EntityID]*Entity
 	quota    guard.Quota // counts them

@@ -1,18 +1,47 @@
 package member
 
 import (
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
+
+// A lastWord is a tombstone that has an entity's last state.
+type lastWord struct {
+	entity     *Entity
+	owner      wire.MemberID
+	at         time.Duration
+	state      *schema.Part
+	catchingUp bool
+}
+
+// takeLastWords ends the entities of tombstones, once what their owners did earlier has come.
+func (z *zone) takeLastWords(now time.Duration) {
+	z.here.lastWords = slices.DeleteFunc(z.here.lastWords, func(w lastWord) bool {
+		waits := !w.entity.ended && z.awaitsPeer(now, w.owner, w.at)
+		if !waits && !w.entity.ended && z.titles.Ended(w.entity.ID, w.entity.term) {
+			z.obey(now, w)
+		}
+		return !waits
+	})
+}
+
+func (z *zone) obey(now time.Duration, w lastWord) {
+	w.entity.recalled = w.state
+	z.end(now, w.entity, w.catchingUp)
+}
 
 // sweep ends the entities that stay with another member, and whose end no link will bring. A hub's server brings
 // every such end, unless it restarts. In a mesh the ledger says who has left, and an owner is asked about any that it has not sent.
 func (z *zone) sweep(now time.Duration) {
 	for _, e := range z.here.where(func(e *Entity) bool { return !z.recovering && e.shared() && z.titles.Ended(e.ID, e.term) }) {
-		z.end(now, e, true) // see End
+		if !slices.ContainsFunc(z.here.lastWords, func(w lastWord) bool { return w.entity == e }) {
+			z.end(now, e, true) // see End
+		}
 	}
 	queries := map[*remote][]ownership.Message{}
 	for _, e := range z.here.where(func(e *Entity) bool { return e.own == nil && !e.shared() }) {

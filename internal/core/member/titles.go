@@ -104,8 +104,12 @@ func (z *zone) End(now time.Duration, t ownership.Tombstone) {
 	switch e := z.here.entities[t.ID]; {
 	case e == nil:
 	case t.Estate != nil && t.Estate.Kind == e.Kind:
-		e.recalled = &t.Estate.Value.State
-		z.end(now, e, z.links.server.behind)
+		word := lastWord{e, t.Owner, now, &t.Estate.Value.State, z.links.server.behind}
+		if e.own != nil || !e.shared() {
+			z.obey(now, word)
+		} else {
+			z.here.lastWords = append(z.here.lastWords, word)
+		}
 	case !e.shared() && z.streams(e): // its owner will end it itself, with its last state
 	case e.shared(): // its last state may be among this frame's changes, or on its way to a restarted server
 		z.disown(e)

@@ -44,7 +44,7 @@ func (z *zone) takeChanges(now time.Duration) {
 		e := z.here.entities[c.ID]
 		admitted := e != nil && e.replica == c.Replica
 		heldBack := c.from.heldBack && c.restated != 0 && (admitted || z.judge(c, e) == ledger.Current)
-		if c.waits = heldBack || z.overtakesOwner(c, e); c.waits {
+		if c.waits = heldBack || z.overtakesOwner(now, c, e); c.waits {
 			return true
 		}
 		if !admitted {
@@ -58,17 +58,24 @@ func (z *zone) takeChanges(now time.Duration) {
 	z.speed.pullTowed(now)
 }
 
-// overtakesOwner reports whether the server has passed on a despawn ahead of what its owner did earlier, which comes on the owner's link.
-func (z *zone) overtakesOwner(c *change, e *Entity) bool {
-	if !c.Gone || c.from.isPeer() || e == nil {
-		return false
-	}
-	r := z.links.peer(c.Owner)
+// overtakesOwner reports whether the server has passed on a despawn ahead of what its owner did earlier.
+func (z *zone) overtakesOwner(now time.Duration, c *change, e *Entity) bool {
+	return c.Gone && !c.from.isPeer() && e != nil && z.awaitsPeer(now, c.Owner, c.at)
+}
+
+// awaitsPeer reports whether a peer's link may have yet to bring what that peer had done by a time.
+// The despawn that is being waited for is usually just behind, so the peer is not asked at once.
+func (z *zone) awaitsPeer(now time.Duration, id wire.MemberID, since time.Duration) bool {
+	const patience = 200 * time.Millisecond
+	r := z.links.peer(id)
 	if r == nil || !r.together || !r.member.Active() {
 		return false
 	}
-	// A link that had begun before a term brings all of that term's entities.
-	return r.served != z.here.epoch || z.streams(e) && (e.source == r || e.term.Before(c.Term))
+	if now-since > patience && r.askedAt <= since {
+		r.syncID++
+		r.askToSync(now)
+	}
+	return r.syncedTo <= since || r.heldBack
 }
 
 // holdBack finds the remotes of whom a change must wait for the server's word, so that nothing that they did later is seen
@@ -80,7 +87,7 @@ func (z *zone) holdBack() {
 	for _, r := range z.links.parted {
 		r.heldBack = false
 	}
-	if z.session.offline || z.recovering || z.next != nil {
+	if z.next != nil || z.seat.shape.hasPeers() && (z.session.offline || z.recovering) {
 		return
 	}
 	for i := range z.here.changes.list {

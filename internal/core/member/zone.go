@@ -69,6 +69,7 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 	}
 	z.takeAnswers()
 	z.takeChanges(now)
+	z.takeLastWords(now)
 	if z.next == nil {
 		z.here.master, _ = z.ledger.Zone(z.here.zone)
 		if z.sweepDue {
@@ -103,7 +104,7 @@ func (z *zone) hasNews() bool {
 
 // waitsForServer reports whether something is under way that only the server can finish.
 func (z *zone) waitsForServer() bool {
-	return z.next != nil || z.recovering || z.titles.Busy() || len(z.here.changes.list) > 0
+	return z.next != nil || z.recovering || z.titles.Busy() || len(z.here.changes.list)+len(z.here.lastWords) > 0
 }
 
 // leave gives up the shared entities, as the member leaves the room. It is called again for whatever is granted meanwhile.

@@ -105,7 +105,7 @@ func (p *player) checkEarlier(s sending, what string, about warren.EntityID, fin
 }
 
 func (b *beastHistory) changedHandsSince(w *write) bool {
-	return w.by == nil || b.owner() != w.by || b.owners[len(b.owners)-1].from > w.at
+	return w.by == nil || b.owner() != w.by || max(b.owners[len(b.owners)-1].from, b.grantedAt) > w.at
 }
 
 // checkFriend demands that an OnChange finds the mob that the new state names.

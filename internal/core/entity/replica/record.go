@@ -47,9 +47,10 @@ func (c *context) nearBits() int { return mathbits.Len(uint(c.living)) }
 // A recordWriter writes one link's records.
 type recordWriter struct {
 	context
-	w     *bits.Writer
-	meter *Meter
-	fresh time.Duration // a state that is older than this needs no moment
+	w          *bits.Writer
+	meter      *Meter
+	tickLength time.Duration
+	fresh      time.Duration // a state that is older than this needs no moment
 
 	sampleAt int // where the last sample began
 }
@@ -173,8 +174,15 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 		recent = *e.Recent
 	}
 	lacks := func(version uint32) bool { return t.handle == 0 || newer(version, t.version) }
+	// A jump whose key is forgotten is drawn with the next motion that is known. State that may have come with it waits for that.
+	var notBefore time.Duration
+	if d.dated && e.ForgotKeySince(t.version) {
+		newest := e.Mark(e.Newest)
+		notBefore = newest.Before(newest.Ago, rw.tickLength) + time.Millisecond - 1
+	}
 	for i := range recent.Keys {
 		if k := &recent.Keys[i]; lacks(k.Version) {
+			notBefore = min(notBefore, k.At)
 			w.Bool(true)
 			rw.since(k.At)
 			w.Uint(uint64(k.Jumps), world.JumpBits)
@@ -185,7 +193,7 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 
 	var before *world.State
 	write := func(s *world.State, last bool) {
-		rw.when(s.At)
+		rw.when(max(s.At, notBefore))
 		follows := s.Following != nil
 		switch {
 		case before != nil:

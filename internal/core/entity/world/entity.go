@@ -87,6 +87,7 @@ type Entity struct {
 	// Version counts those changes, and keys. Like Newest, it may wrap.
 	Version   uint32
 	changedIn []uint32 // for each lane, each blob, Following and the keys, the version that last changed it
+	forgotKey uint32   // the version of the last key that Recent no longer has, or 0
 	// Recent is nil unless the entity has just spawned, jumped or ended.
 	Recent *Recent
 

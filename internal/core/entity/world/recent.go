@@ -106,27 +106,57 @@ func (z *Zone) recall(e *Entity, at time.Duration) *Recent {
 	}
 	r := e.Recent
 	r.until = 0
-	r.Keys = slices.DeleteFunc(r.Keys, func(k Key) bool { return k.At < at-RecentFor })
+	for len(r.Keys) > 0 && r.Keys[0].At < at-RecentFor {
+		e.forgetKeys(0, 1)
+	}
 	r.States = slices.DeleteFunc(r.States, func(s State) bool { return s.At < at-RecentFor })
 	return r
 }
 
 // Key adds a key, and copies its motion. It takes the place of one with the same moment and jumps.
 func (z *Zone) Key(e *Entity, k Key) {
-	e.Version++
-	e.changedIn[len(e.changedIn)-1] = e.Version
-	if Keeps(e.Kind) {
-		z.recall(e, k.At).addKey(k, e.Version)
+	forgot := e.forgotKey
+	if z.Jump(e); Keeps(e.Kind) {
+		e.forgotKey = forgot
+		z.recall(e, k.At)
+		e.addKey(k, e.Version)
 	}
+}
+
+// Jump is Key for a jump whose moment and place are not known. The next sample stands for it.
+func (z *Zone) Jump(e *Entity) {
+	e.Version++
+	e.changedIn[len(e.changedIn)-1], e.forgotKey = e.Version, e.Version
 	z.note(e, Keyed)
 }
 
-func (r *Recent) addKey(k Key, version uint32) {
+// ForgotKeySince reports whether a viewer with a version has missed a key for good.
+func (e *Entity) ForgotKeySince(version uint32) bool {
+	return e.forgotKey != 0 && int32(e.forgotKey-version) > 0
+}
+
+// Forget lets go of an entity's keys and earlier states.
+func (e *Entity) Forget() {
+	e.forgetKeys(0, len(e.Recent.Keys))
+	e.Recent.Keys, e.Recent.States = nil, nil
+}
+
+func (e *Entity) forgetKeys(from, to int) {
+	if r := e.Recent; from < to {
+		if version := r.Keys[to-1].Version; !e.ForgotKeySince(version) {
+			e.forgotKey = version
+		}
+		r.Keys = slices.Delete(r.Keys, from, to)
+	}
+}
+
+func (e *Entity) addKey(k Key, version uint32) {
+	r := e.Recent
 	switch last := len(r.Keys) - 1; {
 	case last >= 0 && r.Keys[last].At == k.At && r.Keys[last].Jumps == k.Jumps:
 		r.Keys = r.Keys[:last]
 	case len(r.Keys) == MaxKeys:
-		r.Keys = slices.Delete(r.Keys, 1, 2)
+		e.forgetKeys(1, 2)
 	}
 	motion := k.Motion
 	k.Motion, k.Version = schema.Part{}, version
@@ -138,7 +168,7 @@ func (r *Recent) addKey(k Key, version uint32) {
 func (e *Entity) keepOrigin() {
 	if r := e.Recent; r != nil && r.Born != 0 && e.Newest == 1 && len(r.Keys) == 0 && Keeps(e.Kind) {
 		first := e.Mark(e.Newest)
-		r.addKey(Key{At: r.Born, Tick: first.Tick, Jumps: first.Jumps, Motion: e.Motion()}, 0)
+		e.addKey(Key{At: r.Born, Tick: first.Tick, Jumps: first.Jumps, Motion: e.Motion()}, 0)
 	}
 }
 
@@ -173,9 +203,11 @@ func (z *Zone) ForgetRecent(now time.Duration, forgot func(*Entity)) {
 		if e.Gone || now < e.Recent.until {
 			return e.Gone
 		}
-		if k := e.lastKey(); k != nil { // which is its newest motion
-			*e.Recent = Recent{Keys: append(e.Recent.Keys[:0], *k)}
+		if e.lastKey() != nil { // which is its newest motion
+			e.forgetKeys(0, len(e.Recent.Keys)-1)
+			*e.Recent = Recent{Keys: e.Recent.Keys}
 		} else {
+			e.Forget()
 			e.Recent = nil
 		}
 		if forgot != nil {
