@@ -195,7 +195,7 @@ func (d *drawing) takeKey(e *Entity, k *world.Key) {
 	d.extend(e, k.At, smooth.KeyAt(k, d.seat.settings.Interval()), k.Motion)
 }
 
-// takeSample adds a sample to an entity's track. One that comes into view, or is out of it, needs none and is simply there.
+// takeSample adds a sample to an entity's track. One that is out of view needs none, and is simply there.
 func (d *drawing) takeSample(e *Entity, s world.Mark, motion schema.Part) {
 	seen, settings := &e.seen, &d.seat.settings
 	interval := settings.Interval()
@@ -204,7 +204,7 @@ func (d *drawing) takeSample(e *Entity, s world.Mark, motion schema.Part) {
 	if resuming && !key.Follows(last, interval) {
 		key.Since = key.Time - 4*interval // it stood still for a slow handover, and was not out of view
 	}
-	if e.track == nil && (!key.Follows(last, interval) || s.Rest && motion.Equal(e.Value().Motion)) {
+	if e.track == nil && (e.replica.Far && !key.Follows(last, interval) || s.Rest && motion.Equal(e.Value().Motion)) {
 		seen.mark = s
 		overwrite(e.Value().Motion, motion)
 		return

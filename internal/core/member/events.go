@@ -218,7 +218,7 @@ func (es *events) deliver(now time.Duration, from *remote, e wire.Event, out []D
 		es.seat.drops[wire.DropStale]++
 	case e.Audience == wire.Returned:
 		es.commands.resend(now, e.Number)
-	case ev.Timed && !from.behind && !es.isDue(&e):
+	case ev.Timed && (!es.isDue(from, &e) || es.timed.holdsAnyOf(e.From)):
 		es.timed.held = append(es.timed.held, heldEvent{e, from})
 	default:
 		return es.hand(now, from, e, out)

@@ -23,6 +23,8 @@ type follower struct {
 	ties   [2]tie
 	offset [3]float64 // the newest
 	listed bool       // among the scene's followers
+	// jumpsTied is its count of jumps while it last followed. It is not eased off its leader across a later teleport.
+	jumpsTied uint8
 
 	scratch []float64
 }

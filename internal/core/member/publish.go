@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
+	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/room/ledger"
@@ -155,6 +156,9 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	if e.seen.own != nil || !changed && e.following().Equal(state.Following) && len(earlier) == 0 {
 		return false
 	}
+	if e.following() != nil || state.Following != nil {
+		e.extra().jumpsTied = e.seen.mark.Jumps
+	}
 	if changed && e.seen.announced {
 		s.Due.publish(e, Changed, s.Due.keep(shown), e.catchingUp)
 	}
@@ -163,7 +167,7 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	case !undated:
 		track := s.drawing.trackOf(e)
 		for _, one := range earlier {
-			if one.At = min(one.At, state.At); one.At > s.knownUntil(e) {
+			if one.At = min(one.At, state.At); one.At > s.knownUntil(e) || one.At == replica.Undated {
 				track.Restate(one, false)
 			}
 		}

@@ -77,7 +77,7 @@ func (s *Scene) showState(e *Entity, before time.Duration, catchingUp bool) (mor
 		return t.Show(at)
 	}
 	pose := s.scratchPose(e)
-	key, motion := t.Draw(before, pose)
+	_, motion := t.Draw(before, pose)
 	if was.Following != nil && e.extra().ties[drawnTie].known {
 		e.Kind.SetPoint(pose, e.extra().ties[drawnTie].at, offsetOf(e.Kind, was.Following, pose))
 	}
@@ -89,7 +89,7 @@ func (s *Scene) showState(e *Entity, before time.Duration, catchingUp bool) (mor
 		s.Due.publish(e, Shown, kept, catchingUp)
 	}
 	if was.Following != nil && is.Following == nil {
-		s.easeOff(e, pose, key.Jumps)
+		s.easeOff(e, pose, e.extra().jumpsTied)
 	}
 	s.tie(e, drawnTie, is.Following)
 	s.stir(e)

@@ -30,6 +30,12 @@ func (z *zone) takeLastWords(now time.Duration) {
 	})
 }
 
+// hasLastWord reports whether an entity's last state has come, and is waiting.
+func (z *zone) hasLastWord(e *Entity) bool {
+	return slices.ContainsFunc(z.here.lastWords, func(w lastWord) bool { return w.entity == e }) ||
+		slices.ContainsFunc(z.here.changes.list, func(c change) bool { return c.ID == e.ID && c.Gone && !c.Withdrawn })
+}
+
 func (z *zone) obey(now time.Duration, w lastWord) {
 	w.entity.recalled = w.state
 	z.end(now, w.entity, w.catchingUp)
@@ -39,7 +45,9 @@ func (z *zone) obey(now time.Duration, w lastWord) {
 // every such end, unless it restarts. In a mesh the ledger says who has left, and an owner is asked about any that it has not sent.
 func (z *zone) sweep(now time.Duration) {
 	for _, e := range z.here.where(func(e *Entity) bool { return !z.recovering && e.shared() && z.titles.Ended(e.ID, e.term) }) {
-		if !slices.ContainsFunc(z.here.lastWords, func(w lastWord) bool { return w.entity == e }) {
+		if z.hasLastWord(e) {
+			z.sweepDue = true
+		} else {
 			z.end(now, e, true) // see End
 		}
 	}

@@ -20,11 +20,15 @@ type heldEvent struct {
 	from *remote
 }
 
-// isDue is also true once the two are parting, since nothing more of the sender's will be drawn.
-func (es *events) isDue(e *wire.Event) bool {
+func (t *timed) holdsAnyOf(sender wire.MemberID) bool {
+	return slices.ContainsFunc(t.held, func(e heldEvent) bool { return e.From == sender })
+}
+
+// isDue is also true while catching up, and once the two are parting, since nothing more of the sender's will be drawn.
+func (es *events) isDue(from *remote, e *wire.Event) bool {
 	sender, z := es.ledger.Member(e.From), es.zone
 	apart := es.seat.leaving || z.next != nil || sender == nil || sender.Zone != z.here.zone || e.From == es.seat.id
-	return apart || es.timed.drawn(e.From, e.At)
+	return apart || from.behind || es.timed.drawn(e.From, e.At)
 }
 
 // release appends the events whose moment has come.
@@ -34,7 +38,7 @@ func (es *events) release(now time.Duration, out []Delivery) []Delivery {
 		case e.Audience == wire.SameZone && e.Zone != es.zone.here.zone:
 			es.seat.drops[wire.DropStale]++
 			return true
-		case es.isDue(&e.Event):
+		case es.isDue(e.from, &e.Event):
 			out, done = es.hand(now, e.from, e.Event, out)
 		}
 		return done

@@ -105,10 +105,13 @@ func (z *zone) End(now time.Duration, t ownership.Tombstone) {
 	case e == nil:
 	case t.Estate != nil && t.Estate.Kind == e.Kind:
 		word := lastWord{e, t.Owner, now, &t.Estate.Value.State, z.links.server.behind}
-		if e.own != nil || !e.shared() {
+		if !e.shared() {
 			z.obey(now, word)
-		} else {
-			z.here.lastWords = append(z.here.lastWords, word)
+			return
+		}
+		z.here.lastWords = append(z.here.lastWords, word)
+		if e.own != nil {
+			z.Retitle(now, e.ID)
 		}
 	case !e.shared() && z.streams(e): // its owner will end it itself, with its last state
 	case e.shared(): // its last state may be among this frame's changes, or on its way to a restarted server

@@ -18,6 +18,9 @@ const endWaitsFor = 30 * time.Second
 // see notes that a link has decoded a change.
 func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news replica.News) {
 	st := z.latest()
+	if z.recovering && !r.Gone {
+		z.relisted[r.Owner] = true
+	}
 	if !from.isPeer() && (st == nil || st.epoch < from.Serving()) {
 		if z.early == nil || z.early.epoch != from.Serving() {
 			z.early = &stay{epoch: from.Serving()}
@@ -59,8 +62,15 @@ func (z *zone) takeChanges(now time.Duration) {
 }
 
 // overtakesOwner reports whether the server has passed on a despawn ahead of what its owner did earlier.
+// In a mesh that comes on the owner's link. A hub that has restarted has it only once the owner has listed its entities again.
 func (z *zone) overtakesOwner(now time.Duration, c *change, e *Entity) bool {
-	return c.Gone && !c.from.isPeer() && e != nil && z.awaitsPeer(now, c.Owner, c.at)
+	switch {
+	case !c.Gone || c.from.isPeer() || e == nil:
+		return false
+	case z.seat.shape.oneSource():
+		return z.recovering && e.replica != c.Replica && c.Owner != z.seat.id && !z.relisted[c.Owner]
+	}
+	return z.awaitsPeer(now, c.Owner, c.at)
 }
 
 // awaitsPeer reports whether a peer's link may have yet to bring what that peer had done by a time.
@@ -68,7 +78,7 @@ func (z *zone) overtakesOwner(now time.Duration, c *change, e *Entity) bool {
 func (z *zone) awaitsPeer(now time.Duration, id wire.MemberID, since time.Duration) bool {
 	const patience = 200 * time.Millisecond
 	r := z.links.peer(id)
-	if r == nil || !r.together || !r.member.Active() {
+	if r == nil || !r.together || r.member.Away {
 		return false
 	}
 	if now-since > patience && r.askedAt <= since {
@@ -87,7 +97,7 @@ func (z *zone) holdBack() {
 	for _, r := range z.links.parted {
 		r.heldBack = false
 	}
-	if z.next != nil || z.seat.shape.hasPeers() && (z.session.offline || z.recovering) {
+	if z.next != nil || z.seat.shape.hasPeers() && z.session.offline {
 		return
 	}
 	for i := range z.here.changes.list {

@@ -26,7 +26,7 @@ type picture struct {
 	hurried int
 	shownAt time.Duration // of its last OnShow
 	heardAt time.Duration // when the newest came, on its room clock
-	first   int           // a mob's stride as it came into sight, which At also gives for any time before
+	first   mob           // as it came into sight, which At also gives for any time before
 }
 
 // A study is a mob that a player looks at in every frame.
@@ -76,7 +76,7 @@ func watchPictures[T any](p *player, kind *warren.Kind[T], historyOf func(*warre
 	}
 	kind.OnSpawn(p.room, func(e *warren.Entity[T]) {
 		drawn := e.Smooth()
-		p.pictures[e.ID()] = &picture{write: write(drawn), hurried: -1}
+		p.pictures[e.ID()] = &picture{write: write(drawn), hurried: -1, heardAt: p.room.Now()}
 		hear(e, drawn)
 		p.checkDrawnOrder(historyOf(e), write(drawn), write(e.Value()))
 	})
@@ -306,16 +306,16 @@ func (p *player) checkAt(m *mobHistory, e *warren.Entity[mob], why excuse) {
 	p.checkWhole(hindsight, m, v)
 	at := m.strides[v.Stride]
 	switch riding := at.leg.endsInRide && at.index == len(at.leg.points)-1; {
-	case m.writes[v.Write].moment > then+slack || v.Write != newest && max(m.writes[newest].moment, pic.heardAt) < then-slack:
+	case m.writes[v.Write].moment > then+slack && v.Write > pic.first.Write || v.Write != newest && max(m.writes[newest].moment, pic.heardAt) < then-slack:
 		m.blame(hindsight, "member %d has write %d of %v for %v, and write %d of %v as the newest", p.id, v.Write, m.writes[v.Write].moment, then, newest, m.writes[newest].moment)
-	case at.moment > then+slack && v.Write > pic.hurried && v.Stride > pic.first || !riding && m.strays(v.Pos, at.leg, at.index, at.index) > 0:
+	case at.moment > then+slack && v.Write > pic.hurried && v.Stride > pic.first.Stride || !riding && m.strays(v.Pos, at.leg, at.index, at.index) > 0:
 		m.blame(hindsight, "member %d has %v for %v; that stride was to %v at %v", p.id, v, then, at.leg.points[at.index], at.moment)
 	}
 }
 
 // checkNotYetThere demands, in OnSpawn, that At does not have a mob before its spawn.
 func (p *player) checkNotYetThere(e *warren.Entity[mob]) {
-	p.pictures[e.ID()].first = e.Smooth().Stride
+	p.pictures[e.ID()].first = e.Smooth()
 	m := p.mobs[e.ID()]
 	w := &m.writes[0]
 	why := cmp.Or(catchingUp.when(p.room.CatchingUp()), ownerLost.when(w.by.entry == nil), p.parted(sending{by: w.by, at: w.at}))

@@ -124,11 +124,11 @@ func (in *receiver) readSample(r *bits.Reader, c *motionCoder, e *Replica, inVie
 	if g.ahead != 0 {
 		base = s.Tick - wire.Tick(g.ahead)
 	}
-	in.move(r, e, s, *motion, base)
+	in.move(r, e, s, *motion, base, !inView)
 }
 
 // move keeps a sample even of an entity that is gone, since a roster may go on from it.
-func (in *receiver) move(r *bits.Reader, e *Replica, s Sample, motion schema.Part, base wire.Tick) {
+func (in *receiver) move(r *bits.Reader, e *Replica, s Sample, motion schema.Part, base wire.Tick, far bool) {
 	if oversize(&e.Kind.Motion, motion) {
 		r.Fail(wire.ErrMalformed)
 	}
@@ -137,6 +137,7 @@ func (in *receiver) move(r *bits.Reader, e *Replica, s Sample, motion schema.Par
 	}
 	newest := e.add(s, motion, base)
 	if in.weigh(e); newest && !e.Gone {
+		e.Far = far
 		in.sink(in.now, e, Moved)
 	}
 }

@@ -25,6 +25,8 @@ type Replica struct {
 	StateAt time.Duration
 	// Samples are the recent ones, by tick. There is always one.
 	Samples []Sample
+	// Far says that the newest came as one out of view.
+	Far bool
 	// Listed is the Sink's to use.
 	Listed int32
 
@@ -43,6 +45,9 @@ type Replica struct {
 // maxUntaken keys, and as many states of up to maxUntakenSize bytes, wait for a Sink that is slow to take them.
 const maxUntaken, maxUntakenSize = 16, 8 << 10
 
+// Undated is the moment of a state in a replica's Recent that was the newest for a while, and came with no moment.
+const Undated time.Duration = 1
+
 // TakeRecent returns what has come besides State and Samples since it was last called. That is usually nil.
 func (e *Replica) TakeRecent() (r *world.Recent) {
 	r, e.recent, e.untaken = e.recent, nil, false
@@ -52,8 +57,8 @@ func (e *Replica) TakeRecent() (r *world.Recent) {
 func (e *Replica) restate(s *story) {
 	told := s.recent
 	changed := !e.State.Equal(s.state.State) || !e.Following.Equal(s.state.Following) || len(told.States) > 0
-	if changed && e.untaken && e.StateAt != 0 && e.State.Memory() <= maxUntakenSize {
-		told.States = slices.Insert(told.States, 0, world.State{At: e.StateAt, State: e.State, Following: e.Following})
+	if changed && e.untaken && e.State.Memory() <= maxUntakenSize {
+		told.States = slices.Insert(told.States, 0, world.State{At: cmp.Or(e.StateAt, Undated), State: e.State, Following: e.Following})
 		e.State = schema.Part{}
 	}
 	if changed {

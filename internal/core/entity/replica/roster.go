@@ -202,7 +202,7 @@ func (in *receiver) readCarried(r *bits.Reader, from *entry, ahead int64, motion
 	readLanes(r, layout.Lanes, motion.Codes, &g, &l, in.meter)
 	motion.Blobs = readBlobs(r, layout, motion.Blobs[:0], in.meter)
 	in.list(entry{e, s.Tick, ahead, carriedLevels(l, layout.Lanes, motion.Codes, &g)})
-	in.move(r, e, s, *motion, from.tick)
+	in.move(r, e, s, *motion, from.tick, false)
 }
 
 // list adds an entry to the current packet's roster.

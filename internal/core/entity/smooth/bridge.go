@@ -80,12 +80,15 @@ func (t *Track) rebridge(drawn time.Duration, mayHold bool) {
 // approaches reports whether the entity is bound for where it was drawn, and whether it has got that far.
 func (t *Track) approaches(drawn time.Duration) (bound, reached bool) {
 	last := len(t.keys) - 1
-	k := t.keys[last]
-	if last == 0 || !t.kind.Positioned || k.Jumps != t.keys[last-1].Jumps {
+	k, from := t.keys[last], last-1
+	for from > 0 && t.motion(from).Equal(t.motion(last)) { // a stalled owner repeats itself
+		from--
+	}
+	if last == 0 || !t.kind.Positioned || k.Jumps != t.keys[from].Jumps || t.kind.Point(t.pose(from)) == t.kind.Point(t.pose(last)) {
 		return false, false
 	}
 	t.At(max(drawn, k.Time), t.bridge.scratch)
-	before, is, guess := t.kind.Point(t.pose(last-1)), t.kind.Point(t.bridge.scratch), t.kind.Point(t.bridge.start)
+	before, is, guess := t.kind.Point(t.pose(from)), t.kind.Point(t.bridge.scratch), t.kind.Point(t.bridge.start)
 	var along, toGuess, toTruth float64 // a dot product, and two squared lengths
 	for i := range before {
 		a, b := guess[i]-before[i], is[i]-before[i]
