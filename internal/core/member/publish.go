@@ -163,7 +163,7 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 		s.Due.publish(e, Changed, s.Due.keep(shown), e.catchingUp)
 	}
 
-	switch undated = !s.believed(state.At, arrived) || s.atOnce(e); {
+	switch undated = !s.believed(state.At, arrived); {
 	case !undated:
 		track := s.drawing.trackOf(e)
 		for _, one := range earlier {

@@ -11,7 +11,7 @@ const (
 	quiet     = 300 * time.Microsecond
 	lateStart = 3 * time.Millisecond
 	// Fixed steps keep up with the room's clock by changing their length by at most one part in steer.
-	// If they are out by more than maxSlip beyond a step, the game has paused or dropped some.
+	// If they are out by more than maxSlip beyond a step, the game has paused or dropped some. One frame may catch up on longestFrame.
 	steer   = 32
 	maxSlip = 50 * time.Millisecond
 )
@@ -66,7 +66,7 @@ func (s *steps) end() {
 func (s *steps) fixedStep(at, dt time.Duration) {
 	next := s.fixedAt + dt
 	next += max(-dt, min(at-next, dt)) / steer
-	if s.fixedAt == 0 {
+	if s.fixedAt == 0 || at-next > s.dt+longestFrame {
 		next = at
 	}
 	s.end()

@@ -22,7 +22,7 @@ type lastWord struct {
 // takeLastWords ends the entities of tombstones, once what their owners did earlier has come.
 func (z *zone) takeLastWords(now time.Duration) {
 	z.here.lastWords = slices.DeleteFunc(z.here.lastWords, func(w lastWord) bool {
-		waits := !w.entity.ended && z.awaitsPeer(now, w.owner, w.at)
+		waits := !w.entity.ended && z.awaits(now, w.owner, w.at)
 		if !waits && !w.entity.ended && z.titles.Ended(w.entity.ID, w.entity.term) {
 			z.obey(now, w)
 		}

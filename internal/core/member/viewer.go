@@ -28,7 +28,8 @@ func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news rep
 		st = z.early
 	}
 	if st != nil && from.Serving() == st.epoch {
-		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind}, news&replica.Restated != 0, st, z.seat.shape)
+		repeated := z.recovering && !from.isPeer() && r.Gone && news&replica.Spawned != 0 // a despawn from before the restart
+		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind || repeated}, news&replica.Restated != 0, st, z.seat.shape)
 	}
 }
 
@@ -70,15 +71,17 @@ func (z *zone) overtakesOwner(now time.Duration, c *change, e *Entity) bool {
 	case z.seat.shape.oneSource():
 		return z.recovering && e.replica != c.Replica && c.Owner != z.seat.id && !z.relisted[c.Owner]
 	}
-	return z.awaitsPeer(now, c.Owner, c.at)
+	return z.awaits(now, c.Owner, c.at)
 }
 
-// awaitsPeer reports whether a peer's link may have yet to bring what that peer had done by a time.
-// The despawn that is being waited for is usually just behind, so the peer is not asked at once.
-func (z *zone) awaitsPeer(now time.Duration, id wire.MemberID, since time.Duration) bool {
+// awaits reports whether the link that brings a member's changes may have yet to bring those that it had made by a time.
+// The despawn that is being waited for is usually just behind, so the link is not asked at once.
+func (z *zone) awaits(now time.Duration, id wire.MemberID, since time.Duration) bool {
 	const patience = 200 * time.Millisecond
 	r := z.links.peer(id)
-	if r == nil || !r.together || r.member.Away {
+	if z.seat.shape.oneSource() {
+		r = z.links.server
+	} else if r == nil || !r.together || r.member.Away {
 		return false
 	}
 	if now-since > patience && r.askedAt <= since {

@@ -40,6 +40,10 @@ type study struct {
 	passed []footprint   // the samples of the leg that have lately been drawn, each with the DrawnAt at which it last was
 	// inViewAt is since when both its owner and the player have had it in the player's view, or forever.
 	inViewAt time.Duration
+
+	pos                warren.Vec2 // as last drawn
+	newest             int         // the stride that came at heardAt
+	heardAt, waitsFrom time.Duration
 }
 
 // A spectator is the part of a player that draws.
@@ -178,7 +182,7 @@ func (p *player) checkDrawn(s *study, e *warren.Entity[mob]) {
 	if at.leg != s.leg || r != s.ride && r != nil {
 		s.since = p.now()
 	}
-	from := s.pass(at, e.DrawnAt())
+	from := s.pass(at, e.DrawnAt(), s.waits(v, e.Value()))
 	s.ride = r
 	why := cmp.Or(ownerLost.when(at.leg.by != s.owner() || s.writes[v.Write].by != s.owner()), outOfView.when(!p.hasInView(s, v, 0)))
 	p.checkTogether(s, v, why)
@@ -187,7 +191,7 @@ func (p *player) checkDrawn(s *study, e *warren.Entity[mob]) {
 	switch {
 	case r != nil && !r.over && r.Lag == 0:
 		p.checkOnDeck(s, v, cmp.Or(why, easing))
-	case at.leg.endsInRide && at.index == len(at.leg.points)-1:
+	case at.leg.endsInRide && (at.index == len(at.leg.points)-1 || v.Write <= p.pictures[s.id].hurried):
 		p.judges(drawnMotion, follows)
 	case p.judges(drawnMotion, cmp.Or(why, easing.when(at.leg.landed))):
 		if far := s.strays(v.Pos, at.leg, from, at.index); far > 0 {
@@ -199,15 +203,30 @@ func (p *player) checkDrawn(s *study, e *warren.Entity[mob]) {
 	}
 }
 
+// waits reports whether a mob may be waiting at a guess to be caught up with: it has not been drawn moving, and samples have not been coming for a second.
+func (s *study) waits(drawn, newest mob) bool {
+	if drawn.Pos != s.pos || s.run.now()-s.heardAt > s.run.bridged() {
+		s.waitsFrom = s.run.now()
+	}
+	if newest.Stride != s.newest {
+		s.newest, s.heardAt = newest.Stride, s.run.now()
+	}
+	still := drawn.Pos == s.pos
+	s.pos = drawn.Pos
+	return still && s.run.now()-s.waitsFrom < time.Second+s.run.bridged()
+}
+
 // pass notes the sample that is drawn, and returns the first point of its leg from which a guess may still be being eased back.
-func (s *study) pass(at footprint, drawnAt time.Duration) int {
+func (s *study) pass(at footprint, drawnAt time.Duration, waits bool) int {
 	if at.leg != s.leg {
 		s.leg, s.passed = at.leg, append(s.passed[:0], footprint{moment: drawnAt}) // nothing is known of before
 	}
-	if last := &s.passed[len(s.passed)-1]; last.index == at.index {
-		last.moment = drawnAt
-	} else {
-		last.moment, s.passed = drawnAt, append(s.passed, footprint{index: at.index, moment: drawnAt})
+	last := &s.passed[len(s.passed)-1]
+	if last.moment = drawnAt; last.index != at.index {
+		s.passed = append(s.passed, footprint{index: at.index, moment: drawnAt})
+	}
+	for i := 0; waits && i < len(s.passed); i++ {
+		s.passed[i].moment = drawnAt
 	}
 	for drawnAt-s.passed[0].moment > s.run.tick()*3/2+2*virtual.Frame {
 		s.passed = slices.Delete(s.passed, 0, 1)

@@ -45,7 +45,7 @@ func (p *player) checkBeforeChange(h *history, i int, why excuse) {
 		s := sending{by: w.by, life: p.lifeOf[w.stay], at: w.at, written: w.serial}
 		what := "a change"
 		if h.despawnOn(i) >= 0 {
-			what = "the last change before a despawn"
+			what, why = "the last change before a despawn", cmp.Or(why, ownerLost.when(w.by.lost.since(w.at)))
 		}
 		p.checkEarlier(s, what, h.id, false, cmp.Or(h.undoable(i), why))
 	}
@@ -114,7 +114,7 @@ func (p *player) checkFriend(m *mobHistory, v mob) {
 	if friend == nil || friend == m || w.by == p {
 		return
 	}
-	why := cmp.Or(entityGone.when(friend.despawned()), p.parted(sending{by: w.by, at: w.at}))
+	why := cmp.Or(entityGone.when(friend.despawned()), p.parted(sending{by: w.by, at: w.at}), ownerLost.when(m.despawnOn(v.Write) >= 0 && w.by.lost.since(w.at)))
 	if _, ok := friend.kind.Get(p.room, friend.id); p.judges(namedComesFirst, why) && !ok {
 		friend.blame(namedComesFirst, "member %d lacks it, and has write %d of mob %d, which names it; that is its last: %v",
 			p.id, v.Write, m.id, m.despawnOn(v.Write) >= 0)

@@ -183,7 +183,7 @@ func (p *player) playSteps() {
 
 // slip is how far the moment of what the player does may be from its room's clock.
 func (p *player) slip() time.Duration {
-	const rounding, dropped = 3 * time.Millisecond, 50 * time.Millisecond
+	const rounding, dropped = 3 * time.Millisecond, 100 * time.Millisecond
 	if p.fixedStep == 0 {
 		return rounding
 	}

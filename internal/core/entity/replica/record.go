@@ -50,7 +50,7 @@ type recordWriter struct {
 	w          *bits.Writer
 	meter      *Meter
 	tickLength time.Duration
-	fresh      time.Duration // a state that is older than this needs no moment
+	fresh      time.Duration // a state that is older than this needs no moment in a spawn
 
 	sampleAt int // where the last sample began
 }
@@ -111,7 +111,7 @@ func (rw *recordWriter) change(e *world.Entity, t *track, d detail) {
 	}
 	rw.handle = t.handle
 
-	dated := d.dated && e.StateAt >= rw.fresh
+	dated := d.dated && e.StateAt != 0
 	full := d.sample || e.FollowingChangedSince(t.version) || e.KeyedSince(t.version) || d.dated && e.Recent.HasStatesSince(t.version)
 	if w.Bool(dated || full); dated || full {
 		w.Bool(full)
@@ -217,7 +217,7 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 		}
 	}
 	present := world.State{State: e.State, Following: e.Following}
-	if d.dated && e.StateAt >= rw.fresh {
+	if d.dated && (t.handle != 0 || e.StateAt >= rw.fresh) {
 		present.At = e.StateAt
 	}
 	write(&present, true)
