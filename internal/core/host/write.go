@@ -114,7 +114,9 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 	had := make([]string, 0, 8) // on the stack
 	if w.news&replica.Restated != 0 {
 		had = append(had, e.State.Blobs...)
-		zs.takeKeys(now, e, w.recent.Keys)
+		if zs.takeKeys(now, e, w.recent.Keys); w.recent.Gap {
+			e.zone.Jump(e.Entity)
+		}
 		for _, earlier := range w.recent.States {
 			e.zone.SetState(e.Entity, earlier)
 		}
@@ -123,9 +125,6 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 		zs.markDirty(e)
 	}
 	if w.news&replica.Moved != 0 {
-		if latest, _ := e.Latest(); w.news&replica.Restated != 0 && latest.Jumps != w.mark.Jumps && w.mark.Tick >= latest.Tick {
-			e.zone.Jump(e.Entity) // so that viewers do not get the state without it
-		}
 		zs.move(now, s, e, w.mark, w.motion)
 	}
 	if w.despawns() {

@@ -137,6 +137,7 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 		d.restart(e, newest, motion) // an heir's first sample counts, even if its lost owner had got further
 		first = last + 1
 	}
+	strange := seen.source != from && !fresh && !e.shared() // it may have set off from elsewhere than it was last known to rest
 	seen.source = from
 	for i := first; i <= last; i++ {
 		s := from.Samples[i]
@@ -145,6 +146,9 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 		}
 		if s.Refused {
 			continue
+		}
+		if strange {
+			s.Woke = 0
 		}
 		if i == last && !s.Rest && !e.ended && !e.catchingUp && smooth.KeyOf(s, settings.Interval()).Follows(e.lastKey(settings), settings.Interval()) {
 			d.delayOf(e.Owner).Observe(s.Tick, arrived-settings.TimeOf(s.Tick))
@@ -191,8 +195,7 @@ func (d *drawing) takeTow(e *Entity, fresh bool) {
 }
 
 func (d *drawing) takeKey(e *Entity, k *world.Key) {
-	d.trackOf(e)
-	d.extend(e, k.At, smooth.KeyAt(k, d.seat.settings.Interval()), k.Motion)
+	d.extend(e, k.At, smooth.KeyAt(k, d.trackOf(e).Last(), d.seat.settings.Interval()), k.Motion)
 }
 
 // takeSample adds a sample to an entity's track. One that is out of view needs none, and is simply there.

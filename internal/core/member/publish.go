@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
-	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/room/ledger"
@@ -20,9 +19,7 @@ func (s *Scene) Publish(now time.Duration, entered bool, members []*ledger.Membe
 		s.leaveBehind()
 	}
 	d, frame := &s.drawing, s.clock.at(now)
-	if s.entering = entered || d.frame == 0; s.entering {
-		s.enteredAt = frame
-	}
+	s.entering = entered || d.frame == 0
 	d.members, d.frame = members, cmp.Or(d.frame, frame)
 	d.expect(s.zone.links)
 	for _, e := range s.news.entities {
@@ -69,7 +66,12 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 	if seen.own != nil && seen.own != e.own {
 		s.giveUp(e)
 	}
-	undated := s.publishState(e, recent.States, arrived)
+	// A new source may tell of earlier states than the last has shown.
+	if recent.Gap = recent.Gap || !fresh && (seen.source != e.replica || handedOn); recent.Gap {
+		recent.States = nil
+	}
+	known := e.lastKey(&s.seat.settings)
+	restated, undated := s.publishState(e, recent.States, arrived)
 	switch {
 	case e.own != nil && seen.own == nil:
 		s.inherit(e, fresh)
@@ -77,6 +79,9 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 		s.drawing.takeTow(e, fresh)
 	case e.replica != nil:
 		s.drawing.takeMotion(e, recent.Keys, arrived, fresh)
+	}
+	if recent.Gap && restated && e.delayed() {
+		e.track.Align(known)
 	}
 	if e.delayed() && (undated || s.atOnce(e)) {
 		s.hasten(e)
@@ -134,8 +139,8 @@ func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
 }
 
 // publishState gives the scene's copy its newest state, and the entity's track each state on the way there.
-// It reports whether there was a change with no moment to wait for.
-func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Duration) (undated bool) {
+// It reports whether there was a change, and whether that has no moment to wait for.
+func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Duration) (restated, undated bool) {
 	shown := e.Value()
 	state := world.State{State: shown.State, Following: e.following()}
 	if e.replica != nil {
@@ -154,7 +159,7 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	}
 	changed := !shown.State.Equal(state.State)
 	if e.seen.own != nil || !changed && e.following().Equal(state.Following) && len(earlier) == 0 {
-		return false
+		return false, false
 	}
 	if e.following() != nil || state.Following != nil {
 		e.extra().jumpsTied = e.seen.mark.Jumps
@@ -167,9 +172,8 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	case !undated:
 		track := s.drawing.trackOf(e)
 		for _, one := range earlier {
-			if one.At = min(one.At, state.At); one.At > s.knownUntil(e) || one.At == replica.Undated {
-				track.Restate(one, false)
-			}
+			one.At = min(one.At, state.At)
+			track.Restate(one, false)
 		}
 		track.Restate(state, false)
 		s.list(e)
@@ -184,18 +188,7 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	}
 	overwrite(shown.State, state.State)
 	s.tie(e, newestTie, state.Following)
-	return undated
-}
-
-// knownUntil is the last moment whose state an entity may have been shown in already, from another source than its present one.
-func (s *Scene) knownUntil(e *Entity) (at time.Duration) {
-	if x := e.seen.extra; x != nil {
-		at = x.givenUpAt
-	}
-	if e.seen.source != e.replica && !e.seen.early {
-		at = max(at, s.enteredAt) // the server's copy
-	}
-	return at
+	return true, undated
 }
 
 // publishOffset works out the newest offset of another member's follower.

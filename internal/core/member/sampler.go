@@ -214,7 +214,8 @@ func (s *sampler) jump(st *step, o *Owned, counter uint8, v *schema.Value) {
 
 func (s *sampler) key(st *step, o *Owned, at time.Duration, motion schema.Part) {
 	k := world.Key{At: at, Tick: s.seat.settings.TickAt(at), Jumps: o.jumps, Motion: motion}
-	s.track(o).Add(at, smooth.KeyAt(&k, s.seat.settings.Interval()), motion)
+	track := s.track(o)
+	track.Add(at, smooth.KeyAt(&k, track.Last(), s.seat.settings.Interval()), motion)
 	s.history.trim(o.entity, st.at)
 	s.world.Key(o.Entity, k)
 	s.activate(o)

@@ -41,7 +41,6 @@ type Scene struct {
 	followers            []*Entity
 	drawing              drawing
 	entering             bool // this Update is the first in a zone
-	enteredAt            time.Duration
 	pose                 []float64
 }
 

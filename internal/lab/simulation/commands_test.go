@@ -82,7 +82,7 @@ func (p *player) obey(m warren.Message[prod]) {
 	if p.doubt(s) == none {
 		s.ran[sender] = c.number
 	}
-	p.checkEarlier(c.sent, "a command", s.id, true, cmp.Or(heldUp.when(p.now()-c.at > orderWithin), changedZone.when(c.sent.life != p.life)))
+	p.checkEarlier(c.sent, "a command", s.id, true, cmp.Or(heldUp.when(p.now()-c.at > orderWithin), changedZone.when(c.sent.life != p.life), ownerLost.when(c.sent.by.lost.since(c.at))))
 	if p.chance(0.3) {
 		p.write(s)
 	}

@@ -64,7 +64,7 @@ const awaitEventsFor = time.Second
 func NewPeer(now time.Duration, s *schema.Schema, sink Sink, o Options) *Peer {
 	p := &Peer{syncAt: wire.Forever}
 	p.Link = link.New(now, (*cargo)(p), o.Link)
-	p.out = sender{options: o, link: p.Link, writer: recordWriter{tickLength: o.Interval}}
+	p.out = sender{options: o, link: p.Link}
 	p.in = receiver{schema: s, sink: sink, interval: o.Interval, replicas: map[uint32]*Replica{}}
 	return p
 }

@@ -47,10 +47,9 @@ func (c *context) nearBits() int { return mathbits.Len(uint(c.living)) }
 // A recordWriter writes one link's records.
 type recordWriter struct {
 	context
-	w          *bits.Writer
-	meter      *Meter
-	tickLength time.Duration
-	fresh      time.Duration // a state that is older than this needs no moment in a spawn
+	w     *bits.Writer
+	meter *Meter
+	fresh time.Duration // a state that is older than this needs no moment in a spawn
 
 	sampleAt int // where the last sample began
 }
@@ -174,15 +173,9 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 		recent = *e.Recent
 	}
 	lacks := func(version uint32) bool { return t.handle == 0 || newer(version, t.version) }
-	// A jump whose key is forgotten is drawn with the next motion that is known. State that may have come with it waits for that.
-	var notBefore time.Duration
-	if d.dated && e.ForgotKeySince(t.version) {
-		newest := e.Mark(e.Newest)
-		notBefore = newest.Before(newest.Ago, rw.tickLength) + time.Millisecond - 1
-	}
+	w.Bool(d.dated && t.handle != 0 && e.ForgotKeySince(t.version))
 	for i := range recent.Keys {
 		if k := &recent.Keys[i]; lacks(k.Version) {
-			notBefore = min(notBefore, k.At)
 			w.Bool(true)
 			rw.since(k.At)
 			w.Uint(uint64(k.Jumps), world.JumpBits)
@@ -193,19 +186,19 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 
 	var before *world.State
 	write := func(s *world.State, last bool) {
-		rw.when(max(s.At, notBefore))
-		follows := s.Following != nil
+		rw.when(s.At)
+		tied := s.Following != nil
 		switch {
 		case before != nil:
 			rw.fields(e.Kind, s.State, true, func(i int) bool { return differ(before.State, s.State, i) })
-			follows = !s.Following.Equal(before.Following)
+			tied = !s.Following.Equal(before.Following)
 		case whole:
 			rw.fields(e.Kind, s.State, false, nil)
 		default:
 			rw.fields(e.Kind, s.State, true, func(i int) bool { return e.ChangedSince(i, t.version) })
-			follows = e.FollowingChangedSince(t.version)
+			tied = e.FollowingChangedSince(t.version)
 		}
-		if w.Bool(follows); follows {
+		if w.Bool(tied); tied {
 			s.Following.Write(w)
 		}
 		w.Bool(last)
@@ -252,7 +245,7 @@ func (rw *recordWriter) sample(e *world.Entity, t *track) {
 	rw.sampleAt = rw.w.Len()
 	s := newestSample(e, t.sent, t.acked)
 	if t.handle == 0 { // the viewer may have it from its level, or from its last owner
-		s = newestSample(e, e.Newest, 0)
+		s, _ = wakingSample(e)
 	}
 	(&sampleCoder{tick: rw.tick}).write(rw.w, s, 0)
 	rw.tick = s.Tick

@@ -135,6 +135,7 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 
 func (in *receiver) readStory(r *bits.Reader, k *schema.Kind, whole bool) {
 	s := &in.story
+	s.recent.Gap = r.Bool()
 	for r.Bool() && len(s.recent.Keys) <= world.MaxKeys {
 		key := world.Key{At: in.since(r), Jumps: uint8(r.Uint(world.JumpBits))}
 		key.Tick = wire.Tick(key.At / in.interval)

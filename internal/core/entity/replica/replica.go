@@ -45,9 +45,6 @@ type Replica struct {
 // maxUntaken keys, and as many states of up to maxUntakenSize bytes, wait for a Sink that is slow to take them.
 const maxUntaken, maxUntakenSize = 16, 8 << 10
 
-// Undated is the moment of a state in a replica's Recent that was the newest for a while, and came with no moment.
-const Undated time.Duration = 1
-
 // TakeRecent returns what has come besides State and Samples since it was last called. That is usually nil.
 func (e *Replica) TakeRecent() (r *world.Recent) {
 	r, e.recent, e.untaken = e.recent, nil, false
@@ -58,14 +55,14 @@ func (e *Replica) restate(s *story) {
 	told := s.recent
 	changed := !e.State.Equal(s.state.State) || !e.Following.Equal(s.state.Following) || len(told.States) > 0
 	if changed && e.untaken && e.State.Memory() <= maxUntakenSize {
-		told.States = slices.Insert(told.States, 0, world.State{At: cmp.Or(e.StateAt, Undated), State: e.State, Following: e.Following})
+		told.States = slices.Insert(told.States, 0, world.State{At: e.StateAt, State: e.State, Following: e.Following})
 		e.State = schema.Part{}
 	}
 	if changed {
 		e.State.CopyFrom(s.state.State)
 		e.Following, e.StateAt, e.untaken = s.state.Following, s.state.At, true
 	}
-	if told.Born+told.Ended == 0 && len(told.Keys)+len(told.States) == 0 {
+	if told.Born+told.Ended == 0 && len(told.Keys)+len(told.States) == 0 && !told.Gap {
 		return
 	}
 	if e.recent == nil {
@@ -73,6 +70,7 @@ func (e *Replica) restate(s *story) {
 	}
 	r := e.recent
 	r.Born, r.Ended = cmp.Or(r.Born, told.Born), told.Ended
+	r.Gap = r.Gap || told.Gap || len(r.Keys)+len(told.Keys) > maxUntaken || len(r.States)+len(told.States) > maxUntaken
 	r.Keys, r.States = appendLast(r.Keys, told.Keys), appendLast(r.States, told.States)
 }
 

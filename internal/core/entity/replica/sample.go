@@ -18,19 +18,29 @@ const (
 	wokeOrder = 4
 )
 
-// newestSample describes e's newest sample to a viewer that has been sent sample number sent, and has acknowledged acked.
-func newestSample(e *world.Entity, sent, acked uint32) Sample {
-	s := e.Mark(e.Newest)
+// wakingSample describes e's newest sample, with when it set off if it has just been at rest. It also returns the number of that rest.
+func wakingSample(e *world.Entity) (s Sample, rest uint32) {
+	s = e.Mark(e.Newest)
 	s.Woke = 0
 	for back := uint32(1); back <= maxWoke && e.Holds(e.Newest-back); back++ {
-		if n := e.Newest - back; e.Mark(n).Rest {
-			first := e.Mark(n + 1)
-			woke := wire.Tick(first.Woke) + (s.Tick-first.Tick)*world.Parts
-			if first.Woke != 0 && woke <= maxParts && !newer(n, sent) && !newer(acked, n) {
+		if rest = e.Newest - back; e.Mark(rest).Rest {
+			first := e.Mark(rest + 1)
+			if woke := wire.Tick(first.Woke) + (s.Tick-first.Tick)*world.Parts; first.Woke != 0 && woke <= maxParts {
 				s.Woke = uint8(woke)
 			}
 			break
 		}
+	}
+	return s, rest
+}
+
+// newestSample is wakingSample for a viewer that has been sent sample number sent, and has acknowledged acked.
+// One that may have missed the walk to the rest is not told, or it would set off from an earlier one.
+func newestSample(e *world.Entity, sent, acked uint32) Sample {
+	const missable = 5 // ticks
+	s, rest := wakingSample(e)
+	if s.Woke != 0 && (newer(rest, sent) || newer(acked, rest) || !e.Holds(acked+1) || s.Tick-e.Mark(acked+1).Tick > missable) {
+		s.Woke = 0
 	}
 	return s
 }

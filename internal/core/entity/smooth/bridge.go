@@ -70,7 +70,7 @@ func (t *Track) rebridge(drawn time.Duration, mayHold bool) {
 		b.until = 0
 	case !t.travels(last): // it must not glide across a jump, or to where it comes into view
 		b.from, b.until = at, at
-	case held && !bound: // it has waited in vain, and the keys that it has yet to pass may turn corners
+	case held && !bound, t.keys[last-1].Rest && t.setsOff(last) > drawn: // a glide to the last key would cut a corner
 		b.from, b.until = drawn, drawn+t.interval/2
 	default:
 		b.from, b.until = drawn, max(at, drawn+t.interval/2)

@@ -6,7 +6,6 @@
 package smooth
 
 import (
-	"math"
 	"time"
 
 	"github.com/warren/warren/internal/core/net/clock"
@@ -42,7 +41,7 @@ type Delay struct {
 
 // NewDelay returns a delay for ticks of an interval, which starts as if samples were late by so much.
 func NewDelay(now, interval, late time.Duration) *Delay {
-	d := &Delay{interval: interval, readAt: now, drawn: math.MinInt64}
+	d := &Delay{interval: interval, readAt: now}
 	d.Expect(late)
 	return d
 }

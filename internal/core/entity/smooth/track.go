@@ -40,9 +40,13 @@ func KeyOf(m world.Mark, interval time.Duration) Key {
 	return k
 }
 
-// KeyAt describes motion between two ticks.
-func KeyAt(k *world.Key, interval time.Duration) Key {
-	return Key{Time: k.At, Since: max(time.Duration(k.Tick)*interval, 1), Rest: true, Jumps: k.Jumps}
+// KeyAt describes motion between two ticks. It is travelled to only if the last key is not long before.
+func KeyAt(k *world.Key, last Key, interval time.Duration) Key {
+	key := Key{Time: k.At, Rest: true, Jumps: k.Jumps}
+	if key.Follows(last, interval) {
+		key.Since = max(time.Duration(k.Tick)*interval, 1)
+	}
+	return key
 }
 
 // Follows reports whether k goes on from the key before, with nothing unseen between them.

@@ -20,6 +20,8 @@ type Recent struct {
 	Keys        []Key
 	// States are those that it had at a spawn or a key, and has no more.
 	States []State
+	// Gap is set at a viewer that has missed some of those.
+	Gap bool
 
 	until time.Duration // when it may be forgotten, or 0 if something has come since ForgetRecent
 }
@@ -123,7 +125,7 @@ func (z *Zone) Key(e *Entity, k Key) {
 	}
 }
 
-// Jump is Key for a jump whose moment and place are not known. The next sample stands for it.
+// Jump is Key for one that is not known. The next sample stands for it.
 func (z *Zone) Jump(e *Entity) {
 	e.Version++
 	e.changedIn[len(e.changedIn)-1], e.forgotKey = e.Version, e.Version
