@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -158,6 +159,37 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 	for i := range keys {
 		d.takeKey(e, &keys[i])
 	}
+}
+
+// cut is for an entity of which keys or states may have been missed. If it has jumped and changed, it is not known which
+// state went with which place. It then goes straight to the newest of both, at the moment returned. Otherwise that is 0.
+func (d *drawing) cut(e *Entity, keys []world.Key) time.Duration {
+	r, known := e.replica, e.lastKey(&d.seat.settings)
+	sampled, key, _ := d.latest(r, keys)
+	changed := !e.Value().State.Equal(r.State) || !e.following().Equal(r.Following)
+	if newest, _ := r.Newest(); !changed || key.Jumps == known.Jumps || sampled <= d.seat.settings.TimeOf(e.seen.mark.Tick) || newest.Refused {
+		return 0
+	}
+	return max(key.Time, r.StateAt)
+}
+
+// latest returns a replica's newest motion, which may be that of the last of its keys.
+func (d *drawing) latest(r *replica.Replica, keys []world.Key) (sampled time.Duration, _ smooth.Key, _ schema.Part) {
+	s, motion := r.Newest()
+	if n := len(keys); n > 0 && keys[n-1].Tick >= s.Tick {
+		k := &keys[n-1]
+		return k.At, smooth.Key{Time: k.At, Rest: true, Jumps: k.Jumps}, k.Motion
+	}
+	return d.seat.settings.TimeOf(s.Tick), smooth.KeyOf(s, d.seat.settings.Interval()), motion
+}
+
+// takeCut is takeMotion for a cut.
+func (d *drawing) takeCut(e *Entity, keys []world.Key, at time.Duration) {
+	sampled, key, motion := d.latest(e.replica, keys)
+	d.trackOf(e)
+	d.extend(e, sampled, key.NotBefore(at), motion)
+	e.seen.source = e.replica
+	e.seen.mark, _ = e.replica.Newest()
 }
 
 func (e *Entity) lastKey(s *wire.Settings) smooth.Key {

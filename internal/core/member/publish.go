@@ -67,21 +67,20 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 		s.giveUp(e)
 	}
 	// A new source may tell of earlier states than the last has shown.
-	if recent.Gap = recent.Gap || !fresh && (seen.source != e.replica || handedOn); recent.Gap {
-		recent.States = nil
+	var cut time.Duration
+	if !fresh && e.replica != nil && (recent.Gap || seen.source != e.replica || handedOn) {
+		recent.States, cut = nil, s.drawing.cut(e, recent.Keys)
 	}
-	known := e.lastKey(&s.seat.settings)
-	restated, undated := s.publishState(e, recent.States, arrived)
+	undated := s.publishState(e, recent.States, cut, arrived)
 	switch {
 	case e.own != nil && seen.own == nil:
 		s.inherit(e, fresh)
 	case e.tow() != nil:
 		s.drawing.takeTow(e, fresh)
+	case cut != 0:
+		s.drawing.takeCut(e, recent.Keys, cut)
 	case e.replica != nil:
 		s.drawing.takeMotion(e, recent.Keys, arrived, fresh)
-	}
-	if recent.Gap && restated && e.delayed() {
-		e.track.Align(known)
 	}
 	if e.delayed() && (undated || s.atOnce(e)) {
 		s.hasten(e)
@@ -139,8 +138,8 @@ func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
 }
 
 // publishState gives the scene's copy its newest state, and the entity's track each state on the way there.
-// It reports whether there was a change, and whether that has no moment to wait for.
-func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Duration) (restated, undated bool) {
+// It reports whether there was a change with no moment to wait for.
+func (s *Scene) publishState(e *Entity, earlier []world.State, notBefore, arrived time.Duration) (undated bool) {
 	shown := e.Value()
 	state := world.State{State: shown.State, Following: e.following()}
 	if e.replica != nil {
@@ -152,14 +151,14 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	case e.recalled != nil:
 		state.State = *e.recalled
 	case e.replica != nil:
-		state.State, state.At = e.replica.State, e.replica.StateAt
+		state.State, state.At = e.replica.State, max(e.replica.StateAt, notBefore)
 	case e.asPlaced() && e.placed != nil:
 		state.State, state.Following = e.placed.State, nil
 		s.drawing.restart(e, world.Mark{Rest: true}, e.placed.Motion)
 	}
 	changed := !shown.State.Equal(state.State)
 	if e.seen.own != nil || !changed && e.following().Equal(state.Following) && len(earlier) == 0 {
-		return false, false
+		return false
 	}
 	if e.following() != nil || state.Following != nil {
 		e.extra().jumpsTied = e.seen.mark.Jumps
@@ -188,7 +187,7 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, arrived time.Dura
 	}
 	overwrite(shown.State, state.State)
 	s.tie(e, newestTie, state.Following)
-	return true, undated
+	return undated
 }
 
 // publishOffset works out the newest offset of another member's follower.

@@ -41,7 +41,7 @@ func (t *Track) Draw(at time.Duration, pose []float64) (Key, schema.Part) {
 func (t *Track) Extend(sampled time.Duration, k Key, motion schema.Part, drawn time.Duration) (newest bool) {
 	b, last := &t.bridge, t.Last()
 	guessed := b.until > max(drawn, last.Time) || drawn > last.Time && (!last.Rest || drawn > k.Since)
-	if !guessed || sampled < last.Time {
+	if !guessed || sampled < last.happened() {
 		return t.Add(sampled, k, motion)
 	}
 	if b.start == nil {

@@ -64,31 +64,9 @@ func (t *Track) Hasten(to time.Duration) {
 	jumped := false
 	for i := len(t.keys) - 1; i > 0 && t.keys[i].Time > to; i-- {
 		if jumped = jumped || t.keys[i].Jumps != t.keys[i-1].Jumps && t.keys[i].Time <= last; jumped {
-			t.keys[i].Time, t.bridge.until = to, 0
+			k := &t.keys[i]
+			k.Time, k.late, t.bridge.until = to, max(0, to-k.happened()), 0
 		}
-	}
-}
-
-// Align is for when it is not known which states went with the jumps since a key. Those jumps and the last state are put off until all have happened.
-func (t *Track) Align(known Key) {
-	state, first := &t.list[len(t.list)-1], 0
-	at := state.At
-	for i := len(t.keys) - 1; i > 0 && t.keys[i].Time >= known.Time; i-- {
-		if t.keys[i].Jumps != t.keys[i-1].Jumps && t.keys[i] != known {
-			first, at = i, max(at, t.keys[i].Time)
-		}
-	}
-	if first == 0 {
-		return
-	}
-	for i := first; i < len(t.keys); i++ {
-		t.keys[i].Time = max(t.keys[i].Time, at)
-	}
-	if state.FollowsSince == state.At {
-		state.FollowsSince = at
-	}
-	if state.At = at; t.bridge.until != 0 {
-		t.bridge.from, t.bridge.until = at, at
 	}
 }
 

@@ -29,7 +29,18 @@ type Key struct {
 	// Rest says that it stays here. Jumps changes when it did not travel here.
 	Rest  bool
 	Jumps uint8
+
+	late time.Duration // by so much it has been put off
 }
+
+// NotBefore puts a key off until a moment. It keeps its place among the others.
+func (k Key) NotBefore(at time.Duration) Key {
+	late := max(0, at-k.Time)
+	k.Time, k.late = k.Time+late, k.late+late
+	return k
+}
+
+func (k Key) happened() time.Duration { return k.Time - k.late }
 
 // KeyOf describes a sample.
 func KeyOf(m world.Mark, interval time.Duration) Key {
@@ -109,12 +120,12 @@ func (t *Track) remove(i, n int) {
 // It reports whether that is the newest.
 func (t *Track) Add(sampled time.Duration, k Key, motion schema.Part) (newest bool) {
 	i := len(t.keys)
-	for i > 0 && t.keys[i-1].Time > sampled {
+	for i > 0 && t.keys[i-1].happened() > sampled {
 		i--
 	}
 	if i > 0 {
 		before := t.keys[i-1]
-		if k.Time = max(k.Time, before.Time); k.Time == before.Time && k.Jumps == before.Jumps {
+		if k = k.NotBefore(before.Time); k.Time == before.Time && k.Jumps == before.Jumps {
 			k.Since = before.Since
 			i--
 			t.remove(i, 1)
