@@ -40,8 +40,8 @@ func (cs *changes) add(c change, restated bool, st *stay, shape shape) {
 		cs.restated++
 		c.restated = cs.restated
 	}
-	if i := int(c.Listed) - 1; i >= 0 && i < len(cs.list) && cs.list[i].Replica == c.Replica {
-		old := &cs.list[i]
+	if cs.has(c.Replica) {
+		old := &cs.list[c.Listed-1]
 		old.at, old.catchingUp = c.at, old.catchingUp || c.catchingUp
 		if restated && old.restated == 0 {
 			old.restated, cs.unsorted = c.restated, true
@@ -55,6 +55,10 @@ func (cs *changes) add(c change, restated bool, st *stay, shape shape) {
 	}
 	cs.list = append(cs.list, c)
 	c.Listed = int32(len(cs.list))
+}
+
+func (cs *changes) has(r *replica.Replica) bool {
+	return r != nil && r.Listed > 0 && int(r.Listed) <= len(cs.list) && cs.list[r.Listed-1].Replica == r
 }
 
 // sort must be followed by keep.

@@ -66,22 +66,9 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 	if seen.own != nil && seen.own != e.own {
 		s.giveUp(e)
 	}
-	// A new source may tell of earlier states than the last has shown.
-	var cut time.Duration
-	if !fresh && e.replica != nil && (recent.Gap || seen.source != e.replica || handedOn) {
-		recent.States, cut = nil, s.drawing.cut(e, recent.Keys)
-	}
-	undated := s.publishState(e, recent.States, cut, arrived)
-	switch {
-	case e.own != nil && seen.own == nil:
-		s.inherit(e, fresh)
-	case e.tow() != nil:
-		s.drawing.takeTow(e, fresh)
-	case cut != 0:
-		s.drawing.takeCut(e, recent.Keys, cut)
-	case e.replica != nil:
-		s.drawing.takeMotion(e, recent.Keys, arrived, fresh)
-	}
+	// Something else, such as its title, may have brought it here while its replica's change is held back.
+	held := !fresh && !e.ended && e.own == nil && s.zone.here.changes.has(e.replica)
+	undated := !held && s.publishValues(e, &recent, arrived, fresh, handedOn)
 	if e.delayed() && (undated || s.atOnce(e)) {
 		s.hasten(e)
 	}
@@ -97,6 +84,27 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 	} else if seen.announced && (handedOn || e.Mine() && !wasMine) {
 		s.Due.publish(e, HandedOn, nil, e.catchingUp)
 	}
+}
+
+// publishValues gives the scene's copy its newest state and motion. It reports whether there was a change with no moment to wait for.
+func (s *Scene) publishValues(e *Entity, recent *world.Recent, arrived time.Duration, fresh, handedOn bool) (undated bool) {
+	// A new source may tell of earlier states than the last has shown.
+	var cut time.Duration
+	if !fresh && e.replica != nil && (recent.Gap || e.seen.source != e.replica || handedOn) {
+		recent.States, cut = nil, s.drawing.cut(e, recent.Keys)
+	}
+	undated = s.publishState(e, recent.States, cut, arrived)
+	switch {
+	case e.own != nil && e.seen.own == nil:
+		s.inherit(e, fresh)
+	case e.tow() != nil:
+		s.drawing.takeTow(e, fresh)
+	case cut != 0:
+		s.drawing.takeCut(e, recent.Keys, cut)
+	case e.replica != nil:
+		s.drawing.takeMotion(e, recent.Keys, arrived, fresh)
+	}
+	return undated
 }
 
 // atOnce reports whether what has just come of an entity is to be drawn without waiting for its moment.

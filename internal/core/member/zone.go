@@ -146,11 +146,11 @@ func (z *zone) restarted(now time.Duration) {
 		z.next = z.newStay()
 	}
 	clear(z.full)
+	z.links.server.Serve(now, &z.sampler.world, z.sampler.tick, 0) // first, so that the claims wait for it
+	z.pace(z.links.server)
 	z.here.rulings.Restarted()
 	z.titles.Restarted()
 	z.repeatHolds()
-	z.links.server.Serve(now, &z.sampler.world, z.sampler.tick, 0)
-	z.pace(z.links.server)
 	if !z.entering {
 		z.sayListed()
 	}
