@@ -92,9 +92,6 @@ func (a *agenda) announceMember(l Listener, n member.Notice) {
 		return
 	}
 	a.roster.apply(n)
-	if n.Op == ledger.Left {
-		a.scene.MemberLeft(n.Member.ID)
-	}
 	if isPresence := n.Op <= ledger.Moved; isPresence && !a.left {
 		a.catchingUp = n.CatchingUp || !a.updated
 		l.Member(n.Member, n.Op)

@@ -1,6 +1,7 @@
 package member
 
 import (
+	"maps"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
@@ -43,9 +44,6 @@ type timing struct {
 // Frame is the room's clock at the last Publish.
 func (s *Scene) Frame() time.Duration { return s.drawing.frame }
 
-// MemberLeft forgets how late a member's samples come.
-func (s *Scene) MemberLeft(id wire.MemberID) { delete(s.drawing.delays, id) }
-
 // DrawnAt is the moment of an entity that is drawn in this frame.
 func (s *Scene) DrawnAt(e *Entity) time.Duration { return s.drawing.drawnAt(e) }
 
@@ -82,11 +80,23 @@ func (d *drawing) expect(ls *links) {
 	}
 }
 
+func (d *drawing) knows(id wire.MemberID) bool {
+	_, ok := ledger.Find(d.members, id)
+	return ok || d.ledger.Member(id) != nil
+}
+
+// setMembers also forgets the delays of those who have left.
+func (d *drawing) setMembers(members []*ledger.Member) {
+	if d.members = members; len(d.delays) > len(members) {
+		maps.DeleteFunc(d.delays, func(id wire.MemberID, _ *smooth.Delay) bool { return !d.knows(id) })
+	}
+}
+
 func (d *drawing) delayOf(owner wire.MemberID) *smooth.Delay {
 	delay := d.delays[owner]
 	if delay == nil {
 		delay = smooth.NewDelay(d.frame, d.seat.settings.Interval(), d.guess)
-		if _, ok := ledger.Find(d.members, owner); ok || d.ledger.Member(owner) != nil {
+		if d.knows(owner) {
 			d.delays[owner] = delay
 		}
 	}

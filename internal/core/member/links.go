@@ -69,7 +69,7 @@ func (ls *links) open(now time.Duration, r *remote) {
 
 // restartServer gives the server a fresh link, and forgets what was known of the last.
 func (ls *links) restartServer(now time.Duration) {
-	r := &remote{syncID: ls.server.syncID}
+	r := &remote{syncID: ls.server.syncID, restarts: ls.server.restarts + 1}
 	ls.server, ls.all[0] = r, r
 	ls.open(now, r)
 	ls.fallBehind(r)

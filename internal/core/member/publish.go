@@ -20,7 +20,8 @@ func (s *Scene) Publish(now time.Duration, entered bool, members []*ledger.Membe
 	}
 	d, frame := &s.drawing, s.clock.at(now)
 	s.entering = entered || d.frame == 0
-	d.members, d.frame = members, cmp.Or(d.frame, frame)
+	d.frame = cmp.Or(d.frame, frame)
+	d.setMembers(members)
 	d.expect(s.zone.links)
 	for _, e := range s.news.entities {
 		s.publish(e, e.changedAt+frame-now)

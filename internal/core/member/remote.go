@@ -15,6 +15,8 @@ type remote struct {
 	*replica.Peer
 	id     wire.MemberID  // 0 for the server
 	member *ledger.Member // nil for the server
+	// restarts counts the server's, before this link to it.
+	restarts int
 	direct
 
 	// behind is set from being cut off until this remote has answered a Sync. What it sends meanwhile is not news.

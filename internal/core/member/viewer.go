@@ -28,7 +28,8 @@ func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news rep
 		st = z.early
 	}
 	if st != nil && from.Serving() == st.epoch {
-		repeated := z.recovering && !from.isPeer() && r.Gone && news&replica.Spawned != 0 // a despawn from before the restart
+		// A despawn that the server repeats, as after a restart, has lost its moment and is no news.
+		repeated := !from.isPeer() && r.Gone && !r.Withdrawn && !r.Dated() && (news&replica.Spawned != 0 || z.seat.shape.hasPeers())
 		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind || repeated}, news&replica.Restated != 0, st, z.seat.shape)
 	}
 }
@@ -261,7 +262,7 @@ func (z *zone) supersedes(c *change, e *Entity) bool {
 	case e.own != nil || e.replica == nil:
 		return false
 	case byServer:
-		return !e.source.isPeer() && c.from == z.links.server && (e.source != c.from || e.replica.Handle < c.Handle)
+		return !e.source.isPeer() && (e.source.restarts < c.from.restarts || e.source == c.from && e.replica.Handle < c.Handle)
 	}
 	return !e.source.isPeer() || e.replica.Handle < c.Handle
 }

@@ -324,7 +324,7 @@ func (p *player) checkAt(m *mobHistory, e *warren.Entity[mob], why excuse) {
 	}
 	p.checkWhole(hindsight, m, v)
 	at := m.strides[v.Stride]
-	switch riding := at.leg.endsInRide && (at.index == len(at.leg.points)-1 || m.rides[v.Write] != nil); {
+	switch riding := at.leg.endsInRide && (at.index == len(at.leg.points)-1 || then > at.leg.rideAt-slack || v.Write <= pic.hurried); {
 	case m.writes[v.Write].moment > then+slack && v.Write > pic.first.Write || v.Write != newest && max(m.writes[newest].moment, pic.heardAt) < then-slack:
 		m.blame(hindsight, "member %d has write %d of %v for %v, and write %d of %v as the newest", p.id, v.Write, m.writes[v.Write].moment, then, newest, m.writes[newest].moment)
 	case at.moment > then+slack && v.Write > pic.hurried && v.Stride > pic.first.Stride || !riding && m.strays(v.Pos, at.leg, at.index, at.index) > 0:

@@ -98,24 +98,35 @@ func (p *player) checkFollower(h *history, e, own follower, pos warren.Vec2) boo
 	return true
 }
 
-// trailsAGuess reports whether a follower lags behind a mob that may be drawn ahead of
+// trailsAGuess reports whether a follower lags behind an entity that may be drawn ahead of
 // its last sample, because its owner is out of the player's reach. Others may follow in between.
 func (p *player) trailsAGuess(f warren.Following) bool {
 	for lags := false; f.Leader != 0; {
-		m := p.mobs[f.Leader]
-		if m == nil {
+		e, owner := p.leader(f.Leader)
+		if lags = lags || f.Lag > 0; e == nil {
 			return false
 		}
-		e, ok := m.kind.Get(p.room, m.id)
-		if lags = lags || f.Lag > 0; !ok {
-			return false
-		}
-		if owner := m.owner(); lags && owner != p && (owner.silent.on() && !p.mesh() || !owner.running() || !p.machine.Reaches(owner.machine)) {
+		if lags && owner != nil && owner != p && (owner.silent.on() && !p.mesh() || !owner.running() || !p.machine.Reaches(owner.machine)) {
 			return true
 		}
 		f = e.Following()
 	}
 	return false
+}
+
+// leader returns an entity that the player has in sight, or nil, and whoever last owned it.
+func (p *player) leader(id warren.EntityID) (follower, *player) {
+	if m := p.mobs[id]; m != nil {
+		if e, ok := m.kind.Get(p.room, id); ok {
+			return e, m.owner()
+		}
+	}
+	for _, s := range p.herd {
+		if s.id == id {
+			return s.entity, s.owner()
+		}
+	}
+	return nil, nil
 }
 
 // checkStillFollows demands that a beast goes on following through a handover, unless its leader may be gone.

@@ -165,7 +165,7 @@ func (m *puppet) noteFollowing() {
 		m.now.Pos = m.entity.Value().Pos
 	}
 	if m.follows = follows; follows && m.leg != nil {
-		m.leg.endsInRide, m.leg = true, nil
+		m.leg.endsInRide, m.leg.rideAt, m.leg = true, m.leg.by.room.Now(), nil
 	}
 	m.noteRide()
 }

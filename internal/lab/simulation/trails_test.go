@@ -26,6 +26,7 @@ type leg struct {
 
 	landed     bool // it begins where the mob stopped following, or was inherited
 	endsInRide bool
+	rideAt     time.Duration
 }
 
 // A footprint says where on which leg a stride was. A drawn mob's Stride thus says which sample it has passed, with no clock.

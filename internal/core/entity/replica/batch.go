@@ -72,13 +72,18 @@ func (s *sender) mayWrite() bool {
 	if !s.released || s.paused && (len(s.waiting) == 0 || s.waiting[0].entity != nil) {
 		return false
 	}
+	return s.overdue() == nil && s.batches.Len() < maxUnacked && s.link.Departed(link.Bulk) && s.link.Queued(link.Bulk) < maxBatch
+}
+
+// overdue returns the oldest batch that the viewer lacks, if that has been on its way for too long.
+func (s *sender) overdue() *batch {
 	if s.batches.Len() > 0 {
 		s.settleBatches()
 	}
-	if n := s.batches.Len(); n >= maxUnacked || n > 0 && time.Duration(s.tick-(*s.batches.At(0)).tick-1)*s.options.Interval > blockedAfter {
-		return false
+	if s.batches.Len() > 0 && time.Duration(s.tick-(*s.batches.At(0)).tick-1)*s.options.Interval > blockedAfter {
+		return *s.batches.At(0)
 	}
-	return s.link.Departed(link.Bulk) && s.link.Queued(link.Bulk) < maxBatch
+	return nil
 }
 
 func (o *outbox) newBatch() *batch {

@@ -59,6 +59,11 @@ func (s *sender) makePlan() {
 		l.reset()
 	}
 	p.roster, p.entry = len(s.rosters), 0
+	// Motion that only waits for a batch at the other end would take the rate that is needed to send that again.
+	if b := s.overdue(); b != nil && b.number <= s.needs {
+		s.sweepQueue()
+		return
+	}
 
 	// The backlog goes first, but takes at most half of a budget that motion wants.
 	cost, credit := s.sweepQueue(), s.credit-min(s.backlogCost(), s.credit/2)

@@ -45,6 +45,9 @@ type Replica struct {
 // maxUntaken keys, and as many states of up to maxUntakenSize bytes, wait for a Sink that is slow to take them.
 const maxUntaken, maxUntakenSize = 16, 8 << 10
 
+// Dated reports whether the moment of its despawn has come with it, until TakeRecent.
+func (e *Replica) Dated() bool { return e.recent != nil && e.recent.Ended != 0 }
+
 // TakeRecent returns what has come besides State and Samples since it was last called. That is usually nil.
 func (e *Replica) TakeRecent() (r *world.Recent) {
 	r, e.recent, e.untaken = e.recent, nil, false

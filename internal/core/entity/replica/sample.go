@@ -37,12 +37,21 @@ func wakingSample(e *world.Entity) (s Sample, rest uint32) {
 // newestSample is wakingSample for a viewer that has been sent sample number sent, and has acknowledged acked.
 // One that may have missed the walk to the rest is not told, or it would set off from an earlier one.
 func newestSample(e *world.Entity, sent, acked uint32) Sample {
-	const missable = 5 // ticks
 	s, rest := wakingSample(e)
-	if s.Woke != 0 && (newer(rest, sent) || newer(acked, rest) || !e.Holds(acked+1) || s.Tick-e.Mark(acked+1).Tick > missable) {
+	if s.Woke != 0 && (newer(rest, sent) || newer(acked, rest) || !unbroken(e, acked, s.Tick)) {
 		s.Woke = 0
 	}
 	return s
+}
+
+// unbroken reports whether the samples since one go on from it, and all lie just before a tick.
+func unbroken(e *world.Entity, from uint32, tick wire.Tick) bool {
+	const missable = 5 // ticks
+	if !e.Holds(from + 1) {
+		return false
+	}
+	next := e.Mark(from + 1)
+	return tick-next.Tick <= missable && (next.Woke != 0 || e.Holds(from) && next.Tick-e.Mark(from).Tick <= missable)
 }
 
 // A sampleCoder codes the samples of one section. Most are moving, have not

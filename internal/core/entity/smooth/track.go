@@ -207,7 +207,9 @@ func (t *Track) beyond(at time.Duration) (from, to int, moment time.Duration) {
 		}
 		from--
 	}
-	return from, last, min(at, k.Time+t.ahead())
+	// A speed that was taken over part of a tick is the less sure.
+	sure := min(k.Time-t.setsOff(from+1), t.interval)
+	return from, last, min(at, k.Time+time.Duration(float64(t.ahead())*float64(sure)/float64(t.interval)))
 }
 
 func (t *Track) ahead() time.Duration { return max(minAhead, min(t.interval*5/2, maxAhead)) }
