@@ -30,6 +30,7 @@ func (z *zone) remind() {
 func (zs *zones) refresh(s *seat, e *entity, w *write) {
 	e.zone.SetState(e.Entity, w.state)
 	e.zone.Overrule(e.Entity, zs.believed(w.mark), w.motion)
+	e.zone.Date(e.Entity, w.recent.Born)
 	e.zone.Confirm(e.Entity)
 	e.leash = guard.Leash{}
 	zs.accounts.grantEntity(s.account, e)

@@ -353,6 +353,15 @@ func (cs *commands) holderLeft(id wire.MemberID) {
 	}
 }
 
+// holderReturned keeps what was sent to a member who was lost from being repeated when that leaves. It may have run there, unknown to any heir.
+func (cs *commands) holderReturned(id wire.MemberID) {
+	for i := range cs.sent.Len() {
+		if c := cs.sent.At(i); c.to == id && !c.routed {
+			c.to = 0
+		}
+	}
+}
+
 // take runs a command that has come, or keeps it until it can run. It takes none while too many wait.
 func (cs *commands) take(now time.Duration, from *remote, e wire.Event, out []Delivery) (_ []Delivery, taken bool) {
 	if cs.waitingCost > link.MaxQueued {

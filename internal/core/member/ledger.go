@@ -114,6 +114,8 @@ func (m *Member) follow(now time.Duration, was, is *ledger.Member) {
 	newHolder := was == nil || is == nil || is.Block != was.Block
 	if is == nil && !was.Away { // what went with a lost member may have run, and nobody can say
 		m.commands.holderLeft(was.ID)
+	} else if is != nil && was != nil && !was.Active() && is.Active() {
+		m.commands.holderReturned(is.ID)
 	}
 	switch {
 	case is == nil:

@@ -70,7 +70,7 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 	// Something else, such as its title, may have brought it here while its replica's change is held back.
 	held := !fresh && !e.ended && e.own == nil && s.zone.here.changes.has(e.replica)
 	undated := !held && s.publishValues(e, &recent, arrived, fresh, handedOn)
-	if e.delayed() && (undated || s.atOnce(e)) {
+	if e.delayed() && (undated || s.atOnce(e) && !e.track.Shown().Values.Equal(e.Value().State)) {
 		s.hasten(e)
 	}
 	s.publishOffset(e)

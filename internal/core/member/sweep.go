@@ -22,11 +22,16 @@ type lastWord struct {
 // takeLastWords ends the entities of tombstones, once what their owners did earlier has come.
 func (z *zone) takeLastWords(now time.Duration) {
 	z.here.lastWords = slices.DeleteFunc(z.here.lastWords, func(w lastWord) bool {
-		waits := !w.entity.ended && z.awaits(now, w.owner, w.at)
-		if !waits && !w.entity.ended && z.titles.Ended(w.entity.ID, w.entity.term) {
-			z.obey(now, w)
+		e := w.entity
+		switch {
+		case e.ended || e.shared() && !z.titles.Ended(e.ID, e.term):
+		case e.own == nil && z.awaits(now, w.owner, w.at):
+			return false
+		default:
+			e.recalled = w.state
+			z.end(now, e, w.catchingUp)
 		}
-		return !waits
+		return true
 	})
 }
 
@@ -34,11 +39,6 @@ func (z *zone) takeLastWords(now time.Duration) {
 func (z *zone) hasLastWord(e *Entity) bool {
 	return slices.ContainsFunc(z.here.lastWords, func(w lastWord) bool { return w.entity == e }) ||
 		slices.ContainsFunc(z.here.changes.list, func(c change) bool { return c.ID == e.ID && c.Gone && !c.Withdrawn })
-}
-
-func (z *zone) obey(now time.Duration, w lastWord) {
-	w.entity.recalled = w.state
-	z.end(now, w.entity, w.catchingUp)
 }
 
 // sweep ends the entities that stay with another member, and whose end no link will bring. A hub's server brings

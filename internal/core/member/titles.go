@@ -104,13 +104,8 @@ func (z *zone) End(now time.Duration, t ownership.Tombstone) {
 	switch e := z.here.entities[t.ID]; {
 	case e == nil:
 	case t.Estate != nil && t.Estate.Kind == e.Kind:
-		word := lastWord{e, t.Owner, now, &t.Estate.Value.State, z.links.server.behind}
-		if !e.shared() {
-			z.obey(now, word)
-			return
-		}
-		z.here.lastWords = append(z.here.lastWords, word)
-		if e.own != nil {
+		z.here.lastWords = append(z.here.lastWords, lastWord{e, t.Owner, now, &t.Estate.Value.State, z.links.server.behind})
+		if e.own != nil && e.shared() {
 			z.Retitle(now, e.ID)
 		}
 	case !e.shared() && z.streams(e): // its owner will end it itself, with its last state

@@ -191,7 +191,7 @@ func (p *player) checkDrawn(s *study, e *warren.Entity[mob]) {
 	switch {
 	case r != nil && !r.over && r.Lag == 0:
 		p.checkOnDeck(s, v, cmp.Or(why, easing))
-	case at.leg.endsInRide && (at.index == len(at.leg.points)-1 || v.Write <= p.pictures[s.id].hurried):
+	case at.leg.endsInRide && (at.index == len(at.leg.points)-1 || e.DrawnAt() > at.leg.rideAt-at.leg.by.slip()-p.clockGap(at.leg.by) || v.Write <= p.pictures[s.id].hurried):
 		p.judges(drawnMotion, follows)
 	case p.judges(drawnMotion, cmp.Or(why, easing.when(at.leg.landed))):
 		if far := s.strays(v.Pos, at.leg, from, at.index); far > 0 {
@@ -228,7 +228,7 @@ func (s *study) pass(at footprint, drawnAt time.Duration, waits bool) int {
 	for i := 0; waits && i < len(s.passed); i++ {
 		s.passed[i].moment = drawnAt
 	}
-	for drawnAt-s.passed[0].moment > s.run.tick()*3/2+2*virtual.Frame {
+	for len(s.passed) > 1 && drawnAt-s.passed[1].moment > s.run.tick()*3/2+2*virtual.Frame {
 		s.passed = slices.Delete(s.passed, 0, 1)
 	}
 	return min(s.passed[0].index, at.index)

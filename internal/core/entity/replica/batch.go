@@ -37,10 +37,11 @@ type batch struct {
 	changes, cursor uint64
 
 	bits      bits.Writer
-	riders    int    // the bits of samples that are there only because it was expected to be large
-	message   uint64 // its place on the bulk stream, if it is too large for a packet
-	copies    int    // in flight
-	due       bool   // to be packed
+	riders    int       // the bits of samples that are there only because it was expected to be large
+	message   uint64    // its place on the bulk stream, if it is too large for a packet
+	copies    int       // in flight
+	packedAt  wire.Tick // the last of those
+	due       bool      // to be packed
 	delivered bool
 }
 
@@ -236,7 +237,7 @@ func (p *packer) dueBatches() {
 			break
 		}
 		p.setDue(b, false)
-		b.copies++
+		b.copies, b.packedAt = b.copies+1, p.tick
 		p.parcel.batches, p.vital = append(p.parcel.batches, b.number), p.vital || b.dated
 	}
 	w.Bool(false)
@@ -282,6 +283,16 @@ func (o *outbox) settleCopy(number uint64, delivered bool) {
 		b.copies--
 		b.delivered = b.delivered || delivered
 		o.setDue(b, !b.delivered && (b.due || b.copies == 0))
+	}
+}
+
+// overtaken has batches sent again that a later tick's packet has beaten. All that follows waits
+// for them, so they do not wait for the link, which may take long to tell loss from jitter.
+func (o *outbox) overtaken(by wire.Tick) {
+	for i := range o.batches.Len() {
+		if b := *o.batches.At(i); b.copies > 0 && !b.delivered && b.packedAt < by-1 {
+			o.setDue(b, true)
+		}
 	}
 }
 

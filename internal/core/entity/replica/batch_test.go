@@ -78,25 +78,20 @@ func TestEntitiesMoveThoughEveryBatchTakesTheBulkStream(t *testing.T) {
 	}
 }
 
-func TestAViewerWithAFullInboxStillTakesTheBatchThatItWaitsFor(t *testing.T) {
+func TestMotionDoesNotPileUpBehindABatchThatIsOverdue(t *testing.T) {
 	sc := newScene(t, testSchema(t), 25)
 	scroll, v := sc.spawn("scroll", 1, 1)
 	sc.run(5)
 	sc.change(scroll, 0, "Text", strings.Repeat("x", 950))
-	// Segments are lost until the inbox is full, and then whatever has no motion.
-	full := false
-	sc.drop = func(packet []byte) bool {
-		full = full || len(sc.viewer.in.motion) == maxEarlyMotion
-		parcels := sc.owner.out.parcels
-		moves := len(parcels) > 0 && parcels[len(parcels)-1].seq == sc.owner.Link.Stats().PacketsOut && len(parcels[len(parcels)-1].records) > 0
-		return full && !moves || !full && len(packet) > 900
-	}
-	for tick := range 400 {
+	sc.drop = func(packet []byte) bool { return len(packet) > 900 }
+	for tick := range 100 {
 		sc.move(scroll, v, float64(tick), 1)
 		sc.step()
 	}
-	if !full || !sc.current(scroll) {
-		t.Errorf("the inbox filled: %v, and the viewer caught up: %v; want both", full, sc.current(scroll))
+	waiting := len(sc.viewer.in.motion)
+	sc.drop = nil
+	if sc.heal(); waiting == 0 || waiting > maxEarlyMotion/2 || !sc.current(scroll) {
+		t.Errorf("%d packets of motion waited, and the viewer caught up: %v", waiting, sc.current(scroll))
 	}
 }
 

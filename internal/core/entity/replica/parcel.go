@@ -57,6 +57,9 @@ func (s *sender) settle(seq uint64, delivered bool) {
 	for _, number := range p.batches {
 		s.settleCopy(number, delivered)
 	}
+	if delivered {
+		s.overtaken(p.tick)
+	}
 	roster := p.records[:0]
 	for _, r := range p.records {
 		s.settleRecord(&r, delivered)

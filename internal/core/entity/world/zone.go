@@ -70,11 +70,16 @@ func (z *Zone) Spawn(id Identity, s State, m Mark, motion schema.Part) *Entity {
 	if e.Scoped() {
 		z.grid.add(e)
 	}
-	if s.At != 0 {
-		z.recall(e, s.At).Born = s.At
-	}
+	z.Date(e, s.At)
 	z.note(e, Spawned)
 	return e
+}
+
+// Date gives an entity the moment of its spawn, unless that is 0.
+func (z *Zone) Date(e *Entity, born time.Duration) {
+	if born != 0 {
+		z.recall(e, born).Born = born
+	}
 }
 
 // SetState gives an entity a state, and reports whether that is a change.
