@@ -95,7 +95,7 @@ func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn 
 		}
 	}
 	first := world.State{State: o.Value.State, Following: o.Following}
-	if o.gait = (gait{stride: o.stride}); newborn {
+	if o.gait = (gait{stride: o.stride, longest: o.longest}); newborn {
 		st := s.step(now)
 		o.putDown(st)
 		first.At, o.keyedIn = st.moment, st.number+1

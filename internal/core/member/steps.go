@@ -107,8 +107,9 @@ type gait struct {
 	put   bool // the first of those was a spawn or a jump
 	// setOff is when the first of those was made, and fromAt the last but one.
 	setOff, fromAt time.Duration
-	// stride is the most frames that have lately passed between two moves, as when physics runs slower than the frames.
-	stride, strideAge uint8
+	// stride is the most frames that have lately passed between two moves more than once, as when physics runs slower than the frames.
+	// A single pause must not count, since a tick waits that long for the entity.
+	stride, longest, strideAge uint8
 }
 
 // continues reports whether a move in a step goes on from the last.
@@ -120,8 +121,14 @@ func (g *gait) move(st *step) {
 	const remembered = 16 // moves
 	if g.continues(st) {
 		frames := uint8(min(st.frame-g.moved.frame, 200))
-		if g.strideAge++; frames >= g.stride || g.strideAge > remembered {
-			g.stride, g.strideAge = frames, 0
+		if g.strideAge++; g.strideAge > remembered {
+			g.stride, g.longest, g.strideAge = 0, 0, 0
+		}
+		if frames >= g.stride {
+			g.stride, g.longest = max(g.stride, min(frames, g.longest)), max(frames, g.longest)
+			if frames > 1 {
+				g.strideAge = 0
+			}
 		}
 	} else {
 		g.moves = 0

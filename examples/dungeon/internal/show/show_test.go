@@ -71,7 +71,7 @@ func (f figures) within(t *testing.T, what string, enough int, least, most float
 	}
 }
 
-// moving fails unless the missiles move in each frame. One frame in 500 may wait for a first sample that is late.
+// moving fails unless the missiles move in each frame. One frame in 2,000 may wait for a first sample that is late.
 func (f figures) moving(t *testing.T) {
 	t.Helper()
 	still, steps := 0, f["a frame's flight"]
@@ -80,7 +80,7 @@ func (f figures) moving(t *testing.T) {
 			still++
 		}
 	}
-	if t.Logf("still in %d frames of %d", still, len(steps)); still*500 > len(steps) {
+	if t.Logf("still in %d frames of %d", still, len(steps)); still*2000 > len(steps) {
 		t.Error("the missiles hang")
 	}
 }
