@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/guard"
+	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -38,6 +39,13 @@ func (zs *zones) takeKeys(now time.Duration, e *entity, keys []world.Key) {
 			e.zone.Key(e.Entity, k)
 			e.moved = true
 		}
+	}
+}
+
+// noteJump tells viewers of keys that the server has missed, so that they do not get an entity's state without its place.
+func (zs *zones) noteJump(e *entity, w *write) {
+	if w.recent.Gap || w.news&replica.Spawned != 0 && w.mark.Jumps != e.Mark(e.Newest).Jumps {
+		e.zone.Jump(e.Entity)
 	}
 }
 

@@ -114,10 +114,8 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 	had := make([]string, 0, 8) // on the stack
 	if w.news&replica.Restated != 0 {
 		had = append(had, e.State.Blobs...)
-		servedAgain := w.news&replica.Spawned != 0 && w.mark.Jumps != e.Mark(e.Newest).Jumps
-		if zs.takeKeys(now, e, w.recent.Keys); w.recent.Gap || servedAgain {
-			e.zone.Jump(e.Entity)
-		}
+		zs.takeKeys(now, e, w.recent.Keys)
+		zs.noteJump(e, w)
 		for _, earlier := range w.recent.States {
 			e.zone.SetState(e.Entity, earlier)
 		}

@@ -95,7 +95,8 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 // hasAll reports whether the entities and titles that a stay starts with have come, and the ledger has caught up with them.
 func (z *zone) hasAll(st *stay) bool {
 	early := func(c change) bool { return !c.from.isPeer() && c.Epoch > z.ledger.Epoch() }
-	return st.ready != nil && z.links.server.Holds(uint64(st.ready.Entity)) && !slices.ContainsFunc(st.changes.list, early)
+	overtaken := z.links.server.Serving() > st.epoch // by a further move, whose record is on its way
+	return st.ready != nil && z.links.server.Holds(uint64(st.ready.Entity)) && !overtaken && !slices.ContainsFunc(st.changes.list, early)
 }
 
 // hasNews reports whether update has something to do.

@@ -58,7 +58,7 @@ func (p *player) checkEarlier(s sending, what string, about warren.EntityID, fin
 		return
 	}
 	why = cmp.Or(why, p.parted(s))
-	unheard := p.mesh() && p.offline.since(s.at)
+	unheard := p.mesh() && (p.offline.since(s.at) || !p.room.Online())
 	check := func(h *history, i, has int, inSight bool, why excuse) {
 		switch {
 		case inSight:

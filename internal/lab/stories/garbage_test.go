@@ -82,6 +82,7 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 
 		defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
 		defer debug.SetGCPercent(debug.SetGCPercent(-1))
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // a pool is for one processor
 		runtime.MemProfileRate = 0
 		before := garbageOfMembers()
 		s.Run(frame) // to refill the pools that those collections emptied
