@@ -2,6 +2,7 @@ package member
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
@@ -144,9 +145,9 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 	switch {
 	case fresh:
 		first = 1
-	case seen.source != from && (first > last || e.track != nil && settings.TimeOf(newest.Tick+1) <= e.track.Last().Time):
+	case seen.source != from && (first > last || e.track != nil && settings.TimeOf(newest.Tick) < e.track.Last().Time):
 		d.restart(e, newest, motion) // an heir's first sample counts, even if its lost owner had got further
-		first = last + 1
+		first, keys = last+1, slices.DeleteFunc(keys, func(k world.Key) bool { return k.Tick < newest.Tick })
 	}
 	strange := seen.source != from && !fresh && !e.shared() // it may have set off from elsewhere than it was last known to rest
 	seen.source = from
@@ -218,6 +219,9 @@ func (d *drawing) restart(e *Entity, s world.Mark, motion schema.Part) {
 		last.Rest = true
 		e.track.Extend(last.Time, last, motion, d.drawnAt(e))
 		d.extended(e)
+	case e.track.Last().Time < d.seat.settings.TimeOf(s.Tick+1): // two members' clocks may differ by that much
+		last := e.track.Last().Time
+		d.extend(e, last, smooth.KeyOf(s, d.seat.settings.Interval()).NotBefore(last), motion)
 	default:
 		e.track.Restart(smooth.KeyOf(s, d.seat.settings.Interval()), motion)
 	}
@@ -271,6 +275,7 @@ func (d *drawing) extend(e *Entity, sampled time.Duration, key smooth.Key, motio
 		newest = e.track.Extend(sampled, key, motion, d.drawnAt(e))
 	}
 	if newest {
+		e.seen.mark.Jumps = key.Jumps
 		overwrite(e.Value().Motion, motion)
 	}
 	d.extended(e)

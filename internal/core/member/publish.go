@@ -68,7 +68,7 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 		s.giveUp(e)
 	}
 	// Something else, such as its title, may have brought it here while its replica's change is held back.
-	held := !fresh && !e.ended && e.own == nil && s.zone.here.changes.has(e.replica)
+	held := !fresh && !e.ended && e.own == nil && (s.zone.here.changes.has(e.replica) || e.asPlaced() && s.zone.titles.Ended(e.ID, e.term))
 	undated := !held && s.publishValues(e, &recent, arrived, fresh, handedOn)
 	if e.delayed() && (undated || s.atOnce(e) && !e.track.Shown().Values.Equal(e.Value().State)) {
 		s.hasten(e)

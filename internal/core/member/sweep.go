@@ -60,7 +60,7 @@ func (z *zone) sweep(now time.Duration) {
 			}
 		case z.ownerHasLeft(e.owner, e.term):
 			z.end(now, e, z.links.server.behind || z.ledger.Member(e.owner) != nil)
-		case r != nil && r.served == z.here.epoch && e.source != r:
+		case r != nil && r.served == z.here.epoch && e.source != r && !z.hasLastWord(e):
 			queries[r] = append(queries[r], ownership.Query{ID: e.ID, Owner: e.owner, Term: e.term})
 		}
 	}

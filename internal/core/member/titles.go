@@ -108,7 +108,7 @@ func (z *zone) End(now time.Duration, t ownership.Tombstone) {
 		if e.own != nil && e.shared() {
 			z.Retitle(now, e.ID)
 		}
-	case !e.shared() && z.streams(e): // its owner will end it itself, with its last state
+	case !e.shared() && (z.streams(e) || z.hasLastWord(e)): // its owner will end it itself, with its last state
 	case e.shared(): // its last state may be among this frame's changes, or on its way to a restarted server
 		z.disown(e)
 		z.sweepDue = true

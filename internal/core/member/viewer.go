@@ -70,7 +70,7 @@ func (z *zone) overtakesOwner(now time.Duration, c *change, e *Entity) bool {
 	case !c.Gone || c.from.isPeer() || e == nil:
 		return false
 	case z.seat.shape.oneSource():
-		return z.recovering && e.replica != c.Replica && c.Owner != z.seat.id && !z.relisted[c.Owner]
+		return z.recovering && c.from == z.links.server && e.replica != c.Replica && c.Owner != z.seat.id && !z.relisted[c.Owner]
 	}
 	return z.awaits(now, c.Owner, c.at)
 }
@@ -82,7 +82,7 @@ func (z *zone) awaits(now time.Duration, id wire.MemberID, since time.Duration) 
 	r := z.links.peer(id)
 	if z.seat.shape.oneSource() {
 		r = z.links.server
-	} else if r == nil || !r.together || r.member.Away {
+	} else if r == nil || !r.together || r.member.Away && !z.links.server.behind {
 		return false
 	}
 	if now-since > patience && r.askedAt <= since {
@@ -100,6 +100,9 @@ func (z *zone) holdBack() {
 	}
 	for _, r := range z.links.parted {
 		r.heldBack = false
+	}
+	for i := range z.here.changes.list { // some may be of links that have ended
+		z.here.changes.list[i].from.heldBack = false
 	}
 	if z.next != nil || z.seat.shape.hasPeers() && z.session.offline {
 		return

@@ -21,6 +21,8 @@ const (
 type leg struct {
 	by     *player
 	points []warren.Vec2
+	// pace is the most steps that it has taken in a frame's time of its owner's room clock, which may be running slow to be put right.
+	pace float64
 	// teleports counts those before it, and write is the state with which the last of them was made.
 	teleports, write int
 
@@ -57,6 +59,10 @@ func (p *player) moveTo(m *puppet, pos warren.Vec2) {
 	if m.leg == nil {
 		last := m.legOf(m.now)
 		m.leg = &leg{by: p, points: []warren.Vec2{m.now.Pos}, teleports: last.teleports, write: last.write, landed: true}
+	}
+	const over = 6 // steps
+	if n := len(m.strides); n > over && m.strides[n-over].leg == m.leg && p.fixedStep == 0 {
+		m.leg.pace = max(m.leg.pace, float64(over*virtual.Frame)/float64(max(p.room.Now()-m.strides[n-over].moment, 1)))
 	}
 	m.now.Pos, m.now.Stride = pos, len(m.strides)
 	m.strides = append(m.strides, footprint{m.leg, len(m.leg.points), p.room.Now()})
@@ -146,7 +152,7 @@ func (m *mobHistory) strays(pos warren.Vec2, l *leg, from, to int) (far float64)
 				stride = max(stride, along(behind[i])-along(behind[i-1]), 1e-9)
 			}
 		}
-		far = max(far, want-furthest-m.run.overshoot(m.kind, stride))
+		far = max(far, want-furthest-m.run.overshoot(m.kind, stride*max(l.pace, 1)))
 	}
 	return far
 }
