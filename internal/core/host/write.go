@@ -39,6 +39,9 @@ func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news repl
 	if recent := r.TakeRecent(); recent != nil {
 		w.recent = *recent
 	}
+	if news&replica.Spawned != 0 && w.recent.Born == 0 && !r.Shared() {
+		w.mark.Woke = 0 // it may have set off from elsewhere than it was last known to rest
+	}
 	if r.Withdrawn {
 		w.news &^= replica.Despawned
 	}

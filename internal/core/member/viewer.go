@@ -89,7 +89,7 @@ func (z *zone) awaits(now time.Duration, id wire.MemberID, since time.Duration) 
 		r.syncID++
 		r.askToSync(now)
 	}
-	return r.syncedTo <= since || r.heldBack
+	return r.syncedTo <= since || r.heldBack || r.isPeer() && r.served != z.here.epoch
 }
 
 // holdBack finds the remotes of whom a change must wait for the server's word, so that nothing that they did later is seen

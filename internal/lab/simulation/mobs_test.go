@@ -49,6 +49,9 @@ type puppet struct {
 type puppeteer struct {
 	puppets []*puppet
 	shown   map[warren.EntityID]int // the write of each mob that has been announced
+
+	swarmedAt time.Duration
+	swamped   spells
 }
 
 // playMobs is one frame of play with mobs.
@@ -92,7 +95,11 @@ func (p *player) flurry() {
 	}
 }
 
+// swarmTakes is how long a swarm's spawns, and then its despawns, may hold up their sender's later changes on a link that has been idle.
+const swarmTakes = 6 * time.Second
+
 func (p *player) swarm() {
+	p.swarmedAt = p.now()
 	p.log("member %d spawns 200 mobs and despawns as many", p.id)
 	for range 200 {
 		p.spawn()

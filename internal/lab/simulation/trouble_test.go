@@ -69,6 +69,7 @@ func (r *run) noteTrouble() {
 		p.sluggishPeers.set(now, r.mesh() && p.cloggedAt > 0 && now-p.cloggedAt < regainWithin)
 		p.trouble.set(now, p.offlineAt > 0 && now-p.offlineAt < linger)
 		p.static.set(now, r.mesh() && p.jammedAt > 0 && now-p.jammedAt < linger)
+		p.swamped.set(now, p.swarmedAt > 0 && now-p.swarmedAt < swarmTakes)
 		p.slow.set(now, p.slowed > 0)
 		p.silent.set(now, p.cut+p.frozen > 0 || p.gone)
 		p.offline.set(now, p.cut+p.frozen > 0 || !p.room.Online() || r.recovering.on() || r.outages > 0)
@@ -84,7 +85,7 @@ func (r *run) noteTrouble() {
 
 // delays are the spells in which a message to or from the player may be held up.
 func (p *player) delays() []spells {
-	return []spells{p.trouble, p.static, p.paused, p.sluggish, p.sluggishPeers, p.moves}
+	return []spells{p.trouble, p.static, p.paused, p.sluggish, p.sluggishPeers, p.swamped, p.moves}
 }
 
 // reachedBy returns by when a message must have crossed between some players, if it takes d while nothing is in its way.
