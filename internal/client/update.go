@@ -67,7 +67,7 @@ func (r *Room) publish(now time.Duration, events bool) {
 		r.objects.leaveZone()
 	}
 	r.publishLetters()
-	r.scene.Publish(now, news.Entered, r.roster.members)
+	r.scene.Publish(now, news.Entered)
 	if events {
 		m.TakeEvents(now, news)
 	}

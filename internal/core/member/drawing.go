@@ -11,7 +11,6 @@ import (
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
-	"github.com/warren/warren/internal/core/room/ledger"
 )
 
 // A skew shrinks by one part in skewFade of the time that passes, so drawn speeds change by a tenth.
@@ -26,9 +25,7 @@ type drawing struct {
 	frame   time.Duration // the room's clock at the last Update
 	stillAt time.Duration // when drawing will have caught up with all that has come
 	delays  map[wire.MemberID]*smooth.Delay
-	members []*ledger.Member // those whose delays are kept
-	ledger  *ledgerCopy      // and those whom the game has yet to be told of
-	guess   time.Duration    // at how late an owner's samples will be, until one has come
+	guess   time.Duration // at how late an owner's samples will be, until one has come
 }
 
 // timing keeps an entity's drawn moment from jumping when it changes hands.
@@ -81,15 +78,10 @@ func (d *drawing) expect(ls *links) {
 	}
 }
 
-func (d *drawing) knows(id wire.MemberID) bool {
-	_, ok := ledger.Find(d.members, id)
-	return ok || d.ledger.Member(id) != nil
-}
-
-// setMembers also forgets the delays of those who have left.
-func (d *drawing) setMembers(members []*ledger.Member) {
-	if d.members = members; len(d.delays) > len(members) {
-		maps.DeleteFunc(d.delays, func(id wire.MemberID, _ *smooth.Delay) bool { return !d.knows(id) })
+// forgetLeavers drops the delays of those who have left the room.
+func (d *drawing) forgetLeavers(l *ledgerCopy) {
+	if len(d.delays) > len(l.Members()) {
+		maps.DeleteFunc(d.delays, func(id wire.MemberID, _ *smooth.Delay) bool { return l.Member(id) == nil })
 	}
 }
 
@@ -97,9 +89,7 @@ func (d *drawing) delayOf(owner wire.MemberID) *smooth.Delay {
 	delay := d.delays[owner]
 	if delay == nil {
 		delay = smooth.NewDelay(d.frame, d.seat.settings.Interval(), d.guess)
-		if d.knows(owner) {
-			d.delays[owner] = delay
-		}
+		d.delays[owner] = delay
 	}
 	return delay
 }
@@ -144,7 +134,6 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 	}
 	switch {
 	case fresh:
-		first = 1
 	case seen.source != from && (first > last || e.track != nil && settings.TimeOf(newest.Tick) < e.track.Last().Time):
 		d.restart(e, newest, motion) // an heir's first sample counts, even if its lost owner had got further
 		first, keys = last+1, slices.DeleteFunc(keys, func(k world.Key) bool { return k.Tick < newest.Tick })

@@ -7,21 +7,20 @@ import (
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
-	"github.com/warren/warren/internal/core/room/ledger"
 )
 
 // This file brings the scene up to date on the newest timeline, and show.go on the drawn one.
 
 // Publish follows TakeNews: it shows the game what has changed in the zone, and
-// starts a frame. The members are those that the game has been told of.
-func (s *Scene) Publish(now time.Duration, entered bool, members []*ledger.Member) {
+// starts a frame.
+func (s *Scene) Publish(now time.Duration, entered bool) {
 	if entered {
 		s.leaveBehind()
 	}
 	d, frame := &s.drawing, s.clock.at(now)
 	s.entering = entered || d.frame == 0
 	d.frame = cmp.Or(d.frame, frame)
-	d.setMembers(members)
+	d.forgetLeavers(s.zone.ledger)
 	d.expect(s.zone.links)
 	for _, e := range s.news.entities {
 		s.publish(e, e.changedAt+frame-now)
@@ -129,11 +128,17 @@ func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
 		return
 	}
 	first, shown := world.State{At: r.StateAt, State: r.State, Following: r.Following}, e.Value()
+	mark, motion := r.Newest()
+	if recent.Born == 0 && len(recent.Keys) > 0 { // its states from before its jumps are not known
+		var key smooth.Key
+		_, key, motion = s.drawing.latest(r, recent.Keys)
+		e.seen.mark, e.seen.mark.Jumps, recent.Keys, recent.States = mark, key.Jumps, nil, nil
+	} else {
+		motion.Codes, e.seen.mark = r.Codes(0), r.Samples[0]
+	}
 	if len(recent.States) > 0 {
 		first = recent.States[0]
 	}
-	_, motion := r.Newest()
-	motion.Codes, e.seen.mark = r.Codes(0), r.Samples[0]
 	overwrite(shown.Motion, motion)
 	overwrite(shown.State, first.State)
 	s.tie(e, newestTie, first.Following)

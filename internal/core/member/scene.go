@@ -69,7 +69,7 @@ func newScene(seat *seat, clock *roomClock, news *news, session *session, zone *
 	return Scene{
 		seat: seat, clock: clock, news: news, session: session, zone: zone, history: history,
 		kinds: make([]kindInScene, len(seat.schema.Kinds)), apart: map[wire.EntityID]*Entity{},
-		drawing: drawing{seat: seat, history: history, ledger: zone.ledger, delays: map[wire.MemberID]*smooth.Delay{}},
+		drawing: drawing{seat: seat, history: history, delays: map[wire.MemberID]*smooth.Delay{}},
 	}
 }
 

@@ -82,7 +82,7 @@ func (z *zone) awaits(now time.Duration, id wire.MemberID, since time.Duration) 
 	r := z.links.peer(id)
 	if z.seat.shape.oneSource() {
 		r = z.links.server
-	} else if r == nil || !r.together || r.member.Away && !z.links.server.behind {
+	} else if r == nil || !r.together || r.member.Away && !z.links.server.behind && now-since > wire.AwayAfter/2 { // or else it may just be back
 		return false
 	}
 	if now-since > patience && r.askedAt <= since {

@@ -243,7 +243,7 @@ func (rw *recordWriter) motion(k *schema.Kind, motion schema.Part) {
 
 func (rw *recordWriter) sample(e *world.Entity, t *track) {
 	rw.sampleAt = rw.w.Len()
-	s := newestSample(e, t.sent, t.acked)
+	s := newestSample(e, t.acked)
 	if t.handle == 0 { // the viewer may have it from its level, or from its last owner
 		s, _ = wakingSample(e)
 	}

@@ -34,24 +34,13 @@ func wakingSample(e *world.Entity) (s Sample, rest uint32) {
 	return s, rest
 }
 
-// newestSample is wakingSample for a viewer that has been sent sample number sent, and has acknowledged acked.
-// One that may have missed the walk to the rest is not told, or it would set off from an earlier one.
-func newestSample(e *world.Entity, sent, acked uint32) Sample {
+// newestSample is wakingSample for a viewer that has acknowledged a sample. One that may lack the rest would set off from an earlier one.
+func newestSample(e *world.Entity, acked uint32) Sample {
 	s, rest := wakingSample(e)
-	if s.Woke != 0 && (newer(rest, sent) || newer(acked, rest) || !unbroken(e, acked, s.Tick)) {
+	if rest != acked {
 		s.Woke = 0
 	}
 	return s
-}
-
-// unbroken reports whether the samples since one go on from it, and all lie just before a tick.
-func unbroken(e *world.Entity, from uint32, tick wire.Tick) bool {
-	const missable = 5 // ticks
-	if !e.Holds(from + 1) {
-		return false
-	}
-	next := e.Mark(from + 1)
-	return tick-next.Tick <= missable && (next.Woke != 0 || e.Holds(from) && next.Tick-e.Mark(from).Tick <= missable)
 }
 
 // A sampleCoder codes the samples of one section. Most are moving, have not
@@ -183,7 +172,7 @@ func (c *motionCoder) levels(g *guess) *levels {
 // write writes e's newest sample, and returns the guess that it was coded against.
 func (c *motionCoder) write(w *bits.Writer, e *world.Entity, t *track, m *Meter) (g guess) {
 	m.begin()
-	s, codes := newestSample(e, t.sent, t.acked), e.Codes(e.Newest)
+	s, codes := newestSample(e, t.acked), e.Codes(e.Newest)
 	var base world.Mark
 	if e.Holds(t.acked) && t.acked != e.Newest {
 		base = e.Mark(t.acked)

@@ -27,13 +27,16 @@ func (t *Track) Draw(at time.Duration, pose []float64) (Key, schema.Part) {
 	if at < b.drawn || at >= b.until {
 		return t.At(at, pose)
 	}
+	i := t.index(at)
 	if at > b.from {
-		t.At(b.until, pose)
+		end := t.index(b.until)
+		for t.At(b.until, pose); t.keys[end].Jumps != t.keys[i].Jumps; end-- { // a jump may be at the very moment of its end
+			copy(pose, t.pose(end-1))
+		}
 		t.kind.Blend(pose, b.start, pose, float64(at-b.from)/float64(b.until-b.from))
 	} else {
 		copy(pose, b.start)
 	}
-	i := t.index(at)
 	return t.keys[i], t.motion(i)
 }
 
