@@ -74,7 +74,8 @@ func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned
 	if r := e.replica; r != nil {
 		sample, motion := r.Newest()
 		believed := !sample.Refused && !guard.IsAhead(z.clock.at(now), z.seat.settings, sample.Tick)
-		newer := believed && sample.Tick > o.sampled
+		// A running server's own samples are no newer than its estate, though those of a tow have later ticks.
+		newer := believed && sample.Tick > o.sampled && (estate.Stored || e.source.isPeer())
 		// A stored estate may be terms behind this member's copy, or terms ahead of it.
 		current := r.Handovers+1 == g.Handovers || estate.Stored && (r.Handovers >= g.Handovers || newer)
 		if o.Ran != nil { // unless its owner has moved it since, having taken it back for want of the server

@@ -98,6 +98,7 @@ func (c *command) mayNotRun() excuse {
 	return cmp.Or(
 		entityGone.when(b.life.over || b.despawned()),
 		senderGone.when(c.from.unseated.on()),
+		ownerLost.when(c.atHome && slices.ContainsFunc(b.writes, func(w write) bool { return w.despawn && w.by == c.from && w.at >= c.at })), // and that was undone
 		ownerLost.when(!c.atHome && (b.orphaned.since(c.leftAt) || c.passedALostOwner())),
 	)
 }
