@@ -50,6 +50,6 @@ func (p *player) checkTakeover(stopped time.Duration, delayed bool) {
 func (b *beastHistory) goesElsewhere(from *player, among []*player) bool {
 	return slices.ContainsFunc(among, func(q *player) bool {
 		e, ok := b.kind.Get(q.room, b.id)
-		return ok && e.Owner() != 0 && e.Owner() != from.id && !slices.Contains(among, q.player(e.Owner()))
+		return ok && e.Owner() != 0 && q.player(e.Owner()) != from && !slices.Contains(among, q.player(e.Owner()))
 	})
 }
