@@ -18,9 +18,6 @@ const endWaitsFor = 30 * time.Second
 // see notes that a link has decoded a change.
 func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news replica.News) {
 	st := z.latest()
-	if z.recovering && !r.Gone {
-		z.relisted[r.Owner] = true
-	}
 	if !from.isPeer() && (st == nil || st.epoch < from.Serving()) {
 		if z.early == nil || z.early.epoch != from.Serving() {
 			z.early = &stay{epoch: from.Serving()}
@@ -64,13 +61,13 @@ func (z *zone) takeChanges(now time.Duration) {
 }
 
 // overtakesOwner reports whether the server has passed on a despawn ahead of what its owner did earlier.
-// In a mesh that comes on the owner's link. A hub that has restarted has it only once the owner has listed its entities again.
+// In a mesh that comes on the owner's link. A hub that has restarted has it only once it has heard from everyone.
 func (z *zone) overtakesOwner(now time.Duration, c *change, e *Entity) bool {
 	switch {
 	case !c.Gone || c.from.isPeer() || e == nil:
 		return false
 	case z.seat.shape.oneSource():
-		return z.recovering && c.from == z.links.server && e.replica != c.Replica && c.Owner != z.seat.id && !z.relisted[c.Owner]
+		return z.recovering && e.replica != c.Replica && c.Owner != z.seat.id
 	}
 	return z.awaits(now, c.Owner, c.at)
 }

@@ -42,9 +42,8 @@ type zone struct {
 	peerMissedAt time.Duration
 	unanswered   map[uint64]wire.EntityID // holds, by number
 
-	sweepDue   bool                   // an entity may have gone without a word
-	recovering bool                   // the server has restarted, and has yet to say that it has heard from everyone
-	relisted   map[wire.MemberID]bool // the owners of the entities that have come meanwhile
+	sweepDue   bool // an entity may have gone without a word
+	recovering bool // the server has restarted, and has yet to say that it has heard from everyone
 }
 
 // begin starts the first stay.
@@ -142,7 +141,6 @@ func (z *zone) served(r *remote, epoch wire.Epoch) {
 // restarted tells a server that has restarted all that this member owns. If it is moving, that starts afresh.
 func (z *zone) restarted(now time.Duration) {
 	z.recovering, z.sweepDue, z.here.views, z.early = true, true, nil, nil
-	z.relisted = map[wire.MemberID]bool{}
 	if z.next != nil {
 		z.next = z.newStay()
 	}
