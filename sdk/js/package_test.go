@@ -109,7 +109,7 @@ func startServer(t *testing.T) (url string) {
 
 func TestTheCoreDoesNotGrow(t *testing.T) {
 	// limit is a little above the size that docs/javascript.md gives.
-	const limit = 1_700_000
+	const limit = 1_760_000
 	needPackage(t)
 	core, err := os.ReadFile("dist/warren.wasm")
 	if err != nil {

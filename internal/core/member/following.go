@@ -232,7 +232,11 @@ func (s *Scene) advanceTie(now time.Duration, e *Entity, timeline int) {
 		e.ownPose(pose)
 		state = smooth.State{Following: t.following, FollowsSince: at}
 	}
-	t.at = s.onTrail(e, &state, pose, at, t.leader, d.drawnAt(t.leader), (*smooth.Track).Draw, 0)
+	leaderAt := d.drawnAt(t.leader)
+	t.at = s.onTrail(e, &state, pose, at, t.leader, leaderAt, (*smooth.Track).Draw, 0)
+	if trail := t.leader.track; trail != nil { // which may run into the future, if the clock has been put back
+		d.stillAt = max(d.stillAt, trail.Still()+lag+d.frame-leaderAt)
+	}
 	s.keepTrail(t)
 }
 

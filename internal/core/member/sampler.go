@@ -186,7 +186,7 @@ func (s *sampler) move(st *step, o *Owned, v *schema.Value) {
 		o.moved = *st
 	default:
 		s.sampleBefore(st, o)
-		o.gait.move(st)
+		o.move(st)
 		o.from = append(o.from[:0], was.Pose...)
 	}
 	s.track(o)

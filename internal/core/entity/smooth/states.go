@@ -24,7 +24,7 @@ type states struct {
 	shown State
 }
 
-func (ss *states) reset(first world.State) {
+func (ss *states) resetStates(first world.State) {
 	ss.list = ss.list[:0]
 	ss.push(first).FollowsSince = first.At
 	ss.Show(0)
@@ -90,7 +90,7 @@ func (ss *states) Show(at time.Duration) (more bool) {
 	return s != &ss.list[len(ss.list)-1]
 }
 
-func (ss *states) forget(before time.Duration) {
+func (ss *states) forgetStates(before time.Duration) {
 	for len(ss.list) > 1 && ss.list[1].At <= before {
 		first := ss.list[0]
 		clear(first.Values.Blobs)
@@ -100,8 +100,8 @@ func (ss *states) forget(before time.Duration) {
 	}
 }
 
-// last is when the last change of state has had its whole effect: one who follows by a lag takes that long to reach the trail.
-func (ss *states) last() time.Duration {
+// settledAt is when the last change of state has had its whole effect: one who follows by a lag takes that long to reach the trail.
+func (ss *states) settledAt() time.Duration {
 	s := &ss.list[len(ss.list)-1]
 	if s.Following != nil && s.FollowsSince != 0 {
 		return max(s.At, s.FollowsSince+s.Following.Lag)
@@ -125,7 +125,7 @@ func (p *Pool) Track(kind *schema.Kind, interval time.Duration, k Key, motion sc
 	p.lent++
 	t.Born, t.Ended = 0, 0
 	t.Restart(k, motion)
-	t.states.reset(s)
+	t.resetStates(s)
 	return t
 }
 

@@ -79,7 +79,7 @@ type Track struct {
 	poses []float64
 	codes []uint64
 	blobs []string
-	bridge
+	bridge bridge
 
 	states
 }
@@ -142,7 +142,7 @@ func (t *Track) Forget(before time.Duration) {
 	if len(t.keys) > few+1 && t.keys[few+1].Time <= before {
 		t.remove(0, t.index(before)-1)
 	}
-	t.states.forget(before)
+	t.forgetStates(before)
 }
 
 // index returns the last key at or before a moment, or the first.
@@ -226,7 +226,7 @@ func (t *Track) Still() time.Duration {
 	if t.bridge.from != forever {
 		at = max(at, t.bridge.until)
 	}
-	return max(at, t.states.last(), t.Born, t.Ended)
+	return max(at, t.settledAt(), t.Born, t.Ended)
 }
 
 // Guesses reports whether the entity ends up elsewhere than at its last key, unless more comes.

@@ -67,8 +67,10 @@ type State struct {
 }
 
 const (
-	// MaxKeys and MaxStates are kept: the first, which may be the spawn's, and the last. A jump has a key at each end.
-	MaxKeys, MaxStates = 8, 4
+	// MaxKeys are kept: the first, which may be the spawn's, and the last. A jump has a key at each end.
+	MaxKeys = 8
+	// MaxStates are kept likewise.
+	MaxStates = 4
 	// maxKeyedLanes is far more than any real kind has. Copies of a wider one could take much memory for few bytes sent.
 	maxKeyedLanes = 1024
 )
