@@ -130,7 +130,7 @@ func (rw *recordWriter) change(e *world.Entity, t *track, d detail) {
 
 // wholeOf writes a record that stands alone. The handle is 0 for an entity that the viewer has never had.
 func (rw *recordWriter) wholeOf(e *world.Entity, t *track) (handle uint32) {
-	w, last := rw.w, &rw.whole
+	w := rw.w
 	if handle = t.handle; handle == 0 {
 		rw.sort(spawnWhole)
 		rw.handles++
@@ -144,6 +144,27 @@ func (rw *recordWriter) wholeOf(e *world.Entity, t *track) (handle uint32) {
 		w.Bool(e.Withdrawn)
 		rw.living--
 	}
+	rw.handle = handle
+	known := t.handle != 0 && !e.HandedOn
+	if t.handle != 0 {
+		w.Bool(known)
+	}
+	if !known {
+		rw.identity(e)
+	}
+	if w.Bool(e.Recent != nil); e.Recent != nil {
+		if t.handle == 0 {
+			rw.when(e.Recent.Born)
+		}
+		rw.when(e.Recent.Ended)
+	}
+	rw.story(e, detail{dated: true}, t, true)
+	rw.sample(e, t)
+	return handle
+}
+
+func (rw *recordWriter) identity(e *world.Entity) {
+	w, last := rw.w, &rw.whole
 	sameKind, sameOwner := e.Kind == last.Kind, e.Owner == last.Owner && e.Zone == last.Zone && e.Term == last.Term
 	if w.Bool(sameKind); !sameKind {
 		w.Golomb(uint64(e.Kind.Index), 1)
@@ -155,15 +176,7 @@ func (rw *recordWriter) wholeOf(e *world.Entity, t *track) (handle uint32) {
 		w.Golomb(uint64(e.Handovers), 0)
 	}
 	e.ID.Write(w, last.ID, e.Zone)
-	rw.handle, rw.whole = handle, e.Identity
-
-	if w.Bool(e.Recent != nil); e.Recent != nil {
-		rw.when(e.Recent.Born)
-		rw.when(e.Recent.Ended)
-	}
-	rw.story(e, detail{dated: true}, t, true)
-	rw.sample(e, t)
-	return handle
+	*last = e.Identity
 }
 
 // story writes the keys and states that the viewer lacks, and last the present state. A whole's first has every field.
@@ -178,7 +191,9 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 		if k := &recent.Keys[i]; lacks(k.Version) {
 			w.Bool(true)
 			rw.since(k.At)
-			w.Uint(uint64(k.Jumps), world.JumpBits)
+			if w.Bool(k.Jumps != 0); k.Jumps != 0 {
+				w.Uint(uint64(k.Jumps), world.JumpBits)
+			}
 			rw.motion(e.Kind, k.Motion)
 		}
 	}
@@ -210,7 +225,7 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 		}
 	}
 	present := world.State{State: e.State, Following: e.Following}
-	if d.dated && (t.handle != 0 || e.StateAt >= rw.fresh) {
+	if d.dated && (t.handle == 0 && e.StateAt >= rw.fresh || t.handle != 0 && e.RestatedSince(t.version)) {
 		present.At = e.StateAt
 	}
 	write(&present, true)

@@ -83,20 +83,12 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 	in.handle = handle
 	gone := r.Bool()
 	withdrawn, id, s := gone && r.Bool(), &in.whole, &in.story
-	if !r.Bool() {
-		id.Kind = nil
-		if index := r.Golomb(1); index < uint64(len(in.schema.Kinds)) {
-			id.Kind = in.schema.Kinds[index]
-		}
-	}
-	if !r.Bool() {
-		id.Owner += wire.MemberID(r.Signed(1))
-		id.Zone = wire.ZoneID(wire.Read32(r, 0))
-		id.Epoch += wire.Epoch(r.Signed(1))
-		id.Handovers = wire.Read32(r, 0)
-	}
-	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
 	e, news := in.named(handle), Restated
+	if known := !spawns && r.Bool(); known && e != nil {
+		id = &e.Identity
+	} else {
+		in.readIdentity(r)
+	}
 	if spawns && len(in.replicas)+len(in.stubs) < maxReplicas {
 		e, news = &Replica{Identity: *id, Handle: handle, toldIn: uint32(in.applied)}, Spawned|Restated
 	}
@@ -105,7 +97,10 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 		return
 	}
 	if r.Bool() {
-		s.recent.Born, s.recent.Ended = in.when(r), in.when(r)
+		if spawns {
+			s.recent.Born = in.when(r)
+		}
+		s.recent.Ended = in.when(r)
 	}
 	e.Kind.State.Resize(&s.state.State)
 	in.readStory(r, e.Kind, true)
@@ -133,11 +128,31 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 	}
 }
 
+func (in *receiver) readIdentity(r *bits.Reader) {
+	id := &in.whole
+	if !r.Bool() {
+		id.Kind = nil
+		if index := r.Golomb(1); index < uint64(len(in.schema.Kinds)) {
+			id.Kind = in.schema.Kinds[index]
+		}
+	}
+	if !r.Bool() {
+		id.Owner += wire.MemberID(r.Signed(1))
+		id.Zone = wire.ZoneID(wire.Read32(r, 0))
+		id.Epoch += wire.Epoch(r.Signed(1))
+		id.Handovers = wire.Read32(r, 0)
+	}
+	id.ID = wire.ReadEntityID(r, id.ID, id.Zone)
+}
+
 func (in *receiver) readStory(r *bits.Reader, k *schema.Kind, whole bool) {
 	s := &in.story
 	s.recent.Gap = r.Bool()
 	for r.Bool() && len(s.recent.Keys) <= world.MaxKeys {
-		key := world.Key{At: in.since(r), Jumps: uint8(r.Uint(world.JumpBits))}
+		key := world.Key{At: in.since(r)}
+		if r.Bool() {
+			key.Jumps = uint8(r.Uint(world.JumpBits))
+		}
 		key.Tick = wire.Tick(key.At / in.interval)
 		in.readMotionWhole(r, k, &key.Motion)
 		s.recent.Keys = append(s.recent.Keys, key)

@@ -76,9 +76,9 @@ type Track struct {
 
 	keys []Key // in order of time, and never empty
 	// These have each key's values, end to end.
-	poses []float64
-	codes []uint64
-	blobs []string
+	poses  []float64
+	codes  []uint64
+	blobs  []string
 	bridge bridge
 
 	states

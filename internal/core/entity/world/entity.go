@@ -74,6 +74,8 @@ type Entity struct {
 	Stored bool
 	// Familiar says that a viewer may have it from an earlier link, and so must hear of its end even if it was never sent.
 	Familiar bool
+	// HandedOn is set once its Identity is no longer the one that it was spawned with.
+	HandedOn bool
 	// Lean keeps its history from growing, so viewers have fewer baselines. Anyone may set it.
 	Lean bool
 	// Unburied counts the viewers that have yet to acknowledge its despawn, and so keep it in memory.
@@ -118,6 +120,16 @@ func (e *Entity) ChangedSince(field int, version uint32) bool {
 // FollowingChangedSince is ChangedSince for Following.
 func (e *Entity) FollowingChangedSince(version uint32) bool {
 	return e.ChangedSince(len(e.changedIn)-2, version)
+}
+
+// RestatedSince is ChangedSince for any field, or Following.
+func (e *Entity) RestatedSince(version uint32) bool {
+	for field := range len(e.changedIn) - 1 {
+		if e.ChangedSince(field, version) {
+			return true
+		}
+	}
+	return false
 }
 
 // KeyedSince reports whether the entity has had a key after a version.

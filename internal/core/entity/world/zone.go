@@ -97,7 +97,7 @@ func (z *Zone) SetState(e *Entity, s State) (changed bool) {
 // HandOn gives an entity a new owner.
 func (z *Zone) HandOn(e *Entity, to wire.MemberID, term wire.Term) {
 	z.note(e, HandedOn)
-	e.Owner, e.Term, e.noted = to, term, 0
+	e.Owner, e.Term, e.HandedOn, e.noted = to, term, true, 0
 }
 
 // Confirm says that an entity's values are the newest that there are.
