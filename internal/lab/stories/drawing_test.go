@@ -449,3 +449,22 @@ func TestAllMotionFieldsAndStateAreDrawnAtTheirMoment(t *testing.T) {
 		})
 	})
 }
+
+func TestAGuessIsTakenBackWhenAnEntityStopsAtAWallButGoesOnAnimating(t *testing.T) {
+	inTheatre(t, distant, func(t *testing.T, s *scene) {
+		const wall = 110
+		ada, bo := s.pair()
+		runner := spawn(t, actors, ada, Actor{Pos: at(100, 100)})
+		s.Settle()
+		s.OnFrame(func() {
+			change(t, runner, func(a *Actor) { a.Pos.X, a.Anim = min(a.Pos.X+0.1, wall), (a.Anim+1)%7 })
+		})
+		twin := seen(t, actors, bo, runner)
+		s.within(5*time.Second, "it is nearly there", func() bool { return twin.Value().Pos.X > wall-1 })
+		heal := s.unplug(bo)
+		s.Run(400 * ms)
+		want(t, "it is guessed to be through the wall", twin.Smooth().Pos.X > wall, true)
+		heal()
+		s.within(500*ms, "it is drawn at the wall", func() bool { return twin.Smooth().Pos.X == wall })
+	})
+}

@@ -211,3 +211,40 @@ func TestALeaversTimedEventsAreToldBeforeItsLeaving(t *testing.T) {
 		wantList(t, "what was told", told, "cue", "left")
 	})
 }
+
+func TestADespawnThatTheServerPassesOnWaitsForItsOwnersEarlierChanges(t *testing.T) {
+	s := newMesh(t, distant)
+	s.game = theatre
+	ada, bo := s.pair()
+	score, monster := spawn(t, actors, ada, Actor{}), spawn(t, extras, ada, Actor{HP: 1})
+	s.Settle()
+	twin, scoreAtDeath := seen(t, actors, bo, score), -1
+	extras.OnChange(bo, func(*warren.Entity[Actor], Actor) { scoreAtDeath = twin.Value().HP })
+
+	heal := s.Cut(ada, bo) // so the server's word comes first, until the two fall back on the relay
+	change(t, score, func(a *Actor) { a.HP = 10 })
+	change(t, monster, func(a *Actor) { a.HP = 0 })
+	must(t, monster.Despawn())
+	s.Run(time.Second)
+	heal()
+	s.Settle()
+	want(t, "the score, when the monster was told of as dead", scoreAtDeath, 10)
+}
+
+func TestTimedEventsKeepTheirOrderWhenTheReceiverFallsBehind(t *testing.T) {
+	inTheatre(t, distant, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		var heard []int
+		cues.On(bo, func(m warren.Message[Cue]) { heard = append(heard, m.Value.N) })
+		for n := range 600 {
+			must(t, cues.Send(ada, warren.ToOthers(), Cue{N: n}))
+			if s.Run(frame); n == 100 {
+				s.lab.Server().Stop()()
+			}
+		}
+		s.Settle()
+		if !slices.IsSorted(heard) || len(heard) < 500 {
+			t.Errorf("bo heard %v", heard)
+		}
+	})
+}
