@@ -39,6 +39,10 @@ type keptCommand struct {
 	to   wire.MemberID // its entity's owner when it was last sent, if that was known
 	// routed says that it last left by way of the server, which may have chosen any owner.
 	routed bool
+	// place is its number in the event stream of the link on which it was first sent.
+	place uint64
+	// doubted says that the member to whom it went was lost, and may have run it unknown to any heir.
+	doubted bool
 }
 
 // commands holds the commands that this member has sent, and those that wait here.
@@ -101,6 +105,9 @@ func (cs *commands) send(now time.Duration, ev *schema.Event, e *wire.Event) err
 		cs.keep(now, nil, *e)
 	} else {
 		cs.links.sendEvent(now, via, msg, ev.Unreliable)
+		if c, ok := cs.sentCommand(e.Number); ok {
+			c.place = via.Link.Sent(link.Events)
+		}
 	}
 	if via == cs.links.server && !ev.Unreliable {
 		cs.sayRouted(now, e.Number)
@@ -346,18 +353,24 @@ func (cs *commands) ran(by wire.MemberID, number uint64) {
 	}
 }
 
-// holderLeft notes that what was sent to a member may have to be sent again.
+// holderLeft notes that what was sent to a member may have to be sent again, but for what it may have run while it was lost.
 func (cs *commands) holderLeft(id wire.MemberID) {
+	r := cs.links.peer(id)
+	for i := range cs.sent.Len() {
+		if c := cs.sent.At(i); c.to == id && c.doubted && !c.routed && r != nil && r.Link.Delivered(link.Events) >= c.place {
+			c.to = 0
+		}
+	}
 	if cs.sent.Len() > 0 {
 		cs.leavers = append(cs.leavers, id)
 	}
 }
 
-// holderReturned keeps what was sent to a member who was lost from being repeated when that leaves. It may have run there, unknown to any heir.
+// holderReturned follows the news that a lost member is back.
 func (cs *commands) holderReturned(id wire.MemberID) {
 	for i := range cs.sent.Len() {
-		if c := cs.sent.At(i); c.to == id && !c.routed {
-			c.to = 0
+		if c := cs.sent.At(i); c.to == id {
+			c.doubted = true
 		}
 	}
 }

@@ -60,8 +60,8 @@ func (p *player) moveTo(m *puppet, pos warren.Vec2) {
 		last := m.legOf(m.now)
 		m.leg = &leg{by: p, points: []warren.Vec2{m.now.Pos}, teleports: last.teleports, write: last.write, landed: true}
 	}
-	const over = 6 // steps
-	if n := len(m.strides); n > over && m.strides[n-over].leg == m.leg && p.fixedStep == 0 {
+	const over = 12 // steps
+	if n := len(m.strides); n > over && m.strides[n-over].leg == m.leg {
 		m.leg.pace = max(m.leg.pace, float64(over*virtual.Frame)/float64(max(p.room.Now()-m.strides[n-over].moment, 1)))
 	}
 	m.now.Pos, m.now.Stride = pos, len(m.strides)
@@ -131,7 +131,7 @@ var compass = [...]warren.Vec2{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}, {X: 0.5, Y: 0.5
 // strays returns how far a position is from anywhere that may be drawn of a leg, by one who has lately passed
 // the samples at two of its points. That is among the points up to the next sample, or beyond them the way that it was going.
 func (m *mobHistory) strays(pos warren.Vec2, l *leg, from, to int) (far float64) {
-	gap := stepsIn(m.run.bridged())
+	gap := int(float64(stepsIn(m.run.bridged())) * max(l.pace, 1))
 	ahead, behind := l.points[max(from-2, 0):min(to+gap+1, len(l.points))], l.points[max(from-gap, 0):to+1]
 	directions := compass[:]
 	if edge := m.run.overshoot(m.kind, 4*grain); min(pos.X, pos.Y) <= edge || max(pos.X, pos.Y) >= wholeWorld.Max.X-edge {
