@@ -89,7 +89,7 @@ export const GROUPS = {
     { run: "rooms", figure: CPU, peer: "rooms", ratio: 0.6 },
     { run: "rooms", figure: MEMORY, peer: "rooms", ratio: 0.5 },
   ],
-  smooth: [{ run: "smooth", figure: SMOOTH, least: 97 }],
+  smooth: [{ run: "smooth", figure: SMOOTH, least: 98 }],
   trace: [{ run: "trace", figure: PER_ROW, most: 3.3 }],
   join: [{ run: "join", figure: JOIN_BYTES, most: 4000 }, ...[...JOIN_TIMES, ...COMMITS].map((figure) => ({ run: "join", figure }))],
   rts: [
