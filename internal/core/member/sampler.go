@@ -115,6 +115,14 @@ func (s *sampler) track(o *Owned) *smooth.Track {
 	return o.entity.track
 }
 
+// endWalk brings an entity's history up to where it is, since no sample will.
+func (o *Owned) endWalk() {
+	if t := o.entity.track; t != nil {
+		at := max(o.moved.moment, t.Last().Time)
+		t.Add(at, smooth.Key{Time: at, Rest: true, Jumps: o.jumps}, o.moving().Motion)
+	}
+}
+
 // withdraw stops sending an entity that lives on.
 func (s *sampler) withdraw(o *Owned) {
 	if o.Entity != nil && !o.Gone {

@@ -188,11 +188,9 @@ func (z *zone) enter(now time.Duration) {
 	}
 	z.titles.Enter(now, z.here.zone, z.here.epoch)
 	for _, e := range old.where(func(e *Entity) bool { return e.own != nil }) {
-		if !e.shared() {
-			z.sampler.rest(now, e.own) // or its history would end in mid-stride
-		}
 		z.sampler.withdraw(e.own)
 		if !e.shared() {
+			e.own.endWalk()
 			z.here.add(e)
 			z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch}, false)
 			z.arrivals = append(z.arrivals, e)
