@@ -12,11 +12,10 @@ import (
 
 // A lastWord is a tombstone that has an entity's last state.
 type lastWord struct {
-	entity     *Entity
-	owner      wire.MemberID
-	at         time.Duration
-	state      *schema.Part
-	catchingUp bool
+	entity *Entity
+	owner  wire.MemberID
+	at     time.Duration
+	state  *schema.Part
 }
 
 // takeLastWords ends the entities of tombstones, once what their owners did earlier has come.
@@ -29,7 +28,7 @@ func (z *zone) takeLastWords(now time.Duration) {
 			return false
 		default:
 			e.recalled = w.state
-			z.end(now, e, w.catchingUp)
+			z.end(now, e, true) // its moment is not known, and it is told only of one whose despawn was missed
 		}
 		return true
 	})

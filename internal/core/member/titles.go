@@ -105,7 +105,7 @@ func (z *zone) End(now time.Duration, t ownership.Tombstone) {
 	switch e := z.here.entities[t.ID]; {
 	case e == nil:
 	case t.Estate != nil && t.Estate.Kind == e.Kind:
-		z.here.lastWords = append(z.here.lastWords, lastWord{e, t.Owner, now, &t.Estate.Value.State, z.links.server.behind})
+		z.here.lastWords = append(z.here.lastWords, lastWord{e, t.Owner, now, &t.Estate.Value.State})
 		if e.own != nil && e.shared() {
 			z.Retitle(now, e.ID)
 		}

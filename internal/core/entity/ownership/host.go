@@ -174,7 +174,10 @@ func (h *Host) askIfBetter(now time.Duration, t *Title, round bool) {
 // takeOver ends the term of an owner who will not yield.
 func (h *Host) takeOver(now time.Duration, t *Title) {
 	// An owner who has gone in good order without yielding never heard that it had the entity.
-	neverHad := (t.State == Granted || t.Estate != nil && t.State != Doubted) && h.scene.WentInOrder(t.Owner)
+	// After a restart that is known only of one who has moved out and is still here, since it repeats its yields.
+	m := h.ledger.Member(t.Owner)
+	movedOut := m != nil && m.Since <= t.Epoch && t.Epoch < m.Epoch
+	neverHad := (t.State == Granted || t.Estate != nil && (t.State != Doubted || movedOut)) && h.scene.WentInOrder(t.Owner)
 	switch {
 	case neverHad:
 	case t.ID == Level:
