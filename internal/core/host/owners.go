@@ -51,6 +51,11 @@ func (z *zone) WentInOrder(id wire.MemberID) bool {
 	return s != nil && (s.quitting && !s.away && !s.late || !s.lost())
 }
 
+func (z *zone) Resumed(id wire.MemberID) bool {
+	s := z.all.seats[id]
+	return s != nil && s.resumed
+}
+
 func (z *zone) Store(t *ownership.Title) {
 	zs := z.all
 	zs.titles, zs.saver.handovers = append(zs.titles, zoneTitle{z, t}), true

@@ -53,7 +53,7 @@ func (zs *zones) listed(now time.Duration, s *seat, stay wire.Epoch) {
 	if !Serves || !s.unlisted {
 		return
 	}
-	s.unlisted, s.unserved = false, s.moving
+	s.unlisted, s.resumed, s.unserved = false, true, s.moving
 	if s.moving {
 		s.viewer.peer.Served(s.member.Epoch)
 	}

@@ -22,6 +22,7 @@ type seat struct {
 
 	away, leaving bool // as proposed
 	replaced      bool // a new holder has been proposed
+	resumed       bool // its holder has come back after a restart
 	kept          bool // it outlasts a link that is never used
 	awayAt        time.Duration
 	farewell      error // why it is leaving, if it did not ask to

@@ -22,6 +22,8 @@ type Zone interface {
 	Awaited(id wire.MemberID) bool
 	// WentInOrder reports whether a member who is no longer there has moved out or left without being lost.
 	WentInOrder(id wire.MemberID) bool
+	// Resumed reports whether a member's process has come back after a restart, and handed in what it owns.
+	Resumed(id wire.MemberID) bool
 
 	// Store has a title stored. If it is Storing, Stored must be called once it is safe.
 	Store(t *Title)
@@ -176,7 +178,7 @@ func (h *Host) takeOver(now time.Duration, t *Title) {
 	// An owner who has gone in good order without yielding never heard that it had the entity.
 	// After a restart that is known only of one who has moved out and is still here, since it repeats its yields.
 	m := h.ledger.Member(t.Owner)
-	movedOut := m != nil && m.Since <= t.Epoch && t.Epoch < m.Epoch
+	movedOut := m != nil && t.Epoch < m.Epoch && h.scene.Resumed(t.Owner)
 	neverHad := (t.State == Granted || t.Estate != nil && (t.State != Doubted || movedOut)) && h.scene.WentInOrder(t.Owner)
 	switch {
 	case neverHad:

@@ -178,6 +178,8 @@ func (s *stage) Awaited(id wire.MemberID) bool {
 	return id != 0 && s.players[id-1].awaited && s.ledger.Member(id).Active()
 }
 
+func (*stage) Resumed(wire.MemberID) bool { return false }
+
 func (s *stage) WentInOrder(id wire.MemberID) bool { return id != 0 && s.ledger.Member(id).Active() }
 
 func (s *stage) Store(t *Title) { s.storing = append(s.storing, t) }
