@@ -66,8 +66,9 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 	if seen.own != nil && seen.own != e.own {
 		s.giveUp(e)
 	}
-	// Something else, such as its title, may have brought it here while its replica's change is held back.
-	held := !fresh && !e.ended && e.own == nil && (s.zone.here.changes.has(e.replica) || e.asPlaced() && s.zone.titles.Ended(e.ID, e.term))
+	// Its title may have brought it here while its values are held back, or have yet to come.
+	awaited := s.zone.here.changes.has(e.replica) || e.asPlaced() && !s.zone.titles.Unchanged(e.ID)
+	held := awaited && !fresh && !e.ended && e.own == nil
 	undated := !held && s.publishValues(e, &recent, arrived, fresh, handedOn)
 	if e.delayed() && (undated || s.atOnce(e) && !e.track.Shown().Values.Equal(e.Value().State)) {
 		s.hasten(e)
