@@ -75,8 +75,8 @@ func (as *Announcements) takeOwnChange(e *Entity) *schema.Value {
 // Announce tells l of one thing. A despawn takes its entity out of sight, and is told only if the spawn was.
 func (s *Scene) Announce(a Announcement, l EntityListener) {
 	switch e := a.Entity; {
-	case e.seen.despawned && a.What == Spawned: // another member ended it before the game's own Place was announced
-	case e.seen.despawned && a.What != Despawned: // an undone despawn has been announced ahead of its last change
+	// Another member has ended it before the game's own Place was announced, or an undone despawn has come ahead of its last change.
+	case e.seen.despawned && a.What != Despawned:
 	case a.What == Spawned:
 		e.seen.announced = true
 		l.Spawn(e)

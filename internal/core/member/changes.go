@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // missedAfter is how long an entity that came and went between two Updates is still worth showing.
@@ -29,7 +30,8 @@ func (c *change) missed(now time.Duration, st *stay) bool {
 
 // changes lists each replica that has changed once, and can put them in the order in which their states first changed.
 type changes struct {
-	list     []change // a replica's Listed is its place here, from 1
+	list     []change               // a replica's Listed is its place here, from 1
+	ends     map[wire.EntityID]bool // of the despawns among them
 	restated uint64
 	unsorted bool
 	pruneAt  int // the length at which it is next searched for what was missed
@@ -40,6 +42,7 @@ func (cs *changes) add(c change, restated bool, st *stay, shape shape) {
 		cs.restated++
 		c.restated = cs.restated
 	}
+	cs.noteEnd(c.Replica)
 	if cs.has(c.Replica) {
 		old := &cs.list[c.Listed-1]
 		old.at, old.catchingUp = c.at, old.catchingUp || c.catchingUp
@@ -57,6 +60,15 @@ func (cs *changes) add(c change, restated bool, st *stay, shape shape) {
 	c.Listed = int32(len(cs.list))
 }
 
+func (cs *changes) noteEnd(r *replica.Replica) {
+	if r.Gone && !r.Withdrawn {
+		if cs.ends == nil {
+			cs.ends = map[wire.EntityID]bool{}
+		}
+		cs.ends[r.ID] = true
+	}
+}
+
 func (cs *changes) has(r *replica.Replica) bool {
 	return r != nil && r.Listed > 0 && int(r.Listed) <= len(cs.list) && cs.list[r.Listed-1].Replica == r
 }
@@ -72,10 +84,14 @@ func (cs *changes) sort() {
 // keep removes the changes for which f returns false, and gives back the memory of a burst.
 func (cs *changes) keep(f func(*change) bool) {
 	kept := cs.list[:0]
+	if clear(cs.ends); len(cs.list) > 1024 {
+		cs.ends = nil
+	}
 	for i := range cs.list {
 		if c := &cs.list[i]; f(c) {
 			kept = append(kept, *c)
 			c.Listed = int32(len(kept))
+			cs.noteEnd(c.Replica)
 		}
 	}
 	clear(cs.list[len(kept):])

@@ -125,11 +125,14 @@ func (cs *commands) sayRouted(now time.Duration, number uint64) {
 	}
 }
 
-// awaitsSender reports whether a command has come through the server before its sender's word of it.
+// awaitsSender reports whether a command has come before what its sender did earlier: through the
+// server ahead of the sender's word of it, or from a sender who has yet to hear that this member has moved.
 func (cs *commands) awaitsSender(now time.Duration, c *keptCommand) bool {
 	r := cs.links.peer(c.From)
-	routed := c.from != nil && !c.from.isPeer()
-	return routed && r != nil && r.together && r.routed < c.Number && cs.links.present(r) && now-c.at < gapFor
+	if r == nil || !r.together || !cs.links.present(r) || now-c.at >= gapFor {
+		return false
+	}
+	return r.served != cs.zone.here.epoch || r.heldBack || !c.from.isPeer() && r.routed < c.Number
 }
 
 func (cs *commands) lifeOf(id wire.EntityID) wire.Epoch {

@@ -138,7 +138,8 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 		d.restart(e, newest, motion) // an heir's first sample counts, even if its lost owner had got further
 		first, keys = last+1, slices.DeleteFunc(keys, func(k world.Key) bool { return k.Tick < newest.Tick })
 	}
-	strange := seen.source != from && !fresh && !e.shared() // it may have set off from elsewhere than it was last known to rest
+	// It may have set off from elsewhere than it was last known to rest, if its source is new or has let go of samples unseen.
+	strange := !fresh && (seen.source != from && !e.shared() || seen.source == from && first == 0)
 	seen.source = from
 	for i := first; i <= last; i++ {
 		s := from.Samples[i]

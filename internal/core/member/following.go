@@ -215,6 +215,9 @@ func (s *Scene) advanceTie(now time.Duration, e *Entity, timeline int) {
 		return
 	}
 	if !t.hasLeader() {
+		if e.Mine() {
+			d.stillAt = max(d.stillAt, t.since+leaderPatience+time.Millisecond)
+		}
 		return
 	}
 

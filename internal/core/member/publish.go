@@ -260,7 +260,7 @@ func (s *Scene) giveUp(e *Entity) {
 		t.Hasten(x.givenUpAt)
 		t.Show(x.givenUpAt)
 		if !t.Last().Rest || o.active { // it was lost in mid-stride
-			t.Add(max(x.givenUpAt, t.Last().Time), smooth.Key{Time: x.givenUpAt, Rest: true, Jumps: o.jumps}, e.Value().Motion)
+			t.Halt(x.givenUpAt, o.jumps, e.Value().Motion)
 		}
 	}
 	s.loseOwn(e)
@@ -273,10 +273,9 @@ func (s *Scene) inherit(e *Entity, fresh bool) {
 		s.drawing.ease(e, s.drawnPose(e), o.jumps)
 	}
 	if t := e.track; t != nil {
-		at := max(s.drawing.frame, t.Last().Time)
 		s.hasten(e)
 		t.End()
-		t.Add(at, smooth.Key{Time: at, Rest: true, Jumps: o.jumps}, o.moving().Motion)
+		t.Halt(s.drawing.frame, o.jumps, o.moving().Motion)
 	}
 	s.takeOwn(e)
 	s.tieOwn(e)

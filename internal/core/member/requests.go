@@ -81,6 +81,11 @@ func (rs *requests) setIdle(idle bool) {
 		verb = wire.Idle
 	}
 	rs.idle = idle
-	rs.links.server.Link.Insist(link.Control, wire.Note{Verb: verb}.Marshal())
-	rs.links.server.Link.Push()
+	// Heirs go on from the server's copy, so the last writes go first. A game that is loading a zone has made none there.
+	if server := rs.links.server; server.Paused() {
+		server.Link.Insist(link.Control, wire.Note{Verb: verb}.Marshal())
+	} else {
+		rs.insist(wire.Note{Verb: verb})
+	}
+	rs.links.server.Push()
 }

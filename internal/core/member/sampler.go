@@ -118,8 +118,7 @@ func (s *sampler) track(o *Owned) *smooth.Track {
 // endWalk brings an entity's history up to where it is, since no sample will.
 func (o *Owned) endWalk() {
 	if t := o.entity.track; t != nil {
-		at := max(o.moved.moment, t.Last().Time)
-		t.Add(at, smooth.Key{Time: at, Rest: true, Jumps: o.jumps}, o.moving().Motion)
+		t.Halt(o.moved.moment, o.jumps, o.moving().Motion)
 	}
 }
 

@@ -30,14 +30,14 @@ func (z *zone) takeLastWords(now time.Duration) {
 			e.recalled = w.state
 			z.end(now, e, true) // its moment is not known, and it is told only of one whose despawn was missed
 		}
+		e.hasLastWord = false
 		return true
 	})
 }
 
 // hasLastWord reports whether an entity's last state has come, and is waiting.
 func (z *zone) hasLastWord(e *Entity) bool {
-	return slices.ContainsFunc(z.here.lastWords, func(w lastWord) bool { return w.entity == e }) ||
-		slices.ContainsFunc(z.here.changes.list, func(c change) bool { return c.ID == e.ID && c.Gone && !c.Withdrawn })
+	return e.hasLastWord || z.here.changes.ends[e.ID]
 }
 
 // sweep ends the entities that stay with another member, and whose end no link will bring. A hub's server brings

@@ -106,6 +106,7 @@ func (z *zone) End(now time.Duration, t ownership.Tombstone) {
 	case e == nil:
 	case t.Estate != nil && t.Estate.Kind == e.Kind:
 		z.here.lastWords = append(z.here.lastWords, lastWord{e, t.Owner, now, &t.Estate.Value.State})
+		e.hasLastWord = true
 		if e.own != nil && e.shared() {
 			z.Retitle(now, e.ID)
 		}

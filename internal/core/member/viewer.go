@@ -92,26 +92,21 @@ func (z *zone) awaits(now time.Duration, id wire.MemberID, since time.Duration) 
 // holdBack finds the remotes of whom a change must wait for the server's word, so that nothing that they did later is seen
 // first. While that word cannot come, play goes on without the change.
 func (z *zone) holdBack() {
-	for _, r := range z.links.all {
+	for _, r := range z.heldBack {
 		r.heldBack = false
 	}
-	for _, r := range z.links.parted {
-		r.heldBack = false
-	}
-	for i := range z.here.changes.list { // some may be of links that have ended
-		z.here.changes.list[i].from.heldBack = false
-	}
+	z.heldBack = nil
 	if z.next != nil || z.seat.shape.hasPeers() && z.session.offline {
 		return
 	}
 	for i := range z.here.changes.list {
 		c := &z.here.changes.list[i]
 		e := z.here.entities[c.ID]
-		if e != nil && e.replica == c.Replica || !z.links.current(c.from) {
+		if e != nil && e.replica == c.Replica || c.from.heldBack || !z.links.current(c.from) {
 			continue
 		}
 		if known := e != nil && e.seen.added && e.Kind == c.Kind && e.Value().State.Equal(c.State); !known && !c.Gone && z.judge(c, e) == ledger.Early {
-			c.from.heldBack = true
+			c.from.heldBack, z.heldBack = true, append(z.heldBack, c.from)
 		}
 	}
 }

@@ -42,6 +42,7 @@ type zone struct {
 	peerMissedAt time.Duration
 	unanswered   map[uint64]wire.EntityID // holds, by number
 
+	heldBack   []*remote
 	sweepDue   bool // an entity may have gone without a word
 	recovering bool // the server has restarted, and has yet to say that it has heard from everyone
 }

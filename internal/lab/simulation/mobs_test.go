@@ -165,6 +165,15 @@ func (p *player) steer(m *puppet) {
 	}
 }
 
+// noteLandings keeps up, while play has stopped, with the mobs whose leaders have gone.
+func (r *run) noteLandings() {
+	for _, p := range r.players {
+		for i := 0; i < len(p.puppets) && !r.playing && p.running(); i++ {
+			p.puppets[i].noteFollowing()
+		}
+	}
+}
+
 // noteFollowing takes up a mob's position where it has stopped following.
 func (m *puppet) noteFollowing() {
 	follows := isFollowing(m.entity)

@@ -227,6 +227,7 @@ func (r *run) frame() {
 	r.checkTakeovers()
 	r.checkCommands()
 	r.checkBonds()
+	r.noteLandings()
 	r.checkDrawing()
 	if !r.playing {
 		return

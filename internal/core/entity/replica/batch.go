@@ -180,6 +180,8 @@ func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 	if d.sample {
 		t.acked = e.Newest // since any motion that builds on it is read after this batch
 		s.noteSent(t, e)
+	}
+	if d.sample && d.dated { // so the viewer has its keys too
 		x, y := e.Place()
 		t.x, t.y = float32(x), float32(y)
 		s.watch(e.Slot, t)

@@ -100,6 +100,9 @@ func (p *Peer) Holds(changes uint64) bool { return p.in.changes >= changes }
 // Pause holds back entities, and with them the events that wait for one, until it is called with false.
 func (p *Peer) Pause(paused bool) { p.out.paused = paused }
 
+// Paused is what Pause was last given.
+func (p *Peer) Paused() bool { return p.out.paused }
+
 // Serving is the epoch that the other end gave to Serve, for the zone whose entities are coming.
 func (p *Peer) Serving() wire.Epoch { return p.in.serving }
 
@@ -300,6 +303,9 @@ type cargo Peer
 func (c *cargo) Pending() bool { return c.view.due || c.out.pending() }
 
 func (c *cargo) Pack(w *bits.Writer, seq uint64, limit int) {
+	if c.view.changed {
+		c.view.insists = c.Link.Flawed()
+	}
 	c.view.pack(w, seq)
 	c.out.pack(w, seq, limit)
 }

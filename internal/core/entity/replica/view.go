@@ -75,7 +75,10 @@ type viewExchange struct {
 	ours    View
 	changed bool
 	due     bool
-	sentIn  uint64 // the packet with the newest view, until it is settled
+	// Every packet with cargo from sentFrom to sentIn has the newest view. The last is 0 once one of them has arrived.
+	sentFrom, sentIn uint64
+	// insists is set on a path that loses packets, where a resend would leave the view empty for a round trip.
+	insists bool
 
 	theirs    View
 	theirsSeq uint64
@@ -88,12 +91,16 @@ func (x *viewExchange) set(v View) {
 	}
 }
 
-func (x *viewExchange) tick() { x.due = x.changed }
+func (x *viewExchange) tick() { x.due = x.changed || x.insists && x.sentIn != 0 }
 
 func (x *viewExchange) unsettled() bool { return x.changed || x.sentIn != 0 }
 
 func (x *viewExchange) pack(w *bits.Writer, seq uint64) {
-	if w.Bool(x.changed); x.changed {
+	if x.changed {
+		x.sentFrom = seq
+	}
+	sends := x.changed || x.insists && x.sentIn != 0
+	if w.Bool(sends); sends {
 		v := x.ours
 		w.Signed(int64(v.power), 2)
 		w.Signed(v.x, 7)
@@ -120,7 +127,7 @@ func (x *viewExchange) unpack(r *bits.Reader, seq uint64) {
 }
 
 func (x *viewExchange) settle(seq uint64, delivered bool) {
-	if seq == x.sentIn {
+	if seq == x.sentIn || delivered && x.sentFrom <= seq && seq < x.sentIn {
 		x.sentIn, x.changed = 0, x.changed || !delivered
 	}
 }

@@ -24,7 +24,7 @@ const maxHold = time.Second
 // Draw is At, but with no jump where a guess was wrong.
 func (t *Track) Draw(at time.Duration, pose []float64) (Key, schema.Part) {
 	b := &t.bridge
-	if at < b.drawn || at >= b.until {
+	if at < max(b.drawn, t.Born) || at >= b.until {
 		return t.At(at, pose)
 	}
 	i := t.index(at)

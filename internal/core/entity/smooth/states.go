@@ -73,7 +73,7 @@ func (t *Track) Hasten(to time.Duration) {
 // StateAt returns the state at a moment. It is good until the track changes.
 func (ss *states) StateAt(at time.Duration) *State {
 	i := len(ss.list) - 1
-	for i > 0 && ss.list[i].At > at {
+	for i > 0 && ss.list[i].At > max(at, ss.list[0].At) {
 		i--
 	}
 	return &ss.list[i]

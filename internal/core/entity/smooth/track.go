@@ -179,6 +179,7 @@ func (t *Track) setsOff(i int) time.Duration {
 
 // At sets pose to the motion at a moment, and returns the key that it last passed, with the values of that.
 func (t *Track) At(at time.Duration, pose []float64) (Key, schema.Part) {
+	at = max(at, t.Born)
 	i := t.index(at)
 	from, to, moment := i, i+1, at
 	if to == len(t.keys) {
@@ -241,4 +242,10 @@ func (t *Track) End() {
 	if t.bridge.from == forever {
 		t.bridge.until = 0
 	}
+}
+
+// Halt has the entity come to rest at a moment, or at its last key if that is later.
+func (t *Track) Halt(at time.Duration, jumps uint8, motion schema.Part) {
+	at = max(at, t.Last().Time)
+	t.Add(at, Key{Time: at, Rest: true, Jumps: jumps}, motion)
 }

@@ -119,18 +119,24 @@ func (z *Zone) recall(e *Entity, at time.Duration) *Recent {
 
 // Key adds a key, and copies its motion. It takes the place of one with the same moment and jumps.
 func (z *Zone) Key(e *Entity, k Key) {
-	forgot := e.forgotKey
-	if z.Jump(e); Keeps(e.Kind) {
-		e.forgotKey = forgot
-		z.recall(e, k.At)
-		e.addKey(k, e.Version)
+	if !Keeps(e.Kind) {
+		z.Jump(e)
+		return
 	}
+	z.countKey(e)
+	z.recall(e, k.At)
+	e.addKey(k, e.Version)
 }
 
 // Jump is Key for one that is not known. The next sample stands for it.
 func (z *Zone) Jump(e *Entity) {
+	z.countKey(e)
+	e.forgotKey = e.Version
+}
+
+func (z *Zone) countKey(e *Entity) {
 	e.Version++
-	e.changedIn[len(e.changedIn)-1], e.forgotKey = e.Version, e.Version
+	e.changedIn[len(e.changedIn)-1] = e.Version
 	z.note(e, Keyed)
 }
 
