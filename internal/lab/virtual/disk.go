@@ -25,10 +25,11 @@ type write struct {
 func (d *disk) Append(room string, b journal.Batch, done func(error)) {
 	s, w := d.server, &write{room, b}
 	finish := func() {
-		if s.StoreErr == nil {
-			d.keep(w)
+		err := s.StoreErr
+		if err == nil {
+			err = d.keep(w)
 		}
-		done(s.StoreErr)
+		done(err)
 	}
 	lag := s.net.options.StoreLag
 	if lag == 0 {
@@ -53,16 +54,16 @@ func (d *disk) ReadSave(room string, member uint32, subject uint64) (journal.Sav
 func (d *disk) crash() {
 	for _, w := range d.writing {
 		if d.server.net.chance(0.5) {
-			d.keep(w)
+			_ = d.keep(w) // nobody is left to hear
 		}
 	}
 }
 
-func (d *disk) keep(w *write) {
-	d.Memory.Append(w.room, w.batch, func(error) {})
+func (d *disk) keep(w *write) (err error) {
+	d.Memory.Append(w.room, w.batch, func(outcome error) { err = outcome })
 	s := d.server
-	if s.OnLedger == nil {
-		return
+	if s.OnLedger == nil || err != nil {
+		return err
 	}
 	if s.ledgers[w.room] == nil {
 		s.ledgers[w.room] = new(ledger.Ledger)
@@ -76,4 +77,5 @@ func (d *disk) keep(w *write) {
 		}
 		s.OnLedger(&s.ledgers[w.room].Announced)
 	}
+	return nil
 }

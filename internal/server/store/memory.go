@@ -2,6 +2,7 @@
 package store
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -25,6 +26,7 @@ type Memory struct {
 
 	mu      sync.Mutex
 	rooms   map[string]*kept
+	records map[string]journal.Record
 	size    int64
 	sweepIn int // so many calls of Open, all rooms are looked at
 }
@@ -104,6 +106,14 @@ func (m *Memory) Open(room string) ([][]byte, error) {
 // Append implements journal.Store.
 func (m *Memory) Append(room string, b journal.Batch, done func(error)) {
 	m.mu.Lock()
+	if slices.ContainsFunc(b.Swaps, m.isStale) {
+		m.mu.Unlock()
+		done(errors.Join(journal.ErrUnavailable, journal.ErrChanged))
+		return
+	}
+	for _, s := range b.Swaps {
+		m.swap(s)
+	}
 	k := m.rooms[room]
 	if b.Snapshot {
 		k.entries, k.size, m.size = nil, 0, m.size-k.size

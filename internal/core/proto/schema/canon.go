@@ -92,8 +92,8 @@ func (c *canon) event(e *EventDef) (err error) {
 }
 
 func (c *canon) object(o *ObjectDef) (err error) {
-	if o.Reach > Private {
-		return refuse("%s: reach %d is not RoomWide, PerZone or Private", o.Name, o.Reach)
+	if o.Reach > PerPlayer {
+		return refuse("%s: reach %d is not RoomWide, PerZone, Private or PerPlayer", o.Name, o.Reach)
 	}
 	o.Fields, err = c.fields(o.Fields, place{path: o.Name, roleless: "an object"})
 	return err

@@ -90,7 +90,7 @@ func (c *comparison) event(a, b EventDef) {
 }
 
 func (c *comparison) object(a, b ObjectDef) {
-	reaches := [...]string{"RoomWide", "PerZone", "Private"}
+	reaches := [...]string{"RoomWide", "PerZone", "Private", "PerPlayer"}
 	c.differ(b.Name, "has Reach %v", reaches[a.Reach], reaches[b.Reach])
 	c.differ(b.Name, "has MasterOnly %v", a.MasterOnly, b.MasterOnly)
 	c.fields(b.Name, a.Fields, b.Fields)

@@ -229,7 +229,7 @@ func decode(data []byte) (g Game, err error) {
 		case classEvent, classTimedEvent:
 			g.Events = append(g.Events, EventDef{name, d.Bool(), d.Bool(), class != classEvent, d.fields(1)})
 		case classObject:
-			reach := Reach(d.small("reach", int(Private)))
+			reach := Reach(d.small("reach", int(PerPlayer)))
 			g.Objects = append(g.Objects, ObjectDef{name, reach, d.Bool(), d.fields(1)})
 		case classRules:
 			g.Rules = append(g.Rules, d.rules(name))

@@ -75,11 +75,15 @@ type ObjectDef struct {
 // Reach says who shares a type's objects.
 type Reach uint8
 
+// Personal reports whether each member has its own.
+func (r Reach) Personal() bool { return r >= Private }
+
 // The reaches.
 const (
 	RoomWide Reach = iota
 	PerZone
 	Private
+	PerPlayer
 )
 
 // A RulesDef defines the rules of a lockstep match.

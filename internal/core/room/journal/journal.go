@@ -43,6 +43,8 @@ type Batch struct {
 	Vacant bool
 	// Saves each replace what is stored for their member. None is named twice.
 	Saves []Save
+	// Swaps name no record twice. If any has another stamp than it expects, the batch fails with ErrChanged and ErrUnavailable.
+	Swaps []Swap
 
 	// HasObjects says that the journal holds objects. A room with those, or with any save, is kept until someone says otherwise.
 	HasObjects bool
@@ -79,6 +81,7 @@ const (
 // A Store keeps the journals of rooms, which it names by wire.Key. It is safe for concurrent use, but a room
 // is open at most once, and has one Append under way at a time.
 type Store interface {
+	Records
 	// Open returns a room's entries from its last snapshot on, or none if there is no such
 	// room. It may block. Unless it fails, the room is open, and does not expire, until Release.
 	Open(room string) (entries [][]byte, err error)

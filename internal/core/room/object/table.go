@@ -61,7 +61,7 @@ func (p Standpoint) Scope(reach schema.Reach) Scope {
 	switch reach {
 	case schema.PerZone:
 		return Scope{reach, uint32(p.Zone)}
-	case schema.Private:
+	case schema.Private, schema.PerPlayer:
 		return Scope{reach, uint32(p.Member)}
 	}
 	return Scope{}
