@@ -16,7 +16,8 @@ type EventOptions struct {
 	// Unreliable events are sent once and may be lost. They hold at most 1,000 bytes.
 	Unreliable bool
 	// MasterOnly events are accepted only from the master of the sender's zone.
-	// For anyone else Send returns ErrRefused.
+	// For anyone else Send returns ErrRefused. Unless the game has trusted masters any player
+	// can become master, so this guards against mistakes and not against cheats.
 	MasterOnly bool
 	// Timed events are held until the sender's entities are drawn as they were when it was sent, so
 	// that a blow is seen where it lands. They keep their order among themselves; others may overtake them.
@@ -68,7 +69,8 @@ func ToZone() Target { return Target{sort: toZone} }
 // ToParty is every member of the sender's party, in any zone. It includes the sender, even one in no party.
 func ToParty() Target { return Target{sort: toParty} }
 
-// ToMaster is the master of the sender's zone, as the sender knows it.
+// ToMaster is the master of the sender's zone, as the sender knows it. While a trusted
+// zone has none, reliable events and requests wait for one, for up to 10 seconds.
 func ToMaster() Target { return Target{sort: toMaster} }
 
 // ToOwner makes an event a command to an entity, in any zone. It follows the
@@ -77,12 +79,17 @@ func ToOwner(id EntityID) Target { return Target{sort: toOwner, entity: id} }
 
 // To is the members named, once each. Those who are not in the room are left out.
 func To(ids ...MemberID) Target {
-	to := make([]wire.MemberID, len(ids))
-	for i, id := range ids {
-		to[i] = wire.MemberID(id)
-	}
+	to := flatMembers(ids)
 	slices.Sort(to)
 	return Target{named: slices.Compact(to)}
+}
+
+func flatMembers(ids []MemberID) []wire.MemberID {
+	flat := make([]wire.MemberID, len(ids))
+	for i, id := range ids {
+		flat[i] = wire.MemberID(id)
+	}
+	return flat
 }
 
 func (t Target) in(r *Room) member.Target {
@@ -96,7 +103,7 @@ func (t Target) in(r *Room) member.Target {
 	case toParty:
 		return To(append(r.Party(), r.Me())...).in(r)
 	case toMaster:
-		return To(r.Master()).in(r)
+		return member.Target{Audience: wire.Named, Master: true}
 	}
 	return member.Target{Audience: wire.Named, To: t.named}
 }

@@ -48,8 +48,11 @@ type (
 	eventListener interface {
 		came(from wire.MemberID, entity wire.EntityID, v schema.Part)
 	}
+	requestListener interface {
+		asked(q client.Question, v schema.Part) bool
+	}
 	objectsListener interface {
-		changed(index int, old, now object.Value)
+		changed(k object.Key, old, now object.Value)
 	}
 )
 
@@ -106,7 +109,7 @@ func (l *listener) Knock(k wire.Knock) {
 
 func (l *listener) Object(k object.Key, old, now object.Value) {
 	if in, ok := l.objects[k.Type.Index].(objectsListener); ok {
-		in.changed(k.Index, old, now)
+		in.changed(k, old, now)
 	}
 }
 
@@ -149,6 +152,12 @@ func (l *listener) free(e *client.Entity) {
 func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part) {
 	if in, ok := l.events[ev.Index].(eventListener); ok {
 		in.came(from, entity, v)
+	}
+}
+
+func (l *listener) Question(q client.Question, v schema.Part) {
+	if in, ok := l.events[q.Event.Index].(requestListener); !ok || !in.asked(q, v) {
+		_ = l.core.Refuse(q, "its receiver has no handler for request "+q.Event.Name) // or else the asker gives up in time
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/client/define"
+	"github.com/warren/warren/internal/client/serve"
 	"github.com/warren/warren/internal/client/system"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -29,6 +30,7 @@ type JoinOptions struct {
 	// Settings count only when this call creates the room.
 	Settings Settings
 	// Zone is where the member starts, unless its ticket is to a kept seat. It sees the entities of its zone alone.
+	// In a trusted game everyone starts in zone 0, whatever this is.
 	Zone ZoneID
 	// Name is shown to the other members.
 	Name string
@@ -40,6 +42,10 @@ type JoinOptions struct {
 	Token bitpack.Token
 	// Auth is a JWT, where the server asks for one. Its subject stands for a ticket.
 	Auth string
+	// Guest is a random secret of at least 16 bytes, which the game makes once and keeps. Where there are no JWTs it gives the player a subject.
+	Guest string
+	// Master, with Offline, runs in this process as Serve would. With any other URL it is not used.
+	Master MasterFunc
 	// RelayOnly keeps this member's address from the others in a mesh: it makes no direct connection.
 	RelayOnly bool
 	// Direct connects directly in a mesh that has labels, to the others who set it, although that shows
@@ -72,7 +78,7 @@ type Settings struct {
 	Rate int
 	// FarEvery is how many ticks pass between updates of motion that is out of view. The default is 25.
 	FarEvery int
-	// Moderated lets the longest-standing member present answer knocks and kick the others.
+	// Moderated lets the longest-standing member present answer knocks and kick the others. In a trusted game the master of zone 0 answers them.
 	Moderated bool
 	// Keep has the room deleted so long after it empties, saves and all. By default a room with objects stays.
 	// Whoever opens the room while it is empty can lengthen this, but not shorten it.
@@ -100,8 +106,8 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	s := o.Settings
 	hello := wire.Hello{
 		Room: o.Room, Existing: o.Existing, Zone: wire.ZoneID(o.Zone), Name: o.Name, RelayOnly: o.RelayOnly, Direct: o.Direct,
-		Ticket: o.Ticket, Passphrase: o.Passphrase, Auth: o.Auth, Labels: wire.LabelsOf(s.Labels), Keep: s.Keep,
-		Settings: wire.Settings{Mode: wire.Mode(s.Mode), Seats: s.Seats, Rate: s.Rate, FarEvery: s.FarEvery, Moderated: s.Moderated},
+		Ticket: o.Ticket, Passphrase: o.Passphrase, Auth: o.Auth, Guest: o.Guest, Labels: wire.LabelsOf(s.Labels), Keep: s.Keep,
+		Settings: s.flat(),
 	}
 	if o.Token != nil {
 		if hello.Token, err = bitpack.Marshal(o.Token); err != nil {
@@ -109,17 +115,21 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 		}
 	}
 	options := client.Options{URL: url, Schema: compiled, Hello: hello, Simulate: wire.Conditions(o.Simulate), Logger: cmp.Or(o.Logger, slog.Default())}
-	env := envFor(ctx, &options)
-	core, err := client.Join(ctx, env, options)
+	var core *client.Room
+	options.Mastered = url == Offline && o.Master != nil
+	if env := envFor(ctx, &options); options.Mastered {
+		core, err = serve.Offline(ctx, env, options, ServeOptions{Logger: o.Logger}.of(url, g, compiled, o.Master))
+	} else {
+		core, err = client.Join(ctx, env, options)
+	}
 	if err != nil {
 		return nil, err
 	}
-	r := &Room{
-		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{},
-		kinds: make([]any, len(compiled.Kinds)), events: make([]any, len(compiled.Events)), objects: make([]any, len(compiled.Objects)),
-	}
-	core.OnFree((*listener)(r).free)
-	return r, nil
+	return newRoom(core, g), nil
+}
+
+func (s Settings) flat() wire.Settings {
+	return wire.Settings{Mode: wire.Mode(s.Mode), Seats: s.Seats, Rate: s.Rate, FarEvery: s.FarEvery, Moderated: s.Moderated}
 }
 
 func compile(g *Game, caller string) (*schema.Schema, error) {

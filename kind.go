@@ -7,6 +7,7 @@ import (
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/client/define"
 	"github.com/warren/warren/internal/client/structs"
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -30,6 +31,9 @@ type KindOptions struct {
 	// NoExtrapolation has Smooth wait for a sample that is late, rather than carry the motion on.
 	// Use it for what stops dead, and must never be drawn through a wall.
 	NoExtrapolation bool
+	// Local entities exist for a member only in or near its view, and always for their owner and their zone's master.
+	// They come and go by OnSpawn and OnDespawn with CatchingUp true. The kind needs a position, and is spawned, not placed.
+	Local bool
 }
 
 // A Kind is a type of entity, whose values are T.
@@ -48,7 +52,7 @@ func DefineKind[T any](g *Game, name string, o KindOptions) *Kind[T] {
 			return wire.Errorf(ErrSchema, "kind %q has Control %d, which is not Spawner, Nearest or ZoneMaster", name, o.Control)
 		}
 		data.Kinds = append(data.Kinds, schema.KindDef{
-			Name: name, Control: schema.Control(o.Control), Unscoped: o.Unscoped, NoExtrapolation: o.NoExtrapolation, Fields: fields,
+			Name: name, Control: schema.Control(o.Control), Unscoped: o.Unscoped, NoExtrapolation: o.NoExtrapolation, Local: o.Local, Fields: fields,
 		})
 		return nil
 	}, func(s *schema.Schema) {
@@ -91,7 +95,10 @@ func (k *Kind[T]) with(r *Room, f func(*kindInRoom[T])) {
 
 // Spawn creates an entity that this member owns, with no round trip. Numbers
 // are clamped to their ranges; NaN and values that are too long are ErrRange.
-func (k *Kind[T]) Spawn(r *Room, v T) (*Entity[T], error) {
+// In a trusted game only a master may spawn a ZoneMaster kind.
+func (k *Kind[T]) Spawn(r *Room, v T) (*Entity[T], error) { return k.spawn(r, v, nil) }
+
+func (k *Kind[T]) spawn(r *Room, v T, audience world.Audience) (*Entity[T], error) {
 	in, err := k.in(r)
 	if err != nil {
 		return nil, err
@@ -99,7 +106,7 @@ func (k *Kind[T]) Spawn(r *Room, v T) (*Entity[T], error) {
 	if v, err = in.lower(v); err != nil {
 		return nil, err
 	}
-	raw, err := r.core.Spawn(k.kind, &in.flat)
+	raw, err := r.core.Spawn(k.kind, &in.flat, audience)
 	if err != nil {
 		return nil, err
 	}

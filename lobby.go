@@ -61,5 +61,5 @@ func (r *Room) SetOpen(open bool) error {
 	if open {
 		n.Number = 1
 	}
-	return r.core.Ask(n)
+	return r.core.Tell(n)
 }

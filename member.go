@@ -13,7 +13,9 @@ type Member struct {
 	// Seat counts from 0, is below the room's Seats, and stays the same while the member stays.
 	Seat int
 	Name string
-	Zone ZoneID
+	// Subject is that of its JWT, or one made from its JoinOptions.Guest. It is empty except for a trusted master.
+	Subject string
+	Zone    ZoneID
 	// Away is set while the member is out of reach. Its seat and its entities are kept.
 	Away bool
 	// Direct is set while the member is reached without the server.
@@ -24,7 +26,7 @@ type Member struct {
 
 func (r *Room) member(m *ledger.Member) Member {
 	return Member{
-		ID: MemberID(m.ID), Seat: m.Seat, Name: m.Name, Zone: ZoneID(m.Zone),
+		ID: MemberID(m.ID), Seat: m.Seat, Name: m.Name, Subject: m.Subject, Zone: ZoneID(m.Zone),
 		Away: m.Away, Direct: r.core.Direct(m.ID), token: string(m.Token),
 	}
 }
@@ -52,7 +54,7 @@ func (p Presence) String() string {
 	return [...]string{"Joined", "Away", "Back", "Moved", "Left"}[p]
 }
 
-// Members are in order of joining, this member included.
+// Members are in order of joining, this member included. Trusted masters are not among them.
 func (r *Room) Members() []Member {
 	members := make([]Member, len(r.core.Members()))
 	for i, m := range ledger.InOrderOfJoining(r.core.Members()) {

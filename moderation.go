@@ -1,6 +1,8 @@
 package warren
 
 import (
+	"time"
+
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -18,17 +20,23 @@ type Violation struct {
 // member's zone and the moderator are told; in a mesh, whoever it sent that to.
 func (r *Room) OnViolation(f func(Violation)) (remove func()) { return r.onViolation.add(f) }
 
-// Moderator is the longest-standing member who is not Away, or 0 unless the room is Moderated.
+// Moderator is the longest-standing member who is not Away, or 0 unless the room is Moderated. In a trusted game it is always 0.
 func (r *Room) Moderator() MemberID { return MemberID(r.core.Moderator()) }
 
 // Kick takes a member's seat. Its Update then returns an error with the reason,
 // which is both ErrClosed and ErrRefused. Its ticket and its JWT's subject are refused
 // for 10 minutes, and after that while the room is closed. Its objects are kept.
 //
-// Only the moderator may kick, and one who stands in for a member who is Away
+// Only the moderator or a trusted master may kick, and one who stands in for a member who is Away
 // cannot kick anyone who has been in the room longer.
 func (r *Room) Kick(m MemberID, reason string) error {
-	return r.core.Ask(wire.Note{Verb: wire.Kick, Member: wire.MemberID(m), Text: reason})
+	return r.core.Tell(wire.Note{Verb: wire.Kick, Member: wire.MemberID(m), Text: reason})
+}
+
+// Ban is Kick for as long as d, across restarts, unless the operator lifts it. A moderator's
+// keeps the member out of this room. A trusted master's keeps its subject out of the whole game.
+func (r *Room) Ban(m MemberID, d time.Duration, reason string) error {
+	return r.core.Ban(wire.MemberID(m), d, reason)
 }
 
 // A Knock is someone who asks to join a Moderated room. It may be kept and
@@ -41,7 +49,7 @@ type Knock struct {
 	room   *Room
 }
 
-// OnKnock calls f, at the moderator, for each joiner but one who takes a kept seat
+// OnKnock calls f, at the moderator or the trusted master of zone 0, for each joiner but one who takes a kept seat
 // by ticket. With no handler, all are admitted. A new moderator is asked again.
 func (r *Room) OnKnock(f func(Knock)) (remove func()) { return r.onKnock.add(f) }
 
@@ -58,5 +66,5 @@ func (k Knock) answer(verb wire.Verb, reason string) error {
 	if k.room == nil {
 		return wire.Errorf(ErrGone, "this Knock did not come from OnKnock")
 	}
-	return k.room.core.Ask(wire.Note{Verb: verb, Number: k.number, Text: reason})
+	return k.room.core.Tell(wire.Note{Verb: verb, Number: k.number, Text: reason})
 }

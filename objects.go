@@ -1,6 +1,7 @@
 package warren
 
 import (
+	"cmp"
 	"iter"
 	"reflect"
 
@@ -17,15 +18,17 @@ type Reach int
 
 // The reaches.
 const (
-	RoomWide Reach = iota // everyone in the room
-	PerZone               // each zone has its own, which stay when it empties
-	Private               // each member has its own, which no other member is sent
+	RoomWide  Reach = iota // everyone in the room
+	PerZone                // each zone has its own, which stay when it empties
+	Private                // each member has its own, which no other member is sent
+	PerPlayer              // like Private, but kept for the member's subject, across all rooms of the game
 )
 
 // ObjectOptions are part of the definition of objects.
 type ObjectOptions struct {
 	Reach Reach
 	// MasterOnly objects are edited only by the master of a zone. For anyone else Commit returns ErrRefused.
+	// Unless the game has trusted masters any player can become master, so this guards against mistakes and not against cheats.
 	MasterOnly bool
 }
 
@@ -36,6 +39,9 @@ type Objects[T any] struct {
 	object *schema.Object
 	codec  *structs.EventCodec[T]
 	clone  func(*T) T
+	// These are set for what Of has returned, which has nothing else.
+	all *Objects[T]
+	of  MemberID
 }
 
 // DefineObjects adds a type of objects to a game. T is a struct of exported
@@ -43,8 +49,8 @@ type Objects[T any] struct {
 func DefineObjects[T any](g *Game, name string, o ObjectOptions) *Objects[T] {
 	os := &Objects[T]{definition: definition{game: g, name: name}, clone: func(v *T) T { return *v }}
 	define.Of(g).Add(name, reflect.TypeFor[T](), func(data *schema.Game, fields []schema.Field) error {
-		if o.Reach < RoomWide || o.Reach > Private {
-			return wire.Errorf(ErrSchema, "objects %q have Reach %d, which is not RoomWide, PerZone or Private", name, o.Reach)
+		if o.Reach < RoomWide || o.Reach > PerPlayer {
+			return wire.Errorf(ErrSchema, "objects %q have Reach %d, which is not RoomWide, PerZone, Private or PerPlayer", name, o.Reach)
 		}
 		data.Objects = append(data.Objects, schema.ObjectDef{Name: name, Reach: schema.Reach(o.Reach), MasterOnly: o.MasterOnly, Fields: fields})
 		os.clone = structs.Cloner[T]()
@@ -60,13 +66,34 @@ func DefineObjects[T any](g *Game, name string, o ObjectOptions) *Objects[T] {
 type objectsInRoom[T any] struct {
 	*Objects[T]
 	room     *Room
-	onChange handlers[func(int, T, T)]
+	onChange handlers[objectHandler[T]]
 	flat     schema.Part
 	// zero is the flat form of T's zero value, if that is in range.
 	zero *schema.Part
 }
 
-func (o *Objects[T]) in(r *Room) (*objectsInRoom[T], error) {
+type objectHandler[T any] struct {
+	of wire.MemberID
+	f  func(int, T, T)
+}
+
+// Of is for a trusted master: the Private or PerPlayer objects of a member of its zone. It has them from that member's
+// OnMember on, and can read them until the Update in which the member goes has ended. A commit that comes later fails with ErrGone.
+func (o *Objects[T]) Of(m MemberID) *Objects[T] { return &Objects[T]{all: cmp.Or(o.all, o), of: m} }
+
+// in also returns how the room names these objects' member.
+func (o *Objects[T]) in(r *Room) (in *objectsInRoom[T], of wire.MemberID, err error) {
+	if in, err = cmp.Or(o.all, o).partIn(r); err != nil {
+		return nil, 0, err
+	}
+	if o.all != nil && o.of == 0 {
+		return nil, 0, wire.Errorf(ErrGone, "%s.Of was given 0, which is no member", in.name)
+	}
+	of, err = r.core.Of(in.object, wire.MemberID(o.of))
+	return in, of, err
+}
+
+func (o *Objects[T]) partIn(r *Room) (*objectsInRoom[T], error) {
 	return partIn(r, &o.definition, r.objects, func() *objectsInRoom[T] {
 		in, zero := &objectsInRoom[T]{Objects: o, room: r, flat: o.object.Layout.New()}, o.object.Layout.New()
 		if o.codec.Lower(new(T), &zero) == nil {
@@ -78,9 +105,9 @@ func (o *Objects[T]) in(r *Room) (*objectsInRoom[T], error) {
 
 // Get returns an object as the server has confirmed it. This member's commits show once they have applied.
 func (o *Objects[T]) Get(r *Room, index int) (v T) {
-	if in, err := o.in(r); r.usable(err) {
-		v, err = in.raise(r.core.Object(object.Key{Type: o.object, Index: index}))
-		r.noteUnreadable(o.name, err)
+	if in, of, err := o.in(r); r.usable(err) {
+		v, err = in.raise(r.core.Object(object.Key{Type: in.object, Index: index, Of: of}))
+		r.noteUnreadable(in.name, err)
 	}
 	return v
 }
@@ -88,13 +115,13 @@ func (o *Objects[T]) Get(r *Room, index int) (v T) {
 // All ranges over the objects that are not zero, in order of index.
 func (o *Objects[T]) All(r *Room) iter.Seq2[int, T] {
 	return func(yield func(int, T) bool) {
-		in, err := o.in(r)
+		in, of, err := o.in(r)
 		if !r.usable(err) {
 			return
 		}
-		for index, value := range r.core.Objects(o.object) {
+		for index, value := range r.core.Objects(in.object, of) {
 			v, err := in.raise(value)
-			if r.noteUnreadable(o.name, err); !yield(index, v) {
+			if r.noteUnreadable(in.name, err); !yield(index, v) {
 				return
 			}
 		}
@@ -105,11 +132,11 @@ func (o *Objects[T]) All(r *Room) iter.Seq2[int, T] {
 // The first Update announces those that are not zero. On a change of zone, the old
 // zone's objects become zero before OnEnter, and the new one's are announced after it.
 func (o *Objects[T]) OnChange(r *Room, f func(index int, old, now T)) (remove func()) {
-	in, err := o.in(r)
+	in, of, err := o.in(r)
 	if !r.usable(err) {
 		return func() {}
 	}
-	return in.onChange.add(f)
+	return in.onChange.add(objectHandler[T]{of, f})
 }
 
 // An Edit is a change to objects, for [Room.Commit]. It may be used any number of times.
@@ -119,7 +146,7 @@ type Edit struct {
 
 // Put gives an object a copy of v, whatever it was.
 func (o *Objects[T]) Put(index int, v T) Edit {
-	v = o.clone(&v)
+	v = cmp.Or(o.all, o).clone(&v)
 	return o.edit(index, func(in *objectsInRoom[T], e *client.Edit) error {
 		return in.lower(&v, e)
 	})
@@ -130,7 +157,7 @@ func (o *Objects[T]) Put(index int, v T) Edit {
 func (o *Objects[T]) Change(index int, f func(*T) error) Edit {
 	return o.edit(index, func(in *objectsInRoom[T], e *client.Edit) error {
 		if f == nil {
-			return wire.Errorf(ErrRefused, "cannot change %s %d: Change needs a function, not nil", o.name, index)
+			return wire.Errorf(ErrRefused, "cannot change %s %d: Change needs a function, not nil", in.name, index)
 		}
 		e.Change = func(e *client.Edit) error {
 			v, err := in.raise(e.Value)
@@ -156,14 +183,14 @@ func (o *Objects[T]) Clear() Edit {
 
 func (o *Objects[T]) edit(index int, fill func(*objectsInRoom[T], *client.Edit) error) Edit {
 	return Edit{func(r *Room) (e client.Edit, err error) {
-		in, err := o.in(r)
+		in, of, err := o.in(r)
 		if err != nil {
 			return e, err
 		}
 		if index < 0 || index > object.MaxIndex {
-			return e, wire.Errorf(ErrRange, "cannot edit %s: index %d is outside 0..2^31-1", o.name, index)
+			return e, wire.Errorf(ErrRange, "cannot edit %s: index %d is outside 0..2^31-1", in.name, index)
 		}
-		e.Key = object.Key{Type: o.object, Index: index}
+		e.Key = object.Key{Type: in.object, Index: index, Of: of}
 		err = fill(in, &e)
 		return e, err
 	}}
@@ -211,11 +238,14 @@ func (in *objectsInRoom[T]) raise(value object.Value) (v T, err error) {
 	return v, err
 }
 
-func (in *objectsInRoom[T]) changed(index int, oldValue, nowValue object.Value) {
-	for f := range in.onChange.all {
+func (in *objectsInRoom[T]) changed(k object.Key, oldValue, nowValue object.Value) {
+	for h := range in.onChange.all {
+		if h.of != k.Of {
+			continue
+		}
 		old, _ := in.raise(oldValue) // reported when it was new
 		now, err := in.raise(nowValue)
 		in.room.noteUnreadable(in.name, err)
-		f(index, old, now)
+		h.f(k.Index, old, now)
 	}
 }

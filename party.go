@@ -16,7 +16,7 @@ func (r *Room) OnParty(f func()) (remove func()) { return r.onParty.add(f) }
 
 // Invite asks another member, in any zone, into this member's party. That is formed when the first accepts.
 func (r *Room) Invite(m MemberID) error {
-	return r.core.Ask(wire.Note{Verb: wire.Invite, Member: wire.MemberID(m)})
+	return r.core.Tell(wire.Note{Verb: wire.Invite, Member: wire.MemberID(m)})
 }
 
 // OnInvite calls f for each invitation that comes.
@@ -42,5 +42,5 @@ func (i Invitation) answer(verb wire.Verb) error {
 	if i.room == nil {
 		return wire.Errorf(ErrGone, "this Invitation did not come from OnInvite")
 	}
-	return i.room.core.Ask(wire.Note{Verb: verb, Member: wire.MemberID(i.From)})
+	return i.room.core.Tell(wire.Note{Verb: verb, Member: wire.MemberID(i.From)})
 }

@@ -1,7 +1,6 @@
 package warren
 
 import (
-	"math"
 	"time"
 
 	"github.com/warren/warren/internal/client"
@@ -32,6 +31,16 @@ type Room struct {
 
 type handle = client.Handle
 
+func newRoom(core *client.Room, g *Game) *Room {
+	s := core.Schema
+	r := &Room{
+		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{},
+		kinds: make([]any, len(s.Kinds)), events: make([]any, len(s.Events)), objects: make([]any, len(s.Objects)),
+	}
+	core.OnFree((*listener)(r).free)
+	return r
+}
+
 // Update sends the events that are queued, takes in what has come and runs the
 // handlers. Call it once a frame, paused or not. An error means that the room
 // is over for this member.
@@ -41,21 +50,6 @@ func (r *Room) Update() error { return r.core.Update((*listener)(r)) }
 // It returns ErrBacklog if reliable events or commits were still on their way by then.
 // Calling it again does nothing.
 func (r *Room) Leave() error { return r.core.Leave() }
-
-// SetView says what the member is looking at, so that motion elsewhere comes
-// less often. Until it is called, the whole zone is in view. The corners may be
-// in any order; a view with NaN in it is logged and ignored.
-func (r *Room) SetView(v Rect) {
-	rect := wire.Rect{
-		MinX: min(v.Min.X, v.Max.X), MinY: min(v.Min.Y, v.Max.Y),
-		MaxX: max(v.Min.X, v.Max.X), MaxY: max(v.Min.Y, v.Max.Y),
-	}
-	if math.IsNaN(rect.MinX) || math.IsNaN(rect.MinY) {
-		r.warnOnce("warren: SetView was given NaN, and keeps the view it had")
-		return
-	}
-	r.core.SetView(rect)
-}
 
 // FixedStep says that the Sets that follow are one step of dt after the last step's. A game whose physics
 // runs in fixed steps calls it before each, so that others draw them evenly however they fall among the frames.

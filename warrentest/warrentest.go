@@ -8,6 +8,7 @@
 package warrentest
 
 import (
+	"sync"
 	"testing"
 	"time"
 
@@ -74,6 +75,20 @@ func (n *Network) Join(g *warren.Game, o warren.JoinOptions) *warren.Room {
 // an OnFrame function. Frames do run while a Moderated room's knock waits for its answer.
 func (n *Network) TryJoin(g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
 	return n.inner().NewMember().Join(g, o)
+}
+
+// Serve makes g a trusted game, and starts a process that serves it with f, as warren.Serve does. That stands beside the
+// server, with no lag or loss. Its masters run as time passes, also during a Join. Call it again for a second process.
+//
+// After crash, the process's zones go to another, or wait for one.
+func (n *Network) Serve(g *warren.Game, f warren.MasterFunc) (crash func()) {
+	v := n.inner()
+	v.T().Helper()
+	s, err := v.Serve(g, warren.ServeOptions{}, f)
+	if err != nil {
+		v.T().Fatalf("warrentest: Serve: %v", err)
+	}
+	return sync.OnceFunc(s.Crash)
 }
 
 // Cut blocks the way between a and b, where nil stands for the server.

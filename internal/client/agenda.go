@@ -16,10 +16,11 @@ type agenda struct {
 	roster *roster
 	stay   *member.Stay
 
-	news    member.News
-	local   []member.Announcement // of the game's own doing, taken from the scene for this Update
-	turns   [][]byte              // for the Lockstep; nil stands for a loss
-	entered bool                  // a new zone
+	news       member.News
+	local      []member.Announcement // of the game's own doing, taken from the scene for this Update
+	turns      [][]byte              // for the Lockstep; nil stands for a loss
+	unanswered []*ask
+	entered    bool // a new zone
 
 	announcing   bool
 	told, passed int // Announce has begun on so many items, and passed so many in this call

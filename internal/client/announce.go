@@ -22,6 +22,8 @@ type Listener interface {
 	Knock(k wire.Knock)
 	Object(k object.Key, old, now object.Value)
 	Event(ev *schema.Event, from wire.MemberID, entity wire.EntityID, v schema.Part)
+	// Question is a request, which is to be given to Answer or Refuse once, now or later.
+	Question(q Question, v schema.Part)
 	Gap()
 }
 
@@ -74,6 +76,7 @@ func (r *Room) Announce(l Listener) {
 			r.announceEvent(l, d)
 		}
 	}
+	r.announceUnanswered()
 	a.announceEntities(l, due.Ended)
 	for _, n := range leavers {
 		a.announceMember(l, n)
@@ -106,6 +109,7 @@ func (r *Room) announceEnd(l Listener, why error) {
 	r.scene.Due.Local = nil
 	r.holds.failAll(why)
 	r.commits.failAll(why)
+	r.failAsks(why)
 	if r.Lockstep != nil {
 		r.Lockstep.End(why)
 	}

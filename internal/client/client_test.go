@@ -60,6 +60,8 @@ func (p *dataPlayer) Change(e *client.Entity, old *schema.Value, _ bool) {
 
 func (*dataPlayer) Show(*client.Entity, *schema.Value) {}
 
+func (*dataPlayer) Question(client.Question, schema.Part) {}
+
 func (p *dataPlayer) Event(ev *schema.Event, from wire.MemberID, _ wire.EntityID, v schema.Part) {
 	p.note("%d shouts %v", from, ev.Layout.Get(v, "text"))
 }
@@ -94,7 +96,7 @@ func TestAGamePlaysFromDataAlone(t *testing.T) {
 		kind, shout := ada.Schema.Kind("goblin"), ada.Schema.Event("shout")
 		v := kind.New()
 		must(t, kind.Set(&v, "pos.x", 1.5))
-		goblin, err := ada.Room.Spawn(kind, &v)
+		goblin, err := ada.Room.Spawn(kind, &v, nil)
 		must(t, err)
 		words := shout.Layout.New()
 		must(t, shout.Layout.Set(&words, "text", "hello"))
@@ -120,7 +122,7 @@ func TestASlotIsReusedOnlyAfterItsDespawnIsAnnounced(t *testing.T) {
 	kind := ada.Schema.Kind("goblin")
 	spawn := func() *client.Entity {
 		v := kind.New()
-		e, err := ada.Room.Spawn(kind, &v)
+		e, err := ada.Room.Spawn(kind, &v, nil)
 		must(t, err)
 		return e
 	}

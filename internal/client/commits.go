@@ -98,6 +98,10 @@ func (cs *commits) add(done func(error), edits []Edit) error {
 		if e.Type.Reach == schema.PerZone {
 			c.zoned, c.bound = true, true
 		}
+		if e.Of != 0 && !cs.agenda.roster.isIn(e.Of, cs.stay.Zone) {
+			return object.NotInZone(e.Of)
+		}
+		c.bound = c.bound || e.Of != 0
 		size += e.Size
 	}
 	c.cost = commitCost + size + editCost*len(edits)
@@ -197,12 +201,16 @@ func (cs *commits) workOut(c *commit, out *object.Commit) error {
 	changes := slices.ContainsFunc(c.edits, func(e Edit) bool { return e.Change != nil })
 	out.Edits = make([]object.Edit, len(c.edits))
 	for i, e := range c.edits {
+		if e.Of != 0 && cs.objects.others[e.Of] == nil {
+			out.Reads = nil
+			return object.NotInZone(e.Of)
+		}
 		if e.Change != nil {
 			v, edited := own.Get(e.Key)
 			if !edited {
 				v, edited = cs.draft.Get(e.Key)
 				if !edited {
-					v = cs.objects.shelves.Get(e.Key)
+					v = cs.objects.get(e.Key)
 				}
 				out.Reads = append(out.Reads, object.Read{Key: e.Key, Digest: v.Digest()})
 			}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/world"
@@ -13,13 +14,30 @@ import (
 type Entity = member.Entity
 
 // Spawn creates an entity with a copy of v, which must have passed Check.
-func (r *Room) Spawn(k *schema.Kind, v *schema.Value) (*Entity, error) {
+func (r *Room) Spawn(k *schema.Kind, v *schema.Value, audience world.Audience) (*Entity, error) {
 	now, err := r.pump.lockAndCheck()
 	defer r.pump.unlock()
-	if err != nil {
+	if err = cmp.Or(err, checkAudience(audience)); err != nil {
 		return nil, err
 	}
-	return r.scene.Spawn(now, k, v)
+	return r.scene.Spawn(now, k, v, audience)
+}
+
+// ShowOnly says who may see one's own entity.
+func (r *Room) ShowOnly(e *Entity, audience world.Audience) error {
+	if err := checkAudience(audience); err != nil {
+		return err
+	}
+	now := r.pump.lock()
+	defer r.pump.unlock()
+	return r.scene.ShowOnly(now, e, audience)
+}
+
+func checkAudience(a world.Audience) error {
+	if len(a) > wire.MaxHubSeats {
+		return wire.Errorf(wire.ErrTooLarge, "an entity cannot be shown to just %d members; the limit is %d", len(a), wire.MaxHubSeats)
+	}
+	return nil
 }
 
 // Place returns the zone's entity at an index. It is fresh, with a copy of v, unless it was there already.

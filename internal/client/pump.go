@@ -26,6 +26,7 @@ type pump struct {
 	// decided is closed once the member has joined or failed to, and over once the room is over for it.
 	decided, over     chan struct{}
 	isDecided, isOver bool
+	onDecided         func()
 	// lettered, if set, is closed once the member has letters or the room is over.
 	lettered chan struct{}
 }
@@ -81,7 +82,9 @@ func (p *pump) finish(now time.Duration) {
 	failed := p.member.Err() != nil
 	if !p.isDecided && (failed || p.member.Joined()) {
 		p.isDecided = true
-		close(p.decided)
+		if close(p.decided); p.onDecided != nil {
+			p.onDecided()
+		}
 	}
 	if p.lettered != nil && (failed || p.member.Letters.Ready()) {
 		close(p.lettered)
@@ -100,16 +103,9 @@ func (p *pump) finish(now time.Duration) {
 // awaitLetters is finish for a member that is leaving, and then waits until it has letters or has left.
 func (p *pump) awaitLetters(now time.Duration) error {
 	lettered := make(chan struct{})
-	p.lettered, p.member.Letters.Awaited = lettered, true
+	p.lettered = lettered
 	p.finish(now)
 	return p.env.Wait(context.Background(), lettered)
-}
-
-// awaitEnd is finish for a member that is leaving, and then waits until it has left.
-func (p *pump) awaitEnd(now time.Duration) error {
-	p.member.Letters.Awaited = false
-	p.finish(now)
-	return p.env.Wait(context.Background(), p.over)
 }
 
 // A hop is a frame or datagram on its way in or out.

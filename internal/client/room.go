@@ -27,6 +27,12 @@ type Options struct {
 	Hello    wire.Hello // without its Game and Schema
 	Simulate wire.Conditions
 	Logger   Logger
+	// Mastered is for an offline room that this process is to serve too.
+	Mastered bool
+	// Tunnelled is for a trusted master, whose process has given the server its definitions already.
+	Tunnelled bool
+	// Decided, if set, is called under the room's lock once Joined may be.
+	Decided func()
 }
 
 // A Room belongs to one goroutine at a time, except for Abort.
@@ -48,10 +54,14 @@ type Room struct {
 	objects objects
 	commits commits
 	holds   holds
+	asks    asks
+	unsent  unsent
 	codec   eventCodec
 	agenda  agenda
 
-	drops wire.Drops // those that are found outside the lock
+	trusted bool
+	url     string
+	drops   wire.Drops // those that are found outside the lock
 }
 
 // A Handle is embedded in a type of another package. It lets Warren's own packages reach the Room beneath with nothing exported.
@@ -67,47 +77,61 @@ func Of(outer interface{ inner() *Room }) *Room { return outer.inner() }
 
 // Join returns once the room's members and the zone's entities can be read.
 func Join(ctx context.Context, env Env, o Options) (*Room, error) {
-	if err := cmp.Or(o.Hello.Check(), o.Simulate.Check()); err != nil {
-		return nil, err
-	}
 	if ctx.Err() != nil {
 		return nil, fmt.Errorf("warren: joining room %q: %w", o.Hello.Room, context.Cause(ctx))
 	}
-	r := &Room{Schema: o.Schema, Name: o.Hello.Room, Logger: o.Logger, drops: wire.Drops{}}
-	o.Hello.Game, o.Hello.Schema = o.Schema.Name, o.Schema.Marshal()
-	r.pump.start(env, member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
-	err := env.Wait(ctx, r.pump.decided)
+	r, err := BeginJoin(env, o)
+	if err == nil {
+		err = r.Joined(env.Wait(ctx, r.pump.decided))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
 
+// BeginJoin and then Joined are Join in steps, for a caller that must not block. Nothing else may be called between them.
+func BeginJoin(env Env, o Options) (*Room, error) {
+	if err := cmp.Or(o.Hello.Check(), o.Simulate.Check()); err != nil {
+		return nil, err
+	}
+	r := &Room{Schema: o.Schema, Name: o.Hello.Room, Logger: o.Logger, url: o.URL, drops: wire.Drops{}}
+	if o.Hello.Game = o.Schema.Name; !o.Tunnelled {
+		o.Hello.Schema = o.Schema.Marshal()
+	}
+	r.pump.onDecided = o.Decided
+	r.pump.start(env, member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
+	return r, nil
+}
+
+// Joined ends a join that has been decided, or one that is given up for a reason.
+func (r *Room) Joined(givenUp error) error {
 	now, m := r.pump.lock(), r.pump.member
 	defer r.pump.finish(now)
-	if err != nil {
-		m.GiveUp(fmt.Errorf("warren: joining room %q at %s: %w", r.Name, wire.Redact(o.URL), err))
+	if givenUp != nil {
+		m.GiveUp(fmt.Errorf("warren: joining room %q at %s: %w", r.Name, wire.Redact(r.url), givenUp))
 	}
 	if err := m.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	w := m.Welcome()
 	r.Name, r.Self, r.Settings, r.Ticket = w.Room, m.Ledger().Member(w.Member), w.Settings, w.Ticket
 	r.scene, r.roster.me, r.holds.waiting = &m.Scene, w.Member, map[uint64]func(error){}
-	r.objects.types, r.objects.shelves = o.Schema.Objects, object.Shelves{}
+	r.trusted, r.asks = m.Ledger().Trusted(), asks{open: map[uint64]*ask{}, seed: r.pump.env.Seed}
+	r.objects.types, r.objects.shelves = r.Schema.Objects, object.Shelves{}
 	r.agenda.scene, r.agenda.roster, r.agenda.stay = r.scene, &r.roster, &r.Stay
 	r.commits = commits{pump: &r.pump, agenda: &r.agenda, objects: &r.objects, stay: &r.Stay, me: w.Member, window: firstWindow}
 	r.publish(now, false)
 	for _, n := range r.agenda.news.Notices {
 		r.roster.apply(n)
 	}
-	return r, nil
+	return nil
 }
 
 // Leave delivers what is queued, for a second at most, and gives up the seat.
 func (r *Room) Leave() error {
-	if r.Lockstep != nil && !r.agenda.left {
-		r.Lockstep.Flush()
-	}
-	r.commits.send()
-	now, wasOver := r.pump.lockAndCheck()
-	r.pump.member.Leave(now)
-	if err := r.awaitLeaving(now); err != nil {
+	wasOver := r.BeginLeave(false)
+	if err := r.awaitLeaving(); err != nil {
 		r.Abort()
 		return fmt.Errorf("warren: leaving room %q: %w", r.Name, err)
 	}
@@ -124,25 +148,52 @@ func (r *Room) Leave() error {
 	return nil
 }
 
-// awaitLeaving unlocks, and sees the commits and moves under way through until the room is over.
-func (r *Room) awaitLeaving(now time.Duration) error {
+// BeginLeave and then SeeThrough, until Err is set, are Leave for a caller that must not block. It returns why the room was
+// over already, if it was. A trusted master is taken to have failed, unless its process is stopping.
+func (r *Room) BeginLeave(stopping bool) (wasOver error) {
+	if r.Lockstep != nil && !r.agenda.left {
+		r.Lockstep.Flush()
+	}
+	r.commits.send()
+	now, wasOver := r.pump.lockAndCheck()
+	r.pump.member.Leave(now, stopping)
+	r.pump.member.Letters.Awaited = r.awaitsLetters()
+	r.pump.finish(now)
+	return wasOver
+}
+
+// awaitsLetters needs the lock.
+func (r *Room) awaitsLetters() bool {
+	return r.commits.underWay() && !r.commits.working && r.pump.member.Err() == nil
+}
+
+// SeeThrough takes the commits and moves under way as far as they can go by now.
+func (r *Room) SeeThrough() {
 	p := &r.pump
-	for r.commits.underWay() && !r.commits.working && p.member.Err() == nil {
+	p.lock()
+	r.agenda.news.Letters = p.member.Letters.Take(r.agenda.news.Letters)
+	r.publishLetters()
+	p.unlock()
+	if r.Lockstep != nil && len(r.commits.deferred) > 0 { // a move may be waiting to hear that orders are kept
+		r.agenda.passTurns(r.Lockstep)
+		r.Lockstep.Flush()
+	}
+	r.commits.send()
+	now := p.lock()
+	p.member.Letters.Awaited = r.awaitsLetters()
+	p.finish(now)
+}
+
+func (r *Room) awaitLeaving() error {
+	p := &r.pump
+	for now := p.lock(); r.awaitsLetters(); now = p.lock() {
 		if err := p.awaitLetters(now); err != nil {
 			return err
 		}
-		p.lock()
-		r.agenda.news.Letters = p.member.Letters.Take(r.agenda.news.Letters)
-		r.publishLetters()
-		p.unlock()
-		if r.Lockstep != nil && len(r.commits.deferred) > 0 { // a move may be waiting to hear that orders are kept
-			r.agenda.passTurns(r.Lockstep)
-			r.Lockstep.Flush()
-		}
-		r.commits.send()
-		now = p.lock()
+		r.SeeThrough()
 	}
-	return p.awaitEnd(now)
+	p.unlock()
+	return p.env.Wait(context.Background(), p.over)
 }
 
 // Left reports whether the game knows that the room is over, from Leave or Update.
@@ -207,7 +258,8 @@ func (r *Room) Drop(cause wire.Cause) { r.drops[cause]++ }
 // its way to someone whom the caller knows to be in reach. The server is member 0.
 func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
 	waitsForServer := len(r.holds.waiting) > 0 || r.commits.underWay() || r.Lockstep != nil && r.Lockstep.Busy()
-	waitsForUpdate := r.agenda.busy() || r.commits.outcomes.Len() > 0
+	waitsForServer = waitsForServer || len(r.unsent.events) > 0
+	waitsForUpdate := r.agenda.busy() || r.asks.ending() || r.commits.outcomes.Len() > 0
 	_, err := r.pump.lockAndCheck()
 	defer r.pump.unlock()
 	return err == nil && (waitsForServer && inReach(0) || waitsForUpdate || r.pump.member.Busy(inReach))

@@ -22,6 +22,11 @@ func (ro *roster) find(id wire.MemberID) *ledger.Member {
 	return nil
 }
 
+func (ro *roster) isIn(id wire.MemberID, zone wire.ZoneID) bool {
+	m := ro.find(id)
+	return m != nil && m.Zone == zone
+}
+
 // apply may be repeated, as it is for the members that Join found.
 func (ro *roster) apply(n member.Notice) {
 	switch i, ok := ledger.Find(ro.members, n.Member.ID); {
@@ -45,7 +50,7 @@ func (ro *roster) recount(news *member.News, l *ledger.State, stay member.Stay) 
 			note(was, ledger.Left)
 		}
 	}
-	for _, is := range ledger.InOrderOfJoining(l.Members()) {
+	for _, is := range ledger.InOrderOfJoining(l.Players()) {
 		switch was := ro.find(is.ID); {
 		case was == nil && is.ID == ro.me: // its party may have moved it while it was joining
 			here := *is
@@ -93,9 +98,9 @@ func (r *Room) Party() []wire.MemberID { return r.roster.party() }
 // Direct reports whether a member was reached without the server, at the last Update.
 func (r *Room) Direct(id wire.MemberID) bool { return slices.Contains(r.roster.direct, id) }
 
-// Moderator is 0 unless the room is moderated.
+// Moderator is 0 unless the room is moderated by a player.
 func (r *Room) Moderator() wire.MemberID {
-	if !r.Settings.Moderated {
+	if !r.Settings.Moderated || r.trusted {
 		return 0
 	}
 	return ledger.Moderator(r.roster.members)

@@ -70,6 +70,8 @@ func (r *Room) publish(now time.Duration, events bool) {
 	r.scene.Publish(now, news.Entered)
 	if events {
 		m.TakeEvents(now, news)
+		r.sendUnsent(now)
+		r.reviewAsks(now)
 	}
 }
 
@@ -80,6 +82,8 @@ func (r *Room) publishLetters() {
 		switch l := &a.news.Letters[i]; l.Type {
 		case wire.MsgLoaded:
 			r.objects.load(l, a.entering())
+		case wire.MsgLoadedOf:
+			r.objects.loadOf(l)
 		case wire.MsgEdits:
 			r.objects.edit(l, a.entering())
 			r.commits.applied(l.Number)
@@ -131,6 +135,7 @@ func (r *Room) FinishUpdate(l Listener) error {
 // EndUpdate forgets what has been announced.
 func (r *Room) EndUpdate() {
 	r.objects.beforeEnter, r.objects.afterEnter = ring.Emptied(r.objects.beforeEnter), nil
+	r.objects.forgetOthers(&r.agenda.news, &r.roster, r.Zone)
 	r.scene.EndUpdate()
 	r.agenda.end()
 }

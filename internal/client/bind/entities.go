@@ -38,7 +38,7 @@ func (r *room) spawn(k *kind, data []byte) error {
 	if err != nil {
 		return err
 	}
-	raw, err := r.core.Spawn(k.Kind, v)
+	raw, err := r.core.Spawn(k.Kind, v, nil)
 	if err == nil {
 		r.showCreated(raw, true)
 	}

@@ -94,3 +94,7 @@ func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.Entit
 func (r *room) done(promise uint32) func(error) {
 	return func(err error) { noticeDone(r, promise, err) }
 }
+
+func (l *listener) Question(q client.Question, _ schema.Part) {
+	_ = l.core.Refuse(q, "its receiver has no handler for request "+q.Event.Name) // or else the asker gives up in time
+}

@@ -16,7 +16,7 @@ func (r *room) showObjects(zoneOnly bool) {
 			continue
 		}
 		writeCleared(&r.state, o.number)
-		for index, v := range r.core.Objects(o.Object) {
+		for index, v := range r.core.Objects(o.Object, 0) {
 			r.showObject(o, index, v)
 		}
 	}

@@ -309,7 +309,7 @@ func (r *room) call(o op, in *reader) error {
 		}
 	default:
 		if note := readNote(o, in); in.end() == nil {
-			return r.core.Ask(note)
+			return r.core.Tell(note)
 		}
 	}
 	return in.err

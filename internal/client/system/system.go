@@ -22,7 +22,12 @@ const Offline = "offline:"
 func Env(o *client.Options) client.Env {
 	if o.URL == Offline {
 		o.Hello.Room, o.Hello.Settings.Seats, o.Hello.Passphrase = cmp.Or(o.Hello.Room, "offline"), 1, ""
-		rooms := hosting.New(hosting.Config{Clock: path.SystemClock(), Random: rand.Reader, Store: new(store.Memory), Limits: hosting.NoLimits})
+		o.Hello.Guest = cmp.Or(o.Hello.Guest, "the offline player") // so that it has PerPlayer objects
+		mastered := o.Mastered
+		rooms := hosting.New(hosting.Config{
+			Clock: path.SystemClock(), Random: rand.Reader, Store: new(store.Memory), Limits: hosting.NoLimits,
+			Trusted: func(string) bool { return mastered },
+		})
 		return client.SystemEnv(pipe.Dialer(rooms.Accept))
 	}
 	env := client.SystemEnv(dial.Dialer())

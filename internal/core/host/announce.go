@@ -22,6 +22,8 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 	case Serves && r.Op == ledger.Restored:
 		h.restored.reseat(now)
 		return
+	case r.Op == ledger.Entrusted:
+		return
 	case r.Op == ledger.Left:
 		h.vacate(now, s)
 	case r.Op == ledger.Moved:
@@ -29,6 +31,9 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 		h.matches.Leave(s.id)
 	case Serves && r.Op == ledger.Rejoined:
 		h.endHolder(s)
+	}
+	if r.Op == ledger.Joined || r.Op == ledger.Rejoined || r.Op == ledger.Moved {
+		h.objects.introduce(m)
 	}
 	h.viewers.broadcast(r)
 
@@ -58,7 +63,7 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 
 // occupy gives a member a seat and a viewer. Its link begins with the ledger's state.
 func (h *Host) occupy(now time.Duration, m *ledger.Member, state []byte) *seat {
-	s := &seat{room: &h.room, id: m.ID, member: m, account: &account{objects: h.objects.table.UsageOf(privateScope(m.ID))}}
+	s := &seat{room: &h.room, id: m.ID, member: m, account: &account{objects: h.objects.usageOf(m.ID)}}
 	s.viewer = h.viewers.add(s)
 	h.seats[s.id], h.order = s, append(h.order, s)
 	h.startLink(now, s, state)
@@ -89,7 +94,7 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 	h.zones.leave(now, s)
 	h.zones.dropCarried(s)
 	h.matches.Leave(s.id)
-	h.door.departed = append(h.door.departed, s.id)
+	h.door.departed, h.players.changed = append(h.door.departed, s.id), append(h.players.changed, s.id)
 	h.objects.unreserve(s)
 	h.mail.drop(v)
 	h.accounts.closeLink(v)
@@ -99,7 +104,7 @@ func (h *Host) vacate(now time.Duration, s *seat) {
 	}
 }
 
-// endHolder clears a seat and its viewer for a new holder, who keeps the account, the invitations and the carried entities.
+// endHolder clears a seat and its viewer for a new holder, who keeps the account, the invitations, the carried entities and the limit on its view.
 func (h *Host) endHolder(s *seat) {
 	v := s.viewer
 	v.zone.remove(v)
@@ -109,7 +114,7 @@ func (h *Host) endHolder(s *seat) {
 	*v = viewer{id: v.id, seat: s, account: v.account, peer: v.peer, zone: v.zone, agenda: v.agenda, index: v.index, due: v.due}
 	*s = seat{
 		room: s.room, id: s.id, member: s.member, viewer: v, account: s.account,
-		tally: tally{invited: s.tally.invited}, owning: owning{carried: s.carried}, kept: true, replaced: true,
+		tally: tally{invited: s.tally.invited}, owning: owning{carried: s.carried}, confinement: s.confinement, kept: true, replaced: true,
 	}
 }
 

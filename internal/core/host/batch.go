@@ -3,6 +3,7 @@ package host
 import (
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/journal"
 	"github.com/warren/warren/internal/core/room/object"
@@ -18,6 +19,7 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 	if Serves && !last { // or else whoever loads the room next does it
 		h.door.parkDeparted()
 	}
+	h.players.swaps(h.door.kicked)
 	if Serves && h.Empty() {
 		h.accounts.refundRent()
 	}
@@ -32,6 +34,7 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 
 	b.Vacant = len(h.ledger.Proposed.Members()) == 0
 	b.Saves, b.HasObjects, b.Keep = h.door.parking, Serves && h.objects.anyLast(b.Vacant), h.Keep
+	b.Swaps = sv.swaps
 	resting := b.Vacant && h.objects.private == object.Usage{}
 	b.Snapshot = !Serves || h.restored == nil && sv.snapshotDue(&h.objects.table, resting)
 	switch {
@@ -58,7 +61,9 @@ func (h *Host) TakeBatch(now time.Duration, last bool) (b journal.Batch, ok bool
 func (h *Host) snapshot(vacant bool) [][]byte {
 	entries := [][]byte{h.charterEntry(), h.ledger.Announced.Marshal()}
 	for _, scope := range h.objects.table.Scopes() {
-		entries = h.objects.appendScope(entries, scope)
+		if scope.Reach != schema.PerPlayer {
+			entries = h.objects.appendScope(entries, scope)
+		}
 	}
 	entries = h.door.appendSnapshot(entries)
 	for _, entry := range h.matches.Snapshot() {

@@ -37,9 +37,9 @@ func (d *door) agree(v *Visitor, id wire.MemberID) error {
 // yieldsTo reports whether all seats may be taken for a joiner with another build, as when a player crashes and
 // patches. A stranger gets only a lone seat, since a group that is all Away has more likely lost its network.
 func (d *door) yieldsTo(id wire.MemberID) bool {
-	members := d.ledger.Proposed.Members()
+	members := d.ledger.Proposed.Players()
 	othersPlay := slices.ContainsFunc(members, func(m *ledger.Member) bool { return m.ID != id && !m.Away })
-	return !othersPlay && (len(members) <= 1 || d.ledger.Proposed.Member(id) != nil)
+	return !othersPlay && (len(members) > 0 || len(d.knocks) == 0) && (len(members) <= 1 || d.ledger.Proposed.Member(id) != nil)
 }
 
 // convert gives an empty room a visitor's definitions.

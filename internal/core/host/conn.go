@@ -27,6 +27,7 @@ type Conn struct {
 	route     *route.Route
 	keys      wire.Keys
 	payer     Payer
+	process   Process // 0 for a player's
 	viewer    *viewer // nil before it is welcomed, and once it has ended
 	returning bool    // it joins as a member who has been here before
 	ended     bool

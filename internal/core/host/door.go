@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/warren/warren/internal/core/room/admit"
 	"github.com/warren/warren/internal/core/room/journal"
 	"github.com/warren/warren/internal/core/room/ledger"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 // The door decides who gets a seat. It owns the connections that have none yet, and
@@ -21,15 +23,19 @@ type door struct {
 	objects  *objects
 	matches  *matches
 	zones    *zones
+	masters  *masters
+	players  *players
 
 	arriving map[wire.Holder]*Conn // their seats are being stored
 	knocks   []*knock
-	expected identity // of the visitor whose save is being read
-	closed   bool     // to newcomers
+	porterAt time.Duration // when there last was someone to answer them
+	expected identity      // of the visitor whose save is being read
+	closed   bool          // to newcomers
 
 	marks    map[wire.MemberID]uint64 // see identity.go
 	subjects admit.Subjects
 	kicked   kicked
+	bannedIn uint64 // the batch with the last ban
 
 	departed []wire.MemberID        // who may have a mark and no seat
 	outdated map[wire.MemberID]bool // who has both a mark and a save
@@ -42,8 +48,12 @@ type joiner struct {
 	member  ledger.Member // with an ID if it has been here before
 	mark    uint64
 	subject admit.Subject // zero if it has none
-	save    *save         // nil if none was found
-	picked  bool          // any other room would do
+	name    string        // that subject, as player.Shorten has it
+	// record is its PerPlayer save, if it has taken that with a lease.
+	record journal.Record
+	lease  uint64
+	save   *save // nil if none was found
+	picked bool  // any other room would do
 }
 
 // A Visitor is a Hello that the server has checked. Its passphrase is right.
@@ -53,13 +63,26 @@ type Visitor struct {
 	Subject     string         // whom the server knows it to be, if anyone
 	Saves       []journal.Save // see Expect
 	Payer       Payer
+	// Trusted says that its game is. Its Settings, which are complete, and its Keep are then those of a serving process.
+	Trusted bool
+	// Process is set for one that comes to be the master of Zone.
+	Process Process
+	// These are what Admit has asked for with a Needs. Lease is 0 until Save has been taken.
+	Bans  []journal.Record
+	Save  journal.Record
+	Lease uint64
+
+	askedAfter uint64 // the last batch that was safe when Bans were asked for
 }
 
 // Admit answers a visitor. The welcome is sent once the seat is stored. An error is for the caller to pass on.
 func (h *Host) Admit(now time.Duration, v *Visitor, paths Paths, e Entropy) (*Conn, error) {
-	c := &Conn{paths: paths, route: route.NewServer(now, paths, e.Keys, e.Proof), keys: e.Keys, payer: v.Payer, spent: &h.meter.spent}
-	if v.Member != 0 {
+	c := &Conn{paths: paths, route: route.NewServer(now, paths, e.Keys, e.Proof), keys: e.Keys, payer: v.Payer, process: v.Process, spent: &h.meter.spent}
+	switch {
+	case v.Member != 0:
 		return c, h.door.resume(now, c, &v.Hello)
+	case v.Process != 0:
+		return c, h.masters.appoint(now, c, v.Zone)
 	}
 	return c, h.door.admit(now, c, v)
 }
@@ -73,9 +96,14 @@ type Occupancy struct {
 
 // Occupancy counts seats as soon as they are proposed, so that two joiners are not sent to one.
 func (h *Host) Occupancy() Occupancy {
-	members := h.ledger.Proposed.Members()
-	present := slices.ContainsFunc(members, func(m *ledger.Member) bool { return !m.Away })
-	return Occupancy{len(members), len(h.door.knocks), !h.door.closed, len(members) > 0 && !present}
+	o, present := Occupancy{Knocking: len(h.door.knocks), Open: !h.door.closed}, false
+	for _, m := range h.ledger.Proposed.Members() {
+		if !m.Trusted() {
+			o.Members, present = o.Members+1, present || !m.Away
+		}
+	}
+	o.Deserted = o.Members > 0 && !present
+	return o
 }
 
 func (d *door) empty() bool { return len(d.seats)+len(d.ledger.Proposed.Members())+len(d.knocks) == 0 }
@@ -90,6 +118,9 @@ func (d *door) admit(now time.Duration, c *Conn, v *Visitor) error {
 	// Anyone may find a room that has labels, so there an address is shown only by choice.
 	relayed := v.RelayOnly || len(d.Labels) > 0 && !v.Direct
 	j := joiner{conn: c, member: ledger.Member{Zone: v.Zone, Name: v.Name, Token: v.Token, RelayOnly: relayed}, mark: c.keys.Conn, picked: v.Picked}
+	if v.Trusted {
+		j.member.Zone = 0 // and its master says where it goes from there
+	}
 	if err := d.identify(&j, v); err != nil {
 		return err
 	}
@@ -103,11 +134,27 @@ func (d *door) admit(now time.Duration, c *Conn, v *Visitor) error {
 	if err := d.accounts.affordSeat(id); err != nil {
 		return err
 	}
-	takesFreeSeat := d.ledger.Proposed.Member(id) == nil && d.ledger.HasSeat(id, d.Settings.Seats)
-	if Serves && d.Settings.Moderated && takesFreeSeat && !d.empty() {
+	if err := d.entrust(now, v); err != nil {
+		return err
+	}
+	if err := cmp.Or(d.checkBans(now, &j, v), d.checkSeat(id)); err != nil {
+		return err
+	}
+	if key := d.players.wants(&j); key != "" && v.Lease == 0 {
+		return &Needs{Save: key}
+	}
+	j.record, j.lease = v.Save, v.Lease
+	if d.ledger.Proposed.Member(id) == nil && d.mustKnock() {
 		return d.knock(now, j)
 	}
 	return d.seat(j)
+}
+
+func (d *door) checkSeat(id wire.MemberID) error {
+	if d.ledger.HasSeat(id, d.Settings.Seats) {
+		return nil
+	}
+	return wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", d.Name, d.Settings.Seats)
 }
 
 // resume gives a new connection to the process that holds a seat.
@@ -128,18 +175,27 @@ func (d *door) resume(now time.Duration, c *Conn, hello *wire.Hello) error {
 func (d *door) seat(j joiner) error {
 	m := j.member
 	j.conn.returning = m.ID != 0
-	if !d.ledger.HasSeat(m.ID, d.Settings.Seats) {
-		return wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", d.Name, d.Settings.Seats)
+	if err := d.checkSeat(m.ID); err != nil {
+		return err
+	}
+	id, old := cmp.Or(m.ID, d.ledger.Proposed.NextID()), d.ledger.Proposed.Member(m.ID)
+	if j.lease != 0 {
+		if err := d.players.load(id, j.record, j.lease, d.affordSave); err != nil {
+			return err
+		}
+		d.players.changed = append(d.players.changed, id) // so that it is let go of, should no seat follow
 	}
 	if err := d.unpark(&j); err != nil {
 		return err
 	}
-	if old := d.ledger.Proposed.Member(m.ID); Serves && old != nil {
+	if Serves && old != nil {
 		m.Former = d.oust(old)
 	}
 	seated := d.ledger.Seat(m, d.Settings.Seats)
-	d.marks[seated.ID] = j.mark
-	d.saver.save(numbersEntry(entryMark, seated.ID, j.mark))
+	d.mark(id, j.mark)
+	if j.name != "" || old == nil { // a ticket alone keeps a kept seat's subject
+		d.players.note(id, j.name)
+	}
 	if d.kicked[seated.ID] != 0 {
 		d.setKicked(seated.ID, 0)
 	}
@@ -147,6 +203,13 @@ func (d *door) seat(j joiner) error {
 	d.await(seated.Holder(), j.conn)
 	return nil
 }
+
+func (d *door) mark(id wire.MemberID, mark uint64) {
+	d.marks[id] = mark
+	d.saver.save(numbersEntry(entryMark, id, mark))
+}
+
+func (d *door) affordSave(u object.Usage) error { return d.needMemory(d.accounts.welcomes(u.Memory())) }
 
 // await keeps a connection, in place of any other, until its holder's seat is stored.
 func (d *door) await(holder wire.Holder, c *Conn) {
@@ -188,13 +251,16 @@ func (d *door) welcome(now time.Duration, s *seat, c *Conn) {
 	if v.conn != nil {
 		v.conn.close()
 	}
-	v.conn, c.viewer = c, v
+	v.conn, c.viewer, s.process = c, v, c.process
 	if s.account.payer == nil { // the first is the one that knows its subject, and is owed any refund
 		s.account.payer = c.payer
 	}
 	w := wire.Welcome{
 		Member: s.id, Secret: d.Key.Secret(s.member.Holder(), d.marks[s.id]), Settings: d.Settings, Keys: c.keys,
 		Ticket: d.Key.Ticket(d.Name, s.id, d.marks[s.id]), Run: d.run, Room: d.Name, Simulate: d.Simulate, Returning: c.returning,
+	}
+	if s.member.Trusted() {
+		w.Ticket = ""
 	}
 	c.paths.Stream(w.Marshal())
 	v.peer.Link.Hail(now)

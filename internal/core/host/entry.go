@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/admit"
 	"github.com/warren/warren/internal/core/room/object"
+	"github.com/warren/warren/internal/core/room/player"
 )
 
 // format is the version of a journal's entries. docs/journal.md specifies them.
@@ -30,6 +31,7 @@ const (
 	_                          // object.EntryKept
 	entryParked                // a number: a member whose objects, mark and subject are now in its save alone
 	entryOutdated              // a number: a member whose objects are back in the journal
+	entryPlayer                // a member's subject, and the number of the lease on its save
 )
 
 func turnEntry(entry []byte) []byte { return append([]byte{entryTurn}, entry...) }
@@ -146,4 +148,18 @@ func parseSubject(entry []byte) (subject admit.Subject, c admit.Claim, err error
 	r.Raw(subject[:0], len(subject))
 	c.Mark, c.Member = r.Uint(64), wire.MemberID(wire.Read32(r, 2))
 	return subject, c, r.Err()
+}
+
+func playerEntry(id wire.MemberID, lease uint64, subject string) []byte {
+	w := wire.Begin(entryPlayer)
+	w.Uint(lease, 64)
+	w.String(subject)
+	w.Golomb(uint64(id), 2)
+	return w.Data()
+}
+
+func parsePlayer(entry []byte) (id wire.MemberID, lease uint64, subject string, err error) {
+	r := wire.Open(entry, entryPlayer)
+	lease, subject, id = r.Uint(64), r.String(player.MaxSubject), wire.MemberID(wire.Read32(r, 2))
+	return id, lease, subject, r.Err()
 }

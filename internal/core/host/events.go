@@ -87,6 +87,9 @@ func (es *events) deliver(now time.Duration, payer *account, ev *wire.Event, msg
 	es.accounts.hold(payer, msg)
 	defer es.accounts.release(msg)
 	for _, to := range receivers {
+		if to != nil && event.Answers {
+			to.awaitLetters(len(msg))
+		}
 		switch {
 		case to == nil:
 			es.Drops[wire.DropStranger]++

@@ -24,7 +24,7 @@ import (
 )
 
 // Serves is false in a browser, whose only rooms are offline ones: a single member comes once, and nothing
-// is stored for good. Journals, saves, changes of build, moderation and the limits on a server are left out of the download.
+// is stored for good. Journals, changes of build and the limits on a server are left out of the download.
 const Serves = runtime.GOOS != "js"
 
 // A Host is one room. It has the fields of its Config and its Charter. Its times are on the room's clock, which starts at zero.
@@ -32,6 +32,8 @@ type Host struct {
 	room
 
 	door     door
+	masters  masters
+	players  players
 	viewers  viewers
 	zones    zones
 	events   events
@@ -53,15 +55,17 @@ func New(c Config, charter Charter) *Host {
 	h := &Host{room: room{Config: c, Charter: charter, shape: shapeOf(charter.Settings.Mode), seats: map[wire.MemberID]*seat{}}}
 	r, accounts, saver := &h.room, &h.accounts, &h.saver
 	h.door = door{
-		room: r, accounts: accounts, saver: saver, objects: &h.objects, matches: &h.matches, zones: &h.zones,
+		room: r, accounts: accounts, saver: saver, objects: &h.objects, matches: &h.matches, zones: &h.zones, masters: &h.masters, players: &h.players,
 		arriving: map[wire.Holder]*Conn{}, marks: map[wire.MemberID]uint64{}, kicked: kicked{}, outdated: map[wire.MemberID]bool{},
 	}
-	h.viewers = viewers{room: r, accounts: accounts, meter: &h.meter, buf: make([]byte, 0, wire.MaxFrame)}
+	h.masters = masters{room: r, door: &h.door, posts: map[wire.ZoneID]*post{}}
+	h.players = players{room: r, saver: saver, objects: &h.objects, subjects: map[wire.MemberID]string{}, leases: map[wire.MemberID]*lease{}}
+	h.viewers = viewers{room: r, players: &h.players, accounts: accounts, meter: &h.meter, buf: make([]byte, 0, wire.MaxFrame)}
 	h.zones = zones{room: r, accounts: accounts, saver: saver, ticker: &h.ticker, byID: map[wire.ZoneID]*zone{}, entities: map[wire.EntityID]*entity{}, ending: map[wire.EntityID]*entity{}}
 	h.zones.saveMotionAt(saveMotionEvery)
 	h.events = events{room: r, accounts: accounts, viewers: &h.viewers, zones: &h.zones, meter: &h.meter, waiting: map[wire.ZoneID]commands{}}
-	h.requests = requests{room: r, saver: saver, door: &h.door, zones: &h.zones}
-	h.objects = objects{room: r, accounts: accounts, saver: saver, mail: &h.mail, viewers: &h.viewers, zones: &h.zones}
+	h.requests = requests{room: r, saver: saver, door: &h.door, zones: &h.zones, masters: &h.masters}
+	h.objects = objects{room: r, accounts: accounts, saver: saver, mail: &h.mail, viewers: &h.viewers, zones: &h.zones, players: &h.players}
 	h.matches = matches{room: r, accounts: accounts, saver: saver, mail: &h.mail}
 	h.mail = mail{room: r, accounts: accounts, saver: saver, objects: &h.objects, matches: &h.matches}
 	h.saver.room, h.ticker.room = r, r
@@ -77,12 +81,12 @@ func (h *Host) Empty() bool { return h.door.empty() }
 // Busy reports whether anything is on its way to a member in reach.
 func (h *Host) Busy() bool {
 	return slices.ContainsFunc(h.viewers.all, (*viewer).busy) || !h.allAnnounced() ||
-		h.zones.recovering || len(h.zones.storing) > 0 || h.saver.busy() || h.matches.Busy() || len(h.objects.reserved) > 0
+		h.zones.recovering || len(h.zones.storing) > 0 || h.saver.busy() || h.matches.Busy() || len(h.objects.reserved) > 0 || h.masters.busy()
 }
 
 // Deadline is when Advance next has something to do.
 func (h *Host) Deadline() time.Duration {
-	return min(h.ticker.next(), h.matches.Deadline(), h.viewers.agenda.deadline())
+	return min(h.ticker.next(), h.matches.Deadline(), h.viewers.agenda.deadline(), h.masters.deadline())
 }
 
 // NextTick is when the next tick is due.
@@ -112,6 +116,7 @@ func (h *Host) Advance(now time.Duration) (ticked bool) {
 		h.viewers.send(now, v)
 		v.schedule()
 	}
+	h.masters.tend(now)
 	return ticked
 }
 
@@ -131,6 +136,7 @@ func (h *Host) tick(now time.Duration) {
 	for _, v := range h.viewers.all {
 		v.watchBacklog(now, h.saver.safe)
 		h.mail.feed(v)
+		v.aim()
 		v.flush()
 		v.peer.Tick(now, h.ticker.tick)
 		h.viewers.send(now, v)

@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/admit"
 	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/core/room/player"
 )
 
 // A member who comes back is known by its ticket, or by the subject that the server vouches for.
@@ -38,7 +39,7 @@ func (d *door) subjectOf(v *Visitor) admit.Subject {
 
 // identify gives a joiner its subject, its save, and the ID and mark of its ticket, as far as it has those.
 func (d *door) identify(j *joiner, v *Visitor) (err error) {
-	j.subject = d.subjectOf(v)
+	j.subject, j.name = d.subjectOf(v), player.Shorten(v.Subject)
 	if v.Ticket != "" {
 		if j.member.ID, j.mark, err = d.Key.Redeem(d.Name, v.Ticket); err != nil {
 			return err
@@ -70,7 +71,7 @@ func (d *door) recognise(now time.Duration, j *joiner) error {
 		case known && (id == 0 || id == claim.Member):
 			j.member.ID, j.mark = claim.Member, claim.Mark
 		case known || owner != none:
-			return wire.Errorf(wire.ErrRefused, "the ticket and the subject of JoinOptions.Auth are of different members of room %q; join without the ticket", d.Name)
+			return wire.Errorf(wire.ErrRefused, "the ticket and the subject of JoinOptions.Auth or Guest are of different members of room %q; join without the ticket", d.Name)
 		}
 	}
 	switch until, kicked := d.kicked[j.member.ID]; {
@@ -101,8 +102,9 @@ func (d *door) memory() int64 {
 		if k.save != nil {
 			bytes += len(k.save.objects)
 		}
+		bytes += len(k.record.Data)
 	}
-	return int64(bytes)
+	return int64(bytes) + d.players.memory()
 }
 
 func (d *door) appendSnapshot(entries [][]byte) [][]byte {
@@ -121,7 +123,7 @@ func (d *door) appendSnapshot(entries [][]byte) [][]byte {
 	if d.closed {
 		entries = append(entries, openEntry(false))
 	}
-	return entries
+	return d.players.appendSnapshot(entries)
 }
 
 // replay reads one of the door's own entries.

@@ -36,6 +36,7 @@ func (v *viewer) path() Path {
 // A Summary is a room in a few numbers.
 type Summary struct {
 	Members, Entities int
+	Masters           int            // trusted ones, who are not among the Members
 	Paths             [PathCount]int // the members on each
 	// RTTs is the sum of the round trips of so many Timed members.
 	RTTs, WorstRTT time.Duration
@@ -47,6 +48,7 @@ type Summary struct {
 func (s *Summary) Add(other Summary) {
 	s.Members, s.Entities = s.Members+other.Members, s.Entities+other.Entities
 	s.RTTs, s.WorstRTT, s.Timed = s.RTTs+other.RTTs, max(s.WorstRTT, other.WorstRTT), s.Timed+other.Timed
+	s.Masters += other.Masters
 	s.Traffic.Add(other.Traffic)
 	for p, n := range other.Paths {
 		s.Paths[p] += n
@@ -55,8 +57,13 @@ func (s *Summary) Add(other Summary) {
 
 // Summary takes time in step with the members, and allocates nothing.
 func (h *Host) Summary() Summary {
-	sum := Summary{Members: len(h.order), Entities: len(h.zones.entities), Traffic: h.Traffic()}
+	sum := Summary{Entities: len(h.zones.entities), Traffic: h.Traffic()}
 	for _, v := range h.viewers.all {
+		if v.seat.member.Trusted() {
+			sum.Masters++
+			continue
+		}
+		sum.Members++
 		sum.Paths[v.path()]++
 		if rtt, ok := v.rtt(); ok {
 			sum.RTTs, sum.WorstRTT, sum.Timed = sum.RTTs+rtt, max(sum.WorstRTT, rtt), sum.Timed+1
@@ -75,13 +82,17 @@ func (v *viewer) rtt() (rtt time.Duration, ok bool) {
 // A Sitter is what an operator may know of a member, which is neither its token nor its address.
 type Sitter struct {
 	ID                 wire.MemberID
-	Name               string
+	Name, Subject      string
 	Zone               wire.ZoneID
 	Master, Away, Idle bool
 	Path               Path
 	RTT                time.Duration // or 0 if it is unknown
 	Loss               float64
 	Traffic            route.Stats // of its present connection
+	// A Trusted master has no seat. Its Process is 0 until it has come back after a restart, and Frame is its longest recent one.
+	Trusted bool
+	Process Process
+	Frame   time.Duration
 }
 
 // Sitters returns the members, in order of joining.
@@ -91,6 +102,7 @@ func (h *Host) Sitters() []Sitter {
 		m, v := s.member, s.viewer
 		all[i] = Sitter{ID: s.id, Name: m.Name, Zone: m.Zone, Master: h.master(m.Zone) == s.id, Away: m.Away, Idle: m.Idle, Path: v.path(), Loss: v.peer.Link.Stats().Loss}
 		all[i].RTT, _ = v.rtt()
+		all[i].Subject, all[i].Trusted, all[i].Process, all[i].Frame = h.players.subjects[s.id], m.Trusted(), s.process, s.worked
 		if v.conn != nil {
 			all[i].Traffic = v.conn.route.Stats()
 		}

@@ -20,7 +20,11 @@ type Population struct {
 // Populations returns those of all the zones, in order.
 func (h *Host) Populations() (all []Population) {
 	for _, z := range h.zones.sorted() {
-		all = append(all, Population{z.id, len(z.viewers), z.Len()})
+		players := len(z.viewers)
+		if h.trustedMaster(z.id) != nil {
+			players--
+		}
+		all = append(all, Population{z.id, players, z.Len()})
 	}
 	return all
 }

@@ -43,7 +43,7 @@ func (h *Host) Kick(now time.Duration, id wire.MemberID, why error) bool {
 func (h *Host) Clear(why error) { h.door.clear(why) }
 
 func (d *door) kick(now time.Duration, id wire.MemberID, why error) bool {
-	if !Serves || d.ledger.Proposed.Member(id) == nil {
+	if m := d.ledger.Proposed.Member(id); m == nil || m.Trusted() {
 		return false
 	}
 	d.unseat(id, why)

@@ -14,48 +14,77 @@ const (
 	knockPatience = time.Minute
 	// pickedPatience is for a quick join, which would sooner play elsewhere.
 	pickedPatience = 10 * time.Second
+	// masterPatience is how long a joiner waits for a trusted master to start.
+	masterPatience = 5 * time.Second
 	// remindEvery keeps a joiner from giving the server up meanwhile.
 	remindEvery = 2 * time.Second
 	// MaxKnocks wait at once.
 	MaxKnocks = 64
 )
 
-// A knock is a joiner who waits for the moderator.
+// A knock is a joiner who waits for the porter: the moderator, or in a trusted room the master of zone 0.
 type knock struct {
 	joiner
 	asked           wire.Holder
 	since, remindAt time.Duration
 }
 
-func (d *door) knock(now time.Duration, j joiner) error {
-	if len(d.knocks) >= MaxKnocks {
-		return wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", MaxKnocks, d.Name)
+// porter returns nil while there is none. A trusted master counts once it has run a frame.
+func (d *door) porter() *seat {
+	if s := d.trustedMaster(0); s != nil && s.tended != 0 && !s.leaving && !s.quitting {
+		return s
 	}
-	d.knocks = append(d.knocks, &knock{joiner: j, since: now})
+	return d.seats[d.moderator()]
+}
+
+// mustKnock reports whether a joiner has to wait for a free seat.
+func (d *door) mustKnock() bool {
+	if d.trusted() {
+		return d.Settings.Moderated || d.porter() == nil
+	}
+	return d.Settings.Moderated && !d.empty()
+}
+
+func (d *door) knock(now time.Duration, j joiner) error {
+	k, limit := &knock{joiner: j, since: now}, MaxKnocks
+	if !d.Settings.Moderated { // it waits only for a master to start
+		k.remindAt, limit = now+remindEvery, max(limit, d.Settings.Seats)
+	}
+	if len(d.knocks) >= limit {
+		return wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", limit, d.Name)
+	}
+	d.knocks = append(d.knocks, k)
 	d.tendKnocks(now)
 	return nil
 }
 
-// tendKnocks puts each knock to whoever is the moderator now, and ends those that have waited too long.
+// tendKnocks puts each knock to whoever is the porter now, and ends those that have waited too long.
 func (d *door) tendKnocks(now time.Duration) {
-	if !Serves || len(d.knocks) == 0 {
+	if len(d.knocks) == 0 {
 		return
 	}
-	moderator := d.seats[d.moderator()]
+	porter := d.porter()
+	if d.masters.dueAt = now; porter != nil {
+		d.porterAt = now
+	}
 	d.knocks = slices.DeleteFunc(d.knocks, func(k *knock) (over bool) {
 		switch {
 		case k.conn.ended:
 			return true
-		case len(d.ledger.Proposed.Members()) == 0: // nobody is left to ask
+		case d.trusted() && now-max(k.since, d.porterAt) >= masterPatience:
+			k.conn.end(d.masters.lack(0))
+			return true
+		case !d.trusted() && len(d.ledger.Proposed.Members()) == 0, !d.Settings.Moderated && porter != nil: // nobody is to be asked
 			d.letIn(now, k)
 			return true
 		case now-k.since >= knockPatience || k.picked && now-k.since >= pickedPatience:
 			d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", d.Name, knockPatience))
 			return true
-		case moderator != nil && k.asked != moderator.member.Holder():
-			k.asked = moderator.member.Holder()
-			moderator.viewer.peer.Link.Send(link.Control, wire.Knock{Number: k.conn.keys.Conn, Name: k.member.Name, Token: k.member.Token}.Marshal())
-			moderator.viewer.push()
+		case porter != nil && k.asked != porter.member.Holder():
+			k.asked = porter.member.Holder()
+			knock := wire.Knock{Number: k.conn.keys.Conn, Name: k.member.Name, Token: k.member.Token}
+			porter.viewer.peer.Link.Send(link.Control, knock.Marshal())
+			porter.viewer.push()
 		}
 		if now >= k.remindAt {
 			k.remindAt = now + remindEvery
@@ -65,16 +94,16 @@ func (d *door) tendKnocks(now time.Duration) {
 	})
 }
 
-// answerKnock takes the answer of whoever is the moderator by now.
+// answerKnock takes the answer of whoever is the porter by now.
 func (d *door) answerKnock(now time.Duration, s *seat, n wire.Note) {
 	i := slices.IndexFunc(d.knocks, func(k *knock) bool { return k.conn.keys.Conn == n.Number })
-	if !Serves || i < 0 || d.knocks[i].conn.ended {
+	if i < 0 || d.knocks[i].conn.ended {
 		return
 	}
 	switch k := d.knocks[i]; {
-	case ledger.Moderator(d.ledger.Proposed.Members()) != s.id:
+	case d.trusted() && s != d.trustedMaster(0), !d.trusted() && ledger.Moderator(d.ledger.Proposed.Members()) != s.id:
 		if k.asked == s.member.Holder() {
-			k.asked = 0 // it is asked again if it is the moderator again
+			k.asked = 0 // it is asked again if it is the porter again
 		}
 		return
 	case n.Verb == wire.Admit:
@@ -87,6 +116,9 @@ func (d *door) answerKnock(now time.Duration, s *seat, n wire.Note) {
 
 func (d *door) letIn(now time.Duration, k *knock) {
 	err := d.recognise(now, &k.joiner) // the room may have been closed, or its subject seated, meanwhile
+	if err == nil && d.kicked[k.member.ID] > k.since {
+		err = wire.Errorf(ErrKeptOut, "this member has just been banned from room %q", d.Name)
+	}
 	if err == nil {
 		err = d.seat(k.joiner)
 	}

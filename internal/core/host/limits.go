@@ -37,6 +37,9 @@ type pacing struct {
 }
 
 func (s *seat) allowFrame(now time.Duration, frame []byte) bool {
+	if s.member.Trusted() {
+		return true
+	}
 	l, p := &s.room.Limits, &s.pacing
 	bytes, rate, limit, what := &p.bytes, l.MemberBytes, wire.LimitMemberBytes, "bytes"
 	if frame[0] == wire.FrameRelay {
@@ -60,7 +63,7 @@ func (s *seat) allowFrame(now time.Duration, frame []byte) bool {
 
 func (s *seat) allowMessage(now time.Duration) bool {
 	rate := s.room.Limits.MemberMessages
-	if !Serves || s.pacing.parting || s.pacing.messages.Spend(now, 1, rate, burst) {
+	if !Serves || s.pacing.parting || s.member.Trusted() || s.pacing.messages.Spend(now, 1, rate, burst) {
 		return true
 	}
 	s.slow(now, wire.LimitMemberMessages, rate, "messages")

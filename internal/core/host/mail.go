@@ -4,6 +4,7 @@ import (
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/core/room/object"
 )
 
 // letterCost is added to a message's length, for the memory that holds it.
@@ -46,7 +47,9 @@ func (m *mail) post(v *viewer, payer *account, msg []byte) {
 	case box.missed:
 	case box.posted > m.limit(v, payer, msg):
 		m.drop(v)
-		box.missed = true
+		if box.missed = true; v.seat.member.Trusted() {
+			v.seat.dismiss() // its ledger may be waiting for one of those
+		}
 	default:
 		m.accounts.holdFor(v, payer, msg)
 		box.letters.Push(letter{msg, m.saver.batchOfNow()})
@@ -71,16 +74,19 @@ func (m *mail) postSynced(v *viewer) {
 	m.post(v, v.account, wire.Numbered(wire.MsgSynced, v.outbox.syncID))
 }
 
-// postDownload posts messages that are not held against the member, however many they are.
-func (m *mail) postDownload(v *viewer, msgs [][]byte) {
+// postDownload posts a standpoint's objects, which are not held against the member, however many they are.
+func (m *mail) postDownload(v *viewer, of object.Standpoint, msgs [][]byte) {
 	a, size := m.accounts, 0
 	for _, msg := range msgs {
 		size += len(msg) + letterCost
 	}
+	if v.seat.member.Trusted() { // it is sent those of all its players
+		size += v.outbox.allowed
+	}
 	v.outbox.allowed = max(v.outbox.allowed, size)
 	for _, msg := range msgs {
 		if msg[0] == wire.MsgPage {
-			a.sharePage(v.standpoint(), msg)
+			a.sharePage(of, msg)
 		}
 		a.hold(&a.common, msg) // so that release forgets a page that is not queued
 		m.post(v, &a.common, msg)

@@ -29,6 +29,7 @@ type objects struct {
 	mail     *mail
 	viewers  *viewers
 	zones    *zones
+	players  *players
 
 	table    object.Table
 	private  object.Usage   // of all members, in the table
@@ -46,8 +47,17 @@ type scopedKey struct {
 	object.Key
 }
 
+func scoped(from object.Standpoint, k object.Key) scopedKey {
+	return scopedKey{from.ScopeOf(k), object.Key{Type: k.Type, Index: k.Index}}
+}
+
 func privateScope(id wire.MemberID) object.Scope {
 	return object.Standpoint{Member: id}.Scope(schema.Private)
+}
+
+// usageOf is what a member's own objects take.
+func (o *objects) usageOf(id wire.MemberID) object.Usage {
+	return o.table.UsageOf(privateScope(id)).Plus(o.table.UsageOf(playerScope(id)), 1)
 }
 
 // countPrivate counts a member's objects as they come into the table, or with -1, before they leave it.
@@ -73,16 +83,17 @@ func (o *objects) commit(now time.Duration, s *seat, msg []byte) (wait bool, err
 		return false, err
 	}
 	from, refusal := o.standpoint(now, s, &c)
-	switch refusal = cmp.Or(tooLarge, refusal); {
+	personal := personalScopes(from, c.Edits)
+	switch refusal = cmp.Or(tooLarge, refusal, o.checkOwners(now, s, &c)); {
 	case refusal != nil:
-	case o.isReserved(now, s, from, c.Edits):
+	case o.isReserved(now, s, from, c.Edits), slices.Contains(personal, playerScope(s.id)) && !o.players.mayWriteNow(now, s.id):
 		return true, nil
 	case !o.table.Holds(from, c.Reads):
 		o.lose(now, s, from, c.Reads)
 		o.rewind(s, nil)
 		return false, nil
 	default:
-		refusal = o.apply(s.account, from, c.Edits)
+		refusal = o.apply(s.account, from, c.Edits, personal)
 	}
 	o.unreserve(s)
 	if refusal != nil {
@@ -91,10 +102,15 @@ func (o *objects) commit(now time.Duration, s *seat, msg []byte) (wait bool, err
 	}
 	s.tally.commits, s.viewer.outbox.awaited = c.Number, true
 	o.saver.saveTally(s)
-	if len(c.Edits) > 0 {
-		o.saver.save(editsEntry(from, c.Edits))
+	if stored := without(c.Edits, schema.PerPlayer); len(stored) > 0 {
+		o.saver.save(editsEntry(from, stored))
 	}
-	o.postEdits(s, from, &c)
+	for _, scope := range personal {
+		if scope.Reach == schema.PerPlayer {
+			o.players.edited(wire.MemberID(scope.ID))
+		}
+	}
+	o.postEdits(s, from, &c, personal)
 	return false, nil
 }
 
@@ -135,21 +151,68 @@ func (o *objects) standpoint(now time.Duration, s *seat, c *object.Commit) (obje
 	return from, nil
 }
 
-// apply applies a commit's edits, unless they would add more than the member, the room or the store may hold.
-func (o *objects) apply(by *account, from object.Standpoint, edits []object.Edit) error {
-	own := privateScope(from.Member)
-	had := o.table.UsageOf(own)
+// checkOwners refuses a commit that reads or edits a member's own objects without the right.
+func (o *objects) checkOwners(now time.Duration, s *seat, c *object.Commit) error {
+	check := func(k object.Key, edits bool) error {
+		switch owner := o.seats[k.Of]; {
+		case !k.Type.Reach.Personal():
+			return nil
+		case s.member.Trusted() != (k.Of != 0):
+			s.violated(now, wire.DropForbidden, 0, guard.NotMaster)
+			return wire.Errorf(wire.ErrRefused, "only a trusted master may name another member's objects, and it has none of its own")
+		case k.Of != 0 && (owner == nil || owner == s || owner.member.Zone != s.member.Zone):
+			return object.NotInZone(k.Of)
+		case k.Type.Reach == schema.PerPlayer:
+			return o.players.mayUse(cmp.Or(k.Of, s.id), edits)
+		}
+		return nil
+	}
+	var err error
+	for i := 0; i < len(c.Edits) && err == nil; i++ {
+		err = check(c.Edits[i].Key, true)
+	}
+	for i := 0; i < len(c.Reads) && err == nil; i++ {
+		err = check(c.Reads[i].Key, false)
+	}
+	return err
+}
+
+// personalScopes lists, once each, the members' own scopes that some edits are to.
+func personalScopes(from object.Standpoint, edits []object.Edit) (scopes []object.Scope) {
+	for _, e := range edits {
+		if scope := from.ScopeOf(e.Key); scope.Reach.Personal() && (len(scopes) == 0 || scopes[len(scopes)-1] != scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	slices.SortFunc(scopes, func(a, b object.Scope) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Reach, b.Reach)) })
+	return slices.Compact(scopes)
+}
+
+// apply applies a commit's edits, unless they would add more than a member, the room or the store may hold.
+func (o *objects) apply(by *account, from object.Standpoint, edits []object.Edit, personal []object.Scope) error {
+	had, hadOwn := make([]object.Usage, len(personal)), o.usageOf(from.Member)
+	for i, scope := range personal {
+		had[i] = o.table.UsageOf(scope)
+	}
 	// The table has the edits when it calls this, and takes them back after an error.
 	return o.table.Apply(from, edits, func(added object.Usage) error {
-		all, has, before := o.table.Usage(), o.table.UsageOf(own), by.objects
-		mine, addedOwn := before.Plus(added, 1).Within(all), has.Plus(had, -1)
-		private := o.private.Plus(addedOwn, 1)
-		shared, isModest := all.Plus(private, -1), mine.Plus(has, -1).Modest(o.Settings.Seats)
-		if err := cmp.Or(has.CheckPrivate(addedOwn), shared.Check(added.Plus(addedOwn, -1), isModest)); err != nil {
+		addedShared, cost := added, added.Stored()
+		for i, scope := range personal {
+			has := o.table.UsageOf(scope)
+			if err := has.CheckPrivate(has.Plus(had[i], -1)); err != nil {
+				return err
+			}
+			addedShared, cost = addedShared.Plus(has, -1).Plus(had[i], 1), cost+costOfSave(had[i], has)
+		}
+		all, own, before := o.table.Usage(), o.usageOf(from.Member), by.objects
+		mine := before.Plus(addedShared, 1).Plus(own, 1).Plus(hadOwn, -1).Within(all)
+		private := o.private.Plus(added, 1).Plus(addedShared, -1)
+		shared := all.Plus(private, -1)
+		if err := shared.Check(addedShared, mine.Plus(own, -1).Modest(o.Settings.Seats)); err != nil {
 			return err
 		}
 		by.objects = mine
-		if err := o.afford(by, added, addedOwn, shared, costOfEdits(added, had, has)); err != nil {
+		if err := o.afford(by, added, addedShared, shared, cost); err != nil {
 			by.objects = before
 			return err
 		}
@@ -159,7 +222,7 @@ func (o *objects) apply(by *account, from object.Standpoint, edits []object.Edit
 }
 
 // afford asks the server for what a commit has added, and pays for that.
-func (o *objects) afford(by *account, added, addedOwn, shared object.Usage, cost int64) error {
+func (o *objects) afford(by *account, added, addedShared, shared object.Usage, cost int64) error {
 	a := o.accounts
 	if added.Grows() {
 		if err := o.saver.full(); err != nil {
@@ -172,7 +235,7 @@ func (o *objects) afford(by *account, added, addedOwn, shared object.Usage, cost
 			return a.refuse(by, limit)
 		}
 	}
-	if added.Memory() > addedOwn.Memory() && !a.leavesSeats(shared, by.objects) {
+	if addedShared.Memory() > 0 && !a.leavesSeats(shared, by.objects) {
 		return a.refuse(nil, wire.LimitRoomMemory)
 	}
 	err := by.payer.pay(cost)
@@ -189,46 +252,6 @@ func (o *objects) rewind(s *seat, refusal error) {
 	o.mail.post(s.viewer, s.account, object.Rewind{Round: s.tally.round, Applied: s.tally.commits, Refusal: refusal}.Marshal())
 }
 
-// postEdits sends each viewer those of a commit's edits that it may see.
-func (o *objects) postEdits(by *seat, from object.Standpoint, c *object.Commit) {
-	own := c.Edits
-	if by.member.Zone != from.Zone {
-		own = without(own, schema.PerZone)
-	}
-	o.mail.post(by.viewer, by.account, object.MarshalEdits(c.Number, own))
-
-	shared := without(c.Edits, schema.Private)
-	if len(shared) == 0 {
-		return
-	}
-	there := object.MarshalEdits(0, shared)
-	elsewhere, audience := there, o.viewers.all
-	switch roomWide := without(shared, schema.PerZone); {
-	case len(roomWide) == 0:
-		audience = o.zones.viewersOf(from.Zone)
-	case len(roomWide) < len(shared):
-		elsewhere = object.MarshalEdits(0, roomWide)
-	}
-	for _, v := range audience {
-		switch {
-		case v == by.viewer:
-		case v.standpoint().Zone == from.Zone:
-			o.mail.post(v, by.account, there)
-		default:
-			o.mail.post(v, by.account, elsewhere)
-		}
-	}
-}
-
-// without returns the edits that are not of a reach, in new memory if any is.
-func without(edits []object.Edit, reach schema.Reach) []object.Edit {
-	hidden := func(e object.Edit) bool { return e.Type.Reach == reach }
-	if !slices.ContainsFunc(edits, hidden) {
-		return edits
-	}
-	return slices.DeleteFunc(slices.Clone(edits), hidden)
-}
-
 // lose counts a race that a member has lost, and reserves what it read if that was one too many.
 func (o *objects) lose(now time.Duration, s *seat, from object.Standpoint, reads []object.Read) {
 	s.tally.losses++
@@ -237,7 +260,7 @@ func (o *objects) lose(now time.Duration, s *seat, from object.Standpoint, reads
 	}
 	r := &reservation{s, map[scopedKey]bool{}, now + reserveFor}
 	for _, read := range reads {
-		r.keys[scopedKey{from.Scope(read.Type.Reach), read.Key}] = true
+		r.keys[scoped(from, read.Key)] = true
 	}
 	o.reserved = append(o.reserved, r)
 }
@@ -251,7 +274,7 @@ func (o *objects) isReserved(now time.Duration, s *seat, from object.Standpoint,
 			}
 			break
 		}
-		blocked = blocked || slices.ContainsFunc(edits, func(e object.Edit) bool { return r.keys[scopedKey{from.Scope(e.Type.Reach), e.Key}] })
+		blocked = blocked || slices.ContainsFunc(edits, func(e object.Edit) bool { return r.keys[scoped(from, e.Key)] })
 	}
 	return blocked
 }
@@ -263,28 +286,6 @@ func (o *objects) unreserve(s *seat) {
 
 func (o *objects) expireReservations(now time.Duration) {
 	o.reserved = slices.DeleteFunc(o.reserved, func(r *reservation) bool { return now >= r.until })
-}
-
-// sendAll starts a viewer off: with every object that it may see, and where its member's commits stand.
-func (o *objects) sendAll(v *viewer) {
-	o.send(v, schema.RoomWide, schema.Private, schema.PerZone)
-	o.rewind(v.seat, nil)
-}
-
-func (o *objects) sendZone(v *viewer) {
-	if object.Zoned(o.Schema) {
-		o.send(v, schema.PerZone)
-		v.outbox.awaited = true
-		o.mail.feed(v)
-	}
-}
-
-func (o *objects) send(v *viewer, reaches ...schema.Reach) {
-	var msgs [][]byte
-	for _, reach := range reaches {
-		msgs = o.table.AppendPages(msgs, v.standpoint().Scope(reach))
-	}
-	o.mail.postDownload(v, append(msgs, wire.Numbered(wire.MsgLoaded, uint64(v.seat.member.Epoch))))
 }
 
 // dropEncounter ends the objects of a zone that has emptied, if nobody can ever come back to it.
@@ -300,7 +301,7 @@ func (o *objects) anyLast(vacant bool) bool {
 		return o.table.Size() > 0
 	}
 	return slices.ContainsFunc(o.table.Scopes(), func(s object.Scope) bool {
-		return s.Reach != schema.PerZone || wire.ZoneID(s.ID) < wire.FirstEncounter
+		return s.Reach != schema.PerPlayer && s.Reach != schema.PerZone || s.Reach == schema.PerZone && wire.ZoneID(s.ID) < wire.FirstEncounter
 	})
 }
 

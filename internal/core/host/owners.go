@@ -66,14 +66,15 @@ func (z *zone) Store(t *ownership.Title) {
 
 func (z *zone) Send(to wire.MemberID, m ownership.Message) {
 	if v := z.all.viewerOf(to); v != nil && v.zone == z {
-		v.rule(m)
+		v.tell(m, z.veiled(ownership.About(m)))
 	}
 }
 
 func (z *zone) Announce(m ownership.Message, but wire.MemberID) {
+	e := z.veiled(ownership.About(m))
 	for _, v := range z.viewers {
 		if v.id != but {
-			v.rule(m)
+			v.tell(m, e)
 		}
 	}
 }
@@ -109,10 +110,11 @@ func (z *zone) gather(fresh bool) {
 	}
 	z.gathered, z.owners.Unsettled = records, true
 	proposed, _ := l.Proposed.Zone(z.id)
+	z.owners.Crowd.Trusted = z.all.trusted()
 	z.owners.Crowd.Reset(proposed.Master)
 	for _, v := range z.viewers {
 		if s := v.seat; s.staying() {
-			view, looks := v.peer.View().Rect()
+			view, looks := v.peer.View().Within(s.limit)
 			z.owners.Crowd.Add(ownership.Candidate{ID: s.id, Stay: s.member.Epoch, Active: s.active() && !s.unlisted, View: view, Looks: looks})
 		}
 	}

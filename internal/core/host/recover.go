@@ -17,7 +17,14 @@ import (
 // remind tells every viewer every title, in messages that their links share.
 func (z *zone) remind() {
 	accounts := z.all.accounts
-	for _, batch := range (rulingsByZone{z.id: z.owners.Rulings()}).appendTo(nil) {
+	public := slices.DeleteFunc(z.owners.Rulings(), func(m ownership.Message) bool {
+		veiled := z.veiled(ownership.About(m)) != nil
+		if veiled {
+			z.Announce(m, 0)
+		}
+		return veiled
+	})
+	for _, batch := range (rulingsByZone{z.id: public}).appendTo(nil) {
 		accounts.hold(&accounts.common, batch)
 		for _, v := range z.viewers {
 			v.peer.Link.Send(link.Control, batch)
@@ -62,8 +69,8 @@ func (zs *zones) listed(now time.Duration, s *seat, stay wire.Epoch) {
 	for _, e := range zs.belongings(s) {
 		if e.restored {
 			e.Withdrawn = true // its end is no news, and its last state is not known
-			zs.despawn(now, e)
 			z.Announce(ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term}, 0)
+			zs.despawn(now, e)
 		}
 	}
 	zs.finishRecovery(now)

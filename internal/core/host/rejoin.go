@@ -53,6 +53,7 @@ func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
 		delete(s.carried, e.ID)
 	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.State.Memory()-e.State.Memory()))) == "":
 		e.State.CopyFrom(w.state.State)
+		e.Audience = w.audience
 		zs.accounts.chargeWrite(s.account, e)
 	default:
 		return

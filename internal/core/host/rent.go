@@ -37,16 +37,15 @@ func (p Payer) pay(bytes int64) error {
 // PayForRoom has a room's creator pay for it as it is before anyone has joined.
 func (h *Host) PayForRoom(p Payer) error { return p.pay(roomCost + int64(len(h.charterEntry()))) }
 
-// costOfEdits is what a commit adds to the store, given its member's private objects before and after.
-func costOfEdits(added, before, after object.Usage) int64 {
-	cost, none := added.Stored(), object.Usage{}
-	switch {
+// costOfSave is what a commit adds to the store beyond its objects, given one member's own before and after.
+func costOfSave(before, after object.Usage) int64 {
+	switch none := (object.Usage{}); {
 	case before == none && after != none:
-		cost += saveCost
+		return saveCost
 	case before != none && after == none:
-		cost -= saveCost
+		return -saveCost
 	}
-	return cost
+	return 0
 }
 
 // footprint is about the bytes that an entity takes in the journal.

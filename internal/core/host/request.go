@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -13,6 +14,8 @@ import (
 const (
 	// maxRequests that make a record or reach another member are taken from one seat in a tick. The rest wait.
 	maxRequests = 8
+	// A trusted master speaks for a whole zone.
+	maxMastersRequests = 512
 	// maxInvited are remembered for one member. The oldest then lapses.
 	maxInvited = 64
 )
@@ -20,9 +23,10 @@ const (
 // requests decides on members' notes. Most become proposals to the ledger: a move, a party, an encounter.
 type requests struct {
 	*room
-	saver *saver
-	door  *door
-	zones *zones
+	saver   *saver
+	door    *door
+	zones   *zones
+	masters *masters
 }
 
 // take acts on a note, unless it must wait for the next tick. One that has been
@@ -40,6 +44,9 @@ func (rs *requests) take(now time.Duration, s *seat, msg []byte) (taken bool) {
 	case n.Verb == wire.Watch:
 		s.viewer.views = map[wire.MemberID]replica.View{}
 	case n.Verb == wire.Leaving:
+		if me.Trusted() && !s.quitting && n.Number == 0 {
+			rs.masters.failed(now, s)
+		}
 		s.quitting, s.viewer.zone.gathered = true, 0
 	case n.Verb == wire.Listed:
 		rs.zones.listed(now, s, wire.Epoch(n.Number))
@@ -47,7 +54,9 @@ func (rs *requests) take(now time.Duration, s *seat, msg []byte) (taken bool) {
 		s.tally.heard = n.Number
 	case n.Verb == wire.Admit || n.Verb == wire.Refuse:
 		rs.door.answerKnock(now, s, n)
-	case s.requests >= maxRequests:
+	case n.Verb >= wire.Confine && n.Verb <= wire.Worked && me.Trusted():
+		rs.masters.take(now, s, n)
+	case s.requests >= maxRequests && !me.Trusted() || s.requests >= maxMastersRequests:
 		return false
 	case !n.Verb.Lasting() || rs.count(s):
 		s.requests++
@@ -66,7 +75,13 @@ func (rs *requests) count(s *seat) (fresh bool) {
 }
 
 func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire.Note) {
+	if !ledger.Allows(rs.trusted(), me, n.Verb) {
+		s.violated(now, wire.DropForbidden, 0, guard.NotMaster)
+		return
+	}
 	switch n.Verb {
+	case wire.Move:
+		rs.move(me, n)
 	case wire.Enter:
 		if n.Number >= uint64(wire.FirstEncounter) {
 			rs.Drops[wire.DropForbidden]++
@@ -74,7 +89,10 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 			rs.ledger.Move(s.id, to)
 		}
 	case wire.Idle:
-		if !me.Idle {
+		if me.Trusted() {
+			rs.masters.failed(now, s)
+			rs.door.unseat(s.id, wire.Errorf(wire.ErrClosed, "the master of zone %d of room %q has been replaced, as a frame took over %v", me.Zone, rs.Name, ownership.Patience))
+		} else if !me.Idle {
 			rs.ledger.Propose(ledger.Idle, s.id)
 		}
 	case wire.Active:
@@ -82,7 +100,7 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 			rs.ledger.Propose(ledger.Active, s.id)
 		}
 	case wire.Invite, wire.Accept, wire.Decline:
-		if other := rs.seats[n.Member]; Serves && other != nil && other != s && !other.leaving {
+		if other := rs.seats[n.Member]; other != nil && other != s && !other.leaving && !other.member.Trusted() {
 			rs.invitation(s, other, n.Verb)
 		}
 	case wire.LeaveParty:
@@ -92,22 +110,52 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 	case wire.StartEncounter:
 		rs.startEncounter(me)
 	case wire.EndEncounter:
-		for _, m := range slices.Clone(rs.ledger.Proposed.Members()) {
+		for _, m := range slices.Clone(rs.ledger.Proposed.Players()) {
 			if m.Zone == me.Zone && m.Zone >= wire.FirstEncounter {
 				rs.ledger.Move(m.ID, m.Home)
 			}
 		}
 	case wire.SetOpen:
-		if rs.Settings.Moderated && rs.moderator() != s.id {
+		if rs.Settings.Moderated && rs.moderator() != s.id && !me.Trusted() {
 			rs.Drops[wire.DropForbidden]++
 		} else {
 			rs.door.setOpen(n.Number != 0)
 		}
-	case wire.Kick:
-		if target := rs.ledger.Proposed.Member(n.Member); rs.moderator() != s.id || target != nil && !me.SeniorTo(target) {
-			rs.Drops[wire.DropForbidden]++
-		} else {
-			rs.door.kick(now, n.Member, wire.Errorf(wire.ErrKicked, "the moderator of room %q kicked this member: %q", rs.Name, n.Text))
+	case wire.Kick, wire.Ban:
+		rs.expel(now, s, me, n)
+	}
+}
+
+func (rs *requests) expel(now time.Duration, s *seat, me *ledger.Member, n wire.Note) {
+	switch target := rs.ledger.Proposed.Member(n.Member); {
+	case !me.Trusted() && (rs.moderator() != s.id || target != nil && !me.SeniorTo(target)):
+		rs.Drops[wire.DropForbidden]++
+	case target == nil || target.Trusted():
+	case n.Verb == wire.Ban:
+		rs.door.ban(now, s, n)
+	case me.Trusted():
+		rs.door.kick(now, n.Member, wire.Errorf(wire.ErrKicked, "a master of room %q kicked this member: %q", rs.Name, n.Text))
+	default:
+		rs.door.kick(now, n.Member, wire.Errorf(wire.ErrKicked, "the moderator of room %q kicked this member: %q", rs.Name, n.Text))
+	}
+}
+
+// move moves those of some members who are still in their master's zone. Only a trusted one may add to an encounter.
+func (rs *requests) move(me *ledger.Member, n wire.Note) {
+	state, to := &rs.ledger.Proposed, wire.ZoneID(n.Number)
+	from, _ := state.Zone(me.Zone)
+	switch target, _ := state.Zone(to); {
+	case from.Master != me.ID || to == me.Zone:
+		return
+	case to == wire.NewEncounter:
+		to = rs.ledger.FreshEncounter()
+	case to >= wire.FirstEncounter && (target.Players == 0 || !me.Trusted()):
+		rs.Drops[wire.DropStale]++
+		return
+	}
+	for _, id := range n.Members() {
+		if m := state.Member(id); m != nil && m.Zone == me.Zone && !m.Trusted() {
+			rs.ledger.Move(id, to)
 		}
 	}
 }

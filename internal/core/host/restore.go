@@ -92,6 +92,8 @@ func (p *replay) read(entry []byte) (err error) {
 		return err
 	case entryMark, entryKicked, entryParked, entryOutdated, entryOpen, entrySubject:
 		err = p.door.replay(entry)
+	case entryPlayer:
+		err = p.players.replay(entry)
 	case entryTurn:
 		err = p.matches.Replay(entry[1:])
 	default:
@@ -166,6 +168,7 @@ func (p *replay) dropWhatEnded() {
 		}
 	}
 	p.door.takeStock()
+	p.players.dropAbsent(p.door.kicked)
 	p.matches.Prune(func(id wire.MemberID) (wire.ZoneID, bool) {
 		if m := state.Member(id); m != nil {
 			return m.Zone, true
@@ -201,10 +204,12 @@ func (p *replay) reseat(now time.Duration) {
 		s := h.seats[m.ID]
 		h.zones.enter(now, s)
 		h.matches.SetActive(m.ID, m.Active())
-		if m.Zone >= wire.FirstEncounter {
+		if m.Zone >= wire.FirstEncounter && !m.Trusted() {
 			h.zones.zone(m.Home)
 		}
-		h.greet(now, s)
+	}
+	for _, m := range members {
+		h.greet(now, h.seats[m.ID])
 	}
 	for _, z := range h.zones.sorted() {
 		z.remind()

@@ -30,6 +30,7 @@ type Config struct {
 	Limits     Limits
 	Drops      wire.Drops      // added to
 	Account    *budget.Account // is charged all that the room holds
+	Offer      Offer           // for a trusted room
 }
 
 // room is what every part of a Host knows: the room's rules, and who is in it.
@@ -61,9 +62,9 @@ func (r *room) master(id wire.ZoneID) wire.MemberID {
 	return z.Master
 }
 
-// moderator returns the room's moderator, or 0.
+// moderator returns the player who is the room's moderator, or 0.
 func (r *room) moderator() wire.MemberID {
-	if !r.Settings.Moderated {
+	if !r.Settings.Moderated || r.trusted() {
 		return 0
 	}
 	return ledger.Moderator(r.ledger.Announced.Members())

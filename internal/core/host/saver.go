@@ -24,7 +24,8 @@ const (
 type saver struct {
 	*room
 	entries     [][]byte
-	unsavedSize int     // of entries
+	unsavedSize int // of entries
+	swaps       []journal.Swap
 	tallied     []*seat // whose tallies have changed
 	handovers   bool    // the zones have some waiting
 
@@ -45,6 +46,12 @@ func (sv *saver) save(entries ...[]byte) {
 	}
 }
 
+// swap adds to the next batch, and returns its number.
+func (sv *saver) swap(s journal.Swap) (batch uint64) {
+	sv.swaps, sv.unsavedSize = append(sv.swaps, s), sv.unsavedSize+len(s.Data)
+	return sv.taken + 1
+}
+
 func (sv *saver) saveTally(s *seat) {
 	if !s.tally.dirty {
 		s.tally.dirty, sv.tallied = true, append(sv.tallied, s)
@@ -59,7 +66,7 @@ func (sv *saver) whenSaved(f func()) { sv.promised = append(sv.promised, f) }
 
 // urgent reports whether anything has been decided that nobody may hear of until it is stored.
 func (sv *saver) urgent() bool {
-	return len(sv.entries)+len(sv.tallied) > 0 || sv.handovers || sv.ledger.Unbatched()
+	return len(sv.entries)+len(sv.swaps)+len(sv.tallied) > 0 || sv.handovers || sv.ledger.Unbatched()
 }
 
 func (sv *saver) busy() bool { return len(sv.tallied)+len(sv.coming) > 0 || sv.handovers }
@@ -84,6 +91,9 @@ func (sv *saver) full() error {
 // A resting room may stay so for years, so it is left little larger than what was paid for.
 func (sv *saver) snapshotDue(table *object.Table, resting bool) bool {
 	size, paid := sv.journalSize+sv.unsavedSize, table.Usage().Stored()
+	for _, s := range sv.swaps {
+		size -= len(s.Data)
+	}
 	return sv.journalSize == 0 || size > 2*(table.Size()+sv.restSize)+slack || resting && int64(size) > paid+paid/8
 }
 
@@ -116,7 +126,7 @@ func (sv *saver) begin(now time.Duration, b *journal.Batch, objectsSize int) {
 	for _, s := range b.Saves {
 		sv.takenSize += len(s.Data)
 	}
-	sv.entries, sv.unsavedSize, sv.tallied, sv.handovers = nil, 0, nil, false
+	sv.entries, sv.swaps, sv.unsavedSize, sv.tallied, sv.handovers = nil, nil, 0, nil, false
 	sv.coming, sv.promised = sv.promised, nil
 	sv.taken, sv.takenAt = sv.taken+1, now
 }

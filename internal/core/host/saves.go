@@ -106,7 +106,7 @@ func (d *door) unpark(j *joiner) error {
 	if !Serves || s == nil || d.marked(s.member) {
 		return nil
 	}
-	err := d.unpack(s, func(u object.Usage) error { return d.needMemory(d.accounts.welcomes(u.Memory())) })
+	err := d.unpack(s, d.affordSave)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,8 @@ func TestAFullHubSavesAndIsParkedInModestBatches(t *testing.T) {
 	h.run(1)
 	edits := []object.Edit{{Key: object.Key{Type: diary}, Value: object.Encode(diary, schema.Part{Blobs: []string{strings.Repeat("x", each)}})}}
 	for _, s := range h.order {
-		if err := h.objects.apply(s.account, object.Standpoint{Member: s.id}, edits); err != nil {
+		from := object.Standpoint{Member: s.id}
+		if err := h.objects.apply(s.account, from, edits, personalScopes(from, edits)); err != nil {
 			t.Fatalf("member %d: %v", s.id, err)
 		}
 	}

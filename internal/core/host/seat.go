@@ -19,6 +19,8 @@ type seat struct {
 	tally   tally
 	pacing  pacing
 	owning
+	serving
+	confinement
 
 	away, leaving bool // as proposed
 	replaced      bool // a new holder has been proposed
@@ -86,6 +88,8 @@ func (s *seat) presenceAt() time.Duration {
 		return wire.Forever
 	case s.away:
 		return max(s.awayAt+min(s.room.SeatTime, wire.Forever/2), s.room.graceUntil)
+	case l.Newest() == 0 && s.member.Trusted():
+		return l.Heard() + masterGrace
 	case l.Newest() == 0 && (s.viewer.conn != nil || s.unlisted):
 		return l.Heard() + outageGrace
 	case l.Heard() > s.room.graceUntil-outageGrace+outageAfter: // what waited out the outage in a queue proves nothing
@@ -100,8 +104,8 @@ func (s *seat) checkPresence(now time.Duration) (wentAway bool) {
 	if now < s.presenceAt() {
 		return false
 	}
-	// One that never answered its welcome cannot come back, so no seat is kept for it.
-	if s.away || s.viewer.peer.Link.Newest() == 0 && !s.kept {
+	// One that never answered its welcome cannot come back, so no seat is kept for it. Nor does a zone wait for its master.
+	if s.away || s.member.Trusted() || s.viewer.peer.Link.Newest() == 0 && !s.kept {
 		s.dismiss()
 		return false
 	}
@@ -148,10 +152,15 @@ func (s *seat) denounce(now time.Duration, id wire.EntityID, reason string) {
 		return
 	}
 	note, z := wire.Note{Verb: wire.Violated, Member: s.id, Entity: id, Text: reason}, s.viewer.zone
+	tell := func(v *viewer) {
+		if v == s.viewer || z.Shows(v.id, id) {
+			v.note(note)
+		}
+	}
 	for _, v := range z.viewers {
-		v.note(note)
+		tell(v)
 	}
 	if moderator := s.room.viewerOf(s.room.moderator()); moderator != nil && moderator.zone != z {
-		moderator.note(note)
+		tell(moderator)
 	}
 }

@@ -102,6 +102,13 @@ func (v *viewer) flush() {
 	}
 }
 
+// awaitLetters puts the next event, of so many bytes, behind the objects that have been sent. So an answer finds what its commit did.
+func (v *viewer) awaitLetters(size int) {
+	if l := v.peer.Link; l.Delivered(link.Stored) < l.Sent(link.Stored) && l.Fits(link.Events, size) {
+		l.Insist(link.Events, wire.Numbered(wire.MsgAwaitStored, l.Sent(link.Stored)))
+	}
+}
+
 func (v *viewer) controlHasRoom() bool { return v.peer.Link.Queued(link.Control) < link.MaxQueued/2 }
 
 // watchBacklog treats a member who is heard from, but takes nothing, like one who is Away: nobody waits for it, and in

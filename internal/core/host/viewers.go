@@ -16,6 +16,7 @@ type viewers struct {
 	*room
 	accounts *accounts
 	meter    *meter
+	players  *players
 
 	all    []*viewer // in order of joining
 	agenda agenda
@@ -51,6 +52,11 @@ func (vs *viewers) startLink(now time.Duration, v *viewer, state []byte, sink re
 			v.peer.Link.Send(link.Control, append([]byte{wire.MsgICEServer}, url...))
 		}
 	}
+	if v.seat.member.Trusted() {
+		for _, m := range vs.ledger.Announced.Members() {
+			v.tellSubject(m.ID, vs.players.subjects[m.ID])
+		}
+	}
 	v.peer.Link.Send(link.Control, state)
 	if reigns := vs.reigns.Marshal(now); reigns != nil && vs.shape.linksMembers {
 		v.peer.Link.Send(link.Control, reigns)
@@ -83,11 +89,13 @@ func (vs *viewers) broadcast(r ledger.Record) {
 		if sent := l.Sent(link.Events); endsHolder && l.Delivered(link.Events) < sent {
 			l.Send(link.Control, wire.Numbered(wire.MsgAwaitEvents, sent)) // the holder's last events come first
 		}
-		v.flush()
+		if v.flush(); r.Op == ledger.Joined || r.Op == ledger.Rejoined {
+			v.tellSubject(r.Member.ID, vs.players.subjects[r.Member.ID])
+		}
 		if !l.Send(link.Control, msg) {
 			v.seat.dismiss() // it can never again follow the ledger
 		}
-		if vs.small() {
+		if vs.small() || v.seat.member.Trusted() {
 			v.push()
 		}
 	}

@@ -58,7 +58,7 @@ func (e *entity) weigh() (weight, history int64) {
 		}
 	}
 	recent := int64(e.Recent.Memory())
-	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(estate) + recent, weighSamples(e.Kind, samples) + recent
+	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(estate) + recent + int64(2*e.Audience.Memory()), weighSamples(e.Kind, samples) + recent
 }
 
 // chargeEntity has an account pay for all of an entity as it is now. With nil, nobody pays any more.

@@ -15,12 +15,13 @@ import (
 // A write is what a member says of one of its entities, as a replica or in a claim.
 type write struct {
 	world.Identity
-	news    replica.News // Restated, Moved and Despawned say which of these count
-	state   world.State
-	motion  schema.Part
-	mark    world.Mark
-	recent  world.Recent
-	tooMuch bool // it has been refused for want of memory
+	news     replica.News // Restated, Moved and Despawned say which of these count
+	state    world.State
+	audience world.Audience
+	motion   schema.Part
+	mark     world.Mark
+	recent   world.Recent
+	tooMuch  bool // it has been refused for want of memory
 }
 
 func (w *write) despawns() bool { return w.news&replica.Despawned != 0 }
@@ -29,12 +30,12 @@ func (w *write) despawns() bool { return w.news&replica.Despawned != 0 }
 func writeOf(id world.Identity, estate *ownership.Estate) write {
 	id.Kind = estate.Kind
 	state := world.State{State: estate.Value.State, Following: estate.Following}
-	return write{Identity: id, news: replica.Restated | replica.Moved, state: state, motion: estate.Value.Motion, mark: estate.Mark}
+	return write{Identity: id, news: replica.Restated | replica.Moved, state: state, audience: estate.Audience, motion: estate.Value.Motion, mark: estate.Mark}
 }
 
 // apply takes the news of a replica into the world. Its first write is judged, and the rest count while that term lasts.
 func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news replica.News) {
-	w := write{Identity: r.Identity, news: news, state: world.State{At: r.StateAt, State: r.State, Following: r.Following}}
+	w := write{Identity: r.Identity, news: news, audience: r.Audience, state: world.State{At: r.StateAt, State: r.State, Following: r.Following}}
 	w.mark, w.motion = r.Newest()
 	if recent := r.TakeRecent(); recent != nil {
 		w.recent = *recent
@@ -75,7 +76,7 @@ func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news repl
 func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
 	z, e, verdict := zs.byID[w.Zone], zs.entities[w.ID], ledger.Stale
 	switch {
-	case w.Owner != s.id, z == nil && w.Epoch >= s.member.Epoch:
+	case w.Owner != s.id, z == nil && w.Epoch >= s.member.Epoch, w.Kind != nil && w.Kind.Control == schema.ZoneMaster && zs.trusted() && !s.member.Trusted():
 		verdict = ledger.Forged
 	case z != nil:
 		verdict = z.owners.Judge(&w.Identity)
@@ -87,7 +88,9 @@ func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
 		s.violated(now, wire.DropForbidden, w.ID, guard.NotOwner)
 		return false
 	case z != nil:
-		z.refuse(now, s, w)
+		if z.refuse(now, s, w); !z.Shows(s.id, w.ID) && s.unlisted { // it may have missed the ruling, which it now may not hear
+			z.Send(s.id, ownership.Void{ID: w.ID, Term: w.Term})
+		}
 	}
 	zs.Drops[wire.DropStale]++
 	return false
@@ -117,12 +120,14 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 	had := make([]string, 0, 8) // on the stack
 	if w.news&replica.Restated != 0 {
 		had = append(had, e.State.Blobs...)
+		e.zone.SetAudience(e.Entity, w.audience)
 		zs.takeKeys(now, e, w.recent.Keys)
 		zs.noteJump(e, w)
 		for _, earlier := range w.recent.States {
 			e.zone.SetState(e.Entity, earlier)
 		}
 		e.zone.SetState(e.Entity, w.state)
+		e.zone.watchFollowing(e)
 		e.restored = false
 		zs.markDirty(e)
 	}

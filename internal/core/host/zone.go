@@ -52,6 +52,7 @@ type zone struct {
 	id      wire.ZoneID
 	viewers []*viewer // of those who are there, in order of arrival
 	towed   []*entity // those whose tow may be behind
+	carried []*entity // the Local ones that follow
 
 	owners     *ownership.Host
 	gathered   wire.Epoch // see gather
@@ -65,6 +66,7 @@ type entity struct {
 	title    *ownership.Title // nil if it stays with its spawner
 	leash    guard.Leash
 	tow      *guard.Tow
+	carried  bool              // among its zone's
 	restored bool              // its values are from the journal
 	last     *ownership.Estate // once it is gone, for all who ask
 
@@ -102,6 +104,7 @@ func (zs *zones) beginTick(now time.Duration, last wire.Tick) {
 	for _, z := range zs.byID {
 		z.review(now, ownership.Due(zs.Settings, last, zs.ticker.tick))
 		zs.tendMotion(z)
+		z.placeFollowers()
 		z.expireTombstones(now)
 	}
 }
@@ -135,6 +138,8 @@ func (zs *zones) spawn(z *zone, w *write) *entity {
 	first.At = w.recent.Born
 	e := &entity{Entity: z.Spawn(w.Identity, first, zs.believed(w.mark), w.motion), zone: z}
 	zs.entities[e.ID] = e
+	z.SetAudience(e.Entity, w.audience)
+	z.watchFollowing(e)
 	payer := &zs.accounts.common
 	if s := zs.seats[e.Owner]; s != nil {
 		payer = s.account
@@ -161,7 +166,7 @@ func (zs *zones) adopt(z *zone, g ownership.Grant) *entity {
 func (e *entity) asEstate(yielded *ownership.Estate) *ownership.Estate {
 	estate := yielded
 	if estate == nil {
-		estate = &ownership.Estate{Kind: e.Kind, Following: e.Following, Stored: e.restored}
+		estate = &ownership.Estate{Kind: e.Kind, Following: e.Following, Audience: e.Audience, Stored: e.restored}
 		estate.Value.State.CopyFrom(e.State)
 		estate.Value.Handover = e.Kind.Handover.New()
 	}
@@ -196,6 +201,8 @@ func (zs *zones) enter(now time.Duration, s *seat) {
 	z, v := zs.zone(s.member.Zone), s.viewer
 	v.zone, v.views, s.entered = z, nil, s.member
 	z.viewers, z.gathered = append(z.viewers, v), 0
+	v.peer.Unserve()
+	v.aim()
 	switch {
 	case Serves && s.moving && (s.unlisted || z.recovering()):
 		s.unserved = true
@@ -237,7 +244,7 @@ func (zs *zones) leave(now time.Duration, s *seat) {
 	seated := zs.seats[s.id] != nil
 	if seated {
 		s.viewer.flush()
-		s.viewer.rulings = nil
+		s.viewer.rulings, s.confinement = nil, confinement{}
 		s.before, s.moving = append(s.before[max(len(s.before)+1-maxStays, 0):], s.entered), true
 	}
 	s.viewer.zone.remove(s.viewer)

@@ -310,7 +310,7 @@ func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out 
 		c.from.Link.Send(link.Control, wire.Note{Verb: wire.Ran, Number: c.Number}.Marshal())
 	}
 	ev := cs.seat.schema.Events[c.Type]
-	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, At: c.At, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
+	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, At: c.At, Request: c.Request, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true
 }
 
 func (cs *commands) giveBack(now time.Duration, c *keptCommand) {
@@ -356,11 +356,14 @@ func (cs *commands) ran(by wire.MemberID, number uint64) {
 	}
 }
 
-// holderLeft notes that what was sent to a member may have to be sent again, but for what it may have run while it was lost.
-func (cs *commands) holderLeft(id wire.MemberID) {
+// holderLeft notes that what was sent to a member may have to be sent again. An heir's record lacks what that member
+// ran while it was lost, and running twice is the worse mistake. So what it has had for long, or had then, is left alone.
+func (cs *commands) holderLeft(now time.Duration, id wire.MemberID) {
 	r := cs.links.peer(id)
 	for i := range cs.sent.Len() {
-		if c := cs.sent.At(i); c.to == id && c.doubted && !c.routed && r != nil && r.Link.Delivered(link.Events) >= c.place {
+		c := cs.sent.At(i)
+		mayHave := c.routed || r != nil && r.Link.Delivered(link.Events) >= c.place
+		if c.to == id && mayHave && (c.doubted || cs.links.serverHadFor(max(c.at, c.resentAt)) > gapFor+grantFor) {
 			c.to = 0
 		}
 	}

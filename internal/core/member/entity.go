@@ -34,10 +34,10 @@ type Entity struct {
 	recent   *world.Recent // that has come, for the scene to take
 	track    *smooth.Track // nil unless it has changed lately
 
-	term        wire.Term // of its values; zero while they are as placed
-	owner       wire.MemberID
-	ended       bool // it is gone from the zone
-	hasLastWord bool // among its stay's
+	term                wire.Term // of its values; zero while they are as placed
+	owner               wire.MemberID
+	ended               bool // it is gone from the zone
+	hasLastWord, unsent bool // among its stay's
 
 	touched    bool          // it is in the news
 	catchingUp bool          // what has changed is not news

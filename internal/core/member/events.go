@@ -17,14 +17,16 @@ type Target struct {
 	Self     bool            // the sender too, unless the audience is Named
 	To       []wire.MemberID // if it is, in rising order
 	Entity   wire.EntityID   // if the audience is its owner
+	Master   bool            // in place of To, for package client to fill in
 }
 
 // A Delivery is an event that has come, or with no Event, the news that some were missed.
 type Delivery struct {
-	Event      *schema.Event
-	From       wire.MemberID
-	Entity     wire.EntityID // of a command
-	At         time.Duration // if it is Timed
+	Event  *schema.Event
+	From   wire.MemberID
+	Entity wire.EntityID // of a command
+	At     time.Duration // if it is Timed
+	wire.Request
 	Payload    []byte
 	CatchingUp bool
 }
@@ -48,9 +50,9 @@ type events struct {
 // echoCost is added to the length of an event that the member sends itself, for the memory that holds it.
 const echoCost = 24
 
-func (es *events) send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
+func (es *events) send(now time.Duration, ev *schema.Event, to Target, request wire.Request, payload []byte) error {
 	st, me, hasPeers := es.zone.here, es.seat.id, es.seat.shape.hasPeers()
-	e := wire.Event{Type: ev.Index, From: me, Zone: st.zone, Audience: to.Audience, At: es.sampler.noteEvent(now, ev), Payload: payload}
+	e := wire.Event{Type: ev.Index, From: me, Zone: st.zone, Audience: to.Audience, At: es.sampler.noteEvent(now, ev), Request: request, Payload: payload}
 	if !hasPeers {
 		e.Epoch = st.epoch // a peer needs no ledger to know who is speaking, and may have lost the server
 	}
@@ -85,7 +87,7 @@ func (es *events) send(now time.Duration, ev *schema.Event, to Target, payload [
 	switch {
 	case !to.Self:
 	case echoFits:
-		es.echoes = append(es.echoes, Delivery{Event: ev, From: me, Payload: msg[len(msg)-len(payload):]})
+		es.echoes = append(es.echoes, Delivery{Event: ev, From: me, Request: request, Payload: msg[len(msg)-len(payload):]})
 		es.echoed += len(payload) + echoCost
 	default:
 		es.seat.drops[wire.DropBacklog]++
@@ -231,5 +233,5 @@ func (es *events) hand(now time.Duration, from *remote, e wire.Event, out []Deli
 	if e.Audience == wire.Owner {
 		return es.commands.take(now, from, e, out)
 	}
-	return append(out, Delivery{Event: es.seat.schema.Events[e.Type], From: e.From, At: e.At, Payload: e.Payload, CatchingUp: from.behind}), true
+	return append(out, Delivery{Event: es.seat.schema.Events[e.Type], From: e.From, At: e.At, Request: e.Request, Payload: e.Payload, CatchingUp: from.behind}), true
 }

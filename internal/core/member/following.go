@@ -226,6 +226,9 @@ func (s *Scene) advanceTie(now time.Duration, e *Entity, timeline int) {
 	if t.at, t.known = t.leaderAt, true; was != t.leaderAt {
 		d.stillAt = max(d.stillAt, d.frame+lag+time.Millisecond)
 	}
+	if o := e.own; o != nil && o.Entity != nil {
+		s.zone.sampler.world.Put(o.Entity, t.at[0], t.at[1])
+	}
 	if lag == 0 {
 		return
 	}

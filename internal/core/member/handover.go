@@ -46,6 +46,10 @@ func (z *zone) endFrame(now time.Duration) {
 	if z.entering {
 		z.arrive()
 	}
+	if len(z.here.unsent) > 0 && z.next == nil && ownership.Due(z.seat.settings, z.askedIn, z.sampler.tick) {
+		z.askedIn = z.sampler.tick
+		z.askAboutUnsent()
+	}
 	if z.session.offline || z.next != nil || z.seat.leaving {
 		return
 	}
@@ -101,7 +105,7 @@ func (z *zone) yieldToNearest(now time.Duration) {
 			return me
 		}
 		x, y, _ := e.Kind.Locate(o.Value.Motion.Codes)
-		return z.crowd.Choose(ownership.Subject{Control: schema.Nearest, X: x, Y: y, Located: o.Following == nil}, me, 0)
+		return z.crowd.Choose(ownership.Subject{Control: schema.Nearest, X: x, Y: y, Located: o.Following == nil && o.Audience == nil}, me, 0)
 	}
 	for _, e := range st.where(func(e *Entity) bool { return heir(e) != me }) {
 		z.titles.Yield(now, e.ID, heir(e))
@@ -112,6 +116,9 @@ func goesToNearest(k *schema.Kind) bool { return k.Control == schema.Nearest && 
 
 // hold asks for an entity. The answer is a note with the number.
 func (z *zone) hold(now time.Duration, e *Entity, number uint64) error {
+	if z.isMasters(e) {
+		return wire.Errorf(wire.ErrRefused, "cannot hold %s %d: it belongs to the zone's trusted master", e.Kind.Name, e.ID)
+	}
 	if o := e.own; o != nil && !o.Yielded {
 		z.change(now, o)
 	}

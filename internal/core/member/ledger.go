@@ -17,6 +17,8 @@ type ledgerCopy struct {
 	ledger.State
 	self   *ledger.Member // nil until the ledger has come
 	reigns ledger.Reigns
+	// subjects have come to a trusted master ahead of their members.
+	subjects map[wire.MemberID]string
 }
 
 // replace takes the whole ledger, with which every link to the server begins.
@@ -30,18 +32,29 @@ func (l *ledgerCopy) replace(msg []byte) error {
 	case state.Epoch() < l.Epoch():
 		return fmt.Errorf("it has gone back from record %d to %d, as when a backup is restored; join again", l.Epoch(), state.Epoch())
 	}
-	l.State, l.self = state, state.Member(l.seat.id)
+	for _, m := range state.Members() {
+		m.Subject = l.subjects[m.ID]
+	}
+	l.State, l.self, l.subjects = state, state.Member(l.seat.id), nil
 	return nil
 }
 
 // apply takes the next record, and returns the member that it is about.
 func (l *ledgerCopy) apply(now time.Duration, record ledger.Record) (member *ledger.Member, err error) {
-	if l.self == nil || record.Op == ledger.Restored || record.Member.ID == l.seat.id && record.Op == ledger.Left {
+	if l.self == nil || record.Op >= ledger.Restored || record.Member.ID == l.seat.id && record.Op == ledger.Left {
 		return nil, errors.New("it has a record that is not for this member")
 	}
+	record.Member.Subject, l.subjects = l.subjects[record.Member.ID], nil
 	l.reigns.Watch(now, &l.State, record, func() { member, err = l.Apply(record) })
 	l.self = l.Member(l.seat.id)
 	return member, err
+}
+
+func (l *ledgerCopy) expect(id wire.MemberID, subject string) {
+	if l.subjects == nil {
+		l.subjects = map[wire.MemberID]string{}
+	}
+	l.subjects[id] = subject
 }
 
 // judgeMaster rules on a member's claim to have been a zone's master since an epoch.
@@ -113,9 +126,12 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 func (m *Member) follow(now time.Duration, was, is *ledger.Member) {
 	newHolder := was == nil || is == nil || is.Block != was.Block
 	if is == nil && !was.Away { // what went with a lost member may have run, and nobody can say
-		m.commands.holderLeft(was.ID)
+		m.commands.holderLeft(now, was.ID)
 	} else if is != nil && was != nil && !was.Active() && is.Active() {
 		m.commands.holderReturned(is.ID)
+	}
+	if was != nil && (is == nil || is.Zone != was.Zone) {
+		delete(m.tending.limits, was.ID)
 	}
 	switch {
 	case is == nil:

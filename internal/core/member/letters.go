@@ -3,6 +3,7 @@ package member
 import (
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/ring"
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/object"
 )
@@ -17,6 +18,8 @@ type Letter struct {
 	Shelves object.Shelves
 	Stay    wire.Epoch
 	Whole   bool
+	// For MsgLoadedOf: Shelves are this member's own, and Stay is its.
+	Of wire.MemberID
 	// For MsgEdits. The number is 0 for another member's commit.
 	Number uint64
 	Edits  []object.Edit
@@ -79,6 +82,10 @@ func (ls *Letters) parse(msg []byte) (err error) {
 		letter.Shelves, letter.Stay, letter.Whole = ls.download.Shelves, ls.loaded, !ls.partial
 		letter.cost += min(ls.download.cost, link.MaxQueued/2) // what follows it must still be read
 		ls.download, ls.partial = Letter{}, true
+	case kind == wire.MsgLoadedOf:
+		of, stay := wire.Numbers(msg)
+		letter.Shelves, letter.Of, letter.Stay = ls.download.Shelves, wire.MemberID(of), wire.Epoch(stay)
+		ls.download = Letter{} // its cost is not counted, since the ledger may be waiting for the next
 	case kind == wire.MsgMissed:
 		ls.miss()
 		return nil
@@ -109,7 +116,7 @@ func (ls *Letters) miss() {
 
 // hasObjects reports whether a stay's objects have come.
 func (ls *Letters) hasObjects(st *stay) bool {
-	return ls.loaded == st.epoch || !object.Zoned(ls.seat.schema)
+	return ls.loaded == st.epoch || !object.Uses(ls.seat.schema, schema.PerZone)
 }
 
 // Ready reports whether the next letter may be taken. The download of a zone waits until the game is there.
@@ -118,7 +125,7 @@ func (ls *Letters) Ready() bool {
 		return false
 	}
 	stay := ls.queue.At(0).Stay
-	return stay <= ls.zone.here.epoch || stay < ls.zone.latest().epoch || ls.seat.leaving
+	return ls.queue.At(0).Of != 0 || stay <= ls.zone.here.epoch || stay < ls.zone.latest().epoch || ls.seat.leaving
 }
 
 // Take appends the letters that are ready, and reads those that were waiting for room.

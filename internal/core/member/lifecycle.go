@@ -51,7 +51,7 @@ func (m *Member) finishJoining(now time.Duration) {
 		return
 	}
 	m.sampler.tick, m.requests.updatedAt = m.seat.settings.TickAt(m.clock.at(now)), now
-	hello.Schema, hello.Token, hello.Passphrase = nil, nil, ""
+	hello.Schema, hello.Token, hello.Passphrase, hello.Guest = nil, nil, "", ""
 	if m.session.welcome.Returning {
 		m.commands.lastNumber = uint64(m.ledger.self.Block) << 32 // entities remember the last holder's commands
 	}
@@ -86,9 +86,9 @@ func (m *Member) restarted(now time.Duration) {
 	m.Letters.miss()
 	m.events.gap = m.events.gap || !m.seat.shape.hasPeers()
 	if m.seat.leaving {
-		server.Link.Insist(link.Control, wire.Note{Verb: wire.Leaving}.Marshal())
+		server.Link.Insist(link.Control, m.seat.parting.Marshal())
 	}
-	m.zone.restarted(now)
+	m.zone.restarted(now, m.tending.repeat)
 	m.requests.repeatStanding()
 	m.requests.repeatLasting()
 	m.commands.repeat(now, unsent)
@@ -130,13 +130,17 @@ func (m *Member) Abort(err error) { m.session.abort(err) }
 func (m *Member) GiveUp(err error) { m.session.giveUp(err) }
 
 // Leave starts giving up the seat, once Joined. It is done when Err is set.
-func (m *Member) Leave(now time.Duration) {
+// A trusted master is taken to have failed, unless its process is stopping.
+func (m *Member) Leave(now time.Duration, stopping bool) {
 	if m.session.err != nil || m.seat.leaving {
 		return
 	}
 	m.seat.leaving, m.session.leavingSince = true, now
 	m.Scene.detach()
-	m.links.server.Link.Insist(link.Control, wire.Note{Verb: wire.Leaving}.Marshal())
+	if m.seat.parting.Verb = wire.Leaving; stopping {
+		m.seat.parting.Number = 1
+	}
+	m.links.server.Link.Insist(link.Control, m.seat.parting.Marshal())
 	m.zone.leave(now)
 	for _, r := range m.links.all {
 		r.Push()

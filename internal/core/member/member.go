@@ -52,6 +52,7 @@ type Member struct {
 	directs  directs
 	links    links
 	requests requests
+	tending  tending
 	history  history
 	sampler  sampler
 	speed    speedGuard
@@ -74,6 +75,7 @@ type seat struct {
 	run      wire.Epoch // since which the server has hosted the room
 
 	joined, leaving, saidFarewell bool
+	parting                       wire.Note // that said that it is leaving
 }
 
 // A roomClock is the room's time, as learnt from the server.
@@ -112,6 +114,7 @@ func (m *Member) start(now time.Duration, c Config) {
 	links.seat, links.news, links.session, links.directs = seat, news, session, &m.directs
 	links.see, links.buf = zone.see, make([]byte, 0, wire.MaxFrame)
 	m.requests = requests{seat: seat, links: links}
+	m.tending = tending{requests: &m.requests, limits: map[wire.MemberID]replica.View{}}
 	m.history.seat = seat
 	m.sampler.seat, m.sampler.clock, m.sampler.links, m.sampler.history = seat, clock, links, &m.history
 	m.speed = speedGuard{seat: seat, clock: clock, news: news}
@@ -156,6 +159,7 @@ func (m *Member) BeginFrame(now time.Duration) {
 	if m.requests.idle && !m.seat.leaving {
 		m.requests.setIdle(false)
 	}
+	m.tending.report()
 	m.sampler.frame(now)
 	m.links.flush()
 }
@@ -165,6 +169,9 @@ func (m *Member) TakeNews(now time.Duration, n *News) {
 	n.Entered = m.zone.update(now, m.Letters.hasObjects(m.zone.latest()))
 	n.Letters = m.Letters.Take(n.Letters)
 	m.news.take(n)
+	if n.Epoch = m.ledger.Epoch(); m.ledger.self.Trusted() {
+		m.tending.taken = n.Epoch
+	}
 }
 
 // TakeEvents follows Scene.Publish, and appends the events that are due.
@@ -182,6 +189,7 @@ func (m *Member) FixedStep(now, dt time.Duration) { m.sampler.steps.fixedStep(m.
 func (m *Member) EndFrame(now time.Duration) bool {
 	m.zone.endFrame(now)
 	m.Scene.markYielded()
+	m.tending.handled = m.tending.taken
 	return m.links.flush()
 }
 
@@ -189,8 +197,8 @@ func (m *Member) EndFrame(now time.Duration) bool {
 func (m *Member) Pulse(now time.Duration) { m.requests.updatedAt = now }
 
 // Send queues an event. After an error nobody gets it.
-func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, payload []byte) error {
-	return m.events.send(now, ev, to, payload)
+func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, request wire.Request, payload []byte) error {
+	return m.events.send(now, ev, to, request, payload)
 }
 
 // Request sends the server a note, which leaves with the next Update.
@@ -204,6 +212,9 @@ func (m *Member) Request(n wire.Note) error {
 
 // SetView says what this member is looking at, and reports whether that has changed.
 func (m *Member) SetView(v replica.View) bool { return m.links.setView(v) }
+
+// Confine limits the view of a player, for a trusted master.
+func (m *Member) Confine(id wire.MemberID, v replica.View) error { return m.tending.confine(id, v) }
 
 // Joined reports whether the member has its seat, the ledger, the time and the zone's entities.
 func (m *Member) Joined() bool { return m.seat.joined }

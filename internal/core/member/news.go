@@ -30,6 +30,7 @@ type News struct {
 	// Recount says that Notices are incomplete, and the members must be compared with the ledger's.
 	Recount bool
 	Notices []Notice
+	Epoch   wire.Epoch // of the last record that they cover
 	// Entered says that the member is in a new zone. Of the old one's entities, only its own Spawner ones are left.
 	Entered    bool
 	Deliveries []Delivery
@@ -65,6 +66,9 @@ func (ns *news) take(n *News) {
 func (ns *news) takeNotes(n *News) { n.Notes, ns.notes = append(n.Notes, ns.notes...), nil }
 
 func (ns *news) notify(n Notice) {
+	if n.Member.Trusted() { // it is not among the game's members
+		return
+	}
 	if ns.recount || len(ns.notices) == maxNotices {
 		ns.recountMembers()
 	} else {

@@ -17,6 +17,7 @@ type Owned struct {
 	// Value is as last Set.
 	Value     schema.Value
 	Following *world.Following
+	Audience  world.Audience
 	Ran       ownership.Ran
 	// Yielded is set once it has been given up, until the next grant.
 	Yielded bool
@@ -27,15 +28,17 @@ type Owned struct {
 
 // estate shares the entity's memory.
 func (o *Owned) estate() *ownership.Estate {
-	estate := &ownership.Estate{Kind: o.Kind, Value: o.Value, Following: o.Following, Ran: o.Ran, Mark: o.lastMark()}
+	estate := &ownership.Estate{Kind: o.Kind, Value: o.Value, Following: o.Following, Audience: o.Audience, Ran: o.Ran, Mark: o.lastMark()}
 	estate.Value.Motion = o.moving().Motion
 	return estate
 }
 
 // spawn creates an entity with a copy of v.
-func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*Entity, error) {
+func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value, audience world.Audience) (*Entity, error) {
 	e := &Entity{ID: wire.SpawnedID(z.ledger.self.Block, z.spawned), Kind: kind, owner: z.seat.id}
 	switch {
+	case z.isMasters(e):
+		return nil, wire.Errorf(wire.ErrRefused, "cannot spawn a %s: it is a ZoneMaster kind, and in this room only trusted masters have those", kind.Name)
 	case z.spawned == wire.BlockSize:
 		return nil, wire.Errorf(wire.ErrTooLarge, "cannot spawn a %s: this member has reached its limit of %d spawns; join again", kind.Name, wire.BlockSize)
 	case !z.here.quota.Allows(e.identity(), wire.MaxEntities, z.seat.settings.Seats):
@@ -44,7 +47,7 @@ func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*En
 		return nil, wire.Errorf(wire.ErrRefused, "cannot spawn a %s: %s", kind.Name, z.full[kind.Index])
 	}
 	z.spawned++
-	e.own = &Owned{entity: e}
+	e.own = &Owned{entity: e, Audience: audience}
 	e.own.Value.CopyFrom(v)
 	z.here.add(e)
 	z.publishOwn(now, e, wire.Term{Epoch: z.here.epoch}, true)
@@ -54,11 +57,19 @@ func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value) (*En
 	return e, nil
 }
 
+// isMasters reports whether this member is a player, and an entity one that only a trusted master may have.
+func (z *zone) isMasters(e *Entity) bool {
+	return z.ledger.Trusted() && !z.ledger.self.Trusted() && e.shared() && e.Kind.Control != schema.Nearest
+}
+
 // place returns the zone's entity at an index, which has a copy of v unless it is there already.
 func (z *zone) place(kind *schema.Kind, index int, v *schema.Value) (*Entity, error) {
 	st := z.here
 	id := wire.PlacedID(st.zone, index)
 	e, title := st.entities[id], z.titles.Title(id)
+	if kind.Local {
+		return nil, wire.Errorf(wire.ErrSchema, "cannot place a %s: every member has the placed entities, so spawn those of a Local kind", kind.Name)
+	}
 	if e != nil && e.Kind != kind {
 		return nil, wire.Errorf(wire.ErrSchema, "cannot place a %s at index %d: a %s is there, and a zone's kinds share its indexes", kind.Name, index, e.Kind.Name)
 	}

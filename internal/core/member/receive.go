@@ -144,6 +144,8 @@ func (m *Member) readNote(now time.Duration, from *remote, msg []byte) {
 		m.commands.ran(from.id, n.Number)
 	case n.Verb == wire.Violated && n.Text == guard.TooFast:
 		m.news.hearTooFast(n)
+	case !from.isPeer() && n.Verb == wire.Subject:
+		m.ledger.expect(n.Member, n.Text)
 	case from.isPeer() || m.ledger.self == nil:
 	case n.Verb == wire.Done:
 		m.requests.confirm(n.Number)

@@ -101,7 +101,7 @@ func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn 
 		first.At, o.keyedIn = st.moment, st.number+1
 	}
 	o.Entity = s.world.Spawn(id, first, o.lastMark(), o.moving().Motion)
-	if newborn {
+	if s.world.SetAudience(o.Entity, o.Audience); newborn {
 		s.track(o).Born = first.At
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/smooth"
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -111,8 +112,8 @@ func (s *Scene) Entities(k *schema.Kind, owned bool) []*Entity {
 }
 
 // Spawn creates an entity with a copy of v, which must have passed Check.
-func (s *Scene) Spawn(now time.Duration, k *schema.Kind, v *schema.Value) (*Entity, error) {
-	e, err := s.zone.spawn(now, k, v)
+func (s *Scene) Spawn(now time.Duration, k *schema.Kind, v *schema.Value, audience world.Audience) (*Entity, error) {
+	e, err := s.zone.spawn(now, k, v, audience)
 	if err == nil {
 		s.addLocal(e)
 	}
@@ -146,6 +147,19 @@ func (s *Scene) Set(now time.Duration, e *Entity, v *schema.Value, teleport bool
 		s.Due.Local = append(s.Due.Local, Announcement{Entity: e, What: Changed})
 	}
 	return s.zone.set(now, seen.own, v, teleport), nil
+}
+
+// ShowOnly gives one's own entity an audience.
+func (s *Scene) ShowOnly(now time.Duration, e *Entity, a world.Audience) error {
+	err := s.writable(e)
+	switch _, placed := e.ID.Placed(); {
+	case err != nil, placed && a == nil:
+	case placed:
+		err = wire.Errorf(wire.ErrRefused, "cannot hide %s %d: it is placed, and so in every member's map; spawn it instead", e.Kind.Name, e.ID)
+	case !e.seen.own.Audience.Equal(a):
+		s.zone.showOnly(now, e.seen.own, a)
+	}
+	return err
 }
 
 // Despawn ends one's own entity.

@@ -44,6 +44,7 @@ type session struct {
 
 	servers       serverList
 	picked, avoid string       // the room that the lobby has named, and the one before
+	fetching      bool         // for the next Hello
 	welcome       wire.Welcome // the first
 	imposed       wire.Conditions
 
@@ -66,7 +67,7 @@ func (s *session) dial(now time.Duration) {
 	} else if s.picked != "" {
 		hello.Room, hello.Picked = s.picked, true
 	}
-	hello.Redirected, hello.Avoid = s.servers.redirects > 0, s.avoid
+	hello.Redirected, hello.Avoid, hello.Fetching, s.fetching = s.servers.redirects > 0, s.avoid, s.fetching, false
 	s.connected, s.since = true, now
 	s.Line.Dial(s.servers.url)
 	frame := hello.Marshal()
@@ -182,7 +183,7 @@ func (s *session) redirect(now time.Duration, frame []byte) {
 		s.retryInCluster(now, wire.Errorf(wire.ErrRefused, "redirected more than %d times, last to %q", maxRedirects, wire.Redact(to.URL)))
 	default:
 		s.hangUp()
-		s.servers.url, s.picked, s.avoid = cmp.Or(to.URL, s.servers.url), to.Room, to.Avoid
+		s.servers.url, s.picked, s.avoid, s.fetching = cmp.Or(to.URL, s.servers.url), to.Room, to.Avoid, to.Fetching
 		s.dial(now)
 	}
 }

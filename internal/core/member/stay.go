@@ -28,6 +28,8 @@ type stay struct {
 	rulings ownership.Inbox
 	// lastWords wait for their entities' owners.
 	lastWords []lastWord
+	unsent    []unsent
+	kept      []*Entity // those of them that their owners keep from this member
 
 	entities map[wire.EntityID]*Entity
 	quota    guard.Quota // counts them

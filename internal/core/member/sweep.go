@@ -82,9 +82,13 @@ func (z *zone) readFromPeer(from *remote, batch []byte) {
 	for _, message := range messages {
 		switch m := message.(type) {
 		case ownership.Query:
-			if z.here.entities[m.ID] == nil && m.ID != ownership.Level {
+			if e := z.here.entities[m.ID]; e == nil && m.ID != ownership.Level {
 				answers = append(answers, z.titles.LastWord(zone, m))
+			} else if e != nil && z.keepsFrom(from, e) {
+				answers = append(answers, ownership.Void{ID: m.ID, Term: m.Term})
 			}
+		case ownership.Void:
+			z.takeKept(from, m.ID)
 		case ownership.Tombstone:
 			if e := z.here.entities[m.ID]; e != nil && !e.shared() && e.owner == from.id && e.term == m.Term {
 				z.here.rulings.Add(ownership.Tombstone{ID: e.ID, Owner: e.owner, Term: e.term, Estate: m.Estate})

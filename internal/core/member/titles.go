@@ -32,6 +32,7 @@ func (z *zone) followTitle(e *Entity) {
 	switch mine := z.titles.Mine(e.ID); {
 	case e.owner != z.seat.id:
 		z.disown(e)
+		z.expectSending(e)
 	case e.own != nil:
 		e.own.Yielded = !mine
 		if e.asPlaced() {
@@ -69,7 +70,7 @@ func (z *zone) Inherit(now time.Duration, g ownership.Grant) {
 // owner's motion may have reached the heir and not the server, and so may its state if the server has restarted.
 func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned {
 	estate := g.Estate
-	o := &Owned{entity: e, Value: estate.Value, Following: estate.Following, Ran: estate.Ran}
+	o := &Owned{entity: e, Value: estate.Value, Following: estate.Following, Audience: estate.Audience, Ran: estate.Ran}
 	o.jumps, o.sampled = estate.Mark.Jumps, estate.Mark.Tick
 	if r := e.replica; r != nil {
 		sample, motion := r.Newest()

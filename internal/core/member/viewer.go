@@ -27,7 +27,7 @@ func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news rep
 	if st != nil && from.Serving() == st.epoch {
 		// A despawn that the server repeats, as after a restart, has lost its moment and is no news.
 		repeated := !from.isPeer() && r.Gone && !r.Withdrawn && !r.Dated() && (news&replica.Spawned != 0 || z.seat.shape.hasPeers())
-		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind || repeated}, news&replica.Restated != 0, st, z.seat.shape)
+		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind || repeated || news&replica.Revealed != 0}, news&replica.Restated != 0, st, z.seat.shape)
 	}
 }
 
@@ -44,6 +44,10 @@ func (z *zone) takeChanges(now time.Duration) {
 	z.here.changes.sort()
 	z.here.changes.keep(func(c *change) bool {
 		e := z.here.entities[c.ID]
+		if c.Hidden {
+			z.takeHidden(now, c, e)
+			return false
+		}
 		admitted := e != nil && e.replica == c.Replica
 		heldBack := c.from.heldBack && c.restated != 0 && (admitted || z.judge(c, e) == ledger.Current)
 		if c.waits = heldBack || z.overtakesOwner(now, c, e); c.waits {
@@ -211,7 +215,9 @@ func (z *zone) appear(now time.Duration, c *change) *Entity {
 		return nil
 	}
 	e := &Entity{ID: c.ID, Kind: c.Kind, owner: c.Owner}
-	z.here.add(e)
+	if z.here.add(e); !c.from.isPeer() {
+		z.expectSending(e)
+	}
 	if !c.from.isPeer() && (!z.seat.shape.oneSource() || c.Owner == z.seat.id) {
 		e.term = c.Term
 		z.recall(e, c.Term)

@@ -39,6 +39,7 @@ type zone struct {
 	titles       *ownership.Member
 	crowd        ownership.Crowd
 	reviewed     wire.Tick // when views were last compared
+	askedIn      wire.Tick // when owners were last asked about what they have not sent
 	peerMissedAt time.Duration
 	unanswered   map[uint64]wire.EntityID // holds, by number
 
@@ -71,6 +72,10 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 	z.takeAnswers()
 	z.takeChanges(now)
 	z.takeLastWords(now)
+	z.hideKept(now)
+	for _, r := range z.links.peers() {
+		z.aim(r)
+	}
 	if z.next == nil {
 		z.here.master, _ = z.ledger.Zone(z.here.zone)
 		if z.sweepDue {
@@ -101,7 +106,7 @@ func (z *zone) hasAll(st *stay) bool {
 
 // hasNews reports whether update has something to do.
 func (z *zone) hasNews() bool {
-	return !z.here.rulings.Empty() || slices.ContainsFunc(z.here.changes.list, func(c change) bool { return !c.waits })
+	return !z.here.rulings.Empty() || len(z.here.kept) > 0 || z.hasUnasked() || slices.ContainsFunc(z.here.changes.list, func(c change) bool { return !c.waits })
 }
 
 // waitsForServer reports whether something is under way that only the server can finish.
@@ -140,7 +145,8 @@ func (z *zone) served(r *remote, epoch wire.Epoch) {
 }
 
 // restarted tells a server that has restarted all that this member owns. If it is moving, that starts afresh.
-func (z *zone) restarted(now time.Duration) {
+// It calls beforeListing last of all but for saying so.
+func (z *zone) restarted(now time.Duration, beforeListing func()) {
 	z.recovering, z.sweepDue, z.here.views, z.early = true, true, nil, nil
 	if z.next != nil {
 		z.next = z.newStay()
@@ -151,6 +157,7 @@ func (z *zone) restarted(now time.Duration) {
 	z.here.rulings.Restarted()
 	z.titles.Restarted()
 	z.repeatHolds()
+	beforeListing()
 	if !z.entering {
 		z.sayListed()
 	}
@@ -239,6 +246,8 @@ func (z *zone) serve(now time.Duration, r *remote) {
 	switch {
 	case together:
 		r.SetView(z.links.view)
+		r.Unserve()
+		z.aim(r)
 		r.Serve(now, &z.sampler.world, z.sampler.tick, r.member.Epoch)
 		r.Served(r.member.Epoch)
 	case r.together:

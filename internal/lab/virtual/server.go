@@ -22,6 +22,8 @@ import (
 type Server struct {
 	// Redirect, if set, may name another server's URL for a room.
 	Redirect func(room string) (url string)
+	// Trusted names the games that are. It counts at once.
+	Trusted []string
 	// These count from the next start, as in hosting.Config.
 	Limits    hosting.Limits
 	Simulate  wire.Conditions
@@ -88,6 +90,7 @@ func (s *Server) start() {
 		Simulate:   s.Simulate,
 		Authorize:  s.Authorize,
 		Ticked:     s.Ticked,
+		Trusted:    s.trusts,
 	})
 	for _, room := range s.Store.Occupied() {
 		if err := s.rooms.Wake(room); err != nil && !errors.Is(err, host.ErrMemory) {

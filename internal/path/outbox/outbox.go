@@ -13,6 +13,9 @@ import (
 // Limit is four of a link's largest bursts. More would only arrive stale.
 const Limit = 256 << 10
 
+// servingLimit is for a serving process's stream, which has many links in it.
+const servingLimit = 64 * Limit
+
 const lengthSize = 4
 
 // buffers are lent to boxes that hold something, so an idle stream keeps none.
@@ -38,6 +41,9 @@ func (b *Box) Put(frame []byte) {
 
 // Fits reports whether a frame other than a stream's first may wait behind so many bytes.
 func Fits(queued int, frame []byte) bool {
+	if len(frame) > 0 && frame[0] >= wire.FrameLoad && frame[0] <= wire.FrameTunnel {
+		return queued+len(frame) <= servingLimit
+	}
 	return queued+len(frame) <= Limit || len(frame) > 0 && frame[0] == wire.FrameEnd
 }
 

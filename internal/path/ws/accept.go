@@ -29,7 +29,7 @@ type Acceptor struct {
 	// Accept is given each new stream, and returns its handler.
 	Accept func(path.Stream) path.StreamHandler
 	// MaxFirst limits the size of a stream's first frame. A larger one is handed on cut to
-	// one byte more, so that it can be refused in words. Later ones may have wire.MaxFrame.
+	// one byte more, so that it can be refused in words. Later ones may have wire.MaxTunnel.
 	MaxFirst int
 
 	mu      sync.Mutex
@@ -68,7 +68,7 @@ func (a *Acceptor) Upgrade(w http.ResponseWriter, r *http.Request, accept func(p
 }
 
 func (a *Acceptor) serve(s *Stream, h path.StreamHandler) {
-	h.Broken(s.read(h, a.MaxFirst, wire.MaxFrame))
+	h.Broken(s.read(h, a.MaxFirst, wire.MaxTunnel))
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.streams, s)

@@ -43,6 +43,10 @@ type Config struct {
 	// Authorize, if set, is asked about each join and list, for which room may be empty.
 	// A member who reconnects has its seat's secret instead, since its JWT may have expired.
 	Authorize func(game, room, auth string) (Grant, error)
+	// Trusted, if set, reports whether only trusted masters may run a game. It may be called under a room's lock.
+	Trusted func(game string) bool
+	// AuthorizeMaster, if set, is asked about each process that comes to serve such a game.
+	AuthorizeMaster func(key string, from path.Source) error
 
 	// These two may be called under a room's lock. Ticked is told of each tick of each room.
 	Ticked func(late, took time.Duration)
@@ -139,6 +143,12 @@ func (c *Config) complete() {
 	}
 	if c.Authorize == nil {
 		c.Authorize = func(_, _, _ string) (Grant, error) { return Grant{}, nil }
+	}
+	if c.Trusted == nil {
+		c.Trusted = func(string) bool { return false }
+	}
+	if c.AuthorizeMaster == nil {
+		c.AuthorizeMaster = func(string, path.Source) error { return nil }
 	}
 	if c.Refused == nil {
 		c.Refused = func(string) {}

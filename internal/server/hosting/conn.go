@@ -20,6 +20,8 @@ type conn struct {
 	entropy host.Entropy
 	timeout path.Timer
 	asked   bool // its first frame has come
+	// A serving process has one connection that is serving, and a tunnel in it for each of its masters.
+	serving, tunnelOf *process
 
 	// These are written under both the room's lock and Rooms.mu.
 	room   *room
@@ -28,8 +30,10 @@ type conn struct {
 }
 
 // Accept takes a new stream, and returns the handler for what comes on it.
-func (rs *Rooms) Accept(s path.Stream) path.StreamHandler {
-	c := &conn{rooms: rs, stream: s}
+func (rs *Rooms) Accept(s path.Stream) path.StreamHandler { return rs.accept(s, nil) }
+
+func (rs *Rooms) accept(s path.Stream, tunnelOf *process) *conn {
+	c := &conn{rooms: rs, stream: s, tunnelOf: tunnelOf}
 	c.timeout = rs.config.Clock.NewTimer(c.timedOut)
 	c.timeout.Reset(rs.config.Limits.HelloTime)
 
@@ -69,13 +73,17 @@ func (c *conn) timedOut() {
 
 // FromStream implements path.StreamHandler.
 func (c *conn) FromStream(frame []byte) {
-	if r := c.room; r != nil {
+	switch r := c.room; {
+	case c.serving != nil:
+		c.serving.fromStream(frame)
+	case r != nil && len(frame) > wire.MaxFrame:
+		c.rooms.drop(wire.DropMalformed)
+	case r != nil:
 		r.do(func(now time.Duration) {
 			if r.stage == running {
 				r.host.FromStream(now, c.hosted, frame)
 			}
 		})
-		return
 	}
 	if c.asked {
 		return
@@ -85,7 +93,7 @@ func (c *conn) FromStream(frame []byte) {
 	if err := c.answer(frame); err != nil {
 		c.refuse(err)
 	}
-	if c.room == nil {
+	if c.room == nil && c.serving == nil {
 		c.Close()
 	}
 }
@@ -100,8 +108,13 @@ func (c *conn) answer(frame []byte) (err error) {
 			err = errFault
 		}
 	}()
-	if len(frame) > 0 && frame[0] == wire.FrameQuery {
+	switch {
+	case c.tunnelOf != nil:
+		return c.joinAsMaster(frame)
+	case len(frame) > 0 && frame[0] == wire.FrameQuery:
 		return c.list(frame)
+	case len(frame) > 0 && frame[0] == wire.FrameServe:
+		return c.serve(frame)
 	}
 	return c.join(frame)
 }
@@ -122,13 +135,16 @@ func (c *conn) refuse(err error) {
 func (c *conn) tellNodes() {
 	c.rooms.mu.RLock()
 	defer c.rooms.mu.RUnlock()
-	if c.rooms.nodes != nil {
+	if c.rooms.nodes != nil && c.tunnelOf == nil {
 		c.stream.Send(c.rooms.nodes)
 	}
 }
 
 // Broken implements path.StreamHandler.
-func (c *conn) Broken(error) {
+func (c *conn) Broken(err error) {
+	if c.serving != nil {
+		c.serving.breakTunnels(err)
+	}
 	if r := c.room; r != nil {
 		r.do(func(time.Duration) {
 			if r.stage < abandoned {
@@ -201,7 +217,11 @@ func (c *conn) Close() {
 		delete(c.room.conns, c)
 	}
 	c.forgetAddr()
+	serving := c.serving
 	rs.mu.Unlock()
+	if serving != nil {
+		serving.end()
+	}
 	c.timeout.Stop()
 	c.stream.Close()
 }

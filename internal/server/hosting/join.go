@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/journal"
 	"github.com/warren/warren/internal/core/room/lobby"
+	"github.com/warren/warren/internal/core/room/player"
 	"github.com/warren/warren/internal/path"
 )
 
@@ -47,6 +48,14 @@ func (c *conn) join(frame []byte) (err error) {
 		return wire.Errorf(wire.ErrSchema, "the request names game %q, and brings the definitions of %q", v.Game, v.Definitions.Name)
 	}
 	c.tellNodes()
+	if err := c.rooms.entrust(&v); err != nil {
+		return err
+	}
+	if host.Serves && v.Fetching && v.Subject != "" {
+		if err := c.rooms.giveBack(&v); err != nil {
+			return err
+		}
+	}
 	if host.Serves && (v.Room == "" || v.Picked) {
 		return c.quickJoin(&v)
 	}
@@ -89,6 +98,9 @@ func (rs *Rooms) vet(v *host.Visitor) (Grant, error) {
 	case len(grant.Room) > wire.MaxName:
 		return grant, wire.Errorf(wire.ErrTooLarge, "the room in JoinOptions.Auth has a name of %d bytes; the limit is %d", len(grant.Room), wire.MaxName)
 	}
+	if grant.Subject == "" && v.Guest != "" {
+		grant.Subject = player.Guest(v.Guest)
+	}
 	v.Subject, v.Room, v.Picked = grant.Subject, cmp.Or(v.Room, grant.Room), v.Picked && grant.Room == ""
 	return grant, nil
 }
@@ -104,6 +116,10 @@ func (c *conn) visit(v *host.Visitor) error {
 	if !errors.As(err, &other) {
 		return err
 	}
+	return redirectTo(other, v)
+}
+
+func redirectTo(other *journal.Elsewhere, v *host.Visitor) *redirect {
 	d := &redirect{wire.Redirect{URL: other.URL, Avoid: v.Avoid}}
 	if v.Picked {
 		d.Room = v.Room
@@ -150,39 +166,71 @@ func (c *conn) admit(key string, v *host.Visitor) error {
 // approach takes a visitor who has entered a room to its host, and ends the visit.
 func (c *conn) approach(r *room, v *host.Visitor) error {
 	created, err := r.open(v)
-	expected := host.Serves && err == nil && mayReturn(v)
-	if expected {
-		r.door.Lock()
-		defer r.door.Unlock()
-		err = r.fetchSaves(v)
-	}
-	r.do(func(now time.Duration) {
-		if host.Serves && expected {
-			r.host.Expect(nil) // nobody is parked before Admit has returned
-		}
+	defer r.do(func(time.Duration) {
 		if r.visitors--; v.Picked {
 			r.arrivals++
 		}
-		switch {
-		case err != nil:
-		case r.stage != running:
-			err = r.leaving()
-		case v.Picked && !created && !r.suits(v):
-			err = errUnsuited
-		default:
-			if err = r.count(); err != nil {
-				return
-			}
-			err = errFault // unless Admit returns
-			var hosted *host.Conn
-			if hosted, err = r.host.Admit(now, v, c, c.entropy); err == nil {
-				c.attach(r, hosted)
-			}
-			r.keepDefinitions()
-		}
 	})
-	if errors.Is(err, host.ErrSave) {
+	if err != nil {
+		return err
+	}
+	// Another room's door is never waited for with this one's held.
+	var elsewhere *leased
+	if err = c.knock(r, v, created, 0); errors.As(err, &elsewhere) {
+		if err = c.rooms.revoke(v, elsewhere.Save); err == nil {
+			err = c.knock(r, v, created, elsewhere.Lease)
+		}
+	}
+	switch {
+	case errors.As(err, &elsewhere): // the same player is joining twice at once
+		return errSaveMoving
+	case errors.Is(err, host.ErrSave):
 		r.logBadSave(err)
 	}
+	return err
+}
+
+// knock asks a room's host to admit a visitor, and reads what that needs from the store while the room plays on.
+func (c *conn) knock(r *room, v *host.Visitor, created bool, revoked uint64) (err error) {
+	if mayReturn(v) {
+		r.door.Lock()
+		defer r.door.Unlock()
+		defer r.do(func(time.Duration) { r.host.Expect(nil) }) // nobody is parked before Admit has returned
+		if v.Bans, err = nil, r.fetchSaves(v); err != nil {
+			return err
+		}
+	}
+	for {
+		r.do(func(now time.Duration) {
+			switch {
+			case r.stage != running:
+				err = r.leaving()
+			case v.Picked && !created && !r.suits(v):
+				err = errUnsuited
+			default:
+				err = errFault // unless it returns
+				err = c.askHost(r, now, v)
+			}
+		})
+		var needs *host.Needs
+		if !errors.As(err, &needs) {
+			return err
+		}
+		if err = r.fetch(v, needs, revoked); err != nil {
+			return err
+		}
+	}
+}
+
+// askHost needs the room's lock.
+func (c *conn) askHost(r *room, now time.Duration, v *host.Visitor) error {
+	if err := r.count(); err != nil {
+		return err
+	}
+	hosted, err := r.host.Admit(now, v, c, c.entropy)
+	if err == nil {
+		c.attach(r, hosted)
+	}
+	r.keepDefinitions()
 	return err
 }

@@ -177,7 +177,7 @@ func (r *room) load(v *host.Visitor) (h *host.Host, created bool, err error) {
 		}
 	}()
 
-	config := host.Config{Name: r.name, SeatTime: c.SeatTime, ICEServers: c.ICEServers, Simulate: c.Simulate, Limits: r.rooms.limits, Drops: wire.Drops{}, Account: r.account}
+	config := host.Config{Name: r.name, SeatTime: c.SeatTime, ICEServers: c.ICEServers, Simulate: c.Simulate, Limits: r.rooms.limits, Drops: wire.Drops{}, Account: r.account, Offer: r.offer}
 	var now time.Duration
 	wall, local := c.Wall(), c.Clock.Now()
 	if !host.Serves || len(entries) == 0 {
@@ -195,7 +195,12 @@ func (r *room) load(v *host.Visitor) (h *host.Host, created bool, err error) {
 	} else if err != nil {
 		return nil, false, r.unreadable(err, err.Error())
 	}
-	if start = local - now; r.rooms.takeFaulted(r.key) {
+	if err := h.LoadSaves(c.Store.ReadRecord, r.logBadSave); errors.Is(err, journal.ErrUnavailable) {
+		return nil, false, r.rooms.unavailable(r.key, err)
+	} else if err != nil {
+		return nil, false, err
+	}
+	if start = local - now; r.rooms.takeFaulted(r.key) || !h.Trusted() && c.Trusted(h.Schema.Name) {
 		h.Clear(host.NoSeat(r.name))
 	}
 	c.Logger.Debug("room loaded", "room", r.key, "new", created)

@@ -25,12 +25,13 @@ import (
 
 // Rooms is a server's rooms. It is safe for concurrent use.
 type Rooms struct {
-	config  Config
-	limits  host.Limits
-	hashing hashing
-	budget  *budget.Budget
-	library library
-	storage storage
+	config    Config
+	limits    host.Limits
+	hashing   hashing
+	budget    *budget.Budget
+	library   library
+	storage   storage
+	processes processes
 
 	// mu and lobbyMu may be taken with a room's lock held, and never the other way round.
 	mu      sync.RWMutex
@@ -184,7 +185,7 @@ func (rs *Rooms) SetNodes(urls []string) {
 	}
 	rs.nodes = frame
 	for _, c := range rs.conns {
-		if c.hosted != nil {
+		if c.hosted != nil && c.tunnelOf == nil || c.serving != nil {
 			c.stream.Send(frame)
 		}
 	}

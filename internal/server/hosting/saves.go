@@ -18,7 +18,7 @@ func mayReturn(v *host.Visitor) bool { return v.Ticket != "" || v.Subject != "" 
 func (r *room) fetchSaves(v *host.Visitor) error {
 	var wanted []journal.Save
 	r.do(func(time.Duration) {
-		if r.stage == running {
+		if host.Serves && r.stage == running {
 			wanted = r.host.Expect(v)
 		}
 	})

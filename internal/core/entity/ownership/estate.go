@@ -13,12 +13,20 @@ type Estate struct {
 	Value     schema.Value // without its Pose
 	Mark      world.Mark
 	Following *world.Following
+	Audience  world.Audience
 	Ran       Ran // nil if the last owner was lost
 	// Stored says that the values are from the journal, so the heir may well have seen newer ones.
 	Stored bool
 }
 
+// veiled in place of a kind's index says that an audience comes first. Journals hold estates, so the rest cannot change.
+const veiled = schema.MaxTypes
+
 func (e *Estate) write(w *bits.Writer) {
+	if e.Audience != nil {
+		w.Golomb(veiled, 1)
+		e.Audience.Write(w)
+	}
 	w.Golomb(uint64(e.Kind.Index), 1)
 	w.Golomb(uint64(e.Mark.Tick), 12)
 	w.Uint(uint64(e.Mark.Jumps), world.JumpBits)
@@ -34,12 +42,17 @@ func (e *Estate) write(w *bits.Writer) {
 }
 
 func readEstate(r *bits.Reader, s *schema.Schema) *Estate {
-	index, tick := r.Golomb(1), r.Golomb(12)
+	var audience world.Audience
+	index := r.Golomb(1)
+	if index == veiled {
+		audience, index = world.ReadAudience(r), r.Golomb(1)
+	}
+	tick := r.Golomb(12)
 	if index >= uint64(len(s.Kinds)) || tick > uint64(wire.MaxTick) {
 		r.Fail(wire.ErrMalformed)
 		return nil
 	}
-	e := &Estate{Kind: s.Kinds[index], Mark: world.Mark{Tick: wire.Tick(tick), Rest: true, Jumps: uint8(r.Uint(world.JumpBits))}}
+	e := &Estate{Kind: s.Kinds[index], Audience: audience, Mark: world.Mark{Tick: wire.Tick(tick), Rest: true, Jumps: uint8(r.Uint(world.JumpBits))}}
 	e.Kind.Motion.Read(r, &e.Value.Motion)
 	e.Kind.State.Read(r, &e.Value.State)
 	e.Kind.Handover.Read(r, &e.Value.Handover)

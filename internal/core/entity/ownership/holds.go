@@ -94,6 +94,9 @@ func (h *Host) answer(now time.Duration, hold *waitingHold) (done bool) {
 		return true
 	}
 	t, e := h.Title(hold.ID), h.scene.Entity(hold.ID)
+	if !h.scene.Shows(hold.By, hold.ID) {
+		t, e = nil, nil
+	}
 	unknown := e == nil && (t == nil || t.ID == Level)
 	switch {
 	case e != nil && !e.Shared() && e.Owner == hold.By:
@@ -107,6 +110,8 @@ func (h *Host) answer(now time.Duration, hold *waitingHold) (done bool) {
 			hold.askAt = now + Every
 			h.scene.Send(t.Owner, Ask{hold.ID, hold.By, t.Term})
 		}
+	case h.Crowd.reserves(h.subject(t)) && hold.By != h.Crowd.master:
+		return reply(wire.HeldBy, t.Owner)
 	case t.holder != 0 && t.holder != hold.By:
 		return reply(wire.HeldBy, t.holder)
 	case t.Owner == hold.By && t.Open() && t.State != Doubted:

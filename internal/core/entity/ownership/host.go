@@ -25,6 +25,8 @@ type Zone interface {
 	// Resumed reports whether a member's process has come back after a restart, and handed in what it owns.
 	Resumed(id wire.MemberID) bool
 
+	// Shows reports whether a member may know of an entity.
+	Shows(to wire.MemberID, id wire.EntityID) bool
 	// Store has a title stored. If it is Storing, Stored must be called once it is safe.
 	Store(t *Title)
 	// Send tells a member, if it is in the zone, and Announce tells all who are but one.
@@ -168,7 +170,7 @@ func (h *Host) askIfBetter(now time.Duration, t *Title, round bool) {
 	}
 	s := h.subject(t)
 	s.Located = s.Located && round && h.scene.Entity(t.ID).Following == nil
-	if heir := h.Crowd.Choose(s, t.Owner, t.holder); heir != t.Owner && t.on(now, ask) {
+	if heir := h.Crowd.Choose(s, t.Owner, t.holder); heir != t.Owner && heir != 0 && t.on(now, ask) {
 		h.scene.Send(t.Owner, Ask{t.ID, heir, t.Term})
 	}
 }
@@ -215,8 +217,8 @@ func (h *Host) abandon(now time.Duration, t *Title) {
 // handOn begins the next term of a title that has been yielded, for the heir
 // that its owner has named if that will do. With nobody in the zone it waits.
 func (h *Host) handOn(now time.Duration, t *Title, heir wire.MemberID) {
-	if h.Crowd.member(t.holder).Active || !h.Crowd.member(heir).Active {
-		heir = h.Crowd.Choose(h.subject(t), 0, t.holder)
+	if s := h.subject(t); h.Crowd.member(t.holder).Active || !h.Crowd.member(heir).Active || h.Crowd.reserves(s) || !h.admits(heir, t.ID) {
+		heir = h.Crowd.Choose(s, 0, t.holder)
 	}
 	if heir == 0 && t.Owner == 0 {
 		return
@@ -231,6 +233,12 @@ func (h *Host) handOn(now time.Duration, t *Title, heir wire.MemberID) {
 		t.Term = wire.Term{Epoch: h.ledger.Epoch(), Handovers: t.Handovers + 1}
 	}
 	h.scene.Store(t)
+}
+
+// admits reports whether a member is in an entity's audience.
+func (h *Host) admits(member wire.MemberID, id wire.EntityID) bool {
+	e := h.scene.Entity(id)
+	return e == nil || e.Audience.Has(member)
 }
 
 // Stored makes a title's new term known, and reports whether it still had one.
@@ -267,6 +275,8 @@ func (h *Host) ruling(t *Title) Message {
 // Queried answers a member's query, unless what it asks about may yet arrive.
 func (h *Host) Queried(by wire.MemberID, q Query) {
 	switch t := h.titles[q.ID]; {
+	case !h.scene.Shows(by, q.ID):
+		h.scene.Send(by, Void{q.ID, q.Term})
 	case t != nil && t.State == Storing:
 	case t != nil && !t.Before(q.Term):
 		h.scene.Send(by, h.ruling(t))
@@ -344,7 +354,7 @@ func (h *Host) Listed(now time.Duration, id wire.MemberID) {
 // subject treats the level, and a placed entity of Spawner control, as the master's.
 func (h *Host) subject(t *Title) Subject {
 	if e := h.scene.Entity(t.ID); e != nil && e.Kind.Control == schema.Nearest {
-		return Subject{Control: schema.Nearest, X: e.X, Y: e.Y, Located: e.Kind.Positioned}
+		return Subject{Control: schema.Nearest, X: e.X, Y: e.Y, Located: e.Kind.Positioned && e.Audience == nil}
 	}
 	return Subject{Control: schema.ZoneMaster}
 }

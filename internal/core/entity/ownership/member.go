@@ -229,6 +229,12 @@ func (m *Member) Ends(now time.Duration, id wire.EntityID, owner wire.MemberID, 
 	return t != nil
 }
 
+// Hidden takes the word that an entity has gone out of this member's sight, and with it any hold.
+func (m *Member) Hidden(id wire.EntityID) {
+	m.forget(id)
+	delete(m.holds, id)
+}
+
 // Spawned takes this member's spawn of a shared entity, or its first change to a placed one.
 func (m *Member) Spawned(now time.Duration, id wire.EntityID, term wire.Term) {
 	m.add(now, Title{ID: id, Owner: m.me, Term: term, State: Owned})

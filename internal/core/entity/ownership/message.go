@@ -13,6 +13,9 @@ import (
 // A Message is something that one end tells the other about one title.
 type Message interface{ record() record }
 
+// About returns the entity that a message is about.
+func About(m Message) wire.EntityID { return m.record().id }
+
 // These are the host's rulings.
 type (
 	// A Grant says who owns an entity in a term. Only the heir's has the estate.

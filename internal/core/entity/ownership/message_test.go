@@ -130,7 +130,7 @@ func TestAnEstatePastItsLimitsIsRefused(t *testing.T) {
 	} {
 		e := wolf(t, s, 256, 1000, "")
 		e.Mark.Tick, e.Ran = wire.MaxTick, Ran{}
-		for id := range wire.MemberID(wire.MaxHubSeats) {
+		for id := range wire.MemberID(wire.MaxMembers) {
 			e.Ran[Begun], e.Ran[id+1] = []uint64{1}, []uint64{1}
 		}
 		if spoil != nil {

@@ -37,13 +37,16 @@ type Candidate struct {
 // A Subject is what the choice of an entity's owner depends on.
 type Subject struct {
 	Control schema.Control
-	// X and Y count only if it is Located. A follower is not, so that it keeps its owner.
+	// X and Y count only if it is Located. A follower is not, nor is one that is shown to only some, so that it keeps its owner.
 	X, Y    float64
 	Located bool
 }
 
 // A Crowd is the members of a zone.
 type Crowd struct {
+	// Trusted says that what is the master's is never a player's, even while there is no master.
+	Trusted bool
+
 	master      wire.MemberID
 	members     []Candidate // in order of arrival
 	index       map[wire.MemberID]int
@@ -64,7 +67,7 @@ func (c *Crowd) Reset(master wire.MemberID) {
 		c.index = map[wire.MemberID]int{}
 	}
 	clear(c.index)
-	*c = Crowd{master: master, members: c.members[:0], index: c.index, watchers: c.watchers[:0]}
+	*c = Crowd{Trusted: c.Trusted, master: master, members: c.members[:0], index: c.index, watchers: c.watchers[:0]}
 }
 
 // Add adds the member who arrived next.
@@ -87,6 +90,12 @@ func (c *Crowd) member(id wire.MemberID) Candidate {
 // Choose is the policy: it returns who should own an entity, or 0 if nobody is there.
 // The owner is 0 if the entity needs a new one.
 func (c *Crowd) Choose(s Subject, owner, holder wire.MemberID) wire.MemberID {
+	if c.reserves(s) {
+		if !c.member(c.master).Active {
+			return 0
+		}
+		return c.master
+	}
 	var nearest, incumbent wire.MemberID
 	if s.Control == schema.Nearest {
 		if incumbent = owner; s.Located {
@@ -110,6 +119,9 @@ func (c *Crowd) Choose(s Subject, owner, holder wire.MemberID) wire.MemberID {
 	}
 	return 0
 }
+
+// reserves reports whether only a trusted master may own an entity.
+func (c *Crowd) reserves(s Subject) bool { return c.Trusted && s.Control != schema.Nearest }
 
 // nearest returns the member whose view is nearest to a point. That is the owner unless another
 // is clearly nearer, so that two side by side do not trade an entity back and forth.

@@ -87,7 +87,7 @@ func readRan(r *bits.Reader) Ran {
 	for n := r.Golomb(0); n > 0 && r.Err() == nil; n-- {
 		id := wire.MemberID(wire.Read32(r, 2))
 		ran[id] = append(ran[id], r.Golomb(4))
-		if len(ran) > wire.MaxHubSeats+1 || len(ran[id]) > 1+2*maxGaps { // every seat, and Begun
+		if len(ran) > wire.MaxMembers+1 || len(ran[id]) > 1+2*maxGaps { // every member, and Begun
 			r.Fail(wire.ErrMalformed)
 		}
 	}

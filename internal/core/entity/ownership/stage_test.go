@@ -182,6 +182,8 @@ func (*stage) Resumed(wire.MemberID) bool { return false }
 
 func (s *stage) WentInOrder(id wire.MemberID) bool { return id != 0 && s.ledger.Member(id).Active() }
 
+func (s *stage) Shows(wire.MemberID, wire.EntityID) bool { return true }
+
 func (s *stage) Store(t *Title) { s.storing = append(s.storing, t) }
 
 func (s *stage) Send(to wire.MemberID, m Message) {

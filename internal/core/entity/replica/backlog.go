@@ -24,7 +24,7 @@ type change struct {
 	entity *world.Entity
 	number uint64
 	epoch  wire.Epoch // of a zone
-	// last is the track of an entity that is gone, whose slot may be another's by now.
+	// last is the track of an entity that is gone or hidden, whose slot may be another's by now.
 	last *lastTrack
 }
 
@@ -33,6 +33,9 @@ type lastTrack struct {
 	tick wire.Tick
 	// since is at most the number of the change that the despawn supersedes, or 0 if there is none.
 	since uint64
+	// A hidden entity lives on, after so many handovers.
+	hidden    bool
+	handovers uint32
 }
 
 func (s *sender) note(c change) {
@@ -48,17 +51,25 @@ func (s *sender) readJournal() {
 	}
 	for _, c := range s.zone.Read(s.cursor) {
 		e, byViewer := c.Entity, c.From == s.options.Viewer
-		switch t := s.tracks.at(e.Slot); {
+		switch t := s.tracks.peek(e.Slot); {
+		case e.Veiled() && !s.shows(e, t):
+			if t.listed() {
+				s.hide(e, t)
+			}
 		case c.What == world.Despawned:
 			// A snapshot's viewer is told of one that it may have from its owner, who may be lost before it has told everyone.
 			if t.listed() || s.options.Snapshot && (e.Shared() || e.Familiar) {
 				s.noteDespawn(e, t)
 			}
-			*t = track{flags: t.flags & (queued | watched | aside)}
+			t.clear()
 		case s.options.Snapshot:
 		case c.What == world.Spawned && !e.Stored, c.What == world.Confirmed && !t.listed():
 			s.add(e, 0)
+		case !t.listed() && (c.What == world.Veiled || e.Veiled()) && !e.Gone:
+			s.review(e)
 		case !t.listed():
+		case c.What == world.Veiled && s.options.Viewer == 0:
+			s.mark(e, t, 0)
 		case c.What == world.Restated && !byViewer, c.What == world.Keyed && !byViewer && s.sees(e, t):
 			s.mark(e, t, 0)
 		case c.What == world.HandedOn && byViewer:
@@ -91,8 +102,12 @@ func heldWithout(rest []change) uint64 {
 
 func (s *sender) add(e *world.Entity, how flags) {
 	// A viewer keeps the handle of an entity that it may own, so that a handover changes no list.
-	if e.Owner != s.options.Viewer || e.Shared() {
-		s.mark(e, s.tracks.at(e.Slot), how)
+	if e.Owner == s.options.Viewer && !e.Shared() || !s.shows(e, &s.tracks.none) {
+		return
+	}
+	t := s.tracks.at(e.Slot)
+	if s.mark(e, t, how); e.Kind.Local && t.flags&local == 0 {
+		t.flags, s.scope.local = t.flags|local, append(s.scope.local, e.Slot)
 	}
 }
 
@@ -108,7 +123,7 @@ func (c *change) superseded() bool { return c.entity != nil && c.entity.Gone && 
 
 // bury lets go of a despawned entity.
 func (c *change) bury() {
-	if c.last != nil {
+	if c.last != nil && !c.last.hidden {
 		c.entity.Unburied--
 	}
 }

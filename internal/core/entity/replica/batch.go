@@ -147,7 +147,12 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 			return done, records
 		case c.superseded():
 			continue
+		case c.last != nil && c.last.hidden:
+			rw.outOfSight(c.last)
 		case c.last != nil:
+			if s.options.Viewer == 0 && e.Audience != nil {
+				rw.audience(e.Audience)
+			}
 			rw.wholeOf(e, &c.last.track)
 			b.ended, b.dated = append(b.ended, e), b.dated || !s.options.Blind
 		default:
@@ -164,19 +169,23 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 	t := s.tracks.at(e.Slot)
 	d := detail{dated: true, sample: true}
+	veiled := s.options.Viewer == 0 && (t.handle == 0 && e.Audience != nil || t.handle != 0 && e.AudienceChangedSince(t.version))
+	if veiled {
+		s.writer.audience(e.Audience)
+	}
 	if t.handle == 0 || t.flags&whole != 0 {
 		t.handle = s.writer.wholeOf(e, t)
 	} else {
 		moved := e.FollowingChangedSince(t.version) // so the viewer cannot know where it is from where it had it
 		d.dated = moved || s.sees(e, t)
-		needed := t.flags&oversized != 0 || d.dated && (moved || e.KeyedSince(t.version))
+		needed := t.flags&oversized != 0 || veiled || d.dated && (moved || e.KeyedSince(t.version))
 		rides := !needed && large && t.sent != e.Newest && (d.dated || t.flags&wantMotion != 0)
 		d.sample = needed || rides
 		if s.writer.change(e, t, d); rides {
 			b.riders += b.bits.Len() - s.writer.sampleAt
 		}
 	}
-	t.version, t.flags = e.Version, t.flags&^(changed|whole|found|oversized)
+	t.version, t.flags = e.Version, t.flags&^(changed|whole|found|oversized|revealed)
 	if d.sample {
 		t.acked = e.Newest // since any motion that builds on it is read after this batch
 		s.noteSent(t, e)
@@ -196,7 +205,7 @@ func (s *sender) backlogCost() (cost int) {
 		if e == nil {
 			continue
 		}
-		t := s.tracks.at(e.Slot)
+		t := s.tracks.peek(e.Slot)
 		cost += 3 + len(e.State.Codes)/2
 		for i, blob := range e.State.Blobs {
 			if t.handle == 0 || e.ChangedSince(len(e.State.Codes)+i, t.version) {

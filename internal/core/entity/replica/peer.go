@@ -80,8 +80,19 @@ func (p *Peer) Resume(now time.Duration, z *world.Zone, tick wire.Tick, epoch wi
 	p.serve(now, z, tick, epoch, false)
 }
 
+// Unserve lets go of the zone, so that a change of Sight before the next Serve shows nothing more of it.
+func (p *Peer) Unserve() {
+	p.out.leaveZone()
+	p.out.zone = nil
+}
+
 // Recovered tells such a viewer, once it holds all that has been queued so far, that nothing is Stored any more.
-func (p *Peer) Recovered() { p.mark(wire.MsgRecovered, 0) }
+func (p *Peer) Recovered() {
+	p.out.readJournal()
+	p.out.look(p.view.theirs)
+	p.out.reviewAll()
+	p.mark(wire.MsgRecovered, 0)
+}
 
 func (p *Peer) serve(now time.Duration, z *world.Zone, tick wire.Tick, epoch wire.Epoch, stored bool) {
 	p.out.start(z, tick, epoch, stored)
@@ -129,6 +140,10 @@ func (p *Peer) ReadControl(take func(msg []byte) bool) {
 		switch msg[0] {
 		case wire.MsgAwaitChanges:
 			if !p.Holds(wire.Number(msg)) {
+				return
+			}
+		case wire.MsgAwaitStored:
+			if wire.Number(msg) > p.Link.Received(link.Stored) {
 				return
 			}
 		case wire.MsgAwaitEvents:
@@ -275,6 +290,8 @@ func (p *Peer) ReadEvents(take func(msg []byte) bool) {
 		switch msg[0] {
 		case wire.MsgAwaitChanges:
 			ready = p.Holds(wire.Number(msg))
+		case wire.MsgAwaitStored:
+			ready = wire.Number(msg) <= p.Link.Received(link.Stored)
 		case wire.MsgAwaitControl:
 			ready = wire.Number(msg) <= p.controlRead
 		default:

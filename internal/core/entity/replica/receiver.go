@@ -27,6 +27,7 @@ const (
 	Moved
 	Despawned
 	HandedOn // its Owner and Term
+	Revealed // with Spawned: it was there before, out of sight
 )
 
 // A Sink hears of each change as it is decoded.

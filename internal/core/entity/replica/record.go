@@ -21,6 +21,11 @@ const (
 	knownWhole // a despawn, or a new term
 	newZone
 	passedOver // a number of changes that need no record
+	outOfSight
+	// These are no records of their own, but say more of the next.
+	intoSight // that spawn is of an entity that was there before
+	newAudience
+	lastSort = newAudience
 )
 
 // momentOrder spends 7 bits on a moment within 32 ms of the last, and 11 on one within 220.
@@ -55,7 +60,7 @@ type recordWriter struct {
 }
 
 func (rw *recordWriter) sort(sort int) {
-	if rw.w.Uint(0, sort); sort != passedOver {
+	if rw.w.Uint(0, sort); sort != lastSort {
 		rw.w.Bool(true)
 	}
 }
@@ -72,6 +77,19 @@ func (rw *recordWriter) passOver(changes uint64) {
 		rw.sort(passedOver)
 		rw.w.Golomb(changes-1, 0)
 	}
+}
+
+func (rw *recordWriter) outOfSight(last *lastTrack) {
+	rw.sort(outOfSight)
+	rw.w.Signed(int64(last.handle)-int64(rw.handle)-1, 0)
+	rw.w.Golomb(uint64(last.handovers), 0)
+	rw.handle = last.handle
+	rw.living--
+}
+
+func (rw *recordWriter) audience(a world.Audience) {
+	rw.sort(newAudience)
+	a.Write(rw.w)
 }
 
 // when writes a moment, or 0 for none.
@@ -130,7 +148,10 @@ func (rw *recordWriter) change(e *world.Entity, t *track, d detail) {
 
 // wholeOf writes a record that stands alone. The handle is 0 for an entity that the viewer has never had.
 func (rw *recordWriter) wholeOf(e *world.Entity, t *track) (handle uint32) {
-	w := rw.w
+	w, dated := rw.w, t.flags&revealed == 0 // what it did while it was hidden stays so
+	if !dated {
+		rw.sort(intoSight)
+	}
 	if handle = t.handle; handle == 0 {
 		rw.sort(spawnWhole)
 		rw.handles++
@@ -152,13 +173,13 @@ func (rw *recordWriter) wholeOf(e *world.Entity, t *track) (handle uint32) {
 	if !known {
 		rw.identity(e)
 	}
-	if w.Bool(e.Recent != nil); e.Recent != nil {
+	if w.Bool(dated && e.Recent != nil); dated && e.Recent != nil {
 		if t.handle == 0 {
 			rw.when(e.Recent.Born)
 		}
 		rw.when(e.Recent.Ended)
 	}
-	rw.story(e, detail{dated: true}, t, true)
+	rw.story(e, detail{dated: dated}, t, true)
 	rw.sample(e, t)
 	return handle
 }
@@ -259,8 +280,9 @@ func (rw *recordWriter) motion(k *schema.Kind, motion schema.Part) {
 func (rw *recordWriter) sample(e *world.Entity, t *track) {
 	rw.sampleAt = rw.w.Len()
 	s := newestSample(e, t.acked)
-	if t.handle == 0 { // the viewer may have it from its level, or from its last owner
-		s, _ = wakingSample(e)
+	// A viewer that is new to it knows where it rested only from its spawn, its level or its last owner.
+	if waking, rest := wakingSample(e); t.handle == 0 && (rest == 1 || e.Shared()) {
+		s = waking
 	}
 	(&sampleCoder{tick: rw.tick}).write(rw.w, s, 0)
 	rw.tick = s.Tick

@@ -16,6 +16,9 @@ type story struct {
 	sampled bool
 	sample  Sample
 	motion  schema.Part
+
+	revealed, veiled bool
+	audience         world.Audience // if veiled
 }
 
 // readRecords applies a batch's records, as far as they can be read.
@@ -24,9 +27,12 @@ func (in *receiver) readRecords(r *bits.Reader) {
 		in.left = r.Left()
 		in.meter.begin()
 		in.story = story{state: world.State{State: in.story.state.State}, motion: in.story.motion}
-		sort := 0
-		for sort < passedOver && !r.Bool() {
-			sort++
+		sort := readSort(r)
+		if sort == newAudience {
+			in.story.veiled, in.story.audience, sort = true, world.ReadAudience(r), readSort(r)
+		}
+		if sort == intoSight {
+			in.story.revealed, sort = true, readSort(r)
 		}
 		switch sort {
 		case changeNear:
@@ -45,9 +51,33 @@ func (in *receiver) readRecords(r *bits.Reader) {
 			in.beginZone(wire.Epoch(r.Golomb(2)))
 		case passedOver:
 			in.changes += r.Golomb(0)
+		case outOfSight:
+			in.readOutOfSight(r)
+		default:
+			r.Fail(wire.ErrMalformed)
 		}
 		in.changes++
 	}
+}
+
+func readSort(r *bits.Reader) (sort int) {
+	for sort < lastSort && !r.Bool() {
+		sort++
+	}
+	return sort
+}
+
+func (in *receiver) readOutOfSight(r *bits.Reader) {
+	in.handle += 1 + uint32(r.Signed(0))
+	e, handovers := in.named(in.handle), wire.Read32(r, 0)
+	if e == nil || e.Gone || r.Err() != nil {
+		r.Fail(wire.ErrMalformed)
+		return
+	}
+	e.Gone, e.Withdrawn, e.Hidden, e.Handovers = true, true, true, handovers
+	in.living--
+	in.forget(e)
+	in.sink(in.now, e, Despawned)
 }
 
 func (in *receiver) readChange(r *bits.Reader, handle uint32) {
@@ -249,7 +279,12 @@ func oversize(l *schema.Layout, p schema.Part) bool {
 // tell gives a replica the story that has been read, and passes that on.
 func (in *receiver) tell(e *Replica, news News) {
 	s := &in.story
-	e.restate(s)
+	if e.restate(s); s.veiled {
+		e.Audience = s.audience
+	}
+	if s.revealed {
+		news |= Revealed
+	}
 	if s.sampled && e.add(s.sample, s.motion, 0) {
 		news |= Moved
 	}

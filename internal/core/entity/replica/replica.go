@@ -18,9 +18,13 @@ const maxSamples = 2 * world.History
 type Replica struct {
 	world.Identity
 	Gone, Withdrawn bool
-	Handle          uint32
-	State           schema.Part
-	Following       *world.Following
+	// Hidden, with those two, says that it has only gone out of sight. Its Handovers are as of then.
+	Hidden bool
+	// Audience is told only to the server.
+	Audience  world.Audience
+	Handle    uint32
+	State     schema.Part
+	Following *world.Following
 	// StateAt is the moment from which it has had those two, or 0 if it was not said.
 	StateAt time.Duration
 	// Samples are the recent ones, by tick. There is always one.

@@ -357,8 +357,8 @@ func TestViewsCoverTheirRectangleOnTheWire(t *testing.T) {
 		from.pack(&w, 1)
 		rd.Reset(w.Data())
 		to.unpack(&rd, 1)
-		if rd.Err() != nil || !to.theirs.scope().Covers(r) {
-			t.Fatalf("%v came as %v, %v", r, to.theirs.scope(), rd.Err())
+		if rd.Err() != nil || !to.theirs.grown(marginShare).Covers(r) {
+			t.Fatalf("%v came as %v, %v", r, to.theirs.grown(marginShare), rd.Err())
 		}
 	})
 }

@@ -23,29 +23,44 @@ const (
 // seen. The tracks that are believed to be anywhere near are kept in a list,
 // which is rebuilt when the view has moved an eighth of its size.
 type scope struct {
-	view    View
-	seen    wire.Rect // that, with its margin
-	phase   int
-	watch   wire.Rect
-	watched []int32
-	area    wire.Rect
-	outside int  // so many at the front of watched are believed to be outside area
-	active  bool // the viewer has set a view
-	found   []*world.Entity
+	view, limit View
+	set         bool      // either is
+	seen        wire.Rect // what both cover, with their margins
+	kept        wire.Rect // and with those that a Local entity has to pass
+	phase       int
+	watch       wire.Rect
+	watched     []int32
+	area        wire.Rect
+	outside     int  // so many at the front of watched are believed to be outside area
+	active      bool // the viewer has set a view
+	found       []*world.Entity
 
 	patience time.Duration // left for a joiner's first view
+
+	unlooked time.Duration // for which it has had the zone and no view
+	local    []int32       // the slots of the Local entities that it has
+	untidy   bool          // some have been hidden
 }
 
-func (sc *scope) look(view View) {
-	if view != sc.view {
-		sc.view, sc.seen = view, view.scope()
+func (s *sender) look(view View) {
+	sc, limit := &s.scope, s.sight.Limit
+	if view == sc.view && limit == sc.limit {
+		return
 	}
+	sc.view, sc.limit, sc.set = view, limit, view.set || limit.set
+	sc.seen = overlap(view.grown(marginShare), limit.grown(marginShare))
+	sc.kept = overlap(view.grown(keptShare), limit.grown(keptShare))
+}
+
+// overlap holds no point if the two have none in common.
+func overlap(a, b wire.Rect) wire.Rect {
+	return wire.Rect{MinX: max(a.MinX, b.MinX), MinY: max(a.MinY, b.MinY), MaxX: min(a.MaxX, b.MaxX), MaxY: min(a.MaxY, b.MaxY)}
 }
 
 // sees reports whether the viewer may be drawing an entity. Only the members know where one that follows is.
 func (s *sender) sees(e *world.Entity, t *track) bool {
 	sc := &s.scope
-	anywhere := !sc.view.set || !e.Scoped() || e.Following != nil
+	anywhere := !sc.set || !e.Scoped() || e.Following != nil || e.Kind.Local && !s.sight.All
 	return !s.options.Blind && (anywhere || sc.seen.Holds(e.Place()) || sc.seen.Holds(float64(t.x), float64(t.y)))
 }
 
@@ -53,20 +68,25 @@ func (s *sender) findMotion() {
 	scoped, unscoped := s.zone.Moved()
 	if !s.options.Blind {
 		s.wantMoved(unscoped, near)
-		if area := s.scope.seen; s.scope.view.set {
-			s.scope.found = s.zone.Within(s.scope.found[:0], area)
-			s.wantMoved(s.scope.found, near)
-			clear(s.scope.found)
+		sc := &s.scope
+		if area := sc.seen; sc.set && area.MinX <= area.MaxX && area.MinY <= area.MaxY {
+			sc.found = s.zone.Within(sc.found, area)
+			s.wantMoved(sc.found, near)
 			s.findGhosts(area)
-		} else if !s.awaitingView() {
+		} else if !sc.set && !s.awaitingView() {
 			s.wantMoved(scoped, near)
 		}
+		s.findLocal(sc.found)
+		clear(sc.found)
+		sc.found = sc.found[:0]
 	}
 	if every := s.options.FarEvery; every != wire.Never {
 		s.scope.phase = (s.scope.phase + 1) % every
 		slots := s.zone.Slots()
 		for first := int64(s.scope.phase) * farBlock; first < int64(len(slots)); first += int64(every) * farBlock {
-			s.wantMoved(slots[first:min(first+farBlock, int64(len(slots)))], 0)
+			if s.tracks.has(int32(first)) {
+				s.wantMoved(slots[first:min(first+farBlock, int64(len(slots)))], 0)
+			}
 		}
 	}
 }
@@ -92,7 +112,7 @@ func (s *sender) wantMoved(entities []*world.Entity, how flags) {
 		if e == nil || e.Gone || e.Owner == s.options.Viewer {
 			continue
 		}
-		if t := s.tracks.at(e.Slot); t.handle != 0 && t.sent != e.Newest {
+		if t := s.tracks.peek(e.Slot); t.handle != 0 && t.sent != e.Newest {
 			s.want(e.Slot, t, wantMotion|how)
 		}
 	}
@@ -103,11 +123,14 @@ func (s *sender) farPending() bool {
 	if s.zone == nil || s.options.Snapshot {
 		return false
 	}
+	if s.zone.HasLocal() && s.options.Viewer != 0 && s.awaitsLook() {
+		return true
+	}
 	if scoped, unscoped := s.zone.Moved(); s.options.FarEvery == wire.Never {
 		return len(scoped)+len(unscoped) > 0 || s.scope.patience > 0 && !s.scope.active
 	}
 	for _, e := range s.zone.Slots() {
-		if e != nil && e.Owner != s.options.Viewer && s.tracks.at(e.Slot).handle != 0 && s.tracks.at(e.Slot).sent != e.Newest {
+		if e != nil && e.Owner != s.options.Viewer && s.tracks.peek(e.Slot).handle != 0 && s.tracks.peek(e.Slot).sent != e.Newest {
 			return true
 		}
 	}
@@ -118,8 +141,10 @@ func (s *sender) findGhosts(area wire.Rect) {
 	sc, slots := &s.scope, s.zone.Slots()
 	if !sc.active || !sc.watch.Covers(area) || sc.watch.Size() > 2*area.Size() {
 		sc.active, sc.watch = true, area.Grow(area.Size()/8)
-		for slot := range min(len(slots), trackPage*len(s.tracks.pages)) {
-			s.watch(int32(slot), s.tracks.at(int32(slot)))
+		for i, page := range s.tracks.pages {
+			for j := 0; page != nil && j < trackPage; j++ {
+				s.watch(int32(i*trackPage+j), &page[j])
+			}
 		}
 	}
 	// While the view stands still, only a track that has been sent can come to be believed in it.

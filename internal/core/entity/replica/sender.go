@@ -35,31 +35,63 @@ const (
 	chosen                       // in the plan, with motion that is still to be packed
 	watched                      // in scope.watched
 	aside                        // and may be at its front
+	revealed                     // its spawn is no news: it was there before, out of sight
+	local                        // in scope.local
 )
 
 // listed reports whether the viewer has the entity, or is about to.
 func (t *track) listed() bool { return t.handle != 0 || t.flags&changed != 0 }
 
-// tracks are held in pages, so that growing wastes and copies nothing.
-type tracks struct{ pages []*[trackPage]track }
+// clear forgets the entity. The lists that have the slot drop it in their own time.
+func (t *track) clear() { *t = track{flags: t.flags & (queued | watched | aside | local)} }
+
+// tracks are held in pages, so that growing wastes and copies nothing, and entities out of sight take no memory.
+type tracks struct {
+	pages []*[trackPage]track
+	none  track
+}
 
 const trackPage = 16
 
+func (t *tracks) has(slot int32) bool {
+	return int(slot/trackPage) < len(t.pages) && t.pages[uint32(slot)/trackPage] != nil
+}
+
 func (t *tracks) at(slot int32) *track {
-	for int(slot/trackPage) >= len(t.pages) {
-		t.pages = append(t.pages, new([trackPage]track))
+	if !t.has(slot) {
+		t.pages = append(t.pages, make([]*[trackPage]track, max(int(slot/trackPage)+1-len(t.pages), 0))...)
+		t.pages[slot/trackPage] = new([trackPage]track)
 	}
 	return &t.pages[uint32(slot)/trackPage][uint32(slot)%trackPage]
+}
+
+// peek is at, for a caller that changes no track that is not listed.
+func (t *tracks) peek(slot int32) *track {
+	if !t.has(slot) {
+		return &t.none
+	}
+	return &t.pages[uint32(slot)/trackPage][uint32(slot)%trackPage]
+}
+
+// tidy lets go of the pages that hold nothing.
+func (t *tracks) tidy() {
+	for i, page := range t.pages {
+		if page != nil && *page == [trackPage]track{} {
+			t.pages[i] = nil
+		}
+	}
 }
 
 // A sender keeps one viewer's tracks. backlog.go and batch.go send the changes that must all arrive. Of motion,
 // scope.go finds what is due, plan.go picks what fits the budget, pack.go writes it and parcel.go hears how it fared.
 type sender struct {
-	options Options
-	link    *link.Link
-	zone    *world.Zone // nil before Serve
-	cursor  uint64      // in its journal
-	tick    wire.Tick
+	options     Options
+	link        *link.Link
+	zone        *world.Zone // nil before Serve
+	cursor      uint64      // in its journal
+	tick        wire.Tick
+	sight       Sight
+	takesStored bool // the viewer has not had the zone before
 
 	tracks tracks
 	backlog
@@ -84,7 +116,7 @@ type sender struct {
 
 func (s *sender) start(z *world.Zone, tick wire.Tick, epoch wire.Epoch, stored bool) {
 	s.leaveZone()
-	s.zone, s.cursor, s.tick = z, z.End(), tick
+	s.zone, s.cursor, s.tick, s.takesStored = z, z.End(), tick, stored
 	s.tracks, s.queue, s.scope, s.plan, s.withheld = tracks{}, nil, scope{}, plan{}, nil
 	z.Read(s.cursor)
 	s.note(change{epoch: epoch})
@@ -103,7 +135,7 @@ func (s *sender) runTick(now time.Duration, tick wire.Tick, view View) {
 		return
 	}
 	s.tick = tick
-	s.scope.look(view)
+	s.look(view)
 	s.readJournal()
 	s.settleBatches()
 	if !s.options.Snapshot {

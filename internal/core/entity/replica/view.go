@@ -64,10 +64,21 @@ func ParseView(data []byte) View {
 	return x.theirs
 }
 
-// scope is the view and its margin.
-func (v View) scope() wire.Rect {
-	r, _ := v.Rect()
-	return r.Grow(r.Size() * marginShare)
+// grown is the view with a share of its longer side added all round.
+func (v View) grown(share float64) wire.Rect {
+	r, ok := v.Rect()
+	if !ok {
+		return wire.Rect{}.Grow(math.Inf(1))
+	}
+	return r.Grow(r.Size() * share)
+}
+
+// Within returns the part of a view that lies within a limit, or the limit if there is none.
+func (v View) Within(limit View) (r wire.Rect, ok bool) {
+	if r = overlap(v.grown(0), limit.grown(0)); r.MinX > r.MaxX || r.MinY > r.MaxY {
+		return limit.Rect()
+	}
+	return r, v.set || limit.set
 }
 
 // viewExchange sends this end's view until it is acknowledged, and holds the other's.

@@ -83,7 +83,9 @@ type Entity struct {
 
 	State schema.Part
 	// Following counts as the last field of state. It is nil for none, and is replaced, not changed.
-	Following *Following
+	Following  *Following
+	Audience   Audience
+	audienceIn uint32 // the version that last changed it
 	// StateAt is the moment of the last change to either, or 0 if that is not known.
 	StateAt time.Duration
 	// Version counts those changes, and keys. Like Newest, it may wrap.
@@ -164,7 +166,9 @@ func (e *Entity) addSample(m Mark, motion schema.Part) {
 	if !slices.Equal(e.Blobs, motion.Blobs) {
 		e.Blobs, e.BlobsIn = append(e.Blobs[:0], motion.Blobs...), e.Newest
 	}
-	e.X, e.Y, _ = e.Kind.Locate(motion.Codes)
+	if !e.carried() || e.Newest == 1 {
+		e.X, e.Y, _ = e.Kind.Locate(motion.Codes)
+	}
 }
 
 func (e *Entity) growHistory() {

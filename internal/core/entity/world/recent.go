@@ -88,7 +88,7 @@ func (e *Entity) Latest() (Mark, schema.Part) {
 
 // Place is X and Y, but for the newest motion.
 func (e *Entity) Place() (x, y float64) {
-	if k := e.lastKey(); k != nil {
+	if k := e.lastKey(); k != nil && !e.carried() {
 		x, y, _ = e.Kind.Locate(k.Motion.Codes)
 		return x, y
 	}
@@ -124,7 +124,9 @@ func (z *Zone) Key(e *Entity, k Key) {
 		return
 	}
 	z.countKey(e)
-	z.recall(e, k.At)
+	if z.recall(e, k.At); e.Mark(e.Newest).Tick <= k.Tick { // or else the sample is not the spawn's
+		e.keepOrigin()
+	}
 	e.addKey(k, e.Version)
 }
 
@@ -174,7 +176,7 @@ func (e *Entity) addKey(k Key, version uint32) {
 	r.Keys = append(r.Keys, k)
 }
 
-// keepOrigin comes before a sample, which may take the place of the spawn's before any viewer has had that.
+// keepOrigin comes before a sample or a key, which may take the place of the spawn's sample before any viewer has had that.
 func (e *Entity) keepOrigin() {
 	if r := e.Recent; r != nil && r.Born != 0 && e.Newest == 1 && len(r.Keys) == 0 && Keeps(e.Kind) {
 		first := e.Mark(e.Newest)

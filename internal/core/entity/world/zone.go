@@ -25,6 +25,7 @@ const (
 	HandedOn
 	Confirmed // it is no longer Stored
 	Keyed     // which matters only to those who have it in view
+	Veiled    // it has another Audience
 )
 
 // A Zone holds entities. Time passes in ticks: every viewer reads the journal
@@ -33,6 +34,7 @@ type Zone struct {
 	slots []*Entity
 	free  []int32
 	count int
+	local int // of those
 	grid  grid
 
 	journal []Change
@@ -66,7 +68,9 @@ func (z *Zone) Spawn(id Identity, s State, m Mark, motion schema.Part) *Entity {
 	} else {
 		z.slots = append(z.slots, e)
 	}
-	z.count++
+	if z.count++; e.Kind.Local {
+		z.local++
+	}
 	if e.Scoped() {
 		z.grid.add(e)
 	}
@@ -169,7 +173,9 @@ func (z *Zone) Despawn(e *Entity, at time.Duration) {
 	}
 	e.Gone, z.slots[e.Slot] = true, nil
 	z.free = append(z.free, e.Slot)
-	z.count--
+	if z.count--; e.Kind.Local {
+		z.local--
+	}
 	z.note(e, Despawned)
 }
 

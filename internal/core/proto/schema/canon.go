@@ -55,11 +55,12 @@ func canonical(g Game) (Game, error) {
 		return g, refuse("game %q has %d types, over the limit of %d", g.Name, n, MaxTypes)
 	}
 	var c canon
-	var errs [4]error
+	var errs [5]error
 	g.Kinds, errs[0] = definitions(g.Kinds, kindName, "a kind", c.kind)
 	g.Events, errs[1] = definitions(g.Events, eventName, "an event", c.event)
 	g.Objects, errs[2] = definitions(g.Objects, objectName, "an object", c.object)
 	g.Rules, errs[3] = definitions(g.Rules, rulesName, "a set of rules", c.rules)
+	g.Requests, errs[4] = definitions(g.Requests, requestName, "a request", c.request)
 	return g, cmp.Or(errs[:]...)
 }
 
@@ -83,6 +84,16 @@ func (c *canon) kind(k *KindDef) (err error) {
 	}
 	c.positioned = false
 	k.Fields, err = c.fields(k.Fields, place{path: k.Name})
+	if err == nil && k.Local && (k.Unscoped || !c.positioned) {
+		return refuse("%s: a Local kind is seen only near a view, so it needs a position field and cannot be Unscoped", k.Name)
+	}
+	return err
+}
+
+func (c *canon) request(r *RequestDef) (err error) {
+	if r.Fields, err = c.fields(r.Fields, place{path: r.Name, roleless: "a request"}); err == nil {
+		r.Answer, err = c.fields(r.Answer, place{path: answerName(*r), roleless: "an answer"})
+	}
 	return err
 }
 
@@ -120,11 +131,13 @@ func CheckFields(name string, fields []Field) error {
 	return err
 }
 
-func kindName(k KindDef) string     { return k.Name }
-func eventName(e EventDef) string   { return e.Name }
-func objectName(o ObjectDef) string { return o.Name }
-func rulesName(r RulesDef) string   { return r.Name }
-func fieldName(f Field) string      { return f.Name }
+func requestName(r RequestDef) string { return r.Name }
+func answerName(r RequestDef) string  { return r.Name + "'s answer" }
+func kindName(k KindDef) string       { return k.Name }
+func eventName(e EventDef) string     { return e.Name }
+func objectName(o ObjectDef) string   { return o.Name }
+func rulesName(r RulesDef) string     { return r.Name }
+func fieldName(f Field) string        { return f.Name }
 
 // fieldReserved are the characters that a path is spelt with.
 const fieldReserved = ".[] "

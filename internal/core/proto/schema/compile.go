@@ -32,11 +32,12 @@ const (
 
 // A Schema is a game's definitions, checked and laid out.
 type Schema struct {
-	Name    string
-	Kinds   []*Kind   // in order of folded name
-	Events  []*Event  // likewise
-	Objects []*Object // likewise
-	Rules   []*Rules  // likewise
+	Name     string
+	Kinds    []*Kind   // in order of folded name
+	Events   []*Event  // likewise, and then each request's question and answer
+	Objects  []*Object // in order of folded name
+	Rules    []*Rules  // likewise
+	Requests []*Event  // their questions, likewise
 
 	game    Game // canonical
 	encoded []byte
@@ -52,6 +53,7 @@ type Kind struct {
 	Name                      string
 	Control                   Control
 	Unscoped, NoExtrapolation bool
+	Local                     bool
 
 	Motion, State, Handover Layout
 
@@ -75,6 +77,9 @@ type Event struct {
 
 	// Standing is true of an object, which has a value before any is written.
 	Standing bool
+	// Answer is set for a request's question, and Answers for that answer.
+	Answer  *Event
+	Answers bool
 }
 
 // An Object is a compiled ObjectDef.
@@ -108,12 +113,18 @@ func compileWithin(g Game, afford func(bytes int) error) (*Schema, error) {
 	if len(s.encoded) > MaxEncoded {
 		return nil, refuse("the definitions of game %q take %d bytes, over the limit of %d", g.Name, len(s.encoded), MaxEncoded)
 	}
-	c := compiler{afford: afford, lanes: map[number]Lane{}, memory: 2*len(s.encoded) + (1+g.types())*typeMemory}
+	c := compiler{afford: afford, lanes: map[number]Lane{}, memory: 2*len(s.encoded) + (1+g.types()+len(g.Requests))*typeMemory}
 	for i, def := range g.Kinds {
 		s.Kinds = append(s.Kinds, c.kindOf(i, def))
 	}
 	for i, def := range g.Events {
 		s.Events = append(s.Events, c.eventOf(i, def))
+	}
+	for _, def := range g.Requests {
+		question := c.eventOf(len(s.Events), EventDef{Name: def.Name, Fields: def.Fields})
+		question.Answer = c.eventOf(len(s.Events)+1, EventDef{Name: answerName(def), Fields: def.Answer})
+		question.Answer.Answers = true
+		s.Events, s.Requests = append(s.Events, question, question.Answer), append(s.Requests, question)
 	}
 	for i, def := range g.Objects {
 		s.Objects = append(s.Objects, c.objectOf(i, def))
@@ -141,7 +152,12 @@ func (s *Schema) Kind(name string) *Kind {
 
 // Event returns the event with that name, or nil.
 func (s *Schema) Event(name string) *Event {
-	return find(s.Events, name, func(e *Event) string { return e.Name })
+	return find(s.Events[:len(s.game.Events)], name, func(e *Event) string { return e.Name })
+}
+
+// Request returns the question of the request with that name, or nil.
+func (s *Schema) Request(name string) *Event {
+	return find(s.Requests, name, func(e *Event) string { return e.Name })
 }
 
 // Object returns the type of object with that name, or nil.
@@ -192,7 +208,7 @@ type number struct {
 }
 
 func (c *compiler) kindOf(index int, def KindDef) *Kind {
-	k := &Kind{Index: index, Name: def.Name, Control: def.Control, Unscoped: def.Unscoped, NoExtrapolation: def.NoExtrapolation}
+	k := &Kind{Index: index, Name: def.Name, Control: def.Control, Unscoped: def.Unscoped, NoExtrapolation: def.NoExtrapolation, Local: def.Local}
 	c.kind, c.limit = k, MaxEntity
 	k.Motion = Layout{name: k.Name, limit: c.limit}
 	k.State, k.Handover = k.Motion, k.Motion

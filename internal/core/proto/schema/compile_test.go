@@ -212,7 +212,7 @@ func TestMalformedDefinitionsAreRefused(t *testing.T) {
 		"k.A: type bool has no fields":  kindOf(Field{Name: "A", Type: Bool, Fields: many(1, Field{})}),
 		"not for those of an object":    objectOf(Field{Name: "A", Type: Vec2, Role: Position}),
 		"not for those of an order":     rulesOf(10, EventDef{Name: "o", Fields: []Field{{Name: "A", Type: Bool, Role: Handover}}}),
-		"o: reach 3":                    {Name: "g", Objects: []ObjectDef{{Name: "o", Reach: 3}}},
+		"o: reach 4":                    {Name: "g", Objects: []ObjectDef{{Name: "o", Reach: 4}}},
 		"a turn of 9 ms":                rulesOf(9),
 		"a turn of 10001 ms":            rulesOf(10_001),
 		`r: an order's name "A" is`:     rulesOf(10, EventDef{Name: "a"}, EventDef{Name: "A"}),

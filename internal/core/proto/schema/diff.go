@@ -29,6 +29,7 @@ func Diff(there, here *Schema) string {
 	diffNamed(c, a.Events, b.Events, eventName, "event ", c.event)
 	diffNamed(c, a.Objects, b.Objects, objectName, "object ", c.object)
 	diffNamed(c, a.Rules, b.Rules, rulesName, "the set of rules ", c.rules)
+	diffNamed(c, a.Requests, b.Requests, requestName, "request ", c.request)
 	if c.unlisted > 0 {
 		c.listed = append(c.listed, fmt.Sprintf("and %d more", c.unlisted))
 	}
@@ -79,7 +80,13 @@ func (c *comparison) kind(a, b KindDef) {
 	c.differ(b.Name, "has Control %v", controls[a.Control], controls[b.Control])
 	c.differ(b.Name, "has Unscoped %v", a.Unscoped, b.Unscoped)
 	c.differ(b.Name, "has NoExtrapolation %v", a.NoExtrapolation, b.NoExtrapolation)
+	c.differ(b.Name, "has Local %v", a.Local, b.Local)
 	c.fields(b.Name, a.Fields, b.Fields)
+}
+
+func (c *comparison) request(a, b RequestDef) {
+	c.fields(b.Name, a.Fields, b.Fields)
+	c.fields(answerName(b), a.Answer, b.Answer)
 }
 
 func (c *comparison) event(a, b EventDef) {

@@ -25,6 +25,8 @@ const (
 	classRules
 	classUnextrapolatedKind
 	classTimedEvent
+	classLocalKind
+	classRequest
 )
 
 // A canonical type or role is encoded as its index here, so these only ever grow at the end.
@@ -97,12 +99,16 @@ func (e *encoder) name(name string) {
 func (e *encoder) game(g Game) []byte {
 	e.Uint(version, 8)
 	e.name(g.Name)
-	e.small(len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules))
+	e.small(len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules) + len(g.Requests))
 	for _, k := range g.Kinds {
-		e.class(classKind, classUnextrapolatedKind, k.NoExtrapolation)
+		if k.Local {
+			e.small(classLocalKind)
+		} else {
+			e.class(classKind, classUnextrapolatedKind, k.NoExtrapolation)
+		}
 		e.name(k.Name)
 		e.small(int(k.Control))
-		e.Bool(k.Unscoped)
+		e.Bool(k.Unscoped || k.Local && k.NoExtrapolation) // a Local kind is never Unscoped
 		e.fields(k.Fields)
 	}
 	for _, ev := range g.Events {
@@ -128,6 +134,12 @@ func (e *encoder) game(g Game) []byte {
 			e.name(o.Name)
 			e.fields(o.Fields)
 		}
+	}
+	for _, r := range g.Requests {
+		e.small(classRequest)
+		e.name(r.Name)
+		e.fields(r.Fields)
+		e.fields(r.Answer)
 	}
 	return e.Data()
 }
@@ -222,10 +234,15 @@ func decode(data []byte) (g Game, err error) {
 	}
 	g.Name = d.String(MaxName)
 	for n := d.small("number of types", MaxTypes); n > 0 && d.Err() == nil; n-- {
-		switch class, name := d.small("class of definition", classTimedEvent), d.String(MaxName); class {
+		switch class, name := d.small("class of definition", classRequest), d.String(MaxName); class {
 		case classKind, classUnextrapolatedKind:
 			control := Control(d.small("control", int(ZoneMaster)))
-			g.Kinds = append(g.Kinds, KindDef{name, control, d.Bool(), class != classKind, d.fields(1)})
+			g.Kinds = append(g.Kinds, KindDef{name, control, d.Bool(), class != classKind, false, d.fields(1)})
+		case classLocalKind:
+			control := Control(d.small("control", int(ZoneMaster)))
+			g.Kinds = append(g.Kinds, KindDef{name, control, false, d.Bool(), true, d.fields(1)})
+		case classRequest:
+			g.Requests = append(g.Requests, RequestDef{name, d.fields(1), d.fields(1)})
 		case classEvent, classTimedEvent:
 			g.Events = append(g.Events, EventDef{name, d.Bool(), d.Bool(), class != classEvent, d.fields(1)})
 		case classObject:

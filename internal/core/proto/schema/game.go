@@ -14,7 +14,7 @@ import (
 
 // The limits on a game's definitions.
 const (
-	MaxTypes  = 1024         // kinds, events, objects, rules and orders together
+	MaxTypes  = 1024         // kinds, events, requests, objects, rules and orders together
 	MaxFields = 256          // in one struct
 	MaxDepth  = 8            // levels of structs, arrays and slices, the type itself being the first
 	MaxName   = wire.MaxGame // bytes
@@ -30,16 +30,17 @@ const (
 
 // A Game is a game's definitions, in any order, as any language can write them.
 type Game struct {
-	Name    string      `json:"name"`
-	Kinds   []KindDef   `json:"kinds,omitempty"`
-	Events  []EventDef  `json:"events,omitempty"`
-	Objects []ObjectDef `json:"objects,omitempty"`
-	Rules   []RulesDef  `json:"rules,omitempty"`
+	Name     string       `json:"name"`
+	Kinds    []KindDef    `json:"kinds,omitempty"`
+	Events   []EventDef   `json:"events,omitempty"`
+	Objects  []ObjectDef  `json:"objects,omitempty"`
+	Rules    []RulesDef   `json:"rules,omitempty"`
+	Requests []RequestDef `json:"requests,omitempty"`
 }
 
 // types is what MaxTypes limits.
 func (g Game) types() int {
-	n := len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules)
+	n := len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules) + len(g.Requests)
 	for _, r := range g.Rules {
 		n += len(r.Orders)
 	}
@@ -52,6 +53,7 @@ type KindDef struct {
 	Control         Control `json:"control,omitempty"`
 	Unscoped        bool    `json:"unscoped,omitempty"`
 	NoExtrapolation bool    `json:"noExtrapolation,omitempty"`
+	Local           bool    `json:"local,omitempty"`
 	Fields          []Field `json:"fields,omitempty"`
 }
 
@@ -62,6 +64,13 @@ type EventDef struct {
 	MasterOnly bool    `json:"masterOnly,omitempty"`
 	Timed      bool    `json:"timed,omitempty"`
 	Fields     []Field `json:"fields,omitempty"`
+}
+
+// A RequestDef defines a request: the fields of its question, and those of its answer.
+type RequestDef struct {
+	Name   string  `json:"name"`
+	Fields []Field `json:"fields,omitempty"`
+	Answer []Field `json:"answer,omitempty"`
 }
 
 // An ObjectDef defines a type of object.

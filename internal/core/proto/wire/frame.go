@@ -31,6 +31,10 @@ const (
 	FrameQuery                   // in place of a Hello: asks for a page of the lobby
 	FrameListing                 // one room of that page,
 	FrameListed                  // and its end
+	FrameServe                   // in place of a Hello: a process offers to be the master of a game's zones
+	FrameLoad                    // from that process: how many it has, and how many more it takes
+	FrameOffer                   // to that process: a zone that needs a master
+	FrameTunnel                  // either way: a frame of the connection of one of its masters
 )
 
 // MaxFrame is the size of a relayed packet, the largest frame after the first each way.
@@ -39,8 +43,11 @@ const MaxFrame = 1 + binary.MaxVarintLen32 + MaxPacket
 // maxText bounds an error's text and a list of nodes.
 const maxText = 2048
 
-// MaxAnswer is the size of the largest frame that a server sends.
+// MaxAnswer is the size of the largest frame that a server sends, in a tunnel or not.
 const MaxAnswer = maxText + 64
+
+// MaxTunnel is MaxFrame in a tunnel.
+const MaxTunnel = 1 + binary.MaxVarintLen64 + MaxFrame
 
 // IsPacket reports whether a frame is a packet of the link to the server.
 func IsPacket(frame []byte) bool { return len(frame) > 0 && frame[0] < FrameRelay }

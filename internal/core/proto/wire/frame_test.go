@@ -109,7 +109,7 @@ func TestARelayedPacketHasAPacketsLimit(t *testing.T) {
 
 func TestAnEventNamesAtMostAFullRoomInOrder(t *testing.T) {
 	e := Event{Type: 1023, From: 2, Epoch: 3, Zone: 4, Audience: Named, Payload: []byte("hi")}
-	for id := range MemberID(MaxHubSeats) {
+	for id := range MemberID(MaxMembers) {
 		e.To = append(e.To, 3*id+1)
 	}
 	if got, err := ParseEvent(e.Marshal()); err != nil || !reflect.DeepEqual(got, e) {
@@ -146,7 +146,7 @@ func FuzzFrame(f *testing.F) {
 	f.Add((&Hello{Room: "cave", Schema: []byte{1}, Name: "ada", Token: []byte{2}, Member: 1}).Marshal())
 	f.Add((&Welcome{Member: 1, Settings: Settings{Hub, 256, 10, Never, true}, Keys: testKeys}).Marshal())
 	f.Add(MarshalEnd(ErrRoomFull))
-	f.Add(Redirect{"ws://127.0.0.1:7451", "CDFGHJ", "KMNPQR"}.Marshal())
+	f.Add(Redirect{"ws://127.0.0.1:7451", "CDFGHJ", "KMNPQR", true}.Marshal())
 	f.Add(MarshalNodes([]string{"ws://a", "ws://b"}))
 	f.Add((&Query{Game: "caves", Labels: Labels{{"map", "1"}, {"mode", ""}}, Limit: 5}).Marshal())
 	f.Add((&Listing{Name: "cave", Labels: Labels{{"map", "1"}}, Seats: 8, Members: 1}).Marshal())

@@ -23,12 +23,14 @@ type Hello struct {
 	RelayOnly bool
 	Direct    bool // even among the strangers of a listed room
 
-	Ticket, Passphrase, Auth string
+	Ticket, Passphrase, Auth, Guest string
 
 	// Redirected says that a server sent the member here, and Picked that the lobby named the room.
 	// Avoid is the last room that it named in vain.
 	Redirected, Picked bool
 	Avoid              string
+	// Fetching says that it was sent here only to have its save given up by the room that has it.
+	Fetching bool
 
 	// A member that has lost its connection names itself, and sends no Schema.
 	Member MemberID
@@ -50,6 +52,8 @@ func (h *Hello) Check() error {
 		return Errorf(ErrTooLarge, "the passphrase has %d bytes; the limit is %d", len(h.Passphrase), MaxPassphrase)
 	case len(h.Ticket) > MaxTicket:
 		return Errorf(ErrRefused, "JoinOptions.Ticket is not a ticket: it has %d bytes", len(h.Ticket))
+	case h.Guest != "" && (len(h.Guest) < MinGuest || len(h.Guest) > MaxGuest):
+		return Errorf(ErrRange, "JoinOptions.Guest has %d bytes; it must be a random secret of %d to %d", len(h.Guest), MinGuest, MaxGuest)
 	case h.Keep < 0:
 		return Errorf(ErrRange, "Settings.Keep = %v is negative", h.Keep)
 	case h.Zone >= FirstEncounter:
@@ -90,6 +94,8 @@ func (h *Hello) Marshal() []byte {
 	w.Bool(h.Redirected)
 	w.Bool(h.Picked)
 	w.String(h.Avoid)
+	w.String(h.Guest)
+	w.Bool(h.Fetching)
 	w.Golomb(uint64(h.Member), 0)
 	if h.Member != 0 {
 		w.Raw(h.Secret[:])
@@ -116,6 +122,7 @@ func ParseHello(frame []byte) (Hello, error) {
 	h.RelayOnly, h.Direct = r.Bool(), r.Bool()
 	h.Ticket, h.Passphrase, h.Auth = r.String(len(frame)), r.String(len(frame)), r.String(len(frame))
 	h.Redirected, h.Picked, h.Avoid = r.Bool(), r.Bool(), r.String(MaxName)
+	h.Guest, h.Fetching = r.String(len(frame)), r.Bool()
 	if h.Member = MemberID(Read32(r, 0)); h.Member != 0 {
 		r.Raw(h.Secret[:0], len(h.Secret))
 	}

@@ -58,6 +58,9 @@ const (
 	MsgLoaded = 25 // the download is whole
 	MsgMissed = 26 // messages were dropped here, and a whole download follows
 
+	MsgLoadedOf = 27 // to a trusted master, two numbers: the download is whole, and of the own objects of that member, in its stay since that epoch
+	// MsgAwaitStored is on the other streams, a number: read on once so many messages of this one are here.
+	MsgAwaitStored = 28
 	// Package turn has the types from FirstTurnMsg to LastTurnMsg.
 	FirstTurnMsg = 64
 	LastTurnMsg  = 95
@@ -94,6 +97,7 @@ const (
 	Returned   // to its sender, the number of a command that found the wrong owner
 	ownerAgain // on the wire, Owner with Again set
 	audiences
+	numbered = audiences // on the wire, before the audience of a request or its answer
 )
 
 // MaxMillis is later than any room will last, and still far from overflowing a Duration.
@@ -110,7 +114,17 @@ type Event struct {
 	At       time.Duration // if it is Timed, its sender's moment in whole milliseconds
 	To       []MemberID    // if Named, in rising order; empty once a hub has chosen the receivers
 	Command
+	Request
 	Payload []byte
+}
+
+// A Request is the part of an event that ties a question to its answer.
+type Request struct {
+	// Asked is a number that only the asker and its receiver know. It is 0 for any other event.
+	Asked uint64
+	// Refused is set for an answer that has a Reason in place of its payload.
+	Refused bool
+	Reason  string
 }
 
 // A Command is the part of an event that lets it follow an entity.
@@ -137,6 +151,13 @@ func (e *Event) Marshal() []byte {
 	w.Golomb(uint64(e.Zone), 0)
 	if w.Bool(e.At != 0); e.At != 0 {
 		w.Golomb(uint64(e.At.Milliseconds()), 16)
+	}
+	if e.Asked != 0 {
+		w.Golomb(uint64(numbered), 0)
+		w.Uint(e.Asked, 64)
+		if w.Bool(e.Refused); e.Refused {
+			w.String(e.Reason)
+		}
 	}
 	if e.Audience == Owner && e.Again {
 		w.Golomb(uint64(ownerAgain), 0)
@@ -183,6 +204,12 @@ func ParseEvent(msg []byte) (Event, error) {
 		e.At = time.Duration(min(r.Golomb(16), MaxMillis)) * time.Millisecond
 	}
 	audience := r.Golomb(0)
+	if audience == uint64(numbered) {
+		if e.Asked, e.Refused = r.Uint(64), r.Bool(); e.Refused {
+			e.Reason = r.String(MaxReason)
+		}
+		audience = r.Golomb(0)
+	}
 	if audience >= uint64(audiences) {
 		r.Fail(ErrMalformed)
 	}
@@ -200,7 +227,7 @@ func ParseEvent(msg []byte) (Event, error) {
 		last := MemberID(0)
 		for n := r.Golomb(0); n > 0 && r.Err() == nil; n-- {
 			id := last + MemberID(Read32(&r, 1)) + 1
-			if id <= last || len(e.To) == MaxHubSeats {
+			if id <= last || len(e.To) == MaxMembers {
 				r.Fail(ErrMalformed)
 			}
 			e.To, last = append(e.To, id), id

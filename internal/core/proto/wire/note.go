@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/warren/warren/internal/core/proto/bits"
+import (
+	"encoding/binary"
+
+	"github.com/warren/warren/internal/core/proto/bits"
+)
 
 // A Verb says what a Note is. A receiver skips those that it does not know.
 type Verb uint32
@@ -24,13 +28,19 @@ const (
 	Refuse                     // or not, and Text for why
 	Listed                     // its spawns so far are all that it owns, in the zone that it entered in epoch Number
 	Counted                    // on a fresh link: it has made Number lasting requests before those that follow
-	Leaving                    // it is about to yield all that it owns, and runs no more commands
+	Leaving                    // it is about to yield all that it owns, and runs no more commands; a trusted master has failed, unless Number is 1
 	SetOpen                    // to newcomers, unless Number is 0
+	Move                       // as their master: the members in Text, to the zone with Number
+	Ban                        // as Kick, for Number milliseconds
+	// Only a trusted master may say these.
+	Confine // Member sees nothing beyond the view in Text
+	Tended  // the game has dealt with the ledger up to epoch Number
+	Worked  // its longest frame has lately taken Number microseconds
 )
 
 // Lasting reports whether a request must not be lost with the server. Both ends
 // count these, and the member repeats those that are not Done after a restart.
-func (v Verb) Lasting() bool { return v <= Kick || v == SetOpen }
+func (v Verb) Lasting() bool { return v <= Kick || v >= SetOpen && v <= Ban }
 
 // What a member is told.
 const (
@@ -46,6 +56,7 @@ const (
 	Ready                     // it has the titles of the zone that it entered in epoch Number, and has all of it once Entity spawns have come
 	Full                      // it is to spawn no more of the kind with index Number, for the reason in Text; with no Text, it may again
 	Ran                       // from another member: it has run the command with Number, which is not to be repeated
+	Subject                   // to a trusted master, before it hears of Member: Text is that member's
 )
 
 // MaxReason bounds a Note's text.
@@ -79,6 +90,30 @@ func ParseNote(msg []byte) (Note, error) {
 	}
 	n := Note{Verb(Read32(&r, 2)), MemberID(Read32(&r, 2)), EntityID(r.Golomb(2)), r.Golomb(2), r.String(MaxReason)}
 	return n, r.Err()
+}
+
+// MaxMoved members fit the Text of a Move.
+const MaxMoved = MaxReason / binary.MaxVarintLen32
+
+// MembersText lists members for a Note.
+func MembersText(ids []MemberID) string {
+	var text []byte
+	for _, id := range ids {
+		text = binary.AppendUvarint(text, uint64(id))
+	}
+	return string(text)
+}
+
+// Members returns those that Text lists, as far as it can be read.
+func (n Note) Members() (ids []MemberID) {
+	for text := []byte(n.Text); len(text) > 0; {
+		id, size := binary.Uvarint(text)
+		if size <= 0 {
+			break
+		}
+		ids, text = append(ids, MemberID(id)), text[size:]
+	}
+	return ids
 }
 
 // A Knock asks the moderator about a joiner.

@@ -7,6 +7,8 @@ type Redirect struct {
 	Room string
 	// Avoid is for the next Hello.
 	Avoid string
+	// Fetching is for the next Hello too.
+	Fetching bool
 }
 
 // MaxURL bounds a server's URL, so that a frame holds several.
@@ -18,13 +20,14 @@ func (d Redirect) Marshal() []byte {
 	w.String(d.URL)
 	w.String(d.Room)
 	w.String(d.Avoid)
+	w.Bool(d.Fetching)
 	return w.Data()
 }
 
 // ParseRedirect reads a Redirect.
 func ParseRedirect(frame []byte) (Redirect, error) {
 	r := Open(frame, FrameRedirect)
-	d := Redirect{r.String(MaxURL), r.String(MaxName), r.String(MaxName)}
+	d := Redirect{r.String(MaxURL), r.String(MaxName), r.String(MaxName), r.Bool()}
 	return d, r.Err()
 }
 

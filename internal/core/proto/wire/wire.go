@@ -17,15 +17,18 @@ const Version = 2
 const (
 	MaxMeshSeats = 16
 	MaxHubSeats  = 2000
+	// MaxMembers adds trusted masters: each seat keeps two zones occupied, and may have just left a third.
+	MaxMembers   = 4 * MaxHubSeats
 	MaxRate      = 60
 	MaxEntities  = 100_000
 	MaxJoinToken = 4 << 10
 	MaxName      = 256 // bytes in the name of a room or a member
 
-	MaxPassphrase = 1024
-	MaxTicket     = 128
-	MaxAuth       = 8 << 10
-	MaxGame       = 128 // bytes in a game's name
+	MaxPassphrase      = 1024
+	MaxTicket          = 128
+	MaxAuth            = 8 << 10
+	MinGuest, MaxGuest = 16, 1024
+	MaxGame            = 128 // bytes in a game's name
 
 	// EntityCeiling is where receivers stop taking spawns. Members keep to MaxEntities
 	// but cannot see each other's spawns in flight, and one that was allowed should not vanish.
@@ -54,6 +57,9 @@ type ZoneID uint32
 
 // FirstEncounter is the lowest zone that a game may not name itself.
 const FirstEncounter ZoneID = 1 << 31
+
+// NewEncounter is no zone, but asks for a fresh one.
+const NewEncounter ZoneID = math.MaxUint32
 
 // An Epoch is the number of the ledger record that granted some authority.
 type Epoch uint64

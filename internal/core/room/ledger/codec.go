@@ -69,6 +69,9 @@ func (s *State) Marshal() []byte {
 		w.Golomb(uint64(z.Master), 2)
 		w.Golomb(uint64(z.Since), 4)
 	}
+	if s.trusted { // it is last, since the ledgers of stored rooms may end without it
+		w.Bool(true)
+	}
 	return w.Data()
 }
 
@@ -83,15 +86,18 @@ func ParseState(msg []byte) (State, error) {
 		m.Since = m.Epoch - wire.Epoch(r.Golomb(0))
 		m.Party, m.PartySince = wire.Epoch(r.Golomb(0)), wire.Epoch(r.Golomb(0))
 		m.read(r)
-		if m.ID <= last || m.ID > s.lastID || len(s.members) == wire.MaxHubSeats {
+		if m.ID <= last || m.ID > s.lastID || len(s.members) == wire.MaxMembers {
 			r.Fail(wire.ErrMalformed)
 		}
 		s.members, last = append(s.members, m), m.ID
 		s.occupy(m, 1)
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.zones)) {
-		s.zones[id] = Zone{wire.Epoch(r.Golomb(4)), wire.MemberID(wire.Read32(r, 2)), wire.Epoch(r.Golomb(4)), s.zones[id].occupants}
+		z := s.zones[id]
+		z.Epoch, z.Master, z.Since = wire.Epoch(r.Golomb(4)), wire.MemberID(wire.Read32(r, 2)), wire.Epoch(r.Golomb(4))
+		s.zones[id] = z
 	}
+	s.trusted = r.Left() > 0 && r.Bool()
 	return s, r.Err()
 }
 
@@ -120,7 +126,7 @@ func (m *Member) read(r *bits.Reader) {
 	for r.Bool() {
 		m.Former = append(m.Former, wire.Read32(r, 2))
 	}
-	if seat >= wire.MaxHubSeats || m.Block > wire.MaxBlock {
+	if seat > NoSeat || m.Block > wire.MaxBlock {
 		r.Fail(wire.ErrMalformed)
 	}
 }

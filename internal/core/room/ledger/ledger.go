@@ -41,7 +41,7 @@ func (l *Ledger) Replay(msg []byte) (err error) {
 // HasSeat reports whether Seat would succeed for a member, where 0 is a new one.
 func (l *Ledger) HasSeat(id wire.MemberID, seats int) bool {
 	s := &l.Proposed
-	return (len(s.members) < seats || s.Member(id) != nil) && s.blocks < wire.MaxBlock
+	return (len(s.Players()) < seats || s.Member(id) != nil) && s.blocks < wire.MaxBlock
 }
 
 // Seat proposes a new holder: of the member's seat if it has one, and otherwise
@@ -51,13 +51,26 @@ func (l *Ledger) Seat(m Member, seats int) *Member {
 	r := Record{Op: Rejoined, Member: m}
 	if r.Member.Block = s.blocks; s.Member(m.ID) == nil {
 		taken := make([]bool, seats)
-		for _, other := range s.members {
+		for _, other := range s.Players() {
 			taken[other.Seat] = true
 		}
-		r.Op, r.Member.ID, r.Member.Seat = Joined, cmp.Or(m.ID, s.lastID+1), slices.Index(taken, false)
+		r.Op, r.Member.ID, r.Member.Seat = Joined, cmp.Or(m.ID, s.NextID()), slices.Index(taken, false)
 	}
 	l.propose(r)
 	return s.Member(r.Member.ID)
+}
+
+// Entrust proposes that the room's masters are trusted ones from now on. It does nothing unless the room is empty.
+func (l *Ledger) Entrust() { l.propose(Record{Op: Entrusted}) }
+
+// Appoint proposes a trusted master for a zone, and returns it, or nil if the ledger has no room.
+func (l *Ledger) Appoint(zone wire.ZoneID) *Member {
+	s := &l.Proposed
+	m := Member{ID: s.NextID(), Zone: zone, Block: s.blocks, Seat: NoSeat}
+	if s.blocks < wire.MaxBlock && len(s.members)-len(s.Players()) < wire.MaxMembers-wire.MaxHubSeats {
+		l.propose(Record{Op: Joined, Member: m})
+	}
+	return s.Member(m.ID)
 }
 
 // Propose proposes a change in a member's presence. Like Move and Party, it does nothing if the member is gone.
@@ -77,7 +90,7 @@ func (l *Ledger) Party(id, with wire.MemberID) {
 func (l *Ledger) FreshEncounter() wire.ZoneID {
 	for n := l.Proposed.epoch; ; n++ {
 		id := wire.FirstEncounter | wire.ZoneID(n)
-		if _, taken := l.Proposed.zones[id]; !taken {
+		if _, taken := l.Proposed.zones[id]; !taken && id != wire.NewEncounter {
 			return id
 		}
 	}

@@ -22,7 +22,7 @@ type Member struct {
 	Block uint32      // where its spawned IDs come from
 	// Former are the blocks of its earlier holders from which it has inherited entities.
 	Former []uint32
-	Seat   int
+	Seat   int        // NoSeat for a trusted master
 	Since  wire.Epoch // since when it has had its seat
 	Epoch  wire.Epoch // since when this holder has been in its zone
 	// Party is the epoch in which its party was formed, or 0, and PartySince the one in which it joined that.
@@ -33,7 +33,15 @@ type Member struct {
 	RelayOnly bool
 	Name      string
 	Token     []byte
+	// Subject is in no record. A trusted master is told it apart, and fills it in.
+	Subject string
 }
+
+// NoSeat is the Seat of a trusted master.
+const NoSeat = wire.MaxHubSeats
+
+// Trusted reports whether the member is no player, but a process of the studio's that is there to be one zone's master.
+func (m *Member) Trusted() bool { return m.Seat == NoSeat }
 
 // Holder names the process that holds the seat. Each has a block of its own.
 func (m *Member) Holder() wire.Holder { return wire.Holder(m.Block + 1) }
@@ -54,12 +62,13 @@ const (
 	Away
 	Back
 	Left
-	Moved    // to Member.Zone
-	Idle     //
-	Active   //
-	Partied  // with the member Record.With, or if that is 0, with nobody
-	Rejoined // a new holder has its seat
-	Restored // about no member: the room is hosted again
+	Moved     // to Member.Zone
+	Idle      //
+	Active    //
+	Partied   // with the member Record.With, or if that is 0, with nobody
+	Rejoined  // a new holder has its seat
+	Restored  // about no member: the room is hosted again
+	Entrusted // about no member: from here on, no player is ever a master
 	ops
 )
 
@@ -78,6 +87,18 @@ type State struct {
 	blocks  uint32    // leased so far
 	members []*Member // by ID
 	zones   map[wire.ZoneID]Zone
+	trusted bool
+}
+
+// Trusted reports whether the room's masters are trusted ones. That never ends.
+func (s *State) Trusted() bool { return s.trusted }
+
+// Players returns the members who have seats. The slice is good until the next Apply.
+func (s *State) Players() []*Member {
+	if !s.trusted {
+		return s.members
+	}
+	return slices.DeleteFunc(slices.Clone(s.members), (*Member).Trusted)
 }
 
 // Epoch is the number of the last record applied.
@@ -97,6 +118,9 @@ func (s *State) Member(id wire.MemberID) *Member {
 // Knows reports whether an ID has ever been given out.
 func (s *State) Knows(id wire.MemberID) bool { return id != 0 && id <= s.lastID }
 
+// NextID is the next newcomer's.
+func (s *State) NextID() wire.MemberID { return s.lastID + 1 }
+
 // Find searches members that are in order of ID.
 func Find(members []*Member, id wire.MemberID) (index int, ok bool) {
 	return slices.BinarySearchFunc(members, id, func(m *Member, id wire.MemberID) int { return cmp.Compare(m.ID, id) })
@@ -109,12 +133,14 @@ func (s *State) Apply(r Record) (*Member, error) {
 	switch {
 	case r.Epoch != s.epoch+1:
 		return nil, fmt.Errorf("ledger record %d follows %d", r.Epoch, s.epoch)
-	case r.Op == Restored:
-		s.epoch = r.Epoch
+	case r.Op == Entrusted && len(s.members) > 0, r.Op == Joined && m.Trusted() && !s.trusted:
+		return nil, fmt.Errorf("ledger record %d mixes trusted masters with players who are masters", r.Epoch)
+	case r.Op == Restored, r.Op == Entrusted:
+		s.epoch, s.trusted = r.Epoch, s.trusted || r.Op == Entrusted
 		return nil, nil
 	case (r.Op == Joined || r.Op == Rejoined) && m.Block < s.blocks:
 		return nil, fmt.Errorf("ledger record %d leases block %d again", r.Epoch, m.Block)
-	case r.Op == Joined && (present || m.ID == 0 || len(s.members) >= wire.MaxHubSeats):
+	case r.Op == Joined && (present || m.ID == 0 || len(s.members) >= wire.MaxMembers):
 		return nil, fmt.Errorf("ledger record %d has no seat for member %d", r.Epoch, m.ID)
 	case r.Op != Joined && !present, r.Op == Partied && r.With != 0 && (r.With == m.ID || s.Member(r.With) == nil):
 		return nil, fmt.Errorf("ledger record %d is about a member who is not in the room", r.Epoch)
@@ -147,7 +173,7 @@ func (s *State) Apply(r Record) (*Member, error) {
 		s.occupy(old, -1)
 	case Rejoined:
 		h := &r.Member
-		m.Block, m.Former, m.Name, m.Token, m.RelayOnly = h.Block, h.Former, h.Name, h.Token, h.RelayOnly
+		m.Block, m.Former, m.Name, m.Token, m.RelayOnly, m.Subject = h.Block, h.Former, h.Name, h.Token, h.RelayOnly, h.Subject
 		m.Epoch, m.Away, m.Idle, s.blocks = r.Epoch, false, false, h.Block+1
 		if z := s.zones[m.Zone]; z.Master == m.ID {
 			z.Since = r.Epoch // the last holder's reign ends with it
@@ -160,6 +186,21 @@ func (s *State) Apply(r Record) (*Member, error) {
 	s.elect(old.Zone)
 	s.elect(m.Zone)
 	return &m, nil
+}
+
+// Allows reports whether a member of its sort may ever ask for something. In a trusted room the masters have the say, and go nowhere.
+func Allows(trusted bool, m *Member, verb wire.Verb) bool {
+	switch verb {
+	case wire.Enter, wire.StartEncounter:
+		return !trusted
+	case wire.EndEncounter, wire.Move, wire.Kick, wire.Ban, wire.SetOpen:
+		return !trusted || m.Trusted()
+	case wire.Invite, wire.Accept, wire.Decline, wire.LeaveParty:
+		return !m.Trusted()
+	case wire.Confine, wire.Tended, wire.Worked:
+		return m.Trusted()
+	}
+	return true
 }
 
 // A Verdict says what to do with a write that relies on an epoch.

@@ -1,16 +1,21 @@
 package ledger
 
 import (
+	"iter"
+	"maps"
+
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // A Zone is in the ledger while it is occupied: by a member who is there, or in an encounter that began there.
 type Zone struct {
 	Epoch  wire.Epoch    // since when
-	Master wire.MemberID // 0 if nobody is there
+	Master wire.MemberID // 0 if nobody is there who may be it
 	Since  wire.Epoch    // since when it has had that master
 
 	occupants int
+	// Players is how many of those who keep it occupied have seats.
+	Players int
 }
 
 // Zone returns a zone, if it is occupied.
@@ -19,12 +24,18 @@ func (s *State) Zone(id wire.ZoneID) (Zone, bool) {
 	return z, ok
 }
 
+// Zones yields those that are occupied, in no order.
+func (s *State) Zones() iter.Seq2[wire.ZoneID, Zone] { return maps.All(s.zones) }
+
 // occupy counts a member in, or out of, the zones that it keeps occupied.
 func (s *State) occupy(m *Member, change int) {
 	count := func(id wire.ZoneID) {
 		z, ok := s.zones[id]
 		if !ok {
 			z.Epoch = s.epoch
+		}
+		if !m.Trusted() {
+			z.Players += change
 		}
 		if z.occupants += change; z.occupants == 0 {
 			delete(s.zones, id)
@@ -35,13 +46,13 @@ func (s *State) occupy(m *Member, change int) {
 	if s.zones == nil {
 		s.zones = map[wire.ZoneID]Zone{}
 	}
-	if count(m.Zone); m.Zone >= wire.FirstEncounter {
+	if count(m.Zone); m.Zone >= wire.FirstEncounter && !m.Trusted() {
 		count(m.Home)
 	}
 }
 
 // elect keeps a master who is there and active. Otherwise it takes the active
-// member who has been there longest, and failing that, makes do.
+// member who has been there longest, and failing that, makes do. In a trusted room it passes over the players.
 func (s *State) elect(id wire.ZoneID) {
 	z, ok := s.zones[id]
 	best := s.Member(z.Master)
@@ -52,7 +63,7 @@ func (s *State) elect(id wire.ZoneID) {
 		return
 	}
 	for _, m := range s.members {
-		if m.Zone == id && (best == nil || m.Active() && (!best.Active() || m.Epoch < best.Epoch)) {
+		if m.Zone == id && m.Trusted() == s.trusted && (best == nil || m.Active() && (!best.Active() || m.Epoch < best.Epoch)) {
 			best = m
 		}
 	}

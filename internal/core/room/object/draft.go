@@ -17,7 +17,7 @@ type drafted struct {
 // Get returns an object, if an edit sets it or clears it.
 func (d *Draft) Get(k Key) (v Value, edited bool) {
 	last := d.edits[k]
-	if cleared := d.edits[Key{k.Type, Every}]; cleared.place > last.place {
+	if cleared := d.edits[Key{k.Type, Every, k.Of}]; cleared.place > last.place {
 		last = cleared
 	}
 	return last.value, last.place > 0

@@ -213,7 +213,7 @@ func (m *merger) merge(scope Scope, e Edit) error {
 		return m.mergeOne(scope, key, e, shown.Get(e.Index))
 	}
 	for index, old := range shown.All() {
-		if err := m.mergeOne(scope, key, Edit{Key: Key{e.Type, index}}, old); err != nil {
+		if err := m.mergeOne(scope, key, Edit{Key: Key{Type: e.Type, Index: index}}, old); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,8 @@ const Every = -1
 type Key struct {
 	Type  *schema.Object
 	Index int
+	// Of is the member whose own object it is, if that is not the standpoint's. Only a trusted master names one.
+	Of wire.MemberID
 }
 
 // An Edit gives an object a value.
@@ -85,9 +87,16 @@ func ParseCommit(msg []byte, s *schema.Schema, afford func(bytes int) error) (Co
 // MaxMessage is the size of the largest MsgCommit: MaxCommit, and room for keys, lengths and digests.
 const MaxMessage = 3 * MaxCommit
 
+// ofMember in place of a type's index says that a member comes first.
+const ofMember = schema.MaxTypes
+
 // write names a key by how it differs from the last.
 func (k Key) write(w *bits.Writer, last *Key) {
-	if w.Bool(k.Type != last.Type); k.Type != last.Type {
+	if w.Bool(k.Type != last.Type || k.Of != last.Of); k.Type != last.Type || k.Of != last.Of {
+		if k.Of != 0 {
+			w.Golomb(ofMember, 2)
+			w.Golomb(uint64(k.Of), 2)
+		}
 		w.Golomb(uint64(k.Type.Index), 2)
 	}
 	w.Signed(int64(k.Index)-int64(last.Index), 2)
@@ -97,10 +106,15 @@ func (k Key) write(w *bits.Writer, last *Key) {
 // read replaces the last key with the next.
 func (k *Key) read(r *bits.Reader, s *schema.Schema) {
 	if r.Bool() {
+		ahead := *r
+		if k.Of = 0; ahead.Golomb(2) == ofMember {
+			*r = ahead
+			k.Of = wire.MemberID(wire.Read32(r, 2))
+		}
 		k.Type = readType(r, s)
 	}
 	index := int64(k.Index) + r.Signed(2)
-	if k.Index = int(index); k.Type == nil || index < Every || index > MaxIndex {
+	if k.Index = int(index); k.Type == nil || index < Every || index > MaxIndex || k.Of != 0 && !k.Type.Reach.Personal() {
 		r.Fail(wire.ErrMalformed)
 	}
 }

@@ -28,7 +28,7 @@ var caves = func() *schema.Schema {
 var bag, crate = caves.Objects[0], caves.Objects[1]
 
 func put(t *schema.Object, index int, hp uint64, load int) Edit {
-	return Edit{Key{t, index}, Encode(t, schema.Part{Codes: []uint64{hp}, Blobs: []string{strings.Repeat("x", load)}})}
+	return Edit{Key{Type: t, Index: index}, Encode(t, schema.Part{Codes: []uint64{hp}, Blobs: []string{strings.Repeat("x", load)}})}
 }
 
 func TestAShelfIsAMapInOrderThatItsPagesRebuild(t *testing.T) {
@@ -86,8 +86,8 @@ func TestACommitPastALimitChangesNothing(t *testing.T) {
 	kept := put(bag, 0, 7, 0)
 	_ = table.Apply(ada, []Edit{kept}, within)
 	size := table.Size()
-	err := table.Apply(ada, []Edit{{Key: Key{bag, Every}}, put(bag, 1, 1, MaxCommit-100), put(crate, 99, 1, 5000), put(crate, 99, 1, 6000)}, within)
-	if !errors.Is(err, wire.ErrTooLarge) || table.Size() != size || !table.Holds(ada, []Read{{kept.Key, kept.Value.Digest()}, {Key{crate, 99}, ""}}) {
+	err := table.Apply(ada, []Edit{{Key: Key{Type: bag, Index: Every}}, put(bag, 1, 1, MaxCommit-100), put(crate, 99, 1, 5000), put(crate, 99, 1, 6000)}, within)
+	if !errors.Is(err, wire.ErrTooLarge) || table.Size() != size || !table.Holds(ada, []Read{{kept.Key, kept.Value.Digest()}, {Key{Type: crate, Index: 99}, ""}}) {
 		t.Errorf("got %v and a size of %d, want ErrTooLarge and the %d from before", err, table.Size(), size)
 	}
 	if table.Holds(Standpoint{Member: 2}, []Read{{kept.Key, kept.Value.Digest()}}) {
@@ -97,7 +97,7 @@ func TestACommitPastALimitChangesNothing(t *testing.T) {
 
 func TestADraftForgetsOnlyWhatIsConfirmed(t *testing.T) {
 	var d Draft
-	first, wipe, second := put(crate, 1, 1, 0), Edit{Key: Key{crate, Every}}, put(crate, 1, 2, 0)
+	first, wipe, second := put(crate, 1, 1, 0), Edit{Key: Key{Type: crate, Index: Every}}, put(crate, 1, 2, 0)
 	for _, e := range []Edit{first, put(crate, 2, 1, 0), wipe, second} {
 		d.Add(e)
 	}
@@ -105,7 +105,7 @@ func TestADraftForgetsOnlyWhatIsConfirmed(t *testing.T) {
 	if v, edited := d.Get(first.Key); v != second.Value || !edited {
 		t.Errorf("crate 1 is %q, want its second value", v)
 	}
-	if v, edited := d.Get(Key{crate, 2}); v != "" || !edited {
+	if v, edited := d.Get(Key{Type: crate, Index: 2}); v != "" || !edited {
 		t.Errorf("crate 2 is %q, want it cleared", v)
 	}
 	if d.Confirm([]Edit{put(crate, 2, 1, 0), wipe, second}); len(d.edits) > 0 {
@@ -117,7 +117,7 @@ func plenty(int) error { return nil }
 
 // FuzzMessages demands that whatever is read can be written, and applied.
 func FuzzMessages(f *testing.F) {
-	edits := []Edit{put(bag, 3, 40, 20), {Key: Key{crate, Every}}, put(crate, MaxIndex, 100, 0)}
+	edits := []Edit{put(bag, 3, 40, 20), {Key: Key{Type: crate, Index: Every}}, put(crate, MaxIndex, 100, 0)}
 	var seed Table
 	_ = seed.Apply(Standpoint{}, edits, nil)
 	f.Add((&Commit{Round: 1, Number: 1, Reads: []Read{{edits[0].Key, edits[0].Value.Digest()}}, Edits: edits}).Marshal())

@@ -71,7 +71,7 @@ func restored(t fataler, table *Table, s *schema.Schema) *Table {
 
 func drawEdits(t *rapid.T, s *schema.Schema) (edits []Edit) {
 	for range rapid.IntRange(0, 4).Draw(t, "edits") {
-		e := Edit{Key: Key{rapid.SampledFrom(s.Objects).Draw(t, "type"), rapid.SampledFrom([]int{0, 0, 0, 1, Every}).Draw(t, "index")}}
+		e := Edit{Key: Key{Type: rapid.SampledFrom(s.Objects).Draw(t, "type"), Index: rapid.SampledFrom([]int{0, 0, 0, 1, Every}).Draw(t, "index")}}
 		if e.Index != Every && rapid.IntRange(0, 5).Draw(t, "zero") < 5 {
 			e.Value = Encode(e.Type, objecttest.Part(t, &e.Type.Layout))
 		}
@@ -123,7 +123,7 @@ func filled(t *testing.T, typ *schema.Object, n int) *Table {
 	}
 	table, v := new(Table), Encode(typ, part)
 	for i := range n {
-		must(t, table.Apply(Standpoint{}, []Edit{{Key{typ, i}, v}}, nil))
+		must(t, table.Apply(Standpoint{}, []Edit{{Key{Type: typ, Index: i}, v}}, nil))
 	}
 	return table
 }
@@ -144,7 +144,7 @@ func TestHidingTakesNoMoreMemoryAndOneCommitOnlySoMuch(t *testing.T) {
 	}
 
 	usage := hidden.Usage()
-	if err := hidden.Apply(Standpoint{}, []Edit{{Key: Key{plain, Every}}}, nil); !errors.Is(err, wire.ErrTooLarge) || hidden.Usage() != usage {
+	if err := hidden.Apply(Standpoint{}, []Edit{{Key: Key{Type: plain, Index: Every}}}, nil); !errors.Is(err, wire.ErrTooLarge) || hidden.Usage() != usage {
 		t.Errorf("spelling out 80 MB of names gave %v and left %+v, want ErrTooLarge and %+v", err, hidden.Usage(), usage)
 	}
 }
@@ -196,7 +196,7 @@ func TestAPackOfFormat1StillReads(t *testing.T) {
 	first, was := build(t, open, schema.Field{Name: "Gold", Type: schema.Uint8})
 	second, is := build(t, open)
 	table := converted(t, filled(t, was, 2), first, second)
-	must(t, table.Apply(Standpoint{}, []Edit{{Key: Key{is, 1}}}, nil))
+	must(t, table.Apply(Standpoint{}, []Edit{{Key: Key{Type: is, Index: 1}}}, nil))
 
 	data, err := hex.DecodeString("0155708a9ac6e4c2e8cab80c96ddac6e4c2e8cb1713dc195ba408a1890600080908a9ac6e4c2e8cb00a08ab060204c04111dbdb193" +
 		"10008bfc04ba8a9ac6e4c2e8cae80c96ddac6e4c2e8cb1b11dbdb1934b89ee0cadd2008c8ab06000ff80")
@@ -214,14 +214,14 @@ func FuzzUnpack(f *testing.F) {
 	seed := new(Table)
 	must(f, seed.Apply(Standpoint{}, []Edit{put(crate, 1, 1, 1), put(crate, 2, 2, 2)}, nil))
 	seed = converted(f, seed, caves, other)
-	must(f, seed.Apply(Standpoint{}, []Edit{{Key: Key{typ, 1}}}, nil))
+	must(f, seed.Apply(Standpoint{}, []Edit{{Key: Key{Type: typ, Index: 1}}}, nil))
 	f.Add(seed.Pack(Scope{}, other))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var table, again Table
 		if table.Unpack(Scope{}, other, data, affordable) != nil {
 			return
 		}
-		must(t, table.Apply(Standpoint{}, []Edit{{Key: Key{typ, Every}}}, nil))
+		must(t, table.Apply(Standpoint{}, []Edit{{Key: Key{Type: typ, Index: Every}}}, nil))
 		must(t, again.Unpack(Scope{}, other, table.Pack(Scope{}, other), affordable))
 		if again.Usage() != table.Usage() {
 			t.Fatalf("%+v was packed, and %+v unpacked", table.Usage(), again.Usage())

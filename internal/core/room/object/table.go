@@ -39,9 +39,14 @@ var (
 	ErrNotMaster = wire.Errorf(wire.ErrRefused, "the commit is to MasterOnly objects, and this member is no longer the master of its zone")
 )
 
-// Zoned reports whether a game has objects of each zone, which a member must have to enter one.
-func Zoned(s *schema.Schema) bool {
-	return slices.ContainsFunc(s.Objects, func(t *schema.Object) bool { return t.Reach == schema.PerZone })
+// NotInZone is why a trusted master's commit to a member's own objects is refused.
+func NotInZone(id wire.MemberID) error {
+	return wire.Errorf(wire.ErrGone, "the commit is to the objects of member %d, who is not in this master's zone", id)
+}
+
+// Uses reports whether a game has objects of a reach.
+func Uses(s *schema.Schema, reach schema.Reach) bool {
+	return slices.ContainsFunc(s.Objects, func(t *schema.Object) bool { return t.Reach == reach })
 }
 
 // A Scope is whom objects are for: the room, a zone or a member.
@@ -65,6 +70,12 @@ func (p Standpoint) Scope(reach schema.Reach) Scope {
 		return Scope{reach, uint32(p.Member)}
 	}
 	return Scope{}
+}
+
+// ScopeOf returns an object's.
+func (p Standpoint) ScopeOf(k Key) Scope {
+	p.Member = cmp.Or(k.Of, p.Member)
+	return p.Scope(k.Type.Reach)
 }
 
 // A Table is all of a room's objects, as its present definitions show them. An object
@@ -103,7 +114,7 @@ func (t *Table) Has(scope Scope) bool { return t.scopes[scope] != nil || t.kept[
 
 // Holds reports whether the values that a commit relied on are still there.
 func (t *Table) Holds(p Standpoint, reads []Read) bool {
-	return !slices.ContainsFunc(reads, func(r Read) bool { return t.scopes[p.Scope(r.Type.Reach)][r.Type.Index].digest(r.Index) != r.Digest })
+	return !slices.ContainsFunc(reads, func(r Read) bool { return t.scopes[p.ScopeOf(r.Key)][r.Type.Index].digest(r.Index) != r.Digest })
 }
 
 // Apply makes all of the edits, or none if allow refuses what they add to the table. With nil all is allowed.
@@ -116,7 +127,7 @@ func (t *Table) Apply(p Standpoint, edits []Edit, allow func(added Usage) error)
 	undos := make([]undo, 0, len(edits))
 	m := merger{table: t, limit: before.keptBytes + maxKeptGrowth}
 	for _, e := range edits {
-		scope := p.Scope(e.Type.Reach)
+		scope := p.ScopeOf(e.Key)
 		if err = m.merge(scope, e); err != nil {
 			break
 		}
@@ -134,9 +145,9 @@ func (t *Table) Apply(p Standpoint, edits []Edit, allow func(added Usage) error)
 	}
 	for i := len(undos) - 1; i >= 0 && err != nil; i-- {
 		if u := undos[i]; u.Index == Every {
-			t.swap(p.Scope(u.Type.Reach), u.Type.Index, u.shelf)
+			t.swap(p.ScopeOf(u.Key), u.Type.Index, u.shelf)
 		} else {
-			t.set(p.Scope(u.Type.Reach), u.Edit)
+			t.set(p.ScopeOf(u.Key), u.Edit)
 		}
 	}
 	return err

@@ -1,0 +1,200 @@
+package serve
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/path"
+)
+
+const (
+	// redialAfter so long without an answer, a connection is given up for a new one.
+	redialAfter = 4 * time.Second
+	// After a failure the wait grows by a beat, up to lastRetry.
+	lastRetry = time.Second
+)
+
+var errNoTrunk = errors.New("the serving process has no connection to a server")
+
+// A trunk is the process's connection to one server, made again whenever it breaks. It is guarded by the process's lock.
+type trunk struct {
+	process  *Process
+	url      string
+	unlisted bool // it is not one of the cluster's nodes
+
+	conn     *connection // nil between two
+	answered bool
+	heardAt  time.Duration
+	offers   uint64
+	tunnels  map[uint64]*tunnel
+	last     uint64
+
+	failures int
+	retryAt  time.Duration
+}
+
+// A connection is a path.Conn and its handler. Once it is not its trunk's, what comes from it is ignored.
+type connection struct {
+	path.Conn
+	trunk *trunk
+}
+
+func (t *trunk) beat(now time.Duration) {
+	p := t.process
+	switch {
+	case t.conn != nil && now-t.heardAt > redialAfter:
+		t.fail(now, errors.New("the server does not answer"))
+		return
+	case t.conn == nil && now < t.retryAt:
+		return
+	case t.conn == nil:
+		t.conn, t.heardAt, t.offers, t.tunnels = &connection{trunk: t}, now, 0, map[uint64]*tunnel{}
+		t.conn.Conn = p.env.Dial(t.url, t.conn)
+		t.conn.Send(p.hello)
+	}
+	t.report()
+}
+
+func (t *trunk) report() {
+	t.conn.Send(wire.Load{Zones: len(t.process.zones), Free: t.process.free(), Offers: t.offers}.Marshal())
+}
+
+func (t *trunk) hangUp(err error) {
+	if t.conn == nil {
+		return
+	}
+	t.conn.Close()
+	for _, number := range slices.Sorted(maps.Keys(t.tunnels)) {
+		t.tunnels[number].breakSoon(errors.Join(errNoTrunk, err))
+	}
+	t.conn, t.answered, t.tunnels = nil, false, nil
+}
+
+// fail ends the process only if it is refused before any server has had it, which no retry will mend.
+func (t *trunk) fail(now time.Duration, err error) {
+	p := t.process
+	var refusal *wire.Error
+	if errors.As(err, &refusal) && !p.accepted {
+		p.end(err)
+		return
+	}
+	if t.hangUp(err); t.failures == 0 && !t.unlisted {
+		p.options.Logger.Warn("warren: a serving process cannot reach its server, and keeps trying", "url", wire.Redact(t.url), "error", err)
+	}
+	t.retryAt = now + min(time.Duration(t.failures)*wire.LoadEvery, lastRetry)
+	t.failures++
+}
+
+func (c *connection) FromDatagram([]byte) {}
+
+func (c *connection) Broken(err error) {
+	c.do(func(now time.Duration) { c.trunk.fail(now, err) })
+}
+
+func (c *connection) do(work func(now time.Duration)) {
+	c.trunk.process.do(func(now time.Duration) {
+		if c.trunk.conn == c {
+			work(now)
+		}
+	})
+}
+
+// FromStream calls rooms only once it has let go of the lock.
+func (c *connection) FromStream(frame []byte) {
+	var to *tunnel
+	var offered *Zone
+	t := c.trunk
+	c.do(func(now time.Duration) {
+		switch t.heardAt = now; frame[0] {
+		case wire.FrameTunnel:
+			var number uint64
+			if number, frame = wire.ParseTunnel(frame); len(frame) > 0 {
+				to = t.tunnels[number]
+			} else if closed := t.tunnels[number]; closed != nil {
+				delete(t.tunnels, number)
+				closed.breakSoon(io.EOF)
+			}
+		case wire.FrameIdle:
+			t.answered, t.failures, t.process.accepted = true, 0, true
+		case wire.FrameOffer:
+			offered = t.takeOffer(frame)
+		case wire.FrameNodes:
+			nodes, _ := wire.ParseNodes(frame) // as far as it can be read
+			t.process.learn(now, nodes)
+		case wire.FrameEnd:
+			t.fail(now, wire.ParseEnd(frame))
+		}
+	})
+	if to != nil {
+		to.handler.FromStream(frame)
+	} else if offered != nil {
+		offered.join()
+	}
+}
+
+func (t *trunk) takeOffer(frame []byte) (z *Zone) {
+	offer, err := wire.ParseOffer(frame)
+	if p := t.process; err == nil && p.free() > 0 {
+		z = &Zone{process: p, offer: offer, trunk: t, seed: p.random.Uint64()}
+		p.zones[z] = struct{}{}
+	}
+	t.offers++
+	t.report()
+	return z
+}
+
+// A tunnel is one master's connection, inside a trunk's.
+type tunnel struct {
+	trunk   *trunk
+	number  uint64
+	handler path.Handler
+}
+
+// dial is a zone's path.Dialer. It begins with the trunk that offered the zone. A room
+// that has moved is on some other node, so each later call tries the next trunk that works.
+func (z *Zone) dial(_ string, h path.Handler) path.Conn {
+	p := z.process
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	after := slices.Index(p.trunks, z.trunk)
+	if z.dialled {
+		after++
+	}
+	z.dialled = true
+	for i := range p.trunks {
+		if t := p.trunks[(max(after, 0)+i)%len(p.trunks)]; t.conn != nil && t.answered {
+			t.last++
+			z.trunk, t.tunnels[t.last] = t, &tunnel{t, t.last, h}
+			return t.tunnels[t.last]
+		}
+	}
+	dead := &tunnel{trunk: z.trunk, handler: h}
+	dead.breakSoon(errNoTrunk)
+	return dead
+}
+
+// breakSoon tells the handler, whose lock cannot be taken here.
+func (t *tunnel) breakSoon(err error) {
+	t.trunk.process.env.Clock.NewTimer(func() { t.handler.Broken(err) }).Reset(0)
+}
+
+func (t *tunnel) Send(frame []byte) {
+	p := t.trunk.process
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if t.trunk.tunnels[t.number] != t {
+		return
+	}
+	var buf [wire.MaxTunnel]byte
+	if t.trunk.conn.Send(wire.AppendTunnel(buf[:0], t.number, frame)); len(frame) == 0 {
+		delete(t.trunk.tunnels, t.number)
+	}
+}
+
+func (t *tunnel) SendDatagram([]byte) {}
+
+func (t *tunnel) Close() { t.Send(nil) }

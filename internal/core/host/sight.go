@@ -1,0 +1,68 @@
+package host
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// A viewer's link leaves out the entities that it may not see. This file keeps all else from telling of them.
+
+// veiled returns an entity of the zone, living or just ended, if some viewers may be kept from it.
+func (z *zone) veiled(id wire.EntityID) *entity {
+	if e := cmp.Or(z.all.entities[id], z.all.ending[id]); e != nil && e.zone == z && e.Veiled() {
+		return e
+	}
+	return nil
+}
+
+// Shows is for ownership.Zone. In a mesh only an entity's owner knows who has it, so there anyone may hear of its title.
+func (z *zone) Shows(to wire.MemberID, id wire.EntityID) bool {
+	e, v := z.veiled(id), z.all.viewerOf(to)
+	return e == nil || v != nil && (v.sees(e) || !z.all.shape.knowsViews && (e.Audience.Has(to) || e.Gone))
+}
+
+// sees reports whether a viewer may have a veiled entity's values.
+func (v *viewer) sees(e *entity) bool {
+	r := v.seat.room
+	switch {
+	case e.Owner == v.id || e.title != nil && e.title.Owner == v.id || r.master(e.Zone) == v.id:
+		return true
+	case !e.Kind.Local:
+		return e.Audience.Has(v.id)
+	}
+	return v.zone == e.zone && r.shape.knowsViews && v.peer.Has(e.Entity)
+}
+
+// tell queues a ruling, or as much of it as a viewer may know. The entity is nil unless it is veiled.
+func (v *viewer) tell(m ownership.Message, e *entity) {
+	_, void := m.(ownership.Void)
+	if e == nil || void || v.sees(e) {
+		v.rule(m)
+	} else if !v.seat.room.shape.knowsViews {
+		if t, ended := m.(ownership.Tombstone); ended {
+			t.Estate = nil
+			m = t
+		}
+		v.rule(m)
+	}
+}
+
+// watchFollowing follows a change to an entity's state.
+func (z *zone) watchFollowing(e *entity) {
+	if e.Kind.Local && e.Following != nil && !e.carried {
+		e.carried, z.carried = true, append(z.carried, e)
+	}
+}
+
+// placeFollowers puts each Local entity that follows where its leader is, so that the two come into sight together.
+func (z *zone) placeFollowers() {
+	z.carried = slices.DeleteFunc(z.carried, func(e *entity) bool {
+		at := z.all.pointOf(e.Entity, maxLeaders)
+		z.Put(e.Entity, at[0], at[1])
+		e.carried = !e.Gone && e.Following != nil
+		return !e.carried
+	})
+}

@@ -1,0 +1,117 @@
+package member
+
+import (
+	"slices"
+	"time"
+
+	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+// A link leaves out what its viewer may not see, and says when an entity goes out of sight. This file has both ends of that.
+
+// showOnly gives one of this member's entities an audience.
+func (z *zone) showOnly(now time.Duration, o *Owned, a world.Audience) {
+	o.Audience = a
+	if mark, _ := o.Latest(); mark != o.Mark(o.Newest) { // a new viewer starts from its last sample, which must not be from before a jump
+		z.sampler.rest(now, o)
+	}
+	z.sampler.world.SetAudience(o.Entity, a)
+}
+
+// aim lets a peer see all of this member's entities if it is their zone's master.
+func (z *zone) aim(r *remote) {
+	zone, _ := z.ledger.Zone(z.here.zone)
+	r.SetSight(replica.Sight{All: zone.Master == r.id})
+}
+
+// takeHidden takes a link's word that an entity has gone out of sight. It counts if that link has
+// the last word: it was sending the entity, or is a hub's and knows of a later term than this member's own.
+func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) {
+	switch {
+	case e == nil:
+	case e.replica == c.Replica, e.replica == nil && z.seat.shape.oneSource() && e.term.Handovers < c.Handovers:
+		z.hide(now, e)
+	}
+}
+
+func (z *zone) hide(now time.Duration, e *Entity) {
+	z.titles.Hidden(e.ID)
+	z.end(now, e, true)
+}
+
+// An unsent entity is one that a member of a mesh has from the server or from an earlier owner. If its
+// present owner does not go on to send it, that may be keeping it out of this member's sight, and is asked.
+type unsent struct {
+	*Entity
+	rounds int
+}
+
+func (z *zone) expectSending(e *Entity) {
+	if _, placed := e.ID.Placed(); z.seat.shape.hasPeers() && !placed && !e.unsent {
+		e.unsent, z.here.unsent = true, append(z.here.unsent, unsent{Entity: e})
+	}
+}
+
+// askAboutUnsent is for each round.
+func (z *zone) askAboutUnsent() {
+	queries := map[*remote][]ownership.Message{}
+	for i := range z.here.unsent {
+		e := &z.here.unsent[i]
+		if r := z.sender(e.Entity); r != nil {
+			if e.rounds++; e.rounds > 1 {
+				_, term := z.titleOf(e.Entity)
+				queries[r] = append(queries[r], ownership.Query{ID: e.ID, Owner: e.owner, Term: term})
+			}
+		}
+	}
+	for _, r := range z.links.peers() {
+		z.tellPeer(r, z.here.zone, queries[r])
+	}
+}
+
+// sender returns the peer that ought to be sending an entity by now, if it is in reach.
+func (z *zone) sender(e *Entity) *remote {
+	if r := z.links.peer(e.owner); r != nil && r.served == z.here.epoch && z.links.present(r) {
+		return r
+	}
+	return nil
+}
+
+func (z *zone) forgetSent() {
+	z.here.unsent = slices.DeleteFunc(z.here.unsent, func(e unsent) bool {
+		e.unsent = !e.ended && e.own == nil && (!z.streams(e.Entity) || e.source.id != e.owner)
+		return !e.unsent
+	})
+}
+
+// hasUnasked reports whether an owner has yet to be asked.
+func (z *zone) hasUnasked() bool {
+	return slices.ContainsFunc(z.here.unsent, func(e unsent) bool { return e.rounds <= 1 && z.sender(e.Entity) != nil })
+}
+
+// keepsFrom reports whether this member owns an entity, and does not send it to a peer.
+func (z *zone) keepsFrom(r *remote, e *Entity) bool {
+	o := e.own
+	return o != nil && o.Entity != nil && o.Veiled() && r.together && !r.Has(o.Entity)
+}
+
+// takeKept takes a peer's answer that it keeps an entity from this member.
+func (z *zone) takeKept(from *remote, id wire.EntityID) {
+	if e := z.here.entities[id]; e != nil && e.unsent && e.owner == from.id {
+		z.here.kept = append(z.here.kept, e)
+	}
+}
+
+// hideKept follows the changes of an Update, among which the owner may have sent one after all.
+func (z *zone) hideKept(now time.Duration) {
+	z.forgetSent()
+	for _, e := range z.here.kept {
+		if e.unsent && !e.ended {
+			z.hide(now, e)
+		}
+	}
+	z.here.kept = nil
+}
