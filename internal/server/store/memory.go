@@ -21,14 +21,14 @@ type Memory struct {
 	Keep time.Duration
 	// Expired, if set, is told of each room that is deleted for that reason. It must not call the store.
 	Expired func(room string, kept time.Duration)
-	// Now tells the time for Keep. The default is time.Now.
+	// Now tells the time for Keep, and for removing bans that have ended. The default is time.Now.
 	Now func() time.Time
 
 	mu      sync.Mutex
 	rooms   map[string]*kept
 	records map[string]journal.Record
 	size    int64
-	sweepIn int // so many calls of Open, all rooms are looked at
+	sweepIn int // so many calls of Open, all rooms and records are looked at
 }
 
 type kept struct {
@@ -91,7 +91,8 @@ func (m *Memory) Open(room string) ([][]byte, error) {
 		for other := range m.rooms {
 			m.expire(other)
 		}
-		m.sweepIn = len(m.rooms) / 8
+		m.expireBans()
+		m.sweepIn = (len(m.rooms) + len(m.records)) / 8
 	}
 	m.expire(room)
 	k := m.rooms[room]

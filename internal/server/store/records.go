@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/core/room/player"
 )
 
 // ReadRecord implements journal.Store.
@@ -40,6 +41,14 @@ func (m *Memory) swap(s journal.Swap) {
 	m.size += int64(len(s.Data) - len(m.records[s.Key].Data))
 	if m.records[s.Key] = s.Record; len(s.Data) == 0 {
 		delete(m.records, s.Key)
+	}
+}
+
+func (m *Memory) expireBans() {
+	for key, r := range m.records {
+		if player.Expired(r, m.now()) {
+			m.swap(journal.Swap{Record: journal.Record{Key: key}})
+		}
 	}
 }
 

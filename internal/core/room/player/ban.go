@@ -3,6 +3,7 @@ package player
 import (
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -81,6 +82,15 @@ func Bans(store journal.Records, now time.Time) (bans []Ban, err error) {
 		}
 	}
 	return bans, err
+}
+
+// Expired reports whether a record is a ban that has ended, which a store may then remove.
+func Expired(r journal.Record, now time.Time) bool {
+	if !strings.HasPrefix(r.Key, BanPrefix) {
+		return false
+	}
+	b, err := ParseBan(r.Data)
+	return err == nil && !b.Until.After(now)
 }
 
 // Lift ends the ban that a key names, on every node at once.

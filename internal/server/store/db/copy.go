@@ -1,6 +1,7 @@
 package db
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -35,6 +36,19 @@ func (tx *transaction) put(r *room, walk func(visit func(journal.Save) error) (t
 // copyRoom puts one of this store's rooms, with its saves up to a member's, in a transaction that may be another store's.
 func (s *Store) copyRoom(tx *transaction, from reader, r *room, upTo uint32) error {
 	return tx.put(r, func(visit func(journal.Save) error) (tally, error) { return s.walkSaves(from, r.id, upTo, visit) })
+}
+
+// copyRecord adds one that is not there. If none of it is whole, a head that no data matches keeps it refused.
+func (tx *transaction) copyRecord(r *record) error {
+	if !r.head.whole && !r.body.whole {
+		r.head = half{found: true, whole: true, stamp: 1}
+	}
+	tx.putRecord(r)
+	if len(tx.waiting) < 2*groupRooms { // few enough to be answered in time, however small they are
+		return tx.err
+	}
+	_, err := tx.flush()
+	return err
 }
 
 // An Imported room is one from a store of an earlier format.
@@ -88,24 +102,34 @@ func (s *Store) Import(rooms iter.Seq2[Imported, error]) (added int, err error) 
 	return added, store()
 }
 
-// Restore copies every room of another store into this one, which must be empty, and passes visit each.
+// Restore copies every room and record of another store into this one, which must be empty, and passes visit each.
 // A damaged one stays so, with as much of it as is whole. After an error nothing has changed.
 func (s *Store) Restore(from *Store, visit func(Summary)) error {
 	return s.transact(func(tx *transaction) error {
-		var rooms int
-		if err := tx.scan([]any{&rooms}, `SELECT count(*) FROM warren_rooms`); err != nil {
+		var rooms, records int
+		if err := tx.scan([]any{&rooms, &records}, `SELECT (SELECT count(*) FROM warren_rooms),
+			(SELECT count(*) FROM (SELECT name FROM warren_keys UNION SELECT name FROM warren_records) AS either)`); err != nil {
 			return err
-		} else if rooms > 0 {
-			return fmt.Errorf("%w: the store holds %d rooms, and a backup is restored only into an empty one", errRefused, rooms)
+		} else if rooms+records > 0 {
+			return fmt.Errorf("%w: the store holds %d rooms and %d players' saves and bans, and a backup is restored only into an empty one", errRefused, rooms, records)
 		}
-		return from.eachRoom(true, func(r reader, found *room) error {
-			visit(found.summary())
-			return from.copyRoom(tx, r, found, everyMember)
+		return from.readAll(context.Background(), func(r reader) error {
+			err := from.eachRoom(r, true, func(found *room) error {
+				visit(found.summary())
+				return from.copyRoom(tx, r, found, everyMember)
+			})
+			if err != nil {
+				return err
+			}
+			return from.eachRecord(r, "", func(found *record) error {
+				visit(found.summary())
+				return tx.copyRecord(found)
+			})
 		})
 	})
 }
 
-// Backup writes every room, as of one moment, to a new SQLite file, and passes visit each. Servers may go on meanwhile.
+// Backup writes every room and record, as of one moment, to a new SQLite file, and passes visit each. Servers may go on meanwhile.
 func (s *Store) Backup(file string, visit func(Summary)) error {
 	if _, err := os.Lstat(file); !errors.Is(err, fs.ErrNotExist) {
 		return errors.Join(err, fmt.Errorf("%q exists, and a backup never replaces a file", file))

@@ -2,7 +2,8 @@
 //
 // It owns the tables, and the promise that a room comes back whole or is refused by name. Neither
 // database is trusted to notice damage, so every row has a checksum, and a room's row says what the
-// others should add up to. What entries and saves mean is left to package host. docs/storage.md has the format.
+// others should add up to. Records, which belong to no room, have the same promise. What entries and saves mean
+// is left to package host. docs/storage.md has the format.
 package db
 
 import (
@@ -46,7 +47,7 @@ CREATE TABLE IF NOT EXISTS warren_saves (
 	PRIMARY KEY (room, member));
 CREATE INDEX IF NOT EXISTS warren_subjects ON warren_saves (room, subject);
 CREATE TABLE IF NOT EXISTS warren_dropped (dropped BIGINT NOT NULL, name BYTEA NOT NULL, kind TEXT NOT NULL, number BIGINT, data BYTEA);
-INSERT INTO warren_store VALUES (2, 0, 0) ON CONFLICT DO NOTHING`
+INSERT INTO warren_store VALUES (2, 0, 0) ON CONFLICT DO NOTHING;` + recordTables
 
 var errClosed = fmt.Errorf("%w: it is closed", journal.ErrUnavailable)
 
@@ -54,7 +55,7 @@ var errClosed = fmt.Errorf("%w: it is closed", journal.ErrUnavailable)
 type Options struct {
 	// ReadOnly changes nothing, not even to create the store.
 	ReadOnly bool
-	// Expire deletes the rooms whose time has come, and counts the store's running time. It is for a server.
+	// Expire deletes the rooms and bans whose time has come, and counts the store's running time. It is for a server.
 	Expire bool
 	// Keep is how long the operator wants an empty room kept, or 0 if the operator does not say.
 	Keep time.Duration
@@ -74,8 +75,8 @@ type database struct {
 	// begin starts a transaction that writes, and exclude keeps other processes from changing the tables' definitions until it ends.
 	begin   []string
 	exclude string
-	// hasTables is a query for how many of warren_store there are.
-	hasTables string
+	// hasTable is a query for how many tables have a name.
+	hasTable string
 	// run executes statements in order, and returns how many rows each changed.
 	run func(c *connection, all []statement) ([]int64, error)
 	// explain wraps an error in the one of package journal that it amounts to, if any.
@@ -91,6 +92,8 @@ type Store struct {
 	database
 	options Options
 	slot    int64 // its row of warren_usage, so that nodes seldom wait for one another
+	// noRecords is set if it is only read, and lacks their tables.
+	noRecords bool
 
 	writing sync.Mutex // guards conn
 	conn    *connection
@@ -139,7 +142,7 @@ func Open(where string, o Options) (*Store, error) {
 
 func (s *Store) start() error {
 	var found, format int64
-	err := s.read(func(r reader) error { return r.one(s.hasTables).Scan(&found) })
+	err := s.read(func(r reader) error { return r.one(s.hasTable, "warren_store").Scan(&found) })
 	switch {
 	case err != nil:
 	case found == 0 && s.options.ReadOnly:
@@ -155,6 +158,9 @@ func (s *Store) start() error {
 		return err
 	case format > Format:
 		return fmt.Errorf("a newer release wrote it: it has format %d, and this release reads format %d", format, Format)
+	}
+	if err = s.findRecords(); err != nil {
+		return err
 	}
 	if err = s.refresh(); err == nil && s.options.Expire {
 		s.working.Go(s.tidyUntilClosed)
@@ -192,7 +198,7 @@ func (s *Store) Migrate(statements string) error {
 // SQL is the database, for tables of the caller's own.
 func (s *Store) SQL() *sql.DB { return s.readers }
 
-// Size is about the bytes of all rooms.
+// Size is about the bytes of all rooms and records.
 func (s *Store) Size() int64 { return s.size.Load() }
 
 // Close waits for the appends under way.

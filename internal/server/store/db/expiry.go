@@ -2,9 +2,14 @@ package db
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
+
+	"github.com/warren/warren/internal/core/room/journal"
+	"github.com/warren/warren/internal/core/room/player"
 )
 
 const (
@@ -14,6 +19,8 @@ const (
 	tidyEvery = 10 * time.Second
 	// The running time is written every countEvery, which costs an idle server a sync.
 	countEvery = time.Minute
+	// A ban that has ended only takes space, and to find it all bans are read.
+	bansEvery = time.Hour
 	// expireAtOnce keeps a transaction short enough for commits not to notice.
 	expireAtOnce = 200
 )
@@ -38,7 +45,31 @@ func (s *Store) tidyUntilClosed() {
 		if err := s.tidy(rounds%int(countEvery/tidyEvery) == 1); err != nil {
 			s.options.Logger.Warn("expired rooms were not deleted", "error", err)
 		}
+		if rounds%int(bansEvery/tidyEvery) != 1 {
+			continue
+		}
+		if err := s.expireBans(); err != nil {
+			s.options.Logger.Warn("bans that have ended were not deleted", "error", err)
+		}
 	}
+}
+
+// expireBans passes over those that are damaged, or have been written since they were read.
+func (s *Store) expireBans() error {
+	var due []journal.Swap
+	for r, err := range s.ListRecords(player.BanPrefix) {
+		if err != nil && r.Key == "" {
+			return err
+		} else if player.Expired(r, s.options.Now()) {
+			due = append(due, journal.Swap{Record: journal.Record{Key: r.Key}, From: r.Stamp})
+		}
+	}
+	for some := range slices.Chunk(due, expireAtOnce) {
+		if err := s.swapAll(some); err != nil && !errors.Is(err, journal.ErrChanged) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Store) tidy(count bool) error {

@@ -38,10 +38,10 @@ func openPostgres(url string, o Options) (d database, err error) {
 	d = database{
 		readers: stdlib.OpenDB(*config, append(options, pingFirst)...), writers: stdlib.OpenDB(*config, options...),
 		// A node that is paused in the midst of a transaction must not keep its rooms' rows from the node that takes them over.
-		begin:     []string{`BEGIN ISOLATION LEVEL READ COMMITTED`, `SET LOCAL idle_in_transaction_session_timeout = '3s'`},
-		exclude:   `SELECT pg_advisory_xact_lock(7450)`,
-		hasTables: `SELECT count(to_regclass('warren_store'))`,
-		run:       runTogether, explain: explainPostgres, readTime: 20 * time.Second,
+		begin:    []string{`BEGIN ISOLATION LEVEL READ COMMITTED`, `SET LOCAL idle_in_transaction_session_timeout = '3s'`},
+		exclude:  `SELECT pg_advisory_xact_lock(7450)`,
+		hasTable: `SELECT count(to_regclass($1))`,
+		run:      runTogether, explain: explainPostgres, readTime: 20 * time.Second,
 	}
 	d.readers.SetMaxOpenConns(maxConnections)
 	d.readers.SetMaxIdleConns(maxConnections)

@@ -11,7 +11,7 @@ import (
 	"github.com/warren/warren/internal/core/room/journal"
 )
 
-// A Summary describes a stored room.
+// A Summary describes a stored room or record.
 type Summary struct {
 	Name     string // empty if damage has hidden it
 	Occupied bool
@@ -22,6 +22,9 @@ type Summary struct {
 	// Written is when its last whole batch was appended, or zero if it has none.
 	Written time.Time
 	Damage  error // nil if it is whole
+
+	// Record is set for one, whose Name is its key. It is Salvageable if its data is whole.
+	Record, Salvageable bool
 }
 
 func (r *room) summary() Summary {
@@ -47,12 +50,21 @@ func (s *Store) List(visit func(Summary)) error {
 	})
 }
 
-// Check reads all that is stored, and passes visit every room. Its error is
+// Check reads all that is stored, and passes visit every room and record. Its error is
 // journal.ErrDamaged if the database's own structure is, in which case see [Rebuild].
 func (s *Store) Check(visit func(Summary)) error {
-	err := s.eachRoom(false, func(_ reader, found *room) error {
-		visit(found.summary())
-		return nil
+	err := s.readAll(context.Background(), func(r reader) error {
+		err := s.eachRoom(r, false, func(found *room) error {
+			visit(found.summary())
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return s.eachRecord(r, "", func(found *record) error {
+			visit(found.summary())
+			return nil
+		})
 	})
 	if err == nil && s.verify != nil {
 		err = s.verify()
@@ -60,37 +72,35 @@ func (s *Store) Check(visit func(Summary)) error {
 	return err
 }
 
-// eachRoom examines every room of which there is any trace, all as of one moment.
-func (s *Store) eachRoom(collect bool, visit func(reader, *room) error) error {
-	return s.readAll(context.Background(), func(r reader) error {
-		// Damage may cut a walk short, so there are two, and each goes both ways.
-		ids := map[int64]bool{}
-		for _, query := range [...]string{`SELECT id FROM warren_rooms ORDER BY id`, `SELECT DISTINCT room FROM warren_chunks ORDER BY room`} {
-			for _, direction := range [...]string{` ASC`, ` DESC`} {
-				_, err := s.flawed(r.each(func(rows *sql.Rows) error {
-					var id int64
-					if rows.Scan(&id) == nil {
-						ids[id] = true
-					}
-					return nil
-				}, query+direction))
-				if err != nil {
-					return err
+// eachRoom examines every room of which there is any trace.
+func (s *Store) eachRoom(r reader, collect bool, visit func(*room) error) error {
+	// Damage may cut a walk short, so there are two, and each goes both ways.
+	ids := map[int64]bool{}
+	for _, query := range [...]string{`SELECT id FROM warren_rooms ORDER BY id`, `SELECT DISTINCT room FROM warren_chunks ORDER BY room`} {
+		for _, direction := range [...]string{` ASC`, ` DESC`} {
+			_, err := s.flawed(r.each(func(rows *sql.Rows) error {
+				var id int64
+				if rows.Scan(&id) == nil {
+					ids[id] = true
 				}
-			}
-		}
-		for _, id := range slices.Sorted(maps.Keys(ids)) {
-			found, err := s.examine(r, id, "", collect)
-			// A damaged key names a room that never was. The room that it belongs to is found by its other rows.
-			if err == nil && len(found.name) > 0 {
-				err = visit(r, found)
-			}
+				return nil
+			}, query+direction))
 			if err != nil {
 				return err
 			}
 		}
-		return nil
-	})
+	}
+	for _, id := range slices.Sorted(maps.Keys(ids)) {
+		found, err := s.examine(r, id, "", collect)
+		// A damaged key names a room that never was. The room that it belongs to is found by its other rows.
+		if err == nil && len(found.name) > 0 {
+			err = visit(found)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // examine is readRoom, and checks the room's saves too.
@@ -149,6 +159,59 @@ func (s *Store) Salvage(name string, members func(entries [][]byte) (uint32, err
 	})
 	if err != nil {
 		return fmt.Errorf("room %q cannot be salvaged: %w", name, err)
+	}
+	return nil
+}
+
+// reworkRecord has a record replaced with what change returns for it, unless that is nil.
+func (s *Store) reworkRecord(key string, change func(*record) (*record, error)) error {
+	swaps := []journal.Swap{{Record: journal.Record{Key: key}, From: journal.AnyStamp}}
+	if err := checkSwaps(swaps); err != nil {
+		return err
+	}
+	return s.transact(func(tx *transaction) error {
+		held, err := s.lock(tx, swaps)
+		if err != nil {
+			return err
+		} else if held[key].absent() {
+			return fmt.Errorf("%w: there is no such record", errRefused)
+		}
+		changed, err := change(held[key])
+		if changed != nil {
+			held.replace(tx, changed)
+		}
+		held.unlock(tx)
+		return err
+	})
+}
+
+// SalvageRecord mends a damaged record whose data is whole. It leaves a whole one as it is.
+func (s *Store) SalvageRecord(key string) error {
+	err := s.reworkRecord(key, func(found *record) (*record, error) {
+		switch {
+		case found.err() == nil:
+			return nil, nil
+		case !found.salvageable():
+			return nil, fmt.Errorf("%w: its data is lost, so it can only be dropped", errRefused)
+		}
+		return newRecord(journal.Record{Key: key, Stamp: found.body.stamp, Data: found.body.data}, found.body.mark), nil
+	})
+	if err != nil {
+		return fmt.Errorf("record %q cannot be salvaged: %w", key, err)
+	}
+	return nil
+}
+
+// DropRecord removes a damaged record, and keeps a copy in warren_dropped. It refuses a whole one, which a room may be using.
+func (s *Store) DropRecord(key string) error {
+	err := s.reworkRecord(key, func(found *record) (*record, error) {
+		if found.err() == nil {
+			return nil, fmt.Errorf("%w: it is not damaged", errRefused)
+		}
+		return &record{key: key}, nil
+	})
+	if err != nil {
+		return fmt.Errorf("record %q cannot be dropped: %w", key, err)
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ const (
 	everyMember = math.MaxUint32
 )
 
+// errEnough ends a walk for an iterator.
+var errEnough = fmt.Errorf("%w: the caller has had enough", errRefused)
+
 func scanSave(rows *sql.Rows, room int64) (journal.Save, error) {
 	var member, subject, sum int64
 	var save journal.Save
@@ -93,7 +96,6 @@ func (s *Store) walkSaves(r reader, id int64, upTo uint32, visit func(journal.Sa
 
 // Saves yields all of a room's, in order of member. If any is damaged, the last thing that it yields is that error.
 func (s *Store) Saves(name string) iter.Seq2[journal.Save, error] {
-	errEnough := fmt.Errorf("%w: the caller has had enough", errRefused)
 	return func(yield func(journal.Save, error) bool) {
 		err := s.readAll(context.Background(), func(r reader) error {
 			stored, flawed, err := s.readRow(r, idOf(name))

@@ -55,7 +55,7 @@ func openSQLite(file string, o Options) (d database, err error) {
 		return d, err
 	}
 	d = database{
-		begin: []string{`BEGIN IMMEDIATE`}, hasTables: `SELECT count(*) FROM sqlite_master WHERE name = 'warren_store'`,
+		begin: []string{`BEGIN IMMEDIATE`}, hasTable: `SELECT count(*) FROM sqlite_master WHERE name = $1`,
 		run: runInTurn, explain: explainSQLite,
 	}
 	if d.readers, err = sql.Open("sqlite", fileURL(file, reading)); err == nil {
@@ -81,7 +81,7 @@ func openSQLite(file string, o Options) (d database, err error) {
 // openReaders opens them all at once, so that the files that a server holds do not depend on how busy it has been.
 func (d *database) openReaders() error {
 	for range maxReaders {
-		rows, err := d.readers.Query(d.hasTables)
+		rows, err := d.readers.Query(d.hasTable, "warren_store")
 		if err != nil {
 			return err
 		}

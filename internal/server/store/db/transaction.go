@@ -17,7 +17,10 @@ const (
 // A reader sees the store as it was at one moment.
 type reader struct {
 	ctx context.Context
-	tx  *sql.Tx
+	tx  interface {
+		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+		QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+	}
 }
 
 func (r reader) one(query string, args ...any) *sql.Row {
@@ -121,6 +124,16 @@ func (tx *transaction) scan(into []any, query string, args ...any) error {
 	ctx, cancel := context.WithTimeout(context.Background(), answerTime)
 	defer cancel()
 	return tx.QueryRowContext(ctx, query, args...).Scan(into...)
+}
+
+// each runs what is queued, and then calls visit for every row of a query, until it fails.
+func (tx *transaction) each(visit func(*sql.Rows) error, query string, args ...any) error {
+	if tx.send(); tx.err != nil {
+		return tx.err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), answerTime)
+	defer cancel()
+	return reader{ctx, tx.Conn}.each(visit, query, args...)
 }
 
 // transact returns once all that work has added is on disk. After an error, either all or none of it is.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/room/journal"
@@ -39,11 +40,12 @@ func newStamp() int64 { return 1 + rand.Int64N(math.MaxInt64) }
 
 // A write is a batch on its way to the database.
 type write struct {
-	room        *openRoom
+	room        *openRoom // nil if it is only swaps
 	batch       journal.Batch
 	done        func(error)
 	since       time.Time
-	before, row row // the second has no stamp until the first try
+	before, row row   // the second has no stamp until the first try
+	mark        int64 // of its records, once they have been added to a transaction
 	err         error
 }
 
@@ -56,6 +58,9 @@ func (s *Store) Append(name string, b journal.Batch, done func(error)) {
 }
 
 func (s *Store) enqueue(name string, w *write) error {
+	if err := checkSwaps(w.batch.Swaps); err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch w.room = s.open[name]; {
@@ -71,11 +76,16 @@ func (s *Store) enqueue(name string, w *write) error {
 		return errors.New("its journal must begin with a snapshot")
 	}
 	w.before, w.room.appending = w.room.row, true
+	s.push(w)
+	return nil
+}
+
+// push queues a write. The caller holds s.mu.
+func (s *Store) push(w *write) {
 	if s.queue = append(s.queue, w); !s.busy {
 		s.busy = true
 		s.working.Go(s.writeQueue)
 	}
-	return nil
 }
 
 func (s *Store) writeQueue() {
@@ -90,14 +100,25 @@ func (s *Store) writeQueue() {
 	}
 }
 
+// nextGroup names no record twice: the second write to one waits for the next group, and so sees what became of the first.
 func (s *Store) nextGroup() (group []*write) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n := 0
-	for bytes := int64(0); n < min(len(s.queue), groupRooms) && bytes < groupBytes; n++ {
-		bytes += s.queue[n].batch.Size()
+	var rest []*write
+	var bytes int64
+	named := map[string]bool{}
+	isNamed := func(swap journal.Swap) bool { return named[swap.Key] }
+	for _, w := range s.queue {
+		if len(group) >= groupRooms || bytes >= groupBytes || slices.ContainsFunc(w.batch.Swaps, isNamed) {
+			rest = append(rest, w)
+			continue
+		}
+		group, bytes = append(group, w), bytes+w.batch.Size()
+		for _, swap := range w.batch.Swaps {
+			named[swap.Key], bytes = true, bytes+int64(len(swap.Data))
+		}
 	}
-	group, s.queue, s.busy = s.queue[:n:n], append([]*write(nil), s.queue[n:]...), n > 0
+	s.queue, s.busy = rest, len(group) > 0
 	return group
 }
 
@@ -133,36 +154,61 @@ func (s *Store) pause(d time.Duration) (waited bool) {
 	}
 }
 
-// writeAll first replaces each room's row, which fences the others out, and then adds the rest for those whose row it got.
+// writeAll first takes the records that are to be swapped. It then replaces the row of each room whose swaps
+// can be made, which fences the others out, and adds the rest for those whose row it got.
 func (s *Store) writeAll(tx *transaction, group []*write) error {
+	var swaps []journal.Swap
+	for _, w := range group {
+		swaps = append(swaps, w.batch.Swaps...)
+	}
+	held, err := s.lock(tx, swaps)
+	if err != nil {
+		return err
+	}
 	places := make([]int, len(group))
 	for i, w := range group {
+		if w.room == nil {
+			continue
+		}
 		if err := s.plan(tx, w); err != nil {
 			return err
 		}
-		if w.before.stamp == 0 {
+		switch w.err = held.check(w.batch.Swaps); {
+		case w.err != nil:
+		case w.before.stamp == 0:
 			places[i] = tx.add(insertRow, w.row.values()...)
-		} else {
+		default:
 			places[i] = tx.add(updateRow, append(w.row.values(), w.before.stamp)...)
 		}
 	}
 	changed, err := tx.flush()
-	if err != nil {
-		return err
-	}
-	for i, w := range group {
-		if w.err = nil; changed[places[i]] == 1 {
+	for i := 0; i < len(group) && err == nil; i++ {
+		switch w := group[i]; {
+		case w.room == nil:
+			w.swapAlone(tx, held)
+		case w.err == nil && changed[places[i]] == 1:
 			w.add(tx)
-			continue
+			w.swap(tx, held)
+		default:
+			err = w.refuse(tx)
 		}
-		// The last try may have been stored, and only its answer lost.
-		var stamp int64
-		if err := tx.scan([]any{&stamp}, `SELECT stamp FROM warren_rooms WHERE id = $1`, w.row.id); err != nil && !errors.Is(err, sql.ErrNoRows) {
-			return err
-		}
-		if stamp != w.row.stamp {
-			w.err = errFenced
-		}
+	}
+	held.unlock(tx)
+	return err
+}
+
+// refuse gives its outcome to a batch that this try cannot store. The last may have, and only its answer been lost.
+func (w *write) refuse(tx *transaction) error {
+	var stamp int64
+	switch err := tx.scan([]any{&stamp}, `SELECT stamp FROM warren_rooms WHERE id = $1`, w.row.id); {
+	case err != nil && !errors.Is(err, sql.ErrNoRows):
+		return err
+	case stamp == w.row.stamp:
+		w.err = nil
+	case w.err == nil:
+		w.err = errFenced
+	case errors.Is(w.err, journal.ErrChanged):
+		w.err = fmt.Errorf("%w: %w", journal.ErrUnavailable, w.err)
 	}
 	return nil
 }
@@ -221,6 +267,10 @@ func (tx *transaction) addSave(room int64, s *journal.Save) {
 }
 
 func (s *Store) finish(w *write) {
+	if w.room == nil {
+		w.done(w.err)
+		return
+	}
 	s.mu.Lock()
 	if w.room.appending, w.room.failed = false, w.err != nil; w.err == nil {
 		w.room.row = w.row
