@@ -182,3 +182,25 @@ func TestRoomsLeaveADrainingNodeAFewAtATime(t *testing.T) {
 		t.Error("the last node waited for another to take its rooms")
 	}
 }
+
+func TestASaveIsTakenOverFromARoomOnAnotherNode(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t, database(t))
+	swap := func(from int64, data string) journal.Swap {
+		return journal.Swap{Record: journal.Record{Key: "save/caves/ada", Stamp: from + 1, Data: []byte(data)}, From: from}
+	}
+	played, late := occupied("one"), further("two")
+	played.Swaps, late.Swaps = []journal.Swap{swap(1, "played")}, []journal.Swap{swap(2, "late")}
+	must(t, a.Wake("caves/friday"))
+	must(t, a.Swap(swap(0, "leased")))
+	must(t, a.try("caves/friday", played))
+	must(t, b.Swap(swap(2, "taken")))
+	if err := a.try("caves/friday", late); !errors.Is(err, journal.ErrChanged) || !errors.Is(err, journal.ErrUnavailable) {
+		t.Errorf("the earlier room's batch gave %v", err)
+	}
+	if r, err := a.ReadRecord("save/caves/ada"); err != nil || string(r.Data) != "taken" {
+		t.Errorf("the save is %q, with error %v", r.Data, err)
+	}
+	a.free("caves/friday")
+	until(t, "the room is hosted again, without that batch", func() bool { return a.hosts("caves/friday", "one")() || b.hosts("caves/friday", "one")() })
+}

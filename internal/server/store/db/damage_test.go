@@ -15,7 +15,7 @@ import (
 	"github.com/warren/warren/internal/lab/need"
 )
 
-// A village is a closed SQLite store of 200 rooms, which took turns to make 4,000 commits.
+// A village is a closed SQLite store of 200 rooms, which took turns to make 4,000 commits. Each has a player, whose save every commit wrote.
 type village struct {
 	file     string
 	bytes    []byte
@@ -30,10 +30,16 @@ func villageSave(i int) journal.Save {
 	return journal.Save{Member: 1, Subject: villageSubject, Data: noise(uint64(i), 200)}
 }
 
+const villageRounds = 20
+
+func villagePlayer(i int, round int64) journal.Record {
+	return journal.Record{Key: fmt.Sprint("save/caves/", i), Stamp: round, Data: noise(uint64(round)<<16|uint64(i), 200)}
+}
+
 func newVillage(t *testing.T) *village {
 	v := &village{file: File(t.TempDir())}
 	s := (&site{T: t, where: v.file}).open(Options{})
-	for round := range 20 {
+	for round := range villageRounds {
 		var stored sync.WaitGroup
 		for i := range v.journals {
 			b := journal.Batch{Entries: [][]byte{noise(uint64(round<<8|i), 40)}, Snapshot: round == 0, HasObjects: true}
@@ -42,6 +48,7 @@ func newVillage(t *testing.T) *village {
 				must(t, err)
 				b.Saves = []journal.Save{villageSave(i)}
 			}
+			b.Swaps = []journal.Swap{{Record: villagePlayer(i, int64(round+1)), From: int64(round)}}
 			v.journals[i] = append(v.journals[i], b.Entries...)
 			stored.Add(1)
 			s.Append(villageRoom(i), b, func(err error) {
@@ -60,7 +67,7 @@ func newVillage(t *testing.T) *village {
 	return v
 }
 
-// refused reads every room as a server would, and fails the test at any answer that is neither right nor an error.
+// refused reads every room and record as a server would, and fails the test at any answer that is neither right nor an error.
 func (v *village) refused(t *testing.T, s *Store) (names []string) {
 	t.Helper()
 	for i, want := range v.journals {
@@ -81,6 +88,24 @@ func (v *village) refused(t *testing.T, s *Store) (names []string) {
 		if err != nil {
 			names = append(names, name)
 		}
+		player := villagePlayer(i, villageRounds)
+		if got, err := s.ReadRecord(player.Key); err != nil {
+			names = append(names, player.Key)
+		} else if got.Stamp != player.Stamp || !bytes.Equal(got.Data, player.Data) {
+			t.Fatalf("record %q is wrong, or taken for absent: %+v", player.Key, got)
+		}
+	}
+	listed := map[string]bool{}
+	for got, err := range s.ListRecords("save/") {
+		if got.Key == "" && err != nil {
+			return names
+		}
+		listed[got.Key] = true
+	}
+	for i := range v.journals {
+		if key := villagePlayer(i, 0).Key; !listed[key] {
+			t.Fatalf("record %q is not listed", key)
+		}
 	}
 	return names
 }
@@ -91,12 +116,12 @@ func TestAFlippedBitGivesNoWrongValue(t *testing.T) {
 	t.Run("a thousand", func(t *testing.T) {
 		need.Lab(t, "reads a whole store a thousand times")
 		if harmed := flipBits(t, 1000); harmed[0]+harmed[1] < 900 {
-			t.Error("as a rule, a flip should cost one room or none")
+			t.Error("as a rule, a flip should cost one room or record, or none")
 		}
 	})
 }
 
-// flipBits flips bits of a store in turn, and returns how many flips cost so many rooms.
+// flipBits flips bits of a store in turn, and returns how many flips cost so many rooms and records.
 func flipBits(t *testing.T, flips int) (harmed map[int]int) {
 	v, random := newVillage(t), rand.New(rand.NewPCG(1, 1))
 	harmed = map[int]int{}
@@ -106,7 +131,7 @@ func flipBits(t *testing.T, flips int) (harmed map[int]int) {
 		must(t, os.WriteFile(v.file, flipped, FileMode))
 		s, err := Open(v.file, Options{ReadOnly: true})
 		if err != nil {
-			harmed[len(v.journals)]++
+			harmed[2*len(v.journals)]++
 			_, err := Rebuild(v.file)
 			must(t, err)
 			s, err = Open(v.file, Options{ReadOnly: true})
@@ -133,7 +158,7 @@ func flipBits(t *testing.T, flips int) (harmed map[int]int) {
 			t.Fatalf("bit %d: reading changed the file (%v)", bit, err)
 		}
 	}
-	t.Logf("%d flips in %d bytes; rooms refused: flips = %v", flips, len(v.bytes), harmed)
+	t.Logf("%d flips in %d bytes; rooms and records refused: flips = %v", flips, len(v.bytes), harmed)
 	if harmed[1] == 0 {
 		t.Error("no flip cost just one room")
 	}
@@ -160,17 +185,48 @@ func TestARebuiltFileHasAllThatCouldBeRead(t *testing.T) {
 	}
 	s = at.open(Options{})
 	rooms, damaged := damagedIn(t, s)
-	if again := v.refused(t, s); rooms != len(v.journals) || len(damaged) != len(refused) || !slices.Equal(again, refused) {
+	if again := v.refused(t, s); rooms != 2*len(v.journals) || len(damaged) != len(refused) || !slices.Equal(again, refused) {
 		t.Fatalf("%d rooms were refused; of %d, %d are now, and %d are damaged", len(refused), rooms, len(again), len(damaged))
 	}
 	must(t, s.Salvage(villageRoom(100), twoMembers))
 	wantJournal(t, s, villageRoom(100), v.journals[100][:10])
 }
 
+// Each page that has one player's key is lost in turn.
+func TestARebuildLeavesNoPlayerAbsent(t *testing.T) {
+	t.Parallel()
+	const pageSize = 4096
+	v, pages := newVillage(t), 0
+	for page := range len(v.bytes) / pageSize {
+		harmed := slices.Clone(v.bytes)
+		lost := harmed[page*pageSize:][:pageSize]
+		if !bytes.Contains(lost, []byte(villagePlayer(100, 0).Key)) {
+			continue
+		}
+		clear(lost)
+		at := &site{T: t, where: File(t.TempDir())}
+		must(t, os.WriteFile(at.where, harmed, FileMode))
+		_, err := Rebuild(at.where)
+		must(t, err)
+		s := at.open(Options{})
+		for _, key := range v.refused(t, s) {
+			if s.SalvageRecord(key) != nil {
+				_, err := s.ReadRecord(key)
+				wantError(t, err, journal.ErrDamaged, "its data is lost")
+			}
+		}
+		v.refused(t, s)
+		pages++
+	}
+	if pages < 4 {
+		t.Errorf("a record is on %d pages, want one of each table and index", pages)
+	}
+}
+
 func TestARebuildMendsTheTablesDefinitions(t *testing.T) {
 	t.Parallel()
 	v := newVillage(t)
-	for _, c := range [][2]string{{"WHERE occupied = 1", "WHEPE occupied = 1"}, {"chain BIGINT", "chaan BIGINT"}, {"tablewarren_saves", "tablewarren_caves"}} {
+	for _, c := range [][2]string{{"WHERE occupied = 1", "WHEPE occupied = 1"}, {"chain BIGINT", "chaan BIGINT"}, {"tablewarren_saves", "tablewarren_caves"}, {"tablewarren_keys", "tablewarren_kegs"}} {
 		at := &site{T: t, where: File(t.TempDir())}
 		must(t, os.WriteFile(at.where, bytes.ReplaceAll(v.bytes, []byte(c[0]), []byte(c[1])), FileMode))
 		s, err := Open(at.where, Options{ReadOnly: true})

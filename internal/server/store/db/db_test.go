@@ -141,6 +141,15 @@ func TestBothDatabases(t *testing.T) {
 		"a backup restores into an empty store":      backupsRestore,
 		"imported rooms are added once":              importsAddOnce,
 		"a newer format is refused":                  newerFormatsAreRefused,
+
+		"records outlive rooms":                            recordsOutliveRooms,
+		"records: a stale swap fails its batch alone":      staleSwapsFailAlone,
+		"records: a swap whose answer is lost counts once": lostSwapsCountOnce,
+		"records: nodes trade with no deadlock":            nodesTradeAtOnce,
+		"records: damage is refused, and copied":           damagedRecordsAreRefused,
+		"records are backed up":                            recordsAreBackedUp,
+		"records: an earlier store gains their tables":     storesGainRecords,
+		"records: bans that have ended go":                 bansExpire,
 	}
 	tell := func(t *testing.T, where func(*testing.T) string) {
 		for name, story := range stories {
@@ -266,16 +275,13 @@ func writersAreFenced(t *testing.T, at *site) {
 
 func lostAnswersCountOnce(t *testing.T, at *site) {
 	s := at.open(Options{})
-	run, lose := s.run, false
-	s.run = func(c *connection, all []statement) ([]int64, error) {
-		changed, err := run(c, all)
-		if all[len(all)-1].query == `COMMIT` {
-			if lose = !lose; lose {
-				return nil, journal.ErrUnavailable
-			}
+	lose := false
+	atCommit(s, func() error {
+		if lose = !lose; lose {
+			return journal.ErrUnavailable
 		}
-		return changed, err
-	}
+		return nil
+	})
 	keep(t, s, "caves/friday", journal.Batch{Entries: entries("a")}, journal.Batch{Entries: entries("b"), Saves: []journal.Save{save(1, 0, "ada's")}}, journal.Batch{Entries: entries("c")})
 	wantJournal(t, s, "caves/friday", entries("a", "b", "c"))
 	if _, damaged := damagedIn(t, s); damaged != nil {
@@ -463,6 +469,7 @@ func TestAppendsOutlastAPostgreSQLThatIsKilled(t *testing.T) {
 	must(t, err)
 	for i := range batches {
 		b, done := journal.Batch{Entries: entries(fmt.Sprint(i)), Snapshot: i == 0}, make(chan error, 1)
+		b.Swaps = []journal.Swap{swapOf("ada", int64(i), int64(i+1), fmt.Sprint(i))}
 		if s.Append(room, b, func(err error) { done <- err }); i%20 == 10 {
 			server.Kill()
 			server.Restart()
@@ -472,4 +479,5 @@ func TestAppendsOutlastAPostgreSQLThatIsKilled(t *testing.T) {
 	}
 	s.Release(room)
 	wantJournal(t, s, room, want)
+	wantRecord(t, s, "ada", batches, fmt.Sprint(batches-1))
 }
