@@ -20,11 +20,13 @@ import (
 
 type dataCommand struct {
 	List    dataListCommand    `cmd:"" help:"List the stored rooms."`
-	Check   dataCheckCommand   `cmd:"" help:"Read all that is stored, and say which rooms are damaged. It changes nothing."`
-	Backup  dataBackupCommand  `cmd:"" help:"Write every room to a new file, while the server runs."`
-	Restore dataRestoreCommand `cmd:"" help:"Put a backup's rooms into an empty store."`
+	Check   dataCheckCommand   `cmd:"" help:"Read all that is stored, and say what is damaged. It changes nothing."`
+	Backup  dataBackupCommand  `cmd:"" help:"Write every room, player's save and ban to a new file, while the server runs."`
+	Restore dataRestoreCommand `cmd:"" help:"Put a backup into an empty store."`
 	Export  dataExportCommand  `cmd:"" help:"Write a room's objects as JSON."`
 	Import  dataImportCommand  `cmd:"" help:"Replace an empty room's objects with those in a JSON file."`
+	Players dataPlayersCommand `cmd:"" help:"List, export, import and delete the saves that follow players from room to room."`
+	Bans    dataBansCommand    `cmd:"" help:"List and lift bans."`
 	Salvage dataSalvageCommand `cmd:"" help:"Take damaged rooms back to their last whole state, and keep a copy of what is dropped."`
 	Drop    dataDropCommand    `cmd:"" help:"Delete rooms for good."`
 	Migrate dataMigrateCommand `cmd:"" help:"Copy the rooms of a stopped cluster that kept them in NATS."`
@@ -92,16 +94,25 @@ func roomName(s *db.Store, name string) string {
 	return name
 }
 
-func changeRooms(s *db.Store, names []string, change func(string) error, done string) (err error) {
+// changeEach goes on past a failure. done is a format for the name of what was changed.
+func changeEach(names []string, resolve func(string) string, done string, change func(string) error) (err error) {
 	for _, name := range names {
-		name = roomName(s, name)
+		name = resolve(name)
 		if failure := change(name); failure != nil {
 			err = errors.Join(err, failure)
 		} else {
-			fmt.Printf("room %q is %s\n", name, done)
+			fmt.Printf(done, name)
 		}
 	}
 	return err
+}
+
+func changeRooms(s *db.Store, names []string, change func(string) error, done string) error {
+	return changeEach(names, func(name string) string { return roomName(s, name) }, "room %q is "+done+"\n", change)
+}
+
+func changeRecords(keys []string, change func(string) error, done string) error {
+	return changeEach(keys, recordKey, "record %q is "+done+"\n", change)
 }
 
 type dataListCommand struct{}
@@ -129,13 +140,29 @@ func (dataListCommand) Run(data *dataCommand) error {
 	})
 }
 
-// A census counts the rooms that a command has read, and prints the damaged ones.
+// A census counts the rooms and records that a command has read, and prints the damaged ones.
 type census struct {
-	rooms   int
-	damaged []string
+	rooms, records          int
+	damaged, damagedRecords []string
+}
+
+func (c *census) countRecord(r db.Summary) {
+	switch c.records++; {
+	case r.Damage == nil:
+		return
+	case r.Salvageable:
+		fmt.Printf("%v; it can be salvaged\n", r.Damage)
+	default:
+		fmt.Printf("%v; it can only be dropped\n", r.Damage)
+	}
+	c.damagedRecords = append(c.damagedRecords, r.Name)
 }
 
 func (c *census) count(r db.Summary) {
+	if r.Record {
+		c.countRecord(r)
+		return
+	}
 	switch c.rooms++; {
 	case r.Damage == nil:
 		return
@@ -153,9 +180,14 @@ func (c *census) report(err error) error {
 		return err
 	}
 	fmt.Printf("rooms: %d, damaged: %d\n", c.rooms, len(c.damaged))
+	if c.records > 0 {
+		fmt.Printf("players' saves and bans: %d, damaged: %d\n", c.records, len(c.damagedRecords))
+	}
 	switch {
 	case err != nil:
 		return fmt.Errorf(`%w; restore a backup, or stop the server and run "warren data salvage --all"`, err)
+	case len(c.damagedRecords) > 0:
+		return errors.New(`there is damage; restore an earlier backup, or use "warren data salvage" or "warren data drop", with --record for a record`)
 	case len(c.damaged) > 0:
 		return errors.New(`there is damage; restore an earlier backup, or use "warren data salvage" or "warren data drop"`)
 	}
@@ -206,13 +238,14 @@ func (r *dataRestoreCommand) Run(data *dataCommand) error {
 }
 
 type dataSalvageCommand struct {
-	Rooms []string `arg:"" optional:"" name:"room" help:"The rooms, each as GAME/ROOM."`
-	All   bool     `help:"Salvage every damaged room, and rebuild the database if its own structure is damaged."`
+	Rooms   []string `arg:"" optional:"" name:"room" help:"The rooms, each as GAME/ROOM."`
+	Records []string `name:"record" sep:"none" env:"-" placeholder:"KEY" help:"A player's save or a ban, as check names it."`
+	All     bool     `help:"Salvage every damaged room and record, and rebuild the database if its own structure is damaged."`
 }
 
 func (c *dataSalvageCommand) Run(data *dataCommand) error {
-	if c.All == (len(c.Rooms) > 0) {
-		return errors.New("either name the rooms to salvage, or pass --all")
+	if c.All == (len(c.Rooms)+len(c.Records) > 0) {
+		return errors.New("either name the rooms or records to salvage, or pass --all")
 	}
 	if c.All {
 		_, migrate := data.unmigrated()
@@ -238,10 +271,11 @@ func (c *dataSalvageCommand) Run(data *dataCommand) error {
 		for _, r := range found {
 			told.count(r)
 		}
-		c.Rooms = told.damaged
+		c.Rooms, c.Records = told.damaged, told.damagedRecords
 	}
 	return data.with(true, func(s *db.Store) error {
-		return changeRooms(s, c.Rooms, func(name string) error { return s.Salvage(name, membersIn) }, "whole")
+		salvage := func(name string) error { return s.Salvage(name, membersIn) }
+		return errors.Join(changeRooms(s, c.Rooms, salvage, "whole"), changeRecords(c.Records, s.SalvageRecord, "whole"))
 	})
 }
 
@@ -271,9 +305,15 @@ func rebuild(data *dataCommand) error {
 }
 
 type dataDropCommand struct {
-	Rooms []string `arg:"" name:"room" help:"The rooms, each as GAME/ROOM."`
+	Rooms   []string `arg:"" optional:"" name:"room" help:"The rooms, each as GAME/ROOM."`
+	Records []string `name:"record" sep:"none" env:"-" placeholder:"KEY" help:"A player's save or a ban that is damaged, as check names it."`
 }
 
 func (c *dataDropCommand) Run(data *dataCommand) error {
-	return data.with(true, func(s *db.Store) error { return changeRooms(s, c.Rooms, s.Delete, "gone") })
+	if len(c.Rooms)+len(c.Records) == 0 {
+		return errors.New("name the rooms to drop, or a damaged record with --record")
+	}
+	return data.with(true, func(s *db.Store) error {
+		return errors.Join(changeRooms(s, c.Rooms, s.Delete, "gone"), changeRecords(c.Records, s.DropRecord, "gone"))
+	})
 }

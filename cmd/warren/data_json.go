@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/warren/warren/internal/core/host"
@@ -47,16 +48,21 @@ func (c *dataExportCommand) Run(data *dataCommand) error {
 }
 
 func (c *dataExportCommand) write(room *host.Offline) error {
-	if c.File == "" {
-		return export.Write(os.Stdout, room.Schema, &room.Objects)
+	return writeExport(c.File, func(out io.Writer) error { return export.Write(out, room.Schema, &room.Objects) })
+}
+
+// writeExport has a new file written, or standard output if it has no name.
+func writeExport(file string, write func(io.Writer) error) error {
+	if file == "" {
+		return write(os.Stdout)
 	}
 	// A file that is there may be one that someone has spent an hour mending.
-	f, err := os.OpenFile(c.File, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(export.Write(f, room.Schema, &room.Objects), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(c.File))
+	if err := errors.Join(write(f), f.Close()); err != nil {
+		return errors.Join(err, os.Remove(file))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package export writes a room's objects as JSON that people can read and mend, and reads that back.
+// Package export writes a room's objects, or a player's, as JSON that people can read and mend, and reads that back.
 //
 // A value that the room's definitions can hold is written plainly, and held to them when it is
 // read, so that a slip of the hand is caught. Any other is marked with its own type, as in
@@ -7,17 +7,20 @@ package export
 
 import (
 	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/room/object"
 	"github.com/warren/warren/internal/core/room/object/tree"
 )
 
 // format is the version of the file.
 const format = 1
 
-// sections are the file's keys for the objects of each reach.
+// sections are the file's keys for the objects of each reach that a room keeps. PerPlayer objects are never a room's.
 var sections = [...]string{"room", "zones", "members"}
 
 // markPrefix starts the only key of a marked value. No field's name has a space.
 const markPrefix = "stored "
+
+func anyUsage(object.Usage) error { return nil }
 
 // A mark says what a value is, without the help of definitions.
 type mark struct {

@@ -125,7 +125,7 @@ func TestWhatIsWrongIsNamedWithItsPlace(t *testing.T) {
 		{"551615", "551616", "line 8, room.level.0.Seed: there must be a whole number of up to 64 bits"},
 		{"AAH/", "AAH", "line 7, room.level.0.Map: there must be bytes in base64"},
 		{"AAH/", strings.Repeat("AAAA", 1_400_000), "room.level.0: the object is over the limit of 4 MiB"},
-		{`"caves"`, `"mines"`, `the file is of game "mines", and the room of game "caves"`},
+		{`"caves"`, `"mines"`, `the file is of game "mines", and cannot be imported into game "caves"`},
 		{`"format": 1`, `"format": 2`, "this release reads format 1"},
 		{`"zones"`, `"Zones"`, "line 12, Zones: an export has only"},
 		{sample, `{"format": 1, "game": "caves", "room": {}, "zones": {}}`, `the file has no "members"`},

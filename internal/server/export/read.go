@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -13,15 +14,19 @@ import (
 
 // Read returns the objects in a file, for a room with the given definitions that has had the members it knows.
 func Read(file []byte, s *schema.Schema, knows func(wire.MemberID) bool) (object.Table, error) {
+	return read(file, s, knows, (*reader).room)
+}
+
+func read(file []byte, s *schema.Schema, knows func(wire.MemberID) bool, all func(*reader)) (object.Table, error) {
 	scanner, err := newScanner(file)
 	if err != nil {
 		return object.Table{}, err
 	}
 	r := &reader{scanner: scanner, schema: s, knows: knows, shapes: shapes{}}
-	if r.file(); r.err != nil {
+	if all(r); r.err != nil {
 		return object.Table{}, r.err
 	}
-	return r.table.Convert(s, s, func(object.Usage) error { return nil })
+	return r.table.Convert(s, s, anyUsage)
 }
 
 type reader struct {
@@ -36,33 +41,44 @@ type reader struct {
 	markedRoot bool       // the object as a whole is marked, and so may be too large to show
 }
 
-func (r *reader) file() {
+// top reads a file that a command wrote. It calls section for each of its keys beyond those that every file has.
+func (r *reader) top(command string, sections []string, section func(key string)) {
+	keys := append([]string{"format", "game"}, sections...)
 	// A section that was left out is more likely a mistake than a wish to delete every save.
-	missing := append([]string{"format", "game"}, sections[:]...)
+	missing := slices.Clone(keys)
 	r.entries(r.next(), func(key string) {
 		missing = slices.DeleteFunc(missing, func(name string) bool { return name == key })
-		switch key {
-		case "format":
+		switch last := len(keys) - 1; {
+		case key == "format":
 			if v, _ := r.integer(r.next(), tree.Integer).Int(); v != format {
 				r.fail("the file has format %d, and this release reads format %d", v, format)
 			}
-		case "game":
+		case key == "game":
 			if name, _ := r.next().(string); schema.Fold(name) != schema.Fold(r.schema.Name) {
-				r.fail("the file is of game %q, and the room of game %q", name, r.schema.Name)
+				r.fail("the file is of game %q, and cannot be imported into game %q", name, r.schema.Name)
 			}
+		case slices.Contains(sections, key):
+			section(key)
+		default:
+			r.fail(`an export has only "%s" and "%s"`, strings.Join(keys[:last], `", "`), keys[last])
+		}
+	})
+	if len(missing) > 0 {
+		r.fail("the file has no %q; start from what %s writes", missing[0], command)
+	}
+}
+
+func (r *reader) room() {
+	r.top("warren data export", sections[:], func(key string) {
+		switch key {
 		case sections[schema.RoomWide]:
 			r.scope(object.Scope{})
 		case sections[schema.PerZone]:
 			r.entries(r.next(), r.zone)
 		case sections[schema.Private]:
 			r.entries(r.next(), r.member)
-		default:
-			r.fail(`an export has only "format", "game", "room", "zones" and "members"`)
 		}
 	})
-	if len(missing) > 0 {
-		r.fail("the file has no %q; start from what warren data export writes", missing[0])
-	}
 }
 
 // number reads a key that is one. It has one spelling, so that no two keys can mean the same.

@@ -29,6 +29,7 @@ func newScanner(file []byte) (*scanner, error) {
 	}
 	s := &scanner{text: text, decoder: json.NewDecoder(bytes.NewReader(text))}
 	s.decoder.UseNumber()
+	s.decoder.DisallowUnknownFields()
 	// Package json would put U+FFFD in place of what is not UTF-8, and so change a name without a word.
 	for i, line := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(line) {
@@ -60,6 +61,16 @@ func (s *scanner) next() (token json.Token) {
 		token, s.err = s.decoder.Token()
 	}
 	return token
+}
+
+// decode reads the next value whole.
+func (s *scanner) decode(into any) {
+	if s.err != nil {
+		return
+	}
+	if err := s.decoder.Decode(into); err != nil {
+		s.fail("%s", strings.TrimPrefix(err.Error(), "json: "))
+	}
 }
 
 // want fails unless ok, saying what should have been in a token's place.

@@ -25,11 +25,7 @@ const (
 
 // Write writes all of a table's objects.
 func Write(out io.Writer, s *schema.Schema, table *object.Table) error {
-	w := &writer{out: bufio.NewWriter(out), schema: s, table: table, shapes: shapes{}}
-	scopes := table.Scopes()
-	w.open("{")
-	w.key("format").put(strconv.Itoa(format))
-	w.key("game").put(quote(s.Name))
+	w, scopes := newWriter(out, s, table), table.Scopes()
 	w.key(sections[schema.RoomWide]).scope(object.Scope{})
 	for _, reach := range []schema.Reach{schema.PerZone, schema.Private} {
 		w.key(sections[reach]).open("{")
@@ -40,6 +36,19 @@ func Write(out io.Writer, s *schema.Schema, table *object.Table) error {
 		}
 		w.close("}")
 	}
+	return w.finish()
+}
+
+// newWriter begins a file, with the keys that every one has.
+func newWriter(out io.Writer, s *schema.Schema, table *object.Table) *writer {
+	w := &writer{out: bufio.NewWriter(out), schema: s, table: table, shapes: shapes{}}
+	w.open("{")
+	w.key("format").put(strconv.Itoa(format))
+	w.key("game").put(quote(s.Name))
+	return w
+}
+
+func (w *writer) finish() error {
 	w.close("}")
 	w.put("\n")
 	return w.out.Flush()
