@@ -32,7 +32,7 @@ func (r *reader) value(s *tree.Shape) tree.Node {
 	case first == json.Delim('{') && r.atMark():
 		return r.marked(first, s)
 	case s == nil:
-		r.fail("the room's definitions have nothing by this name here; check its spelling, or mark it as in {%q: …}", markPrefix+"integer")
+		r.fail("the definitions have nothing by this name here; check its spelling, or mark it as in {%q: …}", markPrefix+"integer")
 		return ""
 	}
 	n, err := r.plain(first, s)
