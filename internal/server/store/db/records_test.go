@@ -198,6 +198,11 @@ func nodesTradeAtOnce(t *testing.T, at *site) {
 	for _, s := range nodes {
 		run := s.run
 		s.run = func(c *connection, all []statement) ([]int64, error) {
+			// A deadlock needs luck, but the order that rules one out can be seen every time.
+			locks := slices.DeleteFunc(slices.Clone(all), func(s statement) bool { return s.query != lockHead })
+			if !slices.IsSortedFunc(locks, func(a, b statement) int { return bytes.Compare(a.args[0].([]byte), b.args[0].([]byte)) }) {
+				t.Error("records are locked out of order")
+			}
 			changed, err := run(c, all)
 			if err != nil {
 				t.Errorf("the database refused a transaction: %v", err) // as it would one of a deadlock
