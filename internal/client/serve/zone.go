@@ -44,7 +44,7 @@ func (z *Zone) join() {
 	decided := p.env.Clock.NewTimer(z.joined)
 	env := client.Env{Clock: p.env.Clock, Dial: z.dial, Seed: z.seed, Wait: p.env.Wait}
 	room, err := client.BeginJoin(env, client.Options{
-		URL: p.options.URL, Schema: p.options.Schema, Hello: wire.Hello{Room: z.offer.Room, Zone: z.offer.Zone},
+		URL: p.options.URL, Schema: p.options.Schema, Hello: wire.Hello{Room: z.offer.Room, Post: z.offer.Zone},
 		Logger: p.options.Logger, Tunnelled: true, Decided: func() { decided.Reset(0) },
 	})
 	if z.joining.Store(room); err != nil {

@@ -82,7 +82,7 @@ func (h *Host) Admit(now time.Duration, v *Visitor, paths Paths, e Entropy) (*Co
 	case v.Member != 0:
 		return c, h.door.resume(now, c, &v.Hello)
 	case v.Process != 0:
-		return c, h.masters.appoint(now, c, v.Zone)
+		return c, h.masters.appoint(now, c, v.Post)
 	}
 	return c, h.door.admit(now, c, v)
 }

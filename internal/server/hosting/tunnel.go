@@ -85,7 +85,7 @@ func (c *conn) joinAsMaster(frame []byte) error {
 		return err
 	}
 	p := c.tunnelOf
-	v := host.Visitor{Hello: wire.Hello{Room: hello.Room, Zone: hello.Zone, Member: hello.Member, Secret: hello.Secret}, Process: p.id}
+	v := host.Visitor{Hello: wire.Hello{Room: hello.Room, Post: hello.Post, Member: hello.Member, Secret: hello.Secret}, Process: p.id}
 	if hello.Member == 0 {
 		err = wire.Errorf(wire.ErrGone, "room %q is no longer hosted here", v.Room)
 	} else {

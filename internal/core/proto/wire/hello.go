@@ -32,6 +32,9 @@ type Hello struct {
 	// Fetching says that it was sent here only to have its save given up by the room that has it.
 	Fetching bool
 
+	// Post is the zone that a trusted master has been offered. It counts only in a serving process's tunnel.
+	Post ZoneID
+
 	// A member that has lost its connection names itself, and sends no Schema.
 	Member MemberID
 	Secret Secret
@@ -96,6 +99,7 @@ func (h *Hello) Marshal() []byte {
 	w.String(h.Avoid)
 	w.String(h.Guest)
 	w.Bool(h.Fetching)
+	w.Golomb(uint64(h.Post), 0)
 	w.Golomb(uint64(h.Member), 0)
 	if h.Member != 0 {
 		w.Raw(h.Secret[:])
@@ -122,7 +126,7 @@ func ParseHello(frame []byte) (Hello, error) {
 	h.RelayOnly, h.Direct = r.Bool(), r.Bool()
 	h.Ticket, h.Passphrase, h.Auth = r.String(len(frame)), r.String(len(frame)), r.String(len(frame))
 	h.Redirected, h.Picked, h.Avoid = r.Bool(), r.Bool(), r.String(MaxName)
-	h.Guest, h.Fetching = r.String(len(frame)), r.Bool()
+	h.Guest, h.Fetching, h.Post = r.String(len(frame)), r.Bool(), ZoneID(Read32(r, 0))
 	if h.Member = MemberID(Read32(r, 0)); h.Member != 0 {
 		r.Raw(h.Secret[:0], len(h.Secret))
 	}
