@@ -94,7 +94,7 @@ func TestZonesSpreadOverTheProcessesAndEndWhenTheyEmpty(t *testing.T) {
 		want(t, "its master's zone", c.masterOf(r).Zone(), r.Zone())
 	}
 	wantList(t, "zones", loads(), 2, 2)
-	wantError(t, town.Move(0, bo.Me()), warren.ErrRefused)
+	wantError(t, town.Move(0, bo.Me()), warren.ErrGone)
 
 	for _, r := range []*warren.Room{bo, cy, di} {
 		must(t, c.masterOf(r).Move(0, r.Me()))
