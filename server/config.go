@@ -28,7 +28,7 @@ type Config struct {
 	// TLSCert is a PEM file with a certificate chain, which makes the server speak wss://. TLSKey
 	// is its key's file, if that is another. Both are read again when they change.
 	TLSCert, TLSKey string
-	// Plaintext lets a server with a key for JWTs take them from other machines without TLS.
+	// Plaintext lets a server take JWTs and the MasterKey from other machines without TLS.
 	Plaintext bool
 	// TrustedProxies are the addresses and networks, such as "127.0.0.1" and
 	// "10.0.0.0/8", whose X-Forwarded-For says who is connecting.
@@ -54,6 +54,12 @@ type Config struct {
 	// own names and addresses: "https://game.example.com", "https://*.example.com" for
 	// its subdomains, or "*" for all.
 	Origins []string
+
+	// Trusted names the games whose zones' masters are processes that call warren.Serve, and never players.
+	Trusted []string
+	// MasterKey, of at least 32 bytes, is what those processes must bring, and travels only where a JWT may.
+	// It may be empty if the server admits only this machine, and has no Origins.
+	MasterKey string
 
 	// Data is the directory where rooms outlive the server. It is created if need be, and
 	// serves one server at a time. If it is empty, nothing is written anywhere: rooms are
@@ -130,6 +136,7 @@ func (c *Config) check() error {
 		within("--max-member-bytes", c.MaxMemberBytes, wire.MaxFrame, math.MaxInt32),
 		within("--max-relay-bytes", c.MaxRelayBytes, wire.MaxFrame, math.MaxInt32),
 		within("--max-member-messages", c.MaxMemberMessages, 1, math.MaxInt32), within("--max-rooms", c.MaxRooms, 1, math.MaxInt32),
+		c.checkTrusted(),
 	)
 	switch {
 	case err != nil:

@@ -47,7 +47,7 @@ func listenConsole(c Config, logger *slog.Logger) (*operator, error) {
 	if err != nil {
 		return nil, fmt.Errorf("warren: the console cannot listen: %w", err)
 	}
-	return &operator{listener: listener, logger: logger, metrics: console.NewMetrics(slices.Concat(wire.Limits, edge.Limits, []string{limitJWT}))}, nil
+	return &operator{listener: listener, logger: logger, metrics: console.NewMetrics(slices.Concat(wire.Limits, edge.Limits, []string{limitJWT, limitMasterKey}))}, nil
 }
 
 func (o *operator) serve(rooms *hosting.Rooms, stored storage) {

@@ -29,7 +29,7 @@ type entrance struct {
 	jwts      *auth.Verifier // nil admits all
 
 	local       bool // it admits only this machine
-	proxiedOnly bool // it has JWTs to protect, and only its proxies have TLS
+	proxiedOnly bool // it has JWTs or a master key to protect, and only its proxies have TLS
 
 	tls         *tls.Config // nil without TLS, and otherwise from one of these two
 	certificate edge.CertificateFiles
@@ -58,22 +58,26 @@ func readEntrance(ctx context.Context, c *Config, warnings *rationedLog) (e entr
 		return e, err
 	}
 	e.local = e.jwts == nil && !c.Open
-	e.proxiedOnly = e.jwts != nil && e.tls == nil && !c.Plaintext
-	return e, e.checkSafe(c)
+	e.proxiedOnly = (e.jwts != nil || c.MasterKey != "") && e.tls == nil && !c.Plaintext
+	return e, cmp.Or(e.checkSafe(c), e.checkMasterKey(c))
 }
 
-// checkSafe refuses a server that would admit strangers, or let them read JWTs, without having been told to.
+// checkSafe refuses a server that would admit strangers, or let them read JWTs or the master key, without having been told to.
 func (e *entrance) checkSafe(c *Config) error {
 	const orPlaintext = "or pass --plaintext (Config.Plaintext) on a network that you trust"
+	secrets := "JWTs"
+	if e.jwts == nil {
+		secrets = "the master key"
+	}
 	switch sign := e.exposure(c); {
 	case e.local && sign != "":
 		return fmt.Errorf("%s, so other machines can reach this server; admit by JWT with --jwt-secret-file, --jwt-key or --jwt-jwks "+
 			"(Config.JWTSecret, JWTKeys, JWTJWKS), or pass --open (Config.Open) to admit anyone", sign)
 	case e.proxiedOnly && len(e.proxies) == 0 && !e.addr.Addr().IsLoopback():
-		return fmt.Errorf("on %q, JWTs would cross the network in the clear; get a certificate with --domain NAME --acme letsencrypt (Config.Domain, ACME), "+
-			"give one with --tls-cert (Config.TLSCert), name the proxy that has one with --trusted-proxy (Config.TrustedProxies), %s", c.listen(), orPlaintext)
+		return fmt.Errorf("on %q, %s would cross the network in the clear; get a certificate with --domain NAME --acme letsencrypt (Config.Domain, ACME), "+
+			"give one with --tls-cert (Config.TLSCert), name the proxy that has one with --trusted-proxy (Config.TrustedProxies), %s", c.listen(), secrets, orPlaintext)
 	case e.proxiedOnly && strings.HasPrefix(c.Advertise, "ws://") && !edge.NamesLoopback(hostOf(c.Advertise)):
-		return errors.New("members would bring their JWTs to --advertise (Config.Advertise) in the clear; give a wss:// URL, " + orPlaintext)
+		return fmt.Errorf("%s would be brought to --advertise (Config.Advertise) in the clear; give a wss:// URL, %s", secrets, orPlaintext)
 	}
 	return nil
 }

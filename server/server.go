@@ -109,6 +109,9 @@ func Start(c Config) (_ *Server, err error) {
 		Authorize:  s.authorize,
 		Refused:    func(limit string) { s.refused(limit) },
 		Logger:     logger,
+
+		Trusted:         trusts(c.Trusted),
+		AuthorizeMaster: s.authorizeMaster(c.MasterKey),
 	})
 	s.console.serve(s.rooms, s.stored)
 	s.stored.attach(s.rooms)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/warren/warren/internal/server/keyfile"
 	"github.com/warren/warren/server"
 )
 
@@ -54,12 +55,17 @@ func (c *serveCommand) config() (server.Config, error) {
 	if err != nil {
 		return server.Config{}, err
 	}
+	masterKey, err := c.Masters.key()
+	if err != nil {
+		return server.Config{}, err
+	}
 	data, err := r.data()
 	return server.Config{
 		Listen: n.Listen, Domain: given(n.Domain), ACME: given(n.ACME), TLSCert: given(n.TLSCert), TLSKey: given(n.TLSKey), Plaintext: n.Plaintext,
 		TrustedProxies: n.TrustedProxies, PublicUDP: n.PublicUDP, STUNPort: n.STUNPort, ICEServers: n.ICEServers,
 		Open: a.Open, JWTSecret: secret, JWTKeys: a.Keys, JWTJWKS: given(a.JWKS),
 		JWTAudience: given(a.Audience), JWTIssuer: given(a.Issuer), Origins: a.Origins,
+		Trusted: c.Masters.Trusted, MasterKey: masterKey,
 		Data: data, Database: given(r.Database), AllowUnsynced: r.AllowUnsynced, NATS: given(r.NATS),
 		Advertise: r.Advertise, Keep: time.Duration(r.Keep), SeatTime: r.SeatTime,
 		MaxConnections: int(l.MaxConnections), MaxJoins: int(l.MaxJoins),
@@ -76,6 +82,17 @@ func given[T ~string](flag *T) string {
 		return ""
 	}
 	return string(*flag)
+}
+
+func (f *masterFlags) key() (string, error) {
+	if f.KeyFile == nil {
+		return given(f.Key), nil
+	}
+	key, err := keyfile.ReadLine(*f.KeyFile)
+	if err != nil {
+		return "", fmt.Errorf("the master key's file %q: %w", *f.KeyFile, err)
+	}
+	return key, nil
 }
 
 func (f *roomFlags) data() (string, error) {

@@ -13,6 +13,7 @@ import (
 type serveCommand struct {
 	Network   networkFlags   `embed:"" group:"Network"`
 	Admission admissionFlags `embed:"" group:"Admission"`
+	Masters   masterFlags    `embed:"" group:"Trusted masters"`
 	Rooms     roomFlags      `embed:"" group:"Rooms"`
 	Limits    limitFlags     `embed:"" group:"Limits"`
 	Worse     worseFlags     `embed:"" group:"A bad network, for every member and each way"`
@@ -25,7 +26,7 @@ type networkFlags struct {
 	ACME           *string  `name:"acme" placeholder:"AUTHORITY" help:"Get and renew the certificate of --domain here, and accept this authority's terms: letsencrypt, letsencrypt-staging, or the URL of an ACME directory."`
 	TLSCert        *string  `name:"tls-cert" placeholder:"FILE" help:"Serve wss:// with this certificate chain in PEM, which is read again when it changes."`
 	TLSKey         *string  `name:"tls-key" placeholder:"FILE" help:"The certificate's key, if it is in a file of its own."`
-	Plaintext      bool     `help:"Take JWTs from other machines without TLS, on a network that you trust."`
+	Plaintext      bool     `help:"Take JWTs and the master key from other machines without TLS, on a network that you trust."`
 	TrustedProxies []string `name:"trusted-proxy" sep:" " placeholder:"IP[/BITS]" help:"Believe X-Forwarded-For from this address or network. May be repeated."`
 	PublicUDP      string   `name:"public-udp" placeholder:"[HOST]:PORT" help:"Where members reach the UDP port, if not at the host and port of their URL."`
 	STUNPort       int      `name:"stun-port" placeholder:"PORT" help:"A second UDP port that answers STUN, so that the doctor command can test a NAT."`
@@ -40,6 +41,12 @@ type admissionFlags struct {
 	Issuer   *string     `name:"jwt-issuer" placeholder:"NAME" help:"Admit only JWTs from this issuer. Without it, public keys admit only JWTs that name none."`
 	Audience *string     `name:"jwt-audience" placeholder:"NAME" help:"Admit only JWTs that are meant for this audience. Without it, only those that name none."`
 	Origins  []string    `name:"origin" sep:" " placeholder:"ORIGIN" help:"Let pages from here connect, besides those from loopback and from the server's own names and addresses: https://HOST, https://*.DOMAIN or *. May be repeated."`
+}
+
+type masterFlags struct {
+	Trusted []string `sep:"," placeholder:"GAME" help:"Let only your own processes be the masters of this game's zones, and never a player. May be repeated."`
+	Key     *secret  `name:"master-key" xor:"master" placeholder:"TEXT" help:"What those processes must bring, of at least 32 bytes. A server that admits only this machine needs none. Other users of this machine can read a flag, so prefer the variable or a file."`
+	KeyFile *string  `name:"master-key-file" xor:"master" placeholder:"FILE" help:"A file whose one line is the master key."`
 }
 
 type roomFlags struct {

@@ -47,7 +47,7 @@ var Limits = []string{limitConnections, limitJoins, limitWaiting, limitProxy, li
 const (
 	notLocal = "this server admits only its own machine, and the request came by a proxy or under another name; " +
 		"start it with a key for JWTs, or with --open (Config.Open) to admit anyone"
-	notProxied = "this server takes JWTs only by way of its proxy, since it has no TLS of its own; " +
+	notProxied = "this server takes JWTs and keys only by way of its proxy, since it has no TLS of its own; " +
 		"name the proxy with --trusted-proxy (Config.TrustedProxies), or allow plain connections with --plaintext (Config.Plaintext)"
 )
 

@@ -47,7 +47,6 @@ func (c *conn) serve(frame []byte) error {
 		return err
 	}
 	if err := rs.config.AuthorizeMaster(s.Key, path.SourceOf(c.stream)); err != nil {
-		rs.config.Logger.Warn("a process may not serve", "game", s.Game, "error", err)
 		return err
 	}
 	if !rs.config.Trusted(s.Game) {
