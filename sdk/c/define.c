@@ -231,14 +231,14 @@ static int32_t define_field(definer *d, setting at, const warren_field *f, tags 
 	return define_fields(d, at, f->fields, f->field_count, s);
 }
 
-/* A definition has two or three settings. Each is 0, or 1 or 2 for the option in that place. */
+/* A definition has up to four settings. Each is 0, or 1 or 2 for the option in that place. */
 typedef struct {
 	const char *noun;
 	int settings;
-	uint32_t options[3][2];
+	uint32_t options[4][2];
 } family;
 
-static const family kinds = {"kind", 3, {{WARREN_NEAREST, WARREN_ZONE_MASTER}, {WARREN_UNSCOPED}, {WARREN_NO_EXTRAPOLATION}}};
+static const family kinds = {"kind", 4, {{WARREN_NEAREST, WARREN_ZONE_MASTER}, {WARREN_UNSCOPED}, {WARREN_NO_EXTRAPOLATION}}};
 static const family events = {"event", 3, {{WARREN_UNRELIABLE}, {WARREN_MASTER_ONLY}, {WARREN_TIMED}}};
 static const family objects = {"type of object", 2, {{WARREN_PER_ZONE, WARREN_PRIVATE}, {WARREN_MASTER_ONLY}}};
 static const family orders = {"order", 3, {{0}}};
@@ -291,6 +291,7 @@ int32_t wr_define(const warren_game *game, wr_game *shapes, wr_pool *pool, wr_bu
 		put_i64(out, rules->turn_length ? rules->turn_length : DEFAULT_TURN);
 		WR_TRY(define_all(&d, &orders, rules->orders, rules->order_count, &shapes->orders[i]));
 	}
+	put_u32(out, 0); /* requests */
 	shapes->largest = d.largest;
 	return WARREN_OK;
 }

@@ -86,6 +86,10 @@ void wr_announce_event(wr_room *r, wr_event_record v) {
 	if (!v.entity || (e && e->standing.mine)) tell(r, n);
 }
 
+/* A game in C defines no requests. */
+void wr_announce_question(wr_room *r, wr_question_record v) { (void)r, (void)v; }
+void wr_announce_answered(wr_room *r, wr_answered_record v) { (void)r, (void)v; }
+
 void wr_announce_done(wr_room *r, wr_done_record v) {
 	wr_promise *p = wr_put(&r->promises, v.promise, NULL);
 	warren_notice n = {.type = WARREN_ON_DONE, .tag = p->tag, .code = v.outcome.code, .text = keep_text(&r->lent, v.outcome.message)};

@@ -40,7 +40,7 @@ int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, 
 		const wr_shape *shape;
 		WR_TRY(wr_pick(&r->game.objects, edit->objects, edit->what == WARREN_PUT ? edit->size : SIZE_MAX, &shape));
 		if (edit->what == WARREN_CHANGE) WR_NEED(edit->change);
-		put_commit_item(out, edit->objects, edit->what, edit->index);
+		put_commit_item(out, edit->objects, 0, edit->what, edit->index);
 		if (edit->what == WARREN_PUT) WR_TRY(wr_put_value(out, shape, edit->value));
 		else put_u32(out, 0);
 	}

@@ -9,8 +9,12 @@ enum {
 	OP_JOIN,
 	OP_LIST,
 	OP_CLOSE,
+	OP_SERVE,
+	OP_NEXT_ZONE,
+	OP_STOP_SERVING,
 	OP_UPDATE,
 	OP_LEAVE,
+	OP_END_ZONE,
 	OP_POLL,
 	OP_RESUME,
 	OP_RESUME_FAILED,
@@ -18,19 +22,28 @@ enum {
 	OP_REFRESH_ENTITY,
 	OP_STATS,
 	OP_VIEW,
+	OP_VIEW_OF,
 	OP_FIXED_STEP,
+	OP_WORKED,
 	OP_SPAWN,
+	OP_SPAWN_FOR,
 	OP_PLACE,
 	OP_SET,
 	OP_DESPAWN,
+	OP_SHOW_ONLY,
+	OP_SHOW_ALL,
 	OP_HOLD,
 	OP_RELEASE,
 	OP_FOLLOW,
 	OP_DRAWN_AT,
 	OP_AT,
 	OP_SEND,
+	OP_ASK,
+	OP_ANSWER,
+	OP_ANSWER_FAILED,
 	OP_COMMIT,
 	OP_ENTER,
+	OP_MOVE,
 	OP_START_ENCOUNTER,
 	OP_END_ENCOUNTER,
 	OP_INVITE,
@@ -38,6 +51,7 @@ enum {
 	OP_DECLINE,
 	OP_LEAVE_PARTY,
 	OP_KICK,
+	OP_BAN,
 	OP_ADMIT,
 	OP_REFUSE,
 	OP_SET_OPEN,
@@ -67,6 +81,7 @@ enum {
 	TAG_GIVEN,
 	TAG_MOMENT,
 	TAG_PAST,
+	TAG_FRAME,
 	TAG_WARNING,
 	TAG_PRESENCE,
 	TAG_ENTER,
@@ -83,6 +98,8 @@ enum {
 	TAG_SHOW,
 	TAG_DESPAWN,
 	TAG_EVENT,
+	TAG_QUESTION,
+	TAG_ANSWERED,
 	TAG_DONE,
 	TAG_TURN,
 	TAG_DESYNC,
@@ -115,6 +132,7 @@ static inline void put_join_options(wr_buffer *out, const warren_options *v) {
 	put_text(out, v->ticket);
 	put_text(out, v->passphrase);
 	put_text(out, v->auth);
+	put_text(out, v->guest);
 	put_bytes(out, v->token, v->token_size);
 	put_u32(out, v->relay_only);
 	put_u32(out, v->direct);
@@ -140,10 +158,11 @@ static inline wr_buffer *begin_define(wr_room *r) {
 	return wr_begin(r, OP_DEFINE);
 }
 
-/* The reply has a room's handle, to poll. */
-static inline wr_buffer *begin_join(wr_room *r, const char *url, const warren_options *options) {
+/* The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined. */
+static inline wr_buffer *begin_join(wr_room *r, const char *url, uint32_t process, const warren_options *options) {
 	wr_buffer *out = wr_begin(r, OP_JOIN);
 	put_text(out, url);
+	put_u32(out, process);
 	put_join_options(out, options);
 	return out;
 }
@@ -163,6 +182,34 @@ static inline wr_buffer *begin_close(wr_room *r) {
 	return wr_begin(r, OP_CLOSE);
 }
 
+/* The reply's handle is the number of a serving process, which any session may use. */
+static inline wr_buffer *begin_serve(wr_room *r, const char *url, const char *key, int64_t max_zones, bool moderated, int64_t seats, int64_t rate, int64_t far_every, double keep) {
+	wr_buffer *out = wr_begin(r, OP_SERVE);
+	put_text(out, url);
+	put_text(out, key);
+	put_i64(out, max_zones);
+	put_u32(out, moderated);
+	put_i64(out, seats);
+	put_i64(out, rate);
+	put_i64(out, far_every);
+	put_f64(out, keep);
+	return out;
+}
+
+/* The reply has warnings, and then a master's room's handle, to poll as a join's; or working; or neither, once the process has ended. */
+static inline wr_buffer *begin_next_zone(wr_room *r, uint32_t process) {
+	wr_buffer *out = wr_begin(r, OP_NEXT_ZONE);
+	put_u32(out, process);
+	return out;
+}
+
+/* The masters are told to stop by frame, and the process ends when they have. */
+static inline wr_buffer *begin_stop_serving(wr_room *r, uint32_t process) {
+	wr_buffer *out = wr_begin(r, OP_STOP_SERVING);
+	put_u32(out, process);
+	return out;
+}
+
 /* The reply has what has changed and happened. */
 static inline wr_buffer *begin_update(wr_room *r) {
 	return wr_begin(r, OP_UPDATE);
@@ -172,12 +219,19 @@ static inline wr_buffer *begin_leave(wr_room *r) {
 	return wr_begin(r, OP_LEAVE);
 }
 
+/* Is leave for a trusted master. A failure, unless it is empty, is logged, and the next master starts after a back-off. */
+static inline wr_buffer *begin_end_zone(wr_room *r, const char *failure) {
+	wr_buffer *out = wr_begin(r, OP_END_ZONE);
+	put_text(out, failure);
+	return out;
+}
+
 /* Asks how a join, a leave or a list has ended. */
 static inline wr_buffer *begin_poll(wr_room *r) {
 	return wr_begin(r, OP_POLL);
 }
 
-/* Follows paused, with the answer to the question if there was one. */
+/* Follows paused, with the answer if the last notice asked for one. */
 /* The caller appends value. */
 static inline wr_buffer *begin_resume(wr_room *r) {
 	return wr_begin(r, OP_RESUME);
@@ -215,9 +269,26 @@ static inline wr_buffer *begin_view(wr_room *r, double x1, double y1, double x2,
 	return out;
 }
 
+static inline wr_buffer *begin_view_of(wr_room *r, uint32_t member, double x1, double y1, double x2, double y2) {
+	wr_buffer *out = wr_begin(r, OP_VIEW_OF);
+	put_u32(out, member);
+	put_f64(out, x1);
+	put_f64(out, y1);
+	put_f64(out, x2);
+	put_f64(out, y2);
+	return out;
+}
+
 static inline wr_buffer *begin_fixed_step(wr_room *r, double dt) {
 	wr_buffer *out = wr_begin(r, OP_FIXED_STEP);
 	put_f64(out, dt);
+	return out;
+}
+
+/* Follows each of a trusted master's frames, with how long that and its update took. The reply has frame. */
+static inline wr_buffer *begin_worked(wr_room *r, double took) {
+	wr_buffer *out = wr_begin(r, OP_WORKED);
+	put_f64(out, took);
 	return out;
 }
 
@@ -226,6 +297,15 @@ static inline wr_buffer *begin_fixed_step(wr_room *r, double dt) {
 static inline wr_buffer *begin_spawn(wr_room *r, uint32_t kind) {
 	wr_buffer *out = wr_begin(r, OP_SPAWN);
 	put_u32(out, kind);
+	return out;
+}
+
+/* The reply is as for spawn. */
+/* The caller appends value. */
+static inline wr_buffer *begin_spawn_for(wr_room *r, uint32_t kind, const warren_member_id *members, size_t member_count) {
+	wr_buffer *out = wr_begin(r, OP_SPAWN_FOR);
+	put_u32(out, kind);
+	put_members(out, members, member_count);
 	return out;
 }
 
@@ -265,6 +345,19 @@ static inline wr_set_item get_set_item(wr_span *in) {
 
 static inline wr_buffer *begin_despawn(wr_room *r, uint32_t entity) {
 	wr_buffer *out = wr_begin(r, OP_DESPAWN);
+	put_u32(out, entity);
+	return out;
+}
+
+static inline wr_buffer *begin_show_only(wr_room *r, uint32_t entity, const warren_member_id *members, size_t member_count) {
+	wr_buffer *out = wr_begin(r, OP_SHOW_ONLY);
+	put_u32(out, entity);
+	put_members(out, members, member_count);
+	return out;
+}
+
+static inline wr_buffer *begin_show_all(wr_room *r, uint32_t entity) {
+	wr_buffer *out = wr_begin(r, OP_SHOW_ALL);
 	put_u32(out, entity);
 	return out;
 }
@@ -321,6 +414,38 @@ static inline wr_buffer *begin_send(wr_room *r, uint32_t event, uint32_t audienc
 	return out;
 }
 
+/* Unless it fails, answered follows once. */
+/* The caller appends value. */
+static inline wr_buffer *begin_ask(wr_room *r, uint32_t promise, uint32_t request, uint32_t audience, uint64_t entity, const warren_member_id *members, size_t member_count) {
+	wr_buffer *out = wr_begin(r, OP_ASK);
+	put_u32(out, promise);
+	put_u32(out, request);
+	put_u32(out, audience);
+	put_u64(out, entity);
+	put_members(out, members, member_count);
+	return out;
+}
+
+/* One that cannot be sent is logged, and its asker gets an error. */
+/* The caller appends value. */
+static inline wr_buffer *begin_answer(wr_room *r, uint32_t request, uint32_t asker, uint64_t asked) {
+	wr_buffer *out = wr_begin(r, OP_ANSWER);
+	put_u32(out, request);
+	put_u32(out, asker);
+	put_u64(out, asked);
+	return out;
+}
+
+static inline wr_buffer *begin_answer_failed(wr_room *r, uint32_t request, uint32_t asker, uint64_t asked, const char *reason) {
+	wr_buffer *out = wr_begin(r, OP_ANSWER_FAILED);
+	put_u32(out, request);
+	put_u32(out, asker);
+	put_u64(out, asked);
+	put_text(out, reason);
+	return out;
+}
+
+/* An item is of 0 unless it is for another member's objects. */
 static inline wr_buffer *begin_commit(wr_room *r, uint32_t promise) {
 	wr_buffer *out = wr_begin(r, OP_COMMIT);
 	put_u32(out, promise);
@@ -328,14 +453,16 @@ static inline wr_buffer *begin_commit(wr_room *r, uint32_t promise) {
 }
 
 /* The caller appends value. */
-static inline void put_commit_item(wr_buffer *out, uint32_t objects, uint32_t sort, int64_t index) {
+static inline void put_commit_item(wr_buffer *out, uint32_t objects, uint32_t of, uint32_t sort, int64_t index) {
 	put_u32(out, objects);
+	put_u32(out, of);
 	put_u32(out, sort);
 	put_i64(out, index);
 }
 
 typedef struct {
 	uint32_t objects;
+	uint32_t of;
 	uint32_t sort;
 	int64_t index;
 	wr_span value;
@@ -344,6 +471,7 @@ typedef struct {
 static inline wr_commit_item get_commit_item(wr_span *in) {
 	wr_commit_item v;
 	v.objects = get_u32(in);
+	v.of = get_u32(in);
 	v.sort = get_u32(in);
 	v.index = (int64_t)get_u64(in);
 	v.value = get_bytes(in);
@@ -353,6 +481,13 @@ static inline wr_commit_item get_commit_item(wr_span *in) {
 static inline wr_buffer *begin_enter(wr_room *r, uint32_t zone) {
 	wr_buffer *out = wr_begin(r, OP_ENTER);
 	put_u32(out, zone);
+	return out;
+}
+
+static inline wr_buffer *begin_move(wr_room *r, uint32_t zone, const warren_member_id *members, size_t member_count) {
+	wr_buffer *out = wr_begin(r, OP_MOVE);
+	put_u32(out, zone);
+	put_members(out, members, member_count);
 	return out;
 }
 
@@ -389,6 +524,14 @@ static inline wr_buffer *begin_leave_party(wr_room *r) {
 static inline wr_buffer *begin_kick(wr_room *r, uint32_t member, const char *reason) {
 	wr_buffer *out = wr_begin(r, OP_KICK);
 	put_u32(out, member);
+	put_text(out, reason);
+	return out;
+}
+
+static inline wr_buffer *begin_ban(wr_room *r, uint32_t member, double length, const char *reason) {
+	wr_buffer *out = wr_begin(r, OP_BAN);
+	put_u32(out, member);
+	put_f64(out, length);
 	put_text(out, reason);
 	return out;
 }
@@ -446,6 +589,7 @@ typedef struct {
 	bool away;
 	bool direct;
 	wr_span name;
+	wr_span subject;
 	wr_span token;
 } wr_member_info;
 
@@ -457,6 +601,7 @@ static inline wr_member_info get_member_info(wr_span *in) {
 	v.away = get_u32(in);
 	v.direct = get_u32(in);
 	v.name = get_bytes(in);
+	v.subject = get_bytes(in);
 	v.token = get_bytes(in);
 	return v;
 }
@@ -588,10 +733,13 @@ static inline wr_handle_record get_handle_record(wr_span *in) {
 	return v;
 }
 
+/* Trusted says that the room's masters are trusted ones, and serving that this member is one. */
 typedef struct {
 	wr_span name;
 	uint32_t me;
 	wr_span ticket;
+	bool trusted;
+	bool serving;
 } wr_joined_record;
 
 static inline wr_joined_record get_joined_record(wr_span *in) {
@@ -599,6 +747,8 @@ static inline wr_joined_record get_joined_record(wr_span *in) {
 	v.name = get_bytes(in);
 	v.me = get_u32(in);
 	v.ticket = get_bytes(in);
+	v.trusted = get_u32(in);
+	v.serving = get_u32(in);
 	return v;
 }
 
@@ -728,9 +878,10 @@ static inline wr_forget_record get_forget_record(wr_span *in) {
 	return v;
 }
 
-/* A value of no bytes is zero. */
+/* A value of no bytes is zero. Of is 0 but for a trusted master's copy of a member's objects. */
 typedef struct {
 	uint32_t objects;
+	uint32_t of;
 	int64_t index;
 	wr_span value;
 } wr_object_record;
@@ -738,19 +889,22 @@ typedef struct {
 static inline wr_object_record get_object_record(wr_span *in) {
 	wr_object_record v;
 	v.objects = get_u32(in);
+	v.of = get_u32(in);
 	v.index = (int64_t)get_u64(in);
 	v.value = get_bytes(in);
 	return v;
 }
 
-/* They are all zero. */
+/* They are all zero. For a member who has gone, this follows the notices. */
 typedef struct {
 	uint32_t objects;
+	uint32_t of;
 } wr_cleared_record;
 
 static inline wr_cleared_record get_cleared_record(wr_span *in) {
 	wr_cleared_record v;
 	v.objects = get_u32(in);
+	v.of = get_u32(in);
 	return v;
 }
 
@@ -829,6 +983,19 @@ static inline wr_past_record get_past_record(wr_span *in) {
 	return v;
 }
 
+/* How long it is until a trusted master's next frame, and whether it is to end its zone instead. */
+typedef struct {
+	double next;
+	bool stop;
+} wr_frame_record;
+
+static inline wr_frame_record get_frame_record(wr_span *in) {
+	wr_frame_record v;
+	v.next = get_f64(in);
+	v.stop = get_u32(in);
+	return v;
+}
+
 /* For the game's log. */
 typedef struct {
 	wr_span text;
@@ -893,6 +1060,7 @@ static inline wr_knock_record get_knock_record(wr_span *in) {
 
 typedef struct {
 	uint32_t objects;
+	uint32_t of;
 	int64_t index;
 	wr_span old;
 	wr_span now;
@@ -901,6 +1069,7 @@ typedef struct {
 static inline wr_edited_record get_edited_record(wr_span *in) {
 	wr_edited_record v;
 	v.objects = get_u32(in);
+	v.of = get_u32(in);
 	v.index = (int64_t)get_u64(in);
 	v.old = get_bytes(in);
 	v.now = get_bytes(in);
@@ -974,6 +1143,40 @@ static inline wr_event_record get_event_record(wr_span *in) {
 	v.event = get_u32(in);
 	v.from = get_u32(in);
 	v.entity = get_u64(in);
+	v.value = get_bytes(in);
+	return v;
+}
+
+/* It is owed one answer or answerFailed, now or later. The host fails it if the game has no handler, or a handler has despawned the entity. */
+typedef struct {
+	uint32_t request;
+	uint32_t from;
+	uint64_t entity;
+	uint64_t asked;
+	wr_span value;
+} wr_question_record;
+
+static inline wr_question_record get_question_record(wr_span *in) {
+	wr_question_record v;
+	v.request = get_u32(in);
+	v.from = get_u32(in);
+	v.entity = get_u64(in);
+	v.asked = get_u64(in);
+	v.value = get_bytes(in);
+	return v;
+}
+
+/* An ask has ended. The value is empty unless the outcome is ok. */
+typedef struct {
+	uint32_t promise;
+	wr_result outcome;
+	wr_span value;
+} wr_answered_record;
+
+static inline wr_answered_record get_answered_record(wr_span *in) {
+	wr_answered_record v;
+	v.promise = get_u32(in);
+	v.outcome = get_result(in);
 	v.value = get_bytes(in);
 	return v;
 }
@@ -1085,6 +1288,7 @@ void wr_apply_unit(wr_room *r, wr_unit_record v);
 void wr_apply_given(wr_room *r, wr_given_record v);
 void wr_apply_moment(wr_room *r, wr_moment_record v);
 void wr_apply_past(wr_room *r, wr_past_record v);
+void wr_apply_frame(wr_room *r, wr_frame_record v);
 void wr_apply_warning(wr_room *r, wr_warning_record v);
 
 void wr_announce_presence(wr_room *r, wr_presence_record v);
@@ -1102,6 +1306,8 @@ void wr_announce_change(wr_room *r, wr_change_record v);
 void wr_announce_show(wr_room *r, wr_show_record v);
 void wr_announce_despawn(wr_room *r, wr_despawn_record v);
 void wr_announce_event(wr_room *r, wr_event_record v);
+void wr_announce_question(wr_room *r, wr_question_record v);
+void wr_announce_answered(wr_room *r, wr_answered_record v);
 void wr_announce_done(wr_room *r, wr_done_record v);
 void wr_announce_turn(wr_room *r, wr_turn_record v);
 void wr_announce_desync(wr_room *r, wr_desync_record v);
@@ -1131,6 +1337,7 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_GIVEN: wr_apply_given(r, get_given_record(in)); break;
 	case TAG_MOMENT: wr_apply_moment(r, get_moment_record(in)); break;
 	case TAG_PAST: wr_apply_past(r, get_past_record(in)); break;
+	case TAG_FRAME: wr_apply_frame(r, get_frame_record(in)); break;
 	case TAG_WARNING: wr_apply_warning(r, get_warning_record(in)); break;
 	case TAG_PRESENCE: wr_announce_presence(r, get_presence_record(in)); break;
 	case TAG_ENTER: wr_announce_enter(r); break;
@@ -1147,6 +1354,8 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_SHOW: wr_announce_show(r, get_show_record(in)); break;
 	case TAG_DESPAWN: wr_announce_despawn(r, get_despawn_record(in)); break;
 	case TAG_EVENT: wr_announce_event(r, get_event_record(in)); break;
+	case TAG_QUESTION: wr_announce_question(r, get_question_record(in)); break;
+	case TAG_ANSWERED: wr_announce_answered(r, get_answered_record(in)); break;
 	case TAG_DONE: wr_announce_done(r, get_done_record(in)); break;
 	case TAG_TURN: wr_announce_turn(r, get_turn_record(in)); break;
 	case TAG_DESYNC: wr_announce_desync(r, get_desync_record(in)); break;

@@ -58,7 +58,7 @@ static int32_t join(wr_room *r, const warren_game *game, const char *url, const 
 	WR_TRY(check_labels(options->labels, options->label_count));
 	r->handler = options->handler;
 	r->user = options->user;
-	begin_join(r, url, options);
+	begin_join(r, url, 0, options);
 	return wr_ask(r);
 }
 

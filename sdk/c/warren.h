@@ -256,6 +256,8 @@ typedef struct warren_options {
 	/* A room with no handler admits every knock. */
 	void (*handler)(warren_room room, const warren_notice *notice, void *user);
 	void *user;
+
+	const char *guest; /* a random secret of at least 16 bytes that the game keeps: the player's subject, where there are no JWTs */
 } warren_options;
 
 /* Starts to join. The URL "offline:" is a room of one seat inside this process. Options may be null.

@@ -124,7 +124,7 @@ func TestAChangeIsAskedAgainAfterAnothersCommitAndWhileLeaving(t *testing.T) {
 		t.Fatal(err)
 	}
 	h.net.Run(5 * virtual.Frame)
-	h.must(h.call(opCommit, 77, 0, editChange, int64(5), ""))
+	h.must(h.call(opCommit, 77, 0, 0, editChange, int64(5), ""))
 	h.must(h.finish(h.call(opLeave)))
 	last := h.update()
 	if done := last.all(tagDone); last.code != codeClosed || len(done) != 1 || !slices.Equal(done[0].numbers[1:], []uint64{77, uint64(codeOK)}) {
@@ -164,7 +164,7 @@ func TestBadRequestsGetACodeAndAMessage(t *testing.T) {
 		{h.call(opSend, 0, toAll, uint64(0), 0, pack(101.0)), codeRange, "bite.coins = 101 is outside 0..100"},
 		{h.call(opEndEncounter), codeRefused, "no encounter"},
 		{h.call(opIssue, 0, ""), codeMisuse, "no match"},
-		{h.raw(pack(opDefine, 0, "", 0, 0, 0, 0)), codeSchema, "name"},
+		{h.raw(pack(opDefine, 0, "", 0, 0, 0, 0, 0)), codeSchema, "name"},
 	} {
 		if c.got.code != c.code || !strings.Contains(c.got.message, c.text) {
 			t.Errorf("code %d, %q; want %d, %q", c.got.code, c.got.message, c.code, c.text)

@@ -29,7 +29,13 @@
 //	any other slice          a count, and the elements
 //	array, struct            what they hold
 //
-// Types are named by their place among the host's own kinds, events, objects, rules or orders.
+// Types are named by their place among the host's own kinds, events, requests, objects, rules or orders.
+//
+// # Serving
+//
+// The host runs a trusted master's loop itself. It starts a process with serve, and asks nextZone
+// until that has ended. Each zone is a room, in whichever session asked: it is updated, the game's
+// frame runs, and worked says when to do so again. It ends with endZone, in place of leave.
 package bind
 
 //go:generate go run ./table ../../..

@@ -33,12 +33,18 @@ func (r *room) lower(k *kind, data []byte) (*schema.Value, error) {
 	return v, nil
 }
 
-func (r *room) spawn(k *kind, data []byte) error {
+func (r *room) spawn(k *kind, data []byte) error { return r.spawnShown(k, nil, data) }
+
+func (r *room) spawnFor(k *kind, members []wire.MemberID, data []byte) error {
+	return r.spawnShown(k, world.AudienceOf(members), data)
+}
+
+func (r *room) spawnShown(k *kind, to world.Audience, data []byte) error {
 	v, err := r.lower(k, data)
 	if err != nil {
 		return err
 	}
-	raw, err := r.core.Spawn(k.Kind, v, nil)
+	raw, err := r.core.Spawn(k.Kind, v, to)
 	if err == nil {
 		r.showCreated(raw, true)
 	}

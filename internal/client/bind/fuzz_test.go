@@ -19,7 +19,7 @@ func FuzzRequests(f *testing.F) {
 	value := wolfValue(1, 2, 3.0)
 	f.Add(script(pack(opSpawn, 0, value), pack(opPlace, 0, int64(3), value), pack(opFollow, 2, uint64(1), 0.0, 0.0, 0.0, 5.0),
 		pack(opSet, 1, true, value), pack(opHold, 1, 9), pack(opRelease, uint64(1)), pack(opDespawn, 1), pack(opRefresh), pack(opStats)))
-	f.Add(script(pack(opCommit, 1, 0, editPut, int64(1), pack(2.0), 0, editChange, int64(1), "", 0, editClear, int64(0), ""),
+	f.Add(script(pack(opCommit, 1, 0, 0, editPut, int64(1), pack(2.0), 0, 0, editChange, int64(1), "", 0, 0, editClear, int64(0), ""),
 		pack(opSend, 0, toNamed, uint64(0), 1, 1, pack(1.0)), pack(opView, 0.0, 0.0, 1.0, 1.0), pack(opLeave), pack(opUpdate)))
 	f.Add(script(pack(opStartMatch, 0, "x"), pack(opIssue, 0, ""), pack(opNewUnit), pack(opSetPaused, true), pack(opEnter, 1), pack(opClose)))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -38,12 +38,12 @@ func FuzzRequests(f *testing.F) {
 func FuzzValues(f *testing.F) {
 	f.Add(pack(definitions()...), wolfValue(1, 2, 3.0))
 	one := func(f schema.Field) []schema.Field { return []schema.Field{f} }
-	f.Add(pack("g", 1, "k", 0, false, false, fields(
+	f.Add(pack("g", 1, "k", 0, false, false, false, fields(
 		schema.Field{Name: "q", Type: schema.Quat, Role: schema.Motion},
 		schema.Field{Name: "b", Type: schema.Slice, Fields: one(schema.Field{Type: schema.Uint64, Max: "255"})},
 		schema.Field{Name: "a", Type: schema.Array, Len: 2, Fields: one(schema.Field{Type: schema.Struct, Fields: one(schema.Field{Name: "s", Type: schema.String})})},
 		schema.Field{Name: "p", Type: schema.Array, Len: 257, Fields: one(schema.Field{Type: schema.Token})},
-	), 0, 0, 0), append(pack(0.0, 0.0, 0.0, 1.0, 1, uint64(7), "x", ""), make([]byte, 4*257)...))
+	), 0, 0, 0, 0), append(pack(0.0, 0.0, 0.0, 1.0, 1, uint64(7), "x", ""), make([]byte, 4*257)...))
 	f.Fuzz(func(t *testing.T, definitions, value []byte) {
 		g, err := readGame(&reader{data: definitions})
 		if err != nil || len(g.kinds) == 0 {

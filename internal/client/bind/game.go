@@ -11,16 +11,18 @@ import (
 
 // A game is compiled definitions, in the host's order.
 type game struct {
-	schema  *schema.Schema
-	kinds   []*kind
-	events  []*message
-	objects []*objects
-	rules   []*rules
+	schema   *schema.Schema
+	kinds    []*kind
+	events   []*message
+	objects  []*objects
+	rules    []*rules
+	requests []*question
 
 	// These are by index in the schema.
 	kindAt    []*kind
 	eventAt   []*message
 	objectsAt []*objects
+	requestAt []*question
 }
 
 type kind struct {
@@ -47,6 +49,12 @@ type message struct {
 	plan   plan
 }
 
+// A question is one of the game's requests.
+type question struct {
+	message
+	answer plan
+}
+
 type objects struct {
 	*schema.Object
 	number int
@@ -60,11 +68,12 @@ type rules struct {
 
 // readGame reads and compiles definitions:
 //
-//	game    = name, count, kind…, count, event…, count, objects…, count, rules…
-//	kind    = name, control, unscoped, no extrapolation, fields
+//	game    = name, count, kind…, count, event…, count, objects…, count, rules…, count, request…
+//	kind    = name, control, unscoped, no extrapolation, local, fields
 //	event   = name, unreliable, master only, timed, fields
 //	objects = name, reach, master only, fields
 //	rules   = name, i64 milliseconds in a turn, count, event…
+//	request = name, fields, the answer's fields
 //	fields  = count, field…
 //	field   = name, type, role, min, max, step, plane, speed, angle, i64 bits, i64 length, fields
 //
@@ -73,7 +82,8 @@ func readGame(in *reader) (*game, error) {
 	def := schema.Game{Name: in.text()}
 	for n := in.count(); in.next(&n); {
 		def.Kinds = append(def.Kinds, schema.KindDef{
-			Name: in.text(), Control: schema.Control(readSmall(in)), Unscoped: in.bool(), NoExtrapolation: in.bool(), Fields: readFields(in, 0),
+			Name: in.text(), Control: schema.Control(readSmall(in)), Unscoped: in.bool(), NoExtrapolation: in.bool(), Local: in.bool(),
+			Fields: readFields(in, 0),
 		})
 	}
 	def.Events = readEvents(in)
@@ -82,6 +92,9 @@ func readGame(in *reader) (*game, error) {
 	}
 	for n := in.count(); in.next(&n); {
 		def.Rules = append(def.Rules, schema.RulesDef{Name: in.text(), TurnMillis: in.int(), Orders: readEvents(in)})
+	}
+	for n := in.count(); in.next(&n); {
+		def.Requests = append(def.Requests, schema.RequestDef{Name: in.text(), Fields: readFields(in, 0), Answer: readFields(in, 0)})
 	}
 	if err := in.end(); err != nil {
 		return nil, err
@@ -129,6 +142,7 @@ func bindGame(def *schema.Game, s *schema.Schema) *game {
 		schema: s, rules: make([]*rules, len(def.Rules)),
 		kinds: make([]*kind, len(s.Kinds)), kindAt: make([]*kind, len(s.Kinds)),
 		objects: make([]*objects, len(s.Objects)), objectsAt: make([]*objects, len(s.Objects)),
+		requests: make([]*question, len(s.Requests)), requestAt: make([]*question, len(s.Events)),
 	}
 	for i, d := range def.Kinds {
 		k := &kind{Kind: s.Kind(d.Name), number: i}
@@ -150,6 +164,11 @@ func bindGame(def *schema.Game, s *schema.Schema) *game {
 		r := &rules{Rules: s.RulesNamed(d.Name)}
 		r.orders, r.orderAt = bindMessages(d.Orders, r.Order)
 		g.rules[i] = r
+	}
+	for i, d := range def.Requests {
+		q := &question{message: message{Event: s.Request(d.Name), number: i}}
+		q.plan, q.answer = newPlan(structOf(d.Fields), &q.Layout), newPlan(structOf(d.Answer), &q.Answer.Layout)
+		g.requests[i], g.requestAt[q.Index] = q, q
 	}
 	return g
 }

@@ -80,24 +80,25 @@ func definitions(rules ...any) []any {
 	coins := fields(schema.Field{Name: "coins", Type: schema.Int32, Min: "0", Max: "100"})
 	return []any{
 		"caves",
-		2, "wolf", int(schema.ZoneMaster), false, false, fields(
+		2, "wolf", int(schema.ZoneMaster), false, false, false, fields(
 			schema.Field{Name: "hp", Type: schema.Int32, Min: "0", Max: "100"},
 			schema.Field{Name: "pos", Type: schema.Vec2, Role: schema.Position, Min: "0", Max: "256", Step: "1/64"},
 			schema.Field{Name: "marks", Type: schema.Slice, Len: 3, Fields: []schema.Field{{Type: schema.Int16}}},
 			schema.Field{Name: "facing", Type: schema.Float64, Role: schema.Motion, Angle: true, Bits: 8},
 		),
-		"lamp", 0, false, true, fields(schema.Field{Name: "flame", Type: schema.Int32, Role: schema.Motion, Min: "0", Max: "100"}),
+		"lamp", 0, false, true, false, fields(schema.Field{Name: "flame", Type: schema.Int32, Role: schema.Motion, Min: "0", Max: "100"}),
 		2, "bite", false, false, false, coins,
 		"howl", false, false, true, coins,
 		1, "crate", 0, false, coins,
 		len(rules), rules,
+		0,
 	}
 }
 
 func wolfValue(hp, x float64, marks ...any) []byte { return pack(hp, x, 0.0, len(marks), marks, 0.0) }
 
 func joinArguments() []any {
-	return []any{"", "den", false, 0, "host", "", "", "", "", false, false, 0.0, 0.0, 0.0, true, false, int64(0), int64(0), int64(0), 0, 0.0}
+	return []any{"", 0, "den", false, 0, "host", "", "", "", "", "", false, false, 0.0, 0.0, 0.0, true, false, int64(0), int64(0), int64(0), 0, 0.0}
 }
 
 type record struct {

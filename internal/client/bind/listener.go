@@ -34,6 +34,9 @@ var memberChanges = [...]uint32{
 }
 
 func (l *listener) Member(m *ledger.Member, op ledger.Op) {
+	if l.core.Self.Trusted() && (op == ledger.Moved || op == ledger.Left) {
+		l.parted = append(l.parted, m.ID)
+	}
 	noticePresence((*room)(l), &toldMember{m, l.core.Direct(m.ID)}, memberChanges[op])
 }
 
@@ -50,8 +53,8 @@ func (l *listener) Knock(k wire.Knock) { noticeKnock((*room)(l), k.Number, k.Nam
 
 func (l *listener) Object(k object.Key, old, now object.Value) {
 	r, o := (*room)(l), l.game.objectsAt[k.Type.Index]
-	r.showObject(o, k.Index, r.core.Object(k))
-	noticeEdited(r, o.number, k.Index)
+	r.showObject(&r.state, o, k.Of, k.Index, r.core.Object(k))
+	noticeEdited(r, o.number, k.Of, k.Index)
 	r.appendObject(&r.notices, o, old)
 	r.appendObject(&r.notices, o, now)
 }
@@ -90,11 +93,13 @@ func (l *listener) Event(ev *schema.Event, from wire.MemberID, entity wire.Entit
 	l.notices.value(m.plan, parts{v}, nil)
 }
 
+func (l *listener) Question(q client.Question, v schema.Part) {
+	m := l.game.requestAt[q.Event.Index]
+	noticeQuestion((*room)(l), m.number, q.From, q.Entity, q.Asked)
+	l.notices.value(m.plan, parts{v}, nil)
+}
+
 // done returns what tells the host how a hold or a commit has ended.
 func (r *room) done(promise uint32) func(error) {
 	return func(err error) { noticeDone(r, promise, err) }
-}
-
-func (l *listener) Question(q client.Question, _ schema.Part) {
-	_ = l.core.Refuse(q, "its receiver has no handler for request "+q.Event.Name) // or else the asker gives up in time
 }

@@ -15,16 +15,44 @@ func (r *room) showObjects(zoneOnly bool) {
 		if zoneOnly && o.Reach != schema.PerZone {
 			continue
 		}
-		writeCleared(&r.state, o.number)
-		for index, v := range r.core.Objects(o.Object, 0) {
-			r.showObject(o, index, v)
+		r.showAllOf(&r.state, o, 0)
+		if o.Reach.Personal() && r.core.Self.Trusted() {
+			for _, m := range r.core.Members() {
+				if m.Zone == r.core.Zone {
+					r.showAllOf(&r.state, o, m.ID)
+				}
+			}
 		}
 	}
 }
 
-func (r *room) showObject(o *objects, index int, v object.Value) {
-	writeObject(&r.state, o.number, index)
-	r.appendObject(&r.state, o, v)
+func (r *room) showAllOf(w *writer, o *objects, of wire.MemberID) (some bool) {
+	writeCleared(w, o.number, of)
+	for index, v := range r.core.Objects(o.Object, of) {
+		r.showObject(w, o, of, index, v)
+		some = true
+	}
+	return some
+}
+
+// forgetParted follows the handlers, which could still read the objects of those who have gone.
+// The core keeps those of a member who is on its way back, and so then does the host.
+func (r *room) forgetParted() {
+	r.parted = slices.DeleteFunc(r.parted, func(id wire.MemberID) bool {
+		if m := r.core.Member(id); m != nil && m.Zone == r.core.Zone {
+			return true
+		}
+		kept := false
+		for _, o := range r.game.objects {
+			kept = o.Reach.Personal() && r.showAllOf(&r.notices, o, id) || kept
+		}
+		return !kept
+	})
+}
+
+func (r *room) showObject(w *writer, o *objects, of wire.MemberID, index int, v object.Value) {
+	writeObject(w, o.number, of, index)
+	r.appendObject(w, o, v)
 }
 
 func (r *room) appendObject(w *writer, o *objects, v object.Value) {
@@ -49,11 +77,14 @@ func (r *room) commit(number uint32, in *reader) error {
 }
 
 func (r *room) readEdit(in *reader, commit uint32, place int) (e client.Edit) {
-	o, edit, index, data := readCommitItem(r, in)
+	o, of, edit, index, data := readCommitItem(r, in)
 	if in.err != nil {
 		return e
 	}
-	switch e.Key = (object.Key{Type: o.Object, Index: index}); {
+	of, err := r.core.Of(o.Object, of)
+	switch e.Key = (object.Key{Type: o.Object, Index: index, Of: of}); {
+	case err != nil:
+		in.fail(err)
 	case index < 0 || index > object.MaxIndex:
 		in.fail(wire.Errorf(wire.ErrRange, "cannot edit %s: index %d is outside 0..2^31-1", o.Name, index))
 	case edit == editPut:

@@ -19,8 +19,12 @@ const (
 	opJoin
 	opList
 	opClose
+	opServe
+	opNextZone
+	opStopServing
 	opUpdate
 	opLeave
+	opEndZone
 	opPoll
 	opResume
 	opResumeFailed
@@ -28,19 +32,28 @@ const (
 	opRefreshEntity
 	opStats
 	opView
+	opViewOf
 	opFixedStep
+	opWorked
 	opSpawn
+	opSpawnFor
 	opPlace
 	opSet
 	opDespawn
+	opShowOnly
+	opShowAll
 	opHold
 	opRelease
 	opFollow
 	opDrawnAt
 	opAt
 	opSend
+	opAsk
+	opAnswer
+	opAnswerFailed
 	opCommit
 	opEnter
+	opMove
 	opStartEncounter
 	opEndEncounter
 	opInvite
@@ -48,6 +61,7 @@ const (
 	opDecline
 	opLeaveParty
 	opKick
+	opBan
 	opAdmit
 	opRefuse
 	opSetOpen
@@ -84,6 +98,7 @@ const (
 	tagGiven
 	tagMoment
 	tagPast
+	tagFrame
 	tagWarning
 	tagPresence
 	tagEnter
@@ -100,6 +115,8 @@ const (
 	tagShow
 	tagDespawn
 	tagEvent
+	tagQuestion
+	tagAnswered
 	tagDone
 	tagTurn
 	tagDesync
@@ -189,8 +206,8 @@ func (s *Session) call(o op, handle uint32, in *reader) error {
 			return s.define(in)
 		}
 	case opJoin:
-		if url, options := in.text(), readJoinOptions(in); in.end() == nil {
-			return s.join(handle, url, &options)
+		if url, process, options := in.text(), in.u32(), readJoinOptions(in); in.end() == nil {
+			return s.join(handle, url, process, &options)
 		}
 	case opList:
 		if url, after, limit, options := in.text(), in.text(), in.int(), readListOptions(in); in.end() == nil {
@@ -199,6 +216,18 @@ func (s *Session) call(o op, handle uint32, in *reader) error {
 	case opClose:
 		if in.end() == nil {
 			return s.close(handle)
+		}
+	case opServe:
+		if url, key, maxZones, moderated, seats, rate, farEvery, keep := in.text(), in.text(), in.int(), in.bool(), in.int(), in.int(), in.int(), in.duration(); in.end() == nil {
+			return s.startProcess(handle, url, key, maxZones, wire.Settings{Mode: wire.Hub, Moderated: moderated, Seats: seats, Rate: rate, FarEvery: farEvery}, keep)
+		}
+	case opNextZone:
+		if process := in.u32(); in.end() == nil {
+			return s.nextZone(process)
+		}
+	case opStopServing:
+		if process := in.u32(); in.end() == nil {
+			return s.stopServing(process)
 		}
 	}
 	return in.err
@@ -214,6 +243,10 @@ func (r *room) call(o op, in *reader) error {
 	case opLeave:
 		if in.end() == nil {
 			return r.leave()
+		}
+	case opEndZone:
+		if failure := in.text(); in.end() == nil {
+			return r.endZone(failure)
 		}
 	case opPoll:
 		if in.end() == nil {
@@ -243,13 +276,25 @@ func (r *room) call(o op, in *reader) error {
 		if x1, y1, x2, y2 := in.f64(), in.f64(), in.f64(), in.f64(); in.end() == nil {
 			return r.view(x1, y1, x2, y2)
 		}
+	case opViewOf:
+		if member, x1, y1, x2, y2 := wire.MemberID(in.u32()), in.f64(), in.f64(), in.f64(), in.f64(); in.end() == nil {
+			return r.viewOf(member, x1, y1, x2, y2)
+		}
 	case opFixedStep:
 		if dt := in.duration(); in.end() == nil {
 			return r.fixedStep(dt)
 		}
+	case opWorked:
+		if took := in.duration(); in.end() == nil {
+			return r.worked(took)
+		}
 	case opSpawn:
 		if kind, value := pick(in, r.game.kinds, "kind"), in.bytes(); in.end() == nil {
 			return r.spawn(kind, value)
+		}
+	case opSpawnFor:
+		if kind, members, value := pick(in, r.game.kinds, "kind"), in.members(), in.bytes(); in.end() == nil {
+			return r.spawnFor(kind, members, value)
 		}
 	case opPlace:
 		if kind, index, value := pick(in, r.game.kinds, "kind"), in.int(), in.bytes(); in.end() == nil {
@@ -262,6 +307,14 @@ func (r *room) call(o op, in *reader) error {
 	case opDespawn:
 		if entity := r.readEntity(in); in.end() == nil {
 			return r.despawn(entity)
+		}
+	case opShowOnly:
+		if entity, members := r.readEntity(in), in.members(); in.end() == nil {
+			return r.core.ShowOnly(entity.Entity, world.AudienceOf(members))
+		}
+	case opShowAll:
+		if entity := r.readEntity(in); in.end() == nil {
+			return r.core.ShowOnly(entity.Entity, nil)
 		}
 	case opHold:
 		if entity, promise := r.readEntity(in), in.u32(); in.end() == nil {
@@ -287,9 +340,29 @@ func (r *room) call(o op, in *reader) error {
 		if event, audience, entity, members, value := pick(in, r.game.events, "event"), in.u32(), wire.EntityID(in.u64()), in.members(), in.bytes(); in.end() == nil {
 			return r.send(event, audience, entity, members, value)
 		}
+	case opAsk:
+		if promise, request, audience, entity, members, value := in.u32(), pick(in, r.game.requests, "request"), in.u32(), wire.EntityID(in.u64()), in.members(), in.bytes(); in.end() == nil {
+			return r.sendQuestion(promise, request, audience, entity, members, value)
+		}
+	case opAnswer:
+		if request, asker, asked, value := pick(in, r.game.requests, "request"), wire.MemberID(in.u32()), in.u64(), in.bytes(); in.end() == nil {
+			return r.answer(request, asker, asked, value)
+		}
+	case opAnswerFailed:
+		if request, asker, asked, reason := pick(in, r.game.requests, "request"), wire.MemberID(in.u32()), in.u64(), in.text(); in.end() == nil {
+			return r.answerFailed(request, asker, asked, reason)
+		}
 	case opCommit:
 		if promise := in.u32(); in.err == nil {
 			return r.commit(promise, in)
+		}
+	case opMove:
+		if zone, members := wire.ZoneID(in.u32()), in.members(); in.end() == nil {
+			return r.core.Move(zone, members)
+		}
+	case opBan:
+		if member, length, reason := wire.MemberID(in.u32()), in.duration(), in.text(); in.end() == nil {
+			return r.core.Ban(member, length, reason)
 		}
 	case opStartMatch:
 		if rules, snapshot := pick(in, r.game.rules, "rules"), in.bytes(); in.end() == nil {
@@ -357,9 +430,9 @@ func readSetItem(r *room, in *reader) (uint32, bool, []byte) {
 	return in.u32(), in.bool(), in.bytes()
 }
 
-// readCommitItem returns objects, sort, index, value.
-func readCommitItem(r *room, in *reader) (*objects, uint32, int, []byte) {
-	return pick(in, r.game.objects, "objects"), in.u32(), in.int(), in.bytes()
+// readCommitItem returns objects, of, sort, index, value.
+func readCommitItem(r *room, in *reader) (*objects, wire.MemberID, uint32, int, []byte) {
+	return pick(in, r.game.objects, "objects"), wire.MemberID(in.u32()), in.u32(), in.int(), in.bytes()
 }
 
 func readJoinOptions(in *reader) (v client.Options) {
@@ -370,6 +443,7 @@ func readJoinOptions(in *reader) (v client.Options) {
 	v.Hello.Ticket = in.text()
 	v.Hello.Passphrase = in.text()
 	v.Hello.Auth = in.text()
+	v.Hello.Guest = in.text()
 	v.Hello.Token = in.bytes()
 	v.Hello.RelayOnly = in.bool()
 	v.Hello.Direct = in.bool()
@@ -397,11 +471,13 @@ func writeHandle(w *writer, handle uint32) {
 	w.u32(handle)
 }
 
-func writeJoined(w *writer, name string, me wire.MemberID, ticket string) {
+func writeJoined(w *writer, name string, me wire.MemberID, ticket string, trusted bool, serving bool) {
 	w.tag(tagJoined)
 	w.text(name)
 	w.u32(uint32(me))
 	w.text(ticket)
+	w.bool(trusted)
+	w.bool(serving)
 }
 
 func writeStatus(w *writer, now time.Duration, online bool, zone wire.ZoneID, master wire.MemberID, moderator wire.MemberID, party []wire.MemberID) {
@@ -465,15 +541,17 @@ func writeForget(w *writer, entity uint32) {
 }
 
 // The caller appends value.
-func writeObject(w *writer, objects int, index int) {
+func writeObject(w *writer, objects int, of wire.MemberID, index int) {
 	w.tag(tagObject)
 	w.count(objects)
+	w.u32(uint32(of))
 	w.u64(uint64(index))
 }
 
-func writeCleared(w *writer, objects int) {
+func writeCleared(w *writer, objects int, of wire.MemberID) {
 	w.tag(tagCleared)
 	w.count(objects)
+	w.u32(uint32(of))
 }
 
 func writeMatch(w *writer, turn uint64, fraction float64, paused bool, outcome error) {
@@ -519,6 +597,12 @@ func writePast(w *writer, there bool) {
 	w.bool(there)
 }
 
+func writeFrame(w *writer, next time.Duration, stop bool) {
+	w.tag(tagFrame)
+	w.duration(next)
+	w.bool(stop)
+}
+
 func writeWarning(w *writer, text string) {
 	w.tag(tagWarning)
 	w.text(text)
@@ -558,9 +642,10 @@ func noticeKnock(r *room, number uint64, name string, token []byte) {
 }
 
 // The caller appends old and now.
-func noticeEdited(r *room, objects int, index int) {
+func noticeEdited(r *room, objects int, of wire.MemberID, index int) {
 	w := r.notice(tagEdited)
 	w.count(objects)
+	w.u32(uint32(of))
 	w.u64(uint64(index))
 }
 
@@ -597,6 +682,22 @@ func noticeEvent(r *room, event int, from wire.MemberID, entity wire.EntityID) {
 	w.count(event)
 	w.u32(uint32(from))
 	w.u64(uint64(entity))
+}
+
+// The caller appends value.
+func noticeQuestion(r *room, request int, from wire.MemberID, entity wire.EntityID, asked uint64) {
+	w := r.notice(tagQuestion)
+	w.count(request)
+	w.u32(uint32(from))
+	w.u64(uint64(entity))
+	w.u64(asked)
+}
+
+// The caller appends value.
+func noticeAnswered(r *room, promise uint32, outcome error) {
+	w := r.notice(tagAnswered)
+	w.u32(promise)
+	w.outcome(outcome)
 }
 
 func noticeDone(r *room, promise uint32, outcome error) {
@@ -642,6 +743,7 @@ func writeMemberInfo(w *writer, v *toldMember) {
 	w.bool(v.Away)
 	w.bool(v.direct)
 	w.text(v.Name)
+	w.text(v.Subject)
 	w.bytes(v.Token)
 }
 

@@ -1,11 +1,13 @@
 package bind
 
 import (
+	"context"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/client/serve"
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -17,6 +19,10 @@ type room struct {
 	*worker
 	game *game
 	core *client.Room // nil unless the Join has succeeded
+
+	// These are for a trusted master. The zone is nil once it has been ended.
+	zone *serve.Zone
+	wait func(context.Context, <-chan struct{}) error
 
 	state, notices writer // the next reply's records
 	sight
@@ -36,10 +42,15 @@ func newRoom(g *game, wake func()) *room {
 	r := &room{worker: newWorker(wake), game: g, sight: newSight(g), warned: map[string]bool{}}
 	r.stepping.run = func() error { return r.step.run(r).err }
 	go r.work(func() {
+		if r.zone != nil {
+			r.zone.Room.Abort()
+			r.zone.End(nil, nil)
+			return
+		}
 		if r.core == nil {
 			return
 		}
-		if r.busy && r.waits { // the host gave up a Join that had just succeeded, so it has no ticket to the seat
+		if r.busy && r.waits && r.wait == nil { // the host gave up a Join that had just succeeded, so it has no ticket to the seat
 			_ = r.core.Leave() // nothing is queued
 		}
 		r.core.Abort()
@@ -52,12 +63,16 @@ func (r *room) join(env *client.Env, o *client.Options) (err error) {
 	if r.core, err = client.Join(r.ctx, *env, *o); err != nil {
 		return err
 	}
-	writeJoined(&r.state, r.core.Name, r.core.Self.ID, r.core.Ticket)
+	r.showJoined()
+	return nil
+}
+
+func (r *room) showJoined() {
+	writeJoined(&r.state, r.core.Name, r.core.Self.ID, r.core.Ticket, r.core.Trusted(), r.core.Self.Trusted())
 	r.core.Watch(r.stir)
 	r.stirAll()
 	r.showObjects(false)
 	r.show()
-	return nil
 }
 
 func (r *room) serve(o op, in *reader, out *writer) error {
@@ -91,6 +106,9 @@ func (r *room) update() error {
 }
 
 func (r *room) leave() error {
+	if r.zone != nil {
+		return r.endZone("")
+	}
 	r.start(job{run: r.core.Leave, waits: true})
 	return nil
 }
@@ -146,14 +164,26 @@ func (r *room) refresh() error {
 	return nil
 }
 
+func rectOf(x1, y1, x2, y2 float64) (rect wire.Rect, ok bool) {
+	rect = wire.Rect{MinX: min(x1, x2), MinY: min(y1, y2), MaxX: max(x1, x2), MaxY: max(y1, y2)}
+	return rect, !math.IsNaN(rect.MinX) && !math.IsNaN(rect.MinY)
+}
+
 func (r *room) view(x1, y1, x2, y2 float64) error {
-	rect := wire.Rect{MinX: min(x1, x2), MinY: min(y1, y2), MaxX: max(x1, x2), MaxY: max(y1, y2)}
-	if math.IsNaN(rect.MinX) || math.IsNaN(rect.MinY) {
-		r.warnOnce("warren: the view was given NaN, and stays as it was")
-	} else {
+	if rect, ok := rectOf(x1, y1, x2, y2); ok {
 		r.core.SetView(rect)
+	} else {
+		r.warnOnce("warren: the view was given NaN, and stays as it was")
 	}
 	return nil
+}
+
+func (r *room) viewOf(member wire.MemberID, x1, y1, x2, y2 float64) error {
+	rect, ok := rectOf(x1, y1, x2, y2)
+	if !ok {
+		return wire.Errorf(wire.ErrRange, "the view of member %d was given NaN", member)
+	}
+	return r.core.SetViewOf(member, rect)
 }
 
 func (r *room) fixedStep(dt time.Duration) error {

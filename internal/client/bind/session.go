@@ -26,9 +26,12 @@ type Session struct {
 	records, reply writer
 }
 
-// New returns a session with no games. It calls wake, on any goroutine, when a
-// room that is working has something to be polled for. A host that polls every frame may pass nil.
+// New returns a session with no games. It calls wake, on any goroutine, when a room that is working,
+// or with 0 a serving process, has something to be polled for. A host that polls every frame may pass nil.
 func New(world World, wake func(room uint32)) *Session {
+	if wake == nil {
+		wake = func(uint32) {}
+	}
 	return &Session{world: world, wake: wake, games: map[uint32]*game{}, rooms: map[uint32]*room{}}
 }
 
@@ -44,8 +47,9 @@ func (s *Session) Call(request []byte) (reply []byte) {
 	return s.reply.data
 }
 
-// Close stops the session's rooms, without a word to the others.
+// Close stops the session's rooms, without a word to the others, and the processes that it has started.
 func (s *Session) Close() {
+	s.abandonProcesses()
 	for handle := range s.rooms {
 		_ = s.close(handle) // it is a room's
 	}
@@ -103,9 +107,19 @@ func (s *Session) close(handle uint32) error {
 	return nil
 }
 
-func (s *Session) join(game uint32, url string, o *client.Options) error {
+func (s *Session) join(game uint32, url string, number uint32, o *client.Options) error {
 	o.Hello.Token = slices.Clone(o.Hello.Token)
-	return s.open(game, url, o, (*room).join)
+	p, err := processOf(number)
+	switch {
+	case number == 0:
+		return s.open(game, url, o, (*room).join)
+	case err != nil:
+		return err
+	}
+	return s.open(game, url, o, func(r *room, env *client.Env, o *client.Options) error {
+		env.Dial = p.env.Dial
+		return r.join(env, o)
+	})
 }
 
 func (s *Session) list(game uint32, url, after string, limit int, o *client.Options) error {
@@ -118,6 +132,12 @@ func (s *Session) list(game uint32, url, after string, limit int, o *client.Opti
 	})
 }
 
+func (s *Session) addRoom(g *game) *room {
+	handle := s.newHandle()
+	s.rooms[handle] = newRoom(g, func() { s.wake(handle) })
+	return s.rooms[handle]
+}
+
 // open makes a room with a new handle, and starts work there that its host is to poll for.
 func (s *Session) open(game uint32, url string, o *client.Options, work func(*room, *client.Env, *client.Options) error) error {
 	g := s.games[game]
@@ -125,13 +145,7 @@ func (s *Session) open(game uint32, url string, o *client.Options, work func(*ro
 		return badHandle(game)
 	}
 	o.URL, o.Schema = url, g.schema
-	env, handle := s.world(o), s.newHandle()
-	r := newRoom(g, func() {
-		if s.wake != nil {
-			s.wake(handle)
-		}
-	})
-	s.rooms[handle] = r
+	env, r := s.world(o), s.addRoom(g)
 	s.records.tag(tagWorking)
 	r.start(job{waits: true, run: func() error { return work(r, &env, o) }})
 	return nil

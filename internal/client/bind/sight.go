@@ -31,6 +31,8 @@ type sight struct {
 
 	departed []departure // in the last second, oldest first
 
+	parted []wire.MemberID // who may have left this trusted master's zone, and whose objects the host still has
+
 	flat []schema.Value // scratch space, by the kind's index
 }
 

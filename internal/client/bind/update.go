@@ -61,5 +61,6 @@ func (r *room) finish() stop {
 	r.core.EndUpdate()
 	r.show()
 	r.forgetGone()
+	r.forgetParted()
 	return stop{err: err}
 }

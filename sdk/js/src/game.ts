@@ -34,7 +34,7 @@ export class Game {
   kind<F extends Fields>(name: string, fields: F, options: KindOptions = {}): Kind<Value<F>> {
     const control = choice("a kind's control", options.control ?? "spawner", ["spawner", "nearest", "zoneMaster"]);
     const kind = new Kind<Value<F>>(this, this.kinds.length, new Shape(name, "kind", fields));
-    this.#define(this.#definitions.kinds, kind.shape, control, options.unscoped, options.noExtrapolation);
+    this.#define(this.#definitions.kinds, kind.shape, control, options.unscoped, options.noExtrapolation, false);
     this.kinds.push(kind);
     return kind;
   }
@@ -87,6 +87,6 @@ export class Game {
     const { kinds, events, objects } = this.#definitions;
     const out = new Requests(0).define().text(this.name, "the game's name");
     out.u32(this.kinds.length).raw(kinds.written()).u32(this.events.length).raw(events.written()).u32(this.objectTypes.length).raw(objects.written());
-    return (this.#handle = core.open(out.list(this.#rules, (rules) => { rules.define(out); })));
+    return (this.#handle = core.open(out.list(this.#rules, (rules) => { rules.define(out); }).u32(0)));
   }
 }

@@ -2,6 +2,7 @@
 
 import { Input } from "./bytes.js";
 import type { Entity } from "./entity.js";
+import { otherVersion } from "./errors.js";
 import { Handlers } from "./handlers.js";
 import { copyMember, type Invitation, type Knock, type Member, type MemberId, type Presence, type Violation, type ZoneId } from "./member.js";
 import { known } from "./mirror.js";
@@ -155,6 +156,14 @@ export class Herald implements protocol.NoticeHandlers {
       first = undefined;
       return [{ from, entity, value }];
     });
+  }
+
+  announceQuestion(): void {
+    throw otherVersion();
+  }
+
+  announceAnswered(): void {
+    throw otherVersion();
   }
 
   announceDone({ promise, outcome }: protocol.DoneRecord): void {

@@ -71,7 +71,8 @@ export async function join(url: string | URL, game: Game, options: JoinOptions =
   signal?.throwIfAborted();
 
   const { room, existing, name, passphrase, auth, relayOnly, direct } = options;
-  const out = new Requests(game.handleIn(core)).join(String(url), {
+  const out = new Requests(game.handleIn(core)).join(String(url), 0, {
+    guest: undefined,
     room, existing, zone: options.zone ?? 0, name, ticket: options.ticket ?? "", passphrase, auth, token, relayOnly, direct,
     lag: simulate.lag ?? 0, jitter: simulate.jitter ?? 0, loss: simulate.loss ?? 0,
     hub: choice("a room's mode", mode, ["mesh", "hub"]) === 1, moderated: settings.moderated, seats, rate,

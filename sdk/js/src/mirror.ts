@@ -23,7 +23,7 @@ export function known<T>(item: T | undefined): T {
 }
 
 export class Mirror implements protocol.StateHandlers {
-  joined: protocol.JoinedRecord = { name: "", me: 0, ticket: "" };
+  joined: protocol.JoinedRecord = { name: "", me: 0, ticket: "", trusted: false, serving: false };
   status: protocol.StatusRecord = { now: 0, online: false, zone: 0, master: 0, moderator: 0, party: [] };
   /** In order of joining. */
   members = new Map<MemberId, Member>();
@@ -39,6 +39,7 @@ export class Mirror implements protocol.StateHandlers {
   unit = 0n;
   stats?: Stats;
   moment = 0;
+  frame: protocol.FrameRecord = { next: 0, stop: false };
   past: Uint8Array | undefined;
 
   readonly #seat: Seat;
@@ -83,6 +84,10 @@ export class Mirror implements protocol.StateHandlers {
 
   applyPast({ there, value }: protocol.PastRecord): void {
     this.past = there ? value : undefined;
+  }
+
+  applyFrame(record: protocol.FrameRecord): void {
+    this.frame = record;
   }
 
   applyWarning({ text }: protocol.WarningRecord): void {

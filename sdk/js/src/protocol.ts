@@ -37,31 +37,34 @@ export const Tag = {
   given: 16,
   moment: 17,
   past: 18,
-  warning: 19,
-  presence: 20,
-  enter: 21,
-  master: 22,
-  party: 23,
-  gap: 24,
-  invite: 25,
-  violation: 26,
-  knock: 27,
-  edited: 28,
-  spawn: 29,
-  owner: 30,
-  change: 31,
-  show: 32,
-  despawn: 33,
-  event: 34,
-  done: 35,
-  turn: 36,
-  desync: 37,
-  edit: 38,
-  load: 39,
-  save: 40,
-  paused: 41,
-  working: 42,
-  listings: 43,
+  frame: 19,
+  warning: 20,
+  presence: 21,
+  enter: 22,
+  master: 23,
+  party: 24,
+  gap: 25,
+  invite: 26,
+  violation: 27,
+  knock: 28,
+  edited: 29,
+  spawn: 30,
+  owner: 31,
+  change: 32,
+  show: 33,
+  despawn: 34,
+  event: 35,
+  question: 36,
+  answered: 37,
+  done: 38,
+  turn: 39,
+  desync: 40,
+  edit: 41,
+  load: 42,
+  save: 43,
+  paused: 44,
+  working: 45,
+  listings: 46,
 } as const;
 
 export const firstNotice = Tag.presence, firstEnding = Tag.paused;
@@ -122,6 +125,7 @@ interface JoinOptions {
   ticket: string | undefined;
   passphrase: string | undefined;
   auth: string | undefined;
+  guest: string | undefined;
   token: Uint8Array;
   relayOnly: boolean | undefined;
   direct: boolean | undefined;
@@ -145,6 +149,7 @@ function writeJoinOptions(out: Output, v: JoinOptions): void {
   out.text(v.ticket, "a ticket");
   out.text(v.passphrase, "a passphrase");
   out.text(v.auth, "auth");
+  out.text(v.guest, "guest");
   out.bytes(v.token);
   out.bool(v.relayOnly);
   out.bool(v.direct);
@@ -187,9 +192,9 @@ export class Requests {
     return this.#begin(0);
   }
 
-  /** The reply has a room's handle, to poll. */
-  join(url: string | undefined, options: JoinOptions): Output {
-    return this.#begin(1).text(url, "url").part(writeJoinOptions, options);
+  /** The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined. */
+  join(url: string | undefined, process: number, options: JoinOptions): Output {
+    return this.#begin(1).text(url, "url").u32(process).part(writeJoinOptions, options);
   }
 
   /** The reply has a handle, to poll for listings and then close. */
@@ -202,164 +207,229 @@ export class Requests {
     return this.#begin(3);
   }
 
+  /** The reply's handle is the number of a serving process, which any session may use. */
+  serve(url: string | undefined, key: string | undefined, maxZones: number, moderated: boolean | undefined, seats: number, rate: number, farEvery: number, keep: number): Output {
+    return this.#begin(4).text(url, "url").text(key, "a key").int(whole("maxZones", maxZones)).bool(moderated).int(whole("seats", seats)).int(whole("rate", rate)).int(whole("farEvery", farEvery)).f64(keep);
+  }
+
+  /** The reply has warnings, and then a master's room's handle, to poll as a join's; or working; or neither, once the process has ended. */
+  nextZone(process: number): Output {
+    return this.#begin(5).u32(process);
+  }
+
+  /** The masters are told to stop by frame, and the process ends when they have. */
+  stopServing(process: number): Output {
+    return this.#begin(6).u32(process);
+  }
+
   /** The reply has what has changed and happened. */
   update(): Output {
-    return this.#begin(4);
+    return this.#begin(7);
   }
 
   leave(): Output {
-    return this.#begin(5);
+    return this.#begin(8);
+  }
+
+  /** Is leave for a trusted master. A failure, unless it is empty, is logged, and the next master starts after a back-off. */
+  endZone(failure: string | undefined): Output {
+    return this.#begin(9).text(failure, "failure");
   }
 
   /** Asks how a join, a leave or a list has ended. */
   poll(): Output {
-    return this.#begin(6);
+    return this.#begin(10);
   }
 
-  /** Follows paused, with the answer to the question if there was one. The caller appends value. */
+  /** Follows paused, with the answer if the last notice asked for one. The caller appends value. */
   resume(): Output {
-    return this.#begin(7);
+    return this.#begin(11);
   }
 
   /** Follows paused if the game could not answer. */
   resumeFailed(message: string | undefined): Output {
-    return this.#begin(8).text(message, "message");
+    return this.#begin(12).text(message, "message");
   }
 
   /** The reply has all that has changed, such as followers' poses after a set. */
   refresh(): Output {
-    return this.#begin(9);
+    return this.#begin(13);
   }
 
   /** The reply has its poses. */
   refreshEntity(entity: number): Output {
-    return this.#begin(10).u32(entity);
+    return this.#begin(14).u32(entity);
   }
 
   stats(): Output {
-    return this.#begin(11);
+    return this.#begin(15);
   }
 
   view(x1: number, y1: number, x2: number, y2: number): Output {
-    return this.#begin(12).f64(x1).f64(y1).f64(x2).f64(y2);
+    return this.#begin(16).f64(x1).f64(y1).f64(x2).f64(y2);
+  }
+
+  viewOf(member: number, x1: number, y1: number, x2: number, y2: number): Output {
+    return this.#begin(17).member(member).f64(x1).f64(y1).f64(x2).f64(y2);
   }
 
   fixedStep(dt: number): Output {
-    return this.#begin(13).f64(dt);
+    return this.#begin(18).f64(dt);
+  }
+
+  /** Follows each of a trusted master's frames, with how long that and its update took. The reply has frame. */
+  worked(took: number): Output {
+    return this.#begin(19).f64(took);
   }
 
   /** The reply has entity, handle and given. The caller appends value. */
   spawn(kind: number): Output {
-    return this.#begin(14).u32(kind);
+    return this.#begin(20).u32(kind);
+  }
+
+  /** The reply is as for spawn. The caller appends value. */
+  spawnFor(kind: number, members: readonly number[]): Output {
+    return this.#begin(21).u32(kind).members(members);
   }
 
   /** The reply is as for spawn. The caller appends value. */
   place(kind: number, index: number): Output {
-    return this.#begin(15).u32(kind).int(whole("index", index));
+    return this.#begin(22).u32(kind).int(whole("index", index));
   }
 
   /** An item that fails does not stop the rest. One that succeeds ends a newest pose, unless the entity follows. */
   set(): Output {
-    return this.#begin(16);
+    return this.#begin(23);
   }
 
   despawn(entity: number): Output {
-    return this.#begin(17).u32(entity);
+    return this.#begin(24).u32(entity);
+  }
+
+  showOnly(entity: number, members: readonly number[]): Output {
+    return this.#begin(25).u32(entity).members(members);
+  }
+
+  showAll(entity: number): Output {
+    return this.#begin(26).u32(entity);
   }
 
   hold(entity: number, promise: number): Output {
-    return this.#begin(18).u32(entity).u32(promise);
+    return this.#begin(27).u32(entity).u32(promise);
   }
 
   /** Takes an ID, since even an entity that is gone may be held. */
   release(id: number): Output {
-    return this.#begin(19).int(whole("id", id, 0));
+    return this.#begin(28).int(whole("id", id, 0));
   }
 
   /** A leader of 0 stops it. */
   follow(entity: number, leader: number, x: number, y: number, z: number, lag: number): Output {
-    return this.#begin(20).u32(entity).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag);
+    return this.#begin(29).u32(entity).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag);
   }
 
   /** The reply has moment. It takes an ID, since an entity is remembered for longer than its handle. */
   drawnAt(id: number): Output {
-    return this.#begin(21).int(whole("id", id, 0));
+    return this.#begin(30).int(whole("id", id, 0));
   }
 
   /** The reply has past. It takes an ID likewise. */
   at(kind: number, id: number, at: number): Output {
-    return this.#begin(22).u32(kind).int(whole("id", id, 0)).f64(at);
+    return this.#begin(31).u32(kind).int(whole("id", id, 0)).f64(at);
   }
 
   /** The caller appends value. */
   send(event: number, audience: number, entity: number, members: readonly number[]): Output {
-    return this.#begin(23).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+    return this.#begin(32).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
   }
 
+  /** Unless it fails, answered follows once. The caller appends value. */
+  ask(promise: number, request: number, audience: number, entity: number, members: readonly number[]): Output {
+    return this.#begin(33).u32(promise).u32(request).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+  }
+
+  /** One that cannot be sent is logged, and its asker gets an error. The caller appends value. */
+  answer(request: number, asker: number, asked: bigint): Output {
+    return this.#begin(34).u32(request).member(asker).big(asked);
+  }
+
+  answerFailed(request: number, asker: number, asked: bigint, reason: string | undefined): Output {
+    return this.#begin(35).u32(request).member(asker).big(asked).text(reason, "reason");
+  }
+
+  /** An item is of 0 unless it is for another member's objects. */
   commit(promise: number): Output {
-    return this.#begin(24).u32(promise);
+    return this.#begin(36).u32(promise);
   }
 
   enter(zone: number): Output {
-    return this.#begin(25).u32(id32("a zone", zone));
+    return this.#begin(37).u32(id32("a zone", zone));
+  }
+
+  move(zone: number, members: readonly number[]): Output {
+    return this.#begin(38).u32(id32("a zone", zone)).members(members);
   }
 
   startEncounter(): Output {
-    return this.#begin(26);
+    return this.#begin(39);
   }
 
   endEncounter(): Output {
-    return this.#begin(27);
+    return this.#begin(40);
   }
 
   invite(member: number): Output {
-    return this.#begin(28).member(member);
+    return this.#begin(41).member(member);
   }
 
   accept(inviter: number): Output {
-    return this.#begin(29).member(inviter);
+    return this.#begin(42).member(inviter);
   }
 
   decline(inviter: number): Output {
-    return this.#begin(30).member(inviter);
+    return this.#begin(43).member(inviter);
   }
 
   leaveParty(): Output {
-    return this.#begin(31);
+    return this.#begin(44);
   }
 
   kick(member: number, reason: string | undefined): Output {
-    return this.#begin(32).member(member).text(reason, "a reason");
+    return this.#begin(45).member(member).text(reason, "a reason");
+  }
+
+  ban(member: number, length: number, reason: string | undefined): Output {
+    return this.#begin(46).member(member).f64(length).text(reason, "a reason");
   }
 
   admit(knock: bigint): Output {
-    return this.#begin(33).big(knock);
+    return this.#begin(47).big(knock);
   }
 
   refuse(knock: bigint, reason: string | undefined): Output {
-    return this.#begin(34).big(knock).text(reason, "a reason");
+    return this.#begin(48).big(knock).text(reason, "a reason");
   }
 
   setOpen(open: boolean | undefined): Output {
-    return this.#begin(35).bool(open);
+    return this.#begin(49).bool(open);
   }
 
   startMatch(rules: number, snapshot: Uint8Array): Output {
-    return this.#begin(36).u32(rules).bytes(snapshot);
+    return this.#begin(50).u32(rules).bytes(snapshot);
   }
 
   /** The caller appends value. */
   issue(order: number): Output {
-    return this.#begin(37).u32(order);
+    return this.#begin(51).u32(order);
   }
 
   setPaused(paused: boolean | undefined): Output {
-    return this.#begin(38).bool(paused);
+    return this.#begin(52).bool(paused);
   }
 
   /** The reply has unit. */
   newUnit(): Output {
-    return this.#begin(39);
+    return this.#begin(53);
   }
 }
 
@@ -369,8 +439,8 @@ export function writeSetItem(out: Output, entity: number, teleport: boolean | un
 }
 
 /** The caller appends value. */
-export function writeCommitItem(out: Output, objects: number, sort: number, index: number): Output {
-  return out.u32(objects).u32(sort).int(whole("index", index));
+export function writeCommitItem(out: Output, objects: number, of: number, sort: number, index: number): Output {
+  return out.u32(objects).member(of).u32(sort).int(whole("index", index));
 }
 
 export interface MemberInfo {
@@ -380,11 +450,12 @@ export interface MemberInfo {
   away: boolean;
   direct: boolean;
   name: string;
+  subject: string;
   token: Uint8Array;
 }
 
 export function readMemberInfo(input: Input): MemberInfo {
-  return { id: input.u32(), seat: input.u32(), zone: input.u32(), away: input.bool(), direct: input.bool(), name: input.text(), token: input.bytes() };
+  return { id: input.u32(), seat: input.u32(), zone: input.u32(), away: input.bool(), direct: input.bool(), name: input.text(), subject: input.text(), token: input.bytes() };
 }
 
 export interface FollowingInfo {
@@ -465,14 +536,17 @@ export function readHandleRecord(input: Input): HandleRecord {
   return { handle: input.u32() };
 }
 
+/** Trusted says that the room's masters are trusted ones, and serving that this member is one. */
 export interface JoinedRecord {
   name: string;
   me: number;
   ticket: string;
+  trusted: boolean;
+  serving: boolean;
 }
 
 export function readJoinedRecord(input: Input): JoinedRecord {
-  return { name: input.text(), me: input.u32(), ticket: input.text() };
+  return { name: input.text(), me: input.u32(), ticket: input.text(), trusted: input.bool(), serving: input.bool() };
 }
 
 export interface StatusRecord {
@@ -529,24 +603,26 @@ export function readForgetRecord(input: Input): ForgetRecord {
   return { entity: input.u32() };
 }
 
-/** A value of no bytes is zero. */
+/** A value of no bytes is zero. Of is 0 but for a trusted master's copy of a member's objects. */
 export interface ObjectRecord {
   objects: number;
+  of: number;
   index: number;
   value: Uint8Array;
 }
 
 export function readObjectRecord(input: Input): ObjectRecord {
-  return { objects: input.u32(), index: input.int(), value: input.bytes() };
+  return { objects: input.u32(), of: input.u32(), index: input.int(), value: input.bytes() };
 }
 
-/** They are all zero. */
+/** They are all zero. For a member who has gone, this follows the notices. */
 export interface ClearedRecord {
   objects: number;
+  of: number;
 }
 
 export function readClearedRecord(input: Input): ClearedRecord {
-  return { objects: input.u32() };
+  return { objects: input.u32(), of: input.u32() };
 }
 
 export interface MatchRecord {
@@ -605,6 +681,16 @@ export function readPastRecord(input: Input): PastRecord {
   return { there: input.bool(), value: input.bytes() };
 }
 
+/** How long it is until a trusted master's next frame, and whether it is to end its zone instead. */
+export interface FrameRecord {
+  next: number;
+  stop: boolean;
+}
+
+export function readFrameRecord(input: Input): FrameRecord {
+  return { next: input.f64(), stop: input.bool() };
+}
+
 /** For the game's log. */
 export interface WarningRecord {
   text: string;
@@ -654,13 +740,14 @@ export function readKnockRecord(input: Input): KnockRecord {
 
 export interface EditedRecord {
   objects: number;
+  of: number;
   index: number;
   old: Uint8Array;
   now: Uint8Array;
 }
 
 export function readEditedRecord(input: Input): EditedRecord {
-  return { objects: input.u32(), index: input.int(), old: input.bytes(), now: input.bytes() };
+  return { objects: input.u32(), of: input.u32(), index: input.int(), old: input.bytes(), now: input.bytes() };
 }
 
 export interface SpawnRecord {
@@ -715,6 +802,30 @@ export interface EventRecord {
 
 export function readEventRecord(input: Input): EventRecord {
   return { event: input.u32(), from: input.u32(), entity: input.int(), value: input.bytes() };
+}
+
+/** It is owed one answer or answerFailed, now or later. The host fails it if the game has no handler, or a handler has despawned the entity. */
+export interface QuestionRecord {
+  request: number;
+  from: number;
+  entity: number;
+  asked: bigint;
+  value: Uint8Array;
+}
+
+export function readQuestionRecord(input: Input): QuestionRecord {
+  return { request: input.u32(), from: input.u32(), entity: input.int(), asked: input.big(), value: input.bytes() };
+}
+
+/** An ask has ended. The value is empty unless the outcome is ok. */
+export interface AnsweredRecord {
+  promise: number;
+  outcome: Outcome;
+  value: Uint8Array;
+}
+
+export function readAnsweredRecord(input: Input): AnsweredRecord {
+  return { promise: input.u32(), outcome: input.outcome(), value: input.bytes() };
 }
 
 /** A hold or a commit has ended. */
@@ -801,6 +912,7 @@ export interface StateHandlers {
   applyGiven(record: GivenRecord): void;
   applyMoment(record: MomentRecord): void;
   applyPast(record: PastRecord): void;
+  applyFrame(record: FrameRecord): void;
   applyWarning(record: WarningRecord): void;
 }
 
@@ -825,6 +937,7 @@ export function apply(to: StateHandlers, tag: number, input: Input): void {
     case Tag.given: to.applyGiven(readGivenRecord(input)); break;
     case Tag.moment: to.applyMoment(readMomentRecord(input)); break;
     case Tag.past: to.applyPast(readPastRecord(input)); break;
+    case Tag.frame: to.applyFrame(readFrameRecord(input)); break;
     case Tag.warning: to.applyWarning(readWarningRecord(input)); break;
     default: throw otherVersion();
   }
@@ -846,6 +959,8 @@ export interface NoticeHandlers {
   announceShow(record: ShowRecord): void;
   announceDespawn(record: DespawnRecord): void;
   announceEvent(record: EventRecord): void;
+  announceQuestion(record: QuestionRecord): void;
+  announceAnswered(record: AnsweredRecord): void;
   announceDone(record: DoneRecord): void;
   announceTurn(record: TurnRecord): void;
   announceDesync(record: DesyncRecord): void;
@@ -871,6 +986,8 @@ export function announce(to: NoticeHandlers, tag: number, input: Input): void {
     case Tag.show: to.announceShow(readShowRecord(input)); break;
     case Tag.despawn: to.announceDespawn(readDespawnRecord(input)); break;
     case Tag.event: to.announceEvent(readEventRecord(input)); break;
+    case Tag.question: to.announceQuestion(readQuestionRecord(input)); break;
+    case Tag.answered: to.announceAnswered(readAnsweredRecord(input)); break;
     case Tag.done: to.announceDone(readDoneRecord(input)); break;
     case Tag.turn: to.announceTurn(readTurnRecord(input)); break;
     case Tag.desync: to.announceDesync(readDesyncRecord(input)); break;

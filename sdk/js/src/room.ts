@@ -93,7 +93,7 @@ export class Room {
       for (const edit of edits) {
         if (!(edit instanceof Edit)) throw wrongType("an edit", "from put, change or clear", edit);
         this.seat.mustShare(edit.objects);
-        writeCommitItem(out, edit.objects.number, edit.sort, edit.index).bytes(edit.value);
+        writeCommitItem(out, edit.objects.number, 0, edit.sort, edit.index).bytes(edit.value);
       }
       return out;
     });

@@ -63,6 +63,7 @@ var types = map[string]fieldType{
 	"entity":  {golang: spelling{field: "*entity", get: "r.readEntity(in)"}, c: cU32, cs: csU32, ts: tsU32},
 	"kind":    definition("*kind", `pick(in, r.game.kinds, "kind")`),
 	"event":   definition("*message", `pick(in, r.game.events, "event")`),
+	"request": definition("*question", `pick(in, r.game.requests, "request")`),
 	"objects": definition("*objects", `pick(in, r.game.objects, "objects")`),
 	"rules":   definition("*rules", `pick(in, r.game.rules, "rules")`),
 	"order":   definition("*message", "r.readOrder(in)"),

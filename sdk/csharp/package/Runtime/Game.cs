@@ -90,7 +90,7 @@ namespace Warren
             lock (gate) ended = true;
             Output request = new Requests(new Output(), 0).Define().Text(Name);
             foreach (List<Definition> list in new[] { kinds, events, objects, rules }) Definition.WriteAll(request, list);
-            return core.Open(request);
+            return core.Open(request.Count(0));
         }
     }
 

@@ -103,7 +103,7 @@ namespace Warren
         {
             if (Settings.Mode is not (RoomMode.Mesh or RoomMode.Hub)) throw new RangeException($"warren: mode {Settings.Mode} is neither Mesh nor Hub");
             return write.Join(
-                url, room: Room, existing: Existing, zone: Zone, name: Name, ticket: Ticket, passphrase: Passphrase, auth: Auth,
+                url, process: 0, guest: null, room: Room, existing: Existing, zone: Zone, name: Name, ticket: Ticket, passphrase: Passphrase, auth: Auth,
                 token: Token == null ? null : Warren.Token.ToBytes(Token), relayOnly: RelayOnly, direct: Direct,
                 lag: Simulate.Lag, jitter: Simulate.Jitter, loss: Simulate.Loss,
                 hub: Settings.Mode == RoomMode.Hub, moderated: Settings.Moderated, seats: Settings.Seats, rate: Settings.Rate,

@@ -26,7 +26,7 @@ namespace Warren
         private readonly Shape<T> shape;
 
         internal Kind(Game game, int number, string name, ControlledBy control, bool unscoped, bool noExtrapolation) : base(game, number, name) =>
-            shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped).Bool(noExtrapolation));
+            shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped).Bool(noExtrapolation).Bool(false));
 
         /// <summary>The kind's entities in a room. It is the same object every time.</summary>
         public EntityCollection<T> In(Room room) => (EntityCollection<T>)SeatIn(room).Mirror.Kinds[Number];

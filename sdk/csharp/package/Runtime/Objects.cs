@@ -85,7 +85,7 @@ namespace Warren
         /// <summary>Turns an object's bytes into the next.</summary>
         internal Func<Input, Warnings, byte[]>? Change { get; }
 
-        internal void Write(Output output) => Requests.CommitItem(output, Objects.Number, sort, index).Bytes(value);
+        internal void Write(Output output) => Requests.CommitItem(output, Objects.Number, default, sort, index).Bytes(value);
     }
 
     /// <summary>One type's objects in one room, as the server has confirmed them. A foreach gives those that are not zero, in order of index.</summary>

@@ -162,6 +162,11 @@ namespace Warren.Binding
             else seat.Warnings.Drop("gone"); // a handler has just despawned it
         }
 
+        // A game in C# defines no requests.
+        private static void Announce(in QuestionRecord record) => throw WarrenException.OtherVersion();
+
+        private static void Announce(in AnsweredRecord record) => throw WarrenException.OtherVersion();
+
         private void Announce(in EditedRecord record)
         {
             if (!seat.IsOver) mirror.Objects[record.Objects].RaiseChanged((int)record.Index, record.Old, record.Now);

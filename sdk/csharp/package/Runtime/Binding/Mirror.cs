@@ -67,6 +67,7 @@ namespace Warren.Binding
         public ulong Unit { get; private set; }
         public Stats? Stats { get; private set; }
         public TimeSpan Moment { get; private set; }
+        public FrameRecord Frame { get; private set; }
         public bool WasThere { get; private set; }
         public Input Past => past.Input;
 
@@ -104,6 +105,8 @@ namespace Warren.Binding
             WasThere = record.There;
             past.Set(record.Value.Rest);
         }
+
+        private void Apply(in FrameRecord record) => Frame = record;
 
         private void Apply(in WarningRecord record) => warnings.Add(record.Text);
 

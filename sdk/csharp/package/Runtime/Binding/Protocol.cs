@@ -14,8 +14,12 @@ namespace Warren.Binding
         Join,
         List,
         Close,
+        Serve,
+        NextZone,
+        StopServing,
         Update,
         Leave,
+        EndZone,
         Poll,
         Resume,
         ResumeFailed,
@@ -23,19 +27,28 @@ namespace Warren.Binding
         RefreshEntity,
         Stats,
         View,
+        ViewOf,
         FixedStep,
+        Worked,
         Spawn,
+        SpawnFor,
         Place,
         Set,
         Despawn,
+        ShowOnly,
+        ShowAll,
         Hold,
         Release,
         Follow,
         DrawnAt,
         At,
         Send,
+        Ask,
+        Answer,
+        AnswerFailed,
         Commit,
         Enter,
+        Move,
         StartEncounter,
         EndEncounter,
         Invite,
@@ -43,6 +56,7 @@ namespace Warren.Binding
         Decline,
         LeaveParty,
         Kick,
+        Ban,
         Admit,
         Refuse,
         SetOpen,
@@ -73,6 +87,7 @@ namespace Warren.Binding
         Given,
         Moment,
         Past,
+        Frame,
         Warning,
         Presence,
         Enter,
@@ -89,6 +104,8 @@ namespace Warren.Binding
         Show,
         Despawn,
         Event,
+        Question,
+        Answered,
         Done,
         Turn,
         Desync,
@@ -164,9 +181,9 @@ namespace Warren.Binding
         public Output Define() =>
             this.output.Request(Op.Define, this.handle);
 
-        // The reply has a room's handle, to poll.
-        public Output Join(string? url, string? room, bool existing, uint zone, string? name, string? ticket, string? passphrase, string? auth, ReadOnlySpan<byte> token, bool relayOnly, bool direct, TimeSpan lag, TimeSpan jitter, double loss, bool hub, bool moderated, long seats, long rate, long farEvery, IDictionary<string, string> labels, TimeSpan keep) =>
-            this.output.Request(Op.Join, this.handle).Text(url).Text(room).Bool(existing).U32(zone).Text(name).Text(ticket).Text(passphrase).Text(auth).Bytes(token).Bool(relayOnly).Bool(direct).Time(lag).Time(jitter).F64(loss).Bool(hub).Bool(moderated).I64(seats).I64(rate).I64(farEvery).Labels(labels).Time(keep);
+        // The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined.
+        public Output Join(string? url, uint process, string? room, bool existing, uint zone, string? name, string? ticket, string? passphrase, string? auth, string? guest, ReadOnlySpan<byte> token, bool relayOnly, bool direct, TimeSpan lag, TimeSpan jitter, double loss, bool hub, bool moderated, long seats, long rate, long farEvery, IDictionary<string, string> labels, TimeSpan keep) =>
+            this.output.Request(Op.Join, this.handle).Text(url).U32(process).Text(room).Bool(existing).U32(zone).Text(name).Text(ticket).Text(passphrase).Text(auth).Text(guest).Bytes(token).Bool(relayOnly).Bool(direct).Time(lag).Time(jitter).F64(loss).Bool(hub).Bool(moderated).I64(seats).I64(rate).I64(farEvery).Labels(labels).Time(keep);
 
         // The reply has a handle, to poll for listings and then close.
         public Output List(string? url, string? after, long limit, string? auth, IDictionary<string, string> labels) =>
@@ -176,6 +193,18 @@ namespace Warren.Binding
         public Output Close() =>
             this.output.Request(Op.Close, this.handle);
 
+        // The reply's handle is the number of a serving process, which any session may use.
+        public Output Serve(string? url, string? key, long maxZones, bool moderated, long seats, long rate, long farEvery, TimeSpan keep) =>
+            this.output.Request(Op.Serve, this.handle).Text(url).Text(key).I64(maxZones).Bool(moderated).I64(seats).I64(rate).I64(farEvery).Time(keep);
+
+        // The reply has warnings, and then a master's room's handle, to poll as a join's; or working; or neither, once the process has ended.
+        public Output NextZone(uint process) =>
+            this.output.Request(Op.NextZone, this.handle).U32(process);
+
+        // The masters are told to stop by frame, and the process ends when they have.
+        public Output StopServing(uint process) =>
+            this.output.Request(Op.StopServing, this.handle).U32(process);
+
         // The reply has what has changed and happened.
         public Output Update() =>
             this.output.Request(Op.Update, this.handle);
@@ -183,11 +212,15 @@ namespace Warren.Binding
         public Output Leave() =>
             this.output.Request(Op.Leave, this.handle);
 
+        // Is leave for a trusted master. A failure, unless it is empty, is logged, and the next master starts after a back-off.
+        public Output EndZone(string? failure) =>
+            this.output.Request(Op.EndZone, this.handle).Text(failure);
+
         // Asks how a join, a leave or a list has ended.
         public Output Poll() =>
             this.output.Request(Op.Poll, this.handle);
 
-        // Follows paused, with the answer to the question if there was one.
+        // Follows paused, with the answer if the last notice asked for one.
         // The caller appends value.
         public Output Resume() =>
             this.output.Request(Op.Resume, this.handle);
@@ -210,13 +243,25 @@ namespace Warren.Binding
         public Output View(double x1, double y1, double x2, double y2) =>
             this.output.Request(Op.View, this.handle).F64(x1).F64(y1).F64(x2).F64(y2);
 
+        public Output ViewOf(MemberId member, double x1, double y1, double x2, double y2) =>
+            this.output.Request(Op.ViewOf, this.handle).U32((uint)member).F64(x1).F64(y1).F64(x2).F64(y2);
+
         public Output FixedStep(TimeSpan dt) =>
             this.output.Request(Op.FixedStep, this.handle).Time(dt);
+
+        // Follows each of a trusted master's frames, with how long that and its update took. The reply has frame.
+        public Output Worked(TimeSpan took) =>
+            this.output.Request(Op.Worked, this.handle).Time(took);
 
         // The reply has entity, handle and given.
         // The caller appends value.
         public Output Spawn(int kind) =>
             this.output.Request(Op.Spawn, this.handle).Count(kind);
+
+        // The reply is as for spawn.
+        // The caller appends value.
+        public Output SpawnFor(int kind, Span<MemberId> members) =>
+            this.output.Request(Op.SpawnFor, this.handle).Count(kind).Members(members);
 
         // The reply is as for spawn.
         // The caller appends value.
@@ -233,6 +278,12 @@ namespace Warren.Binding
 
         public Output Despawn(uint entity) =>
             this.output.Request(Op.Despawn, this.handle).U32(entity);
+
+        public Output ShowOnly(uint entity, Span<MemberId> members) =>
+            this.output.Request(Op.ShowOnly, this.handle).U32(entity).Members(members);
+
+        public Output ShowAll(uint entity) =>
+            this.output.Request(Op.ShowAll, this.handle).U32(entity);
 
         public Output Hold(uint entity, uint promise) =>
             this.output.Request(Op.Hold, this.handle).U32(entity).U32(promise);
@@ -257,15 +308,32 @@ namespace Warren.Binding
         public Output Send(int @event, Audience audience, EntityId entity, Span<MemberId> members) =>
             this.output.Request(Op.Send, this.handle).Count(@event).U32((uint)audience).U64((ulong)entity).Members(members);
 
+        // Unless it fails, answered follows once.
+        // The caller appends value.
+        public Output Ask(uint promise, int request, Audience audience, EntityId entity, Span<MemberId> members) =>
+            this.output.Request(Op.Ask, this.handle).U32(promise).Count(request).U32((uint)audience).U64((ulong)entity).Members(members);
+
+        // One that cannot be sent is logged, and its asker gets an error.
+        // The caller appends value.
+        public Output Answer(int request, MemberId asker, ulong asked) =>
+            this.output.Request(Op.Answer, this.handle).Count(request).U32((uint)asker).U64(asked);
+
+        public Output AnswerFailed(int request, MemberId asker, ulong asked, string? reason) =>
+            this.output.Request(Op.AnswerFailed, this.handle).Count(request).U32((uint)asker).U64(asked).Text(reason);
+
+        // An item is of 0 unless it is for another member's objects.
         public Output Commit(uint promise) =>
             this.output.Request(Op.Commit, this.handle).U32(promise);
 
         // The caller appends value.
-        public static Output CommitItem(Output request, int objects, EditSort sort, long index) =>
-            request.Count(objects).U32((uint)sort).I64(index);
+        public static Output CommitItem(Output request, int objects, MemberId of, EditSort sort, long index) =>
+            request.Count(objects).U32((uint)of).U32((uint)sort).I64(index);
 
         public Output Enter(uint zone) =>
             this.output.Request(Op.Enter, this.handle).U32(zone);
+
+        public Output Move(uint zone, Span<MemberId> members) =>
+            this.output.Request(Op.Move, this.handle).U32(zone).Members(members);
 
         public Output StartEncounter() =>
             this.output.Request(Op.StartEncounter, this.handle);
@@ -287,6 +355,9 @@ namespace Warren.Binding
 
         public Output Kick(MemberId member, string? reason) =>
             this.output.Request(Op.Kick, this.handle).U32((uint)member).Text(reason);
+
+        public Output Ban(MemberId member, TimeSpan length, string? reason) =>
+            this.output.Request(Op.Ban, this.handle).U32((uint)member).Time(length).Text(reason);
 
         public Output Admit(ulong knock) =>
             this.output.Request(Op.Admit, this.handle).U64(knock);
@@ -320,6 +391,7 @@ namespace Warren.Binding
         public readonly bool Away;
         public readonly bool Direct;
         public readonly string Name;
+        public readonly string Subject;
         public readonly Input Token;
 
         public MemberInfo(ref Input input)
@@ -330,6 +402,7 @@ namespace Warren.Binding
             Away = input.Bool();
             Direct = input.Bool();
             Name = input.Text();
+            Subject = input.Text();
             Token = input.Bytes();
         }
     }
@@ -447,17 +520,22 @@ namespace Warren.Binding
         }
     }
 
+    // Trusted says that the room's masters are trusted ones, and serving that this member is one.
     internal readonly struct JoinedRecord
     {
         public readonly string Name;
         public readonly MemberId Me;
         public readonly string Ticket;
+        public readonly bool Trusted;
+        public readonly bool Serving;
 
         public JoinedRecord(ref Input input)
         {
             Name = input.Text();
             Me = input.Member();
             Ticket = input.Text();
+            Trusted = input.Bool();
+            Serving = input.Bool();
         }
     }
 
@@ -587,29 +665,33 @@ namespace Warren.Binding
         }
     }
 
-    // A value of no bytes is zero.
+    // A value of no bytes is zero. Of is 0 but for a trusted master's copy of a member's objects.
     internal readonly struct ObjectRecord
     {
         public readonly int Objects;
+        public readonly MemberId Of;
         public readonly long Index;
         public readonly Input Value;
 
         public ObjectRecord(ref Input input)
         {
             Objects = input.Count();
+            Of = input.Member();
             Index = input.I64();
             Value = input.Bytes();
         }
     }
 
-    // They are all zero.
+    // They are all zero. For a member who has gone, this follows the notices.
     internal readonly struct ClearedRecord
     {
         public readonly int Objects;
+        public readonly MemberId Of;
 
         public ClearedRecord(ref Input input)
         {
             Objects = input.Count();
+            Of = input.Member();
         }
     }
 
@@ -688,6 +770,19 @@ namespace Warren.Binding
         }
     }
 
+    // How long it is until a trusted master's next frame, and whether it is to end its zone instead.
+    internal readonly struct FrameRecord
+    {
+        public readonly TimeSpan Next;
+        public readonly bool Stop;
+
+        public FrameRecord(ref Input input)
+        {
+            Next = input.Time();
+            Stop = input.Bool();
+        }
+    }
+
     // For the game's log.
     internal readonly struct WarningRecord
     {
@@ -753,6 +848,7 @@ namespace Warren.Binding
     internal readonly struct EditedRecord
     {
         public readonly int Objects;
+        public readonly MemberId Of;
         public readonly long Index;
         public readonly Input Old;
         public readonly Input Now;
@@ -760,6 +856,7 @@ namespace Warren.Binding
         public EditedRecord(ref Input input)
         {
             Objects = input.Count();
+            Of = input.Member();
             Index = input.I64();
             Old = input.Bytes();
             Now = input.Bytes();
@@ -833,6 +930,40 @@ namespace Warren.Binding
             Event = input.Count();
             From = input.Member();
             Entity = input.Entity();
+            Value = input.Bytes();
+        }
+    }
+
+    // It is owed one answer or answerFailed, now or later. The host fails it if the game has no handler, or a handler has despawned the entity.
+    internal readonly struct QuestionRecord
+    {
+        public readonly int Request;
+        public readonly MemberId From;
+        public readonly EntityId Entity;
+        public readonly ulong Asked;
+        public readonly Input Value;
+
+        public QuestionRecord(ref Input input)
+        {
+            Request = input.Count();
+            From = input.Member();
+            Entity = input.Entity();
+            Asked = input.U64();
+            Value = input.Bytes();
+        }
+    }
+
+    // An ask has ended. The value is empty unless the outcome is ok.
+    internal readonly struct AnsweredRecord
+    {
+        public readonly uint Promise;
+        public readonly Outcome Outcome;
+        public readonly Input Value;
+
+        public AnsweredRecord(ref Input input)
+        {
+            Promise = input.U32();
+            Outcome = new Outcome(ref input);
             Value = input.Bytes();
         }
     }
@@ -948,6 +1079,7 @@ namespace Warren.Binding
                 case Tag.Given: Apply(new GivenRecord(ref input)); break;
                 case Tag.Moment: Apply(new MomentRecord(ref input)); break;
                 case Tag.Past: Apply(new PastRecord(ref input)); break;
+                case Tag.Frame: Apply(new FrameRecord(ref input)); break;
                 case Tag.Warning: Apply(new WarningRecord(ref input)); break;
             }
         }
@@ -975,6 +1107,7 @@ namespace Warren.Binding
                 case Tag.Given: _ = new GivenRecord(ref input); break;
                 case Tag.Moment: _ = new MomentRecord(ref input); break;
                 case Tag.Past: _ = new PastRecord(ref input); break;
+                case Tag.Frame: _ = new FrameRecord(ref input); break;
                 case Tag.Warning: _ = new WarningRecord(ref input); break;
             }
         }
@@ -1001,6 +1134,8 @@ namespace Warren.Binding
                 case Tag.Show: Announce(new ShowRecord(ref input)); break;
                 case Tag.Despawn: Announce(new DespawnRecord(ref input)); break;
                 case Tag.Event: Announce(new EventRecord(ref input)); break;
+                case Tag.Question: Announce(new QuestionRecord(ref input)); break;
+                case Tag.Answered: Announce(new AnsweredRecord(ref input)); break;
                 case Tag.Done: Announce(new DoneRecord(ref input)); break;
                 case Tag.Turn: Announce(new TurnRecord(ref input)); break;
                 case Tag.Desync: Announce(new DesyncRecord(ref input)); break;
