@@ -1,6 +1,8 @@
 package member
 
 import (
+	"slices"
+
 	"github.com/warren/warren/internal/core/proto/schema"
 )
 
@@ -49,6 +51,17 @@ type Announcements struct {
 
 func (as *Announcements) publish(e *Entity, what Happening, old *schema.Value, catchingUp bool) {
 	as.Published = append(as.Published, Announcement{e, old, what, catchingUp})
+}
+
+// bringForward has what the game did to an earlier entity with the same ID announced before this one's spawn.
+func (as *Announcements) bringForward(e *Entity) {
+	as.Local = slices.DeleteFunc(as.Local, func(a Announcement) bool {
+		earlier := a.Entity.ID == e.ID && a.Entity != e
+		if earlier {
+			as.Arrived = append(as.Arrived, a)
+		}
+		return earlier
+	})
 }
 
 // keep returns a copy of v that is good until EndUpdate.

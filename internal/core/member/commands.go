@@ -33,6 +33,8 @@ const (
 type keptCommand struct {
 	wire.Event
 	at, resentAt time.Duration
+	// hurried says that it waits here no longer than a later command that came before it.
+	hurried bool
 	// life is its zone's epoch, if its entity is placed: a zone that empties forgets what has run.
 	life wire.Epoch
 	from *remote       // nil for this member's own
@@ -229,8 +231,8 @@ func (cs *commands) orderWaiting() {
 	since := map[chain]time.Duration{}
 	for i := len(cs.waiting) - 1; i >= 0; i-- {
 		c := &cs.waiting[i]
-		if later, ok := since[chain{c.From, c.Entity}]; ok {
-			c.at = min(c.at, later)
+		if later, ok := since[chain{c.From, c.Entity}]; ok && later < c.at {
+			c.at, c.hurried = later, true
 		}
 		since[chain{c.From, c.Entity}] = c.at
 	}
@@ -246,6 +248,7 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 		gone = routed && c.From == cs.seat.id // the server knows no other owner, and would send it back for as long as the leave lasts
 	case owned && routed && z.titles.TakenBack(e.ID):
 		return out, false // it will be repeated, perhaps to an heir whose record lacks it
+	case owned && !e.own.Yielded && routed && c.mayBeOvertaken(e):
 	case owned && !e.own.Yielded:
 		return cs.runAsOwner(now, c, e.own, out)
 	case owned && z.next == nil, z.next != nil && c.Zone == z.next.zone:
@@ -256,7 +259,7 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 		if now-c.at < grantFor {
 			return out, false
 		}
-		gone = routed
+		gone = routed && !c.hurried
 	default:
 		gone = e == nil && routed && c.Term == wire.Term{} // the server took this member for its spawner
 	}
@@ -266,6 +269,12 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 		cs.giveBack(now, c)
 	}
 	return out, true
+}
+
+// mayBeOvertaken reports whether a command has been on its way while another member had its entity. If that
+// one was lost, it may have run a repeat of it, and only the sender knows whether there was one.
+func (c *keptCommand) mayBeOvertaken(e *Entity) bool {
+	return !c.Again && c.Number != 0 && c.Term.Handovers+1 < e.term.Handovers && (e.own.Ran == nil || e.own.Ran.Last(ownership.Begun) != 0)
 }
 
 // mayInherit reports whether a command may be for this member after all: its grant has yet to come, or the game has yet to place the entity.

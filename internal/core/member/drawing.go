@@ -23,6 +23,7 @@ type drawing struct {
 	history *history
 
 	frame   time.Duration // the room's clock at the last Update
+	now     time.Duration // the member's own then, which is never slowed to be put right
 	stillAt time.Duration // when drawing will have caught up with all that has come
 	delays  map[wire.MemberID]*smooth.Delay
 	guess   time.Duration // at how late an owner's samples will be, until one has come
@@ -171,6 +172,9 @@ func (d *drawing) cut(e *Entity, keys []world.Key) time.Duration {
 	if newest, _ := r.Newest(); !changed || key.Jumps == known.Jumps || sampled <= d.seat.settings.TimeOf(e.seen.mark.Tick) || newest.Refused {
 		return 0
 	}
+	if e.seen.source != r { // an heir's word counts, even if its lost owner had got further
+		return max(key.Time, r.StateAt, known.Time)
+	}
 	return max(key.Time, r.StateAt)
 }
 
@@ -187,7 +191,9 @@ func (d *drawing) latest(r *replica.Replica, keys []world.Key) (sampled time.Dur
 // takeCut is takeMotion for a cut.
 func (d *drawing) takeCut(e *Entity, keys []world.Key, at time.Duration) {
 	sampled, key, motion := d.latest(e.replica, keys)
-	d.trackOf(e)
+	if last := d.trackOf(e).Last(); e.seen.source != e.replica {
+		sampled = max(sampled, last.Time)
+	}
 	d.extend(e, sampled, key.NotBefore(at), motion)
 	e.seen.source = e.replica
 	e.seen.mark, _ = e.replica.Newest()

@@ -89,7 +89,7 @@ func (d *drawing) drawn(e *Entity, pose []float64, depth int) schema.Part {
 	}
 	tie.place(e.Kind, pose, offset, depth, func(leader *Entity, pose []float64) { d.drawn(leader, pose, depth+1) })
 	if d.isEasing(x) && jumps&world.Teleports == x.easing.teleports {
-		e.Kind.Blend(pose, x.easing.from, pose, float64(d.frame-x.easing.since)/float64(easeFor))
+		e.Kind.Blend(pose, x.easing.from, pose, float64(d.now-x.easing.since)/float64(easeFor))
 	}
 	return motion
 }
@@ -109,12 +109,12 @@ func (d *drawing) drawnAlone(e *Entity, pose []float64) (motion schema.Part, jum
 // ease has an entity's drawing go gently from a pose, where it has made so many jumps, to wherever it is next.
 func (d *drawing) ease(e *Entity, from []float64, jumps uint8) {
 	x := e.extra()
-	x.easing = easing{append(x.easing.from[:0], from...), d.frame, jumps & world.Teleports}
+	x.easing = easing{append(x.easing.from[:0], from...), d.now, jumps & world.Teleports}
 	d.stillAt = max(d.stillAt, d.frame+easeFor)
 }
 
 func (d *drawing) isEasing(x *extra) bool {
-	return x.easing.from != nil && d.frame-x.easing.since < easeFor
+	return x.easing.from != nil && d.now-x.easing.since < easeFor
 }
 
 // scratchPose returns room for an entity's pose, which is good until the next call.

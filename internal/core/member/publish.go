@@ -19,7 +19,7 @@ func (s *Scene) Publish(now time.Duration, entered bool) {
 	}
 	d, frame := &s.drawing, s.clock.at(now)
 	s.entering = entered || d.frame == 0
-	d.frame = cmp.Or(d.frame, frame)
+	d.frame, d.now = cmp.Or(d.frame, frame), now
 	d.forgetLeavers(s.zone.ledger)
 	d.expect(s.zone.links)
 	for _, e := range s.news.entities {
@@ -121,6 +121,9 @@ func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
 	if old := s.apart[e.ID]; old != nil { // a lost owner's despawn is undone while it is still being drawn
 		s.hide(old)
 		s.Due.Arrived = append(s.Due.Arrived, Announcement{Entity: old, What: Despawned, CatchingUp: true})
+	}
+	if _, placed := e.ID.Placed(); placed || e.term.Handovers > 0 { // or while the game has yet to be told of its own
+		s.Due.bringForward(e)
 	}
 	s.add(e)
 	e.seen.early = true

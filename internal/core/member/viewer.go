@@ -25,8 +25,10 @@ func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news rep
 		st = z.early
 	}
 	if st != nil && from.Serving() == st.epoch {
-		// A despawn that the server repeats, as after a restart, has lost its moment and is no news.
-		repeated := !from.isPeer() && r.Gone && !r.Withdrawn && !r.Dated() && (news&replica.Spawned != 0 || z.seat.shape.hasPeers())
+		// A despawn or a known entity that the server repeats, as after a restart, has lost its moment and is no news.
+		first := news&replica.Spawned != 0
+		repeated := !from.isPeer() && !r.Withdrawn && !r.Dated() &&
+			(r.Gone && (first || z.seat.shape.hasPeers()) || first && z.recovering && z.seat.shape.oneSource() && st.entities[r.ID] != nil)
 		st.changes.add(change{Replica: r, from: from, at: now, catchingUp: from.behind || repeated || news&replica.Revealed != 0}, news&replica.Restated != 0, st, z.seat.shape)
 	}
 }

@@ -75,6 +75,8 @@ func (t *Track) rebridge(drawn time.Duration, mayHold bool) {
 		b.from, b.until = at, at
 	case held && !bound, t.keys[last-1].Rest && t.setsOff(last) > drawn: // a glide to the last key would cut a corner
 		b.from, b.until = drawn, drawn+t.interval/2
+	case t.keys[last-1].Time > drawn: // nor may it pass far by a key on the way
+		b.from, b.until = drawn, max(min(at, drawn+t.interval*3/2), drawn+t.interval/2)
 	default:
 		b.from, b.until = drawn, max(at, drawn+t.interval/2)
 	}

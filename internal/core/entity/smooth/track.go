@@ -62,7 +62,7 @@ func KeyAt(k *world.Key, last Key, interval time.Duration) Key {
 
 // Follows reports whether k goes on from the key before, with nothing unseen between them.
 func (k Key) Follows(last Key, interval time.Duration) bool {
-	return last.Rest && k.Since != 0 || k.Time-last.Time <= max(maxGap*interval, maxGapTime)
+	return last.Rest && k.Since != 0 || k.happened()-last.happened() <= max(maxGap*interval, maxGapTime)
 }
 
 // A Track is one entity's recent history: its motion, and the states that it had. It is the same at its owner as
