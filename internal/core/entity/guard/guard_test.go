@@ -198,6 +198,7 @@ func TestATowKeepsToTheSpeedAndArrives(t *testing.T) {
 		r.mark.Tick = 1000
 		present := r.mark.Tick + max(lag, 0)
 		r.Leash = Resume(r.settings, r.kind, r.mark, motion.Codes)
+		r.resumed = false // or else its first sample is free
 		r.mark.Tick -= min(lag, 0)
 
 		var tow *Tow
@@ -206,7 +207,7 @@ func TestATowKeepsToTheSpeedAndArrives(t *testing.T) {
 			at := r.kind.PointOf(motion.Codes)
 			shown, travelled = at, travelled+distance(shown, at)
 			// Besides what it had saved, rounding may add two steps to each sample.
-			if most := 6*2.01 + travel(r.settings, r.kind, mark.Tick-1000) + float64(mark.Tick-1000)/256; travelled > most {
+			if most := mostSaved(r.settings, r.kind, 0.06) + travel(r.settings, r.kind, mark.Tick-1000) + float64(mark.Tick-1000)/256; travelled > most {
 				t.Fatalf("it has gone %v by tick %d, and may go %v", travelled, mark.Tick, most)
 			}
 		}
