@@ -162,8 +162,8 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 		p.cut(now, carried/(1-p.ambient), min(p.rate, lossyRate))
 		p.onTrial = true
 	case p.onTrial && now-p.cutAt < longestTrial: // hold the rate, to see whether the loss goes
-	case p.limited && !p.cautious:
-		p.rate = min(2*p.rate, maxRate)
+	case p.limited && (!p.cautious || p.rate < trickle): // no cut leaves it so low, unless the round trip has since shrunk
+		p.rate, p.cautious = min(2*p.rate, maxRate), false
 	case p.limited && p.rate < p.capacity/2: // it was cut by an outage, and the path has since carried far more
 		p.rate = max(1.15*p.rate, min(2*p.rate, p.capacity/2))
 	case p.limited:

@@ -93,6 +93,24 @@ func TestTheRateFallsWithThePathAndRecovers(t *testing.T) {
 	}
 }
 
+func TestARateThatWasCutToATrickleStartsAfreshWhenThePathClears(t *testing.T) {
+	far := weather{lag: 200 * ms, jitter: 40 * ms, loss: 0.1}
+	var took time.Duration
+	for seed := range uint64(8) {
+		s := newSim(t, seed, weather{lag: far.lag, rate: 1500, buffer: time.Second})
+		s.a.perTick, s.b.perTick = 100, 100
+		s.a.send(Events, 100<<10)
+		s.run(10 * time.Second)
+		s.setWeather(weather{loss: 1})
+		s.run(10 * time.Second)
+		s.setWeather(far)
+		took += s.drain(time.Minute) / 8
+	}
+	if took > 12*time.Second {
+		t.Errorf("the rest of the message took %v on average", took)
+	}
+}
+
 func TestALongerPathIsNotTakenForAQueueForGood(t *testing.T) {
 	s := newSim(t, 1, fair)
 	s.a.perTick, s.b.perTick = 500, 100
