@@ -4,8 +4,11 @@ import "github.com/warren/warren/internal/core/proto/wire"
 
 // Party is this member's party, or nil if it is in none. The leader comes
 // first: that is whoever has been in it longest. A party of one ends.
-func (r *Room) Party() (ids []MemberID) {
-	for _, id := range r.core.Party() {
+func (r *Room) Party() []MemberID { return r.PartyOf(r.Me()) }
+
+// PartyOf is Party for any member. With it a master moves a party together.
+func (r *Room) PartyOf(m MemberID) (ids []MemberID) {
+	for _, id := range r.core.PartyOf(wire.MemberID(m)) {
 		ids = append(ids, MemberID(id))
 	}
 	return ids

@@ -83,6 +83,7 @@ func (q *Request[Q, A]) Ask(r *Room, to Target, v Q, done func(A, error)) error 
 
 // On calls f for each question that comes. f calls answer at once or in a later frame, as when a commit is done.
 // Only the first answer counts. An error reaches the asker as ErrRefused, with up to 1,024 bytes of its text.
+// While 64 of one member's questions wait for a trusted master's answer, its next are refused unheard.
 func (q *Request[Q, A]) On(r *Room, f func(m Message[Q], answer func(A, error))) (remove func()) {
 	in, err := q.in(r)
 	if !r.usable(err) {

@@ -82,9 +82,15 @@ func (n *Network) TryJoin(g *warren.Game, o warren.JoinOptions) (*warren.Room, e
 //
 // After crash, the process's zones go to another, or wait for one.
 func (n *Network) Serve(g *warren.Game, f warren.MasterFunc) (crash func()) {
+	n.inner().T().Helper()
+	return n.ServeWith(g, warren.ServeOptions{}, f)
+}
+
+// ServeWith is Serve with options, such as the Settings of the game's rooms.
+func (n *Network) ServeWith(g *warren.Game, o warren.ServeOptions, f warren.MasterFunc) (crash func()) {
 	v := n.inner()
 	v.T().Helper()
-	s, err := v.Serve(g, warren.ServeOptions{}, f)
+	s, err := v.Serve(g, o, f)
 	if err != nil {
 		v.T().Fatalf("warrentest: Serve: %v", err)
 	}

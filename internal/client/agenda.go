@@ -123,7 +123,7 @@ func (a *agenda) announceRoles(l Listener) {
 		return
 	}
 	a.catchingUp = !a.updated || notices[len(notices)-1].CatchingUp
-	if party := a.roster.party(); !slices.Equal(party, a.party) {
+	if party := a.roster.partyOf(a.roster.me); !slices.Equal(party, a.party) {
 		a.party = party
 		l.Party()
 	}

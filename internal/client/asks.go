@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/warren/warren/internal/core/member"
@@ -23,14 +22,6 @@ const (
 	reviewEvery = 100 * time.Millisecond
 	maxAsks     = 1 << 16
 )
-
-// A Question is a request that has come. It is all that Answer needs.
-type Question struct {
-	Event  *schema.Event
-	From   wire.MemberID
-	Entity wire.EntityID // if it was to that entity's owner
-	Asked  uint64
-}
 
 // An Answered is given a request's answer, which is good until it returns, or why there is none.
 type Answered func(answer schema.Part, err error)
@@ -98,26 +89,6 @@ func (r *Room) sent(a *ask, to member.Target) {
 	if m := r.pump.member.Ledger().Member(a.to); m != nil {
 		a.holder = m.Holder()
 	}
-}
-
-// Answer answers a question with a value that has passed Check.
-func (r *Room) Answer(q Question, v schema.Part) error {
-	return r.answer(q, wire.Request{Asked: q.Asked}, r.codec.encode(q.Event.Answer, v))
-}
-
-// Refuse answers a question with a reason, which may be cut short.
-func (r *Room) Refuse(q Question, reason string) error {
-	reason = strings.ToValidUTF8(reason[:min(len(reason), wire.MaxReason)], "")
-	return r.answer(q, wire.Request{Asked: q.Asked, Refused: true, Reason: reason}, nil)
-}
-
-func (r *Room) answer(q Question, request wire.Request, payload []byte) error {
-	now, err := r.pump.lockAndCheck()
-	defer r.pump.unlock()
-	if err != nil {
-		return err
-	}
-	return r.pump.member.Send(now, q.Event.Answer, member.Target{Audience: wire.Named, To: []wire.MemberID{q.From}}, request, payload)
 }
 
 // takeAnswer ends the request that an answer is for, if that is open and the answer is from its receiver.

@@ -147,7 +147,7 @@ func (r *Room) announceEvent(l Listener, d member.Delivery) {
 			l.Note(wire.Note{Verb: wire.Violated, Member: d.From, Text: guard.BadValue})
 		}
 	case d.Event.Answer != nil:
-		l.Question(q, r.codec.value)
+		r.announceQuestion(l, q)
 	default:
 		l.Event(d.Event, d.From, d.Entity, r.codec.value)
 	}

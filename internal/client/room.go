@@ -48,16 +48,17 @@ type Room struct {
 	// Lockstep is nil until the game starts a match.
 	Lockstep Lockstep
 
-	pump    pump
-	scene   *member.Scene
-	roster  roster
-	objects objects
-	commits commits
-	holds   holds
-	asks    asks
-	unsent  unsent
-	codec   eventCodec
-	agenda  agenda
+	pump      pump
+	scene     *member.Scene
+	roster    roster
+	objects   objects
+	commits   commits
+	holds     holds
+	asks      asks
+	questions questions
+	unsent    unsent
+	codec     eventCodec
+	agenda    agenda
 
 	trusted bool
 	url     string
@@ -117,6 +118,7 @@ func (r *Room) Joined(givenUp error) error {
 	w := m.Welcome()
 	r.Name, r.Self, r.Settings, r.Ticket = w.Room, m.Ledger().Member(w.Member), w.Settings, w.Ticket
 	r.scene, r.roster.me, r.holds.waiting = &m.Scene, w.Member, map[uint64]func(error){}
+	r.questions = questions{}
 	r.trusted, r.asks = m.Ledger().Trusted(), asks{open: map[uint64]*ask{}, seed: r.pump.env.Seed}
 	r.objects.types, r.objects.shelves = r.Schema.Objects, object.Shelves{}
 	r.agenda.scene, r.agenda.roster, r.agenda.stay = r.scene, &r.roster, &r.Stay

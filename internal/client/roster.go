@@ -74,9 +74,9 @@ func (ro *roster) recount(news *member.News, l *ledger.State, stay member.Stay) 
 	}
 }
 
-func (ro *roster) party() (ids []wire.MemberID) {
-	if me := ro.find(ro.me); me != nil {
-		for _, m := range ledger.Party(ro.members, me.Party) {
+func (ro *roster) partyOf(id wire.MemberID) (ids []wire.MemberID) {
+	if one := ro.find(id); one != nil {
+		for _, m := range ledger.Party(ro.members, one.Party) {
 			ids = append(ids, m.ID)
 		}
 	}
@@ -92,8 +92,11 @@ func (r *Room) Members() []*ledger.Member { return r.roster.members }
 // Member returns a member as the game knows it, or nil.
 func (r *Room) Member(id wire.MemberID) *ledger.Member { return r.roster.find(id) }
 
-// Party is this member's, its leader first, or nil.
-func (r *Room) Party() []wire.MemberID { return r.roster.party() }
+// Party is this member's.
+func (r *Room) Party() []wire.MemberID { return r.PartyOf(r.roster.me) }
+
+// PartyOf is a member's party, its leader first, or nil.
+func (r *Room) PartyOf(id wire.MemberID) []wire.MemberID { return r.roster.partyOf(id) }
 
 // Direct reports whether a member was reached without the server, at the last Update.
 func (r *Room) Direct(id wire.MemberID) bool { return slices.Contains(r.roster.direct, id) }

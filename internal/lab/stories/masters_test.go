@@ -105,6 +105,19 @@ func TestZonesSpreadOverTheProcessesAndEndWhenTheyEmpty(t *testing.T) {
 	want(t, "di's master", di.Master(), town.Me())
 }
 
+func TestAMasterMovesAPartyAndNobodyElse(t *testing.T) {
+	c := newCourt(t, wired)
+	c.serve(warren.ServeOptions{})
+	ada, bo, cy := c.arrive("ada"), c.arrive("bo"), c.arrive("cy")
+	c.partyOf(bo, ada)
+	town := c.masterOf(ada)
+	wantList(t, "ada's party", town.PartyOf(ada.Me()), bo.Me(), ada.Me())
+	wantList(t, "cy's party", town.PartyOf(cy.Me()))
+	must(t, town.Move(warren.NewEncounter, town.PartyOf(ada.Me())...))
+	c.Settle()
+	wantList(t, "who is in an encounter", []bool{ada.Zone().IsEncounter(), bo.Zone() == ada.Zone(), cy.Zone().IsEncounter()}, true, true, false)
+}
+
 func TestAZoneGoesOnElsewhereWithinThreeSeconds(t *testing.T) {
 	for name, fault := range map[string]func(*virtual.Serving){
 		"dies":     (*virtual.Serving).Crash,

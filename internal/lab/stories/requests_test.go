@@ -85,3 +85,29 @@ func TestARequestOutlastsABrokenConnection(t *testing.T) {
 		want(t, "the answer, and the questions", [2]int{a.Coins, *asked}, [2]int{8, 1})
 	})
 }
+
+func TestOnePlayersFloodOfRequestsDoesNotHoldUpAnother(t *testing.T) {
+	c := newCourt(t, wired)
+	c.serve(warren.ServeOptions{})
+	ada, bo := c.arrive("ada"), c.arrive("bo")
+	c.Settle()
+	var flood []*reply
+	for range 5000 {
+		flood = append(flood, ask(t, ada, warren.ToMaster(), Gift{Coins: 1}))
+	}
+	c.Run(tick)
+	other := ask(t, bo, warren.ToMaster(), Gift{Coins: 1})
+	c.within(time.Second, "bo has an answer", other.answered)
+	must(t, other.outcome())
+	c.Settle()
+	paid := 0
+	for _, a := range flood {
+		if a.outcome() == nil {
+			paid++
+		} else {
+			wantError(t, a.outcome(), warren.ErrRefused, "64")
+		}
+	}
+	want(t, "whether some were refused", paid >= 64 && paid < len(flood), true)
+	want(t, "ada's coins", hoards.Get(ada, 0).N, paid)
+}
