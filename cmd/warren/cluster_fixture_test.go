@@ -23,6 +23,7 @@ type fleet struct {
 	t        *testing.T
 	postgres *pgtest.Server
 	database string
+	flags    []string
 	nodes    []*fleetNode
 }
 
@@ -35,8 +36,8 @@ type fleetNode struct {
 }
 
 // newFleet starts the nodes at once, so they race to create the tables.
-func newFleet(t *testing.T) *fleet {
-	f := &fleet{t: t, postgres: pgtest.Start(t)}
+func newFleet(t *testing.T, flags ...string) *fleet {
+	f := &fleet{t: t, postgres: pgtest.Start(t), flags: flags}
 	f.database = f.postgres.URL(t)
 	for range 3 {
 		n := &fleetNode{fleet: f, address: steadyAddress(t)}
@@ -51,8 +52,15 @@ func newFleet(t *testing.T) *fleet {
 
 func (n *fleetNode) url() string { return "ws://" + n.address }
 
+func (f *fleet) urls() (urls []string) {
+	for _, n := range f.nodes {
+		urls = append(urls, n.url())
+	}
+	return urls
+}
+
 func (n *fleetNode) launch() {
-	cmd := exec.CommandContext(n.t.Context(), binary, "serve", "--listen", n.address, "--database", n.database, "--console=off")
+	cmd := exec.CommandContext(n.t.Context(), binary, append([]string{"serve", "--listen", n.address, "--database", n.database, "--console=off"}, n.flags...)...)
 	cmd.Stderr = n.t.Output()
 	stdout, err := cmd.StdoutPipe()
 	must(n.t, err)

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,12 @@ const patience = 45 * time.Second
 var binary string
 
 func TestMain(m *testing.M) {
+	if url := os.Getenv(servesVariable); url != "" {
+		if err := serveFair(url); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	need.Overlap()
 	code, err := buildAndRun(m)
 	if err != nil {

@@ -37,6 +37,7 @@ type deployment struct {
 	t            *testing.T
 	cmd          *exec.Cmd
 	address, dir string
+	flags        []string
 	url          string
 }
 
@@ -56,15 +57,15 @@ func steadyAddress(t *testing.T) string {
 	return ""
 }
 
-func deploy(t *testing.T) *deployment {
-	d := &deployment{t: t, address: steadyAddress(t), dir: t.TempDir()}
+func deploy(t *testing.T, flags ...string) *deployment {
+	d := &deployment{t: t, address: steadyAddress(t), dir: t.TempDir(), flags: flags}
 	d.start()
 	return d
 }
 
 func (d *deployment) start() {
 	d.t.Helper()
-	d.cmd, d.url = serve(d.t, "--listen", d.address, "--data", d.dir)
+	d.cmd, d.url = serve(d.t, append([]string{"--listen", d.address, "--data", d.dir}, d.flags...)...)
 }
 
 func (d *deployment) stop(signal syscall.Signal) {

@@ -53,7 +53,7 @@ func TestEveryFlagHasAVariableInItsHelp(t *testing.T) {
 		for _, flags := range command.AllFlags(true) {
 			for _, flag := range flags {
 				variable := "($WARREN_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_")) + ")"
-				if flag.Name != "help" && !strings.Contains(text, variable) {
+				if flag.Name != "help" && flag.Tag.Get("env") != "-" && !strings.Contains(text, variable) {
 					t.Errorf("the help of %q lacks %s", command.FullPath(), variable)
 				}
 			}
