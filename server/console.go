@@ -54,7 +54,7 @@ func (o *operator) serve(rooms *hosting.Rooms, stored storage) {
 	if o == nil {
 		return
 	}
-	pages := console.New(console.Config{Rooms: rooms, Metrics: o.metrics, Key: o.key, StoreSize: stored.Size, Logger: o.logger})
+	pages := console.New(console.Config{Rooms: rooms, Metrics: o.metrics, Key: o.key, StoreSize: stored.Size, Records: stored, Logger: o.logger})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	web := &http.Server{

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/warren/warren/internal/core/proto/wire"
-	"github.com/warren/warren/internal/core/room/journal"
 	"github.com/warren/warren/internal/core/room/player"
+	"github.com/warren/warren/internal/server/store"
 	"github.com/warren/warren/internal/server/store/db"
 )
 
@@ -50,13 +49,11 @@ type dataBansLiftCommand struct {
 func (c *dataBansLiftCommand) Run(data *dataCommand) error {
 	return data.with(true, func(s *db.Store) error {
 		return changeEach(c.Bans, recordKey, "ban %q is lifted\n", func(key string) error {
-			switch r, err := s.ReadRecord(key); {
-			case !strings.HasPrefix(key, player.BanPrefix), err == nil && r.Stamp == 0:
-				return fmt.Errorf(`there is no ban %q; name it as "warren data bans list" does`, key)
-			case err != nil && !errors.Is(err, journal.ErrDamaged):
-				return err
+			err := store.LiftBan(s, key)
+			if errors.Is(err, wire.ErrGone) {
+				return fmt.Errorf(`%s; name it as "warren data bans list" does`, wire.Text(err))
 			}
-			return player.Lift(s, key)
+			return err
 		})
 	})
 }

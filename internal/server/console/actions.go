@@ -2,6 +2,7 @@ package console
 
 import (
 	"errors"
+	"log/slog"
 	"net/http"
 
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -26,15 +27,18 @@ func (c *Console) end(q *query, action string, do func(key string) error) (done,
 	return done{}, err
 }
 
-// act does something to the room that q names, and logs the outcome with the details.
+// act does something to the room that q names. The details are for the log.
 func (c *Console) act(q *query, action string, do func(key string) error, details ...any) (done, error) {
 	key := q.key()
 	if q.err != nil {
 		return done{}, q.err
 	}
 	game, room := wire.SplitKey(key)
-	log := c.Logger.With("action", action, "game", game, "room", room).With(details...)
-	err := do(key)
+	return outcome(c.Logger.With("action", action, "game", game, "room", room).With(details...), do(key))
+}
+
+// outcome logs that of an action, and gives a failure its status.
+func outcome(log *slog.Logger, err error) (done, error) {
 	if err == nil {
 		log.Info("done from the console")
 		return done{}, nil

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/warren/warren/internal/core/room/journal"
 	"github.com/warren/warren/internal/server/hosting"
 )
 
@@ -27,7 +28,9 @@ type Config struct {
 	Key string
 	// StoreSize returns roughly the bytes stored, without blocking.
 	StoreSize func() int64
-	// Logger is told of each kick, close and delete.
+	// Records has the bans.
+	Records journal.Records
+	// Logger is told of each kick, close, delete and lift.
 	Logger *slog.Logger
 }
 
@@ -54,6 +57,8 @@ func New(config Config) *Console {
 	mux.Handle("GET /api/map", answer(c.sketch))
 	mux.Handle("GET /api/entity", answer(c.entity))
 	mux.Handle("GET /api/bytes", answer(c.bytes))
+	mux.Handle("GET /api/bans", answer(c.bans))
+	mux.Handle("POST /api/lift", answer(c.lift))
 	mux.Handle("POST /api/kick", answer(c.kick))
 	mux.Handle("POST /api/close", answer(c.close))
 	mux.Handle("POST /api/delete", answer(c.delete))

@@ -3,6 +3,7 @@ package console
 import (
 	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/warren/warren/internal/core/host"
 	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/server/hosting"
 )
 
 // Metrics count what rooms and listeners report as it happens. They are safe for concurrent use.
@@ -82,17 +84,22 @@ func (c *Console) metricsHandler() http.Handler {
 type census Console
 
 func (c *census) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range [...]*prometheus.Desc{roomsDesc, membersDesc, connectionsDesc, entitiesDesc, memoryDesc, budgetDesc, storeDesc, bytesDesc, packetsDesc, dropsDesc, refusalsDesc} {
+	for _, d := range [...]*prometheus.Desc{
+		roomsDesc, membersDesc, connectionsDesc, entitiesDesc, memoryDesc, budgetDesc, storeDesc, bytesDesc, packetsDesc, dropsDesc, refusalsDesc,
+		processesDesc, mastersDesc, vacantDesc, frameDesc,
+	} {
 		out <- d
 	}
 }
 
 func (c *census) Collect(out chan<- prometheus.Metric) {
 	var all host.Summary
+	var posts postCensus
 	rooms := map[wire.Mode]int{}
 	totals := c.Rooms.Survey(func(_ string, _ time.Duration, h *host.Host) {
 		rooms[h.Settings.Mode]++
 		all.Add(h.Summary())
+		posts.add(postsOf(h))
 	})
 	_, connections := c.Rooms.Load()
 
@@ -110,6 +117,10 @@ func (c *census) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge(connectionsDesc, int64(connections))
 	gauge(entitiesDesc, int64(all.Entities))
+	gauge(processesDesc, int64(len(slices.DeleteFunc(c.Rooms.Serving(), func(p hosting.Serving) bool { return p.Silent }))))
+	gauge(mastersDesc, int64(all.Masters))
+	gauge(vacantDesc, posts.vacant)
+	out <- prometheus.MustNewConstMetric(frameDesc, prometheus.GaugeValue, posts.longest.Seconds())
 	used, limit := c.Rooms.Memory()
 	gauge(memoryDesc, used)
 	gauge(budgetDesc, limit)
@@ -132,6 +143,10 @@ var (
 	membersDesc     = prometheus.NewDesc("warren_members", "Members with a seat, by their path to the server.", []string{"path"}, nil)
 	connectionsDesc = prometheus.NewDesc("warren_connections", "Open connections, admitted or not.", nil, nil)
 	entitiesDesc    = prometheus.NewDesc("warren_entities", "Entities in hosted rooms.", nil, nil)
+	processesDesc   = prometheus.NewDesc("warren_serving_processes", "Processes that serve a trusted game here, and are reporting.", nil, nil)
+	mastersDesc     = prometheus.NewDesc("warren_masters", "Trusted masters of hosted rooms' zones.", nil, nil)
+	vacantDesc      = prometheus.NewDesc("warren_zones_without_master", "Zones of trusted rooms that have players and no master.", nil, nil)
+	frameDesc       = prometheus.NewDesc("warren_longest_master_frame_seconds", "The longest recent frame of any trusted master.", nil, nil)
 	memoryDesc      = prometheus.NewDesc("warren_room_memory_bytes", "The memory that rooms and their definitions are charged for.", nil, nil)
 	budgetDesc      = prometheus.NewDesc("warren_room_memory_limit_bytes", "The part of --max-memory that they share.", nil, nil)
 	storeDesc       = prometheus.NewDesc("warren_store_bytes", "Roughly the bytes that rooms take in the store.", nil, nil)

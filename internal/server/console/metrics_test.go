@@ -84,7 +84,7 @@ func TestMetricsCountPlayAndKeepItWhenRoomsClose(t *testing.T) {
 func TestEveryRefusalAndDropHasASeriesFromTheStart(t *testing.T) {
 	series := newStage(t, server.Config{}).scrape()
 	var names []string
-	for _, limit := range slices.Concat(wire.Limits, edge.Limits, []string{"jwt"}) {
+	for _, limit := range slices.Concat(wire.Limits, edge.Limits, []string{"jwt", "master-key"}) {
 		names = append(names, `warren_refusals_total{limit="`+limit+`"}`)
 	}
 	for _, cause := range wire.Causes {

@@ -36,6 +36,7 @@ func TestInChromium(t *testing.T) {
 	t.Parallel()
 	chromium := browser.Start(t, "host-resolver-rules=MAP rebound.test 127.0.0.1")
 	anOperatorWatchesAndModerates(t, chromium)
+	anOperatorSeesMastersAndLiftsABan(t, chromium)
 	theKeyIsGivenOnceAndStaysWithItsPort(t, chromium)
 	anotherPageCanNeitherReadNorDrive(t, chromium)
 }
@@ -134,6 +135,25 @@ func anOperatorWatchesAndModerates(t *testing.T, chromium *browser.Browser) {
 			t.Errorf("the page reported: %s", text)
 		}
 	}
+	o.Close()
+}
+
+func anOperatorSeesMastersAndLiftsABan(t *testing.T, chromium *browser.Browser) {
+	s := newTrustedStage(t)
+	s.banBo()
+	o := operator{chromium.Open(s.console + "/#" + ref(oddRoom))}
+	o.sees("#posts", "Zone 0", " ms")
+	o.sees("#members", "guest:")
+	o.sees("#room-facts", "trusted", "1 of ")
+
+	o.clicks(".brand")
+	o.sees("#processes", "caves", "takes no more")
+	o.sees("#bans", markup, `bo\u000alevel=ERROR`, "2 h")
+	o.clicks("#bans button")
+	o.clicks("#ask-do")
+	o.sees("#status", "Lifted")
+	o.Wait(`!document.querySelector("#bans tr") && !globalThis.harmed`)
+	s.join(warren.JoinOptions{Room: oddRoom, Guest: bosSecret})
 	o.Close()
 }
 

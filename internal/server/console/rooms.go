@@ -18,23 +18,26 @@ type serverReply struct {
 	Uptime      float64           `json:"uptime"` // seconds
 	Rooms       int               `json:"rooms"`
 	Members     int               `json:"members"`
+	Masters     int               `json:"masters"` // trusted ones
 	Connections int               `json:"connections"`
 	Entities    int               `json:"entities"`
 	Stored      int64             `json:"stored"`
 	Paths       map[string]int    `json:"paths"`
 	Drops       wire.Drops        `json:"drops"`
 	Refusals    map[string]uint64 `json:"refusals"`
+	Processes   []processRow      `json:"processes"`
 	Chart       chart             `json:"chart"`
 }
 
 func (c *Console) server(*query) (serverReply, error) {
 	reply := serverReply{Uptime: time.Since(c.started).Seconds(), Stored: c.StoreSize(), Refusals: c.Metrics.refusals(), Paths: map[string]int{}}
 	_, reply.Connections = c.Rooms.Load()
+	reply.Processes = convert(c.Rooms.Serving(), rowOfProcess)
 	past := &c.history
 	past.mu.Lock()
 	defer past.mu.Unlock()
 	all := &past.server.last
-	reply.Rooms, reply.Members, reply.Entities = len(past.rooms), all.Members, all.Entities
+	reply.Rooms, reply.Members, reply.Masters, reply.Entities = len(past.rooms), all.Members, all.Masters, all.Entities
 	reply.Drops, reply.Chart = past.drops, past.server.chart(serverPoints)
 	for p := range host.PathCount {
 		reply.Paths[p.String()] = all.Paths[p]
@@ -123,6 +126,8 @@ type roomReply struct {
 	Clock   float64     `json:"clock"`  // seconds since it was created
 	Members []memberRow `json:"members"`
 	Zones   []zoneRow   `json:"zones"`
+	Trusted bool        `json:"trusted"`
+	Posts   []postRow   `json:"posts"`
 	Drops   wire.Drops  `json:"drops"`
 	Chart   chart       `json:"chart"`
 }
@@ -130,6 +135,7 @@ type roomReply struct {
 type memberRow struct {
 	ID       wire.MemberID `json:"id"`
 	Name     string        `json:"name"`
+	Subject  string        `json:"subject"`
 	Zone     wire.ZoneID   `json:"zone"`
 	Master   bool          `json:"master"`
 	Away     bool          `json:"away"`
@@ -154,14 +160,16 @@ func (c *Console) room(q *query) (reply roomReply, err error) {
 		s := h.Settings
 		reply = roomReply{Mode: modeName(s.Mode), Seats: s.Seats, Rate: s.Rate, Locked: h.Passphrase.Asked(), Clock: now.Seconds(), Drops: maps.Clone(h.Drops)}
 		reply.Open, reply.Labels = h.Occupancy().Open, convert(h.Labels, func(l wire.Label) string { return l.Key + "=" + l.Value })
+		reply.Trusted, reply.Posts = h.Trusted(), convert(postsOf(h), post.row)
 		sitters, zones = h.Sitters(), h.Populations()
 	}); err != nil {
 		return reply, err
 	}
 	reply.Zones = convert(zones, func(z host.Population) zoneRow { return zoneRow(z) })
+	sitters = slices.DeleteFunc(sitters, func(m host.Sitter) bool { return m.Trusted })
 	reply.Members = convert(sitters, func(m host.Sitter) memberRow {
 		return memberRow{
-			ID: m.ID, Name: m.Name, Zone: m.Zone, Master: m.Master, Away: m.Away, Idle: m.Idle,
+			ID: m.ID, Name: m.Name, Subject: m.Subject, Zone: m.Zone, Master: m.Master, Away: m.Away, Idle: m.Idle,
 			Path: m.Path.String(), RTT: millis(m.RTT), Loss: m.Loss, BytesIn: m.Traffic.BytesIn, BytesOut: m.Traffic.BytesOut,
 		}
 	})

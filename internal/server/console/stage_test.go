@@ -44,6 +44,7 @@ var (
 	weathers = warren.DefineKind[weather](caves, "weather", warren.KindOptions{})
 	shouts   = warren.DefineEvent[shout](caves, "shout", warren.EventOptions{})
 	forecast = warren.DefineObjects[weather](caves, "forecast", warren.ObjectOptions{})
+	_        = warren.DefineObjects[weather](caves, "mood", warren.ObjectOptions{Reach: warren.PerPlayer}) // so that players have saves
 
 	hub = warren.Settings{Mode: warren.Hub}
 )

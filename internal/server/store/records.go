@@ -1,11 +1,13 @@
 package store
 
 import (
+	"errors"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/journal"
 	"github.com/warren/warren/internal/core/room/player"
 )
@@ -64,4 +66,15 @@ func (m *Memory) ListRecords(prefix string) iter.Seq2[journal.Record, error] {
 			}
 		}
 	}
+}
+
+// LiftBan is player.Lift for a key that an operator has given, which may be that of a save, or of nothing. A damaged ban can be lifted.
+func LiftBan(records journal.Records, key string) error {
+	switch r, err := records.ReadRecord(key); {
+	case !strings.HasPrefix(key, player.BanPrefix), err == nil && r.Stamp == 0:
+		return wire.Errorf(wire.ErrGone, "there is no ban %q", key)
+	case err != nil && !errors.Is(err, journal.ErrDamaged):
+		return err
+	}
+	return player.Lift(records, key)
 }

@@ -1,4 +1,4 @@
-// Kick, close and delete, each behind a dialog.
+// Kick, close, delete and lift, each behind a dialog.
 
 import { post } from "./api.js";
 import { byId, make, typed, write } from "./dom.js";
@@ -64,6 +64,20 @@ export function kick(ref, member) {
   ask({ title: `Kick ${who}?`, text, verb: "Kick", fields: [["Reason, which the member is told", reason]] }, async () => {
     await post("kick", ref, { member: member.id, reason: reason.value });
     return `Kicked ${who}.`;
+  });
+}
+
+/**
+ * @param {import("./api.js").Ban} ban
+ * @param {() => void} lifted
+ */
+export function lift(ban, lifted) {
+  const who = quoted(ban.name || ban.subject || "a nameless member");
+  const text = `The player may join ${ban.gameWide ? "" : `${quoted(ban.room)} of `}${quoted(ban.game)} again at once, on every node.`;
+  ask({ title: `Lift the ban of ${who}?`, text, verb: "Lift ban" }, async () => {
+    await post("lift", ban.ref);
+    lifted();
+    return `Lifted the ban of ${who}.`;
   });
 }
 

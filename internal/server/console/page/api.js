@@ -1,19 +1,22 @@
-// The server's replies, and how to ask for them. A ref is the query string that names a room.
+// The server's replies, and how to ask for them. A ref is the query string that names a room or a ban.
 
 /**
  * @typedef {{in: number, out: number}} Flow
  * @typedef {Flow & {rtt: number, worstRTT: number, late?: number, members: number}} Point
  * @typedef {{step: number, slots: number, points: Point[]}} History
  * @typedef {Record<string, number>} Counts
- * @typedef {{uptime: number, rooms: number, members: number, connections: number, entities: number, stored: number,
- *   paths: Counts, drops: Counts | null, refusals: Counts, chart: History}} Server
+ * @typedef {{uptime: number, rooms: number, members: number, masters: number, connections: number, entities: number, stored: number,
+ *   paths: Counts, drops: Counts | null, refusals: Counts, processes: Process[], chart: History}} Server
+ * @typedef {{name: string, game: string, build: string, from: string, zones: number, full: boolean, silent: boolean}} Process
+ * @typedef {{ref: string, game: string, room: string, gameWide: boolean, name: string, subject: string, reason: string, left: number}} Ban
  * @typedef {Flow & {name: string, rooms: number, members: number}} Game
  * @typedef {{ref: string, game: string, name: string, mode: string, members: number, seats: number, out: number, rtt: number}} Listing
- * @typedef {{id: number, name: string, zone: number, master: boolean, away: boolean, idle: boolean,
+ * @typedef {{id: number, name: string, subject: string, zone: number, master: boolean, away: boolean, idle: boolean,
  *   path: string, rtt: number, loss: number, bytesIn: number, bytesOut: number}} Member
  * @typedef {{id: number, members: number, entities: number}} Zone
+ * @typedef {{zone: number, members: number, entities: number, master: number, process: string, frame: number, rtt: number}} Post
  * @typedef {{mode: string, seats: number, rate: number, locked: boolean, open: boolean, labels: string[], clock: number,
- *   members: Member[], zones: Zone[], drops: Counts, chart: History}} Room
+ *   members: Member[], zones: Zone[], trusted: boolean, posts: Post[], drops: Counts, chart: History}} Room
  * @typedef {{name: string, control: string, plane: string, range?: [number, number]}} Kind
  * @typedef {[id: number, kind: number, owner: number, x: number, y: number]} Dot
  * @typedef {[member: number, x0: number, y0: number, x1: number, y1: number]} View
@@ -23,7 +26,7 @@
  * @typedef {Cost & {event: boolean, records: Flow, fields: Cost[], framing: Flow}} TypeCost
  * @typedef {{seconds: number, total: Flow, relayed: number, types: TypeCost[]}} Bill
  * @typedef {{server: Server, rooms: {games: Game[], rooms: Listing[], matched: number},
- *   room: Room, kinds: Kind[], map: Sketch, entity: Entity, bytes: Bill}} Replies
+ *   room: Room, kinds: Kind[], map: Sketch, entity: Entity, bytes: Bill, bans: {bans: Ban[], matched: number, problem: string}}} Replies
  * @typedef {Record<string, string | number>} Params
  */
 
@@ -64,7 +67,7 @@ export function get(route, signal, ref = "", params = {}) {
 }
 
 /**
- * @param {"kick" | "close" | "delete"} action
+ * @param {"kick" | "close" | "delete" | "lift"} action
  * @param {string} ref
  * @param {Params} params
  */

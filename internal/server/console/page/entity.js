@@ -20,9 +20,10 @@ export function showEntity(subject) {
   async function refresh(id, signal) {
     const e = await get("entity", signal, subject.ref, { id });
     const [kind, owner] = [subject.kinds[e.kind], subject.room.members.find(m => m.id === e.owner)];
+    const mastered = e.owner > 0 && subject.room.posts.some(p => p.master === e.owner);
     /** @type {(import("./dom.js").Pair | false)[]} */
     const lines = [
-      ["ID", String(id)], ["Owned by", owner ? plain(memberName(owner)) : "nobody"], ["Control", kind?.control ?? ""],
+      ["ID", String(id)], ["Owned by", owner ? plain(memberName(owner)) : mastered ? "the zone’s master" : "nobody"], ["Control", kind?.control ?? ""],
       e.handovers > 0 && ["Handovers", count(e.handovers)], e.leader > 0 && ["Follows", String(e.leader)],
       ...e.fields.map(f => /** @type {import("./dom.js").Pair} */ ([`.${f.name}`, f.value])),
       e.omitted > 0 && ["More fields", count(e.omitted)],

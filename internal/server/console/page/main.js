@@ -1,6 +1,7 @@
 // The console's frame. The address's fragment is the ref of the room that is shown, or empty for the server.
 
 import { deleteStored } from "./actions.js";
+import { showBans } from "./bans.js";
 import { byId } from "./dom.js";
 import { showList } from "./list.js";
 import { showRoom } from "./room.js";
@@ -23,6 +24,7 @@ function route() {
   byId("room").hidden = !isRoom;
   document.title = "Warren console";
   if (isRoom) showRoom(ref, shown.signal);
+  else showBans(shown.signal);
   return byId(isRoom ? "room" : "overview");
 }
 

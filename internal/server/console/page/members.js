@@ -21,15 +21,16 @@ export function members(ref) {
   const showRows = keyed(byId("members"), (/** @type {Member} */ m) => m.id, first => {
     let [member, clock] = [first, room?.clock ?? 0];
     let traffic = ["", ""];
-    const [who, flags, zone, path] = [make("span"), make("span", "tags"), make("td"), make("td")];
+    const [who, flags, subject, zone, path] = [make("span"), make("span", "tags"), make("td"), make("td"), make("td")];
     const [showFlags, [cells, fill], button] = [tags(flags), numberCells(4), make("button", "danger", "Kick…")];
     button.onclick = () => { kick(ref, member); };
     const identity = make("td", "", swatch(palette(first.id)), who, flags);
-    return [make("tr", "", identity, zone, path, ...cells, make("td", "", button)), m => {
+    return [make("tr", "", identity, subject, zone, path, ...cells, make("td", "", button)), m => {
       // The counts are those of one connection, so they start again with the next.
       const elapsed = (room?.clock ?? 0) - clock;
       if (elapsed > 0) traffic = [m.bytesIn - member.bytesIn, m.bytesOut - member.bytesOut].map(n => rate(Math.max(n, 0) / elapsed));
       if (m === first || m.name !== member.name) who.replaceChildren(name(memberName(m)), make("span", "dim", m.name && ` #${m.id}`));
+      if (m === first || m.subject !== member.subject) subject.replaceChildren(name(m.subject));
       [member, clock] = [m, clock + elapsed];
       button.ariaLabel = `Kick ${plain(memberName(m))}`;
       showFlags([m.master && "master", m.away && "away", m.idle && "idle"]);
@@ -41,7 +42,7 @@ export function members(ref) {
 
   function show() {
     const wanted = filter.value.toLowerCase();
-    const found = (room?.members ?? []).filter(m => `${m.name.toLowerCase()} #${m.id}`.includes(wanted));
+    const found = (room?.members ?? []).filter(m => `${m.name} #${m.id}\n${m.subject}`.toLowerCase().includes(wanted));
     showRows(found.slice(0, MOST_ROWS));
     write(byId("members-note"), found.length > MOST_ROWS ? `The first ${MOST_ROWS} of ${count(found.length)}` : "");
   }

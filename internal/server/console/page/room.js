@@ -7,6 +7,7 @@ import { ROOM_CHARTS, charts } from "./chart.js";
 import { byId, tags, tally, write } from "./dom.js";
 import { duration, plain } from "./format.js";
 import { showMap } from "./map.js";
+import { posts } from "./masters.js";
 import { members } from "./members.js";
 
 /**
@@ -29,7 +30,7 @@ export function showRoom(ref, signal) {
   byId("live").hidden = byId("absent").hidden = true;
 
   const [showFacts, showCharts, showDrops] = [tags(byId("room-facts")), charts(byId("room-charts"), ROOM_CHARTS), tally(byId("room-drops"))];
-  const showMembers = members(ref);
+  const [showMembers, showPosts] = [members(ref), posts()];
   /** @type {Subject | undefined} */
   let subject;
   let hosting = new AbortController();
@@ -47,9 +48,10 @@ export function showRoom(ref, signal) {
       subject.room = room;
       showFacts([
         room.mode, `${room.members.length} of ${room.seats} seats`, `${room.rate} ticks/s`, `${duration(room.clock)} old`,
-        room.locked && "passphrase", !room.open && "closed to newcomers", ...room.labels.map(plain),
+        room.trusted && "trusted", room.locked && "passphrase", !room.open && "closed to newcomers", ...room.labels.map(plain),
       ]);
       showCharts(room.chart);
+      showPosts(room.posts);
       showMembers(room);
       showDrops(room.drops);
     } catch (error) {
