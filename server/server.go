@@ -119,7 +119,7 @@ func Start(c Config) (_ *Server, err error) {
 	s.serveStreams(ctx, &c, listener)
 
 	logger.Info("listening", "address", datagrams.Addr(), "udp", s.entrance.datagramsAt(datagrams.Addr()),
-		"tls", s.entrance.tls != nil, "jwt", s.entrance.jwts != nil)
+		"tls", s.entrance.tls != nil, "jwt", s.entrance.jwts != nil, "trusted", c.Trusted)
 	if c.conditions() != (wire.Conditions{}) {
 		logger.Warn("every member's network is made worse", "lag", c.Lag.String(), "jitter", c.Jitter.String(), "loss", c.Loss)
 	}

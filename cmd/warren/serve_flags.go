@@ -44,7 +44,7 @@ type admissionFlags struct {
 }
 
 type masterFlags struct {
-	Trusted []string `sep:"," placeholder:"GAME" help:"Let only your own processes be the masters of this game's zones, and never a player. May be repeated."`
+	Trusted []string `sep:"," placeholder:"GAME" help:"Let only your own processes be the masters of this game's zones, and never a player. May be repeated, or name several with commas."`
 	Key     *secret  `name:"master-key" xor:"master" placeholder:"TEXT" help:"What those processes must bring, of at least 32 bytes. A server that admits only this machine needs none. Other users of this machine can read a flag, so prefer the variable or a file."`
 	KeyFile *string  `name:"master-key-file" xor:"master" placeholder:"FILE" help:"A file whose one line is the master key."`
 }

@@ -102,6 +102,12 @@ func (p *Process) stopping() bool {
 	return p.stopAt != 0
 }
 
+func (p *Process) reachesAny() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(p.trunks, func(t *trunk) bool { return t.answered })
+}
+
 func (p *Process) onBeat() {
 	if stops := p.options.Stops; stops != nil && stops() {
 		p.Stop()

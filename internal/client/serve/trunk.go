@@ -14,8 +14,8 @@ import (
 const (
 	// redialAfter so long without an answer, a connection is given up for a new one.
 	redialAfter = 4 * time.Second
-	// After a failure the wait grows by a beat, up to lastRetry.
-	lastRetry = time.Second
+	// A server that has refused the process is left alone for refusedFor. Any other is tried at each beat, since its masters' seats do not wait.
+	refusedFor = time.Second
 )
 
 var errNoTrunk = errors.New("the serving process has no connection to a server")
@@ -33,8 +33,9 @@ type trunk struct {
 	tunnels  map[uint64]*tunnel
 	last     uint64
 
-	failures int
-	retryAt  time.Duration
+	retryAt time.Duration
+	// These say what has been logged since it last answered.
+	toldLost, toldRefused bool
 }
 
 // A connection is a path.Conn and its handler. Once it is not its trunk's, what comes from it is ignored.
@@ -77,16 +78,22 @@ func (t *trunk) hangUp(err error) {
 // fail ends the process only if it is refused before any server has had it, which no retry will mend.
 func (t *trunk) fail(now time.Duration, err error) {
 	p := t.process
-	var refusal *wire.Error
-	if errors.As(err, &refusal) && !p.accepted {
+	warn := func(told *bool, what string) {
+		if !*told {
+			*told = true
+			p.options.Logger.Warn("warren: a serving process "+what+" its server, and keeps trying", "url", wire.Redact(t.url), "error", err)
+		}
+	}
+	switch _, refused := errors.AsType[*wire.Error](err); {
+	case refused && !p.accepted:
 		p.end(err)
-		return
+	case refused:
+		t.retryAt = now + refusedFor
+		warn(&t.toldRefused, "is refused by")
+	case !t.unlisted:
+		warn(&t.toldLost, "cannot reach")
 	}
-	if t.hangUp(err); t.failures == 0 && !t.unlisted {
-		p.options.Logger.Warn("warren: a serving process cannot reach its server, and keeps trying", "url", wire.Redact(t.url), "error", err)
-	}
-	t.retryAt = now + min(time.Duration(t.failures)*wire.LoadEvery, lastRetry)
-	t.failures++
+	t.hangUp(err)
 }
 
 func (c *connection) FromDatagram([]byte) {}
@@ -119,7 +126,7 @@ func (c *connection) FromStream(frame []byte) {
 				closed.breakSoon(io.EOF)
 			}
 		case wire.FrameIdle:
-			t.answered, t.failures, t.process.accepted = true, 0, true
+			t.answered, t.process.accepted, t.toldLost, t.toldRefused = true, true, false, false
 		case wire.FrameOffer:
 			offered = t.takeOffer(frame)
 		case wire.FrameNodes:

@@ -20,6 +20,8 @@ const (
 	leaveEvery = 10 * time.Millisecond
 	// reportEvery is how often the server is told of the longest frame.
 	reportEvery = 2 * time.Second
+	// A room that no server in reach has had for lostAfter is not just moving between nodes. Nobody is left to tell its master so.
+	lostAfter = 15 * time.Second
 )
 
 // A Zone is one that the process is the master of. Like its Room, it belongs to one goroutine at a time.
@@ -35,6 +37,8 @@ type Zone struct {
 
 	joining atomic.Pointer[client.Room]
 	stopAt  time.Duration
+	// foundAt is when it last had its room, or no server to ask.
+	foundAt time.Duration
 
 	longest, told, reportAt time.Duration
 }
@@ -62,7 +66,7 @@ func (z *Zone) joined() {
 		z.release()
 		return
 	}
-	z.Room = room
+	z.Room, z.foundAt = room, z.process.env.Clock.Now()
 	z.process.options.Begin(z)
 }
 
@@ -94,7 +98,7 @@ func (z *Zone) NextFrame() time.Duration {
 	return period - z.Room.Now()%tick%period + time.Millisecond/2
 }
 
-// Worked follows each frame, with how long that and its Update took. It reports whether the master is to End, as its process is stopping.
+// Worked follows each frame, with how long that and its Update took. It reports whether the master is to End, as its process is stopping or its room is lost.
 func (z *Zone) Worked(d time.Duration) (stop bool) {
 	now := z.process.env.Clock.Now()
 	if z.longest = max(z.longest, d); now >= z.reportAt {
@@ -104,8 +108,11 @@ func (z *Zone) Worked(d time.Duration) (stop bool) {
 			_ = z.Room.Request(wire.Note{Verb: wire.Worked, Number: uint64(z.told.Microseconds())}) // it is only for the console
 		}
 		z.longest, z.reportAt = 0, now+reportEvery
+		if z.Room.Online() || !z.process.reachesAny() {
+			z.foundAt = now
+		}
 	}
-	if z.stopAt == 0 && z.process.stopping() {
+	if z.stopAt == 0 && (z.process.stopping() || now-z.foundAt > lostAfter) {
 		z.stopAt = now + finishWithin
 	}
 	return z.stopAt != 0 && (!z.Room.Committing() || now >= z.stopAt)

@@ -13,7 +13,8 @@ import (
 // Limit is four of a link's largest bursts. More would only arrive stale.
 const Limit = 256 << 10
 
-// servingLimit is for a serving process's stream, which has many links in it.
+// servingLimit is for a serving process's stream, which has many links in it. A list of nodes
+// has it too: that is sent only when it changes, and a process that missed it would leave a new node unserved.
 const servingLimit = 64 * Limit
 
 const lengthSize = 4
@@ -41,7 +42,7 @@ func (b *Box) Put(frame []byte) {
 
 // Fits reports whether a frame other than a stream's first may wait behind so many bytes.
 func Fits(queued int, frame []byte) bool {
-	if len(frame) > 0 && frame[0] >= wire.FrameLoad && frame[0] <= wire.FrameTunnel {
+	if len(frame) > 0 && (frame[0] == wire.FrameNodes || frame[0] >= wire.FrameLoad && frame[0] <= wire.FrameTunnel) {
 		return queued+len(frame) <= servingLimit
 	}
 	return queued+len(frame) <= Limit || len(frame) > 0 && frame[0] == wire.FrameEnd

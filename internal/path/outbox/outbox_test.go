@@ -29,3 +29,21 @@ func TestAFullBoxTakesOnlyTheFirstFrameAndAnEnd(t *testing.T) {
 		t.Fatalf("frames of %v bytes, want only the one that is at the limit", got)
 	}
 }
+
+func TestAStalledProcessHoldsABoundedQueueAndMissesNoNode(t *testing.T) {
+	var b Box
+	packet := wire.AppendTunnel(nil, 1, make([]byte, wire.MaxPacket))
+	for b.Memory() <= Limit {
+		b.Put(packet)
+	}
+	before := b.Memory()
+	if b.Put(wire.MarshalNodes([]string{"ws://a.test"})); b.Memory() == before {
+		t.Error("a list of nodes is dropped behind the masters' packets")
+	}
+	for range 2 * servingLimit / len(packet) {
+		b.Put(packet)
+	}
+	if b.Memory() > servingLimit+lengthSize {
+		t.Errorf("%d bytes are queued, want at most %d", b.Memory(), servingLimit)
+	}
+}

@@ -66,6 +66,14 @@ func (c *conn) id() uint64 { return c.entropy.Keys.Conn }
 // timedOut sends Later, since a member on a bad network must not lose its seat to this.
 func (c *conn) timedOut() {
 	config := &c.rooms.config
+	c.rooms.mu.RLock()
+	serving := c.serving
+	c.rooms.mu.RUnlock()
+	if serving != nil {
+		config.Logger.Warn("a serving process has gone silent", "game", serving.definitions.schema.Name, "from", path.SourceOf(c.stream).Addr)
+		c.Close()
+		return
+	}
 	c.stream.Send(wire.MarshalLater("no request came within the server's limit of " + config.Limits.HelloTime.String() + " (" + wire.LimitAdmissionTime + ")"))
 	config.Refused(wire.LimitAdmissionTime)
 	c.Close()

@@ -14,8 +14,12 @@ import (
 	"github.com/warren/warren/internal/path"
 )
 
-// A process that has not reported for silentAfter is offered nothing.
-const silentAfter = 4 * wire.LoadEvery
+const (
+	// A process that has not reported for silentAfter is offered nothing.
+	silentAfter = 4 * wire.LoadEvery
+	// After goneAfter its connection is closed. If it lives, it has long since made another.
+	goneAfter = 10 * time.Second
+)
 
 // processes are those that serve the trusted games. Its lock may be taken with a room's held.
 type processes struct {
@@ -67,7 +71,7 @@ func (c *conn) serve(frame []byte) error {
 	rs.processes.mu.Lock()
 	rs.processes.all = append(rs.processes.all, p)
 	rs.processes.mu.Unlock()
-	c.timeout.Reset(rs.config.Limits.HelloTime)
+	c.timeout.Reset(goneAfter)
 	c.tellNodes()
 	return nil
 }
@@ -87,7 +91,7 @@ func (p *process) fromStream(frame []byte) {
 	rs.processes.mu.Lock()
 	p.load, p.heardAt = load, rs.config.Clock.Now()
 	rs.processes.mu.Unlock()
-	p.conn.timeout.Reset(rs.config.Limits.HelloTime)
+	p.conn.timeout.Reset(goneAfter)
 	p.conn.stream.Send([]byte{wire.FrameIdle})
 }
 
@@ -121,7 +125,8 @@ func (rs *Rooms) entrust(v *host.Visitor) error {
 	var other *process
 	for _, p := range slices.Backward(rs.processes.all) {
 		if p.serves(v.Definitions) {
-			v.Settings, v.Keep = p.settings, p.keep
+			// Only a fingerprint of 64 bits says that they are the same, so it is the process's that a room gets.
+			v.Definitions, v.Settings, v.Keep = p.definitions.schema, p.settings, p.keep
 			return nil
 		}
 		if other == nil && wire.Fold(p.definitions.schema.Name) == wire.Fold(v.Game) {
