@@ -16,14 +16,15 @@ import (
 )
 
 type benchCommand struct {
-	Coop   coopCommand   `cmd:"" set:"players=${coop_players}" help:"A few players among many monsters."`
-	Hub    hubCommand    `cmd:"" set:"players=${hub_players}" help:"A crowd of players in one hub."`
-	Rooms  roomsCommand  `cmd:"" set:"players=${rooms_players}" help:"Many small hubs."`
-	Maps   mapsCommand   `cmd:"" help:"Players who cross between zones of placed mobs."`
-	Join   joinCommand   `cmd:"" help:"Joining a level full of objects, and committing to disk."`
-	RTS    rtsCommand    `cmd:"" name:"rts" help:"Armies that are kept identical by sending only orders."`
-	Smooth smoothCommand `cmd:"" help:"How a walker looks through lag, jitter and loss."`
-	Trace  traceCommand  `cmd:"" help:"The cost of your own recorded movement."`
+	Coop    coopCommand    `cmd:"" set:"players=${coop_players}" help:"A few players among many monsters."`
+	Hub     hubCommand     `cmd:"" set:"players=${hub_players}" help:"A crowd of players in one hub."`
+	Rooms   roomsCommand   `cmd:"" set:"players=${rooms_players}" help:"Many small hubs."`
+	Maps    mapsCommand    `cmd:"" help:"Players who cross between zones of placed mobs."`
+	Masters mastersCommand `cmd:"" help:"One process that is the trusted master of many idle zones."`
+	Join    joinCommand    `cmd:"" help:"Joining a level full of objects, and committing to disk."`
+	RTS     rtsCommand     `cmd:"" name:"rts" help:"Armies that are kept identical by sending only orders."`
+	Smooth  smoothCommand  `cmd:"" help:"How a walker looks through lag, jitter and loss."`
+	Trace   traceCommand   `cmd:"" help:"The cost of your own recorded movement."`
 
 	Capacity capacityCommand `cmd:"" help:"How many members of small hubs one core holds."`
 	Churn    churnCommand    `cmd:"" help:"Whether members who come and go leave anything behind."`
@@ -65,11 +66,15 @@ func (c *benchCommand) measure(ctx context.Context, p play, o workload.Options) 
 
 // start runs the bench-server command, with further variables and flags.
 func (c *benchCommand) start(env []string, flags ...string) (*serverproc.Process, error) {
+	return startChild(c.Profiles, env, flags...)
+}
+
+func startChild(p profileFlags, env []string, flags ...string) (*serverproc.Process, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	child := exec.Command(self, append([]string{"bench-server", "--cpu-profile=" + c.Profiles.CPU, "--heap-profile=" + c.Profiles.Heap}, flags...)...)
+	child := exec.Command(self, append([]string{"bench-server", "--cpu-profile=" + p.CPU, "--heap-profile=" + p.Heap}, flags...)...)
 	child.Env, child.Stderr = append(child.Environ(), env...), os.Stderr
 	return serverproc.Start(child)
 }
@@ -93,12 +98,19 @@ func show[T any, R interface {
 type benchServerCommand struct {
 	Profiles       profileFlags `embed:""`
 	SeatTime, Keep time.Duration
+	// MastersOf is a server's URL, and makes this process the masters of Realm there, and no server.
+	MastersOf string
+	Realm     realmFlags `embed:""`
 }
 
 // Run serves until the parent closes standard input. It pays no heed to the
 // first signal, which a terminal sends to the parent too.
 func (c *benchServerCommand) Run() error {
+	profiles := serverproc.Profiles(c.Profiles)
+	if c.MastersOf != "" {
+		return serverproc.Work(os.Stdin, os.Stdout, profiles, func(ctx context.Context) error { return workload.Realm(c.Realm).Serve(ctx, c.MastersOf) })
+	}
 	collectSooner(0)
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	return serverproc.Serve(os.Stdin, os.Stdout, serverproc.Profiles(c.Profiles), server.Config{SeatTime: c.SeatTime, Keep: c.Keep, Logger: logger})
+	return serverproc.Serve(os.Stdin, os.Stdout, profiles, server.Config{SeatTime: c.SeatTime, Keep: c.Keep, Trusted: []string{workload.TrustedGame}, Logger: logger})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -23,6 +24,9 @@ func benchDefaults() kong.Vars {
 		"monsters":      fmt.Sprint(workload.Coop().Monsters),
 		"units":         fmt.Sprint(workload.RTS().Units),
 		"rooms":         fmt.Sprint(workload.Rooms().Rooms),
+		"zones":         fmt.Sprint(workload.Masters().Zones),
+		"zone_rooms":    fmt.Sprint(workload.Masters().Rooms),
+		"zone_monsters": fmt.Sprint(workload.Masters().Monsters),
 		"world":         fmt.Sprint(workload.Coop().Size),
 	}
 }
@@ -57,11 +61,12 @@ type worldFlags struct {
 	Players  int       `default:"${players}" help:"Players in a room."`
 	World    float64   `default:"${world}" help:"Side of the square world, in units."`
 	FarEvery farEvery  `placeholder:"TICKS" help:"Send motion that is out of view every so many ticks, or \"never\" (default: 25)."`
+	Local    bool      `help:"Have what is scoped exist for a member only near its view."`
 	Time     timeFlags `embed:""`
 }
 
 func (f worldFlags) measure(ctx context.Context, bench *benchCommand, w workload.World) error {
-	w.Players, w.Size, w.FarEvery = f.Players, f.World, int(f.FarEvery)
+	w.Players, w.Size, w.FarEvery, w.Local = f.Players, f.World, int(f.FarEvery), f.Local
 	return bench.measure(ctx, w.Run, f.Time.options())
 }
 
@@ -71,11 +76,12 @@ type coopCommand struct {
 	Mode       string     `default:"hub" enum:"hub,mesh" help:"Shape of the room: hub or mesh."`
 	SixthOwner bool       `xor:"owner" help:"Give all monsters to one more member, who is left out of the average."`
 	Nearest    bool       `xor:"owner" help:"Have each monster run by the nearest player."`
+	Trusted    bool       `xor:"owner" help:"Give all monsters to a trusted master."`
 }
 
 func (c *coopCommand) Run(ctx context.Context, bench *benchCommand) error {
 	w := workload.Coop()
-	w.Monsters, w.ExtraOwner, w.Nearest = c.Monsters, c.SixthOwner, c.Nearest
+	w.Monsters, w.ExtraOwner, w.Nearest, w.Trusted = c.Monsters, c.SixthOwner, c.Nearest, c.Trusted
 	if c.Mode == "mesh" {
 		w.Mode = warren.Mesh
 	}
@@ -115,6 +121,40 @@ func (c *mapsCommand) Run(ctx context.Context, bench *benchCommand) error {
 		m.Zones, m.Mobs = 1, m.Zones*m.Mobs
 	}
 	return bench.measure(ctx, m.Run, c.Time.options())
+}
+
+// realmFlags are a workload.Realm.
+type realmFlags struct {
+	Zones    int  `default:"${zones}" help:"Zones in all, each with one player."`
+	Rooms    int  `default:"${zone_rooms}" help:"Rooms that share them."`
+	Monsters int  `default:"${zone_monsters}" help:"Monsters in a zone."`
+	Awake    bool `help:"Have the monsters walk."`
+}
+
+type mastersCommand struct {
+	Realm          realmFlags `embed:""`
+	ProfileMasters bool       `help:"Take the profiles of the masters' process, rather than the server."`
+	Time           timeFlags  `embed:""`
+}
+
+func (c *mastersCommand) Run(ctx context.Context, bench *benchCommand) error {
+	realm := workload.Realm(c.Realm)
+	if err := realm.Validate(); err != nil {
+		return err
+	}
+	var profiles profileFlags
+	if c.ProfileMasters {
+		profiles, bench.Profiles = bench.Profiles, profiles
+	}
+	return bench.measure(ctx, func(ctx context.Context, s workload.Server, o workload.Options) (*workload.Result, error) {
+		masters, err := startChild(profiles, nil, "--masters-of="+s.URL(), fmt.Sprint("--zones=", realm.Zones),
+			fmt.Sprint("--rooms=", realm.Rooms), fmt.Sprint("--monsters=", realm.Monsters), fmt.Sprint("--awake=", realm.Awake))
+		if err != nil {
+			return nil, err
+		}
+		result, err := realm.Run(ctx, s, masters, o)
+		return result, errors.Join(err, masters.Stop())
+	}, c.Time.options())
 }
 
 type rtsCommand struct {

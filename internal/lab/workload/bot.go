@@ -30,6 +30,7 @@ type bot struct {
 	role    role
 	join    warren.JoinOptions
 	counted bool // in the traffic per player
+	master  bool // it is a trusted one, and takes no seat
 	random  *rand.Rand
 
 	// The rest is the bot's own until its goroutine has ended.
@@ -40,6 +41,9 @@ type bot struct {
 
 // live joins, plays through the run's phases, and leaves when ctx ends.
 func (b *bot) live(ctx context.Context, r *run) error {
+	if b.master {
+		return b.serve(ctx, r)
+	}
 	room, err := r.join(ctx, b.join)
 	if err != nil {
 		return fmt.Errorf("joining: %w", err)
@@ -79,7 +83,7 @@ type session struct {
 func (s *session) frame() error {
 	now := s.run.now()
 	behind, sampling := s.phase < s.run.current(), s.phase == measuring && now >= s.nextSample
-	if behind || sampling || !s.run.Sparing || now >= s.nextUpdate {
+	if !s.master && (behind || sampling || !s.run.Sparing || now >= s.nextUpdate) {
 		s.nextUpdate = now + sparingUpdate
 		if err := s.room.Update(); err != nil {
 			return err

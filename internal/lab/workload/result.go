@@ -29,14 +29,16 @@ type Result struct {
 	CPU    float64 `json:"cpu,omitzero"`    // the server's CPU seconds per second
 	Memory uint64  `json:"memory,omitzero"` // the server's peak resident bytes
 
-	Mesh   *Links      `json:"mesh,omitzero"`
-	Spread *Spread     `json:"spread,omitzero"`
-	Maps   *Travel     `json:"maps,omitzero"`
-	Join   *JoinCost   `json:"join,omitzero"`
-	Battle *Fighting   `json:"rts,omitzero"`
-	Trace  *TraceCost  `json:"trace,omitzero"`
-	Smooth *Smoothness `json:"smooth,omitzero"`
-	Check  Check       `json:"check"`
+	Mesh    *Links      `json:"mesh,omitzero"`
+	Master  *MemberCost `json:"master,omitzero"` // a trusted one, of the only zone
+	Masters *MasterCost `json:"masters,omitzero"`
+	Spread  *Spread     `json:"spread,omitzero"`
+	Maps    *Travel     `json:"maps,omitzero"`
+	Join    *JoinCost   `json:"join,omitzero"`
+	Battle  *Fighting   `json:"rts,omitzero"`
+	Trace   *TraceCost  `json:"trace,omitzero"`
+	Smooth  *Smoothness `json:"smooth,omitzero"`
+	Check   Check       `json:"check"`
 }
 
 // Links is how the members of a mesh reached each other, and what each paid.
@@ -169,11 +171,20 @@ func (r *Result) playRows(row rowFunc) {
 		row("with Set, per player", "%.0f down, %.0f up wire B/s", set.WireDown, set.WireUp)
 		row("following saves", "%.1f%% down, %.1f%% up", 100*(1-r.WireDown/set.WireDown), 100*(1-r.WireUp/set.WireUp))
 	}
+	if m := r.Master; m != nil {
+		row("trusted master", "%.0f down, %.0f up wire B/s", m.WireDown, m.WireUp)
+	}
+	if m := r.Masters; m != nil {
+		row("masters' CPU", "%.3f s/s for %d zones, or %.0f µs/s each", m.CPU, m.Zones, 1e6*m.CPU/float64(m.Zones))
+		row("memory per master", "%.1f KiB of live heap, %.1f KiB resident", m.Heap/(1<<10), m.Resident/(1<<10))
+	}
 	if r.Memory != 0 {
 		row("server CPU", "%.3f s/s", r.CPU)
 		row("server memory", "%.1f MiB", float64(r.Memory)/(1<<20))
 	}
-	row("fresh in view", "%v", r.Check.View)
+	if r.Masters == nil {
+		row("fresh in view", "%v", r.Check.View)
+	}
 	if r.Check.State.Samples > 0 {
 		row("fresh state", "%v", r.Check.State)
 	}

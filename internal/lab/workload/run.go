@@ -192,17 +192,26 @@ func report(progress io.Writer, workload, format string, values ...any) {
 
 // sum adds what the bots measured to result.
 func (r *run) sum(result *Result) {
+	seated := 0
 	for _, b := range r.bots {
 		if b.counted {
 			result.Players++
+		}
+		if !b.master {
+			seated++
 		}
 	}
 	for _, b := range r.bots {
 		seconds := b.meter.seconds()
 		server, all := b.meter.server(), b.meter.all()
 		result.Check.add(b.check)
-		result.Paths[b.meter.last.Server.Path]++
-		result.FPS += float64(b.frames) / seconds / float64(len(r.bots))
+		if b.master {
+			cost := b.meter.cost()
+			result.Master = &cost
+		} else {
+			result.Paths[b.meter.last.Server.Path]++
+			result.FPS += float64(b.frames) / seconds / float64(seated)
+		}
 		result.ServerOut += float64(server.bytesIn) / seconds
 		result.ServerPackets += float64(server.packetsIn) / seconds
 		if b.counted {

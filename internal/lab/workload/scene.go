@@ -3,6 +3,7 @@ package workload
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,12 +17,15 @@ const (
 	// finalBatch is how many entities one frame compares at the end, so that
 	// a crowd's frames stay short.
 	finalBatch = 200
+	// outOfSight is how far beyond a view no Local entity may be left at the end.
+	outOfSight = viewWidth / 2
 )
 
 // A scene is the truth about one room of walkers.
 type scene struct {
 	world     float64
 	farMotion bool // motion out of view converges too
+	local     bool // what is scoped is Local
 	actors    []*actor
 	custodies sync.Map // of the actors that change hands: warren.EntityID to *actor
 }
@@ -112,6 +116,16 @@ func (p *player) sees(a *actor) bool {
 	return a.unscoped || p.avatar == nil || a.in(p.view)
 }
 
+// mustHave and mayHave differ for a Local entity that is near the view.
+func (p *player) mustHave(a *actor) bool { return !p.scene.local || p.sees(a) || a.runBy(p) }
+
+func (p *player) mayHave(a *actor) bool {
+	return p.mustHave(a) || a.in(warren.Rect{
+		Min: warren.Vec2{X: p.view.Min.X - outOfSight, Y: p.view.Min.Y - outOfSight},
+		Max: warren.Vec2{X: p.view.Max.X + outOfSight, Y: p.view.Max.Y + outOfSight},
+	})
+}
+
 func (p *player) sample(r *warren.Room, now time.Duration, c *Check) {
 	if p.herder != nil {
 		p.herder.testify(c)
@@ -125,7 +139,7 @@ func (p *player) sample(r *warren.Room, now time.Duration, c *Check) {
 	}
 	for range min(stateBatch, len(actors)) {
 		p.sampled++
-		if a := actors[p.sampled%len(actors)]; !a.runBy(p) {
+		if a := actors[p.sampled%len(actors)]; !a.runBy(p) && p.mustHave(a) {
 			b, ok := a.kind.value(r, a.entity())
 			c.State.count(ok && a.heldState(b, now-freshFor))
 		}
@@ -142,6 +156,12 @@ func (p *player) difference(r *warren.Room) error {
 	if p.settled < len(actors) {
 		return fmt.Errorf("had time to compare only %d of %d entities", p.settled, len(actors))
 	}
+	if p.scene.local {
+		actors = slices.DeleteFunc(slices.Clone(actors), func(a *actor) bool {
+			_, ok := a.kind.value(r, a.entity())
+			return !ok
+		})
+	}
 	return surplus(r, actors)
 }
 
@@ -149,8 +169,11 @@ func (p *player) difference(r *warren.Room) error {
 func (p *player) compare(r *warren.Room, a *actor) error {
 	b, ok := a.kind.value(r, a.entity())
 	switch {
-	case !ok:
+	case !ok && p.mustHave(a):
 		return fmt.Errorf("lacks entity %d", a.entity())
+	case !ok:
+	case !p.mayHave(a):
+		return fmt.Errorf("has entity %d, which is far out of its view", a.entity())
 	case b.HP != a.latest().HP, (p.scene.farMotion || p.sees(a)) && !a.isLatest(b):
 		return fmt.Errorf("has entity %d as %+v, but its owner as %+v", a.entity(), b, a.latest())
 	}

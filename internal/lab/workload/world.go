@@ -32,6 +32,10 @@ type World struct {
 	ExtraOwner bool
 	// Nearest has each monster run by the nearest player, whoever spawned it.
 	Nearest bool
+	// Trusted gives all monsters to a trusted master, in the bots' process. The server must trust TrustedGame.
+	Trusted bool
+	// Local has the monsters, and the players unless they are Unscoped, exist for a member only near its view.
+	Local bool
 }
 
 // Coop is five players among 500 monsters.
@@ -55,6 +59,9 @@ func (w World) Run(ctx context.Context, s Server, o Options) (*Result, error) {
 		return nil, err
 	}
 	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), farEvery: w.FarEvery, mesh: w.Mode == warren.Mesh}
+	if w.Trusted {
+		r.game = warren.NewGame(TrustedGame)
+	}
 	players, monsters := w.define(r.game)
 	seeds := rand.New(rand.NewPCG(o.Seed, 0))
 	var herders []*herder
@@ -62,7 +69,7 @@ func (w World) Run(ctx context.Context, s Server, o Options) (*Result, error) {
 		members := w.populate(players, monsters, seeds)
 		join := w.room(i, len(members))
 		for _, p := range members {
-			r.bots = append(r.bots, &bot{role: p, join: join, counted: p.avatar != nil, random: branch(seeds)})
+			r.bots = append(r.bots, &bot{role: p, join: join, counted: p.avatar != nil, master: w.Trusted && p.avatar == nil, random: branch(seeds)})
 			if p.herder != nil {
 				herders = append(herders, p.herder)
 			}
@@ -76,8 +83,12 @@ func (w World) Run(ctx context.Context, s Server, o Options) (*Result, error) {
 }
 
 func (w World) define(g *warren.Game) (players, monsters kind) {
-	return defineKind(g, "player", w.Size, warren.KindOptions{Unscoped: w.Unscoped}),
-		defineKind(g, "monster", w.Size, warren.KindOptions{Control: nearestOr(warren.Spawner, w.Nearest)})
+	control := nearestOr(warren.Spawner, w.Nearest)
+	if w.Trusted {
+		control = warren.ZoneMaster
+	}
+	return defineKind(g, "player", w.Size, warren.KindOptions{Unscoped: w.Unscoped, Local: w.Local && !w.Unscoped}),
+		defineKind(g, "monster", w.Size, warren.KindOptions{Control: control, Local: w.Local})
 }
 
 func nearestOr(usual warren.Control, nearest bool) warren.Control {
@@ -96,7 +107,7 @@ func (w World) room(index, seats int) warren.JoinOptions {
 
 // populate makes one room's scene and returns its members.
 func (w World) populate(players, monsters kind, seeds *rand.Rand) (members []*player) {
-	s := &scene{world: w.Size, farMotion: w.FarEvery != warren.Never}
+	s := &scene{world: w.Size, farMotion: w.FarEvery != warren.Never, local: w.Local}
 	for range w.Players {
 		p := &player{scene: s}
 		p.avatar = s.cast(p, players, w.Unscoped, playerGait, seeds)
@@ -113,7 +124,7 @@ func (w World) populate(players, monsters kind, seeds *rand.Rand) (members []*pl
 		return members
 	}
 	owners := members
-	if w.ExtraOwner {
+	if w.ExtraOwner || w.Trusted {
 		owners = []*player{{scene: s}}
 		members = append(members, owners...)
 	}
@@ -127,10 +138,12 @@ func (w World) validate() error {
 	switch {
 	case w.Rooms < 1 || w.Players < 1 || w.Rooms > MaxMembers/w.Players:
 		return fmt.Errorf("%d rooms of %d players: there must be 1 to %d players in all", w.Rooms, w.Players, MaxMembers)
-	case w.Players == 1 && !w.ExtraOwner:
+	case w.Players == 1 && !w.ExtraOwner && !w.Trusted:
 		return fmt.Errorf("%d player has nobody to see: a room needs two members", w.Players)
 	case w.Nearest && w.ExtraOwner:
 		return errors.New("the monsters cannot belong both to the nearest player and to an extra owner")
+	case w.Trusted && (w.Nearest || w.ExtraOwner || w.Rooms > 1 || w.Mode != warren.Hub):
+		return errors.New("a trusted master has all the monsters of one room, which is a hub")
 	case w.Monsters < 0 || w.Monsters > maxEntities-w.Players:
 		return fmt.Errorf("%d monsters is outside 0..%d", w.Monsters, maxEntities-w.Players)
 	case !(w.Size >= 1 && w.Size <= maxWorld):

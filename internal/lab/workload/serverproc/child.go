@@ -27,19 +27,6 @@ type Profiles struct {
 // Its console is on, and its rooms are stored and synced as any server's are,
 // in a temporary directory. The rest of c is used as it is.
 func Serve(requests io.Reader, replies io.Writer, p Profiles, c server.Config) (err error) {
-	// The files come first, so that a bad name does not waste a whole run.
-	cpu, err := create(p.CPU)
-	if err != nil {
-		return err
-	}
-	defer closeInto(&err, cpu)
-	heap, err := create(p.Heap)
-	if err != nil {
-		return err
-	}
-	defer closeInto(&err, heap)
-	defer pprof.StopCPUProfile()
-
 	data, err := os.MkdirTemp("", "warren-bench-")
 	if err != nil {
 		return err
@@ -55,9 +42,36 @@ func Serve(requests io.Reader, replies io.Writer, p Profiles, c server.Config) (
 		defer cancel()
 		err = errors.Join(err, s.Shutdown(ctx))
 	}()
+	return attend(requests, replies, p, urls{s.URL(), s.ConsoleURL()})
+}
+
+// Work is Serve for a child that is no server: it runs work until requests ends.
+func Work(requests io.Reader, replies io.Writer, p Profiles, work func(context.Context) error) error {
+	ctx, stop := context.WithCancel(context.Background())
+	worked := make(chan error, 1)
+	go func() { worked <- work(ctx) }()
+	err := attend(requests, replies, p, urls{})
+	stop()
+	return errors.Join(err, <-worked)
+}
+
+// attend answers the parent's questions.
+func attend(requests io.Reader, replies io.Writer, p Profiles, at urls) (err error) {
+	// The files come first, so that a bad name does not waste a whole run.
+	cpu, err := create(p.CPU)
+	if err != nil {
+		return err
+	}
+	defer closeInto(&err, cpu)
+	heap, err := create(p.Heap)
+	if err != nil {
+		return err
+	}
+	defer closeInto(&err, heap)
+	defer pprof.StopCPUProfile()
 
 	out, lines := json.NewEncoder(replies), bufio.NewScanner(requests)
-	if err := out.Encode(urls{s.URL(), s.ConsoleURL()}); err != nil {
+	if err := out.Encode(at); err != nil {
 		return err
 	}
 	for usages := 0; lines.Scan(); {

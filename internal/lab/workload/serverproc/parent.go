@@ -1,5 +1,6 @@
 // Package serverproc runs a server in a child process, so that the CPU time
-// and memory that a benchmark reports are the server's own.
+// and memory that a benchmark reports are the server's own. A process
+// of trusted masters is measured in the same way.
 //
 // The child writes its URLs, answers each question on its standard input,
 // and stops when that input ends. So it never outlives its parent.
@@ -37,7 +38,7 @@ type Process struct {
 	urls     urls
 }
 
-// Start runs cmd, a program that calls Serve, and waits until it is serving.
+// Start runs cmd, a program that calls Serve or Work, and waits until it is serving.
 func Start(cmd *exec.Cmd) (*Process, error) {
 	requests, err := cmd.StdinPipe()
 	if err != nil {
@@ -72,6 +73,12 @@ func (p *Process) Usage() (cpu time.Duration, memory uint64, err error) {
 func (p *Process) Census() (c Census, err error) {
 	err = p.ask(askCensus, &c)
 	return c, err
+}
+
+// Held is the live and the resident bytes of a Census.
+func (p *Process) Held() (heap, resident uint64, err error) {
+	c, err := p.Census()
+	return c.Heap, c.Resident, err
 }
 
 func (p *Process) ask(question string, answer any) error {
