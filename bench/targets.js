@@ -11,6 +11,11 @@ export const RUNS = {
   "coop, mesh": ["coop", "--mode=mesh"],
   "coop, nearest": ["coop", "--nearest"],
   "coop, nearest, mesh": ["coop", "--nearest", "--mode=mesh"],
+  "coop, trusted": ["coop", "--trusted"],
+  masters: ["masters"],
+  "masters, coop's monsters": ["masters", "--zones=1", "--rooms=1", "--monsters=500", "--awake"],
+  "hub, local": ["hub", "--local"],
+  "hub of 2,000, local": ["hub", "--local", "--players=2000", ...WIDE],
   maps: ["maps"],
   "maps, one zone": ["maps", "--one-zone"],
   "maps, one zone, nearest": ["maps", "--one-zone", "--nearest"],
@@ -42,6 +47,8 @@ const saving = (figure) => ({
 });
 const CPU = { name: "CPU s/s", digits: 3, of: (r) => r.cpu };
 const MEMORY = { name: "memory MiB", digits: 1, of: (r) => r.memory / 2 ** 20 };
+const MASTERS_CPU = { name: "masters' CPU s/s", digits: 3, of: (r) => r.masters.cpu };
+const PER_MASTER = { name: "resident KiB a master", digits: 0, of: (r) => r.masters.resident / 2 ** 10 };
 const SMOOTH = { name: "smooth frames %", digits: 2, of: (r) => 100 * r.smooth.share };
 const JOIN_BYTES = { name: "wire B beyond an empty room's", digits: 0, of: (r) => r.join.level.beyond_empty };
 const JOIN_TIMES = ["level", "tenfold"].map((size) => ({ name: `ms to join, ${size}`, digits: 0, of: (r) => r.join[size].ms }));
@@ -88,6 +95,16 @@ export const GROUPS = {
     { run: "rooms", figure: DOWN, peer: "rooms" },
     { run: "rooms", figure: CPU, peer: "rooms", ratio: 0.6 },
     { run: "rooms", figure: MEMORY, peer: "rooms", ratio: 0.5 },
+  ],
+  masters: [
+    { run: "masters", figure: PER_MASTER, most: 200 },
+    ...[MASTERS_CPU, CPU].map((figure) => ({ run: "masters", figure })),
+    ...[DOWN, CPU].map((figure) => ({ run: "coop, trusted", figure, usual: "coop, defaults" })),
+    { run: "masters, coop's monsters", figure: MASTERS_CPU },
+  ],
+  local: [
+    { run: "hub of 2,000, local", figure: DOWN, usual: "hub, local", ratio: 1.2 },
+    ...[CPU, MEMORY].map((figure) => ({ run: "hub of 2,000, local", figure, usual: "hub, local", ratio: 12 })),
   ],
   smooth: [{ run: "smooth", figure: SMOOTH, least: 98 }],
   trace: [{ run: "trace", figure: PER_ROW, most: 3.3 }],

@@ -38,6 +38,17 @@ func TestBenchMeasuresAndProfilesAServerOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestBenchMeasuresAProcessOfMasters(t *testing.T) {
+	t.Parallel()
+	stdout := bench(t, "masters", "--json", "--zones=6", "--rooms=2", "--awake", "--duration=1s")
+
+	var result workload.Result
+	must(t, json.Unmarshal([]byte(stdout), &result))
+	if m := result.Masters; m.Zones != 6 || m.CPU == 0 || m.Heap < 1<<10 || result.CPU == 0 || result.Check.State.Fresh == 0 {
+		t.Errorf("got %s, want the usage of 6 masters and of the server, and a check", stdout)
+	}
+}
+
 func TestBenchPricesASpreadsheetsRecording(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "walk.csv")

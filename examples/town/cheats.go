@@ -98,7 +98,7 @@ func (b *bot) usurp() {
 // swindle tries requests that the game's own rules must refuse. She does get one potion, as a gift.
 func (b *bot) swindle(victim *bot) {
 	b.tries("buy -5 potions", ask(b, buy, Order{Potions: -5}))
-	b.tries("enter the dungeon from the square", ask(b, delve, Delve{Party: []warren.MemberID{b.id()}}))
+	b.tries("enter the dungeon from the square", ask(b, delve, None{}))
 	victim.offer(b, Goods{Potions: 1}, Goods{})
 	b.say("  %s offers %s a potion for nothing", victim.name, b.name)
 	greedy := b.offered

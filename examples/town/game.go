@@ -20,7 +20,7 @@ type Hero struct {
 	Pos    warren.Vec2 `warren:"position,min=0,max=64,step=1/32"`
 	Goal   warren.Vec2 `warren:"min=0,max=64,step=1/32"`
 	Player warren.MemberID
-	Party  []warren.MemberID `warren:"max=4"` // that it waits for at the gate
+	Ready  bool // it waits at the gate for its party
 }
 
 // An Ogre guards a dungeon.
@@ -42,10 +42,6 @@ type (
 	}
 	// An Order is for potions, to buy or to sell.
 	Order struct{ Potions int }
-	// A Delve says with whom a player will enter the dungeon, itself included.
-	Delve struct {
-		Party []warren.MemberID `warren:"max=4"`
-	}
 	// A Spell hides a hero until a time on the room's clock.
 	Spell struct{ Until time.Duration }
 	// A Share is one player's part of a dungeon's treasure.
@@ -73,7 +69,7 @@ var (
 	offer  = warren.DefineRequest[Deal, None](game, "make offer") // the zero Deal withdraws it
 	accept = warren.DefineRequest[Deal, None](game, "accept")
 	drink  = warren.DefineRequest[None, None](game, "drink")
-	delve  = warren.DefineRequest[Delve, None](game, "delve")
+	delve  = warren.DefineRequest[None, None](game, "delve")
 
 	offered = warren.DefineEvent[Deal](game, "offered", warren.EventOptions{MasterOnly: true})
 )
@@ -86,6 +82,7 @@ const (
 	treasure            = 30       // for each of a party
 	buyAt, sellAt       = 10, 5
 	largestOrder        = 99
+	largestParty        = 4
 	vanishFor           = 3 * time.Second
 )
 

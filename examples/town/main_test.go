@@ -94,7 +94,7 @@ func TestTheTreasureIsPaidOnceWheneverTheMasterDies(t *testing.T) {
 		s := gather(t, on, "ada")
 		ada := s.bots[0]
 		s.walk(gate, ada)
-		must(t, ask(ada, delve, Delve{Party: []warren.MemberID{ada.id()}}))
+		must(t, ask(ada, delve, None{}))
 		s.until("ada is in the dungeon", func() bool { return ada.room.Zone() != town && ada.sees(ada) })
 		s.walk(lair, ada)
 		net.Run(time.Duration(frames) * frame)
@@ -150,8 +150,7 @@ func TestNobodyTradesOrDelvesAgainstItsWill(t *testing.T) {
 
 	s.walk(gate, ada, bo)
 	refused("shopping from the gate", ask(bo, buy, Order{Potions: 1}))
-	refused("sending ada alone", ask(bo, delve, Delve{Party: []warren.MemberID{ada.id()}}))
-	must(t, ask(bo, delve, Delve{Party: []warren.MemberID{ada.id(), bo.id()}}))
+	must(t, ask(bo, delve, None{})) // ada is in his party, and has not asked
 	net.Run(time.Second)
 	for _, b := range s.bots {
 		if b.room.Zone() != town || b.bag() != (Goods{Gold: treasure}) {

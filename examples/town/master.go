@@ -11,23 +11,22 @@ import (
 // has only the entities and the objects, so its own fields hold nothing that must last.
 type master struct {
 	room *warren.Room
-	busy map[warren.MemberID]bool // who waits for a commit
-	won  bool                     // the party has been sent home
+	won  bool // the party has been sent home
 }
 
 // begin is the game's warren.MasterFunc.
 func begin(r *warren.Room) (frame func(time.Duration) error) {
-	m := &master{room: r, busy: map[warren.MemberID]bool{}}
-	handle(m, walk, m.walk)
-	handle(m, drink, m.drink)
+	m := &master{room: r}
+	handle(r, walk, m.walk)
+	handle(r, drink, m.drink)
 	if r.Zone() != town {
 		return func(dt time.Duration) error { return errors.Join(m.runHeroes(dt), m.runDungeon(dt)) }
 	}
-	handle(m, buy, m.buy)
-	handle(m, sell, m.sell)
-	handle(m, offer, m.offer)
-	handle(m, accept, m.accept)
-	handle(m, delve, m.delve)
+	handle(r, buy, m.buy)
+	handle(r, sell, m.sell)
+	handle(r, offer, m.offer)
+	handle(r, accept, m.accept)
+	handle(r, delve, m.delve)
 	return m.runHeroes
 }
 

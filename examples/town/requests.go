@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/warren/warren"
 )
@@ -12,25 +11,18 @@ import (
 type rule[Q any] func(hero *warren.Entity[Hero], q Q) ([]warren.Edit, error)
 
 // handle answers a request by a rule, once the rule's edits are on disk.
-// A player gets one commit at a time, so that none can fill the master's queue.
-func handle[Q any](m *master, request *warren.Request[Q, None], judge rule[Q]) {
-	request.On(m.room, func(q warren.Message[Q], answer func(None, error)) {
-		hero := heroOf(m.room, q.From)
-		if hero == nil || m.busy[q.From] {
-			answer(None{}, errors.New("your hero is not ready"))
+func handle[Q any](r *warren.Room, request *warren.Request[Q, None], judge rule[Q]) {
+	request.On(r, func(q warren.Message[Q], answer func(None, error)) {
+		done := func(err error) { answer(None{}, err) }
+		hero := heroOf(r, q.From)
+		if hero == nil {
+			done(errors.New("you have no hero here yet"))
 			return
 		}
 		edits, err := judge(hero, q.Value)
-		done := func(err error) {
-			delete(m.busy, q.From)
-			answer(None{}, err)
-		}
 		if err != nil || len(edits) == 0 {
 			done(err)
-			return
-		}
-		m.busy[q.From] = true
-		if err := m.room.Commit(done, edits...); err != nil {
+		} else if err := r.Commit(done, edits...); err != nil {
 			done(err)
 		}
 	})
@@ -38,7 +30,7 @@ func handle[Q any](m *master, request *warren.Request[Q, None], judge rule[Q]) {
 
 func (m *master) walk(hero *warren.Entity[Hero], w Walk) ([]warren.Edit, error) {
 	h := hero.Value()
-	h.Goal, h.Party = w.To, nil
+	h.Goal, h.Ready = w.To, false
 	return nil, hero.Set(h)
 }
 
@@ -105,23 +97,26 @@ func (m *master) drink(hero *warren.Entity[Hero], _ None) ([]warren.Edit, error)
 	return []warren.Edit{exchange(player, Goods{Potions: 1}, Goods{}), spells.Of(player).Put(0, Spell{Until: m.room.Now() + vanishFor})}, nil
 }
 
-// delve has a hero wait at the gate. A party goes in once all of it have named the same party, so nobody is dragged along.
-func (m *master) delve(hero *warren.Entity[Hero], d Delve) ([]warren.Edit, error) {
+// delve has a hero wait at the gate. A party goes in once all of it have asked, so nobody is dragged along.
+func (m *master) delve(hero *warren.Entity[Hero], _ None) ([]warren.Edit, error) {
 	h := hero.Value()
-	h.Goal, h.Party = h.Pos, slices.Compact(slices.Sorted(slices.Values(d.Party)))
+	party := m.room.PartyOf(h.Player)
 	switch {
 	case distance(h.Pos, gate) > reach:
 		return nil, errors.New("the gate is too far away")
-	case !slices.Contains(h.Party, h.Player):
-		return nil, errors.New("you are not in that party")
+	case len(party) > largestParty:
+		return nil, fmt.Errorf("a dungeon takes at most %d", largestParty)
+	case party == nil:
+		party = []warren.MemberID{h.Player}
 	}
+	h.Goal, h.Ready = h.Pos, true
 	if err := hero.Set(h); err != nil {
 		return nil, err
 	}
-	for _, player := range h.Party {
-		if other := heroOf(m.room, player); other == nil || !slices.Equal(other.Value().Party, h.Party) {
+	for _, player := range party {
+		if other := heroOf(m.room, player); other == nil || !other.Value().Ready {
 			return nil, nil
 		}
 	}
-	return nil, m.room.Move(warren.NewEncounter, h.Party...)
+	return nil, m.room.Move(warren.NewEncounter, party...)
 }

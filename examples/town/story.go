@@ -68,7 +68,7 @@ func (s *story) adventure(party ...*bot) {
 	s.walk(gate, party...)
 	for _, b := range party {
 		s.until(b.name+" is in the party", func() bool { return len(b.room.Party()) == len(party) })
-		s.check(ask(b, delve, Delve{Party: b.room.Party()}))
+		s.check(ask(b, delve, None{}))
 	}
 	for _, b := range party {
 		s.until(b.name+" is in the dungeon", func() bool { return b.room.Zone() != town && b.sees(b) })

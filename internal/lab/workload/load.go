@@ -82,6 +82,8 @@ func (l Load) validate() error {
 	switch {
 	case l.Nearest:
 		return errors.New("in a load, monsters cannot change hands")
+	case l.Trusted:
+		return errors.New("a load has no trusted master")
 	case l.Ramp < 0:
 		return fmt.Errorf("a ramp of %v is negative", l.Ramp)
 	case l.Stay != 0 && l.Stay < tick:

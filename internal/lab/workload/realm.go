@@ -139,7 +139,7 @@ type idler struct {
 	kind     kind
 	monsters int
 	zone     warren.ZoneID
-	master   warren.MemberID // when measuring began
+	master   warren.MemberID // the first that it had there
 }
 
 func (i *idler) enter(r *warren.Room, _ time.Duration) error {
@@ -151,8 +151,8 @@ func (i *idler) enter(r *warren.Room, _ time.Duration) error {
 	return nil
 }
 
-func (i *idler) play(r *warren.Room, _ time.Duration, measured bool) error {
-	if measured && i.master == 0 {
+func (i *idler) play(r *warren.Room, _ time.Duration, _ bool) error {
+	if i.master == 0 && r.Zone() == i.zone {
 		i.master = r.Master()
 	}
 	return nil
@@ -166,7 +166,7 @@ func (i *idler) difference(r *warren.Room) error {
 	switch n := i.kind.count(r); {
 	case r.Zone() != i.zone || n != i.monsters:
 		return fmt.Errorf("is in zone %d with %d monsters, and not in zone %d with %d", r.Zone(), n, i.zone, i.monsters)
-	case r.Master() != i.master || i.master == 0:
+	case r.Master() != i.master && i.master != 0:
 		return fmt.Errorf("has master %d, and began with %d", r.Master(), i.master)
 	}
 	return nil

@@ -172,7 +172,7 @@ func (p *player) compare(r *warren.Room, a *actor) error {
 	case !ok && p.mustHave(a):
 		return fmt.Errorf("lacks entity %d", a.entity())
 	case !ok:
-	case !p.mayHave(a):
+	case !p.mayHave(a) && r.Master() != r.Me(): // a master sees all
 		return fmt.Errorf("has entity %d, which is far out of its view", a.entity())
 	case b.HP != a.latest().HP, (p.scene.farMotion || p.sees(a)) && !a.isLatest(b):
 		return fmt.Errorf("has entity %d as %+v, but its owner as %+v", a.entity(), b, a.latest())

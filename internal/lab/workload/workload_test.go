@@ -29,7 +29,7 @@ func (embedded) Usage() (time.Duration, uint64, error) { return 0, 0, nil }
 func serve(t *testing.T) Server {
 	t.Helper()
 	t.Parallel()
-	s, err := server.Start(server.Config{Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler)})
+	s, err := server.Start(server.Config{Listen: "127.0.0.1:0", Trusted: []string{TrustedGame}, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,6 +59,8 @@ func TestWorldsPlayAndConverge(t *testing.T) {
 		"a wide mesh":       {Rooms: 1, Players: 3, Monsters: 30, Size: 810, Mode: warren.Mesh, FarEvery: 5, Unscoped: true},
 		"nearest in a hub":  {Rooms: 1, Players: 3, Monsters: 30, Size: 810, Mode: warren.Hub, FarEvery: 5, Nearest: true},
 		"nearest in a mesh": {Rooms: 1, Players: 3, Monsters: 30, Size: usualWorld, Mode: warren.Mesh, FarEvery: 5, Nearest: true},
+		"a trusted master":  {Rooms: 1, Players: 2, Monsters: 30, Size: 100, Mode: warren.Hub, FarEvery: 5, Unscoped: true, Trusted: true},
+		"local":             {Rooms: 1, Players: 3, Monsters: 100, Size: 200, Mode: warren.Hub, FarEvery: 5, Local: true},
 		"several rooms":     {Rooms: 3, Players: 2, Size: usualWorld, Mode: warren.Hub, Unscoped: true},
 	} {
 		t.Run(name, func(t *testing.T) {
