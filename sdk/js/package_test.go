@@ -26,6 +26,8 @@ const patience = 3 * time.Minute
 
 const installed = "node_modules/@warren/warren"
 
+const masterKey = "the master key of a server in a test"
+
 func TestMain(m *testing.M) { browser.Main(m) }
 
 func command(dir string, env []string, name string, args ...string) (string, error) {
@@ -95,7 +97,7 @@ func newProject(t *testing.T, files map[string]string) (dir string) {
 
 func startServer(t *testing.T) (url string) {
 	t.Helper()
-	s, err := server.Start(server.Config{Listen: "127.0.0.1:0"})
+	s, err := server.Start(server.Config{Listen: "127.0.0.1:0", Trusted: []string{"town"}, MasterKey: masterKey})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -134,7 +136,7 @@ func TestTheCoreDoesNotGrow(t *testing.T) {
 
 func TestInNode(t *testing.T) {
 	needPackage(t)
-	env := []string{"WARREN_URL=" + startServer(t)}
+	env := []string{"WARREN_URL=" + startServer(t), "WARREN_MASTER_KEY=" + masterKey}
 	run(t, ".", env, "node", "--test", "test/*.test.ts")
 	if out := run(t, ".", env, "node", "test/coop.bench.ts", "1"); !strings.Contains(out, "ms a frame") {
 		t.Errorf("the benchmark printed:\n%s", out)

@@ -50,7 +50,7 @@ func newRoom(g *game, wake func()) *room {
 		if r.core == nil {
 			return
 		}
-		if r.busy && r.waits && r.wait == nil { // the host gave up a Join that had just succeeded, so it has no ticket to the seat
+		if r.busy && r.waits { // the host gave up a Join that had just succeeded, so it has no ticket to the seat
 			_ = r.core.Leave() // nothing is queued
 		}
 		r.core.Abort()

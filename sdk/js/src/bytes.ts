@@ -94,6 +94,8 @@ export class Output {
   }
 
   members(ids: readonly number[]): this {
+    const given: unknown = ids;
+    if (!Array.isArray(given)) throw wrongType("members", "an array of their IDs", ids);
     return this.list(ids, (id) => this.member(id));
   }
 

@@ -123,9 +123,22 @@ export class Entity<T> {
     this.#seat.call(this.#seat.request.despawn(this.handle));
   }
 
+  /**
+   * Hides this member's entity from all but these members, its owner and its zone's master. For the others it does not
+   * exist: it goes by onDespawn with catchingUp true, and nothing more of it is sent. A placed entity cannot be hidden.
+   */
+  showOnly(members: readonly MemberId[]): void {
+    this.#seat.call(this.#seat.request.showOnly(this.handle, members));
+  }
+
+  /** Undoes showOnly and spawnFor. The entity comes by onSpawn with catchingUp true, as it is now. */
+  showAll(): void {
+    this.#seat.call(this.#seat.request.showAll(this.handle));
+  }
+
   /** Makes this member its owner until release. It settles in a later update, and rejects with HeldError if another holds it. */
   hold(): Promise<void> {
-    return this.#seat.promise([], (number) => this.#seat.request.hold(this.handle, number));
+    return this.#seat.promise({}, (number) => this.#seat.request.hold(this.handle, number));
   }
 
   /** Ends this member's hold, if it has one. */

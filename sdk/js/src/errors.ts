@@ -58,7 +58,7 @@ export class ClosedError extends WarrenError {
   override name = "ClosedError";
 }
 
-/** The moderator has taken this member's seat. The message has the reason. */
+/** The moderator or a trusted master has taken this member's seat. The message has the reason. */
 export class KickedError extends ClosedError {
   override name = "KickedError";
 }
@@ -69,6 +69,21 @@ export const otherVersion = (): WarrenError => new WarrenError("warren: the core
 /** @internal */
 export function wrongType(what: string, wanted: string, value: unknown): TypeError {
   return new TypeError(`warren: ${what} must be ${wanted}, not ${value === null ? "null" : typeof value}`);
+}
+
+/** @internal Returns what was thrown as text for a log, which is never empty. */
+export function describe(error: unknown): string {
+  if (error instanceof AggregateError) return [error.message, ...(error.errors as unknown[]).map(describe)].join("\n");
+  return (error instanceof Error ? error.stack ?? error.message : inWords(error)) || "an empty error was thrown";
+}
+
+/** @internal Is String for any value, even one that cannot be converted. */
+export function inWords(value: unknown): string {
+  try {
+    return String(value);
+  } catch {
+    return typeof value;
+  }
 }
 
 /** @internal Returns value if it is a whole number from min to max. */

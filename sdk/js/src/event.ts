@@ -9,7 +9,7 @@ import type { Room } from "./room.js";
 export interface EventOptions {
   /** It is sent once and may be lost, and holds at most 1,000 bytes. */
   unreliable?: boolean;
-  /** It is accepted only from the master of the sender's zone. */
+  /** It is accepted only from the master of the sender's zone. Unless the game has trusted masters, this guards against mistakes and not against cheats. */
   masterOnly?: boolean;
   /** It is held until the sender's entities are drawn as they were when it was sent. Events that are not timed may overtake it. */
   timed?: boolean;
@@ -31,6 +31,12 @@ export interface Message<T> {
 
 const audiences = ["all", "others", "zone", "party", "master"];
 
+/** @internal Returns a target as the core takes it. */
+export function address(what: string, to: Target): [audience: number, entity: EntityId, members: readonly MemberId[]] {
+  if (typeof to !== "object") return [Audience.all + choice(what, to, audiences), 0, []];
+  return "ownerOf" in to ? [Audience.owner, to.ownerOf, []] : [Audience.named, 0, to];
+}
+
 /** A type of message between members, whose values are T. */
 export class GameEvent<T> extends Definition<T> {
   #in(room: Room): Handlers<[Message<T>]> {
@@ -41,11 +47,7 @@ export class GameEvent<T> extends Definition<T> {
   send(room: Room, to: Target, value: T): void {
     this.#in(room);
     const { seat } = room, data = this.shape.encode(value);
-    let out;
-    if (typeof to !== "object") out = seat.request.send(this.number, Audience.all + choice("an event's target", to, audiences), 0, []);
-    else if ("ownerOf" in to) out = seat.request.send(this.number, Audience.owner, to.ownerOf, []);
-    else out = seat.request.send(this.number, Audience.named, 0, to);
-    seat.call(out.bytes(data));
+    seat.call(seat.request.send(this.number, ...address("an event's target", to)).bytes(data));
   }
 
   /** Calls f for each event of this type that comes. */

@@ -7,9 +7,10 @@ import { Kind, type KindOptions } from "./kind.js";
 import { Rules, type RulesOptions, type Simulation } from "./match.js";
 import { type ObjectOptions, Objects } from "./objects.js";
 import { Requests } from "./protocol.js";
+import { GameRequest } from "./request.js";
 import { Shape } from "./values.js";
 
-/** The type of the values of a kind, an event, objects or an order: `type Goblin = ValueOf<typeof goblins>`. */
+/** The type of the values of a kind, an event, a request's question, objects or an order: `type Goblin = ValueOf<typeof goblins>`. */
 export type ValueOf<D extends { zero(): unknown }> = ReturnType<D["zero"]>;
 
 /** Holds definitions. They are made once, before the first join, and may be shared by any number of rooms. */
@@ -21,6 +22,8 @@ export class Game {
   readonly events: GameEvent<unknown>[] = [];
   /** @internal */
   readonly objectTypes: Objects<unknown>[] = [];
+  /** @internal */
+  readonly requests: GameRequest<unknown, unknown>[] = [];
   readonly #rules: { define(out: Output): void }[] = [];
   readonly #definitions = { kinds: new Output(), events: new Output(), objects: new Output() };
   #handle?: number;
@@ -34,7 +37,7 @@ export class Game {
   kind<F extends Fields>(name: string, fields: F, options: KindOptions = {}): Kind<Value<F>> {
     const control = choice("a kind's control", options.control ?? "spawner", ["spawner", "nearest", "zoneMaster"]);
     const kind = new Kind<Value<F>>(this, this.kinds.length, new Shape(name, "kind", fields));
-    this.#define(this.#definitions.kinds, kind.shape, control, options.unscoped, options.noExtrapolation, false);
+    this.#define(this.#definitions.kinds, kind.shape, control, options.unscoped, options.noExtrapolation, options.local);
     this.kinds.push(kind);
     return kind;
   }
@@ -47,10 +50,18 @@ export class Game {
     return event;
   }
 
+  /** Defines a type of question for one member, and its answer. */
+  request<Q extends Fields, A extends Fields>(name: string, question: Q, answer: A): GameRequest<Value<Q>, Value<A>> {
+    this.mustBeOpen(name);
+    const request = new GameRequest<Value<Q>, Value<A>>(this, this.requests.length, new Shape(name, "message", question), new Shape(`${name}'s answer`, "message", answer));
+    this.requests.push(request);
+    return request;
+  }
+
   /** Defines numbered values that nobody owns, and that the server stores. */
   objects<F extends Fields>(name: string, fields: F, options: ObjectOptions = {}): Objects<Value<F>> {
-    const reach = choice("the reach of objects", options.reach ?? "roomWide", ["roomWide", "perZone", "private"]);
-    const objects = new Objects<Value<F>>(this, this.objectTypes.length, new Shape(name, "objects", fields));
+    const reach = choice("the reach of objects", options.reach ?? "roomWide", ["roomWide", "perZone", "private", "perPlayer"]);
+    const objects = new Objects<Value<F>>(this, this.objectTypes.length, new Shape(name, "objects", fields), reach >= 2);
     this.#define(this.#definitions.objects, objects.shape, reach, options.masterOnly);
     this.objectTypes.push(objects);
     return objects;
@@ -87,6 +98,8 @@ export class Game {
     const { kinds, events, objects } = this.#definitions;
     const out = new Requests(0).define().text(this.name, "the game's name");
     out.u32(this.kinds.length).raw(kinds.written()).u32(this.events.length).raw(events.written()).u32(this.objectTypes.length).raw(objects.written());
-    return (this.#handle = core.open(out.list(this.#rules, (rules) => { rules.define(out); }).u32(0)));
+    out.list(this.#rules, (rules) => { rules.define(out); });
+    out.list(this.requests, ({ shape, answerShape }) => out.text(shape.name, "a definition's name").raw(shape.definition.written()).raw(answerShape.definition.written()));
+    return (this.#handle = core.open(out));
   }
 }

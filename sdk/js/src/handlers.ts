@@ -1,9 +1,15 @@
 /** Removes the handler that it was returned for. */
 export type Remove = () => void;
 
+/** @internal Is told how handlers end. */
+export interface Watcher {
+  readonly thrown: unknown[];
+  watch(returned: unknown): void;
+}
+
 /** @internal Handlers run in the order added. One may add or remove others while it runs. */
 export class Handlers<Args extends unknown[]> {
-  #list: { f(...args: Args): void; removed: boolean }[] = [];
+  #list: { f(...args: Args): unknown; removed: boolean }[] = [];
 
   get empty(): boolean {
     return this.#list.length === 0;
@@ -19,13 +25,13 @@ export class Handlers<Args extends unknown[]> {
     };
   }
 
-  /** Each handler gets arguments of its own. What one throws is added to thrown, and the rest still run. */
-  run(thrown: unknown[], args: () => Args): void {
+  /** Each handler gets arguments of its own. If one throws, the rest still run. */
+  run(watcher: Watcher, args: () => Args): void {
     for (const handler of this.#list) {
       try {
-        if (!handler.removed) handler.f(...args());
+        if (!handler.removed) watcher.watch(handler.f(...args()));
       } catch (error) {
-        thrown.push(error);
+        watcher.thrown.push(error);
       }
     }
   }

@@ -1,21 +1,25 @@
 // Runs a game's handlers for the core's notices, and answers the core's questions.
 
 import { Input } from "./bytes.js";
-import type { Entity } from "./entity.js";
-import { otherVersion } from "./errors.js";
-import { Handlers } from "./handlers.js";
+import type { Entity, EntityId } from "./entity.js";
+import { ClosedError, describe, WarrenError } from "./errors.js";
+import type { Message } from "./event.js";
+import { Handlers, type Watcher } from "./handlers.js";
 import { copyMember, type Invitation, type Knock, type Member, type MemberId, type Presence, type Violation, type ZoneId } from "./member.js";
 import { known } from "./mirror.js";
 import type { Edit } from "./objects.js";
 import type * as protocol from "./protocol.js";
 import { Code, errorOf, MemberChange } from "./protocol.js";
+import { Question } from "./request.js";
+import { isPromise } from "./returned.js";
 import type { Seat } from "./seat.js";
-import { ValueInput } from "./values.js";
+import { type Shape, ValueInput } from "./values.js";
 
-/** A hold or a commit that has yet to end. */
+/** A hold, a commit or an ask that has yet to end. */
 export interface Pending {
-  edits: readonly Edit[];
-  resolve(): void;
+  edits?: readonly Edit[];
+  answer?: Shape<unknown>;
+  resolve(answer: unknown): void;
   reject(reason: unknown): void;
   /** What its change functions last threw. */
   thrown?: unknown;
@@ -27,7 +31,7 @@ export type Answer = Uint8Array | string;
 const nothing = new Uint8Array();
 const presences = Object.keys(MemberChange) as (keyof typeof MemberChange)[];
 
-export class Herald implements protocol.NoticeHandlers {
+export class Herald implements protocol.NoticeHandlers, Watcher {
   readonly onMember = new Handlers<[Member, Presence]>();
   readonly onEnter = new Handlers<[ZoneId]>();
   readonly onMaster = new Handlers<[MemberId]>();
@@ -38,7 +42,9 @@ export class Herald implements protocol.NoticeHandlers {
   readonly onViolation = new Handlers<[Violation]>();
 
   readonly pending = new Map<number, Pending>();
-  /** What handlers have thrown in this update. */
+  /** How many of those have ended. */
+  settled = 0;
+  /** What handlers have thrown, for update to throw again. */
   readonly thrown: unknown[] = [];
   catchingUp = false;
 
@@ -56,6 +62,17 @@ export class Herald implements protocol.NoticeHandlers {
     return answer;
   }
 
+  /** Keeps a failure for update. Once the room is over there may be none, and the SDK's own errors are no news. */
+  fail(error: unknown): void {
+    if (!this.#seat.left) this.thrown.push(error);
+    else if (!(error instanceof WarrenError)) this.#seat.warn(`warren: the game failed as its room ended: ${describe(error)}`);
+  }
+
+  /** At a trusted master, a handler's rejection ends that zone. Unhandled, it would end the process and all of its zones. */
+  watch(returned: unknown): void {
+    if (this.#seat.mirror.joined.serving && isPromise(returned)) returned.then(undefined, (error: unknown) => { this.fail(error); });
+  }
+
   /** Gives every spawn that was announced its despawn, once the room is over. */
   despawnAll(): void {
     this.catchingUp = true;
@@ -64,7 +81,7 @@ export class Herald implements protocol.NoticeHandlers {
 
   /** A member that has left hears of nothing more, but for despawns. */
   #tell<Args extends unknown[] | []>(handlers: Handlers<Args>, args: () => Args): void {
-    if (!this.#seat.left) handlers.run(this.thrown, args);
+    if (!this.#seat.left) handlers.run(this, args);
   }
 
   announcePresence({ member, change }: protocol.PresenceRecord): void {
@@ -104,9 +121,10 @@ export class Herald implements protocol.NoticeHandlers {
     this.#tell(this.onKnock, () => [{ name, token: token.slice(), admit, refuse }]);
   }
 
-  announceEdited({ objects: number, index, old, now }: protocol.EditedRecord): void {
+  announceEdited({ objects: number, of, index, old, now }: protocol.EditedRecord): void {
     const seat = this.#seat, objects = known(seat.game.objectTypes[number]);
-    this.#tell(known(seat.mirror.objects[number]).onChange, () => [index, objects.decode(seat, old), objects.decode(seat, now)]);
+    const handlers = known(seat.mirror.objects[number]).onChange.get(of);
+    if (handlers) this.#tell(handlers, () => [index, objects.decode(seat, old), objects.decode(seat, now)]);
   }
 
   announceSpawn(record: protocol.SpawnRecord): void {
@@ -139,42 +157,69 @@ export class Herald implements protocol.NoticeHandlers {
   }
 
   #despawn(entity: Entity<unknown>): void {
-    if (this.#announced.delete(entity)) this.#seat.mirror.kindOf(entity).onDespawn.run(this.thrown, () => [entity]);
+    if (this.#announced.delete(entity)) this.#seat.mirror.kindOf(entity).onDespawn.run(this, () => [entity]);
   }
 
-  announceEvent({ event, from, entity: id, value: data }: protocol.EventRecord): void {
-    const seat = this.#seat, entity = id || undefined;
-    const { shape } = known(seat.game.events[event]), handlers = known(seat.mirror.events[event]);
-    if (entity !== undefined && !seat.mirror.inSight.get(entity)?.mine) {
-      seat.drop("gone"); // a handler has just despawned it
-      return;
+  announceEvent(record: protocol.EventRecord): void {
+    const { game, mirror } = this.#seat, handlers = known(mirror.events[record.event]);
+    const message = this.#stillMine(record.entity) && !handlers.empty && this.#messages(known(game.events[record.event]).shape, record);
+    if (message) this.#tell(handlers, () => [message()]);
+  }
+
+  announceQuestion(record: protocol.QuestionRecord): void {
+    const { game, mirror } = this.#seat, { shape } = known(game.requests[record.request]), handlers = known(mirror.requests[record.request]);
+    const question = new Question(this.#seat, record);
+    if (!this.#stillMine(record.entity)) {
+      question.refuse("the entity is gone");
+    } else if (handlers.empty) {
+      question.refuse(`its receiver has no handler for request ${shape.name}`);
+    } else {
+      const message = this.#messages(shape, record);
+      if (message) this.#tell(handlers, () => [message(), question]);
+      else question.refuse(`request ${shape.name} has a token that its receiver cannot read`);
     }
-    let first = handlers.empty ? undefined : seat.readMessage(shape, data);
-    if (first === undefined) return;
-    this.#tell(handlers, () => {
+  }
+
+  /** A command is dropped if a handler has just despawned its entity. */
+  #stillMine(entity: EntityId): boolean {
+    if (entity === 0 || this.#seat.mirror.inSight.get(entity)?.mine) return true;
+    this.#seat.drop("gone");
+    return false;
+  }
+
+  /** Returns what makes each handler a message of its own, unless that has a token that cannot be read. */
+  #messages(shape: Shape<unknown>, { from, entity, value: data }: protocol.EventRecord | protocol.QuestionRecord): (() => Message<unknown>) | undefined {
+    let first = this.#seat.readMessage(shape, data);
+    if (first === undefined) return undefined;
+    return () => {
       const value = first ?? shape.decodeWhole(data);
       first = undefined;
-      return [{ from, entity, value }];
-    });
+      return { from, entity: entity || undefined, value };
+    };
   }
 
-  announceQuestion(): void {
-    throw otherVersion();
+  #settle(promise: number): Pending {
+    const pending = known(this.pending.get(promise));
+    this.pending.delete(promise);
+    this.settled++;
+    return pending;
   }
 
-  announceAnswered(): void {
-    throw otherVersion();
+  announceAnswered({ promise, outcome, value }: protocol.AnsweredRecord): void {
+    const error = errorOf(outcome), pending = this.#settle(promise), shape = known(pending.answer);
+    const answer = error ? undefined : this.#seat.readMessage(shape, value);
+    if (answer === undefined) pending.reject(error ?? new ClosedError(`warren: ${shape.name} has a token that cannot be read`));
+    else pending.resolve(answer);
   }
 
   announceDone({ promise, outcome }: protocol.DoneRecord): void {
-    const error = errorOf(outcome), pending = known(this.pending.get(promise));
-    this.pending.delete(promise);
+    const error = errorOf(outcome), pending = this.#settle(promise);
     if (error) pending.reject(outcome.code === Code.declined ? pending.thrown : error);
-    else pending.resolve();
+    else pending.resolve(undefined);
   }
 
   announceEdit({ promise, place, value }: protocol.EditRecord): void {
-    const pending = known(this.pending.get(promise)), change = known(pending.edits[place]?.change);
+    const pending = known(this.pending.get(promise)), change = known(pending.edits?.[place]?.change);
     try {
       this.#answer = change(value);
     } catch (error) {

@@ -1,7 +1,9 @@
+import type { Output } from "./bytes.js";
 import { Definition } from "./definition.js";
 import type { Entity, EntityId } from "./entity.js";
 import { whole } from "./errors.js";
 import { Handlers, type Remove } from "./handlers.js";
+import type { MemberId } from "./member.js";
 import { fieldsOf } from "./returned.js";
 import type { Room } from "./room.js";
 
@@ -12,6 +14,8 @@ export interface KindOptions {
   unscoped?: boolean;
   /** Has smooth wait for a sample that is late, rather than carry the motion on. */
   noExtrapolation?: boolean;
+  /** Its entities are seen only in or near a member's view, and always by their owner. It needs a position. */
+  local?: boolean;
 }
 
 /** @internal A kind's entities and handlers in one room. */
@@ -32,7 +36,12 @@ export class Kind<T> extends Definition<T> {
 
   /** Creates an entity that this member owns, with no round trip. Fields that are left out are zero. */
   spawn(room: Room, value: Partial<T> = {}): Entity<T> {
-    return this.#create(room, value);
+    return this.#create(room, value, room.seat.request.spawn(this.number));
+  }
+
+  /** Is spawn for an entity that is hidden from the start, from all but these members. See Entity.showOnly. */
+  spawnFor(room: Room, value: Partial<T>, members: readonly MemberId[]): Entity<T> {
+    return this.#create(room, value, room.seat.request.spawnFor(this.number, members));
   }
 
   /**
@@ -40,13 +49,13 @@ export class Kind<T> extends Definition<T> {
    * the same value, which is not used if the entity is there. It throws GoneError if that was despawned.
    */
   place(room: Room, index: number, value: Partial<T> = {}): Entity<T> {
-    return this.#create(room, value, whole("a placed entity's index", index));
+    return this.#create(room, value, room.seat.request.place(this.number, whole("a placed entity's index", index)));
   }
 
-  #create(room: Room, value: Partial<T>, index?: number): Entity<T> {
+  #create(room: Room, value: Partial<T>, out: Output): Entity<T> {
     this.#in(room);
     const { seat } = room, data = this.shape.encode({ ...this.zero(), ...fieldsOf(this.name, value) });
-    seat.call((index === undefined ? seat.request.spawn(this.number) : seat.request.place(this.number, index)).bytes(data));
+    seat.call(out.bytes(data));
     const entity = seat.mirror.entity(seat.mirror.handle) as Entity<T>;
     if (seat.mirror.given) entity.stored.keep(data, 0, data.length, true);
     return entity;

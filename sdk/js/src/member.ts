@@ -6,7 +6,10 @@ export type MemberId = number;
 /** A game's own zones are below 2^31. */
 export type ZoneId = number;
 
-/** Whether a zone is one that startEncounter made. */
+/** For Room.move: a fresh zone that nobody else can enter. */
+export const newEncounter: ZoneId = 2 ** 32 - 1;
+
+/** Whether a zone is one that startEncounter or newEncounter made. */
 export const isEncounter = (zone: ZoneId): boolean => zone >= 2 ** 31;
 
 /** Someone with a seat in the room. */
@@ -20,6 +23,8 @@ export interface Member {
   /** Reached without the server. */
   direct: boolean;
   name: string;
+  /** That of its JWT, or one made from its guest secret. It is empty except for a trusted master. */
+  subject: string;
   /** What it joined with, for unmarshal. */
   token: Uint8Array;
 }

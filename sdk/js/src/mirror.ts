@@ -12,6 +12,7 @@ import { copyMember, type Member, type MemberId } from "./member.js";
 import { ObjectsInRoom } from "./objects.js";
 import type * as protocol from "./protocol.js";
 import { errorOf } from "./protocol.js";
+import type { Question } from "./request.js";
 import type { Seat } from "./seat.js";
 import { type Stats, statsOf } from "./stats.js";
 import { Stored } from "./values.js";
@@ -30,6 +31,7 @@ export class Mirror implements protocol.StateHandlers {
   readonly inSight = new Map<EntityId, Entity<unknown>>();
   readonly kinds: KindInRoom<unknown>[];
   readonly events: Handlers<[Message<unknown>]>[];
+  readonly requests: Handlers<[Message<unknown>, Question]>[];
   readonly objects: ObjectsInRoom<unknown>[];
   match?: Match;
 
@@ -51,6 +53,7 @@ export class Mirror implements protocol.StateHandlers {
     this.#game = game;
     this.kinds = game.kinds.map(() => new KindInRoom());
     this.events = game.events.map(() => new Handlers());
+    this.requests = game.requests.map(() => new Handlers());
     this.objects = game.objectTypes.map(() => new ObjectsInRoom());
   }
 
@@ -110,14 +113,14 @@ export class Mirror implements protocol.StateHandlers {
     this.members = new Map(members.map((id) => [id, known(this.members.get(id))]));
   }
 
-  applyObject({ objects, index, value }: protocol.ObjectRecord): void {
+  applyObject({ objects, of, index, value }: protocol.ObjectRecord): void {
     const { values } = known(this.objects[objects]);
-    if (value.length > 0) values.set(index, value.slice());
-    else values.delete(index);
+    if (value.length > 0) values.set(of, (values.get(of) ?? new Map<number, Uint8Array>()).set(index, value.slice()));
+    else values.get(of)?.delete(index);
   }
 
-  applyCleared({ objects }: protocol.ClearedRecord): void {
-    known(this.objects[objects]).values.clear();
+  applyCleared({ objects, of }: protocol.ClearedRecord): void {
+    known(this.objects[objects]).values.delete(of);
   }
 
   applyMatch({ turn, fraction, paused, outcome }: protocol.MatchRecord): void {

@@ -1,16 +1,18 @@
 import { Definition } from "./definition.js";
-import { whole, wrongType } from "./errors.js";
+import { GoneError, id32, RefusedError, whole, wrongType } from "./errors.js";
+import type { Game } from "./game.js";
 import { Handlers, type Remove } from "./handlers.js";
+import type { MemberId } from "./member.js";
 import { EditSort } from "./protocol.js";
 import { changed, type NoPromise } from "./returned.js";
 import type { Room } from "./room.js";
 import type { Seat } from "./seat.js";
-import { ValueInput } from "./values.js";
+import { type Shape, ValueInput } from "./values.js";
 
 export interface ObjectOptions {
-  /** Who shares them: everyone (the default), those in a zone, or each member alone. */
-  reach?: "roomWide" | "perZone" | "private";
-  /** They are edited only by the master of a zone. */
+  /** Who shares them: everyone (the default), those in a zone, or each member alone. With perPlayer they are kept for its subject, across all rooms of the game. */
+  reach?: "roomWide" | "perZone" | "private" | "perPlayer";
+  /** They are edited only by the master of a zone. Unless the game has trusted masters, this guards against mistakes and not against cheats. */
   masterOnly?: boolean;
 }
 
@@ -35,14 +37,48 @@ export class Edit {
   }
 }
 
-/** @internal A type's objects that are not zero, and its handlers, in one room. */
+/** @internal A type's objects that are not zero, and its handlers, in one room. Both are by member at a trusted master, and otherwise under 0. */
 export class ObjectsInRoom<T> {
-  readonly values = new Map<number, Uint8Array>();
-  readonly onChange = new Handlers<[number, T, T]>();
+  readonly values = new Map<MemberId, Map<number, Uint8Array>>();
+  readonly onChange = new Map<MemberId, Handlers<[number, T, T]>>();
 }
 
 /** Numbered values that nobody owns and that cost nothing until they change. Each starts as zero. Indexes run from 0 to 2^31 - 1. */
 export class Objects<T> extends Definition<T> {
+  readonly #personal: boolean;
+  #member?: MemberId;
+
+  /** @internal */
+  constructor(game: Game, number: number, shape: Shape<T>, personal: boolean) {
+    super(game, number, shape);
+    this.#personal = personal;
+  }
+
+  /**
+   * For a trusted master: the private or perPlayer objects of a member of its zone. It has them from that member's onMember on,
+   * and can read them until the update in which the member goes has ended. A commit that comes later fails with GoneError.
+   */
+  of(member: MemberId): Objects<T> {
+    if (!this.#personal) throw new RefusedError(`warren: objects ${this.name} are not private or perPlayer, so no member has its own`);
+    if (id32("a member's ID", member) === 0) throw new GoneError(`warren: ${this.name}.of was given 0, which is no member`);
+    const objects = new Objects(this.game, this.number, this.shape, true);
+    objects.#member = member;
+    return objects;
+  }
+
+  /** @internal Returns how a room names the member whose objects these are. */
+  whoseIn(seat: Seat): MemberId {
+    const { me, serving } = seat.mirror.joined, member = this.#member ?? me;
+    if (!this.#personal || member === me && !serving) return 0;
+    if (member === me) throw new RefusedError(`warren: a trusted master has no objects ${this.name} of its own; name a member's with of`);
+    if (!serving) throw new RefusedError(`warren: only a trusted master has another member's objects ${this.name}`);
+    return member;
+  }
+
+  #values(room: Room): Map<number, Uint8Array> | undefined {
+    return this.#in(room).values.get(this.whoseIn(room.seat));
+  }
+
   #in(room: Room): ObjectsInRoom<T> {
     return room.seat.partOf(this, room.seat.mirror.objects) as ObjectsInRoom<T>;
   }
@@ -54,17 +90,23 @@ export class Objects<T> extends Definition<T> {
 
   /** Returns a copy of an object as the server has confirmed it. */
   get(room: Room, index: number): T {
-    return this.decode(room.seat, this.#in(room).values.get(index));
+    return this.decode(room.seat, this.#values(room)?.get(index));
   }
 
   /** The objects that are not zero, in order of index. */
   *all(room: Room): Generator<[index: number, value: T], void> {
-    for (const [index, data] of [...this.#in(room).values].sort(([a], [b]) => a - b)) yield [index, this.decode(room.seat, data)];
+    for (const [index, data] of [...this.#values(room) ?? []].sort(([a], [b]) => a - b)) yield [index, this.decode(room.seat, data)];
   }
 
   /** Calls f for each object that a commit changes. The first update announces those that are not zero. */
   onChange(room: Room, f: (index: number, old: T, now: T) => void): Remove {
-    return this.#in(room).onChange.add(f);
+    const { onChange } = this.#in(room), member = this.whoseIn(room.seat);
+    const handlers = onChange.get(member) ?? new Handlers(), remove = handlers.add(f);
+    onChange.set(member, handlers);
+    return () => {
+      remove();
+      if (onChange.get(member)?.empty) onChange.delete(member);
+    };
   }
 
   /** Gives an object a copy of value, whatever it was. */

@@ -35,9 +35,17 @@ export class Room {
     return this.seat.leave();
   }
 
-  /** Says what the member is looking at, so that motion elsewhere comes less often. Until then the whole zone is in view. */
+  /** Says what the member is looking at, so that motion elsewhere comes less often, and local entities elsewhere not at all. Until then the whole zone is in view. */
   setView({ min, max }: Rect): void {
     if (!this.seat.left) this.seat.call(this.seat.request.view(min.x, min.y, max.x, max.y));
+  }
+
+  /**
+   * For a trusted master: sets the view of a member of its zone until that member leaves the zone. The member's own setView can
+   * only narrow it. Call it by the frame in which the member arrives, and that is never sent a local entity far outside it.
+   */
+  setViewOf(member: MemberId, { min, max }: Rect): void {
+    this.seat.call(this.seat.request.viewOf(member, min.x, min.y, max.x, max.y));
   }
 
   /**
@@ -73,7 +81,7 @@ export class Room {
     return this.seat.herald.onGap.add(f);
   }
 
-  /** In order of joining, this member included. */
+  /** In order of joining, this member included. Trusted masters are not among them. */
   members(): Member[] {
     return Array.from(this.seat.mirror.members.values(), copyMember);
   }
@@ -88,12 +96,12 @@ export class Room {
    * The promise settles in a later update, after onChange. ClosedError there means that the outcome is unknown.
    */
   commit(...edits: Edit[]): Promise<void> {
-    return this.seat.promise(edits, (number) => {
+    return this.seat.promise({ edits }, (number) => {
       const out = this.seat.request.commit(number);
       for (const edit of edits) {
         if (!(edit instanceof Edit)) throw wrongType("an edit", "from put, change or clear", edit);
         this.seat.mustShare(edit.objects);
-        writeCommitItem(out, edit.objects.number, 0, edit.sort, edit.index).bytes(edit.value);
+        writeCommitItem(out, edit.objects.number, edit.objects.whoseIn(this.seat), edit.sort, edit.index).bytes(edit.value);
       }
       return out;
     });
@@ -104,9 +112,17 @@ export class Room {
     return this.seat.mirror.status.zone;
   }
 
-  /** Moves this member, with the entities that travel with it, to a zone. It stays in the old one until onEnter runs. */
+  /** Moves this member, with the entities that travel with it, to a zone. It stays in the old one until onEnter runs. In a trusted game it is refused. */
   enter(zone: ZoneId): void {
     this.seat.call(this.seat.request.enter(zone));
+  }
+
+  /**
+   * For the master of this zone: moves some of its members to another, after the commits that this member has made to their objects.
+   * With newEncounter up to 204 go to one fresh zone. A trusted master may also name an encounter that is under way.
+   */
+  move(zone: ZoneId, members: readonly MemberId[]): void {
+    this.seat.call(this.seat.request.move(zone, members));
   }
 
   /** Calls f when this member has come to a zone, and in the first update. It is the place to call place, and to move one's own entities. */
@@ -156,19 +172,25 @@ export class Room {
     this.seat.call(this.seat.request.endEncounter());
   }
 
-  /** The longest-standing member present, if the room is moderated. */
+  /** The longest-standing member present, if the room is moderated and its game has no trusted masters. */
   get moderator(): MemberId | undefined {
     return this.seat.mirror.status.moderator || undefined;
   }
 
-  /** Calls f, at the moderator, for each joiner. With no handler, all are admitted. */
+  /** Calls f, at the moderator or the trusted master of zone 0, for each joiner. With no handler, all are admitted. */
   onKnock(f: (knock: Knock) => void): Remove {
     return this.seat.herald.onKnock.add(f);
   }
 
-  /** Takes a member's seat. Its update then throws KickedError. Only the moderator may kick. */
+  /** Takes a member's seat. Its update then throws KickedError. Only the moderator or a trusted master may kick. */
   kick(member: MemberId, reason: string): void {
     this.seat.call(this.seat.request.kick(member, reason));
+  }
+
+  /** Is kick for so many milliseconds, across restarts. A moderator's keeps the member out of this room, and a trusted master's keeps its subject out of the game. */
+  ban(member: MemberId, length: number, reason: string): void {
+    if (typeof length !== "number") throw wrongType("a ban's length", "a number", length);
+    this.seat.call(this.seat.request.ban(member, length, reason));
   }
 
   /** A closed room leaves the lobby, and admits only those who have been in it. In a moderated room only the moderator may call this. */

@@ -5,9 +5,8 @@ import { type Core, unlessAborted } from "./core.js";
 import type { Definition } from "./definition.js";
 import { ClosedError, SchemaError, WarrenError } from "./errors.js";
 import type { Game } from "./game.js";
-import { Herald } from "./herald.js";
+import { Herald, type Pending } from "./herald.js";
 import { known, Mirror } from "./mirror.js";
-import type { Edit } from "./objects.js";
 import { announce, apply, errorOf, firstEnding, firstNotice, Requests, Tag } from "./protocol.js";
 import type { Stats } from "./stats.js";
 import { type Shape, ValueInput } from "./values.js";
@@ -28,6 +27,7 @@ export class Seat {
   updating = false;
   /** Writes requests about this room. */
   request = new Requests(0);
+  onClose?: () => void;
 
   readonly #core: Core;
   readonly #warn: (message: string) => void;
@@ -89,10 +89,13 @@ export class Seat {
   }
 
   /** Makes a call that ends in a later update. Errors that are known at once are thrown. */
-  promise(edits: readonly Edit[], build: (number: number) => Output): Promise<void> {
+  promise<T = void>(needs: Pick<Pending, "edits" | "answer">, build: (number: number) => Output): Promise<T> {
     const number = ++this.#lastPromise;
     this.call(build(number));
-    return new Promise((resolve, reject) => this.herald.pending.set(number, { edits, resolve, reject }));
+    const promise = new Promise<T>((resolve, reject) => this.herald.pending.set(number, { ...needs, resolve, reject }));
+    // A player can make a master's commit fail, by leaving. If nothing awaits it, that must not end the process.
+    if (this.mirror.joined.serving) promise.catch(() => undefined);
+    return promise;
   }
 
   /** Returns where to write a set that cannot fail. They cross together, at the latest when the game's frame returns. */
@@ -172,6 +175,12 @@ export class Seat {
     }
   }
 
+  /** Is join for a trusted master's room, which the core has joined already. */
+  adopt(handle: number): Promise<void> {
+    this.request = new Requests(handle);
+    return this.join(this.request.poll());
+  }
+
   update(): void {
     if (this.updating) throw new WarrenError("warren: update was called from a handler, which runs inside update");
     this.updating = true;
@@ -194,18 +203,19 @@ export class Seat {
     if (this.herald.thrown.length === 0) throw error;
   }
 
-  leave(): Promise<void> {
+  /** A failure is a trusted master's. */
+  leave(failure = ""): Promise<void> {
     if (this.#closed) return Promise.resolve();
     this.#over ??= new ClosedError(`warren: this member has left room ${JSON.stringify(this.mirror.joined.name)}`);
-    return (this.#leaving ??= this.#leave());
+    return (this.#leaving ??= this.#leave(failure));
   }
 
-  async #leave(): Promise<void> {
+  async #leave(failure: string): Promise<void> {
     if (this.updating) await Promise.resolve();
     try {
-      await this.#await(this.request.leave());
+      await this.#await(failure ? this.request.endZone(failure) : this.request.leave());
     } finally {
-      this.#drive(this.request.update()); // which ends every hold and commit
+      this.#drive(this.request.update()); // which ends every hold, commit and ask
       this.#retire();
     }
   }
@@ -221,6 +231,7 @@ export class Seat {
     this.#closed = true;
     this.#core.call(this.request.close());
     this.#core.countRooms(-1);
+    this.onClose?.();
   }
 
   stats(): Stats {
