@@ -22,6 +22,8 @@ func FuzzRequests(f *testing.F) {
 	f.Add(script(pack(opCommit, 1, 0, 0, editPut, int64(1), pack(2.0), 0, 0, editChange, int64(1), "", 0, 0, editClear, int64(0), ""),
 		pack(opSend, 0, toNamed, uint64(0), 1, 1, pack(1.0)), pack(opView, 0.0, 0.0, 1.0, 1.0), pack(opLeave), pack(opUpdate)))
 	f.Add(script(pack(opStartMatch, 0, "x"), pack(opIssue, 0, ""), pack(opNewUnit), pack(opSetPaused, true), pack(opEnter, 1), pack(opClose)))
+	f.Add(script(pack(opSpawnFor, 0, 1, 7, value), pack(opShowOnly, 1, 0), pack(opShowAll, 1), pack(opViewOf, 1, 0.0, 0.0, 1.0, 1.0), pack(opMove, 2, 1, 1),
+		pack(opBan, 2, 5.0, "x"), pack(opAnswer, 0, 1, uint64(1), ""), pack(opWorked, 1.0), pack(opEndZone, "x"), pack(opNextZone, 0), pack(opStopServing, 0)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		h := newHost(t, virtual.New(t, virtual.Options{}), []any{"war", int64(10), 1, "halt", false, false, false, 0})
 		h.handle = func(reply) []byte { return pack(1.0) }
