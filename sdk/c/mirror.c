@@ -29,6 +29,8 @@ void wr_apply_past(wr_room *r, wr_past_record v) { r->past = v; }
 void wr_apply_frame(wr_room *r, wr_frame_record v) { (void)r, (void)v; } /* only a trusted master has frames */
 void wr_apply_warning(wr_room *r, wr_warning_record v) { put_bytes(&r->warnings, v.text.data, v.text.size); }
 
+void wr_apply_party_of(wr_room *r, wr_party_of_record v) { (void)r, (void)v; } /* C asks only for its own party */
+
 void wr_apply_joined(wr_room *r, wr_joined_record v) {
 	r->status.name = keep_text(&r->lasting, v.name);
 	r->status.me = v.me;

@@ -49,6 +49,7 @@ enum {
 	OP_INVITE,
 	OP_ACCEPT,
 	OP_DECLINE,
+	OP_PARTY_OF,
 	OP_LEAVE_PARTY,
 	OP_KICK,
 	OP_BAN,
@@ -79,6 +80,7 @@ enum {
 	TAG_STATS,
 	TAG_UNIT,
 	TAG_GIVEN,
+	TAG_PARTY_OF,
 	TAG_MOMENT,
 	TAG_PAST,
 	TAG_FRAME,
@@ -514,6 +516,13 @@ static inline wr_buffer *begin_accept(wr_room *r, uint32_t inviter) {
 static inline wr_buffer *begin_decline(wr_room *r, uint32_t inviter) {
 	wr_buffer *out = wr_begin(r, OP_DECLINE);
 	put_u32(out, inviter);
+	return out;
+}
+
+/* The reply has partyOf. */
+static inline wr_buffer *begin_party_of(wr_room *r, uint32_t member) {
+	wr_buffer *out = wr_begin(r, OP_PARTY_OF);
+	put_u32(out, member);
 	return out;
 }
 
@@ -961,6 +970,17 @@ static inline wr_given_record get_given_record(wr_span *in) {
 	return v;
 }
 
+/* The leader first, or none. */
+typedef struct {
+	wr_span members;
+} wr_party_of_record;
+
+static inline wr_party_of_record get_party_of_record(wr_span *in) {
+	wr_party_of_record v;
+	v.members = get_members(in);
+	return v;
+}
+
 typedef struct {
 	double at;
 } wr_moment_record;
@@ -1286,6 +1306,7 @@ void wr_apply_match(wr_room *r, wr_match_record v);
 void wr_apply_stats(wr_room *r, wr_stats_record v);
 void wr_apply_unit(wr_room *r, wr_unit_record v);
 void wr_apply_given(wr_room *r, wr_given_record v);
+void wr_apply_party_of(wr_room *r, wr_party_of_record v);
 void wr_apply_moment(wr_room *r, wr_moment_record v);
 void wr_apply_past(wr_room *r, wr_past_record v);
 void wr_apply_frame(wr_room *r, wr_frame_record v);
@@ -1335,6 +1356,7 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_STATS: wr_apply_stats(r, get_stats_record(in)); break;
 	case TAG_UNIT: wr_apply_unit(r, get_unit_record(in)); break;
 	case TAG_GIVEN: wr_apply_given(r, get_given_record(in)); break;
+	case TAG_PARTY_OF: wr_apply_party_of(r, get_party_of_record(in)); break;
 	case TAG_MOMENT: wr_apply_moment(r, get_moment_record(in)); break;
 	case TAG_PAST: wr_apply_past(r, get_past_record(in)); break;
 	case TAG_FRAME: wr_apply_frame(r, get_frame_record(in)); break;

@@ -59,6 +59,7 @@ const (
 	opInvite
 	opAccept
 	opDecline
+	opPartyOf
 	opLeaveParty
 	opKick
 	opBan
@@ -96,6 +97,7 @@ const (
 	tagStats
 	tagUnit
 	tagGiven
+	tagPartyOf
 	tagMoment
 	tagPast
 	tagFrame
@@ -360,6 +362,10 @@ func (r *room) call(o op, in *reader) error {
 		if zone, members := wire.ZoneID(in.u32()), in.members(); in.end() == nil {
 			return r.core.Move(zone, members)
 		}
+	case opPartyOf:
+		if member := wire.MemberID(in.u32()); in.end() == nil {
+			return r.partyOf(member)
+		}
 	case opBan:
 		if member, length, reason := wire.MemberID(in.u32()), in.duration(), in.text(); in.end() == nil {
 			return r.core.Ban(member, length, reason)
@@ -584,6 +590,11 @@ func writeUnit(w *writer, id uint64) {
 func writeGiven(w *writer, given bool) {
 	w.tag(tagGiven)
 	w.bool(given)
+}
+
+func writePartyOf(w *writer, members []wire.MemberID) {
+	w.tag(tagPartyOf)
+	w.members(members)
 }
 
 func writeMoment(w *writer, at time.Duration) {

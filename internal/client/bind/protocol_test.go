@@ -21,6 +21,7 @@ var layouts = map[tag]string{
 	tagStats:      "ubUUUUUUU*",
 	tagUnit:       "U",
 	tagGiven:      "u",
+	tagPartyOf:    "m",
 	tagMoment:     "U",
 	tagPast:       "ub",
 	tagFrame:      "Uu",

@@ -186,6 +186,11 @@ func (r *room) viewOf(member wire.MemberID, x1, y1, x2, y2 float64) error {
 	return r.core.SetViewOf(member, rect)
 }
 
+func (r *room) partyOf(member wire.MemberID) error {
+	writePartyOf(&r.state, r.core.PartyOf(member))
+	return nil
+}
+
 func (r *room) fixedStep(dt time.Duration) error {
 	if dt <= 0 || dt > time.Second {
 		return wire.Errorf(wire.ErrRange, "a fixed step must be above 0 and up to 1s, not %v", dt)

@@ -40,6 +40,7 @@ export class Mirror implements protocol.StateHandlers {
   given = false;
   unit = 0n;
   stats?: Stats;
+  partyOf: MemberId[] = [];
   moment = 0;
   frame: protocol.FrameRecord = { next: 0, stop: false };
   past: Uint8Array | undefined;
@@ -79,6 +80,10 @@ export class Mirror implements protocol.StateHandlers {
 
   applyStats(record: protocol.StatsRecord): void {
     this.stats = statsOf(record);
+  }
+
+  applyPartyOf({ members }: protocol.PartyOfRecord): void {
+    this.partyOf = members;
   }
 
   applyMoment({ at }: protocol.MomentRecord): void {

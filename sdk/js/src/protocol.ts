@@ -35,36 +35,37 @@ export const Tag = {
   stats: 14,
   unit: 15,
   given: 16,
-  moment: 17,
-  past: 18,
-  frame: 19,
-  warning: 20,
-  presence: 21,
-  enter: 22,
-  master: 23,
-  party: 24,
-  gap: 25,
-  invite: 26,
-  violation: 27,
-  knock: 28,
-  edited: 29,
-  spawn: 30,
-  owner: 31,
-  change: 32,
-  show: 33,
-  despawn: 34,
-  event: 35,
-  question: 36,
-  answered: 37,
-  done: 38,
-  turn: 39,
-  desync: 40,
-  edit: 41,
-  load: 42,
-  save: 43,
-  paused: 44,
-  working: 45,
-  listings: 46,
+  partyOf: 17,
+  moment: 18,
+  past: 19,
+  frame: 20,
+  warning: 21,
+  presence: 22,
+  enter: 23,
+  master: 24,
+  party: 25,
+  gap: 26,
+  invite: 27,
+  violation: 28,
+  knock: 29,
+  edited: 30,
+  spawn: 31,
+  owner: 32,
+  change: 33,
+  show: 34,
+  despawn: 35,
+  event: 36,
+  question: 37,
+  answered: 38,
+  done: 39,
+  turn: 40,
+  desync: 41,
+  edit: 42,
+  load: 43,
+  save: 44,
+  paused: 45,
+  working: 46,
+  listings: 47,
 } as const;
 
 export const firstNotice = Tag.presence, firstEnding = Tag.paused;
@@ -390,46 +391,51 @@ export class Requests {
     return this.#begin(43).member(inviter);
   }
 
+  /** The reply has partyOf. */
+  partyOf(member: number): Output {
+    return this.#begin(44).member(member);
+  }
+
   leaveParty(): Output {
-    return this.#begin(44);
+    return this.#begin(45);
   }
 
   kick(member: number, reason: string | undefined): Output {
-    return this.#begin(45).member(member).text(reason, "a reason");
+    return this.#begin(46).member(member).text(reason, "a reason");
   }
 
   ban(member: number, length: number, reason: string | undefined): Output {
-    return this.#begin(46).member(member).f64(length).text(reason, "a reason");
+    return this.#begin(47).member(member).f64(length).text(reason, "a reason");
   }
 
   admit(knock: bigint): Output {
-    return this.#begin(47).big(knock);
+    return this.#begin(48).big(knock);
   }
 
   refuse(knock: bigint, reason: string | undefined): Output {
-    return this.#begin(48).big(knock).text(reason, "a reason");
+    return this.#begin(49).big(knock).text(reason, "a reason");
   }
 
   setOpen(open: boolean | undefined): Output {
-    return this.#begin(49).bool(open);
+    return this.#begin(50).bool(open);
   }
 
   startMatch(rules: number, snapshot: Uint8Array): Output {
-    return this.#begin(50).u32(rules).bytes(snapshot);
+    return this.#begin(51).u32(rules).bytes(snapshot);
   }
 
   /** The caller appends value. */
   issue(order: number): Output {
-    return this.#begin(51).u32(order);
+    return this.#begin(52).u32(order);
   }
 
   setPaused(paused: boolean | undefined): Output {
-    return this.#begin(52).bool(paused);
+    return this.#begin(53).bool(paused);
   }
 
   /** The reply has unit. */
   newUnit(): Output {
-    return this.#begin(53);
+    return this.#begin(54);
   }
 }
 
@@ -662,6 +668,15 @@ export interface GivenRecord {
 
 export function readGivenRecord(input: Input): GivenRecord {
   return { given: input.bool() };
+}
+
+/** The leader first, or none. */
+export interface PartyOfRecord {
+  members: number[];
+}
+
+export function readPartyOfRecord(input: Input): PartyOfRecord {
+  return { members: input.members() };
 }
 
 export interface MomentRecord {
@@ -910,6 +925,7 @@ export interface StateHandlers {
   applyStats(record: StatsRecord): void;
   applyUnit(record: UnitRecord): void;
   applyGiven(record: GivenRecord): void;
+  applyPartyOf(record: PartyOfRecord): void;
   applyMoment(record: MomentRecord): void;
   applyPast(record: PastRecord): void;
   applyFrame(record: FrameRecord): void;
@@ -935,6 +951,7 @@ export function apply(to: StateHandlers, tag: number, input: Input): void {
     case Tag.stats: to.applyStats(readStatsRecord(input)); break;
     case Tag.unit: to.applyUnit(readUnitRecord(input)); break;
     case Tag.given: to.applyGiven(readGivenRecord(input)); break;
+    case Tag.partyOf: to.applyPartyOf(readPartyOfRecord(input)); break;
     case Tag.moment: to.applyMoment(readMomentRecord(input)); break;
     case Tag.past: to.applyPast(readPastRecord(input)); break;
     case Tag.frame: to.applyFrame(readFrameRecord(input)); break;

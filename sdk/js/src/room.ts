@@ -145,6 +145,13 @@ export class Room {
     return [...this.seat.mirror.status.party];
   }
 
+  /** Is party for any member. With it a master moves a party together. */
+  partyOf(member: MemberId): MemberId[] {
+    if (this.seat.left) return [];
+    this.seat.call(this.seat.request.partyOf(member));
+    return this.seat.mirror.partyOf;
+  }
+
   onParty(f: () => void): Remove {
     return this.seat.herald.onParty.add(f);
   }

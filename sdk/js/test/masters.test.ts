@@ -45,6 +45,19 @@ test("a master keeps a player's purse, which the player cannot touch", async (t)
   assert.deepEqual(log, []);
 });
 
+test("a master moves a party together", async (t) => {
+  open(t, keeper);
+  const room = fresh(), ada = await visit(t, { room }), bo = await during([ada], visit(t, { room })), cy = await during([ada, bo], visit(t, { room }));
+  const rooms = [ada, bo, cy];
+  ada.onInvite((invitation) => { invitation.accept(); });
+  bo.invite(ada.me);
+  await until(rooms, () => ada.party().length === 2 && cy.partyOf(ada.me).length === 2);
+  assert.deepEqual([cy.partyOf(ada.me), cy.partyOf(cy.me)], [[bo.me, ada.me], []]);
+  await during(rooms, delve.ask(ada, "master", {}));
+  await until(rooms, () => isEncounter(ada.zone) && bo.zone === ada.zone);
+  assert.equal(cy.zone, 0);
+});
+
 test("a master has a member's objects from its coming until its going", async (t) => {
   const name = fresh(), guest = fresh(), heard: string[] = [];
   let master: Room | undefined;

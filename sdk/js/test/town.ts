@@ -24,7 +24,10 @@ export const keeper: Master = (room) => {
     }));
     return { gold: purses.of(from).get(room, 0).gold, subject: room.members().find(({ id }) => id === from)?.subject ?? "" };
   });
-  delve.on(room, ({ from }) => { room.move(newEncounter, [from]); });
+  delve.on(room, ({ from }) => {
+    const party = room.partyOf(from);
+    room.move(newEncounter, party.length > 0 ? party : [from]);
+  });
   return (dt) => {
     for (const rat of rats.owned(room)) rat.set({ pos: { x: rat.value().pos.x, y: (rat.value().pos.y + dt / 1000) % 10 } });
   };

@@ -63,6 +63,7 @@ namespace Warren.Binding
 
         // The results of the last calls that had them.
         public uint Handle { get; private set; }
+        public MemberId[] PartyOf { get; private set; } = Array.Empty<MemberId>();
         public bool Given { get; private set; }
         public ulong Unit { get; private set; }
         public Stats? Stats { get; private set; }
@@ -91,6 +92,8 @@ namespace Warren.Binding
         }
 
         private void Apply(in HandleRecord record) => Handle = record.Handle;
+
+        private void Apply(in PartyOfRecord record) => PartyOf = record.Members.ToArray();
 
         private void Apply(in GivenRecord record) => Given = record.Given;
 

@@ -54,6 +54,7 @@ namespace Warren.Binding
         Invite,
         Accept,
         Decline,
+        PartyOf,
         LeaveParty,
         Kick,
         Ban,
@@ -85,6 +86,7 @@ namespace Warren.Binding
         Stats,
         Unit,
         Given,
+        PartyOf,
         Moment,
         Past,
         Frame,
@@ -349,6 +351,10 @@ namespace Warren.Binding
 
         public Output Decline(MemberId inviter) =>
             this.output.Request(Op.Decline, this.handle).U32((uint)inviter);
+
+        // The reply has partyOf.
+        public Output PartyOf(MemberId member) =>
+            this.output.Request(Op.PartyOf, this.handle).U32((uint)member);
 
         public Output LeaveParty() =>
             this.output.Request(Op.LeaveParty, this.handle);
@@ -748,6 +754,17 @@ namespace Warren.Binding
         }
     }
 
+    // The leader first, or none.
+    internal readonly struct PartyOfRecord
+    {
+        public readonly MemberList Members;
+
+        public PartyOfRecord(ref Input input)
+        {
+            Members = new MemberList(ref input);
+        }
+    }
+
     internal readonly struct MomentRecord
     {
         public readonly TimeSpan At;
@@ -1077,6 +1094,7 @@ namespace Warren.Binding
                 case Tag.Stats: Apply(new StatsRecord(ref input)); break;
                 case Tag.Unit: Apply(new UnitRecord(ref input)); break;
                 case Tag.Given: Apply(new GivenRecord(ref input)); break;
+                case Tag.PartyOf: Apply(new PartyOfRecord(ref input)); break;
                 case Tag.Moment: Apply(new MomentRecord(ref input)); break;
                 case Tag.Past: Apply(new PastRecord(ref input)); break;
                 case Tag.Frame: Apply(new FrameRecord(ref input)); break;
@@ -1105,6 +1123,7 @@ namespace Warren.Binding
                 case Tag.Stats: _ = new StatsRecord(ref input); break;
                 case Tag.Unit: _ = new UnitRecord(ref input); break;
                 case Tag.Given: _ = new GivenRecord(ref input); break;
+                case Tag.PartyOf: _ = new PartyOfRecord(ref input); break;
                 case Tag.Moment: _ = new MomentRecord(ref input); break;
                 case Tag.Past: _ = new PastRecord(ref input); break;
                 case Tag.Frame: _ = new FrameRecord(ref input); break;
