@@ -100,6 +100,21 @@ func TestNothingGlidesAcrossAJumpOrAGap(t *testing.T) {
 	expect(t, l.Draw, heights{2599 * ms: 50, 2600 * ms: 90, 2700 * ms: 90})
 }
 
+func TestAKeyThatWasPutOffHidesNoGap(t *testing.T) {
+	l := newLift(t, Key{}, false)
+	l.add(Key{Time: 100 * ms, Jumps: 1}.NotBefore(600*ms), 50, 0)
+	l.add(Key{Time: 700 * ms, Jumps: 1}, 90, 0)
+	expect(t, l.Draw, heights{650 * ms: 50, 700 * ms: 90})
+}
+
+func TestAGuessIsEasedBackSoonThoughTheNextSampleIsFarOff(t *testing.T) {
+	l := newLift(t, Key{}, false)
+	l.add(Key{Time: 100 * ms}, 1, 0)
+	l.add(Key{Time: 200 * ms}, 0, 180*ms)
+	l.add(Key{Time: 600 * ms}, 0, 190*ms)
+	expect(t, l.Draw, heights{340 * ms: 0, 500 * ms: 0})
+}
+
 func TestASampleThatComesAfterALaterKeyTakesItsPlace(t *testing.T) {
 	l := newLift(t, Key{}, false)
 	l.add(Key{Time: 130 * ms, Rest: true, Jumps: 1}, 50, 0)
