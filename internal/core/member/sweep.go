@@ -57,8 +57,6 @@ func (z *zone) sweep(now time.Duration) {
 			if e.source != z.links.server && !z.recovering {
 				z.end(now, e, true)
 			}
-		case z.ownerHasLeft(e.owner, e.term) && z.hasLastWord(e):
-			z.sweepDue = true
 		case z.ownerHasLeft(e.owner, e.term):
 			z.end(now, e, z.links.server.behind || z.ledger.Member(e.owner) != nil)
 		case r != nil && r.served == z.here.epoch && e.source != r && !z.hasLastWord(e):

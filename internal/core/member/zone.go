@@ -78,7 +78,7 @@ func (z *zone) update(now time.Duration, hasObjects bool) (entered bool) {
 	}
 	if z.next == nil {
 		z.here.master, _ = z.ledger.Zone(z.here.zone)
-		if z.sweepDue {
+		if z.sweepDue && !z.links.server.heldBack { // or it would end entities whose news has come, and is waiting
 			z.sweepDue = false
 			z.sweep(now)
 		}
