@@ -24,7 +24,7 @@ func (d *door) ban(now time.Duration, by *seat, n wire.Note) {
 		Reason: n.Text, Since: wall, Until: wall.Add(time.Duration(min(n.Number, uint64(maxBan.Milliseconds()))) * time.Millisecond),
 	}
 	b.GameWide = by.member.Trusted() && b.Subject != ""
-	swap := journal.Swap{Record: journal.Record{Key: b.Key(), Stamp: 1, Data: b.Marshal()}, From: journal.AnyStamp}
+	swap := journal.Swap{Record: journal.Record{Key: b.Key(), Stamp: wall.UnixNano(), Data: b.Marshal()}, From: journal.AnyStamp}
 	if by.account.payer.pay(saveCost+int64(len(swap.Data))) == nil { // or else it is only a kick
 		d.bannedIn = d.saver.swap(swap)
 		d.unseat(m.ID, wire.Errorf(wire.ErrKicked, "this member %s", banText(&b, wall)))

@@ -93,19 +93,19 @@ func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
 func (zs *zones) dot(e *world.Entity) Dot {
 	d := Dot{ID: e.ID, Kind: e.Kind, Owner: e.Owner, X: e.X, Y: e.Y}
 	if e.Kind.Positioned && (!e.Scoped() || e.Following != nil) {
-		p := zs.pointOf(e, maxLeaders)
+		p := zs.pointOf(zs.entities[e.ID], maxLeaders, func(_, _ *entity) bool { return true })
 		d.X, d.Y = p[0], p[1]
 	}
 	return d
 }
 
 // pointOf puts a follower where it will be if its leader stands still, since the host keeps no trails.
-func (zs *zones) pointOf(e *world.Entity, leaders int) schema.Point {
+func (zs *zones) pointOf(e *entity, leaders int, follows func(follower, leader *entity) bool) schema.Point {
 	if f := e.Following; f != nil && leaders > 0 {
-		if leader := zs.entities[f.Leader]; leader != nil && leader.Zone == e.Zone && leader.Kind.Positioned {
+		if leader := zs.entities[f.Leader]; leader != nil && leader.Zone == e.Zone && leader.Kind.Positioned && follows(e, leader) {
 			var small [8]float64
 			pose := slices.Grow(small[:0], e.Kind.PoseSize)[:e.Kind.PoseSize]
-			e.Kind.SetPoint(pose, zs.pointOf(leader.Entity, leaders-1), f.Offset)
+			e.Kind.SetPoint(pose, zs.pointOf(leader, leaders-1, follows), f.Offset)
 			return e.Kind.Point(pose)
 		}
 	}

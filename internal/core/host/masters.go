@@ -246,10 +246,11 @@ func (ms *masters) take(now time.Duration, s *seat, n wire.Note) {
 }
 
 // aim tells a viewer's link what it may see.
-func (v *viewer) aim() {
-	s := v.seat
+func (v *viewer) aim() { v.peer.SetSight(v.seat.sight()) }
+
+func (s *seat) sight() replica.Sight {
 	master := s.room.master(s.member.Zone) == s.id
-	v.peer.SetSight(replica.Sight{All: master, Withheld: s.room.trusted() && !master && !s.vetted, Limit: s.limit})
+	return replica.Sight{All: master, Withheld: s.room.trusted() && !master && !s.vetted, Limit: s.limit}
 }
 
 // tellSubject comes before a trusted master hears of a player.

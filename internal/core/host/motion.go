@@ -21,8 +21,11 @@ func (zs *zones) move(now time.Duration, s *seat, e *entity, mark world.Mark, mo
 		return
 	}
 	if e.tow == nil {
-		e.zone.Move(e.Entity, mark, motion)
-		e.moved = true
+		if e.moved = true; mark.Rest { // no later sample would make up for it, if the host has taken its tick
+			e.zone.Overrule(e.Entity, mark, motion)
+		} else {
+			e.zone.Move(e.Entity, mark, motion)
+		}
 		return
 	}
 	if !e.tow.Behind() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -115,7 +116,9 @@ func (z *zone) gather(fresh bool) {
 	for _, v := range z.viewers {
 		if s := v.seat; s.staying() {
 			view, looks := v.peer.View().Within(s.limit)
-			z.owners.Crowd.Add(ownership.Candidate{ID: s.id, Stay: s.member.Epoch, Active: s.active() && !s.unlisted, View: view, Looks: looks})
+			z.owners.Crowd.Add(ownership.Candidate{
+				ID: s.id, Stay: s.member.Epoch, Active: s.active() && !s.unlisted, View: view, Looks: looks, Reach: s.sight().Reach(),
+			})
 		}
 	}
 }
@@ -151,7 +154,12 @@ func (z *zone) tellViews() {
 		return
 	}
 	for _, v := range z.viewers {
-		if view := v.peer.View(); v != owner && view != owner.views[v.id] {
+		view := v.peer.View()
+		if limit := v.seat.limit; limit != (replica.View{}) {
+			within, _ := view.Within(limit)
+			view = replica.NewView(within)
+		}
+		if v != owner && view != owner.views[v.id] {
 			owner.views[v.id] = view
 			owner.note(wire.Note{Verb: wire.Looking, Member: v.id, Text: string(view.Marshal())})
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -104,9 +105,12 @@ func (zs *zones) giveUpOn(s *seat) {
 	}
 }
 
-// recovering reports whether a member of the zone has yet to come back with its entities.
+// recovering reports whether a member of the zone has yet to come back with its entities, or one who has been moved out with some of the zone's.
 func (z *zone) recovering() bool {
-	return z.all.recovering && slices.ContainsFunc(z.viewers, func(v *viewer) bool { return v.seat.returning() })
+	awaited := func(e *world.Entity) bool {
+		return e != nil && e.Stored && z.all.seats[e.Owner] != nil && z.all.seats[e.Owner].returning()
+	}
+	return z.all.recovering && (slices.ContainsFunc(z.viewers, func(v *viewer) bool { return v.seat.returning() }) || slices.ContainsFunc(z.Slots(), awaited))
 }
 
 func (s *seat) returning() bool { return s.unlisted && !s.member.Away && !s.late }

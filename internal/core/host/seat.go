@@ -89,7 +89,9 @@ func (s *seat) presenceAt() time.Duration {
 	case s.away:
 		return max(s.awayAt+min(s.room.SeatTime, wire.Forever/2), s.room.graceUntil)
 	case l.Newest() == 0 && s.member.Trusted():
-		return l.Heard() + masterGrace
+		return max(l.Heard(), s.room.graceUntil-outageGrace) + masterGrace
+	case s.member.Trusted():
+		return max(l.Heard()+wire.AwayAfter, s.room.graceUntil-outageGrace+masterGrace)
 	case l.Newest() == 0 && (s.viewer.conn != nil || s.unlisted):
 		return l.Heard() + outageGrace
 	case l.Heard() > s.room.graceUntil-outageGrace+outageAfter: // what waited out the outage in a queue proves nothing

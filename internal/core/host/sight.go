@@ -58,9 +58,10 @@ func (z *zone) watchFollowing(e *entity) {
 }
 
 // placeFollowers puts each Local entity that follows where its leader is, so that the two come into sight together.
+// It takes no leader that the follower's owner may not see, or its coming into a view would give that one away.
 func (z *zone) placeFollowers() {
 	z.carried = slices.DeleteFunc(z.carried, func(e *entity) bool {
-		at := z.all.pointOf(e.Entity, maxLeaders)
+		at := z.all.pointOf(e, maxLeaders, func(follower, leader *entity) bool { return z.Shows(follower.Owner, leader.ID) })
 		z.Put(e.Entity, at[0], at[1])
 		e.carried = !e.Gone && e.Following != nil
 		return !e.carried

@@ -35,6 +35,10 @@ func writeOf(id world.Identity, estate *ownership.Estate) write {
 
 // apply takes the news of a replica into the world. Its first write is judged, and the rest count while that term lasts.
 func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news replica.News) {
+	if r.Hidden { // no member hides anything from the server
+		s.malformed(now)
+		return
+	}
 	w := write{Identity: r.Identity, news: news, audience: r.Audience, state: world.State{At: r.StateAt, State: r.State, Following: r.Following}}
 	w.mark, w.motion = r.Newest()
 	if recent := r.TakeRecent(); recent != nil {
@@ -120,13 +124,13 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 	had := make([]string, 0, 8) // on the stack
 	if w.news&replica.Restated != 0 {
 		had = append(had, e.State.Blobs...)
-		e.zone.SetAudience(e.Entity, w.audience)
 		zs.takeKeys(now, e, w.recent.Keys)
 		zs.noteJump(e, w)
 		for _, earlier := range w.recent.States {
 			e.zone.SetState(e.Entity, earlier)
 		}
 		e.zone.SetState(e.Entity, w.state)
+		e.zone.SetAudience(e.Entity, w.audience) // last, so that what came before it is kept from viewers
 		e.zone.watchFollowing(e)
 		e.restored = false
 		zs.markDirty(e)

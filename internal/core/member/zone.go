@@ -217,8 +217,9 @@ const recallFor = 15 * time.Second
 // recall keeps an entity's state from going back for a member who has just left the zone and returned. What it
 // last saw, from a peer or as the owner, may have yet to reach the server. So it sees that again until the owner is heard.
 func (z *zone) recall(e *Entity, term wire.Term) {
+	life, _ := z.ledger.Zone(z.here.zone)
 	for _, st := range z.past {
-		if old := st.entities[e.ID]; old != nil && !old.term.Before(term) && old.Kind == e.Kind && old.seen.added {
+		if old := st.entities[e.ID]; old != nil && st.epoch >= life.Epoch && !old.term.Before(term) && old.Kind == e.Kind && old.seen.added {
 			e.recalled = new(schema.Part)
 			e.recalled.CopyFrom(old.Value().State)
 		}

@@ -151,7 +151,7 @@ func (h *Host) review(now time.Duration, t *Title, round bool) {
 	if t.State == Storing || t.Open() && (!there || !owner.Active) && h.scene.Awaited(t.Owner) {
 		return
 	}
-	if !h.Crowd.member(t.holder).Active && h.Crowd.anyoneThere {
+	if t.holder != 0 && (!h.Crowd.member(t.holder).Active && h.Crowd.anyoneThere || t.holder != t.Owner && !h.Crowd.admits(h.subject(t), t.holder)) {
 		t.holder = 0
 	}
 	switch {
@@ -217,7 +217,7 @@ func (h *Host) abandon(now time.Duration, t *Title) {
 // handOn begins the next term of a title that has been yielded, for the heir
 // that its owner has named if that will do. With nobody in the zone it waits.
 func (h *Host) handOn(now time.Duration, t *Title, heir wire.MemberID) {
-	if s := h.subject(t); h.Crowd.member(t.holder).Active || !h.Crowd.member(heir).Active || h.Crowd.reserves(s) || !h.admits(heir, t.ID) {
+	if s := h.subject(t); h.Crowd.member(t.holder).Active || !h.Crowd.member(heir).Active || h.Crowd.reserves(s) || !h.Crowd.admits(s, heir) {
 		heir = h.Crowd.Choose(s, 0, t.holder)
 	}
 	if heir == 0 && t.Owner == 0 {
@@ -233,12 +233,6 @@ func (h *Host) handOn(now time.Duration, t *Title, heir wire.MemberID) {
 		t.Term = wire.Term{Epoch: h.ledger.Epoch(), Handovers: t.Handovers + 1}
 	}
 	h.scene.Store(t)
-}
-
-// admits reports whether a member is in an entity's audience.
-func (h *Host) admits(member wire.MemberID, id wire.EntityID) bool {
-	e := h.scene.Entity(id)
-	return e == nil || e.Audience.Has(member)
 }
 
 // Stored makes a title's new term known, and reports whether it still had one.
@@ -353,8 +347,12 @@ func (h *Host) Listed(now time.Duration, id wire.MemberID) {
 
 // subject treats the level, and a placed entity of Spawner control, as the master's.
 func (h *Host) subject(t *Title) Subject {
-	if e := h.scene.Entity(t.ID); e != nil && e.Kind.Control == schema.Nearest {
-		return Subject{Control: schema.Nearest, X: e.X, Y: e.Y, Located: e.Kind.Positioned && e.Audience == nil}
+	s, e := Subject{Control: schema.ZoneMaster}, h.scene.Entity(t.ID)
+	if e != nil && e.Kind.Control == schema.Nearest {
+		s = Subject{Control: schema.Nearest, X: e.X, Y: e.Y, Located: e.Kind.Positioned && e.Audience == nil}
 	}
-	return Subject{Control: schema.ZoneMaster}
+	if e != nil && e.Veiled() {
+		s.Audience, s.Local = e.Audience, e.Kind.Local
+	}
+	return s
 }

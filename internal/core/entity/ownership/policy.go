@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -32,6 +33,8 @@ type Candidate struct {
 	// View counts only if it Looks.
 	View  wire.Rect
 	Looks bool
+	// Reach is where it may see Local entities, in a trusted room.
+	Reach wire.Rect
 }
 
 // A Subject is what the choice of an entity's owner depends on.
@@ -40,6 +43,9 @@ type Subject struct {
 	// X and Y count only if it is Located. A follower is not, nor is one that is shown to only some, so that it keeps its owner.
 	X, Y    float64
 	Located bool
+	// Audience and Local say who may see it, besides the master. Nobody else is given it.
+	Audience world.Audience
+	Local    bool
 }
 
 // A Crowd is the members of a zone.
@@ -87,7 +93,7 @@ func (c *Crowd) member(id wire.MemberID) Candidate {
 	return Candidate{}
 }
 
-// Choose is the policy: it returns who should own an entity, or 0 if nobody is there.
+// Choose is the policy: it returns who should own an entity, or 0 if nobody is there who may.
 // The owner is 0 if the entity needs a new one.
 func (c *Crowd) Choose(s Subject, owner, holder wire.MemberID) wire.MemberID {
 	if c.reserves(s) {
@@ -99,33 +105,39 @@ func (c *Crowd) Choose(s Subject, owner, holder wire.MemberID) wire.MemberID {
 	var nearest, incumbent wire.MemberID
 	if s.Control == schema.Nearest {
 		if incumbent = owner; s.Located {
-			nearest = c.nearest(s.X, s.Y, owner)
+			nearest = c.nearest(s, owner)
 		}
 	}
 	for _, id := range [...]wire.MemberID{holder, nearest, incumbent, c.master, owner} {
-		if c.member(id).Active {
+		if c.member(id).Active && (id == owner || c.admits(s, id)) {
 			return id
 		}
 	}
-	if i := slices.IndexFunc(c.members, func(m Candidate) bool { return m.Active }); i >= 0 {
+	if i := slices.IndexFunc(c.members, func(m Candidate) bool { return m.Active && c.admits(s, m.ID) }); i >= 0 {
 		return c.members[i].ID
 	}
 	// Whoever comes back to life first should find that it has the entity.
 	if c.member(c.master).ID != 0 {
 		return c.master
 	}
-	if len(c.members) > 0 {
+	if len(c.members) > 0 && c.admits(s, c.members[0].ID) {
 		return c.members[0].ID
 	}
 	return 0
 }
 
+// admits reports whether a member may see an entity, and so be given it.
+func (c *Crowd) admits(s Subject, id wire.MemberID) bool {
+	return id == c.master || s.Audience.Has(id) && (!s.Local || !c.Trusted || c.member(id).Reach.Holds(s.X, s.Y))
+}
+
 // reserves reports whether only a trusted master may own an entity.
 func (c *Crowd) reserves(s Subject) bool { return c.Trusted && s.Control != schema.Nearest }
 
-// nearest returns the member whose view is nearest to a point. That is the owner unless another
+// nearest returns the member whose view is nearest to an entity. That is the owner unless another
 // is clearly nearer, so that two side by side do not trade an entity back and forth.
-func (c *Crowd) nearest(x, y float64, owner wire.MemberID) wire.MemberID {
+func (c *Crowd) nearest(s Subject, owner wire.MemberID) wire.MemberID {
+	x, y := s.X, s.Y
 	if !c.sorted {
 		slices.SortFunc(c.watchers, func(a, b watcher) int { return cmp.Or(cmp.Compare(a.x, b.x), cmp.Compare(a.id, b.id)) })
 		c.sorted = true
@@ -136,7 +148,7 @@ func (c *Crowd) nearest(x, y float64, owner wire.MemberID) wire.MemberID {
 		reach = math.Hypot(ownerX-x, ownerY-y) - m.View.Size()*marginShare
 	}
 	try := func(w watcher) bool {
-		if d := math.Hypot(w.x-x, w.y-y); d < reach {
+		if d := math.Hypot(w.x-x, w.y-y); d < reach && c.admits(s, w.id) {
 			best, reach = w.id, d
 		}
 		return math.Abs(w.x-x) < reach

@@ -53,8 +53,8 @@ func (s *sender) readJournal() {
 		e, byViewer := c.Entity, c.From == s.options.Viewer
 		switch t := s.tracks.peek(e.Slot); {
 		case e.Veiled() && !s.shows(e, t):
-			if t.listed() {
-				s.hide(e, t)
+			if handedOn := c.What == world.HandedOn && byViewer && !s.options.Snapshot; t.listed() || handedOn {
+				s.hide(e, t, handedOn)
 			}
 		case c.What == world.Despawned:
 			// A snapshot's viewer is told of one that it may have from its owner, who may be lost before it has told everyone.

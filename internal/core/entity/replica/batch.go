@@ -148,7 +148,7 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 		case c.superseded():
 			continue
 		case c.last != nil && c.last.hidden:
-			rw.outOfSight(c.last)
+			rw.outOfSight(e, c.last)
 		case c.last != nil:
 			if s.options.Viewer == 0 && e.Audience != nil {
 				rw.audience(e.Audience)

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"slices"
 	mathbits "math/bits"
 	"time"
 
@@ -79,12 +80,16 @@ func (rw *recordWriter) passOver(changes uint64) {
 	}
 }
 
-func (rw *recordWriter) outOfSight(last *lastTrack) {
+// outOfSight names an entity that has no handle by its identity.
+func (rw *recordWriter) outOfSight(e *world.Entity, last *lastTrack) {
 	rw.sort(outOfSight)
 	rw.w.Signed(int64(last.handle)-int64(rw.handle)-1, 0)
 	rw.w.Golomb(uint64(last.handovers), 0)
-	rw.handle = last.handle
-	rw.living--
+	if rw.handle = last.handle; last.handle == 0 {
+		rw.identity(e)
+	} else {
+		rw.living--
+	}
 }
 
 func (rw *recordWriter) audience(a world.Audience) {
@@ -206,8 +211,11 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 	if d.dated && e.Recent != nil {
 		recent = *e.Recent
 	}
-	lacks := func(version uint32) bool { return t.handle == 0 || newer(version, t.version) }
-	w.Bool(d.dated && t.handle != 0 && e.ForgotKeySince(t.version))
+	isNew := func(version uint32) bool { return t.handle == 0 || newer(version, t.version) }
+	// What it did before it had its present audience may have been hidden from this viewer.
+	lacks := func(version uint32) bool { return isNew(version) && !e.AudienceChangedSince(version) }
+	withheld := slices.ContainsFunc(recent.Keys, func(k world.Key) bool { return isNew(k.Version) && !lacks(k.Version) })
+	w.Bool(d.dated && t.handle != 0 && (withheld || e.ForgotKeySince(t.version)))
 	for i := range recent.Keys {
 		if k := &recent.Keys[i]; lacks(k.Version) {
 			w.Bool(true)

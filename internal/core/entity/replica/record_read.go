@@ -70,13 +70,19 @@ func readSort(r *bits.Reader) (sort int) {
 func (in *receiver) readOutOfSight(r *bits.Reader) {
 	in.handle += 1 + uint32(r.Signed(0))
 	e, handovers := in.named(in.handle), wire.Read32(r, 0)
-	if e == nil || e.Gone || r.Err() != nil {
+	if in.handle == 0 {
+		in.readIdentity(r)
+		e = &Replica{Identity: in.whole}
+	}
+	if e == nil || e.Gone || e.Kind == nil || r.Err() != nil {
 		r.Fail(wire.ErrMalformed)
 		return
 	}
 	e.Gone, e.Withdrawn, e.Hidden, e.Handovers = true, true, true, handovers
-	in.living--
-	in.forget(e)
+	if in.handle != 0 {
+		in.living--
+		in.forget(e)
+	}
 	in.sink(in.now, e, Despawned)
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 // This file decides which entities exist for the viewer. One that does not has no track, and nothing of it is written.
@@ -27,6 +28,14 @@ type Sight struct {
 	Withheld bool
 	// Limit is the most that its view may cover.
 	Limit View
+}
+
+// Reach is where it may have Local entities.
+func (s Sight) Reach() wire.Rect {
+	if s.Withheld {
+		return wire.Rect{MinX: 1} // which holds no point
+	}
+	return s.Limit.grown(keptShare)
 }
 
 // SetSight changes what the other end may see.
@@ -77,7 +86,7 @@ func (s *sender) review(e *world.Entity) {
 	t := s.tracks.peek(e.Slot)
 	switch shown := s.shows(e, t); {
 	case t.listed() && !shown:
-		s.hide(e, t)
+		s.hide(e, t, false)
 	case !t.listed() && shown && !s.options.Snapshot && (s.takesStored || !e.Stored):
 		s.add(e, revealed)
 	}
@@ -91,14 +100,14 @@ func (s *sender) reviewAll() {
 	}
 }
 
-// hide also takes back what was waiting to be written of the entity.
-func (s *sender) hide(e *world.Entity, t *track) {
+// hide also takes back what was waiting to be written of the entity. A viewer who has handed it on has it, even if it was never sent.
+func (s *sender) hide(e *world.Entity, t *track, handedOn bool) {
 	last := &lastTrack{track: *t, tick: s.tick, hidden: true, handovers: e.Handovers}
 	if t.flags&changed != 0 {
 		last.since = s.waiting[0].number
 		s.waiting = slices.DeleteFunc(s.waiting, func(c change) bool { return c.entity == e && c.last == nil })
 	}
-	if t.handle != 0 {
+	if t.handle != 0 || handedOn || t.flags&whole != 0 {
 		s.note(change{entity: e, last: last})
 	}
 	t.clear()

@@ -1,0 +1,144 @@
+package stories_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/virtual"
+)
+
+// These stories are of the roads by which a hidden entity could reach a member, or stay with one.
+
+func TestAHiddenEntityWaitsForAMasterRatherThanGoToAnOutsider(t *testing.T) {
+	c := newCourt(t, wired)
+	process := c.serve(warren.ServeOptions{})
+	ada, bo := c.arrive("ada"), c.arrive("bo")
+	atBo := sightings(t, strays, bo)
+	stray, err := strays.SpawnFor(ada, Wolf{HP: 3})
+	must(t, err)
+	c.Settle()
+	process.Crash()
+	c.Crash(ada)
+	c.Run(5 * time.Second)
+	c.serve(warren.ServeOptions{})
+	c.Settle()
+	atBo.reads()
+	want(t, "whether the next master has it", seen(t, strays, c.masterOf(bo), stray).Mine(), true)
+}
+
+func TestAHoldDoesNotWinAnEntityThatIsHiddenMeanwhile(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		_, bo, cy := s.trio()
+		stray := spawn(t, strays, bo, Wolf{Name: "stray", HP: 1})
+		s.Settle()
+		strays.OnOwner(cy, func(e *warren.Entity[Wolf]) { want(t, "whether it is cy's", e.Mine(), false) })
+		strays.OnSpawn(cy, func(*warren.Entity[Wolf]) { t.Error("cy has been sent the stray again") })
+		heal := s.lab.Member(bo).Cut()
+		must(t, seen(t, strays, cy, stray).Hold(func(err error) { wantError(t, err, warren.ErrGone) }))
+		s.Run(3 * tick)
+		must(t, stray.ShowOnly())
+		heal()
+		s.Run(5 * time.Second)
+		want(t, "strays at cy", count(strays.All(cy)), 0)
+	})
+}
+
+var moths = warren.DefineKind[Wolf](realm, "moth", warren.KindOptions{Control: warren.Nearest, Local: true})
+
+// confine has masters keep every player's view to one place.
+func (c *court) confine(to warren.Vec2, begin func(*warren.Room)) {
+	c.play = func(r *warren.Room) func(time.Duration) error {
+		r.OnMember(func(m warren.Member, _ warren.Presence) { _ = r.SetViewOf(m.ID, viewAround(to)) }) // it may have left
+		begin(r)
+		return nil
+	}
+	c.serve(warren.ServeOptions{})
+}
+
+func TestALocalEntityIsNotGivenToTheNearestPlayerBeyondItsLimit(t *testing.T) {
+	c := newCourt(t, wired)
+	c.confine(at(100, 100), func(r *warren.Room) {
+		spawn(t, moths, r, Wolf{Name: "far", Pos: at(900, 900)})
+		spawn(t, moths, r, Wolf{Name: "near", Pos: at(100, 100)})
+	})
+	ada := c.arrive("ada")
+	d := sightings(t, moths, ada)
+	c.Run(3 * time.Second)
+	d.reads("~near appears with 0")
+	want(t, "ada's own moths", count(moths.Owned(ada)), 1)
+}
+
+func TestAPlacedEntityGoesByTheViewThatAMasterHasSet(t *testing.T) {
+	c := newCourt(t, wired)
+	place := func(r *warren.Room) {
+		_, err := strays.Place(r, 0, Wolf{Pos: at(100, 100)})
+		must(t, err)
+	}
+	c.confine(at(100, 100), place)
+	ada := c.arrive("ada")
+	place(ada)
+	c.Run(3 * time.Second)
+	want(t, "ada's own strays", count(strays.Owned(ada)), 1)
+}
+
+func TestWhatAnEntityDidWhileHiddenIsNotSentOnceItShows(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		_, bo, cy := s.trio()
+		rogue := spawn(t, heroes, bo, Wolf{HP: 1})
+		s.Settle()
+		heroes.OnShow(cy, func(e *warren.Entity[Wolf], _ Wolf) { want(t, "the HP that cy draws", e.Smooth().HP, 3) })
+		release := s.unplug(bo) // so that all of it leaves together
+		must(t, rogue.ShowOnly())
+		change(t, rogue, func(w *Wolf) { w.HP = 2 })
+		s.Run(2 * virtual.Frame)
+		change(t, rogue, func(w *Wolf) { w.HP = 3 })
+		must(t, rogue.ShowAll())
+		release()
+		s.Settle()
+		then, _ := seen(t, heroes, cy, rogue).At(cy.Now())
+		want(t, "its HP at cy", then.HP, 3)
+	})
+}
+
+func TestAFollowerDoesNotGiveItsHiddenLeaderAway(t *testing.T) {
+	s := newScene(t, warren.Hub, virtual.Options{Seed: *storySeed, Conditions: wired})
+	s.game = realm
+	_, bo, cy := s.trio()
+	spy := s.join("spy")
+	spy.SetView(viewAround(at(700, 700)))
+	rogue := spawn(t, heroes, bo, Wolf{Pos: at(100, 100)})
+	s.Settle()
+	atSpy := sightings(t, pets, spy)
+	must(t, spawn(t, pets, cy, Wolf{Name: "hound"}).Follow(warren.Following{Leader: rogue.ID()}))
+	s.Settle()
+	s.lab.Member(cy).Loading = true // it goes on following, as a modified client would
+	must(t, rogue.ShowOnly())
+	must(t, rogue.Teleport(Wolf{Pos: at(700, 700)}))
+	s.Run(time.Second)
+	atSpy.reads()
+}
+
+func TestASpawnerLosesSightOfWhatItWasNeverSent(t *testing.T) {
+	s := newScene(t, warren.Hub, virtual.Options{Seed: *storySeed, Conditions: wired})
+	s.game = realm
+	ada, bo := s.pair()
+	keepers.OnOwner(ada, func(e *warren.Entity[Wolf]) { must(t, e.ShowOnly()) })
+	s.lab.Member(bo).Down.BytesPerSecond = 5000
+	for range 600 { // the keeper's spawn waits behind these, on its way back to bo
+		spawn(t, heroes, ada, Wolf{Name: string(noiseText(16))})
+	}
+	s.Run(3 * tick)
+	spawn(t, keepers, bo, Wolf{})
+	s.Settle()
+	want(t, "keepers at ada", count(keepers.Owned(ada)), 1)
+	want(t, "keepers at bo", count(keepers.All(bo)), 0)
+}
+
+func noiseText(n int) []byte {
+	text := noise(n)
+	for i := range text {
+		text[i] = 'a' + text[i]%26
+	}
+	return text
+}
