@@ -1,8 +1,8 @@
 package replica
 
 import (
-	"slices"
 	mathbits "math/bits"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/world"
