@@ -16,6 +16,9 @@ import (
 // the zone empties: once a tick, and at least 20 times a second. frame may be nil. An error from it, or a
 // panic, ends this master, and another begins from the server's copy. So does a call that takes over 2 seconds.
 //
+// A zone in which nothing has come or changed for a second dozes: it wakes 4 times a second, for one Update and the frames that
+// it has missed. News wakes it at once. The frames that are still missed then are left out, so set deadlines by [Room.Now].
+//
 // The masters of different zones run at the same time, so what they share needs a lock.
 type MasterFunc func(r *Room) (frame func(dt time.Duration) error)
 

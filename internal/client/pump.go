@@ -29,6 +29,8 @@ type pump struct {
 	onDecided         func()
 	// lettered, if set, is closed once the member has letters or the room is over.
 	lettered chan struct{}
+	// dozer, while the game dozes, is the timer of its next frame.
+	dozer path.Timer
 }
 
 func (p *pump) start(env Env, c member.Config, conditions wire.Conditions) {
@@ -90,7 +92,15 @@ func (p *pump) finish(now time.Duration) {
 		close(p.lettered)
 		p.lettered = nil
 	}
+	if p.dozer != nil && (failed || p.member.Busy(anyone)) {
+		if p.dozer.Stop() { // or else that frame has begun
+			p.dozer.Reset(0)
+		}
+		p.dozer = nil
+	}
 	switch {
+	case p.dozer != nil:
+		p.alarm.Set(now, min(p.member.QuietDeadline(), p.conditioner.deadline()))
 	case !failed:
 		p.alarm.Set(now, min(p.member.Deadline(), p.conditioner.deadline()))
 	case !p.isOver:
@@ -99,6 +109,8 @@ func (p *pump) finish(now time.Duration) {
 		close(p.over)
 	}
 }
+
+func anyone(wire.MemberID) bool { return true }
 
 // awaitLetters is finish for a member that is leaving, and then waits until it has letters or has left.
 func (p *pump) awaitLetters(now time.Duration) error {

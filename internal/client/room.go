@@ -10,6 +10,7 @@ import (
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/core/room/ledger"
 	"github.com/warren/warren/internal/core/room/object"
 )
@@ -265,6 +266,17 @@ func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
 	_, err := r.pump.lockAndCheck()
 	defer r.pump.unlock()
 	return err == nil && (waitsForServer && inReach(0) || waitsForUpdate || r.pump.member.Busy(inReach))
+}
+
+// Quiet reports whether nothing has come, and the game has done nothing, that is yet to be dealt with.
+func (r *Room) Quiet() bool { return !r.Busy(anyone) }
+
+// Doze sets the timer of the game's next frame, and rings it sooner if the room stops being Quiet.
+func (r *Room) Doze(frame path.Timer, d time.Duration) {
+	now := r.pump.lock()
+	frame.Reset(d)
+	r.pump.dozer = frame
+	r.pump.finish(now)
 }
 
 // Pulse stands in for Update while a test's one goroutine is blocked in another member's call.

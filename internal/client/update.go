@@ -43,6 +43,7 @@ func (r *Room) BeginUpdate() {
 	r.commits.send()
 
 	now, err := r.pump.lockAndCheck()
+	r.pump.dozer = nil
 	if err == nil {
 		r.pump.member.BeginFrame(now)
 	}

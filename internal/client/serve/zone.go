@@ -93,9 +93,14 @@ func (z *Zone) release() {
 
 // NextFrame is the time until the next frame is due. Frames fall just after the room's ticks, so that what they move leaves at once.
 func (z *Zone) NextFrame() time.Duration {
+	period := z.period()
+	return period - z.Room.Now()%z.Room.Settings.Interval()%period + time.Millisecond/2
+}
+
+// period is the time between two frames.
+func (z *Zone) period() time.Duration {
 	tick := z.Room.Settings.Interval()
-	period := tick / ((tick + longestFrame - 1) / longestFrame)
-	return period - z.Room.Now()%tick%period + time.Millisecond/2
+	return tick / ((tick + longestFrame - 1) / longestFrame)
 }
 
 // Worked follows each frame, with how long that and its Update took. It reports whether the master is to End, as its process is stopping or its room is lost.
@@ -139,38 +144,6 @@ func (z *Zone) End(failure error, over func()) {
 	for contain(func() { _ = z.Room.BeginLeave(failure == nil) }) != nil { // likewise
 	}
 	poll.Reset(0)
-}
-
-// Run calls begin, and then update and the frame that begin has returned in turn, until the zone ends.
-func (z *Zone) Run(update func() error, begin func() (frame func(dt time.Duration) error)) {
-	clock := z.process.env.Clock
-	var frame func(time.Duration) error
-	if err := contain(func() { frame = begin() }); err != nil {
-		z.End(err, nil)
-		return
-	}
-	var timer path.Timer
-	last := clock.Now()
-	timer = clock.NewTimer(func() {
-		var over, failure error
-		now := clock.Now()
-		if err := contain(func() {
-			if over = update(); over == nil && frame != nil {
-				failure = frame(now - last)
-			}
-		}); err != nil {
-			failure = err
-		}
-		switch last = now; {
-		case over != nil || failure != nil:
-			z.End(failure, nil)
-		case z.Worked(clock.Now() - now):
-			z.End(nil, func() { _ = contain(func() { _ = update() }) }) // which tells the game that the room is over
-		default:
-			timer.Reset(z.NextFrame())
-		}
-	})
-	timer.Reset(0)
 }
 
 // contain returns a panic in the game's code as an error.

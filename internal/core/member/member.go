@@ -150,7 +150,12 @@ func (m *Member) Deadline() time.Duration {
 	if m.session.err != nil {
 		return wire.Forever
 	}
-	return min(m.session.deadline(m.links.serverHeard()), m.requests.idleAt(), m.sampler.deadline(), m.links.deadline())
+	return min(m.QuietDeadline(), m.sampler.deadline())
+}
+
+// QuietDeadline is Deadline for as long as the member is not Busy. Its ticks then have nothing to send, and need not be closed on time.
+func (m *Member) QuietDeadline() time.Duration {
+	return min(m.session.deadline(m.links.serverHeard()), m.requests.idleAt(), m.links.deadline())
 }
 
 // BeginFrame marks an Update: events leave, and so does a tick whose frame is over.
