@@ -63,6 +63,7 @@ func tell(out io.Writer, on stage) (err error) {
 func (s *story) adventure(party ...*bot) {
 	leader := party[0]
 	for _, b := range party[1:] {
+		s.until(leader.name+" sees "+b.name, func() bool { return leader.sees(b) })
 		s.check(leader.room.Invite(b.id()))
 	}
 	s.walk(gate, party...)

@@ -23,7 +23,6 @@ type loop struct {
 	timer  path.Timer
 
 	ranAt, stirredAt time.Duration
-	dozing           bool
 }
 
 // Run calls begin, and then update and the frame that begin has returned in turn, until the zone ends.

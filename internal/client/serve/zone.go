@@ -41,6 +41,7 @@ type Zone struct {
 	foundAt time.Duration
 
 	longest, told, reportAt time.Duration
+	dozing                  bool
 }
 
 func (z *Zone) join() {
@@ -107,8 +108,8 @@ func (z *Zone) period() time.Duration {
 func (z *Zone) Worked(d time.Duration) (stop bool) {
 	now := z.process.env.Clock.Now()
 	if z.longest = max(z.longest, d); now >= z.reportAt {
-		// What nobody would notice is not worth a packet.
-		if change := (z.longest - z.told).Abs(); change > max(z.told/8, 100*time.Microsecond) || z.told == 0 {
+		// What nobody would notice is not worth a packet, and nothing is worth the end of a doze.
+		if change := (z.longest - z.told).Abs(); change > max(z.told/8, 100*time.Microsecond) && !z.dozing || z.told == 0 {
 			z.told = max(z.longest, time.Microsecond)
 			_ = z.Room.Request(wire.Note{Verb: wire.Worked, Number: uint64(z.told.Microseconds())}) // it is only for the console
 		}
