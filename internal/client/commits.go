@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/warren/warren/internal/core/member"
@@ -201,9 +202,9 @@ func (cs *commits) workOut(c *commit, out *object.Commit) error {
 	changes := slices.ContainsFunc(c.edits, func(e Edit) bool { return e.Change != nil })
 	out.Edits = make([]object.Edit, len(c.edits))
 	for i, e := range c.edits {
-		if e.Of != 0 && cs.objects.others[e.Of] == nil {
+		if err := cs.objects.refusal(e.Key); err != nil {
 			out.Reads = nil
-			return object.NotInZone(e.Of)
+			return err
 		}
 		if e.Change != nil {
 			v, edited := own.Get(e.Key)
@@ -261,6 +262,9 @@ func (cs *commits) applied(number uint64) {
 
 func (cs *commits) rewind(x object.Rewind) {
 	cs.applied(x.Applied)
+	if s, ok := errors.AsType[object.Saveless](x.Refusal); ok && cs.objects.others[s.Member] != nil {
+		cs.objects.others[s.Member].saveless = s.Cause
+	}
 	if x.Refusal != nil && cs.worked > 0 {
 		cs.end(cmp.Or(cs.oldest().err, x.Refusal))
 	}

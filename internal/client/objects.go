@@ -23,6 +23,8 @@ type objects struct {
 type othersObjects struct {
 	shelves object.Shelves
 	since   wire.Epoch // its member's stay, which the game may have yet to hear of
+	// saveless is why the server refuses commits to its PerPlayer objects, once it has.
+	saveless error
 }
 
 type objectChange struct {
@@ -43,6 +45,17 @@ func (o *objects) shelvesOf(id wire.MemberID) object.Shelves {
 }
 
 func (o *objects) get(k object.Key) object.Value { return o.shelvesOf(k.Of).Get(k) }
+
+// refusal says why the server would refuse a trusted master's edit, if that is known.
+func (o *objects) refusal(k object.Key) error {
+	switch other := o.others[k.Of]; {
+	case k.Of != 0 && other == nil:
+		return object.NotInZone(k.Of)
+	case k.Of != 0 && k.Type.Reach == schema.PerPlayer:
+		return other.saveless
+	}
+	return nil
+}
 
 // Of returns the object.Key.Of by which this member names another's objects of a type, or with 0, the ordinary ones.
 func (r *Room) Of(t *schema.Object, id wire.MemberID) (wire.MemberID, error) {
@@ -96,7 +109,7 @@ func (o *objects) loadOf(l *member.Letter) {
 	if o.others[l.Of] == nil {
 		o.others[l.Of] = &othersObjects{shelves: object.Shelves{}}
 	}
-	o.others[l.Of].since = l.Stay
+	o.others[l.Of].since, o.others[l.Of].saveless = l.Stay, nil
 	for _, t := range o.types {
 		o.replace(t, l.Of, l.Shelves[t.Index], false)
 	}

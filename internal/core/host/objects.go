@@ -163,7 +163,11 @@ func (o *objects) checkOwners(now time.Duration, s *seat, c *object.Commit) erro
 		case k.Of != 0 && (owner == nil || owner == s || owner.member.Zone != s.member.Zone):
 			return object.NotInZone(k.Of)
 		case k.Type.Reach == schema.PerPlayer:
-			return o.players.mayUse(cmp.Or(k.Of, s.id), edits)
+			err := o.players.mayUse(cmp.Or(k.Of, s.id), edits)
+			if err != nil && k.Of != 0 {
+				return object.Saveless{Member: k.Of, Cause: err}
+			}
+			return err
 		}
 		return nil
 	}

@@ -73,6 +73,24 @@ func TestATradeIsAllOrNothing(t *testing.T) {
 	holds(t, taxes, map[int]Tally{0: {-10}}, ada, bo)
 }
 
+func TestAPlayerWhoseSaveIsElsewhereHoldsUpNobody(t *testing.T) {
+	c := newCourt(t, wired)
+	c.serve(warren.ServeOptions{})
+	ada, eve := c.arrive("ada"), c.arrive("eve")
+	c.Join(realm, c.guest("eve", "saturday"))
+	c.Settle()
+	var refused *reply
+	for range 60 {
+		refused = ask(t, eve, warren.ToMaster(), Gift{Coins: 1})
+	}
+	c.Run(tick)
+	honest := ask(t, ada, warren.ToMaster(), Gift{Coins: 1})
+	c.within(3*tick, "ada has her answer", honest.answered)
+	must(t, honest.outcome())
+	wantError(t, refused.outcome(), warren.ErrRefused, "another room")
+	c.earn(c.arrive("eve"), 1)
+}
+
 func TestAMasterHasTheObjectsOfItsZonesMembersAlone(t *testing.T) {
 	c := newCourt(t, wired)
 	var arrivals []string

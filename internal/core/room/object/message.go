@@ -1,6 +1,8 @@
 package object
 
 import (
+	"errors"
+
 	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -184,11 +186,25 @@ type Rewind struct {
 	Refusal error
 }
 
+// Saveless is a Refusal that holds for every commit to a member's PerPlayer objects, until those are next sent.
+// A trusted master then fails such commits by itself, since each rewind holds up all its others.
+type Saveless struct {
+	Member wire.MemberID
+	Cause  error
+}
+
+func (s Saveless) Error() string { return s.Cause.Error() }
+func (s Saveless) Unwrap() error { return s.Cause }
+
 // Marshal returns the message.
 func (x Rewind) Marshal() []byte {
 	w := wire.Begin(wire.MsgRewind)
 	w.Golomb(x.Round, 2)
 	w.Golomb(x.Applied, 2)
+	saveless, ok := errors.AsType[Saveless](x.Refusal)
+	if w.Bool(ok); ok {
+		w.Golomb(uint64(saveless.Member), 2)
+	}
 	if w.Align(); x.Refusal != nil {
 		w.Raw(wire.MarshalEnd(x.Refusal))
 	}
@@ -199,7 +215,13 @@ func (x Rewind) Marshal() []byte {
 func ParseRewind(msg []byte) (Rewind, error) {
 	r := wire.Open(msg, wire.MsgRewind)
 	x := Rewind{Round: r.Golomb(2), Applied: r.Golomb(2)}
-	if rest := r.Rest(); len(rest) > 0 {
+	var saveless wire.MemberID
+	if r.Bool() {
+		saveless = wire.MemberID(wire.Read32(r, 2))
+	}
+	if rest := r.Rest(); len(rest) > 0 && saveless != 0 {
+		x.Refusal = Saveless{saveless, wire.ParseEnd(rest)}
+	} else if len(rest) > 0 {
 		x.Refusal = wire.ParseEnd(rest)
 	}
 	return x, r.Err()
