@@ -40,7 +40,7 @@ const (
 )
 
 var (
-	fair  = warren.NewGame("fair")
+	fair    = warren.NewGame("fair")
 	wallets = warren.DefineObjects[wallet](fair, "wallet", warren.ObjectOptions{Reach: warren.PerPlayer, MasterOnly: true})
 	tills   = warren.DefineObjects[wallet](fair, "till", warren.ObjectOptions{MasterOnly: true})
 	deals   = warren.DefineObjects[deal](fair, "deal", warren.ObjectOptions{MasterOnly: true})

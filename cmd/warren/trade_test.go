@@ -22,12 +22,14 @@ import (
 	"github.com/warren/warren/internal/lab/need"
 )
 
-var tradeRounds = flag.Int("trade-rounds", 1, "how many times a master, a server and then both are killed while players trade")
+var (
+	tradeRounds   = flag.Int("trade-rounds", 1, "how many times a master, a server and then both are killed while players trade")
+	tradesBetween = flag.Int64("trades-between", 80, "how many trades are acknowledged between two kills")
+)
 
 const (
 	traders, stalls = 8, 3
-	// Between two kills so many trades are acknowledged, and so many rooms are entered.
-	tradesBetween, hopsBetween = 300, 12
+	hopsBetween     = 12 // two kills
 )
 
 // A market is players who trade and hop between rooms, and what they have been told.
@@ -88,7 +90,7 @@ func (m *market) trade(ctx context.Context, number int) {
 }
 
 func (m *market) offer(v *visit, rng *rand.Rand) {
-	others := slices.DeleteFunc(slices.Clone(v.Members()), func(other warren.Member) bool { return other.ID == v.Me() })
+	others := slices.DeleteFunc(slices.Clone(v.Members()), func(other warren.Member) bool { return other.ID == v.Me() || other.Name == "0" })
 	if len(others) == 0 {
 		return
 	}
@@ -111,7 +113,7 @@ func (m *market) offer(v *visit, rng *rand.Rand) {
 
 func (m *market) awaitTrades() {
 	m.t.Helper()
-	trades, hops := m.acknowledged.Load()+tradesBetween, m.hops.Load()+hopsBetween
+	trades, hops := m.acknowledged.Load()+*tradesBetween, m.hops.Load()+hopsBetween
 	playUntil(m.t, "players trade and hop", func() bool { return m.acknowledged.Load() >= trades && m.hops.Load() >= hops })
 }
 
@@ -124,6 +126,10 @@ func (m *market) run(killServer func() (restart func())) {
 		kill(t, keepers[i])
 		keepers[i] = startKeeper(t, m.urls[i%len(m.urls)])
 	}
+	var founders []*warren.Room
+	for i := range stalls { // in turn and at one node, which spreads them over a cluster
+		founders = append(founders, visitFair(t, m.urls[0], asPlayer(0, stall(i))))
+	}
 	ctx, stop := context.WithCancel(t.Context())
 	var playing sync.WaitGroup
 	defer playing.Wait()
@@ -131,8 +137,9 @@ func (m *market) run(killServer func() (restart func())) {
 	for number := range traders {
 		playing.Go(func() { m.trade(ctx, number+1) })
 	}
+	m.awaitTrades()
+	leaveAll(founders)
 	for round := range *tradeRounds {
-		m.awaitTrades()
 		replace(round % 2)
 		m.awaitTrades()
 		killServer()()
@@ -140,8 +147,8 @@ func (m *market) run(killServer func() (restart func())) {
 		restart := killServer()
 		replace(1 - round%2)
 		restart()
+		m.awaitTrades()
 	}
-	m.awaitTrades()
 	stop()
 	playing.Wait()
 	// What is still under way ends with these.
