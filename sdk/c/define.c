@@ -231,16 +231,18 @@ static int32_t define_field(definer *d, setting at, const warren_field *f, tags 
 	return define_fields(d, at, f->fields, f->field_count, s);
 }
 
-/* A definition has up to four settings. Each is 0, or 1 or 2 for the option in that place. */
+/* A definition has up to four settings. Each is 0, or counts from 1 to the option that is chosen. */
+enum { MAX_SETTINGS = 4, MAX_CHOICES = 3 };
+
 typedef struct {
 	const char *noun;
 	int settings;
-	uint32_t options[4][2];
+	uint32_t options[MAX_SETTINGS][MAX_CHOICES];
 } family;
 
-static const family kinds = {"kind", 4, {{WARREN_NEAREST, WARREN_ZONE_MASTER}, {WARREN_UNSCOPED}, {WARREN_NO_EXTRAPOLATION}}};
+static const family kinds = {"kind", 4, {{WARREN_NEAREST, WARREN_ZONE_MASTER}, {WARREN_UNSCOPED}, {WARREN_NO_EXTRAPOLATION}, {WARREN_LOCAL}}};
 static const family events = {"event", 3, {{WARREN_UNRELIABLE}, {WARREN_MASTER_ONLY}, {WARREN_TIMED}}};
-static const family objects = {"type of object", 2, {{WARREN_PER_ZONE, WARREN_PRIVATE}, {WARREN_MASTER_ONLY}}};
+static const family objects = {"type of object", 2, {{WARREN_PER_ZONE, WARREN_PRIVATE, WARREN_PER_PLAYER}, {WARREN_MASTER_ONLY}}};
 static const family orders = {"order", 3, {{0}}};
 
 static int32_t put_count(definer *d, const void *array, size_t count, const char *noun) {
@@ -250,25 +252,51 @@ static int32_t put_count(definer *d, const void *array, size_t count, const char
 	return WARREN_OK;
 }
 
+static int32_t define_struct(definer *d, const char *path, size_t size, const warren_field *fields, size_t count, wr_shape *s) {
+	if (size > MAX_STRUCT) return refuse(path, "its struct is over the limit of 256 MiB");
+	if (size > d->largest) d->largest = size;
+	*s = (wr_shape){.path = path, .type = WARREN_NESTED, .size = size};
+	return define_fields(d, (setting){.path = path, .size = size, .depth = 1}, fields, count, s);
+}
+
+/* Takes the first of a setting's options out of those that are left. */
+static uint32_t choose(const uint32_t options[MAX_CHOICES], uint32_t *left) {
+	for (uint32_t i = 0; i < MAX_CHOICES; i++) {
+		if (!(*left & options[i])) continue;
+		*left &= ~options[i];
+		return i + 1;
+	}
+	return 0;
+}
+
 static int32_t define_all(definer *d, const family *of, const warren_definition *definitions, size_t count, wr_shapes *all) {
 	WR_TRY(put_count(d, definitions, count, of->noun));
 	*all = (wr_shapes){of->noun, wr_take(d->pool, count, sizeof *all->shapes), count};
 	for (size_t i = 0; i < count; i++) {
 		const warren_definition *definition = &definitions[i];
 		WR_NEED(definition->name);
-		setting at = {.path = joined(d, definition->name, "", ""), .size = definition->size, .depth = 1};
-		put_text(d->out, at.path);
+		const char *path = joined(d, definition->name, "", "");
+		put_text(d->out, path);
 		uint32_t left = definition->options;
-		for (int j = 0; j < of->settings; j++) {
-			uint32_t chosen = (left & of->options[j][0]) ? 1 : (left & of->options[j][1]) ? 2 : 0;
-			put_u32(d->out, chosen);
-			if (chosen) left &= ~of->options[j][chosen - 1];
-		}
-		if (left) return refuse(at.path, "its options contradict each other, or are for another sort of definition");
-		if (at.size > MAX_STRUCT) return refuse(at.path, "its struct is over the limit of 256 MiB");
-		if (at.size > d->largest) d->largest = at.size;
-		all->shapes[i] = (wr_shape){.path = at.path, .type = WARREN_NESTED, .size = at.size};
-		WR_TRY(define_fields(d, at, definition->fields, definition->field_count, &all->shapes[i]));
+		for (int j = 0; j < of->settings; j++) put_u32(d->out, choose(of->options[j], &left));
+		if (left) return refuse(path, "its options contradict each other, or are for another sort of definition");
+		WR_TRY(define_struct(d, path, definition->size, definition->fields, definition->field_count, &all->shapes[i]));
+	}
+	return WARREN_OK;
+}
+
+static int32_t define_requests(definer *d, const warren_request *requests, size_t count, wr_game *shapes) {
+	WR_TRY(put_count(d, requests, count, "request"));
+	wr_shape *questions = wr_take(d->pool, count, sizeof *questions), *answers = wr_take(d->pool, count, sizeof *answers);
+	shapes->questions = (wr_shapes){"request", questions, count};
+	shapes->answers = (wr_shapes){"request", answers, count};
+	for (size_t i = 0; i < count; i++) {
+		const warren_request *request = &requests[i];
+		WR_NEED(request->name);
+		put_text(d->out, request->name);
+		WR_TRY(define_struct(d, joined(d, request->name, "", ""), request->size, request->fields, request->field_count, &questions[i]));
+		const char *path = joined(d, request->name, "'s answer", "");
+		WR_TRY(define_struct(d, path, request->answer_size, request->answer_fields, request->answer_field_count, &answers[i]));
 	}
 	return WARREN_OK;
 }
@@ -291,7 +319,7 @@ int32_t wr_define(const warren_game *game, wr_game *shapes, wr_pool *pool, wr_bu
 		put_i64(out, rules->turn_length ? rules->turn_length : DEFAULT_TURN);
 		WR_TRY(define_all(&d, &orders, rules->orders, rules->order_count, &shapes->orders[i]));
 	}
-	put_u32(out, 0); /* requests */
+	WR_TRY(define_requests(&d, game->requests, game->request_count, shapes));
 	shapes->largest = d.largest;
 	return WARREN_OK;
 }

@@ -17,11 +17,10 @@ static int32_t check_flags(uint32_t flags, uint32_t allowed) {
 	return (flags & ~allowed) ? wr_fail(WARREN_ERR_MISUSE, "warren: the flags %u are not for this call", flags & ~allowed) : WARREN_OK;
 }
 
-static int32_t create(warren_room room, uint32_t kind, const int32_t *index, const void *value, size_t size, warren_entity_id *id) {
-	WR_ROOM(r, room);
+/* Finishes the spawn or place that was begun. */
+static int32_t create(wr_room *r, wr_buffer *out, uint32_t kind, const void *value, size_t size, warren_entity_id *id) {
 	const wr_shape *shape;
 	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
-	wr_buffer *out = index ? begin_place(r, kind, *index) : begin_spawn(r, kind);
 	size_t start = out->size;
 	WR_TRY(wr_put_value(out, shape, value));
 	WR_TRY(wr_ask(r));
@@ -32,11 +31,20 @@ static int32_t create(warren_room room, uint32_t kind, const int32_t *index, con
 }
 
 int32_t warren_spawn(warren_room room, uint32_t kind, const void *value, size_t size, warren_entity_id *id) {
-	return create(room, kind, NULL, value, size, id);
+	WR_ROOM(r, room);
+	return create(r, begin_spawn(r, kind), kind, value, size, id);
+}
+
+int32_t warren_spawn_for(warren_room room, uint32_t kind, const warren_member_id *members, size_t count, const void *value, size_t size,
+                         warren_entity_id *id) {
+	WR_ROOM(r, room);
+	WR_NEED_SOME(members, count);
+	return create(r, begin_spawn_for(r, kind, members, count), kind, value, size, id);
 }
 
 int32_t warren_place(warren_room room, uint32_t kind, int32_t index, const void *value, size_t size, warren_entity_id *id) {
-	return create(room, kind, &index, value, size, id);
+	WR_ROOM(r, room);
+	return create(r, begin_place(r, kind, index), kind, value, size, id);
 }
 
 int32_t warren_despawn(warren_room room, warren_entity_id id) {
@@ -47,12 +55,29 @@ int32_t warren_despawn(warren_room room, warren_entity_id id) {
 	return wr_ask(r);
 }
 
+int32_t warren_show_only(warren_room room, warren_entity_id id, const warren_member_id *members, size_t count) {
+	WR_ROOM(r, room);
+	WR_NEED_SOME(members, count);
+	wr_entity *e;
+	WR_TRY(find(r, id, &e));
+	begin_show_only(r, e->handle, members, count);
+	return wr_ask(r);
+}
+
+int32_t warren_show_all(warren_room room, warren_entity_id id) {
+	WR_ROOM(r, room);
+	wr_entity *e;
+	WR_TRY(find(r, id, &e));
+	begin_show_all(r, e->handle);
+	return wr_ask(r);
+}
+
 int32_t warren_hold(warren_room room, warren_entity_id id, void *tag) {
 	WR_ROOM(r, room);
 	wr_entity *e;
 	WR_TRY(find(r, id, &e));
 	begin_hold(r, e->handle, r->last_promise + 1);
-	return wr_ask_promise(r, tag, NULL, 0);
+	return wr_ask_promise(r, tag, 0, NULL, 0);
 }
 
 int32_t warren_release(warren_room room, warren_entity_id id) { WR_ASK(r, room, begin_release(r, id)); }

@@ -54,10 +54,11 @@ int32_t wr_drive(wr_room *r, const wr_buffer *request) {
 	}
 }
 
-int32_t wr_ask_promise(wr_room *r, void *tag, const warren_edit *edits, size_t count) {
+int32_t wr_ask_promise(wr_room *r, void *tag, uint32_t request, const warren_edit *edits, size_t count) {
 	WR_TRY(wr_ask(r));
 	wr_promise *p = wr_zeroed(1, sizeof *p + count * sizeof *edits);
 	p->tag = tag;
+	p->request = request;
 	if (count) memcpy(p->edits, edits, count * sizeof *edits);
 	wr_put(&r->promises, ++r->last_promise, p);
 	return WARREN_OK;

@@ -26,7 +26,7 @@ void wr_apply_unit(wr_room *r, wr_unit_record v) { r->unit = v.id; }
 void wr_apply_stats(wr_room *r, wr_stats_record v) { r->stats = v; }
 void wr_apply_moment(wr_room *r, wr_moment_record v) { r->moment = v.at; }
 void wr_apply_past(wr_room *r, wr_past_record v) { r->past = v; }
-void wr_apply_frame(wr_room *r, wr_frame_record v) { (void)r, (void)v; } /* only a trusted master has frames */
+void wr_apply_frame(wr_room *r, wr_frame_record v) { (void)r, (void)v; } /* only a trusted master has one */
 void wr_apply_warning(wr_room *r, wr_warning_record v) { put_bytes(&r->warnings, v.text.data, v.text.size); }
 
 void wr_apply_party_of(wr_room *r, wr_party_of_record v) { (void)r, (void)v; } /* C asks only for its own party */

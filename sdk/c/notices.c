@@ -78,17 +78,35 @@ void wr_announce_change(wr_room *r, wr_change_record v) { tell_of_entity(r, WARR
 void wr_announce_show(wr_room *r, wr_show_record v) { tell_of_entity(r, WARREN_ON_SHOW, v.entity, &v.old); }
 void wr_announce_despawn(wr_room *r, wr_despawn_record v) { tell_of_entity(r, WARREN_ON_DESPAWN, v.entity, NULL); }
 
-/* A command is not told if the handler has just despawned its entity. */
+/* Reports whether what has come is for an entity that the handler has just despawned. */
+static bool is_too_late(const wr_room *r, warren_entity_id id) {
+	const wr_entity *e = wr_find(&r->in_sight, id);
+	return id && !(e && e->standing.mine);
+}
+
 void wr_announce_event(wr_room *r, wr_event_record v) {
 	warren_notice n = {.type = WARREN_ON_EVENT, .definition = v.event, .from = v.from, .entity = v.entity};
 	n.value = lend(r, &n, &r->game.events, v.value, r->value);
-	const wr_entity *e = wr_find(&r->in_sight, v.entity);
-	if (!v.entity || (e && e->standing.mine)) tell(r, n);
+	if (!is_too_late(r, v.entity)) tell(r, n);
 }
 
-/* A game in C defines no requests. */
-void wr_announce_question(wr_room *r, wr_question_record v) { (void)r, (void)v; }
-void wr_announce_answered(wr_room *r, wr_answered_record v) { (void)r, (void)v; }
+void wr_announce_question(wr_room *r, wr_question_record v) {
+	const warren_question question = {v.request, v.from, v.asked};
+	warren_notice n = {.type = WARREN_ON_QUESTION, .definition = v.request, .from = v.from, .entity = v.entity, .question = &question};
+	n.value = lend(r, &n, &r->game.questions, v.value, r->value);
+	if (!r->handler) warren_refuse_question(r->held.handle, &question, "its receiver has no handler");
+	else if (is_too_late(r, v.entity)) warren_refuse_question(r->held.handle, &question, "the entity is gone");
+	else tell(r, n);
+}
+
+void wr_announce_answered(wr_room *r, wr_answered_record v) {
+	wr_promise *p = wr_put(&r->promises, v.promise, NULL);
+	warren_notice n = {.type = WARREN_ON_ANSWER, .definition = p->request, .tag = p->tag, .code = v.outcome.code,
+	                   .text = keep_text(&r->lent, v.outcome.message)};
+	free(p);
+	if (!n.code) n.value = lend(r, &n, &r->game.answers, v.value, r->value);
+	tell(r, n);
+}
 
 void wr_announce_done(wr_room *r, wr_done_record v) {
 	wr_promise *p = wr_put(&r->promises, v.promise, NULL);

@@ -44,7 +44,7 @@ int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, 
 		if (edit->what == WARREN_PUT) WR_TRY(wr_put_value(out, shape, edit->value));
 		else put_u32(out, 0);
 	}
-	return wr_ask_promise(r, tag, edits, count);
+	return wr_ask_promise(r, tag, 0, edits, count);
 }
 
 /* A value that has been cut is never changed, since the rest of it would be lost. */

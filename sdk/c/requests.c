@@ -1,4 +1,4 @@
-/* What a member asks of its room: events, zones, parties, moderation, and how things stand. */
+/* What a member asks of its room: events, questions, zones, parties, moderation, and how things stand. */
 #include "room.h"
 
 _Static_assert((int)WARREN_TO_ALL == AUDIENCE_ALL && (int)WARREN_TO_MASTER == AUDIENCE_MASTER, "audiences go to the core as they are");
@@ -30,6 +30,49 @@ int32_t warren_send_to(warren_room room, uint32_t event, const warren_member_id 
 
 int32_t warren_command(warren_room room, uint32_t event, warren_entity_id id, const void *value, size_t size) {
 	return send_event(room, event, (target){.audience = AUDIENCE_OWNER, .entity = id}, value, size);
+}
+
+static int32_t send_question(warren_room room, uint32_t request, target to, const void *value, size_t size, void *tag) {
+	WR_ROOM(r, room);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.questions, request, size, &shape));
+	WR_TRY(wr_put_value(begin_ask(r, r->last_promise + 1, request, to.audience, to.entity, to.members, to.count), shape, value));
+	return wr_ask_promise(r, tag, request, NULL, 0);
+}
+
+int32_t warren_ask(warren_room room, uint32_t request, warren_member_id member, const void *value, size_t size, void *tag) {
+	return send_question(room, request, (target){.audience = AUDIENCE_NAMED, .members = &member, .count = 1}, value, size, tag);
+}
+
+int32_t warren_ask_master(warren_room room, uint32_t request, const void *value, size_t size, void *tag) {
+	return send_question(room, request, (target){.audience = AUDIENCE_MASTER}, value, size, tag);
+}
+
+int32_t warren_ask_owner(warren_room room, uint32_t request, warren_entity_id id, const void *value, size_t size, void *tag) {
+	return send_question(room, request, (target){.audience = AUDIENCE_OWNER, .entity = id}, value, size, tag);
+}
+
+int32_t warren_answer(warren_room room, const warren_question *question, const void *value, size_t size) {
+	WR_ROOM(r, room);
+	WR_NEED(question);
+	const wr_shape *shape;
+	WR_TRY(wr_pick(&r->game.answers, question->request, size, &shape));
+	WR_TRY(wr_put_value(begin_answer(r, question->request, question->from, question->number), shape, value));
+	return wr_ask(r);
+}
+
+int32_t warren_refuse_question(warren_room room, const warren_question *question, const char *reason) {
+	WR_NEED(question);
+	WR_ASK(r, room, begin_answer_failed(r, question->request, question->from, question->number, reason));
+}
+
+int32_t warren_move(warren_room room, uint32_t zone, const warren_member_id *members, size_t count) {
+	WR_NEED_SOME(members, count);
+	WR_ASK(r, room, begin_move(r, zone, members, count));
+}
+
+int32_t warren_ban(warren_room room, warren_member_id member, double length, const char *reason) {
+	WR_ASK(r, room, begin_ban(r, member, length, reason));
 }
 
 int32_t warren_enter(warren_room room, uint32_t zone) { WR_ASK(r, room, begin_enter(r, zone)); }

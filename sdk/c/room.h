@@ -15,9 +15,10 @@ typedef struct {
 	wr_buffer value, newest, drawn, drawn_value;
 } wr_entity;
 
-/* A hold or a commit that has yet to end. */
+/* A hold, a commit or a question that has yet to end. */
 typedef struct {
 	void *tag;
+	uint32_t request; /* of a question */
 	warren_edit edits[];
 } wr_promise;
 
@@ -88,8 +89,8 @@ int32_t wr_ask(wr_room *r);
 int32_t wr_drive(wr_room *r, const wr_buffer *request);
 /* Answers the paused update's question with this thread's last error. */
 void wr_answer_failure(wr_room *r);
-/* Makes a request that ends in WARREN_ON_DONE, and that has used the next promise's number. */
-int32_t wr_ask_promise(wr_room *r, void *tag, const warren_edit *edits, size_t count);
+/* Makes a request that ends in WARREN_ON_DONE or WARREN_ON_ANSWER, and that has used the next promise's number. */
+int32_t wr_ask_promise(wr_room *r, void *tag, uint32_t request, const warren_edit *edits, size_t count);
 
 /* mirror.c */
 

@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
 	wr_shapes kinds, events, objects;
+	wr_shapes questions, answers; /* of the requests */
 	wr_shapes *orders; /* for each of the rules */
 	size_t largest; /* struct */
 } wr_game;

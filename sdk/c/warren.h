@@ -121,7 +121,9 @@ enum {
 	WARREN_PRIVATE = 64,     /* objects: each member has its own */
 
 	WARREN_NO_EXTRAPOLATION = 128, /* kinds: drawing waits for a sample that is late, rather than carry the motion on */
-	WARREN_TIMED = 256             /* events: held until the sender's entities are drawn as they were when it was sent */
+	WARREN_TIMED = 256,            /* events: held until the sender's entities are drawn as they were when it was sent */
+	WARREN_LOCAL = 512,            /* kinds: exist for a member only in or near its view, and always for their owner and master */
+	WARREN_PER_PLAYER = 1024       /* objects: as WARREN_PRIVATE, but kept for the player across all rooms. It needs auth or guest */
 };
 
 /* A kind of entity, an event, a type of object or an order. Calls name it by its index in its array. */
@@ -134,6 +136,19 @@ typedef struct warren_definition {
 } warren_definition;
 
 #define WARREN_DEFINE(name, S, fields, options) {name, sizeof(S), WARREN_ALL(fields), options}
+
+/* A type of question, which has one answer. Each is a struct of its own. */
+typedef struct warren_request {
+	const char *name;
+	size_t size;
+	const warren_field *fields;
+	size_t field_count;
+	size_t answer_size;
+	const warren_field *answer_fields;
+	size_t answer_field_count;
+} warren_request;
+
+#define WARREN_DEFINE_REQUEST(name, Q, fields, A, answer_fields) {name, sizeof(Q), WARREN_ALL(fields), sizeof(A), WARREN_ALL(answer_fields)}
 
 /* A type of lockstep match. */
 typedef struct warren_rules {
@@ -153,6 +168,8 @@ typedef struct warren_game {
 	size_t object_count;
 	const warren_rules *rules;
 	size_t rules_count;
+	const warren_request *requests;
+	size_t request_count;
 } warren_game;
 
 /* ---- Notices ---- */
@@ -180,6 +197,13 @@ typedef struct warren_desync {
 	size_t good_size, bad_size;
 } warren_desync;
 
+/* A question that has come. It holds no pointer, so copy it to answer in a later frame. */
+typedef struct warren_question {
+	uint32_t request;
+	warren_member_id from;
+	uint64_t number;
+} warren_question;
+
 /* Each comment lists the fields of warren_notice that are set. */
 typedef enum warren_notice_type {
 	WARREN_ON_JOINED, /* member, as for the next four */
@@ -188,7 +212,7 @@ typedef enum warren_notice_type {
 	WARREN_ON_MOVED,
 	WARREN_ON_LEFT,
 	WARREN_ON_ENTER,     /* number: this member's zone. It comes in the first update too */
-	WARREN_ON_MASTER,    /* from: the zone's new master */
+	WARREN_ON_MASTER,    /* from: the zone's new master, or 0 between two trusted ones */
 	WARREN_ON_PARTY,     /* this member's party has changed */
 	WARREN_ON_GAP,       /* reliable events may have been missed */
 	WARREN_ON_INVITE,    /* from. Answer with warren_accept or warren_decline */
@@ -203,7 +227,10 @@ typedef enum warren_notice_type {
 	WARREN_ON_DONE,    /* tag, code, text: a hold or a commit has ended */
 	WARREN_ON_DESYNC,  /* desync */
 	WARREN_ON_WARNING, /* text, for your log */
-	WARREN_ON_SHOW     /* as WARREN_ON_CHANGE, but when the change is drawn; value is as WARREN_SMOOTH reads it */
+	WARREN_ON_SHOW,    /* as WARREN_ON_CHANGE, but when the change is drawn; value is as WARREN_SMOOTH reads it */
+
+	WARREN_ON_QUESTION, /* question, and as WARREN_ON_EVENT. Answer with warren_answer or warren_refuse_question */
+	WARREN_ON_ANSWER    /* tag, definition, code, text, and value unless there is no answer: a request has ended */
 } warren_notice_type;
 
 /* Something that has happened. It and what it points to are good until the handler returns. */
@@ -220,6 +247,7 @@ typedef struct warren_notice {
 	void *tag;
 	int32_t code;
 	const char *text; /* never null */
+	const warren_question *question;
 } warren_notice;
 
 /* ---- Rooms ---- */
@@ -253,11 +281,12 @@ typedef struct warren_options {
 	size_t label_count;
 	double keep; /* delete the room so many milliseconds after it empties, saves and all; by default one with objects stays */
 
-	/* A room with no handler admits every knock. */
+	/* A room with no handler admits every knock, and refuses every question. */
 	void (*handler)(warren_room room, const warren_notice *notice, void *user);
 	void *user;
 
-	const char *guest; /* a random secret of at least 16 bytes that the game keeps: the player's subject, where there are no JWTs */
+	/* A random secret of at least 16 bytes, which the game makes once and keeps. Where there are no JWTs it says who the player is. */
+	const char *guest;
 } warren_options;
 
 /* Starts to join. The URL "offline:" is a room of one seat inside this process. Options may be null.
@@ -277,8 +306,8 @@ WARREN_API int32_t warren_abort(warren_room room);
 
 typedef struct warren_status {
 	const char *name, *ticket;
-	warren_member_id me, master; /* of this member's zone */
-	warren_member_id moderator;  /* 0 unless the room is moderated */
+	warren_member_id me, master; /* of this member's zone. A trusted one is not among the members */
+	warren_member_id moderator;  /* 0 unless the room is moderated, and in a trusted game */
 	uint32_t zone;               /* an encounter's is 2^31 or more */
 	double now;                  /* the room's clock, the same for every member */
 	bool online;                 /* the server is in reach */
@@ -308,8 +337,14 @@ WARREN_API int32_t warren_get_stats(warren_room room, warren_member_id peer, war
 /* Gives two corners of what the player sees. Until then, the whole zone is in view. */
 WARREN_API int32_t warren_set_view(warren_room room, double x1, double y1, double x2, double y2);
 
-/* The member stays in its old zone until WARREN_ON_ENTER. */
+/* The member stays in its old zone until WARREN_ON_ENTER. In a trusted game it is refused: masters move members. */
 WARREN_API int32_t warren_enter(warren_room room, uint32_t zone);
+
+/* For warren_move: a fresh zone that is closed to others. */
+#define WARREN_NEW_ENCOUNTER UINT32_MAX
+
+/* Is for the master of this zone, and moves some of its members to another. Up to 204 may go to one new encounter. */
+WARREN_API int32_t warren_move(warren_room room, uint32_t zone, const warren_member_id *members, size_t count);
 
 /* ---- The lobby ---- */
 
@@ -349,6 +384,17 @@ WARREN_API int32_t warren_set_open(warren_room room, bool open);
 
 /* Creates an entity that this member owns, with no round trip. id may be null. */
 WARREN_API int32_t warren_spawn(warren_room room, uint32_t kind, const void *value, size_t size, warren_entity_id *id);
+
+/* Is warren_spawn for an entity that is hidden from the start, as by warren_show_only. */
+WARREN_API int32_t warren_spawn_for(warren_room room, uint32_t kind, const warren_member_id *members, size_t count, const void *value,
+                                    size_t size, warren_entity_id *id);
+
+/* Hides this member's entity from all but these members, its owner and its zone's master. The others get WARREN_ON_DESPAWN
+ * with catching_up set, and are sent nothing more of it. A placed entity cannot be hidden. */
+WARREN_API int32_t warren_show_only(warren_room room, warren_entity_id id, const warren_member_id *members, size_t count);
+
+/* Undoes those two. The others get WARREN_ON_SPAWN with catching_up set. */
+WARREN_API int32_t warren_show_all(warren_room room, warren_entity_id id);
 
 /* Finds or creates the zone's entity at an index from 0 to 99,999. Every member calls it on entering, with
  * the same value. WARREN_ERR_GONE if it was despawned. id may be null. */
@@ -417,6 +463,26 @@ WARREN_API int32_t warren_send_to(warren_room room, uint32_t event, const warren
 /* Sends to an entity's owner. It follows the entity from owner to owner, and is dropped if that is gone. */
 WARREN_API int32_t warren_command(warren_room room, uint32_t event, warren_entity_id id, const void *value, size_t size);
 
+/* ---- Requests: questions for one receiver ----
+ *
+ * Unless the call that asks fails, WARREN_ON_ANSWER comes once, with the tag, which may be null. Its code is:
+ *
+ * - WARREN_OK, or WARREN_ERR_TOO_LARGE if the answer has been cut to fit. Only then is there a value.
+ * - WARREN_ERR_REFUSED if the receiver has refused, with its reason in text, or the zone has had no master for 10 seconds.
+ * - WARREN_ERR_CLOSED if the outcome is unknown: the receiver has gone, the room is over, or a minute has passed.
+ */
+
+WARREN_API int32_t warren_ask(warren_room room, uint32_t request, warren_member_id member, const void *value, size_t size, void *tag);
+WARREN_API int32_t warren_ask_master(warren_room room, uint32_t request, const void *value, size_t size, void *tag);
+
+/* The question follows the entity from owner to owner, as a command does. */
+WARREN_API int32_t warren_ask_owner(warren_room room, uint32_t request, warren_entity_id id, const void *value, size_t size, void *tag);
+
+/* Every WARREN_ON_QUESTION is owed one of these, at once or later, or else its asker waits for a minute. Only the first counts.
+ * An answer that is out of range is a refusal, and a warning here. A reason may be null, and is cut to 1,024 bytes. */
+WARREN_API int32_t warren_answer(warren_room room, const warren_question *question, const void *value, size_t size);
+WARREN_API int32_t warren_refuse_question(warren_room room, const warren_question *question, const char *reason);
+
 /* ---- Objects: numbered values that nobody owns, each zero at first ---- */
 
 /* Reads an object as the server has confirmed it. */
@@ -458,6 +524,9 @@ WARREN_API int32_t warren_end_encounter(warren_room room);
 WARREN_API int32_t warren_admit(warren_room room, uint64_t knock);
 WARREN_API int32_t warren_refuse(warren_room room, uint64_t knock, const char *reason);
 WARREN_API int32_t warren_kick(warren_room room, warren_member_id member, const char *reason);
+
+/* Is warren_kick, and keeps the member out of this room for a length of time, across restarts, unless the operator lifts it. */
+WARREN_API int32_t warren_ban(warren_room room, warren_member_id member, double length, const char *reason);
 
 /* ---- Turns ---- */
 

@@ -80,10 +80,19 @@ namespace Warren
         public void Despawn() => Seat.Call(Seat.Request.Despawn(Handle));
 
         /// <summary>
+        /// Hides this member's entity from all but these members, its owner and its zone's master. For the others it is
+        /// despawned, while <see cref="Room.IsCatchingUp"/>, and nothing more of it is sent. A placed entity cannot be hidden.
+        /// </summary>
+        public void ShowOnly(params MemberId[] members) => Seat.Call(Seat.Request.ShowOnly(Handle, members ?? throw new ArgumentNullException(nameof(members))));
+
+        /// <summary>Undoes <see cref="ShowOnly"/> and <see cref="EntityCollection{T}.SpawnFor"/>. For the others it is spawned as it is now.</summary>
+        public void ShowAll() => Seat.Call(Seat.Request.ShowAll(Handle));
+
+        /// <summary>
         /// Makes this member its owner until <see cref="Release"/>. The task ends in a later Update,
         /// with a <see cref="HeldException"/> if another member holds it.
         /// </summary>
-        public Task HoldAsync() => Seat.Promise(Seat.Request.Hold(Handle, Seat.NextPromise), Array.Empty<Edit>());
+        public Task HoldAsync() => Seat.Promise(Seat.Request.Hold(Handle, Seat.NextPromise), new Commit(Array.Empty<Edit>())).Task;
 
         /// <summary>Ends this member's hold, if it has one.</summary>
         public void Release()

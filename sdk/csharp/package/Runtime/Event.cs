@@ -61,7 +61,7 @@ namespace Warren
         public T Value { get; }
     }
 
-    /// <summary>Whom an event is for. The default is nobody.</summary>
+    /// <summary>Whom an event or a question is for. The default is nobody.</summary>
     public readonly struct Target
     {
         private readonly Audience audience;
@@ -100,6 +100,12 @@ namespace Warren
         {
             Span<MemberId> one = stackalloc MemberId[] { member };
             return write.Send(number, audience, entity, member != MemberId.None ? one : members);
+        }
+
+        internal Output BeginAsk(Requests write, uint promise, int number)
+        {
+            Span<MemberId> one = stackalloc MemberId[] { member };
+            return write.Ask(promise, number, audience, entity, member != MemberId.None ? one : members);
         }
     }
 }

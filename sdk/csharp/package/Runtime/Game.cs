@@ -14,7 +14,7 @@ namespace Warren
     public sealed class Game
     {
         private readonly object gate = new();
-        private readonly List<Definition> kinds = new(), events = new(), objects = new(), rules = new();
+        private readonly List<Definition> kinds = new(), events = new(), objects = new(), rules = new(), requests = new();
         private bool ended;
 
         /// <summary>Makes a game with no definitions. Only members of the same game can share a room.</summary>
@@ -30,15 +30,21 @@ namespace Warren
 
         internal IReadOnlyList<Definition> Objects => objects;
 
+        internal IReadOnlyList<Definition> Requests => requests;
+
         /// <summary>Defines a type of entity.</summary>
         /// <typeparam name="T">A struct of public fields, or a token.</typeparam>
         /// <param name="name">Its name in the schema.</param>
         /// <param name="control">Who owns its entities.</param>
         /// <param name="unscoped">Sends motion to the whole zone every tick, whoever is looking.</param>
         /// <param name="noExtrapolation">Has <see cref="Entity{T}.Smooth"/> wait for a sample that is late, rather than carry the motion on.</param>
+        /// <param name="local">
+        /// Its entities exist for a member only in or near its view, and always for their owner and their zone's master.
+        /// It needs a position, and is spawned, not placed.
+        /// </param>
         public Kind<T> DefineKind<[DynamicallyAccessedMembers(Trimming.Kept)] T>(
-            string name, ControlledBy control = ControlledBy.Spawner, bool unscoped = false, bool noExtrapolation = false) =>
-            Add(kinds, name, number => new Kind<T>(this, number, name, control, unscoped, noExtrapolation));
+            string name, ControlledBy control = ControlledBy.Spawner, bool unscoped = false, bool noExtrapolation = false, bool local = false) =>
+            Add(kinds, name, number => new Kind<T>(this, number, name, control, unscoped, noExtrapolation, local));
 
         /// <summary>Defines a type of message between members.</summary>
         /// <typeparam name="T">A struct of public fields, or a token.</typeparam>
@@ -48,6 +54,14 @@ namespace Warren
         /// <param name="timed">It is held until the sender's entities are drawn as they were when it was sent. Events that are not timed may overtake it.</param>
         public Event<T> DefineEvent<[DynamicallyAccessedMembers(Trimming.Kept)] T>(string name, bool unreliable = false, bool masterOnly = false, bool timed = false) =>
             Add(events, name, number => new Event<T>(this, number, name, unreliable, masterOnly, timed));
+
+        /// <summary>Defines a type of question for one member, which has one answer.</summary>
+        /// <typeparam name="TQuestion">A struct of public fields, or a token.</typeparam>
+        /// <typeparam name="TAnswer">Likewise.</typeparam>
+        /// <param name="name">Its name in the schema.</param>
+        public Request<TQuestion, TAnswer> DefineRequest<
+            [DynamicallyAccessedMembers(Trimming.Kept)] TQuestion, [DynamicallyAccessedMembers(Trimming.Kept)] TAnswer>(string name) =>
+            Add(requests, name, number => new Request<TQuestion, TAnswer>(this, number, name));
 
         /// <summary>Defines numbered values that nobody owns, and that the server stores.</summary>
         /// <typeparam name="T">A struct of public fields, or a token.</typeparam>
@@ -89,12 +103,12 @@ namespace Warren
         {
             lock (gate) ended = true;
             Output request = new Requests(new Output(), 0).Define().Text(Name);
-            foreach (List<Definition> list in new[] { kinds, events, objects, rules }) Definition.WriteAll(request, list);
-            return core.Open(request.Count(0));
+            foreach (List<Definition> list in new[] { kinds, events, objects, rules, requests }) Definition.WriteAll(request, list);
+            return core.Open(request);
         }
     }
 
-    /// <summary>A kind, an event, objects, rules or an order.</summary>
+    /// <summary>A kind, an event, a request, objects, rules or an order.</summary>
     public abstract class Definition
     {
         private protected Definition(Game game, int number, string name)

@@ -87,6 +87,15 @@ namespace Warren
         /// <summary>A JWT, where the server asks for one.</summary>
         public string? Auth { get; set; }
 
+        /// <summary>A random secret of at least 16 bytes, which the game makes once and keeps. Where there are no JWTs it gives the player a subject.</summary>
+        public string? Guest { get; set; }
+
+        /// <summary>
+        /// With <see cref="Warren.Room.Offline"/>, runs in this process as <see cref="Warren.Room.ServeAsync"/> would run it:
+        /// in the thread pool, and not on the game's thread. With any other URL it is not used.
+        /// </summary>
+        public MasterFunc? Master { get; set; }
+
         /// <summary>Keeps this member's address from the others in a mesh.</summary>
         public bool RelayOnly { get; set; }
 
@@ -96,14 +105,14 @@ namespace Warren
         /// <summary>For trying a game on a bad network.</summary>
         public Conditions Simulate { get; set; } = new();
 
-        /// <summary>Gets warnings inside Update, such as the first clamped value of each field. The default is standard error.</summary>
+        /// <summary>Gets warnings inside Update, such as the first clamped value of each field, and an offline master's on any thread. The default is standard error.</summary>
         public Action<string>? Log { get; set; }
 
-        internal Output Write(Requests write, string url)
+        internal Output Write(Requests write, string url, uint process)
         {
             if (Settings.Mode is not (RoomMode.Mesh or RoomMode.Hub)) throw new RangeException($"warren: mode {Settings.Mode} is neither Mesh nor Hub");
             return write.Join(
-                url, process: 0, guest: null, room: Room, existing: Existing, zone: Zone, name: Name, ticket: Ticket, passphrase: Passphrase, auth: Auth,
+                url, process, room: Room, existing: Existing, zone: Zone, name: Name, ticket: Ticket, passphrase: Passphrase, auth: Auth, guest: Guest,
                 token: Token == null ? null : Warren.Token.ToBytes(Token), relayOnly: RelayOnly, direct: Direct,
                 lag: Simulate.Lag, jitter: Simulate.Jitter, loss: Simulate.Loss,
                 hub: Settings.Mode == RoomMode.Hub, moderated: Settings.Moderated, seats: Settings.Seats, rate: Settings.Rate,

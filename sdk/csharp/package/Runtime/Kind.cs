@@ -25,8 +25,8 @@ namespace Warren
     {
         private readonly Shape<T> shape;
 
-        internal Kind(Game game, int number, string name, ControlledBy control, bool unscoped, bool noExtrapolation) : base(game, number, name) =>
-            shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped).Bool(noExtrapolation).Bool(false));
+        internal Kind(Game game, int number, string name, ControlledBy control, bool unscoped, bool noExtrapolation, bool local) : base(game, number, name) =>
+            shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped).Bool(noExtrapolation).Bool(local));
 
         /// <summary>The kind's entities in a room. It is the same object every time.</summary>
         public EntityCollection<T> In(Room room) => (EntityCollection<T>)SeatIn(room).Mirror.Kinds[Number];
@@ -80,14 +80,18 @@ namespace Warren
 
         /// <summary>Creates an entity that this member owns, with no round trip. Numbers are clamped to their ranges.</summary>
         /// <exception cref="RangeException">The value has a NaN, or something too long.</exception>
-        public Entity<T> Spawn(in T value) => Create(value, null)!;
+        public Entity<T> Spawn(in T value) => Create(seat.Request.Spawn(Number), value, placed: false)!;
+
+        /// <summary>Is <see cref="Spawn"/> for an entity that is hidden from the start, as by <see cref="Entity.ShowOnly"/>.</summary>
+        public Entity<T> SpawnFor(in T value, params MemberId[] members) =>
+            Create(seat.Request.SpawnFor(Number, members ?? throw new ArgumentNullException(nameof(members))), value, placed: false)!;
 
         /// <summary>
         /// Returns the zone's entity at an index from 0 to 99,999. Every member calls it in <see cref="Room.Entered"/>
         /// with the same value, which is not used if the entity is there.
         /// </summary>
         /// <returns>Null if it has been despawned.</returns>
-        public Entity<T>? Place(int index, in T value) => Create(value, index);
+        public Entity<T>? Place(int index, in T value) => Create(seat.Request.Place(Number, index), value, placed: true);
 
         /// <summary>Returns the entity with an ID, if it is of this kind and in the member's zone.</summary>
         public Entity<T>? Find(EntityId id) => seat.Mirror.InSight.GetValueOrDefault(id) is Entity<T> entity && entity.Home == this ? entity : null;
@@ -121,13 +125,12 @@ namespace Warren
             handlers(entity, old);
         }
 
-        private Entity<T>? Create(in T value, int? index)
+        private Entity<T>? Create(Output request, in T value, bool placed)
         {
-            Output request = index == null ? seat.Request.Spawn(Number) : seat.Request.Place(Number, index.Value);
             int start = request.Length + 4;
             Findings findings = Shape.Write(request, value);
             WarrenException? error = seat.TryCall(request);
-            if (error != null) return index != null && error is GoneException ? null : throw error;
+            if (error != null) return placed && error is GoneException ? null : throw error;
             var entity = (Entity<T>)seat.Mirror.EntityOf(seat.Mirror.Handle);
             if (seat.Mirror.Given) entity.Give(value, request.Written[start..], findings);
             return entity;

@@ -29,8 +29,8 @@ namespace Warren
     {
         private readonly byte[] token;
 
-        internal Member(in MemberInfo info) => (Id, Seat, Zone, IsAway, IsDirect, Name, token) =
-            (info.Id, info.Seat, info.Zone, info.Away, info.Direct, info.Name, info.Token.Rest.ToArray());
+        internal Member(in MemberInfo info) => (Id, Seat, Zone, IsAway, IsDirect, Name, Subject, token) =
+            (info.Id, info.Seat, info.Zone, info.Away, info.Direct, info.Name, info.Subject, info.Token.Rest.ToArray());
 
         /// <summary>The same for everyone, and again after a join by ticket.</summary>
         public MemberId Id { get; }
@@ -49,6 +49,9 @@ namespace Warren
 
         /// <summary>What it joined as.</summary>
         public string Name { get; }
+
+        /// <summary>That of its JWT, or one made from its <see cref="JoinOptions.Guest"/>. It is empty except for a trusted master.</summary>
+        public string Subject { get; }
 
         /// <summary>Reads the token that it joined with, and throws as that does.</summary>
         public T ReadToken<T>() where T : IToken, new() => Token.FromBytes<T>(token);

@@ -17,6 +17,8 @@ namespace Warren
         PerZone,
         /// <summary>Each member has its own.</summary>
         Private,
+        /// <summary>Is Private, but kept for the member's subject, across all rooms of the game.</summary>
+        PerPlayer,
     }
 
     /// <summary>Alters an object's value in place.</summary>
@@ -29,24 +31,49 @@ namespace Warren
     public sealed class Objects<T> : Definition
     {
         private readonly Shape<T> shape;
+        private readonly bool personal;
 
         internal Objects(Game game, int number, string name, Reach reach, bool masterOnly) : base(game, number, name) =>
-            shape = new Shape<T>(name, Use.Objects, Written.U32((uint)reach).Bool(masterOnly));
+            (shape, personal) = (new Shape<T>(name, Use.Objects, Written.U32((uint)reach).Bool(masterOnly)), reach is Reach.Private or Reach.PerPlayer);
 
         /// <summary>The objects in a room. It is the same object every time.</summary>
-        public ObjectCollection<T> In(Room room) => (ObjectCollection<T>)SeatIn(room).Mirror.Objects[Number];
+        public ObjectCollection<T> In(Room room) => In(room, MemberId.None);
+
+        /// <summary>
+        /// Is for a trusted master: the Private or PerPlayer objects of a member of its zone. It has them from that member's <see cref="Room.MemberChanged"/>
+        /// on, and can read them in the handlers of the Update in which the member goes. A commit that comes later fails with a <see cref="GoneException"/>.
+        /// </summary>
+        public MemberObjects<T> Of(MemberId member) =>
+            member != MemberId.None ? new(this, member) : throw new GoneException($"warren: {Name}.Of was given None, which is no member");
 
         /// <summary>Gives an object a copy of value, whatever it was.</summary>
-        public Edit Put(int index, in T value) => new(this, EditSort.Put, index, Encode(value));
+        public Edit Put(int index, in T value) => Put(MemberId.None, index, value);
 
         /// <summary>
         /// Lets change alter an object. It runs inside Update, and again if someone else changes the object first, so it
         /// should do nothing else. What it throws ends the commit, whose task fails with that.
         /// </summary>
-        public Edit Change(int index, Changer<T> change)
+        public Edit Change(int index, Changer<T> change) => Change(MemberId.None, index, change);
+
+        /// <summary>Makes all the objects zero: the room's, the zone's or this member's, by their reach.</summary>
+        public Edit Clear() => Clear(MemberId.None);
+
+        internal ObjectCollection<T> In(Room room, MemberId of)
+        {
+            Mirror mirror = SeatIn(room).Mirror;
+            bool own = of == MemberId.None || of == mirror.Me;
+            if (of != MemberId.None && !personal) throw new RefusedException($"warren: objects {Name} are not Private or PerPlayer, so no member has its own");
+            if (own && personal && mirror.IsServing) throw new RefusedException($"warren: a trusted master has no objects {Name} of its own; name a member's with Of");
+            if (!own && !mirror.IsServing) throw new RefusedException($"warren: only a trusted master has another member's objects {Name}");
+            return (ObjectCollection<T>)mirror.ObjectsOf(Number, own ? MemberId.None : of);
+        }
+
+        internal Edit Put(MemberId of, int index, in T value) => new(this, of, EditSort.Put, index, Encode(value));
+
+        internal Edit Change(MemberId of, int index, Changer<T> change)
         {
             if (change == null) throw new ArgumentNullException(nameof(change));
-            return new Edit(this, EditSort.Change, index, Array.Empty<byte>(), (data, warnings) =>
+            return new Edit(this, of, EditSort.Change, index, Array.Empty<byte>(), (data, warnings) =>
             {
                 if (!shape.TryRead(data.Left > 0 ? data : shape.Zero, warnings, out T value))
                 {
@@ -57,8 +84,7 @@ namespace Warren
             });
         }
 
-        /// <summary>Makes all the objects zero: the room's, the zone's or this member's, by their reach.</summary>
-        public Edit Clear() => new(this, EditSort.Clear, 0, Array.Empty<byte>());
+        internal Edit Clear(MemberId of) => new(this, of, EditSort.Clear, 0, Array.Empty<byte>());
 
         internal override object NewPart(Seat seat) => new ObjectCollection<T>(seat.Warnings, shape);
 
@@ -70,22 +96,44 @@ namespace Warren
         }
     }
 
+    /// <summary>One member's objects of a type, from <see cref="Objects{T}.Of"/>.</summary>
+    public readonly struct MemberObjects<T>
+    {
+        private readonly Objects<T> objects;
+        private readonly MemberId member;
+
+        internal MemberObjects(Objects<T> objects, MemberId member) => (this.objects, this.member) = (objects, member);
+
+        /// <summary>They are all zero while the member is not in the zone. It is the same object for as long as the member is in the room.</summary>
+        public ObjectCollection<T> In(Room room) => objects.In(room, member);
+
+        /// <inheritdoc cref="Objects{T}.Put(int, in T)"/>
+        public Edit Put(int index, in T value) => objects.Put(member, index, value);
+
+        /// <inheritdoc cref="Objects{T}.Change(int, Changer{T})"/>
+        public Edit Change(int index, Changer<T> change) => objects.Change(member, index, change);
+
+        /// <summary>Makes them all zero.</summary>
+        public Edit Clear() => objects.Clear(member);
+    }
+
     /// <summary>A change to objects, for <see cref="Room.CommitAsync"/>. It may be used any number of times.</summary>
     public sealed class Edit
     {
+        private readonly MemberId of;
         private readonly EditSort sort;
         private readonly int index;
         private readonly byte[] value;
 
-        internal Edit(Definition objects, EditSort sort, int index, byte[] value, Func<Input, Warnings, byte[]>? change = null) =>
-            (Objects, this.sort, this.index, this.value, Change) = (objects, sort, index, value, change);
+        internal Edit(Definition objects, MemberId of, EditSort sort, int index, byte[] value, Func<Input, Warnings, byte[]>? change = null) =>
+            (Objects, this.of, this.sort, this.index, this.value, Change) = (objects, of, sort, index, value, change);
 
         internal Definition Objects { get; }
 
         /// <summary>Turns an object's bytes into the next.</summary>
         internal Func<Input, Warnings, byte[]>? Change { get; }
 
-        internal void Write(Output output) => Requests.CommitItem(output, Objects.Number, default, sort, index).Bytes(value);
+        internal void Write(Output output) => Requests.CommitItem(output, Objects.Number, of, sort, index).Bytes(value);
     }
 
     /// <summary>One type's objects in one room, as the server has confirmed them. A foreach gives those that are not zero, in order of index.</summary>

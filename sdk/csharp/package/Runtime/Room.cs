@@ -2,6 +2,7 @@ using System;
 using System.Threading;
 using System.Threading.Tasks;
 using Warren.Binding;
+using Warren.Serving;
 
 namespace Warren
 {
@@ -14,7 +15,7 @@ namespace Warren
         /// <summary>The URL of a room of one seat inside this process.</summary>
         public const string Offline = "offline:";
 
-        private Room(Core core, Game game, Action<string>? log) => Seat = new Seat(this, core, game, log ?? Console.Error.WriteLine);
+        internal Room(Core core, uint handle, Game game, Action<string> log) => Seat = new Seat(this, core, handle, game, log);
 
         /// <summary>Reliable events have been missed here. Entities and objects catch up by themselves.</summary>
         public event Action? Gap;
@@ -57,8 +58,11 @@ namespace Warren
             var core = new Core();
             try
             {
-                var room = new Room(core, game, options?.Log);
-                await room.Seat.JoinAsync(url, options ?? new JoinOptions(), cancellationToken).ConfigureAwait(false);
+                options ??= new JoinOptions();
+                uint process = url == Offline && options.Master != null ? Process.ServeOffline(game, options, () => core.IsClosed) : 0;
+                uint handle = core.Open(options.Write(new Requests(new Output(), game.DefineIn(core)), url, process));
+                var room = new Room(core, handle, game, options.Log ?? Console.Error.WriteLine);
+                while (!room.Seat.TryJoin()) await Task.Delay(Core.PollEvery, cancellationToken).ConfigureAwait(false);
                 return room;
             }
             catch
@@ -69,7 +73,25 @@ namespace Warren
         }
 
         /// <summary>
-        /// Stops every room in the process, from any thread, as <see cref="Abort"/> does.
+        /// Makes this process one of those that a server gives the zones of a trusted game to. It keeps trying while the
+        /// server is out of reach. The task fails only if it is refused from the start, or by <see cref="AbortAll"/>.
+        /// </summary>
+        /// <param name="url">The server's, or that of any node of a cluster.</param>
+        /// <param name="game">Its definitions end here.</param>
+        /// <param name="master">Begins each zone.</param>
+        /// <param name="options">The master key, and the rooms' settings.</param>
+        /// <param name="cancellationToken">Has the zones handed on. The task then ends without an exception.</param>
+        public static async Task ServeAsync(string url, Game game, MasterFunc master, ServeOptions? options = null, CancellationToken cancellationToken = default)
+        {
+            if (url == null) throw new ArgumentNullException(nameof(url));
+            if (game == null) throw new ArgumentNullException(nameof(game));
+            if (master == null) throw new ArgumentNullException(nameof(master));
+            if (url == Offline) throw new RefusedException("warren: an offline room has no server to serve; give its master to JoinOptions.Master");
+            await Process.Serve(url, game, master, options ?? new ServeOptions(), () => cancellationToken.IsCancellationRequested).ConfigureAwait(false);
+        }
+
+        /// <summary>
+        /// Stops every room in the process, from any thread, as <see cref="Abort"/> does, and all serving.
         /// The native library outlives an editor's scripts, so this is for when they are reloaded.
         /// </summary>
         public static void AbortAll() => Core.Shutdown();
@@ -81,8 +103,14 @@ namespace Warren
         /// <exception cref="ClosedException">The room is over. Its entities have been despawned.</exception>
         public void Update() => Seat.Update();
 
-        /// <summary>Says what the member is looking at, so that motion elsewhere comes less often. Until then the whole zone is in view.</summary>
+        /// <summary>Says what the member is looking at, so that motion elsewhere comes less often, and local entities not at all. Until then the whole zone is in view.</summary>
         public void SetView(in WorldRect view) => Seat.SetView(view);
+
+        /// <summary>
+        /// Is for a trusted master, and sets the view of a member of its zone until that member leaves the zone. The member's own
+        /// <see cref="SetView"/> can only narrow it. Call it by the frame in which the member arrives, and that is never sent a local entity far outside it.
+        /// </summary>
+        public void SetViewOf(MemberId member, in WorldRect view) => Seat.Call(Seat.Request.ViewOf(member, view.Min.X, view.Min.Y, view.Max.X, view.Max.Y));
 
         /// <summary>
         /// Says that the Sets that follow are one step of dt after the last step's. A game whose physics runs in
@@ -114,7 +142,7 @@ namespace Warren
                 edit.Objects.SeatIn(this);
                 edit.Write(request);
             }
-            return Seat.Promise(request, (Edit[])edits.Clone());
+            return Seat.Promise(request, new Commit((Edit[])edits.Clone())).Task;
         }
 
         /// <summary>Opens or closes the room to joiners. A closed room admits only tickets.</summary>

@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Runtime.ExceptionServices;
-using System.Threading.Tasks;
 
 namespace Warren.Binding
 {
@@ -26,7 +25,7 @@ namespace Warren.Binding
         /// <summary>The room, unless its member has left. It then hears of nothing more, but for despawns.</summary>
         private Room? Listening => seat.IsOver ? null : room;
 
-        public Task Await(uint number, Edit[] edits) => (pending[number] = new Promise(edits)).Task;
+        public void Await(uint number, Promise promise) => pending[number] = promise;
 
         /// <summary>Each notice is read whole before any handler runs, so that one that throws spoils no other.</summary>
         public void Announce(Tag tag, ref Input input)
@@ -38,7 +37,7 @@ namespace Warren.Binding
             }
             catch (Exception e)
             {
-                thrown.Add(e);
+                Keep(e);
             }
         }
 
@@ -60,7 +59,7 @@ namespace Warren.Binding
             }
         }
 
-        /// <summary>Ends the holds and commits that the core no longer can.</summary>
+        /// <summary>Ends the holds, commits and requests that the core no longer can.</summary>
         public void FailAll(WarrenException why)
         {
             foreach (Promise promise in pending.Values)
@@ -74,11 +73,7 @@ namespace Warren.Binding
         /// <summary>Ends tasks. What awaits them may run at once, so the core must not be in the middle of anything.</summary>
         public void EndTasks()
         {
-            while (NextEnded() is { } promise)
-            {
-                if (promise.Error == null) promise.SetResult(true);
-                else promise.SetException(promise.Error);
-            }
+            while (NextEnded() is { } promise) Guard(static promise => promise.End(), promise);
         }
 
         /// <summary>Calls the game, and keeps what it throws for <see cref="Rethrow"/>.</summary>
@@ -90,17 +85,25 @@ namespace Warren.Binding
             }
             catch (Exception e)
             {
-                thrown.Add(e);
+                Keep(e);
             }
         }
 
-        public void Keep(Exception error) => thrown.Add(error);
+        /// <summary>A leave may end a request, and so call the game, on another thread.</summary>
+        public void Keep(Exception error)
+        {
+            lock (thrown) thrown.Add(error);
+        }
 
         public void Rethrow()
         {
-            if (thrown.Count == 0) return;
-            Exception error = thrown.Count == 1 ? thrown[0] : new AggregateException($"warren: {thrown.Count} handlers threw", thrown);
-            thrown.Clear();
+            Exception error;
+            lock (thrown)
+            {
+                if (thrown.Count == 0) return;
+                error = thrown.Count == 1 ? thrown[0] : new AggregateException($"warren: {thrown.Count} handlers threw", thrown);
+                thrown.Clear();
+            }
             ExceptionDispatchInfo.Capture(error).Throw();
         }
 
@@ -154,22 +157,31 @@ namespace Warren.Binding
             entity.Raise(Tag.Despawn);
         }
 
+        /// <summary>What comes for an entity is not wanted if a handler has just despawned that.</summary>
+        private bool IsWanted(EntityId entity) => entity == EntityId.None || mirror.InSight.GetValueOrDefault(entity)?.IsMine == true;
+
         private void Announce(in EventRecord record)
         {
             if (seat.IsOver) return;
-            bool wanted = record.Entity == EntityId.None || mirror.InSight.GetValueOrDefault(record.Entity)?.IsMine == true;
-            if (wanted) mirror.Events[record.Event].Receive(record.From, record.Entity, record.Value);
-            else seat.Warnings.Drop("gone"); // a handler has just despawned it
+            if (IsWanted(record.Entity)) mirror.Events[record.Event].Receive(record.From, record.Entity, record.Value);
+            else seat.Warnings.Drop("gone");
         }
 
-        // A game in C# defines no requests.
-        private static void Announce(in QuestionRecord record) => throw WarrenException.OtherVersion();
+        private void Announce(in QuestionRecord record)
+        {
+            if (!seat.IsOver) mirror.Requests[record.Request].Receive(record, IsWanted(record.Entity));
+        }
 
-        private static void Announce(in AnsweredRecord record) => throw WarrenException.OtherVersion();
+        private void Announce(in AnsweredRecord record)
+        {
+            if (!pending.Remove(record.Promise, out Promise promise)) return;
+            ended.Enqueue(promise);
+            promise.Error = record.Outcome.ToError() ?? ((Asking)promise).Take(record.Value, seat.Warnings);
+        }
 
         private void Announce(in EditedRecord record)
         {
-            if (!seat.IsOver) mirror.Objects[record.Objects].RaiseChanged((int)record.Index, record.Old, record.Now);
+            if (!seat.IsOver) mirror.ObjectsOf(record.Objects, record.Of).RaiseChanged((int)record.Index, record.Old, record.Now);
         }
 
         private void Announce(in DoneRecord record)
@@ -184,7 +196,7 @@ namespace Warren.Binding
             if (!pending.TryGetValue(record.Promise, out Promise commit)) return; // a handler has aborted the room
             try
             {
-                answer = commit.Edits[record.Place].Change!(record.Value, seat.Warnings);
+                answer = ((Commit)commit).Edits[record.Place].Change!(record.Value, seat.Warnings);
             }
             catch (Exception e)
             {
@@ -220,17 +232,6 @@ namespace Warren.Binding
             {
                 refusal = $"writing the simulation at turn {match.Turn}: {e.Message}";
             }
-        }
-
-        /// <summary>A hold or a commit.</summary>
-        private sealed class Promise : TaskCompletionSource<bool>
-        {
-            public Promise(Edit[] edits) => Edits = edits;
-
-            public Edit[] Edits { get; }
-
-            /// <summary>How it has ended, or until then what its change functions last threw.</summary>
-            public Exception? Error { get; set; }
         }
     }
 }

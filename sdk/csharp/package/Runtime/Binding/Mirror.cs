@@ -5,7 +5,7 @@ using Warren.Orders;
 
 namespace Warren.Binding
 {
-    /// <summary>A kind's part of a room, whatever its type. The next two are likewise.</summary>
+    /// <summary>A kind's part of a room, whatever its type. The next three are likewise.</summary>
     internal interface IKindInRoom
     {
         Entity Add(uint handle, EntityId id);
@@ -16,8 +16,15 @@ namespace Warren.Binding
         void Receive(MemberId from, EntityId entity, Input data);
     }
 
+    internal interface IRequestInRoom
+    {
+        void Receive(in QuestionRecord record, bool wanted);
+    }
+
     internal interface IObjectsInRoom
     {
+        int Count { get; }
+
         void Take(int index, ReadOnlySpan<byte> value);
 
         void Clear();
@@ -28,30 +35,35 @@ namespace Warren.Binding
     /// <summary>What a game can see of its room, kept up to date by the core's records of state. Reading it costs no crossing.</summary>
     internal sealed partial class Mirror
     {
+        private readonly Seat seat;
         private readonly Warnings warnings;
+        private readonly IObjectsInRoom[] objects;
+        private readonly Dictionary<MemberId, IObjectsInRoom?[]> membersObjects = new(); // a trusted master's copies
         private readonly Dictionary<uint, Entity> byHandle = new();
-        private bool frozen;
+        private bool frozen, rosterChanged;
         private Kept past;
 
         public Mirror(Seat seat)
         {
-            warnings = seat.Warnings;
+            (this.seat, warnings) = (seat, seat.Warnings);
             Kinds = PartsOf<IKindInRoom>(seat.Game.Kinds);
             Events = PartsOf<IEventInRoom>(seat.Game.Events);
-            Objects = PartsOf<IObjectsInRoom>(seat.Game.Objects);
+            Requests = PartsOf<IRequestInRoom>(seat.Game.Requests);
+            objects = PartsOf<IObjectsInRoom>(seat.Game.Objects);
 
             TPart[] PartsOf<TPart>(IReadOnlyList<Definition> definitions) => definitions.Select(d => (TPart)d.NewPart(seat)!).ToArray();
         }
 
         public IKindInRoom[] Kinds { get; }
         public IEventInRoom[] Events { get; }
-        public IObjectsInRoom[] Objects { get; }
+        public IRequestInRoom[] Requests { get; }
         public Dictionary<EntityId, Entity> InSight { get; } = new();
         public Match? Match { get; set; }
 
         public string Name { get; private set; } = "";
         public MemberId Me { get; private set; }
         public string Ticket { get; private set; } = "";
+        public bool IsServing { get; private set; } // this member is a trusted master
         public TimeSpan Now { get; private set; }
         public bool Online { get; private set; }
         public uint Zone { get; private set; }
@@ -68,11 +80,30 @@ namespace Warren.Binding
         public ulong Unit { get; private set; }
         public Stats? Stats { get; private set; }
         public TimeSpan Moment { get; private set; }
-        public FrameRecord Frame { get; private set; }
         public bool WasThere { get; private set; }
         public Input Past => past.Input;
+        public FrameRecord Frame { get; private set; }
 
         public Entity EntityOf(uint handle) => byHandle[handle];
+
+        /// <summary>Returns a member's objects, or with None those that this member has itself.</summary>
+        public IObjectsInRoom ObjectsOf(int number, MemberId of)
+        {
+            if (of == MemberId.None) return objects[number];
+            if (!membersObjects.TryGetValue(of, out IObjectsInRoom?[] all)) membersObjects[of] = all = new IObjectsInRoom?[objects.Length];
+            return all[number] ??= (IObjectsInRoom)seat.Game.Objects[number].NewPart(seat)!;
+        }
+
+        /// <summary>Follows an Update's handlers, which could still read the objects of those who have left.</summary>
+        public void ForgetTheDeparted()
+        {
+            if (!rosterChanged) return;
+            rosterChanged = false;
+            foreach ((MemberId id, IObjectsInRoom?[] all) in membersObjects.ToArray())
+            {
+                if (!MembersById.ContainsKey(id) && all.All(some => some == null || some.Count == 0)) membersObjects.Remove(id);
+            }
+        }
 
         public void LoseSightOf(Entity entity)
         {
@@ -113,7 +144,7 @@ namespace Warren.Binding
 
         private void Apply(in WarningRecord record) => warnings.Add(record.Text);
 
-        private void Apply(in JoinedRecord record) => (Name, Me, Ticket) = (record.Name, record.Me, record.Ticket);
+        private void Apply(in JoinedRecord record) => (Name, Me, Ticket, IsServing) = (record.Name, record.Me, record.Ticket, record.Serving);
 
         private void Apply(in StatusRecord record)
         {
@@ -127,6 +158,7 @@ namespace Warren.Binding
         {
             Members = Array.AsReadOnly(Array.ConvertAll(record.Members.ToArray(), id => MembersById[id]));
             MembersById = Members.ToDictionary(member => member.Id);
+            rosterChanged = IsServing;
         }
 
         private void Apply(in EntityRecord record)
@@ -151,9 +183,9 @@ namespace Warren.Binding
             if (!EntityOf(record.Entity).IsAnnounced) byHandle.Remove(record.Entity);
         }
 
-        private void Apply(in ObjectRecord record) => Objects[record.Objects].Take((int)record.Index, record.Value.Rest);
+        private void Apply(in ObjectRecord record) => ObjectsOf(record.Objects, record.Of).Take((int)record.Index, record.Value.Rest);
 
-        private void Apply(in ClearedRecord record) => Objects[record.Objects].Clear();
+        private void Apply(in ClearedRecord record) => ObjectsOf(record.Objects, record.Of).Clear();
 
         private void Apply(in MatchRecord record) => Match!.Apply(record);
     }

@@ -9,6 +9,7 @@ namespace Warren.Binding
         private Task? leaving;
         private bool leaveBegun, leavesAfterUpdate;
         private WarrenException? undelivered;
+        private string? failure; // of a trusted master
 
         /// <summary>Keeps Update and GetStats from a leave that is being polled, which may be on another thread.</summary>
         public object Gate { get; } = new();
@@ -30,6 +31,13 @@ namespace Warren.Binding
             if (leavesAfterUpdate) return;
             while (!TryLeave(polled: false)) Thread.Sleep(Core.PollEvery);
             Herald.EndTasks();
+        }
+
+        /// <summary>Takes the end of a trusted master as far as it can go without waiting, and reports whether it is over.</summary>
+        public bool TryEndZone(string? why)
+        {
+            lock (Gate) (Over, failure) = (Over ?? Left(), why);
+            return TryLeave(polled: false);
         }
 
         public void Abort()
@@ -58,7 +66,7 @@ namespace Warren.Binding
                 if (core.IsClosed) return true;
                 if (polled) Mirror.Freeze(); // with no synchronisation context, polls run beside the game's reads
                 if (!leaveBegun) Exchange(OwnRequest.Stats()); // the core gives none while it is leaving
-                Ending ending = Drive(leaveBegun ? OwnRequest.Poll() : OwnRequest.Leave());
+                Ending ending = Drive(leaveBegun ? OwnRequest.Poll() : Mirror.IsServing ? OwnRequest.EndZone(failure) : OwnRequest.Leave());
                 leaveBegun = true;
                 if (ending.Unfinished != null) return false;
                 undelivered = ending.Error;

@@ -1,7 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Threading;
-using System.Threading.Tasks;
 
 namespace Warren.Binding
 {
@@ -11,6 +9,10 @@ namespace Warren.Binding
         // A frame's reply for some hundreds of moving entities fits, so that the buffer seldom grows.
         private const int FirstReply = 64 << 10;
 
+        // A handler makes calls while the reply that it hears of is still being read, so each depth has a buffer.
+        // They are the thread's and not the seat's, since a process may be the master of a thousand zones.
+        [ThreadStatic] private static Stack<byte[]>? spareReplies;
+
         private readonly Core core;
         private readonly Action<string> log;
 
@@ -18,19 +20,15 @@ namespace Warren.Binding
         // So the seat's own requests have other memory.
         private readonly Output request = new(), sets = new(), ownRequest = new();
 
-        // A handler makes calls while the reply that it hears of is still being read, so each depth has a buffer.
-        private readonly Stack<byte[]> spareReplies = new();
-
-        private readonly uint game;
-        private uint handle;
+        private readonly uint handle;
         private WorldRect? view;
         private bool batching;
         private long setsMade, setsBeforeUpdate;
 
-        public Seat(Room room, Core core, Game game, Action<string> log)
+        public Seat(Room room, Core core, uint handle, Game game, Action<string> log)
         {
-            (this.core, Game, this.log) = (core, game, log);
-            this.game = game.DefineIn(core);
+            (this.core, this.handle, Game, this.log) = (core, handle, game, log);
+            new Requests(sets, handle).Set();
             Mirror = new Mirror(this);
             Herald = new Herald(this, room, Mirror);
         }
@@ -58,10 +56,11 @@ namespace Warren.Binding
         public WarrenException? TryCall(Output call) => Over ?? Exchange(call).Error;
 
         /// <summary>Makes a call that ends in a later Update.</summary>
-        public Task Promise(Output call, Edit[] edits)
+        public TPromise Promise<TPromise>(Output call, TPromise promise) where TPromise : Promise
         {
             Call(call);
-            return Herald.Await(NextPromise++, edits);
+            Herald.Await(NextPromise++, promise);
+            return promise;
         }
 
         /// <summary>Only the core knows whether, and why, a Set fails that is not sure to succeed.</summary>
@@ -116,13 +115,11 @@ namespace Warren.Binding
             }
         }
 
-        public async Task JoinAsync(string url, JoinOptions options, CancellationToken cancellation)
+        /// <summary>Reports whether the join has ended, and throws if it has failed.</summary>
+        public bool TryJoin()
         {
-            handle = core.Open(options.Write(new Requests(request, game), url));
-            new Requests(sets, handle).Set();
-            Ending ending;
-            while ((ending = Exchange(OwnRequest.Poll())).Unfinished != null) await Task.Delay(Core.PollEvery, cancellation).ConfigureAwait(false);
-            if (ending.Error != null) throw ending.Error;
+            Ending ending = Exchange(OwnRequest.Poll());
+            return ending.Error == null ? ending.Unfinished == null : throw ending.Error;
         }
 
         public void Update()
@@ -141,6 +138,7 @@ namespace Warren.Binding
                         Close(error);
                     }
                     if (over) Herald.DespawnAll();
+                    else Mirror.ForgetTheDeparted();
                     while (Warnings.NextUnlogged() is { } warning) Herald.Guard(log, warning);
                 }
                 finally
@@ -177,7 +175,8 @@ namespace Warren.Binding
 
         private Ending Take(Output call)
         {
-            if (!spareReplies.TryPop(out byte[] buffer)) buffer = new byte[FirstReply];
+            Stack<byte[]> spares = spareReplies ??= new();
+            if (!spares.TryPop(out byte[] buffer)) buffer = new byte[FirstReply];
             Input reply = core.Call(call, ref buffer);
             WarrenException? error = new Outcome(ref reply).ToError();
             Tag? unfinished = null;
@@ -188,7 +187,7 @@ namespace Warren.Binding
                 else if (tag < Tag.FirstEnding) Herald.Announce(tag, ref reply);
                 else unfinished = tag;
             }
-            spareReplies.Push(buffer);
+            spares.Push(buffer);
             return new Ending(error, unfinished);
         }
 

@@ -18,6 +18,15 @@ namespace Warren.Binding
             lock (gate) unlogged.Enqueue(warning);
         }
 
+        /// <summary>Adds the first warning on a subject, and no other.</summary>
+        public void AddOnce(string subject, string warning)
+        {
+            lock (gate)
+            {
+                if (warnedOf.Add(subject)) Add(warning);
+            }
+        }
+
         public string? NextUnlogged()
         {
             lock (gate) return unlogged.TryDequeue(out string warning) ? warning : null;
@@ -36,11 +45,8 @@ namespace Warren.Binding
         /// <summary>Counts a token that cannot be read, and logs the first of each definition's.</summary>
         public void Unreadable(string definition, string why)
         {
-            lock (gate)
-            {
-                Drop("unreadable");
-                if (warnedOf.Add(definition)) Add(why + "; the room's stats count the rest");
-            }
+            Drop("unreadable");
+            AddOnce(definition, why + "; the room's stats count the rest");
         }
     }
 }

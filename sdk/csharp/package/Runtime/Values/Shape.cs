@@ -5,7 +5,7 @@ using Warren.Binding;
 namespace Warren.Values
 {
     /// <summary>
-    /// The fields of a kind, an event, an order or objects, and their codec. A value is read and written in a cell:
+    /// The fields of a kind, an event, a question, an answer, an order or objects, and their codec. A value is read and written in a cell:
     /// an array's first element, since a struct needs an object round it to be pinned.
     /// </summary>
     internal sealed unsafe class Shape<T>
