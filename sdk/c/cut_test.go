@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/orders"
+	"github.com/warren/warren/server"
 )
 
 // A talk is a simulation with no state.
@@ -30,7 +31,7 @@ func TestWhatCCannotHoldIsNeitherLostNorRun(t *testing.T) {
 	rules := orders.Define[*talk](game, "talk", orders.Options{Turn: 20 * time.Millisecond})
 	says := orders.DefineOrder(rules, "say", func(*talk, warren.MemberID, word) {})
 
-	program, url := compile(t, "cut.c", true), startServer(t)
+	program, url := compile(t, "cut.c", true), startServer(t, server.Config{})
 	room, err := warren.Join(t.Context(), url, game, warren.JoinOptions{Room: "stable"})
 	must(t, err)
 	defer func() { _ = room.Leave() }()
@@ -39,21 +40,14 @@ func TestWhatCCannotHoldIsNeitherLostNorRun(t *testing.T) {
 	match, err := rules.Start(room, new(talk))
 	must(t, err)
 
-	cmd, ended := command(t, program, url), make(chan error, 1)
-	go func() {
-		_, err := finish(cmd)
-		ended <- err
-	}()
 	want, said := mule{"Bartholomew", []byte{2}, 13}, false
-	for frames := time.Tick(5 * time.Millisecond); len(ended) == 0; <-frames {
-		must(t, room.Update())
+	playBeside(t, command(t, program, url), room, func() {
 		if !said && e.Value().HP == want.HP && len(e.Value().Marks) == 1 {
 			must(t, says.Issue(match, word{"history"}))
 			must(t, says.Issue(match, word{"hi"}))
 			said = true
 		}
-	}
-	must(t, <-ended)
+	})
 	if got := e.Value(); !reflect.DeepEqual(got, want) {
 		t.Fatalf("C has left the mule as %+v, want %+v", got, want)
 	}

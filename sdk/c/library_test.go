@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/warren/warren/server"
 )
 
 func TestMembersInCPlayTogether(t *testing.T) {
 	needC(t)
-	_, err := finish(command(t, compile(t, "rooms.c", true), startServer(t)))
+	_, err := finish(command(t, compile(t, "rooms.c", true), startServer(t, server.Config{})))
 	must(t, err)
 }
 

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/warren/warren"
 	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/server"
 )
@@ -116,8 +117,23 @@ func compile(t *testing.T, name string, checked bool) (program string) {
 	return program
 }
 
-func startServer(t *testing.T) (url string) {
-	s, err := server.Start(server.Config{Listen: "127.0.0.1:0"})
+// playBeside plays a Go member's frames until a program has ended, which it must do without an error.
+func playBeside(t *testing.T, cmd *exec.Cmd, room *warren.Room, frame func()) {
+	ended := make(chan error, 1)
+	go func() {
+		_, err := finish(cmd)
+		ended <- err
+	}()
+	for frames := time.Tick(5 * time.Millisecond); len(ended) == 0; <-frames {
+		must(t, room.Update())
+		frame()
+	}
+	must(t, <-ended)
+}
+
+func startServer(t *testing.T, c server.Config) (url string) {
+	c.Listen = "127.0.0.1:0"
+	s, err := server.Start(c)
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Shutdown(context.Background())) })
 	return s.URL()

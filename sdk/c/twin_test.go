@@ -7,32 +7,22 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/fixed"
 	"github.com/warren/warren/orders"
+	"github.com/warren/warren/server"
 )
 
 func TestCPlaysWithGo(t *testing.T) {
 	for name, mode := range map[string]warren.Mode{"mesh": warren.Mesh, "hub": warren.Hub} {
 		t.Run(name, func(t *testing.T) {
 			needC(t)
-			program, url := compile(t, "twin.c", mode == warren.Hub), startServer(t)
+			program, url := compile(t, "twin.c", mode == warren.Hub), startServer(t, server.Config{})
 			room, err := warren.Join(t.Context(), url, game, warren.JoinOptions{Room: name, Name: "gopher", Settings: warren.Settings{Mode: mode}})
 			must(t, err)
 			defer func() { _ = room.Leave() }()
-			frame := playTwin(t, room)
-			cmd, ended := command(t, program, url, name), make(chan error, 1)
-			go func() {
-				_, err := finish(cmd)
-				ended <- err
-			}()
-			for frames := time.Tick(5 * time.Millisecond); len(ended) == 0; <-frames {
-				must(t, room.Update())
-				frame()
-			}
-			must(t, <-ended)
+			playBeside(t, command(t, program, url, name), room, playTwin(t, room))
 		})
 	}
 }

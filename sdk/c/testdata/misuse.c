@@ -58,6 +58,16 @@ static void all_fail(warren_room r, int32_t code) {
 	FAILS(warren_admit(r, 1), code, "");
 	FAILS(warren_refuse(r, 1, NULL), code, "");
 	FAILS(warren_kick(r, 1, NULL), code, "");
+	FAILS(warren_ban(r, 1, 1000, NULL), code, "");
+	FAILS(warren_move(r, 1, NULL, 0), code, "");
+	FAILS(warren_spawn_for(r, SHIP, NULL, 0, &s, sizeof s, &id), code, "");
+	FAILS(warren_show_only(r, 1, NULL, 0), code, "");
+	FAILS(warren_show_all(r, 1), code, "");
+	FAILS(warren_ask(r, 0, 1, &rep, sizeof rep, NULL), code, "");
+	FAILS(warren_ask_master(r, 0, &rep, sizeof rep, NULL), code, "");
+	FAILS(warren_ask_owner(r, 0, 1, &rep, sizeof rep, NULL), code, "");
+	FAILS(warren_answer(r, &(warren_question){0}, &it, sizeof it), code, "");
+	FAILS(warren_refuse_question(r, &(warren_question){0}, NULL), code, "");
 	FAILS(warren_start_match(r, 0, &sim), code, "");
 	FAILS(warren_issue(r, 0, &(march){0}, sizeof(march)), code, "");
 	FAILS(warren_set_paused(r, true), code, "");
@@ -163,6 +173,13 @@ static void bad_definitions(void) {
 	FAILS(warren_join(&(warren_game){0}, "offline:", NULL, &room), WARREN_ERR_NULL, "name");
 	FAILS(warren_join(&(warren_game){.name = "g", .event_count = 1}, "offline:", NULL, &room), WARREN_ERR_NULL, "event");
 	FAILS(warren_join(&(warren_game){.name = "g", .rules_count = 1}, "offline:", NULL, &room), WARREN_ERR_NULL, "rules");
+	FAILS(define((warren_definition){"item", 0, NULL, 0, WARREN_LOCAL}), WARREN_ERR_SCHEMA, "position");
+	FAILS(warren_join(&(warren_game){.name = "g", .request_count = 1}, "offline:", NULL, &room), WARREN_ERR_NULL, "request");
+	warren_request request = {.answer_field_count = 1};
+	const warren_game asking = {.name = "g", .requests = &request, .request_count = 1};
+	FAILS(warren_join(&asking, "offline:", NULL, &room), WARREN_ERR_NULL, "name");
+	request.name = "buy";
+	FAILS(warren_join(&asking, "offline:", NULL, &room), WARREN_ERR_NULL, "buy's answer");
 }
 
 static void bad_entities(void) {
@@ -205,6 +222,10 @@ static void bad_entities(void) {
 	FAILS(warren_fixed_step(room, 0), WARREN_ERR_RANGE, "fixed step");
 	FAILS(warren_hold(room, id + 1, NULL), WARREN_ERR_GONE, "entity");
 	FAILS(warren_despawn(room, id + 1), WARREN_ERR_GONE, "entity");
+	FAILS(warren_spawn_for(room, SHIP, NULL, 1, &s, sizeof s, NULL), WARREN_ERR_NULL, "members");
+	FAILS(warren_show_only(room, id, NULL, 1), WARREN_ERR_NULL, "members");
+	FAILS(warren_show_only(room, id + 1, NULL, 0), WARREN_ERR_GONE, "entity");
+	FAILS(warren_show_all(room, id + 1), WARREN_ERR_GONE, "entity");
 }
 
 static void bad_requests(void) {
@@ -220,6 +241,19 @@ static void bad_requests(void) {
 	FAILS(warren_end_encounter(room), WARREN_ERR_REFUSED, "no encounter");
 	FAILS(warren_invite(room, 99), WARREN_ERR_GONE, "member 99");
 	FAILS(warren_kick(room, 99, NULL), WARREN_ERR_REFUSED, "Moderated");
+	FAILS(warren_ban(room, 99, 0, NULL), WARREN_ERR_RANGE, "above 0");
+	FAILS(warren_move(room, 1, NULL, 1), WARREN_ERR_NULL, "members");
+	FAILS(warren_move(room, 1, &(warren_member_id){99}, 1), WARREN_ERR_GONE, "member 99");
+
+	FAILS(warren_ask(room, 0, 99, &rep, sizeof rep, NULL), WARREN_ERR_GONE, "member 99");
+	FAILS(warren_ask_master(room, 1, &rep, sizeof rep, NULL), WARREN_ERR_MISUSE, "no request number 1");
+	FAILS(warren_ask_master(room, 0, NULL, sizeof rep, NULL), WARREN_ERR_NULL, "value");
+	FAILS(warren_ask_owner(room, 0, id, &rep, 1, NULL), WARREN_ERR_SHORT, "trade");
+	FAILS(warren_answer(room, NULL, &it, sizeof it), WARREN_ERR_NULL, "question");
+	FAILS(warren_answer(room, &(warren_question){0}, &it, 1), WARREN_ERR_SHORT, "trade's answer");
+	FAILS(warren_answer(room, &(warren_question){.request = 1}, &it, sizeof it), WARREN_ERR_MISUSE, "no request number 1");
+	FAILS(warren_refuse_question(room, NULL, NULL), WARREN_ERR_NULL, "question");
+	FAILS(warren_refuse_question(room, &(warren_question){.request = 1}, NULL), WARREN_ERR_MISUSE, "request");
 
 	FAILS(warren_get_object(room, CRATE, -1, &it, sizeof it), WARREN_ERR_RANGE, "index -1");
 	FAILS(warren_get_object(room, CRATE, 0, NULL, sizeof it), WARREN_ERR_NULL, "value");

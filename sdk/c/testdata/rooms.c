@@ -6,12 +6,14 @@ typedef struct {
 	warren_room room;
 	warren_member_id id;
 	int32_t code; /* of its last update */
-	int seen[WARREN_ON_SHOW + 1];
-	warren_notice last[WARREN_ON_SHOW + 1]; /* whose pointers are stale */
+	int seen[WARREN_ON_ANSWER + 1];
+	warren_notice last[WARREN_ON_ANSWER + 1]; /* whose pointers are stale */
 	char knocker[16];
 	int old_hp;
 	int shown_hp[2]; /* before and after */
 	ship blasted;    /* as it was drawn then */
+	warren_question question;
+	item answer;
 } player;
 
 static const char *url;
@@ -30,6 +32,8 @@ static void handle(warren_room room, const warren_notice *n, void *user) {
 		p->shown_hp[1] = ((const ship *)n->value)->hp;
 	}
 	if (n->type == WARREN_ON_EVENT && n->definition == BLAST) OK(warren_get_value(room, SHIP, WARREN_SMOOTH, shell, &p->blasted, sizeof(ship)));
+	if (n->type == WARREN_ON_QUESTION) p->question = *n->question;
+	if (n->type == WARREN_ON_ANSWER && n->value) p->answer = *(const item *)n->value;
 	if (n->type == WARREN_ON_DESYNC) CHECK(n->desync->at_fault_count == 1 && n->desync->good_size == sizeof(brew));
 }
 
@@ -320,6 +324,61 @@ static void a_match_is_repaired_and_paused(void) {
 	FAILS(warren_issue(bo.room, 0, &(march){0}, sizeof(march)), WARREN_ERR_GONE, "war");
 }
 
+static void a_question_is_answered_later_and_once(void) {
+	meet("trade");
+	OK(warren_ask(ada.room, 0, bo.id, &(report){0}, sizeof(report), &bo));
+	UNTIL(bo.seen[WARREN_ON_QUESTION] == 1);
+	CHECK(bo.question.from == ada.id);
+	OK(warren_answer(bo.room, &bo.question, &(item){.name = "axe"}, sizeof(item)));
+	OK(warren_refuse_question(bo.room, &bo.question, "too late"));
+	OK(warren_ask(ada.room, 0, bo.id, &(report){0}, sizeof(report), NULL));
+	UNTIL(ada.seen[WARREN_ON_ANSWER] && bo.seen[WARREN_ON_QUESTION] == 2);
+	const warren_notice *end = &ada.last[WARREN_ON_ANSWER];
+	CHECK(end->code == WARREN_OK && end->tag == &bo && !strcmp(ada.answer.name, "axe"));
+	OK(warren_refuse_question(bo.room, &bo.question, NULL));
+	UNTIL(ada.seen[WARREN_ON_ANSWER] == 2);
+	CHECK(end->code == WARREN_ERR_REFUSED && !end->tag && !end->value);
+
+	OK(warren_abort(bo.room));
+	OK(warren_join(&game, url, &(warren_options){.room = "trade"}, &bo.room)); /* with no handler */
+	UNTIL(bo.code == WARREN_OK && status_of(ada.room).member_count == 3);
+	OK(warren_ask(ada.room, 0, status_of(bo.room).me, &(report){0}, sizeof(report), NULL));
+	UNTIL(ada.seen[WARREN_ON_ANSWER] == 3);
+	CHECK(end->code == WARREN_ERR_REFUSED);
+}
+
+static void a_ship_is_seen_only_by_those_it_chooses(void) {
+	meet("fog"); /* ada is the master, who sees all */
+	warren_entity_id hidden, shown;
+	OK(warren_spawn_for(ada.room, SHIP, NULL, 0, &(ship){.hp = 1}, sizeof(ship), &hidden));
+	OK(warren_spawn_for(ada.room, SHIP, &bo.id, 1, &(ship){.hp = 2}, sizeof(ship), &shown));
+	UNTIL(bo.seen[WARREN_ON_SPAWN]);
+	CHECK(bo.seen[WARREN_ON_SPAWN] == 1 && bo.last[WARREN_ON_SPAWN].entity == shown);
+	OK(warren_show_all(ada.room, hidden));
+	OK(warren_show_only(ada.room, shown, &ada.id, 1));
+	UNTIL(bo.seen[WARREN_ON_SPAWN] == 2 && bo.seen[WARREN_ON_DESPAWN]);
+	CHECK(value_of(&bo, SHIP, 0, hidden).hp == 1 && bo.last[WARREN_ON_DESPAWN].entity == shown && bo.last[WARREN_ON_DESPAWN].catching_up);
+}
+
+static void a_master_moves_and_a_moderator_bans(void) {
+	const warren_options thief = {.room = "court", .guest = "a secret of the thief's"};
+	OK(warren_shutdown());
+	join(&ada, (warren_options){.room = "court", .moderated = true});
+	knock(&bo, thief);
+	UNTIL(ada.seen[WARREN_ON_KNOCK]);
+	OK(warren_admit(ada.room, ada.last[WARREN_ON_KNOCK].number));
+	await_seat(&bo);
+	UNTIL(status_of(ada.room).member_count == 2);
+	FAILS(warren_move(bo.room, 1, &ada.id, 1), WARREN_ERR_REFUSED, "only the master");
+	OK(warren_move(ada.room, WARREN_NEW_ENCOUNTER, &bo.id, 1));
+	UNTIL(status_of(bo.room).zone >= 1u << 31);
+	OK(warren_ban(ada.room, bo.id, 3600e3, "theft"));
+	UNTIL(bo.code == WARREN_ERR_KICKED);
+	knock(&bo, thief);
+	UNTIL(bo.code != WARREN_PENDING);
+	FAILS(warren_update(bo.room), WARREN_ERR_REFUSED, "theft");
+}
+
 int main(int argc, char **argv) {
 	CHECK(argc == 2);
 	url = argv[1];
@@ -331,5 +390,8 @@ int main(int argc, char **argv) {
 	a_shell_is_drawn_whole_and_bursts_where_it_ends();
 	the_last_axe_is_taken_once();
 	a_match_is_repaired_and_paused();
+	a_question_is_answered_later_and_once();
+	a_ship_is_seen_only_by_those_it_chooses();
+	a_master_moves_and_a_moderator_bans();
 	return warren_shutdown();
 }
