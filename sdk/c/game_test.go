@@ -130,6 +130,7 @@ var (
 	_       = warren.DefineEvent[struct{}](game, "blast", warren.EventOptions{Timed: true})
 	shelves = warren.DefineObjects[everything](game, "shelf", warren.ObjectOptions{})
 	_       = warren.DefineObjects[item](game, "crate", warren.ObjectOptions{Reach: warren.PerZone})
+	_       = warren.DefineRequest[report, item](game, "trade")
 	war     = orders.Define[*brew](game, "war", orders.Options{Turn: 20 * time.Millisecond})
 	marches = orders.DefineOrder(war, "march", (*brew).march)
 )
