@@ -1,12 +1,11 @@
 package csharp_test
 
 import (
-	"bufio"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/server"
@@ -56,23 +55,15 @@ func TestAMasterServesGoAndCSharp(t *testing.T) {
 		url := startServer(t, trusting)
 		cmd := story(t, runtime, url, "ServingGo", trusting.MasterKey)
 		stdin := must(t, cmd.StdinPipe)
-		printed, stdout := io.Pipe()
-		tb := &table{T: t, other: start(cmd, stdout), frame: func() {}}
-		serving := make(chan struct{})
-		go func() {
-			_, _ = bufio.NewReader(printed).ReadString('\n')
-			close(serving)
-		}()
-		defer func() { _ = printed.Close() }()
-		select {
-		case err := <-tb.other:
-			t.Fatalf("the C# master has ended too soon: %v", err)
-		case <-serving:
+		tb := &table{T: t, other: start(cmd, nil), frame: func() {}}
+		for tries := time.Tick(50 * time.Millisecond); tb.room == nil; {
+			select {
+			case err := <-tb.other:
+				t.Fatalf("C# has ended before Go could join its room: %v", err)
+			case <-tries:
+				tb.room, _ = warren.Join(t.Context(), url, bazaar, warren.JoinOptions{Room: "square", Existing: true, Guest: "a secret of the gopher's"})
+			}
 		}
-
-		var err error
-		tb.room, err = warren.Join(t.Context(), url, bazaar, warren.JoinOptions{Room: "square", Guest: "a secret of the gopher's"})
-		check(t, err)
 		tb.shop()
 		check(t, errors.Join(tb.room.Leave(), stdin.Close(), <-tb.other))
 	})
@@ -88,7 +79,7 @@ func ask[Q, A any](tb *table, request *warren.Request[Q, A], to warren.Target, q
 
 // shop is the other half of ServingGo in tests/Masters.cs.
 func (tb *table) shop() {
-	room, sharp := tb.room, tb.room.Members()[0].ID
+	room, sharp := tb.room, warren.MemberID(0)
 	grant := func(w wish) reply {
 		tb.Helper()
 		r, err := ask(tb, wishes, warren.ToMaster(), w)
@@ -100,6 +91,13 @@ func (tb *table) shop() {
 			tb.Errorf("Go is sent the lamp at %v, far outside the view that the master has set", e.Value().Pos)
 		}
 	})
+
+	tb.until(func() bool { return len(room.Members()) == 2 })
+	for _, m := range room.Members() {
+		if m.ID != room.Me() {
+			sharp = m.ID
+		}
+	}
 
 	if r := grant(wish{Word: "earn", Gold: 30}); r.Gold != 30 || r.Text == "" {
 		tb.Errorf("the master has answered %+v, want 30 gold and a subject", r)

@@ -95,10 +95,13 @@ namespace Warren.Stories
 
         public bool HasLogged(string text) => Log.Any(line => line.Contains(text, StringComparison.Ordinal));
 
+        public void CheckQuiet() => Same(string.Join("\n", Log), "");
+
+        public void Stop() => stop.Cancel();
+
         public void Dispose()
         {
-            if (stop.IsCancellationRequested) return;
-            stop.Cancel();
+            if (!stop.IsCancellationRequested) Stop();
             Finish(served);
             stop.Dispose();
         }

@@ -63,6 +63,7 @@ namespace Warren.Stories
             ada.Invite(bo.Me);
             Until(() => ada.Party.Count == 2 && parties == 1, ada, bo);
             Same(bo.Party, new[] { ada.Me, bo.Me });
+            Same(ada.PartyOf(bo.Me), bo.Party);
 
             ada.StartEncounter();
             Until(() => Room.IsEncounter(ada.Zone) && bo.Zone == ada.Zone, ada, bo);

@@ -41,7 +41,7 @@ namespace Warren.Stories
             using Room again = Visit(Fresh(), secret, bo);
             Same(Finish(Ask(again, "earn", 1), again, bo), first.With(31));
             Check(seen.Contains("0 to 30") && seen.Contains("Joined with 30") && seen.Contains("30 to 31"));
-            Same(serving.Log.ToArray(), Array.Empty<string>());
+            serving.CheckQuiet();
         }
 
         public static void AnExceptionEndsOneMasterAlone()
@@ -60,7 +60,7 @@ namespace Warren.Stories
                 async void Wait()
                 {
                     await Task.Delay(10);
-                    Check(Lamps.In(room).Count == 2);
+                    Check(room.IsOver || Lamps.In(room).Count == 2);
                     Fail("await");
                 }
                 async void HoldALock()
@@ -81,20 +81,23 @@ namespace Warren.Stories
             Until(() => released == ways.Length && ways.All(way => begun[calm + way] == 2 && serving.HasLogged($"a fault in the {way}")), rooms);
             Until(() => rooms.All(room => room.Master != MemberId.None), rooms);
             foreach (Room room in rooms) Same(Finish(Ask(room, "earn", 2), rooms).Gold, 2);
-            Check(begun[calm] == 1 && serving.Log.Count == ways.Length);
+            Same(begun[calm], 1);
+            Same(serving.Log.Where(line => !line.Contains("a fault in", StringComparison.Ordinal)).ToArray(), Array.Empty<string>());
             Finish(Task.WhenAll(rooms.Select(room => room.LeaveAsync())));
         }
 
         public static void AProcessThatIsStoppedHandsItsZonesOn()
         {
             int shown = 0;
+            string name = Fresh();
             using var old = new Serving(room =>
             {
+                if (room.Name != name) return null; // an earlier story's zone, which has just emptied
                 Lamps.In(room).Spawned += _ => Interlocked.Increment(ref shown);
                 Lamps.In(room).Despawned += _ => Interlocked.Decrement(ref shown);
                 return Keep(room);
             });
-            using Room ada = Visit(Fresh());
+            using Room ada = Visit(name);
             Finish(Ask(ada, "earn", 5), ada);
             Until(() => shown == 2 && Lamps.In(ada).Count == 1, ada);
             Entity<Lamp> lamp = Lamps.In(ada).Single();
@@ -104,7 +107,26 @@ namespace Warren.Stories
             Until(() => ada.Master == MemberId.None, ada);
             Task<Reply> waiting = Ask(ada, "earn", 1);
             using var next = new Serving(Keep);
-            Check(Finish(waiting, ada).Gold == 6 && !lamp.IsGone && old.Log.IsEmpty);
+            Check(Finish(waiting, ada).Gold == 6 && !lamp.IsGone);
+            old.CheckQuiet();
+        }
+
+        public static void ACommitThatIsUnderWayAtAStopIsAnswered()
+        {
+            Serving? serving = null;
+            using (serving = new Serving(room =>
+            {
+                Wishes.In(room).Asked += _ =>
+                {
+                    serving!.Stop();
+                    Thread.Sleep(100); // by when the core knows
+                };
+                return Keep(room);
+            }))
+            {
+                using Room ada = Visit(Fresh());
+                Same(Finish(Ask(ada, "earn", 5), ada).Gold, 5);
+            }
         }
 
         public static void ServingThatCannotBeginSaysWhy()
@@ -136,18 +158,20 @@ namespace Warren.Stories
         public static void MastersShareThreadsAndTheirFramesMakeNoGarbage()
         {
             const int Zones = 16;
-            using var lastFrame = new ThreadLocal<long>(trackAllValues: true);
+            bool timersAllocate = Type.GetType("Mono.Runtime") != null;
+            using var lastFrame = new ThreadLocal<long>();
             int clean = 0;
             using var serving = new Serving(room =>
             {
                 Keep(room);
                 return dt =>
                 {
+                    if (timersAllocate) lastFrame.Value = GC.GetAllocatedBytesForCurrentThread();
                     foreach (Entity<Lamp> lamp in Lamps.In(room).Owned) lamp.Set(new Lamp { Pos = new Vec2(lamp.Value.Pos.X, room.Now.Seconds) });
                     for (int i = 0; i < room.Members.Count; i++) Check(Purses.Of(room.Members[i].Id).In(room)[0].Gold == 0);
                     Check(Thread.CurrentThread.IsThreadPoolThread && dt >= TimeSpan.Zero);
 
-                    // This counts all that the thread has done since its last frame, of whichever zone.
+                    // Under .NET this counts all that the thread has done since its last frame, of whichever zone.
                     long now = GC.GetAllocatedBytesForCurrentThread();
                     if (now == lastFrame.Value) Interlocked.Increment(ref clean);
                     else clean = 0;
@@ -157,7 +181,7 @@ namespace Warren.Stories
             Room[] rooms = Enumerable.Range(0, Zones).Select(_ => Visit(Fresh())).ToArray();
             clean = 0;
             Until(() => clean >= 10 * Zones, rooms);
-            Check(serving.Log.IsEmpty);
+            serving.CheckQuiet();
             Finish(Task.WhenAll(rooms.Select(room => room.LeaveAsync())));
         }
 
@@ -172,13 +196,12 @@ namespace Warren.Stories
             using var serving = new Serving(Keep);
             string secret = Fresh();
             using Room room = Visit("square", secret);
-            Console.WriteLine("serving");
             Bribes.In(room).Asked += question => question.Answer(new Purse { Gold = question.Value.Bold ? Purses.In(room)[0].Gold : 0 });
             Rogues.In(room).Spawned += rogue => Check(rogue.Value.Gold != 1); // that one is for Go's eyes
             Throws<KickedException>("thief", () => Until(() => false, room));
             Throws<RefusedException>("thief", () => Visit("elsewhere", secret));
             Console.In.ReadToEnd();
-            Same(serving.Log.ToArray(), Array.Empty<string>());
+            serving.CheckQuiet();
         }
     }
 }

@@ -56,6 +56,13 @@ namespace Warren
         /// <summary>Returns the member with an ID, if it has a seat.</summary>
         public Member? FindMember(MemberId id) => Seat.Mirror.MembersById.GetValueOrDefault(id);
 
+        /// <summary>Is <see cref="Party"/> for any member. With it a master moves a party together.</summary>
+        public MemberId[] PartyOf(MemberId member)
+        {
+            Seat.Call(Seat.Request.PartyOf(member));
+            return Seat.Mirror.PartyOf;
+        }
+
         /// <summary>Moves this member, with its Spawner entities, to a zone below 2^31. It stays in the old one until <see cref="Entered"/>.</summary>
         public void Enter(uint zone) => Seat.Call(Seat.Request.Enter(zone));
 

@@ -22,6 +22,8 @@ namespace Warren.Binding
 
         public bool CatchingUp { get; set; }
 
+        public long TasksEnded { get; private set; }
+
         /// <summary>The room, unless its member has left. It then hears of nothing more, but for despawns.</summary>
         private Room? Listening => seat.IsOver ? null : room;
 
@@ -73,7 +75,7 @@ namespace Warren.Binding
         /// <summary>Ends tasks. What awaits them may run at once, so the core must not be in the middle of anything.</summary>
         public void EndTasks()
         {
-            while (NextEnded() is { } promise) Guard(static promise => promise.End(), promise);
+            for (; NextEnded() is { } promise; TasksEnded++) Guard(static promise => promise.End(), promise);
         }
 
         /// <summary>Calls the game, and keeps what it throws for <see cref="Rethrow"/>.</summary>

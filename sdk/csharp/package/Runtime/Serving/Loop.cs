@@ -4,7 +4,7 @@ using System.Threading;
 
 namespace Warren.Serving
 {
-    /// <summary>Runs a step again and again in the thread pool. In between it holds no thread, and it makes no garbage.</summary>
+    /// <summary>Runs a step again and again in the thread pool. In between it holds no thread.</summary>
     internal sealed class Loop : IDisposable
     {
         private readonly Stopwatch clock = Stopwatch.StartNew();

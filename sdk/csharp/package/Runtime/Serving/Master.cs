@@ -67,8 +67,10 @@ namespace Warren.Serving
         private TimeSpan Play()
         {
             TimeSpan start = loop.Now;
+            long tasksEnded = Seat.Herald.TasksEnded;
             room.Update();
             context.RunPosted();
+            if (Seat.Herald.TasksEnded != tasksEnded) room.Update(); // so that the answer that follows a commit need not wait a frame
             using (room.Batch()) frame?.Invoke(start - lastFrame);
             lastFrame = start;
             Seat.Call(Seat.Request.Worked(loop.Now - start));
