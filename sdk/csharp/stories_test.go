@@ -77,10 +77,13 @@ func TestNoCodeIsGeneratedAtRunTime(t *testing.T) {
 	compile(filepath.Join(built, "Stories.dll"))
 	check(t, os.Symlink(filepath.Join(built, "libwarren.so"), filepath.Join(dir, "libwarren.so")))
 
-	url := startServer(t, server.Config{})
-	for _, class := range []string{"Values", "Lives", "Company", "Timelines"} {
+	play := func(url, class string) {
 		must(t, func() (string, error) {
-			return run(dir, "env", "MONO_PATH=.", "mono-sgen", "--full-aot", "Stories.dll", url, class)
+			return run(dir, "env", "MONO_PATH=.", "mono-sgen", "--full-aot", "Stories.dll", url, class, trusting.MasterKey)
 		})
+	}
+	url := startServer(t, server.Config{})
+	for _, class := range []string{"Values", "Lives", "Company", "Timelines", "Players"} {
+		play(url, class)
 	}
 }
