@@ -16,6 +16,8 @@ const (
 	redialAfter = 4 * time.Second
 	// A server that has refused the process is left alone for refusedFor. Any other is tried at each beat, since its masters' seats do not wait.
 	refusedFor = time.Second
+	// joinsAtOnce keeps a flood of offers from crowding out the masters that share their connection.
+	joinsAtOnce = 64
 )
 
 var errNoTrunk = errors.New("the serving process has no connection to a server")
@@ -42,6 +44,9 @@ type trunk struct {
 type connection struct {
 	path.Conn
 	trunk *trunk
+	// taken are its offers whose zones have yet to be joined. Those beyond joinsAtOnce are queued.
+	taken  map[wire.Offer]bool
+	queued []*Zone
 }
 
 func (t *trunk) beat(now time.Duration) {
@@ -53,7 +58,7 @@ func (t *trunk) beat(now time.Duration) {
 	case t.conn == nil && now < t.retryAt:
 		return
 	case t.conn == nil:
-		t.conn, t.heardAt, t.offers, t.tunnels = &connection{trunk: t}, now, 0, map[uint64]*tunnel{}
+		t.conn, t.heardAt, t.offers, t.tunnels = &connection{trunk: t, taken: map[wire.Offer]bool{}}, now, 0, map[uint64]*tunnel{}
 		t.conn.Conn = p.env.Dial(t.url, t.conn)
 		t.conn.Send(p.hello)
 	}
@@ -69,6 +74,9 @@ func (t *trunk) hangUp(err error) {
 		return
 	}
 	t.conn.Close()
+	for _, z := range t.conn.queued {
+		delete(t.process.zones, z)
+	}
 	for _, number := range slices.Sorted(maps.Keys(t.tunnels)) {
 		t.tunnels[number].breakSoon(errors.Join(errNoTrunk, err))
 	}
@@ -143,15 +151,38 @@ func (c *connection) FromStream(frame []byte) {
 	}
 }
 
+// takeOffer returns a zone to join, or nil. A server repeats an offer that is slow to be taken up, and
+// to join again would make all slower still.
 func (t *trunk) takeOffer(frame []byte) (z *Zone) {
-	offer, err := wire.ParseOffer(frame)
-	if p := t.process; err == nil && p.free() > 0 {
-		z = &Zone{process: p, offer: offer, trunk: t, seed: p.random.Uint64()}
-		p.zones[z] = struct{}{}
-	}
 	t.offers++
+	offer, err := wire.ParseOffer(frame)
+	p, c := t.process, t.conn
+	if c.taken[offer] {
+		return nil
+	}
+	if err == nil && p.free() > 0 {
+		z = &Zone{process: p, offer: offer, offeredBy: c, trunk: t, seed: p.random.Uint64()}
+		p.zones[z], c.taken[offer] = struct{}{}, true
+		if len(c.taken) > joinsAtOnce {
+			z, c.queued = nil, append(c.queued, z)
+		}
+	}
 	t.report()
 	return z
+}
+
+// joinNext follows the end of an offer's join, whatever its outcome.
+func (c *connection) joinNext(ended wire.Offer) {
+	var next *Zone
+	c.do(func(time.Duration) {
+		if delete(c.taken, ended); len(c.queued) > 0 {
+			next = c.queued[0]
+			c.queued = slices.Delete(c.queued, 0, 1)
+		}
+	})
+	if next != nil {
+		next.join()
+	}
 }
 
 // A tunnel is one master's connection, inside a trunk's.

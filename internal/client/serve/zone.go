@@ -28,9 +28,10 @@ const (
 type Zone struct {
 	Room *client.Room
 
-	process *Process
-	offer   wire.Offer
-	seed    uint64
+	process   *Process
+	offer     wire.Offer
+	offeredBy *connection
+	seed      uint64
 	// These two are guarded by the process's lock.
 	trunk   *trunk
 	dialled bool
@@ -53,6 +54,7 @@ func (z *Zone) join() {
 		Logger: p.options.Logger, Tunnelled: true, Decided: func() { decided.Reset(0) },
 	})
 	if z.joining.Store(room); err != nil {
+		z.offeredBy.joinNext(z.offer)
 		z.release()
 	}
 }
@@ -63,6 +65,7 @@ func (z *Zone) joined() {
 		z.process.env.Clock.NewTimer(z.joined).Reset(time.Millisecond)
 		return
 	}
+	z.offeredBy.joinNext(z.offer)
 	if room.Joined(nil) != nil { // the server offers the zone again, if it still needs a master
 		z.release()
 		return
