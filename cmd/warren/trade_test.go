@@ -28,14 +28,15 @@ var (
 )
 
 const (
-	traders, stalls = 8, 3
-	hopsBetween     = 12 // two kills
+	traders, fewestStalls = 8, 3
+	hopsBetween           = 12 // two kills
 )
 
 // A market is players who trade and hop between rooms, and what they have been told.
 type market struct {
-	t    *testing.T
-	urls []string
+	t      *testing.T
+	urls   []string
+	stalls int // the rooms
 
 	numbers, acknowledged, hops, doubled atomic.Int64
 
@@ -67,7 +68,7 @@ func (m *market) trade(ctx context.Context, number int) {
 	defer keep(0, false)
 	for ctx.Err() == nil {
 		keep(rng.IntN(2), rng.IntN(5) == 0)
-		r, err := warren.Join(ctx, m.urls[rng.IntN(len(m.urls))], fair, asPlayer(number, stall(rng.IntN(stalls))))
+		r, err := warren.Join(ctx, m.urls[rng.IntN(len(m.urls))], fair, asPlayer(number, stall(rng.IntN(m.stalls))))
 		frames := time.Tick(20 * time.Millisecond)
 		if err != nil { // its server is down
 			<-frames
@@ -118,7 +119,7 @@ func (m *market) awaitTrades() {
 }
 
 // run has players trade while two serving processes, and the servers, are killed and started again.
-func (m *market) run(killServer func() (restart func())) {
+func (m *market) run(spread func() bool, killServer func() (restart func())) {
 	t := m.t
 	m.outcomes = map[int]error{}
 	keepers := []*exec.Cmd{startKeeper(t, m.urls[0]), startKeeper(t, m.urls[len(m.urls)-1])}
@@ -127,8 +128,11 @@ func (m *market) run(killServer func() (restart func())) {
 		keepers[i] = startKeeper(t, m.urls[i%len(m.urls)])
 	}
 	var founders []*warren.Room
-	for i := range stalls { // in turn and at one node, which spreads them over a cluster
-		founders = append(founders, visitFair(t, m.urls[0], asPlayer(0, stall(i))))
+	for ; m.stalls < fewestStalls || !spread(); m.stalls++ {
+		if m.stalls == 4*fewestStalls {
+			t.Fatal("every room is on one node, so no save would pass between nodes")
+		}
+		founders = append(founders, visitFair(t, m.urls[0], asPlayer(0, stall(m.stalls))))
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	var playing sync.WaitGroup
@@ -162,7 +166,7 @@ func (m *market) run(killServer func() (restart func())) {
 func (m *market) audit() {
 	t := m.t
 	stored, gained, sum := map[int]deal{}, map[int]int{}, 0
-	for i := range stalls {
+	for i := range m.stalls {
 		r := visitFair(t, m.urls[0], asPlayer(traders+1, stall(i)))
 		here := maps.Collect(deals.All(r))
 		if got := tills.Get(r, 0).Gained; got != toll*len(here) {
@@ -212,20 +216,16 @@ func TestKillsNeverChangeTheSumOfGold(t *testing.T) {
 		t.Parallel()
 		d := deploy(t, fairFlags(t)...)
 		m := market{t: t, urls: []string{d.url}}
-		m.run(func() func() { d.stop(syscall.SIGKILL); return d.start })
+		m.run(func() bool { return true }, func() func() { d.stop(syscall.SIGKILL); return d.start })
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
 		t.Parallel()
 		f := newFleet(t, fairFlags(t)...)
-		m, spread := market{t: t, urls: f.urls()}, false
-		m.run(func() func() {
-			spread = spread || len(f.holdings()) > 1
+		m := market{t: t, urls: f.urls()}
+		m.run(func() bool { return len(f.holdings()) > 1 }, func() func() {
 			n := f.busiest()
 			kill(t, n.cmd)
 			return func() { n.launch(); n.awaitReady() }
 		})
-		if !spread {
-			t.Error("the rooms were never on two nodes, so no save has passed between nodes")
-		}
 	})
 }
