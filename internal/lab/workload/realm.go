@@ -99,7 +99,7 @@ func (m Realm) Run(ctx context.Context, s Server, masters Process, o Options) (*
 	r := &run{Options: o, name: "masters", game: g}
 	seeds := rand.New(rand.NewPCG(o.Seed, 0))
 	for i := range m.Zones {
-		join := warren.JoinOptions{Room: fmt.Sprint("masters-", i%m.Rooms+1), Settings: warren.Settings{Seats: m.seats()}}
+		join := warren.JoinOptions{Room: fmt.Sprint("masters-", i%m.Rooms+1), Settings: warren.Settings{Mode: warren.Hub, Seats: m.seats()}}
 		r.bots = append(r.bots, &bot{role: &idler{kind: monsters, monsters: m.Monsters}, join: join, counted: true, random: branch(seeds)})
 	}
 	both := &served{Server: s, masters: masters}
