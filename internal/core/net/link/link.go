@@ -132,7 +132,7 @@ func (l *Link) Stats() Stats {
 	return s
 }
 
-// Heard is when the last packet came, or the link was made.
+// Heard is when the newest packet came, or the link was made.
 func (l *Link) Heard() time.Duration { return l.heard }
 
 // Newest is the highest sequence number received, or zero before the first packet.

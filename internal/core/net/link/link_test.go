@@ -234,6 +234,19 @@ func TestRefusedCargoLetsSegmentsInButNothingThatCouldComeTwice(t *testing.T) {
 	}
 }
 
+func TestAPacketThatWasHeldUpIsNoSignOfLife(t *testing.T) {
+	a, b := New(0, &plainCargo{due: true}, Options{}), New(0, new(plainCargo), Options{})
+	first := a.Next(0, nil)
+	a.SendLoose(Keepalive, []byte("psst"))
+	second := a.Next(Keepalive, nil)
+	for i, packet := range [][]byte{second, first, second} {
+		_ = b.Receive(time.Duration(i+1)*time.Second, packet)
+	}
+	if b.Heard() != time.Second || b.Stats().PacketsIn != 2 {
+		t.Errorf("it was last heard at %v, in %d packets", b.Heard(), b.Stats().PacketsIn)
+	}
+}
+
 func TestChunksCannotBeLongerThanTheirPacket(t *testing.T) {
 	a := New(0, &plainCargo{due: true}, Options{})
 	a.SendLoose(0, make([]byte, 100))

@@ -185,13 +185,15 @@ func (l *Link) Receive(now time.Duration, packet []byte) error {
 		return wire.ErrMalformed
 	}
 	if seq == 0 || seq > l.arrivals.top+maxUnacked || l.arrivals.has(seq) {
-		if prompt && seq == l.arrivals.top {
+		if prompt && seq == l.arrivals.top && !cargo && len(chunks) == 0 { // its sender may have used all its numbers
 			l.heard, l.ackAt = now, min(l.ackAt, now+promptAck)
 			l.acknowledge(now, &ack)
 		}
 		return ErrDuplicate
 	}
-	l.heard = now
+	if seq > l.arrivals.top { // one that was held up on the way is no sign of life
+		l.heard = now
+	}
 	l.stats.PacketsIn++
 	l.stats.BytesIn += uint64(len(packet))
 	l.acknowledge(now, &ack)
