@@ -16,16 +16,6 @@ type beast struct {
 	Plan  int    `warren:"handover"` // the same as Write
 }
 
-var (
-	nearest  = warren.DefineKind[beast](game, "nearest", warren.KindOptions{Control: warren.Nearest})
-	mastered = warren.DefineKind[beast](game, "mastered", warren.KindOptions{Control: warren.ZoneMaster})
-	fixture  = warren.DefineKind[beast](game, "fixture", warren.KindOptions{}) // only ever placed
-	breeds   = []*warren.Kind[beast]{nearest, mastered, fixture}
-
-	// placements are every zone's, by index. The last is placed only once the network has healed.
-	placements = []*warren.Kind[beast]{nearest, nearest, nearest, mastered, fixture, nearest, nearest}
-)
-
 // sleeper is the index of the placed beast that is seldom written, so that it changes hands unchanged.
 const sleeper = 5
 
@@ -75,7 +65,7 @@ func (l *life) beast(id warren.EntityID) *beastHistory {
 }
 
 func (p *player) placeBeasts() {
-	for i, kind := range placements[:p.life.placed] {
+	for i, kind := range p.game.placements[:p.life.placed] {
 		v := beast{Pos: warren.Vec2{X: float64(10 + 40*i), Y: float64(30 + 90*(i%3))}}
 		switch e, err := kind.Place(p.room, i, v); {
 		case errors.Is(err, warren.ErrGone):
@@ -125,9 +115,14 @@ func (p *player) playBeasts() {
 }
 
 func (p *player) spawnBeast() {
-	kind, v := oneOf(p.run, nearest, nearest, mastered), beast{Pos: p.somewhere(), Life: uint64(p.life.epoch)}
+	kind, v := oneOf(p.run, p.game.nearest, p.game.nearest, p.game.mastered), beast{Pos: p.somewhere(), Life: uint64(p.life.epoch)}
+	if p.cheat != nil {
+		kind = p.game.mastered
+	}
 	e, err := kind.Spawn(p.room, v)
-	if p.accepted("Spawn", err); err == nil {
+	if kind == p.game.mastered && p.isPlayer(p.id) {
+		p.refused("Spawn", err)
+	} else if p.accepted("Spawn", err); err == nil {
 		b := p.breed(kind, e.ID(), v)
 		b.passTo(p, b.add(p, write{parent: -1}))
 		b.orphaned.set(p.now(), p.lost.on())
@@ -213,7 +208,9 @@ func (p *player) hold(s *sighting) {
 			}
 		}
 	})
-	if p.asking = err == nil; !errors.Is(err, warren.ErrGone) {
+	if p.asking = err == nil; s.kind != p.game.nearest && p.isPlayer(p.id) && !errors.Is(err, warren.ErrGone) {
+		p.refused("Hold", err)
+	} else if !errors.Is(err, warren.ErrGone) {
 		p.accepted("Hold", err)
 	}
 }
@@ -227,7 +224,7 @@ func (p *player) release() {
 }
 
 func (p *player) watchBeasts() {
-	for _, kind := range breeds {
+	for _, kind := range p.game.breeds {
 		kind.OnSpawn(p.room, p.sight)
 		kind.OnChange(p.room, func(e *warren.Entity[beast], _ beast) {
 			s := p.sighting(e)
@@ -239,7 +236,7 @@ func (p *player) watchBeasts() {
 		kind.OnOwner(p.room, func(e *warren.Entity[beast]) { p.hearOfOwner(p.sighting(e)) })
 		kind.OnDespawn(p.room, p.loseSight)
 	}
-	prods.On(p.room, p.obey)
+	p.game.prods.On(p.room, unlessCheats(p, p.obey))
 	p.room.OnViolation(p.checkViolation)
 }
 

@@ -18,13 +18,16 @@ func (r *run) checkHealed() {
 	r.checkHerds()
 	if r.settings.FarEvery == warren.Never {
 		for _, p := range r.inReach() {
-			p.look(wholeWorld)
+			if !p.serves {
+				p.look(wholeWorld)
+			}
 		}
 		r.checkConvergence()
 	}
 	r.join(r.newPlayer(false), "") // a latecomer shows what the server holds
 	r.checkConvergence()
 	r.checkHerds()
+	r.checkAllErrands()
 	r.checkObjects()
 	r.checkAllCommands()
 	r.checkAllLetters()
@@ -33,17 +36,19 @@ func (r *run) checkHealed() {
 	if r.checkMatches(); r.turns == nil {
 		r.checkRest()
 	}
-	r.checkDrops()
+	if r.checkDrops(); r.trusted {
+		r.checkGold()
+	}
 }
 
 // placeLate places a beast that nobody changes, while no view moves. Now and then a master has just come back.
 func (r *run) placeLate() {
-	if present := r.inReach(); len(present) > 0 && r.chance(0.3) {
+	if present := r.inReach(); len(present) > 0 && !r.trusted && r.chance(0.3) {
 		r.rejoin(r.player(oneOf(r, present...).room.Master())).lookAround()
 		r.net.Settle()
 	}
 	for _, l := range r.lives {
-		l.placed = len(placements)
+		l.placed = len(r.game.placements)
 	}
 	for _, p := range r.inReach() {
 		p.placeBeasts()
@@ -61,17 +66,18 @@ func (r *run) checkConvergence() {
 	for _, p := range running {
 		p.checkScene()
 		for _, other := range running {
-			if other != p && !p.machine.Reaches(other.machine) {
+			if other != p && !p.reaches(other) {
 				continue
 			}
-			inStep := p.knowsWhere(other) && other.knowsWhere(p) && !p.moves.on() && !other.moves.on() && p.machine.HasHeard(other.decreedIn)
+			inStep := p.knowsWhere(other) && other.knowsWhere(p) && !p.moves.on() && !other.moves.on() && p.hasHeard(other.decreedIn)
 			if r.judges(convergence, newsWaits.when(!inStep && p.cut+other.cut+r.outages > 0)) {
 				p.checkAllCame(other)
 				p.checkMobsOf(other)
+				p.checkShadesOf(other)
 			}
 		}
 		for _, id := range sortedIDs(p.shown) {
-			if m := r.mobs[id]; p.machine.Known(m.owner().id) == nil && (p.mesh() || p.cut+r.outages == 0) {
+			if m := r.mobs[id]; p.known(m.owner().id) == nil && (p.mesh() || p.cut+r.outages == 0) {
 				m.blame(convergence, "member %d still has it, though member %d has left", p.id, m.owner().id)
 			}
 		}
@@ -101,7 +107,7 @@ func (p *player) checkCurrent(m *puppet) {
 	}
 	m.noteFollowing()
 	v, drawn := e.Value(), e.Smooth()
-	unsent := p.checkFollower(&m.history, e, m.entity, v.Pos) || m.kind == scoped && !p.sees(m.now.Pos, v.Pos)
+	unsent := p.checkFollower(&m.history, e, m.entity, v.Pos) || m.kind == p.game.scoped && !p.sees(m.now.Pos, v.Pos)
 	arrived := v.Stride == m.now.Stride && drawn.Stride == m.now.Stride && near(v.Pos, m.now.Pos) && near(drawn.Pos, m.now.Pos)
 	if !sameState(v, m.now) || !unsent && !arrived {
 		m.blame(convergence, "member %d, viewing %v, has %v and draws %v, where member %d has %v", p.id, p.view, v, drawn.Pos, m.owner().id, m.now)
@@ -116,7 +122,7 @@ func sortedIDs[T any](of map[warren.EntityID]T) []warren.EntityID {
 func (r *run) checkRosters() {
 	for _, p := range r.inReach() {
 		for _, other := range r.inReach() {
-			if !slices.ContainsFunc(p.room.Members(), func(m warren.Member) bool { return m.ID == other.id && !m.Away }) {
+			if other.serves == slices.ContainsFunc(p.room.Members(), func(m warren.Member) bool { return m.ID == other.id && !m.Away }) {
 				r.broken(8, "member %d has member %d as away or gone: %+v", p.id, other.id, p.room.Members())
 			}
 		}
@@ -164,7 +170,9 @@ func (r *run) checkDrops() {
 			r.broken(8, "%s dropped %v", who, drops)
 		}
 	}
-	check("the server", r.net.Server().Dropped(), r.uncrowned) // by masters who had yet to hear that they were replaced
+	if r.cheat == nil {
+		check("the server", r.net.Server().Dropped(), r.uncrowned) // by masters who had yet to hear that they were replaced
+	}
 	for _, p := range r.inReach() {
 		check(fmt.Sprint("member ", p.id), p.room.Stats().Dropped, 0)
 	}

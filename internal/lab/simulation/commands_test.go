@@ -18,8 +18,6 @@ const (
 // A prod is a command to a beast.
 type prod struct{ By, Number int }
 
-var prods = warren.DefineEvent[prod](game, "prod", warren.EventOptions{})
-
 // A command is a prod as it was sent.
 type command struct {
 	from   *player
@@ -39,7 +37,7 @@ type command struct {
 func (p *player) prod(b *beastHistory) {
 	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), sent: p.sending(), leftAt: p.now(), atHome: p.keepsCommandsTo(b)}
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
-	p.accepted("Send", prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
+	p.accepted("Send", p.game.prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
 	if e, ok := b.kind.Get(p.room, b.id); ok && !e.Mine() && (p.mesh() || !b.inHand() && !p.silent.on()) { // in a hub, an heir who has yet to say so
 		c.via = p.where(func(q *player) bool { return q.id == e.Owner() && p.knows(q) })
 	}

@@ -29,13 +29,6 @@ type label struct {
 }
 
 var (
-	accounts   = warren.DefineObjects[account](game, "account", warren.ObjectOptions{})
-	chronicles = warren.DefineObjects[chronicle](game, "chronicle", warren.ObjectOptions{})
-	receipts   = warren.DefineObjects[receipt](game, "receipt", warren.ObjectOptions{})
-	diaries    = warren.DefineObjects[label](game, "diary", warren.ObjectOptions{Reach: warren.Private})
-	crowns     = warren.DefineObjects[label](game, "crown", warren.ObjectOptions{MasterOnly: true})
-	tiles      = warren.DefineObjects[label](game, "tile", warren.ObjectOptions{Reach: warren.PerZone})
-
 	errOverdrawn = errors.New("overdrawn")
 	errNotMaster = errors.New("rightly refused")
 )
@@ -51,16 +44,16 @@ type clerk struct {
 
 func (p *player) watchObjects() {
 	p.tiles = map[int]label{}
-	accounts.OnChange(p.room, func(int, account, account) {
+	p.game.accounts.OnChange(p.room, func(int, account, account) {
 		total := 0
-		for _, a := range accounts.All(p.room) {
+		for _, a := range p.game.accounts.All(p.room) {
 			total += a.Gold
 		}
 		if total != 0 {
 			p.broken(5, "member %d sees part of a commit: the accounts add up to %d", p.id, total)
 		}
 	})
-	chronicles.OnChange(p.room, func(_ int, old, now chronicle) {
+	p.game.chronicles.OnChange(p.room, func(_ int, old, now chronicle) {
 		p.record(now.Count, int(now.Seal))
 		if seal, ok := p.seals[now.Count]; ok && seal != now.Seal {
 			p.broken(5, "member %d sees another commit %d than someone else did", p.id, now.Count)
@@ -70,12 +63,12 @@ func (p *player) watchObjects() {
 		}
 		p.seals[now.Count], p.chronicle = now.Seal, now
 	})
-	diaries.OnChange(p.room, func(_ int, old, now label) {
-		if now.Of != uint32(p.id) || now.Count <= old.Count {
+	p.game.diaries.OnChange(p.room, func(_ int, old, now label) {
+		if !p.serves && (now.Of != uint32(p.id) || now.Count <= old.Count) {
 			p.broken(5, "the diary of member %d has gone from %+v to %+v", p.id, old, now)
 		}
 	})
-	tiles.OnChange(p.room, func(index int, old, now label) {
+	p.game.tiles.OnChange(p.room, func(index int, old, now label) {
 		if old != p.tiles[index] || now != (label{}) && now.Of != uint32(p.room.Zone()) {
 			p.broken(5, "member %d, in zone %d, had tile %+v and is told that it went from %+v to %+v", p.id, p.room.Zone(), p.tiles[index], old, now)
 		}
@@ -98,37 +91,39 @@ func (p *player) commit() {
 	p.made++
 	serial, salt, zone := p.made, p.dice.Uint64(), uint32(p.zone)
 	edits := []warren.Edit{
-		receipts.Change(p.index, func(r *receipt) error {
+		p.game.receipts.Change(p.index, func(r *receipt) error {
 			if r.Last >= serial {
 				p.broken(5, "commit %d of member %d is worked out after commit %d", serial, p.id, r.Last)
 			}
 			*r = receipt{r.Count + 1, serial}
 			return nil
 		}),
-		diaries.Change(0, func(l *label) error { l.Of, l.Count = uint32(p.id), l.Count+1; return nil }),
+	}
+	if !p.serves {
+		edits = append(edits, p.game.diaries.Change(0, func(l *label) error { l.Of, l.Count = uint32(p.id), l.Count+1; return nil }))
 	}
 	switch gold := 1 + p.dice.IntN(60); p.dice.IntN(8) {
 	case 0, 1:
-		edits = append(edits, chronicles.Change(0, func(c *chronicle) error { *c = chronicle{c.Count + 1, c.Seal*31 + salt}; return nil }))
+		edits = append(edits, p.game.chronicles.Change(0, func(c *chronicle) error { *c = chronicle{c.Count + 1, c.Seal*31 + salt}; return nil }))
 	case 2, 3:
 		edits = append(edits,
-			accounts.Change(p.dice.IntN(4), func(a *account) error { a.Gold += gold; return nil }),
-			accounts.Change(p.dice.IntN(4), func(a *account) error {
+			p.game.accounts.Change(p.dice.IntN(4), func(a *account) error { a.Gold += gold; return nil }),
+			p.game.accounts.Change(p.dice.IntN(4), func(a *account) error {
 				if a.Gold -= gold; a.Gold < -50 {
 					return errOverdrawn
 				}
 				return nil
 			}))
 	case 4:
-		edits = append(edits, tiles.Put(p.dice.IntN(6), label{Of: zone, Count: gold, Load: p.text(oneOf(p.run, 0, 10, 3000))}))
+		edits = append(edits, p.game.tiles.Put(p.dice.IntN(6), label{Of: zone, Count: gold, Load: p.text(oneOf(p.run, 0, 10, 3000))}))
 	case 5, 6:
-		edits = append(edits, tiles.Change(p.dice.IntN(6), func(l *label) error { l.Of, l.Count = zone, l.Count+1; return nil }))
+		edits = append(edits, p.game.tiles.Change(p.dice.IntN(6), func(l *label) error { l.Of, l.Count = zone, l.Count+1; return nil }))
 	default:
-		edits = append(edits, tiles.Clear())
+		edits = append(edits, p.game.tiles.Clear())
 	}
 	stay, at, crowned := p.stay, p.now(), p.chance(0.15)
 	if crowned {
-		edits = append(edits, crowns.Put(0, label{Of: uint32(p.id), Count: serial}))
+		edits = append(edits, p.game.crowns.Put(0, label{Of: uint32(p.id), Count: serial}))
 	}
 	err := p.room.Commit(func(err error) {
 		if crowned {
@@ -168,7 +163,7 @@ func (p *player) checkAnswer(serial int, stay wire.Epoch, err error) {
 	if p.answered++; p.answered != serial {
 		p.broken(5, "member %d has the answer to commit %d in place of %d", p.id, serial, p.answered)
 	}
-	switch last := receipts.Get(p.room, p.index).Last; {
+	switch last := p.game.receipts.Get(p.room, p.index).Last; {
 	case err == nil && last < serial:
 		p.broken(5, "commit %d of member %d is done, but the last that it sees is %d", serial, p.id, last)
 	case err == nil:
@@ -190,7 +185,7 @@ func (r *run) checkObjects() {
 		}
 		diary := 0
 		for _, q := range r.players {
-			got := receipts.Get(p.room, q.index).Count
+			got := r.game.receipts.Get(p.room, q.index).Count
 			if got < q.applied || got > q.applied+q.unknown+q.made-q.answered {
 				r.broken(5, "member %d has %d commits of member %d, of which %d were done and %d in doubt", p.id, got, q.id, q.applied, q.unknown+q.made-q.answered)
 			}
@@ -198,10 +193,10 @@ func (r *run) checkObjects() {
 				diary += got
 			}
 		}
-		if got := diaries.Get(p.room, 0).Count; got != diary {
+		if got := r.game.diaries.Get(p.room, 0).Count; got != diary && !p.serves {
 			r.broken(5, "the diary of member %d counts %d commits, and its receipts %d", p.id, got, diary)
 		}
-		if p.chronicle != chronicles.Get(p.room, 0) || !maps.Equal(p.tiles, maps.Collect(tiles.All(p.room))) {
+		if p.chronicle != r.game.chronicles.Get(p.room, 0) || !maps.Equal(p.tiles, maps.Collect(r.game.tiles.All(p.room))) {
 			r.broken(5, "member %d has not been told of all that has changed", p.id)
 		}
 		for _, q := range present {

@@ -60,13 +60,13 @@ type drawable interface {
 
 func (p *player) watchDrawing() {
 	p.pictures = map[warren.EntityID]*picture{}
-	for _, kind := range kinds {
+	for _, kind := range p.game.kinds {
 		watchPictures(p, kind, func(e *warren.Entity[mob]) *history { return &p.mobs[e.ID()].history }, func(v mob) int { return v.Write })
 		kind.OnSpawn(p.room, p.checkNotYetThere)
 		kind.OnShow(p.room, func(e *warren.Entity[mob], _ mob) { p.checkWhole(drawnState, p.mobs[e.ID()], e.Smooth()) })
 		kind.OnDespawn(p.room, p.checkThereNoMore)
 	}
-	for _, kind := range breeds {
+	for _, kind := range p.game.breeds {
 		watchPictures(p, kind, func(e *warren.Entity[beast]) *history { return &p.sighting(e).history }, func(v beast) int { return v.Write })
 	}
 }
@@ -147,10 +147,10 @@ func (p *player) study(m *mobHistory) {
 		p.studies[i].until = p.now() + studyFor
 		return
 	}
-	if p.pictures[m.id] == nil || m.owner().id == p.id || len(p.studies) >= maxStudies || p.onlooker {
+	if p.pictures[m.id] == nil || m.owner().id == p.id || len(p.studies) >= maxStudies || p.onlooker || p.serves {
 		return
 	}
-	if m.kind != scoped || holds(p.view, m.lastPoint()) || p.chance(0.1) { // little is promised of one out of view
+	if m.kind != p.game.scoped || holds(p.view, m.lastPoint()) || p.chance(0.1) { // little is promised of one out of view
 		p.studies = append(p.studies, &study{mobHistory: m, until: p.now() + studyFor + 2*p.tick(), inViewAt: forever})
 	}
 }
@@ -237,7 +237,7 @@ func (s *study) pass(at footprint, drawnAt time.Duration, waits bool) int {
 // hasInView reports whether a mob has been in the player's view for long enough that its motion must be coming
 // on every tick, and has been for a while.
 func (p *player) hasInView(s *study, drawn mob, while time.Duration) bool {
-	if s.kind != scoped || !p.looked {
+	if s.kind != p.game.scoped || !p.looked {
 		return true
 	}
 	switch {

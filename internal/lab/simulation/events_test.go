@@ -25,13 +25,6 @@ type note struct {
 	Load   string
 }
 
-var (
-	letters = warren.DefineEvent[note](game, "letter", warren.EventOptions{})
-	decrees = warren.DefineEvent[note](game, "decree", warren.EventOptions{MasterOnly: true}) // numbered among the letters
-	cues    = warren.DefineEvent[note](game, "cue", warren.EventOptions{Timed: true})
-	shouts  = warren.DefineEvent[note](game, "shout", warren.EventOptions{Unreliable: true})
-)
-
 // A posting is a note as it was sent.
 type posting struct {
 	note
@@ -64,10 +57,10 @@ func (p *player) watchEvents() {
 	p.letters = series{name: "letter", by: p, next: map[*player]int{}}
 	p.cues = series{name: "cue", by: p, next: map[*player]int{}}
 	p.shouts = map[[2]int]bool{}
-	cues.On(p.room, p.checkCue)
-	letters.On(p.room, p.checkLetter)
-	decrees.On(p.room, p.checkLetter)
-	shouts.On(p.room, p.checkShout)
+	p.game.cues.On(p.room, unlessCheats(p, p.checkCue))
+	p.game.letters.On(p.room, unlessCheats(p, p.checkLetter))
+	p.game.decrees.On(p.room, p.checkLetter)
+	p.game.shouts.On(p.room, unlessCheats(p, p.checkShout))
 	p.room.OnGap(func() {
 		if p.gaps = append(p.gaps, p.now()); p.mesh() || len(p.gaps) > len(p.kills) {
 			p.broken(4, "member %d was told of a gap, though no queue was near full and no hub has restarted", p.id)
@@ -81,10 +74,10 @@ func (p *player) playEvents() {
 		p.postLetter(oneOf(p.run, 0, 0, 10, 10, 100, 1500))
 	}
 	if p.every(time.Second / 2) {
-		p.post(shouts, &p.shouted, p.dice.IntN(900))
+		p.post(p.game.shouts, &p.shouted, p.dice.IntN(900))
 	}
 	if p.every(time.Second) {
-		p.post(cues, &p.cues, oneOf(p.run, 0, 0, 100))
+		p.post(p.game.cues, &p.cues, oneOf(p.run, 0, 0, 100))
 	}
 	if p.every(2 * time.Second) {
 		p.decree()
@@ -101,13 +94,13 @@ func (p *player) playEvents() {
 	}
 }
 
-func (p *player) postLetter(size int) { p.post(letters, &p.letters, size) }
+func (p *player) postLetter(size int) { p.post(p.game.letters, &p.letters, size) }
 
 func (p *player) decree() {
 	if p.room.Master() == p.id {
-		p.post(decrees, &p.letters, 0)
+		p.post(p.game.decrees, &p.letters, 0)
 		p.letters.sent[len(p.letters.sent)-1].ruled, p.decreedIn = p.life, p.ledger.Epoch()
-	} else if err := decrees.Send(p.room, warren.ToAll(), note{}); !errors.Is(err, warren.ErrRefused) && p.entry != nil {
+	} else if err := p.game.decrees.Send(p.room, warren.ToAll(), note{}); !errors.Is(err, warren.ErrRefused) && p.entry != nil {
 		p.broken(4, "member %d, who is not master, sent a decree: %v", p.id, err)
 	}
 }
@@ -118,6 +111,9 @@ func (p *player) post(event *warren.Event[note], s *series, size int) {
 		post.About = p.puppets[len(p.puppets)-1].id
 	}
 	members, zone := p.room.Members(), p.zone
+	if len(members) == 0 { // a trusted master's last player has left
+		members = []warren.Member{{ID: p.id}}
+	}
 	named := []warren.MemberID{oneOf(p.run, members...).ID, oneOf(p.run, members...).ID}
 	var to warren.Target
 	switch p.dice.IntN(4) {
@@ -132,6 +128,9 @@ func (p *player) post(event *warren.Event[note], s *series, size int) {
 		to, post.allowed = warren.To(named...), func(q *player) bool { return slices.Contains(named, q.id) }
 	}
 	for _, m := range members {
+		if p.cheat.is(m.ID) || p.serves && m.ID == p.id {
+			continue
+		}
 		q := p.player(m.ID)
 		if !p.knows(q) || post.toZone && m.Zone != zone || !post.toZone && !post.allowed(q) {
 			continue

@@ -70,8 +70,14 @@ func (r *run) endFaults(by time.Duration) {
 func (r *run) heal() {
 	r.log("every fault ends")
 	r.endFaults(r.now() + time.Hour)
+	r.noteProcesses()
 	for _, p := range r.inReach() {
 		p.release()
+	}
+	if r.trusted {
+		clear(r.doomed)
+		r.startProcess()
+		r.net.Run(reportsWithin + masterWithin)
 	}
 }
 

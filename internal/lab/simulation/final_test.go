@@ -76,10 +76,10 @@ func (b *beastHistory) checkOwner(present []*player) {
 			b.blame(finalValue, "member %d has %+v as member %d's, where its owner, member %d, has %+v", p.id, v, e.Owner(), owner.id, want)
 		}
 		switch {
-		case !p.judges(rightOwner, follows.when(b.kind == nearest && isFollowing(own))):
-		case b.kind != nearest && owner.id != p.room.Master():
+		case !p.judges(rightOwner, follows.when(b.kind == b.run.game.nearest && isFollowing(own))):
+		case b.kind != b.run.game.nearest && owner.id != p.room.Master():
 			b.blame(rightOwner, "member %d owns it, though the master is member %d", owner.id, p.room.Master())
-		case b.kind == nearest && p.looked && (!owner.looked || p.distance(want.Pos) < owner.distance(want.Pos)-owner.margin()):
+		case b.kind == b.run.game.nearest && p.looked && (!owner.looked || p.distance(want.Pos) < owner.distance(want.Pos)-owner.margin()):
 			b.blame(rightOwner, "at %v it is member %d's, viewing %v, and not member %d's, viewing %v", want.Pos, owner.id, owner.view, p.id, p.view)
 		}
 	}

@@ -54,12 +54,12 @@ func (p *player) anyEntity() warren.EntityID {
 
 // position is where the player has a mob or a beast.
 func (p *player) position(id warren.EntityID) (pos warren.Vec2, ok bool) {
-	for _, kind := range kinds {
+	for _, kind := range p.game.kinds {
 		if e, ok := kind.Get(p.room, id); ok {
 			return e.Value().Pos, true
 		}
 	}
-	for _, kind := range breeds {
+	for _, kind := range p.game.breeds {
 		if e, ok := kind.Get(p.room, id); ok {
 			return e.Value().Pos, true
 		}
@@ -80,53 +80,21 @@ func (p *player) checkFollower(h *history, e, own follower, pos warren.Vec2) boo
 	leader, ok := p.position(f.Leader)
 	why := newsWaits.when(!ok && p.outages+p.cut+h.owner().cut > 0)
 	if m := p.mobs[f.Leader]; m != nil {
-		why = cmp.Or(why, newsWaits.when(!ok && p.mesh() && !p.machine.Reaches(m.owner().machine)), m.undoableArrival(m.last()), m.undoableEnd(0)) // a lost owner's spawn or despawn may have reached only some
+		why = cmp.Or(why, newsWaits.when(!ok && p.mesh() && !p.reaches(m.owner())), m.undoableArrival(m.last()), m.undoableEnd(0)) // a lost owner's spawn or despawn may have reached only some
 	}
-	if !p.judges(following, cmp.Or(why, newsWaits.when(p.trailsAGuess(f)))) {
+	if b := p.life.beast(f.Leader); b != nil && b.owner() != nil {
+		why = cmp.Or(why, newsWaits.when(!ok && p.mesh() && !p.reaches(b.owner())), b.undoableArrival(0))
+	}
+	if !p.judges(following, why) {
 		return true
 	}
-	beside := func(leader warren.Vec2) bool {
-		want := warren.Vec2{X: leader.X + f.Offset.X, Y: leader.Y}
-		return near(pos, want) || near(pos, step(want, warren.Vec2{}))
+	if f.Lag > 0 { // it walks its leader's drawn trail, which may end at a guess
+		leader, _ = p.drawnPosition(f.Leader)
 	}
-	// A leader that has left the view may stay drawn beyond the last sample that was sent.
-	drawn, _ := p.drawnPosition(f.Leader)
-	unsent := p.settings.FarEvery == warren.Never && p.view != wholeWorld && f.Lag > 0 && beside(drawn)
-	if !ok || !beside(leader) && !unsent {
+	if want := (warren.Vec2{X: leader.X + f.Offset.X, Y: leader.Y}); !ok || !near(pos, want) && !near(pos, step(want, warren.Vec2{})) {
 		h.blame(following, "member %d has it at %v, following %+v, which it has: %v, at %v", p.id, pos, f, ok, leader)
 	}
 	return true
-}
-
-// trailsAGuess reports whether a follower lags behind an entity that may be drawn ahead of
-// its last sample, because its owner is out of the player's reach. Others may follow in between.
-func (p *player) trailsAGuess(f warren.Following) bool {
-	for lags := false; f.Leader != 0; {
-		e, owner := p.leader(f.Leader)
-		if lags = lags || f.Lag > 0; e == nil {
-			return false
-		}
-		if lags && owner != nil && owner != p && (owner.silent.on() && !p.mesh() || !owner.running() || !p.machine.Reaches(owner.machine)) {
-			return true
-		}
-		f = e.Following()
-	}
-	return false
-}
-
-// leader returns an entity that the player has in sight, or nil, and whoever last owned it.
-func (p *player) leader(id warren.EntityID) (follower, *player) {
-	if m := p.mobs[id]; m != nil {
-		if e, ok := m.kind.Get(p.room, id); ok {
-			return e, m.owner()
-		}
-	}
-	for _, s := range p.herd {
-		if s.id == id {
-			return s.entity, s.owner()
-		}
-	}
-	return nil, nil
 }
 
 // checkStillFollows demands that a beast goes on following through a handover, unless its leader may be gone.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
@@ -52,9 +53,18 @@ func (r *run) readLedger(s *ledger.State) {
 		p.noteDuties()
 	}
 	for _, m := range s.Members() {
-		if p := r.joining; p != nil && m.Epoch == s.Epoch() && !r.isSeated(m) {
+		switch p := r.joining; {
+		case m.Epoch != s.Epoch() || r.isSeated(m):
+		case m.Trusted():
+			r.appoint(m)
+		case m.Name != "":
+			r.cheat.takeSeat(m)
+		case p != nil:
 			p.takeSeat(m)
 		}
+	}
+	if r.trusted {
+		r.checkWhereabouts()
 	}
 }
 
@@ -81,7 +91,7 @@ func (p *player) unseat(was, next *ledger.Member) {
 	}
 	p.log("ledger: member %d is out of its seat, which has a new holder: %v", p.id, next != nil)
 	if p.seat.vacated = next == nil; next == nil && !p.gone {
-		p.demandCause(was.Away && p.now()-p.awayAt > p.seatTime-time.Second/10, "has lost its seat")
+		p.demandCause(p.serves && p.mayDismiss() || was.Away && p.now()-p.awayAt > p.seatTime-time.Second/10, "has lost its seat")
 	}
 	p.entry = was
 	if p.noteLeave(nil); p.leftAt == 0 {
@@ -124,7 +134,7 @@ func (p *player) noteDuties() {
 	z, _ := p.ledger.Zone(p.entry.Zone)
 	p.master.set(p.now(), z.Master == p.entry.ID)
 	absent := p.entry.Away || p.entry.Idle && !p.parting
-	if absent && !p.lost.on() && (p.ledger.Member(z.Master).Active() || p.now() < p.heardBy(p.moves[len(p.moves)-1].from) || p.killedSince(p.trouble.began())) {
+	if absent && !p.lost.on() && (p.trusted || p.ledger.Member(z.Master).Active() || p.now() < p.heardBy(p.moves[len(p.moves)-1].from) || p.killedSince(p.trouble.began())) {
 		p.lose()
 	}
 }
@@ -156,7 +166,7 @@ func (p *player) lose() {
 // A restarted server has yet to be told what the member thinks that it owns.
 func (r *run) noteReturns() {
 	for _, p := range r.players {
-		if err := p.machine.Err(); err != nil && !p.gone {
+		if err := p.err(); err != nil && !p.gone {
 			p.log("member %d is told: %v", p.id, err)
 			p.demandCause(errors.Is(err, warren.ErrClosed) && p.ousted(), "has a seat, but is told: "+err.Error())
 			p.gone = true
@@ -164,7 +174,7 @@ func (r *run) noteReturns() {
 		if !p.lost.on() || !p.running() || p.ousted() || !p.entry.Active() {
 			continue
 		}
-		if p.machine.HasHeard(p.backIn) && !r.killedSince(p.trouble.began()) {
+		if p.hasHeard(p.backIn) && !r.killedSince(p.trouble.began()) {
 			p.log("member %d knows that it is back", p.id)
 			p.lost.set(r.now(), false)
 		}
@@ -180,11 +190,29 @@ func (r *run) killedSince(t time.Duration) bool {
 
 // knows reports whether the player has heard of another, and not only of an earlier holder of its seat.
 func (p *player) knows(other *player) bool {
-	m := p.machine.Known(other.id)
-	return m != nil && m.Block == other.block
+	m := p.known(other.id)
+	return other.serves || m != nil && m.Block == other.block
 }
 
 // knowsWhere reports whether the player has also heard of the other's last move.
 func (p *player) knowsWhere(other *player) bool {
-	return other.entry != nil && p.knows(other) && p.machine.Known(other.id).Epoch == other.entry.Epoch
+	return other.entry != nil && p.knows(other) && (other.serves || p.known(other.id).Epoch == other.entry.Epoch)
+}
+
+// known returns a member as the player's last Update had it, or nil. No trusted master is among them.
+func (p *player) known(id warren.MemberID) *ledger.Member {
+	return client.Of(p.room).Member(wire.MemberID(id))
+}
+
+func (p *player) hasHeard(epoch wire.Epoch) bool {
+	c := client.Of(p.room)
+	return c.Err() != nil || c.LedgerEpoch() >= epoch
+}
+
+// err is why the room is over for the player, if it is.
+func (p *player) err() error {
+	if p.serves && p.room != nil {
+		return client.Of(p.room).Err()
+	}
+	return p.machine.Err()
 }

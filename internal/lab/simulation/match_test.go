@@ -32,15 +32,13 @@ type general struct {
 	lastTurn uint64
 }
 
-var (
-	wars    = orders.Define[*war](game, "war", orders.Options{})
-	marches = orders.DefineOrder(wars, "march", func(w *war, from warren.MemberID, m march) {
-		if p := w.player; p.players[m.By].id != from || m.Number != 1 && uint64(m.Number) != w.last[m.By]+1 {
-			p.broken(5, "member %d runs order %d of member %d after order %d", p.id, m.Number, from, w.last[m.By])
-		}
-		w.last[m.By], w.seal = uint64(m.Number), w.seal*31+uint64(m.By<<20+m.Number)
-	})
-)
+// obey demands that each player's orders run in turn.
+func (w *war) obey(from warren.MemberID, m march) {
+	if p := w.player; p.players[m.By].id != from || m.Number != 1 && uint64(m.Number) != w.last[m.By]+1 {
+		p.broken(5, "member %d runs order %d of member %d after order %d", p.id, m.Number, from, w.last[m.By])
+	}
+	w.last[m.By], w.seal = uint64(m.Number), w.seal*31+uint64(m.By<<20+m.Number)
+}
 
 func (w *war) WriteBits(to *bitpack.Writer) {
 	for _, v := range append([]uint64{w.founding, w.seal}, w.last...) {
@@ -72,12 +70,16 @@ func (w *war) Step(t orders.Turn) {
 
 // enlist joins the match of the zone that the player has just entered.
 func (p *player) enlist() {
-	if p.turns == nil {
+	if p.turns == nil || p.serves {
 		return
 	}
-	p.general = general{war: &war{founding: p.dice.Uint64(), last: make([]uint64, p.settings.Seats+2), player: p}}
+	players := p.settings.Seats + 2
+	if p.trusted {
+		players += maxMasters
+	}
+	p.general = general{war: &war{founding: p.dice.Uint64(), last: make([]uint64, players), player: p}}
 	var err error
-	p.match, err = wars.Start(p.room, p.war)
+	p.match, err = p.game.wars.Start(p.room, p.war)
 	if p.accepted("Start", err); err == nil {
 		p.match.OnDesync(func(d orders.Desync) {
 			p.broken(5, "member %d is told of a desync in turn %d, though all play alike", p.id, d.Turn)
@@ -91,7 +93,7 @@ func (p *player) march() {
 		return
 	}
 	for range oneOf(p.run, 1, 1, 1, 50) {
-		if err := marches.Issue(p.match, march{p.index, p.marched + 1}); err == nil {
+		if err := p.game.marches.Issue(p.match, march{p.index, p.marched + 1}); err == nil {
 			p.marched++
 		} else if !errors.Is(err, warren.ErrGone) {
 			p.accepted("Issue", err)
@@ -106,7 +108,7 @@ func (r *run) checkMatches() {
 	}
 	r.net.Run(3 * time.Second)
 	for p, other := range r.pairs() {
-		if p.zone != other.zone {
+		if p.zone != other.zone || p.serves || other.serves {
 			continue
 		}
 		if p.war.founding != other.war.founding || p.lastTurn+20 < other.lastTurn {

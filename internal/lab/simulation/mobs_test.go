@@ -19,13 +19,6 @@ type mob struct {
 	Friend warren.EntityID // its owner's newest mob
 }
 
-var (
-	scoped    = warren.DefineKind[mob](game, "scoped", warren.KindOptions{})
-	unscoped  = warren.DefineKind[mob](game, "unscoped", warren.KindOptions{Unscoped: true})
-	unguessed = warren.DefineKind[mob](game, "unguessed", warren.KindOptions{Unscoped: true, NoExtrapolation: true})
-	kinds     = []*warren.Kind[mob]{scoped, unscoped, unguessed}
-)
-
 type mobHistory struct {
 	history
 	kind    *warren.Kind[mob]
@@ -82,7 +75,7 @@ func (p *player) flurry() {
 		case 0:
 			p.postLetter(0)
 		case 1:
-			p.post(cues, &p.cues, 0)
+			p.post(p.game.cues, &p.cues, 0)
 		case 2:
 			if len(p.puppets) < 12 {
 				p.spawn()
@@ -113,7 +106,7 @@ func (p *player) swarm() {
 }
 
 func (p *player) spawn() {
-	kind, v := oneOf(p.run, scoped, scoped, scoped, unscoped, unguessed), mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone}
+	kind, v := oneOf(p.run, p.game.scoped, p.game.scoped, p.game.scoped, p.game.unscoped, p.game.unguessed), mob{Pos: p.somewhere(), Seal: p.dice.Uint32(), Zone: p.zone}
 	if p.chance(0.03) {
 		v.Load = p.text(p.dice.IntN(4000))
 	}
@@ -203,7 +196,7 @@ func (p *player) teleport(m *puppet) {
 	p.note(m.id, "teleports it: %v", m.now)
 	p.accepted("Teleport", m.entity.Teleport(m.now))
 	if p.chance(0.2) {
-		p.post(cues, &p.cues, 0)
+		p.post(p.game.cues, &p.cues, 0)
 	}
 	for _, q := range p.players {
 		q.study(m.mobHistory)

@@ -8,7 +8,7 @@ import (
 
 // watchMobs adds the handlers that hold each piece of news of a mob to promise 2.
 func (p *player) watchMobs() {
-	for _, kind := range kinds {
+	for _, kind := range p.game.kinds {
 		kind.OnSpawn(p.room, p.checkSpawn)
 		kind.OnChange(p.room, p.checkChange)
 		kind.OnDespawn(p.room, p.checkDespawn)
@@ -110,7 +110,7 @@ func (h *history) undoableEnd(has int) (e excuse) {
 
 // checkScene looks at every mob, as a game does when it draws.
 func (p *player) checkScene() {
-	for _, kind := range kinds {
+	for _, kind := range p.game.kinds {
 		for e := range kind.All(p.room) {
 			if e.Mine() {
 				continue // its handlers run in the next Update

@@ -22,7 +22,9 @@ type player struct {
 	id       warren.MemberID
 	index    int // among the players
 	subject  string
-	replaces *player // the last to have had its ID, if it has come back
+	replaces *player  // the last to have had its ID, if it has come back
+	serves   bool     // it is a trusted master
+	process  *process // that it has begun in, if so
 
 	onlooker          bool // it plays in one frame of ten
 	roams             bool // it changes zone, and joins parties
@@ -31,6 +33,7 @@ type player struct {
 	lookedAt          time.Duration
 	looked            bool // it has set a view
 	gone              bool // it has left or crashed, or been told that its seat is gone
+	crashed           bool
 
 	fixedStep time.Duration // of its physics, or zero if that runs once a frame
 	unstepped time.Duration // the time that its physics has yet to cover
@@ -47,6 +50,8 @@ type player struct {
 	correspondent
 	clerk
 	general
+	asker
+	glimpses []glimpse
 }
 
 // askForJWTs restarts the empty server as one that takes each JWT for its own subject.
@@ -64,7 +69,7 @@ func (r *run) newPlayer(onlooker bool) *player {
 	if !onlooker {
 		p.fixedStep = oneOf(r, 0, 0, 0, virtual.Frame, time.Second/50)
 	}
-	if r.subjects {
+	if r.subjects || r.trusted {
 		p.subject = fmt.Sprint("player ", p.index)
 	}
 	if p.walled {
@@ -75,10 +80,12 @@ func (r *run) newPlayer(onlooker bool) *player {
 
 func (r *run) join(p *player, ticket string) {
 	r.players, r.joining = append(r.players, p), p
-	room, err := p.machine.JoinDuringPlay(game, warren.JoinOptions{
-		Room: "simulation", Settings: r.settings, Zone: warren.ZoneID(r.dice.IntN(r.zones)),
-		RelayOnly: p.relayOnly, Ticket: ticket, Auth: p.subject, Logger: slog.New(slog.DiscardHandler),
-	})
+	o := warren.JoinOptions{
+		Room: roomName, Settings: r.settings, Zone: warren.ZoneID(r.dice.IntN(r.zones)),
+		RelayOnly: p.relayOnly, Ticket: ticket, Logger: slog.New(slog.DiscardHandler),
+	}
+	p.identify(&o)
+	room, err := p.machine.JoinDuringPlay(r.game.Game, o)
 	if err != nil {
 		r.broken(8, "a member could not join: %v", err)
 	}
@@ -87,19 +94,39 @@ func (r *run) join(p *player, ticket string) {
 	}
 	r.log("member %d has joined zone %d, RelayOnly: %v, behind a NAT that allows no direct path: %v, fixed step: %v",
 		p.id, room.Zone(), p.relayOnly, p.walled, p.fixedStep)
+	if limit := r.limitOf(p.id); limit != wholeWorld {
+		p.view, p.looked, p.lookedAt = limit, true, p.now()
+	}
+	p.watch()
+}
+
+func (p *player) identify(o *warren.JoinOptions) {
+	if p.subjects {
+		o.Auth = p.subject
+	} else if p.trusted {
+		o.Guest = p.secret()
+	}
+}
+
+func (p *player) watch() {
 	p.watchZone()
 	p.watchMobs()
 	p.watchBeasts()
 	p.watchDrawing()
 	p.watchEvents()
 	p.watchObjects()
+	if p.game.hasSecrets() {
+		p.watchShades()
+		p.watchPurse()
+		p.game.pleas.On(p.room, p.runErrand)
+	}
 }
 
 // rejoin starts a new process as a player's member, whether that player has gone or is still playing.
 func (r *run) rejoin(old *player) *player {
 	p, ticket := r.newPlayer(old.onlooker), old.room.Ticket()
 	p.replaces, p.subject, p.roams = old, old.subject, p.roams || old.roams // its party may still move it
-	if r.subjects && r.chance(0.7) {
+	if p.subject != "" && r.chance(0.7) {
 		ticket = ""
 	}
 	r.log("member %d comes back, by ticket: %v", old.id, ticket != "")
@@ -113,6 +140,7 @@ func (p *player) depart() {
 	p.gone = true
 	if p.frozen > 0 || p.chance(0.5) {
 		p.log("member %d crashes", p.id)
+		p.crashed = true
 		p.machine.Crash()
 		return
 	}
@@ -134,15 +162,15 @@ func (p *player) noteLeave(err error) {
 
 // stirPlayers is one frame of coming and going.
 func (r *run) stirPlayers() {
-	present := r.present()
-	mayJoin := len(r.players) < r.settings.Seats-1 && r.outages == 0
+	present, ever := r.present(), r.where(func(p *player) bool { return !p.serves })
+	mayJoin := len(ever) < seats+r.onlookers-1 && r.outages == 0 && !r.unserved.on()
 	switch {
 	case r.every(20*time.Second) && len(present) > 1:
 		oneOf(r, present...).depart()
 	case mayJoin && r.every(4*time.Second) && len(present) < r.crowd+r.onlookers:
 		r.join(r.newPlayer(false), "")
 	case mayJoin && r.every(25*time.Second*min(r.calm, 8)):
-		r.rejoin(r.player(oneOf(r, r.players...).id))
+		r.rejoin(r.player(oneOf(r, ever...).id))
 	}
 }
 
@@ -151,8 +179,12 @@ func (p *player) act() {
 	if p.onlooker && !p.chance(0.1) {
 		return
 	}
-	if p.every(3 * time.Second) {
+	if !p.serves && p.every(3*time.Second) {
 		p.lookAround()
+	}
+	if p.game.hasSecrets() {
+		p.playShades()
+		p.playErrands()
 	}
 	p.playSteps()
 	p.playEvents()
@@ -166,6 +198,10 @@ func (p *player) act() {
 
 // playSteps runs a frame's physics. Now and then fixed steps fall unevenly: none in one frame, and two in the next.
 func (p *player) playSteps() {
+	if p.serves {
+		p.playBeasts()
+		return
+	}
 	if p.fixedStep == 0 {
 		p.playMobs()
 		p.playBeasts()
@@ -181,6 +217,14 @@ func (p *player) playSteps() {
 	}
 }
 
+// frameTime is the most between two of its Updates.
+func (p *player) frameTime() time.Duration {
+	if p.serves {
+		return 50 * time.Millisecond
+	}
+	return virtual.Frame
+}
+
 // slip is how far the moment of what the player does may be from its room's clock.
 func (p *player) slip() time.Duration {
 	const rounding, dropped = 3 * time.Millisecond, 100 * time.Millisecond
@@ -192,12 +236,17 @@ func (p *player) slip() time.Duration {
 
 func (p *player) lookAround() {
 	corner := p.somewhere()
+	if limit := p.limitOf(p.id); limit != wholeWorld {
+		corner = warren.Vec2{X: limit.Min.X + float64(int(corner.X)%28), Y: limit.Min.Y + float64(int(corner.Y)%68)}
+	}
 	p.look(warren.Rect{Min: corner, Max: warren.Vec2{X: corner.X + 100, Y: corner.Y + 60}})
 }
 
 func (p *player) look(view warren.Rect) {
 	p.view, p.looked, p.lookedAt = view, true, p.now()
-	p.room.SetView(view)
+	if p.room.SetView(view); view == wholeWorld {
+		p.view = p.limitOf(p.id)
+	}
 }
 
 // sees reports whether the player is sent an entity's motion, given where it is and where the player has it.
@@ -249,7 +298,18 @@ func (r *run) where(match func(*player) bool) (found []*player) {
 	return found
 }
 
-func (r *run) present() []*player { return r.where(func(p *player) bool { return !p.gone }) }
+// present lists the players who have not gone, without the trusted masters.
+func (r *run) present() []*player {
+	return r.where(func(p *player) bool { return !p.gone && !p.serves })
+}
+
+// reaches reports whether two players have a path that works both ways.
+func (p *player) reaches(other *player) bool {
+	if p.serves || other.serves {
+		return p.running() && other.running() && p.cut+other.cut+p.outages == 0
+	}
+	return p.machine.Reaches(other.machine)
+}
 
 // inReach lists the players who have the server.
 func (r *run) inReach() []*player {

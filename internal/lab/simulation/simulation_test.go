@@ -25,13 +25,14 @@ var (
 	playPast  = flag.String("past", "", "play on past the failures that match this regular expression, to see what a known fault hides")
 	alsoTell  = flag.String("tell", "", "with -seed, also tell the stories of these entities, separated by commas")
 	slowBuild bool
-
-	game = warren.NewGame("simulation")
 )
 
 const (
 	// half is the play before a lull, and after it.
-	half = 30 * time.Second
+	half     = 30 * time.Second
+	roomName = "simulation"
+	// No more than seats players ever join, besides onlookers. A cheat may leave spareSeats taken.
+	seats, spareSeats = 16, 12
 	// Over fewSeeds the shares of cases judged vary by a few points, with the luck of the faults. Over manySeeds they hardly do.
 	fewSeeds, manySeeds = 32, 200
 )
@@ -42,7 +43,30 @@ func TestMain(m *testing.M) {
 }
 
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
-	first, count := *firstSeed, fewSeeds
+	playSeeds(t, newRun, fewSeeds, manySeeds, func(total *tally, played int) {
+		if played >= manySeeds {
+			total.demandReach(t, 0, firstOfTrust, 0)
+		} else if played >= fewSeeds {
+			total.demandReach(t, 0, firstOfTrust, 5)
+		}
+	})
+}
+
+// These seeds are numbered apart. They play all that the others do, and also trusted masters, a cheat, requests and hidden entities.
+func TestTrustHoldsUnderRandomFaults(t *testing.T) {
+	const few, many = 12, 60
+	playSeeds(t, newSecretRun, few, many, func(total *tally, played int) {
+		if played >= many {
+			total.demandReach(t, oneOwner, wholeHandover, 10)
+			total.demandReach(t, firstOfTrust, checks, 0)
+		} else if played >= few {
+			total.demandReach(t, firstOfTrust, checks, 15)
+		}
+	})
+}
+
+func playSeeds(t *testing.T, begin func(*testing.T, uint64) *run, few, many int, demand func(total *tally, played int)) {
+	first, count := *firstSeed, few
 	switch {
 	case *oneSeed != 0:
 		first, count = *oneSeed, 1
@@ -51,23 +75,19 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	case testing.Short() || slowBuild:
 		count = 4
 	case os.Getenv("CI") == "true":
-		count = manySeeds
+		count = many
 	}
 	var mu sync.Mutex
 	var total tally
 	var played int
 	t.Cleanup(func() {
 		t.Logf("over %d seeds:%v", played, &total)
-		if played >= manySeeds {
-			total.demandReach(t, 0)
-		} else if played >= fewSeeds {
-			total.demandReach(t, 5)
-		}
+		demand(&total, played)
 	})
 	for seed := first; seed < first+uint64(count); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			r := newRun(t, seed)
+			r := begin(t, seed)
 			defer func() {
 				mu.Lock()
 				defer mu.Unlock()
@@ -80,14 +100,14 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 }
 
 func TestASeedAlwaysPlaysOutAlike(t *testing.T) {
-	seeds := []uint64{2, 3}
-	if testing.Short() || slowBuild {
-		seeds = seeds[:1]
-	}
-	for _, seed := range seeds {
-		if first, second := newRun(t, seed).play(), newRun(t, seed).play(); first != second {
+	alike := func(begin func(*testing.T, uint64) *run, seed uint64) {
+		if first, second := begin(t, seed).play(), begin(t, seed).play(); first != second {
 			t.Errorf("seed %d played out as %x and then as %x", seed, first, second)
 		}
+	}
+	if alike(newRun, 2); !testing.Short() && !slowBuild {
+		alike(newRun, 3)
+		alike(newSecretRun, 4)
 	}
 }
 
@@ -95,6 +115,7 @@ func TestASeedAlwaysPlaysOutAlike(t *testing.T) {
 type run struct {
 	t    *testing.T
 	seed uint64
+	game *game
 	net  *virtual.Network
 	dice *rand.Rand
 	tally
@@ -133,6 +154,12 @@ type run struct {
 	seals     map[int]uint64    // of the chronicle, by its count
 	turns     map[turnOf]uint64 // the seal after each; nil where no match is played
 
+	studio
+	cheat  *cheat // or nil
+	gifts  []*gift
+	shades map[warren.EntityID]*shadeHistory
+	living []*shadeHistory
+
 	digest  hash.Hash64
 	scratch [64]byte
 	story   []line
@@ -140,13 +167,43 @@ type run struct {
 }
 
 func newRun(t *testing.T, seed uint64) *run {
+	r := setUp(t, seed)
+	r.describe()
+	return r
+}
+
+// newSecretRun plays, of every six seeds, a mesh, a plain hub and four trusted rooms, two of which have a cheat.
+func newSecretRun(t *testing.T, seed uint64) *run {
+	r := setUp(t, seed+1<<32)
+	r.seed, r.game, r.shades, r.turns = seed, secretGame, map[warren.EntityID]*shadeHistory{}, nil
+	sort := seed % 6
+	if sort < 4 && r.chance(0.3) {
+		r.turns = map[turnOf]uint64{}
+	}
+	if sort >= 2 {
+		r.settings.Mode, r.settings.Moderated = warren.Hub, r.chance(0.3)
+		r.settings.Seats += spareSeats
+		r.openStudio()
+	}
+	if sort >= 4 {
+		r.admitCheat()
+	}
+	r.describe()
+	return r
+}
+
+func (r *run) describe() {
+	r.log("%d members, %d zones, roaming: %v, calm %d, seats kept %v, %+v, %+v", r.crowd+r.onlookers, r.zones, r.roaming, r.calm, r.seatTime, r.settings, r.weather)
+}
+
+func setUp(t *testing.T, seed uint64) *run {
 	r := &run{
-		t: t, seed: seed, dice: rand.New(rand.NewPCG(seed, 1)), digest: fnv.New64a(),
+		t: t, seed: seed, game: openGame, dice: rand.New(rand.NewPCG(seed, 1)), digest: fnv.New64a(),
 		mobs: map[warren.EntityID]*mobHistory{}, seals: map[int]uint64{}, lifeOf: map[wire.Epoch]*life{},
 	}
 	r.settings = warren.Settings{
 		Mode:     []warren.Mode{warren.Mesh, warren.Hub}[seed%2],
-		Seats:    16,
+		Seats:    seats,
 		Rate:     oneOf(r, 10, 10, 10, 20, 60, 1+r.dice.IntN(30)),
 		FarEvery: oneOf(r, 0, 3, warren.Never),
 	}
@@ -173,7 +230,6 @@ func newRun(t *testing.T, seed uint64) *run {
 	}
 	r.net.Server().OnLedger = r.readLedger
 	r.net.OnFrame(r.frame)
-	r.log("%d members, %d zones, roaming: %v, calm %d, seats kept %v, %+v, %+v", r.crowd+r.onlookers, r.zones, r.roaming, r.calm, r.seatTime, r.settings, r.weather)
 	return r
 }
 
@@ -185,7 +241,11 @@ func (r *run) play() uint64 {
 		}
 		r.countWrites()
 		if r.showStory(); r.t.Failed() {
-			r.t.Logf("seed %d failed; replay it with: go test ./internal/lab/simulation -run Promises -seed %d -v", r.seed, r.seed)
+			test := "Promises"
+			if r.game.hasSecrets() {
+				test = "Trust"
+			}
+			r.t.Logf("seed %d failed; replay it with: go test ./internal/lab/simulation -run %s -seed %d -v", r.seed, test, r.seed)
 		}
 	}()
 	for i := range r.crowd + r.onlookers {
@@ -214,6 +274,9 @@ func (r *run) playFor(d time.Duration) {
 		r.net.Run(virtual.Frame)
 		r.stirFaults()
 		r.stirPlayers()
+		if r.trusted {
+			r.stirProcesses()
+		}
 	}
 	r.playing = false
 }
@@ -229,13 +292,19 @@ func (r *run) frame() {
 	r.checkBonds()
 	r.noteLandings()
 	r.checkDrawing()
+	r.checkMasters()
+	r.noteShades()
+	r.answerOwed()
 	if !r.playing {
 		return
 	}
 	for _, p := range r.players {
-		if p.running() {
+		if p.running() && !p.serves {
 			p.act()
 		}
+	}
+	if r.cheat != nil {
+		r.cheat.act()
 	}
 	r.endFaults(r.now())
 }

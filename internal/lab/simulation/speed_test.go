@@ -28,6 +28,9 @@ func (p *player) leap(s *sighting) {
 
 // checkViolation demands that nothing is reported but a leap, and that in its leaper's name.
 func (p *player) checkViolation(v warren.Violation) {
+	if p.cheat.is(v.Member) {
+		return
+	}
 	caused := slices.ContainsFunc(p.leaps, func(l leap) bool {
 		if l.by.id != v.Member || l.beast != v.Entity || l.teleport != strings.Contains(v.Reason, "teleport") {
 			return false

@@ -36,6 +36,9 @@ func (p *player) checkTakeover(stopped time.Duration, delayed bool) {
 		if b.ownerAt(stopped) != p || b.lapsedAt != 0 && b.lapsedAt <= stopped || b.despawned() {
 			continue
 		}
+		if p.trusted && b.kind != p.game.nearest {
+			continue // it is the next master's
+		}
 		why := cmp.Or(
 			noHeir.when(len(there) == 0), serverRecovering.when(p.recovering.since(stopped)),
 			b.undoableArrival(0), badPath.when(delayed || len(well) == 0 || b.goesElsewhere(p, well)),

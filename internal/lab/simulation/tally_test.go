@@ -42,7 +42,22 @@ const (
 	arrival
 	directPath
 	atRest
+	noUsurper
+	mastered
+	sentThere
+	handledOnce
+	endsOnce
+	isAnswered
+	goldLasts
+	staysHidden
+	confined
+	noFlicker
+	inSight
+	forgery
+	leak
 	checks
+
+	firstOfTrust = noUsurper
 )
 
 // about has each check's promise in docs/concepts.md, and the least percentage of its cases that a run must judge.
@@ -83,6 +98,19 @@ var about = [checks]struct {
 	arrival:          {1, "a move ends", 100},
 	directPath:       {7, "a direct path lasts", 50},
 	atRest:           {1, "rest costs nothing", 30},
+	noUsurper:        {10, "no player is master", 100},
+	mastered:         {10, "a master in 3 s", 100},
+	sentThere:        {10, "a player goes where it is sent", 100},
+	handledOnce:      {10, "a request is handled once", 100},
+	endsOnce:         {10, "a request ends once", 100},
+	isAnswered:       {10, "a request is answered", 80},
+	goldLasts:        {10, "gold is conserved", 100},
+	staysHidden:      {10, "what is hidden stays so", 100},
+	confined:         {10, "a view has its limit", 100},
+	noFlicker:        {10, "nothing flickers", 60},
+	inSight:          {10, "each sees what it should", 80},
+	forgery:          {10, "a cheat changes nothing", 100},
+	leak:             {10, "a cheat is sent no secret", 100},
 }
 
 // An excuse is why a case is not judged. docs/simulation.md has the promise behind each, and its end.
@@ -178,6 +206,9 @@ func (t *tally) percent(c check, e excuse) float64 {
 func (t *tally) String() string {
 	var table strings.Builder
 	for c := range checks {
+		if c >= firstOfTrust && t.cases(c) == 0 {
+			continue
+		}
 		fmt.Fprintf(&table, "\n%-32s %10d cases %6.1f%% judged", about[c].name, t.cases(c), t.percent(c, none))
 		for e := none + 1; e < excuses; e++ {
 			if t[c][e] > 0 {
@@ -188,9 +219,9 @@ func (t *tally) String() string {
 	return table.String()
 }
 
-// demandReach fails a run in which a check was seldom reached. Slack is in percentage points.
-func (t *tally) demandReach(test *testing.T, slack float64) {
-	for c := range checks {
+// demandReach fails a run in which one of some checks was seldom reached. Slack is in percentage points.
+func (t *tally) demandReach(test *testing.T, first, end check, slack float64) {
+	for c := first; c < end; c++ {
 		if got := t.percent(c, none); got < about[c].least-slack {
 			test.Errorf("%q was judged in %.1f%% of %d cases, want %v%%", about[c].name, got, t.cases(c), about[c].least-slack)
 		}

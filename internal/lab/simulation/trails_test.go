@@ -110,7 +110,7 @@ func (r *run) bridged() time.Duration { return max(5*r.tick(), 300*time.Millisec
 
 // guessed is how long a kind's motion is carried on without samples.
 func (r *run) guessed(kind *warren.Kind[mob]) time.Duration {
-	if kind == unguessed {
+	if kind == r.game.unguessed {
 		return 0
 	}
 	return max(100*time.Millisecond, min(r.tick()*5/2, 250*time.Millisecond))

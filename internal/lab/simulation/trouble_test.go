@@ -43,6 +43,7 @@ type troubles struct {
 // noteTrouble brings the spells up to date with the faults, and demands that members reconnect.
 func (r *run) noteTrouble() {
 	now := r.now()
+	r.noteProcesses()
 	for _, p := range r.players {
 		if p.room == nil {
 			continue
@@ -80,7 +81,7 @@ func (r *run) noteTrouble() {
 		return p.entry != nil && !p.entry.Away && p.trouble.began() <= r.down[len(r.down)-1].from
 	}
 	r.down.set(now, r.outages > 0)
-	r.recovering.set(now, r.outages > 0 || r.recovering.on() && slices.ContainsFunc(r.players, awaited))
+	r.recovering.set(now, r.outages > 0 || r.recovering.on() && (slices.ContainsFunc(r.players, awaited) || r.cheat.awaited()))
 }
 
 // delays are the spells in which a message to or from the player may be held up.

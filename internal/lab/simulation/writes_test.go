@@ -7,7 +7,6 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/core/proto/wire"
-	"github.com/warren/warren/internal/lab/virtual"
 )
 
 const (
@@ -172,7 +171,7 @@ func (p *player) see(h *history, i int) {
 		h.blame(neverBack, "member %d has write %d, which nobody made", p.id, i)
 	}
 	before, ok := p.seen[h]
-	if w := &h.writes[before]; w.despawn && w.by == p && w.parent == i && p.now() <= clearFor(2*virtual.Frame, w.at, p.paused) {
+	if w := &h.writes[before]; w.despawn && w.by == p && w.parent == i && p.now() <= clearFor(2*p.frameTime(), w.at, p.paused) {
 		return // its own despawn is announced in its next Update
 	}
 	if p.seen[h] = i; ok && before == i {

@@ -16,8 +16,10 @@ type life struct {
 	endedAt time.Duration
 	vacant  spells // it has no active member
 	absent  spells // it has only ones who are lost, and one of them is given its beasts
-	placed  int    // how many of the placements its map has
-	beasts  []*beastHistory
+	// In a trusted room, it has no players, or has them and no master.
+	needless, unmastered spells
+	placed               int // how many of the placements its map has
+	beasts               []*beastHistory
 }
 
 // A traveller is the part of a player that goes from zone to zone.
@@ -43,13 +45,14 @@ func (r *run) followZones() {
 		i := slices.IndexFunc(r.lives, func(l *life) bool { return l.zone == warren.ZoneID(m.Zone) })
 		if i < 0 {
 			z, _ := r.ledger.Zone(m.Zone)
-			i, r.lives = len(r.lives), append(r.lives, &life{zone: warren.ZoneID(m.Zone), epoch: z.Epoch, placed: len(placements) - 1})
+			i, r.lives = len(r.lives), append(r.lives, &life{zone: warren.ZoneID(m.Zone), epoch: z.Epoch, placed: len(r.game.placements) - 1})
 		}
 		r.lifeOf[m.Epoch] = r.lives[i]
 	}
 	for _, l := range r.lives {
 		z, _ := r.ledger.Zone(wire.ZoneID(l.zone))
 		l.vacant.set(r.now(), z.Master == 0 || !r.ledger.Member(z.Master).Active())
+		l.needless.set(r.now(), z.Players == 0)
 		l.absent.set(r.now(), z.Master != 0 && l.vacant.on())
 	}
 }
@@ -76,7 +79,9 @@ func (r *run) checkMoves() {
 func (p *player) watchZone() {
 	p.room.OnEnter(func(z warren.ZoneID) {
 		p.log("member %d has entered zone %d", p.id, z)
-		p.zone, p.stay, p.held = z, p.machine.Known(p.id).Epoch, nil
+		if p.zone, p.held = z, nil; !p.serves {
+			p.stay = p.known(p.id).Epoch
+		}
 		if p.life = p.lifeOf[p.stay]; p.life == nil || p.life.zone != z {
 			p.broken(3, "member %d has entered zone %d, where the ledger did not send it", p.id, z)
 		}
@@ -85,12 +90,25 @@ func (p *player) watchZone() {
 		p.placeBeasts()
 		p.enlist()
 	})
-	p.room.OnMember(func(m warren.Member, presence warren.Presence) { p.record(int(m.ID), int(presence)) })
+	p.room.OnMember(func(m warren.Member, presence warren.Presence) {
+		p.record(int(m.ID), int(presence))
+		p.checkSubject(m)
+	})
 	p.room.OnInvite(func(i warren.Invitation) {
-		if p.roams {
+		if p.roams && !p.cheat.is(i.From) {
 			_ = i.Accept() // the inviter may have left
 		}
 	})
+}
+
+// travel follows a player's call to change zone. In a trusted room that is refused, and it asks its master.
+func (p *player) travel(call string, err error, to warren.ZoneID) {
+	if p.trusted {
+		p.refused(call, err)
+		p.askToGo(to)
+	} else {
+		p.accepted(call, err)
+	}
 }
 
 // roam is one frame of changing zones and parties.
@@ -100,15 +118,15 @@ func (p *player) roam() {
 	case p.every(12 * time.Second):
 		to := warren.ZoneID(p.dice.IntN(p.zones))
 		p.log("member %d asks to enter zone %d", p.id, to)
-		p.accepted("Enter", p.room.Enter(to))
+		p.travel("Enter", p.room.Enter(to), to)
 	case p.zone.IsEncounter() && p.every(4*time.Second):
 		p.log("member %d ends its encounter", p.id)
-		p.accepted("EndEncounter", p.room.EndEncounter())
+		p.travel("EndEncounter", p.room.EndEncounter(), 0)
 	case !p.zone.IsEncounter() && p.every(30*time.Second):
 		p.log("member %d starts an encounter", p.id)
-		p.accepted("StartEncounter", p.room.StartEncounter())
+		p.travel("StartEncounter", p.room.StartEncounter(), warren.NewEncounter)
 	case p.every(20 * time.Second):
-		if other := oneOf(p.run, p.room.Members()...).ID; other != p.id {
+		if other := oneOf(p.run, p.room.Members()...).ID; other != p.id && !p.cheat.is(other) {
 			p.accepted("Invite", p.room.Invite(other))
 		}
 	case p.every(30 * time.Second):
