@@ -36,6 +36,7 @@ func (z *zone) remind() {
 
 // refresh takes an owner's first write to an entity that came from the journal. Nobody answers for the way between the two.
 func (zs *zones) refresh(s *seat, e *entity, w *write) {
+	e.zone.hideStored(e, w.audience)
 	zs.noteJump(e, w)
 	e.zone.SetState(e.Entity, w.state)
 	e.zone.Overrule(e.Entity, zs.believed(w.mark), w.motion)

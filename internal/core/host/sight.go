@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -47,6 +48,19 @@ func (v *viewer) tell(m ownership.Message, e *entity) {
 			m = t
 		}
 		v.rule(m)
+	}
+}
+
+// hideStored is for a restored entity whose owner brings a narrower audience. The viewers
+// that it leaves out have been told that it still has its title, and would keep it for good.
+func (z *zone) hideStored(e *entity, next world.Audience) {
+	if next == nil || e.title == nil || e.Kind.Local || !z.all.shape.forwardsEntities {
+		return
+	}
+	for _, v := range z.viewers {
+		if e.Audience.Has(v.id) && !next.Has(v.id) && v.id != e.Owner && v.id != z.all.master(z.id) {
+			v.peer.Hide(e.Entity)
+		}
 	}
 }
 

@@ -141,12 +141,13 @@ func (p *player) haunt(g glimpse) {
 		next := p.anyVeil()
 		v.Veil, g.veils = len(g.veils), append(g.veils, next)
 		p.note(g.id, "gives it veil %d, %v", v.Veil, next)
-		if next.audience == nil {
-			p.accepted("Set", e.Set(v))
+		if next.audience != nil && g.veils[e.Value().Veil].audience == nil { // or else the state that it has would show
+			p.accepted("ShowOnly", e.ShowOnly(next.audience...))
+		}
+		if p.accepted("Set", e.Set(v)); next.audience == nil {
 			p.accepted("ShowAll", e.ShowAll())
 		} else {
 			p.accepted("ShowOnly", e.ShowOnly(next.audience...))
-			p.accepted("Set", e.Set(v))
 		}
 	case p.every(10 * time.Second):
 		v.Pos = p.nearAnEdge()

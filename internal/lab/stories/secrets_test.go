@@ -83,21 +83,24 @@ func TestAPlacedEntityGoesByTheViewThatAMasterHasSet(t *testing.T) {
 }
 
 func TestWhatAnEntityDidWhileHiddenIsNotSentOnceItShows(t *testing.T) {
-	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+	inEveryRealm(t, virtual.Conditions{Lag: ms}, func(t *testing.T, s *scene) {
 		_, bo, cy := s.trio()
 		rogue := spawn(t, heroes, bo, Wolf{HP: 1})
 		s.Settle()
 		heroes.OnShow(cy, func(e *warren.Entity[Wolf], _ Wolf) { want(t, "the HP that cy draws", e.Smooth().HP, 3) })
-		release := s.unplug(bo) // so that all of it leaves together
 		must(t, rogue.ShowOnly())
 		change(t, rogue, func(w *Wolf) { w.HP = 2 })
-		s.Run(2 * virtual.Frame)
+		s.Run(2 * tick)
+		hidden := bo.Now() - tick
 		change(t, rogue, func(w *Wolf) { w.HP = 3 })
 		must(t, rogue.ShowAll())
-		release()
-		s.Settle()
-		then, _ := seen(t, heroes, cy, rogue).At(cy.Now())
-		want(t, "its HP at cy", then.HP, 3)
+		s.Run(tick)
+		late := s.join("late")
+		s.Run(3 * tick)
+		for _, r := range []*warren.Room{cy, late} {
+			then, _ := seen(t, heroes, r, rogue).At(hidden)
+			want(t, "whether its hidden HP can be had", then.HP == 2, false)
+		}
 	})
 }
 
@@ -133,6 +136,19 @@ func TestASpawnerLosesSightOfWhatItWasNeverSent(t *testing.T) {
 	s.Settle()
 	want(t, "keepers at ada", count(keepers.Owned(ada)), 1)
 	want(t, "keepers at bo", count(keepers.All(bo)), 0)
+}
+
+func TestAnEntityThatWasHiddenWhileTheServerWasDownGoes(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		keeper := spawn(t, keepers, ada, Wolf{})
+		s.Run(2 * time.Second)
+		restart := s.StopServer()
+		must(t, keeper.ShowOnly())
+		restart()
+		s.Settle()
+		want(t, "keepers at bo", count(keepers.All(bo)), 0)
+	})
 }
 
 func noiseText(n int) []byte {

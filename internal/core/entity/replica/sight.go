@@ -61,6 +61,13 @@ func (p *Peer) Has(e *world.Entity) bool {
 	return !e.Gone && p.out.tracks.peek(e.Slot).listed()
 }
 
+// Hide tells the other end that an entity has gone out of its sight, if it can have that only from an earlier link.
+func (p *Peer) Hide(e *world.Entity) {
+	if !p.Has(e) && !p.out.takesStored {
+		p.out.hide(e, p.out.tracks.peek(e.Slot), true)
+	}
+}
+
 // shows reports whether an entity is to exist for the viewer.
 func (s *sender) shows(e *world.Entity, t *track) bool {
 	switch sc, viewer := &s.scope, s.options.Viewer; {
@@ -101,13 +108,13 @@ func (s *sender) reviewAll() {
 }
 
 // hide also takes back what was waiting to be written of the entity. A viewer who has handed it on has it, even if it was never sent.
-func (s *sender) hide(e *world.Entity, t *track, handedOn bool) {
+func (s *sender) hide(e *world.Entity, t *track, hasIt bool) {
 	last := &lastTrack{track: *t, tick: s.tick, hidden: true, handovers: e.Handovers}
 	if t.flags&changed != 0 {
 		last.since = s.waiting[0].number
 		s.waiting = slices.DeleteFunc(s.waiting, func(c change) bool { return c.entity == e && c.last == nil })
 	}
-	if t.handle != 0 || handedOn || t.flags&whole != 0 {
+	if t.handle != 0 || hasIt || t.flags&whole != 0 {
 		s.note(change{entity: e, last: last})
 	}
 	t.clear()
