@@ -64,6 +64,19 @@ func (z *zone) hideStored(e *entity, next world.Audience) {
 	}
 }
 
+// hideEnded comes before a despawn. In a mesh an entity's last owner may never have sent it to one who has it from an
+// earlier owner, and who would otherwise be told of its end with its last values.
+func (z *zone) hideEnded(e *entity) {
+	if e.title == nil || e.Handovers == 0 || !e.Veiled() || z.all.shape.forwardsEntities {
+		return
+	}
+	for _, v := range z.viewers {
+		if !v.sees(e) {
+			v.peer.Hide(e.Entity)
+		}
+	}
+}
+
 // watchFollowing follows a change to an entity's state.
 func (z *zone) watchFollowing(e *entity) {
 	if e.Kind.Local && e.Following != nil && !e.carried {

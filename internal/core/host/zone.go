@@ -185,6 +185,7 @@ func (zs *zones) despawn(now time.Duration, e *entity) { zs.despawnAt(now, e, 0)
 
 // despawnAt is despawn at a moment that the owner has named.
 func (zs *zones) despawnAt(now time.Duration, e *entity, at time.Duration) {
+	e.zone.hideEnded(e)
 	e.zone.owners.Despawned(now, e.ID)
 	zs.markDirty(e)
 	e.zone.Despawn(e.Entity, at)

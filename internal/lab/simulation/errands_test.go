@@ -29,7 +29,7 @@ type errand struct {
 	// It is for a member, for a beast's owner, or with neither, for the master.
 	member warren.MemberID
 	beast  *beastHistory
-	master warren.MemberID // as its asker knew
+	known  warren.MemberID // its receiver, as its asker had it
 	// work is its receiver's part.
 	work func(receiver *player, answer func(error))
 
@@ -61,7 +61,8 @@ func (p *player) playErrands() {
 		}
 	case 1:
 		if len(p.herd) > 0 {
-			e.beast = oneOf(p.run, p.herd...).beastHistory
+			s := oneOf(p.run, p.herd...)
+			e.beast, e.known = s.beastHistory, s.entity.Owner()
 		}
 	default:
 		if p.trusted && !p.serves {
@@ -88,12 +89,14 @@ func (p *player) askToGo(to warren.ZoneID) {
 }
 
 func (p *player) ask(e *errand) {
-	e.plea, e.from, e.at, e.master = plea{p.index, len(p.errands)}, p, p.now(), p.room.Master()
+	e.plea, e.from, e.at = plea{p.index, len(p.errands)}, p, p.now()
 	to := warren.ToMaster()
 	if e.member != 0 {
-		to = warren.To(e.member)
+		to, e.known = warren.To(e.member), e.member
 	} else if e.beast != nil {
 		to = warren.ToOwner(e.beast.id)
+	} else {
+		e.known = p.room.Master()
 	}
 	err := p.game.pleas.Ask(p.room, to, e.plea, e.end)
 	p.acceptedOrGone("Ask", err)
@@ -161,8 +164,8 @@ func (e *errand) end(got reply, err error) {
 func (e *errand) mayBeUnanswered() excuse {
 	p := e.from
 	left := func(q *player) bool {
-		receiver := q == e.ranBy || q.id == e.member || e.member == 0 && e.beast == nil && (q.id == e.master || q.serves && q.entry == nil && e.ranBy == nil)
-		return receiver && (q.gone || q.entry == nil) && (q.id == e.member || q.id == e.master || q.lost.since(e.at) || q.leftAt >= e.at || q == e.ranBy)
+		awaited := e.known == 0 && q.serves && q.master.since(e.at) // it has waited for the next master
+		return (q == e.ranBy || q.id == e.known || awaited) && (q.gone || q.entry == nil)
 	}
 	why := cmp.Or(
 		senderGone.when(p.gone || p.ousted()),

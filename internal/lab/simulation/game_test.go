@@ -11,6 +11,7 @@ type game struct {
 
 	scoped, unscoped, unguessed *warren.Kind[mob]
 	kinds                       []*warren.Kind[mob]
+	mobsEach                    int // that a player keeps, between swarms
 
 	nearest, mastered, fixture *warren.Kind[beast] // a fixture is only ever placed
 	breeds                     []*warren.Kind[beast]
@@ -41,6 +42,7 @@ var openGame, secretGame = newGame(), newSecretGame()
 
 func newSecretGame() *game {
 	d := newGame()
+	d.mobsEach = 3 // they take most of a seed's time
 	for _, k := range []shadeKind{
 		{name: "rogue"},
 		{name: "pet", KindOptions: warren.KindOptions{Local: true}},
@@ -65,7 +67,7 @@ func (g *game) hasSecrets() bool { return g.pleas != nil }
 func newGame() *game {
 	g := warren.NewGame("simulation")
 	d := &game{
-		Game: g,
+		Game: g, mobsEach: 12,
 
 		scoped:    warren.DefineKind[mob](g, "scoped", warren.KindOptions{}),
 		unscoped:  warren.DefineKind[mob](g, "unscoped", warren.KindOptions{Unscoped: true}),

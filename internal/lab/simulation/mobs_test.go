@@ -49,7 +49,7 @@ type puppeteer struct {
 
 // playMobs is one frame of play with mobs.
 func (p *player) playMobs() {
-	if p.every(time.Second) && len(p.puppets) < 12 {
+	if p.every(time.Second) && len(p.puppets) < p.game.mobsEach {
 		p.spawn()
 	}
 	if p.every(2*time.Second) && len(p.puppets) > 0 {
@@ -77,7 +77,7 @@ func (p *player) flurry() {
 		case 1:
 			p.post(p.game.cues, &p.cues, 0)
 		case 2:
-			if len(p.puppets) < 12 {
+			if len(p.puppets) < p.game.mobsEach {
 				p.spawn()
 			}
 		case 3, 4:

@@ -90,11 +90,11 @@ func TestWhatAnEntityDidWhileHiddenIsNotSentOnceItShows(t *testing.T) {
 		heroes.OnShow(cy, func(e *warren.Entity[Wolf], _ Wolf) { want(t, "the HP that cy draws", e.Smooth().HP, 3) })
 		must(t, rogue.ShowOnly())
 		change(t, rogue, func(w *Wolf) { w.HP = 2 })
-		s.Run(2 * tick)
-		hidden := bo.Now() - tick
+		s.Run(2 * virtual.Frame)
+		hidden := bo.Now() - virtual.Frame
 		change(t, rogue, func(w *Wolf) { w.HP = 3 })
 		must(t, rogue.ShowAll())
-		s.Run(tick)
+		s.Run(3 * virtual.Frame)
 		late := s.join("late")
 		s.Run(3 * tick)
 		for _, r := range []*warren.Room{cy, late} {
@@ -147,6 +147,19 @@ func TestAnEntityThatWasHiddenWhileTheServerWasDownGoes(t *testing.T) {
 		must(t, keeper.ShowOnly())
 		restart()
 		s.Settle()
+		want(t, "keepers at bo", count(keepers.All(bo)), 0)
+	})
+}
+
+func TestAnEntityThatItsHeirHidesAndEndsAtOnceGoes(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		keepers.OnOwner(ada, func(e *warren.Entity[Wolf]) {
+			must(t, e.ShowOnly())
+			must(t, e.Despawn())
+		})
+		spawn(t, keepers, bo, Wolf{})
+		s.Run(3 * time.Second)
 		want(t, "keepers at bo", count(keepers.All(bo)), 0)
 	})
 }

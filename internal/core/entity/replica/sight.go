@@ -61,9 +61,9 @@ func (p *Peer) Has(e *world.Entity) bool {
 	return !e.Gone && p.out.tracks.peek(e.Slot).listed()
 }
 
-// Hide tells the other end that an entity has gone out of its sight, if it can have that only from an earlier link.
+// Hide tells the other end that an entity has gone out of its sight, if this link has not sent it. It may have it from elsewhere.
 func (p *Peer) Hide(e *world.Entity) {
-	if !p.Has(e) && !p.out.takesStored {
+	if !p.Has(e) {
 		p.out.hide(e, p.out.tracks.peek(e.Slot), true)
 	}
 }
