@@ -30,6 +30,8 @@ type errand struct {
 	member warren.MemberID
 	beast  *beastHistory
 	known  warren.MemberID // its receiver, as its asker had it
+	// behindAt is since when its asker had been lost, and so may have had old news of masters.
+	behindAt time.Duration
 	// work is its receiver's part.
 	work func(receiver *player, answer func(error))
 
@@ -90,6 +92,7 @@ func (p *player) askToGo(to warren.ZoneID) {
 
 func (p *player) ask(e *errand) {
 	e.plea, e.from, e.at = plea{p.index, len(p.errands)}, p, p.now()
+	e.behindAt = p.lost.began()
 	to := warren.ToMaster()
 	if e.member != 0 {
 		to, e.known = warren.To(e.member), e.member
@@ -164,7 +167,7 @@ func (e *errand) end(got reply, err error) {
 func (e *errand) mayBeUnanswered() excuse {
 	p := e.from
 	left := func(q *player) bool {
-		awaited := e.known == 0 && q.serves && q.master.since(e.at) // it has waited for the next master
+		awaited := e.known == 0 && q.serves && q.master.since(min(e.at, e.behindAt)) // it has waited for the next master
 		return (q == e.ranBy || q.id == e.known || awaited) && (q.gone || q.entry == nil)
 	}
 	why := cmp.Or(
@@ -172,7 +175,7 @@ func (e *errand) mayBeUnanswered() excuse {
 		receiverGone.when(slices.ContainsFunc(p.players, left)),
 		hubRestarted.when(!p.mesh() && len(p.gaps) > 0 && p.gaps[len(p.gaps)-1] >= e.at),
 		noHeir.when(e.unsent && e.beast == nil && e.member == 0 && p.trusted && p.room.Master() == 0),
-		changedZone.when(e.unsent && p.moves.since(e.at)),
+		changedZone.when((e.unsent || e.beast != nil) && p.moves.since(e.at)),
 		badPath.when(p.now()-e.at >= givenUpAfter && (e.beast != nil && e.beast.life.vacant.since(e.at) || e.ranBy != nil && e.ranBy.paused.since(e.at+givenUpAfter/2))),
 	)
 	if b := e.beast; b != nil {

@@ -86,7 +86,6 @@ func (r *run) checkGold() {
 	if has := r.game.treasury.Get(witness, 0).Gold; has != due[0] {
 		r.failed(goldLasts, "the treasury has %d, want %d", has, due[0])
 	}
-	r.net.Server().OnLedger = nil
 	for _, p := range r.where(func(p *player) bool { return !p.serves && p.replaces == nil }) {
 		o := warren.JoinOptions{Room: "bank", Logger: slog.New(slog.DiscardHandler)}
 		p.identify(&o)

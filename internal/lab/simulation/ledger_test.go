@@ -38,6 +38,9 @@ type seat struct {
 
 // readLedger takes the server's ledger as each record is stored, which is before any member can act on it.
 func (r *run) readLedger(s *ledger.State) {
+	if r.ledger != nil && r.ledger != s {
+		return // it is another room's
+	}
 	r.ledger = s
 	r.followZones()
 	for _, p := range r.players {
@@ -93,7 +96,9 @@ func (p *player) unseat(was, next *ledger.Member) {
 	if p.seat.vacated = next == nil; next == nil && !p.gone {
 		p.demandCause(p.serves && p.mayDismiss() || was.Away && p.now()-p.awayAt > p.seatTime-time.Second/10, "has lost its seat")
 	}
-	p.entry = was
+	if p.entry = was; p.serves && p.cut+p.frozen > 0 {
+		p.leftAt = 0 // the server has not heard its Leave
+	}
 	if p.noteLeave(nil); p.leftAt == 0 {
 		p.lose()
 	}
