@@ -174,8 +174,14 @@ func (c *cheat) dial() {
 func (c *cheat) guest() string { return "the secret of cheat " + string(rune('a'+c.secrets)) }
 
 func (c *cheat) welcomed(w wire.Welcome) {
+	if w.Room != roomName && c.hello.Picked { // the lobby has made it another, as it may
+		c.conn.Send([]byte{wire.FrameEnd})
+		c.conn = nil
+		return
+	}
 	if !c.is(warren.MemberID(w.Member)) || w.Settings.Mode != wire.Hub || w.Settings.Seats != c.settings.Seats || w.Room != roomName {
-		c.failed(forgery, "it is welcomed with %+v", w)
+		c.hello.Schema = nil
+		c.failed(forgery, "it is welcomed as member %d of %q, with %+v, having said %+v", w.Member, w.Room, w.Settings, c.hello)
 	}
 	if c.hello.Member == 0 || w.Run != c.welcome.Run {
 		c.peer = replica.NewPeer(c.now(), c.schema, c.checkReplica, replica.Options{Interval: c.tick(), FarEvery: wire.Never})
