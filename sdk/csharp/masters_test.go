@@ -110,7 +110,9 @@ func (tb *table) shop() {
 		tb.Errorf("after giving 10 of 30, Go has %d and the till %d, want 20 and 1", mine, till)
 	}
 	grant(wish{Word: "whisper", Gold: 1})
-	tb.until(func() bool { return len(slices.Collect(rogues.All(room))) == 1 && len(slices.Collect(lamps.All(room))) == 1 })
+	tb.until(func() bool {
+		return len(slices.Collect(rogues.All(room))) == 1 && len(slices.Collect(lamps.All(room))) == 1
+	})
 	tb.until(func() bool { // the C# player hears of the commit in its own time
 		theirs, err := ask(tb, bribes, warren.To(sharp), label{bold: true})
 		check(tb, err)

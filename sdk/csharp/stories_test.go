@@ -86,4 +86,5 @@ func TestNoCodeIsGeneratedAtRunTime(t *testing.T) {
 	for _, class := range []string{"Values", "Lives", "Company", "Timelines", "Players"} {
 		play(url, class)
 	}
+	play(startServer(t, trusting), "Masters")
 }

@@ -11,6 +11,8 @@ namespace Warren.Stories
     /// <summary>Masters in C#, on a server that trusts the bazaar.</summary>
     internal static class Masters
     {
+        [ThreadStatic] private static long allocated;
+
         public static void APurseFollowsItsPlayerAndOnlyAMasterFillsIt()
         {
             var seen = new ConcurrentQueue<string>();
@@ -159,23 +161,22 @@ namespace Warren.Stories
         {
             const int Zones = 16;
             bool timersAllocate = Type.GetType("Mono.Runtime") != null;
-            using var lastFrame = new ThreadLocal<long>();
             int clean = 0;
             using var serving = new Serving(room =>
             {
                 Keep(room);
                 return dt =>
                 {
-                    if (timersAllocate) lastFrame.Value = GC.GetAllocatedBytesForCurrentThread();
+                    if (timersAllocate) allocated = GC.GetAllocatedBytesForCurrentThread();
                     foreach (Entity<Lamp> lamp in Lamps.In(room).Owned) lamp.Set(new Lamp { Pos = new Vec2(lamp.Value.Pos.X, room.Now.Seconds) });
                     for (int i = 0; i < room.Members.Count; i++) Check(Purses.Of(room.Members[i].Id).In(room)[0].Gold == 0);
                     Check(Thread.CurrentThread.IsThreadPoolThread && dt >= TimeSpan.Zero);
 
                     // Under .NET this counts all that the thread has done since its last frame, of whichever zone.
                     long now = GC.GetAllocatedBytesForCurrentThread();
-                    if (now == lastFrame.Value) Interlocked.Increment(ref clean);
+                    if (now == allocated) Interlocked.Increment(ref clean);
                     else clean = 0;
-                    lastFrame.Value = now;
+                    allocated = now;
                 };
             });
             Room[] rooms = Enumerable.Range(0, Zones).Select(_ => Visit(Fresh())).ToArray();

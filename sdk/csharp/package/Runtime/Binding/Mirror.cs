@@ -38,8 +38,11 @@ namespace Warren.Binding
         private readonly Seat seat;
         private readonly Warnings warnings;
         private readonly IObjectsInRoom[] objects;
-        private readonly Dictionary<MemberId, IObjectsInRoom?[]> membersObjects = new(); // a trusted master's copies
         private readonly Dictionary<uint, Entity> byHandle = new();
+
+        // A trusted master's copies, by member. With no JIT, Mono would box a key that is an enum.
+        private readonly Dictionary<uint, IObjectsInRoom?[]> membersObjects = new();
+
         private bool frozen, rosterChanged;
         private Kept past;
 
@@ -90,7 +93,7 @@ namespace Warren.Binding
         public IObjectsInRoom ObjectsOf(int number, MemberId of)
         {
             if (of == MemberId.None) return objects[number];
-            if (!membersObjects.TryGetValue(of, out IObjectsInRoom?[] all)) membersObjects[of] = all = new IObjectsInRoom?[objects.Length];
+            if (!membersObjects.TryGetValue((uint)of, out IObjectsInRoom?[] all)) membersObjects[(uint)of] = all = new IObjectsInRoom?[objects.Length];
             return all[number] ??= (IObjectsInRoom)seat.Game.Objects[number].NewPart(seat)!;
         }
 
@@ -99,9 +102,9 @@ namespace Warren.Binding
         {
             if (!rosterChanged) return;
             rosterChanged = false;
-            foreach ((MemberId id, IObjectsInRoom?[] all) in membersObjects.ToArray())
+            foreach ((uint id, IObjectsInRoom?[] all) in membersObjects.ToArray())
             {
-                if (!MembersById.ContainsKey(id) && all.All(some => some == null || some.Count == 0)) membersObjects.Remove(id);
+                if (!MembersById.ContainsKey((MemberId)id) && all.All(some => some == null || some.Count == 0)) membersObjects.Remove(id);
             }
         }
 

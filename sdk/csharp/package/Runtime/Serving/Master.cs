@@ -68,13 +68,18 @@ namespace Warren.Serving
         {
             TimeSpan start = loop.Now;
             long tasksEnded = Seat.Herald.TasksEnded;
-            room.Update();
-            context.RunPosted();
-            if (Seat.Herald.TasksEnded != tasksEnded) room.Update(); // so that the answer that follows a commit need not wait a frame
+            Update();
+            if (Seat.Herald.TasksEnded != tasksEnded) Update(); // so that the answer that follows a commit need not wait a frame
             using (room.Batch()) frame?.Invoke(start - lastFrame);
             lastFrame = start;
             Seat.Call(Seat.Request.Worked(loop.Now - start));
             return Seat.Mirror.Frame.Stop ? Leave() : Seat.Mirror.Frame.Next;
+        }
+
+        private void Update()
+        {
+            room.Update();
+            context.RunPosted();
         }
 
         private TimeSpan Leave()
