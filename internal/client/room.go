@@ -10,9 +10,9 @@ import (
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
-	"github.com/warren/warren/internal/path"
 	"github.com/warren/warren/internal/core/room/ledger"
 	"github.com/warren/warren/internal/core/room/object"
+	"github.com/warren/warren/internal/path"
 )
 
 // A Logger is the part of a *slog.Logger that the layers above a room use.
