@@ -127,7 +127,7 @@ func (m *market) run(spread func() bool, killServer func() (restart func())) {
 		kill(t, keepers[i])
 		keepers[i] = startKeeper(t, m.urls[i%len(m.urls)])
 	}
-	var founders []*warren.Room
+	var founders []*warren.Room // one player, whose save must not draw each new room to the node of the last
 	for ; m.stalls < fewestStalls || !spread(); m.stalls++ {
 		if m.stalls == 4*fewestStalls {
 			t.Fatal("every room is on one node, so no save would pass between nodes")

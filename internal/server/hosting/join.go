@@ -55,6 +55,8 @@ func (c *conn) join(frame []byte) (err error) {
 		if err := c.rooms.giveBack(&v); err != nil {
 			return err
 		}
+		// It was not sent here for a room. Or else new rooms would gather on the node of the one that their players come from.
+		v.Redirected = false
 	}
 	if host.Serves && (v.Room == "" || v.Picked) {
 		return c.quickJoin(&v)
