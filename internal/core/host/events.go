@@ -8,6 +8,7 @@ import (
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
@@ -67,7 +68,7 @@ func (es *events) allowed(now time.Duration, from *seat, ev *wire.Event) bool {
 	switch forwarded := es.shape.forwardsEvents || ev.Audience == wire.Owner; {
 	case ev.From != from.id || ev.Epoch > state.Epoch() || !forwarded:
 		from.violated(now, wire.DropForbidden, 0, guard.Forged)
-	case verdict == ledger.Stale && ev.Reign != 0:
+	case verdict == ledger.Stale && ev.Reign != 0, ev.Audience == wire.Returned && !es.mayReturn(from, ev.Entity):
 		es.Drops[wire.DropStale]++
 	case verdict != ledger.Current:
 		from.violated(now, wire.DropForbidden, 0, guard.NotMaster)
@@ -75,6 +76,19 @@ func (es *events) allowed(now time.Duration, from *seat, ev *wire.Event) bool {
 		return true
 	}
 	return false
+}
+
+// mayReturn reports whether a member can have been sent an entity's commands. One that is returned
+// is sent again, and so would run twice if it had run at an owner who has since been lost.
+func (es *events) mayReturn(s *seat, id wire.EntityID) bool {
+	if !es.trusted() || s.member.Trusted() {
+		return true
+	}
+	if e := es.zones.entities[id]; e != nil {
+		return e.Kind.Control == schema.Nearest || e.Owner == s.id
+	}
+	_, placed := id.Placed()
+	return !placed
 }
 
 // deliver queues an event for each of the receivers but one. A nil receiver is not in the room.

@@ -162,6 +162,15 @@ func (cs *commands) forgetCommands() {
 	}
 }
 
+// takeReturned takes another's word that a command did not run. In a trusted room the server has vouched for it as to one entity.
+func (cs *commands) takeReturned(now time.Duration, back wire.Command) {
+	if c, ok := cs.sentCommand(back.Number); ok && cs.zone.ledger.Trusted() && c.Entity != back.Entity {
+		cs.seat.drops[wire.DropStale]++
+		return
+	}
+	cs.resend(now, back.Number)
+}
+
 // resend sends a command that has been returned by way of the server.
 func (cs *commands) resend(now time.Duration, number uint64) {
 	if c, ok := cs.sentCommand(number); ok && (!c.Again || !cs.seat.saidFarewell) {
@@ -334,6 +343,9 @@ func (cs *commands) giveBack(now time.Duration, c *keptCommand) {
 		cs.resend(now, c.Number)
 	default:
 		back := wire.Event{Type: c.Type, From: cs.seat.id, Audience: wire.Returned, To: []wire.MemberID{c.From}, Command: wire.Command{Number: c.Number}}
+		if cs.zone.ledger.Trusted() { // so that the server can tell whether this member may have had it
+			back.Entity = c.Entity
+		}
 		via.SendEvent(now, cs.seat.id, back.Marshal(), false)
 		cs.links.unpushed = true
 	}

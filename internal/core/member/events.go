@@ -219,7 +219,7 @@ func (es *events) deliver(now time.Duration, from *remote, e wire.Event, out []D
 	case verdict == ledger.Stale || forZone && e.Zone != es.zone.here.zone:
 		es.seat.drops[wire.DropStale]++
 	case e.Audience == wire.Returned:
-		es.commands.resend(now, e.Number)
+		es.commands.takeReturned(now, e.Command)
 	case ev.Timed && (!es.isDue(from, &e) || es.timed.holdsAnyOf(e.From)):
 		es.timed.held = append(es.timed.held, heldEvent{e, from})
 	default:

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 func TestAMasterThatDiesWhileTheServerSleepsIsNotWaitedFor(t *testing.T) {
@@ -46,6 +48,32 @@ func TestAZoneThatHasBeenForgottenIsAsPlacedBeforeItHasAMaster(t *testing.T) {
 	must(t, town.Move(1, ada.Me()))
 	c.Run(time.Second)
 	want(t, "its HP in the zone afresh", place(ada).Value().HP, 9)
+}
+
+func TestAPlayerCannotHaveAnothersCommandRunAgain(t *testing.T) {
+	c, ran := newCourt(t, wired), 0
+	c.play = func(r *warren.Room) func(time.Duration) error {
+		cries.On(r, func(warren.Message[Howl]) { ran++ })
+		return nil
+	}
+	first := c.serve(warren.ServeOptions{})
+	ada := c.arrive("ada")
+	c.serve(warren.ServeOptions{})
+	keeper := spawn(t, keepers, c.masterOf(ada), Wolf{})
+	c.Settle()
+	must(t, cries.Send(ada, warren.ToOwner(keeper.ID()), Howl{}))
+	c.Settle()
+	first.Crash()
+	c.Run(3 * time.Second)
+
+	cheat := c.newClaimant(ada)
+	for _, id := range []wire.EntityID{0, wire.EntityID(keeper.ID())} {
+		back := wire.Event{From: cheat.welcome.Member, Audience: wire.Returned, To: []wire.MemberID{wire.MemberID(ada.Me())}, Command: wire.Command{Entity: id, Number: 1}}
+		cheat.server.Link.Send(link.Events, back.Marshal())
+	}
+	c.Run(2 * time.Second)
+	want(t, "times that it ran", ran, 1)
+	want(t, "returns dropped by ada and the server", c.droppedOnTheWayTo(ada)["stale"], 2)
 }
 
 func TestAnUndoneDespawnIsToldBeforeTheEntityComesBack(t *testing.T) {
