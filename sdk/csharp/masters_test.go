@@ -50,8 +50,9 @@ func TestMasters(t *testing.T) {
 	})
 }
 
+// It passes under mono-boehm too, but that may then take a minute to exit, as it waits for a worker of its thread pool.
 func TestAMasterServesGoAndCSharp(t *testing.T) {
-	underEach(t, runtimes, func(t *testing.T, runtime string) {
+	underEach(t, runtimes[:2], func(t *testing.T, runtime string) {
 		url := startServer(t, trusting)
 		cmd := story(t, runtime, url, "ServingGo", trusting.MasterKey)
 		stdin := must(t, cmd.StdinPipe)
