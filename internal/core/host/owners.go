@@ -47,9 +47,10 @@ func (z *zone) Awaited(id wire.MemberID) bool {
 	return s.moving && (s.strayed || s.wasIn(z.id))
 }
 
+// WentInOrder also holds of nobody, who has the level until a trusted zone's first master comes.
 func (z *zone) WentInOrder(id wire.MemberID) bool {
 	s := z.all.seats[id]
-	return s != nil && (s.quitting && !s.away && !s.late || !s.lost())
+	return id == 0 || s != nil && (s.quitting && !s.away && !s.late || !s.lost())
 }
 
 func (z *zone) Resumed(id wire.MemberID) bool {

@@ -19,7 +19,12 @@ import (
 func (z *zone) remind() {
 	accounts := z.all.accounts
 	public := slices.DeleteFunc(z.owners.Rulings(), func(m ownership.Message) bool {
-		veiled := z.veiled(ownership.About(m)) != nil
+		id := ownership.About(m)
+		if z.forgotten(id) { // a player who still has it will ask
+			z.Send(z.all.master(z.id), m)
+			return true
+		}
+		veiled := z.veiled(id) != nil
 		if veiled {
 			z.Announce(m, 0)
 		}

@@ -19,10 +19,16 @@ func (z *zone) veiled(id wire.EntityID) *entity {
 	return nil
 }
 
+// forgotten reports whether only a tombstone is left of a spawned entity of a trusted room. Who could see it is then not known.
+func (z *zone) forgotten(id wire.EntityID) bool {
+	_, spawned := id.Block()
+	return spawned && z.all.trusted() && z.all.entities[id] == nil && z.all.ending[id] == nil && z.owners.Title(id) != nil && z.owners.Title(id).State == ownership.Gone
+}
+
 // Shows is for ownership.Zone. In a mesh only an entity's owner knows who has it, so there anyone may hear of its title.
 func (z *zone) Shows(to wire.MemberID, id wire.EntityID) bool {
 	e, v := z.veiled(id), z.all.viewerOf(to)
-	return e == nil || v != nil && (v.sees(e) || !z.all.shape.knowsViews && (e.Audience.Has(to) || e.Gone))
+	return e == nil && (!z.forgotten(id) || to == z.all.master(z.id)) || e != nil && v != nil && (v.sees(e) || !z.all.shape.knowsViews && (e.Audience.Has(to) || e.Gone))
 }
 
 // sees reports whether a viewer may have a veiled entity's values.

@@ -28,19 +28,18 @@ func (z *zone) aim(r *remote) {
 }
 
 // takeHidden takes a link's word that an entity has gone out of sight. It counts if that link has
-// the last word: it was sending the entity, or is a hub's and knows of a later term than this member's own, or has restarted since.
-// A mesh's server counts for an entity that no owner is sending.
+// the last word: it was sending the entity, or is the server's and knows of a later term than this member's own, or is a hub's that has restarted.
+// A mesh's server also counts for an entity that no owner is sending.
 func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) {
 	switch {
 	case e == nil:
 	case e.replica == c.Replica:
 		z.hide(now, e)
-	case !z.seat.shape.oneSource():
-		if c.from == z.links.server && e.unsent && e.term.Handovers <= c.Handovers {
-			z.here.kept = append(z.here.kept, e)
-		}
-	case e.replica == nil && e.term.Handovers < c.Handovers, e.own == nil && e.source != c.from && c.from == z.links.server && e.term.Handovers <= c.Handovers:
+	case c.from != z.links.server || e.term.Handovers > c.Handovers:
+	case e.replica == nil && e.term.Handovers < c.Handovers, e.own == nil && e.source != c.from && z.seat.shape.oneSource():
 		z.hide(now, e)
+	case z.seat.shape.hasPeers():
+		z.here.kept = append(z.here.kept, e)
 	}
 }
 

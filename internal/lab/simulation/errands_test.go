@@ -30,7 +30,7 @@ type errand struct {
 	member warren.MemberID
 	beast  *beastHistory
 	known  warren.MemberID // its receiver, as its asker had it
-	// behindAt is since when its asker had been lost, and so may have had old news of masters.
+	// behindAt is how old its asker's news of masters may have been.
 	behindAt time.Duration
 	// work is its receiver's part.
 	work func(receiver *player, answer func(error))
@@ -92,7 +92,7 @@ func (p *player) askToGo(to warren.ZoneID) {
 
 func (p *player) ask(e *errand) {
 	e.plea, e.from, e.at = plea{p.index, len(p.errands)}, p, p.now()
-	e.behindAt = p.lost.began()
+	e.behindAt = min(p.lost.began(), e.at-carriedWithin)
 	to := warren.ToMaster()
 	if e.member != 0 {
 		to, e.known = warren.To(e.member), e.member
@@ -167,7 +167,7 @@ func (e *errand) end(got reply, err error) {
 func (e *errand) mayBeUnanswered() excuse {
 	p := e.from
 	left := func(q *player) bool {
-		awaited := e.known == 0 && q.serves && q.master.since(min(e.at, e.behindAt)) // it has waited for the next master
+		awaited := e.known == 0 && q.serves && q.master.since(e.behindAt) // it has waited for the next master
 		return (q == e.ranBy || q.id == e.known || awaited) && (q.gone || q.entry == nil)
 	}
 	why := cmp.Or(

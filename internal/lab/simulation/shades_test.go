@@ -167,15 +167,18 @@ func (r *run) noteShades() {
 		if p.gone {
 			continue
 		}
-		kept := grown(p.view, keptWithin)
 		for _, s := range r.living {
-			switch {
-			case !s.veils[s.now.Veil].admits(p.id) || s.kind.Local && (!holds(kept, s.now.Pos) || !p.looked && !p.serves):
-				s.outsideAt[p], s.beyondAt[p] = r.now(), r.now()
-			case s.kind.Local && !holds(p.view, s.now.Pos):
-				s.outsideAt[p] = r.now()
-			}
+			s.noteSight(p)
 		}
+	}
+}
+
+func (s *shadeHistory) noteSight(p *player) {
+	switch {
+	case !s.veils[s.now.Veil].admits(p.id) || s.kind.Local && (!holds(grown(p.view, keptWithin), s.now.Pos) || !p.looked && !p.serves):
+		s.outsideAt[p], s.beyondAt[p] = p.now(), p.now()
+	case s.kind.Local && !holds(p.view, s.now.Pos):
+		s.outsideAt[p] = p.now()
 	}
 }
 
@@ -245,6 +248,7 @@ func (p *player) checkVanishing(s *shadeHistory) {
 	if s.ended || p.leaving() {
 		return
 	}
+	s.noteSight(p)
 	// Word goes from the owner to the server and on, or the view the other way.
 	within := 2 * (p.tick() + time.Second + time.Duration(p.weather.Loss*float64(10*time.Second)))
 	lately := func(t time.Duration) bool {

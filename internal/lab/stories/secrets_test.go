@@ -164,6 +164,22 @@ func TestAnEntityThatItsHeirHidesAndEndsAtOnceGoes(t *testing.T) {
 	})
 }
 
+func TestAnEntityThatIsHiddenBeforeAViewerIsBackFromARestartGoes(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		keeper := spawn(t, keepers, ada, Wolf{})
+		s.Run(2 * time.Second)
+		heal := s.unplug(bo)
+		s.StopServer()()
+		s.Run(2 * time.Second)
+		must(t, keeper.ShowOnly())
+		s.Run(time.Second)
+		heal()
+		s.Settle()
+		want(t, "keepers at bo", count(keepers.All(bo)), 0)
+	})
+}
+
 func noiseText(n int) []byte {
 	text := noise(n)
 	for i := range text {

@@ -107,14 +107,16 @@ func (s *sender) reviewAll() {
 	}
 }
 
-// hide also takes back what was waiting to be written of the entity. A viewer who has handed it on has it, even if it was never sent.
+// hide also takes back what was waiting to be written of the entity. A viewer may have it though
+// it was never sent: as its last owner, or from an earlier link.
 func (s *sender) hide(e *world.Entity, t *track, hasIt bool) {
 	last := &lastTrack{track: *t, tick: s.tick, hidden: true, handovers: e.Handovers}
 	if t.flags&changed != 0 {
 		last.since = s.waiting[0].number
 		s.waiting = slices.DeleteFunc(s.waiting, func(c change) bool { return c.entity == e && c.last == nil })
 	}
-	if t.handle != 0 || hasIt || t.flags&whole != 0 {
+	resumed := !s.takesStored && !s.options.Snapshot && t.flags&revealed == 0 && e.Shared()
+	if t.handle != 0 || hasIt || t.flags&whole != 0 || resumed {
 		s.note(change{entity: e, last: last})
 	}
 	t.clear()
