@@ -311,7 +311,7 @@ func (r *run) checkWhereabouts() {
 
 // checkSubject demands that a trusted master knows who a player is, and that nobody else does.
 func (p *player) checkSubject(m warren.Member) {
-	if (m.Subject != "") != p.serves && !(p.serves && p.cheat.is(m.ID)) {
+	if (m.Subject != "") != p.serves && (!p.serves || !p.cheat.is(m.ID)) {
 		p.broken(10, "member %d has the subject of member %d as %q", p.id, m.ID, m.Subject)
 	}
 }

@@ -264,7 +264,8 @@ func (p *player) checkVanishing(s *shadeHistory) {
 		})),
 	)
 	// Only the link that has been sending it knows that it is there to be kept.
-	if p.judges(noFlicker, why) && !lately(s.beyondAt[p]) && !(lately(s.outsideAt[p]) && (restarted || p.mesh() && s.shared || lately(s.passedAt))) {
+	notKept := lately(s.outsideAt[p]) && (restarted || p.mesh() && s.shared || lately(s.passedAt))
+	if p.judges(noFlicker, why) && !lately(s.beyondAt[p]) && !notKept {
 		s.blame(noFlicker, "member %d, viewing %v, has lost sight of it at %+v, which was last beyond its sight at %.3fs", p.id, p.view, s.now, s.beyondAt[p].Seconds())
 	}
 }
