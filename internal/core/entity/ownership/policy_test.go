@@ -42,11 +42,11 @@ func TestNearestFindsWhatAScanFinds(t *testing.T) {
 				}
 				// The first and last have no view.
 				for owner := range wire.MemberID(len(views) + 2) {
-					got, keeps := c.nearest(x, y, owner), least >= distance(owner)-views[owner].Size()*marginShare
+					got, keeps := c.nearest(Subject{X: x, Y: y}, owner), least >= distance(owner)-views[owner].Size()*marginShare
 					if keeps && got != owner || !keeps && distance(got) != least {
 						t.Fatalf("it goes from %d at %v to %d at %v; the nearest is at %v", owner, distance(owner), got, distance(got), least)
 					}
-					if again := c.nearest(x, y, got); again != got {
+					if again := c.nearest(Subject{X: x, Y: y}, got); again != got {
 						t.Fatalf("it goes from %d to %d, and on to %d", owner, got, again)
 					}
 				}
@@ -66,7 +66,7 @@ func TestPlayersSideBySideDoNotTradeAMonster(t *testing.T) {
 		x    float64
 		want wire.MemberID
 	}{{1, ada}, {-1, ada}, {4, ada}, {4.1, bo}, {0, bo}, {-4, bo}, {-4.1, ada}} {
-		if owner = c.nearest(step.x, 0, owner); owner != step.want {
+		if owner = c.nearest(Subject{X: step.x, Y: 0}, owner); owner != step.want {
 			t.Fatalf("at %v the owner is %d, want %d", step.x, owner, step.want)
 		}
 	}

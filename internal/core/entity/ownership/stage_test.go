@@ -61,7 +61,7 @@ func (s *stage) gather() {
 	s.host.Crowd.Reset(zone.Master)
 	for _, p := range s.players {
 		if m := s.ledger.Member(p.id); m.Zone == cave {
-			s.host.Crowd.Add(Candidate{p.id, m.Epoch, m.Active() && !p.awaited, view(p.x, 0, 10), p.looks})
+			s.host.Crowd.Add(Candidate{ID: p.id, Stay: m.Epoch, Active: m.Active() && !p.awaited, View: view(p.x, 0, 10), Looks: p.looks})
 		}
 	}
 	s.host.Unsettled = true
