@@ -67,7 +67,7 @@ func (z *zone) askAboutUnsent() {
 	for i := range z.here.unsent {
 		e := &z.here.unsent[i]
 		if r := z.sender(e.Entity); r != nil {
-			if e.rounds++; e.rounds > 1 {
+			if e.rounds++; e.rounds > 1 && (e.rounds <= 4 || e.rounds%8 == 0) { // an heir that has yet to hear of it has no answer
 				_, term := z.titleOf(e.Entity)
 				queries[r] = append(queries[r], ownership.Query{ID: e.ID, Owner: e.owner, Term: term})
 			}
