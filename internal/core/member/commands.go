@@ -379,7 +379,7 @@ func (cs *commands) ran(by wire.MemberID, number uint64) {
 
 // holderLeft notes that what was sent to a member may have to be sent again. An heir's record lacks what that member
 // ran while it was lost, and running twice is the worse mistake. So what it has had for long, or had then, is left alone.
-func (cs *commands) holderLeft(now time.Duration, id wire.MemberID) {
+func (cs *commands) holderLeft(id wire.MemberID) {
 	r := cs.links.peer(id)
 	for i := range cs.sent.Len() {
 		c := cs.sent.At(i)

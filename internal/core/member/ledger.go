@@ -126,7 +126,7 @@ func (m *Member) readRecord(now time.Duration, msg []byte) error {
 func (m *Member) follow(now time.Duration, was, is *ledger.Member) {
 	newHolder := was == nil || is == nil || is.Block != was.Block
 	if is == nil && !was.Away { // what went with a lost member may have run, and nobody can say
-		m.commands.holderLeft(now, was.ID)
+		m.commands.holderLeft(was.ID)
 	} else if is != nil && was != nil && !was.Active() && is.Active() {
 		m.commands.holderReturned(is.ID)
 	}

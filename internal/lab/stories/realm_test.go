@@ -25,7 +25,7 @@ var (
 	realm     = warren.NewGame("realm")
 	heroes    = warren.DefineKind[Wolf](realm, "hero", warren.KindOptions{})
 	keepers   = warren.DefineKind[Wolf](realm, "keeper", warren.KindOptions{Control: warren.ZoneMaster})
-	voles      = warren.DefineKind[Wolf](realm, "vole", warren.KindOptions{Control: warren.ZoneMaster, Local: true})
+	voles     = warren.DefineKind[Wolf](realm, "vole", warren.KindOptions{Control: warren.ZoneMaster, Local: true})
 	pets      = warren.DefineKind[Wolf](realm, "pet", warren.KindOptions{Local: true})
 	strays    = warren.DefineKind[Wolf](realm, "stray", warren.KindOptions{Control: warren.Nearest})
 	cries     = warren.DefineEvent[Howl](realm, "cry", warren.EventOptions{})

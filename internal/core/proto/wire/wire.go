@@ -24,11 +24,12 @@ const (
 	MaxJoinToken = 4 << 10
 	MaxName      = 256 // bytes in the name of a room or a member
 
-	MaxPassphrase      = 1024
-	MaxTicket          = 128
-	MaxAuth            = 8 << 10
-	MinGuest, MaxGuest = 16, 1024
-	MaxGame            = 128 // bytes in a game's name
+	MaxPassphrase = 1024
+	MaxTicket     = 128
+	MaxAuth       = 8 << 10
+	MinGuest      = 16
+	MaxGuest      = 1024
+	MaxGame       = 128 // bytes in a game's name
 
 	// EntityCeiling is where receivers stop taking spawns. Members keep to MaxEntities
 	// but cannot see each other's spawns in flight, and one that was allowed should not vanish.
