@@ -86,9 +86,14 @@ func (z *zone) sender(e *Entity) *remote {
 	return nil
 }
 
+// lacksSender reports whether another member's entity is not coming from its owner.
+func (z *zone) lacksSender(e *Entity) bool {
+	return !e.ended && e.own == nil && (!z.streams(e) || e.source.id != e.owner)
+}
+
 func (z *zone) forgetSent() {
 	z.here.unsent = slices.DeleteFunc(z.here.unsent, func(e unsent) bool {
-		e.unsent = !e.ended && e.own == nil && (!z.streams(e.Entity) || e.source.id != e.owner)
+		e.unsent = z.lacksSender(e.Entity)
 		return !e.unsent
 	})
 }
@@ -106,7 +111,7 @@ func (z *zone) keepsFrom(r *remote, e *Entity) bool {
 
 // takeKept takes a peer's answer that it keeps an entity from this member.
 func (z *zone) takeKept(from *remote, id wire.EntityID) {
-	if e := z.here.entities[id]; e != nil && e.unsent && e.owner == from.id {
+	if e := z.here.entities[id]; e != nil && e.owner == from.id {
 		z.here.kept = append(z.here.kept, e)
 	}
 }
@@ -115,7 +120,7 @@ func (z *zone) takeKept(from *remote, id wire.EntityID) {
 func (z *zone) hideKept(now time.Duration) {
 	z.forgetSent()
 	for _, e := range z.here.kept {
-		if e.unsent && !e.ended {
+		if z.lacksSender(e) {
 			z.hide(now, e)
 		}
 	}

@@ -157,7 +157,11 @@ func (s *sampler) rest(now time.Duration, o *Owned) {
 func (s *sampler) sampleRest(o *Owned, tick wire.Tick, exact bool) {
 	mark, motion := world.Mark{Tick: tick, Rest: true}, o.moving().Motion
 	if exact && o.moves > 0 && !o.shows(motion) {
-		mark.Ago = s.partsBefore(tick, min(o.moved.at, o.moved.moment)-s.seat.settings.Interval()/world.Parts+1)
+		stopped := min(o.moved.at, o.moved.moment)
+		if o.jumps == o.Mark(o.Newest).Jumps { // it is rounded to earlier, but never to before a jump
+			stopped -= s.seat.settings.Interval()/world.Parts - 1
+		}
+		mark.Ago = s.partsBefore(tick, stopped)
 	}
 	s.sample(o, mark, motion)
 }

@@ -178,6 +178,9 @@ func (e *errand) mayBeUnanswered() excuse {
 		changedZone.when((e.unsent || e.beast != nil) && p.moves.since(e.at)),
 		badPath.when(p.now()-e.at >= givenUpAfter && (e.beast != nil && e.beast.life.vacant.since(e.at) || e.ranBy != nil && e.ranBy.paused.since(e.at+givenUpAfter/2))),
 	)
+	if e.known != 0 && p.now()-e.at >= givenUpAfter { // there may have been no path for all of that minute
+		why = cmp.Or(why, badPath.when(reachedBy(carriedWithin, e.at, p, p.player(e.known)) > p.now()))
+	}
 	if b := e.beast; b != nil {
 		lost := func(t tenure) bool { return t.owner.lost.since(e.at) }
 		why = cmp.Or(why, entityGone.when(b.life.over || b.end > 0), ownerLost.when(b.orphaned.since(e.at) || slices.ContainsFunc(b.owners, lost)))
