@@ -15,6 +15,9 @@ import (
 // endWaitsFor is how long a despawn in an unknown term is kept. If the term is real, the server has the despawn too.
 const endWaitsFor = 30 * time.Second
 
+// The server denies the term of an entity that it takes to be hidden. An owner who has shown it tells the server in shownWithin, or is lost.
+const shownWithin = 2 * wire.AwayAfter
+
 // see notes that a link has decoded a change.
 func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news replica.News) {
 	st := z.latest()
@@ -176,6 +179,8 @@ func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait b
 	case verdict == ledger.Forged && z.links.current(c.from): // of a link that has ended, too little is known
 		z.news.violated(now, c.from, wire.DropForbidden, c.ID, guard.NotOwner)
 		return nil, false
+	case verdict == ledger.Stale && c.from.isPeer() && c.catchingUp && !c.Gone && c.Handovers > 0 && z.titles.Title(c.ID) == nil && now-c.at < shownWithin:
+		return nil, z.next == nil
 	case verdict != ledger.Current:
 		if !c.Gone {
 			z.seat.drops[wire.DropStale]++
