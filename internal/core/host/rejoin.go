@@ -7,6 +7,7 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -52,8 +53,9 @@ func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
 		e.packed = false
 		delete(s.carried, e.ID)
 	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.State.Memory()-e.State.Memory()))) == "":
+		apart := *e.Entity // viewers in its old zone may have yet to be told of its going, with the values that they could see
+		apart.State, apart.Audience, e.Entity = schema.Part{}, w.audience, &apart
 		e.State.CopyFrom(w.state.State)
-		e.Audience = w.audience
 		zs.accounts.chargeWrite(s.account, e)
 	default:
 		return

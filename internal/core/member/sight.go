@@ -30,9 +30,13 @@ func (z *zone) aim(r *remote) {
 // takeHidden takes a link's word that an entity has gone out of sight. It counts if that link has
 // the last word: it was sending the entity, or is the server's and knows of a later term than this member's own, or is a hub's that has restarted.
 // A mesh's server also counts for an entity that no owner is sending.
-func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) {
-	switch {
+// It reports false if the word has overtaken a grant to this member, and must wait for that.
+func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) (taken bool) {
+	switch t := z.titles.Title(c.ID); {
 	case e == nil:
+		return c.from != z.links.server || c.Owner != z.seat.id || now-c.at > grantFor
+	case e.replica == c.Replica && t != nil && t.Handovers > c.Handovers && z.seat.shape.oneSource():
+		z.end(now, e, true) // the title is from a later time in sight
 	case e.replica == c.Replica:
 		z.hide(now, e)
 	case c.from != z.links.server || e.term.Handovers > c.Handovers:
@@ -41,6 +45,7 @@ func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) {
 	case z.seat.shape.hasPeers():
 		z.here.kept = append(z.here.kept, e)
 	}
+	return true
 }
 
 func (z *zone) hide(now time.Duration, e *Entity) {

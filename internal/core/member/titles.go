@@ -129,6 +129,7 @@ func (z *zone) Undo(now time.Duration, id wire.EntityID) {
 	}
 	switch {
 	case e == nil:
+	case e.placed == nil && z.hasLastWord(e): // the server has forgotten it, and its despawn is waiting here
 	case e.placed == nil:
 		z.end(now, e, true)
 	default:

@@ -50,8 +50,8 @@ func (z *zone) takeChanges(now time.Duration) {
 	z.here.changes.keep(func(c *change) bool {
 		e := z.here.entities[c.ID]
 		if c.Hidden {
-			z.takeHidden(now, c, e)
-			return false
+			c.waits = !z.takeHidden(now, c, e)
+			return c.waits
 		}
 		admitted := e != nil && e.replica == c.Replica
 		heldBack := c.from.heldBack && c.restated != 0 && (admitted || z.judge(c, e) == ledger.Current)

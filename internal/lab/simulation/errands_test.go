@@ -134,7 +134,7 @@ func (p *player) runErrand(m warren.Message[plea], answer func(reply, error)) {
 	switch p.judges(handledOnce, none); {
 	case e.ranBy != nil || e.unsent:
 		p.failed(handledOnce, "%v runs at member %d; it has run before: %v", e, p.id, e.ranBy != nil)
-	case e.member != 0 && e.member != p.id, e.beast != nil && e.beast.id != m.Entity, e.member == 0 && e.beast == nil && len(p.master) == 0:
+	case e.member != 0 && e.member != p.id, e.beast != nil && e.beast.id != m.Entity, e.member == 0 && e.beast == nil && len(p.master) == 0 && p.id != e.known:
 		p.failed(handledOnce, "%v runs at member %d", e, p.id)
 	}
 	e.ranBy = p

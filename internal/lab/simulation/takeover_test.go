@@ -40,7 +40,7 @@ func (p *player) checkTakeover(stopped time.Duration, delayed bool) {
 			continue // it is the next master's
 		}
 		why := cmp.Or(
-			noHeir.when(len(there) == 0), serverRecovering.when(p.recovering.since(stopped)),
+			noHeir.when(len(there) == 0 || p.serves && p.life.unmastered.on()), serverRecovering.when(p.recovering.since(stopped)),
 			b.undoableArrival(0), badPath.when(delayed || len(well) == 0 || b.goesElsewhere(p, well)),
 		)
 		if p.judges(takeover, why) && b.owners[len(b.owners)-1].from <= stopped {

@@ -353,6 +353,7 @@ func (h *Host) subject(t *Title) Subject {
 	}
 	if e != nil && e.Veiled() {
 		s.Audience, s.Local = e.Audience, e.Kind.Local
+		s.X, s.Y = e.Place() // as its heir would have it, after a jump that no sample has followed
 	}
 	return s
 }
