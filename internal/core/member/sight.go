@@ -32,24 +32,27 @@ func (z *zone) aim(r *remote) {
 // A mesh's server also counts for an entity that no owner is sending.
 // It reports false if the word has overtaken a grant to this member, and must wait for that.
 func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) (taken bool) {
-	switch t := z.titles.Title(c.ID); {
+	switch {
 	case e == nil:
 		return c.from != z.links.server || c.Owner != z.seat.id || now-c.at > grantFor
-	case e.replica == c.Replica && t != nil && t.Handovers > c.Handovers && z.seat.shape.oneSource():
-		z.end(now, e, true) // the title is from a later time in sight
+	case e.replica == nil && !e.seen.added && c.from == z.links.server: // it has just been granted, and has no other values to be shown with
+		return false
 	case e.replica == c.Replica:
-		z.hide(now, e)
+		z.hide(now, e, c.Handovers)
 	case c.from != z.links.server || e.term.Handovers > c.Handovers:
 	case e.replica == nil && e.term.Handovers < c.Handovers, e.own == nil && e.source != c.from && z.seat.shape.oneSource():
-		z.hide(now, e)
+		z.hide(now, e, c.Handovers)
 	case z.seat.shape.hasPeers():
 		z.here.kept = append(z.here.kept, e)
 	}
 	return true
 }
 
-func (z *zone) hide(now time.Duration, e *Entity) {
-	z.titles.Hidden(e.ID)
+// hide ends an entity that went out of sight after so many handovers. A hub tells of a later title only once it is in sight again.
+func (z *zone) hide(now time.Duration, e *Entity, handovers uint32) {
+	if t := z.titles.Title(e.ID); t == nil || t.Handovers <= handovers || z.seat.shape.hasPeers() {
+		z.titles.Hidden(e.ID)
+	}
 	z.end(now, e, true)
 }
 
@@ -126,7 +129,7 @@ func (z *zone) hideKept(now time.Duration) {
 	z.forgetSent()
 	for _, e := range z.here.kept {
 		if z.lacksSender(e) {
-			z.hide(now, e)
+			z.hide(now, e, e.term.Handovers)
 		}
 	}
 	z.here.kept = nil
