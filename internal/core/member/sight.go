@@ -60,7 +60,9 @@ func (z *zone) hide(now time.Duration, e *Entity, handovers uint32) {
 // present owner does not go on to send it, that may be keeping it out of this member's sight, and is asked.
 type unsent struct {
 	*Entity
-	rounds int
+	// It has waited so many rounds for this owner.
+	awaited wire.MemberID
+	rounds  int
 }
 
 func (z *zone) expectSending(e *Entity) {
@@ -74,6 +76,9 @@ func (z *zone) askAboutUnsent() {
 	queries := map[*remote][]ownership.Message{}
 	for i := range z.here.unsent {
 		e := &z.here.unsent[i]
+		if e.awaited != e.owner {
+			e.awaited, e.rounds = e.owner, 0
+		}
 		if r := z.sender(e.Entity); r != nil {
 			if e.rounds++; e.rounds > 1 && (e.rounds <= 4 || e.rounds%8 == 0) { // an heir that has yet to hear of it has no answer
 				_, term := z.titleOf(e.Entity)
@@ -108,7 +113,7 @@ func (z *zone) forgetSent() {
 
 // hasUnasked reports whether an owner has yet to be asked.
 func (z *zone) hasUnasked() bool {
-	return slices.ContainsFunc(z.here.unsent, func(e unsent) bool { return e.rounds <= 1 && z.sender(e.Entity) != nil })
+	return slices.ContainsFunc(z.here.unsent, func(e unsent) bool { return (e.rounds <= 1 || e.awaited != e.owner) && z.sender(e.Entity) != nil })
 }
 
 // keepsFrom reports whether this member owns an entity, and does not send it to a peer.

@@ -50,6 +50,11 @@ func (z *zone) sweep(now time.Duration) {
 			z.end(now, e, true) // see End
 		}
 	}
+	if z.seat.shape.oneSource() && !z.recovering { // a restarted hub says nothing of what has gone out of sight meanwhile
+		for _, e := range z.here.where(func(e *Entity) bool { return e.own == nil && e.shared() && e.source != z.links.server }) {
+			z.titles.Doubt(e.ID)
+		}
+	}
 	queries := map[*remote][]ownership.Message{}
 	for _, e := range z.here.where(func(e *Entity) bool { return e.own == nil && !e.shared() }) {
 		switch r := z.links.peer(e.owner); {

@@ -65,6 +65,13 @@ func (m *Member) doubtful(t *Title) bool {
 	return !m.game.Streams(t)
 }
 
+// Doubt has the host asked again about a spawned entity that nobody is sending.
+func (m *Member) Doubt(id wire.EntityID) {
+	if t := m.titles[id]; t != nil && !placed(id) && t.State != Gone {
+		t.public, m.unvouched = false, true
+	}
+}
+
 // Query asks the host about whatever was in doubt at the last call too. Call it in each round, while the host can answer.
 func (m *Member) Query(now time.Duration) {
 	if m.unvouched {
