@@ -88,7 +88,7 @@ func (z *zone) readFromPeer(from *remote, batch []byte) {
 		switch m := message.(type) {
 		case ownership.Query:
 			if e := z.here.entities[m.ID]; e == nil && m.ID != ownership.Level {
-				answers = append(answers, z.titles.LastWord(zone, m))
+				answers = append(answers, z.titles.LastWord(zone, from.id, m))
 			} else if e != nil && z.keepsFrom(from, e) {
 				answers = append(answers, ownership.Void{ID: m.ID, Term: m.Term})
 			}

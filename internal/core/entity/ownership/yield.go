@@ -82,12 +82,13 @@ func (m *Member) Despawned(now time.Duration, id wire.EntityID, term wire.Term, 
 	}
 }
 
-// LastWord is for a peer who still shows an entity that stayed with this member. It has the last values for as long as the despawn's claim is kept.
-func (m *Member) LastWord(zone wire.ZoneID, q Query) Tombstone {
+// LastWord is for a peer who still shows an entity that stayed with this member. It has the last values for as long as the despawn's claim is kept,
+// if they are for that peer to see.
+func (m *Member) LastWord(zone wire.ZoneID, to wire.MemberID, q Query) Tombstone {
 	word := Tombstone{ID: q.ID, Owner: m.me, Term: q.Term}
-	if t := m.titles[q.ID]; t != nil && t.Estate != nil && (t.Term == q.Term || zone == m.zone && t.Epoch >= m.stay) {
+	if t := m.titles[q.ID]; t != nil && t.Estate != nil && t.Estate.Audience.Has(to) && (t.Term == q.Term || zone == m.zone && t.Epoch >= m.stay) {
 		last := *t.Estate
-		last.Value.Handover, last.Ran, word.Estate = last.Kind.Handover.New(), nil, &last
+		last.Value.Handover, last.Ran, last.Audience, word.Estate = last.Kind.Handover.New(), nil, nil, &last
 	}
 	return word
 }
