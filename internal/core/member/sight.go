@@ -99,9 +99,10 @@ func (z *zone) sender(e *Entity) *remote {
 	return nil
 }
 
-// lacksSender reports whether another member's entity is not coming from its owner.
+// lacksSender reports whether another member's entity is not coming from its owner, in its present term.
 func (z *zone) lacksSender(e *Entity) bool {
-	return !e.ended && e.own == nil && (!z.streams(e) || e.source.id != e.owner)
+	_, term := z.titleOf(e)
+	return !e.ended && e.own == nil && (!z.streams(e) || e.source.id != e.owner || e.term.Before(term))
 }
 
 func (z *zone) forgetSent() {
