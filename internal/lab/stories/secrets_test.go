@@ -187,3 +187,26 @@ func noiseText(n int) []byte {
 	}
 	return text
 }
+
+func TestWhatIsHiddenOnTheWayOutOfAZoneStaysSo(t *testing.T) {
+	s := newScene(t, warren.Hub, virtual.Options{Seed: *storySeed, Conditions: wired})
+	s.game = realm
+	_, bo, cy := s.trio()
+	atCy := sightings(t, heroes, cy)
+	rogue := spawn(t, heroes, bo, Wolf{Name: "rogue", HP: 1})
+	s.Settle()
+	atCy.reads("rogue appears with 1")
+
+	healCy := s.unplug(cy)
+	spawn(t, strays, bo, Wolf{}) // so that cy's link is stuck, and writes no more
+	s.Run(3 * time.Second)
+	s.lab.Member(bo).Down.Lag = time.Second // so that bo plays on in its old zone
+	must(t, bo.Enter(1))
+	s.Run(3 * tick)
+	must(t, rogue.ShowOnly())
+	change(t, rogue, func(w *Wolf) { w.HP = 2 })
+	s.Run(3 * tick)
+	healCy()
+	s.Settle()
+	atCy.reads("~rogue vanishes with 1")
+}
