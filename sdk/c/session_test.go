@@ -13,8 +13,8 @@ import (
 
 func TestAPanicBecomesAnError(t *testing.T) {
 	s := &session{Session: bind.New(func(*client.Options) client.Env { panic("a broken world") }, nil)}
-	define := slices.Concat(make([]byte, 8), []byte{1, 0, 0, 0, 'g'}, make([]byte, 16))
-	join := append([]byte{1, 0, 0, 0, 1, 0, 0, 0}, make([]byte, 112)...) // every option is zero
+	define := slices.Concat(make([]byte, 8), []byte{1, 0, 0, 0, 'g'}, make([]byte, 20))
+	join := append([]byte{1, 0, 0, 0, 1, 0, 0, 0}, make([]byte, 120)...) // every option is zero
 	s.call(define)
 	for _, request := range [][]byte{join, define} {
 		if s.call(request); s.reply[0] != 1 || !bytes.HasSuffix(s.reply, []byte("a broken world")) {

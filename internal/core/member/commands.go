@@ -270,7 +270,7 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 		}
 		gone = routed && !c.hurried
 	default:
-		gone = e == nil && routed && c.Term == wire.Term{} // the server took this member for its spawner
+		gone = e == nil && routed && c.Term == wire.Term{} && !z.titles.HandedIn(c.Entity) // the server took this member for its spawner
 	}
 	if gone {
 		cs.seat.drops[wire.DropGone]++

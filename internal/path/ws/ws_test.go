@@ -98,7 +98,7 @@ func TestAFramePastItsLimitBreaksTheStream(t *testing.T) {
 	s := newSite(t)
 	member, _ := dial(s.url)
 	member.Send(filled(1))
-	member.Send(filled(wire.MaxFrame + 1))
+	member.Send(filled(wire.MaxTunnel + 1))
 	if err := pathtest.Next(t, s.Ended); !errors.Is(err, websocket.ErrMessageTooBig) || len(s.Frames) != 1 {
 		t.Errorf("ended with %v after %d frames", err, len(s.Frames))
 	}

@@ -93,6 +93,16 @@ func (m *Member) LastWord(zone wire.ZoneID, to wire.MemberID, q Query) Tombstone
 	return word
 }
 
+// HandedIn reports whether this member has lately yielded an entity, which the host may have yet to hear of.
+func (m *Member) HandedIn(id wire.EntityID) bool {
+	for i := range m.recent.Len() {
+		if y, ok := m.recent.At(i).Message.(Yield); ok && y.ID == id && m.recent.At(i).title.State == Yielded {
+			return true
+		}
+	}
+	return false
+}
+
 // Flush sends the claims that have been made.
 func (m *Member) Flush() {
 	if len(m.claims) > 0 {
