@@ -69,7 +69,7 @@ func (t *Track) rebridge(drawn time.Duration, mayHold bool) {
 	switch b.drawn = drawn; {
 	case mayHold && bound && !reached && !t.keys[last].Rest: // as when its owner has stalled: it waits, rather than go back
 		b.from, b.until = forever, forever
-	case at < drawn-t.ahead(): // it has long been there, out of view
+	case at < drawn-t.ahead() && (t.keys[last].Rest || !t.travels(last)): // it has long been there, out of view
 		b.until = 0
 	case !t.travels(last): // it must not glide across a jump, or to where it comes into view
 		b.from, b.until = at, at
