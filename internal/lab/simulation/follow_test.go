@@ -82,8 +82,8 @@ func (p *player) checkFollower(h *history, e, own follower, pos warren.Vec2) boo
 	if m := p.mobs[f.Leader]; m != nil {
 		why = cmp.Or(why, newsWaits.when(!ok && p.mesh() && !p.reaches(m.owner())), m.undoableArrival(m.last()), m.undoableEnd(0)) // a lost owner's spawn or despawn may have reached only some
 	}
-	if b := p.life.beast(f.Leader); b != nil && b.owner() != nil {
-		why = cmp.Or(why, newsWaits.when(!ok && p.mesh() && !p.reaches(b.owner())), b.undoableArrival(0))
+	if b := p.life.beast(f.Leader); !ok && b != nil && b.owner() != nil {
+		why = cmp.Or(why, newsWaits.when(p.mesh() && !p.reaches(b.owner())), b.undoableArrival(0))
 	}
 	if !p.judges(following, why) {
 		return true
