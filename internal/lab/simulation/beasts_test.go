@@ -136,8 +136,6 @@ func (p *player) drive(s *sighting) {
 	p.playFollowing(s.entity, p.anyBeast)
 	if (isFollowing(s.entity) || s.follows != warren.Following{}) && p.doubt(s) == none {
 		s.left, s.follows = s.entity.Value(), s.entity.Following()
-	} else if s.entity.Following() != s.follows { // a lost owner's doing, like its writes
-		s.orphaned.set(p.now(), true)
 	}
 	if p.every(2 * time.Second) {
 		s.heading = warren.Vec2{}
