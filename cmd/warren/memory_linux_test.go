@@ -219,9 +219,12 @@ func TestGreedyMembersCannotTakeAServerPastItsMemory(t *testing.T) {
 	step("many entities", func() {
 		m := s.glutton("mobs")
 		var err error
+		spawned := 0
 		s.until("a spawn is refused", func() bool {
-			for i := 0; i < 500 && err == nil; i++ {
+			// On a busy machine the server's word could otherwise come after the member has met its own limit of 100,000.
+			for i := 0; (i == 0 || i < 500 && spawned < 90_000) && err == nil; i++ {
 				_, err = mobs.Spawn(m.Room, goblin{})
+				spawned++
 			}
 			return err != nil
 		})
