@@ -92,6 +92,12 @@ func TestARestingEntitySetsOffAtItsOwnSpeed(t *testing.T) {
 	expect(t, l.Draw, heights{8860 * ms: 0, 8950 * ms: 0.5})
 }
 
+func TestOneThatWasDrawnHurryingIsGuessedAtItsOwnPace(t *testing.T) {
+	l := newLift(t, Key{Time: 200 * ms, Rest: true}, false)
+	l.add(Key{Time: 300 * ms, Since: 100 * ms}, 2, 0)
+	expect(t, l.Draw, heights{250 * ms: 1, 400 * ms: 3, time.Hour: 4.5})
+}
+
 func TestNothingGlidesAcrossAJumpOrAGap(t *testing.T) {
 	l := newLift(t, Key{}, false)
 	l.add(Key{Time: 100 * ms, Jumps: 1}, 50, 0)

@@ -209,8 +209,13 @@ func (t *Track) beyond(at time.Duration) (from, to int, moment time.Duration) {
 		from--
 	}
 	// A speed that was taken over part of a tick is the less sure.
-	sure := min(k.Time-t.setsOff(from+1), t.interval)
-	return from, last, min(at, k.Time+time.Duration(float64(t.ahead())*float64(sure)/float64(t.interval)))
+	span := k.Time - t.setsOff(from+1)
+	guess := min(float64(at-k.Time), float64(t.ahead())*float64(min(span, t.interval))/float64(t.interval))
+	// One that set off before its last rest was dated has been drawn hurrying. It goes on at its own pace.
+	if since := t.keys[from+1].Since; t.keys[from].Rest && since != 0 && k.Time-since > span {
+		guess *= float64(span) / float64(k.Time-since)
+	}
+	return from, last, k.Time + time.Duration(guess)
 }
 
 func (t *Track) ahead() time.Duration { return max(minAhead, min(t.interval*5/2, maxAhead)) }
