@@ -28,7 +28,8 @@ type beastHistory struct {
 	left      beast            // as its last rightful owner has or had it
 	follows   warren.Following // likewise
 	heading   warren.Vec2
-	grantedAt time.Duration // when an owner was last told that it has it, which may begin a term
+	heir      *player       // the last to be told that it has it, even if it had to yield at once
+	grantedAt time.Duration // when an owner was last told that it may write it, which may begin a term
 	lapsedAt  time.Duration // when that one was told of another, or zero
 	countedAt time.Duration // the last frame in which it had a rightful owner
 	// orphaned runs from when its owner may have been lost, until a rightful one has it.
@@ -133,7 +134,10 @@ func (p *player) drive(s *sighting) {
 	if s.sleepy && !p.chance(0.05) {
 		return
 	}
-	p.playFollowing(s.entity, p.anyBeast)
+	followed := s.entity.Following()
+	if p.playFollowing(s.entity, p.anyBeast); s.entity.Following() != followed && p.doubt(s) != none {
+		p.changeInDoubt(s)
+	}
 	if (isFollowing(s.entity) || s.follows != warren.Following{}) && p.doubt(s) == none {
 		s.left, s.follows = s.entity.Value(), s.entity.Following()
 	}
@@ -185,10 +189,16 @@ func (p *player) write(s *sighting) int {
 }
 
 func (p *player) set(s *sighting, v beast) {
-	switch p.accepted("Set", s.entity.Set(v)); {
-	case p.doubt(s) == none:
+	if p.accepted("Set", s.entity.Set(v)); p.doubt(s) == none {
 		s.left = v
-	case !p.silent.on() && !s.inHand(): // the server may have given it back, which OnOwner need not announce
+	} else {
+		p.changeInDoubt(s)
+	}
+}
+
+// changeInDoubt follows a change by one who may not be the owner. It counts if the server has given the beast back, which OnOwner need not announce.
+func (p *player) changeInDoubt(s *sighting) {
+	if !p.silent.on() && !s.inHand() {
 		s.orphaned.set(p.now(), true)
 	}
 }

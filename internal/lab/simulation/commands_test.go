@@ -135,7 +135,7 @@ func (c *command) trace() {
 	held := b.inHand()
 	for _, p := range sender.players {
 		// The server may pick an heir who cannot say so: one in trouble that it has yet to miss, or any if none is active.
-		picked := !held && p.entry != nil && p.lifeOf[p.entry.Epoch] == b.life && (b.life.vacant.on() || p.trouble.on() && p.entry.Active())
+		picked := !held && p.entry != nil && p.lifeOf[p.entry.Epoch] == b.life && (p.trouble.on() && p.entry.Active() || b.life.deserted(sender.run))
 		had := p == b.owner() && (held || p.now() < p.heardBy(b.countedAt)) // the server may not have its yield yet
 		if (had || picked) && !slices.Contains(c.via, p) {
 			c.via = append(c.via, p)

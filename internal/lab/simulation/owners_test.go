@@ -33,7 +33,10 @@ func (p *player) hearOfOwner(s *sighting) {
 		p.note(s.id, "has taken it back")
 		s.backAt = p.now()
 	}
-	if s.named = e.Owner(); s.named != p.id {
+	if s.named = e.Owner(); s.named == p.id {
+		s.heir = p
+	}
+	if s.named != p.id {
 		s.mineAt = forever
 		if s.owner() == p && s.lapsedAt == 0 {
 			s.lapsedAt = p.now()
@@ -82,7 +85,7 @@ func (p *player) takeUp(s *sighting) {
 func (p *player) orphanBeasts() {
 	for _, b := range p.beasts {
 		near := b.life == p.life || p.entry != nil && b.life == p.lifeOf[p.entry.Epoch]
-		if b.owner() == p || near && !b.inHand() {
+		if b.owner() == p || (near || b.heir == p) && !b.inHand() {
 			b.orphaned.set(p.now(), true)
 		}
 	}

@@ -57,6 +57,13 @@ func (r *run) followZones() {
 	}
 }
 
+// deserted reports whether the zone has no active member, but for those who are leaving the room.
+func (l *life) deserted(r *run) bool {
+	return l.vacant.on() || !slices.ContainsFunc(r.players, func(p *player) bool {
+		return p.entry != nil && p.entry.Active() && p.leftAt == 0 && r.lifeOf[p.entry.Epoch] == l
+	})
+}
+
 // leaving reports, in a handler, that the player's zone or room is being left behind.
 func (p *player) leaving() bool { return p.room.CatchingUp() && (p.gone || p.moves.on() || p.ousted()) }
 
