@@ -32,7 +32,7 @@ func (e *Entity[T]) startOwning(v T) {
 	}
 }
 
-// owned returns this member's own values, brought up to date with handovers and following, or nil.
+// owned returns this member's own values, brought up to date with handovers, following and steps, or nil.
 func (e *Entity[T]) owned() *ownValues[T] {
 	switch ownedAs, landings := e.raw.Owned(); {
 	case ownedAs == nil:
@@ -41,6 +41,10 @@ func (e *Entity[T]) owned() *ownValues[T] {
 		e.in.raise(e.raw.Value())
 		e.startOwning(e.in.take())
 	case e.own.landings != landings:
+		if in := e.in; in.kind.Steps() {
+			in.raised = e.raw.Value()
+			in.room.noteUnreadable(in.name, in.codec.Raise(&in.raised, &e.own.now))
+		}
 		e.in.codec.SetPose(e.raw.Value().Pose, &e.own.now)
 		e.own.landings = landings
 	}
@@ -57,7 +61,7 @@ func (e *Entity[T]) Owner() MemberID { return MemberID(e.raw.Owner) }
 // it is false for the old owner a moment before Owner changes.
 func (e *Entity[T]) Mine() bool { return e.raw.Mine() && !e.in.room.core.Left() }
 
-// Value is the newest known: use it for the rules. The owner gets it unrounded.
+// Value is the newest known: use it for the rules. The owner gets it unrounded, and a driver its prediction.
 func (e *Entity[T]) Value() T {
 	in := e.in
 	return e.read(e.raw.Value(), in.room.core.Newest(e.raw, in.pose))
@@ -65,6 +69,7 @@ func (e *Entity[T]) Value() T {
 
 // Smooth is the whole entity as it should be drawn in this frame, state included: as it was a
 // little in the past, at DrawnAt. For the owner it is Value, except for a moment after a handover.
+// For an entity that runs steps, the owner and the driver get it between the last two.
 func (e *Entity[T]) Smooth() T { return e.read(e.in.room.core.Drawn(e.raw, e.in.pose)) }
 
 // read returns an owner's values or else flat ones, with the kind's scratch pose if posed.
@@ -86,7 +91,7 @@ func (e *Entity[T]) read(flat schema.Value, posed bool) T {
 func (e *Entity[T]) DrawnAt() time.Duration { return e.in.room.core.DrawnAt(e.raw) }
 
 // At is the entity as other members drew it at t on the room's clock: rounded, and without its
-// handover fields. It reports false if the entity was not there then, or t is not within the last second.
+// handover and private fields. It reports false if the entity was not there then, or t is not within the last second.
 func (e *Entity[T]) At(t time.Duration) (v T, ok bool) {
 	in := e.in
 	if !in.room.core.At(e.raw, t, &in.flat) {

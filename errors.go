@@ -12,7 +12,7 @@ var (
 	ErrRefused = wire.ErrRefused
 	// ErrSchema means that a definition is bad, or differs from the room's.
 	ErrSchema = wire.ErrSchema
-	// ErrNotOwner means that the entity is another member's.
+	// ErrNotOwner means that the entity is another member's, to Set or to drive.
 	ErrNotOwner = wire.ErrNotOwner
 	// ErrHeld means that another member holds the entity.
 	ErrHeld = wire.ErrHeld

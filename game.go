@@ -9,13 +9,15 @@ import (
 // then be shared by any number of rooms and goroutines.
 type Game struct {
 	definitions //nolint:unused // define.Of reaches it
+	// kinds return each kind's part of a room, by its index in the schema.
+	kinds map[int]func(*Room) kindListener
 }
 
 type definitions = define.Handle //nolint:unused // as above
 
 // NewGame returns a game with no definitions. Only members of the same game can share a room.
 func NewGame(name string) *Game {
-	g := new(Game)
+	g := &Game{kinds: map[int]func(*Room) kindListener{}}
 	define.Of(g).Init(name, shapes)
 	return g
 }

@@ -44,6 +44,7 @@ type (
 		handedOn(*client.Entity)
 		despawned(*client.Entity)
 		freed(*client.Entity)
+		runStep(*client.Step) *schema.Value
 	}
 	eventListener interface {
 		came(from wire.MemberID, entity wire.EntityID, v schema.Part)

@@ -41,6 +41,8 @@ type Kind[T any] struct {
 	definition
 	kind  *schema.Kind
 	codec *structs.KindCodec[T]
+	// stepper returns its step function for a room, if it has one.
+	stepper func(*Room) func(*T, *client.Step, *Step)
 }
 
 // DefineKind adds a kind to a game. T is a struct of exported fields, or a
@@ -58,6 +60,10 @@ func DefineKind[T any](g *Game, name string, o KindOptions) *Kind[T] {
 	}, func(s *schema.Schema) {
 		k.kind = s.Kind(name)
 		k.slot, k.codec = k.kind.Index+1, structs.BindKind[T](k.kind, shapes)
+		g.kinds[k.kind.Index] = func(r *Room) kindListener {
+			in, _ := k.in(r) // it is the room's game, and has its slot
+			return in
+		}
 	})
 	return k
 }
@@ -78,6 +84,7 @@ type kindInRoom[T any] struct {
 
 	pose    []float64
 	clamped func(field string)
+	steps   *stepsInRoom[T] // nil until one has run
 }
 
 func (k *Kind[T]) in(r *Room) (*kindInRoom[T], error) {
@@ -155,7 +162,7 @@ func (k *Kind[T]) OnSpawn(r *Room, f func(*Entity[T])) (remove func()) {
 }
 
 // OnChange calls f, at most once an Update, for each entity whose state has
-// changed. Motion alone is no change.
+// changed, or whose private fields have. Motion alone is no change.
 func (k *Kind[T]) OnChange(r *Room, f func(e *Entity[T], old T)) (remove func()) {
 	remove = func() {}
 	k.with(r, func(in *kindInRoom[T]) { remove = in.onChange.add(f) })
@@ -234,8 +241,10 @@ func (in *kindInRoom[T]) despawned(raw *client.Entity) {
 }
 
 func (in *kindInRoom[T]) changed(raw *client.Entity, flat *schema.Value, own bool) {
-	if !own {
-		in.tell(&in.onChange, raw, flat)
+	if !own || in.kind.Steps() { // whose values are always rounded
+		if in.tell(&in.onChange, raw, flat); own {
+			in.shown(raw, flat)
+		}
 		return
 	}
 	e := in.entity(raw)

@@ -15,7 +15,7 @@ type Room struct {
 	game *Game
 
 	// By index in the schema; nil until the game first uses them here.
-	kinds, events, objects []any
+	kinds, inputs, events, objects []any
 
 	onMember       handlers[func(Member, Presence)]
 	onGap, onParty handlers[func()]
@@ -24,6 +24,11 @@ type Room struct {
 	onInvite       handlers[func(Invitation)]
 	onKnock        handlers[func(Knock)]
 	onViolation    handlers[func(Violation)]
+	onCorrection   handlers[func(Correction)]
+
+	// step is the one that is under way. A rehearsal of it changes nothing.
+	step                 Step
+	stepping, rehearsing bool
 
 	warned  map[string]bool
 	clamped uint64
@@ -35,7 +40,7 @@ func newRoom(core *client.Room, g *Game) *Room {
 	s := core.Schema
 	r := &Room{
 		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{},
-		kinds: make([]any, len(s.Kinds)), events: make([]any, len(s.Events)), objects: make([]any, len(s.Objects)),
+		kinds: make([]any, len(s.Kinds)), inputs: make([]any, len(s.Kinds)), events: make([]any, len(s.Events)), objects: make([]any, len(s.Objects)),
 	}
 	core.OnFree((*listener)(r).free)
 	return r
@@ -44,7 +49,12 @@ func newRoom(core *client.Room, g *Game) *Room {
 // Update sends the events that are queued, takes in what has come and runs the
 // handlers. Call it once a frame, paused or not. An error means that the room
 // is over for this member.
-func (r *Room) Update() error { return r.core.Update((*listener)(r)) }
+func (r *Room) Update() error {
+	if r.stepping {
+		return client.ErrNested
+	}
+	return r.core.Update((*listener)(r))
+}
 
 // Leave delivers what is queued, for a second at most, and gives up the seat.
 // It returns ErrBacklog if reliable events or commits were still on their way by then.

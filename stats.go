@@ -20,6 +20,8 @@ type Stats struct {
 	Peers map[MemberID]LinkStats
 	// Clamped counts the fields that Spawn and Set have clamped to their range.
 	Clamped uint64
+	// Corrections counts the times that this member, as a driver, had predicted wrongly.
+	Corrections uint64
 	// Dropped counts the input that was not used, by cause. docs/concepts.md lists the causes.
 	Dropped map[string]uint64
 }
@@ -43,7 +45,7 @@ func newLinkStats(path string, s link.Stats) LinkStats {
 // Stats returns the counts so far.
 func (r *Room) Stats() Stats {
 	core := r.core.Stats()
-	s := Stats{Server: newLinkStats("websocket", core.Server), Clamped: r.clamped, Dropped: map[string]uint64{}}
+	s := Stats{Server: newLinkStats("websocket", core.Server), Clamped: r.clamped, Corrections: core.Corrections, Dropped: map[string]uint64{}}
 	if core.OnDatagrams {
 		s.Server.Path = dial.DatagramPath
 	}

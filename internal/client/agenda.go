@@ -3,6 +3,7 @@ package client
 import (
 	"slices"
 
+	"github.com/warren/warren/internal/core/entity/drive"
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -20,6 +21,7 @@ type agenda struct {
 	local      []member.Announcement // of the game's own doing, taken from the scene for this Update
 	turns      [][]byte              // for the Lockstep; nil stands for a loss
 	unanswered []*ask
+	misses     []drive.Miss
 	entered    bool // a new zone
 
 	announcing   bool

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"github.com/warren/warren/internal/core/entity/drive"
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -25,6 +26,9 @@ type Listener interface {
 	// Question is a request, which is to be given to Answer or Refuse once, now or later.
 	Question(q Question, v schema.Part)
 	Gap()
+	// Steps is to run the steps that are due, by NextStep. Miss is a field in which a prediction was wrong.
+	Steps()
+	Miss(m drive.Miss)
 }
 
 // CatchingUp reports whether what is being announced is not news.
@@ -37,6 +41,7 @@ func (r *Room) Announce(l Listener) {
 	a.passTurns(r.Lockstep)
 	if !a.announcing {
 		a.takeLocal()
+		a.misses = r.pump.member.Driving.TakeMisses(nil)
 	}
 	a.announcing, a.passed = true, 0
 
@@ -58,6 +63,11 @@ func (r *Room) Announce(l Listener) {
 	a.announceEntities(l, due.Arrived)
 	a.announceEntities(l, due.Published)
 	a.announceEntities(l, a.local)
+	for _, m := range a.misses {
+		if a.tells(false) {
+			l.Miss(m)
+		}
+	}
 	r.commits.announce()
 	if a.due() && r.Lockstep != nil && !a.left {
 		r.Lockstep.Run(r.scene.Frame())

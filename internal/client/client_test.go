@@ -9,6 +9,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/core/entity/drive"
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -47,6 +48,8 @@ func (p *dataPlayer) Knock(wire.Knock)                              {}
 func (p *dataPlayer) Object(object.Key, object.Value, object.Value) {}
 func (p *dataPlayer) Enter()                                        {}
 func (p *dataPlayer) Master()                                       {}
+func (p *dataPlayer) Steps()                                        {}
+func (p *dataPlayer) Miss(drive.Miss)                               {}
 func (p *dataPlayer) Party()                                        {}
 func (p *dataPlayer) Note(n wire.Note)                              { p.note("note %+v", n) }
 func (p *dataPlayer) Owner(*client.Entity)                          {}

@@ -96,7 +96,7 @@ func (r *Room) DrawnAt(e *Entity) time.Duration { return r.scene.DrawnAt(e) }
 func (r *Room) At(e *Entity, at time.Duration, v *schema.Value) (there bool) {
 	now := r.pump.lock()
 	defer r.pump.unlock()
-	then, there := r.scene.At(e, at, v.Pose)
+	then, there := r.scene.At(e, at, v.Pose, r.InStep())
 	if then.Pose = v.Pose; there {
 		v.CopyFrom(&then)
 	}

@@ -19,6 +19,8 @@ type Env struct {
 	// DialDirect is nil where there are no direct connections between members.
 	DialDirect path.DirectDialer
 	Seed       uint64
+	// Audit, if set, is told of a step function that gives two results for one input.
+	Audit func(error)
 	// Wait blocks Join and Leave until done is closed. A virtual network runs itself here.
 	Wait func(ctx context.Context, done <-chan struct{}) error
 }

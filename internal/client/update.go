@@ -9,7 +9,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// ErrNested is what Update returns, having done nothing, to a handler.
+// ErrNested is what Update returns, having done nothing, to a handler or a step function.
 var ErrNested = errors.New("warren: Update was called from a handler, which runs inside Update")
 
 // Update sends the events that are queued, and tells l what has happened. An
@@ -24,7 +24,9 @@ func (r *Room) Update(l Listener) error {
 	if a.announcing {
 		_ = r.complete(l) // a handler's panic cut the last Update short; an error comes again below
 	}
-	r.BeginUpdate()
+	if r.BeginUpdate(); r.StepsDue() {
+		l.Steps()
+	}
 	return r.complete(l)
 }
 
@@ -35,7 +37,7 @@ func (r *Room) complete(l Listener) error {
 	return err
 }
 
-// BeginUpdate and then Announce, FinishUpdate and EndUpdate are Update in steps, for a
+// BeginUpdate and then any steps that are due, Announce, FinishUpdate and EndUpdate are Update in steps, for a
 // caller that puts off the game's handlers. Those must run before FinishUpdate,
 // which hands entities over.
 func (r *Room) BeginUpdate() {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/core/entity/drive"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
@@ -28,6 +29,10 @@ func (l *listener) Enter() {
 func (l *listener) Master() { (*room)(l).notice(tagMaster) }
 func (l *listener) Party()  { (*room)(l).notice(tagParty) }
 func (l *listener) Gap()    { (*room)(l).notice(tagGap) }
+
+// A host's game has no inputs.
+func (l *listener) Steps()          {}
+func (l *listener) Miss(drive.Miss) {}
 
 var memberChanges = [...]uint32{
 	ledger.Joined: memberJoined, ledger.Away: memberAway, ledger.Back: memberBack, ledger.Moved: memberMoved, ledger.Left: memberLeft,

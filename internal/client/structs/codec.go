@@ -10,15 +10,15 @@ import (
 
 // A KindCodec converts between T and the values of a kind. It is safe for concurrent use.
 type KindCodec[T any] struct {
-	kind                    *schema.Kind
-	motion, state, handover *plan
-	detach                  detacher // nil if assignment copies a T whole
+	kind                             *schema.Kind
+	motion, state, handover, private *plan
+	detach                           detacher // nil if assignment copies a T whole
 }
 
 // BindKind returns the codec of k, which must be compiled from what Describe said of T.
 func BindKind[T any](k *schema.Kind, s Shapes) *KindCodec[T] {
 	t, p := reflect.TypeFor[T](), newPlanner(s)
-	return &KindCodec[T]{k, p.plan(&k.Motion, t), p.plan(&k.State, t), p.plan(&k.Handover, t), detacherOf(t)}
+	return &KindCodec[T]{k, p.plan(&k.Motion, t), p.plan(&k.State, t), p.plan(&k.Handover, t), p.plan(&k.Private, t), detacherOf(t)}
 }
 
 // Lower fills dst, which comes from Kind.New, from v. It clamps v's numbers to
@@ -27,10 +27,11 @@ func BindKind[T any](k *schema.Kind, s Shapes) *KindCodec[T] {
 func (c *KindCodec[T]) Lower(v *T, dst *schema.Value, clamped func(field string)) error {
 	w, base := newLowering(true, false), unsafe.Pointer(v)
 	defer lowerings.Put(w)
-	if err := cmp.Or(w.part(c.motion, base, &dst.Motion), w.part(c.state, base, &dst.State), w.part(c.handover, base, &dst.Handover)); err != nil {
-		return err
+	err := cmp.Or(w.part(c.motion, base, &dst.Motion), w.part(c.state, base, &dst.State), w.part(c.handover, base, &dst.Handover), w.part(c.private, base, &dst.Private))
+	if err == nil {
+		err = c.kind.Check(dst)
 	}
-	if err := c.kind.Check(dst); err != nil {
+	if err != nil {
 		return err
 	}
 	dst.Pose = dst.Pose[:0]
@@ -42,11 +43,7 @@ func (c *KindCodec[T]) Lower(v *T, dst *schema.Value, clamped func(field string)
 			dst.Pose = append(dst.Pose, quatAt(unsafe.Add(base, l.offset))[:]...)
 		}
 	}
-	if clamped != nil {
-		for _, field := range w.clamped {
-			clamped(field)
-		}
-	}
+	w.tell(clamped)
 	return nil
 }
 
@@ -59,6 +56,7 @@ func (c *KindCodec[T]) Raise(src *schema.Value, v *T) error {
 		c.motion.raise(&src.Motion, base, zeroEmpty),
 		c.state.raise(&src.State, base, zeroEmpty),
 		c.handover.raise(&src.Handover, base, zeroEmpty),
+		c.private.raise(&src.Private, base, zeroEmpty),
 	)
 }
 
@@ -99,6 +97,17 @@ func (c *EventCodec[T]) Lower(v *T, dst *schema.Part) error {
 	if err := w.part(c.plan, unsafe.Pointer(v), dst); err != nil {
 		return err
 	}
+	return c.event.Check(*dst)
+}
+
+// Clamp is KindCodec.Lower for an input.
+func (c *EventCodec[T]) Clamp(v *T, dst *schema.Part, clamped func(field string)) error {
+	w := newLowering(true, true)
+	defer lowerings.Put(w)
+	if err := w.part(c.plan, unsafe.Pointer(v), dst); err != nil {
+		return err
+	}
+	w.tell(clamped)
 	return c.event.Check(*dst)
 }
 

@@ -118,6 +118,13 @@ func (w *lowering) note(field string) {
 	}
 }
 
+// tell calls f, which may be nil, for each field that was clamped.
+func (w *lowering) tell(f func(field string)) {
+	for i := 0; f != nil && i < len(w.clamped); i++ {
+		f(w.clamped[i])
+	}
+}
+
 func (w *lowering) blob(b *blobPlan, p unsafe.Pointer, old string) (string, error) {
 	var data []byte
 	switch {

@@ -63,8 +63,8 @@ func withoutIndexes(path string) string {
 }
 
 func (p *planner) plan(l *schema.Layout, t reflect.Type) *plan {
-	out := &plan{layout: l, lanes: make([]lanePlan, len(l.Lanes)), blobs: make([]blobPlan, len(l.Blobs))}
-	for i := range l.Lanes {
+	out := &plan{layout: l, lanes: make([]lanePlan, len(l.Declared())), blobs: make([]blobPlan, len(l.Blobs))}
+	for i := range out.lanes {
 		lane := &l.Lanes[i]
 		name := lane.Name()
 		at := p.follow(t, name[len(l.Path()):])

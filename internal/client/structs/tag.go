@@ -26,7 +26,7 @@ type tag struct {
 }
 
 var (
-	flags    = []string{"angle", "motion", "position", "handover"}
+	flags    = []string{"angle", "motion", "position", "handover", "private", "press"}
 	settings = []string{"min", "max", "step", "bits", "plane", "speed", "name"}
 )
 
@@ -83,7 +83,7 @@ func (t *tag) set(key, value string) (err error) {
 		t.bits, err = positive(key, value)
 	default:
 		role := schema.Role(key)
-		if t.role != schema.State && (t.role == schema.Handover || role == schema.Handover) {
+		if role.Contradicts(t.role) {
 			return fmt.Errorf("%s contradicts %s", role, t.role)
 		}
 		if t.role != schema.Position { // which is motion already

@@ -28,6 +28,7 @@ func (h *Host) announce(now time.Duration, r ledger.Record) {
 		h.vacate(now, s)
 	case r.Op == ledger.Moved:
 		h.zones.leave(now, s)
+		h.zones.bringDriven(now, s)
 		h.matches.Leave(s.id)
 	case Serves && r.Op == ledger.Rejoined:
 		h.endHolder(s)
@@ -73,7 +74,7 @@ func (h *Host) occupy(now time.Duration, m *ledger.Member, state []byte) *seat {
 func (h *Host) startLink(now time.Duration, s *seat, state []byte) {
 	h.viewers.startLink(now, s.viewer, state, func(now time.Duration, r *replica.Replica, news replica.News) {
 		h.zones.apply(now, s, r, news)
-	})
+	}, func(now time.Duration, msg []byte) { h.events.pass(now, s, msg, true) })
 	s.resetPresence(now)
 }
 

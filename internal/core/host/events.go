@@ -23,6 +23,7 @@ type events struct {
 	meter    *meter
 
 	waiting map[wire.ZoneID]commands
+	buf     []byte // for a driver's or an owner's message that is being passed on
 }
 
 type commands struct {

@@ -151,8 +151,11 @@ func (h *Host) readEvents(now time.Duration, s *seat) {
 		if h.accounts.congested(now, s) || !s.allowMessage(now) {
 			return false
 		}
-		if msg[0] == wire.MsgEvent {
+		switch msg[0] {
+		case wire.MsgEvent:
 			h.events.forward(now, s, msg)
+		case wire.MsgReport:
+			h.events.pass(now, s, msg, false)
 		}
 		return true
 	})

@@ -52,9 +52,10 @@ func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
 	case w.despawns():
 		e.packed = false
 		delete(s.carried, e.ID)
-	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.State.Memory()-e.State.Memory()))) == "":
+	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.State.Memory()+w.private.Memory()-e.State.Memory()-e.Private.Memory()))) == "":
 		apart := *e.Entity // viewers in its old zone may have yet to be told of its going, with the values that they could see
 		apart.State, apart.Audience, e.Entity = schema.Part{}, w.audience, &apart
+		e.keepPrivate(w.private)
 		e.State.CopyFrom(w.state.State)
 		zs.accounts.chargeWrite(s.account, e)
 	default:

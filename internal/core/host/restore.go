@@ -69,6 +69,7 @@ func (p *replay) read(entry []byte) (err error) {
 		err = p.ledger.Replay(entry)
 	case wire.MsgRecord:
 		r, _ := ledger.ParseRecord(entry) // Replay says what is wrong with it
+		p.bringDriven(r)
 		p.reigns.Watch(p.clock, &p.ledger.Announced, r, func() { err = p.ledger.Replay(entry) })
 	case wire.MsgReigns:
 		err = p.reigns.Parse(p.clock, entry)

@@ -28,14 +28,14 @@ func (z *zone) forgotten(id wire.EntityID) bool {
 // Shows is for ownership.Zone. In a mesh only an entity's owner knows who has it, so there anyone may hear of its title.
 func (z *zone) Shows(to wire.MemberID, id wire.EntityID) bool {
 	e, v := z.veiled(id), z.all.viewerOf(to)
-	return e == nil && (!z.forgotten(id) || to == z.all.master(z.id)) || e != nil && v != nil && (v.sees(e) || !z.all.shape.knowsViews && (e.Audience.Has(to) || e.Gone))
+	return e == nil && (!z.forgotten(id) || to == z.all.master(z.id)) || e != nil && v != nil && (v.sees(e) || !z.all.shape.knowsViews && (e.Admits(to) || e.Gone))
 }
 
 // sees reports whether a viewer may have a veiled entity's values.
 func (v *viewer) sees(e *entity) bool {
 	r := v.seat.room
 	switch {
-	case e.Owner == v.id || e.title != nil && e.title.Owner == v.id || r.master(e.Zone) == v.id:
+	case e.Owner == v.id || e.title != nil && e.title.Owner == v.id || r.master(e.Zone) == v.id || e.Driver() == v.id:
 		return true
 	case !e.Kind.Local:
 		return e.Audience.Has(v.id)
@@ -64,7 +64,7 @@ func (z *zone) hideStored(e *entity, next world.Audience) {
 		return
 	}
 	for _, v := range z.viewers {
-		if e.Audience.Has(v.id) && !next.Has(v.id) && v.id != e.Owner && v.id != z.all.master(z.id) {
+		if e.Audience.Has(v.id) && !next.Has(v.id) && v.id != e.Owner && v.id != e.Driver() && v.id != z.all.master(z.id) {
 			v.peer.Hide(e.Entity)
 		}
 	}

@@ -59,7 +59,7 @@ func (zs *zones) spawnLimit(s *seat, id *world.Identity, weight int64) (limit st
 
 // admitSpawn reports whether there is room for a spawn that has the authority, and takes it back if not.
 func (zs *zones) admitSpawn(now time.Duration, s *seat, z *zone, w *write) bool {
-	weight := weigh(w.Kind, w.state.State, w.motion, 1) + int64(2*w.audience.Memory())
+	weight := weigh(w.Kind, w.state.State, w.motion, 1) + int64(2*(w.audience.Memory()+w.private.Memory()))
 	limit := zs.spawnLimit(s, &w.Identity, weight)
 	if limit == "" {
 		return true
@@ -111,6 +111,7 @@ func (zs *zones) admitGrowth(now time.Duration, s *seat, e *entity, had []string
 		zs.Drops[wire.DropLimit]++
 		zs.accounts.warn(now, s, limit, "so entities that went on growing have been despawned")
 		e.zone.SetState(e.Entity, world.State{State: schema.Part{Codes: e.State.Codes, Blobs: had}, Following: e.Following})
+		clear(e.Private.Blobs)
 		zs.accounts.chargeWrite(s.account, e)
 		e.zone.Announce(ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term}, 0)
 		zs.despawn(now, e)

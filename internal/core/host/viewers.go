@@ -36,13 +36,13 @@ func (vs *viewers) remove(v *viewer) {
 }
 
 // startLink gives a viewer a fresh link, which begins with the ledger's state.
-func (vs *viewers) startLink(now time.Duration, v *viewer, state []byte, sink replica.Sink) {
+func (vs *viewers) startLink(now time.Duration, v *viewer, state []byte, sink replica.Sink, brief func(time.Duration, []byte)) {
 	interval := vs.Settings.Interval()
 	o := replica.Options{
 		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval), Stamps: true, Keeper: linkAccount{vs.accounts, v}},
 		Interval: interval, FarEvery: vs.Settings.FarEvery, Viewer: v.id,
 	}
-	if !vs.shape.forwardsEntities {
+	if o.Link.Brief = brief; !vs.shape.forwardsEntities {
 		o.Link.AckDelay, o.Snapshot = link.Keepalive, true
 	}
 	v.peer = replica.NewPeer(now, vs.Schema, sink, o)

@@ -41,7 +41,7 @@ func weighEstate(estate *ownership.Estate) int64 {
 	if estate == nil {
 		return 0
 	}
-	return int64(2*estate.Value.Handover.Memory() + estate.Ran.Len()*itemMemory)
+	return int64(2*(estate.Value.Handover.Memory()+estate.Value.Private.Memory()) + estate.Ran.Len()*itemMemory)
 }
 
 // weigh returns an entity's weight, and how much of that is its history.
@@ -58,7 +58,7 @@ func (e *entity) weigh() (weight, history int64) {
 		}
 	}
 	recent := int64(e.Recent.Memory())
-	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(estate) + recent + int64(2*e.Audience.Memory()), weighSamples(e.Kind, samples) + recent
+	return weigh(e.Kind, e.State, e.Motion(), samples+inTow) + weighEstate(estate) + recent + int64(2*(e.Audience.Memory()+e.Private.Memory())), weighSamples(e.Kind, samples) + recent
 }
 
 // chargeEntity has an account pay for all of an entity as it is now. With nil, nobody pays any more.

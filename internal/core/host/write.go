@@ -17,6 +17,7 @@ type write struct {
 	world.Identity
 	news     replica.News // Restated, Moved and Despawned say which of these count
 	state    world.State
+	private  schema.Part // empty if it has not been told
 	audience world.Audience
 	motion   schema.Part
 	mark     world.Mark
@@ -30,7 +31,7 @@ func (w *write) despawns() bool { return w.news&replica.Despawned != 0 }
 func writeOf(id world.Identity, estate *ownership.Estate) write {
 	id.Kind = estate.Kind
 	state := world.State{State: estate.Value.State, Following: estate.Following}
-	return write{Identity: id, news: replica.Restated | replica.Moved, state: state, audience: estate.Audience, motion: estate.Value.Motion, mark: estate.Mark}
+	return write{Identity: id, news: replica.Restated | replica.Moved, state: state, private: estate.Value.Private, audience: estate.Audience, motion: estate.Value.Motion, mark: estate.Mark}
 }
 
 // apply takes the news of a replica into the world. Its first write is judged, and the rest count while that term lasts.
@@ -39,7 +40,7 @@ func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news repl
 		s.malformed(now)
 		return
 	}
-	w := write{Identity: r.Identity, news: news, audience: r.Audience, state: world.State{At: r.StateAt, State: r.State, Following: r.Following}}
+	w := write{Identity: r.Identity, news: news, private: r.Private, audience: r.Audience, state: world.State{At: r.StateAt, State: r.State, Following: r.Following}}
 	w.mark, w.motion = r.Newest()
 	if recent := r.TakeRecent(); recent != nil {
 		w.recent = *recent
@@ -82,6 +83,10 @@ func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
 	switch {
 	case w.Owner != s.id, z == nil && w.Epoch >= s.member.Epoch, w.Kind != nil && w.Kind.Control == schema.ZoneMaster && zs.trusted() && !s.member.Trusted():
 		verdict = ledger.Forged
+	case e != nil && e.zone != z && e.Kind.Input != nil && e.Shared() && w.Before(e.Term): // it has left with its driver
+		if z != nil && s.unlisted {
+			z.Send(s.id, ownership.Void{ID: w.ID, Term: w.Term})
+		}
 	case z != nil:
 		verdict = z.owners.Judge(&w.Identity)
 	}
@@ -132,6 +137,7 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 		e.zone.SetState(e.Entity, w.state)
 		e.zone.SetAudience(e.Entity, w.audience) // last, so that what came before it is kept from viewers
 		e.zone.watchFollowing(e)
+		e.keepPrivate(w.private)
 		e.restored = false
 		zs.markDirty(e)
 	}
@@ -145,6 +151,15 @@ func (zs *zones) write(now time.Duration, s *seat, e *entity, w *write) (kept bo
 		return false
 	}
 	return zs.admitGrowth(now, s, e, had)
+}
+
+// keepPrivate notes no change, since no viewer is sent them.
+func (e *entity) keepPrivate(private schema.Part) {
+	if len(private.Codes)+len(private.Blobs) > 0 {
+		e.Private.CopyFrom(private)
+	} else if len(e.Private.Codes)+len(e.Private.Blobs) == 0 {
+		e.Kind.Private.Clear(&e.Private)
+	}
 }
 
 // takeClaims acts on a member's yields, repeated despawns and queries.

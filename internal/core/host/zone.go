@@ -70,6 +70,7 @@ type entity struct {
 	restored bool              // its values are from the journal
 	last     *ownership.Estate // once it is gone, for all who ask
 
+	driving
 	saving
 	weighing
 }
@@ -139,6 +140,7 @@ func (zs *zones) spawn(z *zone, w *write) *entity {
 	e := &entity{Entity: z.Spawn(w.Identity, first, zs.believed(w.mark), w.motion), zone: z}
 	zs.entities[e.ID] = e
 	z.SetAudience(e.Entity, w.audience)
+	e.keepPrivate(w.private)
 	z.watchFollowing(e)
 	payer := &zs.accounts.common
 	if s := zs.seats[e.Owner]; s != nil {
@@ -168,6 +170,7 @@ func (e *entity) asEstate(yielded *ownership.Estate) *ownership.Estate {
 	if estate == nil {
 		estate = &ownership.Estate{Kind: e.Kind, Following: e.Following, Audience: e.Audience, Stored: e.restored}
 		estate.Value.State.CopyFrom(e.State)
+		estate.Value.Private.CopyFrom(e.Private)
 		estate.Value.Handover = e.Kind.Handover.New()
 	}
 	mark, motion := e.Latest()

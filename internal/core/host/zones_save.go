@@ -184,7 +184,7 @@ func (t storedTitle) weight() int64 {
 		return 0
 	}
 	v := &t.Estate.Value
-	return weigh(t.Estate.Kind, v.State, v.Motion, 1) + int64(v.Handover.Memory())
+	return weigh(t.Estate.Kind, v.State, v.Motion, 1) + int64(v.Handover.Memory()+2*v.Private.Memory())
 }
 
 // shared is false for an entity that stays with its spawner.

@@ -10,7 +10,7 @@ import (
 type EntityListener interface {
 	Spawn(e *Entity)
 	Owner(e *Entity)
-	// Change is given the value that the entity had before, and told if this member's own Set changed it, which is drawn at once.
+	// Change is given the value that the entity had before, and told if this member's own Set or step changed it, which is drawn at once.
 	Change(e *Entity, old *schema.Value, own bool)
 	// Show is Change on the drawn timeline, for any other change.
 	Show(e *Entity, old *schema.Value)
@@ -75,11 +75,18 @@ func (as *Announcements) keep(v schema.Value) *schema.Value {
 	return old
 }
 
-// takeOwnChange returns one's own entity as it was last announced, or nil if its state is the same again.
+// takeOwnChange returns an entity that this member owns or predicts as it was last announced, or nil if its state is the same again.
 func (as *Announcements) takeOwnChange(e *Entity) *schema.Value {
-	before, changed := e.seen.value.value(e.Kind), e.seen.changed
-	e.seen.changed = false
-	if !changed || before.State.Equal(e.seen.own.Value.State) {
+	if !e.seen.changed {
+		return nil
+	}
+	before, is := e.seen.value.value(e.Kind), e.Value()
+	if p := e.predicted(); p != nil {
+		before = p.told
+	} else if !e.Kind.Private.Empty() {
+		before.Private = e.extra().toldPrivate
+	}
+	if e.seen.changed = false; before.State.Equal(is.State) && before.Private.Equal(is.Private) {
 		return nil
 	}
 	return as.keep(before)

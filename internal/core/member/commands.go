@@ -332,11 +332,7 @@ func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out 
 }
 
 func (cs *commands) giveBack(now time.Duration, c *keptCommand) {
-	via := cs.links.server
-	if cs.seat.shape.hasPeers() {
-		via = cs.links.peer(c.From)
-	}
-	switch {
+	switch via := cs.links.toward(c.From); {
 	case c.Number == 0 || via == nil && c.From != cs.seat.id:
 		cs.seat.drops[wire.DropGone]++
 	case c.From == cs.seat.id:

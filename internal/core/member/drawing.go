@@ -44,7 +44,12 @@ type timing struct {
 func (s *Scene) Frame() time.Duration { return s.drawing.frame }
 
 // DrawnAt is the moment of an entity that is drawn in this frame.
-func (s *Scene) DrawnAt(e *Entity) time.Duration { return s.drawing.drawnAt(e) }
+func (s *Scene) DrawnAt(e *Entity) time.Duration {
+	if e.predicted() != nil {
+		return s.drawing.frame
+	}
+	return s.drawing.drawnAt(e)
+}
 
 func (d *drawing) drawnAt(e *Entity) time.Duration {
 	if e.seen.own != nil {
@@ -112,7 +117,7 @@ func (d *drawing) useOwnersDelay(e *Entity) {
 // trackOf returns another member's entity's track, which begins with the scene's copy if it has none.
 func (d *drawing) trackOf(e *Entity) *smooth.Track {
 	d.useOwnersDelay(e)
-	if v := e.Value(); e.track == nil {
+	if v := e.known(); e.track == nil {
 		d.history.begin(e, e.seen.mark, v.Motion, world.State{State: v.State, Following: e.following()})
 	}
 	return e.track
@@ -168,7 +173,7 @@ func (d *drawing) takeMotion(e *Entity, keys []world.Key, arrived time.Duration,
 func (d *drawing) cut(e *Entity, keys []world.Key) time.Duration {
 	r, known := e.replica, e.lastKey(&d.seat.settings)
 	sampled, key, _ := d.latest(r, keys)
-	changed := !e.Value().State.Equal(r.State) || !e.following().Equal(r.Following)
+	changed := !e.known().State.Equal(r.State) || !e.following().Equal(r.Following)
 	if newest, _ := r.Newest(); !changed || key.Jumps == known.Jumps || sampled <= d.seat.settings.TimeOf(e.seen.mark.Tick) || newest.Refused {
 		return 0
 	}
@@ -208,7 +213,7 @@ func (e *Entity) lastKey(s *wire.Settings) smooth.Key {
 
 // restart has an entity simply be at a sample that is no later than its last. One that is there already keeps its history.
 func (d *drawing) restart(e *Entity, s world.Mark, motion schema.Part) {
-	switch shown := e.Value().Motion; {
+	switch shown := e.known().Motion; {
 	case e.track == nil:
 	case shown.Equal(motion) && e.track.Last().Jumps == s.Jumps:
 		last := e.track.Last()
@@ -222,7 +227,7 @@ func (d *drawing) restart(e *Entity, s world.Mark, motion schema.Part) {
 		e.track.Restart(smooth.KeyOf(s, d.seat.settings.Interval()), motion)
 	}
 	e.seen.mark = s
-	overwrite(e.Value().Motion, motion)
+	overwrite(e.known().Motion, motion)
 }
 
 // takeTow is takeMotion for an entity that has gone too fast. Its samples are made here, so they say nothing of its owner's delay.
@@ -230,7 +235,7 @@ func (d *drawing) takeTow(e *Entity, fresh bool) {
 	mark, motion := e.tow().Shown()
 	if !fresh && mark.Tick > e.seen.mark.Tick {
 		d.takeSample(e, mark, motion)
-	} else if !e.Value().Motion.Equal(motion) {
+	} else if !e.known().Motion.Equal(motion) {
 		d.restart(e, mark, motion)
 	}
 	e.seen.source = e.replica
@@ -249,9 +254,9 @@ func (d *drawing) takeSample(e *Entity, s world.Mark, motion schema.Part) {
 	if resuming && !key.Follows(last, interval) {
 		key.Since = key.Time - 4*interval // it stood still for a slow handover, and was not out of view
 	}
-	if e.track == nil && (e.replica.Far && !key.Follows(last, interval) || s.Rest && motion.Equal(e.Value().Motion)) {
+	if e.track == nil && (e.replica.Far && !key.Follows(last, interval) || s.Rest && motion.Equal(e.known().Motion)) {
 		seen.mark = s
-		overwrite(e.Value().Motion, motion)
+		overwrite(e.known().Motion, motion)
 		return
 	}
 	d.trackOf(e)
@@ -272,7 +277,7 @@ func (d *drawing) extend(e *Entity, sampled time.Duration, key smooth.Key, motio
 	}
 	if newest {
 		e.seen.mark.Jumps = key.Jumps
-		overwrite(e.Value().Motion, motion)
+		overwrite(e.known().Motion, motion)
 	}
 	d.extended(e)
 }

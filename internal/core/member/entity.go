@@ -57,6 +57,7 @@ type seen struct {
 	changed   bool // a change of own state is waiting to be
 	gone      bool
 	listed    bool // among the scene's own
+	standsIn  bool // its driver has spawned it, and its owner has yet to send it
 	handedOn  bool // its delay is still its last owner's
 
 	own *Owned // nil for another member's
@@ -78,7 +79,10 @@ type extra struct {
 	easing   easing
 	trail    time.Duration // how far behind it is followed
 	yielded  bool          // it is still this member's, but not to Set
-	landings int           // counts the times that following has set its own position
+	landings int           // counts the times that following or a step has changed its own values
+
+	prediction  *prediction // nil unless this member drives it, or the entity that spawned it
+	toldPrivate schema.Part // goes with seen's value, while a change of one's own entity is waiting
 }
 
 func (e *Entity) extra() *extra {
@@ -104,8 +108,22 @@ func (e *Entity) identity() *world.Identity {
 
 func (e *Entity) shared() bool { return e.identity().Shared() }
 
-// Value is the newest known, apart from following. It must not be changed or kept.
+// Value is the newest known or predicted, apart from following. It must not be changed or kept.
 func (e *Entity) Value() schema.Value {
+	if p := e.predicted(); p != nil {
+		return p.value
+	}
+	return e.known()
+}
+
+// Driver is who drives the entity, or drove the one whose step spawned it, or 0.
+func (e *Entity) Driver() wire.MemberID { return e.Kind.Driver(e.known().State) }
+
+// hearsChanges reports whether the game is told of those that the entity's owner sends.
+func (e *Entity) hearsChanges() bool { return e.seen.announced && e.predicted() == nil }
+
+// known is Value, apart from any prediction.
+func (e *Entity) known() schema.Value {
 	if e.seen.own != nil {
 		return e.seen.own.Value
 	}
@@ -113,7 +131,7 @@ func (e *Entity) Value() schema.Value {
 }
 
 // Owned is nil for another member's entity. For one's own it stays the same while the values
-// that this member gave it hold, and landings counts the times that following has moved it.
+// that this member gave it hold, and landings counts the times that following or a step has changed them.
 func (e *Entity) Owned() (own *Owned, landings int) {
 	if e.seen.extra != nil {
 		landings = e.seen.extra.landings

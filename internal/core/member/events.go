@@ -40,6 +40,8 @@ type events struct {
 	zone     *zone
 	sampler  *sampler
 	commands *commands
+	// report is given each of an owner's that is among them.
+	report func(now time.Duration, from *remote, msg []byte)
 
 	echoes []Delivery // sent to this member itself since the last Update
 	echoed int        // their cost
@@ -186,6 +188,8 @@ func (es *events) read(now time.Duration, from *remote, msg []byte, out []Delive
 		}
 	case wire.MsgServed:
 		es.zone.served(from, wire.Epoch(wire.Number(msg)))
+	case wire.MsgReport:
+		es.report(now, from, msg)
 	case wire.MsgRouted:
 		if from.heldBack {
 			return out, false

@@ -20,6 +20,8 @@ type links struct {
 	directs *directs
 	// see is given each replica that a link has changed.
 	see func(now time.Duration, from *remote, r *replica.Replica, news replica.News)
+	// brief is given each of those.
+	brief func(now time.Duration, from *remote, msg []byte)
 
 	server *remote   // nil until the first welcome
 	all    []*remote // the server, and then the peers in order of joining
@@ -45,6 +47,14 @@ func (ls *links) peer(id wire.MemberID) *remote {
 	return nil
 }
 
+// toward returns the link on which a member is reached, or nil.
+func (ls *links) toward(id wire.MemberID) *remote {
+	if ls.seat.shape.hasPeers() {
+		return ls.peer(id)
+	}
+	return ls.server
+}
+
 // current reports whether a link has not ended.
 func (ls *links) current(r *remote) bool { return slices.Contains(ls.all, r) }
 
@@ -61,6 +71,7 @@ func (ls *links) open(now time.Duration, r *remote) {
 		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval)},
 		Interval: interval, FarEvery: ls.seat.settings.FarEvery, Viewer: r.id,
 	}
+	o.Link.Brief = func(now time.Duration, msg []byte) { ls.brief(now, r, msg) }
 	if !r.isPeer() {
 		ls.seat.shape.tuneServerLink(&o)
 	}

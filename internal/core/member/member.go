@@ -61,6 +61,7 @@ type Member struct {
 	events   events
 	Letters  Letters
 	Scene    Scene
+	Driving  Driving
 }
 
 // A seat is what every part knows: who this member is, in what sort of room, and how far it has got.
@@ -126,6 +127,9 @@ func (m *Member) start(now time.Duration, c Config) {
 	m.events = events{seat: seat, news: news, ledger: ledger, links: links, zone: zone, sampler: &m.sampler, commands: &m.commands}
 	m.Scene = newScene(seat, clock, news, session, zone, &m.history)
 	m.events.timed.drawn = m.Scene.hasDrawn
+	m.Driving = Driving{seat: seat, clock: clock, news: news, links: links, scene: &m.Scene}
+	m.Driving.owner = stepper{seat: seat, clock: clock, links: links, scene: &m.Scene, driving: &m.Driving}
+	links.brief, m.events.report = m.Driving.read, m.Driving.read
 	session.dial(now)
 }
 
@@ -141,6 +145,7 @@ func (m *Member) Advance(now time.Duration) {
 	}
 	if now >= m.sampler.deadline() {
 		m.sampler.advance(now)
+		m.Driving.owner.report(now)
 	}
 	m.links.advance(now)
 }
@@ -179,9 +184,11 @@ func (m *Member) TakeNews(now time.Duration, n *News) {
 	}
 }
 
-// TakeEvents follows Scene.Publish, and appends the events that are due.
+// TakeEvents follows Scene.Publish, and appends the events that are due. It makes this Update's steps due too.
 func (m *Member) TakeEvents(now time.Duration, n *News) {
+	m.Driving.findDrivers(now) // whose first corrections are among the events
 	n.Deliveries = m.events.take(now, n.Deliveries)
+	m.Driving.begin(now)
 	m.Scene.revealFor(n.Deliveries)
 	m.news.takeNotes(n)
 }
@@ -192,10 +199,11 @@ func (m *Member) FixedStep(now, dt time.Duration) { m.sampler.steps.fixedStep(m.
 // EndFrame follows the game's handlers: entities change hands only once their
 // commands have run. It reports whether there is something for Advance to send.
 func (m *Member) EndFrame(now time.Duration) bool {
+	m.Driving.owner.endFrame(now)
 	m.zone.endFrame(now)
 	m.Scene.markYielded()
 	m.tending.handled = m.tending.taken
-	return m.links.flush()
+	return m.links.flush() || len(m.Driving.owner.heads) > 0
 }
 
 // Pulse keeps a game from counting as idle, without an Update.
@@ -203,6 +211,7 @@ func (m *Member) Pulse(now time.Duration) { m.requests.updatedAt = now }
 
 // Send queues an event. After an error nobody gets it.
 func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, request wire.Request, payload []byte) error {
+	m.Driving.owner.reportUrgent(now)
 	return m.events.send(now, ev, to, request, payload)
 }
 
@@ -261,6 +270,6 @@ func (m *Member) Stay() Stay {
 func (m *Member) Busy(inReach func(wire.MemberID) bool) bool {
 	waitsForServer := m.session.offline || m.zone.waitsForServer() || len(m.commands.waiting)+m.requests.lasting.Len() > 0
 	waitsForUpdate := m.zone.hasNews() || m.news.waiting() || m.Letters.Ready() || len(m.events.echoes)+len(m.events.timed.held)+len(m.links.parted) > 0
-	moving := len(m.sampler.active) > 0 || m.Scene.busy()
+	moving := len(m.sampler.active) > 0 || m.Scene.busy() || m.Driving.busy()
 	return waitsForServer && inReach(0) || waitsForUpdate || moving || m.links.busy(inReach)
 }

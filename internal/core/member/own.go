@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -23,7 +24,13 @@ type Owned struct {
 	Yielded bool
 
 	entity *Entity
+	steps  *stepping // nil unless it has run any here
 	sampling
+}
+
+// restates reports whether a value differs in more than its motion and its handover fields.
+func (o *Owned) restates(v *schema.Value) bool {
+	return !v.State.Equal(o.Value.State) || !v.Private.Equal(o.Value.Private)
 }
 
 // estate shares the entity's memory.
@@ -33,9 +40,17 @@ func (o *Owned) estate() *ownership.Estate {
 	return estate
 }
 
-// spawn creates an entity with a copy of v.
-func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value, audience world.Audience) (*Entity, error) {
-	e := &Entity{ID: wire.SpawnedID(z.ledger.self.Block, z.spawned), Kind: kind, owner: z.seat.id}
+// newIDs sets some aside, and returns the first.
+func (z *zone) newIDs(n uint32) (first wire.EntityID, ok bool) {
+	if first, ok = wire.SpawnedID(z.ledger.self.Block, z.spawned), z.spawned+n <= wire.BlockSize; ok {
+		z.spawned += n
+	}
+	return first, ok
+}
+
+// spawn creates an entity with a copy of v. It has an ID that has been set aside, or with 0, the next.
+func (z *zone) spawn(now time.Duration, id wire.EntityID, kind *schema.Kind, v *schema.Value, audience world.Audience) (*Entity, error) {
+	e := &Entity{ID: cmp.Or(id, wire.SpawnedID(z.ledger.self.Block, z.spawned)), Kind: kind, owner: z.seat.id}
 	switch {
 	case z.isMasters(e):
 		return nil, wire.Errorf(wire.ErrRefused, "cannot spawn a %s: it is a ZoneMaster kind, and in this room only trusted masters have those", kind.Name)
@@ -46,7 +61,9 @@ func (z *zone) spawn(now time.Duration, kind *schema.Kind, v *schema.Value, audi
 	case z.full[kind.Index] != "":
 		return nil, wire.Errorf(wire.ErrRefused, "cannot spawn a %s: %s", kind.Name, z.full[kind.Index])
 	}
-	z.spawned++
+	if id == 0 {
+		z.spawned++
+	}
 	e.own = &Owned{entity: e, Audience: audience}
 	e.own.Value.CopyFrom(v)
 	z.here.add(e)
@@ -110,7 +127,7 @@ func (z *zone) change(now time.Duration, o *Owned) {
 
 // set gives an entity a copy of v, and reports whether that changes when the open tick is to close.
 func (z *zone) set(now time.Duration, o *Owned, v *schema.Value, teleport bool) (due bool) {
-	if o.Entity == nil && v.State.Equal(o.Value.State) && v.Motion.Equal(o.Value.Motion) && v.Handover.Equal(o.Value.Handover) {
+	if o.Entity == nil && v.Equal(&o.Value) {
 		o.Value.CopyFrom(v)
 		return false
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/schema"
 )
 
-// packed is an entity's three parts end to end. Every member of a full hub
+// packed is an entity's four parts end to end. Every member of a full hub
 // holds thousands of them, so a small kind takes no allocation of its own.
 type packed struct {
 	codes []uint64
@@ -15,11 +15,12 @@ type packed struct {
 }
 
 func (p *packed) init(k *schema.Kind) {
-	lanes := len(k.Motion.Lanes) + len(k.State.Lanes) + len(k.Handover.Lanes)
+	lanes := len(k.Motion.Lanes) + len(k.State.Lanes) + len(k.Handover.Lanes) + len(k.Private.Lanes)
 	p.codes = slices.Grow(p.few[:0], lanes)[:lanes]
-	p.blobs = make([]string, len(k.Motion.Blobs)+len(k.State.Blobs)+len(k.Handover.Blobs))
-	handover := p.value(k).Handover
-	k.Handover.Clear(&handover)
+	p.blobs = make([]string, len(k.Motion.Blobs)+len(k.State.Blobs)+len(k.Handover.Blobs)+len(k.Private.Blobs))
+	v := p.value(k)
+	k.Handover.Clear(&v.Handover)
+	k.Private.Clear(&v.Private)
 }
 
 // value returns the parts, which share p's memory.
@@ -31,10 +32,10 @@ func (p *packed) value(k *schema.Kind) schema.Value {
 		codes, blobs = codes[nc:], blobs[nb:]
 		return part
 	}
-	return schema.Value{Motion: next(&k.Motion), State: next(&k.State), Handover: next(&k.Handover)}
+	return schema.Value{Motion: next(&k.Motion), State: next(&k.State), Handover: next(&k.Handover), Private: next(&k.Private)}
 }
 
-// set copies v's motion and state. Only an owner sees the handover fields.
+// set copies v's motion and state. A viewer has no other fields.
 func (p *packed) set(k *schema.Kind, v *schema.Value) {
 	dst := p.value(k)
 	overwrite(dst.Motion, v.Motion)

@@ -33,23 +33,30 @@ func (s *Scene) Newest(e *Entity, pose []float64) bool {
 // Drawn returns an entity as it should be drawn in this frame, and sets pose. It reports false, and sets nothing, if that is simply its Value.
 func (s *Scene) Drawn(e *Entity, pose []float64) (v schema.Value, differs bool) {
 	v = e.Value()
-	if x := e.seen.extra; !e.delayed() && (x == nil || x.ties[drawnTie].following == nil && !s.drawing.isEasing(x)) {
+	if x := e.seen.extra; !e.delayed() && !e.between() && (x == nil || x.ties[drawnTie].following == nil && !s.drawing.isEasing(x)) {
 		return v, false
 	}
 	v.Motion = s.drawing.drawn(e, pose, 0)
-	if e.delayed() {
+	if e.delayed() && e.predicted() == nil {
 		v.State = e.track.Shown().Values
 	}
 	return v, true
 }
 
 // At returns an entity as its viewers drew it at a moment, and sets pose, unless it was not there then or that is too long ago.
-func (s *Scene) At(e *Entity, at time.Duration, pose []float64) (v schema.Value, there bool) {
+// For a step, which judges by what it finds, nothing is taken back past its last teleport or its end.
+func (s *Scene) At(e *Entity, at time.Duration, pose []float64, forStep bool) (v schema.Value, there bool) {
 	t := e.track
+	if forStep && e.ended {
+		return v, false
+	}
+	if forStep && t != nil {
+		at = max(at, t.TeleportedAt())
+	}
 	if at < s.drawing.frame-Remembered || e.seen.gone && (t == nil || t.Ended == 0) || t != nil && (at < t.Born || t.Ended != 0 && at >= t.Ended) {
 		return v, false
 	}
-	v = e.seen.value.value(e.Kind) // for its handover fields, which are zero
+	v = e.seen.value.value(e.Kind) // for its handover and private fields, which are zero
 	var state smooth.State
 	v.Motion, state = s.then(e, at, (*smooth.Track).At, pose, 0)
 	v.State = state.Values
@@ -58,6 +65,11 @@ func (s *Scene) At(e *Entity, at time.Duration, pose []float64) (v schema.Value,
 
 // delayed reports whether the entity is drawn from its track.
 func (e *Entity) delayed() bool { return e.seen.own == nil && e.track != nil && !e.seen.over }
+
+// between reports whether the entity is drawn between two of its steps.
+func (e *Entity) between() bool {
+	return e.predicted() != nil || e.seen.own != nil && e.seen.own.steps != nil
+}
 
 // newest is Newest for any entity, which has depth followers before it in a chain.
 func (d *drawing) newest(e *Entity, pose []float64, depth int) {
@@ -71,8 +83,10 @@ func (d *drawing) newest(e *Entity, pose []float64, depth int) {
 func (e *Entity) ownPose(pose []float64) {
 	if e.seen.own != nil {
 		copy(pose, e.seen.own.Value.Pose)
+	} else if p := e.posed(); p != nil {
+		copy(pose, p.value.Pose)
 	} else {
-		e.Kind.Expand(e.Value().Motion.Codes, pose)
+		e.Kind.Expand(e.known().Motion.Codes, pose)
 	}
 }
 
@@ -96,14 +110,21 @@ func (d *drawing) drawn(e *Entity, pose []float64, depth int) schema.Part {
 
 // drawnAlone leaves out following and easing.
 func (d *drawing) drawnAlone(e *Entity, pose []float64) (motion schema.Part, jumps uint8) {
+	if p := e.posed(); p != nil {
+		d.drawPredicted(e, p, pose)
+		return p.value.Motion, p.teleports
+	}
 	if e.delayed() {
 		key, motion := e.track.Draw(d.drawnAt(e), pose)
 		return motion, key.Jumps
 	}
 	if e.ownPose(pose); e.seen.own != nil {
-		return e.Value().Motion, e.seen.own.jumps
+		if st := e.seen.own.steps; st != nil {
+			st.pose(d.frame, pose)
+		}
+		return e.known().Motion, e.seen.own.jumps
 	}
-	return e.Value().Motion, e.seen.mark.Jumps
+	return e.known().Motion, e.seen.mark.Jumps
 }
 
 // ease has an entity's drawing go gently from a pose, where it has made so many jumps, to wherever it is next.
@@ -154,7 +175,7 @@ func (s *Scene) then(e *Entity, at time.Duration, read reading, pose []float64, 
 
 // alone is then, but leaves out following.
 func (e *Entity) alone(at time.Duration, read reading, pose []float64) (schema.Part, smooth.State) {
-	v, o := e.Value(), e.seen.own
+	v, o := e.known(), e.seen.own
 	if o != nil {
 		v.Motion = o.moving().Motion
 	}

@@ -54,7 +54,7 @@ func (s *Scene) leaveBehind() {
 
 // publish brings the scene's copy of an entity up to date with a change that arrived at a time of the room's.
 func (s *Scene) publish(e *Entity, arrived time.Duration) {
-	seen, fresh, recent := &e.seen, !e.seen.added, e.takeRecent()
+	seen, fresh, recent := &e.seen, !e.seen.added || e.seen.standsIn, e.takeRecent()
 	if fresh {
 		s.admit(e, &recent, arrived)
 	}
@@ -70,18 +70,25 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 	awaited := s.zone.here.changes.has(e.replica) || e.asPlaced() && !s.zone.titles.Unchanged(e.ID)
 	held := awaited && !fresh && !e.ended && e.own == nil
 	undated := !held && s.publishValues(e, &recent, arrived, fresh, handedOn)
-	if e.delayed() && (undated || s.atOnce(e) && !e.track.Shown().Values.Equal(e.Value().State)) {
+	if e.delayed() && (undated || s.atOnce(e) && !e.track.Shown().Values.Equal(e.known().State)) {
 		s.hasten(e)
 	}
 	s.publishOffset(e)
 	if seen.own != nil && (seen.own.Yielded || seen.extra != nil) {
 		e.extra().yielded = seen.own.Yielded
 	}
-	if seen.early && (s.atOnce(e) || e.track == nil || e.track.Born == 0) {
+	driven, predicted := e.Kind.Input != nil && e.Driver() == s.seat.id, e.predicted() != nil
+	if seen.early && (s.atOnce(e) || driven || e.track == nil || e.track.Born == 0) {
 		s.reveal(e)
 	}
+	if driven && !predicted {
+		s.driven = append(s.driven, e)
+	}
+	if predicted && !seen.gone && (e.ended || e.own != nil || !e.Kind.Steps()) {
+		s.unpredict(e)
+	}
 	if e.ended {
-		s.publishEnd(e, recent.Ended, arrived)
+		s.publishEnd(e, recent.Ended, arrived, predicted)
 	} else if seen.announced && (handedOn || e.Mine() && !wasMine) {
 		s.Due.publish(e, HandedOn, nil, e.catchingUp)
 	}
@@ -118,20 +125,22 @@ func (s *Scene) believed(moment, arrived time.Duration) bool {
 
 // admit gives the scene an entity that is new to it, as it first was. The game is not shown that until reveal.
 func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
-	if old := s.apart[e.ID]; old != nil { // a lost owner's despawn is undone while it is still being drawn
+	if old := s.apart[e.ID]; old != nil && old != e { // a lost owner's despawn is undone while it is still being drawn
 		s.hide(old)
 		s.Due.Arrived = append(s.Due.Arrived, Announcement{Entity: old, What: Despawned, CatchingUp: true})
 	}
 	if _, placed := e.ID.Placed(); placed || e.term.Handovers > 0 { // or while the game has yet to be told of its own
 		s.Due.bringForward(e)
 	}
-	s.add(e)
-	e.seen.early = true
+	if delete(s.apart, e.ID); !e.seen.standsIn {
+		s.add(e)
+	}
+	e.seen.early, e.seen.standsIn = !e.seen.standsIn, false
 	r := e.replica
 	if r == nil {
 		return
 	}
-	first, shown := world.State{At: r.StateAt, State: r.State, Following: r.Following}, e.Value()
+	first, shown := world.State{At: r.StateAt, State: r.State, Following: r.Following}, e.known()
 	mark, motion := r.Newest()
 	if recent.Born == 0 && len(recent.Keys) > 0 { // its states from before its jumps are not known
 		var key smooth.Key
@@ -158,7 +167,7 @@ func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
 // publishState gives the scene's copy its newest state, and the entity's track each state on the way there.
 // It reports whether there was a change with no moment to wait for.
 func (s *Scene) publishState(e *Entity, earlier []world.State, notBefore, arrived time.Duration) (undated bool) {
-	shown := e.Value()
+	shown := e.known()
 	state := world.State{State: shown.State, Following: e.following()}
 	if e.replica != nil {
 		state.Following = e.replica.Following
@@ -181,7 +190,7 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, notBefore, arrive
 	if e.following() != nil || state.Following != nil {
 		e.extra().jumpsTied = e.seen.mark.Jumps
 	}
-	if changed && e.seen.announced {
+	if changed && e.hearsChanges() {
 		s.Due.publish(e, Changed, s.Due.keep(shown), e.catchingUp)
 	}
 
@@ -198,7 +207,7 @@ func (s *Scene) publishState(e *Entity, earlier []world.State, notBefore, arrive
 		state.At = s.drawing.drawnAt(e)
 		e.track.Restate(state, false)
 	default:
-		if changed && e.seen.announced {
+		if changed && e.hearsChanges() {
 			s.Due.publish(e, Shown, s.Due.keep(shown), e.catchingUp)
 		}
 		s.tie(e, drawnTie, state.Following)
@@ -217,8 +226,8 @@ func (s *Scene) publishOffset(e *Entity) {
 	}
 }
 
-// publishEnd keeps an entity in sight until its despawn is announced, which waits for its moment.
-func (s *Scene) publishEnd(e *Entity, at, arrived time.Duration) {
+// publishEnd keeps an entity in sight until its despawn is announced, which waits for its moment unless it was being drawn ahead of that.
+func (s *Scene) publishEnd(e *Entity, at, arrived time.Duration, ahead bool) {
 	if e.seen.gone {
 		return
 	}
@@ -226,7 +235,7 @@ func (s *Scene) publishEnd(e *Entity, at, arrived time.Duration) {
 	if !s.believed(at, arrived) {
 		at = 0
 	}
-	if e.catchingUp || s.entering || at == 0 && e.track == nil {
+	if e.catchingUp || s.entering || ahead || at == 0 && e.track == nil {
 		if e.seen.early {
 			s.reveal(e)
 		}
@@ -263,7 +272,7 @@ func (s *Scene) giveUp(e *Entity) {
 		t.Hasten(x.givenUpAt)
 		t.Show(x.givenUpAt)
 		if !t.Last().Rest || o.active { // it was lost in mid-stride
-			t.Halt(x.givenUpAt, o.jumps, e.Value().Motion)
+			t.Halt(x.givenUpAt, o.jumps, e.known().Motion)
 		}
 	}
 	s.loseOwn(e)

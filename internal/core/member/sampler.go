@@ -45,6 +45,7 @@ type sampling struct {
 	keyedIn    uint64 // the step of its last key, counted from 1
 	restatedIn uint64 // the cut after its last change of state, likewise
 	active     bool
+	underway   bool // the last of its own steps has moved it
 	paused     bool // viewers have been told that its game has stalled
 }
 
@@ -54,6 +55,14 @@ func (o *Owned) moving() *schema.Value {
 		return o.ride
 	}
 	return &o.Value
+}
+
+// stopped reports whether the game has passed over a chance to move the entity. For one with steps of its own, those say so.
+func (o *Owned) stopped(s *steps) bool {
+	if o.moved.paced && o.steps != nil {
+		return !o.underway
+	}
+	return o.passedOver(s)
 }
 
 // lastMark describes the last sample that viewers were sent, as one at rest.
@@ -101,6 +110,7 @@ func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn 
 		first.At, o.keyedIn = st.moment, st.number+1
 	}
 	o.Entity = s.world.Spawn(id, first, o.lastMark(), o.moving().Motion)
+	s.world.SetPrivate(o.Entity, o.Value.Private)
 	if s.world.SetAudience(o.Entity, o.Audience); newborn {
 		s.track(o).Born = first.At
 	}
@@ -161,9 +171,9 @@ func (s *sampler) set(now time.Duration, o *Owned, v *schema.Value, teleport, en
 	return first && s.steps.setAt >= s.seat.settings.TimeOf(s.tick+1)
 }
 
-// restate sends an entity's state and following, if they have changed.
+// restate sends an entity's state, following and private fields, if they have changed.
 func (s *sampler) restate(st *step, o *Owned) {
-	if o.State.Equal(o.Value.State) && o.Entity.Following.Equal(o.Following) {
+	if s.world.SetPrivate(o.Entity, o.Value.Private); o.State.Equal(o.Value.State) && o.Entity.Following.Equal(o.Following) {
 		return
 	}
 	state, track := world.State{At: st.moment, State: o.Value.State, Following: o.Following}, s.track(o)

@@ -40,6 +40,7 @@ type Scene struct {
 	early                []earlyEntity
 	naming               []*Entity // whose state may name one of those
 	followers            []*Entity
+	driven               []*Entity // by this member, and yet to have a driver for that
 	drawing              drawing
 	entering             bool // this Update is the first in a zone
 	pose                 []float64
@@ -113,7 +114,13 @@ func (s *Scene) Entities(k *schema.Kind, owned bool) []*Entity {
 
 // Spawn creates an entity with a copy of v, which must have passed Check.
 func (s *Scene) Spawn(now time.Duration, k *schema.Kind, v *schema.Value, audience world.Audience) (*Entity, error) {
-	e, err := s.zone.spawn(now, k, v, audience)
+	k.SetCourse(v, &schema.Course{})
+	return s.spawn(now, 0, k, v, audience)
+}
+
+// spawn is given an ID that has been set aside, or 0.
+func (s *Scene) spawn(now time.Duration, id wire.EntityID, k *schema.Kind, v *schema.Value, audience world.Audience) (*Entity, error) {
+	e, err := s.zone.spawn(now, id, k, v, audience)
 	if err == nil {
 		s.addLocal(e)
 	}
@@ -122,6 +129,7 @@ func (s *Scene) Spawn(now time.Duration, k *schema.Kind, v *schema.Value, audien
 
 // Place returns the zone's entity at an index. It is fresh, with a copy of v, unless it was there already.
 func (s *Scene) Place(k *schema.Kind, index int, v *schema.Value) (e *Entity, fresh bool, err error) {
+	k.SetCourse(v, &schema.Course{})
 	e, err = s.zone.place(k, index, v)
 	if err != nil || e.seen.added {
 		return e, false, err
@@ -140,13 +148,35 @@ func (s *Scene) Set(now time.Duration, e *Entity, v *schema.Value, teleport bool
 	if err := s.writable(e); err != nil {
 		return false, err
 	}
-	seen := &e.seen
-	if seen.announced && !seen.changed && !v.State.Equal(seen.own.Value.State) {
-		seen.value.set(e.Kind, &seen.own.Value)
-		seen.changed = true
-		s.Due.Local = append(s.Due.Local, Announcement{Entity: e, What: Changed})
+	o := e.seen.own
+	if e.Kind.KeepCourse(v, &o.Value); o.steps != nil && (teleport || !v.Equal(&o.Value)) {
+		o.steps.disturb(teleport || o.restates(v))
+		if teleport {
+			copy(o.steps.before, v.Pose)
+		}
 	}
-	return s.zone.set(now, seen.own, v, teleport), nil
+	return s.write(now, e, v, teleport), nil
+}
+
+// write is Set for an entity that is writable.
+func (s *Scene) write(now time.Duration, e *Entity, v *schema.Value, teleport bool) (due bool) {
+	o := e.seen.own
+	if e.Kind.KeepCourse(v, &o.Value); o.restates(v) {
+		s.noteChange(e)
+	}
+	return s.zone.set(now, o, v, teleport)
+}
+
+// noteChange comes before the state of one's own entity changes.
+func (s *Scene) noteChange(e *Entity) {
+	seen := &e.seen
+	if !seen.announced || seen.changed {
+		return
+	}
+	if seen.value.set(e.Kind, &seen.own.Value); !e.Kind.Private.Empty() {
+		e.extra().toldPrivate.CopyFrom(seen.own.Value.Private)
+	}
+	seen.changed, s.Due.Local = true, append(s.Due.Local, Announcement{Entity: e, What: Changed})
 }
 
 // ShowOnly gives one's own entity an audience.
@@ -167,16 +197,23 @@ func (s *Scene) Despawn(now time.Duration, e *Entity) error {
 	if err := s.writable(e); err != nil {
 		return err
 	}
+	if st := e.seen.own.steps; st != nil {
+		st.disturb(false)
+	}
+	s.despawn(now, e)
+	return nil
+}
+
+func (s *Scene) despawn(now time.Duration, e *Entity) {
 	s.land(now, e)
 	s.zone.despawn(now, e.seen.own)
 	s.hide(e)
 	s.Due.Local = append(s.Due.Local, Announcement{Entity: e, What: Despawned})
-	return nil
 }
 
 // Hold asks for an entity. The answer is a note with the number.
 func (s *Scene) Hold(now time.Duration, e *Entity, number uint64) error {
-	if e.seen.gone || e.ended {
+	if e.seen.gone || e.ended || e.seen.standsIn {
 		return e.errGone()
 	}
 	return s.zone.hold(now, e, number)

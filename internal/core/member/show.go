@@ -81,8 +81,8 @@ func (s *Scene) showState(e *Entity, before time.Duration, catchingUp bool) (mor
 	if was.Following != nil && e.extra().ties[drawnTie].known {
 		e.Kind.SetPoint(pose, e.extra().ties[drawnTie].at, offsetOf(e.Kind, was.Following, pose))
 	}
-	if changed && e.seen.announced {
-		old := e.Value()
+	if changed && e.hearsChanges() {
+		old := e.known()
 		old.Motion, old.State = motion, was.Values
 		kept := s.Due.keep(old)
 		e.Kind.Round(pose, kept.Motion.Codes)
@@ -122,7 +122,7 @@ func (s *Scene) revealNamed(changed []*Entity) {
 	}
 	for i := 0; i < len(s.naming) && len(s.early) > 0; i++ {
 		if e := s.naming[i]; !e.seen.early && !e.seen.gone {
-			e.Kind.State.IDs(e.Value().State, named)
+			e.Kind.State.IDs(e.known().State, named)
 			named(uint64(e.Following().Leader))
 		}
 	}

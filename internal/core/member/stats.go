@@ -18,11 +18,14 @@ type Stats struct {
 	Peers  map[wire.MemberID]link.Stats
 	Direct []wire.MemberID
 	Drops  wire.Drops
+	// Corrections counts the times that a prediction was wrong.
+	Corrections uint64
 }
 
 // Stats returns the counts so far, once Joined.
 func (m *Member) Stats() Stats {
 	s := Stats{Server: m.links.server.stats(m.session.traffic), Direct: m.AppendDirect(nil, m.links.now), Drops: maps.Clone(m.seat.drops)}
+	s.Corrections = m.Driving.corrections
 	s.OnDatagrams = m.session.route != nil && m.session.route.OnDatagrams()
 	if m.seat.shape.hasPeers() {
 		s.Peers = map[wire.MemberID]link.Stats{}

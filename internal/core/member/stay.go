@@ -35,6 +35,7 @@ type stay struct {
 	quota    guard.Quota // counts them
 	// despawned has what Place was given for entities that have ended, in case that is undone.
 	despawned map[wire.EntityID]*placement
+	foreseen  map[wire.EntityID]*foreseen
 
 	placedNearest bool                           // the level has an entity of Nearest control
 	views         map[wire.MemberID]replica.View // as a hub tells them to the level's owner; nil until asked for

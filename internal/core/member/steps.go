@@ -24,6 +24,7 @@ type step struct {
 	// These say when it really ran.
 	frame, fixed uint64 // the count of Updates, and for a fixed step the count of those
 	ran          time.Duration
+	paced        bool // it is one of a driven entity's
 }
 
 // steps follows the game's loop, on the room's clock: which step it is in, and whether a frame's Sets are over.
@@ -33,6 +34,7 @@ type steps struct {
 
 	fixedSteps  uint64
 	fixedAt, dt time.Duration // of the last
+	pacedAt     time.Duration // the moment of the driven entities' steps that are under way, or 0
 
 	over      uint64 // the last frame whose Sets are
 	updatedAt time.Duration
@@ -50,7 +52,7 @@ func (s *steps) update(at time.Duration) {
 		s.spread = min(s.setAt-s.updatedAt, longestFrame)
 		s.widest = max(s.spread, s.widest-s.widest/16)
 	}
-	s.over, s.updatedAt, s.setAt = s.frame, at, 0
+	s.over, s.updatedAt, s.setAt, s.pacedAt = s.frame, at, 0, 0
 	s.frame++
 	if s.begun {
 		s.end()
@@ -74,13 +76,22 @@ func (s *steps) fixedStep(at, dt time.Duration) {
 	s.fixedAt, s.dt, s.fixed = max(min(next, at+maxSlip), s.fixedAt), dt, s.fixedSteps
 }
 
+// pace has what follows happen at a moment, or with 0, when it does. A fixed step that has been announced is still to come.
+func (s *steps) pace(at time.Duration) {
+	if at != 0 || s.pacedAt != 0 {
+		s.number, s.begun, s.pacedAt = s.number+1, false, at
+	}
+}
+
 // begin returns the step of something that the game is doing. Its moment is later than the instant of every tick that it has passed.
 func (s *steps) begin(at time.Duration, tickBefore func(time.Duration) time.Duration) *step {
-	if s.begun && (s.fixed != 0 || at-s.ran < sameMoment) {
+	if s.begun && (s.fixed != 0 || s.paced || at-s.ran < sameMoment) {
 		return &s.step
 	}
 	s.begun, s.at, s.ran = true, at, at
-	if s.fixed != 0 {
+	if s.paced = s.pacedAt != 0; s.paced {
+		s.at = s.pacedAt
+	} else if s.fixed != 0 {
 		s.at = s.fixedAt
 	}
 	s.moment = max(s.moment, s.at.Truncate(time.Millisecond), tickBefore(s.at).Truncate(time.Millisecond)+time.Millisecond)
@@ -158,8 +169,8 @@ func (g *gait) since() time.Duration {
 	return g.setOff - (g.moved.at-g.setOff)/time.Duration(g.moves-1)
 }
 
-// stopped reports whether the game has passed over a chance to move it.
-func (g *gait) stopped(s *steps) bool {
+// passedOver reports whether the game has had a chance to move it, and has not.
+func (g *gait) passedOver(s *steps) bool {
 	frames, stride := s.over-min(g.moved.frame, s.over), uint64(max(g.stride, 1))
 	if g.moved.fixed != 0 {
 		return s.fixedSteps > g.moved.fixed && s.over == s.frame || s.fixedSteps > g.moved.fixed+1 || frames > stride

@@ -114,7 +114,7 @@ func (z *zone) holdBack() {
 		if e != nil && e.replica == c.Replica || c.from.heldBack || !z.links.current(c.from) {
 			continue
 		}
-		if known := e != nil && e.seen.added && e.Kind == c.Kind && e.Value().State.Equal(c.State); !known && !c.Gone && z.judge(c, e) == ledger.Early {
+		if known := e != nil && e.seen.added && e.Kind == c.Kind && e.known().State.Equal(c.State); !known && !c.Gone && z.judge(c, e) == ledger.Early {
 			c.from.heldBack, z.heldBack = true, append(z.heldBack, c.from)
 		}
 	}
@@ -213,15 +213,20 @@ func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait b
 func (z *zone) appear(now time.Duration, c *change) *Entity {
 	// A mesh's server only backs up the owners' despawns, and a restarted one repeats some.
 	repeated := !c.from.isPeer() && (!z.seat.shape.oneSource() || z.recovering)
+	e, shown := z.here.standIn(c)
 	switch {
-	case c.Gone && (repeated || c.Owner == z.seat.id || now-c.at > missedAfter):
+	case !shown && !c.Gone:
+		return nil
+	case c.Gone && e == nil && (!shown || repeated || c.Owner == z.seat.id || now-c.at > missedAfter):
 		z.titles.Ends(now, c.ID, c.Owner, c.Term, !c.from.isPeer())
 		return nil
-	case !z.here.quota.Allows(&c.Identity, wire.EntityCeiling, z.seat.settings.Seats):
+	case e == nil && !z.here.quota.Allows(&c.Identity, wire.EntityCeiling, z.seat.settings.Seats):
 		z.seat.drops[wire.DropLimit]++
 		return nil
+	case e == nil:
+		e = &Entity{ID: c.ID, Kind: c.Kind}
 	}
-	e := &Entity{ID: c.ID, Kind: c.Kind, owner: c.Owner}
+	e.owner = c.Owner
 	if z.here.add(e); !c.from.isPeer() {
 		z.expectSending(e)
 	}

@@ -167,6 +167,7 @@ func (z *zone) restarted(now time.Duration, beforeListing func()) {
 func (z *zone) newStay() *stay {
 	self, early := z.ledger.self, z.early
 	st := &stay{zone: self.Zone, epoch: self.Epoch, entities: map[wire.EntityID]*Entity{}, despawned: map[wire.EntityID]*placement{}}
+	st.foreseen = map[wire.EntityID]*foreseen{}
 	if early != nil && early.epoch == st.epoch {
 		st.changes, z.early = early.changes, nil
 	}
@@ -204,11 +205,26 @@ func (z *zone) enter(now time.Duration) {
 			z.arrivals = append(z.arrivals, e)
 		}
 	}
+	z.bringDriven(now, old)
 	for _, r := range z.links.peers() {
 		z.serve(now, r)
 		r.sayHere(z.here.epoch)
 	}
 	z.pace(z.links.server)
+}
+
+// bringDriven keeps the entities in sight that this member drives, and that the server has taken to the new zone with it.
+func (z *zone) bringDriven(now time.Duration, old *stay) {
+	for _, c := range z.here.changes.list {
+		e := old.entities[c.ID]
+		if e == nil || z.here.entities[c.ID] != nil || e.Kind != c.Kind || !e.shared() || !e.seen.added || e.seen.gone || c.Kind.Driver(c.State) != z.seat.id {
+			continue
+		}
+		z.disown(e)
+		e.replica, e.recalled, e.speed, e.unsent = nil, nil, nil, false
+		z.here.add(e)
+		z.news.touch(now, e, true)
+	}
 }
 
 // recallFor is far longer than the state of an owner who is not Away takes to reach the server.
@@ -221,7 +237,7 @@ func (z *zone) recall(e *Entity, term wire.Term) {
 	for _, st := range z.past {
 		if old := st.entities[e.ID]; old != nil && st.epoch >= life.Epoch && !old.term.Before(term) && old.Kind == e.Kind && old.seen.added {
 			e.recalled = new(schema.Part)
-			e.recalled.CopyFrom(old.Value().State)
+			e.recalled.CopyFrom(old.known().State)
 		}
 	}
 }

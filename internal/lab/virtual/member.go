@@ -128,7 +128,15 @@ func (m *Member) Known(id warren.MemberID) *ledger.Member {
 // Env is the member's world, for a test that joins through package client and calls Update itself.
 func (m *Member) Env() client.Env {
 	return client.Env{
-		Clock: &m.process, Dial: m.Dial, DialDirect: m.DialDirect, Seed: m.net.random.Uint64(), Wait: m.wait,
+		Clock: &m.process, Dial: m.Dial, DialDirect: m.DialDirect, Seed: m.net.random.Uint64(), Wait: m.wait, Audit: m.net.audit,
+	}
+}
+
+// audit fails the test for the first step function that has given two results for one input.
+func (n *Network) audit(err error) {
+	if !n.audited {
+		n.audited = true
+		n.t.Errorf("warrentest: %v", err)
 	}
 }
 

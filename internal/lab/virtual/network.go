@@ -56,7 +56,7 @@ type Network struct {
 
 	steps             []func()
 	frameAt, pulsedAt time.Duration
-	inFrame           bool
+	inFrame, audited  bool
 	instant           int           // alarms that have rung since time last passed
 	landsBy           time.Duration // when all that has been sent will have arrived
 

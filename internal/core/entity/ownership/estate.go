@@ -19,6 +19,12 @@ type Estate struct {
 	Stored bool
 }
 
+// Public returns as much of an estate as a viewer may have.
+func (e Estate) Public() *Estate {
+	e.Value.Handover, e.Value.Private, e.Ran, e.Audience = e.Kind.Handover.New(), e.Kind.Private.New(), nil, nil
+	return &e
+}
+
 // veiled in place of a kind's index says that an audience comes first. Journals hold estates, so the rest cannot change.
 const veiled = schema.MaxTypes
 
@@ -33,6 +39,7 @@ func (e *Estate) write(w *bits.Writer) {
 	e.Kind.Motion.Write(w, e.Value.Motion)
 	e.Kind.State.Write(w, e.Value.State)
 	e.Kind.Handover.Write(w, e.Value.Handover)
+	e.Kind.Private.Write(w, e.Value.Private)
 	e.Following.Write(w)
 	w.Bool(e.Stored)
 	w.Bool(e.Ran != nil)
@@ -56,6 +63,7 @@ func readEstate(r *bits.Reader, s *schema.Schema) *Estate {
 	e.Kind.Motion.Read(r, &e.Value.Motion)
 	e.Kind.State.Read(r, &e.Value.State)
 	e.Kind.Handover.Read(r, &e.Value.Handover)
+	e.Kind.Private.Read(r, &e.Value.Private)
 	e.Following, e.Stored = world.ReadFollowing(r, e.Kind), r.Bool()
 	if r.Bool() {
 		e.Ran = readRan(r)

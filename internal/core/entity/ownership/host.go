@@ -99,6 +99,22 @@ func (h *Host) Despawned(now time.Duration, id wire.EntityID) {
 	}
 }
 
+// Export ends an entity's time in this zone, and returns the term in which another is to Import it. Its owner is treated as lost.
+func (h *Host) Export(now time.Duration, id wire.EntityID) wire.Term {
+	t := h.titles[id]
+	h.end(now, id, t.Owner, t.Term)
+	h.publish(t)
+	return wire.Term{Epoch: h.ledger.Epoch(), Handovers: t.Handovers + 1}
+}
+
+// Import takes an entity that has come from another zone with its driver. It has no owner until the next Review.
+func (h *Host) Import(now time.Duration, g Grant) *Title {
+	t := h.add(now, Title{ID: g.ID, Term: g.Term, State: Yielded, Estate: g.Estate})
+	h.Unsettled = true
+	h.scene.Store(t)
+	return t
+}
+
 // Refused takes a first change to a placed entity that was judged Stale, or for which there was no room, and has it undone.
 func (h *Host) Refused(w *world.Identity, despawned bool) {
 	if w.ID != Level && h.Unchanged(w.ID) && (despawned || w.Term == h.level.Term) { // or else the level's next grant undoes it
@@ -260,10 +276,14 @@ func (h *Host) publish(t *Title) {
 
 // ruling is for viewers, to whom a despawn may still be on its way.
 func (h *Host) ruling(t *Title) Message {
-	if t.State == Gone {
-		return Tombstone{t.ID, t.Owner, t.Term, h.scene.Copy(t.ID)}
+	if t.State != Gone {
+		return t.Ruling()
 	}
-	return t.Ruling()
+	last := h.scene.Copy(t.ID)
+	if last != nil && !last.Kind.Private.Empty() {
+		last = last.Public()
+	}
+	return Tombstone{t.ID, t.Owner, t.Term, last}
 }
 
 // Queried answers a member's query, unless what it asks about may yet arrive.

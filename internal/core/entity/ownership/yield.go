@@ -86,9 +86,12 @@ func (m *Member) Despawned(now time.Duration, id wire.EntityID, term wire.Term, 
 // if they are for that peer to see.
 func (m *Member) LastWord(zone wire.ZoneID, to wire.MemberID, q Query) Tombstone {
 	word := Tombstone{ID: q.ID, Owner: m.me, Term: q.Term}
-	if t := m.titles[q.ID]; t != nil && t.Estate != nil && t.Estate.Audience.Has(to) && (t.Term == q.Term || zone == m.zone && t.Epoch >= m.stay) {
-		last := *t.Estate
-		last.Value.Handover, last.Ran, last.Audience, word.Estate = last.Kind.Handover.New(), nil, nil, &last
+	t := m.titles[q.ID]
+	if t == nil || t.Estate == nil || t.Term != q.Term && (zone != m.zone || t.Epoch < m.stay) {
+		return word
+	}
+	if last := t.Estate; last.Audience.Has(to) || last.Kind.Driver(last.Value.State) == to {
+		word.Estate = last.Public()
 	}
 	return word
 }

@@ -65,10 +65,10 @@ func (s *sender) readJournal() {
 		case s.options.Snapshot:
 		case c.What == world.Spawned && !e.Stored, c.What == world.Confirmed && !t.listed():
 			s.add(e, 0)
-		case !t.listed() && (c.What == world.Veiled || e.Veiled()) && !e.Gone:
+		case !t.listed() && (c.What == world.Confided || e.Veiled()) && !e.Gone:
 			s.review(e)
 		case !t.listed():
-		case c.What == world.Veiled && s.options.Viewer == 0:
+		case c.What == world.Confided && s.options.Viewer == 0:
 			s.mark(e, t, 0)
 		case c.What == world.Restated && !byViewer, c.What == world.Keyed && !byViewer && s.sees(e, t):
 			s.mark(e, t, 0)

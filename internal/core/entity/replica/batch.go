@@ -154,6 +154,7 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 				rw.audience(e.Audience)
 			}
 			rw.wholeOf(e, &c.last.track)
+			rw.private(e, nil, false)
 			b.ended, b.dated = append(b.ended, e), b.dated || !s.options.Blind
 		default:
 			s.writeLiving(b, e, large)
@@ -173,7 +174,9 @@ func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 	if veiled {
 		s.writer.audience(e.Audience)
 	}
+	known := t
 	if t.handle == 0 || t.flags&whole != 0 {
+		known = nil
 		t.handle = s.writer.wholeOf(e, t)
 	} else {
 		moved := e.FollowingChangedSince(t.version) // so the viewer cannot know where it is from where it had it
@@ -185,6 +188,7 @@ func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 			b.riders += b.bits.Len() - s.writer.sampleAt
 		}
 	}
+	s.writer.private(e, known, s.options.Viewer == 0)
 	t.version, t.flags = e.Version, t.flags&^(changed|whole|found|oversized|revealed)
 	if d.sample {
 		t.acked = e.Newest // since any motion that builds on it is read after this batch

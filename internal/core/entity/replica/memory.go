@@ -51,7 +51,7 @@ func (in *receiver) freeDiscarded() {
 		return
 	}
 	for _, e := range in.discarded {
-		e.State, e.Samples, e.codes, e.blobs, e.recent, e.Audience = schema.Part{}, nil, nil, nil, nil, nil
+		e.State, e.Private, e.Samples, e.codes, e.blobs, e.recent, e.Audience = schema.Part{}, schema.Part{}, nil, nil, nil, nil, nil
 		in.weigh(e)
 		in.forget(e)
 		if in.stubs == nil {
@@ -86,7 +86,7 @@ func (in *receiver) named(handle uint32) *Replica {
 
 // weigh brings the count of memory up to date with a replica.
 func (in *receiver) weigh(e *Replica) {
-	weight := replicaMemory + e.Audience.Memory() + e.State.Memory() + cap(e.Samples)*sampleMemory + 8*cap(e.codes) + schema.Part{Blobs: e.blobs}.Memory()
+	weight := replicaMemory + e.Audience.Memory() + e.State.Memory() + e.Private.Memory() + cap(e.Samples)*sampleMemory + 8*cap(e.codes) + schema.Part{Blobs: e.blobs}.Memory()
 	if in.memory += weight - e.weight; e.forgotten {
 		in.current.pinned += weight - e.weight
 	}

@@ -260,6 +260,21 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 	write(&present, true)
 }
 
+// private ends a record of a kind that has private fields. If it tells them, it has those that a track lacks, or with nil, all.
+func (rw *recordWriter) private(e *world.Entity, t *track, tells bool) {
+	l := &e.Kind.Private
+	if l.Empty() {
+		return
+	}
+	rw.w.Bool(tells)
+	for i := 0; tells && i < fieldsOf(l); i++ {
+		changed := t == nil || e.PrivateChangedSince(i, t.version)
+		if rw.w.Bool(changed); changed {
+			writeField(rw.w, l, e.Private, i)
+		}
+	}
+}
+
 func differ(a, b schema.Part, field int) bool {
 	if field < len(a.Codes) {
 		return a.Codes[field] != b.Codes[field]

@@ -16,6 +16,7 @@ type story struct {
 	sampled bool
 	sample  Sample
 	motion  schema.Part
+	private schema.Part
 
 	revealed, veiled bool
 	audience         world.Audience // if veiled
@@ -26,7 +27,7 @@ func (in *receiver) readRecords(r *bits.Reader) {
 	for r.Left() > 0 {
 		in.left = r.Left()
 		in.meter.begin()
-		in.story = story{state: world.State{State: in.story.state.State}, motion: in.story.motion}
+		in.story = story{state: world.State{State: in.story.state.State}, motion: in.story.motion, private: in.story.private}
 		sort := readSort(r)
 		if sort == newAudience {
 			in.story.veiled, in.story.audience, sort = true, world.ReadAudience(r), readSort(r)
@@ -110,7 +111,7 @@ func (in *receiver) readChange(r *bits.Reader, handle uint32) {
 		}
 		in.readFields(r, e.Kind, fieldsOf(&e.Kind.State) > 1)
 	}
-	if in.sound(r, e.Kind) && !e.Gone {
+	if in.readPrivate(r, e); in.sound(r, e.Kind) && !e.Gone {
 		in.tell(e, Restated)
 	}
 }
@@ -140,7 +141,8 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 	}
 	e.Kind.State.Resize(&s.state.State)
 	in.readStory(r, e.Kind, true)
-	if in.readSampleWhole(r, e.Kind); !in.sound(r, e.Kind) {
+	in.readSampleWhole(r, e.Kind)
+	if in.readPrivate(r, e); !in.sound(r, e.Kind) {
 		return
 	}
 
@@ -235,6 +237,21 @@ func (in *receiver) readFields(r *bits.Reader, k *schema.Kind, flagged bool) {
 	}
 }
 
+func (in *receiver) readPrivate(r *bits.Reader, e *Replica) {
+	l, private := &e.Kind.Private, &in.story.private
+	if private.CopyFrom(e.Private); l.Empty() || !r.Bool() {
+		return
+	}
+	if len(private.Codes)+len(private.Blobs) == 0 {
+		l.Clear(private)
+	}
+	for i := range fieldsOf(l) {
+		if r.Bool() {
+			readField(r, l, private, i)
+		}
+	}
+}
+
 func (in *receiver) readMotionWhole(r *bits.Reader, k *schema.Kind, motion *schema.Part) {
 	k.Motion.Resize(motion)
 	for i := range fieldsOf(&k.Motion) {
@@ -263,7 +280,7 @@ func readField(r *bits.Reader, l *schema.Layout, p *schema.Part, i int) int {
 // sound ends the reading of a record, and reports whether it can be used.
 func (in *receiver) sound(r *bits.Reader, k *schema.Kind) bool {
 	s := &in.story
-	bad := oversize(&k.State, s.state.State) || s.sampled && oversize(&k.Motion, s.motion)
+	bad := oversize(&k.State, s.state.State) || oversize(&k.Private, s.private) || s.sampled && oversize(&k.Motion, s.motion)
 	for i := range s.recent.Keys {
 		bad = bad || oversize(&k.Motion, s.recent.Keys[i].Motion)
 	}
@@ -285,6 +302,7 @@ func oversize(l *schema.Layout, p schema.Part) bool {
 // tell gives a replica the story that has been read, and passes that on.
 func (in *receiver) tell(e *Replica, news News) {
 	s := &in.story
+	e.Private.CopyFrom(s.private)
 	if e.restate(s); s.veiled {
 		e.Audience = s.audience
 	}

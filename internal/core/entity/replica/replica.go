@@ -20,8 +20,9 @@ type Replica struct {
 	Gone, Withdrawn bool
 	// Hidden, with those two, says that it has only gone out of sight. Its Handovers are as of then.
 	Hidden bool
-	// Audience is told only to the server.
+	// Audience and Private are told only to the server.
 	Audience  world.Audience
+	Private   schema.Part
 	Handle    uint32
 	State     schema.Part
 	Following *world.Following

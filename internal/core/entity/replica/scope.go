@@ -79,6 +79,9 @@ func (s *sender) findMotion() {
 		s.findLocal(sc.found)
 		clear(sc.found)
 		sc.found = sc.found[:0]
+	} else {
+		s.wantDriven(scoped)
+		s.wantDriven(unscoped)
 	}
 	if every := s.options.FarEvery; every != wire.Never {
 		s.scope.phase = (s.scope.phase + 1) % every
@@ -114,6 +117,15 @@ func (s *sender) wantMoved(entities []*world.Entity, how flags) {
 		}
 		if t := s.tracks.peek(e.Slot); t.handle != 0 && t.sent != e.Newest {
 			s.want(e.Slot, t, wantMotion|how)
+		}
+	}
+}
+
+// wantDriven keeps a mesh's server up to date with the entities that it may have to take to another zone.
+func (s *sender) wantDriven(moved []*world.Entity) {
+	for i, e := range moved {
+		if e.Kind.Input != nil && e.Shared() && e.Driver() != 0 {
+			s.wantMoved(moved[i:i+1], 0)
 		}
 	}
 }

@@ -71,7 +71,7 @@ func (p *Peer) Hide(e *world.Entity) {
 // shows reports whether an entity is to exist for the viewer.
 func (s *sender) shows(e *world.Entity, t *track) bool {
 	switch sc, viewer := &s.scope, s.options.Viewer; {
-	case !e.Veiled() || s.sight.All || viewer == 0 || viewer == e.Owner:
+	case !e.Veiled() || s.sight.All || viewer == 0 || viewer == e.Owner || viewer == e.Driver():
 		return true
 	case !e.Audience.Has(viewer):
 		return false

@@ -223,6 +223,16 @@ func (t *Track) ahead() time.Duration { return max(minAhead, min(t.interval*5/2,
 // Last is the newest key.
 func (t *Track) Last() Key { return t.keys[len(t.keys)-1] }
 
+// TeleportedAt is the moment of the last teleport that the track still has, or 0.
+func (t *Track) TeleportedAt() time.Duration {
+	for i := len(t.keys) - 1; i > 0; i-- {
+		if (t.keys[i].Jumps^t.keys[i-1].Jumps)&world.Teleports != 0 {
+			return t.keys[i].Time
+		}
+	}
+	return 0
+}
+
 // Still is the moment from which nothing changes, unless more comes.
 func (t *Track) Still() time.Duration {
 	at := t.Last().Time

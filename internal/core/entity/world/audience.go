@@ -76,7 +76,7 @@ func (z *Zone) SetAudience(e *Entity, a Audience) {
 	if !e.Audience.Equal(a) {
 		e.Version++
 		e.Audience, e.audienceIn = a, e.Version
-		z.note(e, Veiled)
+		z.note(e, Confided)
 	}
 }
 

@@ -86,7 +86,10 @@ type Entity struct {
 	Following  *Following
 	Audience   Audience
 	audienceIn uint32 // the version that last changed it
-	// StateAt is the moment of the last change to either, or 0 if that is not known.
+	// Private is sent to the server alone, which keeps it for an heir.
+	Private   schema.Part
+	privateIn []uint32
+	// StateAt is the moment of the last change to State or Following, or 0 if that is not known.
 	StateAt time.Duration
 	// Version counts those changes, and keys. Like Newest, it may wrap.
 	Version   uint32
@@ -184,17 +187,22 @@ func (e *Entity) growHistory() {
 
 func (e *Entity) setState(state schema.Part, f *Following) {
 	e.Version++
-	for i, code := range state.Codes {
-		if e.State.Codes[i] != code {
-			e.State.Codes[i], e.changedIn[i] = code, e.Version
-		}
-	}
-	for i, blob := range state.Blobs {
-		if e.State.Blobs[i] != blob {
-			e.State.Blobs[i], e.changedIn[len(state.Codes)+i] = blob, e.Version
-		}
-	}
+	update(e.State, state, e.changedIn, e.Version)
 	if !e.Following.Equal(f) {
 		e.Following, e.changedIn[len(e.changedIn)-2] = f, e.Version
+	}
+}
+
+// update makes a part equal to another, and notes a version for each field that changes.
+func update(part, to schema.Part, changedIn []uint32, version uint32) {
+	for i, code := range to.Codes {
+		if part.Codes[i] != code {
+			part.Codes[i], changedIn[i] = code, version
+		}
+	}
+	for i, blob := range to.Blobs {
+		if part.Blobs[i] != blob {
+			part.Blobs[i], changedIn[len(to.Codes)+i] = blob, version
+		}
 	}
 }

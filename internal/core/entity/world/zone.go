@@ -25,7 +25,7 @@ const (
 	HandedOn
 	Confirmed // it is no longer Stored
 	Keyed     // which matters only to those who have it in view
-	Veiled    // it has another Audience
+	Confided  // it has another Audience or Private, of which only the server is told
 )
 
 // A Zone holds entities. Time passes in ticks: every viewer reads the journal

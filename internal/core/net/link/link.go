@@ -65,6 +65,8 @@ type Options struct {
 	Stamps bool
 	// Keeper, which is this end's own, may be nil.
 	Keeper Keeper
+	// Brief, likewise, is given each brief that comes, which it must not keep.
+	Brief func(now time.Duration, msg []byte)
 }
 
 // A Link is one end of a connection. It is not safe for concurrent use.
@@ -94,6 +96,7 @@ type Link struct {
 	in       [streams]inStream
 	looseOut looseQueue
 	looseIn  looseQueue
+	briefs   briefs
 	buffers  ring.Queue[[]byte] // of segments, to use again
 
 	w, load bits.Writer // a packet, and its cargo
@@ -244,6 +247,9 @@ func (l *Link) sendAt() time.Duration {
 	}
 	if l.pushed && l.sendable() {
 		at = min(at, l.pace.readyAt())
+	}
+	if by := l.briefs.dueAt(); by < at {
+		at = min(at, max(by, l.pace.readyAt()))
 	}
 	return at
 }

@@ -47,7 +47,7 @@ func (l *Link) Inbox() int {
 
 // InFlight is about the bytes that the link holds for sending, beyond the messages that its Keeper is told of.
 func (l *Link) InFlight() int {
-	n := l.looseOut.cost + l.flight.packets.Len()*packetMemory
+	n := l.looseOut.cost + cap(l.briefs.chunks) + l.flight.packets.Len()*packetMemory
 	for s := range l.out {
 		n += l.out[s].segments.Len() * maxSegment
 	}

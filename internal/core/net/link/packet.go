@@ -15,8 +15,10 @@ const (
 	chunkSegment = iota // a segment's number in 16 bits, then its bytes
 	chunkLoose          // an unreliable message
 	chunkCredit         // how much of a stream has been read, as a varint
+	chunkBrief          // see brief.go
 
 	chunkHeader   = 2
+	maxChunk      = 1<<11 - 1
 	segmentHeader = chunkHeader + 2
 	seqBits       = 16
 	stampUnit     = 100 * time.Microsecond
@@ -88,6 +90,7 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 		l.pace.inFlight += int(p.size)
 	}
 	l.pace.tokens -= float64(len(buf) - start + packetOverhead)
+	l.pace.limited = l.pace.limited || l.briefs.dueAt() <= now && l.pace.tokens <= 0
 	switch {
 	case !l.backlog():
 		l.pushed, l.prompt = false, false
@@ -119,7 +122,7 @@ func (l *Link) appendChunks(now time.Duration, buf []byte, end int, p *sentPacke
 	if l.pace.tokens <= 0 {
 		end = min(end, len(buf)+minSegment)
 	}
-	buf = l.appendSegments(buf, end, Control, p)
+	buf = l.briefs.appendTo(now, l.appendSegments(buf, end, Control, p), end)
 	// Unreliable messages and streams take turns to go first, so that neither starves.
 	looseFirst := l.flight.next%2 == 0
 	if looseFirst {
@@ -243,7 +246,7 @@ func (l *Link) receiveChunks(now time.Duration, chunks []byte, loose bool) (err 
 			return wire.ErrMalformed
 		}
 		head := int(binary.BigEndian.Uint16(chunks))
-		kind, s, size := head>>14, Stream(head>>11&7), head&(1<<11-1)
+		kind, s, size := head>>14, Stream(head>>11&7), head&maxChunk
 		if s >= streams || size == 0 || size > len(chunks)-chunkHeader {
 			return wire.ErrMalformed
 		}
@@ -259,6 +262,10 @@ func (l *Link) receiveChunks(now time.Duration, chunks []byte, loose bool) (err 
 		case chunkLoose:
 			if loose && l.spare(l.looseIn.cost, size) {
 				l.looseIn.push(now, append([]byte(nil), body...))
+			}
+		case chunkBrief:
+			if loose && l.options.Brief != nil {
+				l.options.Brief(now, body)
 			}
 		case chunkCredit:
 			read, n := binary.Uvarint(body)

@@ -29,19 +29,23 @@ func (l *Layout) Get(p Part, path string) any {
 	case i < 0:
 		return nil
 	}
-	lane, code := &l.Lanes[i], p.Codes[i]
-	switch lane.Class {
+	return l.Lanes[i].Get(p.Codes[i])
+}
+
+// Get returns what a code stands for, as Layout.Get does.
+func (l *Lane) Get(code uint64) any {
+	switch l.Class {
 	case Flag:
 		return code != 0
 	case Integer:
-		if v := lane.Int(code); !lane.scale.signed && v > math.MaxInt64 {
+		if v := l.Int(code); !l.scale.signed && v > math.MaxInt64 {
 			return v
 		}
-		return int64(lane.Int(code))
+		return int64(l.Int(code))
 	case Rotation:
 		return UnpackRotation(code)
 	}
-	return lane.Float(code)
+	return l.Float(code)
 }
 
 // Set sets what Get returns, and takes an int for any number and a []byte for a
@@ -115,6 +119,25 @@ func Finite(values ...float64) bool {
 	return !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
 }
 
+// Differences calls f with the path of each of the game's fields in which two values differ, and with both as Get has them.
+func (k *Kind) Differences(a, b *Value, f func(path string, a, b any)) {
+	differ := func(l *Layout, a, b Part) {
+		for i := range l.Declared() {
+			if lane := &l.Lanes[i]; a.Codes[i] != b.Codes[i] {
+				f(lane.Name(), lane.Get(a.Codes[i]), lane.Get(b.Codes[i]))
+			}
+		}
+		for i := range l.Blobs {
+			if a.Blobs[i] != b.Blobs[i] {
+				f(l.Blobs[i].Name, a.Blobs[i], b.Blobs[i])
+			}
+		}
+	}
+	differ(&k.Motion, a.Motion, b.Motion)
+	differ(&k.State, a.State, b.State)
+	differ(&k.Private, a.Private, b.Private)
+}
+
 // part returns the layout and the part of v that hold path, or else the state's.
 func (k *Kind) part(v *Value, path string) (*Layout, *Part) {
 	if lane, blob := k.Motion.lookup(path); lane >= 0 || blob >= 0 {
@@ -122,6 +145,9 @@ func (k *Kind) part(v *Value, path string) (*Layout, *Part) {
 	}
 	if lane, blob := k.Handover.lookup(path); lane >= 0 || blob >= 0 {
 		return &k.Handover, &v.Handover
+	}
+	if lane, blob := k.Private.lookup(path); lane >= 0 || blob >= 0 {
+		return &k.Private, &v.Private
 	}
 	return &k.State, &v.State
 }

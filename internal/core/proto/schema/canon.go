@@ -44,6 +44,7 @@ type place struct {
 	depth    int
 	role     Role   // of the enclosing field
 	roleless string // why no role is allowed here, if none is
+	of       string // "a kind" or "an input", if it is known to be in either
 	repeated bool   // inside an array
 }
 
@@ -55,12 +56,16 @@ func canonical(g Game) (Game, error) {
 		return g, refuse("game %q has %d types, over the limit of %d", g.Name, n, MaxTypes)
 	}
 	var c canon
-	var errs [5]error
+	var errs [7]error
 	g.Kinds, errs[0] = definitions(g.Kinds, kindName, "a kind", c.kind)
 	g.Events, errs[1] = definitions(g.Events, eventName, "an event", c.event)
 	g.Objects, errs[2] = definitions(g.Objects, objectName, "an object", c.object)
 	g.Rules, errs[3] = definitions(g.Rules, rulesName, "a set of rules", c.rules)
 	g.Requests, errs[4] = definitions(g.Requests, requestName, "a request", c.request)
+	g.Inputs, errs[5] = definitions(g.Inputs, inputName, "an input", c.input)
+	if g.Stepped, errs[6] = sorted(g.Stepped, itself, ""); errs[6] != nil {
+		errs[6] = refuse("a kind has one step function, and its name %v", errs[6])
+	}
 	return g, cmp.Or(errs[:]...)
 }
 
@@ -83,7 +88,7 @@ func (c *canon) kind(k *KindDef) (err error) {
 		return refuse("%s: control %d is not Spawner, Nearest or ZoneMaster", k.Name, k.Control)
 	}
 	c.positioned = false
-	k.Fields, err = c.fields(k.Fields, place{path: k.Name})
+	k.Fields, err = c.fields(k.Fields, place{path: k.Name, of: "a kind"})
 	if err == nil && k.Local && (k.Unscoped || !c.positioned) {
 		return refuse("%s: a Local kind is seen only near a view, so it needs a position field and cannot be Unscoped", k.Name)
 	}
@@ -131,6 +136,8 @@ func CheckFields(name string, fields []Field) error {
 	return err
 }
 
+func itself(name string) string       { return name }
+func inputName(in InputDef) string    { return in.Name }
 func requestName(r RequestDef) string { return r.Name }
 func answerName(r RequestDef) string  { return r.Name + "'s answer" }
 func kindName(k KindDef) string       { return k.Name }
@@ -267,9 +274,13 @@ func (c *canon) role(f *Field, at place) error {
 	switch {
 	case !slices.Contains(wireRoles, f.Role):
 		return fmt.Errorf("%.20q is not a role", f.Role)
-	case f.Role != State && at.roleless != "":
-		return fmt.Errorf("%s is for a kind's fields, not for those of %s", f.Role, at.roleless)
-	case f.Role != State && at.role != State && (f.Role == Handover) != (at.role == Handover):
+	case f.Role == Press && (at.roleless != "" || at.of == "a kind"):
+		return fmt.Errorf("press is for an input's fields, not for those of %s", cmp.Or(at.roleless, at.of))
+	case f.Role != State && f.Role != Press && (at.roleless != "" || at.of == "an input"):
+		return fmt.Errorf("%s is for a kind's fields, not for those of %s", f.Role, cmp.Or(at.roleless, at.of))
+	case (f.Role == Press || at.role == Press) && f.Type != Bool && f.Type != Struct && f.Type != Array:
+		return fmt.Errorf("press is for bools, not for type %s", f.Type)
+	case f.Role.Contradicts(at.role):
 		return fmt.Errorf("%s contradicts the %s of the field that holds it", f.Role, at.role)
 	case position && (f.Type != Vec2 && f.Type != Vec3 || at.repeated):
 		return errors.New("position is for one Vec2 or Vec3")

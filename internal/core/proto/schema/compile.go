@@ -55,7 +55,11 @@ type Kind struct {
 	Unscoped, NoExtrapolation bool
 	Local                     bool
 
-	Motion, State, Handover Layout
+	Motion, State, Handover, Private Layout
+
+	// Input is set if its entities can be driven, and Stepped if a driven one's spawns have a step. Either gives it a Course.
+	Input   *Input
+	Stepped bool
 
 	PoseSize   int     // the length of Value.Pose
 	Positioned bool    // it has a position
@@ -75,7 +79,7 @@ type Event struct {
 	Timed      bool
 	Layout     Layout
 
-	// Standing is true of an object, which has a value before any is written.
+	// Standing is true of an object or an input, which has a value before any is written.
 	Standing bool
 	// Answer is set for a request's question, and Answers for that answer.
 	Answer  *Event
@@ -117,6 +121,7 @@ func compileWithin(g Game, afford func(bytes int) error) (*Schema, error) {
 	for i, def := range g.Kinds {
 		s.Kinds = append(s.Kinds, c.kindOf(i, def))
 	}
+	c.addSteps(s)
 	for i, def := range g.Events {
 		s.Events = append(s.Events, c.eventOf(i, def))
 	}
@@ -189,6 +194,7 @@ func find[T any](items []*T, name string, nameOf func(*T) string) *T {
 type compiler struct {
 	kind    *Kind // being compiled
 	limit   int   // on the bytes of a value of the type being compiled
+	presses []int // the lanes of the input being compiled that are
 	copying int   // how many arrays around the current field are past their first element
 
 	arrays []spread // those around the current field
@@ -211,9 +217,9 @@ func (c *compiler) kindOf(index int, def KindDef) *Kind {
 	k := &Kind{Index: index, Name: def.Name, Control: def.Control, Unscoped: def.Unscoped, NoExtrapolation: def.NoExtrapolation, Local: def.Local}
 	c.kind, c.limit = k, MaxEntity
 	k.Motion = Layout{name: k.Name, limit: c.limit}
-	k.State, k.Handover = k.Motion, k.Motion
+	k.State, k.Handover, k.Private = k.Motion, k.Motion, k.Motion
 	c.flatten(&Field{Type: Struct, Fields: def.Fields}, k.Name, nil)
-	c.fits(k.Name, k.Motion.least+k.State.least+k.Handover.least)
+	c.fits(k.Name, k.Motion.least+k.State.least+k.Handover.least+k.Private.least)
 	for i := range k.Motion.Lanes {
 		k.PoseSize += k.Motion.Lanes[i].Floats()
 	}
@@ -286,6 +292,8 @@ func (c *compiler) layout(into *Layout, role Role) *Layout {
 		return &c.kind.State
 	case role == Handover:
 		return &c.kind.Handover
+	case role == Secret:
+		return &c.kind.Private
 	}
 	return &c.kind.Motion
 }
@@ -313,6 +321,9 @@ func (c *compiler) flatten(f *Field, path string, into *Layout) {
 	case Vec2, Vec3, Rect:
 		c.vector(f, path, l)
 	default:
+		if f.Role == Press {
+			c.presses = append(c.presses, len(l.Lanes))
+		}
 		l.addLane(c.lane(number{f, 0}, path))
 	}
 }
@@ -383,7 +394,7 @@ func (f *Field) IsBlob() bool {
 
 // packs reports whether an array, whose element surveys as given, is one blob.
 func packs(array *Field, slots int64, role Role) bool {
-	return role != Motion && slots*int64(array.Len) > maxSpread
+	return role != Motion && role != Press && slots*int64(array.Len) > maxSpread
 }
 
 // survey returns the number of lanes and blobs that f flattens to, up to

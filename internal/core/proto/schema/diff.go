@@ -30,6 +30,8 @@ func Diff(there, here *Schema) string {
 	diffNamed(c, a.Objects, b.Objects, objectName, "object ", c.object)
 	diffNamed(c, a.Rules, b.Rules, rulesName, "the set of rules ", c.rules)
 	diffNamed(c, a.Requests, b.Requests, requestName, "request ", c.request)
+	diffNamed(c, a.Inputs, b.Inputs, inputName, "input ", c.input)
+	diffNamed(c, a.Stepped, b.Stepped, itself, "the step of ", func(_, _ string) {})
 	if c.unlisted > 0 {
 		c.listed = append(c.listed, fmt.Sprintf("and %d more", c.unlisted))
 	}
@@ -87,6 +89,13 @@ func (c *comparison) kind(a, b KindDef) {
 func (c *comparison) request(a, b RequestDef) {
 	c.fields(b.Name, a.Fields, b.Fields)
 	c.fields(answerName(b), a.Answer, b.Answer)
+}
+
+func (c *comparison) input(a, b InputDef) {
+	c.differ(b.Name, "is for kind %v", Fold(a.Kind), Fold(b.Kind))
+	c.differ(b.Name, "has Rate %v", a.Rate, b.Rate)
+	c.differ(b.Name, "has a MaxRewind of %v ms", a.RewindMillis, b.RewindMillis)
+	c.fields(b.Name, a.Fields, b.Fields)
 }
 
 func (c *comparison) event(a, b EventDef) {

@@ -27,12 +27,14 @@ const (
 	classTimedEvent
 	classLocalKind
 	classRequest
+	classInput
+	classStep
 )
 
 // A canonical type or role is encoded as its index here, so these only ever grow at the end.
 var (
 	wireTypes = []Type{Bool, Int64, Uint64, Float32, Float64, Vec2, Vec3, Rect, Quat, String, Token, Array, Slice, Struct}
-	wireRoles = []Role{State, Motion, Position, Handover}
+	wireRoles = []Role{State, Motion, Position, Handover, Secret, Press}
 )
 
 // smallOrder is the Exp-Golomb order of every count, index and bound in encoded definitions.
@@ -99,7 +101,7 @@ func (e *encoder) name(name string) {
 func (e *encoder) game(g Game) []byte {
 	e.Uint(version, 8)
 	e.name(g.Name)
-	e.small(len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules) + len(g.Requests))
+	e.small(len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules) + len(g.Requests) + len(g.Inputs) + len(g.Stepped))
 	for _, k := range g.Kinds {
 		if k.Local {
 			e.small(classLocalKind)
@@ -140,6 +142,18 @@ func (e *encoder) game(g Game) []byte {
 		e.name(r.Name)
 		e.fields(r.Fields)
 		e.fields(r.Answer)
+	}
+	for _, in := range g.Inputs {
+		e.small(classInput)
+		e.name(in.Name)
+		e.name(in.Kind)
+		e.small(in.Rate)
+		e.small(in.RewindMillis)
+		e.fields(in.Fields)
+	}
+	for _, kind := range g.Stepped {
+		e.small(classStep)
+		e.name(kind)
 	}
 	return e.Data()
 }
@@ -234,7 +248,7 @@ func decode(data []byte) (g Game, err error) {
 	}
 	g.Name = d.String(MaxName)
 	for n := d.small("number of types", MaxTypes); n > 0 && d.Err() == nil; n-- {
-		switch class, name := d.small("class of definition", classRequest), d.String(MaxName); class {
+		switch class, name := d.small("class of definition", classStep), d.String(MaxName); class {
 		case classKind, classUnextrapolatedKind:
 			control := Control(d.small("control", int(ZoneMaster)))
 			g.Kinds = append(g.Kinds, KindDef{name, control, d.Bool(), class != classKind, false, d.fields(1)})
@@ -243,6 +257,10 @@ func decode(data []byte) (g Game, err error) {
 			g.Kinds = append(g.Kinds, KindDef{name, control, false, d.Bool(), true, d.fields(1)})
 		case classRequest:
 			g.Requests = append(g.Requests, RequestDef{name, d.fields(1), d.fields(1)})
+		case classInput:
+			g.Inputs = append(g.Inputs, InputDef{name, d.String(MaxName), d.small("rate", MaxStepRate), d.small("rewind", maxRewindMillis), d.fields(1)})
+		case classStep:
+			g.Stepped = append(g.Stepped, name)
 		case classEvent, classTimedEvent:
 			g.Events = append(g.Events, EventDef{name, d.Bool(), d.Bool(), class != classEvent, d.fields(1)})
 		case classObject:

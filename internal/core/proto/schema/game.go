@@ -14,7 +14,7 @@ import (
 
 // The limits on a game's definitions.
 const (
-	MaxTypes  = 1024         // kinds, events, requests, objects, rules and orders together
+	MaxTypes  = 1024         // kinds, events, requests, inputs, steps, objects, rules and orders together
 	MaxFields = 256          // in one struct
 	MaxDepth  = 8            // levels of structs, arrays and slices, the type itself being the first
 	MaxName   = wire.MaxGame // bytes
@@ -36,11 +36,14 @@ type Game struct {
 	Objects  []ObjectDef  `json:"objects,omitempty"`
 	Rules    []RulesDef   `json:"rules,omitempty"`
 	Requests []RequestDef `json:"requests,omitempty"`
+	Inputs   []InputDef   `json:"inputs,omitempty"`
+	// Stepped names the kinds that have a step of their own, for what a driven entity spawns.
+	Stepped []string `json:"stepped,omitempty"`
 }
 
 // types is what MaxTypes limits.
 func (g Game) types() int {
-	n := len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules) + len(g.Requests)
+	n := len(g.Kinds) + len(g.Events) + len(g.Objects) + len(g.Rules) + len(g.Requests) + len(g.Inputs) + len(g.Stepped)
 	for _, r := range g.Rules {
 		n += len(r.Orders)
 	}
@@ -71,6 +74,15 @@ type RequestDef struct {
 	Name   string  `json:"name"`
 	Fields []Field `json:"fields,omitempty"`
 	Answer []Field `json:"answer,omitempty"`
+}
+
+// An InputDef defines what a driver gives the entities of a kind.
+type InputDef struct {
+	Name         string  `json:"name"`
+	Kind         string  `json:"kind"`
+	Rate         int     `json:"rate,omitempty"`         // steps a second; 0 means 60
+	RewindMillis int     `json:"rewindMillis,omitempty"` // the furthest that a step looks back; 0 means 250
+	Fields       []Field `json:"fields,omitempty"`
 }
 
 // An ObjectDef defines a type of object.
@@ -189,16 +201,24 @@ func (t Type) integer() bool { _, ok := integers[t]; return ok }
 func (t Type) float() bool   { return t == Float32 || t == Float64 }
 func (t Type) vector() bool  { return t == Vec2 || t == Vec3 || t == Rect }
 
-// Role says how a kind's field travels.
+// Role says how a field of a kind or an input travels.
 type Role string
 
-// The roles. Position is motion that also says where the entity is.
+// The roles. Position is motion that also says where the entity is. Press is for an input, and the rest for a kind.
 const (
 	State    Role = ""
 	Motion   Role = "motion"
 	Position Role = "position"
 	Handover Role = "handover"
+	Secret   Role = "private"
+	Press    Role = "press"
 )
+
+// Contradicts reports whether a field cannot have two roles at once.
+func (r Role) Contradicts(other Role) bool {
+	moves := func(r Role) bool { return r == Motion || r == Position }
+	return r != State && other != State && r != other && (!moves(r) || !moves(other))
+}
 
 // Plane names the two axes of a Vec3 position that views are measured on.
 type Plane string

@@ -10,6 +10,8 @@ import (
 type Layout struct {
 	Lanes []Lane
 	Blobs []Blob
+	// Reserved lanes come last, and are the library's own: see Course.
+	Reserved int
 
 	name    string // the path that those of its lanes and blobs start with
 	limit   int    // on the bytes of the value that it is, or is a part of
@@ -64,6 +66,12 @@ func (l *Layout) addBlob(b Blob) {
 
 // Path is what the names of the layout's lanes and blobs start with.
 func (l *Layout) Path() string { return l.name }
+
+// Declared returns the lanes of the game's own fields.
+func (l *Layout) Declared() []Lane { return l.Lanes[:len(l.Lanes)-l.Reserved] }
+
+// Empty reports whether the layout holds nothing.
+func (l *Layout) Empty() bool { return len(l.Lanes)+len(l.Blobs) == 0 }
 
 // Least is the bits of content in the layout's smallest value.
 func (l *Layout) Least() int64 { return l.least }

@@ -86,3 +86,23 @@ func slerp(a, b [4]float64, t float64) [4]float64 {
 	}
 	return unit(a)
 }
+
+// turned returns q after a share of the turn that leads from a to b.
+func turned(q, a, b [4]float64, share float64) [4]float64 {
+	if a == b {
+		return q
+	}
+	a = unit(a)
+	turn := product(unit(b), [4]float64{-a[0], -a[1], -a[2], a[3]})
+	return product(slerp([4]float64{3: 1}, turn, share), unit(q))
+}
+
+// product is the rotation b, and then a.
+func product(a, b [4]float64) [4]float64 {
+	return [4]float64{
+		a[3]*b[0] + a[0]*b[3] + a[1]*b[2] - a[2]*b[1],
+		a[3]*b[1] - a[0]*b[2] + a[1]*b[3] + a[2]*b[0],
+		a[3]*b[2] + a[0]*b[1] - a[1]*b[0] + a[2]*b[3],
+		a[3]*b[3] - a[0]*b[0] - a[1]*b[1] - a[2]*b[2],
+	}
+}

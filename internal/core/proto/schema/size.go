@@ -13,6 +13,7 @@ const (
 	MaxEntity     = 64 << 10
 	MaxEvent      = 4 << 20 // also of an order or an object
 	MaxUnreliable = 1000
+	MaxInput      = 128 // so that a packet holds several
 )
 
 // encodedLimit is the most bytes that a value with the given limit may take once
@@ -28,6 +29,8 @@ func limitText(limit int) string {
 	switch limit {
 	case MaxEntity:
 		return fmt.Sprintf("%d bytes (64 KiB) for an entity", limit)
+	case MaxInput:
+		return fmt.Sprintf("%d bytes for an input", limit)
 	case MaxUnreliable:
 		return fmt.Sprintf("%d bytes for an unreliable event", limit)
 	}
@@ -62,6 +65,7 @@ func (k *Kind) Check(v *Value) error {
 	k.Motion.measure(v.Motion, &s)
 	k.State.measure(v.State, &s)
 	k.Handover.measure(v.Handover, &s)
+	k.Private.measure(v.Private, &s)
 	return s.check(k.Name, MaxEntity)
 }
 

@@ -2,7 +2,7 @@ package schema
 
 // A Value is the fields of one entity.
 type Value struct {
-	Motion, State, Handover Part
+	Motion, State, Handover, Private Part
 
 	// Pose holds the unrounded values of the motion that is smoothed, in the
 	// order of its lanes: see Lane.Floats.
@@ -11,7 +11,7 @@ type Value struct {
 
 // New returns the kind's zero value, clamped into range.
 func (k *Kind) New() Value {
-	v := Value{k.Motion.New(), k.State.New(), k.Handover.New(), make([]float64, k.PoseSize)}
+	v := Value{k.Motion.New(), k.State.New(), k.Handover.New(), k.Private.New(), make([]float64, k.PoseSize)}
 	k.Expand(v.Motion.Codes, v.Pose)
 	return v
 }
@@ -21,7 +21,13 @@ func (v *Value) CopyFrom(src *Value) {
 	v.Motion.CopyFrom(src.Motion)
 	v.State.CopyFrom(src.State)
 	v.Handover.CopyFrom(src.Handover)
+	v.Private.CopyFrom(src.Private)
 	v.Pose = append(v.Pose[:0], src.Pose...)
+}
+
+// Equal reports whether two values of one kind are the same once rounded.
+func (v *Value) Equal(other *Value) bool {
+	return v.Motion.Equal(other.Motion) && v.State.Equal(other.State) && v.Handover.Equal(other.Handover) && v.Private.Equal(other.Private)
 }
 
 // Round sets the smoothed lanes of a motion's codes from pose, clamping, and leaves the others.
@@ -68,6 +74,23 @@ func (k *Kind) Blend(dst, a, b []float64, t float64) {
 			dst[at] = l.blend(a[at], b[at], t)
 		case Rotation:
 			*(*[4]float64)(dst[at:]) = slerp([4]float64(a[at:]), [4]float64(b[at:]), t)
+		}
+		at += l.Floats()
+	}
+}
+
+// Shift moves a pose by a share of the way from a to b, as far as the ranges allow.
+func (k *Kind) Shift(pose, a, b []float64, share float64) {
+	at := 0
+	for i := range k.Motion.Lanes {
+		l := &k.Motion.Lanes[i]
+		switch l.Class {
+		case Real:
+			pose[at] = min(max(pose[at]+(b[at]-a[at])*share, min(l.scale.lo, pose[at])), max(l.scale.hi, pose[at]))
+		case Angle:
+			pose[at] = wrap(pose[at] + wrap(b[at]-a[at])*share)
+		case Rotation:
+			*(*[4]float64)(pose[at:]) = turned([4]float64(pose[at:]), [4]float64(a[at:]), [4]float64(b[at:]), share)
 		}
 		at += l.Floats()
 	}

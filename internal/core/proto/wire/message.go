@@ -66,6 +66,12 @@ const (
 	LastTurnMsg  = 95
 )
 
+// These are package drive's. Each is a link's brief, and a report may also be on the event stream.
+const (
+	MsgInputs = 29 // from a driver to its entity's owner
+	MsgReport = 30 // the answer
+)
+
 // MaxSignal holds a session description with dozens of candidates.
 const MaxSignal = 8 << 10
 

@@ -1,0 +1,64 @@
+package drive
+
+import (
+	"time"
+
+	"github.com/warren/warren/internal/core/proto/wire"
+)
+
+const (
+	// The lead covers the latest input of the last one or two rememberFor, unless that was over maxBuffer later
+	// than the earliest of the last one or two usualFor. One hitch then costs a correction, and not seconds of delay.
+	rememberFor = 8 * time.Second
+	usualFor    = time.Second
+	maxBuffer   = 100 * time.Millisecond
+	// margin covers one more lost packet than has lately been seen.
+	margin = 17 * time.Millisecond
+	// A first lead is so much longer than the way, and is forgotten after firstFor.
+	firstBuffer = 50 * time.Millisecond
+	firstFor    = 2 * time.Second
+	// The lead changes by one part in steer of the time that passes, which changes the driver's speed by 4%.
+	// One that is off by more than hurryAbove changes by one part in hurry.
+	steer      = 25
+	hurry      = 4
+	hurryAbove = 60 * time.Millisecond
+)
+
+// lead is how long before its moment a driver runs a step, so that the input is at the owner in time.
+type lead struct {
+	actual        time.Duration
+	steeredAt     time.Duration
+	highs, lows   [2]time.Duration // of the lead that was needed, in this period and the last
+	highAt, lowAt time.Duration
+}
+
+// leadOf returns the one to begin with, if a report has taken so long to come.
+func leadOf(now, way time.Duration) lead {
+	needed := max(0, min(way, horizon/3)) + firstBuffer
+	return lead{
+		actual: needed + margin, steeredAt: now, highAt: now - rememberFor + firstFor, lowAt: now,
+		highs: [2]time.Duration{0, needed}, lows: [2]time.Duration{wire.Forever, needed},
+	}
+}
+
+// observe takes the lead with which an input would have been just in time.
+func (l *lead) observe(now, needed time.Duration) {
+	if now-l.highAt >= rememberFor {
+		l.highs, l.highAt = [2]time.Duration{needed, l.highs[0]}, now
+	}
+	if now-l.lowAt >= usualFor {
+		l.lows, l.lowAt = [2]time.Duration{needed, l.lows[0]}, now
+	}
+	l.highs[0], l.lows[0] = max(l.highs[0], needed), min(l.lows[0], needed)
+}
+
+// at returns the lead at a time.
+func (l *lead) at(now time.Duration) time.Duration {
+	target := min(max(l.highs[0], l.highs[1]), min(l.lows[0], l.lows[1])+maxBuffer) + margin
+	wrong, most := max(0, min(target, horizon*3/4))-l.actual, (now-l.steeredAt)/steer
+	if wrong.Abs() > hurryAbove {
+		most = (now - l.steeredAt) / hurry
+	}
+	l.actual, l.steeredAt = l.actual+max(-most, min(wrong, most)), now
+	return l.actual
+}
