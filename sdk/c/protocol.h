@@ -37,6 +37,10 @@ enum {
 	OP_FOLLOW,
 	OP_DRAWN_AT,
 	OP_AT,
+	OP_SET_DRIVER,
+	OP_GIVE,
+	OP_END_STEP,
+	OP_SPAWN_IN,
 	OP_SEND,
 	OP_ASK,
 	OP_ANSWER,
@@ -83,6 +87,7 @@ enum {
 	TAG_PARTY_OF,
 	TAG_MOMENT,
 	TAG_PAST,
+	TAG_STEP,
 	TAG_FRAME,
 	TAG_WARNING,
 	TAG_PRESENCE,
@@ -99,6 +104,7 @@ enum {
 	TAG_CHANGE,
 	TAG_SHOW,
 	TAG_DESPAWN,
+	TAG_CORRECTION,
 	TAG_EVENT,
 	TAG_QUESTION,
 	TAG_ANSWERED,
@@ -118,6 +124,7 @@ enum {
 enum { AUDIENCE_NAMED, AUDIENCE_ALL, AUDIENCE_OTHERS, AUDIENCE_ZONE, AUDIENCE_PARTY, AUDIENCE_MASTER, AUDIENCE_OWNER };
 enum { EDIT_SORT_PUT, EDIT_SORT_CHANGE, EDIT_SORT_CLEAR };
 enum { MEMBER_CHANGE_JOINED, MEMBER_CHANGE_AWAY, MEMBER_CHANGE_BACK, MEMBER_CHANGE_MOVED, MEMBER_CHANGE_LEFT };
+enum { FIELD_SORT_FLAG, FIELD_SORT_INTEGER, FIELD_SORT_UNSIGNED, FIELD_SORT_REAL, FIELD_SORT_ROTATION, FIELD_SORT_BYTES };
 
 typedef struct wr_room wr_room;
 
@@ -403,6 +410,38 @@ static inline wr_buffer *begin_at(wr_room *r, uint32_t kind, uint64_t id, double
 	put_u32(out, kind);
 	put_u64(out, id);
 	put_f64(out, at);
+	return out;
+}
+
+static inline wr_buffer *begin_set_driver(wr_room *r, uint32_t entity, uint32_t driver) {
+	wr_buffer *out = wr_begin(r, OP_SET_DRIVER);
+	put_u32(out, entity);
+	put_u32(out, driver);
+	return out;
+}
+
+/* The value is of the input of the entity's kind. The reply has step, if one is due. */
+/* The caller appends value. */
+static inline wr_buffer *begin_give(wr_room *r, uint32_t entity) {
+	wr_buffer *out = wr_begin(r, OP_GIVE);
+	put_u32(out, entity);
+	return out;
+}
+
+/* The value is what the step has made of its entity, unless it failed. The reply has the next step, if one is due. */
+/* The caller appends value. */
+static inline wr_buffer *begin_end_step(wr_room *r, bool despawn, bool failed) {
+	wr_buffer *out = wr_begin(r, OP_END_STEP);
+	put_u32(out, despawn);
+	put_u32(out, failed);
+	return out;
+}
+
+/* Is spawn for the step that is under way. */
+/* The caller appends value. */
+static inline wr_buffer *begin_spawn_in(wr_room *r, uint32_t kind) {
+	wr_buffer *out = wr_begin(r, OP_SPAWN_IN);
+	put_u32(out, kind);
 	return out;
 }
 
@@ -808,6 +847,7 @@ typedef struct {
 	uint32_t kind;
 	uint64_t id;
 	uint32_t owner;
+	uint32_t driver;
 	bool mine;
 	bool gone;
 	wr_following_info following;
@@ -819,6 +859,7 @@ static inline wr_entity_record get_entity_record(wr_span *in) {
 	v.kind = get_u32(in);
 	v.id = get_u64(in);
 	v.owner = get_u32(in);
+	v.driver = get_u32(in);
 	v.mine = get_u32(in);
 	v.gone = get_u32(in);
 	v.following = get_following_info(in);
@@ -936,6 +977,7 @@ static inline wr_match_record get_match_record(wr_span *in) {
 typedef struct {
 	wr_link_info server;
 	uint64_t clamped;
+	uint64_t corrections;
 	wr_list peers;
 	wr_list drops;
 } wr_stats_record;
@@ -944,6 +986,7 @@ static inline wr_stats_record get_stats_record(wr_span *in) {
 	wr_stats_record v;
 	v.server = get_link_info(in);
 	v.clamped = get_u64(in);
+	v.corrections = get_u64(in);
 	v.peers = get_structs(in, skip_link_info);
 	v.drops = get_structs(in, skip_drop_info);
 	return v;
@@ -1000,6 +1043,35 @@ static inline wr_past_record get_past_record(wr_span *in) {
 	wr_past_record v;
 	v.there = get_u32(in);
 	v.value = get_bytes(in);
+	return v;
+}
+
+/* Once the reply has been read, run the kind's step function on the value and the input given, and call endStep. Until then no update, resume or leave is served. */
+typedef struct {
+	uint32_t kind;
+	uint64_t entity;
+	uint32_t driver;
+	uint64_t number;
+	double dt;
+	double seen_at;
+	bool final;
+	bool replay;
+	wr_span value;
+	wr_span given;
+} wr_step_record;
+
+static inline wr_step_record get_step_record(wr_span *in) {
+	wr_step_record v;
+	v.kind = get_u32(in);
+	v.entity = get_u64(in);
+	v.driver = get_u32(in);
+	v.number = get_u64(in);
+	v.dt = get_f64(in);
+	v.seen_at = get_f64(in);
+	v.final = get_u32(in);
+	v.replay = get_u32(in);
+	v.value = get_bytes(in);
+	v.given = get_bytes(in);
 	return v;
 }
 
@@ -1147,6 +1219,27 @@ typedef struct {
 static inline wr_despawn_record get_despawn_record(wr_span *in) {
 	wr_despawn_record v;
 	v.entity = get_u32(in);
+	return v;
+}
+
+/* A flag or a real is an f64, a rotation is four, and an integer is 8 bytes. */
+typedef struct {
+	uint64_t entity;
+	uint64_t step;
+	wr_span field;
+	uint32_t sort;
+	wr_span predicted;
+	wr_span actual;
+} wr_correction_record;
+
+static inline wr_correction_record get_correction_record(wr_span *in) {
+	wr_correction_record v;
+	v.entity = get_u64(in);
+	v.step = get_u64(in);
+	v.field = get_bytes(in);
+	v.sort = get_u32(in);
+	v.predicted = get_bytes(in);
+	v.actual = get_bytes(in);
 	return v;
 }
 
@@ -1309,6 +1402,7 @@ void wr_apply_given(wr_room *r, wr_given_record v);
 void wr_apply_party_of(wr_room *r, wr_party_of_record v);
 void wr_apply_moment(wr_room *r, wr_moment_record v);
 void wr_apply_past(wr_room *r, wr_past_record v);
+void wr_apply_step(wr_room *r, wr_step_record v);
 void wr_apply_frame(wr_room *r, wr_frame_record v);
 void wr_apply_warning(wr_room *r, wr_warning_record v);
 
@@ -1326,6 +1420,7 @@ void wr_announce_owner(wr_room *r, wr_owner_record v);
 void wr_announce_change(wr_room *r, wr_change_record v);
 void wr_announce_show(wr_room *r, wr_show_record v);
 void wr_announce_despawn(wr_room *r, wr_despawn_record v);
+void wr_announce_correction(wr_room *r, wr_correction_record v);
 void wr_announce_event(wr_room *r, wr_event_record v);
 void wr_announce_question(wr_room *r, wr_question_record v);
 void wr_announce_answered(wr_room *r, wr_answered_record v);
@@ -1359,6 +1454,7 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_PARTY_OF: wr_apply_party_of(r, get_party_of_record(in)); break;
 	case TAG_MOMENT: wr_apply_moment(r, get_moment_record(in)); break;
 	case TAG_PAST: wr_apply_past(r, get_past_record(in)); break;
+	case TAG_STEP: wr_apply_step(r, get_step_record(in)); break;
 	case TAG_FRAME: wr_apply_frame(r, get_frame_record(in)); break;
 	case TAG_WARNING: wr_apply_warning(r, get_warning_record(in)); break;
 	case TAG_PRESENCE: wr_announce_presence(r, get_presence_record(in)); break;
@@ -1375,6 +1471,7 @@ static inline bool dispatch(wr_room *r, uint32_t tag, wr_span *in) {
 	case TAG_CHANGE: wr_announce_change(r, get_change_record(in)); break;
 	case TAG_SHOW: wr_announce_show(r, get_show_record(in)); break;
 	case TAG_DESPAWN: wr_announce_despawn(r, get_despawn_record(in)); break;
+	case TAG_CORRECTION: wr_announce_correction(r, get_correction_record(in)); break;
 	case TAG_EVENT: wr_announce_event(r, get_event_record(in)); break;
 	case TAG_QUESTION: wr_announce_question(r, get_question_record(in)); break;
 	case TAG_ANSWERED: wr_announce_answered(r, get_answered_record(in)); break;

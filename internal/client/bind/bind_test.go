@@ -151,7 +151,9 @@ func TestBadRequestsGetACodeAndAMessage(t *testing.T) {
 		{h.call(opCount), codeMisuse, "no op"},
 		{h.raw(pack(opUpdate, 99)), codeMisuse, "handle 99"},
 		{h.call(opResume, ""), codeMisuse, "nothing to resume"},
-		{h.call(opSpawn, 2, wolfValue(1, 0)), codeMisuse, "no kind number 2"},
+		{h.call(opSpawn, 4, wolfValue(1, 0)), codeMisuse, "no kind number 4"},
+		{h.call(opGive, live, ""), codeSchema, "its kind has none"},
+		{h.call(opSetDriver, live, 1), codeSchema, "no input"},
 		{h.call(opFixedStep, 0.0), codeRange, "fixed step"},
 		{h.call(opFixedStep, 1001.0), codeRange, "fixed step"},
 		{h.call(opAt, 0, uint64(1), math.NaN()), codeRange, "not a time"},
@@ -164,7 +166,7 @@ func TestBadRequestsGetACodeAndAMessage(t *testing.T) {
 		{h.call(opSend, 0, toAll, uint64(0), 0, pack(101.0)), codeRange, "bite.coins = 101 is outside 0..100"},
 		{h.call(opEndEncounter), codeRefused, "no encounter"},
 		{h.call(opIssue, 0, ""), codeMisuse, "no match"},
-		{h.raw(pack(opDefine, 0, "", 0, 0, 0, 0, 0)), codeSchema, "name"},
+		{h.raw(pack(opDefine, 0, "", 0, 0, 0, 0, 0, 0, 0)), codeSchema, "name"},
 	} {
 		if c.got.code != c.code || !strings.Contains(c.got.message, c.text) {
 			t.Errorf("code %d, %q; want %d, %q", c.got.code, c.got.message, c.code, c.text)
@@ -185,7 +187,7 @@ func TestARoomCanBeClosedWhileItsUpdateIsPaused(t *testing.T) {
 func TestASteadyUpdateNeedsNoWorker(t *testing.T) {
 	h, bo := meet(t)
 	r, handled := h.session.rooms[h.room], 0
-	r.stepping.run = func() error { return errMisuse }
+	r.staging.run = func() error { return errMisuse }
 	h.handle = func(got reply) []byte {
 		handled += len(got.all(tagEvent))
 		if r.busy || h.call(opUpdate).code != codeMisuse {
@@ -203,7 +205,7 @@ func TestASteadyUpdateNeedsNoWorker(t *testing.T) {
 
 func TestAPanicOnTheWorkerReachesTheHostsCall(t *testing.T) {
 	h := newHost(t, virtual.New(t, virtual.Options{}))
-	h.session.rooms[h.room].stepping.run = func() error { panic("a bug") }
+	h.session.rooms[h.room].staging.run = func() error { panic("a bug") }
 	defer func() {
 		if p := recover(); p != "a bug" {
 			t.Errorf("the first Update panicked with %v", p)

@@ -31,6 +31,12 @@
 //
 // Types are named by their place among the host's own kinds, events, requests, objects, rules or orders.
 //
+// # Steps
+//
+// The host runs its game's step functions. The reply to a give, or one with which an Update pauses, may have a step.
+// The host runs that, making any calls that it likes, and gives the result to endStep, whose reply may have the next.
+// That is one call for each step, since each may depend on all that the last has done.
+//
 // # Serving
 //
 // The host runs a trusted master's loop itself. It starts a process with serve, and asks nextZone

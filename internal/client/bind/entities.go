@@ -26,11 +26,15 @@ func (r *room) lower(k *kind, data []byte) (*schema.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, field := range clamped {
+	r.noteClamped(clamped)
+	return v, nil
+}
+
+func (r *room) noteClamped(fields []string) {
+	for _, field := range fields {
 		r.clamped++
 		r.warnOnce("warren: " + field + " was clamped to its range; the room's stats count the rest")
 	}
-	return v, nil
 }
 
 func (r *room) spawn(k *kind, data []byte) error { return r.spawnShown(k, nil, data) }

@@ -29,17 +29,18 @@ type kind struct {
 	*schema.Kind
 	number  int
 	plan    plan
+	input   plan  // if it has one
 	unposed []int // the lanes of its motion that are not in a pose
 }
 
-// looksAlike reports whether two values have the same state, and the same motion but for their poses.
+// looksAlike reports whether two values have the same state and private fields, and the same motion but for their poses.
 func (k *kind) looksAlike(a, b *schema.Value) bool {
 	for _, lane := range k.unposed {
 		if a.Motion.Codes[lane] != b.Motion.Codes[lane] {
 			return false
 		}
 	}
-	return slices.Equal(a.Motion.Blobs, b.Motion.Blobs) && a.State.Equal(b.State)
+	return slices.Equal(a.Motion.Blobs, b.Motion.Blobs) && a.State.Equal(b.State) && a.Private.Equal(b.Private)
 }
 
 // A message is an event or an order.
@@ -68,12 +69,14 @@ type rules struct {
 
 // readGame reads and compiles definitions:
 //
-//	game    = name, count, kind…, count, event…, count, objects…, count, rules…, count, request…
+//	game    = name, count, kind…, count, event…, count, objects…, count, rules…, count, request…, count, input…, count, stepped…
 //	kind    = name, control, unscoped, no extrapolation, local, fields
 //	event   = name, unreliable, master only, timed, fields
 //	objects = name, reach, master only, fields
 //	rules   = name, i64 milliseconds in a turn, count, event…
 //	request = name, fields, the answer's fields
+//	input   = name, its kind's name, i64 steps in a second, i64 milliseconds of rewind, fields
+//	stepped = a kind's name
 //	fields  = count, field…
 //	field   = name, type, role, min, max, step, plane, speed, angle, i64 bits, i64 length, fields
 //
@@ -95,6 +98,12 @@ func readGame(in *reader) (*game, error) {
 	}
 	for n := in.count(); in.next(&n); {
 		def.Requests = append(def.Requests, schema.RequestDef{Name: in.text(), Fields: readFields(in, 0), Answer: readFields(in, 0)})
+	}
+	for n := in.count(); in.next(&n); {
+		def.Inputs = append(def.Inputs, schema.InputDef{Name: in.text(), Kind: in.text(), Rate: in.int(), RewindMillis: in.int(), Fields: readFields(in, 0)})
+	}
+	for n := in.count(); in.next(&n); {
+		def.Stepped = append(def.Stepped, in.text())
 	}
 	if err := in.end(); err != nil {
 		return nil, err
@@ -146,13 +155,17 @@ func bindGame(def *schema.Game, s *schema.Schema) *game {
 	}
 	for i, d := range def.Kinds {
 		k := &kind{Kind: s.Kind(d.Name), number: i}
-		k.plan = newPlan(structOf(d.Fields), &k.Motion, &k.State, &k.Handover)
+		k.plan = newPlan(structOf(d.Fields), &k.Motion, &k.State, &k.Handover, &k.Private)
 		for lane := range k.Motion.Lanes {
 			if k.Motion.Lanes[lane].Floats() == 0 {
 				k.unposed = append(k.unposed, lane)
 			}
 		}
 		g.kinds[i], g.kindAt[k.Index] = k, k
+	}
+	for _, d := range def.Inputs {
+		k := g.kindAt[s.Kind(d.Kind).Index]
+		k.input = newPlan(structOf(d.Fields), &k.Input.Layout)
 	}
 	g.events, g.eventAt = bindMessages(def.Events, s.Event)
 	for i, d := range def.Objects {

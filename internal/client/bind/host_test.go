@@ -78,20 +78,28 @@ func fields(list ...schema.Field) []any {
 // definitions are those of caves, with the wolf's fields in an order that is not the schema's.
 func definitions(rules ...any) []any {
 	coins := fields(schema.Field{Name: "coins", Type: schema.Int32, Min: "0", Max: "100"})
+	x := schema.Field{Name: "x", Type: schema.Float64, Role: schema.Motion, Min: "0", Max: "256", Step: "1/64"}
 	return []any{
 		"caves",
-		2, "wolf", int(schema.ZoneMaster), false, false, false, fields(
+		4, "wolf", int(schema.ZoneMaster), false, false, false, fields(
 			schema.Field{Name: "hp", Type: schema.Int32, Min: "0", Max: "100"},
 			schema.Field{Name: "pos", Type: schema.Vec2, Role: schema.Position, Min: "0", Max: "256", Step: "1/64"},
 			schema.Field{Name: "marks", Type: schema.Slice, Len: 3, Fields: []schema.Field{{Type: schema.Int16}}},
 			schema.Field{Name: "facing", Type: schema.Float64, Role: schema.Motion, Angle: true, Bits: 8},
 		),
 		"lamp", 0, false, true, false, fields(schema.Field{Name: "flame", Type: schema.Int32, Role: schema.Motion, Min: "0", Max: "100"}),
+		"pony", 0, false, false, false, fields(x, schema.Field{Name: "kicks", Type: schema.Int32, Role: schema.Secret}),
+		"clod", 0, false, false, false, fields(x),
 		2, "bite", false, false, false, coins,
 		"howl", false, false, true, coins,
 		1, "crate", 0, false, coins,
 		len(rules), rules,
 		0,
+		1, "reins", "pony", int64(0), int64(0), fields(
+			schema.Field{Name: "pull", Type: schema.Float64, Min: "-1", Max: "1", Step: "1/16"},
+			schema.Field{Name: "kick", Type: schema.Bool, Role: schema.Press},
+		),
+		1, "clod",
 	}
 }
 
@@ -134,10 +142,13 @@ type host struct {
 	room    uint32
 	// handle runs where an Update pauses, and returns the answer to any question.
 	handle func(reply) []byte
+	// step runs one, and returns the arguments of endStep.
+	step func(record) []any
 }
 
 func newHost(t testing.TB, n *virtual.Network, rules ...any) *host {
 	h := &host{TB: t, net: n, woken: make(chan struct{}, 1), handle: func(reply) []byte { return nil }}
+	h.step = h.trot
 	h.session = New(func(o *client.Options) client.Env {
 		o.URL = n.Server().URL()
 		return n.NewMember().Env()
@@ -193,14 +204,17 @@ func (h *host) must(r reply) reply {
 
 // finish sees an op through, and returns all of its records.
 func (h *host) finish(r reply) reply {
-	all := r.records
+	all, paused := r.records, false
 	for ; ; all = append(all, r.records...) {
 		switch {
 		case r.has(tagWorking):
 			<-h.woken
 			r = h.call(opPoll)
-		case r.has(tagPaused):
-			r = h.call(opResume, h.handle(r))
+		case r.has(tagStep):
+			paused = paused || r.has(tagPaused)
+			r = h.must(h.call(opEndStep, h.step(r.all(tagStep)[0])))
+		case paused || r.has(tagPaused):
+			r, paused = h.call(opResume, h.handle(r)), false
 		default:
 			r.records = all
 			return r
@@ -208,18 +222,22 @@ func (h *host) finish(r reply) reply {
 	}
 }
 
-// update also checks that looking at every entity would have shown no more than looking at those that stirred.
 func (h *host) update() reply {
 	got := h.finish(h.call(opUpdate))
-	if r := h.session.rooms[h.room]; r != nil && got.code == codeOK {
-		r.stirAll()
-		for _, missed := range h.call(opRefresh).records {
-			if missed.tag >= tagEntity && missed.tag <= tagDrawnValue {
-				h.Errorf("the Update left out %+v", missed)
-			}
-		}
+	if h.session.rooms[h.room] != nil && got.code == codeOK {
+		h.mustBeUpToDate()
 	}
 	return got
+}
+
+// mustBeUpToDate checks that looking at every entity would have shown no more than looking at those that stirred.
+func (h *host) mustBeUpToDate() {
+	h.session.rooms[h.room].stirAll()
+	for _, missed := range h.call(opRefresh).records {
+		if missed.tag >= tagEntity && missed.tag <= tagDrawnValue {
+			h.Errorf("the host was not told %+v", missed)
+		}
+	}
 }
 
 // play runs frames, and returns all of their records.

@@ -30,9 +30,13 @@ func (l *listener) Master() { (*room)(l).notice(tagMaster) }
 func (l *listener) Party()  { (*room)(l).notice(tagParty) }
 func (l *listener) Gap()    { (*room)(l).notice(tagGap) }
 
-// A host's game has no inputs.
-func (l *listener) Steps()          {}
-func (l *listener) Miss(drive.Miss) {}
+func (l *listener) Steps() { (*room)(l).nextStep(nil) }
+
+func (l *listener) Miss(m drive.Miss) {
+	sort, predicted := missed(m.Predicted)
+	other, actual := missed(m.Actual)
+	noticeCorrection((*room)(l), m.Entity, m.Number, m.Field, max(sort, other), predicted, actual) // only a large integer is unsigned
+}
 
 var memberChanges = [...]uint32{
 	ledger.Joined: memberJoined, ledger.Away: memberAway, ledger.Back: memberBack, ledger.Moved: memberMoved, ledger.Left: memberLeft,

@@ -25,10 +25,21 @@ func (k *kind) lowerEntity(data []byte, v *schema.Value) (clamped []string, err 
 	return l.clamped, k.Check(v)
 }
 
+// lowerInput is lowerEntity for the kind's input.
+func (k *kind) lowerInput(data []byte, scratch *schema.Part) (clamped []string, err error) {
+	l := lowering{reader: reader{data: data}, clamp: true}
+	err = l.message(k.input, &k.Input.Event, scratch)
+	return l.clamped, err
+}
+
 // lower leaves an event, an order or an object in scratch.
 func (p plan) lower(data []byte, e *schema.Event, scratch *schema.Part) error {
-	e.Layout.Clear(scratch)
 	l := lowering{reader: reader{data: data}}
+	return l.message(p, e, scratch)
+}
+
+func (l *lowering) message(p plan, e *schema.Event, scratch *schema.Part) error {
+	e.Layout.Clear(scratch)
 	if l.value(p, &parts{*scratch}); l.end() != nil {
 		return l.err
 	}

@@ -11,7 +11,7 @@ type plan []slot
 
 // A slot is a lane or a blob.
 type slot struct {
-	part, index int // among a kind's motion, state and handover, and in that
+	part, index int // among a kind's parts, and in that
 	lane        *schema.Lane
 	blob        *schema.Blob
 	typ         schema.Type // as the host defined it
@@ -20,10 +20,10 @@ type slot struct {
 	elem        plan        // of a blob's elements, unless the host writes it as bytes
 }
 
-// parts are a kind's motion, state and handover, or the first alone is any other value.
-type parts [3]schema.Part
+// parts are a kind's motion, state, handover and private fields, or the first alone is any other value.
+type parts [4]schema.Part
 
-func partsOf(v *schema.Value) parts { return parts{v.Motion, v.State, v.Handover} }
+func partsOf(v *schema.Value) parts { return parts{v.Motion, v.State, v.Handover, v.Private} }
 
 // A planner finds the slots of the host's fields by their paths.
 type planner struct {
@@ -31,12 +31,12 @@ type planner struct {
 	plan  plan
 }
 
-// newPlan is given the layouts that f compiled to: a kind's three, or one.
+// newPlan is given the layouts that f compiled to: a kind's four, or one.
 func newPlan(f *schema.Field, layouts ...*schema.Layout) plan {
 	p := planner{slots: map[string]slot{}, plan: plan{}}
 	for part, l := range layouts {
 		pose := 0
-		for i := range l.Lanes {
+		for i := range l.Declared() {
 			s := slot{part: part, index: i, lane: &l.Lanes[i], pose: -1}
 			if len(layouts) > 1 && part == 0 && s.lane.Floats() > 0 {
 				s.pose, pose = pose, pose+s.lane.Floats()

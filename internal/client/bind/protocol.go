@@ -47,6 +47,10 @@ const (
 	opFollow
 	opDrawnAt
 	opAt
+	opSetDriver
+	opGive
+	opEndStep
+	opSpawnIn
 	opSend
 	opAsk
 	opAnswer
@@ -100,6 +104,7 @@ const (
 	tagPartyOf
 	tagMoment
 	tagPast
+	tagStep
 	tagFrame
 	tagWarning
 	tagPresence
@@ -116,6 +121,7 @@ const (
 	tagChange
 	tagShow
 	tagDespawn
+	tagCorrection
 	tagEvent
 	tagQuestion
 	tagAnswered
@@ -198,6 +204,16 @@ const (
 	memberBack
 	memberMoved
 	memberLeft
+)
+
+// The values of fieldSort.
+const (
+	sortFlag = iota
+	sortInteger
+	sortUnsigned
+	sortReal
+	sortRotation
+	sortBytes
 )
 
 // call reads an op's arguments, and serves it if they are whole.
@@ -337,6 +353,22 @@ func (r *room) call(o op, in *reader) error {
 	case opAt:
 		if kind, id, at := pick(in, r.game.kinds, "kind"), wire.EntityID(in.u64()), in.duration(); in.end() == nil {
 			return r.at(kind, id, at)
+		}
+	case opSetDriver:
+		if entity, driver := r.readEntity(in), wire.MemberID(in.u32()); in.end() == nil {
+			return r.setDriver(entity, driver)
+		}
+	case opGive:
+		if entity, value := r.readEntity(in), in.bytes(); in.end() == nil {
+			return r.give(entity, value)
+		}
+	case opEndStep:
+		if despawn, failed, value := in.bool(), in.bool(), in.bytes(); in.end() == nil {
+			return r.endStep(despawn, failed, value)
+		}
+	case opSpawnIn:
+		if kind, value := pick(in, r.game.kinds, "kind"), in.bytes(); in.end() == nil {
+			return r.spawnIn(kind, value)
 		}
 	case opSend:
 		if event, audience, entity, members, value := pick(in, r.game.events, "event"), in.u32(), wire.EntityID(in.u64()), in.members(), in.bytes(); in.end() == nil {
@@ -506,12 +538,13 @@ func writeRoster(w *writer, members []wire.MemberID) {
 	w.members(members)
 }
 
-func writeEntity(w *writer, entity uint32, kind int, id wire.EntityID, owner wire.MemberID, mine bool, gone bool, following *world.Following) {
+func writeEntity(w *writer, entity uint32, kind int, id wire.EntityID, owner wire.MemberID, driver wire.MemberID, mine bool, gone bool, following *world.Following) {
 	w.tag(tagEntity)
 	w.u32(entity)
 	w.count(kind)
 	w.u64(uint64(id))
 	w.u32(uint32(owner))
+	w.u32(uint32(driver))
 	w.bool(mine)
 	w.bool(gone)
 	writeFollowingInfo(w, following)
@@ -568,10 +601,11 @@ func writeMatch(w *writer, turn uint64, fraction float64, paused bool, outcome e
 	w.outcome(outcome)
 }
 
-func writeStats(w *writer, server *linkStats, clamped uint64, peers []linkStats, drops []dropCount) {
+func writeStats(w *writer, server *linkStats, clamped uint64, corrections uint64, peers []linkStats, drops []dropCount) {
 	w.tag(tagStats)
 	writeLinkInfo(w, server)
 	w.u64(clamped)
+	w.u64(corrections)
 	w.count(len(peers))
 	for i := range peers {
 		writeLinkInfo(w, &peers[i])
@@ -606,6 +640,19 @@ func writeMoment(w *writer, at time.Duration) {
 func writePast(w *writer, there bool) {
 	w.tag(tagPast)
 	w.bool(there)
+}
+
+// The caller appends value and given.
+func writeStep(w *writer, kind int, entity wire.EntityID, driver wire.MemberID, number uint64, dt float64, seenAt time.Duration, final bool, replay bool) {
+	w.tag(tagStep)
+	w.count(kind)
+	w.u64(uint64(entity))
+	w.u32(uint32(driver))
+	w.u64(number)
+	w.f64(dt)
+	w.duration(seenAt)
+	w.bool(final)
+	w.bool(replay)
 }
 
 func writeFrame(w *writer, next time.Duration, stop bool) {
@@ -685,6 +732,16 @@ func noticeShow(r *room, entity uint32) {
 func noticeDespawn(r *room, entity uint32) {
 	w := r.notice(tagDespawn)
 	w.u32(entity)
+}
+
+func noticeCorrection(r *room, entity wire.EntityID, step uint64, field string, sort uint32, predicted []byte, actual []byte) {
+	w := r.notice(tagCorrection)
+	w.u64(uint64(entity))
+	w.u64(step)
+	w.text(field)
+	w.u32(sort)
+	w.bytes(predicted)
+	w.bytes(actual)
 }
 
 // The caller appends value.

@@ -29,9 +29,11 @@ type room struct {
 	match *match // nil until the first has started
 	units uint64 // the IDs that opNewUnit has given out
 
-	steps    []step // that the Update under way has yet to begin
-	step     step   // the last that it began
-	stepping job    // runs that step
+	stages  []stage // that the Update under way has yet to begin
+	stage   stage   // the last that it began
+	staging job     // runs that stage
+
+	step *client.Step // that the host is running, or nil
 
 	scratch schema.Part
 	clamped uint64
@@ -40,7 +42,7 @@ type room struct {
 
 func newRoom(g *game, wake func()) *room {
 	r := &room{worker: newWorker(wake), game: g, sight: newSight(g), warned: map[string]bool{}}
-	r.stepping.run = func() error { return r.step.run(r).err }
+	r.staging.run = func() error { return r.stage.run(r).err }
 	go r.work(func() {
 		if r.zone != nil {
 			r.zone.Room.Abort()
@@ -76,7 +78,7 @@ func (r *room) showJoined() {
 }
 
 func (r *room) serve(o op, in *reader, out *writer) error {
-	paused, resumes := r.paused || len(r.steps) > 0, o == opResume || o == opResumeFailed
+	paused, resumes := r.paused || len(r.stages) > 0, o == opResume || o == opResumeFailed
 	switch {
 	case o == opPoll && r.running():
 	case r.running():
@@ -87,6 +89,8 @@ func (r *room) serve(o op, in *reader, out *writer) error {
 		err := r.call(o, in)
 		out.drain(&r.state)
 		return err
+	case r.step != nil:
+		return misuse("a step is under way, and must be ended first")
 	case paused && !resumes:
 		return misuse("an Update or a Leave is paused for the game's handlers, and must be resumed first")
 	case o == opPoll || resumes && !paused:
@@ -101,7 +105,7 @@ func (r *room) serve(o op, in *reader, out *writer) error {
 // update, leave and carryOn only set things going. The work is done in proceed.
 
 func (r *room) update() error {
-	r.steps = steps[:]
+	r.stages = stages[:]
 	return nil
 }
 
@@ -120,7 +124,7 @@ func (r *room) carryOn(a answer) error {
 	return nil
 }
 
-// proceed takes the worker's job, and then an Update's steps, as far as they can go without the host.
+// proceed takes the worker's job, and then an Update's stages, as far as they can go without the host.
 func (r *room) proceed(polling bool, out *writer) error {
 	var s stop
 	if r.busy {
@@ -130,7 +134,7 @@ func (r *room) proceed(polling bool, out *writer) error {
 			return nil
 		}
 	}
-	if !s.paused && len(r.steps) > 0 {
+	if !s.paused && len(r.stages) > 0 {
 		s = r.advance()
 	}
 	out.drain(&r.state)
@@ -149,9 +153,12 @@ func (r *room) pause() ([]byte, error) {
 // Warn implements client.Logger.
 func (r *room) Warn(text string, _ ...any) { r.warnOnce(text) }
 
-func (r *room) warnOnce(text string) {
-	if !r.warned[text] {
-		r.warned[text] = true
+func (r *room) warnOnce(text string) { r.warnOnceOf(text, text) }
+
+// warnOnceOf is for a text that may differ each time.
+func (r *room) warnOnceOf(topic, text string) {
+	if !r.warned[topic] {
+		r.warned[topic] = true
 		writeWarning(&r.state, text)
 	}
 }
@@ -228,6 +235,6 @@ func (r *room) stats() error {
 	for cause, n := range stats.Drops {
 		drops = append(drops, dropCount{string(cause), n})
 	}
-	writeStats(&r.state, &server, r.clamped, peers, drops)
+	writeStats(&r.state, &server, r.clamped, stats.Corrections, peers, drops)
 	return nil
 }

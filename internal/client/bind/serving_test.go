@@ -45,7 +45,7 @@ func newKeeper(t *testing.T) (k *keeper, zone *host, ada *warren.Room) {
 	k.net.Server().Trusted = []string{"town"}
 	k.host = k.newSession()
 	coins := fields(schema.Field{Name: "coins", Type: schema.Int32, Min: "0", Max: "100"})
-	game := k.must(k.call(opDefine, "town", 0, 0, 1, "purse", int(schema.PerPlayer), true, coins, 0, 1, "beg", coins, coins)).handle()
+	game := k.must(k.call(opDefine, "town", 0, 0, 1, "purse", int(schema.PerPlayer), true, coins, 0, 1, "beg", coins, coins, 0, 0)).handle()
 	k.process = k.must(k.raw(pack(opServe, game, "", "", int64(1), false, int64(0), int64(0), int64(0), 0.0))).handle()
 	t.Cleanup(func() {
 		k.session.Close()

@@ -54,7 +54,7 @@ type entity struct {
 	kind   *kind
 	standing
 	owned         *member.Owned
-	landings      int          // at its last Set
+	landings      int          // at its last Set or step
 	value         schema.Value // unless it is this member's, whose values the host has given
 	newest, drawn []float64
 	drawnValue    schema.Value // if it lags
@@ -64,9 +64,9 @@ type entity struct {
 }
 
 type standing struct {
-	owner      wire.MemberID
-	mine, gone bool
-	following  world.Following
+	owner, driver wire.MemberID
+	mine, gone    bool
+	following     world.Following
 }
 
 func newSight(g *game) sight {
@@ -177,18 +177,18 @@ func (r *room) entity(raw *client.Entity) *entity {
 }
 
 func (r *room) standingOf(e *entity) standing {
-	return standing{e.Owner, e.Mine() && !r.core.Left(), e.Gone(), e.Following()}
+	return standing{e.Owner, e.Driver(), e.Mine() && !r.core.Left(), e.Gone(), e.Following()}
 }
 
 func (r *room) showEntity(e *entity) {
 	if r.standingOf(e) != e.standing {
 		r.showStanding(&r.state, e)
 	}
-	switch owned, _ := e.Owned(); {
-	case owned != e.owned:
+	switch owned, landings := e.Owned(); {
+	case owned != e.owned, owned != nil && landings != e.landings && e.Kind.Steps():
 		r.showValue(e)
 	case owned == nil:
-		if v := e.Value(); !v.Motion.Equal(e.value.Motion) || !v.State.Equal(e.value.State) {
+		if v := e.Value(); !v.Motion.Equal(e.value.Motion) || !v.State.Equal(e.value.State) || !v.Private.Equal(e.value.Private) {
 			r.showValue(e)
 		}
 	}
@@ -201,7 +201,7 @@ func (r *room) showStanding(w *writer, e *entity) {
 		r.gone, r.departed = append(r.gone, e), append(r.departed, departure{e.Entity, r.core.Now()})
 	}
 	e.standing = now
-	writeEntity(w, e.handle, e.kind.number, e.ID, e.owner, e.mine, e.gone, &e.following)
+	writeEntity(w, e.handle, e.kind.number, e.ID, e.owner, e.driver, e.mine, e.gone, &e.following)
 }
 
 func (r *room) showValue(e *entity) {

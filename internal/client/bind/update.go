@@ -1,33 +1,36 @@
 package bind
 
-// A step is a part of an Update. One in which the core may ask the game something runs
+// A stage is a part of an Update. One in which the core may ask the game something runs
 // on the worker. The rest run in the host's own call, since under cgo each hand-over
 // between goroutines is one between threads, which costs more than a whole frame.
-type step struct {
+type stage struct {
 	run  func(*room) stop
 	asks func(*room) bool
 }
 
-var steps = [...]step{
+var stages = [...]stage{
 	{(*room).begin, (*room).committing},
+	{(*room).awaitSteps, never},
 	{(*room).announce, (*room).mayAskOfNews},
-	{(*room).awaitHandlers, func(*room) bool { return false }},
+	{(*room).awaitHandlers, never},
 	{(*room).finish, (*room).committing},
 }
 
-// advance runs the steps that are left, until one pauses.
+// advance runs the stages that are left, until one pauses.
 func (r *room) advance() (s stop) {
-	for len(r.steps) > 0 && !s.paused {
-		r.step, r.steps = r.steps[0], r.steps[1:]
-		if r.step.asks(r) {
-			r.start(r.stepping)
+	for len(r.stages) > 0 && !s.paused {
+		r.stage, r.stages = r.stages[0], r.stages[1:]
+		if r.stage.asks(r) {
+			r.start(r.staging)
 			s, _ = r.next(false)
 		} else {
-			s = r.step.run(r)
+			s = r.stage.run(r)
 		}
 	}
 	return s
 }
+
+func never(*room) bool { return false }
 
 func (r *room) committing() bool { return r.core.Committing() }
 
@@ -39,6 +42,15 @@ func (r *room) begin() stop {
 	r.posed = false
 	r.core.BeginUpdate()
 	return stop{}
+}
+
+// awaitSteps lets the host run those that are due, on a copy that is up to date.
+func (r *room) awaitSteps() stop {
+	if r.core.StepsDue() {
+		r.show()
+		(*listener)(r).Steps()
+	}
+	return stop{paused: r.step != nil}
 }
 
 func (r *room) announce() stop {

@@ -38,34 +38,36 @@ export const Tag = {
   partyOf: 17,
   moment: 18,
   past: 19,
-  frame: 20,
-  warning: 21,
-  presence: 22,
-  enter: 23,
-  master: 24,
-  party: 25,
-  gap: 26,
-  invite: 27,
-  violation: 28,
-  knock: 29,
-  edited: 30,
-  spawn: 31,
-  owner: 32,
-  change: 33,
-  show: 34,
-  despawn: 35,
-  event: 36,
-  question: 37,
-  answered: 38,
-  done: 39,
-  turn: 40,
-  desync: 41,
-  edit: 42,
-  load: 43,
-  save: 44,
-  paused: 45,
-  working: 46,
-  listings: 47,
+  step: 20,
+  frame: 21,
+  warning: 22,
+  presence: 23,
+  enter: 24,
+  master: 25,
+  party: 26,
+  gap: 27,
+  invite: 28,
+  violation: 29,
+  knock: 30,
+  edited: 31,
+  spawn: 32,
+  owner: 33,
+  change: 34,
+  show: 35,
+  despawn: 36,
+  correction: 37,
+  event: 38,
+  question: 39,
+  answered: 40,
+  done: 41,
+  turn: 42,
+  desync: 43,
+  edit: 44,
+  load: 45,
+  save: 46,
+  paused: 47,
+  working: 48,
+  listings: 49,
 } as const;
 
 export const firstNotice = Tag.presence, firstEnding = Tag.paused;
@@ -98,6 +100,8 @@ export const Audience = { named: 0, all: 1, others: 2, zone: 3, party: 4, master
 export const EditSort = { put: 0, change: 1, clear: 2 } as const;
 
 export const MemberChange = { joined: 0, away: 1, back: 2, moved: 3, left: 4 } as const;
+
+export const FieldSort = { flag: 0, integer: 1, unsigned: 2, real: 3, rotation: 4, bytes: 5 } as const;
 
 export function errorOf({ code, message }: Outcome): WarrenError | undefined {
   switch (code) {
@@ -339,103 +343,122 @@ export class Requests {
     return this.#begin(31).u32(kind).int(whole("id", id, 0)).f64(at);
   }
 
+  setDriver(entity: number, driver: number): Output {
+    return this.#begin(32).u32(entity).member(driver);
+  }
+
+  /** The value is of the input of the entity's kind. The reply has step, if one is due. The caller appends value. */
+  give(entity: number): Output {
+    return this.#begin(33).u32(entity);
+  }
+
+  /** The value is what the step has made of its entity, unless it failed. The reply has the next step, if one is due. The caller appends value. */
+  endStep(despawn: boolean | undefined, failed: boolean | undefined): Output {
+    return this.#begin(34).bool(despawn).bool(failed);
+  }
+
+  /** Is spawn for the step that is under way. The caller appends value. */
+  spawnIn(kind: number): Output {
+    return this.#begin(35).u32(kind);
+  }
+
   /** The caller appends value. */
   send(event: number, audience: number, entity: number, members: readonly number[]): Output {
-    return this.#begin(32).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+    return this.#begin(36).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
   }
 
   /** Unless it fails, answered follows once. The caller appends value. */
   ask(promise: number, request: number, audience: number, entity: number, members: readonly number[]): Output {
-    return this.#begin(33).u32(promise).u32(request).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+    return this.#begin(37).u32(promise).u32(request).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
   }
 
   /** One that cannot be sent is logged, and its asker gets an error. The caller appends value. */
   answer(request: number, asker: number, asked: bigint): Output {
-    return this.#begin(34).u32(request).member(asker).big(asked);
+    return this.#begin(38).u32(request).member(asker).big(asked);
   }
 
   answerFailed(request: number, asker: number, asked: bigint, reason: string | undefined): Output {
-    return this.#begin(35).u32(request).member(asker).big(asked).text(reason, "reason");
+    return this.#begin(39).u32(request).member(asker).big(asked).text(reason, "reason");
   }
 
   /** An item is of 0 unless it is for another member's objects. */
   commit(promise: number): Output {
-    return this.#begin(36).u32(promise);
+    return this.#begin(40).u32(promise);
   }
 
   enter(zone: number): Output {
-    return this.#begin(37).u32(id32("a zone", zone));
+    return this.#begin(41).u32(id32("a zone", zone));
   }
 
   move(zone: number, members: readonly number[]): Output {
-    return this.#begin(38).u32(id32("a zone", zone)).members(members);
+    return this.#begin(42).u32(id32("a zone", zone)).members(members);
   }
 
   startEncounter(): Output {
-    return this.#begin(39);
+    return this.#begin(43);
   }
 
   endEncounter(): Output {
-    return this.#begin(40);
+    return this.#begin(44);
   }
 
   invite(member: number): Output {
-    return this.#begin(41).member(member);
+    return this.#begin(45).member(member);
   }
 
   accept(inviter: number): Output {
-    return this.#begin(42).member(inviter);
+    return this.#begin(46).member(inviter);
   }
 
   decline(inviter: number): Output {
-    return this.#begin(43).member(inviter);
+    return this.#begin(47).member(inviter);
   }
 
   /** The reply has partyOf. */
   partyOf(member: number): Output {
-    return this.#begin(44).member(member);
+    return this.#begin(48).member(member);
   }
 
   leaveParty(): Output {
-    return this.#begin(45);
+    return this.#begin(49);
   }
 
   kick(member: number, reason: string | undefined): Output {
-    return this.#begin(46).member(member).text(reason, "a reason");
+    return this.#begin(50).member(member).text(reason, "a reason");
   }
 
   ban(member: number, length: number, reason: string | undefined): Output {
-    return this.#begin(47).member(member).f64(length).text(reason, "a reason");
+    return this.#begin(51).member(member).f64(length).text(reason, "a reason");
   }
 
   admit(knock: bigint): Output {
-    return this.#begin(48).big(knock);
+    return this.#begin(52).big(knock);
   }
 
   refuse(knock: bigint, reason: string | undefined): Output {
-    return this.#begin(49).big(knock).text(reason, "a reason");
+    return this.#begin(53).big(knock).text(reason, "a reason");
   }
 
   setOpen(open: boolean | undefined): Output {
-    return this.#begin(50).bool(open);
+    return this.#begin(54).bool(open);
   }
 
   startMatch(rules: number, snapshot: Uint8Array): Output {
-    return this.#begin(51).u32(rules).bytes(snapshot);
+    return this.#begin(55).u32(rules).bytes(snapshot);
   }
 
   /** The caller appends value. */
   issue(order: number): Output {
-    return this.#begin(52).u32(order);
+    return this.#begin(56).u32(order);
   }
 
   setPaused(paused: boolean | undefined): Output {
-    return this.#begin(53).bool(paused);
+    return this.#begin(57).bool(paused);
   }
 
   /** The reply has unit. */
   newUnit(): Output {
-    return this.#begin(54);
+    return this.#begin(58);
   }
 }
 
@@ -591,13 +614,14 @@ export interface EntityRecord {
   kind: number;
   id: number;
   owner: number;
+  driver: number;
   mine: boolean;
   gone: boolean;
   following: FollowingInfo;
 }
 
 export function readEntityRecord(input: Input): EntityRecord {
-  return { entity: input.u32(), kind: input.u32(), id: input.int(), owner: input.u32(), mine: input.bool(), gone: input.bool(), following: readFollowingInfo(input) };
+  return { entity: input.u32(), kind: input.u32(), id: input.int(), owner: input.u32(), driver: input.u32(), mine: input.bool(), gone: input.bool(), following: readFollowingInfo(input) };
 }
 
 /** The handle is now free. This follows the notices, which may name it. */
@@ -645,12 +669,13 @@ export function readMatchRecord(input: Input): MatchRecord {
 export interface StatsRecord {
   server: LinkInfo;
   clamped: number;
+  corrections: number;
   peers: LinkInfo[];
   drops: DropInfo[];
 }
 
 export function readStatsRecord(input: Input): StatsRecord {
-  return { server: readLinkInfo(input), clamped: input.int(), peers: input.list(() => readLinkInfo(input)), drops: input.list(() => readDropInfo(input)) };
+  return { server: readLinkInfo(input), clamped: input.int(), corrections: input.int(), peers: input.list(() => readLinkInfo(input)), drops: input.list(() => readDropInfo(input)) };
 }
 
 export interface UnitRecord {
@@ -807,6 +832,20 @@ export function readDespawnRecord(input: Input): DespawnRecord {
   return { entity: input.u32() };
 }
 
+/** A flag or a real is an f64, a rotation is four, and an integer is 8 bytes. */
+export interface CorrectionRecord {
+  entity: number;
+  step: number;
+  field: string;
+  sort: number;
+  predicted: Uint8Array;
+  actual: Uint8Array;
+}
+
+export function readCorrectionRecord(input: Input): CorrectionRecord {
+  return { entity: input.int(), step: input.int(), field: input.text(), sort: input.u32(), predicted: input.bytes(), actual: input.bytes() };
+}
+
 /** The host drops a command if a handler has despawned the entity. */
 export interface EventRecord {
   event: number;
@@ -928,6 +967,7 @@ export interface StateHandlers {
   applyPartyOf(record: PartyOfRecord): void;
   applyMoment(record: MomentRecord): void;
   applyPast(record: PastRecord): void;
+  applyStep(kind: number, entity: number, driver: number, number: number, dt: number, seenAt: number, final: boolean, replay: boolean, value: Input, given: Input): void;
   applyFrame(record: FrameRecord): void;
   applyWarning(record: WarningRecord): void;
 }
@@ -954,6 +994,7 @@ export function apply(to: StateHandlers, tag: number, input: Input): void {
     case Tag.partyOf: to.applyPartyOf(readPartyOfRecord(input)); break;
     case Tag.moment: to.applyMoment(readMomentRecord(input)); break;
     case Tag.past: to.applyPast(readPastRecord(input)); break;
+    case Tag.step: to.applyStep(input.u32(), input.int(), input.u32(), input.int(), input.f64(), input.f64(), input.bool(), input.bool(), input, input); break;
     case Tag.frame: to.applyFrame(readFrameRecord(input)); break;
     case Tag.warning: to.applyWarning(readWarningRecord(input)); break;
     default: throw otherVersion();
@@ -975,6 +1016,7 @@ export interface NoticeHandlers {
   announceChange(record: ChangeRecord): void;
   announceShow(record: ShowRecord): void;
   announceDespawn(record: DespawnRecord): void;
+  announceCorrection(record: CorrectionRecord): void;
   announceEvent(record: EventRecord): void;
   announceQuestion(record: QuestionRecord): void;
   announceAnswered(record: AnsweredRecord): void;
@@ -1002,6 +1044,7 @@ export function announce(to: NoticeHandlers, tag: number, input: Input): void {
     case Tag.change: to.announceChange(readChangeRecord(input)); break;
     case Tag.show: to.announceShow(readShowRecord(input)); break;
     case Tag.despawn: to.announceDespawn(readDespawnRecord(input)); break;
+    case Tag.correction: to.announceCorrection(readCorrectionRecord(input)); break;
     case Tag.event: to.announceEvent(readEventRecord(input)); break;
     case Tag.question: to.announceQuestion(readQuestionRecord(input)); break;
     case Tag.answered: to.announceAnswered(readAnsweredRecord(input)); break;

@@ -49,6 +49,11 @@ var calls = []op{
 	{Name: "drawnAt", Args: "id entityId", Doc: "The reply has moment. It takes an ID, since an entity is remembered for longer than its handle."},
 	{Name: "at", Args: "kind kind, id entityId, at time", Doc: "The reply has past. It takes an ID likewise."},
 
+	{Name: "setDriver", Args: "entity entity, driver member"},
+	{Name: "give", Args: "entity entity, value value", Doc: "The value is of the input of the entity's kind. The reply has step, if one is due."},
+	{Name: "endStep", Args: "despawn bool, failed bool, value value", Doc: "The value is what the step has made of its entity, unless it failed. The reply has the next step, if one is due."},
+	{Name: "spawnIn", Args: "kind kind, value value", Doc: "Is spawn for the step that is under way."},
+
 	{Name: "send", Args: "event event, audience audience, entity entityId (an entity's ID), members members, value value"},
 	{
 		Name: "ask", Args: "promise u32, request request, audience audience, entity entityId (an entity's ID), members members, value value",
@@ -113,7 +118,7 @@ var states = []layout{
 	{Name: "status", Layout: "now time, online bool, zone zone, master member, moderator member, party members"},
 	{Name: "member", Layout: "member memberInfo"},
 	{Name: "roster", Layout: "members members", Doc: "In order of joining."},
-	{Name: "entity", Layout: "entity u32, kind count, id entityId, owner member, mine bool, gone bool, following followingInfo", Doc: "If handlers are to find it until its despawn, the one that says gone comes among the notices."},
+	{Name: "entity", Layout: "entity u32, kind count, id entityId, owner member, driver member, mine bool, gone bool, following followingInfo", Doc: "If handlers are to find it until its despawn, the one that says gone comes among the notices."},
 	{Name: "value", Layout: "entity u32, value frameValue"},
 	{Name: "newest", Layout: "entity u32, pose frameValue", Doc: "The f64s to read in place of the value's smoothed motion, or none."},
 	{Name: "drawn", Layout: "entity u32, pose frameValue", Doc: "The pose to draw, or none to draw the newest."},
@@ -122,12 +127,16 @@ var states = []layout{
 	{Name: "object", Layout: "objects count, of member, index int, value value", Doc: "A value of no bytes is zero. Of is 0 but for a trusted master's copy of a member's objects."},
 	{Name: "cleared", Layout: "objects count, of member", Doc: "They are all zero. For a member who has gone, this follows the notices."},
 	{Name: "match", Layout: "turn u64, fraction f64, paused bool, outcome outcome"},
-	{Name: "stats", Layout: "server linkInfo, clamped u64, peers []linkInfo, drops []dropInfo"},
+	{Name: "stats", Layout: "server linkInfo, clamped u64, corrections u64, peers []linkInfo, drops []dropInfo"},
 	{Name: "unit", Layout: "id big"},
 	{Name: "given", Layout: "given bool", Doc: "Whether the entity that was spawned or placed is this member's and holds the value given, unrounded."},
 	{Name: "partyOf", Layout: "members members", Doc: "The leader first, or none."},
 	{Name: "moment", Layout: "at time"},
 	{Name: "past", Layout: "there bool, value value"},
+	{
+		Name: "step", Layout: "kind count, entity entityId, driver member, number u64, dt f64, seenAt time, final bool, replay bool, value frameValue, given frameValue",
+		Doc: "Once the reply has been read, run the kind's step function on the value and the input given, and call endStep. Until then no update, resume or leave is served.",
+	},
 	{Name: "frame", Layout: "next time, stop bool", Doc: "How long it is until a trusted master's next frame, and whether it is to end its zone instead."},
 	{Name: "warning", Layout: "text text", Doc: "For the game's log."},
 }
@@ -149,6 +158,7 @@ var notices = []layout{
 	{Name: "change", Layout: "entity u32, old value"},
 	{Name: "show", Layout: "entity u32, old value"},
 	{Name: "despawn", Layout: "entity u32"},
+	{Name: "correction", Layout: "entity entityId, step u64, field text, sort fieldSort, predicted bytes, actual bytes", Doc: "A flag or a real is an f64, a rotation is four, and an integer is 8 bytes."},
 	{Name: "event", Layout: "event count, from member, entity entityId, value value", Doc: "The host drops a command if a handler has despawned the entity."},
 	{Name: "question", Layout: "request count, from member, entity entityId, asked big, value value", Doc: "It is owed one answer or answerFailed, now or later. The host fails it if the game has no handler, or a handler has despawned the entity."},
 	{Name: "answered", Layout: "promise u32, outcome outcome, value value", Doc: "An ask has ended. The value is empty unless the outcome is ok."},
@@ -163,7 +173,7 @@ var notices = []layout{
 
 // endings are the records that can only end a reply. Whoever made the request looks for them.
 var endings = []layout{
-	{Name: "paused", Doc: "Run the handlers, and then resume."},
+	{Name: "paused", Doc: "Run the handlers and any steps, and then resume."},
 	{Name: "working", Doc: "Poll later."},
 	{Name: "listings", Layout: "rooms []listingInfo"},
 }
@@ -184,6 +194,7 @@ var enums = []enum{
 	{Name: "audience", Go: "to", Values: []string{"named", "all", "others", "zone", "party", "master", "owner"}},
 	{Name: "editSort", Go: "edit", Values: []string{"put", "change", "clear"}},
 	{Name: "memberChange", Go: "member", Values: []string{"joined", "away", "back", "moved", "left"}},
+	{Name: "fieldSort", Go: "sort", Values: []string{"flag", "integer", "unsigned", "real", "rotation", "bytes"}},
 }
 
 // codes say how a call, a hold, a commit or a match has ended. warren.h shows their numbers, so a new one goes at the end.

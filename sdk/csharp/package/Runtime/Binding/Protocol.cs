@@ -42,6 +42,10 @@ namespace Warren.Binding
         Follow,
         DrawnAt,
         At,
+        SetDriver,
+        Give,
+        EndStep,
+        SpawnIn,
         Send,
         Ask,
         Answer,
@@ -89,6 +93,7 @@ namespace Warren.Binding
         PartyOf,
         Moment,
         Past,
+        Step,
         Frame,
         Warning,
         Presence,
@@ -105,6 +110,7 @@ namespace Warren.Binding
         Change,
         Show,
         Despawn,
+        Correction,
         Event,
         Question,
         Answered,
@@ -150,6 +156,8 @@ namespace Warren.Binding
     internal enum EditSort : uint { Put, Change, Clear }
 
     internal enum MemberChange : uint { Joined, Away, Back, Moved, Left }
+
+    internal enum FieldSort : uint { Flag, Integer, Unsigned, Real, Rotation, Bytes }
 
     internal readonly partial struct Outcome
     {
@@ -305,6 +313,24 @@ namespace Warren.Binding
         // The reply has past. It takes an ID likewise.
         public Output At(int kind, EntityId id, TimeSpan at) =>
             this.output.Request(Op.At, this.handle).Count(kind).U64((ulong)id).Time(at);
+
+        public Output SetDriver(uint entity, MemberId driver) =>
+            this.output.Request(Op.SetDriver, this.handle).U32(entity).U32((uint)driver);
+
+        // The value is of the input of the entity's kind. The reply has step, if one is due.
+        // The caller appends value.
+        public Output Give(uint entity) =>
+            this.output.Request(Op.Give, this.handle).U32(entity);
+
+        // The value is what the step has made of its entity, unless it failed. The reply has the next step, if one is due.
+        // The caller appends value.
+        public Output EndStep(bool despawn, bool failed) =>
+            this.output.Request(Op.EndStep, this.handle).Bool(despawn).Bool(failed);
+
+        // Is spawn for the step that is under way.
+        // The caller appends value.
+        public Output SpawnIn(int kind) =>
+            this.output.Request(Op.SpawnIn, this.handle).Count(kind);
 
         // The caller appends value.
         public Output Send(int @event, Audience audience, EntityId entity, Span<MemberId> members) =>
@@ -593,6 +619,7 @@ namespace Warren.Binding
         public readonly int Kind;
         public readonly EntityId Id;
         public readonly MemberId Owner;
+        public readonly MemberId Driver;
         public readonly bool Mine;
         public readonly bool Gone;
         public readonly FollowingInfo Following;
@@ -603,6 +630,7 @@ namespace Warren.Binding
             Kind = input.Count();
             Id = input.Entity();
             Owner = input.Member();
+            Driver = input.Member();
             Mine = input.Bool();
             Gone = input.Bool();
             Following = new FollowingInfo(ref input);
@@ -721,6 +749,7 @@ namespace Warren.Binding
     {
         public readonly LinkInfo Server;
         public readonly ulong Clamped;
+        public readonly ulong Corrections;
         public readonly LinkInfo[] Peers;
         public readonly DropInfo[] Drops;
 
@@ -728,6 +757,7 @@ namespace Warren.Binding
         {
             Server = new LinkInfo(ref input);
             Clamped = input.U64();
+            Corrections = input.U64();
             Peers = input.List((ref Input item) => new LinkInfo(ref item));
             Drops = input.List((ref Input item) => new DropInfo(ref item));
         }
@@ -784,6 +814,35 @@ namespace Warren.Binding
         {
             There = input.Bool();
             Value = input.Bytes();
+        }
+    }
+
+    // Once the reply has been read, run the kind's step function on the value and the input given, and call endStep. Until then no update, resume or leave is served.
+    internal readonly struct StepRecord
+    {
+        public readonly int Kind;
+        public readonly EntityId Entity;
+        public readonly MemberId Driver;
+        public readonly ulong Number;
+        public readonly double Dt;
+        public readonly TimeSpan SeenAt;
+        public readonly bool Final;
+        public readonly bool Replay;
+        public readonly Input Value;
+        public readonly Input Given;
+
+        public StepRecord(ref Input input)
+        {
+            Kind = input.Count();
+            Entity = input.Entity();
+            Driver = input.Member();
+            Number = input.U64();
+            Dt = input.F64();
+            SeenAt = input.Time();
+            Final = input.Bool();
+            Replay = input.Bool();
+            Value = input.Bytes();
+            Given = input.Bytes();
         }
     }
 
@@ -931,6 +990,27 @@ namespace Warren.Binding
         public DespawnRecord(ref Input input)
         {
             Entity = input.U32();
+        }
+    }
+
+    // A flag or a real is an f64, a rotation is four, and an integer is 8 bytes.
+    internal readonly struct CorrectionRecord
+    {
+        public readonly EntityId Entity;
+        public readonly ulong Step;
+        public readonly string Field;
+        public readonly FieldSort Sort;
+        public readonly Input Predicted;
+        public readonly Input Actual;
+
+        public CorrectionRecord(ref Input input)
+        {
+            Entity = input.Entity();
+            Step = input.U64();
+            Field = input.Text();
+            Sort = (FieldSort)input.U32();
+            Predicted = input.Bytes();
+            Actual = input.Bytes();
         }
     }
 
@@ -1097,6 +1177,7 @@ namespace Warren.Binding
                 case Tag.PartyOf: Apply(new PartyOfRecord(ref input)); break;
                 case Tag.Moment: Apply(new MomentRecord(ref input)); break;
                 case Tag.Past: Apply(new PastRecord(ref input)); break;
+                case Tag.Step: Apply(new StepRecord(ref input)); break;
                 case Tag.Frame: Apply(new FrameRecord(ref input)); break;
                 case Tag.Warning: Apply(new WarningRecord(ref input)); break;
             }
@@ -1126,6 +1207,7 @@ namespace Warren.Binding
                 case Tag.PartyOf: _ = new PartyOfRecord(ref input); break;
                 case Tag.Moment: _ = new MomentRecord(ref input); break;
                 case Tag.Past: _ = new PastRecord(ref input); break;
+                case Tag.Step: _ = new StepRecord(ref input); break;
                 case Tag.Frame: _ = new FrameRecord(ref input); break;
                 case Tag.Warning: _ = new WarningRecord(ref input); break;
             }
@@ -1152,6 +1234,7 @@ namespace Warren.Binding
                 case Tag.Change: Announce(new ChangeRecord(ref input)); break;
                 case Tag.Show: Announce(new ShowRecord(ref input)); break;
                 case Tag.Despawn: Announce(new DespawnRecord(ref input)); break;
+                case Tag.Correction: Announce(new CorrectionRecord(ref input)); break;
                 case Tag.Event: Announce(new EventRecord(ref input)); break;
                 case Tag.Question: Announce(new QuestionRecord(ref input)); break;
                 case Tag.Answered: Announce(new AnsweredRecord(ref input)); break;
