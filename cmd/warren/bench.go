@@ -21,6 +21,7 @@ type benchCommand struct {
 	Rooms   roomsCommand   `cmd:"" set:"players=${rooms_players}" help:"Many small hubs."`
 	Maps    mapsCommand    `cmd:"" help:"Players who cross between zones of placed mobs."`
 	Masters mastersCommand `cmd:"" help:"One process that is the trusted master of many idle zones."`
+	Arena   arenaCommand   `cmd:"" help:"Players who drive fighters by inputs, with prediction and rewind, under a trusted master."`
 	Join    joinCommand    `cmd:"" help:"Joining a level full of objects, and committing to disk."`
 	RTS     rtsCommand     `cmd:"" name:"rts" help:"Armies that are kept identical by sending only orders."`
 	Smooth  smoothCommand  `cmd:"" help:"How a walker looks through lag, jitter and loss."`
@@ -64,6 +65,25 @@ func (c *benchCommand) measure(ctx context.Context, p play, o workload.Options) 
 	return errors.Join(err, child.Stop(), show(result, c.Bots.JSON))
 }
 
+// A servedPlay runs a workload on a server whose trusted masters are a process of their own.
+type servedPlay func(context.Context, workload.Server, workload.Process, workload.Options) (*workload.Result, error)
+
+// measureServed is measure with that process, which the flags describe. The profiles are of it or of the server.
+func (c *benchCommand) measureServed(ctx context.Context, p servedPlay, o workload.Options, profileMasters bool, flags ...string) error {
+	var profiles profileFlags
+	if profileMasters {
+		profiles, c.Profiles = c.Profiles, profiles
+	}
+	return c.measure(ctx, func(ctx context.Context, s workload.Server, o workload.Options) (*workload.Result, error) {
+		masters, err := startChild(profiles, nil, append(flags, "--masters-of="+s.URL())...)
+		if err != nil {
+			return nil, err
+		}
+		result, err := p(ctx, s, masters, o)
+		return result, errors.Join(err, masters.Stop())
+	}, o)
+}
+
 // start runs the bench-server command, with further variables and flags.
 func (c *benchCommand) start(env []string, flags ...string) (*serverproc.Process, error) {
 	return startChild(c.Profiles, env, flags...)
@@ -98,8 +118,10 @@ func show[T any, R interface {
 type benchServerCommand struct {
 	Profiles       profileFlags `embed:""`
 	SeatTime, Keep time.Duration
-	// MastersOf is a server's URL, and makes this process the masters of Realm there, and no server.
+	// MastersOf is a server's URL, and makes this process the masters of Realm there, and no server. With Fighters, it is an arena's master.
 	MastersOf string
+	Fighters  int
+	Seed      uint64
 	Realm     realmFlags `embed:""`
 }
 
@@ -108,7 +130,12 @@ type benchServerCommand struct {
 func (c *benchServerCommand) Run() error {
 	profiles := serverproc.Profiles(c.Profiles)
 	if c.MastersOf != "" {
-		return serverproc.Work(os.Stdin, os.Stdout, profiles, func(ctx context.Context) error { return workload.Realm(c.Realm).Serve(ctx, c.MastersOf) })
+		return serverproc.Work(os.Stdin, os.Stdout, profiles, func(ctx context.Context) error {
+			if c.Fighters != 0 {
+				return workload.Arena{Players: c.Fighters}.Serve(ctx, c.MastersOf, c.Seed)
+			}
+			return workload.Realm(c.Realm).Serve(ctx, c.MastersOf)
+		})
 	}
 	collectSooner(0)
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))

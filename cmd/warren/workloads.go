@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -27,6 +26,7 @@ func benchDefaults() kong.Vars {
 		"zones":         fmt.Sprint(workload.Masters().Zones),
 		"zone_rooms":    fmt.Sprint(workload.Masters().Rooms),
 		"zone_monsters": fmt.Sprint(workload.Masters().Monsters),
+		"fighters":      fmt.Sprint(workload.Duel().Players),
 		"world":         fmt.Sprint(workload.Coop().Size),
 	}
 }
@@ -142,19 +142,24 @@ func (c *mastersCommand) Run(ctx context.Context, bench *benchCommand) error {
 	if err := realm.Validate(); err != nil {
 		return err
 	}
-	var profiles profileFlags
-	if c.ProfileMasters {
-		profiles, bench.Profiles = bench.Profiles, profiles
+	return bench.measureServed(ctx, realm.Run, c.Time.options(), c.ProfileMasters, fmt.Sprint("--zones=", realm.Zones),
+		fmt.Sprint("--rooms=", realm.Rooms), fmt.Sprint("--monsters=", realm.Monsters), fmt.Sprint("--awake=", realm.Awake))
+}
+
+type arenaCommand struct {
+	Players        int        `default:"${fighters}" help:"Players in the zone."`
+	Worse          worseFlags `embed:"" group:"Each player's network, each way"`
+	ProfileMasters bool       `help:"Take the profiles of the master's process, rather than the server."`
+	Time           timeFlags  `embed:""`
+}
+
+func (c *arenaCommand) Run(ctx context.Context, bench *benchCommand) error {
+	arena, o := workload.Arena{Players: c.Players}, c.Time.options()
+	o.Network = warren.Conditions{Lag: c.Worse.Lag, Jitter: c.Worse.Jitter, Loss: float64(c.Worse.Loss)}
+	if err := arena.Validate(o.Network); err != nil {
+		return err
 	}
-	return bench.measure(ctx, func(ctx context.Context, s workload.Server, o workload.Options) (*workload.Result, error) {
-		masters, err := startChild(profiles, nil, "--masters-of="+s.URL(), fmt.Sprint("--zones=", realm.Zones),
-			fmt.Sprint("--rooms=", realm.Rooms), fmt.Sprint("--monsters=", realm.Monsters), fmt.Sprint("--awake=", realm.Awake))
-		if err != nil {
-			return nil, err
-		}
-		result, err := realm.Run(ctx, s, masters, o)
-		return result, errors.Join(err, masters.Stop())
-	}, c.Time.options())
+	return bench.measureServed(ctx, arena.Run, o, c.ProfileMasters, fmt.Sprint("--fighters=", arena.Players), fmt.Sprint("--seed=", bench.Bots.Seed))
 }
 
 type rtsCommand struct {

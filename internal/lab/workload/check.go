@@ -18,6 +18,9 @@ type Check struct {
 	State Tally `json:"state"` // the state of everything, in view or not
 	// Heirs counts handovers, and as fresh those that brought the last owner's last values.
 	Heirs Tally `json:"heirs,omitzero"`
+	// Missiles is View for the arena's missiles. Steps counts those that were due, and as fresh those that the master ran.
+	Missiles Tally `json:"missiles,omitzero"`
+	Steps    Tally `json:"steps,omitzero"`
 	// Diverged is a difference that outlasted the run, after writes had stopped.
 	Diverged string `json:"diverged,omitzero"`
 }
@@ -33,6 +36,10 @@ func (c Check) Err() error {
 		return fmt.Errorf("%w: state was fresh in %v, below %d%%", ErrCheck, c.State, freshPercent)
 	case !c.Heirs.enough():
 		return fmt.Errorf("%w: what an heir got was fresh in %v, below %d%%", ErrCheck, c.Heirs, freshPercent)
+	case !c.Missiles.enough():
+		return fmt.Errorf("%w: a missile in view was fresh in %v, below %d%%", ErrCheck, c.Missiles, freshPercent)
+	case !c.Steps.enough():
+		return fmt.Errorf("%w: the master ran %d of %d steps, below %d%%", ErrCheck, c.Steps.Fresh, c.Steps.Samples, freshPercent)
 	case c.View.Samples+c.State.Samples == 0:
 		return fmt.Errorf("%w: no replica was sampled; run for longer", ErrCheck)
 	}
@@ -43,6 +50,7 @@ func (c *Check) add(other Check) {
 	c.View.add(other.View)
 	c.State.add(other.State)
 	c.Heirs.add(other.Heirs)
+	c.Missiles.add(other.Missiles)
 	if c.Diverged == "" {
 		c.Diverged = other.Diverged
 	}

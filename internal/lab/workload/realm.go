@@ -22,7 +22,7 @@ type Realm struct {
 // Masters is 1,000 idle zones, ten to a room.
 func Masters() Realm { return Realm{Zones: 1000, Rooms: 100, Monsters: 10} }
 
-// A Process is one that runs Realm.Serve, and nothing else.
+// A Process is one that runs Realm.Serve or Arena.Serve, and nothing else.
 type Process interface {
 	// Usage is as for a Server.
 	Usage() (cpu time.Duration, memory uint64, err error)

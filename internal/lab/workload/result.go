@@ -36,6 +36,7 @@ type Result struct {
 	Maps    *Travel     `json:"maps,omitzero"`
 	Join    *JoinCost   `json:"join,omitzero"`
 	Battle  *Fighting   `json:"rts,omitzero"`
+	Arena   *Duelling   `json:"arena,omitzero"`
 	Trace   *TraceCost  `json:"trace,omitzero"`
 	Smooth  *Smoothness `json:"smooth,omitzero"`
 	Check   Check       `json:"check"`
@@ -155,6 +156,9 @@ func (r *Result) playRows(row rowFunc) {
 		row("from Issue to its turn", "%.0f ms at the median, %.0f ms at the 99th percentile", b.MedianDelay, b.P99Delay)
 		row("hashes compared", "%d turns", b.Hashes)
 	}
+	if r.Arena != nil {
+		r.Arena.rows(row)
+	}
 	if t := r.Trace; t != nil {
 		row("per entity per tick", "%.2f wire bytes (%d for %d rows)", t.BytesPerRow, t.WireBytes, t.Rows)
 	}
@@ -178,7 +182,10 @@ func (r *Result) playRows(row rowFunc) {
 		row("masters' CPU", "%.3f s/s for %d zones, or %.0f µs/s each", m.CPU, m.Zones, 1e6*m.CPU/float64(m.Zones))
 		row("memory per master", "%.1f KiB of live heap, %.1f KiB resident", m.Heap/(1<<10), m.Resident/(1<<10))
 	}
-	if r.Memory != 0 {
+	if a := r.Arena; a != nil && r.Memory != 0 {
+		row("server and master, CPU", "%.3f s/s, %.3f of it the master's", r.CPU, a.MasterCPU)
+		row("server and master, memory", "%.1f MiB, %.1f of it the master's", float64(r.Memory)/(1<<20), float64(a.MasterMemory)/(1<<20))
+	} else if r.Memory != 0 {
 		row("server CPU", "%.3f s/s", r.CPU)
 		row("server memory", "%.1f MiB", float64(r.Memory)/(1<<20))
 	}
@@ -187,6 +194,9 @@ func (r *Result) playRows(row rowFunc) {
 	}
 	if r.Check.State.Samples > 0 {
 		row("fresh state", "%v", r.Check.State)
+	}
+	if r.Check.Missiles.Samples > 0 {
+		row("fresh missiles", "%v", r.Check.Missiles)
 	}
 	if r.Check.Heirs.Samples > 0 {
 		row("exact handovers", "%v", r.Check.Heirs)

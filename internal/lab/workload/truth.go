@@ -77,6 +77,12 @@ func (t *truth) latest() body {
 	return t.recent[(t.frames-1)%remembered].body
 }
 
+// at is the value that the owner held at a time. It reports false if the entity was not there yet, or that is forgotten.
+func (t *truth) at(when time.Duration) (b body, ok bool) {
+	ok = t.strides(when, func(from, _ moment) bool { b = from.body; return from.at <= when })
+	return b, ok
+}
+
 // strides calls f with each pair of neighbouring frames that reaches past
 // since, newest first, until f returns true. The latest frame is also paired
 // with itself, since it is still held.
