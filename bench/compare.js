@@ -66,12 +66,11 @@ function runWarren(binary, name, { trace, warmup, duration, seed }) {
   return status === 0 ? result : { ...result, error: `warren bench ended with ${signal ?? status}` };
 }
 
-function runPeer(workload, options) {
+async function runPeer(workload, options) {
   console.error(`\n== Colyseus ${workload}, for ${options.warmup} + ${options.duration} s`);
-  return runColyseus(workload, options).catch((error) => {
-    console.error(error);
-    return { error: error.message };
-  });
+  const result = await runColyseus(workload, options).catch((error) => ({ error: error.stack }));
+  if (result.error) console.error(result.error);
+  return result;
 }
 
 /** Prints a Markdown table whose columns also line up in a terminal. */

@@ -14,6 +14,9 @@ export const RUNS = {
   "coop, trusted": ["coop", "--trusted"],
   masters: ["masters"],
   "masters, coop's monsters": ["masters", "--zones=1", "--rooms=1", "--monsters=500", "--awake"],
+  arena: ["arena"],
+  "arena, 100 ms, 2% lost": ["arena", "--lag=50ms", "--loss=2%"],
+  "arena, 150 ms, 5% lost": ["arena", "--lag=75ms", "--loss=5%"],
   "hub, local": ["hub", "--local"],
   "hub of 2,000, local": ["hub", "--local", "--players=2000", ...WIDE],
   maps: ["maps"],
@@ -49,6 +52,9 @@ const CPU = { name: "CPU s/s", digits: 3, of: (r) => r.cpu };
 const MEMORY = { name: "memory MiB", digits: 1, of: (r) => r.memory / 2 ** 20 };
 const MASTERS_CPU = { name: "masters' CPU s/s", digits: 3, of: (r) => r.masters.cpu };
 const PER_MASTER = { name: "resident KiB a master", digits: 0, of: (r) => r.masters.resident / 2 ** 10 };
+const HITS = { name: "aimed shots that hit %", digits: 2, of: (r) => (100 * r.arena.hits) / r.arena.aimed };
+const MISPREDICTED = { name: "corrections of motion a minute", digits: 2, of: (r) => r.arena.mispredicted };
+const AGE = { name: "ms from driver to viewer", digits: 0, of: (r) => r.arena.age_ms };
 const SMOOTH = { name: "smooth frames %", digits: 2, of: (r) => 100 * r.smooth.share };
 const JOIN_BYTES = { name: "wire B beyond an empty room's", digits: 0, of: (r) => r.join.level.beyond_empty };
 const JOIN_TIMES = ["level", "tenfold"].map((size) => ({ name: `ms to join, ${size}`, digits: 0, of: (r) => r.join[size].ms }));
@@ -101,6 +107,16 @@ export const GROUPS = {
     ...[MASTERS_CPU, CPU].map((figure) => ({ run: "masters", figure })),
     ...[DOWN, CPU].map((figure) => ({ run: "coop, trusted", figure, usual: "coop, defaults" })),
     { run: "masters, coop's monsters", figure: MASTERS_CPU },
+  ],
+  arena: [
+    { run: "arena", figure: CPU, peer: "arena", ratio: 0.6 },
+    { run: "arena", figure: DOWN, peer: "arena", ratio: 0.5 },
+    ...[UP, MEMORY, HITS, AGE].map((figure) => ({ run: "arena", figure, peer: "arena" })),
+  ],
+  rewind: [
+    { run: "arena, 100 ms, 2% lost", figure: HITS, least: 98 },
+    { run: "arena, 150 ms, 5% lost", figure: MISPREDICTED, most: 2 },
+    { run: "arena, 150 ms, 5% lost", figure: HITS },
   ],
   local: [
     { run: "hub of 2,000, local", figure: DOWN, usual: "hub, local", ratio: 1.2 },

@@ -3,11 +3,14 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { Client } from "@colyseus/sdk";
+import { ArenaPlayers } from "./arena/bots.js";
 import { wireBetween, wireBytes } from "./wire.js";
 import { PLAYER, seeded, TICK_MS, Walker } from "./world.js";
 
 const WORLD = 256;
+const BUN = fileURLToPath(new URL("../node_modules/.bin/bun", import.meta.url));
 
 const WORKLOADS = {
   coop: { rooms: 1, players: 5, monsters: 500 },
@@ -17,14 +20,12 @@ const WORKLOADS = {
 
 /** A Bot walks, reports where it is once a tick, and decodes all that it is sent. */
 class Bot {
-  payload = 0;
   stopped = false;
   last = performance.now();
 
   constructor(room, walker) {
     this.room = room;
     this.walker = walker;
-    room.connection.transport.ws.addEventListener("message", ({ data }) => (this.payload += data.byteLength));
   }
 
   /** Reports at a moment of the tick that is the bot's own, as in any crowd. */
@@ -64,75 +65,96 @@ class Bot {
   }
 }
 
-async function join(bots, port, workload, seed) {
-  const { rooms, players, monsters } = WORKLOADS[workload];
-  const client = new Client(`ws://127.0.0.1:${port}`);
-  for (let r = 0; r < rooms; r++) {
-    let room;
-    for (let p = 0; p < players; p++) {
-      const random = seeded(Math.imul(seed, 1_000_003) + bots.length + 1);
-      const walker = new Walker(PLAYER, WORLD, random);
-      const start = walker.write({});
-      room = room
-        ? await client.joinById(room.roomId, { start })
-        : await client.create("world", { workload, monsters, world: WORLD, seed, start });
-      const bot = new Bot(room, walker);
-      if (workload === "coop") bot.startInStep();
-      else bot.startFree(random() * TICK_MS);
-      bots.push(bot);
+/** The players of one run of coop, hub or rooms. */
+class WorldPlayers {
+  bots = [];
+
+  constructor(workload) {
+    this.workload = workload;
+  }
+
+  /** Calls joined with each player's room. */
+  async join(client, seed, joined) {
+    const { bots, workload } = this;
+    const { rooms, players, monsters } = WORKLOADS[workload];
+    for (let r = 0; r < rooms; r++) {
+      let room;
+      for (let p = 0; p < players; p++) {
+        const random = seeded(Math.imul(seed, 1_000_003) + bots.length + 1);
+        const walker = new Walker(PLAYER, WORLD, random);
+        const start = walker.write({});
+        room = room
+          ? await client.joinById(room.roomId, { start })
+          : await client.create("world", { workload, monsters, world: WORLD, seed, start });
+        joined(room);
+        const bot = new Bot(room, walker);
+        if (workload === "coop") bot.startInStep();
+        else bot.startFree(random() * TICK_MS);
+        bots.push(bot);
+      }
     }
   }
-}
 
-async function converge(bots) {
-  for (const bot of bots) bot.stop();
-  const deadline = performance.now() + 5000;
-  while (!bots.every((bot) => bot.current())) {
-    if (performance.now() > deadline) throw new Error("Colyseus: a player's state never caught up with its moves");
-    await sleep(TICK_MS);
+  stop() {
+    for (const bot of this.bots) bot.stop();
+  }
+
+  async finish() {
+    const deadline = performance.now() + 5000;
+    while (!this.bots.every((bot) => bot.current())) {
+      if (performance.now() > deadline) throw new Error("Colyseus: a player's state never caught up with its moves");
+      await sleep(TICK_MS);
+    }
   }
 }
 
 /** Returns figures under the names that `warren bench --json` uses. Times are in seconds. */
 export async function runColyseus(workload, { warmup, duration, seed }) {
   const server = fork(new URL("server.js", import.meta.url), [workload], {
+    execPath: workload === "arena" ? BUN : process.execPath,
     env: { ...process.env, NODE_ENV: "production" },
     stdio: ["ignore", 2, 2, "ipc"],
   });
   const exited = new AbortController();
   server.on("exit", (code) => exited.abort(new Error(`the Colyseus server exited with ${code}`)));
   const reply = async () => (await once(server, "message", exited))[0];
-  const bots = [];
+  const players = workload === "arena" ? new ArenaPlayers() : new WorldPlayers(workload);
+  let count = 0;
+  let payload = 0;
   try {
     const { port } = await reply();
     const read = async () => {
       const wire = await wireBytes(port);
       const at = performance.now();
-      const payload = bots.reduce((sum, bot) => sum + bot.payload, 0);
       server.send("usage");
       return { wire, at, payload, ...(await reply()) };
     };
-    await join(bots, port, workload, seed);
+    await players.join(new Client(`ws://127.0.0.1:${port}`), seed, (room) => {
+      count++;
+      room.connection.transport.ws.addEventListener("message", ({ data }) => (payload += data.byteLength));
+    });
     await sleep(warmup * 1000, null, exited);
     const before = await read();
+    players.measuring = true;
     await sleep(duration * 1000, null, exited);
     const after = await read();
-    await converge(bots);
+    players.stop();
 
     const seconds = (after.at - before.at) / 1000;
     const wire = wireBetween(before.wire, after.wire);
     return {
       workload,
-      players: bots.length,
+      players: count,
       seconds,
-      payload_down: (after.payload - before.payload) / seconds / bots.length,
-      wire_down: wire.down / seconds / bots.length,
-      wire_up: wire.up / seconds / bots.length,
+      payload_down: (after.payload - before.payload) / seconds / count,
+      wire_down: wire.down / seconds / count,
+      wire_up: wire.up / seconds / count,
       cpu: (after.cpu - before.cpu) / seconds,
       memory: after.memory,
+      ...(await players.finish(seconds)),
     };
   } finally {
-    for (const bot of bots) bot.stop();
+    players.stop();
     if (server.connected) server.disconnect();
   }
 }

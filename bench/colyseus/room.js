@@ -3,9 +3,9 @@
 
 import { Room } from "@colyseus/core";
 import { schema, StateView, t } from "@colyseus/schema";
-import { MONSTER, seeded, STEPS_PER_UNIT, TICK_MS, VIEW, Walker } from "./world.js";
+import { inView, MONSTER, seeded, STEPS_PER_UNIT, TICK_MS, Walker } from "./world.js";
 
-const Body = schema({ x: t.uint16(), y: t.uint16(), heading: t.uint8(), anim: t.uint8(), hp: t.uint16() }, "Body");
+export const Body = schema({ x: t.uint16(), y: t.uint16(), heading: t.uint8(), anim: t.uint8(), hp: t.uint16() }, "Body");
 
 const STATES = {
   coop: schema({ players: t.map(Body), monsters: t.map(Body).view() }, "Coop"),
@@ -13,8 +13,6 @@ const STATES = {
   rooms: schema({ players: t.map(Body) }, "Rooms"),
 };
 
-const HALF_WIDTH = (VIEW.width / 2) * STEPS_PER_UNIT;
-const HALF_HEIGHT = (VIEW.height / 2) * STEPS_PER_UNIT;
 // An entity leaves a StateView only this far outside the view. Coming back
 // costs four times what a move does, and one on the edge would flicker.
 const LEAVE_MARGIN = 3 * STEPS_PER_UNIT;
@@ -72,24 +70,20 @@ export class World extends Room {
       place.x = place.body.x;
       place.y = place.body.y;
     }
-    for (const client of this.clients) this.updateView(client);
-  }
-
-  /** Touches the StateView only for what crossed the edge of the view. */
-  updateView({ view, userData: { place: centre, seen } }) {
-    for (const place of seen) {
-      if (inView(centre, place, LEAVE_MARGIN)) continue;
-      seen.delete(place);
-      view.remove(place.body);
-    }
-    for (const place of this.scoped) {
-      if (!inView(centre, place, 0) || seen.has(place)) continue;
-      seen.add(place);
-      view.add(place.body);
-    }
+    for (const client of this.clients) updateView(client, this.scoped);
   }
 }
 
-function inView(centre, place, margin) {
-  return Math.abs(place.y - centre.y) <= HALF_HEIGHT + margin && Math.abs(place.x - centre.x) <= HALF_WIDTH + margin;
+/** Touches a client's StateView only for what crossed the edge of the view. */
+export function updateView({ view, userData: { place: centre, seen } }, scoped) {
+  for (const place of seen) {
+    if (inView(centre, place, LEAVE_MARGIN)) continue;
+    seen.delete(place);
+    view.remove(place.body);
+  }
+  for (const place of scoped) {
+    if (!inView(centre, place, 0) || seen.has(place)) continue;
+    seen.add(place);
+    view.add(place.body);
+  }
 }

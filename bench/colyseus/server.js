@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { Server } from "@colyseus/core";
 import { Encoder } from "@colyseus/schema";
 import { WebSocketTransport } from "@colyseus/ws-transport";
+import { Arena } from "./arena/room.js";
 import { World } from "./room.js";
 
 // One buffer holds a tick's patches for all of a room's views. Small rooms
@@ -14,6 +15,7 @@ if (process.argv[2] !== "rooms") Encoder.BUFFER_SIZE = 256 * 1024;
 const transport = new WebSocketTransport();
 const server = new Server({ transport, greet: false });
 server.define("world", World);
+server.define("arena", Arena);
 await server.listen(0, "127.0.0.1");
 
 process.on("disconnect", () => process.exit());

@@ -1,15 +1,22 @@
 // The world's rules, the same as in internal/lab/workload/walker.go.
 
 export const TICK_MS = 100;
-export const VIEW = { width: 64, height: 36 };
 export const STEPS_PER_UNIT = 64;
 
-const MAX_HP = 1023;
-const RESTING = 0;
-const WALKING = 1;
+const HALF_WIDTH = 32 * STEPS_PER_UNIT;
+const HALF_HEIGHT = 18 * STEPS_PER_UNIT;
+
+export const MAX_HP = 1023;
+export const RESTING = 0;
+export const WALKING = 1;
 
 export const PLAYER = { reach: 48, speed: [5, 5], rest: 0, hurtEvery: 0 };
 export const MONSTER = { reach: 16, speed: [2, 4], rest: 2, hurtEvery: 10 };
+
+/** Whether a place is in the view around centre, or within a margin of it. All are in steps. */
+export function inView(centre, place, margin = 0) {
+  return Math.abs(place.y - centre.y) <= HALF_HEIGHT + margin && Math.abs(place.x - centre.x) <= HALF_WIDTH + margin;
+}
 
 /** Returns a seeded stand-in for Math.random: a Weyl sequence, hashed. */
 export function seeded(seed) {
