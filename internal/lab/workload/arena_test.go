@@ -8,10 +8,10 @@ import (
 	"github.com/warren/warren"
 )
 
-// unmeasured is a Process that is part of the test's own.
-type unmeasured struct{ embedded }
+// embeddedMaster is a Process that is part of the test's own.
+type embeddedMaster struct{ embedded }
 
-func (unmeasured) Held() (heap, resident uint64, err error) { return 0, 0, nil }
+func (embeddedMaster) Held() (heap, resident uint64, err error) { return 0, 0, nil }
 
 func TestAnArenasMasterJudgesAllThatIsFired(t *testing.T) {
 	s, a := serve(t), Arena{Players: 16}
@@ -21,7 +21,7 @@ func TestAnArenasMasterJudgesAllThatIsFired(t *testing.T) {
 
 	o := brief
 	o.Duration, o.FPS = 2*brief.Duration, 30
-	result, err := a.Run(t.Context(), s, unmeasured{}, o)
+	result, err := a.Run(t.Context(), s, embeddedMaster{}, o)
 	if stop(); <-served != nil {
 		t.Error("the master has failed")
 	}
