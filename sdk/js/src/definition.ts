@@ -1,7 +1,7 @@
 import type { Game } from "./game.js";
 import type { Shape } from "./values.js";
 
-/** What a kind, an event, a request, objects and an order have in common. */
+/** What a kind, an event, a request, an input, objects and an order have in common. */
 export abstract class Definition<T> {
   /** @internal */
   readonly game: Game;

@@ -21,6 +21,7 @@ export interface Following {
 /** @internal What the core last said of an entity, apart from its values. */
 export interface Standing {
   owner: MemberId;
+  driver: MemberId;
   mine: boolean;
   gone: boolean;
   following: Required<Following> | undefined;
@@ -50,6 +51,8 @@ export class Entity<T> {
 
   readonly #seat: Seat;
   #setsSeen = 0;
+  /** It runs steps, and has been set since it was drawn. */
+  #disturbed = false;
 
   /** @internal */
   constructor(seat: Seat, kind: Kind<T>, handle: number, id: EntityId, standing: Standing) {
@@ -62,6 +65,11 @@ export class Entity<T> {
 
   get owner(): MemberId {
     return this.standing.owner;
+  }
+
+  /** Who drives it, or drove the entity whose step spawned it. */
+  get driver(): MemberId | undefined {
+    return this.standing.driver || undefined;
   }
 
   /** Whether this member may set it now. */
@@ -79,15 +87,17 @@ export class Entity<T> {
     return structuredClone(this.standing.following);
   }
 
-  /** Returns a copy of the newest known value: use it for the rules. The owner gets it unrounded. */
+  /** Returns a copy of the newest known value: use it for the rules. The owner gets it unrounded, and a driver its prediction. */
   value(): T {
     this.#catchUp();
     return this.#seat.read(this.kind.shape, this.stored.open(this.newest));
   }
 
-  /** Returns the whole entity as it should be drawn in this frame, state included: as it was at drawnAt. For the owner it is value. */
+  /** Returns the whole entity as it should be drawn in this frame, state included: as it was at drawnAt. For the owner it is value, and for a driver too, but between its last two steps. */
   smooth(): T {
     this.#catchUp();
+    if (this.#disturbed) this.#seat.refresh(this.handle, 0);
+    this.#disturbed = false;
     const stored = this.drawnValue?.empty === false ? this.drawnValue : this.stored;
     return this.#seat.read(this.kind.shape, stored.open(this.drawn.length > 0 ? this.drawn : this.newest));
   }
@@ -116,6 +126,19 @@ export class Entity<T> {
   /** Is set without smoothing or the speed check: viewers see the entity jump. */
   teleport(changes: Partial<T>): void {
     this.#set(changes, true);
+  }
+
+  /**
+   * For the owner: lets a member of its zone drive it, or with no argument, nobody. That is a change of state, so onChange runs. The owner may still
+   * set it. It goes when its driver leaves the room. Unless it is placed or of spawner control, it also changes zone with its driver.
+   */
+  setDriver(member: MemberId = 0): void {
+    this.#seat.call(this.#seat.request.setDriver(this.handle, member));
+  }
+
+  /** @internal */
+  give(input: Uint8Array): void {
+    this.#seat.give(this.#seat.request.give(this.handle).bytes(input));
   }
 
   /** Ends the entity, for everyone. */
@@ -167,6 +190,7 @@ export class Entity<T> {
       writeSetItem(this.#seat.queueSet(), this.handle, teleport).u32(scratch.length).raw(scratch.data, 0, scratch.length);
     }
     this.#seat.countSet();
+    this.#disturbed = this.kind.stepping !== undefined;
     this.stored.keep(scratch.data, 0, scratch.length, true);
     if (!this.standing.following) this.newest.length = 0;
   }

@@ -28,8 +28,13 @@ export type Value<F extends Fields> = { [Name in keyof F]: F[Name] extends Field
 export interface FieldOptions {
   /** The name in the schema, in place of the property's. A renamed field keeps its stored values with its old name here. */
   name?: string;
-  /** In a kind: motion is scoped by view and smoothed, and handover goes only to the next owner. The rest is state. */
-  role?: "motion" | "handover";
+  /** In a kind: motion is scoped by view and smoothed, handover goes only to the next owner, and private only to the driver. The rest is state. */
+  role?: "motion" | "handover" | "private";
+}
+
+export interface BoolOptions extends Omit<FieldOptions, "role"> {
+  /** In an input: a press is true in exactly one step for each frame that gave it true. */
+  role?: "motion" | "handover" | "private" | "press";
 }
 
 export interface RangeOptions<N = number> extends FieldOptions {
@@ -44,7 +49,7 @@ export interface FloatOptions extends RangeOptions {
 
 export interface VectorOptions extends Omit<FloatOptions, "role"> {
   /** The position is the motion that says where the entity is. */
-  role?: "motion" | "handover" | "position";
+  role?: "motion" | "handover" | "private" | "position";
   /** The position's greatest speed, in units a second. */
   speed?: number;
 }
@@ -142,8 +147,8 @@ function arrayOf<T>(path: string, items: T[]): T[] {
 
 function tokenCodec<T>(token: Token<T>, { of, path }: Place): Codec<T> {
   const newZero = () => finished(`zero of ${path}`, token.zero());
-  // An object that has never been written has no bytes, so nor has one that is zero again.
-  const zero = of === "objects" ? marshal(token, newZero()) : undefined;
+  // An object or an input that has never been written has no bytes, so nor has one that is zero again.
+  const zero = of === "objects" || of === "input" ? marshal(token, newZero()) : undefined;
   return {
     zero: newZero,
     write(out, value) {
@@ -165,7 +170,7 @@ function tokenCodec<T>(token: Token<T>, { of, path }: Place): Codec<T> {
 
 /** The types of field. Each names the Go type that it agrees with. */
 export const t = {
-  bool: (o: FieldOptions = {}): Field<boolean> => field({ ...o, type: "bool" }, ({ path }) => ({
+  bool: (o: BoolOptions = {}): Field<boolean> => field({ ...o, type: "bool" }, ({ path }) => ({
     zero: () => false,
     read: (input) => input.f64() !== 0,
     write(out, v) {
@@ -235,7 +240,7 @@ export const t = {
   }),
 
   /** A Go array, which always has the same length. */
-  array: <T>(length: number, element: Field<T>, o: FieldOptions = {}): Field<T[]> =>
+  array: <T>(length: number, element: Field<T>, o: BoolOptions = {}): Field<T[]> =>
     field({ ...o, type: "array", length: whole("an array's length", length, 0), fields: { "": element } }, (place) => {
       const codec = compile(element, { ...place, path: `${place.path}[]` });
       return {
@@ -254,6 +259,6 @@ export const t = {
   token: <T>(token: Token<T>, o: FieldOptions = {}): Field<T> => field({ ...o, type: "token" }, (place) => tokenCodec(token, place)),
 };
 
-function struct<F extends Fields>(fields: F, o: FieldOptions = {}): Field<Value<F>> {
+function struct<F extends Fields>(fields: F, o: BoolOptions = {}): Field<Value<F>> {
   return field({ ...o, type: "struct", fields }, (place) => structCodec(fields, place));
 }

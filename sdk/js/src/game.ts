@@ -10,7 +10,7 @@ import { Requests } from "./protocol.js";
 import { GameRequest } from "./request.js";
 import { Shape } from "./values.js";
 
-/** The type of the values of a kind, an event, a request's question, objects or an order: `type Goblin = ValueOf<typeof goblins>`. */
+/** The type of the values of a kind, an event, a request's question, an input, objects or an order: `type Goblin = ValueOf<typeof goblins>`. */
 export type ValueOf<D extends { zero(): unknown }> = ReturnType<D["zero"]>;
 
 /** Holds definitions. They are made once, before the first join, and may be shared by any number of rooms. */
@@ -24,6 +24,10 @@ export class Game {
   readonly objectTypes: Objects<unknown>[] = [];
   /** @internal */
   readonly requests: GameRequest<unknown, unknown>[] = [];
+  /** @internal Each writes one definition. */
+  readonly inputs: ((out: Output) => void)[] = [];
+  /** @internal The names of the kinds that have a step. */
+  readonly stepped: string[] = [];
   readonly #rules: { define(out: Output): void }[] = [];
   readonly #definitions = { kinds: new Output(), events: new Output(), objects: new Output() };
   #handle?: number;
@@ -100,6 +104,7 @@ export class Game {
     out.u32(this.kinds.length).raw(kinds.written()).u32(this.events.length).raw(events.written()).u32(this.objectTypes.length).raw(objects.written());
     out.list(this.#rules, (rules) => { rules.define(out); });
     out.list(this.requests, ({ shape, answerShape }) => out.text(shape.name, "a definition's name").raw(shape.definition.written()).raw(answerShape.definition.written()));
+    out.list(this.inputs, (define) => { define(out); }).list(this.stepped, (kind) => out.text(kind));
     return (this.#handle = core.open(out));
   }
 }

@@ -13,6 +13,7 @@ import { Code, errorOf, MemberChange } from "./protocol.js";
 import { Question } from "./request.js";
 import { isPromise } from "./returned.js";
 import type { Seat } from "./seat.js";
+import { type Correction, correctionOf } from "./step.js";
 import { type Shape, ValueInput } from "./values.js";
 
 /** A hold, a commit or an ask that has yet to end. */
@@ -40,6 +41,7 @@ export class Herald implements protocol.NoticeHandlers, Watcher {
   readonly onInvite = new Handlers<[Invitation]>();
   readonly onKnock = new Handlers<[Knock]>();
   readonly onViolation = new Handlers<[Violation]>();
+  readonly onCorrection = new Handlers<[Correction]>();
 
   readonly pending = new Map<number, Pending>();
   /** How many of those have ended. */
@@ -158,6 +160,10 @@ export class Herald implements protocol.NoticeHandlers, Watcher {
 
   #despawn(entity: Entity<unknown>): void {
     if (this.#announced.delete(entity)) this.#seat.mirror.kindOf(entity).onDespawn.run(this, () => [entity]);
+  }
+
+  announceCorrection(record: protocol.CorrectionRecord): void {
+    this.#tell(this.onCorrection, () => [correctionOf(record)]);
   }
 
   announceEvent(record: protocol.EventRecord): void {

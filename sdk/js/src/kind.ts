@@ -1,11 +1,15 @@
 import type { Output } from "./bytes.js";
 import { Definition } from "./definition.js";
 import type { Entity, EntityId } from "./entity.js";
-import { whole } from "./errors.js";
+import { whole, wrongType } from "./errors.js";
+import type { Fields, Value } from "./fields.js";
 import { Handlers, type Remove } from "./handlers.js";
+import { GameInput, type InputOptions } from "./input.js";
 import type { MemberId } from "./member.js";
-import { fieldsOf } from "./returned.js";
+import { fieldsOf, type NoPromise } from "./returned.js";
 import type { Room } from "./room.js";
+import type { Step, Stepping } from "./step.js";
+import { Shape } from "./values.js";
 
 export interface KindOptions {
   /** Who owns an entity: the member who spawned it (the default), the one whose view is nearest, or the zone's master. */
@@ -30,8 +34,37 @@ export class KindInRoom<T> {
 
 /** A type of entity, whose values are T. */
 export class Kind<T> extends Definition<T> {
+  /** @internal */
+  stepping: Stepping<T> | undefined;
+
   #in(room: Room): KindInRoom<T> {
     return room.seat.partOf(this, room.seat.mirror.kinds) as KindInRoom<T>;
+  }
+
+  /**
+   * Defines the input by which the kind's entities are driven, of at most 128 bytes. A kind has one input or one step.
+   *
+   * The driver runs step at once, the owner runs it for real, and the driver runs it again whenever the two have come to differ. So it must give
+   * the same result for the same arguments. It changes the value in place, or returns the fields to change. Both ends round that after each step.
+   */
+  input<F extends Fields>(name: string, fields: F, step: (value: T, input: Value<F>, step: Step) => NoPromise, options: InputOptions = {}): GameInput<T, Value<F>> {
+    this.#mustTakeStep(name, step);
+    const shape = new Shape<Value<F>>(name, "input", fields), rate = whole("an input's rate", options.rate ?? 0), rewind = whole("maxRewind", options.maxRewind ?? 0);
+    this.game.inputs.push((out) => out.text(name, "a definition's name").text(this.name).int(rate).int(rewind).raw(shape.definition.written()));
+    this.stepping = { input: shape, run: (value, input, s) => step(value, input as Value<F>, s) };
+    return new GameInput(this, shape);
+  }
+
+  /** Defines what moves the entities that spawnIn has made, once for each step of their spawner's. It must be as repeatable as an input's. */
+  step(step: (value: T, step: Step) => NoPromise): void {
+    this.#mustTakeStep(`${this.name}'s step`, step);
+    this.game.stepped.push(this.name);
+    this.stepping = { run: (value, _, s) => step(value, s) };
+  }
+
+  #mustTakeStep(name: string, step: unknown): void {
+    this.game.mustBeOpen(name);
+    if (typeof step !== "function") throw wrongType(`the step function of ${this.name}`, "a function", step);
   }
 
   /** Creates an entity that this member owns, with no round trip. Fields that are left out are zero. */
@@ -45,6 +78,17 @@ export class Kind<T> extends Definition<T> {
   }
 
   /**
+   * Is spawn from inside a step. The entity is the step's owner's. The driver has it at once, and it stays
+   * the same Entity, with the same ID, when the owner's comes. If the owner has made none, it goes by onDespawn.
+   */
+  spawnIn(step: Step, value: Partial<T> = {}): void {
+    const { seat } = step.room;
+    seat.stepper.mustBeIn(step);
+    seat.mustShare(this);
+    seat.call(seat.request.spawnIn(this.number).bytes(this.#encode(value)));
+  }
+
+  /**
    * Returns the zone's entity at an index from 0 to 99,999. Every member calls it in onEnter with
    * the same value, which is not used if the entity is there. It throws GoneError if that was despawned.
    */
@@ -52,9 +96,13 @@ export class Kind<T> extends Definition<T> {
     return this.#create(room, value, room.seat.request.place(this.number, whole("a placed entity's index", index)));
   }
 
+  #encode(value: Partial<T>): Uint8Array {
+    return this.shape.encode({ ...this.zero(), ...fieldsOf(this.name, value) });
+  }
+
   #create(room: Room, value: Partial<T>, out: Output): Entity<T> {
     this.#in(room);
-    const { seat } = room, data = this.shape.encode({ ...this.zero(), ...fieldsOf(this.name, value) });
+    const { seat } = room, data = this.#encode(value);
     seat.call(out.bytes(data));
     const entity = seat.mirror.entity(seat.mirror.handle) as Entity<T>;
     if (seat.mirror.given) entity.stored.keep(data, 0, data.length, true);

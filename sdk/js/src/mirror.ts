@@ -15,7 +15,8 @@ import { errorOf } from "./protocol.js";
 import type { Question } from "./request.js";
 import type { Seat } from "./seat.js";
 import { type Stats, statsOf } from "./stats.js";
-import { Stored } from "./values.js";
+import type { Step } from "./step.js";
+import { Stored, ValueInput } from "./values.js";
 
 /** Returns what the core has referred to. */
 export function known<T>(item: T | undefined): T {
@@ -150,12 +151,21 @@ export class Mirror implements protocol.StateHandlers {
     readPose(this.entity(entity).drawn, pose);
   }
 
+  applyStep(kind: number, entity: EntityId, driver: MemberId, number: number, dt: number, seenAt: number, final: boolean, replay: boolean, value: Input, given: Input): void {
+    const { stepper, room } = this.#seat, bytes = new ValueInput(value.data, value.view);
+    const step: Step = { room: known(room), entity, driver, number, dt, seenAt, final, replay, despawn() { stepper.despawn(step); } };
+    bytes.at = value.at;
+    value.skip(value.u32());
+    given.skip(given.u32());
+    stepper.due = { kind: known(this.#game.kinds[kind]), step, bytes };
+  }
+
   applyForget({ entity }: protocol.ForgetRecord): void {
     this.#byHandle.delete(entity);
   }
 
-  applyEntity({ entity: handle, kind, id, owner, mine, gone, following: { leader, x, y, z, lag } }: protocol.EntityRecord): void {
-    const standing = { owner, mine, gone, following: leader === 0 ? undefined : { leader, offset: { x, y, z }, lag } };
+  applyEntity({ entity: handle, kind, id, owner, driver, mine, gone, following: { leader, x, y, z, lag } }: protocol.EntityRecord): void {
+    const standing = { owner, driver, mine, gone, following: leader === 0 ? undefined : { leader, offset: { x, y, z }, lag } };
     const entity = this.#byHandle.get(handle) ?? new Entity(this.#seat, known(this.#game.kinds[kind]), handle, id, standing);
     this.#byHandle.set(handle, entity);
     entity.standing = standing;

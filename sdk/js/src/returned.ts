@@ -36,9 +36,13 @@ function addParts(parts: Set<unknown>, value: unknown): Set<unknown> {
 /** @internal Has f change a value, either in place or by returning all of its fields, or some and nothing else. */
 export function changed<T extends object>(what: string, value: T, f: (value: T) => unknown): T {
   const fields = Object.keys(value), parts = addParts(new Set(), value); // before, too: f may return what it has removed
-  const returned = finished(what, f(value));
-  if (!isObject(returned) || addParts(parts, value).has(returned)) return value;
-  const keys = Object.keys(returned), given = keys.filter((key) => fields.includes(key));
+  return merged(value, finished(what, f(value)), fields, parts);
+}
+
+/** @internal Is changed for a function that has run. It costs nothing unless that has returned an object. */
+export function merged<T extends object>(value: T, returned: unknown, known?: string[], parts?: Set<unknown>): T {
+  if (!isObject(returned) || addParts(parts ?? new Set(), value).has(returned)) return value;
+  const fields = known ?? Object.keys(value), keys = Object.keys(returned), given = keys.filter((key) => fields.includes(key));
   return given.length === fields.length || given.length === keys.length ? { ...value, ...returned } : value;
 }
 

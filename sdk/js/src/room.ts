@@ -6,6 +6,7 @@ import { Edit } from "./objects.js";
 import { writeCommitItem } from "./protocol.js";
 import type { Seat } from "./seat.js";
 import type { Stats } from "./stats.js";
+import type { Correction } from "./step.js";
 
 /** One member's seat in a room. What it shows changes only in the game's own calls, and handlers run only inside update. */
 export class Room {
@@ -19,6 +20,7 @@ export class Room {
   /** @internal */
   constructor(seat: Seat) {
     this.seat = seat;
+    seat.room = this;
     ({ name: this.name, me: this.me, ticket: this.ticket } = seat.mirror.joined);
   }
 
@@ -74,6 +76,11 @@ export class Room {
   /** The counts so far. */
   stats(): Stats {
     return this.seat.stats();
+  }
+
+  /** Calls f, at a driver, for each field that was mispredicted. Stats counts the times. */
+  onCorrection(f: (correction: Correction) => void): Remove {
+    return this.seat.herald.onCorrection.add(f);
   }
 
   /** Calls f where reliable events have been missed. Entities and objects catch up by themselves. */

@@ -8,7 +8,9 @@ import type { Game } from "./game.js";
 import { Herald, type Pending } from "./herald.js";
 import { known, Mirror } from "./mirror.js";
 import { announce, apply, errorOf, firstEnding, firstNotice, Requests, Tag } from "./protocol.js";
+import type { Room } from "./room.js";
 import type { Stats } from "./stats.js";
+import { Stepper } from "./step.js";
 import { type Shape, ValueInput } from "./values.js";
 
 /** How a reply ended. */
@@ -24,6 +26,9 @@ export class Seat {
   readonly game: Game;
   readonly mirror: Mirror;
   readonly herald = new Herald(this);
+  readonly stepper = new Stepper(this);
+  /** It is set once the join has succeeded. */
+  room?: Room;
   updating = false;
   /** Writes requests about this room. */
   request = new Requests(0);
@@ -77,6 +82,19 @@ export class Seat {
   call(out: Output): void {
     const error = this.#over ?? this.#exchange(out).error;
     if (error) throw error;
+  }
+
+  /** Is call for an input. It runs the steps that are due, and then throws what the first of those to fail has thrown. */
+  give(out: Output): void {
+    const thrown: unknown[] = [];
+    this.call(out);
+    this.#runSteps(thrown);
+    if (thrown.length > 0) throw thrown[0];
+  }
+
+  #runSteps(thrown: unknown[]): void {
+    const { stepper } = this;
+    while (stepper.due) this.#exchange(stepper.run(stepper.due, thrown));
   }
 
   /** Makes calls whose failure the game will learn of in another way. */
@@ -143,11 +161,13 @@ export class Seat {
     return { error };
   }
 
-  /** Makes a request, and resumes it each time that it has paused for the handlers. */
+  /** Makes a request, and resumes it each time that it has paused for the handlers or for steps. */
   #drive(out: Output): Ending {
     let ending = this.#exchange(out);
     while (ending.unfinished === Tag.paused) {
-      const answer = this.herald.takeAnswer();
+      const answer = this.herald.takeAnswer(), thrown: unknown[] = [];
+      this.#runSteps(thrown);
+      for (const error of thrown) this.herald.fail(error);
       ending = this.#exchange(typeof answer === "string" ? this.request.resumeFailed(answer) : this.request.resume().bytes(answer));
     }
     return ending;
@@ -182,6 +202,7 @@ export class Seat {
   }
 
   update(): void {
+    if (this.stepper.current) throw new WarrenError("warren: update was called from a step function");
     if (this.updating) throw new WarrenError("warren: update was called from a handler, which runs inside update");
     this.updating = true;
     this.#setsBeforeUpdate = this.#setsMade;
@@ -211,7 +232,7 @@ export class Seat {
   }
 
   async #leave(failure: string): Promise<void> {
-    if (this.updating) await Promise.resolve();
+    if (this.updating || this.stepper.current) await Promise.resolve();
     try {
       await this.#await(failure ? this.request.endZone(failure) : this.request.leave());
     } finally {

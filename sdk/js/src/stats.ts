@@ -16,8 +16,10 @@ export interface LinkStats {
 /** A member's counts since it joined. */
 export interface Stats {
   server: LinkStats;
-  /** The fields that spawn and set have clamped. */
+  /** The fields that spawn, set and give have clamped. */
   clamped: number;
+  /** The times that a prediction was wrong. */
+  corrections: number;
   /** In a mesh, the link to each other member. */
   peers: Map<MemberId, LinkStats>;
   /** Input that was not used, by cause. */
@@ -29,10 +31,11 @@ function linkOf({ path, rtt, loss, bytesIn, bytesOut, packetsIn, packetsOut }: L
 }
 
 /** @internal */
-export function statsOf({ server, clamped, peers, drops }: StatsRecord): Stats {
+export function statsOf({ server, clamped, corrections, peers, drops }: StatsRecord): Stats {
   return {
     server: linkOf(server),
     clamped,
+    corrections,
     peers: new Map(peers.map((peer) => [peer.member, linkOf(peer)])),
     dropped: Object.fromEntries(drops.map(({ cause, count }) => [cause, count])),
   };

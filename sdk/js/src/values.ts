@@ -55,7 +55,7 @@ export interface Codec<T> {
 /** Where a field stands in its type. */
 export interface Place {
   path: string;
-  of: "kind" | "message" | "objects";
+  of: "kind" | "message" | "objects" | "input";
   /** Its floats are smoothed. */
   moving: boolean;
 }
@@ -98,7 +98,7 @@ export function structCodec<F extends Fields>(fields: F, place: Place): Codec<Va
   };
 }
 
-/** The fields of a kind, an event, an order or objects. */
+/** The fields of a kind, an event, an input, an order or objects. */
 export class Shape<T> {
   readonly name: string;
   readonly codec: Codec<T>;
