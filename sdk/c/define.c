@@ -301,17 +301,17 @@ static int32_t define_requests(definer *d, const warren_request *requests, size_
 	return WARREN_OK;
 }
 
-int32_t wr_define(const warren_game *game, wr_game *shapes, wr_pool *pool, wr_buffer *out) {
+int32_t wr_define(const warren_game *game, wr_game *shapes, wr_buffer *out) {
 	enum { DEFAULT_TURN = 100 };
 	WR_NEED(game);
 	WR_NEED(game->name);
-	definer d = {.out = out, .pool = pool};
+	definer d = {.out = out, .pool = &shapes->pool};
 	put_text(out, game->name);
 	WR_TRY(define_all(&d, &kinds, game->kinds, game->kind_count, &shapes->kinds));
 	WR_TRY(define_all(&d, &events, game->events, game->event_count, &shapes->events));
 	WR_TRY(define_all(&d, &objects, game->objects, game->object_count, &shapes->objects));
 	WR_TRY(put_count(&d, game->rules, game->rules_count, "set of rules"));
-	shapes->orders = wr_take(pool, game->rules_count, sizeof *shapes->orders);
+	shapes->orders = wr_take(d.pool, game->rules_count, sizeof *shapes->orders);
 	for (size_t i = 0; i < game->rules_count; i++) {
 		const warren_rules *rules = &game->rules[i];
 		WR_NEED(rules->name);

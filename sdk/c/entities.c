@@ -8,7 +8,7 @@ static int32_t find(const wr_room *r, warren_entity_id id, wr_entity **e) {
 
 static int32_t find_of_kind(const wr_room *r, uint32_t kind, warren_entity_id id, wr_entity **e) {
 	WR_TRY(find(r, id, e));
-	const wr_shape *kinds = r->game.kinds.shapes;
+	const wr_shape *kinds = r->game->kinds.shapes;
 	if ((*e)->standing.kind == kind) return WARREN_OK;
 	return wr_fail(WARREN_ERR_MISUSE, "warren: entity %.0f is a %s, not a %s", (double)id, kinds[(*e)->standing.kind].path, kinds[kind].path);
 }
@@ -20,7 +20,7 @@ static int32_t check_flags(uint32_t flags, uint32_t allowed) {
 /* Finishes the spawn or place that was begun. */
 static int32_t create(wr_room *r, wr_buffer *out, uint32_t kind, const void *value, size_t size, warren_entity_id *id) {
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_TRY(wr_pick(&r->game->kinds, kind, size, &shape));
 	size_t start = out->size;
 	WR_TRY(wr_put_value(out, shape, value));
 	WR_TRY(wr_ask(r));
@@ -123,7 +123,7 @@ int32_t warren_read(warren_room room, uint32_t kind, uint32_t flags, warren_enti
 	WR_ROOM(r, room);
 	WR_NEED(count);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_TRY(wr_pick(&r->game->kinds, kind, size, &shape));
 	WR_NEED_SOME(values, capacity && size);
 	WR_TRY(check_flags(flags, WARREN_MINE | WARREN_SMOOTH));
 	WR_TRY(refresh_all(r, kind));
@@ -153,7 +153,7 @@ int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren
 	WR_ROOM(r, room);
 	const wr_shape *shape;
 	wr_entity *e;
-	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_TRY(wr_pick(&r->game->kinds, kind, size, &shape));
 	WR_TRY(check_flags(flags, WARREN_SMOOTH));
 	WR_TRY(find_of_kind(r, kind, id, &e));
 	WR_TRY(wr_refresh(r, e));
@@ -172,7 +172,7 @@ int32_t warren_get_drawn_at(warren_room room, warren_entity_id id, double *time)
 int32_t warren_get_value_at(warren_room room, uint32_t kind, warren_entity_id id, double time, void *value, size_t size) {
 	WR_ROOM(r, room);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_TRY(wr_pick(&r->game->kinds, kind, size, &shape));
 	WR_NEED_SOME(value, size);
 	begin_at(r, kind, id, time);
 	WR_TRY(wr_ask(r));
@@ -190,7 +190,7 @@ static int32_t write_together(wr_room *r, uint32_t kind, bool teleport, const wa
 		WR_TRY(find_of_kind(r, kind, ids[i], &e));
 		put_set_item(out, e->handle, teleport);
 		wr_reading old = {.in = span_of(&e->value), .unclamped = e->unclamped};
-		WR_TRY(wr_put_over(out, &r->game.kinds.shapes[kind], values + i * size, e->fits ? NULL : &old));
+		WR_TRY(wr_put_over(out, &r->game->kinds.shapes[kind], values + i * size, e->fits ? NULL : &old));
 		e->fits = !old.cut;
 	}
 	WR_TRY(wr_ask(r));
@@ -208,7 +208,7 @@ int32_t warren_write(warren_room room, uint32_t kind, uint32_t flags, const warr
                      size_t count) {
 	WR_ROOM(r, room);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.kinds, kind, size, &shape));
+	WR_TRY(wr_pick(&r->game->kinds, kind, size, &shape));
 	WR_TRY(check_flags(flags, WARREN_TELEPORT));
 	WR_NEED_SOME(ids, count);
 	WR_NEED_SOME(values, count && size);

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/warren/warren/server"
 )
 
-// These are the twins of those in testdata/bazaar.c.
+// These are the twins of those in testdata/bazaar.h.
 
 type purse struct{ Gold int32 }
 
@@ -93,4 +94,11 @@ func TestCPlaysUnderAGoMaster(t *testing.T) {
 	if doubled.Gold != 42 {
 		t.Errorf("C has answered a bribe of 21 with %d, want 42", doubled.Gold)
 	}
+}
+
+func TestMastersInCServe(t *testing.T) {
+	needC(t)
+	key := strings.Repeat("k", 32)
+	_, err := finish(command(t, compile(t, "masters.c", true), startServer(t, server.Config{Trusted: []string{"bazaar"}, MasterKey: key}), key))
+	must(t, err)
 }

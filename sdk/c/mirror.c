@@ -11,11 +11,16 @@ static void free_entity(void *entity) {
 	free(e);
 }
 
+static void free_objects(void *objects) {
+	if (objects) wr_clear(objects, free);
+	free(objects);
+}
+
 void wr_free_mirror(wr_room *r) {
 	wr_clear(&r->members, NULL);
 	wr_clear(&r->in_sight, NULL);
 	wr_clear(&r->entities, free_entity);
-	for (size_t i = 0; r->objects && i < r->game.objects.count; i++) wr_clear(&r->objects[i], free);
+	wr_clear(&r->objects, free_objects);
 	wr_drain(&r->roster);
 	wr_drain(&r->party);
 }
@@ -26,10 +31,9 @@ void wr_apply_unit(wr_room *r, wr_unit_record v) { r->unit = v.id; }
 void wr_apply_stats(wr_room *r, wr_stats_record v) { r->stats = v; }
 void wr_apply_moment(wr_room *r, wr_moment_record v) { r->moment = v.at; }
 void wr_apply_past(wr_room *r, wr_past_record v) { r->past = v; }
-void wr_apply_frame(wr_room *r, wr_frame_record v) { (void)r, (void)v; } /* only a trusted master has one */
+void wr_apply_frame(wr_room *r, wr_frame_record v) { r->frame = v; }
+void wr_apply_party_of(wr_room *r, wr_party_of_record v) { r->party_of = v.members; }
 void wr_apply_warning(wr_room *r, wr_warning_record v) { put_bytes(&r->warnings, v.text.data, v.text.size); }
-
-void wr_apply_party_of(wr_room *r, wr_party_of_record v) { (void)r, (void)v; } /* C asks only for its own party */
 
 void wr_apply_joined(wr_room *r, wr_joined_record v) {
 	r->status.name = keep_text(&r->lasting, v.name);
@@ -58,7 +62,8 @@ void wr_apply_match(wr_room *r, wr_match_record v) {
 
 warren_member wr_keep_member(wr_pool *pool, wr_member_info m) {
 	return (warren_member){.id = m.id, .seat = m.seat, .zone = m.zone, .away = m.away, .direct = m.direct, .name = keep_text(pool, m.name),
-	                       .token = wr_keep(pool, m.token.data, m.token.size), .token_size = m.token.size};
+	                       .token = wr_keep(pool, m.token.data, m.token.size), .token_size = m.token.size,
+	                       .subject = keep_text(pool, m.subject)};
 }
 
 /* A member that has changed is lent until the roster that follows it has been built. */
@@ -76,6 +81,7 @@ void wr_apply_roster(wr_room *r, wr_roster_record v) {
 	for (warren_member *m = members; m < members + count; m++) {
 		*m = *(const warren_member *)wr_find(&r->members, get_u32(&v.members));
 		m->name = wr_keep(&r->roster, m->name, strlen(m->name));
+		m->subject = wr_keep(&r->roster, m->subject, strlen(m->subject));
 		m->token = wr_keep(&r->roster, m->token, m->token_size);
 		wr_put(&by_id, m->id, m);
 	}
@@ -122,19 +128,25 @@ int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, voi
 	const wr_buffer *pose = (flags & WARREN_SMOOTH) && e->drawn.size ? &e->drawn : &e->newest;
 	const wr_buffer *bytes = (flags & WARREN_SMOOTH) && e->drawn_value.size ? &e->drawn_value : &e->value;
 	wr_reading reading = {.in = span_of(bytes), .pose = span_of(pose), .unclamped = e->unclamped};
-	return wr_get_value(reading, &r->game.kinds.shapes[e->standing.kind], value);
+	return wr_get_value(reading, &r->game->kinds.shapes[e->standing.kind], value);
 }
 
+static uint64_t key_of(uint32_t objects, warren_member_id of) { return (uint64_t)of << 32 | objects; }
+
+wr_map *wr_objects_of(const wr_room *r, uint32_t objects, warren_member_id of) { return wr_find(&r->objects, key_of(objects, of)); }
+
 void wr_apply_object(wr_room *r, wr_object_record v) {
+	wr_map *all = wr_objects_of(r, v.objects, v.of);
+	if (!all) wr_put(&r->objects, key_of(v.objects, v.of), all = wr_zeroed(1, sizeof *all));
 	wr_span *kept = NULL;
 	if (v.value.size) {
 		kept = wr_zeroed(1, sizeof *kept + v.value.size);
 		*kept = (wr_span){memcpy(kept + 1, v.value.data, v.value.size), v.value.size};
 	}
-	free(wr_put(&r->objects[v.objects], (uint64_t)v.index, kept));
+	free(wr_put(all, (uint64_t)v.index, kept));
 }
 
-void wr_apply_cleared(wr_room *r, wr_cleared_record v) { wr_clear(&r->objects[v.objects], free); }
+void wr_apply_cleared(wr_room *r, wr_cleared_record v) { free_objects(wr_put(&r->objects, key_of(v.objects, v.of), NULL)); }
 
 void wr_keep_listings(wr_room *r, wr_list rooms) {
 	warren_listing *listings = wr_take(&r->lasting, rooms.count, sizeof *listings);

@@ -49,15 +49,15 @@ void wr_announce_violation(wr_room *r, wr_violation_record v) {
 }
 
 void wr_announce_knock(wr_room *r, wr_knock_record v) {
-	warren_member knocker = {.name = keep_text(&r->lent, v.name), .token = v.token.data, .token_size = v.token.size};
+	warren_member knocker = {.name = keep_text(&r->lent, v.name), .token = v.token.data, .token_size = v.token.size, .subject = ""};
 	if (!r->handler) warren_admit(r->held.handle, v.number); /* if that cannot be sent, the joiner is refused in the end */
 	tell(r, (warren_notice){.type = WARREN_ON_KNOCK, .number = v.number, .member = &knocker});
 }
 
 void wr_announce_edited(wr_room *r, wr_edited_record v) {
-	warren_notice n = {.type = WARREN_ON_OBJECT, .definition = v.objects, .number = (uint64_t)v.index};
-	n.old = lend(r, &n, &r->game.objects, v.old, r->old);
-	n.value = lend(r, &n, &r->game.objects, v.now, r->value);
+	warren_notice n = {.type = WARREN_ON_OBJECT, .definition = v.objects, .from = v.of, .number = (uint64_t)v.index};
+	n.old = lend(r, &n, &r->game->objects, v.old, r->old);
+	n.value = lend(r, &n, &r->game->objects, v.now, r->value);
 	tell(r, n);
 }
 
@@ -65,9 +65,9 @@ static void tell_of_entity(wr_room *r, warren_notice_type type, uint32_t handle,
 	if (!r->handler) return;
 	const wr_entity *e = wr_find(&r->entities, handle);
 	warren_notice n = {.type = type, .definition = e->standing.kind, .entity = e->id, .from = e->standing.owner};
-	if (old) n.old = lend(r, &n, &r->game.kinds, *old, r->old);
+	if (old) n.old = lend(r, &n, &r->game->kinds, *old, r->old);
 	wr_refresh(r, e); /* the handler may have written since the core last posed it */
-	n.value = memset(r->value, 0, r->game.kinds.shapes[n.definition].size);
+	n.value = memset(r->value, 0, r->game->kinds.shapes[n.definition].size);
 	note(r, &n, wr_read_entity(r, e, type == WARREN_ON_SHOW ? WARREN_SMOOTH : 0, r->value));
 	tell(r, n);
 }
@@ -86,14 +86,14 @@ static bool is_too_late(const wr_room *r, warren_entity_id id) {
 
 void wr_announce_event(wr_room *r, wr_event_record v) {
 	warren_notice n = {.type = WARREN_ON_EVENT, .definition = v.event, .from = v.from, .entity = v.entity};
-	n.value = lend(r, &n, &r->game.events, v.value, r->value);
+	n.value = lend(r, &n, &r->game->events, v.value, r->value);
 	if (!is_too_late(r, v.entity)) tell(r, n);
 }
 
 void wr_announce_question(wr_room *r, wr_question_record v) {
 	const warren_question question = {v.request, v.from, v.asked};
 	warren_notice n = {.type = WARREN_ON_QUESTION, .definition = v.request, .from = v.from, .entity = v.entity, .question = &question};
-	n.value = lend(r, &n, &r->game.questions, v.value, r->value);
+	n.value = lend(r, &n, &r->game->questions, v.value, r->value);
 	if (!r->handler) warren_refuse_question(r->held.handle, &question, "its receiver has no handler");
 	else if (is_too_late(r, v.entity)) warren_refuse_question(r->held.handle, &question, "the entity is gone");
 	else tell(r, n);
@@ -104,7 +104,7 @@ void wr_announce_answered(wr_room *r, wr_answered_record v) {
 	warren_notice n = {.type = WARREN_ON_ANSWER, .definition = p->request, .tag = p->tag, .code = v.outcome.code,
 	                   .text = keep_text(&r->lent, v.outcome.message)};
 	free(p);
-	if (!n.code) n.value = lend(r, &n, &r->game.answers, v.value, r->value);
+	if (!n.code) n.value = lend(r, &n, &r->game->answers, v.value, r->value);
 	tell(r, n);
 }
 

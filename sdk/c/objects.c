@@ -3,23 +3,42 @@
 
 _Static_assert((int)WARREN_PUT == EDIT_SORT_PUT && (int)WARREN_CLEAR == EDIT_SORT_CLEAR, "sorts of edit go to the core as they are");
 
+static int32_t find(const wr_room *r, uint32_t objects, warren_member_id of, wr_map **all) {
+	if (of == r->status.me) of = 0;
+	*all = wr_objects_of(r, objects, of);
+	return of && !r->serving ? wr_fail(WARREN_ERR_REFUSED, "warren: only a trusted master has another member's objects") : WARREN_OK;
+}
+
 int32_t warren_get_object(warren_room room, uint32_t objects, int32_t index, void *value, size_t size) {
+	return warren_get_object_of(room, objects, 0, index, value, size);
+}
+
+int32_t warren_get_object_of(warren_room room, uint32_t objects, warren_member_id member, int32_t index, void *value, size_t size) {
 	WR_ROOM(r, room);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.objects, objects, size, &shape));
+	WR_TRY(wr_pick(&r->game->objects, objects, size, &shape));
 	if (index < 0) return wr_fail(WARREN_ERR_RANGE, "warren: index %d of %s is outside 0..2^31-1", index, shape->path);
-	const wr_span *kept = wr_find(&r->objects[objects], (uint64_t)index);
+	wr_map *all;
+	WR_TRY(find(r, objects, member, &all));
+	const wr_span *kept = all ? wr_find(all, (uint64_t)index) : NULL;
 	return wr_get_value((wr_reading){.in = kept ? *kept : (wr_span){0}}, shape, value);
 }
 
 int32_t warren_read_objects(warren_room room, uint32_t objects, int32_t *indexes, void *values, size_t size, size_t capacity, size_t *count) {
+	return warren_read_objects_of(room, objects, 0, indexes, values, size, capacity, count);
+}
+
+int32_t warren_read_objects_of(warren_room room, uint32_t objects, warren_member_id member, int32_t *indexes, void *values, size_t size,
+                               size_t capacity, size_t *count) {
 	if (count) *count = 0;
 	WR_ROOM(r, room);
 	WR_NEED(count);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.objects, objects, size, &shape));
+	WR_TRY(wr_pick(&r->game->objects, objects, size, &shape));
 	WR_NEED_SOME(values, capacity && size);
-	wr_map *all = &r->objects[objects];
+	wr_map *all;
+	WR_TRY(find(r, objects, member, &all));
+	if (!all) return WARREN_OK;
 	const wr_pair *pairs = wr_in_order(all);
 	int32_t code = WARREN_OK;
 	for (size_t i = 0; i < all->count && i < capacity; i++) {
@@ -38,9 +57,9 @@ int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, 
 	for (size_t i = 0; i < count; i++) {
 		const warren_edit *edit = &edits[i];
 		const wr_shape *shape;
-		WR_TRY(wr_pick(&r->game.objects, edit->objects, edit->what == WARREN_PUT ? edit->size : SIZE_MAX, &shape));
+		WR_TRY(wr_pick(&r->game->objects, edit->objects, edit->what == WARREN_PUT ? edit->size : SIZE_MAX, &shape));
 		if (edit->what == WARREN_CHANGE) WR_NEED(edit->change);
-		put_commit_item(out, edit->objects, 0, edit->what, edit->index);
+		put_commit_item(out, edit->objects, edit->of, edit->what, edit->index);
 		if (edit->what == WARREN_PUT) WR_TRY(wr_put_value(out, shape, edit->value));
 		else put_u32(out, 0);
 	}
@@ -49,7 +68,7 @@ int32_t warren_commit(warren_room room, const warren_edit *edits, size_t count, 
 
 /* A value that has been cut is never changed, since the rest of it would be lost. */
 static int32_t change(wr_room *r, const warren_edit *edit, wr_span bytes) {
-	const wr_shape *shape = &r->game.objects.shapes[edit->objects];
+	const wr_shape *shape = &r->game->objects.shapes[edit->objects];
 	WR_TRY(wr_lend(shape, bytes, r->value));
 	if (!edit->change(r->value, edit->user)) return wr_fail(WARREN_ERR_DECLINED, "warren: the change of %s %d returned false", shape->path, edit->index);
 	return wr_put_value(begin_resume(r), shape, r->value);

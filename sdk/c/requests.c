@@ -13,7 +13,7 @@ typedef struct {
 static int32_t send_event(warren_room room, uint32_t event, target to, const void *value, size_t size) {
 	WR_ROOM(r, room);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.events, event, size, &shape));
+	WR_TRY(wr_pick(&r->game->events, event, size, &shape));
 	WR_TRY(wr_put_value(begin_send(r, event, to.audience, to.entity, to.members, to.count), shape, value));
 	return wr_ask(r);
 }
@@ -35,7 +35,7 @@ int32_t warren_command(warren_room room, uint32_t event, warren_entity_id id, co
 static int32_t send_question(warren_room room, uint32_t request, target to, const void *value, size_t size, void *tag) {
 	WR_ROOM(r, room);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.questions, request, size, &shape));
+	WR_TRY(wr_pick(&r->game->questions, request, size, &shape));
 	WR_TRY(wr_put_value(begin_ask(r, r->last_promise + 1, request, to.audience, to.entity, to.members, to.count), shape, value));
 	return wr_ask_promise(r, tag, request, NULL, 0);
 }
@@ -56,7 +56,7 @@ int32_t warren_answer(warren_room room, const warren_question *question, const v
 	WR_ROOM(r, room);
 	WR_NEED(question);
 	const wr_shape *shape;
-	WR_TRY(wr_pick(&r->game.answers, question->request, size, &shape));
+	WR_TRY(wr_pick(&r->game->answers, question->request, size, &shape));
 	WR_TRY(wr_put_value(begin_answer(r, question->request, question->from, question->number), shape, value));
 	return wr_ask(r);
 }
@@ -73,6 +73,20 @@ int32_t warren_move(warren_room room, uint32_t zone, const warren_member_id *mem
 
 int32_t warren_ban(warren_room room, warren_member_id member, double length, const char *reason) {
 	WR_ASK(r, room, begin_ban(r, member, length, reason));
+}
+
+int32_t warren_set_view_of(warren_room room, warren_member_id member, double x1, double y1, double x2, double y2) {
+	WR_ASK(r, room, begin_view_of(r, member, x1, y1, x2, y2));
+}
+
+int32_t warren_get_party_of(warren_room room, warren_member_id member, const warren_member_id **party, size_t *count) {
+	WR_ROOM(r, room);
+	WR_NEED(party);
+	WR_NEED(count);
+	begin_party_of(r, member);
+	WR_TRY(wr_ask(r));
+	*party = keep_members(&r->lent, r->party_of, count);
+	return WARREN_OK;
 }
 
 int32_t warren_enter(warren_room room, uint32_t zone) { WR_ASK(r, room, begin_enter(r, zone)); }

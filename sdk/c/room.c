@@ -12,21 +12,41 @@ static void destroy(wr_held *held) {
 	for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) free(buffers[i]->data);
 	wr_drain(&r->lent);
 	wr_drain(&r->lasting);
+	if (--r->game->rooms == 0) {
+		wr_drain(&r->game->pool);
+		free(r->game);
+	}
 	free(r);
 }
 
 const wr_sort wr_rooms = {"room", destroy};
 static const wr_sort lobbies = {"lobby", destroy};
 
-static int32_t define(wr_room *r, const warren_game *game) {
+static void open_session(wr_room *r, wr_game *game) {
 	r->session = wr_go_open();
-	WR_TRY(wr_define(game, &r->game, &r->lasting, begin_define(r)));
+	r->game = game;
+	game->rooms++;
+}
+
+static void take_structs(wr_room *r) {
+	r->value = wr_take(&r->lasting, 1, r->game->largest);
+	r->old = wr_take(&r->lasting, 1, r->game->largest);
+}
+
+int32_t wr_open(wr_room *r, const warren_game *game) {
+	open_session(r, wr_zeroed(1, sizeof *r->game));
+	WR_TRY(wr_define(game, r->game, begin_define(r)));
 	WR_TRY(wr_ask(r));
 	r->handle = r->made;
-	r->value = wr_take(&r->lasting, 1, r->game.largest);
-	r->old = wr_take(&r->lasting, 1, r->game.largest);
-	r->objects = wr_take(&r->lasting, r->game.objects.count, sizeof *r->objects);
+	take_structs(r);
 	return WARREN_OK;
+}
+
+wr_room *wr_open_beside(const wr_room *other) {
+	wr_room *r = wr_zeroed(1, sizeof *r);
+	open_session(r, other->game);
+	take_structs(r);
+	return r;
 }
 
 /* Gives out a handle if the core has started work. */
@@ -52,13 +72,16 @@ static int32_t check_labels(const warren_label *labels, size_t count) {
 }
 
 static int32_t join(wr_room *r, const warren_game *game, const char *url, const warren_options *options) {
-	WR_TRY(define(r, game));
+	WR_TRY(wr_open(r, game));
 	WR_NEED(url);
 	WR_NEED_SOME(options->token, options->token_size);
 	WR_TRY(check_labels(options->labels, options->label_count));
 	r->handler = options->handler;
 	r->user = options->user;
-	begin_join(r, url, 0, options);
+	uint32_t process = 0;
+	if (options->process && strcmp(url, "offline:") != 0) return wr_fail(WARREN_ERR_MISUSE, "warren: a process is an option only for the URL \"offline:\"");
+	if (options->process) WR_TRY(wr_number_of(options->process, &process));
+	begin_join(r, url, process, options);
 	return wr_ask(r);
 }
 
@@ -72,8 +95,7 @@ int32_t wr_outcome(const wr_room *r) {
 	return r->outcome ? wr_fail(r->outcome, "%s", r->why ? r->why : "warren: the server has yet to answer") : WARREN_OK;
 }
 
-/* Asks whether the join or list has ended, and keeps its outcome. */
-static int32_t settle(wr_room *r) {
+int32_t wr_settle(wr_room *r) {
 	if (r->outcome == WARREN_PENDING) {
 		r->outcome = wr_drive(r, begin_poll(r));
 		if (r->outcome && r->outcome != WARREN_PENDING) r->why = wr_keep(&r->lasting, warren_message(), strlen(warren_message()));
@@ -82,13 +104,11 @@ static int32_t settle(wr_room *r) {
 }
 
 static int32_t outside_update(const wr_room *r) {
+	if (r->serving) return wr_fail(WARREN_ERR_MISUSE, "warren: a trusted master's room is updated and left by its process");
 	return r->updating ? wr_fail(WARREN_ERR_MISUSE, "warren: a room cannot be updated or left from inside its update") : WARREN_OK;
 }
 
-int32_t warren_update(warren_room room) {
-	WR_USE(wr_room, r, room, &wr_rooms);
-	WR_TRY(outside_update(r));
-	WR_TRY(settle(r));
+int32_t wr_update(wr_room *r) {
 	wr_drain(&r->lent);
 	r->updating = true;
 	r->moved = false;
@@ -98,11 +118,18 @@ int32_t warren_update(warren_room room) {
 	return code;
 }
 
+int32_t warren_update(warren_room room) {
+	WR_USE(wr_room, r, room, &wr_rooms);
+	WR_TRY(outside_update(r));
+	WR_TRY(wr_settle(r));
+	return wr_update(r);
+}
+
 int32_t warren_leave(warren_room room) {
 	WR_USE(wr_room, r, room, &wr_rooms);
 	WR_TRY(outside_update(r));
 	int32_t code = WARREN_OK;
-	if (settle(r) == WARREN_OK) {
+	if (wr_settle(r) == WARREN_OK) {
 		r->updating = true;
 		for (code = wr_drive(r, begin_leave(r)); code == WARREN_PENDING; code = wr_drive(r, begin_poll(r)))
 			nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
@@ -117,7 +144,7 @@ int32_t warren_leave(warren_room room) {
 int32_t warren_abort(warren_room room) { return wr_close(room, &wr_rooms); }
 
 static int32_t list(wr_room *r, const warren_game *game, const char *url, const warren_query *query) {
-	WR_TRY(define(r, game));
+	WR_TRY(wr_open(r, game));
 	WR_NEED(url);
 	WR_TRY(check_labels(query->labels, query->label_count));
 	begin_list(r, url, query->after, query->limit, query);
@@ -134,7 +161,7 @@ int32_t warren_get_listings(warren_lobby lobby, const warren_listing **listings,
 	WR_USE(wr_room, r, lobby, &lobbies);
 	WR_NEED(listings);
 	WR_NEED(count);
-	int32_t code = settle(r);
+	int32_t code = wr_settle(r);
 	*listings = r->listings;
 	*count = r->listing_count;
 	return code;

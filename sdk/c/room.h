@@ -29,6 +29,7 @@ struct wr_room {
 	uint32_t handle; /* the core's */
 	int32_t outcome; /* of the join or the list: WARREN_PENDING at first */
 	const char *why; /* it failed */
+	bool serving;    /* it is a trusted master's */
 	bool updating;
 	bool catching_up; /* as the notice that is being told says */
 	void (*handler)(warren_room room, const warren_notice *notice, void *user);
@@ -40,13 +41,13 @@ struct wr_room {
 	wr_pool lent;           /* freed at the next update */
 	wr_pool roster, party;  /* lent when they are replaced */
 
-	wr_game game;
+	wr_game *game;
 	void *value, *old; /* a notice's structs */
 	warren_status status;
 	wr_map members;
 	wr_map entities, in_sight; /* by handle, and by ID unless gone */
 	bool moved;                /* followers have not been posed since the last write */
-	wr_map *objects;           /* for each type, the wr_span of each that is not zero */
+	wr_map objects;            /* by member and type, a map to the wr_span of each that is not zero */
 	wr_map promises;
 	uint32_t last_promise;
 	wr_buffer warnings; /* for the next update */
@@ -62,14 +63,22 @@ struct wr_room {
 	wr_stats_record stats;
 	double moment;
 	wr_past_record past;
+	wr_span party_of;
+	wr_frame_record frame;
 };
 
 /* room.c */
 
 extern const wr_sort wr_rooms;
 
-/* Says whether the join or list has succeeded. */
+/* Gives a zeroed room a session, and defines the game there. */
+int32_t wr_open(wr_room *r, const warren_game *game);
+/* Returns a room with the game of another, and a session of its own. */
+wr_room *wr_open_beside(const wr_room *other);
+/* Says whether the join or list has succeeded. wr_settle first asks the core, if that is not yet known. */
 int32_t wr_outcome(const wr_room *r);
+int32_t wr_settle(wr_room *r);
+int32_t wr_update(wr_room *r);
 
 /* Declares the room that a handle stands for, or returns why it cannot be used. */
 #define WR_ROOM(r, handle) \
@@ -101,6 +110,13 @@ void wr_store(wr_entity *e, wr_span value, bool unclamped);
 int32_t wr_refresh(wr_room *r, const wr_entity *e);
 int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, void *value);
 void wr_free_mirror(wr_room *r);
+/* Returns a member's objects, or with 0 those that this one has itself. It is null if all are zero. */
+wr_map *wr_objects_of(const wr_room *r, uint32_t objects, warren_member_id of);
+
+/* serving.c */
+
+/* Gives the core's number for a process. */
+int32_t wr_number_of(warren_process process, uint32_t *number);
 
 /* notices.c */
 

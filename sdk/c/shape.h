@@ -32,10 +32,14 @@ typedef struct {
 	wr_shapes questions, answers; /* of the requests */
 	wr_shapes *orders; /* for each of the rules */
 	size_t largest; /* struct */
+
+	/* The rooms of a serving process share one game. The last to end frees it. */
+	_Atomic size_t rooms;
+	wr_pool pool;
 } wr_game;
 
 /* define.c: checks a game, and writes the arguments of OP_DEFINE. */
-int32_t wr_define(const warren_game *game, wr_game *shapes, wr_pool *pool, wr_buffer *out);
+int32_t wr_define(const warren_game *game, wr_game *shapes, wr_buffer *out);
 
 /* values.c */
 

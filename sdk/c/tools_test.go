@@ -117,13 +117,19 @@ func compile(t *testing.T, name string, checked bool) (program string) {
 	return program
 }
 
-// playBeside plays a Go member's frames until a program has ended, which it must do without an error.
-func playBeside(t *testing.T, cmd *exec.Cmd, room *warren.Room, frame func()) {
+// start runs a command in the background. Its result comes on the channel.
+func start(cmd *exec.Cmd) <-chan error {
 	ended := make(chan error, 1)
 	go func() {
 		_, err := finish(cmd)
 		ended <- err
 	}()
+	return ended
+}
+
+// playBeside plays a Go member's frames until a program has ended, which it must do without an error.
+func playBeside(t *testing.T, cmd *exec.Cmd, room *warren.Room, frame func()) {
+	ended := start(cmd)
 	for frames := time.Tick(5 * time.Millisecond); len(ended) == 0; <-frames {
 		must(t, room.Update())
 		frame()

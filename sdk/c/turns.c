@@ -30,7 +30,7 @@ int32_t warren_start_match(warren_room room, uint32_t rules, const warren_simula
 	begin_start_match(r, rules, snapshot.data, snapshot.size);
 	WR_TRY(wr_ask(r));
 	r->simulation = *simulation;
-	r->orders = &r->game.orders[rules];
+	r->orders = &r->game->orders[rules];
 	r->status.match = WARREN_OK;
 	return WARREN_OK;
 }

@@ -175,6 +175,7 @@ typedef struct warren_game {
 /* ---- Notices ---- */
 
 typedef uint64_t warren_room;      /* a handle; never 0 */
+typedef uint64_t warren_process;   /* likewise */
 typedef uint32_t warren_member_id; /* never 0 */
 typedef uint64_t warren_entity_id; /* never 0, and the same for every member */
 
@@ -186,6 +187,7 @@ typedef struct warren_member {
 	const char *name;
 	const uint8_t *token;
 	size_t token_size;
+	const char *subject; /* who the player is. It is empty except for a trusted master */
 } warren_member;
 
 /* Some members' simulations differed from the majority's. Those at fault are then repaired. */
@@ -218,7 +220,7 @@ typedef enum warren_notice_type {
 	WARREN_ON_INVITE,    /* from. Answer with warren_accept or warren_decline */
 	WARREN_ON_VIOLATION, /* from, entity, text: a member has broken a rule, such as a speed limit */
 	WARREN_ON_KNOCK,     /* number, and member's name and token. Answer with warren_admit or warren_refuse */
-	WARREN_ON_OBJECT,    /* definition, number: its index, value, old */
+	WARREN_ON_OBJECT,    /* definition, number: its index, value, old; and at a trusted master from, if it is a member's */
 	WARREN_ON_SPAWN,     /* definition, entity, from: its owner, value; as for the next three */
 	WARREN_ON_OWNER,
 	WARREN_ON_CHANGE,  /* and old. Motion alone is no change */
@@ -287,6 +289,9 @@ typedef struct warren_options {
 
 	/* A random secret of at least 16 bytes, which the game makes once and keeps. Where there are no JWTs it says who the player is. */
 	const char *guest;
+
+	/* With "offline:", a process that serves that URL: the room is then its trusted one. */
+	warren_process process;
 } warren_options;
 
 /* Starts to join. The URL "offline:" is a room of one seat inside this process. Options may be null.
@@ -336,6 +341,9 @@ WARREN_API int32_t warren_get_stats(warren_room room, warren_member_id peer, war
 
 /* Gives two corners of what the player sees. Until then, the whole zone is in view. */
 WARREN_API int32_t warren_set_view(warren_room room, double x1, double y1, double x2, double y2);
+
+/* Is for a trusted master, and sets the view of a member of its zone, whose own warren_set_view can only narrow it. */
+WARREN_API int32_t warren_set_view_of(warren_room room, warren_member_id member, double x1, double y1, double x2, double y2);
 
 /* The member stays in its old zone until WARREN_ON_ENTER. In a trusted game it is refused: masters move members. */
 WARREN_API int32_t warren_enter(warren_room room, uint32_t zone);
@@ -492,6 +500,11 @@ WARREN_API int32_t warren_get_object(warren_room room, uint32_t objects, int32_t
 WARREN_API int32_t warren_read_objects(warren_room room, uint32_t objects, int32_t *indexes, void *values, size_t size, size_t capacity,
                                        size_t *count);
 
+/* These two are for a trusted master, and read the private or per-player objects of a member of its zone. */
+WARREN_API int32_t warren_get_object_of(warren_room room, uint32_t objects, warren_member_id member, int32_t index, void *value, size_t size);
+WARREN_API int32_t warren_read_objects_of(warren_room room, uint32_t objects, warren_member_id member, int32_t *indexes, void *values,
+                                          size_t size, size_t capacity, size_t *count);
+
 enum { WARREN_PUT, WARREN_CHANGE, WARREN_CLEAR };
 
 typedef struct warren_edit {
@@ -504,6 +517,7 @@ typedef struct warren_edit {
 	 * To return false ends the commit with WARREN_ERR_DECLINED. */
 	bool (*change)(void *value, void *user);
 	void *user;
+	warren_member_id of; /* for a trusted master: the member whose objects they are */
 } warren_edit;
 
 /* Applies all of the edits or none. WARREN_ON_DONE brings the outcome, with the tag, which may be null.
@@ -517,6 +531,9 @@ WARREN_API int32_t warren_accept(warren_room room, warren_member_id inviter);
 WARREN_API int32_t warren_decline(warren_room room, warren_member_id inviter);
 WARREN_API int32_t warren_leave_party(warren_room room);
 
+/* Lends any member's party, the leader first. */
+WARREN_API int32_t warren_get_party_of(warren_room room, warren_member_id member, const warren_member_id **party, size_t *count);
+
 /* Moves this member's party, or it alone, to a fresh zone that is closed to others, and back. */
 WARREN_API int32_t warren_start_encounter(warren_room room);
 WARREN_API int32_t warren_end_encounter(warren_room room);
@@ -525,8 +542,52 @@ WARREN_API int32_t warren_admit(warren_room room, uint64_t knock);
 WARREN_API int32_t warren_refuse(warren_room room, uint64_t knock, const char *reason);
 WARREN_API int32_t warren_kick(warren_room room, warren_member_id member, const char *reason);
 
-/* Is warren_kick, and keeps the member out of this room for a length of time, across restarts, unless the operator lifts it. */
+/* Is warren_kick, and keeps the member out for a length of time, across restarts, unless the operator lifts it.
+ * A moderator's ban is from the room, and a trusted master's from the game. */
 WARREN_API int32_t warren_ban(warren_room room, warren_member_id member, double length, const char *reason);
+
+/* ---- Trusted masters ---- */
+
+/* The master of one zone of one room. Any function may be null. The process updates and leaves the room, so you may not. */
+typedef struct warren_master {
+	/* Returns the `user` of the next three, which by default is the one below. warren_get_status says which zone it is. */
+	void *(*begin)(warren_room room, void *user);
+	void (*handler)(warren_room room, const warren_notice *notice, void *user);
+	/* Follows each update: once a tick, and at least 20 times a second. It returns null, or else why it has
+	 * failed. That is logged and ends this master, and another begins from the server's copy. */
+	const char *(*frame)(warren_room room, double dt, void *user);
+	/* Comes last, once for each begin, unless the process is closed first. */
+	void (*end)(warren_room room, void *user);
+
+	void (*log)(const char *text, void *user); /* the process's own warnings. The default is standard error */
+	void *user;
+} warren_master;
+
+/* Zero, or null, is the default for each. */
+typedef struct warren_serve_options {
+	const char *key;   /* the server's master key */
+	int32_t max_zones; /* at once, in this process; no limit */
+
+	/* These are as in warren_options. The game's rooms have them in place of their creators'. */
+	bool moderated;
+	int32_t seats, rate, far_every;
+	double keep;
+} warren_serve_options;
+
+/* Starts a process that a server gives the zones of a trusted game to. It keeps trying while the server is out of reach.
+ * With the URL "offline:" it has a server of its own, for one warren_join. Options may be null. */
+WARREN_API int32_t warren_serve(const warren_game *game, const char *url, const warren_master *master, const warren_serve_options *options,
+                                warren_process *process);
+
+/* Begins, runs and ends the masters that are due, on this thread. Call it again within *idle, which may be null. An error other
+ * than WARREN_ERR_MISUSE means that the process has ended: WARREN_ERR_CLOSED after warren_stop_serving, or else the server's refusal. */
+WARREN_API int32_t warren_run_masters(warren_process process, double *idle);
+
+/* Has the zones handed on. Go on calling warren_run_masters until the process has ended. */
+WARREN_API int32_t warren_stop_serving(warren_process process);
+
+/* Closes the handle. Masters that have not ended are aborted. */
+WARREN_API int32_t warren_close_process(warren_process process);
 
 /* ---- Turns ---- */
 

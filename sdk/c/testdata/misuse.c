@@ -28,6 +28,7 @@ static void all_fail(warren_room r, int32_t code) {
 	FAILS(warren_get_status(r, &(warren_status){0}), code, "");
 	FAILS(warren_get_stats(r, 0, &(warren_stats){0}), code, "");
 	FAILS(warren_set_view(r, 0, 0, 1, 1), code, "");
+	FAILS(warren_set_view_of(r, 1, 0, 0, 1, 1), code, "");
 	FAILS(warren_enter(r, 1), code, "");
 	FAILS(warren_set_open(r, true), code, "");
 	FAILS(warren_spawn(r, SHIP, &s, sizeof s, &id), code, "");
@@ -48,7 +49,10 @@ static void all_fail(warren_room r, int32_t code) {
 	FAILS(warren_command(r, BYE, 1, NULL, 0), code, "");
 	FAILS(warren_get_object(r, CRATE, 0, &it, sizeof it), code, "");
 	FAILS(warren_read_objects(r, CRATE, NULL, &it, sizeof it, 1, &count), code, "");
+	FAILS(warren_get_object_of(r, CRATE, 1, 0, &it, sizeof it), code, "");
+	FAILS(warren_read_objects_of(r, CRATE, 1, NULL, &it, sizeof it, 1, &count), code, "");
 	FAILS(warren_commit(r, NULL, 0, NULL), code, "");
+	FAILS(warren_get_party_of(r, 1, &(const warren_member_id *){0}, &count), code, "");
 	FAILS(warren_invite(r, 1), code, "");
 	FAILS(warren_accept(r, 1), code, "");
 	FAILS(warren_decline(r, 1), code, "");
@@ -228,7 +232,27 @@ static void bad_entities(void) {
 	FAILS(warren_show_all(room, id + 1), WARREN_ERR_GONE, "entity");
 }
 
+static void bad_serving(void) {
+	static const warren_master idle = {0};
+	warren_process process;
+	FAILS(warren_serve(&game, "offline:", &idle, NULL, NULL), WARREN_ERR_NULL, "process");
+	FAILS(warren_serve(NULL, "offline:", &idle, NULL, &process), WARREN_ERR_NULL, "game");
+	FAILS(warren_serve(&game, NULL, &idle, NULL, &process), WARREN_ERR_NULL, "url");
+	FAILS(warren_serve(&game, "offline:", NULL, NULL, &process), WARREN_ERR_NULL, "master");
+	FAILS(warren_serve(&game, "offline:", &idle, &(warren_serve_options){.max_zones = -1}, &process), WARREN_ERR_RANGE, "MaxZones");
+	OK(warren_serve(&game, "offline:", &idle, NULL, &process));
+	FAILS(warren_join(&game, "no URL", &(warren_options){.process = process}, &room), WARREN_ERR_MISUSE, "offline:");
+	OK(warren_close_process(process));
+	FAILS(warren_join(&game, "offline:", &(warren_options){.process = process}, &room), WARREN_ERR_HANDLE, "process");
+	FAILS(warren_run_masters(process, NULL), WARREN_ERR_HANDLE, "process");
+	FAILS(warren_stop_serving(process), WARREN_ERR_HANDLE, "process");
+	FAILS(warren_close_process(process), WARREN_ERR_HANDLE, "process");
+}
+
 static void bad_requests(void) {
+	FAILS(warren_get_object_of(room, CRATE, 99, 0, &it, sizeof it), WARREN_ERR_REFUSED, "trusted master");
+	FAILS(warren_set_view_of(room, 99, 0, 0, 1, 1), WARREN_ERR_REFUSED, "trusted");
+	FAILS(warren_get_party_of(room, 1, NULL, &count), WARREN_ERR_NULL, "party");
 	FAILS(warren_get_status(room, NULL), WARREN_ERR_NULL, "status");
 	FAILS(warren_get_stats(room, 0, NULL), WARREN_ERR_NULL, "stats");
 	FAILS(warren_get_stats(room, 99, &(warren_stats){0}), WARREN_ERR_GONE, "member 99");
@@ -323,6 +347,7 @@ int main(void) {
 	bad_joins();
 	bad_definitions();
 	bad_contexts();
+	bad_serving();
 	join(NULL);
 	bad_entities();
 	bad_requests();
