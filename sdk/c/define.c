@@ -11,15 +11,22 @@ enum { MAX_DEPTH = 8, MAX_FIELDS = 327680, MAX_DEFINITIONS = 1024 };
 /* The largest struct, well over the largest value, and small enough that a value's bytes can be counted in 32 bits. */
 enum { MAX_STRUCT = 1 << 28 };
 
-enum { NAME, MIN, MAX, STEP, PLANE, SPEED, BITS, ANGLE, MOTION, POSITION, HANDOVER, BARE, TAG_COUNT, FIRST_FLAG = ANGLE };
+enum { NAME, MIN, MAX, STEP, PLANE, SPEED, BITS, ANGLE, MOTION, POSITION, HANDOVER, PRIVATE, PRESS, BARE, TAG_COUNT, FIRST_FLAG = ANGLE };
 
-static const char *const tag_names[TAG_COUNT] = {"name", "min",   "max",    "step",     "plane",    "speed",
-                                                 "bits", "angle", "motion", "position", "handover", "bare"};
+static const char *const tag_names[TAG_COUNT] = {"name",  "min",    "max",      "step",     "plane",   "speed", "bits",
+                                                 "angle", "motion", "position", "handover", "private", "press", "bare"};
 
 /* Each tag's value, or for a flag its name, or null. */
 typedef struct {
 	const char *of[TAG_COUNT];
 } tags;
+
+/* Returns the first of a field's roles, or null. A position may also be called motion. */
+static const char *role_of(const tags *t) {
+	for (int i = POSITION; i <= PRESS; i++)
+		if (t->of[i]) return t->of[i];
+	return t->of[MOTION];
+}
 
 typedef struct {
 	wr_buffer *out;
@@ -74,7 +81,10 @@ static int32_t parse_tags(definer *d, const char *path, const char *text, tags *
 		if (why) return wr_fail(WARREN_ERR_SCHEMA, "warren: %s: the tag \"%s\" %s", path, key, why);
 		t->of[i] = value ? value : key;
 	}
-	if (t->of[HANDOVER] && (t->of[MOTION] || t->of[POSITION])) return refuse(path, "handover contradicts motion");
+	for (int i = HANDOVER; i <= PRESS; i++) {
+		for (int other = MOTION; t->of[i] && other < i; other++)
+			if (t->of[other]) return wr_fail(WARREN_ERR_SCHEMA, "warren: %s: %s contradicts %s", path, tag_names[i], tag_names[other]);
+	}
 	return WARREN_OK;
 }
 
@@ -124,8 +134,7 @@ static const char *leaf_type(wr_shape *s) {
 
 /* Writes a field as far as the count of its parts. */
 static int32_t put_field(definer *d, const char *path, const char *type, tags t, uint64_t length) {
-	const char *role = t.of[POSITION] ? t.of[POSITION] : t.of[MOTION] ? t.of[MOTION] : t.of[HANDOVER];
-	const char *texts[] = {t.of[NAME], type, role, t.of[MIN], t.of[MAX], t.of[STEP], t.of[PLANE], t.of[SPEED]};
+	const char *texts[] = {t.of[NAME], type, role_of(&t), t.of[MIN], t.of[MAX], t.of[STEP], t.of[PLANE], t.of[SPEED]};
 	for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) put_text(d->out, texts[i]);
 	uint64_t bits;
 	WR_TRY(take_count(path, &t, BITS, &bits));
@@ -196,7 +205,7 @@ static int32_t define_elements(definer *d, setting at, const warren_field *f, ta
 	}
 	if (list) WR_TRY(take_length(at.path, &t, s->length, &length));
 	tags own = {0};
-	static const int owns[] = {NAME, MOTION, POSITION, HANDOVER, PLANE, SPEED};
+	static const int owns[] = {NAME, MOTION, POSITION, HANDOVER, PRIVATE, PRESS, PLANE, SPEED};
 	for (size_t i = 0; i < sizeof owns / sizeof *owns; i++) {
 		own.of[owns[i]] = t.of[owns[i]];
 		t.of[owns[i]] = NULL;
@@ -301,6 +310,33 @@ static int32_t define_requests(definer *d, const warren_request *requests, size_
 	return WARREN_OK;
 }
 
+/* Gives a kind its step function, and writes its name. The core refuses a kind that has two. */
+static int32_t define_step(definer *d, uint32_t kind, warren_step_function *step, wr_game *shapes) {
+	if (kind >= shapes->kinds.count) return wr_fail(WARREN_ERR_SCHEMA, "warren: an input or stepper is for kind number %u, which the game lacks", kind);
+	WR_NEED(step);
+	shapes->steps[kind] = step;
+	put_text(d->out, shapes->kinds.shapes[kind].path);
+	return WARREN_OK;
+}
+
+static int32_t define_steps(definer *d, const warren_game *game, wr_game *shapes) {
+	shapes->inputs = (wr_shapes){"kind", wr_take(d->pool, game->kind_count, sizeof(wr_shape)), game->kind_count};
+	shapes->steps = wr_take(d->pool, game->kind_count, sizeof *shapes->steps);
+	WR_TRY(put_count(d, game->inputs, game->input_count, "input"));
+	for (size_t i = 0; i < game->input_count; i++) {
+		const warren_input *input = &game->inputs[i];
+		WR_NEED(input->name);
+		put_text(d->out, input->name);
+		WR_TRY(define_step(d, input->kind, input->step, shapes));
+		put_i64(d->out, input->rate);
+		put_i64(d->out, input->max_rewind);
+		WR_TRY(define_struct(d, joined(d, input->name, "", ""), input->size, input->fields, input->field_count, &shapes->inputs.shapes[input->kind]));
+	}
+	WR_TRY(put_count(d, game->steppers, game->stepper_count, "stepper"));
+	for (size_t i = 0; i < game->stepper_count; i++) WR_TRY(define_step(d, game->steppers[i].kind, game->steppers[i].step, shapes));
+	return WARREN_OK;
+}
+
 int32_t wr_define(const warren_game *game, wr_game *shapes, wr_buffer *out) {
 	enum { DEFAULT_TURN = 100 };
 	WR_NEED(game);
@@ -320,6 +356,7 @@ int32_t wr_define(const warren_game *game, wr_game *shapes, wr_buffer *out) {
 		WR_TRY(define_all(&d, &orders, rules->orders, rules->order_count, &shapes->orders[i]));
 	}
 	WR_TRY(define_requests(&d, game->requests, game->request_count, shapes));
+	WR_TRY(define_steps(&d, game, shapes));
 	shapes->largest = d.largest;
 	return WARREN_OK;
 }

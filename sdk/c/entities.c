@@ -1,13 +1,13 @@
 /* Entities: read from the room's copy, and written to the core a frame at a time. */
 #include "room.h"
 
-static int32_t find(const wr_room *r, warren_entity_id id, wr_entity **e) {
+int32_t wr_find_entity(const wr_room *r, warren_entity_id id, wr_entity **e) {
 	*e = wr_find(&r->in_sight, id);
 	return *e ? WARREN_OK : wr_fail(WARREN_ERR_GONE, "warren: entity %.0f has been despawned, or is not in this zone", (double)id);
 }
 
-static int32_t find_of_kind(const wr_room *r, uint32_t kind, warren_entity_id id, wr_entity **e) {
-	WR_TRY(find(r, id, e));
+int32_t wr_find_of_kind(const wr_room *r, uint32_t kind, warren_entity_id id, wr_entity **e) {
+	WR_TRY(wr_find_entity(r, id, e));
 	const wr_shape *kinds = r->game->kinds.shapes;
 	if ((*e)->standing.kind == kind) return WARREN_OK;
 	return wr_fail(WARREN_ERR_MISUSE, "warren: entity %.0f is a %s, not a %s", (double)id, kinds[(*e)->standing.kind].path, kinds[kind].path);
@@ -50,7 +50,7 @@ int32_t warren_place(warren_room room, uint32_t kind, int32_t index, const void 
 int32_t warren_despawn(warren_room room, warren_entity_id id) {
 	WR_ROOM(r, room);
 	wr_entity *e;
-	WR_TRY(find(r, id, &e));
+	WR_TRY(wr_find_entity(r, id, &e));
 	begin_despawn(r, e->handle);
 	return wr_ask(r);
 }
@@ -59,7 +59,7 @@ int32_t warren_show_only(warren_room room, warren_entity_id id, const warren_mem
 	WR_ROOM(r, room);
 	WR_NEED_SOME(members, count);
 	wr_entity *e;
-	WR_TRY(find(r, id, &e));
+	WR_TRY(wr_find_entity(r, id, &e));
 	begin_show_only(r, e->handle, members, count);
 	return wr_ask(r);
 }
@@ -67,7 +67,7 @@ int32_t warren_show_only(warren_room room, warren_entity_id id, const warren_mem
 int32_t warren_show_all(warren_room room, warren_entity_id id) {
 	WR_ROOM(r, room);
 	wr_entity *e;
-	WR_TRY(find(r, id, &e));
+	WR_TRY(wr_find_entity(r, id, &e));
 	begin_show_all(r, e->handle);
 	return wr_ask(r);
 }
@@ -75,7 +75,7 @@ int32_t warren_show_all(warren_room room, warren_entity_id id) {
 int32_t warren_hold(warren_room room, warren_entity_id id, void *tag) {
 	WR_ROOM(r, room);
 	wr_entity *e;
-	WR_TRY(find(r, id, &e));
+	WR_TRY(wr_find_entity(r, id, &e));
 	begin_hold(r, e->handle, r->last_promise + 1);
 	return wr_ask_promise(r, tag, 0, NULL, 0);
 }
@@ -85,21 +85,22 @@ int32_t warren_release(warren_room room, warren_entity_id id) { WR_ASK(r, room, 
 int32_t warren_follow(warren_room room, warren_entity_id id, const warren_following *following) {
 	WR_ROOM(r, room);
 	wr_entity *e;
-	WR_TRY(find(r, id, &e));
+	WR_TRY(wr_find_entity(r, id, &e));
 	warren_following f = following ? *following : (warren_following){0};
 	begin_follow(r, e->handle, f.leader, f.offset[0], f.offset[1], f.offset[2], f.lag);
 	r->moved = true; /* what rides on it has moved too */
 	return wr_ask(r);
 }
 
-/* Only the core can pose a follower, whose pose changes with a write of its own or of what it rides on. */
+/* Only the core can pose a follower, whose pose changes with a write of its own or of what it rides on, or one that has steps. */
 static bool is_behind(const wr_room *r, const wr_entity *e) {
 	const warren_following *f = &e->standing.following;
-	return r->moved && !e->gone && f->leader && (e->standing.mine || f->lag == 0);
+	return r->moved && !e->gone && (e->unposed || (f->leader && (e->standing.mine || f->lag == 0)));
 }
 
-int32_t wr_refresh(wr_room *r, const wr_entity *e) {
+int32_t wr_refresh(wr_room *r, wr_entity *e) {
 	if (!is_behind(r, e)) return WARREN_OK;
+	e->unposed = false;
 	begin_refresh_entity(r, e->handle);
 	return wr_ask(r);
 }
@@ -144,7 +145,7 @@ int32_t warren_get_entity(warren_room room, warren_entity_id id, warren_entity *
 	WR_ROOM(r, room);
 	WR_NEED(entity);
 	wr_entity *e;
-	WR_TRY(find(r, id, &e));
+	WR_TRY(wr_find_entity(r, id, &e));
 	*entity = e->standing;
 	return WARREN_OK;
 }
@@ -155,7 +156,7 @@ int32_t warren_get_value(warren_room room, uint32_t kind, uint32_t flags, warren
 	wr_entity *e;
 	WR_TRY(wr_pick(&r->game->kinds, kind, size, &shape));
 	WR_TRY(check_flags(flags, WARREN_SMOOTH));
-	WR_TRY(find_of_kind(r, kind, id, &e));
+	WR_TRY(wr_find_of_kind(r, kind, id, &e));
 	WR_TRY(wr_refresh(r, e));
 	return wr_read_entity(r, e, flags, value);
 }
@@ -187,7 +188,7 @@ static int32_t write_together(wr_room *r, uint32_t kind, bool teleport, const wa
 	size_t start = out->size;
 	for (size_t i = 0; i < count; i++) {
 		wr_entity *e;
-		WR_TRY(find_of_kind(r, kind, ids[i], &e));
+		WR_TRY(wr_find_of_kind(r, kind, ids[i], &e));
 		put_set_item(out, e->handle, teleport);
 		wr_reading old = {.in = span_of(&e->value), .unclamped = e->unclamped};
 		WR_TRY(wr_put_over(out, &r->game->kinds.shapes[kind], values + i * size, e->fits ? NULL : &old));
@@ -199,6 +200,7 @@ static int32_t write_together(wr_room *r, uint32_t kind, bool teleport, const wa
 		wr_entity *e = wr_find(&r->entities, item.entity);
 		wr_store(e, item.value, true);
 		if (!e->standing.following.leader) e->newest.size = 0;
+		e->unposed = r->game->steps[kind] != NULL;
 	}
 	r->moved = true;
 	return WARREN_OK;

@@ -51,6 +51,7 @@ int32_t wr_drive(wr_room *r, const wr_buffer *request) {
 		bool paused;
 		int32_t code = take(r, reply, &paused);
 		if (!paused) return code;
+		WR_TRY(wr_run_steps(r));
 	}
 }
 

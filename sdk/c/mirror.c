@@ -98,7 +98,8 @@ void wr_apply_entity(wr_room *r, wr_entity_record v) {
 		wr_put(&r->entities, e->handle = v.entity, e);
 	}
 	wr_following_info f = v.following;
-	e->standing = (warren_entity){.kind = v.kind, .owner = v.owner, .mine = v.mine, .following = {f.leader, {f.x, f.y, f.z}, f.lag}};
+	e->standing = (warren_entity){.kind = v.kind, .owner = v.owner, .mine = v.mine, .following = {f.leader, {f.x, f.y, f.z}, f.lag},
+	                              .driver = v.driver};
 	e->id = v.id;
 	e->gone = v.gone;
 	if (!e->gone) wr_put(&r->in_sight, e->id, e);

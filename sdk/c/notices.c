@@ -63,7 +63,7 @@ void wr_announce_edited(wr_room *r, wr_edited_record v) {
 
 static void tell_of_entity(wr_room *r, warren_notice_type type, uint32_t handle, const wr_span *old) {
 	if (!r->handler) return;
-	const wr_entity *e = wr_find(&r->entities, handle);
+	wr_entity *e = wr_find(&r->entities, handle);
 	warren_notice n = {.type = type, .definition = e->standing.kind, .entity = e->id, .from = e->standing.owner};
 	if (old) n.old = lend(r, &n, &r->game->kinds, *old, r->old);
 	wr_refresh(r, e); /* the handler may have written since the core last posed it */
@@ -113,6 +113,19 @@ void wr_announce_done(wr_room *r, wr_done_record v) {
 	warren_notice n = {.type = WARREN_ON_DONE, .tag = p->tag, .code = v.outcome.code, .text = keep_text(&r->lent, v.outcome.message)};
 	free(p);
 	tell(r, n);
+}
+
+static warren_field_value field_value(uint32_t sort, wr_span in) {
+	warren_field_value v = {0};
+	if (sort == WARREN_FLAG) v.flag = get_f64(&in) != 0;
+	else if (sort == WARREN_BYTES) v = (warren_field_value){.bytes = {in.data, in.size}};
+	else get_into(&in, &v, sort == WARREN_ROTATION ? sizeof v.rotation : sizeof v.real);
+	return v;
+}
+
+void wr_announce_correction(wr_room *r, wr_correction_record v) {
+	warren_correction c = {keep_text(&r->lent, v.field), (warren_field_sort)v.sort, field_value(v.sort, v.predicted), field_value(v.sort, v.actual)};
+	tell(r, (warren_notice){.type = WARREN_ON_CORRECTION, .entity = v.entity, .number = v.step, .correction = &c});
 }
 
 void wr_announce_desync(wr_room *r, wr_desync_record v) {

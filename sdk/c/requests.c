@@ -130,6 +130,7 @@ int32_t warren_get_stats(warren_room room, warren_member_id peer, warren_stats *
 		if (found) *stats = stats_of(link);
 	}
 	stats->clamped = r->stats.clamped;
+	stats->corrections = r->stats.corrections;
 	for (wr_span drops = r->stats.drops.items; drops.size;) stats->dropped += get_drop_info(&drops).count;
 	return found ? WARREN_OK : wr_fail(WARREN_ERR_GONE, "warren: there is no link to member %u", peer);
 }

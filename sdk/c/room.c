@@ -8,7 +8,7 @@ static void destroy(wr_held *held) {
 	wr_go_close(r->session);
 	wr_free_mirror(r);
 	wr_clear(&r->promises, free);
-	const wr_buffer *buffers[] = {&r->request, &r->reply, &r->news, &r->answer, &r->warnings};
+	const wr_buffer *buffers[] = {&r->request, &r->reply, &r->news, &r->answer, &r->warnings, &r->steps.before};
 	for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) free(buffers[i]->data);
 	wr_drain(&r->lent);
 	wr_drain(&r->lasting);
@@ -29,8 +29,8 @@ static void open_session(wr_room *r, wr_game *game) {
 }
 
 static void take_structs(wr_room *r) {
-	r->value = wr_take(&r->lasting, 1, r->game->largest);
-	r->old = wr_take(&r->lasting, 1, r->game->largest);
+	void **structs[] = {&r->value, &r->old, &r->steps.value, &r->steps.input};
+	for (size_t i = 0; i < sizeof structs / sizeof *structs; i++) *structs[i] = wr_take(&r->lasting, 1, r->game->largest);
 }
 
 int32_t wr_open(wr_room *r, const warren_game *game) {
@@ -105,7 +105,8 @@ int32_t wr_settle(wr_room *r) {
 
 static int32_t outside_update(const wr_room *r) {
 	if (r->serving) return wr_fail(WARREN_ERR_MISUSE, "warren: a trusted master's room is updated and left by its process");
-	return r->updating ? wr_fail(WARREN_ERR_MISUSE, "warren: a room cannot be updated or left from inside its update") : WARREN_OK;
+	if (!r->updating && !r->steps.running) return WARREN_OK;
+	return wr_fail(WARREN_ERR_MISUSE, "warren: a room cannot be updated or left from inside its update, or a step");
 }
 
 int32_t wr_update(wr_room *r) {

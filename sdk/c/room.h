@@ -12,6 +12,7 @@ typedef struct {
 	bool gone;
 	bool unclamped; /* the value is as the game gave it */
 	bool fits;      /* it is known that no field of it has to be cut */
+	bool unposed;   /* its kind has steps, between which it is drawn, and it has been written since the core posed it */
 	wr_buffer value, newest, drawn, drawn_value;
 } wr_entity;
 
@@ -21,6 +22,16 @@ typedef struct {
 	uint32_t request; /* of a question */
 	warren_edit edits[];
 } wr_promise;
+
+/* The step that the core is waiting for. */
+typedef struct {
+	warren_step step;
+	bool due, running, despawns;
+	void *value, *input; /* the step function's structs */
+	wr_buffer before;    /* the value's bytes */
+	bool cut;            /* those do not fit the struct */
+	bool warned;         /* of a step whose value could not be used */
+} wr_steps;
 
 /* A lobby is one too, which uses only the session and the listings. */
 struct wr_room {
@@ -51,6 +62,7 @@ struct wr_room {
 	wr_map promises;
 	uint32_t last_promise;
 	wr_buffer warnings; /* for the next update */
+	wr_steps steps;
 	warren_simulation simulation;
 	const wr_shapes *orders; /* null until a match has started */
 	const warren_listing *listings;
@@ -101,13 +113,23 @@ void wr_answer_failure(wr_room *r);
 /* Makes a request that ends in WARREN_ON_DONE or WARREN_ON_ANSWER, and that has used the next promise's number. */
 int32_t wr_ask_promise(wr_room *r, void *tag, uint32_t request, const warren_edit *edits, size_t count);
 
+/* entities.c */
+
+int32_t wr_find_entity(const wr_room *r, warren_entity_id id, wr_entity **e);
+int32_t wr_find_of_kind(const wr_room *r, uint32_t kind, warren_entity_id id, wr_entity **e);
+/* Has the core pose an entity again, if a write since it last did may have moved it. */
+int32_t wr_refresh(wr_room *r, wr_entity *e);
+
+/* steps.c */
+
+/* Runs the step that is due, if one is, and all that follow it. */
+int32_t wr_run_steps(wr_room *r);
+
 /* mirror.c */
 
 warren_member wr_keep_member(wr_pool *pool, wr_member_info m);
 void wr_keep_listings(wr_room *r, wr_list rooms);
 void wr_store(wr_entity *e, wr_span value, bool unclamped);
-/* Has the core pose a follower again, if a write since it last did may have moved it. */
-int32_t wr_refresh(wr_room *r, const wr_entity *e);
 int32_t wr_read_entity(const wr_room *r, const wr_entity *e, uint32_t flags, void *value);
 void wr_free_mirror(wr_room *r);
 /* Returns a member's objects, or with 0 those that this one has itself. It is null if all are zero. */

@@ -31,6 +31,9 @@ typedef struct {
 	wr_shapes kinds, events, objects;
 	wr_shapes questions, answers; /* of the requests */
 	wr_shapes *orders; /* for each of the rules */
+	/* These two are by kind. An input's path is null if there is none, as is a step. */
+	wr_shapes inputs;
+	warren_step_function **steps;
 	size_t largest; /* struct */
 
 	/* The rooms of a serving process share one game. The last to end frees it. */

@@ -158,6 +158,30 @@ typedef struct warren_rules {
 	size_t order_count;
 } warren_rules;
 
+/* Moves an entity by one step, in place. "Inputs" below has the rules. For a kind with no input, that is null. */
+struct warren_step;
+typedef void warren_step_function(void *value, const void *input, const struct warren_step *step, void *user);
+
+/* What a driver gives to the entities of a kind. A kind has one input or one stepper. */
+typedef struct warren_input {
+	const char *name;
+	uint32_t kind;
+	size_t size; /* of your struct, which must travel in 128 bytes */
+	const warren_field *fields;
+	size_t field_count;
+	warren_step_function *step;
+	int32_t rate;       /* steps a second, 1 to 240, whatever the frame rate or the room's ticks; 0 is 60 */
+	int32_t max_rewind; /* the furthest that seen_at lies in the owner's past, up to 1,000; 0 is 250 */
+} warren_input;
+
+#define WARREN_DEFINE_INPUT(name, kind, S, fields, step, rate, max_rewind) {name, kind, sizeof(S), WARREN_ALL(fields), step, rate, max_rewind}
+
+/* Moves what warren_spawn_in has made of a kind, once for each step of its spawner's, and at that rate once that has gone. */
+typedef struct warren_stepper {
+	uint32_t kind;
+	warren_step_function *step;
+} warren_stepper;
+
 typedef struct warren_game {
 	const char *name;
 	const warren_definition *kinds;
@@ -170,6 +194,10 @@ typedef struct warren_game {
 	size_t rules_count;
 	const warren_request *requests;
 	size_t request_count;
+	const warren_input *inputs;
+	size_t input_count;
+	const warren_stepper *steppers;
+	size_t stepper_count;
 } warren_game;
 
 /* ---- Notices ---- */
@@ -206,6 +234,27 @@ typedef struct warren_question {
 	uint64_t number;
 } warren_question;
 
+typedef enum warren_field_sort { WARREN_FLAG, WARREN_INTEGER, WARREN_UNSIGNED, WARREN_REAL, WARREN_ROTATION, WARREN_BYTES } warren_field_sort;
+
+/* One field's value, in the member that its sort names. */
+typedef union warren_field_value {
+	bool flag;
+	int64_t integer;
+	uint64_t unsigned_integer;
+	double real, rotation[4];
+	struct {
+		const uint8_t *data;
+		size_t size;
+	} bytes; /* of any other field */
+} warren_field_value;
+
+/* One field in which a driver's prediction was wrong. */
+typedef struct warren_correction {
+	const char *field; /* such as "hero.pos.X". For a spawn that only one end has, it is the kind's name, and the values are flags */
+	warren_field_sort sort;
+	warren_field_value predicted, actual;
+} warren_correction;
+
 /* Each comment lists the fields of warren_notice that are set. */
 typedef enum warren_notice_type {
 	WARREN_ON_JOINED, /* member, as for the next four */
@@ -232,7 +281,9 @@ typedef enum warren_notice_type {
 	WARREN_ON_SHOW,    /* as WARREN_ON_CHANGE, but when the change is drawn; value is as WARREN_SMOOTH reads it */
 
 	WARREN_ON_QUESTION, /* question, and as WARREN_ON_EVENT. Answer with warren_answer or warren_refuse_question */
-	WARREN_ON_ANSWER    /* tag, definition, code, text, and value unless there is no answer: a request has ended */
+	WARREN_ON_ANSWER,   /* tag, definition, code, text, and value unless there is no answer: a request has ended */
+
+	WARREN_ON_CORRECTION /* correction, entity, number: that of the driven entity's step after which the two ends differed */
 } warren_notice_type;
 
 /* Something that has happened. It and what it points to are good until the handler returns. */
@@ -250,6 +301,7 @@ typedef struct warren_notice {
 	int32_t code;
 	const char *text; /* never null */
 	const warren_question *question;
+	const warren_correction *correction;
 } warren_notice;
 
 /* ---- Rooms ---- */
@@ -334,6 +386,7 @@ typedef struct warren_stats {
 	double round_trip, loss;
 	uint64_t bytes_in, bytes_out, packets_in, packets_out;
 	uint64_t clamped, dropped; /* in the whole room */
+	uint64_t corrections;      /* the times that a prediction was wrong */
 } warren_stats;
 
 /* Describes the link to a member of a mesh, or with 0 to the server. */
@@ -439,6 +492,7 @@ typedef struct warren_entity {
 	warren_member_id owner;
 	bool mine; /* this member may write it now */
 	warren_following following;
+	warren_member_id driver; /* who drives it, or drove the one whose step spawned it; or 0 */
 } warren_entity;
 
 /* Reads one entity, if it is in this zone. */
@@ -458,6 +512,45 @@ WARREN_API int32_t warren_release(warren_room room, warren_entity_id id);
 
 /* Makes this member's entity follow another, or with null stop. To walk about on the leader, give a new offset every frame. */
 WARREN_API int32_t warren_follow(warren_room room, warren_entity_id id, const warren_following *following);
+
+/* ---- Inputs ----
+ *
+ * An owner may let another member drive an entity. The driver runs the kind's step function at once, the owner runs it for
+ * real, and the driver runs it again whenever the two have come to differ. So it must make the same value of the same value,
+ * input and step. Both ends round the value after each step, and members that the table leaves out start as zero.
+ * It is called inside warren_give and warren_update, with the `user` of the room's handler.
+ *
+ * The tag "press", on an input's bool, makes it true in exactly one step for each frame that gave it true.
+ * The tag "private", on a kind's field, sends it to the driver alone.
+ */
+
+/* One run of a step function. */
+typedef struct warren_step {
+	warren_room room;
+	uint32_t kind;
+	warren_entity_id entity;
+	warren_member_id driver;
+	uint64_t number; /* counts this entity's steps from 1; the same at both ends, so it can seed a roll */
+	double dt;       /* in seconds, unlike other times, so that it has the bits that it has in other languages */
+	double seen_at;  /* the moment that the driver was drawing, for warren_get_value_at */
+	bool final;      /* this is the owner's run: deal damage, commit */
+	bool replay;     /* the driver is running it again: make no sound */
+} warren_step;
+
+/* Is for the entity's owner, and lets a member of its zone drive it, or with 0 nobody. That is a change of state.
+ * The driver then reads the prediction, and with WARREN_SMOOTH that with corrections eased in. The owner may still write it. */
+WARREN_API int32_t warren_set_driver(warren_room room, warren_entity_id id, warren_member_id member);
+
+/* Is for the driver, once a frame, and takes the input of the entity's kind. It runs the steps that are due, so the entity has
+ * answered when it returns. When inputs stop, the last is repeated for 200 ms, the zero input follows, and after 2 s it rests. */
+WARREN_API int32_t warren_give(warren_room room, uint32_t kind, warren_entity_id id, const void *input, size_t size);
+
+/* Is warren_spawn for a step function. The entity is the step's owner's. The driver has it at once, and it keeps
+ * its ID when the owner's comes. If the owner has made none, it goes by WARREN_ON_DESPAWN. */
+WARREN_API int32_t warren_spawn_in(warren_room room, uint32_t kind, const void *value, size_t size);
+
+/* Is for a step function, and ends the step's entity with the value that the step leaves. */
+WARREN_API int32_t warren_despawn_in(warren_room room);
 
 /* ---- Events ---- */
 

@@ -83,7 +83,7 @@ func TestNoCodeIsGeneratedAtRunTime(t *testing.T) {
 		})
 	}
 	url := startServer(t, server.Config{})
-	for _, class := range []string{"Values", "Lives", "Company", "Timelines", "Players"} {
+	for _, class := range []string{"Values", "Lives", "Company", "Timelines", "Players", "Inputs"} {
 		play(url, class)
 	}
 	play(startServer(t, trusting), "Masters")

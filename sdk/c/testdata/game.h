@@ -118,4 +118,4 @@ static const warren_definition objects[] = {
 static const warren_definition orders[] = {WARREN_DEFINE("march", march, march_fields, 0)};
 static const warren_rules rules[] = {{"war", 20, WARREN_ALL(orders)}};
 static const warren_request requests[] = {WARREN_DEFINE_REQUEST("trade", report, report_fields, item, item_fields)};
-static const warren_game game = {"twins", WARREN_ALL(kinds), WARREN_ALL(events), WARREN_ALL(objects), WARREN_ALL(rules), WARREN_ALL(requests)};
+static const warren_game game = {"twins", WARREN_ALL(kinds), WARREN_ALL(events), WARREN_ALL(objects), WARREN_ALL(rules), WARREN_ALL(requests), NULL, 0, NULL, 0};

@@ -41,6 +41,10 @@ static void all_fail(warren_room r, int32_t code) {
 	FAILS(warren_get_drawn_at(r, 1, &(double){0}), code, "");
 	FAILS(warren_get_value_at(r, SHIP, 1, 0, &s, sizeof s), code, "");
 	FAILS(warren_fixed_step(r, 20), code, "");
+	FAILS(warren_set_driver(r, 1, 1), code, "");
+	FAILS(warren_give(r, SHIP, 1, &it, sizeof it), code, "");
+	FAILS(warren_spawn_in(r, SHIP, &s, sizeof s), code, "");
+	FAILS(warren_despawn_in(r), code, "");
 	FAILS(warren_hold(r, 1, NULL), code, "");
 	FAILS(warren_release(r, 1), code, "");
 	FAILS(warren_follow(r, 1, NULL), code, "");
@@ -151,6 +155,8 @@ static void bad_definitions(void) {
 	REFUSED(WARREN_FIELD(item, count, WARREN_INT, "min"), "needs a value");
 	REFUSED(WARREN_FIELD(item, count, WARREN_INT, "motion=1"), "takes no value");
 	REFUSED(WARREN_FIELD(item, count, WARREN_INT, "motion,handover"), "contradicts");
+	REFUSED(WARREN_FIELD(item, count, WARREN_INT, "private,handover"), "private contradicts handover");
+	REFUSED(WARREN_FIELD(item, count, WARREN_BOOL, "press"), "for an input");
 	REFUSED(WARREN_FIELD(item, count, WARREN_INT, "min=9,max=1"), "item.count");
 	REFUSED(WARREN_FIELD(item, count, WARREN_INT, "min=1/0/x"), "item.count");
 	REFUSED(WARREN_FIELD(item, count, WARREN_INT, "bare"), "only field");

@@ -100,6 +100,12 @@ namespace Warren
     /// <summary>A kind's field for the AI's own notes: sent only to the next owner, and zero if the owner was lost.</summary>
     public sealed class HandoverAttribute : FieldAttribute { }
 
+    /// <summary>A kind's field that is sent to the entity's driver alone. Other players read it as zero.</summary>
+    public sealed class PrivateAttribute : FieldAttribute { }
+
+    /// <summary>An input's bool that is true in exactly one step for each frame that gave it true.</summary>
+    public sealed class PressAttribute : FieldAttribute { }
+
     /// <summary>A field that is never sent, and may be of any type.</summary>
     public sealed class NotSentAttribute : FieldAttribute { }
 

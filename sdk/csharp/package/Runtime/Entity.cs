@@ -51,6 +51,9 @@ namespace Warren
         /// <summary>Whether this member may set it now. In a handover it is false a moment before <see cref="Owner"/> changes.</summary>
         public bool IsMine => mine && !Seat.IsOver;
 
+        /// <summary>Who drives it, or drove the one whose step spawned it; or None.</summary>
+        public MemberId Driver { get; private set; }
+
         /// <summary>Whether it has been despawned, or left behind.</summary>
         public bool IsGone { get; private set; }
 
@@ -71,9 +74,15 @@ namespace Warren
         /// <summary>Its spawn has been announced, and its despawn has not.</summary>
         internal bool IsAnnounced { get; set; }
 
+        /// <summary>Its kind's <see cref="IStepper"/> keeps memory here.</summary>
+        internal object? LastStep { get; set; }
+
+        internal Seat Seat { get; }
+
         private protected bool IsFollowing { get; private set; }
 
-        private protected Seat Seat { get; }
+        /// <summary>Its kind has steps, between which it is drawn, and it has been set since it was last posed.</summary>
+        private protected bool IsSetBetweenSteps { get; set; }
 
         /// <summary>Ends the entity, for everyone. Viewers get its last values first.</summary>
         /// <exception cref="NotOwnerException">It is not this member's.</exception>
@@ -87,6 +96,12 @@ namespace Warren
 
         /// <summary>Undoes <see cref="ShowOnly"/> and <see cref="EntityCollection{T}.SpawnFor"/>. For the others it is spawned as it is now.</summary>
         public void ShowAll() => Seat.Call(Seat.Request.ShowAll(Handle));
+
+        /// <summary>
+        /// Is for its owner, and lets a member of the zone drive it, or with None nobody. That is a change of state. The owner may still set it.
+        /// It goes when its driver leaves the room. Unless it is placed or its spawner's, it also changes zone with its driver.
+        /// </summary>
+        public void SetDriver(MemberId member) => Seat.Call(Seat.Request.SetDriver(Handle, member));
 
         /// <summary>
         /// Makes this member its owner until <see cref="Release"/>. The task ends in a later Update,
@@ -113,7 +128,7 @@ namespace Warren
         /// <summary>Takes what the core says of it.</summary>
         internal void Stand(in EntityRecord record)
         {
-            (Owner, mine) = (record.Owner, record.Mine);
+            (Owner, Driver, mine) = (record.Owner, record.Driver, record.Mine);
             if (record.Gone) Vanish();
             FollowingInfo info = record.Following;
             following = new Following(info.Leader, new Vec3(info.X, info.Y, info.Z), info.Lag);
@@ -138,10 +153,11 @@ namespace Warren
 
         private protected abstract void LeaveHome();
 
-        /// <summary>Only the core can pose a follower, whose pose changes with a Set of its own or of what it rides on.</summary>
+        /// <summary>Only the core can pose a follower, whose pose changes with a Set of its own or of what it rides on, or one that has steps.</summary>
         private protected void CatchUpWithSets()
         {
-            if (IsFollowing && !IsGone && (mine || following.Lag == TimeSpan.Zero)) Seat.Refresh(Handle, ref setsSeen);
+            if (!IsGone && (IsSetBetweenSteps || (IsFollowing && (mine || following.Lag == TimeSpan.Zero)))) Seat.Refresh(Handle, ref setsSeen);
+            IsSetBetweenSteps = false;
         }
     }
 
@@ -158,8 +174,8 @@ namespace Warren
             (Home, Drawn) = (home, new Kept(home.Shape.PoseBytes));
 
         /// <summary>
-        /// The newest known value: use it for the rules. The owner gets it unrounded. Changing an array or a token in it does not change
-        /// the entity, though two reads may return the same one.
+        /// The newest known value: use it for the rules. The owner gets it unrounded, and the driver as predicted.
+        /// Changing an array or a token in it does not change the entity, though two reads may return the same one.
         /// </summary>
         public T Value
         {
@@ -173,6 +189,7 @@ namespace Warren
         /// <summary>
         /// The whole entity as it should be drawn in this frame, state included: as it was a little in the past,
         /// at <see cref="Entity.DrawnAt"/>. For the owner it is Value, except for a moment after a handover.
+        /// What has steps is drawn between its last two, and for its driver with corrections eased in.
         /// </summary>
         public T Smooth
         {
@@ -245,6 +262,7 @@ namespace Warren
             Seat.Set(request, sure: IsMine && (findings & Findings.Doubtful) == 0 && request.Length <= SurelySmall);
             Give(value, request.Written[start..], findings);
             if (!IsFollowing) Newest.Clear();
+            IsSetBetweenSteps = Home.Stepper != null;
         }
     }
 }

@@ -32,6 +32,11 @@ namespace Warren
 
         internal IReadOnlyList<Definition> Requests => requests;
 
+        // Kinds add to these two.
+        internal List<Definition> Inputs { get; } = new();
+
+        internal List<Definition> Stepped { get; } = new();
+
         /// <summary>Defines a type of entity.</summary>
         /// <typeparam name="T">A struct of public fields, or a token.</typeparam>
         /// <param name="name">Its name in the schema.</param>
@@ -103,12 +108,12 @@ namespace Warren
         {
             lock (gate) ended = true;
             Output request = new Requests(new Output(), 0).Define().Text(Name);
-            foreach (List<Definition> list in new[] { kinds, events, objects, rules, requests }) Definition.WriteAll(request, list);
+            foreach (List<Definition> list in new[] { kinds, events, objects, rules, requests, Inputs, Stepped }) Definition.WriteAll(request, list);
             return core.Open(request);
         }
     }
 
-    /// <summary>A kind, an event, a request, objects, rules or an order.</summary>
+    /// <summary>A kind, an input, an event, a request, objects, rules or an order.</summary>
     public abstract class Definition
     {
         private protected Definition(Game game, int number, string name)

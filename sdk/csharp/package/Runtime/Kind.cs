@@ -1,6 +1,7 @@
 using System;
 using System.Collections;
 using System.Collections.Generic;
+using System.Diagnostics.CodeAnalysis;
 using Warren.Binding;
 using Warren.Values;
 
@@ -23,15 +24,60 @@ namespace Warren
     /// <summary>A type of entity, whose values are T.</summary>
     public sealed class Kind<T> : Definition
     {
-        private readonly Shape<T> shape;
+        private IStepper? stepper;
 
         internal Kind(Game game, int number, string name, ControlledBy control, bool unscoped, bool noExtrapolation, bool local) : base(game, number, name) =>
-            shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped).Bool(noExtrapolation).Bool(local));
+            Shape = new Shape<T>(name, Use.Kind, Written.U32((uint)control).Bool(unscoped).Bool(noExtrapolation).Bool(local));
+
+        internal Shape<T> Shape { get; }
 
         /// <summary>The kind's entities in a room. It is the same object every time.</summary>
         public EntityCollection<T> In(Room room) => (EntityCollection<T>)SeatIn(room).Mirror.Kinds[Number];
 
-        internal override object NewPart(Seat seat) => new EntityCollection<T>(seat, Number, shape);
+        /// <summary>Lets the kind's entities be driven. A kind has one input or one step.</summary>
+        /// <typeparam name="TInput">A struct of public fields, or a token, of at most 128 bytes.</typeparam>
+        /// <param name="name">Its name in the schema.</param>
+        /// <param name="step">What the driver and the owner both run.</param>
+        /// <param name="rate">Steps a second, from 1 to 240, whatever the frame rate or the room's ticks.</param>
+        /// <param name="maxRewind">The furthest that <see cref="Step.SeenAt"/> lies in the owner's past, up to a second. The default is 250 ms.</param>
+        public Input<T, TInput> DefineInput<[DynamicallyAccessedMembers(Trimming.Kept)] TInput>(
+            string name, StepFunc<T, TInput> step, int rate = 60, TimeSpan maxRewind = default)
+        {
+            if (step == null) throw new ArgumentNullException(nameof(step));
+            return Game.Add(Game.Inputs, name, number =>
+            {
+                var input = new Input<T, TInput>(this, number, name, rate, maxRewind);
+                stepper = new Stepper<T, TInput>(Shape, input.Shape, step);
+                return input;
+            });
+        }
+
+        /// <summary>Moves the entities that <see cref="SpawnIn"/> has made, once for each step of their spawner's, and at that rate once it has gone.</summary>
+        public void DefineStep(StepFunc<T> step)
+        {
+            if (step == null) throw new ArgumentNullException(nameof(step));
+            Game.Add(Game.Stepped, Name, number =>
+            {
+                stepper = new Stepper<T, bool>(Shape, null, (ref T value, bool _, Step run) => step(ref value, run));
+                return new Stepped(Game, number, Name);
+            });
+        }
+
+        /// <summary>
+        /// Spawns from inside a step. The entity is the step's owner's. The driver has it at once, and it stays the
+        /// same object, with the same ID, when the owner's comes. If the owner has made none, it is despawned.
+        /// </summary>
+        /// <exception cref="RefusedException">The step's function has returned.</exception>
+        public void SpawnIn(Step step, in T value)
+        {
+            step.UnderWay();
+            Seat seat = SeatIn(step.Room);
+            Output request = seat.Request.SpawnIn(Number);
+            Shape.Write(request, value);
+            seat.Call(request);
+        }
+
+        internal override object NewPart(Seat seat) => new EntityCollection<T>(seat, Number, Shape, stepper);
     }
 
     /// <summary>
@@ -48,7 +94,7 @@ namespace Warren
         // A foreach may be under way, so the list is only ever added to, or replaced.
         private List<Entity<T>> list = new();
 
-        internal EntityCollection(Seat seat, int number, Shape<T> shape) => (this.seat, Number, Shape) = (seat, number, shape);
+        internal EntityCollection(Seat seat, int number, Shape<T> shape, IStepper? stepper) => (this.seat, Number, Shape, Stepper) = (seat, number, shape, stepper);
 
         /// <summary>An entity has appeared. Another member's does when its spawn is drawn, or sooner if an event or state needs it.</summary>
         public event Action<Entity<T>>? Spawned;
@@ -78,6 +124,10 @@ namespace Warren
 
         internal int Number { get; }
 
+        internal IStepper? Stepper { get; }
+
+        IStepper? IKindInRoom.Stepper => Stepper;
+
         /// <summary>Creates an entity that this member owns, with no round trip. Numbers are clamped to their ranges.</summary>
         /// <exception cref="RangeException">The value has a NaN, or something too long.</exception>
         public Entity<T> Spawn(in T value) => Create(seat.Request.Spawn(Number), value, placed: false)!;
@@ -94,7 +144,7 @@ namespace Warren
         public Entity<T>? Place(int index, in T value) => Create(seat.Request.Place(Number, index), value, placed: true);
 
         /// <summary>Returns the entity with an ID, if it is of this kind and in the member's zone.</summary>
-        public Entity<T>? Find(EntityId id) => seat.Mirror.InSight.GetValueOrDefault(id) is Entity<T> entity && entity.Home == this ? entity : null;
+        public Entity<T>? Find(EntityId id) => seat.Mirror.InSight(id) is Entity<T> entity && entity.Home == this ? entity : null;
 
         /// <summary>Makes no garbage.</summary>
         public Enumerator GetEnumerator() => new(this, false);

@@ -20,6 +20,9 @@ namespace Warren
         /// <summary>Reliable events have been missed here. Entities and objects catch up by themselves.</summary>
         public event Action? Gap;
 
+        /// <summary>This member, as a driver, has mispredicted a field. <see cref="Stats.Corrections"/> counts the times.</summary>
+        public event Action<Correction>? Corrected;
+
         /// <summary>The name that others join it by, which the server has chosen if the join gave none.</summary>
         public string Name => Seat.Mirror.Name;
 
@@ -98,7 +101,7 @@ namespace Warren
 
         /// <summary>
         /// Sends what is queued, takes in what has come, raises events and ends tasks. Call it once a frame, paused or not.
-        /// What a handler throws is thrown again once the rest of the news has been told.
+        /// What a handler or a step function throws is thrown again once the rest of the news has been told.
         /// </summary>
         /// <exception cref="ClosedException">The room is over. Its entities have been despawned.</exception>
         public void Update() => Seat.Update();
@@ -161,7 +164,7 @@ namespace Warren
         /// <summary>Stops at once and tells nobody, as a crash would. The seat is kept for the <see cref="Ticket"/>.</summary>
         public void Abort() => Seat.Abort();
 
-        /// <summary>Leaves, blocking for a second at most. In a handler, it leaves when the Update ends.</summary>
+        /// <summary>Leaves, blocking for a second at most. In a handler or a step, it leaves when the Update or the Give ends.</summary>
         public void Dispose() => Seat.Leave();
 
         /// <summary>Leaves, whether or not everything is delivered.</summary>
@@ -178,6 +181,8 @@ namespace Warren
         }
 
         internal void RaiseGap() => Gap?.Invoke();
+
+        internal void Raise(in CorrectionRecord record) => Corrected?.Invoke(new Correction(record));
     }
 
     /// <summary>The scope of <see cref="Room.Batch"/>.</summary>

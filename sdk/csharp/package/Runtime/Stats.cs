@@ -11,7 +11,7 @@ namespace Warren
         {
             var peers = new Dictionary<MemberId, LinkStats>();
             Dictionary<string, ulong> dropped = warnings.CopyDropped();
-            (Server, Clamped, Peers, Dropped) = (new LinkStats(record.Server), record.Clamped, peers, dropped);
+            (Server, Clamped, Corrections, Peers, Dropped) = (new LinkStats(record.Server), record.Clamped, record.Corrections, peers, dropped);
             foreach (LinkInfo peer in record.Peers) peers[peer.Member] = new LinkStats(peer);
             foreach (DropInfo drop in record.Drops) dropped[drop.Cause] = dropped.GetValueOrDefault(drop.Cause) + drop.Count;
         }
@@ -22,8 +22,11 @@ namespace Warren
         /// <summary>In a mesh, the link to each other member.</summary>
         public IReadOnlyDictionary<MemberId, LinkStats> Peers { get; }
 
-        /// <summary>The fields that Spawn and Set have clamped.</summary>
+        /// <summary>The fields that Spawn, Set and Give have clamped.</summary>
         public ulong Clamped { get; }
+
+        /// <summary>The times that a prediction was wrong.</summary>
+        public ulong Corrections { get; }
 
         /// <summary>Input that was not used, by cause.</summary>
         public IReadOnlyDictionary<string, ulong> Dropped { get; }

@@ -103,7 +103,7 @@ namespace Warren.Binding
             lock (thrown)
             {
                 if (thrown.Count == 0) return;
-                error = thrown.Count == 1 ? thrown[0] : new AggregateException($"warren: {thrown.Count} handlers threw", thrown);
+                error = thrown.Count == 1 ? thrown[0] : new AggregateException($"warren: {thrown.Count} handlers or steps threw", thrown);
                 thrown.Clear();
             }
             ExceptionDispatchInfo.Capture(error).Throw();
@@ -129,6 +129,8 @@ namespace Warren.Binding
         private void Announce(in ViolationRecord record) => Listening?.Raise(new Violation(record));
 
         private void Announce(in KnockRecord record) => Listening?.Raise(new Knock(seat, record));
+
+        private void Announce(in CorrectionRecord record) => Listening?.Raise(record);
 
         private void Announce(in SpawnRecord record)
         {
@@ -160,7 +162,7 @@ namespace Warren.Binding
         }
 
         /// <summary>What comes for an entity is not wanted if a handler has just despawned that.</summary>
-        private bool IsWanted(EntityId entity) => entity == EntityId.None || mirror.InSight.GetValueOrDefault(entity)?.IsMine == true;
+        private bool IsWanted(EntityId entity) => entity == EntityId.None || mirror.InSight(entity)?.IsMine == true;
 
         private void Announce(in EventRecord record)
         {

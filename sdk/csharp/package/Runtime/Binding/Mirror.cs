@@ -8,6 +8,8 @@ namespace Warren.Binding
     /// <summary>A kind's part of a room, whatever its type. The next three are likewise.</summary>
     internal interface IKindInRoom
     {
+        IStepper? Stepper { get; }
+
         Entity Add(uint handle, EntityId id);
     }
 
@@ -40,8 +42,9 @@ namespace Warren.Binding
         private readonly IObjectsInRoom[] objects;
         private readonly Dictionary<uint, Entity> byHandle = new();
 
-        // A trusted master's copies, by member. With no JIT, Mono would box a key that is an enum.
-        private readonly Dictionary<uint, IObjectsInRoom?[]> membersObjects = new();
+        // These are by ID. With no JIT, Mono would box a key that is an enum.
+        private readonly Dictionary<ulong, Entity> inSight = new();
+        private readonly Dictionary<uint, IObjectsInRoom?[]> membersObjects = new(); // a trusted master's copies
 
         private bool frozen, rosterChanged;
         private Kept past;
@@ -60,7 +63,6 @@ namespace Warren.Binding
         public IKindInRoom[] Kinds { get; }
         public IEventInRoom[] Events { get; }
         public IRequestInRoom[] Requests { get; }
-        public Dictionary<EntityId, Entity> InSight { get; } = new();
         public Match? Match { get; set; }
 
         public string Name { get; private set; } = "";
@@ -89,6 +91,8 @@ namespace Warren.Binding
 
         public Entity EntityOf(uint handle) => byHandle[handle];
 
+        public Entity? InSight(EntityId id) => inSight.TryGetValue((ulong)id, out Entity entity) ? entity : null;
+
         /// <summary>Returns a member's objects, or with None those that this member has itself.</summary>
         public IObjectsInRoom ObjectsOf(int number, MemberId of)
         {
@@ -110,7 +114,7 @@ namespace Warren.Binding
 
         public void LoseSightOf(Entity entity)
         {
-            if (InSight.GetValueOrDefault(entity.Id) == entity) InSight.Remove(entity.Id);
+            if (InSight(entity.Id) == entity) inSight.Remove((ulong)entity.Id);
         }
 
         /// <summary>Returns those that the core has not forgotten, oldest first.</summary>
@@ -121,7 +125,7 @@ namespace Warren.Binding
 
         public void Apply(Tag tag, ref Input input)
         {
-            if (frozen && tag is not (Tag.Stats or Tag.Warning)) Skip(tag, ref input);
+            if (frozen && tag is not (Tag.Stats or Tag.Warning or Tag.Step)) Skip(tag, ref input);
             else Dispatch(tag, ref input);
         }
 
@@ -144,6 +148,8 @@ namespace Warren.Binding
         }
 
         private void Apply(in FrameRecord record) => Frame = record;
+
+        private void Apply(in StepRecord record) => seat.Steps.Expect(record);
 
         private void Apply(in WarningRecord record) => warnings.Add(record.Text);
 
@@ -169,7 +175,7 @@ namespace Warren.Binding
             bool fresh = !byHandle.TryGetValue(record.Entity, out Entity entity);
             if (fresh) byHandle[record.Entity] = entity = Kinds[record.Kind].Add(record.Entity, record.Id);
             entity.Stand(record);
-            if (fresh && !entity.IsGone) InSight[record.Id] = entity;
+            if (fresh && !entity.IsGone) inSight[(ulong)record.Id] = entity;
         }
 
         private void Apply(in ValueRecord record) => EntityOf(record.Entity).Take(record.Value.Rest);

@@ -7,7 +7,7 @@ namespace Warren.Binding
     internal sealed partial class Seat
     {
         private Task? leaving;
-        private bool leaveBegun, leavesAfterUpdate;
+        private bool leaveBegun, leavesLater;
         private WarrenException? undelivered;
         private string? failure; // of a trusted master
 
@@ -26,9 +26,9 @@ namespace Warren.Binding
             lock (Gate)
             {
                 Over ??= Left();
-                leavesAfterUpdate = IsUpdating;
+                leavesLater = IsInGame;
             }
-            if (leavesAfterUpdate) return;
+            if (leavesLater) return;
             while (!TryLeave(polled: false)) Thread.Sleep(Core.PollEvery);
             Herald.EndTasks();
         }
@@ -43,7 +43,7 @@ namespace Warren.Binding
         public void Abort()
         {
             lock (Gate) Close(new ClosedException($"warren: room \"{Mirror.Name}\" has been aborted"));
-            if (!IsUpdating) Herald.EndTasks();
+            if (!IsInGame) Herald.EndTasks();
         }
 
         private ClosedException Left() => new($"warren: this member has left room \"{Mirror.Name}\"");
@@ -62,7 +62,7 @@ namespace Warren.Binding
         {
             lock (Gate)
             {
-                if (IsUpdating) return false;
+                if (IsInGame) return false;
                 if (core.IsClosed) return true;
                 if (polled) Mirror.Freeze(); // with no synchronisation context, polls run beside the game's reads
                 if (!leaveBegun) Exchange(OwnRequest.Stats()); // the core gives none while it is leaving

@@ -31,12 +31,14 @@ namespace Warren.Binding
             new Requests(sets, handle).Set();
             Mirror = new Mirror(this);
             Herald = new Herald(this, room, Mirror);
+            Steps = new Steps(room);
         }
 
         public Game Game { get; }
         public Warnings Warnings { get; } = new();
         public Mirror Mirror { get; }
         public Herald Herald { get; }
+        public Steps Steps { get; }
         public bool IsUpdating { get; private set; }
 
         /// <summary>The number that the next <see cref="Promise"/>'s request must have.</summary>
@@ -46,6 +48,9 @@ namespace Warren.Binding
         public Requests Request => new(request, handle);
 
         private Requests OwnRequest => new(ownRequest, handle);
+
+        /// <summary>The core is waiting for the game's handlers or for a step function, and cannot be updated or left.</summary>
+        private bool IsInGame => IsUpdating || Steps.IsRunning;
 
         /// <summary>Makes a call for the game, after the Sets that it has made so far.</summary>
         public void Call(Output call)
@@ -76,6 +81,15 @@ namespace Warren.Binding
         {
             Call(follow);
             setsSeen = ++setsMade;
+        }
+
+        /// <summary>Inside an Update, it is that which throws what the steps have thrown.</summary>
+        public void Give(Output give)
+        {
+            Call(give);
+            if (!Steps.IsDue) return;
+            lock (Gate) RunSteps();
+            if (!IsUpdating) Conclude();
         }
 
         public Batch BeginBatch()
@@ -127,7 +141,7 @@ namespace Warren.Binding
             bool over;
             lock (Gate)
             {
-                if (IsUpdating) throw new InvalidOperationException("warren: Update was called from a handler, which runs inside Update");
+                if (IsInGame) throw new InvalidOperationException("warren: Update was called from a handler or a step function, which runs inside Update or Give");
                 (IsUpdating, batching, setsBeforeUpdate) = (true, false, setsMade);
                 try
                 {
@@ -146,10 +160,21 @@ namespace Warren.Binding
                     IsUpdating = Herald.CatchingUp = false;
                 }
             }
-            if (leavesAfterUpdate) Leave();
-            Herald.EndTasks();
-            Herald.Rethrow(); // the room's own end then waits for the next Update
+            Conclude(); // if that throws, the room's own end waits for the next Update
             if (over) throw Over!;
+        }
+
+        /// <summary>Does what had to wait while the game's functions ran.</summary>
+        private void Conclude()
+        {
+            if (leavesLater) Leave();
+            Herald.EndTasks();
+            Herald.Rethrow();
+        }
+
+        private void RunSteps()
+        {
+            while (Steps.IsDue) Exchange(Steps.Run(OwnRequest));
         }
 
         private void Flush()
@@ -165,11 +190,15 @@ namespace Warren.Binding
             return Take(call);
         }
 
-        /// <summary>Makes a request, and resumes it each time that it has paused for the handlers.</summary>
+        /// <summary>Makes a request, and resumes it each time that it has paused for the handlers or for steps.</summary>
         private Ending Drive(Output call)
         {
             Ending ending = Exchange(call);
-            while (ending.Unfinished == Tag.Paused) ending = Exchange(Herald.WriteAnswer(OwnRequest));
+            while (ending.Unfinished == Tag.Paused)
+            {
+                RunSteps();
+                ending = Exchange(Herald.WriteAnswer(OwnRequest));
+            }
             return ending;
         }
 

@@ -14,7 +14,9 @@ namespace Warren.Values
             Name = Find<NamedAttribute>()?.Name ?? name;
             Role = Has<PositionAttribute>() ? "position" : Has<MotionAttribute>() ? "motion" : "";
             Moving = withinMotion || Role != "";
-            if (Has<HandoverAttribute>()) Role = Role == "" ? "handover" : throw Refuse($"handover contradicts {Role}");
+            if (Has<HandoverAttribute>()) Role = Only("handover");
+            if (Has<PrivateAttribute>()) Role = Only("private");
+            if (Has<PressAttribute>()) Role = Only("press");
             if (Has<MaxLengthAttribute>() && MaxLength < 1) throw Refuse("[MaxLength] must be above zero");
         }
 
@@ -43,5 +45,7 @@ namespace Warren.Values
         public bool Has<T>() where T : FieldAttribute => Find<T>() != null;
 
         public SchemaException Refuse(string why) => new($"warren: {Path}: {why}");
+
+        private string Only(string role) => Role == "" ? role : throw Refuse($"{role} contradicts {Role}");
     }
 }

@@ -58,10 +58,13 @@ namespace Warren.Values
         }
 
         /// <summary>Returns a value that shares nothing, and false if it has a token that cannot be read.</summary>
-        public bool TryRead(Input data, Warnings warnings, out T value)
+        public bool TryRead(Input data, Warnings warnings, out T value) => TryRead(data, default!, warnings, out value);
+
+        /// <summary>Is the same, for one that shares with before.</summary>
+        public bool TryRead(Input data, in T before, Warnings warnings, out T value)
         {
             var input = new ValueInput { Data = data };
-            value = Read(ref input, default!);
+            value = Read(ref input, before);
             if (input.Unreadable != null) warnings.Unreadable(Name, input.Unreadable);
             return input.Unreadable == null;
         }
