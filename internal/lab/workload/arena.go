@@ -36,11 +36,13 @@ type Score struct {
 	Aimed     int `json:"aimed"`
 	Hits      int `json:"hits"`
 	Unrewound int `json:"unrewound"`
+	// Rewound is how far back the master looked for the aimed shots, in all.
+	Rewound time.Duration `json:"rewound_ns"`
 }
 
 func (s *Score) add(o Score) {
 	*s = Score{s.Steps + o.Steps, s.Shots + o.Shots, s.Missiles + o.Missiles, s.Struck + o.Struck, s.Wounds + o.Wounds,
-		s.Aimed + o.Aimed, s.Hits + o.Hits, s.Unrewound + o.Unrewound}
+		s.Aimed + o.Aimed, s.Hits + o.Hits, s.Unrewound + o.Unrewound, s.Rewound + o.Rewound}
 }
 
 // Duelling is what is particular to the arena workload.
@@ -120,6 +122,7 @@ func (d *Duelling) rows(row rowFunc) {
 	percent := func(n int) float64 { return 100 * float64(n) / float64(max(d.Aimed, 1)) }
 	row("the master ran", "%d steps, %d shots and %d missiles, of which %d struck", d.Steps, d.Shots, d.Missiles, d.Struck)
 	row("aimed shots that hit", "%.2f%% of %d, and without rewind %.2f%%", percent(d.Hits), d.Aimed, percent(d.Unrewound))
+	row("  rewound by", "%.0f ms on average", 1000*d.Rewound.Seconds()/float64(max(d.Aimed, 1)))
 	row("corrections, per player", "%.1f a minute, %.2f of them of its motion", d.Corrections, d.Mispredicted)
 	row("from driver to viewer", "%.0f ms on average", d.Age)
 }

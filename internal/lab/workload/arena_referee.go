@@ -86,6 +86,7 @@ func (r *referee) judge(shooter *entrant, shot ray, target *entrant, seenAt time
 	score := &shooter.score
 	if score.Shots++; target != nil {
 		score.Aimed++
+		score.Rewound += r.room.Now() - seenAt
 		if _, hit := shot.crosses(target.pos); hit {
 			score.Unrewound++
 		}
