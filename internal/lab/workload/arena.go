@@ -52,7 +52,7 @@ type Duelling struct {
 	MasterCPU    float64 `json:"master_cpu"`
 	MasterMemory uint64  `json:"master_memory"`
 	// Corrections are a minute, for each player. Every wound is one, and so is a missile that
-	// strikes. Mispredicted are those in which the fighter's motion was wrong.
+	// strikes. Mispredicted are those in which the motion of a fighter or a missile was wrong.
 	Corrections  float64 `json:"corrections"`
 	Mispredicted float64 `json:"mispredicted"`
 	// Age is the mean time since a fighter's driver had what a viewer's replica has.
@@ -123,6 +123,6 @@ func (d *Duelling) rows(row rowFunc) {
 	row("the master ran", "%d steps, %d shots and %d missiles, of which %d struck", d.Steps, d.Shots, d.Missiles, d.Struck)
 	row("aimed shots that hit", "%.2f%% of %d, and without rewind %.2f%%", percent(d.Hits), d.Aimed, percent(d.Unrewound))
 	row("  rewound by", "%.0f ms on average", 1000*d.Rewound.Seconds()/float64(max(d.Aimed, 1)))
-	row("corrections, per player", "%.1f a minute, %.2f of them of its motion", d.Corrections, d.Mispredicted)
+	row("corrections, per player", "%.1f a minute, %.2f of them of motion", d.Corrections, d.Mispredicted)
 	row("from driver to viewer", "%.0f ms on average", d.Age)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -45,7 +44,7 @@ type duellist struct {
 	asking         bool
 
 	measured     bool
-	mispredicted int           // corrections of the fighter's motion
+	mispredicted int           // corrections of motion
 	age          time.Duration // summed over the fresh samples of fighters
 	aged         int
 }
@@ -66,7 +65,7 @@ func (d *duellist) enter(r *warren.Room, _ time.Duration) error {
 	})
 	var last uint64
 	r.OnCorrection(func(c warren.Correction) {
-		if d.measured && c.Step != last && strings.HasPrefix(c.Field, "fighter.") && c.Field != "fighter.HP" {
+		if d.measured && c.Step != last && c.Field != "missile" && c.Field != "fighter.HP" {
 			d.mispredicted++
 			last = c.Step
 		}
