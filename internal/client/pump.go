@@ -205,3 +205,9 @@ func (l *line) send(h hop) {
 	h.conn, h.out = l.conn, true
 	(*pump)(l).offer(l.env.Clock.Now(), h)
 }
+
+func (p *pump) running() bool {
+	p.lock()
+	defer p.unlock()
+	return p.member.Driving.Running()
+}

@@ -269,7 +269,7 @@ func (r *Room) Busy(inReach func(wire.MemberID) bool) bool {
 }
 
 // Quiet reports whether nothing has come, and the game has done nothing, that is yet to be dealt with.
-func (r *Room) Quiet() bool { return !r.Busy(anyone) }
+func (r *Room) Quiet() bool { return !r.Busy(anyone) && !r.pump.running() }
 
 // Doze sets the timer of the game's next frame, and rings it sooner if the room stops being Quiet.
 func (r *Room) Doze(frame path.Timer, d time.Duration) {

@@ -34,6 +34,7 @@ type trunk struct {
 	offers   uint64
 	tunnels  map[uint64]*tunnel
 	last     uint64
+	buf      []byte
 
 	retryAt time.Duration
 	// These say what has been logged since it last answered.
@@ -227,8 +228,8 @@ func (t *tunnel) Send(frame []byte) {
 	if t.trunk.tunnels[t.number] != t {
 		return
 	}
-	var buf [wire.MaxTunnel]byte
-	if t.trunk.conn.Send(wire.AppendTunnel(buf[:0], t.number, frame)); len(frame) == 0 {
+	t.trunk.buf = wire.AppendTunnel(t.trunk.buf[:0], t.number, frame)
+	if t.trunk.conn.Send(t.trunk.buf); len(frame) == 0 {
 		delete(t.trunk.tunnels, t.number)
 	}
 }

@@ -159,7 +159,8 @@ func (d *Driving) Next(now time.Duration, result *schema.Value) *drive.Step {
 // beginJob reports whether there is anything to do.
 func (d *Driving) beginJob(now time.Duration, j *job) bool {
 	at := d.clock.at(now)
-	switch j.begun = true; {
+	j.predictor.Slew(d.clock.offset - j.offset)
+	switch j.begun, j.offset = true, d.clock.offset; {
 	case d.scene.zone.next != nil || d.scene.session.err != nil:
 		return false
 	case !j.corrects:
@@ -268,4 +269,9 @@ func (d *Driving) busy() bool {
 		}
 		return dr.predictor.Busy(now)
 	})
+}
+
+// Running reports whether any of this member's entities has steps, though they may change nothing.
+func (d *Driving) Running() bool {
+	return slices.ContainsFunc(d.owner.heads, func(st *stepping) bool { return st.queue == nil || st.queue.Running() })
 }

@@ -30,6 +30,7 @@ type driver struct {
 	gave, giving bool
 
 	predictor *drive.Predictor // nil while the entity is this member's own
+	offset    time.Duration    // the room's clock's, when that last ran
 	shown     []*Entity        // that have its predictions
 }
 
@@ -49,6 +50,7 @@ type prediction struct {
 type foreseen struct {
 	standIn *Entity       // which the real one is to become; nil if it has ended
 	until   time.Duration // if it has
+	over    bool          // its owner has ended it too
 	real    *replica.Replica
 	from    *remote
 }
@@ -108,7 +110,7 @@ func (s *Scene) entityOf(dr *driver, b *drive.Body, may bool) *Entity {
 	st, owner := s.zone.here, dr.entity.owner
 	e, f, lessee := st.entities[b.ID], st.foreseen[b.ID], s.zone.ledger.Lessee(b.ID)
 	switch {
-	case !may || f != nil && (f.standIn != nil || f.real != nil && f.real.Gone):
+	case !may || f != nil && (f.standIn != nil || f.over || f.real != nil && f.real.Gone):
 		return nil
 	case e != nil && (e.Kind != b.Kind || e.owner != owner || e.own != nil || !e.seen.added || e.seen.gone || e.Driver() != s.seat.id || e.predicted() != nil):
 		return nil
@@ -174,6 +176,13 @@ func (s *Scene) endForeseen(now time.Duration, e *Entity) {
 	s.Due.Local = append(s.Due.Local, Announcement{Entity: e, What: Despawned})
 }
 
+// noteEnd keeps a spawn that its owner has ended from coming back with a prediction that is older than that.
+func (s *Scene) noteEnd(e *Entity) {
+	if e.Kind.Stepped && e.seen.own == nil && e.Driver() == s.seat.id && !e.seen.gone && s.zone.here.foreseen[e.ID] == nil {
+		s.zone.here.foreseen[e.ID] = &foreseen{until: s.drawing.now + spentFor, over: true}
+	}
+}
+
 // forgetSpent lets the spawns come into sight that have ended here, and live on at their owners all the same.
 func (s *Scene) forgetSpent(now time.Duration) {
 	st := s.zone.here
@@ -193,7 +202,7 @@ func (s *Scene) forgetSpent(now time.Duration) {
 // standIn returns the entity that a new replica is to be, if a driver has foreseen it. It reports false if that has ended here.
 func (st *stay) standIn(c *change) (e *Entity, shown bool) {
 	switch f := st.foreseen[c.ID]; {
-	case f == nil:
+	case f == nil || f.over:
 		return nil, true
 	case f.standIn == nil:
 		f.real, f.from = c.Replica, c.from

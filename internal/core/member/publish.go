@@ -88,6 +88,7 @@ func (s *Scene) publish(e *Entity, arrived time.Duration) {
 		s.unpredict(e)
 	}
 	if e.ended {
+		s.noteEnd(e)
 		s.publishEnd(e, recent.Ended, arrived, predicted)
 	} else if seen.announced && (handedOn || e.Mine() && !wasMine) {
 		s.Due.publish(e, HandedOn, nil, e.catchingUp)

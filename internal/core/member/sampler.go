@@ -28,6 +28,7 @@ type sampler struct {
 	tick      wire.Tick     // the last one closed
 	checkedAt time.Duration // when the open one was last found to be waiting
 	movedAt   time.Duration // when anything was last moved
+	stallsAt  time.Duration // and the latest that its next move is waited for
 
 	scratch, between schema.Value
 }
@@ -59,7 +60,7 @@ func (o *Owned) moving() *schema.Value {
 
 // stopped reports whether the game has passed over a chance to move the entity. For one with steps of its own, those say so.
 func (o *Owned) stopped(s *steps) bool {
-	if o.moved.paced && o.steps != nil {
+	if o.moved.length != 0 && o.steps != nil {
 		return !o.underway
 	}
 	return o.passedOver(s)
@@ -208,7 +209,7 @@ func (s *sampler) move(st *step, o *Owned, v *schema.Value) {
 	}
 	s.track(o)
 	s.activate(o)
-	s.movedAt = st.ran
+	s.movedAt, s.stallsAt = st.ran, max(s.stallsAt, st.stallsAt())
 }
 
 // halt says where an entity's motion so far has brought it, before a jump or following takes over.

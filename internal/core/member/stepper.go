@@ -191,7 +191,7 @@ func (sp *stepper) next(now time.Duration) *drive.Step {
 		sp.closeRound()
 		if !sp.openRound(now) && !sp.nextMoment(now) {
 			sp.running = false
-			sp.scene.zone.sampler.steps.pace(0)
+			sp.scene.zone.sampler.steps.pace(0, 0)
 		}
 	}
 	return nil
@@ -210,9 +210,6 @@ func (sp *stepper) nextMoment(now time.Duration) (found bool) {
 			sp.moment, found = st.grid.At(st.Next), true
 		}
 	}
-	if found {
-		sp.scene.zone.sampler.steps.pace(sp.moment)
-	}
 	return found
 }
 
@@ -229,6 +226,12 @@ func (sp *stepper) openRound(now time.Duration) bool {
 	}
 	sp.round = append(append(sp.rounds[:0], head), head.spawns...)
 	sp.rounds = sp.round
+	// A tick that falls between two steps cannot wait for the second. So then others see each end when the next begins.
+	shown := sp.moment
+	if head.Rate%sp.seat.settings.Rate != 0 {
+		shown = head.grid.At(head.Next + 1)
+	}
+	sp.scene.zone.sampler.steps.pace(shown, head.grid.Length())
 	s.Driver, s.Rate, s.Final, s.SeenAt, sp.runs = head.Driver, head.Rate, true, sp.moment, true
 	if head.queue != nil {
 		var hands *drive.Hands

@@ -24,7 +24,15 @@ type step struct {
 	// These say when it really ran.
 	frame, fixed uint64 // the count of Updates, and for a fixed step the count of those
 	ran          time.Duration
-	paced        bool // it is one of a driven entity's
+	length       time.Duration // if it is one of a driven entity's
+}
+
+// stallsAt is when the game is taken to have stalled, if it has made no further step.
+func (st *step) stallsAt() time.Duration {
+	if st.length != 0 {
+		return max(st.ran, st.at) + longestFrame
+	}
+	return st.ran + longestFrame
 }
 
 // steps follows the game's loop, on the room's clock: which step it is in, and whether a frame's Sets are over.
@@ -34,7 +42,8 @@ type steps struct {
 
 	fixedSteps  uint64
 	fixedAt, dt time.Duration // of the last
-	pacedAt     time.Duration // the moment of the driven entities' steps that are under way, or 0
+	// The moment and the length of the driven entities' steps that are under way, or 0.
+	pacedAt, pacedBy time.Duration
 
 	over      uint64 // the last frame whose Sets are
 	updatedAt time.Duration
@@ -52,7 +61,7 @@ func (s *steps) update(at time.Duration) {
 		s.spread = min(s.setAt-s.updatedAt, longestFrame)
 		s.widest = max(s.spread, s.widest-s.widest/16)
 	}
-	s.over, s.updatedAt, s.setAt, s.pacedAt = s.frame, at, 0, 0
+	s.over, s.updatedAt, s.setAt, s.pacedAt, s.pacedBy = s.frame, at, 0, 0, 0
 	s.frame++
 	if s.begun {
 		s.end()
@@ -76,20 +85,20 @@ func (s *steps) fixedStep(at, dt time.Duration) {
 	s.fixedAt, s.dt, s.fixed = max(min(next, at+maxSlip), s.fixedAt), dt, s.fixedSteps
 }
 
-// pace has what follows happen at a moment, or with 0, when it does. A fixed step that has been announced is still to come.
-func (s *steps) pace(at time.Duration) {
-	if at != 0 || s.pacedAt != 0 {
-		s.number, s.begun, s.pacedAt = s.number+1, false, at
+// pace makes what follows a step of some length that ends at a moment. With 0 it happens when it does. A fixed step that has been announced is still to come.
+func (s *steps) pace(at, length time.Duration) {
+	if at != s.pacedAt || length != s.pacedBy {
+		s.number, s.begun, s.pacedAt, s.pacedBy = s.number+1, false, at, length
 	}
 }
 
 // begin returns the step of something that the game is doing. Its moment is later than the instant of every tick that it has passed.
 func (s *steps) begin(at time.Duration, tickBefore func(time.Duration) time.Duration) *step {
-	if s.begun && (s.fixed != 0 || s.paced || at-s.ran < sameMoment) {
+	if s.begun && (s.fixed != 0 || s.length != 0 || at-s.ran < sameMoment) {
 		return &s.step
 	}
 	s.begun, s.at, s.ran = true, at, at
-	if s.paced = s.pacedAt != 0; s.paced {
+	if s.length = s.pacedBy; s.length != 0 {
 		s.at = s.pacedAt
 	} else if s.fixed != 0 {
 		s.at = s.fixedAt
@@ -125,7 +134,7 @@ type gait struct {
 
 // continues reports whether a move in a step goes on from the last.
 func (g *gait) continues(st *step) bool {
-	return g.moved.ran != 0 && st.ran-g.moved.ran <= longestFrame
+	return g.moved.ran != 0 && (st.ran <= g.moved.stallsAt() || st.length != 0 && st.at-g.moved.at < st.length*3/2)
 }
 
 func (g *gait) move(st *step) {

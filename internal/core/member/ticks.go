@@ -32,7 +32,7 @@ func (s *sampler) deadline() time.Duration {
 		return wire.Forever
 	}
 	instant, steps := s.seat.settings.TimeOf(s.tick+1), &s.steps
-	next := max(instant, s.movedAt+longestFrame)
+	next := max(instant, s.stallsAt)
 	consider := func(at time.Duration) {
 		if at >= instant && at > s.checkedAt {
 			next = min(next, at)
@@ -68,7 +68,7 @@ func (s *sampler) advance(now time.Duration) {
 func (s *sampler) awaited(at time.Duration, most int) (n int) {
 	instant := s.seat.settings.TimeOf(s.tick + 1)
 	for i := 0; i < len(s.active) && n < most; i++ {
-		if o := s.active[i]; o.moved.at < instant && o.sent() && o.moves > 0 && !o.stopped(&s.steps) && at-o.moved.ran < longestFrame {
+		if o := s.active[i]; o.moved.at < instant && o.sent() && o.moves > 0 && !o.stopped(&s.steps) && at < o.moved.stallsAt() {
 			n++
 		}
 	}
@@ -138,7 +138,7 @@ func (s *sampler) sampleStill(o *Owned, tick wire.Tick, at time.Duration) {
 	case !o.steady() || o.stopped(&s.steps):
 		// One that has been put somewhere glides there until the tick, unless something is to be drawn or told sooner.
 		s.sampleRest(o, tick, o.steady() || max(s.timedAt, o.StateAt) >= o.moved.moment)
-	case at-o.moved.ran >= longestFrame && !o.paused:
+	case at >= o.moved.stallsAt() && !o.paused:
 		// The game has stalled, and viewers may have drawn the entity further on. If told that it
 		// had stopped they would take it back. So they are told twice where it is, and wait.
 		o.paused = o.shows(motion)

@@ -45,6 +45,9 @@ type duel struct {
 	pads                        map[*warren.Kind[Fighter]]*warren.Input[Fighter, Pad]
 	bolts, puffs                *warren.Kind[Bolt]
 	targets                     *warren.Kind[Wolf]
+	calls                       *warren.Event[Howl]
+	masters                     bench // in a trusted room
+	masterFrame                 func()
 	// also is the story's part of each fighter's step, and mayThrow can stop a throw.
 	also     func(*Fighter, Pad, *warren.Step)
 	mayThrow func(*warren.Step) bool
@@ -62,6 +65,7 @@ func newDuel(s *scene, o warren.InputOptions) *duel {
 	d.bolts = warren.DefineKind[Bolt](g, "bolt", warren.KindOptions{Control: warren.ZoneMaster})
 	d.puffs = warren.DefineKind[Bolt](g, "puff", warren.KindOptions{})
 	d.targets = warren.DefineKind[Wolf](g, "target", warren.KindOptions{})
+	d.calls = warren.DefineEvent[Howl](g, "call", warren.EventOptions{})
 	warren.DefineStep(d.bolts, func(b *Bolt, s *warren.Step) {
 		b.Pos.Y += boltSpeed * s.Dt
 		if b.Left--; b.Left <= 0 {
@@ -107,19 +111,26 @@ func inEveryBout(t *testing.T, c virtual.Conditions, story func(*testing.T, *bou
 }
 
 func inEveryBoutWith(t *testing.T, c virtual.Conditions, o warren.InputOptions, story func(*testing.T, *bout)) {
-	inEveryShape(t, c, func(t *testing.T, s *scene) {
-		d := newDuel(s, o)
-		owner, driver := d.pair()
-		story(t, d.begin(d.champions, owner, driver))
-	})
+	inEveryShape(t, c, func(t *testing.T, s *scene) { story(t, friendlyBout(s, o)) })
 	t.Run("trusted", func(t *testing.T) { story(t, trustedBout(t, c, o)) })
 }
 
+func friendlyBout(s *scene, o warren.InputOptions) *bout {
+	d := newDuel(s, o)
+	owner, driver := d.pair()
+	return d.begin(d.champions, owner, driver)
+}
+
 func trustedBout(t *testing.T, c virtual.Conditions, o warren.InputOptions) *bout {
+	return trustedBoutAt(t, c, o, 0)
+}
+
+func trustedBoutAt(t *testing.T, c virtual.Conditions, o warren.InputOptions, ticks int) *bout {
 	d := newDuel(newScene(t, warren.Hub, virtual.Options{Seed: *storySeed, Conditions: c}), o)
-	masters := d.serve()
+	d.settings.Rate = ticks
+	d.masters = d.serve()
 	driver := d.join("bo")
-	return d.begin(d.champions, masters.of(driver), driver)
+	return d.begin(d.champions, d.masters.masterOf(driver), driver)
 }
 
 // A bench is the masters that have begun in a duel, and their process.
@@ -130,16 +141,27 @@ type bench struct {
 
 func (d *duel) serve() bench {
 	c := &court{scene: d.scene}
-	p, err := d.lab.Serve(d.game, warren.ServeOptions{Logger: d.options("").Logger}, func(r *warren.Room) func(time.Duration) error {
+	p, err := d.lab.Serve(d.game, warren.ServeOptions{Settings: d.settings, Logger: d.options("").Logger}, func(r *warren.Room) func(time.Duration) error {
 		c.begun = append(c.begun, r)
-		return nil
+		return func(time.Duration) error {
+			if d.masterFrame != nil {
+				d.masterFrame()
+			}
+			return nil
+		}
 	})
 	must(d.t, err)
 	d.Run(tick)
 	return bench{p, c}
 }
 
-func (b bench) of(player *warren.Room) *warren.Room { return b.masterOf(player) }
+func (d *duel) inOwnersFrame(f func()) {
+	if d.masterFrame = f; !d.trusted() {
+		d.OnFrame(f)
+	}
+}
+
+func (d *duel) trusted() bool { return d.masters.court != nil }
 
 // begin gives a driver a fighter, and lets it stand with its hands on the pad until its lead has settled.
 func (d *duel) begin(k *warren.Kind[Fighter], owner, driver *warren.Room) *bout {

@@ -19,7 +19,7 @@ type Dancer struct {
 
 var dancers = warren.DefineKind[Dancer](theatre, "dancer", warren.KindOptions{})
 
-// garbageOfMembers counts the allocations so far by the function that made them, apart from the server's and the rig's.
+// garbageOfMembers counts the allocations so far by the function that made them, apart from the server's, the rig's and a serving process's heartbeat.
 func garbageOfMembers() map[string]int64 {
 	const module = "github.com/warren/warren"
 	runtime.GC()
@@ -36,7 +36,7 @@ func garbageOfMembers() map[string]int64 {
 			if maker == "" && strings.HasPrefix(f.Function, module) {
 				maker = f.Function
 			}
-			if strings.Contains(f.Function, "/core/host.") || strings.Contains(f.Function, "/internal/server/") {
+			if strings.Contains(f.Function, "/core/host.") || strings.Contains(f.Function, "/internal/server/") || strings.HasSuffix(f.Function, "(*trunk).report") {
 				maker, more = "", false
 			}
 		}
@@ -45,6 +45,23 @@ func garbageOfMembers() map[string]int64 {
 		}
 	}
 	return counts
+}
+
+// runWithoutGarbage fails the test if a member allocates meanwhile.
+func (s *scene) runWithoutGarbage(d time.Duration) {
+	defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // a pool is for one processor
+	runtime.MemProfileRate = 0
+	before := garbageOfMembers()
+	s.Run(frame) // to refill the pools that those collections emptied
+	runtime.MemProfileRate = 1
+	s.Run(d)
+	for maker, n := range garbageOfMembers() {
+		if n > before[maker] {
+			s.t.Errorf("%s allocated %d times", maker, n-before[maker])
+		}
+	}
 }
 
 func TestASteadyFrameAllocatesNothing(t *testing.T) {
@@ -79,20 +96,28 @@ func TestASteadyFrameAllocatesNothing(t *testing.T) {
 			}
 		})
 		s.Run(30 * time.Second)
+		s.runWithoutGarbage(4 * time.Second)
+		want(t, "OnShow ran", shows > 50, true)
+	})
+}
 
-		defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
-		defer debug.SetGCPercent(debug.SetGCPercent(-1))
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // a pool is for one processor
-		runtime.MemProfileRate = 0
-		before := garbageOfMembers()
-		s.Run(frame) // to refill the pools that those collections emptied
-		runtime.MemProfileRate = 1
-		s.Run(4 * time.Second)
-		for maker, n := range garbageOfMembers() {
-			if n > before[maker] {
-				t.Errorf("%s allocated %d times", maker, n-before[maker])
+func TestASteadyFrameOfDrivingAllocatesNothing(t *testing.T) {
+	inEveryBout(t, distant, func(t *testing.T, b *bout) {
+		target := spawn(t, b.bolts, b.owner, Bolt{})
+		b.also = func(_ *Fighter, _ Pad, s *warren.Step) {
+			if s.Final {
+				target.At(s.SeenAt)
 			}
 		}
-		want(t, "OnShow ran", shows > 50, true)
+		frames := 0
+		b.OnFrame(func() {
+			frames++
+			b.weave(time.Duration(frames) * frame)
+			b.pad.Hop = frames%20 == 0
+			b.driven.Smooth()
+			b.real.Smooth()
+		})
+		b.Run(30 * time.Second)
+		b.runWithoutGarbage(4 * time.Second)
 	})
 }

@@ -27,8 +27,11 @@ type tunnel struct {
 	number  uint64
 }
 
+var tunnelBuffers = sync.Pool{New: func() any { return new([wire.MaxTunnel]byte) }}
+
 func (t tunnel) Send(frame []byte) {
-	var buf [wire.MaxTunnel]byte
+	buf, _ := tunnelBuffers.Get().(*[wire.MaxTunnel]byte)
+	defer tunnelBuffers.Put(buf)
 	t.process.conn.stream.Send(wire.AppendTunnel(buf[:0], t.number, frame))
 }
 

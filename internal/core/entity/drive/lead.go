@@ -1,10 +1,6 @@
 package drive
 
-import (
-	"time"
-
-	"github.com/warren/warren/internal/core/proto/wire"
-)
+import "time"
 
 const (
 	// The lead covers the latest input of the last one or two rememberFor, unless that was over maxBuffer later
@@ -30,19 +26,35 @@ type lead struct {
 	steeredAt     time.Duration
 	highs, lows   [2]time.Duration // of the lead that was needed, in this period and the last
 	highAt, lowAt time.Duration
+	slewed        time.Duration // how far the driver has corrected its copy of the room's clock
 }
+
+// slew keeps a small correction of the driver's clock from moving its steps, or from passing for a change in the network.
+func (l *lead) slew(by time.Duration) {
+	if by.Abs() > hurryAbove {
+		return
+	}
+	l.actual, l.slewed = l.actual-by, l.slewed+by
+	for i := range l.highs {
+		l.highs[i], l.lows[i] = l.highs[i]-by, l.lows[i]-by
+	}
+}
+
+// mark is the lead now, for observe.
+func (l *lead) mark() time.Duration { return l.actual + l.slewed }
 
 // leadOf returns the one to begin with, if a report has taken so long to come.
 func leadOf(now, way time.Duration) lead {
 	needed := max(0, min(way, horizon/3)) + firstBuffer
 	return lead{
 		actual: needed + margin, steeredAt: now, highAt: now - rememberFor + firstFor, lowAt: now,
-		highs: [2]time.Duration{0, needed}, lows: [2]time.Duration{wire.Forever, needed},
+		highs: [2]time.Duration{-horizon, needed}, lows: [2]time.Duration{horizon, needed},
 	}
 }
 
-// observe takes the lead with which an input would have been just in time.
-func (l *lead) observe(now, needed time.Duration) {
+// observe takes the mark of a step, and how long before its moment the input came.
+func (l *lead) observe(now, mark, slack time.Duration) {
+	needed := mark - l.slewed - slack
 	if now-l.highAt >= rememberFor {
 		l.highs, l.highAt = [2]time.Duration{needed, l.highs[0]}, now
 	}
@@ -55,7 +67,7 @@ func (l *lead) observe(now, needed time.Duration) {
 // at returns the lead at a time.
 func (l *lead) at(now time.Duration) time.Duration {
 	target := min(max(l.highs[0], l.highs[1]), min(l.lows[0], l.lows[1])+maxBuffer) + margin
-	wrong, most := max(0, min(target, horizon*3/4))-l.actual, (now-l.steeredAt)/steer
+	wrong, most := max(-horizon/4, min(target, horizon*3/4))-l.actual, (now-l.steeredAt)/steer
 	if wrong.Abs() > hurryAbove {
 		most = (now - l.steeredAt) / hurry
 	}

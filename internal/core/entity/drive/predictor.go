@@ -89,7 +89,7 @@ func (p *Predictor) Read(now time.Duration, from wire.MemberID, body []byte) err
 		return nil
 	}
 	if m.timed {
-		p.lead.observe(now, p.entry(m.index).lead-m.slack)
+		p.lead.observe(now, p.entry(m.index).lead, m.slack)
 	}
 	if !p.correction.corrects {
 		p.confirmed = max(p.confirmed, m.index)
@@ -128,7 +128,7 @@ func (p *Predictor) Correct(now time.Duration, misses []Miss) (_ []Miss, replays
 			p.history[i].index = 0
 		}
 		p.rest(&e.input, m.idle)
-		e.index, e.lead, e.input.wanted, p.newest, p.claims = m.index, p.lead.actual, p.hands.wanted, m.index, nil
+		e.index, e.lead, e.input.wanted, p.newest, p.claims = m.index, p.lead.mark(), p.hands.wanted, m.index, nil
 	}
 	for i := range p.claims {
 		p.claims[i].used = actual.Find(p.claims[i].id) != nil

@@ -246,3 +246,6 @@ func (q *Queue) Busy(now time.Duration, c *schema.Course) bool {
 	}
 	return q.wrong && q.InTouch(now)
 }
+
+// Running reports whether the entity has been given an input since it last came to rest.
+func (q *Queue) Running() bool { return q.runs(&q.last) }

@@ -37,6 +37,9 @@ func (p *Predictor) Advance(now time.Duration, giving bool) {
 	p.giving, p.fraction = giving, min(max(float64(ahead-p.grid.At(p.until))/float64(p.grid.Length()), 0), 1)
 }
 
+// Slew says how far the driver's copy of the room's clock has been corrected since the last call.
+func (p *Predictor) Slew(by time.Duration) { p.lead.slew(by) }
+
 // Fraction is how far the time of the last Advance is from the last step to the next.
 func (p *Predictor) Fraction() float64 { return p.fraction }
 
@@ -76,7 +79,7 @@ func (p *Predictor) openRound() {
 	}
 	e := p.entry(p.index)
 	e.input.copyFrom(&p.entry(p.newest).input)
-	e.index, e.lead, p.newest = p.index, p.lead.actual, p.index
+	e.index, e.lead, p.newest = p.index, p.lead.mark(), p.index
 	if p.until-p.index < p.grid.steps(maxOverdue) && (p.giving || p.hands.has()) {
 		p.hands.take(&e.input, p.index)
 	} else {

@@ -18,6 +18,8 @@ const (
 	slew = 50
 	// stepAbove is an error too large to wait out, as after the machine slept.
 	stepAbove = 250 * time.Millisecond
+	// The first guess rests on one round trip, and one lost packet spoils that. So for youngFor a far smaller error is too large.
+	youngFor, youngStepAbove = time.Second, 20 * time.Millisecond
 	// A round trip over maxTrip has waited in a queue, and says nothing of the way back.
 	maxTrip = time.Second
 )
@@ -30,6 +32,7 @@ type Clock struct {
 	target time.Duration
 	offset time.Duration
 	readAt time.Duration
+	setAt  time.Duration
 	read   bool
 	stale  bool
 }
@@ -41,6 +44,9 @@ func (c *Clock) Set() bool { return c.count > 0 }
 func (c *Clock) Observe(room, local, leastRTT time.Duration) {
 	if c.stale {
 		c.count, c.stale = 0, false
+	}
+	if !c.read {
+		c.setAt = local
 	}
 	c.leads[c.count%stamps], c.trips[c.count%stamps] = room-local, min(leastRTT, maxTrip)
 	c.count++
@@ -57,10 +63,14 @@ func (c *Clock) Now(local time.Duration) time.Duration {
 		return 0
 	}
 	elapsed, wrong := max(local-c.readAt, 0), c.target-c.offset
+	most := stepAbove
+	if local-c.setAt < youngFor {
+		most = youngStepAbove
+	}
 	switch {
-	case !c.read || wrong > stepAbove:
+	case !c.read || wrong > most:
 		c.offset = c.target
-	case wrong < -stepAbove:
+	case wrong < -most:
 		c.offset -= min(elapsed/2, -wrong)
 	default:
 		c.offset += max(-elapsed/slew, min(wrong, elapsed/slew))

@@ -209,9 +209,7 @@ func (r *Route) Advance(now time.Duration) {
 		r.stream(now, []byte{wire.FrameQuiet})
 	}
 	if now >= r.nextProbe() {
-		probe := make([]byte, wire.MaxFrame)
-		probe[0] = wire.FrameProbe
-		r.datagram(r.addr, probe, true)
+		r.datagram(r.addr, probeFrame[:], true)
 		longer := r.probeGap / 2
 		if r.heard != 0 { // a path that has worked is likely to again
 			longer = r.probeGap / 8
@@ -222,6 +220,8 @@ func (r *Route) Advance(now time.Duration) {
 		r.stream(now, []byte{wire.FrameIdle})
 	}
 }
+
+var probeFrame = [wire.MaxFrame]byte{wire.FrameProbe}
 
 // Deadline is when Advance next has something to do.
 func (r *Route) Deadline() time.Duration {

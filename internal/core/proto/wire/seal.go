@@ -5,6 +5,7 @@ import (
 	"crypto/cipher"
 	"encoding/binary"
 	"errors"
+	"slices"
 )
 
 // Keys seal one connection's datagrams. They are handed over on its stream.
@@ -78,7 +79,7 @@ func newGCM(key [16]byte) cipher.AEAD {
 // Seal writes the datagram for a frame over buf.
 func (s *Seal) Seal(buf, frame []byte, long bool) []byte {
 	s.sent++
-	if long {
+	if buf = slices.Grow(buf[:0], longHeader+len(frame)+tagSize); long {
 		buf = binary.BigEndian.AppendUint64(append(buf[:0], longMark), s.conn)
 		buf = binary.BigEndian.AppendUint64(buf, s.sent)
 	} else {
