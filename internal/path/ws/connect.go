@@ -13,11 +13,13 @@ import (
 	"sync/atomic"
 
 	"github.com/coder/websocket"
+
+	"github.com/warren/warren/internal/path/tcp"
 )
 
 // connect opens a WebSocket, through the environment's proxy if there is one.
 func connect(ctx context.Context, u *url.URL) (socket, error) {
-	var tcp atomic.Pointer[net.TCPConn]
+	var dialled atomic.Pointer[net.TCPConn]
 	var proxied atomic.Bool
 	transport := &http.Transport{
 		Proxy: func(r *http.Request) (*url.URL, error) {
@@ -28,10 +30,11 @@ func connect(ctx context.Context, u *url.URL) (socket, error) {
 		// The transport's own context would let a dial outlive Close.
 		DialContext: func(_ context.Context, network, address string) (net.Conn, error) {
 			conn, err := (&net.Dialer{KeepAlive: -1}).DialContext(ctx, network, address)
-			if err == nil {
-				tcp.Store(conn.(*net.TCPConn))
+			if err != nil {
+				return nil, err
 			}
-			return conn, err
+			dialled.Store(conn.(*net.TCPConn))
+			return tcp.Quiet(conn.(*net.TCPConn)), nil
 		},
 	}
 	defer transport.CloseIdleConnections()
@@ -50,7 +53,7 @@ func connect(ctx context.Context, u *url.URL) (socket, error) {
 		}
 		return socket{}, err
 	}
-	raw := tcp.Load()
+	raw := dialled.Load()
 	s := socket{conn: conn, cut: func() { _ = raw.Close() }}
 	if !proxied.Load() {
 		at := raw.RemoteAddr().(*net.TCPAddr).AddrPort()

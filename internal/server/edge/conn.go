@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/proto/wire"
+	"github.com/warren/warren/internal/path/tcp"
 )
 
 // handshakeBytes are ample for TLS and the largest HTTP request that a server reads.
@@ -27,6 +28,9 @@ func (l listener) Accept() (net.Conn, error) {
 	socket, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
+	}
+	if direct, ok := socket.(*net.TCPConn); ok {
+		socket = tcp.Quiet(direct)
 	}
 	c := &conn{Conn: socket, edge: l.edge, peer: plain(socket.RemoteAddr().(*net.TCPAddr).AddrPort().Addr())}
 	c.place.evict = c.cut
@@ -92,4 +96,4 @@ func (c *conn) Close() error {
 }
 
 // CloseWrite lets package http deliver its answer to a request that it has not read to the end.
-func (c *conn) CloseWrite() error { return c.Conn.(*net.TCPConn).CloseWrite() }
+func (c *conn) CloseWrite() error { return c.Conn.(tcp.Conn).CloseWrite() }
