@@ -86,6 +86,16 @@ func TestTheExampleInTheDocsRuns(t *testing.T) {
 	}
 }
 
+func TestTheOtherExamplesInTheDocsCompile(t *testing.T) {
+	needC(t)
+	for _, example := range matches(t, "../../docs/c.md", "(?s)```c\n(.*?)```")[1:] {
+		cmd := command(t, "gcc", "-xc", "-fsyntax-only", "-Wall", "-Wno-unused", "-Werror", "-I.", "-include", "testdata/check.h", "-include", "signal.h", "-include", "threads.h", "-")
+		cmd.Stdin = strings.NewReader(example)
+		_, err := finish(cmd)
+		must(t, err)
+	}
+}
+
 func TestHostsSignalsStayOnItsOwnStacks(t *testing.T) {
 	needC(t)
 	must(t, library())

@@ -168,7 +168,7 @@ int32_t warren_run_masters(warren_process process, double *idle) {
 	WR_USE(wr_process, p, process, &processes);
 	if (p->running) return wr_fail(WARREN_ERR_MISUSE, "warren: a process's masters cannot be run from inside one of them");
 	p->running = true;
-	while (!p->outcome && take_zone(p)) continue;
+	for (bool more = !p->outcome; more;) more = take_zone(p);
 	double left = run_all(p) - now();
 	p->running = false;
 	if (idle) *idle = left > 0 ? left : 0;

@@ -55,12 +55,10 @@ void wr_apply_step(wr_room *r, wr_step_record v) {
 }
 
 /* Runs the step that is due, and writes the request that ends it. */
-static void run(wr_room *r, wr_steps *s) {
+static void run(wr_room *r) {
+	wr_steps *s = &r->steps;
 	const uint32_t kind = s->step.kind;
-	s->due = s->despawns = false;
-	s->running = true;
 	r->game->steps[kind](s->value, r->game->inputs.shapes[kind].path ? s->input : NULL, &s->step, r->user);
-	s->running = false;
 
 	wr_reading before = {.in = span_of(&s->before)};
 	if (!wr_put_over(begin_end_step(r, s->despawns, false), &r->game->kinds.shapes[kind], s->value, s->cut ? &before : NULL)) return;
@@ -71,7 +69,10 @@ static void run(wr_room *r, wr_steps *s) {
 
 int32_t wr_run_steps(wr_room *r) {
 	while (r->steps.due) {
-		run(r, &r->steps);
+		r->steps.due = r->steps.despawns = false;
+		r->steps.running = true;
+		run(r);
+		r->steps.running = false;
 		WR_TRY(wr_ask(r));
 	}
 	return WARREN_OK;

@@ -7,7 +7,7 @@
 typedef struct {
 	warren_room room;
 	warren_entity_id bolts[4];
-	int spawned, despawned, warnings;
+	int spawned, despawned, warnings, cuts;
 	bool knocked, unconfirmed;
 } member;
 
@@ -20,6 +20,7 @@ static void handle(warren_room room, const warren_notice *n, void *user) {
 	if (n->type == WARREN_ON_SPAWN && n->definition == BOLT) m->bolts[m->spawned++ % 4] = n->entity;
 	m->despawned += n->type == WARREN_ON_DESPAWN && n->definition == BOLT;
 	m->warnings += n->type == WARREN_ON_WARNING && strstr(n->text, "cannot be used");
+	m->cuts += n->type == WARREN_ON_WARNING && strstr(n->text, "would lose the rest");
 	const warren_correction *c = n->correction;
 	if (!c) return;
 	m->knocked |= n->entity == id && n->number && !strcmp(c->field, "fighter.pos.Y") && c->sort == WARREN_REAL && c->predicted.real == 100 && c->actual.real == 108;
@@ -155,6 +156,37 @@ static void a_step_may_abort_its_room(void) {
 	CHECK(code == WARREN_ERR_HANDLE);
 }
 
+typedef struct { int32_t paces; char name[16]; } knight;
+typedef struct { int32_t paces; char name[4]; } page;
+
+static void pace(void *value, const void *input, const warren_step *step, void *user) {
+	++*(int32_t *)value;
+	if (((const pad *)input)->hop && step->final && user == &owner) ((page *)value)->name[0] = 'b';
+}
+
+static void join_as(member *m, const char *url, warren_definition kind) {
+	const warren_input input = WARREN_DEFINE_INPUT("pad", 0, pad, pad_fields, pace, 0, 0);
+	const warren_game court = {.name = "court", .kinds = &kind, .kind_count = 1, .inputs = &input, .input_count = 1};
+	OK(warren_join(&court, url, &(warren_options){.room = "yard", .hub = true, .handler = handle, .user = m}, &m->room));
+	UNTIL(!warren_get_status(m->room, &(warren_status){0}));
+}
+
+/* The driver spawns a knight and then leaves it to a master whose struct is too small for its name. */
+static void a_step_keeps_whole_what_it_is_given_cut(const char *url) {
+	static const warren_field knight_fields[] = {WARREN_FIELD(knight, paces, WARREN_INT, ""), WARREN_FIELD(knight, name, WARREN_STRING, "")};
+	static const warren_field page_fields[] = {WARREN_FIELD(page, paces, WARREN_INT, ""), WARREN_FIELD(page, name, WARREN_STRING, "")};
+	owner = driver = viewer = (member){0};
+	join_as(&owner, url, (warren_definition)WARREN_DEFINE("knight", page, page_fields, WARREN_ZONE_MASTER));
+	join_as(&driver, url, (warren_definition)WARREN_DEFINE("knight", knight, knight_fields, WARREN_ZONE_MASTER));
+	OK(warren_spawn(driver.room, 0, &(knight){.name = "Bedivere"}, sizeof(knight), &id));
+	UNTIL(!warren_set_driver(owner.room, id, status_of(driver.room).me));
+	UNTIL(!warren_give(driver.room, 0, id, &(pad){.hop = true}, sizeof(pad)));
+	UNTIL(!warren_give(driver.room, 0, id, &(pad){0}, sizeof(pad)) && owner.cuts && corrections_of(driver.room));
+	knight k;
+	OK(warren_get_value(driver.room, 0, 0, id, &k, sizeof k));
+	CHECK(k.paces > 0 && !strcmp(k.name, "Bedivere"));
+}
+
 int main(int argc, char **argv) {
 	CHECK(argc == 2);
 	begin(argv[1]);
@@ -165,6 +197,8 @@ int main(int argc, char **argv) {
 	bad_calls_say_why();
 	bad_definitions_say_why();
 	a_step_may_abort_its_room();
+	OK(warren_shutdown());
+	a_step_keeps_whole_what_it_is_given_cut(argv[1]);
 	OK(warren_shutdown());
 	return 0;
 }

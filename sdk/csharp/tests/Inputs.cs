@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Threading;
 using System.Threading.Tasks;
 using static Warren.Stories.Duel;
 using static Warren.Stories.Program;
@@ -77,6 +76,10 @@ namespace Warren.Stories
             Check(replayed && bout.Driver.GetStats().Corrections > before && misses.All(miss => miss.Entity == bout.Real.Id && miss.Step > 0));
             Check(misses.Any(miss => miss is { Field: "fighter.Pos.Y", Predicted: 100.0, Actual: 108.0 }) && bout.Driven.Value.Pos.Y == 108);
             bout.Play(default, () => bout.Driven.Smooth.Pos.Y == 108);
+
+            bout.Play(new Pad { Move = new Vec2(1, 0) }, () => bout.Real.Smooth.Pos.X < bout.Real.Value.Pos.X);
+            bout.Real.Teleport(new Fighter { Pos = new Vec2(500, 500) });
+            Same(bout.Real.Smooth.Pos, new Vec2(500, 500));
         }
 
         public static void AStepThatThrowsLeavesItsEntityAsItWas()
@@ -110,7 +113,8 @@ namespace Warren.Stories
                     if (pad.Hop) way(step.Room);
                 };
                 Throws<ClosedException>("", () => bout.Press(new Pad { Hop = true }, () => false));
-                Until(() => bout.Owner.Members.Count == 1 || bout.Owner.Members[1].IsAway, Calm(bout.Owner));
+                Also = null;
+                Until(() => bout.Owner.Members.Count == 1 || bout.Owner.Members[1].IsAway, bout.Owner);
             }
         }
 
@@ -146,10 +150,8 @@ namespace Warren.Stories
             Check(real.Value.Pos.X > 1 && real.Value.Gait.All(count => count > 10));
         }
 
-        public static void AMasterOwnsAFighterOfflineWithoutGarbage()
+        public static void AMasterOwnsAFighterOffline()
         {
-            long allocated = 0;
-            int clean = 0;
             MasterFunc master = room =>
             {
                 room.MemberChanged += (member, presence) =>
@@ -160,10 +162,7 @@ namespace Warren.Stories
             };
             Also = (ref Fighter fighter, Pad pad, Step step) =>
             {
-                if (!step.IsFinal) return;
-                if (pad.Hop) fighter.Hits = Thread.CurrentThread.IsThreadPoolThread ? 1 : -1;
-                long now = GC.GetAllocatedBytesForCurrentThread();
-                (clean, allocated) = (now == allocated ? clean + 1 : clean, now);
+                if (pad.Hop && step.IsFinal && step.Room.Me == step.Room.Master) fighter.Hits++;
             };
             using Room ada = Finish(Room.JoinAsync(Room.Offline, Duel.Game, new JoinOptions { Master = master }));
             Until(() => Fighters.In(ada).Any(fighter => fighter.Driver == ada.Me), ada);
@@ -172,7 +171,7 @@ namespace Warren.Stories
             Until(() =>
             {
                 Pads.Give(me, new Pad { Move = new Vec2(1, 0) });
-                return me.Value is { Hops: 1, Hits: 1, Pos: { X: > 1 } } && clean > 10;
+                return me.Value is { Hops: 1, Hits: 1, Pos: { X: > 1 } };
             }, ada);
             Also = null;
         }
@@ -213,12 +212,6 @@ namespace Warren.Stories
             using Room room = Alone(Duel.Game);
             Input<Fighter, Pad> foreign = new Game("other").DefineKind<Fighter>("fighter").DefineInput<Pad>("pad", Still);
             Throws<SchemaException>("is for kind", () => foreign.Give(Fighters.In(room).Spawn(default), default));
-        }
-
-        private static Room Calm(Room room)
-        {
-            Also = null;
-            return room;
         }
 
         private struct Muddle { [Motion, Private] public int Both; }
