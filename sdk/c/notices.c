@@ -117,9 +117,9 @@ void wr_announce_done(wr_room *r, wr_done_record v) {
 
 static warren_field_value field_value(uint32_t sort, wr_span in) {
 	warren_field_value v = {0};
-	if (sort == WARREN_FLAG) v.flag = get_f64(&in) != 0;
-	else if (sort == WARREN_BYTES) v = (warren_field_value){.bytes = {in.data, in.size}};
-	else get_into(&in, &v, sort == WARREN_ROTATION ? sizeof v.rotation : sizeof v.real);
+	if (sort == WARREN_SORT_FLAG) v.flag = get_f64(&in) != 0;
+	else if (sort == WARREN_SORT_BYTES) v = (warren_field_value){.bytes = {in.data, in.size}};
+	else get_into(&in, &v, sort == WARREN_SORT_ROTATION ? sizeof v.rotation : sizeof v.real);
 	return v;
 }
 

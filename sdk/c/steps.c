@@ -1,7 +1,7 @@
 /* Inputs, and the running of the game's step functions. */
 #include "room.h"
 
-_Static_assert((int)WARREN_FLAG == FIELD_SORT_FLAG && (int)WARREN_BYTES == FIELD_SORT_BYTES, "a field's sort comes from the core as it is");
+_Static_assert((int)WARREN_SORT_FLAG == FIELD_SORT_FLAG && (int)WARREN_SORT_BYTES == FIELD_SORT_BYTES, "a field's sort comes from the core as it is");
 
 int32_t warren_set_driver(warren_room room, warren_entity_id id, warren_member_id member) {
 	WR_ROOM(r, room);

@@ -234,7 +234,14 @@ typedef struct warren_question {
 	uint64_t number;
 } warren_question;
 
-typedef enum warren_field_sort { WARREN_FLAG, WARREN_INTEGER, WARREN_UNSIGNED, WARREN_REAL, WARREN_ROTATION, WARREN_BYTES } warren_field_sort;
+typedef enum warren_field_sort {
+	WARREN_SORT_FLAG,
+	WARREN_SORT_INTEGER,
+	WARREN_SORT_UNSIGNED,
+	WARREN_SORT_REAL,
+	WARREN_SORT_ROTATION,
+	WARREN_SORT_BYTES
+} warren_field_sort;
 
 /* One field's value, in the member that its sort names. */
 typedef union warren_field_value {

@@ -12,7 +12,7 @@ static void handle(warren_room r, const warren_notice *n, void *user) {
 	if (n->type == WARREN_ON_SPAWN && n->definition != BOLT && n->from != self) *(n->definition == TARGET ? &theirs : &me) = n->entity;
 	if (n->type == WARREN_ON_SPAWN && n->definition == BOLT) thrown += n->from != self;
 	const warren_correction *c = n->correction;
-	if (c && !strcmp(c->field, "fighter.hits")) told |= n->entity == me && c->sort == WARREN_INTEGER && !c->predicted.integer && c->actual.integer > 0;
+	if (c && !strcmp(c->field, "fighter.hits")) told |= n->entity == me && c->sort == WARREN_SORT_INTEGER && !c->predicted.integer && c->actual.integer > 0;
 }
 
 static void frame(void) {

@@ -23,8 +23,8 @@ static void handle(warren_room room, const warren_notice *n, void *user) {
 	m->cuts += n->type == WARREN_ON_WARNING && strstr(n->text, "would lose the rest");
 	const warren_correction *c = n->correction;
 	if (!c) return;
-	m->knocked |= n->entity == id && n->number && !strcmp(c->field, "fighter.pos.Y") && c->sort == WARREN_REAL && c->predicted.real == 100 && c->actual.real == 108;
-	m->unconfirmed |= !strcmp(c->field, "bolt") && c->sort == WARREN_FLAG && c->predicted.flag && !c->actual.flag;
+	m->knocked |= n->entity == id && n->number && !strcmp(c->field, "fighter.pos.Y") && c->sort == WARREN_SORT_REAL && c->predicted.real == 100 && c->actual.real == 108;
+	m->unconfirmed |= !strcmp(c->field, "bolt") && c->sort == WARREN_SORT_FLAG && c->predicted.flag && !c->actual.flag;
 }
 
 static void frame(void) {
