@@ -27,7 +27,9 @@ func (r *run) checkHealed() {
 	r.join(r.newPlayer(false), "") // a latecomer shows what the server holds
 	r.checkConvergence()
 	r.checkHerds()
-	r.checkAllErrands()
+	if r.checkAllErrands(); r.game.hasSecrets() {
+		r.checkCarts()
+	}
 	r.checkObjects()
 	r.checkAllCommands()
 	r.checkAllLetters()

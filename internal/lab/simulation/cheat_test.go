@@ -42,6 +42,7 @@ type cheat struct {
 	ledger  ledger.State
 	terms   map[wire.EntityID]world.Identity // as it was last sent
 	commits cheatsCommits
+	joyride joyride
 }
 
 // A cheatConn is one of a cheat's connections.
@@ -53,10 +54,10 @@ type cheatConn struct {
 
 // admitCheat also leaves out the Nearest beasts, with which a player who comes to own one may do as it likes.
 func (r *run) admitCheat() {
-	g := *r.game
+	g := r.game
 	g.placements = []*warren.Kind[beast]{g.mastered, g.fixture, g.mastered, g.mastered, g.fixture, g.mastered, g.fixture}
 	compiled, _ := define.Of(g.Game).Fix() // as Serve has
-	r.game, r.cheat = &g, &cheat{
+	r.cheat = &cheat{
 		run: r, machine: r.net.NewMember(), schema: compiled,
 		blocks: map[warren.MemberID]uint32{}, visited: map[wire.ZoneID]bool{}, asked: map[uint64]bool{},
 	}
@@ -125,6 +126,7 @@ func (c *cheat) act() {
 			c.peer.Link.Send(link.Control, wire.Note{Verb: wire.Listed, Number: uint64(me.Epoch)}.Marshal())
 		}
 		c.judges(forgery, none)
+		c.joy()
 		c.draw(&c.deck, c.forgeries)()
 	}
 	if c.conn != nil {
@@ -184,7 +186,7 @@ func (c *cheat) welcomed(w wire.Welcome) {
 		c.failed(forgery, "it is welcomed as member %d of %q, with %+v, having said %+v", w.Member, w.Room, w.Settings, c.hello)
 	}
 	if c.hello.Member == 0 || w.Run != c.welcome.Run {
-		c.peer = replica.NewPeer(c.now(), c.schema, c.checkReplica, replica.Options{Interval: c.tick(), FarEvery: wire.Never})
+		c.peer = replica.NewPeer(c.now(), c.schema, c.checkReplica, replica.Options{Interval: c.tick(), FarEvery: wire.Never, Link: link.Options{Brief: c.readBrief}})
 		c.own, c.listed, c.ledger, c.commits, c.terms = new(world.Zone), 0, ledger.State{}, cheatsCommits{}, map[wire.EntityID]world.Identity{}
 		c.peer.Serve(c.now(), c.own, 0, 0)
 	}

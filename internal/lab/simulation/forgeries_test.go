@@ -46,7 +46,7 @@ func (c *cheat) forgeries() (cards []func()) {
 		cards = append(cards, slices.Repeat([]func(){func() { c.sendEvent(audience) }}, 6)...)
 	}
 	hold, active := func() { c.forgeNote(wire.Hold) }, func() { c.forgeNote(wire.Active) }
-	return append(cards, slices.Repeat([]func(){c.forgeWrite, c.forgeWrite, c.forgeChange, c.commit, c.look, c.spawnDecoy, hold, active}, 8)...)
+	return append(cards, slices.Repeat([]func(){c.forgeWrite, c.forgeWrite, c.forgeChange, c.commit, c.look, c.spawnDecoy, c.forgeBrief, hold, active}, 8)...)
 }
 
 func (c *cheat) anyMember() *ledger.Member { return oneOf(c.run, c.ledger.Members()...) }
@@ -126,7 +126,9 @@ func (c *cheat) forgedValue(k *schema.Kind) schema.Value {
 
 func (c *cheat) spawn(id world.Identity, f *world.Following) *world.Entity {
 	v := c.forgedValue(id.Kind)
-	return c.own.Spawn(id, world.State{State: v.State, Following: f}, world.Mark{Tick: c.tickNow()}, v.Motion)
+	e := c.own.Spawn(id, world.State{State: v.State, Following: f}, world.Mark{Tick: c.tickNow()}, v.Motion)
+	c.own.SetPrivate(e, v.Private)
+	return e
 }
 
 func (c *cheat) forgeWrite() { c.spawn(c.claimed(), nil) }
@@ -323,6 +325,8 @@ var forgedMessages = map[string]func(*cheat) []byte{
 
 	"MsgAwaitEvents": awaiting(wire.MsgAwaitEvents), "MsgAwaitChanges": awaiting(wire.MsgAwaitChanges),
 	"MsgAwaitControl": awaiting(wire.MsgAwaitControl), "MsgAwaitStored": awaiting(wire.MsgAwaitStored),
+
+	"MsgInputs": driving(wire.MsgInputs), "MsgReport": driving(wire.MsgReport),
 
 	"FirstTurnMsg": turnMessage, "LastTurnMsg": turnMessage,
 }

@@ -36,9 +36,11 @@ type game struct {
 	purses   *warren.Objects[purse]
 	treasury *warren.Objects[account]
 	stubs    *warren.Objects[receipt]
+	carts    []*cartKind
+	darts    *warren.Kind[dart]
 }
 
-var openGame, secretGame = newGame(), newSecretGame()
+var openGame = newGame()
 
 func newSecretGame() *game {
 	d := newGame()

@@ -74,6 +74,8 @@ func (c *cheat) checkMessage(msg []byte) {
 		err = c.checkRulings(msg)
 	case wire.MsgEvent:
 		err = c.checkEvent(msg)
+	case wire.MsgReport:
+		c.readBrief(c.now(), msg)
 	case wire.MsgPage:
 		err = c.checkPage(msg)
 	case wire.MsgEdits:
@@ -103,6 +105,12 @@ func (c *cheat) checkReplica(_ time.Duration, e *replica.Replica, _ replica.News
 	if e.Hidden {
 		c.checkNamed(e.ID, e.Identity)
 		return
+	}
+	if len(e.Private.Codes) > 0 {
+		c.failed(leak, "it is sent the private fields of entity %d", e.ID)
+	}
+	if e.Kind.Input != nil && !e.Gone && e.Kind.Driver(e.State) == c.welcome.Member {
+		c.takeReins(e.ID, e.Kind)
 	}
 	states := []schema.Part{e.State}
 	if recent := e.TakeRecent(); recent != nil {

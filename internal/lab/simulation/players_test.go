@@ -51,6 +51,7 @@ type player struct {
 	clerk
 	general
 	asker
+	coachman
 	glimpses []glimpse
 }
 
@@ -118,6 +119,7 @@ func (p *player) watch() {
 	if p.game.hasSecrets() {
 		p.watchShades()
 		p.watchPurse()
+		p.watchCarts()
 		p.game.pleas.On(p.room, p.runErrand)
 	}
 }
@@ -185,6 +187,7 @@ func (p *player) act() {
 	if p.game.hasSecrets() {
 		p.playShades()
 		p.playErrands()
+		p.playCarts()
 	}
 	p.playSteps()
 	p.playEvents()

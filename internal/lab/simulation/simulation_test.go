@@ -52,7 +52,7 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	})
 }
 
-// These seeds are numbered apart. They play all that the others do, and also trusted masters, a cheat, requests and hidden entities.
+// These seeds are numbered apart. They play all that the others do, and also trusted masters, a cheat, requests, hidden entities and drivers.
 func TestTrustHoldsUnderRandomFaults(t *testing.T) {
 	const few, many = 12, 60
 	playSeeds(t, newSecretRun, few, many, func(total *tally, played int) {
@@ -159,6 +159,7 @@ type run struct {
 	gifts  []*gift
 	shades map[warren.EntityID]*shadeHistory
 	living []*shadeHistory
+	carts  map[warren.EntityID]*cartHistory
 
 	digest  hash.Hash64
 	scratch [64]byte
@@ -175,7 +176,9 @@ func newRun(t *testing.T, seed uint64) *run {
 // newSecretRun plays, of every six seeds, a mesh, a plain hub and four trusted rooms, two of which have a cheat.
 func newSecretRun(t *testing.T, seed uint64) *run {
 	r := setUp(t, seed+1<<32)
-	r.seed, r.game, r.shades, r.turns = seed, secretGame, map[warren.EntityID]*shadeHistory{}, nil
+	r.seed, r.game, r.shades, r.turns = seed, newSecretGame(), map[warren.EntityID]*shadeHistory{}, nil
+	r.carts = map[warren.EntityID]*cartHistory{}
+	r.defineCarts()
 	sort := seed % 6
 	if sort < 4 && r.chance(0.3) {
 		r.turns = map[turnOf]uint64{}

@@ -55,6 +55,13 @@ const (
 	inSight
 	forgery
 	leak
+	stepRunsOnce
+	noFaster
+	pressNotTwice
+	pressCounts
+	agrees
+	neverDoubles
+	staysPrivate
 	checks
 
 	firstOfTrust = noUsurper
@@ -111,6 +118,13 @@ var about = [checks]struct {
 	inSight:          {10, "each sees what it should", 80},
 	forgery:          {10, "a cheat changes nothing", 100},
 	leak:             {10, "a cheat is sent no secret", 100},
+	stepRunsOnce:     {11, "a step runs once", 70},
+	noFaster:         {11, "steps keep their rate", 100},
+	pressNotTwice:    {11, "no press counts twice", 100},
+	pressCounts:      {11, "every press counts", 30},
+	agrees:           {11, "driver and owner agree", 100},
+	neverDoubles:     {11, "a predicted spawn appears once", 30},
+	staysPrivate:     {11, "private fields stay so", 100},
 }
 
 // An excuse is why a case is not judged. docs/simulation.md has the promise behind each, and its end.
