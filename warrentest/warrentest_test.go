@@ -231,3 +231,31 @@ func TestMisuseIsExplained(t *testing.T) {
 		})
 	}
 }
+
+func (strictT) Errorf(format string, args ...any) { panic(failure(fmt.Sprintf(format, args...))) }
+
+func TestAStepFunctionThatGivesTwoResultsFailsTheTest(t *testing.T) {
+	g, calls := warren.NewGame("dice"), 0
+	dice := warren.DefineKind[ping](g, "die", warren.KindOptions{})
+	throws := warren.DefineInput(dice, "throw", warren.InputOptions{}, func(v *ping, _ struct{}, _ *warren.Step) {
+		calls++
+		v.N = calls % 6
+	})
+	net := warrentest.New(strictT{t}, warrentest.Options{})
+	owner, driver := net.Join(g, friday), net.Join(g, friday)
+	net.Settle()
+	if die, err := dice.Spawn(owner, ping{}); err != nil || die.SetDriver(driver.Me()) != nil {
+		t.Fatal("there is no die to drive", err)
+	}
+	net.OnFrame(func() {
+		for die := range dice.All(driver) {
+			_ = throws.Give(die, struct{}{})
+		}
+	})
+	defer func() {
+		if got, _ := recover().(failure); !strings.Contains(string(got), "die.N is 1 and then 2") {
+			t.Errorf("the test failed with %q", got)
+		}
+	}()
+	net.Run(time.Second)
+}

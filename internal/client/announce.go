@@ -60,14 +60,14 @@ func (r *Room) Announce(l Listener) {
 	}
 	a.announceRoles(l)
 	a.announceObjects(l, r.objects.afterEnter)
-	a.announceEntities(l, due.Arrived)
-	a.announceEntities(l, due.Published)
-	a.announceEntities(l, a.local)
 	for _, m := range a.misses {
 		if a.tells(false) {
 			l.Miss(m)
 		}
 	}
+	a.announceEntities(l, due.Arrived)
+	a.announceEntities(l, due.Published)
+	a.announceEntities(l, a.local)
 	r.commits.announce()
 	if a.due() && r.Lockstep != nil && !a.left {
 		r.Lockstep.Run(r.scene.Frame())

@@ -96,6 +96,19 @@ func travels(id wire.EntityID, estate *ownership.Estate) bool {
 	return spawned && estate != nil && estate.Kind.Input != nil && estate.Kind.Control != schema.Spawner
 }
 
+// hasTravelled reports whether a write is from before its entity left the zone with its driver. It may have ended since.
+func (zs *zones) hasTravelled(w *write) bool {
+	if _, spawned := w.ID.Block(); !spawned || w.Kind == nil || w.Kind.Input == nil {
+		return false
+	}
+	for id, z := range zs.byID {
+		if t := z.owners.Title(w.ID); id != w.Zone && t != nil && w.Before(t.Term) {
+			return true
+		}
+	}
+	return false
+}
+
 // bringDriven takes the entities that a member drives from the zone that it has just left to its new one.
 // They go as the host has them, which is with all that their owner had done before it moved the member.
 func (zs *zones) bringDriven(now time.Duration, s *seat) {

@@ -83,7 +83,7 @@ func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
 	switch {
 	case w.Owner != s.id, z == nil && w.Epoch >= s.member.Epoch, w.Kind != nil && w.Kind.Control == schema.ZoneMaster && zs.trusted() && !s.member.Trusted():
 		verdict = ledger.Forged
-	case e != nil && e.zone != z && e.Kind.Input != nil && e.Shared() && w.Before(e.Term): // it has left with its driver
+	case zs.hasTravelled(w):
 		if z != nil && s.unlisted {
 			z.Send(s.id, ownership.Void{ID: w.ID, Term: w.Term})
 		}

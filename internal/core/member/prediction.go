@@ -39,6 +39,7 @@ type prediction struct {
 	value     schema.Value
 	pose      []float64 // between its last two steps
 	teleports uint8
+	endedIn   uint64       // the number of the step that has despawned it
 	told      schema.Value // as the game last heard of it, while a change is waiting to be announced
 
 	// It is drawn off by some of the way from right to wrong, which fades from mendedAt.
@@ -50,6 +51,7 @@ type prediction struct {
 type foreseen struct {
 	standIn *Entity       // which the real one is to become; nil if it has ended
 	until   time.Duration // if it has
+	endedIn uint64        // by this step of its own, or 0. A replay that has it start later does not bring it back
 	over    bool          // its owner has ended it too
 	real    *replica.Replica
 	from    *remote
@@ -83,6 +85,7 @@ func (s *Scene) showCast(now time.Duration, dr *driver, mends bool) {
 		b := &p.Ended[i]
 		if e := s.entityOf(dr, b, b.Unseen); e != nil {
 			s.predict(e, b, 1, false)
+			e.predicted().endedIn = b.Number
 		}
 	}
 	p.Ended = nil
@@ -110,7 +113,7 @@ func (s *Scene) entityOf(dr *driver, b *drive.Body, may bool) *Entity {
 	st, owner := s.zone.here, dr.entity.owner
 	e, f, lessee := st.entities[b.ID], st.foreseen[b.ID], s.zone.ledger.Lessee(b.ID)
 	switch {
-	case !may || f != nil && (f.standIn != nil || f.over || f.real != nil && f.real.Gone):
+	case !may || f != nil && (f.standIn != nil || f.over || f.endedIn != 0 && b.Number <= f.endedIn || f.real != nil && f.real.Gone):
 		return nil
 	case e != nil && (e.Kind != b.Kind || e.owner != owner || e.own != nil || !e.seen.added || e.seen.gone || e.Driver() != s.seat.id || e.predicted() != nil):
 		return nil
@@ -165,7 +168,7 @@ func (s *Scene) predict(e *Entity, b *drive.Body, fraction float64, mends bool) 
 // endForeseen takes a spawn out of sight that its driver's steps have ended, or that its owner has not made.
 func (s *Scene) endForeseen(now time.Duration, e *Entity) {
 	z := s.zone
-	f := &foreseen{until: now + spentFor, real: e.replica, from: e.source}
+	f := &foreseen{until: s.drawing.frame + spentFor, endedIn: e.predicted().endedIn, real: e.replica, from: e.source}
 	if z.here.entities[e.ID] == e {
 		z.hide(now, e, e.term.Handovers)
 	}
@@ -179,24 +182,29 @@ func (s *Scene) endForeseen(now time.Duration, e *Entity) {
 // noteEnd keeps a spawn that its owner has ended from coming back with a prediction that is older than that.
 func (s *Scene) noteEnd(e *Entity) {
 	if e.Kind.Stepped && e.seen.own == nil && e.Driver() == s.seat.id && !e.seen.gone && s.zone.here.foreseen[e.ID] == nil {
-		s.zone.here.foreseen[e.ID] = &foreseen{until: s.drawing.now + spentFor, over: true}
+		s.zone.here.foreseen[e.ID] = &foreseen{until: s.drawing.frame + spentFor, over: true}
 	}
 }
 
-// forgetSpent lets the spawns come into sight that have ended here, and live on at their owners all the same.
+// forgetSpent lets the spawns come into sight that have ended here, once their owners say that they live on all the same.
 func (s *Scene) forgetSpent(now time.Duration) {
 	st := s.zone.here
 	var living []wire.EntityID
-	for id, f := range st.foreseen {
-		if f.standIn == nil && now > f.until && f.real != nil && !f.real.Gone {
+	maps.DeleteFunc(st.foreseen, func(id wire.EntityID, f *foreseen) bool {
+		spent := f.standIn == nil && s.drawing.frame > f.until
+		if !spent || f.real == nil || f.real.Gone {
+			return spent
+		}
+		if mark, _ := f.real.Newest(); mark.Rest || s.seat.settings.TimeOf(mark.Tick) > f.until-spentFor/2 {
 			living = append(living, id)
 		}
-	}
+		return false
+	})
 	slices.Sort(living)
 	for _, id := range living {
 		s.zone.see(now, st.foreseen[id].from, st.foreseen[id].real, replica.Restated|replica.Revealed)
+		delete(st.foreseen, id)
 	}
-	maps.DeleteFunc(st.foreseen, func(_ wire.EntityID, f *foreseen) bool { return f.standIn == nil && now > f.until })
 }
 
 // standIn returns the entity that a new replica is to be, if a driver has foreseen it. It reports false if that has ended here.

@@ -17,9 +17,10 @@ type (
 		Honks int `warren:"private"`
 	}
 	reins struct {
-		Move warren.Vec2 `warren:"min=-1,max=1,step=1/4"`
-		Honk bool        `warren:"press"`
-		Fire bool        `warren:"press"`
+		Move  warren.Vec2 `warren:"min=-1,max=1,step=1/4"`
+		Range int         `warren:"min=0,max=63"`
+		Honk  bool        `warren:"press"`
+		Fire  bool        `warren:"press"`
 	}
 	dart struct {
 		Pos  warren.Vec2 `warren:"position,min=0,max=256,step=1/16"`
@@ -82,7 +83,7 @@ func (r *run) stepCart(c *cart, in reins, s *warren.Step) {
 		c.Honks++
 	}
 	if in.Fire {
-		_ = r.game.darts.SpawnIn(s, dart{Pos: c.Pos, Left: 1 + int(s.Number%40)}) // its room may be over
+		_ = r.game.darts.SpawnIn(s, dart{Pos: c.Pos, Left: in.Range}) // its room may be over
 	}
 	if i := slices.IndexFunc(r.players, func(p *player) bool { return p.room == s.Room }); s.Final && i >= 0 {
 		r.players[i].checkStep(r.carts[s.Entity], c, s)
@@ -92,7 +93,7 @@ func (r *run) stepCart(c *cart, in reins, s *warren.Step) {
 // checkStep is for one that an owner has run.
 func (p *player) checkStep(h *cartHistory, c *cart, s *warren.Step) {
 	h.owners = include(h.owners, p)
-	if p.judges(stepRunsOnce, h.ownerLost()) && h.ran[s.Number] {
+	if p.judges(stepRunsOnce, cmp.Or(h.ownerLost(), changedZone.when(h.kind.control != warren.Spawner && h.changedZone() != none))) && h.ran[s.Number] {
 		h.blame(stepRunsOnce, "member %d runs step %d again", p.id, s.Number)
 	}
 	h.ran[s.Number] = true
@@ -188,6 +189,7 @@ func (p *player) jolt(h *cartHistory, e *warren.Entity[cart]) {
 
 func (p *player) urge(h *cartHistory, e *warren.Entity[cart]) {
 	in := p.reins
+	in.Range = 1 + int(h.id%40)
 	in.Honk, in.Fire, h.drivers = p.every(time.Second/2), p.every(time.Second), include(h.drivers, p)
 	if in.Honk {
 		h.honks++

@@ -2,6 +2,7 @@ package stories_test
 
 import (
 	"math"
+	"regexp"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -19,7 +20,10 @@ type Dancer struct {
 
 var dancers = warren.DefineKind[Dancer](theatre, "dancer", warren.KindOptions{})
 
-// garbageOfMembers counts the allocations so far by the function that made them, apart from the server's, the rig's and a serving process's heartbeat.
+// A serving process reports its load, and a member with no datagram path probes for one. Neither is a frame's work.
+var heartbeats = regexp.MustCompile(`\(\*trunk\)\.report$|\(\*Route\)\.Advance$`)
+
+// garbageOfMembers counts the allocations so far by the function that made them, apart from the server's, the rig's and heartbeats.
 func garbageOfMembers() map[string]int64 {
 	const module = "github.com/warren/warren"
 	runtime.GC()
@@ -36,7 +40,7 @@ func garbageOfMembers() map[string]int64 {
 			if maker == "" && strings.HasPrefix(f.Function, module) {
 				maker = f.Function
 			}
-			if strings.Contains(f.Function, "/core/host.") || strings.Contains(f.Function, "/internal/server/") || strings.HasSuffix(f.Function, "(*trunk).report") {
+			if strings.Contains(f.Function, "/core/host.") || strings.Contains(f.Function, "/internal/server/") || heartbeats.MatchString(f.Function) {
 				maker, more = "", false
 			}
 		}

@@ -99,8 +99,8 @@ func (h *Hands) Give(values schema.Part, seenAt time.Duration) {
 // Pressing reports whether a press is waiting for a step.
 func (h *Hands) Pressing() bool { return h.pending != schema.Presses{} }
 
-// has reports whether there is something that no step has had.
-func (h *Hands) has() bool { return h.fresh || h.Pressing() }
+// has reports whether there is something that no step has had. That may be a press whose input was lost or late.
+func (h *Hands) has(ran *schema.Presses) bool { return h.fresh || h.Pressing() || h.wanted != *ran }
 
 // take makes in the input of a step.
 func (h *Hands) take(in *input, index uint64) {

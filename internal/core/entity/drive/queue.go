@@ -170,11 +170,13 @@ func (q *Queue) readInputs(now time.Duration, newest, next uint64, roundTrip tim
 // Take begins a driven entity's next step, at its owner's time now. It returns the input, and the moment that the driver was drawing.
 // An owner that drives the entity itself passes its hands. It reports false if the entity rests, while what it has spawned goes on.
 func (q *Queue) Take(now time.Duration, c *schema.Course, own *Hands, giving bool) (in schema.Part, seenAt time.Duration, runs bool) {
+	if own != nil {
+		own.follow(c.Session, &c.Presses)
+	}
 	switch s := q.slot(c.Next); {
 	case s.given:
 		q.last.copyFrom(&s.input)
-	case own != nil && (giving || own.has()):
-		own.follow(c.Session, &c.Presses)
+	case own != nil && (giving || own.has(&c.Presses)):
 		own.take(&q.last, c.Next)
 	default:
 		q.guess(&q.last)

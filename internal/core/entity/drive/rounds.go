@@ -80,7 +80,7 @@ func (p *Predictor) openRound() {
 	e := p.entry(p.index)
 	e.input.copyFrom(&p.entry(p.newest).input)
 	e.index, e.lead, p.newest = p.index, p.lead.mark(), p.index
-	if p.until-p.index < p.grid.steps(maxOverdue) && (p.giving || p.hands.has()) {
+	if p.until-p.index < p.grid.steps(maxOverdue) && (p.giving || p.hands.has(&p.Presses)) {
 		p.hands.take(&e.input, p.index)
 	} else {
 		p.guess(&e.input)
