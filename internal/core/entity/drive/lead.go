@@ -8,6 +8,9 @@ const (
 	rememberFor = 8 * time.Second
 	usualFor    = time.Second
 	maxBuffer   = 100 * time.Millisecond
+	// Lead beyond what can be rewound would have every shot miss, to spare a rare input from being late.
+	// So the buffer gives way, as far as minBuffer.
+	minBuffer = 34 * time.Millisecond
 	// margin covers one more lost packet than has lately been seen.
 	margin = 17 * time.Millisecond
 	// A first lead is so much longer than the way, and is forgotten after firstFor.
@@ -64,9 +67,10 @@ func (l *lead) observe(now, mark, slack time.Duration) {
 	l.highs[0], l.lows[0] = max(l.highs[0], needed), min(l.lows[0], needed)
 }
 
-// at returns the lead at a time.
-func (l *lead) at(now time.Duration) time.Duration {
-	target := min(max(l.highs[0], l.highs[1]), min(l.lows[0], l.lows[1])+maxBuffer) + margin
+// at returns the lead at a time. With one of up to rewindable, the owner can rewind to what the driver draws.
+func (l *lead) at(now, rewindable time.Duration) time.Duration {
+	usual := min(l.lows[0], l.lows[1])
+	target := min(max(l.highs[0], l.highs[1]), usual+maxBuffer, max(rewindable-margin, usual+minBuffer)) + margin
 	wrong, most := max(-horizon/4, min(target, horizon*3/4))-l.actual, (now-l.steeredAt)/steer
 	if wrong.Abs() > hurryAbove {
 		most = (now - l.steeredAt) / hurry

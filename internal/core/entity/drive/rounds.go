@@ -29,7 +29,11 @@ func (p *Predictor) Advance(now time.Duration, giving bool) {
 	if !p.started() {
 		return
 	}
-	ahead := now + p.lead.at(now)
+	rewindable := horizon
+	if giving { // its owner may run a step as late as the next
+		rewindable = p.def.Rewind - (now - p.hands.latest.seenAt) - p.grid.Length()
+	}
+	ahead := now + p.lead.at(now, rewindable)
 	due := p.grid.Index(ahead)
 	if p.lost = due > p.confirmed+p.grid.steps(horizon); !p.lost {
 		p.until = max(due, p.newest)
