@@ -13,8 +13,11 @@ import (
 
 // This file is a stepper's dealings with its drivers.
 
-// rideWithin is how long a report waits for the packet of the tick that its steps have just ended.
-const rideWithin = 2 * time.Millisecond
+const (
+	// rideWithin is how long a report waits for the packet of the tick that its steps have just ended.
+	rideWithin   = 2 * time.Millisecond
+	stalledAfter = time.Second
+)
 
 // read takes a driver's inputs.
 func (sp *stepper) read(now time.Duration, m *drive.Envelope) error {
@@ -56,8 +59,11 @@ func (sp *stepper) castOf(head *stepping) *drive.Cast {
 	return c
 }
 
-// report sends the reports that are due, but for a cast that is halfway through a round.
+// report sends the reports that are due, but for a cast that is halfway through a round. A game that has stalled has nothing to report.
 func (sp *stepper) report(now time.Duration) {
+	if len(sp.heads) == 0 || sp.clock.at(now) > sp.scene.drawing.frame+stalledAfter {
+		return
+	}
 	for _, st := range sp.heads {
 		if sp.reports(st) {
 			due, corrects := st.queue.Due(sp.clock.at(now))
