@@ -73,3 +73,20 @@ func TestAMemberWhoIsMovedWhileBrieflyFrozenHandsItsMobsOverWhole(t *testing.T) 
 		want(t, "bo's wisp", heir.Value(), last)
 	})
 }
+
+func TestAnIdleOwnerKeepsWhatNobodyElseMaySee(t *testing.T) {
+	c := newCourt(t, wired)
+	process := c.serve(warren.ServeOptions{})
+	ada, _ := c.arrive("ada"), c.arrive("bo")
+	ada.SetView(viewAround(at(0, 0)))
+	stray := spawn(t, strays, ada, Wolf{})
+	must(t, stray.ShowOnly(ada.Me()))
+	c.Settle()
+	process.Crash()
+	c.lab.Member(ada).Loading = true
+	c.Run(5 * time.Second)
+	c.Settle() // which never ends while the server hands it from ada to ada
+	c.lab.Member(ada).Loading = false
+	c.Settle()
+	want(t, "the stray is ada's", stray.Mine(), true)
+}

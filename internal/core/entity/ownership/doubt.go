@@ -78,7 +78,7 @@ func (m *Member) Query(now time.Duration) {
 		ids := m.ids(m.doubtful)
 		for _, id := range ids {
 			if t := m.titles[id]; t.takenBack || !t.on(now, doubt) {
-				m.claims = append(m.claims, Query{id, t.Owner, t.Term})
+				t.handedIn, m.claims = false, append(m.claims, Query{id, t.Owner, t.Term})
 			}
 		}
 		m.unvouched = len(ids) > 0 || slices.ContainsFunc(m.living, func(t *Title) bool { return !t.public && t.Owner != m.me })

@@ -175,7 +175,7 @@ func (h *Host) review(now time.Duration, t *Title, round bool) {
 		h.handOn(now, t, 0)
 	case there && owner.Active:
 		h.askIfBetter(now, t, round)
-	case !there || h.Crowd.anyoneThere:
+	case !there || h.Crowd.anyoneThere && h.Crowd.Choose(h.subject(t), 0, t.holder) != t.Owner: // nobody who is active may be allowed to see it
 		h.takeOver(now, t)
 	}
 }
@@ -197,7 +197,7 @@ func (h *Host) takeOver(now time.Duration, t *Title) {
 	// After a restart that is known only of one who has moved out and is still here, since it repeats its yields.
 	m := h.ledger.Member(t.Owner)
 	movedOut := m != nil && t.Epoch < m.Epoch && h.scene.Resumed(t.Owner)
-	neverHad := (t.State == Granted || t.Estate != nil && (t.State != Doubted || movedOut)) && h.scene.WentInOrder(t.Owner)
+	neverHad := (t.State == Granted || t.Estate != nil && t.State != Doubted || movedOut && (t.Estate != nil || t.ID == Level)) && h.scene.WentInOrder(t.Owner)
 	switch {
 	case neverHad:
 	case t.ID == Level:

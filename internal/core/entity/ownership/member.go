@@ -152,7 +152,7 @@ func (m *Member) granted(now time.Duration, g Grant) {
 	if t.Term != g.Term {
 		return
 	}
-	t.public, t.takenBack = true, false
+	t.public, t.takenBack = true, t.takenBack && t.handedIn // a restarted host tells every title before it reads any yield
 	switch {
 	case g.ID == Level && newTerm:
 		if g.Owner != m.me || g.Epoch >= m.stay { // a grant to this member from before this stay is one that it has yielded since

@@ -25,9 +25,9 @@ type stage struct {
 	copies  map[wire.EntityID]int
 	players []*player
 
-	stalled bool
-	storing []*Title
-	journal map[wire.EntityID]Message
+	stalled, restarted bool
+	storing            []*Title
+	journal            map[wire.EntityID]Message
 }
 
 type player struct {
@@ -83,6 +83,7 @@ func (s *stage) move(p *player) {
 }
 
 func (s *stage) restart() {
+	s.restarted = true
 	s.host, s.copies, s.storing, s.stalled = NewHost(cave, &s.ledger, s), map[wire.EntityID]int{}, nil, false
 	for _, id := range slices.Sorted(maps.Keys(s.journal)) {
 		r := s.journal[id].record()
@@ -178,7 +179,7 @@ func (s *stage) Awaited(id wire.MemberID) bool {
 	return id != 0 && s.players[id-1].awaited && s.ledger.Member(id).Active()
 }
 
-func (*stage) Resumed(wire.MemberID) bool { return false }
+func (s *stage) Resumed(id wire.MemberID) bool { return s.restarted && !s.Awaited(id) }
 
 func (s *stage) WentInOrder(id wire.MemberID) bool { return id != 0 && s.ledger.Member(id).Active() }
 

@@ -108,6 +108,7 @@ type Title struct {
 	// only its owner's word for it, which in a mesh may have reached a member and not the host.
 	public    bool
 	repeated  bool          // at its owner: its yield has had to be made again
+	handedIn  bool          // at its owner: the present host has been sent its yield, and may not have read it
 	takenBack bool          // at its owner: it has resumed, and the host may yet turn out to have handed it on
 	holder    wire.MemberID // at the host: who holds the entity, or is about to
 }

@@ -100,6 +100,8 @@ func (s *stage) do(words []string) {
 		term := s.host.Title(s.id(words[2])).Term
 		term.Handovers = uint32(number(5))
 		p.send(s.identity(s.id(words[2]), p.id, term), 0, false)
+	case "wonders": // about ENTITY
+		s.say("%s has %s in doubt: %v", words[0], words[3], p.TakenBack(s.id(words[3])))
 	case "unplugs": // from the host alone
 		p.cut = true
 	case "crashes":
@@ -151,6 +153,9 @@ func describe(m Message) string {
 	text := fmt.Sprintf("%s %s %s", strings.TrimPrefix(fmt.Sprintf("%T", m), "ownership."), nameOf(r.id), termOf(r.term))
 	if r.member != 0 {
 		text += " " + names[r.member]
+	}
+	if r.lostAt != 0 {
+		text += " after a loss"
 	}
 	if r.estate != nil {
 		text += fmt.Sprintf(" with %d HP", r.estate.Value.State.Codes[0])

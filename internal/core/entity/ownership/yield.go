@@ -67,6 +67,7 @@ func (m *Member) Yield(now time.Duration, id wire.EntityID, heir wire.MemberID) 
 		m.yielding = append(m.yielding, t)
 	}
 	t.on(now, yield)
+	t.handedIn = true
 	y := Yield{id, heir, t.Term, estate}
 	m.claims = append(m.claims, y)
 	m.recent.Push(claim{y, m.zone, t, now})
@@ -152,6 +153,10 @@ func (m *Member) TakenBack(id wire.EntityID) bool {
 
 // Restarted repeats the claims that a restarted host may have lost.
 func (m *Member) Restarted() {
+	m.level.handedIn = m.level.State == Yielded
+	for _, t := range m.living {
+		t.handedIn = t.State == Yielded
+	}
 	byZone := map[wire.ZoneID][]Message{}
 	for i := range m.recent.Len() {
 		c := m.recent.At(i)
