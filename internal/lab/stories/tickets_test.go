@@ -184,3 +184,21 @@ func TestPassersByLeaveNothingBehind(t *testing.T) {
 	}
 	wantAbout(t, "bytes stored after 300 have passed", s.storedOnceEmpty(ada), before, 32)
 }
+
+func TestAllSeeWhatATicketBringsBackFromALostDespawn(t *testing.T) {
+	inCrypt(t, wired, func(t *testing.T, s *scene) {
+		ada, old := s.pair()
+		rex, ticket := spawn(t, hounds, old, Wolf{HP: 40}), old.Ticket()
+		s.Run(3 * time.Second)
+		must(t, rex.Despawn())
+		s.within(time.Second, "ada has seen it go", func() bool { return count(hounds.All(ada)) == 0 })
+		restart := s.StopServer()
+		s.Crash(old)
+		restart()
+		s.Settle()
+
+		bo := s.rejoin("bo", ticket)
+		s.Settle()
+		want(t, "hounds at ada", count(hounds.All(ada)), count(hounds.All(bo)))
+	})
+}

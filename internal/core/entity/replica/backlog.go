@@ -72,7 +72,7 @@ func (s *sender) readJournal() {
 			s.mark(e, t, 0)
 		case c.What == world.Restated && !byViewer, c.What == world.Keyed && !byViewer && s.sees(e, t):
 			s.mark(e, t, 0)
-		case c.What == world.HandedOn && byViewer:
+		case c.What == world.HandedOn && (byViewer || !e.Shared()): // no ruling tells of a seat's new holder, whose term undoes a lost despawn
 			s.mark(e, t, whole)
 		}
 	}
