@@ -326,6 +326,7 @@ func (cs *commands) runAsOwner(now time.Duration, c *keptCommand, o *Owned, out 
 	}
 	if reliable && c.from != nil && cs.zone.titles.TakenBack(c.Entity) {
 		c.from.Link.Send(link.Control, wire.Note{Verb: wire.Ran, Number: c.Number}.Marshal())
+		c.from.lastRan = c.from.Link.Sent(link.Control)
 	}
 	ev := cs.seat.schema.Events[c.Type]
 	return append(out, Delivery{Event: ev, From: c.From, Entity: c.Entity, At: c.At, Request: c.Request, Payload: c.Payload, CatchingUp: c.from != nil && c.from.behind}), true

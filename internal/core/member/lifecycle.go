@@ -155,6 +155,8 @@ func (m *Member) watchLeaving(now time.Duration) {
 	}
 	m.events.take(now, nil)
 	drained := m.links.drain()
+	// Peers repeat the commands that they sent a leaver, unless it is lost. One that may lack its word of having run them must take it to be.
+	m.session.slipsAway = slices.ContainsFunc(m.links.peers(), func(r *remote) bool { return r.Link.Delivered(link.Control) < r.lastRan })
 	m.session.watchLeaving(now, drained && !m.Letters.Awaited)
 }
 

@@ -41,6 +41,8 @@ type remote struct {
 	reports   guard.Reports
 	// lastEvent is the place in the event stream of the last reliable event.
 	lastEvent uint64
+	// lastRan is the place in the control stream of the last word that one of its commands ran on an entity that was taken back.
+	lastRan uint64
 }
 
 func (r *remote) isPeer() bool { return r.id != 0 }

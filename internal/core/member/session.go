@@ -57,6 +57,7 @@ type session struct {
 	offline      bool // the server is out of reach
 
 	leavingSince time.Duration
+	slipsAway    bool // it is to leave with no farewell
 	err          error
 }
 
@@ -93,7 +94,7 @@ func (s *session) abort(err error) {
 
 // giveUp ends the session with err, and frees the seat if the server can be told.
 func (s *session) giveUp(err error) {
-	if s.connected {
+	if s.connected && !s.slipsAway {
 		s.Line.Stream([]byte{wire.FrameEnd})
 	}
 	s.abort(err)
@@ -222,7 +223,9 @@ func (s *session) watchLeaving(now time.Duration, drained bool) {
 	}
 }
 
-func (s *session) canSayFarewell() bool { return !s.seat.saidFarewell && s.route != nil }
+func (s *session) canSayFarewell() bool {
+	return !s.seat.saidFarewell && !s.slipsAway && s.route != nil
+}
 
 func (s *session) errLeft() error {
 	return wire.Errorf(wire.ErrClosed, "this member has left room %q", s.welcome.Room)

@@ -106,7 +106,7 @@ func (z *zone) hasAll(st *stay) bool {
 
 // hasNews reports whether update has something to do.
 func (z *zone) hasNews() bool {
-	return !z.here.rulings.Empty() || len(z.here.kept) > 0 || z.hasUnasked() || slices.ContainsFunc(z.here.changes.list, func(c change) bool { return !c.waits })
+	return !z.here.rulings.Empty() || len(z.here.kept) > 0 || z.next == nil && z.hasUnasked() || slices.ContainsFunc(z.here.changes.list, func(c change) bool { return !c.waits })
 }
 
 // waitsForServer reports whether something is under way that only the server can finish.

@@ -257,3 +257,29 @@ func TestACommandWaitsAtTheServerWhileItsZoneHasOnlyALostOwner(t *testing.T) {
 		want(t, "commands run", orders.allRan(), 1)
 	})
 }
+
+func TestACommandThatALeaverRanInDoubtIsNotRepeated(t *testing.T) {
+	s := newMesh(t, wired)
+	s.game = marsh
+	ada, bo := s.pair()
+	marshDraw(ada, bo)
+	toad := spawn(t, marshToads, ada, marshMob{Pos: marshWest})
+	s.Settle()
+	orders := newMarshOrders(t, marshToads, toad.ID(), ada, bo)
+	marshDraw(bo, ada)
+	s.within(2*time.Second, "ada has yielded", func() bool { return !toad.Mine() })
+	orders.send(bo)
+	s.Run(2 * frame)
+	reconnect := s.Cut(ada, nil)
+	s.within(time.Second, "bo has the toad", seen(t, marshToads, bo, toad).Mine)
+	restart, replug := s.StopServer(), s.unplug(bo)
+	s.within(3*time.Second, "ada has taken it back, and run the command", func() bool { return orders.ranAt[ada] == 1 })
+
+	restart()
+	reconnect()
+	s.within(5*time.Second, "ada is back", ada.Online)
+	must(t, ada.Leave())
+	replug()
+	s.Settle()
+	orders.allRan()
+}
