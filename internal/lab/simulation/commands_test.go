@@ -27,6 +27,8 @@ type command struct {
 	sent   sending
 	atHome bool          // it has not left its sender, so no owner can have lost it
 	leftAt time.Duration // when that was last so
+	// unheardAt is since when its sender may not have known that the server had ended.
+	unheardAt time.Duration
 	// via holds those who may have had it in their hands: the owner that its sender knew, and every owner since.
 	via     []*player
 	ranBy   *player
@@ -36,6 +38,7 @@ type command struct {
 
 func (p *player) prod(b *beastHistory) {
 	c := &command{from: p, number: len(p.prodded), to: b, at: p.now(), sent: p.sending(), leftAt: p.now(), atHome: p.keepsCommandsTo(b)}
+	c.unheardAt = min(c.at, p.silent.began())
 	p.note(b.id, "sends command %d from zone %d", c.number, p.zone)
 	p.accepted("Send", p.game.prods.Send(p.room, warren.ToOwner(b.id), prod{p.index, c.number}))
 	if e, ok := b.kind.Get(p.room, b.id); ok && !e.Mine() && (p.mesh() || !b.inHand() && !p.silent.on()) { // in a hub, an heir who has yet to say so
@@ -129,7 +132,7 @@ func (c *command) trace() {
 		c.leftAt = sender.now()
 		return
 	}
-	if sender.killedSince(c.at) {
+	if sender.killedSince(c.unheardAt) {
 		c.leftAt = c.at // its sender cannot tell whether the last server had it
 	}
 	held := b.inHand()

@@ -146,6 +146,11 @@ func (p *player) commit() {
 // checkCrowned demands that a commit to a MasterOnly object applies only for a master, and is refused only to another.
 func (p *player) checkCrowned(at time.Duration, err error) error {
 	p.judges(masterOnly, none)
+	for _, killed := range p.kills {
+		if killed >= at { // that server may have refused it too, and its answer have been lost
+			p.uncrowned++
+		}
+	}
 	switch refused := errors.Is(err, warren.ErrRefused); {
 	case err == nil && !p.master.since(at):
 		p.failed(masterOnly, "member %d has committed, and has not been master since %.3fs", p.id, at.Seconds())

@@ -92,7 +92,7 @@ func (p *player) askToGo(to warren.ZoneID) {
 
 func (p *player) ask(e *errand) {
 	e.plea, e.from, e.at = plea{p.index, len(p.errands)}, p, p.now()
-	e.behindAt = min(p.lost.began(), e.at-carriedWithin)
+	e.behindAt = min(p.lost.began(), p.silent.began(), e.at-carriedWithin)
 	to := warren.ToMaster()
 	if e.member != 0 {
 		to, e.known = warren.To(e.member), e.member
