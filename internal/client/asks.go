@@ -11,7 +11,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// A request is two reliable events that share a number. The asker alone keeps any state, and ends each request once.
+// A request is two reliable events that share a number. The asker keeps it until it ends, which is once. questions.go has the receiver's side.
 
 const (
 	// answerWithin is long enough for a person to answer a dialog, or for a member to be back from a cut.

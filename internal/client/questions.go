@@ -1,6 +1,7 @@
 package client
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -50,7 +51,8 @@ func (r *Room) announceQuestion(l Listener, q Question) {
 		}
 		waiting := r.questions[q.From]
 		if len(waiting) >= maxUnanswered || slices.ContainsFunc(waiting, func(u unanswered) bool { return u.asked == q.Asked }) {
-			_ = r.answer(q, wire.Request{Asked: q.Asked, Refused: true, Reason: "the limit of 64 requests from this member are waiting for the master already"}, nil)
+			reason := fmt.Sprintf("the limit of %d requests from this member are waiting for the master already", maxUnanswered)
+			_ = r.answer(q, wire.Request{Asked: q.Asked, Refused: true, Reason: reason}, nil)
 			return
 		}
 		r.questions[q.From] = append(waiting, unanswered{q.Asked, now + answerWithin})
