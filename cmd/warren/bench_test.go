@@ -17,7 +17,7 @@ import (
 func bench(t *testing.T, args ...string) string {
 	t.Helper()
 	stdout, stderr, err := finish(t, slices.Concat([]string{"bench"}, args, []string{"--warmup=500ms"})...)
-	if err != nil && !strings.Contains(stderr, "was fresh in") || !strings.Contains(stderr, "measuring") {
+	if err != nil && !strings.Contains(stderr, "below 99%") || !strings.Contains(stderr, "measuring") {
 		t.Fatalf("warren bench %q: %v, with progress %q", args, err, stderr)
 	}
 	return stdout
@@ -46,6 +46,17 @@ func TestBenchMeasuresAProcessOfMasters(t *testing.T) {
 	must(t, json.Unmarshal([]byte(stdout), &result))
 	if m := result.Masters; m.Zones != 6 || m.CPU == 0 || m.Heap < 1<<10 || result.CPU == 0 || result.Check.State.Fresh == 0 {
 		t.Errorf("got %s, want the usage of 6 masters and of the server, and a check", stdout)
+	}
+}
+
+func TestBenchCountsAnArenasMasterWithItsServer(t *testing.T) {
+	t.Parallel()
+	stdout := bench(t, "arena", "--json", "--players=16", "--fps=20", "--lag=10ms", "--duration=1s")
+
+	var result workload.Result
+	must(t, json.Unmarshal([]byte(stdout), &result))
+	if a := result.Arena; a.Steps == 0 || a.MasterCPU == 0 || result.CPU <= a.MasterCPU || result.Memory <= a.MasterMemory {
+		t.Errorf("got %s, want steps, and the usage of both processes", stdout)
 	}
 }
 
