@@ -48,7 +48,8 @@ func TestSmallErrorsAreSlewedAndLargeOnesAreNotWaitedOut(t *testing.T) {
 		{-time.Second, frame / 2, 15 * time.Second},
 	} {
 		var clock Clock
-		clock.Observe(0, 0, 0)
+		clock.Observe(-youngFor, -youngFor, 0)
+		clock.Now(-youngFor)
 		clock.Now(0)
 		for range stamps {
 			clock.Observe(c.wrong, 0, 0)
@@ -62,6 +63,19 @@ func TestSmallErrorsAreSlewedAndLargeOnesAreNotWaitedOut(t *testing.T) {
 		if got := clock.Now(c.within) - c.within; got != c.wrong {
 			t.Errorf("%v out: corrected by %v after %v", c.wrong, got, c.within)
 		}
+	}
+}
+
+func TestAFirstGuessThatALostPacketHasSpoiltIsNotWaitedOut(t *testing.T) {
+	var clock Clock
+	clock.Observe(0, 50*ms, 384*ms)
+	clock.Now(50 * ms)
+	clock.Observe(25*ms, 75*ms, 100*ms)
+	for local := 75 * ms; local < 400*ms; local += frame {
+		clock.Now(local)
+	}
+	if wrong := clock.Now(400*ms) - 400*ms; wrong.Abs() > youngStepAbove {
+		t.Errorf("the clock is still %v out", wrong)
 	}
 }
 
