@@ -31,6 +31,7 @@ type player struct {
 	relayOnly, walled bool // it wants no direct path, or can have none
 	view              warren.Rect
 	lookedAt          time.Duration
+	pastViews         []bygone[warren.Rect]
 	looked            bool // it has set a view
 	gone              bool // it has left or crashed, or been told that its seat is gone
 	crashed           bool
@@ -246,6 +247,7 @@ func (p *player) lookAround() {
 }
 
 func (p *player) look(view warren.Rect) {
+	p.pastViews = append(p.pastViews, bygone[warren.Rect]{p.view, p.now()})
 	p.view, p.looked, p.lookedAt = view, true, p.now()
 	if p.room.SetView(view); view == wholeWorld {
 		p.view = p.limitOf(p.id)

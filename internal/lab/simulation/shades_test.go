@@ -38,6 +38,7 @@ type shadeHistory struct {
 	veils   []veil
 	now     shade // as it was last written
 	heading warren.Vec2
+	left    []bygone[warren.Vec2] // the places that it has teleported from
 	ended   bool
 
 	drivers  []*player
@@ -45,6 +46,12 @@ type shadeHistory struct {
 	passedAt time.Duration                     // when it last changed hands
 	// These are when it was last out of each player's audience or view, and when so far out that it may not be kept.
 	outsideAt, beyondAt map[*player]time.Duration
+}
+
+// A bygone is a value that held until a moment.
+type bygone[T any] struct {
+	value T
+	until time.Duration
 }
 
 // A glimpse is a shade as one player has it.
@@ -150,6 +157,7 @@ func (p *player) haunt(g glimpse) {
 			p.accepted("ShowOnly", e.ShowOnly(next.audience...))
 		}
 	case p.every(10 * time.Second):
+		g.left = append(g.left, bygone[warren.Vec2]{v.Pos, p.now()})
 		v.Pos = p.nearAnEdge()
 		p.note(g.id, "teleports it to %v", v.Pos)
 		p.accepted("Teleport", e.Teleport(v))
@@ -254,18 +262,29 @@ func (p *player) checkVanishing(s *shadeHistory) {
 	lately := func(t time.Duration) bool {
 		return t != 0 && p.now() <= reachedBy(within, t, append([]*player{p}, s.drivers...)...)
 	}
+	// So a sender may have a view and a place that were never together.
+	crossed := func(share float64) bool {
+		for _, view := range append(p.pastViews, bygone[warren.Rect]{p.view, p.now()}) {
+			for _, place := range append(s.left, bygone[warren.Vec2]{s.now.Pos, p.now()}) {
+				if s.kind.Local && lately(view.until) && lately(place.until) && !holds(grown(view.value, share), place.value) {
+					return true
+				}
+			}
+		}
+		return false
+	}
 	anyDriver := func(so func(q *player) bool) bool { return slices.ContainsFunc(s.drivers, so) }
 	restarted := len(p.kills) > 0 && lately(clearFor(1, p.kills[len(p.kills)-1], p.recovering))
 	why := cmp.Or(
 		senderGone.when(!s.shared && anyDriver(func(q *player) bool { return q.gone || q.entry == nil })),
-		changedZone.when(p.moves.on() || !s.shared && anyDriver(func(q *player) bool { return q.moves.on() || lately(q.moves[len(q.moves)-1].from) })),
+		changedZone.when(p.moves.on() || !s.shared && anyDriver(func(q *player) bool { return q.life != p.life || q.moves.on() || lately(q.moves[len(q.moves)-1].from) })),
 		ownerLost.when(anyDriver(func(q *player) bool {
 			return len(q.lost) > 0 && (q.lost.on() && !q.gone || lately(q.lost[len(q.lost)-1].from))
 		})),
 	)
 	// Only the link that has been sending it knows that it is there to be kept.
-	notKept := lately(s.outsideAt[p]) && (restarted || p.mesh() && s.shared || lately(s.passedAt))
-	if p.judges(noFlicker, why) && !lately(s.beyondAt[p]) && !notKept {
+	notKept := (lately(s.outsideAt[p]) || crossed(0)) && (restarted || p.mesh() && s.shared || lately(s.passedAt))
+	if p.judges(noFlicker, why) && !lately(s.beyondAt[p]) && !crossed(keptWithin) && !notKept {
 		s.blame(noFlicker, "member %d, viewing %v, has lost sight of it at %+v, which was last beyond its sight at %.3fs", p.id, p.view, s.now, s.beyondAt[p].Seconds())
 	}
 }
