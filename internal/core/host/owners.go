@@ -187,6 +187,10 @@ func (zs *zones) grant(now time.Duration) (urgent []*viewer) {
 }
 
 func (e *entity) handOn(heir wire.MemberID, term wire.Term) {
+	if e.Kind.Local { // it may come into sight, with a last sample that must not be from before a jump
+		mark, motion := e.Latest()
+		e.zone.Move(e.Entity, mark, motion)
+	}
 	e.zone.HandOn(e.Entity, heir, term)
 	e.zone.Confirm(e.Entity)
 	e.leash = guard.Leash{}

@@ -97,8 +97,8 @@ func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
 		s.violated(now, wire.DropForbidden, w.ID, guard.NotOwner)
 		return false
 	case z != nil:
-		if z.refuse(now, s, w); !z.Shows(s.id, w.ID) && s.unlisted { // it may have missed the ruling, which it now may not hear
-			z.Send(s.id, ownership.Void{ID: w.ID, Term: w.Term})
+		if z.refuse(now, s, w); s.unlisted { // it may have missed the ruling, and not have been let hear that repeated
+			z.owners.Queried(s.id, ownership.Query{ID: w.ID, Owner: s.id, Term: w.Term})
 		}
 	}
 	zs.Drops[wire.DropStale]++

@@ -21,7 +21,9 @@ func (z *zone) readRulings(batch []byte) error {
 	zone, rulings, err := ownership.Parse(batch, z.seat.schema)
 	if st := z.latest(); st != nil && zone == st.zone {
 		for _, r := range rulings {
-			st.rulings.Add(r)
+			if !st.overtaken(r) {
+				st.rulings.Add(r)
+			}
 		}
 	}
 	return err

@@ -30,11 +30,13 @@ func (z *zone) aim(r *remote) {
 // takeHidden takes a link's word that an entity has gone out of sight. It counts if that link has
 // the last word: it was sending the entity, or is the server's and knows of a later term than this member's own, or is a hub's that has restarted.
 // A mesh's server also counts for an entity that no owner is sending.
-// It reports false if the word has overtaken a grant to this member, and must wait for that.
+// It reports false if the word must wait for a frame.
 func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) (taken bool) {
+	if !c.from.isPeer() && c.Handovers > 1 {
+		z.here.hidings = append(z.here.hidings, hiding{c.ID, c.Handovers, now})
+	}
 	switch {
 	case e == nil:
-		return c.from != z.links.server || c.Owner != z.seat.id || now-c.at > grantFor
 	case e.replica == nil && !e.seen.added && c.from == z.links.server: // it has just been granted, and has no other values to be shown with
 		return false
 	case e.replica == c.Replica:
@@ -46,6 +48,20 @@ func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) (taken bool) 
 		z.here.kept = append(z.here.kept, e)
 	}
 	return true
+}
+
+// A hiding is the server's word that an entity went out of sight after so many handovers. It may
+// have overtaken the grant of an earlier term, of whose end this member would never hear.
+type hiding struct {
+	id        wire.EntityID
+	handovers uint32
+	at        time.Duration
+}
+
+// overtaken reports whether a ruling is such a grant.
+func (st *stay) overtaken(m ownership.Message) bool {
+	g, granted := m.(ownership.Grant)
+	return granted && g.Estate != nil && slices.ContainsFunc(st.hidings, func(h hiding) bool { return h.id == g.ID && h.handovers > g.Handovers })
 }
 
 // hide ends an entity that went out of sight after so many handovers. A hub tells of a later title only once it is in sight again.
@@ -139,4 +155,5 @@ func (z *zone) hideKept(now time.Duration) {
 		}
 	}
 	z.here.kept = nil
+	z.here.hidings = slices.DeleteFunc(z.here.hidings, func(h hiding) bool { return z.links.serverHadFor(h.at) > grantFor })
 }

@@ -30,6 +30,7 @@ type stay struct {
 	lastWords []lastWord
 	unsent    []unsent
 	kept      []*Entity // those of them that their owners keep from this member
+	hidings   []hiding
 
 	entities map[wire.EntityID]*Entity
 	quota    guard.Quota // counts them

@@ -82,7 +82,8 @@ func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned
 		if o.Ran != nil { // unless its owner has moved it since, having taken it back for want of the server
 			current = current && estate.Stored && newer && z.streams(e)
 		}
-		if current && estate.Stored {
+		// A hidden entity's state goes only with the audience that it was written for, which no viewer is told.
+		if current && estate.Stored && r.Audience == nil {
 			if !o.Value.State.Equal(r.State) {
 				o.Value.Handover = e.Kind.Handover.New() // they went with the older state
 			}

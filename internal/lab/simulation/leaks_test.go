@@ -96,7 +96,7 @@ func (c *cheat) checkMessage(msg []byte) {
 }
 
 func (c *cheat) checkReplica(_ time.Duration, e *replica.Replica, _ replica.News) {
-	if c.judges(leak, none); !c.visited[e.Zone] || e.Audience != nil {
+	if c.judges(leak, none); !c.visited[e.Zone] || len(e.Audience) > 0 {
 		c.failed(leak, "it is sent entity %d of zone %d, with the audience %v", e.ID, e.Zone, e.Audience)
 	}
 	if c.terms[e.ID] = e.Identity; e.Gone || c.is(warren.MemberID(e.Owner)) {

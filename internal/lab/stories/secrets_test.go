@@ -210,3 +210,44 @@ func TestWhatIsHiddenOnTheWayOutOfAZoneStaysSo(t *testing.T) {
 	s.Settle()
 	atCy.reads("~rogue vanishes with 1")
 }
+
+func TestAnHeirKeepsNoStateWhoseHidingWasLostInARestart(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, cy := s.trio()
+		keeper := spawn(t, keepers, ada, Wolf{HP: 1})
+		s.Settle()
+		change(t, keeper, func(w *Wolf) { w.HP = 2 })
+		s.Run(3 * tick) // so that what follows is not stored at once
+		must(t, keeper.ShowOnly(bo.Me()))
+		change(t, keeper, func(w *Wolf) { w.HP = 3 })
+		s.within(time.Second, "bo to have the secret", func() bool { return seen(t, keepers, bo, keeper).Value().HP == 3 })
+		restart := s.StopServer()
+		s.Crash(ada)
+		restart()
+		s.Settle()
+		want(t, "bo's own keepers", count(keepers.Owned(bo)), 1)
+		for e := range keepers.All(cy) {
+			want(t, "whether cy has the secret", e.Value().HP == 3, false)
+		}
+	})
+}
+
+func TestALostOwnerLearnsAfterARestartThatAHiddenEntityHasEnded(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, cy := s.trio()
+		keeper, err := keepers.SpawnFor(ada, Wolf{}, cy.Me())
+		must(t, err)
+		s.Settle()
+		heal := s.unplug(ada)
+		s.Run(5 * time.Second)
+		healCy := s.unplug(cy) // so the server stores the despawn, with its audience
+		must(t, seen(t, keepers, bo, keeper).Despawn())
+		s.Run(1500 * time.Millisecond)
+		s.StopServer()()
+		healCy()
+		s.Run(5 * time.Second)
+		heal()
+		s.Settle()
+		want(t, "keepers at ada", count(keepers.All(ada)), 0)
+	})
+}

@@ -162,3 +162,18 @@ func TestAHiddenEntityIsNotGivenToWhoeverIsNearest(t *testing.T) {
 		want(t, "whether it is cy's once it shows", seen(t, strays, cy, stray).Mine(), true)
 	})
 }
+
+func TestALocalEntityStaysInSightOfAnOwnerWhoLosesItOnReturning(t *testing.T) {
+	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		ada.SetView(viewAround(at(100, 100)))
+		vole := spawn(t, voles, ada, Wolf{Name: "vole", Pos: at(100, 100)})
+		s.Settle()
+		must(t, ada.Enter(1))
+		must(t, ada.Enter(0))
+		d := sightings(t, voles, ada)
+		s.Settle()
+		want(t, "whether it is bo's", seen(t, voles, bo, vole).Mine(), true)
+		d.reads("~vole vanishes with 0", "~vole appears with 0")
+	})
+}

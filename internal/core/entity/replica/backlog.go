@@ -51,9 +51,10 @@ func (s *sender) readJournal() {
 	}
 	for _, c := range s.zone.Read(s.cursor) {
 		e, byViewer := c.Entity, c.From == s.options.Viewer
+		handedOn := c.What == world.HandedOn && byViewer && !s.options.Snapshot // so the viewer has it, listed or not
 		switch t := s.tracks.peek(e.Slot); {
-		case e.Veiled() && !s.shows(e, t):
-			if handedOn := c.What == world.HandedOn && byViewer && !s.options.Snapshot; t.listed() || handedOn {
+		case e.Veiled() && !s.shows(e, t.listed() || handedOn):
+			if t.listed() || handedOn {
 				s.hide(e, t, handedOn)
 			}
 		case c.What == world.Despawned:
@@ -65,6 +66,8 @@ func (s *sender) readJournal() {
 		case s.options.Snapshot:
 		case c.What == world.Spawned && !e.Stored, c.What == world.Confirmed && !t.listed():
 			s.add(e, 0)
+		case !t.listed() && handedOn && e.Veiled() && e.Shared() && !e.Gone:
+			s.list(e, revealed)
 		case !t.listed() && (c.What == world.Confided || e.Veiled()) && !e.Gone:
 			s.review(e)
 		case !t.listed():
@@ -102,9 +105,12 @@ func heldWithout(rest []change) uint64 {
 
 func (s *sender) add(e *world.Entity, how flags) {
 	// A viewer keeps the handle of an entity that it may own, so that a handover changes no list.
-	if e.Owner == s.options.Viewer && !e.Shared() || !s.shows(e, &s.tracks.none) {
-		return
+	if (e.Owner != s.options.Viewer || e.Shared()) && s.shows(e, false) {
+		s.list(e, how)
 	}
+}
+
+func (s *sender) list(e *world.Entity, how flags) {
 	t := s.tracks.at(e.Slot)
 	if s.mark(e, t, how); e.Kind.Local && t.flags&local == 0 {
 		t.flags, s.scope.local = t.flags|local, append(s.scope.local, e.Slot)

@@ -170,18 +170,19 @@ func (s *sender) writeRecords(b *batch) (done int, records uint64) {
 func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 	t := s.tracks.at(e.Slot)
 	d := detail{dated: true, sample: true}
-	veiled := s.options.Viewer == 0 && (t.handle == 0 && e.Audience != nil || t.handle != 0 && e.AudienceChangedSince(t.version))
+	afresh := t.handle == 0 || t.flags&whole != 0
+	veiled := afresh && e.Audience != nil || !afresh && e.AudienceChangedSince(t.version)
 	if veiled {
-		s.writer.audience(e.Audience)
+		s.writer.audience(s.told(e.Audience))
 	}
 	known := t
-	if t.handle == 0 || t.flags&whole != 0 {
+	if afresh {
 		known = nil
 		t.handle = s.writer.wholeOf(e, t)
 	} else {
 		moved := e.FollowingChangedSince(t.version) // so the viewer cannot know where it is from where it had it
 		d.dated = moved || s.sees(e, t)
-		needed := t.flags&oversized != 0 || veiled || d.dated && (moved || e.KeyedSince(t.version))
+		needed := t.flags&oversized != 0 || veiled && s.options.Viewer == 0 || d.dated && (moved || e.KeyedSince(t.version))
 		rides := !needed && large && t.sent != e.Newest && (d.dated || t.flags&wantMotion != 0)
 		d.sample = needed || rides
 		if s.writer.change(e, t, d); rides {

@@ -20,7 +20,7 @@ type Replica struct {
 	Gone, Withdrawn bool
 	// Hidden, with those two, says that it has only gone out of sight. Its Handovers are as of then.
 	Hidden bool
-	// Audience and Private are told only to the server.
+	// Audience and Private are told only to the server. A viewer has an empty Audience if State was written for one.
 	Audience  world.Audience
 	Private   schema.Part
 	Handle    uint32

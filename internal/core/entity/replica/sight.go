@@ -68,8 +68,8 @@ func (p *Peer) Hide(e *world.Entity) {
 	}
 }
 
-// shows reports whether an entity is to exist for the viewer.
-func (s *sender) shows(e *world.Entity, t *track) bool {
+// shows reports whether an entity is to exist for the viewer, given whether it has it already.
+func (s *sender) shows(e *world.Entity, has bool) bool {
 	switch sc, viewer := &s.scope, s.options.Viewer; {
 	case !e.Veiled() || s.sight.All || viewer == 0 || viewer == e.Owner || viewer == e.Driver():
 		return true
@@ -77,21 +77,31 @@ func (s *sender) shows(e *world.Entity, t *track) bool {
 		return false
 	case !e.Kind.Local:
 		return true
-	case s.options.Snapshot || s.sight.Withheld: // a snapshot's sender knows no views
+	case s.sight.Withheld:
 		return false
+	case s.options.Snapshot: // its sender knows no views, and leaves them to the owner
+		return has
 	case !sc.set:
-		return sc.unlooked >= lookPatience
-	case t.listed():
+		return has && s.sight.Reach().Holds(e.Place()) || sc.unlooked >= lookPatience
+	case has:
 		return sc.kept.Holds(e.Place())
 	default: // it comes with its last sample, which after a jump is still from elsewhere
 		return sc.seen.Holds(e.Place()) && sc.seen.Holds(e.X, e.Y)
 	}
 }
 
+// told is as much of an audience as the other end may know. A viewer learns only that there is one.
+func (s *sender) told(a world.Audience) world.Audience {
+	if s.options.Viewer == 0 {
+		return a
+	}
+	return a[:0:0]
+}
+
 // review reveals or hides an entity, if that is due.
 func (s *sender) review(e *world.Entity) {
 	t := s.tracks.peek(e.Slot)
-	switch shown := s.shows(e, t); {
+	switch shown := s.shows(e, t.listed()); {
 	case t.listed() && !shown:
 		s.hide(e, t, false)
 	case !t.listed() && shown && !s.options.Snapshot && (s.takesStored || !e.Stored):
