@@ -88,8 +88,7 @@ func (es *events) mayReturn(s *seat, id wire.EntityID) bool {
 	if e := es.zones.entities[id]; e != nil {
 		return e.Kind.Control == schema.Nearest || e.Owner == s.id
 	}
-	_, placed := id.Placed()
-	return !placed
+	return !id.IsPlaced()
 }
 
 // deliver queues an event for each of the receivers but one. A nil receiver is not in the room.

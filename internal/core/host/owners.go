@@ -197,8 +197,7 @@ func (e *entity) handOn(heir wire.MemberID, term wire.Term) {
 }
 
 func (zs *zones) isShared(id wire.EntityID) bool {
-	_, placed := id.Placed()
-	return placed || zs.entities[id] != nil && zs.entities[id].Shared()
+	return id.IsPlaced() || zs.entities[id] != nil && zs.entities[id].Shared()
 }
 
 // ownerOf says where a command for an entity goes. One that the host has

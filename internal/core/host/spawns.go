@@ -67,8 +67,8 @@ func (zs *zones) admitSpawn(now time.Duration, s *seat, z *zone, w *write) bool 
 	zs.Drops[wire.DropLimit]++
 	w.tooMuch = true
 	gone := ownership.Tombstone{ID: w.ID, Owner: w.Owner, Term: w.Term}
-	switch _, placed := w.ID.Placed(); {
-	case placed:
+	switch {
+	case w.ID.IsPlaced():
 		z.refuse(now, s, w)
 	case zs.shape.forwardsEntities:
 		z.Send(s.id, gone)

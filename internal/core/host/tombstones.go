@@ -26,7 +26,7 @@ func (z *zone) chargeTombstone(now time.Duration, to *account, id wire.EntityID)
 		return
 	}
 	z.payTombstones(to, 1)
-	if _, placed := id.Placed(); !placed {
+	if !id.IsPlaced() {
 		z.tombstones.spawned.Push(tombstone{to, now})
 	}
 }

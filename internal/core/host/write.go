@@ -52,14 +52,13 @@ func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news repl
 		w.news &^= replica.Despawned
 	}
 	e := zs.entities[r.ID]
-	_, placed := r.ID.Placed()
 	switch {
 	case r.Withdrawn && !r.Shared():
 		return
 	case s.carried[r.ID] != nil && s.carried[r.ID].Identity == r.Identity:
 		zs.writeCarried(s, s.carried[r.ID], &w)
 		return
-	case news&replica.Spawned != 0, placed && e == nil && w.despawns(): // a despawn may count where the first change did not
+	case news&replica.Spawned != 0, r.ID.IsPlaced() && e == nil && w.despawns(): // a despawn may count where the first change did not
 		e = zs.accept(now, s, &w)
 	case e != nil && (e.Identity != r.Identity || e.Owner != s.id || e.title != nil && !e.title.Open()):
 		if !r.Withdrawn {

@@ -87,7 +87,6 @@ func (zs *zones) changes(full bool) [][]byte {
 		}
 	}
 	for _, e := range zs.dirty {
-		_, placed := e.ID.Placed()
 		switch {
 		case !e.Gone || e.packed:
 			if !full && zs.accounts.mayKeep(e) {
@@ -95,7 +94,7 @@ func (zs *zones) changes(full bool) [][]byte {
 			}
 		case !full && zs.keepsEnd(e):
 			gone.add(e.Zone, e.storedEnd())
-		case placed && zs.byID[e.Zone] == e.zone, !placed && (e.saved || e.kept || e.Handovers > 0):
+		case e.ID.IsPlaced() && zs.byID[e.Zone] == e.zone, !e.ID.IsPlaced() && (e.saved || e.kept || e.Handovers > 0):
 			gone.add(e.Zone, ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term})
 		}
 	}

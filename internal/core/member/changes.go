@@ -24,8 +24,7 @@ type change struct {
 
 // missed reports whether the entity came and went long ago, and never changed hands or reached the game.
 func (c *change) missed(now time.Duration, st *stay) bool {
-	_, placed := c.ID.Placed()
-	return c.Gone && st.entities[c.ID] == nil && !placed && c.Handovers == 0 && now-c.at > missedAfter
+	return c.Gone && st.entities[c.ID] == nil && !c.ID.IsPlaced() && c.Handovers == 0 && now-c.at > missedAfter
 }
 
 // changes lists each replica that has changed once, and can put them in the order in which their states first changed.

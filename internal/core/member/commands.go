@@ -173,23 +173,24 @@ func (cs *commands) takeReturned(now time.Duration, back wire.Command) {
 
 // resend sends a command that has been returned by way of the server.
 func (cs *commands) resend(now time.Duration, number uint64) {
-	if c, ok := cs.sentCommand(number); ok && (!c.Again || !cs.seat.saidFarewell) {
-		if c.Again {
-			c.Epoch = c.life
-		}
-		// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
-		if before, ok := cs.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
-			c.InOrder = false
-		}
-		c.to, c.routed, c.resentAt = 0, true, now
-		if e := cs.zone.here.entities[c.Entity]; e != nil {
-			c.to, _ = cs.zone.titleOf(e)
-		}
-		cs.links.sendEvent(now, cs.links.server, c.Marshal(), false)
-		cs.sayRouted(now, c.Number)
-	} else {
+	c, ok := cs.sentCommand(number)
+	if !ok || c.Again && cs.seat.saidFarewell {
 		cs.seat.drops[wire.DropStale]++
+		return
 	}
+	if c.Again {
+		c.Epoch = c.life
+	}
+	// Waiting starts afresh with each owner, so the sender ends it if the one before is not circulating too.
+	if before, ok := cs.sentCommand(c.After); now-c.at >= gapFor && (!ok || now-before.resentAt >= gapFor) {
+		c.InOrder = false
+	}
+	c.to, c.routed, c.resentAt = 0, true, now
+	if e := cs.zone.here.entities[c.Entity]; e != nil {
+		c.to, _ = cs.zone.titleOf(e)
+	}
+	cs.links.sendEvent(now, cs.links.server, c.Marshal(), false)
+	cs.sayRouted(now, c.Number)
 }
 
 // resendToHeirs sends again what went, or may have gone, to members who
@@ -288,8 +289,8 @@ func (c *keptCommand) mayBeOvertaken(e *Entity) bool {
 
 // mayInherit reports whether a command may be for this member after all: its grant has yet to come, or the game has yet to place the entity.
 func (cs *commands) mayInherit(c *keptCommand, e *Entity) bool {
-	if _, placed := c.Entity.Placed(); e == nil {
-		return c.Zone == cs.zone.here.zone && cs.zone.next == nil && (placed || c.Term.Handovers > 0)
+	if e == nil {
+		return c.Zone == cs.zone.here.zone && cs.zone.next == nil && (c.Entity.IsPlaced() || c.Term.Handovers > 0)
 	}
 	owner, term := cs.zone.titleOf(e)
 	return cs.zone.next == nil && (term.Before(c.Term) || owner == cs.seat.id)

@@ -130,7 +130,7 @@ func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
 		s.hide(old)
 		s.Due.Arrived = append(s.Due.Arrived, Announcement{Entity: old, What: Despawned, CatchingUp: true})
 	}
-	if _, placed := e.ID.Placed(); placed || e.term.Handovers > 0 { // or while the game has yet to be told of its own
+	if e.ID.IsPlaced() || e.term.Handovers > 0 { // or while the game has yet to be told of its own
 		s.Due.bringForward(e)
 	}
 	if delete(s.apart, e.ID); !e.seen.standsIn {
@@ -157,7 +157,7 @@ func (s *Scene) admit(e *Entity, recent *world.Recent, arrived time.Duration) {
 	overwrite(shown.State, first.State)
 	s.tie(e, newestTie, first.Following)
 	s.tie(e, drawnTie, first.Following)
-	if _, placed := e.ID.Placed(); !placed && e.own == nil && s.believed(recent.Born, arrived) {
+	if !e.ID.IsPlaced() && e.own == nil && s.believed(recent.Born, arrived) {
 		s.history.begin(e, e.seen.mark, shown.Motion, first)
 		e.track.Born = recent.Born
 		s.early = append(s.early, earlyEntity{e, e.owner})

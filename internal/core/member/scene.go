@@ -182,9 +182,9 @@ func (s *Scene) noteChange(e *Entity) {
 // ShowOnly gives one's own entity an audience.
 func (s *Scene) ShowOnly(now time.Duration, e *Entity, a world.Audience) error {
 	err := s.writable(e)
-	switch _, placed := e.ID.Placed(); {
-	case err != nil, placed && a == nil:
-	case placed:
+	switch {
+	case err != nil, e.ID.IsPlaced() && a == nil:
+	case e.ID.IsPlaced():
 		err = wire.Errorf(wire.ErrRefused, "cannot hide %s %d: it is placed, and so in every member's map; spawn it instead", e.Kind.Name, e.ID)
 	case !e.seen.own.Audience.Equal(a):
 		s.zone.showOnly(now, e.seen.own, a)

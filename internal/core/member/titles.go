@@ -175,8 +175,7 @@ func (z *zone) Claim(zone wire.ZoneID, claims []ownership.Message) {
 
 // firstRecord begins an entity's record of commands. A lost owner of the level may have run some on one that it placed.
 func (z *zone) firstRecord(o *Owned) ownership.Ran {
-	_, placed := o.entity.ID.Placed()
-	if lostAt := z.titles.Title(ownership.Level).LostAt; placed && lostAt != 0 {
+	if lostAt := z.titles.Title(ownership.Level).LostAt; o.entity.ID.IsPlaced() && lostAt != 0 {
 		return ownership.Ran{ownership.Begun: {uint64(lostAt.Milliseconds())}}
 	}
 	return ownership.Ran{}

@@ -46,7 +46,7 @@ func (q *Quota) Allows(id *world.Identity, limit, seats int) bool {
 	// The shares of each sort add up to spare. Those of shared entities outlast their
 	// spawners, so they are also counted together, or coming and going would make more.
 	const spare = wire.MaxEntities / 2
-	if _, placed := id.ID.Placed(); placed || q.total < limit {
+	if id.ID.IsPlaced() || q.total < limit {
 		return true
 	}
 	return q.by[spawnerOf(id)] < spare/seats && (!id.Shared() || q.total < limit+spare)

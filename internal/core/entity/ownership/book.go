@@ -55,7 +55,7 @@ func (b *book) add(now time.Duration, title Title) *Title {
 	}
 	if len(b.titles)+len(b.living) >= b.pruneAt {
 		maps.DeleteFunc(b.titles, func(id wire.EntityID, t *Title) bool {
-			return t.State == Gone && !placed(id) && now-t.since > b.rememberFor
+			return t.State == Gone && !id.IsPlaced() && now-t.since > b.rememberFor
 		})
 		b.living = slices.DeleteFunc(slices.Clone(b.living), isGone) // a caller may be ranging over the old list
 		b.pruneAt = 2*(len(b.titles)+len(b.living)) + 1024
@@ -110,7 +110,7 @@ func isGone(t *Title) bool { return t.State == Gone }
 // has moved out, and may still add to the zone what it spawned there before it heard of that.
 func (b *book) judge(state *ledger.State, w *world.Identity, awaited bool) ledger.Verdict {
 	t := b.Title(w.ID)
-	if placed(w.ID) && t != nil && t.State == Gone && t.Before(w.Term) && w.Term == b.level.Term && w.Owner == b.level.Owner {
+	if w.ID.IsPlaced() && t != nil && t.State == Gone && t.Before(w.Term) && w.Term == b.level.Term && w.Owner == b.level.Owner {
 		t = &b.level // the level's last owner despawned it too late, and the present one has changed it
 	}
 	writer := state.Member(w.Owner)
@@ -128,7 +128,7 @@ func (b *book) judge(state *ledger.State, w *world.Identity, awaited bool) ledge
 		return ledger.Forged
 
 	// A term that only the host could have begun.
-	case placed(w.ID) || w.Handovers > 0:
+	case w.ID.IsPlaced() || w.Handovers > 0:
 		return ledger.Early
 
 	// A spawn, which counts if it was made in its writer's present stay.

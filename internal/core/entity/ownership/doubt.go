@@ -67,7 +67,7 @@ func (m *Member) doubtful(t *Title) bool {
 
 // Doubt has the host asked again about a spawned entity that nobody is sending.
 func (m *Member) Doubt(id wire.EntityID) {
-	if t := m.titles[id]; t != nil && !placed(id) && t.State != Gone {
+	if t := m.titles[id]; t != nil && !id.IsPlaced() && t.State != Gone {
 		t.public, m.unvouched = false, true
 	}
 }
@@ -105,7 +105,7 @@ func (m *Member) voided(now time.Duration, v Void) {
 	if q := m.queries[queryKey{v.ID, v.Term}]; q != nil {
 		q.denied = true
 	}
-	if t := m.titles[v.ID]; t != nil && t.Term == v.Term && (t.Owner == m.me || m.doubtful(t) || t.public && placed(t.ID) && t.State != Gone) {
+	if t := m.titles[v.ID]; t != nil && t.Term == v.Term && (t.Owner == m.me || m.doubtful(t) || t.public && t.ID.IsPlaced() && t.State != Gone) {
 		m.forget(v.ID)
 		m.game.Undo(now, v.ID)
 	}

@@ -94,7 +94,7 @@ func (h *Host) Despawned(now time.Duration, id wire.EntityID) {
 		return
 	}
 	h.end(now, id, t.Owner, t.Term)
-	if t.Handovers == 0 && !placed(id) {
+	if t.Handovers == 0 && !id.IsPlaced() {
 		h.forget(id)
 	}
 }
@@ -220,7 +220,7 @@ func (h *Host) takeOver(now time.Duration, t *Title) {
 // abandon is for an entity whose title a full store kept without its values, and whose
 // owner has not brought them. A placed one goes back to the level, and any other ends.
 func (h *Host) abandon(now time.Duration, t *Title) {
-	if placed(t.ID) {
+	if t.ID.IsPlaced() {
 		h.forget(t.ID)
 		h.scene.Announce(Void{t.ID, t.Term}, 0)
 		return
@@ -260,7 +260,7 @@ func (h *Host) Stored(now time.Duration, t *Title) bool {
 	t.public, h.Unsettled = true, true
 	if t.ID == Level {
 		// Whatever placed entity a member has not been told of by now, it takes to be unchanged.
-		for _, id := range h.ids(func(t *Title) bool { return placed(t.ID) && !t.public && t.State != Storing }) {
+		for _, id := range h.ids(func(t *Title) bool { return t.ID.IsPlaced() && !t.public && t.State != Storing }) {
 			h.publish(h.titles[id])
 		}
 	}
@@ -301,7 +301,7 @@ func (h *Host) Queried(by wire.MemberID, q Query) {
 
 // Greet tells a member who has entered what the zone's entities cannot: which placed ones are gone, and who has the level.
 func (h *Host) Greet(id wire.MemberID) {
-	for _, t := range h.Titles(func(t *Title) bool { return t.ID == Level && t.State != Storing || t.State == Gone && placed(t.ID) }) {
+	for _, t := range h.Titles(func(t *Title) bool { return t.ID == Level && t.State != Storing || t.State == Gone && t.ID.IsPlaced() }) {
 		h.scene.Send(id, t.Ruling())
 	}
 }

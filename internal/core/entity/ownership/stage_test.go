@@ -216,7 +216,7 @@ func (s *stage) hear(what string, w *world.Identity, hp int, gone bool) bool {
 	s.say("%s -> host: %s: %s", names[w.Owner], what, verdicts[verdict])
 	switch {
 	case verdict != ledger.Current:
-		if verdict == ledger.Stale && placed(w.ID) && (!gone || !s.host.EndLate(s.now, w)) {
+		if verdict == ledger.Stale && w.ID.IsPlaced() && (!gone || !s.host.EndLate(s.now, w)) {
 			s.host.Refused(w, gone)
 		}
 		return false

@@ -139,8 +139,3 @@ func (t *Title) Ruling() Message {
 func (t *Title) Grant() Grant {
 	return Grant{t.ID, t.Owner, t.Term, t.Estate, t.LostAt}
 }
-
-func placed(id wire.EntityID) bool {
-	_, placed := id.Placed()
-	return placed
-}

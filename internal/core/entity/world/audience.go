@@ -62,8 +62,7 @@ func (e *Entity) Veiled() bool {
 	if e.Audience == nil && !e.Kind.Local {
 		return false
 	}
-	_, placed := e.ID.Placed()
-	return !placed
+	return !e.ID.IsPlaced()
 }
 
 // AudienceChangedSince is ChangedSince for Audience.

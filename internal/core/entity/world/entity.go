@@ -28,8 +28,7 @@ type Identity struct {
 // Shared reports whether the entity belongs to its zone and may change owners,
 // rather than stay with the member who spawned it.
 func (id *Identity) Shared() bool {
-	_, placed := id.ID.Placed()
-	return placed || id.Kind.Control != schema.Spawner
+	return id.ID.IsPlaced() || id.Kind.Control != schema.Spawner
 }
 
 // A Mark says when a sample of motion was taken, and how to draw it.

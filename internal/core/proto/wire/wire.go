@@ -109,8 +109,11 @@ func PlacedID(zone ZoneID, index int) EntityID { return EntityID(zone)*MaxPlaced
 
 // Placed reports whether id is a placed entity's, and in which zone.
 func (id EntityID) Placed() (zone ZoneID, placed bool) {
-	return ZoneID((id - 1) / MaxPlaced), id-1 < (1<<32)*MaxPlaced
+	return ZoneID((id - 1) / MaxPlaced), id.IsPlaced()
 }
+
+// IsPlaced is Placed without the zone.
+func (id EntityID) IsPlaced() bool { return id-1 < (1<<32)*MaxPlaced }
 
 // Block is the block that a spawned ID came from.
 func (id EntityID) Block() (block uint32, spawned bool) {
