@@ -278,6 +278,7 @@ func (p *player) checkVanishing(s *shadeHistory) {
 	why := cmp.Or(
 		senderGone.when(!s.shared && anyDriver(func(q *player) bool { return q.gone || q.entry == nil })),
 		changedZone.when(p.moves.on() || !s.shared && anyDriver(func(q *player) bool { return q.life != p.life || q.moves.on() || lately(q.moves[len(q.moves)-1].from) })),
+		noHeir.when(p.trusted && s.kind.Local && restarted && p.life.unmastered.since(p.kills[len(p.kills)-1])),
 		ownerLost.when(anyDriver(func(q *player) bool {
 			return len(q.lost) > 0 && (q.lost.on() && !q.gone || lately(q.lost[len(q.lost)-1].from))
 		})),
