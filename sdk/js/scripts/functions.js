@@ -1,15 +1,22 @@
 // Go's linker writes functions package by package, but gzip finds a repetition only within 32 kB.
-// Sorted by their bytes, functions of the same shape are neighbours, and the download is 58 kB smaller.
+// With functions that are alike as neighbours, the download is 100 kB smaller.
+//
+// After each call Go branches out of all of its blocks if the goroutine is being parked. Each such branch has its own
+// depth. As a plain return they are all alike, and the download is 55 kB smaller.
 //
 // Go knows a function by its place in the module's table, which stays the same, so stack traces do too.
 
 import { list, number, Reader, rewrite, section, sectionsOf, segmentAt, sized } from "./binary.js";
+import { byLikeness } from "./likeness.js";
 
 const functionKind = 0; // of an import or an export
-const call = 0x10;
+const block = 0x02, ifBlock = 0x04, end = 0x0b, branchIf = 0x0d, call = 0x10;
+
+// A function that can be parked ends so: its outermost block ends, and it returns 1.
+const parkedEnding = Buffer.of(end, 0x41, 1, end), returnIfParked = Buffer.of(ifBlock, 0x40, 0x41, 1, 0x0f, end);
 
 /**
- * Returns a module that does the same, with its functions sorted by their code.
+ * Returns a module that does the same, with its functions sorted by likeness.
  * It must have been linked with -s, since a section of names is not renumbered.
  * @param {Buffer} module
  */
@@ -27,8 +34,7 @@ export function sortFunctions(module) {
   }).length;
 
   code.number(); // as many as there are types
-  const functions = types.list(() => types.number()).map((type, i) => ({ was: imported + i, type, body: code.sized() }));
-  functions.sort((a, b) => Buffer.compare(a.body, b.body));
+  const functions = byLikeness(types.list(() => types.number()).map((type, i) => ({ was: imported + i, type, body: code.sized() })));
   const moved = new Map(functions.map(({ was }, i) => [was, imported + i]));
   /** @param {number} index */
   const renumber = (index) => number(moved.get(index) ?? index);
@@ -40,7 +46,7 @@ export function sortFunctions(module) {
       return Buffer.concat([sized(name), Buffer.of(kind), kind === functionKind ? renumber(index) : number(index)]);
     })),
     [section.elements]: (r) => list(r.list(() => Buffer.concat([segmentAt(r.segmentOffset()), list(r.list(() => renumber(r.number())))]))),
-    [section.code]: () => list(functions.map(({ body }) => sized(renumberCalls(body, renumber)))),
+    [section.code]: () => list(functions.map(({ body }) => sized(rewriteBody(body, renumber)))),
   });
 }
 
@@ -48,18 +54,31 @@ export function sortFunctions(module) {
  * @param {Buffer} body
  * @param {(index: number) => Buffer} renumber
  */
-function renumberCalls(body, renumber) {
+function rewriteBody(body, renumber) {
   const r = new Reader(body), parts = [];
   r.list(() => [r.number(), r.byte()]); // the locals
-  let copied = 0;
+  /** @type {{ from: number, to: number, bytes: Buffer, outermost?: number }[]} */
+  const edits = [];
+  let depth = 0, outermost = 0; // which counts the blocks that no other holds
   while (!r.done) {
-    const opcode = r.byte();
+    const from = r.at, opcode = r.byte();
+    if (opcode >= block && opcode <= ifBlock && depth++ === 0) outermost++;
+    if (opcode === end) depth--;
     if (opcode === call) {
-      parts.push(body.subarray(copied, r.at), renumber(r.number()));
-      copied = r.at;
+      const bytes = renumber(r.number());
+      edits.push({ from: from + 1, to: r.at, bytes });
+    } else if (opcode === branchIf) {
+      if (r.number() === depth - 1) edits.push({ from, to: r.at, bytes: returnIfParked, outermost });
     } else {
       skipOperands(r, opcode);
     }
+  }
+  const parks = body.subarray(-parkedEnding.length).equals(parkedEnding);
+  let copied = 0;
+  for (const edit of edits) {
+    if (edit.outermost && (edit.outermost !== outermost || !parks)) continue; // that branch leads elsewhere
+    parts.push(body.subarray(copied, edit.from), edit.bytes);
+    copied = edit.to;
   }
   return Buffer.concat([...parts, body.subarray(copied)]);
 }

@@ -158,7 +158,8 @@ export class Input {
   }
 
   text(): string {
-    return fromUtf8.decode(this.bytes());
+    const data = this.bytes();
+    return data.length === 0 ? "" : fromUtf8.decode(data); // every reply has a message, which is seldom more
   }
 
   list<T>(read: () => T): T[] {

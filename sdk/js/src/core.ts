@@ -8,12 +8,16 @@ import { errorOf, readHandleRecord } from "./protocol.js";
 
 interface Bridge {
   wake(): void;
-  call?: (request: Uint8Array, length: number) => Uint8Array;
+  call?: (length: number, request?: Uint8Array) => Uint8Array;
 }
+
+/** In bytes. A larger one costs more to copy than to pass. */
+const smallRequest = 1024;
 
 /** @internal */
 export class Core {
   readonly #call: NonNullable<Bridge["call"]>;
+  #shared: Uint8Array = new Uint8Array();
   #waiters: (() => void)[] = [];
   #rooms = 0;
   #keepAlive?: ReturnType<typeof setInterval>;
@@ -28,7 +32,10 @@ export class Core {
 
   /** Returns a copy of the reply, so that handlers may make calls while it is being read. */
   call(request: Output): Input {
-    const reply = this.#call(request.data, request.length);
+    // Go keeps a finalizer for each object that it is passed, even this. So a request goes in the array that it has, if it fits.
+    const call = this.#call, fits = request.data.length <= Math.min(this.#shared.length, smallRequest);
+    if (fits) this.#shared.set(request.data);
+    const reply = (this.#shared = fits ? call(request.length) : call(request.length, request.data));
     return new Input(reply.slice(4, 4 + new Input(reply).u32()));
   }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { mock, test } from "node:test";
-import type { Room } from "@warren/warren";
+import { setTimeout } from "node:timers/promises";
+import { Game, offline, type Room, t } from "@warren/warren";
 import { game, goblins } from "./caves.ts";
 import { fresh, seat, until } from "./play.ts";
 
@@ -39,4 +40,19 @@ test("a frame crosses four times at most, whether it has 2 entities or 1,000", a
     assert.deepEqual(counts.slice(1), [4, 4, 4, 4, 4], "update, resume after the handlers, the view and the sets");
     assert.equal(changes, 5 * each);
   }
+});
+
+test("a step crosses once", async () => {
+  let steps = 0;
+  const race = new Game("race"), carts = race.kind("cart", { x: t.float({ role: "motion" }) });
+  const reins = carts.input("reins", {}, (cart) => (cart.x = ++steps)), room = await seat(race, {}, offline);
+  const all = Array.from({ length: 64 }, () => carts.spawn(room));
+  for (const cart of all) cart.setDriver(room.me);
+  room.update(); // which announces them
+  for (const cart of all) reins.give(cart, {});
+  await until([room], () => steps > 0);
+  await setTimeout(40);
+  const before = crossings - steps;
+  room.update();
+  assert.equal(crossings - steps - before, 2, "but for the steps, only update and resume");
 });

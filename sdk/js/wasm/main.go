@@ -3,8 +3,9 @@
 // Command wasm is Warren's core for the JavaScript SDK: package bind, behind one function.
 //
 // The SDK starts it with a private global, warren, which has a method wake.
-// It adds call(request, length), which returns an array that starts with the
+// It adds call(length, request), which returns an array that starts with the
 // reply's length as a little-endian u32, and is good until the next call.
+// Without a request, it reads one from that array.
 package main
 
 import (
@@ -31,9 +32,12 @@ type caller struct {
 }
 
 func (c *caller) call(_ js.Value, args []js.Value) any {
-	n := args[1].Int()
+	n, request := args[0].Int(), c.array
+	if len(args) > 1 {
+		request = args[1]
+	}
 	c.buffer = slices.Grow(c.buffer[:0], n)[:n]
-	js.CopyBytesToGo(c.buffer, args[0])
+	js.CopyBytesToGo(c.buffer, request)
 	reply := c.session.Call(c.buffer)
 	c.buffer = append(binary.LittleEndian.AppendUint32(c.buffer[:0], uint32(len(reply))), reply...)
 	if c.size < len(c.buffer) {
