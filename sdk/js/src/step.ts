@@ -68,7 +68,8 @@ export class Stepper {
 
   readonly #seat: Seat;
   readonly #result = new ValueOutput();
-  #despawns = false;
+  /** The last step that has asked to end its entity. */
+  #despawning?: Step;
 
   constructor(seat: Seat) {
     this.#seat = seat;
@@ -80,7 +81,7 @@ export class Stepper {
 
   despawn(step: Step): void {
     this.mustBeIn(step);
-    this.#despawns = true;
+    this.#despawning = step;
   }
 
   /** Runs the step that is due, and returns the request that ends it. If its function throws, the entity stays as it was. */
@@ -89,7 +90,6 @@ export class Stepper {
     let failed = seat.left;
     this.due = undefined;
     this.current = due.step;
-    this.#despawns = false;
     try {
       if (!failed) due.kind.shape.codec.write(result, this.#call(due));
     } catch (error) {
@@ -97,7 +97,7 @@ export class Stepper {
       if (thrown.length === 0) thrown.push(error); // the rest are likely to be the same
     }
     this.current = undefined;
-    return seat.request.endStep(this.#despawns && !failed, failed).u32(result.length).raw(result.data, 0, result.length);
+    return seat.request.endStep(this.#despawning === due.step && !failed, failed).u32(result.length).raw(result.data, 0, result.length);
   }
 
   #call({ kind, step, bytes }: Due): unknown {

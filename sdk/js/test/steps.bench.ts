@@ -15,7 +15,8 @@ const pads = runners.input("pad", { move: t.vec2({ min: -1, max: 1, step: 1 / 16
 const room = await join(offline, game), all = Array.from({ length: 64 }, () => runners.spawn(room, { pos: { x: 512, y: 512 } }));
 for (const runner of all) runner.setDriver(room.me);
 const each: number[] = [];
-for (const end = performance.now() + Number(process.argv[2] ?? 10) * 1000; performance.now() < end; await setTimeout(16)) {
+for (const end = performance.now() + Number(process.argv[2] ?? 10) * 1000; performance.now() < end; ) {
+  await setTimeout(16);
   for (const runner of all) pads.give(runner, { move: { x: Math.cos(room.now / 500), y: Math.sin(room.now / 500) } });
   const began = performance.now(), before = steps;
   room.update();
