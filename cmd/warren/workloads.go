@@ -184,12 +184,13 @@ func (c *smoothCommand) Run(ctx context.Context, bench *benchCommand) error {
 }
 
 type traceCommand struct {
-	File   string        `arg:"" help:"A table with the columns tick, id, x and y, gzipped or not. It is replayed at 10 ticks a second."`
-	Warmup time.Duration `default:"2s" aliases:"warm-up" help:"How long the members idle first, while their paths settle."`
+	Columns []string      `placeholder:"tick,id,x,y" help:"Name the columns of a file that has no header, with _ for any that is not to be read."`
+	File    string        `arg:"" help:"A table with the columns tick, id, x and y, gzipped or not. It is replayed at 10 ticks a second."`
+	Warmup  time.Duration `default:"2s" aliases:"warm-up" help:"How long the members idle first, while their paths settle."`
 }
 
 func (c *traceCommand) Run(ctx context.Context, bench *benchCommand) error {
-	recording, err := trace.ReadFile(c.File)
+	recording, err := trace.ReadFile(c.File, c.Columns...)
 	if err != nil {
 		return err
 	}

@@ -29,11 +29,6 @@ const (
 	mourning = 20 * tick
 )
 
-// A mark is a recorded entity. With no range, it may be anywhere.
-type mark struct {
-	Pos warren.Vec2 `warren:"position,step=1/128"`
-}
-
 // Replay plays a recording through a hub, from four owners to a fifth member
 // who sees all of it, and prices that member's traffic by the row.
 func Replay(ctx context.Context, s Server, t *trace.Trace, o Options) (*Result, error) {
@@ -46,6 +41,9 @@ func Replay(ctx context.Context, s Server, t *trace.Trace, o Options) (*Result, 
 	r := &run{Options: o, name: "trace", game: game}
 	if t.Stride > 1 {
 		r.report("the file's ticks go up in steps of %d; each step is replayed as one tick", t.Stride)
+	}
+	if t.Angles {
+		r.report("the file has only part of a quaternion, or three angles; its rotations are left out")
 	}
 	join := warren.JoinOptions{Room: "trace", Settings: warren.Settings{Mode: warren.Hub, Rate: rate}}
 	for i := range traceOwners {
@@ -68,8 +66,8 @@ func Replay(ctx context.Context, s Server, t *trace.Trace, o Options) (*Result, 
 
 // A show is a recording being replayed.
 type show struct {
-	marks   *warren.Kind[mark]
-	origin  warren.Vec2  // taken off every position
+	marks   marks
+	origin  trace.Pose   // taken off every position
 	parts   []*part      // in order of appearance
 	curtain atomic.Int64 // the room's time at the recording's first tick; 0 until it is chosen
 }
@@ -80,21 +78,21 @@ type part struct {
 	truth  atomic.Pointer[truth] // from its spawn until it is no longer mourned
 	born   time.Duration         // written before truth
 	died   atomic.Int64          // a time.Duration; 0 until its despawn
-	entity *warren.Entity[mark]  // the owner's alone
+	entity mark                  // the owner's alone
 }
 
 func newShow(g *warren.Game, t *trace.Trace) (*show, error) {
-	s := &show{marks: warren.DefineKind[mark](g, "mark", warren.KindOptions{})}
+	s := &show{marks: defineMarks(g, t)}
 	// A recording is replayed where it is, unless that is too far out for the step.
 	first := t.Tracks[0].Points[0]
-	if max(math.Abs(first.X), math.Abs(first.Y)) > maxCoordinate/2 {
-		s.origin = warren.Vec2{X: math.Round(first.X), Y: math.Round(first.Y)}
+	if max(math.Abs(first.X), math.Abs(first.Y), math.Abs(first.Z)) > maxCoordinate/2 {
+		s.origin = trace.Pose{X: math.Round(first.X), Y: math.Round(first.Y), Z: math.Round(first.Z)}
 	}
 	for _, track := range t.Tracks {
 		for _, p := range track.Points {
-			if max(math.Abs(p.X-s.origin.X), math.Abs(p.Y-s.origin.Y)) > maxCoordinate {
-				return nil, fmt.Errorf("id %q reaches %g, %g, too far from the first row's %g, %g for steps of 1/128; record in larger units",
-					track.ID, p.X, p.Y, first.X, first.Y)
+			if max(math.Abs(p.X-s.origin.X), math.Abs(p.Y-s.origin.Y), math.Abs(p.Z-s.origin.Z)) > maxCoordinate {
+				return nil, fmt.Errorf("id %q reaches %g, %g, %g, too far from the first row's %g, %g, %g for steps of 1/128; record in larger units",
+					track.ID, p.X, p.Y, p.Z, first.X, first.Y, first.Z)
 			}
 		}
 		s.parts = append(s.parts, &part{Track: track})
@@ -110,9 +108,32 @@ func (s *show) position(roomTime time.Duration) float64 {
 	return float64(roomTime-time.Duration(s.curtain.Load())) / float64(tick)
 }
 
-func (s *show) place(p *part, at float64) warren.Vec2 {
-	x, y := p.At(at)
-	return warren.Vec2{X: x - s.origin.X, Y: y - s.origin.Y}
+func (s *show) place(p *part, at float64) trace.Pose {
+	pose := p.At(at)
+	pose.X, pose.Y, pose.Z = pose.X-s.origin.X, pose.Y-s.origin.Y, pose.Z-s.origin.Z
+	return pose
+}
+
+// flat is as much of a pose as a truth holds.
+func flat(p trace.Pose) body { return body{Pos: warren.Vec2{X: p.X, Y: p.Y}} }
+
+// lately reports whether the rest of a pose is that of a fresh row, or nearer to it than the next row is.
+func (s *show) lately(p *part, at float64, seen trace.Pose) bool {
+	const rounding = 0.5 * math.Pi / 180
+	for row := math.Floor(at - float64(freshFor/tick)); row <= at; row++ {
+		from, to := s.place(p, row), s.place(p, row+1)
+		if math.Abs(seen.Z-from.Z) <= math.Abs(to.Z-from.Z)+traceStep && angle(seen.Rot, from.Rot) <= angle(to.Rot, from.Rot)+rounding {
+			return true
+		}
+	}
+	return false
+}
+
+func angle(a, b trace.Rotation) float64 {
+	if a == b {
+		return 0
+	}
+	return 2 * math.Acos(min(math.Abs(a.Dot(b))/math.Sqrt(a.Dot(a)*b.Dot(b)), 1))
 }
 
 // A replayer owns some of a show's parts.
@@ -147,11 +168,11 @@ func (o *replayer) play(r *warren.Room, now time.Duration, measured bool) error 
 
 func (o *replayer) spawn(r *warren.Room, p *part, at float64, now time.Duration) (err error) {
 	pos := o.show.place(p, at)
-	if p.entity, err = o.show.marks.Spawn(r, mark{pos}); err != nil {
+	if p.entity, err = o.show.marks.spawn(r, pos); err != nil {
 		return err
 	}
 	t := &truth{step: traceStep}
-	t.spawned(p.entity.ID(), now, body{Pos: pos})
+	t.spawned(p.entity.ID(), now, flat(pos))
 	p.born = now
 	p.truth.Store(t)
 	return nil
@@ -160,9 +181,9 @@ func (o *replayer) spawn(r *warren.Room, p *part, at float64, now time.Duration)
 // move keeps an entity half a tick beyond its last row, so that the row is sampled.
 func (o *replayer) move(p *part, at float64, now time.Duration) error {
 	pos := o.show.place(p, at)
-	p.truth.Load().record(now, body{Pos: pos})
+	p.truth.Load().record(now, flat(pos))
 	e := p.entity
-	if err := e.Set(mark{pos}); err != nil || at < float64(p.Last())+0.5 {
+	if err := e.set(pos); err != nil || at < float64(p.Last())+0.5 {
 		return err
 	}
 	p.entity = nil
@@ -174,8 +195,8 @@ func (o *replayer) difference(r *warren.Room) error {
 	if left := len(o.waiting) + len(o.live); left > 0 {
 		return fmt.Errorf("had fallen behind, with %d entities still to replay", left)
 	}
-	for e := range o.show.marks.All(r) {
-		return fmt.Errorf("still has entity %d, which was despawned", e.ID())
+	if id := o.show.marks.any(r); id != 0 {
+		return fmt.Errorf("still has entity %d, which was despawned", id)
 	}
 	return nil
 }
@@ -197,8 +218,8 @@ func (a *audience) sample(r *warren.Room, now time.Duration, c *Check) {
 		if t == nil {
 			return false
 		}
-		if e, ok := a.show.marks.Get(r, t.entity()); ok {
-			c.View.count((died == 0 || died >= since) && t.heldMotion(body{Pos: e.Value().Pos}, since))
+		if seen, ok := a.show.marks.get(r, t.entity()); ok {
+			c.View.count((died == 0 || died >= since) && t.heldMotion(flat(seen), since) && a.show.lately(p, at, seen))
 		} else if died == 0 {
 			c.View.count(p.born >= since)
 		} else if now-died > mourning {

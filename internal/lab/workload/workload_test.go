@@ -125,9 +125,9 @@ func TestRecordingsReplayWhereverTheyLie(t *testing.T) {
 	for name, x := range map[string]float64{"about zero": -1, "on a map grid": -5.4e6, "far out": 1e12} {
 		t.Run(name, func(t *testing.T) {
 			recording := &trace.Trace{Rows: 5, Ticks: 11, Stride: 1, Tracks: []trace.Track{
-				{ID: "ada", Points: []trace.Point{{Tick: 0, X: x, Y: -3}, {Tick: 10, X: x + 2, Y: 3}}},
-				{ID: "bo", Points: []trace.Point{{Tick: 2, X: x + 9000, Y: 0}, {Tick: 8, X: x, Y: 0}}},
-				{ID: "blink", Points: []trace.Point{{Tick: 4, X: x, Y: 1}}},
+				{ID: "ada", Points: []trace.Point{{Tick: 0, Pose: trace.Pose{X: x, Y: -3}}, {Tick: 10, Pose: trace.Pose{X: x + 2, Y: 3}}}},
+				{ID: "bo", Points: []trace.Point{{Tick: 2, Pose: trace.Pose{X: x + 9000, Y: 0}}, {Tick: 8, Pose: trace.Pose{X: x, Y: 0}}}},
+				{ID: "blink", Points: []trace.Point{{Tick: 4, Pose: trace.Pose{X: x, Y: 1}}}},
 			}}
 			result, err := Replay(t.Context(), serve(t), recording, brief)
 			wantPlayed(t, result, err, 1)
@@ -138,8 +138,17 @@ func TestRecordingsReplayWhereverTheyLie(t *testing.T) {
 	}
 }
 
+func TestARecordingReplaysWithItsHeightAndRotation(t *testing.T) {
+	recording, err := trace.Read(strings.NewReader("tick id x y z qx qy qz qw\n0 a 0 0 0 0 0 0 1\n1 b 0 0 0 0 0 0 1\n10 a 1 1 9 0 0.8 0 0.6\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := Replay(t.Context(), serve(t), recording, brief)
+	wantPlayed(t, result, err, 1)
+}
+
 func TestARecordingWiderThanAFloatResolvesIsRefused(t *testing.T) {
-	recording := &trace.Trace{Tracks: []trace.Track{{ID: "comet", Points: []trace.Point{{}, {Tick: 1, X: 1e300}}}}}
+	recording := &trace.Trace{Tracks: []trace.Track{{ID: "comet", Points: []trace.Point{{}, {Tick: 1, Pose: trace.Pose{X: 1e300}}}}}}
 	if _, err := Replay(t.Context(), nil, recording, brief); err == nil || !strings.Contains(err.Error(), `"comet"`) {
 		t.Fatalf("got %v, want an error that names the entity", err)
 	}

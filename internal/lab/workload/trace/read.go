@@ -24,23 +24,23 @@ const (
 )
 
 // ReadFile reads the recording in a file, as Read does.
-func ReadFile(name string) (*Trace, error) {
+func ReadFile(name string, columns ...string) (*Trace, error) {
 	f, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
-	t, err := Read(f)
+	t, err := Read(f, columns...)
 	if err != nil {
 		return nil, fmt.Errorf("trace %q: %w", name, err)
 	}
 	return t, nil
 }
 
-// Read reads a recording, gzipped or not. It needs a header that names the
-// columns tick, id, x and y, in any order and letter case. Other columns,
+// Read reads a recording, gzipped or not. Unless it is told the columns, it needs a header that names
+// tick, id, x and y, in any order and letter case. Other columns than those, z and a rotation,
 // anything above the header, comments and blank lines are passed over.
-func Read(r io.Reader) (*Trace, error) {
+func Read(r io.Reader, columns ...string) (*Trace, error) {
 	text, err := unpack(r)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func Read(r io.Reader) (*Trace, error) {
 	lines.Split(splitLines)
 
 	var (
-		table table
+		table = table{names: columns}
 		line  int
 		fault error
 	)
@@ -74,7 +74,12 @@ func Read(r io.Reader) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return assemble(rows)
+	t, err := assemble(rows)
+	if err == nil {
+		h := table.header
+		t.Deep, t.Turns, t.Angles = h.index[colZ] >= 0, h.index[colQW] >= 0, h.angles
+	}
+	return t, err
 }
 
 // unpack undoes gzip, and any encoding that a byte-order mark announces.

@@ -3,12 +3,14 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 )
 
 // A table collects a file's lines. Coordinates stay text until the end, since
 // what a comma means in one of them may show only in another.
 type table struct {
+	names     []string // of its columns, if it has no header
 	header    *header
 	commented bool   // the header is in a comment, so a later one may replace it
 	nearest   header // the line most like a header, to explain finding none
@@ -18,9 +20,8 @@ type table struct {
 }
 
 type record struct {
-	line     int
-	tick     int64
-	id, x, y string
+	line  int
+	cells [columns]string
 }
 
 // add takes the file's next line.
@@ -32,13 +33,19 @@ func (t *table) add(line int, text string) error {
 	if !comment && t.firstText == 0 {
 		t.firstText = line
 	}
-	if t.header == nil || t.commented && len(t.records) == 0 {
+	if t.header == nil && t.names != nil && !comment {
+		h, err := givenHeader(t.names, line, text)
+		if t.header = &h; err != nil {
+			return err
+		}
+	}
+	if t.names == nil && (t.header == nil || t.commented && len(t.records) == 0) {
 		h := parseHeader(line, text)
 		if len(h.missing) == 0 {
 			t.header, t.commented = &h, comment
 			return h.fault()
 		}
-		if len(h.missing) <= columns/2 && (t.nearest.line == 0 || len(h.missing) < len(t.nearest.missing)) {
+		if len(h.missing) <= required/2 && (t.nearest.line == 0 || len(h.missing) < len(t.nearest.missing)) {
 			t.nearest = h
 		}
 	}
@@ -63,23 +70,25 @@ func (t *table) addRecord(line int, text string) error {
 		if h.separator == ',' {
 			advice = "; with decimal commas, separate the cells by semicolons or tabs"
 		}
-		return fmt.Errorf("%d cells, but the header on line %d has %d%s", len(cells), h.line, h.width, advice)
+		return fmt.Errorf("%d cells, but %d columns are named%s", len(cells), h.width, advice)
 	}
-	var cell [columns]string
+	r := record{line: line}
 	for c, i := range h.index {
-		if i >= len(cells) || cells[i] == "" {
+		switch {
+		case i < 0:
+			continue
+		case i >= len(cells) || cells[i] == "":
 			return fmt.Errorf("no value for %s in %.80q; start the line with # if it is a comment", columnNames[c], text)
+		case c >= colX || c == colTick && h.timed:
+			t.notation.observe(line, cells[i])
 		}
-		cell[c] = cells[i]
+		r.cells[c] = cells[i]
 	}
-	tick, err := parseTick(cell[colTick])
-	if err != nil {
-		return err
+	t.records = append(t.records, r)
+	if !h.timed {
+		_, err = parseTick(r.cells[colTick])
 	}
-	t.notation.observe(line, cell[colX])
-	t.notation.observe(line, cell[colY])
-	t.records = append(t.records, record{line, tick, cell[colID], cell[colX], cell[colY]})
-	return nil
+	return err
 }
 
 // rows returns the table's rows, of which there is at least one.
@@ -88,23 +97,41 @@ func (t *table) rows() ([]row, error) {
 	case t.header == nil && t.nearest.line != 0:
 		return nil, t.nearest.fault()
 	case t.header == nil && t.firstText != 0:
-		return nil, fmt.Errorf("line %d: no header here or below; name the columns tick, id, x and y in a line above the rows", t.firstText)
+		return nil, fmt.Errorf("line %d: no header here or below; name the columns tick, id, x and y in a line above the rows, or with --columns", t.firstText)
 	case t.header == nil:
 		return nil, errors.New("empty; it needs the columns tick, id, x and y under a header")
 	case len(t.records) == 0:
 		return nil, fmt.Errorf("line %d: no rows below the header", t.header.line)
 	}
 	rows := make([]row, len(t.records))
-	for i, r := range t.records {
-		x, err := t.notation.parse(r.x)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: x %w", r.line, err)
+	for i := range t.records {
+		var err error
+		if rows[i], err = t.parse(&t.records[i]); err != nil {
+			return nil, fmt.Errorf("line %d: %w", rows[i].line, err)
 		}
-		y, err := t.notation.parse(r.y)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: y %w", r.line, err)
-		}
-		rows[i] = row{r.line, r.tick, r.id, x, y}
+	}
+	if t.header.timed {
+		return rows, numberTimes(rows)
 	}
 	return rows, nil
+}
+
+func (t *table) parse(from *record) (r row, err error) {
+	r = row{line: from.line, id: from.cells[colID]}
+	if !t.header.timed {
+		r.tick, _ = parseTick(from.cells[colTick]) // which addRecord has tried
+	} else if r.time, err = t.notation.parse(from.cells[colTick]); err != nil {
+		return r, fmt.Errorf("time %w", err)
+	}
+	for i, to := range []*float64{&r.X, &r.Y, &r.Z, &r.Rot[0], &r.Rot[1], &r.Rot[2], &r.Rot[3]} {
+		if cell := from.cells[colX+i]; cell != "" {
+			if *to, err = t.notation.parse(cell); err != nil {
+				return r, fmt.Errorf("%s %w", columnNames[colX+i], err)
+			}
+		}
+	}
+	if length := math.Sqrt(r.Rot.Dot(r.Rot)); from.cells[colQW] != "" && math.Abs(length-1) > 0.1 {
+		return r, fmt.Errorf("the rotation %v has a length of %.3g; qx, qy, qz and qw must be a unit quaternion", r.Rot, length)
+	}
+	return r, nil
 }

@@ -9,6 +9,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -22,6 +23,8 @@ type Trace struct {
 	Rows   int     // points in all tracks
 	Ticks  int     // from the first row to the last, both included
 	Stride int64   // how far the file's tick column advances in one tick
+	// Deep says that it has z, and Turns a rotation. Angles says that it has only part of one, which is left out.
+	Deep, Turns, Angles bool
 }
 
 // A Track is one entity, which exists from its first point to its last.
@@ -30,11 +33,23 @@ type Track struct {
 	Points []Point // in order of tick, never empty
 }
 
-// A Point is a position at a tick, counted from the trace's first.
+// A Point is a pose at a tick, counted from the trace's first.
 type Point struct {
 	Tick int
-	X, Y float64
+	Pose
 }
+
+// A Pose is zero in what its trace lacks.
+type Pose struct {
+	X, Y, Z float64
+	Rot     Rotation
+}
+
+// A Rotation is a quaternion's X, Y, Z and W. Its length is near 1.
+type Rotation [4]float64
+
+// Dot is the product of their lengths and the cosine of half the angle between them.
+func (a Rotation) Dot(b Rotation) float64 { return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + a[3]*b[3] }
 
 // First is the tick at which the entity appears.
 func (t Track) First() int { return t.Points[0].Tick }
@@ -44,24 +59,29 @@ func (t Track) Last() int { return t.Points[len(t.Points)-1].Tick }
 
 // At is where the entity is at a possibly fractional tick. It moves straight
 // from each point to the next, and stands still beyond both ends.
-func (t Track) At(tick float64) (x, y float64) {
+func (t Track) At(tick float64) Pose {
 	i, _ := slices.BinarySearchFunc(t.Points, tick, func(p Point, tick float64) int {
 		return cmp.Compare(float64(p.Tick), tick)
 	})
 	from, to := t.Points[max(i-1, 0)], t.Points[min(i, len(t.Points)-1)]
 	if from.Tick == to.Tick {
-		return to.X, to.Y
+		return to.Pose
 	}
 	left := (float64(to.Tick) - tick) / float64(to.Tick-from.Tick)
-	return to.X*(1-left) + from.X*left, to.Y*(1-left) + from.Y*left
+	p := Pose{X: to.X*(1-left) + from.X*left, Y: to.Y*(1-left) + from.Y*left, Z: to.Z*(1-left) + from.Z*left}
+	for i, shortWay := 0, math.Copysign(left, from.Rot.Dot(to.Rot)); i < len(p.Rot); i++ {
+		p.Rot[i] = to.Rot[i]*(1-left) + from.Rot[i]*shortWay
+	}
+	return p
 }
 
 // A row is one line of the table.
 type row struct {
 	line int
 	tick int64
+	time float64 // in place of a tick, until numberTimes
 	id   string
-	x, y float64
+	Pose
 }
 
 // assemble groups rows, given in any order, into tracks.
@@ -83,7 +103,7 @@ func assemble(rows []row) (*Trace, error) {
 		case !known:
 			last.track = len(t.Tracks)
 			t.Tracks = append(t.Tracks, Track{ID: r.id})
-		case last.row.tick == r.tick && last.row.x == r.x && last.row.y == r.y:
+		case last.row.tick == r.tick && last.row.Pose == r.Pose:
 			continue
 		case last.row.tick == r.tick:
 			return nil, fmt.Errorf("line %d: id %q is already somewhere else at tick %d, on line %d", r.line, r.id, r.tick, last.row.line)
@@ -91,7 +111,7 @@ func assemble(rows []row) (*Trace, error) {
 		seen[r.id] = latest{last.track, r}
 		tick := int((r.tick - rows[0].tick) / t.Stride)
 		track := &t.Tracks[last.track]
-		track.Points = append(track.Points, Point{tick, r.x, r.y})
+		track.Points = append(track.Points, Point{tick, r.Pose})
 		t.Rows++
 		t.Ticks = tick + 1
 	}

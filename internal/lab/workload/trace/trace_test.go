@@ -17,8 +17,8 @@ import (
 const plain = "tick\tid\tx\ty\n0\t7\t1.5\t-2\n1\t7\t1.75\t-2.25\n1\t9\t5400000.125\t0\n"
 
 var plainTrace = &Trace{Rows: 3, Ticks: 2, Stride: 1, Tracks: []Track{
-	{"7", []Point{{0, 1.5, -2}, {1, 1.75, -2.25}}},
-	{"9", []Point{{1, 5400000.125, 0}}},
+	{"7", []Point{{0, Pose{X: 1.5, Y: -2}}, {1, Pose{X: 1.75, Y: -2.25}}}},
+	{"9", []Point{{1, Pose{X: 5400000.125}}}},
 }}
 
 func swap(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(plain) }
@@ -60,6 +60,9 @@ var spellings = map[string]string{
 	"comments":              "# tick, id, x, y\n" + swap("\n", "\n// note\n"),
 	"header in a comment":   "# " + plain,
 	"names with units":      swap("tick", "Frame", "x", "Pos_X (m)", "y", "Y/m"),
+	"times in seconds":      swap("tick", "Time (s)", "id", "Player", "\n1\t", "\n0.033\t"),
+	"times with commas":     swap("tick", "t", "\n0\t", "\n12,5;", "\n1\t", "\n12,6;", "\t", ";", ".", ","),
+	"a time beside a tick":  swap("tick", "time\ttick", "\n0\t", "\n7\t0\t", "\n1\t", "\n7\t1\t"),
 	"saved twice":           plain + plain,
 	"shuffled":              "Y;note;ID;X;Tick\n0;;9;5400000.125;101\n-2.25;\"a;b\";7;1.75;101\n-2;;7;1.5;100\n",
 }
@@ -95,6 +98,9 @@ var refusals = map[string]struct{ text, want string }{
 	"huge tick":           {swap("\n1\t7", "\n1e30\t7"), `line 3: tick "1e30" is too large`},
 	"two places at once":  {plain + "1\t7\t0\t0\n", `line 5: id "7" is already somewhere else at tick 1, on line 3`},
 	"stray tick":          {plain + "602\t7\t0\t0\n", "line 5: tick 602 comes more than 600 ticks after"},
+	"uneven times":        {"t,id,x,y\n0,a,0,0\n0.01,b,0,0\n0.1,a,0,0\n0.11,b,0,0\n", "line 3: time 0.01 follows 0 on line 2"},
+	"a time of day":       {"time,id,x,y\n12:00:01,a,0,0\n", `line 2: time "12:00:01" is not`},
+	"no quaternion":       {"t,id,x,y,qx,qy,qz,qw\n0,a,0,0,0,90,0,0\n", "line 2: the rotation [0 90 0 0] has a length of 90"},
 	"cut gzip":            {gzipped(plain)[:40], "unexpected EOF"},
 	"not text":            {strings.Repeat("\x00", maxLine+1), "line 1: longer than"},
 }
@@ -118,8 +124,44 @@ func TestSparseRecordingIsFilledIn(t *testing.T) {
 		t.Fatalf("%d ticks of %d frames, want 4 of 6", got.Ticks, got.Stride)
 	}
 	for tick, want := range map[float64][2]float64{-1: {1.125, 2}, 0.5: {1.625, 2}, 1: {2.125, 2}, 2: {4.125, 3}, 9: {6.125, 4}} {
-		if x, y := got.Tracks[0].At(tick); [2]float64{x, y} != want {
-			t.Errorf("at tick %v the wolf is at %v, %v, want %v", tick, x, y, want)
+		if p := got.Tracks[0].At(tick); [2]float64{p.X, p.Y} != want {
+			t.Errorf("at tick %v the wolf is at %v, want %v", tick, p, want)
+		}
+	}
+}
+
+func TestRoundedTimesAreEvenTicks(t *testing.T) {
+	got, err := Read(strings.NewReader("time,id,x,y\n0.033,a,0,0\n0.067,a,1,0\n0.100,a,2,0\n0.133,a,3,0\n0.267,a,7,0\n"))
+	if err != nil || got.Ticks != 8 || got.Tracks[0].At(5).X != 5 {
+		t.Fatalf("got %+v, %v; want 8 ticks", got, err)
+	}
+}
+
+func TestHeightAndRotationAreRead(t *testing.T) {
+	got, err := Read(strings.NewReader("tick,id,pos.x,pos.y,pos.z,rot.w,rot.x,rot.y,rot.z\n0,a,1,2,3,1,0,0,0\n2,a,1,2,5,-0.8,0,-0.6,0\n3,b,0,0,0,1,0,0,0\n"))
+	if err != nil || !got.Deep || !got.Turns {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+	if p, want := got.Tracks[0].At(1), (Pose{1, 2, 4, Rotation{0, -0.3, 0, -0.9}}); p != want {
+		t.Errorf("halfway it is %v, want %v", p, want)
+	}
+	got, err = Read(strings.NewReader("tick,id,x,y,rot_x,rot_y,rot_z\n0,a,1,2,0,90,0\n"))
+	if err != nil || got.Deep || got.Turns || !got.Angles {
+		t.Fatalf("with three angles, got %+v, %v", got, err)
+	}
+}
+
+func TestColumnsCanBeNamedForAFileWithNoHeader(t *testing.T) {
+	_, rows, _ := strings.Cut(plain, "\n")
+	for _, text := range []string{rows, "# a walk\n" + strings.ReplaceAll(rows, "\t", " "), strings.NewReplacer("\t", ";", ".", ",").Replace(rows)} {
+		got, err := Read(strings.NewReader(strings.ReplaceAll(text, "\n", "\r\n")), "frame", "player", "x", "y")
+		if err != nil || !reflect.DeepEqual(got, plainTrace) {
+			t.Errorf("%q: got %+v, %v", text, got, err)
+		}
+	}
+	for names, want := range map[string]string{"tick,id,x,_": "have no y", "tick,id,x,y,z": "each of the 5 columns", "tick,id,x,y,x": "more than one x"} {
+		if _, err := Read(strings.NewReader(rows), strings.Split(names, ",")...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", names, err, want)
 		}
 	}
 }
