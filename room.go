@@ -26,9 +26,10 @@ type Room struct {
 	onViolation    handlers[func(Violation)]
 	onCorrection   handlers[func(Correction)]
 
-	// step is the one that is under way. A rehearsal of it changes nothing.
-	step                 Step
-	stepping, rehearsing bool
+	// step is the one that is under way.
+	step     Step
+	stepping bool
+	trial    *trial // nil unless that is being audited
 
 	warned  map[string]bool
 	clamped uint64

@@ -1,7 +1,6 @@
 package warren
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/warren/warren/internal/client"
@@ -30,7 +29,7 @@ type Step struct {
 
 // Despawn ends the step's entity, with the value that the step leaves. A driver sees that at once, unless it is the driven entity itself.
 func (s *Step) Despawn() {
-	if r := s.Room; r.usable(r.checkStep(s)) && !r.rehearsing {
+	if r := s.Room; r.usable(r.checkStep(s)) && r.trial.despawn() {
 		r.usable(r.core.DespawnIn())
 	}
 }
@@ -46,7 +45,7 @@ func (k *Kind[T]) SpawnIn(s *Step, v T) error {
 	if err == nil {
 		_, err = in.lower(v)
 	}
-	if err != nil || r.rehearsing {
+	if err != nil || !r.trial.spawn(k.kind, &in.flat) {
 		return err
 	}
 	return r.core.SpawnIn(k.kind, &in.flat)
@@ -96,43 +95,36 @@ func (r *Room) kindOf(k *schema.Kind) kindListener { return r.game.kinds[k.Index
 
 // stepsInRoom is the scratch space of a kind's steps in one room. A step function may use the kind's other scratch space.
 type stepsInRoom[T any] struct {
-	run              func(*T, *client.Step, *Step)
-	value            T
-	result, repeated schema.Value
+	run    func(*T, *client.Step, *Step)
+	value  T
+	result schema.Value
+	trials [2]trial
 }
 
 // runStep returns what a step has made of its entity, or nil if that cannot be used.
 func (in *kindInRoom[T]) runStep(due *client.Step) *schema.Value {
 	if in.steps == nil {
-		in.steps = &stepsInRoom[T]{run: in.stepper(in.room), result: in.kind.New(), repeated: in.kind.New()}
+		in.steps = &stepsInRoom[T]{run: in.stepper(in.room), result: in.kind.New()}
 	}
 	r, steps := in.room, in.steps
-	audited := r.core.Audit() != nil && !due.Final && !due.Replay && in.rehearse(due)
-	if err := in.call(due, due.Replay, &steps.result); err != nil {
+	var err error
+	if r.core.Audit() != nil && due.Driver == r.core.Self.ID && !due.Replay {
+		err = in.audit(due)
+	} else {
+		err = in.call(due, due.Replay, &steps.result)
+	}
+	if err != nil {
 		r.warnOnce("warren: a step of "+in.name+" has left a value that cannot be used, so the entity stays as it was", "error", err)
 		return nil
 	}
-	if audited {
-		in.kind.Differences(&steps.repeated, &steps.result, func(field string, first, second any) {
-			r.core.Audit()(fmt.Errorf("the step function of %s has given two results for one input: in step %d, %s is %v and then %v. "+
-				"Keep all that it depends on in the entity, and seed its rolls with Step.Number", in.name, due.Number, field, first, second))
-		})
-	}
 	return &steps.result
-}
-
-// rehearse runs a step as a replay that spawns and despawns nothing, and reports whether that has a result.
-func (in *kindInRoom[T]) rehearse(due *client.Step) bool {
-	in.room.rehearsing = true
-	defer func() { in.room.rehearsing = false }()
-	return in.call(due, true, &in.steps.repeated) == nil
 }
 
 func (in *kindInRoom[T]) call(due *client.Step, replay bool, result *schema.Value) error {
 	r, steps := in.room, in.steps
 	r.step = Step{
 		Room: r, Entity: EntityID(due.Entity), Driver: MemberID(due.Driver), Number: due.Number,
-		Dt: 1 / float64(due.Rate), SeenAt: due.SeenAt, Final: due.Final, Replay: replay,
+		Dt: 1 / float64(due.Rate), SeenAt: due.SeenAt, Final: due.Final && !replay, Replay: replay,
 	}
 	var zero T
 	steps.value = zero

@@ -42,13 +42,13 @@ type job struct {
 	begun            bool
 }
 
-// begin makes an Update's steps due. Those of a driver whose game is giving inputs wait for the next, so that they have it at once.
+// begin makes an Update's steps due. Those of a driver whose game gives an input in every frame wait for the next, so that they have it at once.
 func (d *Driving) begin(now time.Duration) {
 	if !slices.ContainsFunc(d.seat.schema.Kinds, (*schema.Kind).Steps) {
 		return
 	}
 	for _, dr := range d.drivers {
-		if dr.giving, dr.gave = dr.gave, false; dr.predictor != nil {
+		if dr.beginFrame(now); dr.predictor != nil {
 			d.jobs = append(d.jobs, job{driver: dr, corrects: true})
 		}
 		if dr.predictor != nil && !dr.giving {
@@ -74,6 +74,10 @@ func (d *Driving) findDrivers(now time.Duration) {
 		if over || e.seen.own != nil || dr.stay != s.zone.here {
 			d.owner.takeOver(now, dr)
 			s.stopPredicting(now, dr)
+		}
+		if e.Driver() != me {
+			e.forgetPrivate()
+			s.stir(e)
 		}
 		if dr.stay = s.zone.here; !over && e.seen.own == nil && dr.predictor == nil {
 			dr.predictor = drive.NewPredictor(d.seat.schema, e.ID, e.Kind, me, dr.hands)
@@ -127,7 +131,7 @@ func (d *Driving) Give(now time.Duration, e *Entity, v schema.Part) (due bool, e
 		seenAt = d.scene.drawing.drawnOf(e.Owner)
 	}
 	dr.hands.Give(v, seenAt)
-	if dr.gave = true; dr.predictor == nil || d.current != nil || d.done < len(d.jobs) {
+	if dr.gives = true; dr.predictor == nil || d.current != nil || d.done < len(d.jobs) {
 		return false, nil
 	}
 	d.jobs, d.done = append(d.jobs[:0], job{driver: dr, giving: true}), 0

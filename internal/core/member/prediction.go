@@ -19,6 +19,8 @@ const (
 	mendFor = 150 * time.Millisecond
 	// spentFor is how long a spawn that has ended here is kept out of sight, while its owner catches up with that.
 	spentFor = 2 * time.Second
+	// fitfulFor is how long a frame without an input is held against a game.
+	fitfulFor = time.Second
 )
 
 // A driver is this member's hold on one entity that it drives.
@@ -26,12 +28,22 @@ type driver struct {
 	entity *Entity
 	stay   *stay
 	hands  *drive.Hands
-	// gave says that the game has given an input since the last Update, and giving that it had in the frame before.
-	gave, giving bool
+	// The game has given an input since the last Update, had in the frame before that, and is expected to in this one.
+	gives, gave, giving bool
+	fitfulUntil         time.Duration
 
 	predictor *drive.Predictor // nil while the entity is this member's own
 	offset    time.Duration    // the room's clock's, when that last ran
 	shown     []*Entity        // that have its predictions
+}
+
+// beginFrame expects no input of a game that has lately skipped one, as it does if it gives in a fixed step of its own.
+// A frame in which steps waited in vain would show the entity standing still.
+func (dr *driver) beginFrame(now time.Duration) {
+	if dr.gave && !dr.gives {
+		dr.fitfulUntil = now + fitfulFor
+	}
+	dr.gives, dr.gave, dr.giving = false, dr.gives, dr.gives && now >= dr.fitfulUntil
 }
 
 // A prediction is an entity as its driver has it.
@@ -143,9 +155,10 @@ func (s *Scene) predict(e *Entity, b *drive.Body, fraction float64, mends bool) 
 		p = &prediction{teleports: e.seen.mark.Jumps & world.Teleports, pose: slices.Clone(drawn)}
 		known := e.known()
 		p.value.CopyFrom(&known)
+		e.forgetPrivate()
 		x.prediction, x.easing, mends = p, easing{}, e.seen.announced
 	}
-	restated := !p.value.State.Equal(b.Value.State) || !p.value.Private.Equal(b.Value.Private)
+	restated := differ(e.Kind, &p.value, &b.Value)
 	if restated && e.seen.announced && !e.seen.changed {
 		p.told.CopyFrom(&p.value)
 		e.seen.changed, s.Due.Local = true, append(s.Due.Local, Announcement{Entity: e, What: Changed})
@@ -253,10 +266,30 @@ func (s *Scene) unpredict(e *Entity) {
 	if e.seen.changed {
 		told, e.seen.changed = &p.told, false
 	}
-	if x.prediction = nil; e.seen.announced && !told.State.Equal(e.known().State) {
+	x.prediction = nil
+	s.keepPrivate(e, p.value.Private)
+	if is := e.known(); e.seen.announced && differ(e.Kind, told, &is) {
 		old := s.Due.keep(*told)
 		s.Due.publish(e, Changed, old, false)
 		s.Due.publish(e, Shown, old, false)
 	}
 	s.stir(e)
+}
+
+// differ reports whether two values do so in their state, or in a private field of the game's.
+func differ(k *schema.Kind, a, b *schema.Value) bool {
+	n := len(k.Private.Declared())
+	return !a.State.Equal(b.State) || !slices.Equal(a.Private.Codes[:n], b.Private.Codes[:n]) || !slices.Equal(a.Private.Blobs, b.Private.Blobs)
+}
+
+// keepPrivate leaves a driver its private fields until its next prediction, or for good if the entity has ended.
+func (s *Scene) keepPrivate(e *Entity, private schema.Part) {
+	if e.seen.own == nil && e.Driver() == s.seat.id && (e.Kind.Input != nil || e.ended) {
+		overwrite(e.known().Private, private)
+	}
+}
+
+func (e *Entity) forgetPrivate() {
+	v := e.seen.value.value(e.Kind)
+	e.Kind.Private.Clear(&v.Private)
 }

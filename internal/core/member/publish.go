@@ -268,6 +268,7 @@ func (s *Scene) giveUp(e *Entity) {
 	seen.value.set(e.Kind, &o.Value)
 	overwrite(seen.value.value(e.Kind).Motion, o.moving().Motion)
 	seen.mark, seen.own, seen.source, seen.delay = o.lastMark(), nil, nil, nil
+	s.keepPrivate(e, o.Value.Private)
 	x.yielded, x.easing, x.skew, x.givenUpAt = false, easing{}, 0, max(s.drawing.frame, o.moved.moment)
 	if t := e.track; t != nil {
 		t.Hasten(x.givenUpAt)

@@ -150,10 +150,7 @@ func (s *Scene) Set(now time.Duration, e *Entity, v *schema.Value, teleport bool
 	}
 	o := e.seen.own
 	if e.Kind.KeepCourse(v, &o.Value); o.steps != nil && (teleport || !v.Equal(&o.Value)) {
-		o.steps.disturb(teleport || o.restates(v))
-		if teleport {
-			copy(o.steps.before, v.Pose)
-		}
+		o.steps.noteSet(v, teleport)
 	}
 	return s.write(now, e, v, teleport), nil
 }

@@ -57,6 +57,9 @@ type stepping struct {
 
 	head *stepping // whose cast it is in, which may be itself
 
+	inStep bool
+	unset  *schema.Value // as that step began, if the game has Set it since
+
 	// The rest are for a driven entity.
 	queue      *drive.Queue
 	spawns     []*stepping  // in order of ID
@@ -71,6 +74,17 @@ type stepping struct {
 func (st *stepping) live() bool { return st.entity.own == st.own && st.entity.Mine() }
 
 func (st *stepping) save() { st.entity.Kind.SetCourse(&st.own.Value, &st.Course) }
+
+// noteSet comes before the game gives the entity another value.
+func (st *stepping) noteSet(v *schema.Value, teleport bool) {
+	if st.disturb(teleport || st.own.restates(v)); teleport {
+		copy(st.before, v.Pose)
+	}
+	if st.inStep && st.unset == nil {
+		st.unset = new(schema.Value)
+		st.unset.CopyFrom(&st.own.Value)
+	}
+}
 
 // begin finds the entities that have steps. One that the game has yet to be told of waits until it has.
 func (sp *stepper) begin(now time.Duration) {
@@ -237,7 +251,7 @@ func (sp *stepper) openRound(now time.Duration) bool {
 		var hands *drive.Hands
 		var giving bool
 		if dr := sp.driving.find(head.entity.ID); dr != nil && head.Driver == sp.seat.id {
-			hands, giving = dr.hands, dr.giving
+			hands, giving = dr.hands, dr.gave
 		}
 		s.Input, s.SeenAt, sp.runs = head.queue.Take(sp.scene.drawing.frame, &head.Course, hands, giving)
 	}
@@ -266,16 +280,19 @@ func (sp *stepper) beginStep(st *stepping) *drive.Step {
 	s := &sp.step
 	st.Number++
 	s.Kind, s.Entity, s.Number, s.Value = st.entity.Kind, st.entity.ID, st.Number, &st.own.Value
-	sp.current, sp.ends = st, false
+	sp.current, sp.ends, st.inStep = st, false, true
 	return s
 }
 
-// end takes the result of the step that is under way, rounded as its driver's is.
+// end takes the result of the step that is under way, rounded as its driver's is. A field that was Set meanwhile stays as it was Set.
 func (sp *stepper) end(now time.Duration, result *schema.Value) {
 	st, s := sp.current, sp.scene
-	e, o := st.entity, st.own
-	if !st.live() {
+	e, o, unset := st.entity, st.own, st.unset
+	if st.inStep, st.unset = false, nil; !st.live() {
 		return
+	}
+	if unset != nil && result != nil {
+		result.TakeChanges(unset, &o.Value)
 	}
 	if st != sp.head {
 		st.Next = sp.head.Next + 1

@@ -23,6 +23,7 @@ type Body struct {
 	// These are a Predictor's alone. Before is the pose before the last step, and Unseen says that no caller has been given the body yet.
 	Before []float64
 	Unseen bool
+	bornIn uint64 // the index of the step that has spawned it here
 }
 
 // A Cast is a driven entity and what its steps have spawned, after one step.

@@ -69,7 +69,7 @@ func (p *Predictor) hasStep(b *Body) bool {
 	if p.at == 0 {
 		return p.runs(&p.entry(p.index).input)
 	}
-	return b.Kind.Stepped && b.Kind.Course(&b.Value).Since != p.index
+	return b.Kind.Stepped && b.bornIn != p.index
 }
 
 func (p *Predictor) openRound() {
@@ -147,7 +147,7 @@ func (p *Predictor) Spawn(kind *schema.Kind, v *schema.Value) {
 		p.claims = append(p.claims, claim{id: p.ids, kind: kind, index: p.index})
 		p.ids++
 	}
-	b := Body{ID: p.claims.use(kind, p.index, p.grid.steps(claimLife)), Kind: kind, Unseen: !p.again}
+	b := Body{ID: p.claims.use(kind, p.index, p.grid.steps(claimLife)), Kind: kind, Unseen: !p.again, bornIn: p.index}
 	if b.ID == 0 || p.Find(b.ID) != nil {
 		return
 	}
@@ -155,7 +155,7 @@ func (p *Predictor) Spawn(kind *schema.Kind, v *schema.Value) {
 		b.Number = p.index
 	}
 	kind.Handover.Clear(&b.Value.Handover)
-	kind.SetCourse(&b.Value, &schema.Course{Driver: p.me, Since: p.index})
+	kind.SetCourse(&b.Value, &schema.Course{Driver: p.me})
 	kind.Expand(b.Value.Motion.Codes, b.Value.Pose)
 	b.Before, p.changedAt = slices.Clone(b.Value.Pose), max(p.changedAt, p.index)
 	if p.insert(b) <= p.at {

@@ -64,7 +64,7 @@ func canonical(g Game) (Game, error) {
 	g.Requests, errs[4] = definitions(g.Requests, requestName, "a request", c.request)
 	g.Inputs, errs[5] = definitions(g.Inputs, inputName, "an input", c.input)
 	if g.Stepped, errs[6] = sorted(g.Stepped, itself, ""); errs[6] != nil {
-		errs[6] = refuse("a kind has one step function, and its name %v", errs[6])
+		errs[6] = refuse("a kind has been given two step functions: the name %v", errs[6])
 	}
 	return g, cmp.Or(errs[:]...)
 }

@@ -30,6 +30,26 @@ func (v *Value) Equal(other *Value) bool {
 	return v.Motion.Equal(other.Motion) && v.State.Equal(other.State) && v.Handover.Equal(other.Handover) && v.Private.Equal(other.Private)
 }
 
+// TakeChanges gives v each field in which is differs from was. It leaves the pose alone.
+func (v *Value) TakeChanges(was, is *Value) {
+	take := func(dst, was, is Part) {
+		takeChanges(dst.Codes, was.Codes, is.Codes)
+		takeChanges(dst.Blobs, was.Blobs, is.Blobs)
+	}
+	take(v.Motion, was.Motion, is.Motion)
+	take(v.State, was.State, is.State)
+	take(v.Handover, was.Handover, is.Handover)
+	take(v.Private, was.Private, is.Private)
+}
+
+func takeChanges[T comparable](dst, was, is []T) {
+	for i := range dst {
+		if is[i] != was[i] {
+			dst[i] = is[i]
+		}
+	}
+}
+
 // Round sets the smoothed lanes of a motion's codes from pose, clamping, and leaves the others.
 func (k *Kind) Round(pose []float64, codes []uint64) {
 	for i := range k.Motion.Lanes {
