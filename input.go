@@ -98,8 +98,8 @@ func (in *inputInRoom[T, I]) run(v *T, due *client.Step, s *Step) {
 	in.step(v, in.take(), s)
 }
 
-// Give is for an entity's driver, once a frame. It runs the steps that are due, so the entity has answered when it returns.
-// Numbers are clamped to their ranges. For any other member it returns ErrNotOwner.
+// Give is for an entity's driver, once a frame. It runs the steps that are due, so the entity has answered when it returns;
+// those of one's own entity wait for Update. Numbers are clamped to their ranges. For any other member it returns ErrNotOwner.
 //
 // When inputs stop, the last is repeated for 200 ms without its presses. The zero input follows, and after 2 seconds the entity rests.
 func (in *Input[T, I]) Give(e *Entity[T], v I) error {

@@ -74,7 +74,7 @@ type Settings struct {
 	Mode Mode
 	// Seats is 8 in a mesh and 256 in a hub by default.
 	Seats int
-	// Rate is ticks a second, from 1 to 60. The default is 10.
+	// Rate is ticks a second, from 1 to 60. The default is 10, or 30 in a game with inputs.
 	Rate int
 	// FarEvery is how many ticks pass between updates of motion that is out of view. The default is 25.
 	FarEvery int

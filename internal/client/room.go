@@ -101,6 +101,7 @@ func BeginJoin(env Env, o Options) (*Room, error) {
 	if o.Hello.Game = o.Schema.Name; !o.Tunnelled {
 		o.Hello.Schema = o.Schema.Marshal()
 	}
+	o.Schema.Suit(&o.Hello.Settings)
 	r.pump.onDecided = o.Decided
 	r.pump.start(env, member.Config{URL: o.URL, Hello: o.Hello, Schema: o.Schema}, o.Simulate)
 	return r, nil

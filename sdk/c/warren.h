@@ -336,7 +336,7 @@ typedef struct warren_options {
 	bool hub;          /* everything goes through the server, rather than a mesh */
 	bool moderated;    /* the longest-standing member answers knocks, and may kick */
 	int32_t seats;     /* 8 in a mesh, 256 in a hub */
-	int32_t rate;      /* ticks a second, 1 to 60; 10 */
+	int32_t rate;      /* ticks a second, 1 to 60; 10, or 30 in a game with inputs */
 	int32_t far_every; /* motion out of view is sent every so many ticks; 25. -1 is never */
 	const warren_label *labels; /* a room with labels is listed in the lobby */
 	size_t label_count;

@@ -59,6 +59,7 @@ type Process struct {
 // Start begins serving.
 func Start(env client.Env, o Options) (*Process, error) {
 	random := rand.New(rand.NewPCG(env.Seed, 1))
+	o.Schema.Suit(&o.Settings)
 	hello := wire.Serve{Game: o.Schema.Name, Schema: o.Schema.Marshal(), Key: o.Key, Process: random.Uint64(), Settings: o.Settings, Keep: o.Keep}
 	if err := hello.Check(); err != nil {
 		return nil, err

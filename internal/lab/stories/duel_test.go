@@ -1,6 +1,7 @@
 package stories_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -72,7 +73,7 @@ func newDuel(s *scene, o warren.InputOptions) *duel {
 			s.Despawn()
 		}
 	})
-	s.game = g
+	s.game, s.settings.Rate = g, cmp.Or(s.settings.Rate, int(time.Second/tick)) // which is harder than the default
 	return d
 }
 
@@ -122,7 +123,7 @@ func friendlyBout(s *scene, o warren.InputOptions) *bout {
 }
 
 func trustedBout(t *testing.T, c virtual.Conditions, o warren.InputOptions) *bout {
-	return trustedBoutAt(t, c, o, 0)
+	return trustedBoutAt(t, c, o, int(time.Second/tick))
 }
 
 func trustedBoutAt(t *testing.T, c virtual.Conditions, o warren.InputOptions, ticks int) *bout {

@@ -181,11 +181,12 @@ func TestRewindFindsWhatTheDriverDrew(t *testing.T) {
 		}
 	}
 	c := virtual.Conditions{Lag: 48 * ms, Jitter: 4 * ms, Loss: 0.02}
-	t.Run("trusted", func(t *testing.T) { story(t, trustedBoutAt(t, c, warren.InputOptions{}, 30)) })
+	t.Run("trusted", func(t *testing.T) { story(t, trustedBoutAt(t, c, warren.InputOptions{}, 0)) })
 	t.Run("mesh", func(t *testing.T) {
-		s := newMesh(t, c)
-		s.settings.Rate = 30
-		story(t, friendlyBout(s, warren.InputOptions{}))
+		d := newDuel(newMesh(t, c), warren.InputOptions{})
+		d.settings = warren.Settings{}
+		owner, driver := d.pair()
+		story(t, d.begin(d.champions, owner, driver))
 	})
 	t.Run("ten ticks a second", func(t *testing.T) { story(t, friendlyBout(newMesh(t, c), warren.InputOptions{MaxRewind: 400 * ms})) })
 }

@@ -10,7 +10,7 @@ export interface Settings {
   mode?: "mesh" | "hub";
   /** 8 in a mesh and 256 in a hub by default. */
   seats?: number;
-  /** Ticks a second, from 1 to 60. The default is 10. */
+  /** Ticks a second, from 1 to 60. The default is 10, or 30 in a game with inputs. */
   rate?: number;
   /** The ticks between updates of motion that is out of view. The default is 25. */
   farEvery?: number | "never";

@@ -23,6 +23,17 @@ type Input struct {
 	Presses []int // the lanes that are
 }
 
+// inputTicks is the default tick rate of a game with inputs. At 10 a driver draws so far in
+// the past that the default MaxRewind does not reach it across 70 ms of round trip.
+const inputTicks = 30
+
+// Suit fills in the defaults that depend on the game.
+func (s *Schema) Suit(settings *wire.Settings) {
+	if len(s.game.Inputs) > 0 {
+		settings.Rate = cmp.Or(settings.Rate, inputTicks)
+	}
+}
+
 // Presses count each of an input's presses, and wrap.
 type Presses [MaxPresses]uint16
 

@@ -25,7 +25,7 @@ namespace Warren
         /// <summary>8 in a mesh and 256 in a hub by default.</summary>
         public int Seats { get; set; }
 
-        /// <summary>Ticks a second, from 1 to 60. The default is 10.</summary>
+        /// <summary>Ticks a second, from 1 to 60. The default is 10, or 30 in a game with inputs.</summary>
         public int Rate { get; set; }
 
         /// <summary>The ticks between updates of motion that is out of view. The default is 25.</summary>
