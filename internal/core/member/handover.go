@@ -46,7 +46,7 @@ func (z *zone) readNote(n wire.Note) bool {
 func (z *zone) endFrame(now time.Duration) {
 	z.framed = true
 	if z.entering {
-		z.arrive()
+		z.arrive(now)
 	}
 	if len(z.here.unsent) > 0 && z.next == nil && ownership.Due(z.seat.settings, z.askedIn, z.sampler.tick) {
 		z.askedIn = z.sampler.tick

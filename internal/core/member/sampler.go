@@ -117,6 +117,12 @@ func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn 
 	}
 }
 
+// land has an entity that nobody has been sent yet start where it now is. A sample of the next tick would follow any jump that is made before then.
+func (s *sampler) land(now time.Duration, o *Owned) {
+	s.track(o).Halt(s.step(now).moment, o.jumps, o.Value.Motion)
+	s.world.Amend(o.Entity, o.lastMark(), o.Value.Motion)
+}
+
 // track returns an entity's history, which begins here if it has none.
 func (s *sampler) track(o *Owned) *smooth.Track {
 	if e := o.entity; e.track == nil {

@@ -119,7 +119,7 @@ func (z *zone) leave(now time.Duration) {
 	z.titles.Take(now, &z.here.rulings)
 	z.titles.YieldAll(now)
 	if z.entering {
-		z.arrive()
+		z.arrive(now)
 	}
 }
 
@@ -243,10 +243,10 @@ func (z *zone) recall(e *Entity, term wire.Term) {
 }
 
 // arrive shows the new zone this member's entities, as the game's handlers have left them.
-func (z *zone) arrive() {
+func (z *zone) arrive(now time.Duration) {
 	for _, e := range z.arrivals {
 		if o := e.own; o != nil && o.Following == nil && !o.shows(o.Value.Motion) {
-			z.sampler.sampleRest(o, o.sampled+1, false)
+			z.sampler.land(now, o)
 		}
 	}
 	z.entering, z.arrivals = false, nil

@@ -468,3 +468,31 @@ func TestAGuessIsTakenBackWhenAnEntityStopsAtAWallButGoesOnAnimating(t *testing.
 		s.within(500*ms, "it is drawn at the wall", func() bool { return twin.Smooth().Pos.X == wall })
 	})
 }
+
+func TestAHeroWhoTeleportsOnArrivingIsNotDrawnBackAtTheDoor(t *testing.T) {
+	inTheatre(t, distant, func(t *testing.T, s *scene) {
+		ada, bo := s.pair()
+		base := at(500, 500)
+		hero := spawn(t, actors, ada, Actor{})
+		ada.OnEnter(func(z warren.ZoneID) { must(t, hero.Set(Actor{Pos: at(100, 100*float64(z))})) })
+		s.OnFrame(func() {
+			for twin := range actors.All(bo) {
+				if v := twin.Smooth(); v.HP > 0 && v.Pos != base {
+					t.Fatalf("the hero is drawn as %+v", v)
+				}
+			}
+		})
+		s.inEveryPhase(func() {
+			for frames := range 5 {
+				must(t, ada.Enter(1))
+				s.Run(time.Second)
+				must(t, ada.Enter(0))
+				s.within(time.Second, "ada is back", func() bool { return ada.Zone() == 0 })
+				s.Run(time.Duration(frames) * frame)
+				must(t, hero.Teleport(Actor{Pos: base, HP: 100}))
+				must(t, lines.Send(ada, warren.ToOthers(), Cue{})) // which sends the state before the tick does
+				s.Run(time.Second)
+			}
+		})
+	})
+}

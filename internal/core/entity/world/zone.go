@@ -137,6 +137,14 @@ func (z *Zone) Overrule(e *Entity, m Mark, motion schema.Part) {
 	}
 }
 
+// Amend replaces the newest sample of an entity that no viewer has been sent.
+func (z *Zone) Amend(e *Entity, m Mark, motion schema.Part) {
+	e.Newest, e.held = e.Newest-1, e.held-1
+	if e.addSample(m, motion); e.Scoped() {
+		z.grid.move(e)
+	}
+}
+
 // Move adds a sample of motion, unless the entity has one as new already.
 func (z *Zone) Move(e *Entity, m Mark, motion schema.Part) {
 	if m.Tick <= e.Mark(e.Newest).Tick {
