@@ -230,11 +230,11 @@ func (p *player) mayMiss(sender *player, post *posting) excuse {
 	)
 }
 
-// deposedAt returns the end of the last time as master that the player had begun by a time, in the zone where its game then was.
+// deposedAt returns the end of the last time as master that the player had heard of by a time, in the zone where its game then was.
 func (p *player) deposedAt(t time.Duration) (end time.Duration) {
-	for _, move := range p.moves {
-		if move.from <= t && t < move.to {
-			t = move.from - 1
+	for _, behind := range slices.Concat(p.lost, p.moves) {
+		if behind.from <= t && t < behind.to {
+			t = behind.from - 1
 		}
 	}
 	for _, reign := range p.master {
