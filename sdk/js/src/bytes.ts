@@ -11,6 +11,8 @@ export interface Outcome {
   message: string;
 }
 
+const ok: Outcome = { code: 0, message: "" };
+
 /** Bytes that grow as they are written. */
 export class Output {
   data = new Uint8Array(64);
@@ -66,6 +68,11 @@ export class Output {
     return this;
   }
 
+  /** Is bytes for what another has written. */
+  copy(other: Output): this {
+    return this.u32(other.length).raw(other.data, 0, other.length);
+  }
+
   /** Writes part of data with no length. A short loop costs less than making a subarray. */
   raw(data: Uint8Array, from = 0, length = data.length): this {
     const at = this.#extend(length);
@@ -114,16 +121,23 @@ export class Output {
 /** Reads what the core, or an Output, has written. */
 export class Input {
   at = 0;
+  end: number;
   readonly data: Uint8Array;
   readonly view: DataView;
 
   constructor(data: Uint8Array, view: DataView = new DataView(data.buffer, data.byteOffset, data.length)) {
     this.data = data;
     this.view = view;
+    this.end = data.length;
   }
 
   get more(): boolean {
-    return this.at < this.data.length;
+    return this.at < this.end;
+  }
+
+  /** Returns a copy of what is left to read. */
+  rest(): Input {
+    return new Input(this.data.slice(this.at, this.end));
   }
 
   /** Passes over n bytes, and returns where they start. */
@@ -158,8 +172,8 @@ export class Input {
   }
 
   text(): string {
-    const data = this.bytes();
-    return data.length === 0 ? "" : fromUtf8.decode(data); // every reply has a message, which is seldom more
+    const start = this.skip(this.u32());
+    return start === this.at ? "" : fromUtf8.decode(this.data.subarray(start, this.at)); // every reply has a message, which is seldom more
   }
 
   list<T>(read: () => T): T[] {
@@ -167,10 +181,13 @@ export class Input {
   }
 
   members(): number[] {
-    return this.list(() => this.u32());
+    const ids = [];
+    for (let n = this.u32(); n > 0; n--) ids.push(this.u32());
+    return ids;
   }
 
   outcome(): Outcome {
-    return { code: this.u32(), message: this.text() };
+    const code = this.u32(), message = this.text();
+    return code === ok.code ? ok : { code, message };
   }
 }

@@ -11,13 +11,13 @@ interface Bridge {
   call?: (length: number, request?: Uint8Array) => Uint8Array;
 }
 
-/** In bytes. A larger one costs more to copy than to pass. */
-const smallRequest = 1024;
+/** @internal In bytes. A larger one costs more to copy than to pass. */
+export const smallRequest = 1024;
 
 /** @internal */
 export class Core {
   readonly #call: NonNullable<Bridge["call"]>;
-  #shared: Uint8Array = new Uint8Array();
+  #shared = new Input(new Uint8Array());
   #waiters: (() => void)[] = [];
   #rooms = 0;
   #keepAlive?: ReturnType<typeof setInterval>;
@@ -30,13 +30,22 @@ export class Core {
     };
   }
 
-  /** Returns a copy of the reply, so that handlers may make calls while it is being read. */
-  call(request: Output): Input {
+  /** Returns the reply, which is good only until the next call. */
+  callInPlace(request: Output): Input {
     // Go keeps a finalizer for each object that it is passed, even this. So a request goes in the array that it has, if it fits.
-    const call = this.#call, fits = request.data.length <= Math.min(this.#shared.length, smallRequest);
-    if (fits) this.#shared.set(request.data);
-    const reply = (this.#shared = fits ? call(request.length) : call(request.length, request.data));
-    return new Input(reply.slice(4, 4 + new Input(reply).u32()));
+    const call = this.#call, fits = request.data.length <= Math.min(this.#shared.data.length, smallRequest);
+    if (fits) this.#shared.data.set(request.data);
+    const data = fits ? call(request.length) : call(request.length, request.data);
+    if (data !== this.#shared.data) this.#shared = new Input(data);
+    const reply = this.#shared;
+    reply.at = 0;
+    reply.end = 4 + reply.u32();
+    return reply;
+  }
+
+  /** Returns a copy of the reply. */
+  call(request: Output): Input {
+    return this.callInPlace(request).rest();
   }
 
   /** Is call for a request that brings no news of a room. It throws the reply's error, or returns its records. */

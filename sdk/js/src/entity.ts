@@ -1,10 +1,10 @@
+import type { Output } from "./bytes.js";
 import type { Vec3 } from "./fields.js";
 import type { Kind } from "./kind.js";
 import type { MemberId } from "./member.js";
 import { writeSetItem } from "./protocol.js";
-import { fieldsOf } from "./returned.js";
 import type { Seat } from "./seat.js";
-import { Stored, ValueInput, ValueOutput } from "./values.js";
+import { Stored } from "./values.js";
 
 /** The same for every member, and never 0. */
 export type EntityId = number;
@@ -29,8 +29,6 @@ export interface Standing {
 
 // A value of up to half the limit on an entity cannot be refused for its size.
 const surelySmall = 32 * 1024;
-
-const scratch = new ValueOutput();
 
 /** One thing in the world, whose owner decides its values. It is the same object while it is in sight, and can still be read once it is gone. */
 export class Entity<T> {
@@ -87,19 +85,19 @@ export class Entity<T> {
     return structuredClone(this.standing.following);
   }
 
-  /** Returns a copy of the newest known value: use it for the rules. The owner gets it unrounded, and a driver its prediction. */
-  value(): T {
+  /** Returns a copy of the newest known value: use it for the rules. The owner gets it unrounded, and a driver its prediction. Given into, it fills and returns that, as smooth and at do. */
+  value(into?: T): T {
     this.#catchUp();
-    return this.#seat.read(this.kind.shape, this.stored.open(this.newest));
+    return this.#seat.read(this.kind.shape, this.stored.open(this.newest), into);
   }
 
   /** Returns the whole entity as it should be drawn in this frame, state included: as it was at drawnAt. For the owner it is value, and for a driver too, but between its last two steps. */
-  smooth(): T {
+  smooth(into?: T): T {
     this.#catchUp();
     if (this.#disturbed) this.#seat.refresh(this.handle, 0);
     this.#disturbed = false;
     const stored = this.drawnValue?.empty === false ? this.drawnValue : this.stored;
-    return this.#seat.read(this.kind.shape, stored.open(this.drawn.length > 0 ? this.drawn : this.newest));
+    return this.#seat.read(this.kind.shape, stored.open(this.drawn.length > 0 ? this.drawn : this.newest), into);
   }
 
   /** Returns the moment that smooth shows, on the room's clock. Send it with a hit, and the owner can see with at what this member saw. */
@@ -111,11 +109,11 @@ export class Entity<T> {
   }
 
   /** Returns the entity as others drew it at a time on the room's clock, unless it was not there then or that is not within the last second. */
-  at(time: number): T | undefined {
+  at(time: number, into?: T): T | undefined {
     const seat = this.#seat;
     if (seat.left) return undefined;
     seat.call(seat.request.at(this.kind.number, this.id, time));
-    return seat.mirror.past && seat.read(this.kind.shape, new ValueInput(seat.mirror.past));
+    return seat.mirror.wasThere ? seat.read(this.kind.shape, seat.mirror.past.open(), into) : undefined;
   }
 
   /** Gives new values to the fields named. Numbers are clamped to their ranges. If it throws, nothing has changed. */
@@ -137,8 +135,8 @@ export class Entity<T> {
   }
 
   /** @internal */
-  give(input: Uint8Array): void {
-    this.#seat.give(this.#seat.request.give(this.handle).bytes(input));
+  give(input: Output): void {
+    this.#seat.give(this.#seat.request.give(this.handle).copy(input));
   }
 
   /** Ends the entity, for everyone. */
@@ -182,16 +180,16 @@ export class Entity<T> {
   }
 
   #set(changes: Partial<T>, teleport: boolean): void {
-    scratch.reset().doubtful = false;
-    this.kind.shape.codec.write(scratch, { ...this.value(), ...fieldsOf(this.kind.name, changes) });
-    if (!this.mine || scratch.doubtful || scratch.length > surelySmall) {
-      this.#seat.call(writeSetItem(this.#seat.request.set(), this.handle, teleport).bytes(scratch.written())); // only the core knows whether, and why, it fails
+    this.#catchUp();
+    const bytes = this.kind.shape.encodeOver(changes, this.#seat.read(this.kind.beforeSet, this.stored.open(this.newest)));
+    if (!this.mine || bytes.doubtful || bytes.length > surelySmall) {
+      this.#seat.call(writeSetItem(this.#seat.request.set(), this.handle, teleport).copy(bytes)); // only the core knows whether, and why, it fails
     } else {
-      writeSetItem(this.#seat.queueSet(), this.handle, teleport).u32(scratch.length).raw(scratch.data, 0, scratch.length);
+      writeSetItem(this.#seat.queueSet(), this.handle, teleport).copy(bytes);
     }
     this.#seat.countSet();
     this.#disturbed = this.kind.stepping !== undefined;
-    this.stored.keep(scratch.data, 0, scratch.length, true);
+    this.stored.keep(bytes.data, 0, bytes.length, true);
     if (!this.standing.following) this.newest.length = 0;
   }
 }

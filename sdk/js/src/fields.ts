@@ -3,7 +3,7 @@
 import { marshal, type Token, unmarshal } from "./bits.js";
 import { OutOfRangeError, WarrenError, whole, wrongType } from "./errors.js";
 import { finished } from "./returned.js";
-import { type Codec, compile, type Definition, type Place, structCodec, type ValueOutput } from "./values.js";
+import { type Codec, compile, type Definition, type Place, reusing, structCodec, type ValueOutput } from "./values.js";
 
 export interface Vec2 { x: number; y: number }
 export interface Vec3 { x: number; y: number; z: number }
@@ -105,7 +105,7 @@ function integer(type: string, least: number, most: number, o: RangeOptions): Fi
       else out.f64(v);
     },
     read(input) {
-      const v = type === "uint64" ? Number(input.big()) : wide ? input.int() : input.f64();
+      const v = type === "uint64" ? input.u32() + input.u32() * 2 ** 32 : wide ? input.int() : input.f64();
       return input.unclamped ? clamp(v, min, max) : v;
     },
   }));
@@ -245,7 +245,20 @@ export const t = {
       const codec = compile(element, { ...place, path: `${place.path}[]` });
       return {
         zero: () => Array.from({ length }, () => codec.zero()),
-        read: (input) => Array.from({ length }, () => codec.read(input)),
+        read(input, into) {
+          const items = Array.isArray(into) ? into : [];
+          for (let i = 0; i < length; i++) items[i] = codec.read(input, items[i]);
+          items.length = length;
+          return items;
+        },
+        reusing() {
+          const items: T[] = [], reads = Array.from({ length }, () => reusing(codec));
+          return (input) => {
+            for (let i = 0; i < length; i++) items[i] = reads[i]?.(input) as T;
+            items.length = length;
+            return items;
+          };
+        },
         write(out, items) {
           if (arrayOf(place.path, items).length !== length) throw new OutOfRangeError(`warren: ${place.path} has length ${items.length}, and must have ${length}`);
           writeElements(out, codec, items);

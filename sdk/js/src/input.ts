@@ -2,7 +2,6 @@ import { Definition } from "./definition.js";
 import { Entity } from "./entity.js";
 import { SchemaError, wrongType } from "./errors.js";
 import type { Kind } from "./kind.js";
-import { fieldsOf } from "./returned.js";
 import type { Shape } from "./values.js";
 
 export interface InputOptions {
@@ -31,6 +30,6 @@ export class GameInput<T, I> extends Definition<I> {
   give(entity: Entity<T>, value: Partial<I>): void {
     if (!(entity instanceof Entity)) throw wrongType(`what is given ${this.name}`, "an entity", entity);
     if (entity.kind !== this.kind) throw new SchemaError(`warren: input ${this.name} is for kind ${this.kind.name}, and entity ${entity.id} is a ${entity.kind.name}`);
-    entity.give(this.shape.encode({ ...this.zero(), ...fieldsOf(this.name, value) }));
+    entity.give(this.shape.encodeOver(value));
   }
 }

@@ -6,7 +6,7 @@ import type { Fields, Value } from "./fields.js";
 import { Handlers, type Remove } from "./handlers.js";
 import { GameInput, type InputOptions } from "./input.js";
 import type { MemberId } from "./member.js";
-import { fieldsOf, type NoPromise } from "./returned.js";
+import type { NoPromise } from "./returned.js";
 import type { Room } from "./room.js";
 import type { Step, Stepping } from "./step.js";
 import { Shape } from "./values.js";
@@ -25,6 +25,8 @@ export interface KindOptions {
 /** @internal A kind's entities and handlers in one room. */
 export class KindInRoom<T> {
   readonly entities = new Set<Entity<T>>();
+  /** A copy of those, until they change. */
+  listed: readonly Entity<T>[] | undefined;
   readonly onSpawn = new Handlers<[Entity<T>]>();
   readonly onOwner = new Handlers<[Entity<T>]>();
   readonly onChange = new Handlers<[Entity<T>, T]>();
@@ -36,6 +38,8 @@ export class KindInRoom<T> {
 export class Kind<T> extends Definition<T> {
   /** @internal */
   stepping: Stepping<T> | undefined;
+  /** @internal Reads the value that a set changes. */
+  readonly beforeSet = this.shape.reusing();
 
   #in(room: Room): KindInRoom<T> {
     return room.seat.partOf(this, room.seat.mirror.kinds) as KindInRoom<T>;
@@ -46,12 +50,13 @@ export class Kind<T> extends Definition<T> {
    *
    * The driver runs step at once, the owner runs it for real, and the driver runs it again whenever the two have come to differ. So it must give
    * the same result for the same arguments. It changes the value in place, or returns the fields to change. Both ends round that after each step.
+   * The next step is given the same objects, so copy what is to be kept.
    */
   input<F extends Fields>(name: string, fields: F, step: (value: T, input: Value<F>, step: Step) => NoPromise, options: InputOptions = {}): GameInput<T, Value<F>> {
     this.#mustTakeStep(name, step);
     const shape = new Shape<Value<F>>(name, "input", fields), rate = whole("an input's rate", options.rate ?? 0), rewind = whole("maxRewind", options.maxRewind ?? 0);
     this.game.inputs.push((out) => out.text(name, "a definition's name").text(this.name).int(rate).int(rewind).raw(shape.definition.written()));
-    this.stepping = { input: shape, run: (value, input, s) => step(value, input as Value<F>, s) };
+    this.stepping = { what: `the step function of ${this.name}`, input: shape, run: (value, input, s) => step(value, input as Value<F>, s) };
     return new GameInput(this, shape);
   }
 
@@ -59,7 +64,7 @@ export class Kind<T> extends Definition<T> {
   step(step: (value: T, step: Step) => NoPromise): void {
     this.#mustTakeStep(`${this.name}'s step`, step);
     this.game.stepped.push(this.name);
-    this.stepping = { run: (value, _, s) => step(value, s) };
+    this.stepping = { what: `the step function of ${this.name}`, run: (value, _, s) => step(value, s) };
   }
 
   #mustTakeStep(name: string, step: unknown): void {
@@ -85,7 +90,7 @@ export class Kind<T> extends Definition<T> {
     const { seat } = step.room;
     seat.stepper.mustBeIn(step);
     seat.mustShare(this);
-    seat.call(seat.request.spawnIn(this.number).bytes(this.#encode(value)));
+    seat.call(seat.request.spawnIn(this.number).copy(this.shape.encodeOver(value)));
   }
 
   /**
@@ -96,13 +101,9 @@ export class Kind<T> extends Definition<T> {
     return this.#create(room, value, room.seat.request.place(this.number, whole("a placed entity's index", index)));
   }
 
-  #encode(value: Partial<T>): Uint8Array {
-    return this.shape.encode({ ...this.zero(), ...fieldsOf(this.name, value) });
-  }
-
   #create(room: Room, value: Partial<T>, out: Output): Entity<T> {
     this.#in(room);
-    const { seat } = room, data = this.#encode(value);
+    const { seat } = room, data = this.shape.encodeOver(value).written().slice();
     seat.call(out.bytes(data));
     const entity = seat.mirror.entity(seat.mirror.handle) as Entity<T>;
     if (seat.mirror.given) entity.stored.keep(data, 0, data.length, true);
@@ -117,12 +118,17 @@ export class Kind<T> extends Definition<T> {
 
   /** The kind's entities in the member's zone, oldest first. It is safe to spawn and despawn meanwhile. */
   all(room: Room): Generator<Entity<T>, void> {
-    return only([...this.#in(room).entities], (entity) => !entity.gone);
+    return only(this.#list(room), isThere);
   }
 
   /** Is all for the entities that this member owns. */
   owned(room: Room): Generator<Entity<T>, void> {
-    return only([...this.#in(room).entities], (entity) => entity.mine);
+    return only(this.#list(room), isMine);
+  }
+
+  #list(room: Room): readonly Entity<T>[] {
+    const here = this.#in(room);
+    return (here.listed ??= [...here.entities]);
   }
 
   /** Calls f for each entity that appears, this member's own included. Another member's appears when its spawn is drawn, or sooner if an event or state needs it. */
@@ -150,6 +156,8 @@ export class Kind<T> extends Definition<T> {
     return this.#in(room).onDespawn.add(f);
   }
 }
+
+const isThere = ({ gone }: { gone: boolean }) => !gone, isMine = ({ mine }: { mine: boolean }) => mine;
 
 function* only<T>(items: readonly T[], wanted: (item: T) => boolean): Generator<T, void> {
   for (const item of items) if (wanted(item)) yield item;

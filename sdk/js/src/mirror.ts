@@ -15,8 +15,7 @@ import { errorOf } from "./protocol.js";
 import type { Question } from "./request.js";
 import type { Seat } from "./seat.js";
 import { type Stats, statsOf } from "./stats.js";
-import type { Step } from "./step.js";
-import { Stored, ValueInput } from "./values.js";
+import { Stored } from "./values.js";
 
 /** Returns what the core has referred to. */
 export function known<T>(item: T | undefined): T {
@@ -44,7 +43,8 @@ export class Mirror implements protocol.StateHandlers {
   partyOf: MemberId[] = [];
   moment = 0;
   frame: protocol.FrameRecord = { next: 0, stop: false };
-  past: Uint8Array | undefined;
+  wasThere = false;
+  readonly past = new Stored();
 
   readonly #seat: Seat;
   readonly #game: Game;
@@ -91,8 +91,9 @@ export class Mirror implements protocol.StateHandlers {
     this.moment = at;
   }
 
-  applyPast({ there, value }: protocol.PastRecord): void {
-    this.past = there ? value : undefined;
+  applyPast(there: boolean, value: Input): void {
+    this.wasThere = there;
+    this.past.take(value);
   }
 
   applyFrame(record: protocol.FrameRecord): void {
@@ -134,13 +135,11 @@ export class Mirror implements protocol.StateHandlers {
   }
 
   applyValue(entity: number, value: Input): void {
-    const length = value.u32();
-    this.entity(entity).stored.keep(value.data, value.skip(length), length, false);
+    this.entity(entity).stored.take(value);
   }
 
   applyDrawnValue(entity: number, value: Input): void {
-    const length = value.u32();
-    (this.entity(entity).drawnValue ??= new Stored()).keep(value.data, value.skip(length), length, false);
+    (this.entity(entity).drawnValue ??= new Stored()).take(value);
   }
 
   applyNewest(entity: number, pose: Input): void {
@@ -152,12 +151,14 @@ export class Mirror implements protocol.StateHandlers {
   }
 
   applyStep(kind: number, entity: EntityId, driver: MemberId, number: number, dt: number, seenAt: number, final: boolean, replay: boolean, value: Input, given: Input): void {
-    const { stepper, room } = this.#seat, bytes = new ValueInput(value.data, value.view);
-    const step: Step = { room: known(room), entity, driver, number, dt, seenAt, final, replay, despawn() { stepper.despawn(step); } };
-    bytes.at = value.at;
-    value.skip(value.u32());
-    given.skip(given.u32());
-    stepper.due = { kind: known(this.#game.kinds[kind]), step, bytes };
+    const step = this.#seat.stepper.prepare(known(this.#game.kinds[kind]), value, given);
+    step.entity = entity;
+    step.driver = driver;
+    step.number = number;
+    step.dt = dt;
+    step.seenAt = seenAt;
+    step.final = final;
+    step.replay = replay;
   }
 
   applyForget({ entity }: protocol.ForgetRecord): void {
@@ -169,6 +170,7 @@ export class Mirror implements protocol.StateHandlers {
     const entity = this.#byHandle.get(handle) ?? new Entity(this.#seat, known(this.#game.kinds[kind]), handle, id, standing);
     this.#byHandle.set(handle, entity);
     entity.standing = standing;
+    this.kindOf(entity).listed = undefined;
     if (standing.gone) {
       this.kindOf(entity).entities.delete(entity);
       if (this.inSight.get(id) === entity) this.inSight.delete(id);

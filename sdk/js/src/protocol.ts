@@ -183,13 +183,17 @@ function writeListOptions(out: Output, v: ListOptions): void {
 /** Writes requests about one handle. */
 export class Requests {
   readonly handle: number;
+  /** One that has been sent, in which to write the next. */
+  spare: Output | undefined;
 
   constructor(handle: number) {
     this.handle = handle;
   }
 
   #begin(op: number): Output {
-    return new Output().u32(op).u32(this.handle);
+    const out = this.spare ?? new Output();
+    this.spare = undefined;
+    return out.reset().u32(op).u32(this.handle);
   }
 
   /** Compiles a game, laid out as bind's readGame says. The reply has its handle. */
@@ -712,15 +716,6 @@ export function readMomentRecord(input: Input): MomentRecord {
   return { at: input.f64() };
 }
 
-export interface PastRecord {
-  there: boolean;
-  value: Uint8Array;
-}
-
-export function readPastRecord(input: Input): PastRecord {
-  return { there: input.bool(), value: input.bytes() };
-}
-
 /** How long it is until a trusted master's next frame, and whether it is to end its zone instead. */
 export interface FrameRecord {
   next: number;
@@ -966,7 +961,7 @@ export interface StateHandlers {
   applyGiven(record: GivenRecord): void;
   applyPartyOf(record: PartyOfRecord): void;
   applyMoment(record: MomentRecord): void;
-  applyPast(record: PastRecord): void;
+  applyPast(there: boolean, value: Input): void;
   applyStep(kind: number, entity: number, driver: number, number: number, dt: number, seenAt: number, final: boolean, replay: boolean, value: Input, given: Input): void;
   applyFrame(record: FrameRecord): void;
   applyWarning(record: WarningRecord): void;
@@ -993,7 +988,7 @@ export function apply(to: StateHandlers, tag: number, input: Input): void {
     case Tag.given: to.applyGiven(readGivenRecord(input)); break;
     case Tag.partyOf: to.applyPartyOf(readPartyOfRecord(input)); break;
     case Tag.moment: to.applyMoment(readMomentRecord(input)); break;
-    case Tag.past: to.applyPast(readPastRecord(input)); break;
+    case Tag.past: to.applyPast(input.bool(), input); break;
     case Tag.step: to.applyStep(input.u32(), input.int(), input.u32(), input.int(), input.f64(), input.f64(), input.bool(), input.bool(), input, input); break;
     case Tag.frame: to.applyFrame(readFrameRecord(input)); break;
     case Tag.warning: to.applyWarning(readWarningRecord(input)); break;

@@ -1,7 +1,7 @@
 // One room's conversation with the core: requests out, and replies in to the mirror and the herald.
 
 import type { Input, Output } from "./bytes.js";
-import { type Core, unlessAborted } from "./core.js";
+import { type Core, smallRequest, unlessAborted } from "./core.js";
 import type { Definition } from "./definition.js";
 import { ClosedError, SchemaError, WarrenError } from "./errors.js";
 import type { Game } from "./game.js";
@@ -10,14 +10,18 @@ import { known, Mirror } from "./mirror.js";
 import { announce, apply, errorOf, firstEnding, firstNotice, Requests, Tag } from "./protocol.js";
 import type { Room } from "./room.js";
 import type { Stats } from "./stats.js";
-import { Stepper } from "./step.js";
-import { type Shape, ValueInput } from "./values.js";
+import { type Failure, Stepper } from "./step.js";
+import { type Reader, type Shape, ValueInput } from "./values.js";
 
 /** How a reply ended. */
 interface Ending {
   error: WarrenError | undefined;
   unfinished?: number;
 }
+
+const done: Ending = { error: undefined }, paused: Ending = { error: undefined, unfinished: Tag.paused };
+
+const resolved = Promise.resolve();
 
 // The bytes of an op and a handle.
 const header = 8;
@@ -86,15 +90,20 @@ export class Seat {
 
   /** Is call for an input. It runs the steps that are due, and then throws what the first of those to fail has thrown. */
   give(out: Output): void {
-    const thrown: unknown[] = [];
     this.call(out);
-    this.#runSteps(thrown);
-    if (thrown.length > 0) throw thrown[0];
+    const failure = this.#runSteps();
+    if (failure) throw failure.error;
   }
 
-  #runSteps(thrown: unknown[]): void {
-    const { stepper } = this;
-    while (stepper.due) this.#exchange(stepper.run(stepper.due, thrown));
+  /** Returns the first failure, as the rest are likely to be the same. */
+  #runSteps(): Failure | undefined {
+    let first: Failure | undefined;
+    while (this.stepper.due) {
+      const skipped = this.left, failure = this.stepper.run();
+      first ??= failure;
+      this.#exchange(this.stepper.end(skipped || failure !== undefined));
+    }
+    return first;
   }
 
   /** Makes calls whose failure the game will learn of in another way. */
@@ -118,16 +127,16 @@ export class Seat {
 
   /** Returns where to write a set that cannot fail. They cross together, at the latest when the game's frame returns. */
   queueSet(): Output {
-    if (this.#sets.length === header) queueMicrotask(() => { this.#flush(); });
+    if (this.#sets.length === header) void resolved.then(this.#flush);
     return this.#sets;
   }
 
-  #flush(): void {
+  readonly #flush = (): void => {
     if (this.#sets.length === header) return;
-    const reply = this.#core.call(this.#sets);
+    const reply = this.#core.callInPlace(this.#sets);
     this.#sets.length = header;
     this.#take(reply); // it fails only once the room is over, which update reports
-  }
+  };
 
   /** Returns how many there have been. */
   countSet(): number {
@@ -143,14 +152,18 @@ export class Seat {
 
   #exchange(out: Output): Ending {
     this.#flush();
-    return this.#take(this.#core.call(out));
+    const reply = this.#core.callInPlace(out);
+    if (out.data.length <= smallRequest) this.request.spare = out;
+    return this.#take(reply);
   }
 
-  #take(reply: Input): Ending {
-    const error = errorOf(reply.outcome());
-    while (reply.more) {
+  #take(shared: Input): Ending {
+    const error = errorOf(shared.outcome());
+    for (let reply = shared; reply.more; ) {
       const tag = reply.u32();
-      if (tag >= firstEnding) return { error, unfinished: tag };
+      if (tag >= firstEnding) return tag === Tag.paused && !error ? paused : { error, unfinished: tag };
+      // These run the game's code, whose own calls would overwrite the reply.
+      if (reply === shared && (tag >= firstNotice || tag === Tag.warning)) reply = shared.rest();
       if (tag < firstNotice) {
         apply(this.mirror, tag, reply);
       } else {
@@ -158,16 +171,15 @@ export class Seat {
         announce(this.herald, tag, reply);
       }
     }
-    return { error };
+    return error ? { error } : done;
   }
 
   /** Makes a request, and resumes it each time that it has paused for the handlers or for steps. */
   #drive(out: Output): Ending {
     let ending = this.#exchange(out);
     while (ending.unfinished === Tag.paused) {
-      const answer = this.herald.takeAnswer(), thrown: unknown[] = [];
-      this.#runSteps(thrown);
-      for (const error of thrown) this.herald.fail(error);
+      const answer = this.herald.takeAnswer(), failure = this.#runSteps();
+      if (failure) this.herald.fail(failure.error);
       ending = this.#exchange(typeof answer === "string" ? this.request.resumeFailed(answer) : this.request.resume().bytes(answer));
     }
     return ending;
@@ -202,7 +214,7 @@ export class Seat {
   }
 
   update(): void {
-    if (this.stepper.current) throw new WarrenError("warren: update was called from a step function");
+    if (this.stepper.running) throw new WarrenError("warren: update was called from a step function");
     if (this.updating) throw new WarrenError("warren: update was called from a handler, which runs inside update");
     this.updating = true;
     this.#setsBeforeUpdate = this.#setsMade;
@@ -212,8 +224,9 @@ export class Seat {
     } finally {
       this.updating = this.herald.catchingUp = false;
     }
+    if (this.herald.thrown.length === 0) return;
     const thrown = this.herald.thrown.splice(0);
-    if (thrown.length > 0) throw thrown.length > 1 ? new AggregateError(thrown, `warren: ${thrown.length} handlers threw`) : thrown[0];
+    throw thrown.length > 1 ? new AggregateError(thrown, `warren: ${thrown.length} handlers threw`) : thrown[0];
   }
 
   /** Ends the update that finds the room over. The reason waits for the next if a handler has thrown. */
@@ -232,7 +245,7 @@ export class Seat {
   }
 
   async #leave(failure: string): Promise<void> {
-    if (this.updating || this.stepper.current) await Promise.resolve();
+    if (this.updating || this.stepper.running) await Promise.resolve();
     try {
       await this.#await(failure ? this.request.endZone(failure) : this.request.leave());
     } finally {
@@ -268,10 +281,10 @@ export class Seat {
   }
 
   /** Reads a value, in which a token that cannot be read is zero. */
-  read<T>(shape: Shape<T>, input: ValueInput): T {
+  read<T>(reader: Reader<T>, input: ValueInput, into?: T): T {
     input.unreadable = undefined;
-    const value = shape.codec.read(input);
-    this.#noteUnreadable(shape.name, input.unreadable);
+    const value = reader.read(input, into);
+    this.#noteUnreadable(reader.name, input.unreadable);
     return value;
   }
 

@@ -11,9 +11,9 @@ import { type CorrectionRecord, FieldSort } from "./protocol.js";
 import { finished, merged } from "./returned.js";
 import type { Room } from "./room.js";
 import type { Seat } from "./seat.js";
-import { type Shape, type ValueInput, ValueOutput } from "./values.js";
+import { type Reader, type Shape, Stored, ValueOutput } from "./values.js";
 
-/** One run of a step function. It is good until that returns. */
+/** One run of a step function. It is good until that returns, as are the value and the input: the next step is given the same objects. */
 export interface Step {
   readonly room: Room;
   readonly entity: EntityId;
@@ -49,65 +49,86 @@ export interface Correction {
 
 /** @internal A kind's step function, and its input if it has one. */
 export interface Stepping<T> {
+  /** Names the function in errors. */
+  what: string;
   input?: Shape<unknown>;
   run(value: T, input: unknown, step: Step): unknown;
 }
 
-/** @internal A step that the core has asked for. The bytes are the entity's value and then its input, each after a count. */
-export interface Due {
-  kind: Kind<unknown>;
-  step: Step;
-  bytes: ValueInput;
+/** @internal What a step function has thrown. */
+export interface Failure {
+  error: unknown;
 }
 
-/** @internal */
+type Writable<T> = { -readonly [Name in keyof T]: T[Name] };
+
+/** @internal A room runs one step at a time, whatever that calls. So it has one Step, and one value and input for each kind. */
 export class Stepper {
-  due: Due | undefined;
-  /** The step whose function is running. */
-  current: Step | undefined;
+  /** The kind of the step that the core has asked for. */
+  due: Kind<unknown> | undefined;
+  /** A step function is running. */
+  running = false;
 
   readonly #seat: Seat;
+  readonly #value = new Stored();
+  readonly #input = new Stored();
+  readonly #readers = new Map<Shape<unknown>, Reader<unknown>>();
   readonly #result = new ValueOutput();
-  /** The last step that has asked to end its entity. */
-  #despawning?: Step;
+  #step?: Writable<Step>;
+  #despawning = false;
 
   constructor(seat: Seat) {
     this.#seat = seat;
   }
 
-  mustBeIn(step: Step): void {
-    if (step !== this.current) throw new RefusedError("warren: a step may be used only by the step function that it was given to, while that runs");
+  mustBeIn(step: Step | undefined): void {
+    if (!this.running || step !== this.#step) throw new RefusedError("warren: a step may be used only by the step function that it was given to, while that runs");
   }
 
-  despawn(step: Step): void {
-    this.mustBeIn(step);
-    this.#despawning = step;
+  /** Makes a step due, and returns it to be filled in. */
+  prepare(kind: Kind<unknown>, value: Input, input: Input): Writable<Step> {
+    this.due = kind;
+    this.#value.take(value);
+    this.#input.take(input);
+    return (this.#step ??= { room: known(this.#seat.room), entity: 0, driver: 0, number: 0, dt: 0, seenAt: 0, final: false, replay: false, despawn: this.#despawn });
   }
 
-  /** Runs the step that is due, and returns the request that ends it. If its function throws, the entity stays as it was. */
-  run(due: Due, thrown: unknown[]): Output {
-    const seat = this.#seat, result = this.#result.reset();
-    let failed = seat.left;
+  readonly #despawn = (): void => {
+    this.mustBeIn(this.#step);
+    this.#despawning = true;
+  };
+
+  /** Runs the step that is due. */
+  run(): Failure | undefined {
+    const { shape, stepping } = known(this.due);
     this.due = undefined;
-    this.current = due.step;
+    this.#despawning = false;
+    this.#result.reset();
+    this.running = true;
     try {
-      if (!failed) due.kind.shape.codec.write(result, this.#call(due));
+      if (!this.#seat.left) shape.codec.write(this.#result, this.#call(shape, known(stepping)));
+      return undefined;
     } catch (error) {
-      failed = true;
-      if (thrown.length === 0) thrown.push(error); // the rest are likely to be the same
+      return { error };
+    } finally {
+      this.running = false;
     }
-    this.current = undefined;
-    return seat.request.endStep(this.#despawning === due.step && !failed, failed).u32(result.length).raw(result.data, 0, result.length);
   }
 
-  #call({ kind, step, bytes }: Due): unknown {
-    const stepping = known(kind.stepping), value = this.#read(kind.shape, bytes) as object, input = stepping.input && this.#read(stepping.input, bytes);
-    return merged(value, finished(`the step function of ${kind.name}`, stepping.run(value, input, step)));
+  /** Returns the request that ends it. If it has failed, the entity stays as it was. */
+  end(failed: boolean): Output {
+    return this.#seat.request.endStep(this.#despawning && !failed, failed).copy(this.#result);
   }
 
-  #read(shape: Shape<unknown>, bytes: ValueInput): unknown {
-    bytes.u32();
-    return this.#seat.read(shape, bytes);
+  #call(shape: Shape<unknown>, stepping: Stepping<unknown>): unknown {
+    const value = this.#read(shape, this.#value) as object, input = stepping.input && this.#read(stepping.input, this.#input);
+    return merged(value, finished(stepping.what, stepping.run(value, input, known(this.#step))));
+  }
+
+  #read(shape: Shape<unknown>, bytes: Stored): unknown {
+    let reader = this.#readers.get(shape);
+    if (!reader) this.#readers.set(shape, (reader = shape.reusing()));
+    return this.#seat.read(reader, bytes.open());
   }
 }
 

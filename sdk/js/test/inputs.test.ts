@@ -123,6 +123,42 @@ test("a step that fails leaves its entity as it was, and update says why", async
   assert.equal(counter.value().n, n + 1);
 });
 
+test("a step's objects are used again, but never one that the game has put there", async () => {
+  const game = new Game("homing"), doves = game.kind("dove", { pos: t.vec2(), legs: t.array(2, t.vec2()), n: t.int() });
+  const home = Object.freeze({ x: 1, y: 2 }), values = new Set(), seen: number[] = [];
+  const whistle = doves.input("whistle", { far: t.float() }, (dove, input, step) => {
+    values.add(dove).add(dove.pos).add(dove.legs[0]).add(input).add(step);
+    const before = structuredClone([dove, input, step.entity]);
+    for (const other of flock) whistle.give(other, { far: 3 }); // none of these calls may disturb this step
+    flock.find(({ id }) => id !== step.entity)?.set({ pos: home });
+    assert.deepEqual([dove, input, step.entity], before);
+    seen.push(input.far);
+    dove.pos = dove.legs[0] = home;
+    dove.n++;
+  });
+  const room = await seat(game, {}, offline), flock = [doves.spawn(room), doves.spawn(room)];
+  for (const dove of flock) {
+    dove.setDriver(room.me);
+    whistle.give(dove, { far: 3 });
+  }
+  await until([room], () => flock.every((dove) => dove.value().n > 3));
+  assert.deepEqual([values.size, seen.at(-1), flock[0]?.value().legs], [5, 3, [home, { x: 0, y: 0 }]]);
+});
+
+test("value, smooth and at fill the object that they are given, and otherwise return a copy", async () => {
+  const room = await seat(duel, {}, offline), target = targets.spawn(room, { pos: start, done: true }), want = { pos: start, done: true };
+  await until([room], () => target.at(room.now));
+  for (const read of [target.value.bind(target), target.smooth.bind(target), target.at.bind(target, room.now)]) {
+    const into = targets.zero(), { pos } = into;
+    assert.equal(read(into), into);
+    assert.equal(into.pos, pos);
+    assert.deepEqual([into, read({} as never), read()], [want, want, want]);
+    assert.notEqual(read()?.pos, read()?.pos);
+  }
+  const untouched = targets.zero();
+  assert.deepEqual([target.at(room.now - 5000, untouched), untouched], [undefined, targets.zero()]);
+});
+
 test("a step may leave the room", async () => {
   let leaving: Promise<void> | undefined;
   const { play } = await solo((_, step) => void (leaving ??= step.room.leave()));

@@ -132,7 +132,7 @@ var states = []layout{
 	{Name: "given", Layout: "given bool", Doc: "Whether the entity that was spawned or placed is this member's and holds the value given, unrounded."},
 	{Name: "partyOf", Layout: "members members", Doc: "The leader first, or none."},
 	{Name: "moment", Layout: "at time"},
-	{Name: "past", Layout: "there bool, value value"},
+	{Name: "past", Layout: "there bool, value frameValue"},
 	{
 		Name: "step", Layout: "kind count, entity entityId, driver member, number u64, dt f64, seenAt time, final bool, replay bool, value frameValue, given frameValue",
 		Doc: "Once the reply has been read, run the kind's step function on the value and the input given, and call endStep. Until then no update, resume or leave is served.",
