@@ -46,6 +46,7 @@ func (z *zone) takeHidden(now time.Duration, c *change, e *Entity) (taken bool) 
 		z.hide(now, e, c.Handovers)
 	case z.seat.shape.hasPeers():
 		z.here.kept = append(z.here.kept, e)
+		z.titles.Doubt(e.ID) // an owner who still seems to be sending it may have left the zone, and will say no more
 	}
 	return true
 }
