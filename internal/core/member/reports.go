@@ -61,7 +61,7 @@ func (sp *stepper) castOf(head *stepping) *drive.Cast {
 
 // report sends the reports that are due, but for a cast that is halfway through a round. A game that has stalled has nothing to report.
 func (sp *stepper) report(now time.Duration) {
-	if len(sp.heads) == 0 || sp.clock.at(now) > sp.scene.drawing.frame+stalledAfter {
+	if len(sp.heads) == 0 || sp.stalled(sp.clock.at(now)) {
 		return
 	}
 	for _, st := range sp.heads {
@@ -109,6 +109,9 @@ func (sp *stepper) send(now time.Duration, st *stepping, corrects bool) {
 	}
 }
 
+// stalled reports whether the game has stopped calling Update, by a time of the room's.
+func (sp *stepper) stalled(at time.Duration) bool { return at > sp.scene.drawing.frame+stalledAfter }
+
 func (sp *stepper) busy(now time.Duration) bool {
-	return slices.ContainsFunc(sp.heads, func(st *stepping) bool { return sp.reports(st) && st.queue.Busy(now, &st.Course) })
+	return !sp.stalled(now) && slices.ContainsFunc(sp.heads, func(st *stepping) bool { return sp.reports(st) && st.queue.Busy(now, &st.Course) })
 }
