@@ -16,11 +16,12 @@ const maxMisses = 64
 // Driving runs the steps of the entities that this member drives or owns. The game's step functions
 // are not called from here. Whoever has made steps due asks for each in turn with Next, and runs it.
 type Driving struct {
-	seat  *seat
-	clock *roomClock
-	news  *news
-	links *links
-	scene *Scene
+	seat     *seat
+	clock    *roomClock
+	news     *news
+	links    *links
+	scene    *Scene
+	requests *requests
 
 	owner   stepper
 	drivers []*driver
@@ -191,6 +192,7 @@ func (d *Driving) end(now time.Duration, result *schema.Value) {
 		d.jobs[d.done].predictor.End(result)
 	}
 	d.current = nil
+	d.requests.sendMoves()
 }
 
 // InStep reports whether a step is under way.

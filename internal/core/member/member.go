@@ -127,7 +127,7 @@ func (m *Member) start(now time.Duration, c Config) {
 	m.events = events{seat: seat, news: news, ledger: ledger, links: links, zone: zone, sampler: &m.sampler, commands: &m.commands}
 	m.Scene = newScene(seat, clock, news, session, zone, &m.history)
 	m.events.timed.drawn = m.Scene.hasDrawn
-	m.Driving = Driving{seat: seat, clock: clock, news: news, links: links, scene: &m.Scene}
+	m.Driving = Driving{seat: seat, clock: clock, news: news, links: links, scene: &m.Scene, requests: &m.requests}
 	m.Driving.owner = stepper{seat: seat, clock: clock, links: links, scene: &m.Scene, driving: &m.Driving}
 	links.brief, m.events.report = m.Driving.read, m.Driving.read
 	session.dial(now)
@@ -217,6 +217,10 @@ func (m *Member) Send(now time.Duration, ev *schema.Event, to Target, request wi
 
 // Request sends the server a note, which leaves with the next Update.
 func (m *Member) Request(n wire.Note) error {
+	if n.Verb == wire.Move && m.Driving.InStep() {
+		m.requests.moves = append(m.requests.moves, n)
+		return nil
+	}
 	err := m.requests.send(n)
 	if err == nil && n.Verb == wire.Release {
 		m.zone.titles.Release(n.Entity)

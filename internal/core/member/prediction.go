@@ -109,7 +109,11 @@ func (s *Scene) showCast(now time.Duration, dr *driver, mends bool) {
 		b.Unseen = false
 	}
 	dr.shown = slices.DeleteFunc(dr.shown, func(e *Entity) bool {
-		if e.predicted() != nil && p.Find(e.ID) == nil {
+		switch was := e.predicted(); {
+		case was == nil || p.Find(e.ID) != nil:
+		case was.endedIn == 0 && !e.seen.standsIn && e.owner != dr.entity.owner: // its spawner has been handed over without it
+			s.unpredict(e)
+		default:
 			s.endForeseen(now, e)
 		}
 		return e.predicted() == nil || e.seen.gone

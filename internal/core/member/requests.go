@@ -24,6 +24,8 @@ type requests struct {
 	lasting   ring.Queue[wire.Note] // until their outcomes are stored
 	confirmed uint64                // so many came before those
 
+	moves []wire.Note // that the step under way has asked for
+
 	updatedAt time.Duration
 	idle      bool // as the server has been told
 }
@@ -39,6 +41,17 @@ func (rs *requests) send(n wire.Note) error {
 	}
 	rs.links.unpushed = true
 	return nil
+}
+
+// sendMoves follows a step. The server takes a driven entity along as it has it then, which must be with that step's result.
+func (rs *requests) sendMoves() {
+	for _, n := range rs.moves {
+		if rs.insist(n); n.Verb.Lasting() {
+			rs.lasting.Push(n)
+		}
+		rs.links.unpushed = true
+	}
+	rs.moves = nil
 }
 
 // insist queues a note that must get through, behind this member's spawns.

@@ -73,6 +73,8 @@ type stepping struct {
 
 func (st *stepping) live() bool { return st.entity.own == st.own && st.entity.Mine() }
 
+func (st *stepping) full() bool { return 1+len(st.spawns)+len(st.still) >= drive.MaxCast }
+
 func (st *stepping) save() { st.entity.Kind.SetCourse(&st.own.Value, &st.Course) }
 
 // noteSet comes before the game gives the entity another value.
@@ -157,7 +159,10 @@ func (sp *stepper) addSpawn(st *stepping) {
 	if e := sp.scene.zone.here.entities[st.Spawner]; e != nil && e.own != nil && e.Kind.Input != nil {
 		head = e.own.steps
 	}
-	if head == nil || head.head == nil || !head.live() || head.Driver != st.Driver || head.Rate != st.Rate || len(head.spawns)+len(head.still) >= drive.MaxCast-1 {
+	if head != nil && head.full() { // its driver has not predicted it, and is not to find it there later
+		head, st.Spawner = nil, 0
+	}
+	if head == nil || head.head == nil || !head.live() || head.Driver != st.Driver || head.Rate != st.Rate {
 		st.head, sp.heads = st, append(sp.heads, st)
 		st.Next = st.grid.Resume(st.Next, sp.scene.drawing.frame)
 		return
@@ -307,6 +312,7 @@ func (sp *stepper) end(now time.Duration, result *schema.Value) {
 	}
 	if sp.ends {
 		s.despawn(now, e)
+		sp.head.spawns = slices.DeleteFunc(sp.head.spawns, func(other *stepping) bool { return other == st })
 	}
 }
 
@@ -329,7 +335,7 @@ func (sp *stepper) spawn(now time.Duration, k *schema.Kind, v *schema.Value) err
 	case k.Stepped:
 		e.own.steps = &stepping{Course: c, entity: e, own: e.own, grid: head.grid, before: slices.Clone(v.Pose)}
 		sp.addSpawn(e.own.steps)
-	case head.queue != nil && k.Input == nil && len(head.spawns)+len(head.still) < drive.MaxCast-1:
+	case head.queue != nil && k.Input == nil && !head.full():
 		head.still = append(head.still, drive.Body{ID: e.ID, Kind: k, Number: head.Next})
 	}
 	return err

@@ -167,15 +167,19 @@ func (r *run) checkRest() {
 
 // checkDrops demands that no correct member's packet was taken for a bad one.
 func (r *run) checkDrops() {
-	check := func(who string, drops map[string]uint64, forbidden int) {
-		if drops["forbidden"] > uint64(forbidden) || drops["unreadable"] > 0 || drops["malformed"] > 0 && !r.hostile {
+	check := func(who string, drops map[string]uint64, forbidden int, garbled bool) {
+		if drops["forbidden"] > uint64(forbidden) || drops["unreadable"] > 0 || drops["malformed"] > 0 && !r.hostile && !garbled {
 			r.broken(8, "%s dropped %v", who, drops)
 		}
 	}
 	if r.cheat == nil {
-		check("the server", r.net.Server().Dropped(), r.uncrowned) // by masters who had yet to hear that they were replaced
+		check("the server", r.net.Server().Dropped(), r.uncrowned, false) // by masters who had yet to hear that they were replaced
 	}
 	for _, p := range r.inReach() {
-		check(fmt.Sprint("member ", p.id), p.room.Stats().Dropped, 0)
+		driven := false // by the cheat, whose inputs a hub passes on unread
+		for _, h := range r.carts {
+			driven = driven || h.cheated && slices.Contains(h.owners, p)
+		}
+		check(fmt.Sprint("member ", p.id), p.room.Stats().Dropped, 0, driven)
 	}
 }

@@ -170,3 +170,47 @@ func TestPrivateFieldsOutliveADriversProcessAndTheServers(t *testing.T) {
 		b.drivesOn()
 	})
 }
+
+func TestTheStepThatMovesADriverGoesAlong(t *testing.T) {
+	b := trustedBout(t, wired, warren.InputOptions{})
+	b.also = func(f *Fighter, in Pad, s *warren.Step) {
+		if in.Hop {
+			if f.HP -= 10; s.Final { // the toll
+				must(t, s.Room.Move(4, s.Driver))
+			}
+		}
+	}
+	b.pad.Hop = true
+	b.Run(2 * time.Second)
+	b.passTo(b.masters.masterOf(b.driver))
+	want(t, "the fighter", b.stand(), Fighter{Pos: at(500, 500), HP: 90, Hops: 1})
+}
+
+func TestMissilesBeyondThoseThatArePredictedAppearOnceToo(t *testing.T) {
+	b := trustedBout(t, wired, warren.InputOptions{})
+	bolts := skyOf(b.bolts, b.driver)
+	for range 90 {
+		b.throw(7, 60)
+		b.Run(frame)
+	}
+	b.Run(2 * time.Second)
+	bolts.has(t, 630, 630)
+	want(t, "corrections", b.corrections(), 0)
+}
+
+func TestAMissileStaysInSightWhenItsSpawnerIsHandedOverWithoutIt(t *testing.T) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
+		d := newDuel(s, warren.InputOptions{})
+		ada, bo, cy := d.trio()
+		b := d.begin(d.ponies, ada, bo)
+		bolts := skyOf(b.bolts, bo)
+		b.throw(1, 255)
+		b.Run(500 * ms)
+		must(t, seen(t, d.ponies, cy, b.real).Hold(func(err error) { must(t, err) }))
+		b.passTo(cy)
+		b.Run(time.Second)
+		bolts.has(t, 1, 0)
+		b.Run(4 * time.Second)
+		bolts.has(t, 1, 1)
+	})
+}

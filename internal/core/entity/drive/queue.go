@@ -37,6 +37,7 @@ type Queue struct {
 	spawned                          int // since then
 
 	wrong      bool // the driver's prediction is not known to be right
+	lost       bool // it has stopped for want of a report, and may be too far behind for any but a correction
 	unanswered bool
 	next       report
 	reportedAt time.Duration
@@ -103,7 +104,7 @@ func (q *Queue) Read(now time.Duration, body []byte, c *schema.Course, roundTrip
 			q.next.timed, q.next.slack = true, slack
 		}
 	}
-	q.newest, q.wrong = max(q.newest, newest), q.wrong || lost
+	q.newest, q.lost = max(q.newest, newest), lost
 	return nil
 }
 
@@ -221,10 +222,10 @@ func (q *Queue) InTouch(now time.Duration) bool { return now-q.heardAt < horizon
 // Due reports whether a report is, and whether it is a correction. Those come once a tick.
 func (q *Queue) Due(now time.Duration) (due, corrects bool) {
 	wait := reportEvery
-	if q.wrong {
+	if corrects = q.wrong || q.lost; corrects {
 		wait = min(q.tick*3/4, wait)
 	}
-	return q.unanswered && q.InTouch(now) && now-q.reportedAt >= wait, q.wrong
+	return q.unanswered && q.InTouch(now) && now-q.reportedAt >= wait, corrects
 }
 
 // Report returns the body of a MsgReport, which is good until the next. It is a correction unless the cast is nil.
@@ -246,7 +247,7 @@ func (q *Queue) Busy(now time.Duration, c *schema.Course) bool {
 			return true
 		}
 	}
-	return q.wrong && q.InTouch(now)
+	return (q.wrong || q.lost && q.unanswered) && q.InTouch(now)
 }
 
 // Running reports whether the entity has been given an input since it last came to rest.
