@@ -24,6 +24,8 @@ type sampler struct {
 	// cuts counts the times that changes may have been sent. Of two with none between them, viewers get only the later.
 	cuts    uint64
 	timedAt time.Duration // the moment of the last Timed event
+	datedAt time.Duration // and the latest of any entity's
+	ahead   step          // scratch space
 
 	tick      wire.Tick     // the last one closed
 	checkedAt time.Duration // when the open one was last found to be waiting
@@ -41,6 +43,7 @@ type sampling struct {
 	ride   *schema.Value
 	offset [3]float64
 
+	datedAt    time.Duration // the moment of the last thing that was done to it
 	sampled    wire.Tick
 	jumps      uint8
 	keyedIn    uint64 // the step of its last key, counted from 1
@@ -86,12 +89,23 @@ func (s *sampler) step(now time.Duration) *step {
 	return s.steps.begin(s.clock.at(now), func(at time.Duration) time.Duration { return settings.TimeOf(max(settings.TickAt(at), s.tick)) })
 }
 
+// stepOf is step for something that is done to an entity. That is never dated before the last, which may have been in a step that has yet to end.
+func (s *sampler) stepOf(now time.Duration, o *Owned) *step {
+	st := s.step(now)
+	if st.moment < o.datedAt {
+		s.ahead = *st
+		s.ahead.at, s.ahead.moment, st = o.datedAt, o.datedAt, &s.ahead
+	}
+	o.datedAt, s.datedAt = st.moment, max(s.datedAt, st.moment)
+	return st
+}
+
 // noteEvent comes before an event is sent, and returns its moment if it is Timed.
 func (s *sampler) noteEvent(now time.Duration, ev *schema.Event) time.Duration {
 	if s.cuts++; !ev.Timed {
 		return 0
 	}
-	s.timedAt = s.step(now).moment
+	s.timedAt = max(s.step(now).moment, s.datedAt, s.timedAt)
 	return s.timedAt
 }
 
@@ -106,7 +120,7 @@ func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn 
 	}
 	first := world.State{State: o.Value.State, Following: o.Following}
 	if o.gait = (gait{stride: o.stride, longest: o.longest}); newborn {
-		st := s.step(now)
+		st := s.stepOf(now, o)
 		o.putDown(st)
 		first.At, o.keyedIn = st.moment, st.number+1
 	}
@@ -119,7 +133,7 @@ func (s *sampler) start(now time.Duration, o *Owned, id world.Identity, newborn 
 
 // land has an entity that nobody has been sent yet start where it now is. A sample of the next tick would follow any jump that is made before then.
 func (s *sampler) land(now time.Duration, o *Owned) {
-	s.track(o).Halt(s.step(now).moment, o.jumps, o.Value.Motion)
+	s.track(o).Halt(s.stepOf(now, o).moment, o.jumps, o.Value.Motion)
 	s.world.Amend(o.Entity, o.lastMark(), o.Value.Motion)
 }
 
@@ -148,7 +162,7 @@ func (s *sampler) withdraw(o *Owned) {
 
 // despawn ends an entity. Its last motion goes with the despawn.
 func (s *sampler) despawn(now time.Duration, o *Owned) {
-	at := s.step(now).moment
+	at := s.stepOf(now, o).moment
 	s.rest(now, o)
 	s.track(o).Ended = at
 	s.world.Despawn(o.Entity, at)
@@ -157,7 +171,7 @@ func (s *sampler) despawn(now time.Duration, o *Owned) {
 // set gives an entity a copy of v, and reports whether that changes when the open tick is to close.
 // While the member is entering a zone, a move says where the entity starts there: it is no travel and no teleport.
 func (s *sampler) set(now time.Duration, o *Owned, v *schema.Value, teleport, entering bool) (retimed bool) {
-	st, first := s.step(now), !s.steps.hasSets()
+	st, first := s.stepOf(now, o), !s.steps.hasSets()
 	s.steps.setAt = s.clock.at(now)
 	switch {
 	case o.Following.Walking():
@@ -247,7 +261,7 @@ func (s *sampler) key(st *step, o *Owned, at time.Duration, motion schema.Part) 
 
 // follow makes an entity that is at a pose follow another, or with nil, stop there.
 func (s *sampler) follow(now time.Duration, o *Owned, f *world.Following, pose []float64) {
-	st, was := s.step(now), o.Following
+	st, was := s.stepOf(now, o), o.Following
 	s.steps.setAt = s.clock.at(now)
 	if f != nil {
 		o.offset = f.Offset

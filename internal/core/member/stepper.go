@@ -181,7 +181,7 @@ func (sp *stepper) setDriver(now time.Duration, e *Entity, id wire.MemberID) {
 	st.queue, st.own.underway = drive.NewQueue(at, sp.seat.schema, e.Kind.Input, sp.seat.settings), false
 	sp.scene.zone.change(now, st.own)
 	st.save()
-	sp.scene.zone.sampler.restate(sp.scene.zone.sampler.step(now), st.own)
+	sp.scene.zone.sampler.restate(sp.scene.zone.sampler.stepOf(now, st.own), st.own)
 	sp.scene.stir(e)
 	if sp.heads = slices.DeleteFunc(sp.heads, func(other *stepping) bool { return other == st && !sp.running }); id == 0 {
 		st.head = nil

@@ -38,7 +38,8 @@ func (st *step) stallsAt() time.Duration {
 // steps follows the game's loop, on the room's clock: which step it is in, and whether a frame's Sets are over.
 type steps struct {
 	step
-	begun bool // something has been done in the step
+	begun bool          // something has been done in the step
+	floor time.Duration // the last moment, apart from those of driven entities' steps that have yet to end
 
 	fixedSteps  uint64
 	fixedAt, dt time.Duration // of the last
@@ -103,7 +104,10 @@ func (s *steps) begin(at time.Duration, tickBefore func(time.Duration) time.Dura
 	} else if s.fixed != 0 {
 		s.at = s.fixedAt
 	}
-	s.moment = max(s.moment, s.at.Truncate(time.Millisecond), tickBefore(s.at).Truncate(time.Millisecond)+time.Millisecond)
+	s.moment = max(s.floor, s.at.Truncate(time.Millisecond), tickBefore(s.at).Truncate(time.Millisecond)+time.Millisecond)
+	if s.length == 0 || s.at <= at {
+		s.floor = s.moment
+	}
 	return &s.step
 }
 

@@ -149,7 +149,7 @@ func (s *sampler) sampleStill(o *Owned, tick wire.Tick, at time.Duration) {
 // rest makes an entity's last sample its present motion, and says that no more will follow.
 func (s *sampler) rest(now time.Duration, o *Owned) {
 	if s.sampleBetween(o); !o.atRest() {
-		s.sampleRest(o, max(s.seat.settings.TickAt(max(s.clock.at(now), s.steps.moment)), o.sampled)+1, true)
+		s.sampleRest(o, max(s.seat.settings.TickAt(max(s.clock.at(now), s.steps.floor, o.datedAt)), o.sampled)+1, true)
 	}
 }
 

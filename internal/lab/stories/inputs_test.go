@@ -373,3 +373,17 @@ func TestAPanicInAStepLeavesTheRoomWorking(t *testing.T) {
 		b.stand()
 	}
 }
+
+func TestStepsThatEndBetweenTicksDoNotDateAnOwnersOtherChanges(t *testing.T) {
+	b := friendlyBout(newMesh(t, wired), warren.InputOptions{Rate: 7})
+	b.pad.Move.X = 1
+	wolf := spawn(t, b.targets, b.owner, Wolf{})
+	for hp := 1; hp < 30; hp++ {
+		b.Run(3 * frame)
+		change(t, wolf, func(w *Wolf) { w.HP = hp })
+		changedAt := b.owner.Now()
+		b.Run(frame)
+		then, _ := wolf.At(changedAt + 2*ms)
+		want(t, "the wolf just after its change", then.HP, hp)
+	}
+}
