@@ -68,6 +68,9 @@ type cartHistory struct {
 	honks           int             // that honest drivers have given
 	cheated         bool            // the cheat has driven it
 	passed          bool            // it has changed drivers
+
+	mineAt    map[*player]time.Duration // when each last had it, until it hears of another owner
+	takenBack bool
 }
 
 // A coachman is the part of a player that drives.
@@ -115,11 +118,12 @@ func include(players []*player, p *player) []*player {
 
 // ownerLost lasts, since a cart's steps and honks add up.
 func (h *cartHistory) ownerLost() excuse {
-	return ownerLost.when(slices.ContainsFunc(h.owners, func(p *player) bool { return p.lost.since(h.bornAt) }))
+	return cmp.Or(ownerLost.when(slices.ContainsFunc(h.owners, func(p *player) bool { return p.lost.since(h.bornAt) })), tookBack.when(h.takenBack))
 }
 
 func (h *cartHistory) changedZone() excuse {
-	return changedZone.when(slices.ContainsFunc(h.drivers, func(p *player) bool { return p.moves.since(h.bornAt) }))
+	moved := func(p *player) bool { return p.moves.since(h.bornAt) }
+	return changedZone.when(slices.ContainsFunc(h.drivers, moved) || h.kind.control == warren.Spawner && slices.ContainsFunc(h.owners, moved))
 }
 
 // playCarts is one frame of owning and of driving.
@@ -150,6 +154,7 @@ func (p *player) spawnCart(k *cartKind) {
 		return
 	}
 	h := &cartHistory{history: history{run: p.run, id: e.ID()}, kind: k, bornAt: p.now(), owners: []*player{p}, ran: map[uint64]bool{}}
+	h.mineAt = map[*player]time.Duration{}
 	p.carts[h.id] = h
 	p.note(h.id, "spawns a cart of control %v", k.control)
 	p.giveReins(h, e)
@@ -167,7 +172,7 @@ func (p *player) giveReins(h *cartHistory, e *warren.Entity[cart]) {
 }
 
 func (p *player) jolt(h *cartHistory, e *warren.Entity[cart]) {
-	h.owners = include(h.owners, p)
+	h.owners, h.mineAt[p] = include(h.owners, p), p.now()
 	switch v := e.Value(); {
 	case p.every(20 * time.Second):
 		p.note(h.id, "despawns it")
@@ -201,6 +206,17 @@ func (p *player) urge(h *cartHistory, e *warren.Entity[cart]) {
 	p.record(int(h.id), int(e.Value().Pos.X*16))
 }
 
+// hearOfCart takes an OnSpawn or an OnOwner, and knows a cart that is taken back as hearOfOwner knows a beast.
+func (p *player) hearOfCart(e *warren.Entity[cart], retitled bool) {
+	h := p.carts[e.ID()]
+	if at, had := h.mineAt[p]; retitled && had && e.Mine() && p.now()-at >= answerWithin {
+		h.takenBack = true
+	}
+	if delete(h.mineAt, p); e.Owner() == p.id {
+		h.mineAt[p] = p.now() // it may yield in this very frame
+	}
+}
+
 func (p *player) watchCarts() {
 	for _, k := range p.game.carts {
 		check := func(e *warren.Entity[cart]) {
@@ -213,8 +229,8 @@ func (p *player) watchCarts() {
 				h.blame(staysPrivate, "member %d has %+v", p.id, e.Value())
 			}
 		}
-		k.OnSpawn(p.room, check)
-		k.OnOwner(p.room, check)
+		k.OnSpawn(p.room, func(e *warren.Entity[cart]) { p.hearOfCart(e, false); check(e) })
+		k.OnOwner(p.room, func(e *warren.Entity[cart]) { p.hearOfCart(e, true); check(e) })
 		k.OnChange(p.room, func(e *warren.Entity[cart], _ cart) { check(e) })
 	}
 	p.dartsSeen = map[warren.EntityID]time.Duration{}
