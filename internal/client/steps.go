@@ -23,9 +23,9 @@ func (r *Room) SetDriver(e *Entity, id wire.MemberID) error {
 
 // Give takes a frame's input, which must have passed Check. If it reports true, the caller is to run the steps that are due.
 func (r *Room) Give(e *Entity, v schema.Part) (due bool, err error) {
-	now := r.pump.lock()
+	r.pump.lock()
 	defer r.pump.unlock()
-	return r.pump.member.Driving.Give(now, e, v)
+	return r.pump.member.Driving.Give(e, v)
 }
 
 // StepsDue follows BeginUpdate, and reports whether the caller is to run steps before it calls Announce.

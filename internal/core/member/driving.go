@@ -118,7 +118,7 @@ func (d *Driving) SetDriver(now time.Duration, e *Entity, id wire.MemberID) erro
 }
 
 // Give takes a frame's input for an entity that this member drives. It reports whether steps are due, for Next.
-func (d *Driving) Give(now time.Duration, e *Entity, v schema.Part) (due bool, err error) {
+func (d *Driving) Give(e *Entity, v schema.Part) (due bool, err error) {
 	switch s := d.scene; {
 	case s.session.err != nil:
 		return false, s.session.err

@@ -139,7 +139,7 @@ func TestADrivenEntitySurvivesTheLossOfItsOwner(t *testing.T) {
 		if b.trusted() {
 			lost := b.masters
 			b.masters = b.serve()
-			lost.Serving.Crash()
+			lost.Crash()
 			b.within(5*time.Second, "there is another master", func() bool { return len(b.masters.begun) > 0 })
 			next = b.masters.begun[0]
 		} else {

@@ -32,13 +32,13 @@ func TestAPredictedSpawnAppearsAtOnceAndStaysTheSameEntity(t *testing.T) {
 	inEveryBout(t, virtual.Conditions{Lag: 50 * ms, Jitter: 10 * ms, Loss: 0.02}, func(t *testing.T, b *bout) {
 		cy := b.join("cy")
 		b.Run(2 * time.Second)
-		mine, real, viewed, smoke := skyOf(b.bolts, b.driver), skyOf(b.bolts, b.owner), skyOf(b.bolts, cy), skyOf(b.puffs, b.driver)
+		mine, owned, viewed, smoke := skyOf(b.bolts, b.driver), skyOf(b.bolts, b.owner), skyOf(b.bolts, cy), skyOf(b.puffs, b.driver)
 		b.pad.Smoky = true
 		b.throw(2, 90)
 		b.Run(3 * frame)
 		mine.has(t, 2, 0)
 		smoke.has(t, 2, 0)
-		real.has(t, 0, 0)
+		owned.has(t, 0, 0)
 		was := mine.spawned[0].Smooth().Pos.Y
 		b.during(1400*ms, func(time.Duration) {
 			want(t, "bolts", count(b.bolts.All(b.driver)), 2)
@@ -49,7 +49,7 @@ func TestAPredictedSpawnAppearsAtOnceAndStaysTheSameEntity(t *testing.T) {
 			}
 			was = is
 		})
-		for i, e := range real.spawned {
+		for i, e := range owned.spawned {
 			want(t, "the driver's entity for the owner's", seen(t, b.bolts, b.driver, e), mine.spawned[i])
 			want(t, "which bolt it is", mine.spawned[i].Value().Nth, e.Value().Nth)
 			want(t, "its owner and its driver", [2]warren.MemberID{mine.spawned[i].Owner(), e.Driver()}, [2]warren.MemberID{b.owner.Me(), b.driver.Me()})
@@ -58,7 +58,7 @@ func TestAPredictedSpawnAppearsAtOnceAndStaysTheSameEntity(t *testing.T) {
 			must(t, puff.Despawn())
 		}
 		b.stand()
-		for _, s := range []*sky{mine, real, viewed, smoke} {
+		for _, s := range []*sky{mine, owned, viewed, smoke} {
 			s.has(t, 2, 2)
 		}
 		want(t, "where a bolt ended, to its driver", mine.despawned[0].Value().Pos.Y, 545)
@@ -68,14 +68,14 @@ func TestAPredictedSpawnAppearsAtOnceAndStaysTheSameEntity(t *testing.T) {
 
 func TestAPredictedSpawnThatDiesBeforeItIsConfirmedDoesNotComeBack(t *testing.T) {
 	inEveryBout(t, virtual.Conditions{Lag: 80 * ms}, func(t *testing.T, b *bout) {
-		mine, real := skyOf(b.bolts, b.driver), skyOf(b.bolts, b.owner)
+		mine, owned := skyOf(b.bolts, b.driver), skyOf(b.bolts, b.owner)
 		for _, steps := range []int{1, 2, 5, 9, 20} {
 			b.throw(2, steps)
 			b.Run(200 * ms)
 		}
 		b.Run(4 * time.Second)
 		mine.has(t, 10, 10)
-		real.has(t, 10, 10)
+		owned.has(t, 10, 10)
 		want(t, "corrections", b.corrections(), 0)
 	})
 }
@@ -105,9 +105,9 @@ func TestASpawnThatTheOwnerDidNotMakeGoesQuietly(t *testing.T) {
 
 func TestAMissileThatItsOwnerEndsIsEndedForItsDriver(t *testing.T) {
 	inEveryBout(t, rough, func(t *testing.T, b *bout) {
-		mine, real := skyOf(b.bolts, b.driver), skyOf(b.bolts, b.owner)
+		mine, owned := skyOf(b.bolts, b.driver), skyOf(b.bolts, b.owner)
 		b.bolts.OnSpawn(b.owner, func(e *warren.Entity[Bolt]) {
-			if len(real.spawned)%2 == 0 {
+			if len(owned.spawned)%2 == 0 {
 				must(t, e.Despawn())
 			}
 		})
@@ -119,7 +119,7 @@ func TestAMissileThatItsOwnerEndsIsEndedForItsDriver(t *testing.T) {
 		mine.has(t, 20, 10)
 		b.Run(5 * time.Second)
 		mine.has(t, 20, 20)
-		real.has(t, 20, 20)
+		owned.has(t, 20, 20)
 	})
 }
 
