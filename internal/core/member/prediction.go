@@ -19,6 +19,8 @@ const (
 	mendFor = 150 * time.Millisecond
 	// spentFor is how long a spawn that has ended here is kept out of sight, while its owner catches up with that.
 	spentFor = 2 * time.Second
+	// It is remembered for awaitedFor more if nothing of it has come.
+	awaitedFor = 8 * time.Second
 	// fitfulFor is how long a frame without an input is held against a game.
 	fitfulFor = time.Second
 )
@@ -210,7 +212,7 @@ func (s *Scene) forgetSpent(now time.Duration) {
 	maps.DeleteFunc(st.foreseen, func(id wire.EntityID, f *foreseen) bool {
 		spent := f.standIn == nil && s.drawing.frame > f.until
 		if !spent || f.real == nil || f.real.Gone {
-			return spent
+			return spent && (f.real != nil || s.drawing.frame > f.until+awaitedFor)
 		}
 		if mark, _ := f.real.Newest(); mark.Rest || s.seat.settings.TimeOf(mark.Tick) > f.until-spentFor/2 {
 			living = append(living, id)

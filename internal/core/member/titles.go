@@ -83,7 +83,7 @@ func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned
 			current = current && estate.Stored && newer && z.streams(e)
 		}
 		// A hidden entity's state goes only with the audience that it was written for, which no viewer is told.
-		if current && estate.Stored && r.Audience == nil {
+		if current && estate.Stored && r.Audience == nil && estate.Audience == nil {
 			if !o.Value.State.Equal(r.State) {
 				o.Value.Handover = e.Kind.Handover.New() // they went with the older state
 			}

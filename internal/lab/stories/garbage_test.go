@@ -20,10 +20,11 @@ type Dancer struct {
 
 var dancers = warren.DefineKind[Dancer](theatre, "dancer", warren.KindOptions{})
 
-// A serving process reports its load, and a member with no datagram path probes for one. Neither is a frame's work.
-var heartbeats = regexp.MustCompile(`\(\*trunk\)\.report$|\(\*Route\)\.Advance$`)
+// None of these is a frame's work: a serving process reports its load, a member with no datagram
+// path probes for one, and the runtime caches a type assertion once, at a call that it picks by chance.
+var chores = regexp.MustCompile(`\(\*trunk\)\.report$|\(\*Route\)\.Advance$|^runtime\.build(TypeAssert|InterfaceSwitch)Cache$`)
 
-// garbageOfMembers counts the allocations so far by the function that made them, apart from the server's, the rig's and heartbeats.
+// garbageOfMembers counts the allocations so far by the function that made them, apart from the server's, the rig's and chores.
 func garbageOfMembers() map[string]int64 {
 	const module = "github.com/warren/warren"
 	runtime.GC()
@@ -40,7 +41,7 @@ func garbageOfMembers() map[string]int64 {
 			if maker == "" && strings.HasPrefix(f.Function, module) {
 				maker = f.Function
 			}
-			if strings.Contains(f.Function, "/core/host.") || strings.Contains(f.Function, "/internal/server/") || heartbeats.MatchString(f.Function) {
+			if strings.Contains(f.Function, "/core/host.") || strings.Contains(f.Function, "/internal/server/") || chores.MatchString(f.Function) {
 				maker, more = "", false
 			}
 		}

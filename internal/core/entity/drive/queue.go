@@ -13,6 +13,8 @@ const (
 	reportEvery = 125 * time.Millisecond
 	// renewAfter is how soon a driver gets more IDs without having spawned much, so that it cannot use up its owner's.
 	renewAfter = 10 * time.Second
+	// correctedWithin is how long it takes for one of the corrections to arrive.
+	correctedWithin = 5 * time.Second
 	// stampSlack is what a driver may draw behind by, beyond its round trips and ticks: jitter, and a frame or two.
 	stampSlack = 60 * time.Millisecond
 )
@@ -39,6 +41,7 @@ type Queue struct {
 	wrong      bool // the driver's prediction is not known to be right
 	lost       bool // it has stopped for want of a report, and may be too far behind for any but a correction
 	unanswered bool
+	changedAt  time.Duration // when it was last disturbed, or its steps last ran
 	next       report
 	reportedAt time.Duration
 
@@ -56,7 +59,7 @@ type slot struct {
 
 // NewQueue returns one whose driver has yet to be told anything.
 func NewQueue(now time.Duration, s *schema.Schema, def *schema.Input, settings wire.Settings) *Queue {
-	q := &Queue{rules: rules{def, GridOf(settings, def.Rate)}, schema: s, tick: settings.Interval(), heardAt: now, wrong: true, unanswered: true}
+	q := &Queue{rules: rules{def, GridOf(settings, def.Rate)}, schema: s, tick: settings.Interval(), heardAt: now, changedAt: now, wrong: true, unanswered: true}
 	q.slots = make([]slot, q.grid.steps(horizon)+2)
 	q.rest(&q.last, q.grid.steps(restAfter)+1)
 	q.next.serial = uint8(now / reportEvery) // not where this owner's last Queue for the same driver began
@@ -183,6 +186,9 @@ func (q *Queue) Take(now time.Duration, c *schema.Course, own *Hands, giving boo
 		q.guess(&q.last)
 	}
 	q.press(&q.given, &q.last, &c.Presses)
+	if q.runs(&q.last) {
+		q.changedAt = now
+	}
 	at := q.grid.At(c.Next)
 	return q.given, min(max(at-q.last.behind, now-q.def.Rewind), at), q.runs(&q.last)
 }
@@ -214,7 +220,9 @@ func (q *Queue) Check(index uint64, c *Cast) {
 }
 
 // Disturb follows a change to the cast that no step has made.
-func (q *Queue) Disturb() { q.wrong, q.unanswered = true, true }
+func (q *Queue) Disturb() {
+	q.wrong, q.unanswered, q.changedAt = true, true, max(q.changedAt, q.heardAt)
+}
 
 // InTouch reports whether the driver has been heard lately.
 func (q *Queue) InTouch(now time.Duration) bool { return now-q.heardAt < horizon }
@@ -247,7 +255,8 @@ func (q *Queue) Busy(now time.Duration, c *schema.Course) bool {
 			return true
 		}
 	}
-	return (q.wrong || q.lost && q.unanswered) && q.InTouch(now)
+	// On a path too bad for any checksum to be in time, corrections go on though the driver has long had them.
+	return (q.wrong || q.lost && q.unanswered) && q.InTouch(now) && now < q.changedAt+correctedWithin
 }
 
 // Running reports whether the entity has been given an input since it last came to rest.
