@@ -48,6 +48,11 @@ func (s *seat) pack(e *entity) {
 
 // writeCarried keeps up with a member who plays on in its old zone, within its share of memory.
 func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
+	if last, _ := e.Latest(); w.news&replica.Moved != 0 && w.mark.Jumps != last.Jumps && w.mark.Tick >= last.Tick && w.mark.Tick <= zs.ticker.tick+1 {
+		apart := *e.Entity
+		apart.Restart(w.mark, w.motion) // or its state would be from after a jump, and its place from before
+		e.Entity = &apart
+	}
 	switch {
 	case w.despawns():
 		e.packed = false

@@ -41,6 +41,7 @@ func (p *player) checkTakeover(stopped time.Duration, delayed bool) {
 		}
 		why := cmp.Or(
 			noHeir.when(len(there) == 0 || p.serves && p.life.unmastered.on()), serverRecovering.when(p.recovering.since(stopped)),
+			entityGone.when(b.end > 0 && !slices.ContainsFunc(there, func(q *player) bool { _, has := b.kind.Get(q.room, b.id); return has })), // a lost owner's despawn has stood
 			b.undoableArrival(0), badPath.when(delayed || len(well) == 0 || b.goesElsewhere(p, well)),
 		)
 		if p.judges(takeover, why) && b.owners[len(b.owners)-1].from <= stopped {

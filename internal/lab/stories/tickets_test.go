@@ -202,3 +202,20 @@ func TestAllSeeWhatATicketBringsBackFromALostDespawn(t *testing.T) {
 		want(t, "hounds at ada", count(hounds.All(ada)), count(hounds.All(bo)))
 	})
 }
+
+func TestATicketNeverBringsBackAStateFromAfterATeleportAtThePlaceBefore(t *testing.T) {
+	inEveryShape(t, wired, func(t *testing.T, s *scene) {
+		s.settings.FarEvery = 1000
+		ada := s.join("ada")
+		wolf := spawn(t, wolves, ada, Wolf{Pos: at(10, 10)})
+		s.Run(time.Second)
+		must(t, wolf.Teleport(Wolf{Pos: at(900, 900), HP: 100}))
+		s.Run(3 * tick)
+		o := s.options("ada")
+		o.Ticket = ada.Ticket()
+		s.Crash(ada)
+		again := s.Join(forest, o)
+		s.Run(time.Second)
+		want(t, "the wolf", seen(t, wolves, again, wolf).Value(), Wolf{Pos: at(900, 900), HP: 100})
+	})
+}

@@ -182,7 +182,8 @@ func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 	} else {
 		moved := e.FollowingChangedSince(t.version) // so the viewer cannot know where it is from where it had it
 		d.dated = moved || s.sees(e, t)
-		needed := t.flags&oversized != 0 || veiled && s.options.Viewer == 0 || d.dated && (moved || e.KeyedSince(t.version))
+		// An heir starts from the server's copy, which must not have a state from after a jump and a place from before.
+		needed := t.flags&oversized != 0 || s.options.Viewer == 0 && (veiled || e.KeyedSince(t.version)) || d.dated && (moved || e.KeyedSince(t.version))
 		rides := !needed && large && t.sent != e.Newest && (d.dated || t.flags&wantMotion != 0)
 		d.sample = needed || rides
 		if s.writer.change(e, t, d); rides {

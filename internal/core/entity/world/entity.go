@@ -173,6 +173,12 @@ func (e *Entity) addSample(m Mark, motion schema.Part) {
 	}
 }
 
+// Restart gives an entity that is in no zone one sample, in memory of its own, in place of its history.
+func (e *Entity) Restart(m Mark, motion schema.Part) {
+	e.marks, e.codes, e.Blobs, e.held, e.Recent = make([]Mark, 1), make([]uint64, len(motion.Codes)), nil, 0, nil
+	e.addSample(m, motion)
+}
+
 func (e *Entity) growHistory() {
 	old := *e
 	size := min(max(1, 4*len(e.marks)), History)
