@@ -7,6 +7,7 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -46,12 +47,22 @@ func (s *seat) pack(e *entity) {
 	s.carried[e.ID], e.packed = e, true
 }
 
+// jumpCarried takes only motion that follows a jump, so that the entity's state is not from after that and its place from before.
+func (zs *zones) jumpCarried(e *entity, mark world.Mark, motion schema.Part) {
+	if last, _ := e.Latest(); mark.Jumps != last.Jumps && mark.Tick >= last.Tick && mark.Tick <= zs.ticker.tick+1 {
+		apart := *e.Entity
+		apart.Restart(mark, motion)
+		e.Entity = &apart
+	}
+}
+
 // writeCarried keeps up with a member who plays on in its old zone, within its share of memory.
 func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
-	if last, _ := e.Latest(); w.news&replica.Moved != 0 && w.mark.Jumps != last.Jumps && w.mark.Tick >= last.Tick && w.mark.Tick <= zs.ticker.tick+1 {
-		apart := *e.Entity
-		apart.Restart(w.mark, w.motion) // or its state would be from after a jump, and its place from before
-		e.Entity = &apart
+	if w.news&replica.Moved != 0 {
+		zs.jumpCarried(e, w.mark, w.motion)
+	}
+	for _, key := range w.recent.Keys {
+		zs.jumpCarried(e, key.Mark(), key.Motion)
 	}
 	switch {
 	case w.despawns():
