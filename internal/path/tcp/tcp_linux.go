@@ -3,6 +3,7 @@
 package tcp
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -52,8 +53,8 @@ func (q *quiet) call(w *way, buf []byte) (int, error) {
 	w.buf = buf
 	err := w.await(w.attempt)
 	w.buf = nil
-	switch op, _ := err.(*net.OpError); {
-	case op != nil:
+	switch op, isOp := errors.AsType[*net.OpError](err); {
+	case isOp:
 		op.Op = w.name
 		return 0, op
 	case err != nil:
