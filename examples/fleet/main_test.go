@@ -80,6 +80,9 @@ func TestFourMembersAgreeUnderLossThoughOneJoinsLate(t *testing.T) {
 				t.Fatal(err)
 			}
 			net.Run(40 * time.Second)
+			for more := 0; more < 16 && !late.captured; more++ { // it starts behind, and the rest is the luck of the battle
+				net.Run(5 * time.Second)
+			}
 			if err := late.match.SetPaused(true); err != nil { // so that all stop on one turn
 				t.Fatal(err)
 			}

@@ -71,7 +71,8 @@ func TestValuesPassInTheHostsOwnOrder(t *testing.T) {
 	if last := values[len(values)-1].blobs[0]; last != string(wolfValue(3, 9)) {
 		t.Errorf("the host sees %x", last)
 	}
-	if last := drawn[len(drawn)-1].blobs[0]; len(drawn) < 3 || last != string(pack(9.0, 0.0, 0.0)) {
+	end := string(pack(9.0, 0.0, 0.0))
+	if last := drawn[len(drawn)-1].blobs[0]; drawn[0].blobs[0] == end || drawn[0].blobs[0] == string(pack(1.5, 0.0, 0.0)) || last != end { // it glides for one of 30 ticks
 		t.Errorf("it is drawn in %d places, and ends at %x", len(drawn), last)
 	}
 	if got := h.play(1); len(got.records) != 1 {
