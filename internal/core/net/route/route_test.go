@@ -175,7 +175,7 @@ func TestASilentStreamIsKeptAwakeAndEverythingIsCounted(t *testing.T) {
 	p.member.streamed = 0
 	p.run(2 * idleAfter)
 	const packets = uint64(2 * idleAfter / step)
-	if sent := p.stats.BytesOut - before.BytesOut; p.member.streamed != 2 || sent != packets*(1+18+28)+2*(1+streamOverhead) {
+	if sent := p.stats.BytesOut - before.BytesOut; p.member.streamed != 2 || sent != packets*(1+14+28)+2*(1+streamOverhead) {
 		t.Errorf("%d frames on the stream, and %d bytes in all", p.member.streamed, sent)
 	}
 }

@@ -23,8 +23,11 @@ const (
 	shortCounter = 13
 	shortHeader  = 2
 	longHeader   = 1 + 8 + 8
-	tagSize      = 16
 )
+
+// tagSize is the shortest that NIST SP 800-38D allows without limits on a key's use.
+// A forged datagram of the largest size has one chance in 2^89.
+const tagSize = 12
 
 // MaxDatagram is the size of the largest sealed frame. With IPv6's and UDP's
 // headers it stays below 1,280 bytes, which every path carries.
@@ -69,9 +72,9 @@ func newGCM(key [16]byte) cipher.AEAD {
 	if err != nil {
 		panic(err) // 16 bytes are always a key
 	}
-	gcm, err := cipher.NewGCM(block)
+	gcm, err := cipher.NewGCMWithTagSize(block, tagSize)
 	if err != nil {
-		panic(err) // AES always has GCM's block size
+		panic(err) // AES always has GCM's block size, and tagSize is one of its own
 	}
 	return gcm
 }
