@@ -28,7 +28,8 @@ type Stats struct {
 
 // LinkStats describe one link.
 type LinkStats struct {
-	// Path is "websocket", "udp", "webrtc" or "relay".
+	// Path is "websocket", "udp", "webrtc" or "relay". To another member, "webrtc" is any
+	// direct path, though two native members use only WebRTC's way of finding one.
 	Path string
 	// RTT is the smoothed round-trip time.
 	RTT time.Duration

@@ -5,15 +5,12 @@ package rtc
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/pion/datachannel"
-	"github.com/pion/webrtc/v4"
 
 	"github.com/warren/warren/internal/path"
 )
@@ -34,22 +31,27 @@ type conn struct {
 	counts
 	handler path.DirectHandler
 	end     context.CancelCauseFunc
+	late    *time.Timer // ends it, unless it has opened
 	signals chan []byte
-	channel atomic.Pointer[channel] // set while it is open
+	outlet  atomic.Pointer[outlet] // set once it is open
+
+	candidates int // that this end has found
 }
 
-// A channel is a data channel that has been detached from its callbacks.
-type channel struct {
-	datachannel.ReadWriteCloser
-	buffered func() uint64
+// An outlet queues packets for the other end.
+type outlet struct {
+	write  func(packet []byte)
+	queued func() int // in bytes
 }
 
 func dial(o path.DirectOptions, h path.DirectHandler) path.Direct {
 	ctx, end := context.WithCancelCause(context.Background())
 	c := &conn{handler: h, end: end, signals: make(chan []byte, maxSignals)}
+	c.late = time.AfterFunc(openTime, func() { end(fmt.Errorf("no direct path was found in %v", openTime)) })
 	o.ICEServers = slices.Clone(o.ICEServers)
 	go func() {
 		end(c.run(ctx, o))
+		c.late.Stop()
 		if err := context.Cause(ctx); !errors.Is(err, errClosed) {
 			h.Broken(err)
 		}
@@ -72,84 +74,89 @@ func (c *conn) Signal(msg []byte) {
 
 // Send implements path.Direct.
 func (c *conn) Send(packet []byte) {
-	if ch := c.channel.Load(); ch != nil && len(packet) <= maxMessage && ch.buffered()+uint64(len(packet)) <= window {
-		_, _ = ch.Write(packet) // the reader reports a channel that has ended
+	if out := c.outlet.Load(); out != nil && len(packet) > 0 && len(packet) <= maxMessage && out.queued()+len(packet) <= window {
+		out.write(packet)
 	}
 }
 
 // Close implements path.Direct.
 func (c *conn) Close() {
-	c.channel.Store(nil)
+	c.outlet.Store(nil)
 	c.end(errClosed)
 }
 
-// run returns when the connection is over and all that it started has stopped.
-func (c *conn) run(ctx context.Context, o path.DirectOptions) (err error) {
+// run learns from the other end's first signal which sort of connection it can make.
+// It returns when that is over and all that it started has stopped.
+func (c *conn) run(ctx context.Context, o path.DirectOptions) error {
 	r, err := reachOf(ctx, o)
 	if err != nil {
 		return err
 	}
-	peer, err := newPeer(r, &c.counts)
+	own, err := newGreeter(o.Offer)
 	if err != nil {
 		return err
 	}
-	var reader sync.WaitGroup
-	defer func() {
-		c.end(err) // before closing gives the reader a lesser reason
-		c.channel.Store(nil)
-		_ = peer.GracefulClose()
-		reader.Wait()
-	}()
-
-	data, err := peer.CreateDataChannel("warren", &webrtc.DataChannelInit{
-		Negotiated: new(true), ID: new(uint16(0)), Ordered: new(false), MaxRetransmits: new(uint16(0)),
-	})
+	if o.Offer {
+		c.handler.Signal(own.greeting())
+	}
+	var first []byte
+	select {
+	case first = <-c.signals:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	switch {
+	case o.Offer && string(first) == keylessGreeting:
+		return c.runChannel(ctx, r, nil)
+	case !o.Offer && !isGreeting(first):
+		return c.runChannel(ctx, r, first)
+	}
+	secrets, err := own.agree(first)
 	if err != nil {
 		return err
 	}
-	opened := make(chan struct{}, 1)
-	data.OnOpen(func() { opened <- struct{}{} })
-	peer.OnDataChannel(func(*webrtc.DataChannel) { c.end(errors.New("the other member opened a second channel")) })
-	peer.OnConnectionStateChange(func(state webrtc.PeerConnectionState) {
-		if state == webrtc.PeerConnectionStateFailed || state == webrtc.PeerConnectionStateClosed {
-			c.end(fmt.Errorf("the direct connection has %v", state))
-		}
-	})
-	talk := negotiation{peer: peer, reach: r, transcript: transcript{offer: o.Offer}, send: c.handler.Signal}
-	err = talk.start()
-
-	late := time.NewTimer(openTime)
-	defer late.Stop()
-	for err == nil {
-		select {
-		case msg := <-c.signals:
-			err = talk.receive(msg)
-		case <-opened:
-			late.Stop()
-			var raw datachannel.ReadWriteCloser
-			if raw, err = data.Detach(); err == nil {
-				c.channel.Store(&channel{raw, data.BufferedAmount})
-				reader.Go(func() { c.end(c.read(raw)) })
-			}
-		case <-late.C:
-			err = fmt.Errorf("no direct path was found in %v", openTime)
-		case <-ctx.Done():
-			err = context.Cause(ctx)
-		}
+	if !o.Offer {
+		c.handler.Signal(own.greeting())
 	}
-	return err
+	return c.runSealed(ctx, r, secrets)
 }
 
-func (c *conn) read(raw datachannel.Reader) error {
-	c.handler.Opened()
-	buf := make([]byte, maxMessage)
+// follow passes the other end's signals to receive, until that fails or the connection is over.
+func (c *conn) follow(ctx context.Context, receive func(msg []byte) error) error {
 	for {
-		n, text, err := raw.ReadDataChannel(buf)
-		if err != nil {
-			return fmt.Errorf("the direct connection has ended: %w", err)
-		}
-		if n > 0 && !text {
-			c.handler.FromDirect(buf[:n])
+		select {
+		case msg := <-c.signals:
+			if err := receive(msg); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
+}
+
+func (c *conn) emit(s signal) {
+	msg, _ := json.Marshal(s) // strings and a number cannot fail
+	c.handler.Signal(msg)
+}
+
+// emitCandidate has one caller at a time. It leaves room for a greeting and a description.
+func (c *conn) emitCandidate(found string) {
+	if c.candidates++; c.candidates <= maxSignals-2 {
+		c.emit(signal{Candidate: &candidate{Candidate: found}})
+	}
+}
+
+func (t *transcript) readJSON(msg []byte, r reach) (d *description, candidates []string, err error) {
+	var s signal
+	if err := json.Unmarshal(msg, &s); err != nil {
+		return nil, nil, badSignal("%.100q", err)
+	}
+	return t.read(s, r.usable)
+}
+
+func (c *conn) open(out outlet) {
+	c.late.Stop()
+	c.outlet.Store(&out)
+	c.handler.Opened()
 }

@@ -52,7 +52,10 @@ func (c *conn) emit(s object) {
 
 // Signal implements path.Direct.
 func (c *conn) Signal(msg []byte) {
-	if err := c.take(msg); err != nil {
+	if isGreeting(msg) && !c.offer && c.signals == 0 {
+		c.signals++
+		go c.handler.Signal([]byte(keylessGreeting)) // nothing else is sent until the offer that this asks for
+	} else if err := c.take(msg); err != nil {
 		c.fail(err)
 	}
 }

@@ -28,10 +28,11 @@ type cable struct {
 	sent        [2]atomic.Int64 // bytes from each end, with headers
 	ports       [2]atomic.Int64 // each end's own
 	fronts      [2]*net.UDPConn // where each end seems to be
+	tapped      chan []byte     // the first sealed datagrams from end 0, lost or not
 }
 
-func connectByCable(t testing.TB) (ada, bo *end, c *cable) {
-	c = new(cable)
+func connectByCable(t testing.TB, p pairing) (ada, bo *end, c *cable) {
+	c = &cable{tapped: make(chan []byte, 16)}
 	for i := range c.fronts {
 		front, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
 		if err != nil {
@@ -42,7 +43,7 @@ func connectByCable(t testing.TB) (ada, bo *end, c *cable) {
 	}
 	go c.carry(0, 1)
 	go c.carry(1, 0)
-	ada, bo = connect(t, c.divert)
+	ada, bo = connect(t, p, c.divert)
 	return ada, bo, c
 }
 
@@ -72,11 +73,19 @@ func (c *cable) carry(from, to int) {
 			return
 		}
 		c.sent[from].Add(int64(n + udpHeaders))
+		datagram := bytes.Clone(buf[:n])
 		if random.Int64N(100) >= c.lossPercent.Load() {
-			datagram, addr := bytes.Clone(buf[:n]), &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(c.ports[to].Load())}
-			time.AfterFunc(cableDelay, func() { _, _ = c.fronts[from].WriteToUDP(datagram, addr) })
+			time.AfterFunc(cableDelay, func() { c.deliver(to, datagram) })
+		}
+		if from == 0 && datagram[0] >= 0xc0 && len(c.tapped) < cap(c.tapped) {
+			c.tapped <- datagram
 		}
 	}
+}
+
+// deliver gives an end a datagram from the other's address.
+func (c *cable) deliver(to int, datagram []byte) {
+	_, _ = c.fronts[1-to].WriteToUDP(datagram, &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(c.ports[to].Load())})
 }
 
 // stream sends a packet of the given size at each tick for a while. It returns
@@ -102,7 +111,7 @@ func stream(from, to *end, size int, every, total time.Duration) (sent, came int
 
 func TestLossIsNeitherMendedNorWaitedFor(t *testing.T) {
 	t.Parallel()
-	ada, bo, cable := connectByCable(t)
+	ada, bo, cable := connectByCable(t, mixed)
 	cable.lossPercent.Store(30)
 	sent, came, stalest, _ := stream(ada, bo, wire.MaxPacket, 2*time.Millisecond, 1500*time.Millisecond)
 	t.Logf("%d of %d came, the stalest after %v", came, sent, stalest)
@@ -113,12 +122,12 @@ func TestLossIsNeitherMendedNorWaitedFor(t *testing.T) {
 
 func TestAFullWindowDropsAndClearsSoonAfterACut(t *testing.T) {
 	t.Parallel()
-	ada, bo, cable := connectByCable(t)
+	ada, bo, cable := connectByCable(t, mixed)
 	cable.lossPercent.Store(100)
 	for range 4 * window / wire.MaxPacket {
 		ada.conn.Send(make([]byte, wire.MaxPacket))
 	}
-	if n := ada.conn.(*conn).channel.Load().buffered(); n > window {
+	if n := ada.conn.(*conn).outlet.Load().queued(); n > window {
 		t.Errorf("%d bytes are buffered, and the window is %d", n, window)
 	}
 	// By now an uncapped timer would have backed off until 7 s.
@@ -135,8 +144,14 @@ func TestAFullWindowDropsAndClearsSoonAfterACut(t *testing.T) {
 // BenchmarkWireCost reports the bytes that one end sends, with IPv4 and UDP
 // headers, beyond its packets. Run it with -benchtime 1x.
 func BenchmarkWireCost(b *testing.B) {
+	for _, p := range []pairing{native, mixed} {
+		b.Run(string(p), func(b *testing.B) { reportWireCost(b, p) })
+	}
+}
+
+func reportWireCost(b *testing.B, p pairing) {
 	const size, period = 100, 3 * consentEvery
-	ada, bo, cable := connectByCable(b)
+	ada, bo, cable := connectByCable(b, p)
 	measure := func(every time.Duration) (packets, extra float64) {
 		before, done := cable.sent[0].Load(), make(chan struct{})
 		go func() {

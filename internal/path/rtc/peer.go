@@ -19,17 +19,17 @@ const (
 	// maxMessage is what fits a data channel's 1,191 bytes unsplit, after SCTP's headers.
 	maxMessage = 1156
 
-	// window bounds the bytes that SCTP has not seen acknowledged, which allows
-	// 2.5 MB/s at a round trip of 100 ms. It is also the floor of SCTP's congestion
+	// window bounds the bytes that wait for a socket or for SCTP's ack, which allows a
+	// channel 2.5 MB/s at a round trip of 100 ms. It is also the floor of SCTP's congestion
 	// window: a link paces itself, and a second controller would only queue stale packets.
 	window = 256 << 10
 	// maxRTO is how soon SCTP gives up on a full window that was lost. It is
 	// above a long round trip plus the 200 ms by which an ack may be delayed.
 	maxRTO = 500 * time.Millisecond
 
-	// consentEvery is the slowest that pion asks the other end whether it still listens.
+	// consentEvery is the slowest that pion asks a browser whether it still listens.
 	consentEvery = 2 * time.Second
-	// outage is how long a silence ICE rides out. It fails after that plus
+	// outage is how long a silence a connection rides out. A channel fails after that plus
 	// outageMargin, which covers waiting for a check on both sides of the silence.
 	outage       = 30 * time.Second
 	outageMargin = 2*consentEvery + time.Second
@@ -39,6 +39,16 @@ const (
 	maxChecks = 15
 )
 
+func noLogs() logging.LoggerFactory {
+	return &logging.DefaultLoggerFactory{Writer: io.Discard, DefaultLogLevel: logging.LogLevelDisabled}
+}
+
+// allowsIP is for pion, which also learns addresses from checks, and not only from signals.
+func (r reach) allowsIP(ip net.IP) bool {
+	addr, _ := netip.AddrFromSlice(ip)
+	return r.allows(addr)
+}
+
 // newPeer returns a connection that has no media, no logs and no mDNS.
 func newPeer(r reach, c *counts) (*webrtc.PeerConnection, error) {
 	system, err := stdnet.NewNet()
@@ -47,7 +57,7 @@ func newPeer(r reach, c *counts) (*webrtc.PeerConnection, error) {
 	}
 	var s webrtc.SettingEngine
 	s.SetNet(countedNet{system, c})
-	s.LoggerFactory = &logging.DefaultLoggerFactory{Writer: io.Discard, DefaultLogLevel: logging.LogLevelDisabled}
+	s.LoggerFactory = noLogs()
 
 	s.SetICEMulticastDNSMode(ice.MulticastDNSModeDisabled)
 	s.SetNetworkTypes([]webrtc.NetworkType{webrtc.NetworkTypeUDP4, webrtc.NetworkTypeUDP6})
@@ -56,11 +66,7 @@ func newPeer(r reach, c *counts) (*webrtc.PeerConnection, error) {
 	// Play is already under way through the relay, but the first path to work is nearly always the best.
 	s.SetSrflxAcceptanceMinWait(0)
 	s.SetPrflxAcceptanceMinWait(0)
-	// This also covers addresses that are learnt from checks, and not from signals.
-	s.SetRemoteIPFilter(func(ip net.IP) bool {
-		addr, _ := netip.AddrFromSlice(ip)
-		return r.allows(addr)
-	})
+	s.SetRemoteIPFilter(r.allowsIP)
 	if r.loopback {
 		s.SetIncludeLoopbackCandidate(true)
 		s.SetIPFilter(net.IP.IsLoopback)

@@ -43,10 +43,40 @@ func (e *end) FromDirect(packet []byte) {
 	}
 }
 
-// connect returns two open ends. Their signals pass through edit, which is told the sender: 0 or 1.
-func connect(t testing.TB, edit func(from int, msg []byte) []byte) (ada, bo *end) {
+// A pairing is the sort of connection that two ends make.
+type pairing string
+
+const (
+	native pairing = "sealed"
+	// In a mixed pair each end takes the other for a browser: the greeting is answered with no key, and never arrives.
+	mixed pairing = "channel"
+)
+
+func eachPairing(t *testing.T, test func(t *testing.T, p pairing)) {
+	for _, p := range []pairing{native, mixed} {
+		t.Run(string(p), func(t *testing.T) { test(t, p) })
+	}
+}
+
+// newOfferer returns an end that has heard that the other is a browser.
+func newOfferer(t testing.TB, serverURL string) *end {
 	t.Helper()
-	ada = newEnd(t, path.DirectOptions{Offer: true, ServerURL: localServer})
+	e := newEnd(t, path.DirectOptions{Offer: true, ServerURL: serverURL})
+	if first := pathtest.Next(t, e.signals); !isGreeting(first) {
+		t.Fatalf("the first signal is %q, want a greeting", first)
+	}
+	e.conn.Signal([]byte(keylessGreeting))
+	return e
+}
+
+// connect returns two open ends. Their signals pass through edit, which is told the sender: 0 or 1.
+func connect(t testing.TB, p pairing, edit func(from int, msg []byte) []byte) (ada, bo *end) {
+	t.Helper()
+	if p == mixed {
+		ada = newOfferer(t, localServer)
+	} else {
+		ada = newEnd(t, path.DirectOptions{Offer: true, ServerURL: localServer})
+	}
 	bo = newEnd(t, path.DirectOptions{ServerURL: localServer})
 	go func() {
 		for {
@@ -68,26 +98,31 @@ func connect(t testing.TB, edit func(from int, msg []byte) []byte) (ada, bo *end
 func unchanged(_ int, msg []byte) []byte { return msg }
 
 func TestPacketsCrossBothWays(t *testing.T) {
-	ada, bo := connect(t, unchanged)
-	ada.conn.Send(make([]byte, maxMessage+1)) // dropped
-	for _, size := range []int{1, 100, wire.MaxPacket, wire.MaxFrame} {
-		packet := bytes.Repeat([]byte{byte(size)}, size)
-		ada.conn.Send(packet)
-		pathtest.Expect(t, bo.packets, packet)
-		bo.conn.Send(packet)
-		pathtest.Expect(t, ada.packets, packet)
-	}
+	eachPairing(t, func(t *testing.T, p pairing) {
+		ada, bo := connect(t, p, unchanged)
+		ada.conn.Send(nil)                        // dropped
+		ada.conn.Send(make([]byte, maxMessage+1)) // and so is this
+		for _, size := range []int{1, 100, wire.MaxPacket, wire.MaxFrame} {
+			packet := bytes.Repeat([]byte{byte(size)}, size)
+			ada.conn.Send(packet)
+			pathtest.Expect(t, bo.packets, packet)
+			bo.conn.Send(packet)
+			pathtest.Expect(t, ada.packets, packet)
+		}
+	})
 }
 
 func TestClosingBreaksOnlyTheOtherEnd(t *testing.T) {
-	ada, bo := connect(t, unchanged)
-	ada.conn.Close()
-	ada.conn.Close()
-	ada.conn.Send([]byte("late"))
-	if err := pathtest.Next(t, bo.broken); err == nil {
-		t.Error("Broken was given no reason")
-	}
-	if len(ada.broken) > 0 {
-		t.Errorf("the end that closed heard %v", <-ada.broken)
-	}
+	eachPairing(t, func(t *testing.T, p pairing) {
+		ada, bo := connect(t, p, unchanged)
+		ada.conn.Close()
+		ada.conn.Close()
+		ada.conn.Send([]byte("late"))
+		if err := pathtest.Next(t, bo.broken); err == nil {
+			t.Error("Broken was given no reason")
+		}
+		if len(ada.broken) > 0 || len(bo.packets) > 0 {
+			t.Errorf("the end that closed heard %d errors, and the other %d packets", len(ada.broken), len(bo.packets))
+		}
+	})
 }

@@ -17,6 +17,11 @@ const (
 	maxSignals = 128
 )
 
+// keylessGreeting is a browser's answer to a greeting. A native end's has a key after it.
+const keylessGreeting = "\x00"
+
+func isGreeting(msg []byte) bool { return len(msg) > 0 && msg[0] == keylessGreeting[0] }
+
 var errTooManySignals = badSignal("it is one of more than %d", maxSignals)
 
 func badSignal(format string, args ...any) error {
@@ -88,8 +93,10 @@ func (t *transcript) read(s signal, usable func(candidate string) bool) (d *desc
 // ones are. It ends each line afresh, so that no parser finds lines that it did not.
 func splitDescription(text string) (bare string, candidates []string, err error) {
 	var kept, media []string
-	for _, line := range strings.FieldsFunc(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+	for _, line := range strings.Split(strings.ReplaceAll(text, "\r", "\n"), "\n") {
 		switch line = strings.TrimSpace(line); {
+		case line == "":
+			continue
 		case strings.HasPrefix(line, "a=candidate"):
 			candidates = append(candidates, line[len("a="):])
 			continue

@@ -3,14 +3,17 @@
 package rtc
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/pion/turn/v5"
 	"github.com/pion/webrtc/v4"
 
 	"github.com/warren/warren/internal/core/proto/wire"
@@ -22,7 +25,7 @@ import (
 )
 
 func anOffer(t *testing.T) string {
-	return string(pathtest.Next(t, newEnd(t, path.DirectOptions{Offer: true, ServerURL: localServer}).signals))
+	return string(pathtest.Next(t, newOfferer(t, localServer).signals))
 }
 
 func hostCandidate(host string, port int) string {
@@ -30,7 +33,7 @@ func hostCandidate(host string, port int) string {
 }
 
 func TestSignalsHaveABrowsersShapesAndStayOnLoopback(t *testing.T) {
-	ada := newEnd(t, path.DirectOptions{Offer: true, ServerURL: "ws://localhost:7450"})
+	ada := newOfferer(t, "ws://localhost:7450")
 	var first struct{ Description webrtc.SessionDescription }
 	err := json.Unmarshal(pathtest.Next(t, ada.signals), &first)
 	if d := first.Description; err != nil || d.Type != webrtc.SDPTypeOffer || !strings.Contains(d.SDP, "a=max-message-size:1156") {
@@ -45,6 +48,7 @@ func TestSignalsHaveABrowsersShapesAndStayOnLoopback(t *testing.T) {
 
 func TestABadSignalBreaksTheAttempt(t *testing.T) {
 	offer, blank := anOffer(t), `{"candidate":{"candidate":""}}`
+	greeting := string(pathtest.Next(t, newEnd(t, path.DirectOptions{Offer: true, ServerURL: localServer}).signals))
 	for want, signals := range map[string][]string{
 		"invalid character":      {"hello"},
 		"either":                 {"{}"},
@@ -55,6 +59,12 @@ func TestABadSignalBreaksTheAttempt(t *testing.T) {
 		"nothing else":           {strings.Replace(offer, "m=application", "m=video", 1)},
 		"fingerprint":            {strings.ReplaceAll(offer, "a=fingerprint", "a=thumbprint")},
 		"more than 128":          append([]string{offer}, slices.Repeat([]string{blank}, maxSignals)...),
+		"no X25519 key":          {greeting[:20]},
+		"weak key":               {keylessGreeting + string(make([]byte, 32))},
+		"character '\\\\x00'":    {greeting, greeting},
+		"a second description":   {greeting, offer},
+		"priority":               {greeting, `{"candidate":{"candidate":"candidate:1 1 udp high 127.0.0.1 9 typ host"}}`},
+		"one of more than 128":   append([]string{greeting}, slices.Repeat([]string{blank}, maxSignals+1)...),
 	} {
 		bo := newEnd(t, path.DirectOptions{ServerURL: localServer})
 		for _, msg := range signals {
@@ -138,7 +148,7 @@ func TestSTUNIsTheServerAndWhatItNames(t *testing.T) {
 	}
 }
 
-func TestWarrensSTUNYieldsAReflexiveCandidate(t *testing.T) {
+func TestWarrensSTUNAndAnOperatorsTURNYieldCandidates(t *testing.T) {
 	socket, err := udp.Listen(netip.MustParseAddrPort("127.0.0.1:0"))
 	if err != nil {
 		t.Fatal(err)
@@ -147,20 +157,51 @@ func TestWarrensSTUNYieldsAReflexiveCandidate(t *testing.T) {
 	stun := binding.Responder{NewBatch: socket.NewBatch}
 	go socket.Serve(func(packets []path.Packet) { stun.Sift(packets) })
 
-	peer, err := newPeer(reach{loopback: true, servers: []iceserver.Server{{URL: "stun:" + socket.Addr().String()}}}, new(counts))
+	for sort, server := range map[string]iceserver.Server{"typ srflx": {URL: "stun:" + socket.Addr().String()}, "typ relay": newTURN(t)} {
+		eachPairing(t, func(t *testing.T, p pairing) {
+			e, r := &end{signals: make(chan []byte, maxSignals)}, reach{loopback: true, servers: []iceserver.Server{server}}
+			ctx, cancel := context.WithCancelCause(t.Context())
+			c, over := &conn{handler: e, end: cancel}, make(chan error)
+			s, _ := greet(t)
+			go func() {
+				if p == mixed {
+					over <- c.runChannel(ctx, r, nil)
+				} else {
+					over <- c.runSealed(ctx, r, s)
+				}
+			}()
+			for msg := ""; !strings.Contains(msg, sort); {
+				msg = string(pathtest.Next(t, e.signals))
+			}
+			c.Close()
+			if err := pathtest.Next(t, over); !errors.Is(err, errClosed) {
+				t.Errorf("it ended with %v", err)
+			}
+		})
+	}
+}
+
+// newTURN starts a TURN server on loopback that wants a password.
+func newTURN(t *testing.T) iceserver.Server {
+	socket, err := net.ListenPacket("udp4", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = peer.GracefulClose() }()
-	signals := make(chan string, maxSignals)
-	n := negotiation{peer: peer, transcript: transcript{offer: true}, send: func(msg []byte) { signals <- string(msg) }}
-	_, err = peer.CreateDataChannel("warren", nil)
-	if err = errors.Join(err, n.start()); err != nil {
+	server, err := turn.NewServer(turn.ServerConfig{
+		LoggerFactory: noLogs(),
+		AuthHandler: func(r *turn.RequestAttributes) (string, []byte, bool) {
+			return r.Username, turn.GenerateAuthKey("ada", r.Realm, "secret"), true
+		},
+		PacketConnConfigs: []turn.PacketConnConfig{{
+			PacketConn:            socket,
+			RelayAddressGenerator: &turn.RelayAddressGeneratorStatic{RelayAddress: net.IPv4(127, 0, 0, 1), Address: "127.0.0.1"},
+		}},
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
-	for msg := ""; !strings.Contains(msg, "typ srflx"); {
-		msg = pathtest.Next(t, signals)
-	}
+	t.Cleanup(func() { _ = server.Close() })
+	return iceserver.Server{URL: "turn:" + socket.LocalAddr().String(), Username: "ada", Credential: "secret"}
 }
 
 // This only parses, too.
