@@ -7,7 +7,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { runColyseus } from "./colyseus/bots.js";
-import { GROUPS, judge, RUNS } from "./targets.js";
+import { best, GROUPS, judge, RUNS, runtimesFor } from "./targets.js";
 
 const USAGE = `usage: bench/run [options]
   --only GROUPS   some of ${Object.keys(GROUPS).join(",")}
@@ -58,7 +58,7 @@ function buildWarren() {
 }
 
 function runWarren(binary, name, { trace, warmup, duration, seed }) {
-  const length = { trace: ["--", trace], join: [] }[name] ?? [`--warmup=${warmup}s`, `--duration=${duration}s`];
+  const length = { trace: ["--", trace], join: [], storm: [] }[name] ?? [`--warmup=${warmup}s`, `--duration=${duration}s`];
   const args = ["bench", ...RUNS[name], "--json", `--seed=${seed}`, ...length];
   console.error(`\n== warren ${args.join(" ")}`);
   const { status, signal, stdout } = spawnSync(binary, args, { stdio: ["ignore", "pipe", 2], encoding: "utf8" });
@@ -66,11 +66,16 @@ function runWarren(binary, name, { trace, warmup, duration, seed }) {
   return status === 0 ? result : { ...result, error: `warren bench ended with ${signal ?? status}` };
 }
 
+/** Returns a result for each runtime. */
 async function runPeer(workload, options) {
-  console.error(`\n== Colyseus ${workload}, for ${options.warmup} + ${options.duration} s`);
-  const result = await runColyseus(workload, options).catch((error) => ({ error: error.stack }));
-  if (result.error) console.error(result.error);
-  return result;
+  const results = [];
+  for (const runtime of runtimesFor(workload)) {
+    console.error(`\n== Colyseus ${workload} under ${runtime}, for ${options.warmup} + ${options.duration} s`);
+    const result = await runColyseus(workload, runtime, options).catch((error) => ({ error: error.stack }));
+    if (result.error) console.error(result.error);
+    results.push({ runtime, ...result });
+  }
+  return results;
 }
 
 /** Prints a Markdown table whose columns also line up in a terminal. */
@@ -88,11 +93,11 @@ async function compare(options) {
   for (const row of options.groups.flatMap((group) => GROUPS[group])) {
     const ours = (warren[row.run] ??= runWarren(binary, row.run, options));
     const usual = row.usual && (warren[row.usual] ??= runWarren(binary, row.usual, options));
-    const peer = row.peer && (colyseus[row.peer] ??= await runPeer(row.peer, options));
+    const peer = row.peer && best(row.figure, (colyseus[row.peer] ??= await runPeer(row.peer, options)));
 
     const { value, against, ratio, target, verdict } = judge(row, ours, peer ?? usual);
     const show = (n, digits = row.figure.digits) => (Number.isFinite(n) ? n.toFixed(digits) : "");
-    table.push([row.run, row.figure.name, show(value), peer ? show(against) : "", usual ? show(against) : "", show(ratio, 2), target, verdict]);
+    table.push([row.run, row.figure.name, show(value), peer ? `${show(against)} (${peer.runtime})` : "", usual ? show(against) : "", show(ratio, 2), target, verdict]);
     if (verdict === "MISSED" || verdict === "FAILED") process.exitCode = 1;
   }
   console.log(`\n${cpus().length} × ${cpus()[0].model}, Node ${process.version}, ${options.duration} s after ${options.warmup} s, seed ${options.seed}\n`);

@@ -31,6 +31,10 @@ export const RUNS = {
   join: ["join"],
   rts: ["rts"],
   "rts of 10,000": ["rts", "--units=10000"],
+  bodies: ["bodies"],
+  grid: ["grid"],
+  storm: ["storm"],
+  "hub of 800, defaults": ["hub", "--players=800", "--world=512"],
   "hub of 2,000, never": ["hub", "--players=2000", ...WIDE, ...NEVER],
   "hub of 2,000, defaults": ["hub", "--players=2000", ...WIDE],
   "coop of 5,000, defaults": ["coop", "--sixth-owner", "--monsters=5000", ...WIDE],
@@ -52,7 +56,7 @@ const CPU = { name: "CPU s/s", digits: 3, of: (r) => r.cpu };
 const MEMORY = { name: "memory MiB", digits: 1, of: (r) => r.memory / 2 ** 20 };
 const MASTERS_CPU = { name: "masters' CPU s/s", digits: 3, of: (r) => r.masters.cpu };
 const PER_MASTER = { name: "resident KiB a master", digits: 0, of: (r) => r.masters.resident / 2 ** 10 };
-const HITS = { name: "aimed shots that hit %", digits: 2, of: (r) => (100 * r.arena.hits) / r.arena.aimed };
+const HITS = { name: "aimed shots that hit %", digits: 2, higherIsBetter: true, of: (r) => (100 * r.arena.hits) / r.arena.aimed };
 const MISPREDICTED = { name: "corrections of motion a minute", digits: 2, of: (r) => r.arena.mispredicted };
 const AGE = { name: "ms from driver to viewer", digits: 0, of: (r) => r.arena.age_ms };
 const SMOOTH = { name: "smooth frames %", digits: 2, of: (r) => 100 * r.smooth.share };
@@ -60,6 +64,10 @@ const JOIN_BYTES = { name: "wire B beyond an empty room's", digits: 0, of: (r) =
 const JOIN_TIMES = ["level", "tenfold"].map((size) => ({ name: `ms to join, ${size}`, digits: 0, of: (r) => r.join[size].ms }));
 const COMMITS = ["serial", "pipelined"].map((way) => ({ name: `commits/s, ${way}`, digits: 0, of: (r) => r.join[`${way}_commits`] }));
 const DELAY = { name: "ms from order to turn, median", digits: 0, of: (r) => r.rts.median_delay_ms };
+const PER_TRANSFORM = { name: "wire B a transform", digits: 2, of: (r) => r.bodies.bytes_per_transform };
+const GRIDS = ["array", "slice", "string", "object"].map((form) => ({ name: `wire B/s down, ${form}`, digits: 0, of: (r) => r.grid[form].wire_down }));
+const STORM_CPU = { name: "CPU s in all", digits: 1, of: (r) => r.storm.cpu_seconds };
+const FAILED_JOINS = { name: "failed joins", digits: 0, of: (r) => r.storm.failed };
 const PER_ROW = { name: "wire B/entity/tick", digits: 2, of: (r) => r.trace.bytes_per_row };
 
 /**
@@ -69,13 +77,13 @@ const PER_ROW = { name: "wire B/entity/tick", digits: 2, of: (r) => r.trace.byte
  */
 export const GROUPS = {
   coop: [
-    { run: "coop, never", figure: DOWN, peer: "coop", most: 1050 },
-    { run: "coop, defaults", figure: DOWN, peer: "coop", most: 1850 },
+    { run: "coop, never", figure: DOWN, peer: "coop", most: 780 },
+    { run: "coop, defaults", figure: DOWN, peer: "coop", most: 1400 },
   ],
   mesh: [
     { run: "coop, mesh", figure: SERVER_OUT, usual: "coop, shared", ratio: 0.2 },
-    { run: "coop, mesh", figure: DOWN, usual: "coop, shared" },
-    { run: "coop, mesh", figure: UP, usual: "coop, shared" },
+    { run: "coop, mesh", figure: DOWN, usual: "coop, shared", most: 3600 },
+    { run: "coop, mesh", figure: UP, usual: "coop, shared", most: 4200 },
   ],
   nearest: [
     { run: "coop, nearest", figure: DOWN, peer: "coop", most: 1600 },
@@ -91,16 +99,17 @@ export const GROUPS = {
   ],
   following: [DOWN, saving(DOWN), UP, saving(UP)].map((figure) => ({ run: "maps, parties", figure })),
   hub: [
-    { run: "hub, never", figure: DOWN, peer: "hub", most: 730 },
-    { run: "hub, never", figure: UP, peer: "hub", most: 620 },
-    { run: "hub, never", figure: CPU, peer: "hub", ratio: 0.5 },
-    { run: "hub, never", figure: MEMORY, peer: "hub", ratio: 0.6 },
+    { run: "hub, never", figure: DOWN, peer: "hub", most: 560 },
+    { run: "hub, never", figure: UP, peer: "hub", most: 500 },
+    { run: "hub, never", figure: CPU, peer: "hub", ratio: 0.4 },
+    { run: "hub, never", figure: MEMORY, peer: "hub", ratio: 0.4 },
     { run: "hub, defaults", figure: DOWN, peer: "hub", most: 1050 },
+    ...[UP, CPU, MEMORY].map((figure) => ({ run: "hub, defaults", figure, peer: "hub" })),
   ],
   rooms: [
     { run: "rooms", figure: DOWN, peer: "rooms" },
     { run: "rooms", figure: CPU, peer: "rooms", ratio: 0.6 },
-    { run: "rooms", figure: MEMORY, peer: "rooms", ratio: 0.5 },
+    { run: "rooms", figure: MEMORY, peer: "rooms", ratio: 0.55 },
   ],
   masters: [
     { run: "masters", figure: PER_MASTER, most: 200 },
@@ -123,19 +132,35 @@ export const GROUPS = {
     ...[CPU, MEMORY].map((figure) => ({ run: "hub of 2,000, local", figure, usual: "hub, local", ratio: 12 })),
   ],
   smooth: [{ run: "smooth", figure: SMOOTH, least: 98 }],
-  trace: [{ run: "trace", figure: PER_ROW, most: 3.3 }],
+  trace: [{ run: "trace", figure: PER_ROW, most: 2.45 }],
   join: [{ run: "join", figure: JOIN_BYTES, most: 4000 }, ...[...JOIN_TIMES, ...COMMITS].map((figure) => ({ run: "join", figure }))],
   rts: [
     { run: "rts", figure: DOWN, most: 2000 },
     { run: "rts", figure: DELAY },
     ...[DOWN, DELAY].map((figure) => ({ run: "rts of 10,000", figure })),
   ],
+  bodies: [{ run: "bodies", figure: PER_TRANSFORM, most: 1 }],
+  grid: GRIDS.map((figure) => ({ run: "grid", figure, most: 650 })),
+  storm: [
+    { run: "storm", figure: STORM_CPU, most: 8 },
+    { run: "storm", figure: FAILED_JOINS, most: 0 },
+  ],
+  far: [{ run: "hub of 800, defaults", figure: DOWN, usual: "hub, defaults", ratio: 1.5 }],
   growth: [CPU, MEMORY].flatMap((figure) => [
     { run: "hub of 2,000, never", figure, usual: "hub, never", ratio: 12 },
-    { run: "hub of 2,000, defaults", figure, usual: "hub, defaults" },
+    { run: "hub of 2,000, defaults", figure, usual: "hub, defaults", ratio: figure === CPU ? 12 : undefined },
     { run: "coop of 5,000, defaults", figure, usual: "coop, defaults", ratio: 12 },
   ]),
 };
+
+/** The runtimes that Colyseus plays a workload under. On coop only bytes compare, and those are the same under both. */
+export const runtimesFor = (workload) => (workload === "coop" ? ["Node"] : ["Bun", "Node"]);
+
+/** Of Colyseus's results under several runtimes, returns the best at a figure. One that failed might have been, so it comes first. */
+export function best(figure, results) {
+  const cost = (result) => (figure.higherIsBetter ? -figure.of(result) : figure.of(result));
+  return results.find((result) => result.error) ?? results.reduce((a, b) => (cost(b) < cost(a) ? b : a));
+}
 
 /**
  * Judges a row, given Warren's result and the one it is set beside. A run that
@@ -147,7 +172,7 @@ export function judge(row, ours, other) {
   const ratio = value / against;
   let target = "";
   let met;
-  if (row.most) [target, met] = [`≤ ${row.most}`, value <= row.most];
+  if (row.most !== undefined) [target, met] = [`≤ ${row.most}`, value <= row.most];
   if (row.least) [target, met] = [`≥ ${row.least}`, value >= row.least];
   if (row.ratio) [target, met] = [`≤ ${row.ratio} ×`, ratio <= row.ratio];
 

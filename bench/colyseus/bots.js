@@ -108,10 +108,10 @@ class WorldPlayers {
   }
 }
 
-/** Returns figures under the names that `warren bench --json` uses. Times are in seconds. */
-export async function runColyseus(workload, { warmup, duration, seed }) {
+/** Returns figures under the names that `warren bench --json` uses. The runtime is Bun or Node, and times are in seconds. */
+export async function runColyseus(workload, runtime, { warmup, duration, seed }) {
   const server = fork(new URL("server.js", import.meta.url), [workload], {
-    execPath: workload === "arena" ? BUN : process.execPath,
+    execPath: runtime === "Bun" ? BUN : process.execPath,
     env: { ...process.env, NODE_ENV: "production" },
     stdio: ["ignore", 2, 2, "ipc"],
   });

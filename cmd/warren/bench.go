@@ -25,6 +25,9 @@ type benchCommand struct {
 	Join    joinCommand    `cmd:"" help:"Joining a level full of objects, and committing to disk."`
 	RTS     rtsCommand     `cmd:"" name:"rts" help:"Armies that are kept identical by sending only orders."`
 	Smooth  smoothCommand  `cmd:"" help:"How a walker looks through lag, jitter and loss."`
+	Bodies  bodiesCommand  `cmd:"" help:"Tumbling, colliding bodies in three dimensions, all in view."`
+	Grid    gridCommand    `cmd:"" help:"One item of a large array, slice, string or object that changes in each tick."`
+	Storm   stormCommand   `cmd:"" help:"A crowd that joins a hub all at once, while others play."`
 	Trace   traceCommand   `cmd:"" help:"The cost of your own recorded movement."`
 
 	Capacity capacityCommand `cmd:"" help:"How many members of small hubs one core holds."`

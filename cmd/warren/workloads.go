@@ -27,6 +27,8 @@ func benchDefaults() kong.Vars {
 		"zone_rooms":    fmt.Sprint(workload.Masters().Rooms),
 		"zone_monsters": fmt.Sprint(workload.Masters().Monsters),
 		"fighters":      fmt.Sprint(workload.Duel().Players),
+		"joiners":       fmt.Sprint(workload.Storm().Joiners),
+		"residents":     fmt.Sprint(workload.Storm().Players),
 		"world":         fmt.Sprint(workload.Coop().Size),
 	}
 }
@@ -181,6 +183,34 @@ func (c *smoothCommand) Run(ctx context.Context, bench *benchCommand) error {
 	o := c.Time.options()
 	o.Network = workload.RoughNetwork
 	return bench.measure(ctx, workload.Smooth, o)
+}
+
+type bodiesCommand struct {
+	Time timeFlags `embed:""`
+}
+
+func (c *bodiesCommand) Run(ctx context.Context, bench *benchCommand) error {
+	o := c.Time.options()
+	o.Network = workload.BodiesNetwork
+	return bench.measure(ctx, workload.Bodies, o)
+}
+
+type gridCommand struct {
+	Time timeFlags `embed:""`
+}
+
+func (c *gridCommand) Run(ctx context.Context, bench *benchCommand) error {
+	return bench.measure(ctx, workload.Grid, c.Time.options())
+}
+
+type stormCommand struct {
+	Players int           `default:"${residents}" help:"Players who are there before."`
+	Joiners int           `default:"${joiners}" help:"Players who join at once."`
+	Warmup  time.Duration `default:"2s" aliases:"warm-up" help:"How long to play before they do."`
+}
+
+func (c *stormCommand) Run(ctx context.Context, bench *benchCommand) error {
+	return bench.measure(ctx, workload.Rush{Players: c.Players, Joiners: c.Joiners}.Run, workload.Options{Warmup: c.Warmup})
 }
 
 type traceCommand struct {

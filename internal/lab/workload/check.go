@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -21,6 +22,8 @@ type Check struct {
 	// Missiles is View for the arena's missiles. Steps counts those that were due, and as fresh those that the master ran.
 	Missiles Tally `json:"missiles,omitzero"`
 	Steps    Tally `json:"steps,omitzero"`
+	// Refused is why a join failed, where the run goes on without it.
+	Refused string `json:"refused,omitzero"`
 	// Diverged is a difference that outlasted the run, after writes had stopped.
 	Diverged string `json:"diverged,omitzero"`
 }
@@ -30,6 +33,8 @@ func (c Check) Err() error {
 	switch {
 	case c.Diverged != "":
 		return fmt.Errorf("%w: after writes stopped, %s", ErrCheck, c.Diverged)
+	case c.Refused != "":
+		return fmt.Errorf("%w: a join failed: %s", ErrCheck, c.Refused)
 	case !c.View.enough():
 		return fmt.Errorf("%w: motion in view was fresh in %v, below %d%%", ErrCheck, c.View, freshPercent)
 	case !c.State.enough():
@@ -51,9 +56,7 @@ func (c *Check) add(other Check) {
 	c.State.add(other.State)
 	c.Heirs.add(other.Heirs)
 	c.Missiles.add(other.Missiles)
-	if c.Diverged == "" {
-		c.Diverged = other.Diverged
-	}
+	c.Refused, c.Diverged = cmp.Or(c.Refused, other.Refused), cmp.Or(c.Diverged, other.Diverged)
 }
 
 // A Tally counts samples, and those of them that showed a value which the

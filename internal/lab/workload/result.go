@@ -38,6 +38,9 @@ type Result struct {
 	Battle  *Fighting   `json:"rts,omitzero"`
 	Arena   *Duelling   `json:"arena,omitzero"`
 	Trace   *TraceCost  `json:"trace,omitzero"`
+	Bodies  *BodiesCost `json:"bodies,omitzero"`
+	Grid    GridCost    `json:"grid,omitzero"`
+	Storm   *StormCost  `json:"storm,omitzero"`
 	Smooth  *Smoothness `json:"smooth,omitzero"`
 	Check   Check       `json:"check"`
 }
@@ -161,6 +164,16 @@ func (r *Result) playRows(row rowFunc) {
 	}
 	if t := r.Trace; t != nil {
 		row("per entity per tick", "%.2f wire bytes (%d for %d rows)", t.BytesPerRow, t.WireBytes, t.Rows)
+	}
+	if b := r.Bodies; b != nil {
+		row("per transform", "%.2f wire bytes", b.BytesPerTransform)
+	}
+	for _, form := range slices.Sorted(maps.Keys(r.Grid)) {
+		row(form, "%.0f down, %.0f up wire B/s", r.Grid[form].WireDown, r.Grid[form].WireUp)
+	}
+	if s := r.Storm; s != nil {
+		row("joins", "%d in %.1f s, and %d that failed", s.Joiners, r.Seconds, s.Failed)
+		row("server CPU, in all", "%.2f s", s.CPUSeconds)
 	}
 	if s := r.Smooth; s != nil {
 		row("smooth frames", "%.2f%% of %d", 100*s.Share, s.Frames)

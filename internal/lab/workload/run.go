@@ -41,6 +41,7 @@ type run struct {
 	name     string
 	game     *warren.Game
 	bots     []*bot
+	late     int // of those
 	farEvery int // the room's setting
 	mesh     bool
 
@@ -49,6 +50,7 @@ type run struct {
 	frame       time.Duration
 	sampleEvery time.Duration
 	joins       chan struct{} // a token for each Join under way
+	storm       chan struct{} // closed when the late bots are to join
 	arrivals    chan struct{} // a token for each bot that reaches a phase
 	phase       atomic.Int32
 	// Each is written before the phase that reads it begins.
@@ -66,7 +68,8 @@ func (r *run) play(ctx context.Context, s Server) (*Result, error) {
 	}
 	defer prepareHeap(r.bots)()
 	r.server, r.began = s, time.Now()
-	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots))
+	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots)-r.late)
+	r.storm = make(chan struct{})
 	r.joins, r.arrivals = make(chan struct{}, joinsAtOnce), make(chan struct{}, len(r.bots))
 	r.phase.Store(int32(entering)) // each bot plays as soon as it has joined
 
@@ -97,6 +100,10 @@ func (r *run) join(ctx context.Context, o warren.JoinOptions) (*warren.Room, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	return r.joinNow(ctx, o)
+}
+
+func (r *run) joinNow(ctx context.Context, o warren.JoinOptions) (*warren.Room, error) {
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
 	o.Simulate = r.Network
@@ -151,13 +158,19 @@ func (r *run) measure(ctx context.Context, result *Result) error {
 // begin opens a phase and waits for every bot to reach it.
 func (r *run) begin(ctx context.Context, p phase, doing string) error {
 	r.phase.Store(int32(p))
+	expected := len(r.bots)
+	if p < measuring {
+		expected -= r.late
+	} else if p == measuring {
+		close(r.storm)
+	}
 	progress := time.Tick(progressEvery)
-	for arrived := 0; arrived < len(r.bots); {
+	for arrived := 0; arrived < expected; {
 		select {
 		case <-r.arrivals:
 			arrived++
 		case <-progress:
-			r.report("%s, %d of %d members", doing, arrived, len(r.bots))
+			r.report("%s, %d of %d members", doing, arrived, expected)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

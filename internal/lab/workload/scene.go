@@ -27,6 +27,7 @@ type scene struct {
 	farMotion bool // motion out of view converges too
 	local     bool // what is scoped is Local
 	actors    []*actor
+	late      int      // so many at the end of those join in a storm, and are compared only when all is still
 	custodies sync.Map // of the actors that change hands: warren.EntityID to *actor
 }
 
@@ -130,7 +131,7 @@ func (p *player) sample(r *warren.Room, now time.Duration, c *Check) {
 	if p.herder != nil {
 		p.herder.testify(c)
 	}
-	actors := p.scene.actors
+	actors := p.scene.actors[:len(p.scene.actors)-p.scene.late]
 	for _, a := range actors {
 		if p.sees(a) && !a.runBy(p) {
 			b, ok := a.kind.value(r, a.entity())

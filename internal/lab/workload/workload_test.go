@@ -10,6 +10,7 @@ import (
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/lab/need"
+	"github.com/warren/warren/internal/lab/workload/bodies"
 	"github.com/warren/warren/internal/lab/workload/trace"
 	"github.com/warren/warren/server"
 )
@@ -77,6 +78,48 @@ func TestPartiesCrossMapsAndConverge(t *testing.T) {
 	wantPlayed(t, result.Maps.WithSet, nil, 8)
 	if result.Maps.Changes == 0 || result.Check.Heirs.Fresh == 0 {
 		t.Fatalf("got %+v and %+v, want zone changes, and mobs that were handed on", result.Maps, result.Check)
+	}
+}
+
+func TestBodiesPlayAndConverge(t *testing.T) {
+	result, err := Bodies(t.Context(), serve(t), brief)
+	wantPlayed(t, result, err, 1)
+	if result.Bodies.BytesPerTransform == 0 {
+		t.Fatal("a transform cost nothing")
+	}
+}
+
+func TestLateBodiesFailTheRun(t *testing.T) {
+	var past bodiesPast
+	scene := bodies.NewScene(1)
+	first := scene.Poses[0]
+	for step := range 30 {
+		past.record(time.Duration(step)*bodiesStep, scene.Poses)
+		scene.Step()
+	}
+	if !past.held(0, first, 0) || past.held(0, first, 10*bodiesStep) {
+		t.Fatal("want a pose to be fresh just as long as its step is")
+	}
+	if first.Rot = scene.Poses[1].Rot; past.held(0, first, 0) {
+		t.Fatal("a body with another's rotation is fresh")
+	}
+}
+
+func TestEveryFormOfGridPlaysAndConverges(t *testing.T) {
+	result, err := Grid(t.Context(), serve(t), brief)
+	if err != nil && !errors.Is(err, ErrCheck) {
+		t.Fatal(err)
+	}
+	if result.Check.Diverged != "" || result.Check.State.Fresh == 0 || len(result.Grid) != 4 || result.Grid["object"].WireDown == 0 {
+		t.Fatalf("got %+v, want four forms with traffic, fresh replicas and an exact end", result)
+	}
+}
+
+func TestAStormIsMeasuredUntilEveryJoinerHasEveryone(t *testing.T) {
+	result, err := Rush{Players: 4, Joiners: 6}.Run(t.Context(), serve(t), brief)
+	wantPlayed(t, result, err, 4)
+	if s := result.Storm; s.Joiners != 6 || s.Failed != 0 {
+		t.Fatalf("got %+v, want 6 joins and no failure", s)
 	}
 }
 
