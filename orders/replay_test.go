@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -172,33 +171,14 @@ func TestTheFixtureStillReplays(t *testing.T) {
 }
 
 func TestOtherPlatformsReplayToTheSameHash(t *testing.T) {
-	need.Lab(t, "builds for two other platforms")
-	root, err := exec.Command("go", "env", "GOROOT").Output()
-	must(t, err)
-	for _, p := range []struct {
-		os, arch string
-		runner   []string
-	}{
-		{"js", "wasm", []string{"node", filepath.Join(strings.TrimSpace(string(root)), "lib", "wasm", "wasm_exec_node.js")}},
-		{"linux", "arm64", []string{"qemu-aarch64"}},
-	} {
-		t.Run(p.arch, func(t *testing.T) {
-			need.Programs(t, p.runner[0])
-			program := filepath.Join(t.TempDir(), "replay")
-			build := exec.CommandContext(t.Context(), "go", "build", "-o", program, "./testdata/replay")
-			build.Env = append(os.Environ(), "GOOS="+p.os, "GOARCH="+p.arch, "CGO_ENABLED=0")
-			if out, err := build.CombinedOutput(); err != nil {
-				t.Fatalf("building: %v\n%s", err, out)
-			}
-			run := exec.CommandContext(t.Context(), p.runner[0], append(p.runner[1:], program)...)
-			run.Env = []string{} // WebAssembly has little room for an environment
-			file, err := os.Open(fixture)
-			must(t, err)
-			run.Stdin = file
-			out, err := run.CombinedOutput()
-			if err = cmp.Or(err, file.Close()); err != nil || strings.TrimSpace(string(out)) != fixtureEnd {
-				t.Fatalf("got %s (%v), want %s", out, err, fixtureEnd)
-			}
-		})
-	}
+	need.OtherPlatforms(t, func(t *testing.T, p need.Platform) {
+		run := p.Command(t, []string{"build", "./testdata/replay"})
+		file, err := os.Open(fixture)
+		must(t, err)
+		run.Stdin = file
+		out, err := run.CombinedOutput()
+		if err = cmp.Or(err, file.Close()); err != nil || strings.TrimSpace(string(out)) != fixtureEnd {
+			t.Fatalf("got %s (%v), want %s", out, err, fixtureEnd)
+		}
+	})
 }

@@ -47,6 +47,7 @@ type commit struct {
 	sent     []object.Edit
 	err      error
 	panicked bool
+	again    bool // it has been sent before
 }
 
 // An outcome is what a commit's done is yet to be told.
@@ -183,7 +184,7 @@ func (cs *commits) sendCommit(c *commit) bool {
 		return false
 	}
 	cs.last++
-	c.number, c.sent = cs.last, out.Edits
+	c.number, c.sent, c.again = cs.last, out.Edits, true
 	for _, e := range c.sent {
 		cs.draft.Add(e)
 	}
@@ -199,26 +200,15 @@ func (cs *commits) workOut(c *commit, out *object.Commit) error {
 	}
 	var own object.Draft
 	size := 0
-	changes := slices.ContainsFunc(c.edits, func(e Edit) bool { return e.Change != nil })
+	changes := slices.ContainsFunc(c.edits, func(e Edit) bool { return e.Change != nil || e.Value.Large() })
 	out.Edits = make([]object.Edit, len(c.edits))
 	for i, e := range c.edits {
 		if err := cs.objects.refusal(e.Key); err != nil {
 			out.Reads = nil
 			return err
 		}
-		if e.Change != nil {
-			v, edited := own.Get(e.Key)
-			if !edited {
-				v, edited = cs.draft.Get(e.Key)
-				if !edited {
-					v = cs.objects.get(e.Key)
-				}
-				out.Reads = append(out.Reads, object.Read{Key: e.Key, Digest: v.Digest()})
-			}
-			e.Value = v
-			if err := e.Change(&e); err != nil {
-				return err
-			}
+		if err := cs.workOutEdit(c, &e, &own, out); err != nil {
+			return err
 		}
 		size += e.Size
 		if size > object.MaxCommit {
@@ -230,6 +220,30 @@ func (cs *commits) workOut(c *commit, out *object.Commit) error {
 		}
 	}
 	return nil
+}
+
+// workOutEdit gives an edit its value and perhaps a patch, and adds any read that those rest on. The commit's own edits so far count as made.
+func (cs *commits) workOutEdit(c *commit, e *Edit, own *object.Draft, out *object.Commit) error {
+	// A Put that has lost a race goes whole, and so cannot lose another.
+	if e.Change == nil && (c.again || !e.Value.Large()) {
+		return nil
+	}
+	old, isOwn := own.Get(e.Key)
+	if !isOwn {
+		var drafted bool
+		if old, drafted = cs.draft.Get(e.Key); !drafted {
+			old = cs.objects.get(e.Key)
+		}
+	}
+	var err error
+	if e.Change != nil {
+		e.Value = old
+		err = e.Change(e)
+	}
+	if !isOwn && (err == nil && e.PatchFrom(old) || e.Change != nil) {
+		out.Reads = append(out.Reads, object.Read{Key: e.Key, Digest: old.Digest()})
+	}
+	return err
 }
 
 func (cs *commits) end(err error) {

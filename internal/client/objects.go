@@ -3,6 +3,7 @@ package client
 import (
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/warren/warren/internal/core/member"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -144,7 +145,15 @@ func (o *objects) leaveZone() {
 }
 
 // edit takes a commit, and lists each object that it changes once, however often that is edited.
-func (o *objects) edit(l *member.Letter, entering bool) {
+func (o *objects) edit(l *member.Letter, entering bool) error {
+	l.Edits = slices.DeleteFunc(l.Edits, func(e object.Edit) bool {
+		return e.Type.Reach == schema.PerZone && l.Elsewhere || o.shelvesOf(e.Of) == nil
+	})
+	for i := range l.Edits {
+		if err := l.Edits[i].Resolve(o.get(l.Edits[i].Key)); err != nil {
+			return err
+		}
+	}
 	var touched []objectChange
 	seen := map[object.Key]bool{}
 	touch := func(k object.Key, old object.Value) {
@@ -154,7 +163,6 @@ func (o *objects) edit(l *member.Letter, entering bool) {
 	}
 	for _, e := range l.Edits {
 		switch shelves := o.shelvesOf(e.Of); {
-		case e.Type.Reach == schema.PerZone && l.Elsewhere, shelves == nil:
 		case e.Index == object.Every:
 			for index, old := range shelves[e.Type.Index].All() {
 				touch(object.Key{Type: e.Type, Index: index, Of: e.Of}, old)
@@ -170,4 +178,5 @@ func (o *objects) edit(l *member.Letter, entering bool) {
 			o.changed(c, entering)
 		}
 	}
+	return nil
 }

@@ -88,7 +88,10 @@ func (r *Room) publishLetters() {
 		case wire.MsgLoadedOf:
 			r.objects.loadOf(l)
 		case wire.MsgEdits:
-			r.objects.edit(l, a.entering())
+			if err := r.objects.edit(l, a.entering()); err != nil {
+				r.pump.member.Letters.Unreadable(err)
+				return
+			}
 			r.commits.applied(l.Number)
 		case wire.MsgRewind:
 			r.commits.rewind(l.Rewind)

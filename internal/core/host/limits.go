@@ -15,6 +15,8 @@ const (
 	tellEvery = 10 * time.Second
 	// A link backs off when its packets are dropped. What sends floodRate bytes a second too many is no link.
 	floodRate = 16 << 20
+	// A patch of a few bytes has the server check and store a whole object, which it does for patchedRate bytes a second.
+	patchedRate = 16 << 20
 )
 
 // Limits keep a member from costing the server too much. Zero is no limit.
@@ -30,7 +32,7 @@ type Limits struct {
 // pacing is what a seat has used of its limits. Packets beyond one are dropped, and
 // messages left on the link, so either way a burst is slowed and nothing reliable is lost.
 type pacing struct {
-	bytes, relayed, packets, messages, excess guard.Allowance
+	bytes, relayed, packets, messages, patched, excess guard.Allowance
 
 	parting bool                     // it has said farewell, so its messages can wait no longer
 	tellAt  map[string]time.Duration // by limit
@@ -67,6 +69,14 @@ func (s *seat) allowMessage(now time.Duration) bool {
 		return true
 	}
 	s.slow(now, wire.LimitMemberMessages, rate, "messages")
+	return false
+}
+
+func (s *seat) allowPatches(now time.Duration, size int) bool {
+	if !Serves || size == 0 || s.pacing.parting || s.member.Trusted() || s.pacing.patched.Spend(now, size, patchedRate, burst) {
+		return true
+	}
+	s.slow(now, wire.LimitMemberBytes, patchedRate, "bytes of changed objects")
 	return false
 }
 

@@ -92,7 +92,12 @@ func (o *objects) commit(now time.Duration, s *seat, msg []byte) (wait bool, err
 		o.lose(now, s, from, c.Reads)
 		o.rewind(s, nil)
 		return false, nil
+	case !s.allowPatches(now, object.Patched(c.Edits)):
+		return true, nil
 	default:
+		if err := o.table.Resolve(from, c.Edits); err != nil {
+			return false, err
+		}
 		refusal = o.apply(s.account, from, c.Edits, personal)
 	}
 	o.unreserve(s)

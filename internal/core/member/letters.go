@@ -60,9 +60,14 @@ func (ls *Letters) read() {
 	for msg := l.Peek(link.Stored); msg != nil && ls.cost < link.MaxQueued && ls.session.err == nil; msg = l.Peek(link.Stored) {
 		l.Pop(link.Stored)
 		if err := ls.parse(msg); err != nil {
-			ls.session.giveUp(wire.Errorf(wire.ErrClosed, "the server's objects cannot be read: %v", err))
+			ls.Unreadable(err)
 		}
 	}
+}
+
+// Unreadable ends the room for this member, whose objects can no longer be trusted.
+func (ls *Letters) Unreadable(err error) {
+	ls.session.giveUp(wire.Errorf(wire.ErrClosed, "the server's objects cannot be read: %v", err))
 }
 
 func (ls *Letters) parse(msg []byte) (err error) {
@@ -94,6 +99,7 @@ func (ls *Letters) parse(msg []byte) (err error) {
 		return nil
 	case kind == wire.MsgEdits:
 		letter.Number, letter.Edits, err = object.ParseEdits(msg, ls.seat.schema)
+		letter.cost += object.Patched(letter.Edits)
 	case kind == wire.MsgRewind:
 		letter.Rewind, err = object.ParseRewind(msg)
 	case kind >= wire.FirstTurnMsg && kind <= wire.LastTurnMsg:

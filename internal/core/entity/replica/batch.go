@@ -212,9 +212,14 @@ func (s *sender) backlogCost() (cost int) {
 			continue
 		}
 		t := s.tracks.peek(e.Slot)
-		cost += 3 + len(e.State.Codes)/2
+		if lanes := len(e.State.Codes); t.handle == 0 {
+			cost += 3 + lanes/2
+		} else {
+			cost += 3 + min(lanes, fewFields)/2
+		}
 		for i, blob := range e.State.Blobs {
-			if t.handle == 0 || e.ChangedSince(len(e.State.Codes)+i, t.version) {
+			var kept [world.MaxPatches]string
+			if t.handle == 0 || e.ChangedSince(len(e.State.Codes)+i, t.version) && len(e.Patches(kept[:0], i, t.version)) == 0 {
 				cost += len(blob)
 			}
 		}

@@ -13,7 +13,8 @@ const (
 	replicaMemory = 288
 	sampleMemory  = 16
 	parcelMemory  = 96
-	recordMemory  = 32 // and likewise an entry of a roster
+	recordMemory  = 24 // and likewise an entry of a roster
+	lineMemory    = 16
 	stubMemory    = 24
 	changeMemory  = 48
 )
@@ -22,9 +23,8 @@ const (
 // that its link's Keeper is told of. It takes no longer for a busy peer than for an idle one.
 func (p *Peer) Memory() int {
 	out, story := &p.out, &p.in.story
-	parcels := len(out.parcels) + len(out.rosters) + len(out.spare)
 	return p.Link.InFlight() + p.in.memory + 8*(cap(story.state.State.Codes)+cap(story.motion.Codes)+cap(p.in.scratch.Codes)) +
-		parcels*parcelMemory + out.records*recordMemory + len(out.waiting)*changeMemory + out.size + p.in.held + len(p.in.stubs)*stubMemory
+		out.post.memory() + len(out.waiting)*changeMemory + out.size + p.in.held + len(p.in.stubs)*stubMemory
 }
 
 // Close lets go of the messages and entities that the peer shares with others. It must not be used again.

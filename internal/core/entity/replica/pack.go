@@ -1,22 +1,24 @@
 package replica
 
 import (
-	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/bits"
+	"github.com/warren/warren/internal/core/proto/entropy"
+	"github.com/warren/warren/internal/core/proto/schema"
+	"github.com/warren/warren/internal/core/proto/wire"
 )
 
 const (
 	// maxRecord bits fit an empty packet after the largest headers. A longer batch takes the bulk stream.
 	maxRecord = 8 * 900
-	// closing bits are kept for ending the section under way and skipping the rest.
-	closing = listEnd + 8
-	// opening is the most that a roster's reference and one small record take.
-	opening = 256
-	// tickOrder spends 13 bits on a tick at first, and 23 after four hours.
-	tickOrder = 12
+	// maxDecisions leave room in a packet for what opens and closes its motion, and for one record of nearly as many.
+	maxDecisions = entropy.MaxDecisions - 1024
+	// closing bits are kept for the six decisions that end the section under way and skip the rest.
+	closing = 6 * 8
+	// opening is the most that the start of the motion, a roster's reference and one small record take.
+	opening = 512
 )
 
 // A packer fills one packet from the plan. It writes a record, and takes it back if it does not fit.
@@ -25,13 +27,14 @@ type packer struct {
 	w      *bits.Writer
 	limit  int
 	parcel *parcel
+	c      motionCoder
 	vital  bool // it has a stop or a dated change, whose loss would show as more than a guess at a walk
 }
 
 func (s *sender) pack(w *bits.Writer, seq uint64, limit int) {
 	start := w.Len()
 	p := packer{sender: s, w: w, limit: limit - closing, parcel: s.newParcel(seq)}
-	room := cap(p.parcel.records)
+	room := p.parcel.memory()
 	s.readJournal()
 	if s.mayWrite() {
 		s.writeBatch(seq)
@@ -46,7 +49,7 @@ func (s *sender) pack(w *bits.Writer, seq uint64, limit int) {
 	}
 	size := (w.Len() - start) / 8
 	s.credit -= size
-	s.parcels, s.records = append(s.parcels, p.parcel), s.records+cap(p.parcel.records)-room
+	s.parcels, s.parcelled = append(s.parcels, p.parcel), s.parcelled+p.parcel.memory()-room
 	p.repeat(size)
 }
 
@@ -57,9 +60,20 @@ func (p *packer) samples() {
 		back = p.parcel.seq - number + 1
 	}
 	p.w.Golomb(back, 0)
+	if p.teacher == nil {
+		p.teacher = new(teacher)
+	}
+	c, parcel := &p.c, p.parcel
+	c.lines, c.meter = parcel.lines, p.meter
+	teaches := p.teacher.begin(c, p.w, parcel.seq, p.tick)
+	p.limit -= p.w.Len() // from here on it bounds the coder
 	p.rosters()
-	p.motion(&p.plan.near, true)
-	p.motion(&p.plan.far, false)
+	p.motion(&p.plan.near, nearby)
+	p.motion(&p.plan.far, distant)
+	if c.End(); teaches {
+		p.teacher.taught = lesson{parcel.seq, p.tick, c.model}
+	}
+	parcel.lines = c.lines
 }
 
 // repeat sends a tick again on a path that loses packets, if it took one packet and little of the
@@ -67,7 +81,7 @@ func (p *packer) samples() {
 func (p *packer) repeat(size int) {
 	const (
 		headroom = 8 // the budget must hold so many such packets, so that this cannot be what loses them
-		overhead = 54
+		overhead = 46
 		spacing  = 2 * time.Millisecond // so that they seldom meet the same full queue
 		alone    = 4                    // ticks after the last
 	)
@@ -107,7 +121,7 @@ func (s *sender) picked(p pick) (*track, *world.Entity) {
 
 // noteSent updates a track for a sample that has been written.
 func (s *sender) noteSent(t *track, e *world.Entity) record {
-	r := record{pick: pick{t.handle, e.Slot}, what: wantMotion | t.flags&near, sample: e.Newest, base: e.Newest}
+	r := record{pick: pick{t.handle, e.Slot}, what: wantMotion | t.flags&near, sample: e.Newest}
 	t.flags &^= wantMotion | chosen | near
 	t.sent, t.x, t.y, t.priority = e.Newest, float32(e.X), float32(e.Y), 0
 	s.watch(e.Slot, t)
@@ -123,74 +137,67 @@ const (
 	never        // it was taken back, and fits no packet
 )
 
-// fitRecord is fit for a record of an entity, which is measured if it stays.
-func (p *packer) fitRecord(start int, e *world.Entity) fit {
-	f := p.fit(start)
-	if f == fits {
-		p.meter.keep(e.Kind, p.w.Len()-start)
+// hasRoom reports whether so many more bits would fit.
+func (p *packer) hasRoom(bits int) bool {
+	return p.c.Len()+bits <= p.limit && p.c.Decisions()+bits <= maxDecisions
+}
+
+// record writes the rest of an entity's record, which began at a checkpoint, and takes all of that back unless it fits.
+func (p *packer) record(start *motionCoder, in section, t *track, e *world.Entity, s Sample, base *baseline) fit {
+	c, motion := &p.c, schema.Part{Codes: e.Codes(e.Newest)}
+	if e.BlobsIn-t.acked-1 < e.Newest-t.acked {
+		motion.Blobs = e.Blobs
+	}
+	listed := c.sample(in, &e.Kind.Motion, &s, &motion, base)
+	if large := c.Len()-start.Len() > maxRecord || c.Decisions()-start.Decisions() > maxDecisions-2*opening; large || !p.hasRoom(0) {
+		if c.rewind(start); large {
+			return never
+		}
+		return nextTime
+	}
+	c.keepRecord(e.Kind)
+	r := p.noteSent(t, e)
+	r.listed, r.lines = listed, int32(len(start.lines))
+	p.parcel.records = append(p.parcel.records, r)
+	p.vital = p.vital || in != distant && s.Rest && !e.Kind.NoExtrapolation
+	return fits
+}
+
+// motion lists the samples that no roster carried, as far as they fit.
+func (p *packer) motion(picks *pickList, in section) {
+	l := list{in: in, tick: p.tick}
+	// A roster may yet carry those in view, in the next packet.
+	for ; len(picks.rest()) > 0 && (in == distant || p.plan.roster == 0); picks.done++ {
+		if t, e := p.picked(picks.rest()[0]); t != nil && t.flags&chosen != 0 && p.list(&l, t, e) == nextTime {
+			break
+		}
+	}
+	p.c.next(&l, false)
+}
+
+func (p *packer) list(l *list, t *track, e *world.Entity) fit {
+	c, start, next := &p.c, p.c, *l
+	s, base := newestSample(e, t.acked), baseline{}
+	var ahead wire.Tick
+	if e.Holds(t.acked) && t.acked != e.Newest {
+		base = baseline{Sample: e.Mark(t.acked), codes: e.Codes(t.acked), known: true}
+		ahead = s.Tick - base.Tick
+	}
+	c.beginRecord()
+	c.next(l, true)
+	c.handle(&next, t.handle)
+	if c.when(l.in, &s, l.tick); !s.Rest {
+		next.tick = s.Tick
+	}
+	c.baseline(l.in, base.known && t.sent == t.acked, ahead)
+	f := p.record(&start, l.in, t, e, s, &base)
+	switch f {
+	case fits:
+		*l = next
+	case never:
+		t.flags &^= chosen
+		p.mark(e, t, oversized)
+		p.release()
 	}
 	return f
-}
-
-func (p *packer) fit(start int) fit {
-	size := p.w.Len() - start
-	if size <= maxRecord && p.w.Len() <= p.limit {
-		return fits
-	}
-	if p.w.Truncate(start); size > maxRecord {
-		return never
-	}
-	return nextTime
-}
-
-// motion writes the samples that no roster carried, as far as they fit. Those in view are listed for the next.
-func (p *packer) motion(picks *pickList, inView bool) {
-	// The list's order suits the handles that are left, so rosters' are taken out first.
-	rest := slices.DeleteFunc(picks.rest(), func(k pick) bool {
-		t, _ := p.picked(k)
-		return t == nil || t.flags&chosen == 0
-	})
-	picks.picks = picks.picks[:picks.done+len(rest)]
-	w, start := p.w, p.w.Len()
-	if len(rest) == 0 || inView && p.plan.roster > 0 { // a roster may yet carry them, in the next packet
-		w.Bool(false)
-		return
-	}
-	w.Bool(true)
-	l, c := beginList(w, rest), newMotionCoder(p.tick, inView)
-	for len(picks.rest()) > 0 && p.sample(picks.rest()[0], &l, &c, inView) != nextTime {
-		picks.done++
-	}
-	if l.last != 0 {
-		l.end(w)
-		return
-	}
-	w.Truncate(start)
-	w.Bool(false)
-}
-
-func (p *packer) sample(k pick, l *list, c *motionCoder, inView bool) fit {
-	t, e := p.picked(k)
-	start, listBefore, before := p.w.Len(), *l, *c
-	l.write(p.w, t.handle)
-	g := c.write(p.w, e, t, p.meter)
-	if f := p.fitRecord(start, e); f != fits {
-		if *l, *c = listBefore, before; f == never {
-			t.flags &^= chosen
-			p.mark(e, t, oversized)
-			p.release()
-		}
-		return f
-	}
-	base, rests := t.acked, e.Mark(e.Newest).Rest
-	r := p.noteSent(t, e)
-	if r.listed = inView && !rests; r.listed {
-		r.levels = firstLevels(e.Kind.Motion.Lanes, e.Codes(e.Newest), &g)
-		if g.showsSpeed() {
-			r.base = base
-		}
-	}
-	p.parcel.records = append(p.parcel.records, r)
-	p.vital = p.vital || inView && rests && !e.Kind.NoExtrapolation
-	return fits
 }

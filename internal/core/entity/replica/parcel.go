@@ -13,10 +13,9 @@ type record struct {
 	what   flags // wantMotion, and perhaps near
 	sample uint32
 
-	// For motion in view, which later packets continue from.
+	// Motion in view is listed, for later packets to continue from. Its lines start at an index of the parcel's.
 	listed bool
-	base   uint32 // the sample that it was coded against, or itself if that shows no speed
-	levels levels
+	lines  int32
 }
 
 // A parcel is what one packet carried. Once acknowledged, its listed records
@@ -25,7 +24,23 @@ type parcel struct {
 	seq     uint64
 	tick    wire.Tick
 	records []record
+	lines   []line
 	batches []uint64 // by number
+}
+
+func (p *parcel) memory() int { return cap(p.records)*recordMemory + cap(p.lines)*lineMemory }
+
+// A post is what a sender knows of the packets that it has sent.
+type post struct {
+	parcels   []*parcel // in flight, by sequence number
+	rosters   []*parcel // acknowledged, oldest first
+	spare     []*parcel
+	parcelled int      // the memory of all their records
+	teacher   *teacher // nil until there has been motion
+}
+
+func (p *post) memory() int {
+	return (len(p.parcels)+len(p.rosters)+len(p.spare))*parcelMemory + p.parcelled + 2*lessonMemory*oneIf(p.teacher != nil)
 }
 
 func (s *sender) newParcel(seq uint64) *parcel {
@@ -34,7 +49,7 @@ func (s *sender) newParcel(seq uint64) *parcel {
 	}
 	p := s.spare[len(s.spare)-1]
 	s.spare = s.spare[:len(s.spare)-1]
-	*p = parcel{seq: seq, tick: s.tick, records: p.records[:0], batches: p.batches[:0]}
+	*p = parcel{seq: seq, tick: s.tick, records: p.records[:0], lines: p.lines[:0], batches: p.batches[:0]}
 	return p
 }
 
@@ -43,7 +58,7 @@ func (s *sender) recycle(p *parcel) {
 	if len(s.spare) < maxSpare {
 		s.spare = append(s.spare, p)
 	} else {
-		s.records -= cap(p.records)
+		s.parcelled -= p.memory()
 	}
 }
 
@@ -54,6 +69,9 @@ func (s *sender) settle(seq uint64, delivered bool) {
 	}
 	p := s.parcels[i]
 	s.parcels = slices.Delete(s.parcels, i, i+1)
+	if s.teacher != nil {
+		s.teacher.settle(seq, delivered)
+	}
 	for _, number := range p.batches {
 		s.settleCopy(number, delivered)
 	}

@@ -57,7 +57,8 @@ type recordWriter struct {
 	meter *Meter
 	fresh time.Duration // a state that is older than this needs no moment in a spawn
 
-	sampleAt int // where the last sample began
+	sampleAt int      // where the last sample began
+	patches  []string // scratch space
 }
 
 func (rw *recordWriter) sort(sort int) {
@@ -142,7 +143,11 @@ func (rw *recordWriter) change(e *world.Entity, t *track, d detail) {
 		if dated {
 			rw.since(e.StateAt)
 		}
-		rw.fields(e.Kind, e.State, fieldsOf(&e.Kind.State) > 1, func(i int) bool { return e.ChangedSince(i, t.version) })
+		if state := stateOf(e.Kind); fieldsOf(state.Layout) == 1 {
+			rw.changedField(state, e.State, 0, e.Patches, t.version)
+		} else {
+			rw.changedFields(state, e.State, func(i int) bool { return e.ChangedSince(i, t.version) }, e.Patches, t.version)
+		}
 		return
 	}
 	rw.story(e, d, t, false)
@@ -223,7 +228,7 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 			if w.Bool(k.Jumps != 0); k.Jumps != 0 {
 				w.Uint(uint64(k.Jumps), world.JumpBits)
 			}
-			rw.motion(e.Kind, k.Motion)
+			rw.allFields(motionOf(e.Kind), k.Motion)
 		}
 	}
 	w.Bool(false)
@@ -234,12 +239,16 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 		tied := s.Following != nil
 		switch {
 		case before != nil:
-			rw.fields(e.Kind, s.State, true, func(i int) bool { return differ(before.State, s.State, i) })
+			rw.changedFields(stateOf(e.Kind), s.State, func(i int) bool { return differ(before.State, s.State, i) }, noPatches, 0)
 			tied = !s.Following.Equal(before.Following)
 		case whole:
-			rw.fields(e.Kind, s.State, false, nil)
+			rw.allFields(stateOf(e.Kind), s.State)
 		default:
-			rw.fields(e.Kind, s.State, true, func(i int) bool { return e.ChangedSince(i, t.version) })
+			patches := noPatches
+			if last {
+				patches = e.Patches
+			}
+			rw.changedFields(stateOf(e.Kind), s.State, func(i int) bool { return e.ChangedSince(i, t.version) }, patches, t.version)
 			tied = e.FollowingChangedSince(t.version)
 		}
 		if w.Bool(tied); tied {
@@ -262,16 +271,13 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 
 // private ends a record of a kind that has private fields. If it tells them, it has those that a track lacks, or with nil, all.
 func (rw *recordWriter) private(e *world.Entity, t *track, tells bool) {
-	l := &e.Kind.Private
-	if l.Empty() {
+	if e.Kind.Private.Empty() {
 		return
 	}
-	rw.w.Bool(tells)
-	for i := 0; tells && i < fieldsOf(l); i++ {
-		changed := t == nil || e.PrivateChangedSince(i, t.version)
-		if rw.w.Bool(changed); changed {
-			writeField(rw.w, l, e.Private, i)
-		}
+	if rw.w.Bool(tells); tells && t == nil {
+		rw.changedFields(privateOf(e.Kind), e.Private, func(int) bool { return true }, noPatches, 0)
+	} else if tells {
+		rw.changedFields(privateOf(e.Kind), e.Private, func(i int) bool { return e.PrivateChangedSince(i, t.version) }, e.PrivatePatches, t.version)
 	}
 }
 
@@ -282,24 +288,6 @@ func differ(a, b schema.Part, field int) bool {
 	return a.Blobs[field-len(a.Codes)] != b.Blobs[field-len(a.Codes)]
 }
 
-// fields writes those of a state that have changed, each after a flag, or with no flags all of them.
-func (rw *recordWriter) fields(k *schema.Kind, state schema.Part, flagged bool, changed func(field int) bool) {
-	for i := range fieldsOf(&k.State) {
-		if flagged {
-			if rw.w.Bool(changed(i)); !changed(i) {
-				continue
-			}
-		}
-		rw.meter.note(fieldsOf(&k.Motion)+i, writeField(rw.w, &k.State, state, i))
-	}
-}
-
-func (rw *recordWriter) motion(k *schema.Kind, motion schema.Part) {
-	for i := range fieldsOf(&k.Motion) {
-		rw.meter.note(i, writeField(rw.w, &k.Motion, motion, i))
-	}
-}
-
 func (rw *recordWriter) sample(e *world.Entity, t *track) {
 	rw.sampleAt = rw.w.Len()
 	s := newestSample(e, t.acked)
@@ -307,18 +295,7 @@ func (rw *recordWriter) sample(e *world.Entity, t *track) {
 	if waking, rest := wakingSample(e); t.handle == 0 && (rest == 1 || e.Shared()) {
 		s = waking
 	}
-	(&sampleCoder{tick: rw.tick}).write(rw.w, s, 0)
+	writeHead(rw.w, s, rw.tick)
 	rw.tick = s.Tick
-	rw.motion(e.Kind, e.Motion())
-}
-
-// writeField writes a lane or, numbered after those, a blob. It returns the bits that took.
-func writeField(w *bits.Writer, l *schema.Layout, p schema.Part, i int) int {
-	start := w.Len()
-	if lanes := len(l.Lanes); i < lanes {
-		l.Lanes[i].Write(w, p.Codes[i])
-	} else {
-		l.Blobs[i-lanes].Write(w, p.Blobs[i-lanes])
-	}
-	return w.Len() - start
+	rw.allFields(motionOf(e.Kind), e.Motion())
 }

@@ -18,6 +18,8 @@ type story struct {
 	motion  schema.Part
 	private schema.Part
 
+	// unheeded is of an entity that has been discarded, whose values are no longer kept up.
+	unheeded         bool
 	revealed, veiled bool
 	audience         world.Audience // if veiled
 }
@@ -94,7 +96,7 @@ func (in *receiver) readChange(r *bits.Reader, handle uint32) {
 		return
 	}
 	s.state.State.CopyFrom(e.State)
-	s.state.Following = e.Following
+	s.state.Following, s.unheeded = e.Following, e.Gone
 	if e.forgotten {
 		e.Kind.State.Resize(&s.state.State)
 		clear(s.state.State.Codes)
@@ -109,7 +111,11 @@ func (in *receiver) readChange(r *bits.Reader, handle uint32) {
 		if some {
 			s.state.At = in.since(r)
 		}
-		in.readFields(r, e.Kind, fieldsOf(&e.Kind.State) > 1)
+		if state := stateOf(e.Kind); fieldsOf(state.Layout) == 1 {
+			in.readChangedField(r, state, &s.state.State, 0)
+		} else {
+			in.readChangedFields(r, state, &s.state.State)
+		}
 	}
 	if in.readPrivate(r, e); in.sound(r, e.Kind) && !e.Gone {
 		in.tell(e, Restated)
@@ -139,7 +145,6 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 		}
 		s.recent.Ended = in.when(r)
 	}
-	e.Kind.State.Resize(&s.state.State)
 	in.readStory(r, e.Kind, true)
 	in.readSampleWhole(r, e.Kind)
 	if in.readPrivate(r, e); !in.sound(r, e.Kind) {
@@ -192,12 +197,15 @@ func (in *receiver) readStory(r *bits.Reader, k *schema.Kind, whole bool) {
 			key.Jumps = uint8(r.Uint(world.JumpBits))
 		}
 		key.Tick = wire.Tick(key.At / in.interval)
-		in.readMotionWhole(r, k, &key.Motion)
+		in.readAllFields(r, motionOf(k), &key.Motion)
 		s.recent.Keys = append(s.recent.Keys, key)
 	}
 	for r.Err() == nil {
-		s.state.At = in.when(r)
-		in.readFields(r, k, !whole || len(s.recent.States) > 0)
+		if s.state.At = in.when(r); whole && len(s.recent.States) == 0 {
+			in.readAllFields(r, stateOf(k), &s.state.State)
+		} else {
+			in.readChangedFields(r, stateOf(k), &s.state.State)
+		}
 		if r.Bool() {
 			s.state.Following = world.ReadFollowing(r, k)
 		}
@@ -229,14 +237,6 @@ func (in *receiver) since(r *bits.Reader) time.Duration {
 	return in.moment
 }
 
-func (in *receiver) readFields(r *bits.Reader, k *schema.Kind, flagged bool) {
-	for i := range fieldsOf(&k.State) {
-		if !flagged || r.Bool() {
-			in.meter.note(fieldsOf(&k.Motion)+i, readField(r, &k.State, &in.story.state.State, i))
-		}
-	}
-}
-
 func (in *receiver) readPrivate(r *bits.Reader, e *Replica) {
 	l, private := &e.Kind.Private, &in.story.private
 	if private.CopyFrom(e.Private); l.Empty() || !r.Bool() {
@@ -245,36 +245,14 @@ func (in *receiver) readPrivate(r *bits.Reader, e *Replica) {
 	if len(private.Codes)+len(private.Blobs) == 0 {
 		l.Clear(private)
 	}
-	for i := range fieldsOf(l) {
-		if r.Bool() {
-			readField(r, l, private, i)
-		}
-	}
-}
-
-func (in *receiver) readMotionWhole(r *bits.Reader, k *schema.Kind, motion *schema.Part) {
-	k.Motion.Resize(motion)
-	for i := range fieldsOf(&k.Motion) {
-		in.meter.note(i, readField(r, &k.Motion, motion, i))
-	}
+	in.readChangedFields(r, privateOf(e.Kind), private)
 }
 
 func (in *receiver) readSampleWhole(r *bits.Reader, k *schema.Kind) {
 	s := &in.story
-	s.sampled, s.sample = true, (&sampleCoder{tick: in.tick}).read(r)
+	s.sampled, s.sample = true, readHead(r, in.tick)
 	in.tick = s.sample.Tick
-	inherit(&s.sample, 0)
-	in.readMotionWhole(r, k, &s.motion)
-}
-
-func readField(r *bits.Reader, l *schema.Layout, p *schema.Part, i int) int {
-	left := r.Left()
-	if lanes := len(l.Lanes); i < lanes {
-		p.Codes[i] = l.Lanes[i].Read(r)
-	} else {
-		p.Blobs[i-lanes] = l.Blobs[i-lanes].Read(r)
-	}
-	return left - r.Left()
+	in.readAllFields(r, motionOf(k), &s.motion)
 }
 
 // sound ends the reading of a record, and reports whether it can be used.

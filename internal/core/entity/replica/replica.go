@@ -136,7 +136,7 @@ func (e *Replica) add(s Sample, motion schema.Part, base wire.Tick) bool {
 }
 
 // forget drops the samples that no later packet can build on. Baselines only
-// move forward, and a prediction reaches at most maxLead behind its baseline.
+// move forward, but a packet that has been overtaken may have one that is maxLead older.
 func (e *Replica) forget(base wire.Tick) {
 	n := e.before(base-maxLead) + 1
 	if len(e.Samples)-n >= maxSamples {

@@ -107,11 +107,8 @@ type sender struct {
 	vitalAt   wire.Tick
 	mayRepeat bool // nothing has been packed since the tick, or the release
 
-	parcels []*parcel // in flight, by sequence number
-	rosters []*parcel // acknowledged, oldest first
-	spare   []*parcel
-	records int // that all those parcels have memory for
-	meter   *Meter
+	post
+	meter *Meter
 }
 
 func (s *sender) start(z *world.Zone, tick wire.Tick, epoch wire.Epoch, stored bool) {

@@ -93,6 +93,7 @@ type Entity struct {
 	// Version counts those changes, and keys. Like Newest, it may wrap.
 	Version   uint32
 	changedIn []uint32 // for each lane, each blob, Following and the keys, the version that last changed it
+	edits     *edits   // nil until a long blob has changed
 	forgotKey uint32   // the version of the last key that Recent no longer has, or 0
 	// Recent is nil unless the entity has just spawned, jumped or ended.
 	Recent *Recent
@@ -118,8 +119,11 @@ func (e *Entity) Scoped() bool { return e.Kind.Positioned && !e.Kind.Unscoped }
 
 // ChangedSince reports whether a state field changed after a version. Blobs are numbered after lanes.
 func (e *Entity) ChangedSince(field int, version uint32) bool {
-	return e.changedIn[field]-version-1 < e.Version-version
+	return e.since(e.changedIn[field], version)
 }
+
+// since reports whether a change came after a version.
+func (e *Entity) since(change, version uint32) bool { return change-version-1 < e.Version-version }
 
 // FollowingChangedSince is ChangedSince for Following.
 func (e *Entity) FollowingChangedSince(version uint32) bool {
@@ -192,22 +196,23 @@ func (e *Entity) growHistory() {
 
 func (e *Entity) setState(state schema.Part, f *Following) {
 	e.Version++
-	update(e.State, state, e.changedIn, e.Version)
+	e.update(e.State, state, e.changedIn, 0)
 	if !e.Following.Equal(f) {
 		e.Following, e.changedIn[len(e.changedIn)-2] = f, e.Version
 	}
 }
 
-// update makes a part equal to another, and notes a version for each field that changes.
-func update(part, to schema.Part, changedIn []uint32, version uint32) {
+// update makes a part equal to another, and notes the version for each field that changes. Its blobs are numbered from one among the edits.
+func (e *Entity) update(part, to schema.Part, changedIn []uint32, firstBlob int) {
 	for i, code := range to.Codes {
 		if part.Codes[i] != code {
-			part.Codes[i], changedIn[i] = code, version
+			part.Codes[i], changedIn[i] = code, e.Version
 		}
 	}
 	for i, blob := range to.Blobs {
-		if part.Blobs[i] != blob {
-			part.Blobs[i], changedIn[len(to.Codes)+i] = blob, version
+		if in := &changedIn[len(to.Codes)+i]; part.Blobs[i] != blob {
+			e.noteEdit(firstBlob+i, part.Blobs[i], *in)
+			part.Blobs[i], *in = blob, e.Version
 		}
 	}
 }

@@ -13,7 +13,7 @@ func (e *Entity) Admits(id wire.MemberID) bool { return e.Audience.Has(id) || e.
 
 // PrivateChangedSince is ChangedSince for a private field.
 func (e *Entity) PrivateChangedSince(field int, version uint32) bool {
-	return e.privateIn[field]-version-1 < e.Version-version
+	return e.since(e.privateIn[field], version)
 }
 
 // SetPrivate gives an entity a copy of its private fields, for the server to keep.
@@ -25,6 +25,6 @@ func (z *Zone) SetPrivate(e *Entity, private schema.Part) {
 		e.Private, e.privateIn = e.Kind.Private.New(), make([]uint32, len(private.Codes)+len(private.Blobs))
 	}
 	e.Version++
-	update(e.Private, private, e.privateIn, e.Version)
+	e.update(e.Private, private, e.privateIn, len(e.State.Blobs))
 	z.note(e, Confided)
 }

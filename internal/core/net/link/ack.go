@@ -18,6 +18,8 @@ const (
 	// An ack says how long its newest packet was held, in 8 bits of heldUnit.
 	heldUnit    = 2 * time.Millisecond
 	heldUnknown = 255
+	// A short ack has fewer bits for that, and for the packet's number.
+	shortHeldBits, shortTopBits = 6, 4
 )
 
 // arrivals remembers which packets came.
@@ -52,10 +54,8 @@ func (a *arrivals) add(now time.Duration, seq uint64) {
 	a.lowest[0] = min(a.lowest[0], seq)
 }
 
-// write reports the arrivals as runs, from the newest down: came, missing, came, and so on.
-func (a *arrivals) write(w *bits.Writer, now time.Duration) {
-	w.Uint(a.top, seqBits)
-	w.Uint(uint64(min((now-a.topAt)/heldUnit, heldUnknown)), 8)
+// report lists the arrivals as runs, from the newest down: came, missing, came, and so on.
+func (a *arrivals) report(now time.Duration) ack {
 	span := min(max(leastSpan, a.top+1-min(a.lowest[0], a.lowest[1])), window, a.top)
 
 	var runs [maxRuns + 1]uint16
@@ -73,20 +73,13 @@ func (a *arrivals) write(w *bits.Writer, now time.Duration) {
 	if n%2 == 1 || n == maxRuns {
 		n = (n - 1) &^ 1 // end on a whole run of arrivals
 	}
-	plain := span == 0 || n == 0 && uint64(runs[0]) == min(leastSpan, a.top)
-	if w.Bool(plain); plain {
-		return
-	}
-	w.Golomb(uint64(n/2), 0)
-	for i, run := range runs[:n+1] {
-		w.Golomb(uint64(run-1), runOrder(i))
-	}
+	return ack{top: a.top, held: uint64(min((now-a.topAt)/heldUnit, heldUnknown)), runs: runs, n: n + 1}
 }
 
 // runOrder expects long runs of arrivals and short ones of losses.
 func runOrder(i int) int { return 3 * (1 - i%2) }
 
-// An ack is the other end's report of its arrivals.
+// An ack is a report of arrivals.
 type ack struct {
 	top  uint64
 	held uint64
@@ -94,17 +87,43 @@ type ack struct {
 	n    int
 }
 
-func (a *ack) read(r *bits.Reader, lastSent uint64) {
-	behind := (lastSent - r.Uint(seqBits)) % (1 << seqBits)
-	if behind > lastSent {
-		r.Fail(wire.ErrMalformed)
-		return
+// plain reports whether it need only say that the last leastSpan packets came. With a short one, the other end has been told of those before.
+func (a *ack) plain(short bool) bool {
+	return a.top == 0 || a.n == 1 && (uint64(a.runs[0]) == min(leastSpan, a.top) || short && a.runs[0] > leastSpan)
+}
+
+// short reports whether it can take the short form, for an end that is known to have been told of a packet.
+func (a *ack) short(told uint64) bool {
+	return a.top-told < 1<<shortTopBits && a.held < 1<<shortHeldBits
+}
+
+func (a *ack) write(w *bits.Writer, short bool) {
+	if short {
+		w.Uint(a.top, shortTopBits)
+		w.Uint(a.held, shortHeldBits)
+	} else {
+		w.Uint(a.top, seqBits)
+		w.Uint(a.held, 8)
 	}
-	a.top, a.held = lastSent-behind, r.Uint(8)
-	if r.Bool() {
-		a.runs[0], a.n = leastSpan, 1
-		return
+}
+
+// read takes a short number to be the first from the highest that has been acknowledged. That holds only for the newest report.
+func (a *ack) read(r *bits.Reader, short bool, f *flight) {
+	if a.runs[0], a.n = leastSpan, 1; short {
+		a.top, a.held = f.acked+(r.Uint(shortTopBits)-f.acked)%(1<<shortTopBits), r.Uint(shortHeldBits)
+	} else {
+		a.top, a.held = f.next-1-(f.next-1-r.Uint(seqBits))%(1<<seqBits), r.Uint(8)
 	}
+}
+
+func (a *ack) writeRuns(w *bits.Writer) {
+	w.Golomb(uint64(a.n/2), 0)
+	for i, run := range a.runs[:a.n] {
+		w.Golomb(uint64(run-1), runOrder(i))
+	}
+}
+
+func (a *ack) readRuns(r *bits.Reader) {
 	pairs := r.Golomb(0)
 	if pairs > maxRuns/2 {
 		r.Fail(wire.ErrMalformed)

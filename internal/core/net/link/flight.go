@@ -24,6 +24,7 @@ type segmentRef struct {
 // A sentPacket is what must be known to deal with a packet's arrival or loss.
 type sentPacket struct {
 	at       time.Duration
+	told     uint64 // the newest that its ack reported
 	segments [4]segmentRef
 	count    uint8
 	state    packetState
@@ -47,6 +48,7 @@ type flight struct {
 	next    uint64        // the next packet's number, from 1
 	acked   uint64        // the highest acknowledged
 	ackedAt time.Duration // when that one was sent
+	told    uint64        // and the newest that it reported
 	waiting time.Duration // since when packets have been sent with no new ack
 	expiry  time.Duration // when the next one times out
 	movedAt uint64        // the first packet on a new path, until that has been timed
@@ -128,7 +130,7 @@ func (l *Link) acknowledge(now time.Duration, a *ack) {
 			f.rtt.weigh(sample, int(sent.size))
 			l.pace.observe(sample, int(sent.size), &f.rtt)
 		}
-		f.acked, f.ackedAt, f.waiting = a.top, sent.at, wire.Forever
+		f.acked, f.ackedAt, f.told, f.waiting = a.top, sent.at, sent.told, wire.Forever
 	}
 	// Oldest first, so that the cargo hears of packets in the order it wrote them.
 	seq := int64(a.top) + 1

@@ -75,6 +75,7 @@ type Link struct {
 	cargo   Cargo
 
 	arrivals arrivals
+	reported uint64 // the newest packet whose ack has been read
 	heard    time.Duration
 	ackAt    time.Duration // when an ack must leave
 	unacked  int           // packets received since one did

@@ -8,7 +8,7 @@ import (
 
 // Rates are bytes a second, counting packetOverhead for IP, UDP and the seal.
 const (
-	packetOverhead = 46
+	packetOverhead = 42
 
 	startRate = 128 << 10 // what nearly any connection carries
 	maxRate   = 32 << 20

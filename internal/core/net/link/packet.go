@@ -20,11 +20,7 @@ const (
 	chunkHeader   = 2
 	maxChunk      = 1<<11 - 1
 	segmentHeader = chunkHeader + 2
-	seqBits       = 16
 	stampUnit     = 100 * time.Microsecond
-	stampOrder    = 24 // 25 bits for the first half hour
-	lengthOrder   = 5
-	maxLengthBits = 1 + 17 // whether there are chunks, and their length
 )
 
 // Next appends the next packet that is due to buf, or returns nil.
@@ -51,18 +47,14 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 	l.pause = 0
 	p.cargo = !empty && l.cargo.Pending()
 
-	w := &l.w
-	w.Reset()
-	w.Bool(false) // tells a packet from the other frames
-	w.Uint(seq, seqBits)
-	w.Bool(p.prompt)
-	l.arrivals.write(w, now)
-	stamp := l.options.Stamps && (seq <= earlyStamps || now-l.stampedAt >= stampEvery)
-	if w.Bool(stamp); stamp {
-		w.Golomb(uint64(now/stampUnit), stampOrder)
+	h := header{seq: seq, prompt: p.prompt, ack: l.arrivals.report(now), stamp: uint64(now / stampUnit), cargo: p.cargo}
+	h.short, p.told = h.ack.short(l.flight.told) && !empty, h.ack.top
+	if h.stamped = l.options.Stamps && (seq <= earlyStamps || now-l.stampedAt >= stampEvery); h.stamped {
 		l.stampedAt = now
 	}
-	w.Bool(p.cargo)
+	w := &l.w
+	w.Reset()
+	h.write(w)
 	room, load := 8*wire.MaxPacket-w.Len(), &l.load
 	if p.cargo {
 		load.Reset()
@@ -170,27 +162,21 @@ func (l *Link) Receive(now time.Duration, packet []byte) error {
 	r := &l.r
 	r.Reset(packet)
 	defer r.Reset(nil)
-	other := r.Bool()
-	// Packets run ahead by at most maxUnacked, so the rest of the numbers are old ones.
-	seq := wire.Expand(r.Uint(seqBits), seqBits, max(l.arrivals.top+maxUnacked+1, 1<<(seqBits-1))-1<<(seqBits-1))
-	prompt := r.Bool()
-	var ack ack
-	ack.read(r, l.flight.next-1)
-	stamp, stamped := uint64(0), r.Bool()
-	if stamped {
-		stamp = r.Golomb(stampOrder)
-	}
-	cargo, chunks := r.Bool(), packet[len(packet)-r.Left()/8:]
+	var h header
+	h.read(r, l)
+	seq, prompt, cargo, chunks := h.seq, h.prompt, h.cargo, packet[len(packet)-r.Left()/8:]
 	if cargo {
 		chunks = cutChunks(r, packet)
 	}
-	if other || r.Err() != nil || len(packet) > wire.MaxPacket || stamp > 1<<42 {
+	// A short ack that has been overtaken cannot be read, and has nothing new to say.
+	acks := !h.short || seq > l.reported
+	if r.Err() != nil || len(packet) > wire.MaxPacket || acks && h.ack.top >= l.flight.next {
 		return wire.ErrMalformed
 	}
 	if seq == 0 || seq > l.arrivals.top+maxUnacked || l.arrivals.has(seq) {
-		if prompt && seq == l.arrivals.top && !cargo && len(chunks) == 0 { // its sender may have used all its numbers
+		if prompt && seq == l.arrivals.top && !cargo && len(chunks) == 0 && acks { // its sender may have used all its numbers
 			l.heard, l.ackAt = now, min(l.ackAt, now+promptAck)
-			l.acknowledge(now, &ack)
+			l.acknowledge(now, &h.ack)
 		}
 		return ErrDuplicate
 	}
@@ -199,9 +185,11 @@ func (l *Link) Receive(now time.Duration, packet []byte) error {
 	}
 	l.stats.PacketsIn++
 	l.stats.BytesIn += uint64(len(packet))
-	l.acknowledge(now, &ack)
-	if stamped {
-		l.stamp, l.stamped = Stamp{time.Duration(stamp) * stampUnit, now}, true
+	if l.reported = max(l.reported, seq); acks {
+		l.acknowledge(now, &h.ack)
+	}
+	if h.stamped {
+		l.stamp, l.stamped = Stamp{time.Duration(h.stamp) * stampUnit, now}, true
 	}
 	if cargo {
 		if err := l.cargo.Unpack(r, seq); err != nil {

@@ -102,6 +102,17 @@ func (b *Blob) Read(r *bits.Reader) string {
 	return string(append(held, byte((start.Uint(n%8)<<1|1)<<(7-n%8))))
 }
 
+// Valid reports whether v is how some value is held.
+func (b *Blob) Valid(v string) bool {
+	if b.Form == Bytes || v == "" {
+		return len(v) <= b.longest()
+	}
+	var r bits.Reader
+	r.ResetString(v)
+	_, zero := b.skim(&r)
+	return r.Err() == nil && !zero && v[len(v)-1] != 0 && 8*len(v)-r.Left() == heldBits(v)
+}
+
 // readLen reads the number of bytes or elements that follow.
 func (b *Blob) readLen(r *bits.Reader) int {
 	if b.Form == Packed {

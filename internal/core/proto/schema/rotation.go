@@ -10,6 +10,31 @@ const (
 	partScale  = (partMiddle - 1) * math.Sqrt2 // parts run from 1, which leaves code 0 free
 )
 
+// RotationSquared is the square of a quaternion's length, in the steps of a code's parts.
+const RotationSquared = 2 * (partMiddle - 1) * (partMiddle - 1)
+
+// SplitRotation returns which part a code leaves out, and the others in steps from zero.
+func SplitRotation(code uint64) (largest int, parts [4]int64) {
+	largest = int(code >> (3 * partBits) & 3)
+	for i := 3; i >= 0; i-- {
+		if i != largest {
+			parts[i], code = int64(code&(1<<partBits-1))-partMiddle, code>>partBits
+		}
+	}
+	return largest, parts
+}
+
+// JoinRotation undoes SplitRotation, and reports whether the parts were in range.
+func JoinRotation(largest int, parts [4]int64) (code uint64, ok bool) {
+	code, ok = uint64(largest), true
+	for i, part := range parts {
+		if i != largest {
+			code, ok = code<<partBits|uint64(part+partMiddle), ok && part >= -partMiddle && part < partMiddle
+		}
+	}
+	return code, ok
+}
+
 // PackRotation returns the code of the finite quaternion X, Y, Z, W, scaled to
 // length 1. Code 0 is the zero quaternion, so a field that was never set stays so.
 func PackRotation(q [4]float64) uint64 {
@@ -23,12 +48,11 @@ func PackRotation(q [4]float64) uint64 {
 			largest = i
 		}
 	}
-	code, scale := uint64(largest), math.Copysign(partScale, q[largest])
+	var parts [4]int64
 	for i, v := range q {
-		if i != largest {
-			code = code<<partBits | uint64(math.Round(v*scale)+partMiddle)
-		}
+		parts[i] = int64(math.Round(v * math.Copysign(partScale, q[largest])))
 	}
+	code, _ := JoinRotation(largest, parts)
 	return code
 }
 
@@ -37,13 +61,11 @@ func UnpackRotation(code uint64) (q [4]float64) {
 	if code == 0 {
 		return q
 	}
-	largest, rest := int(code>>(3*partBits)&3), 1.0
+	largest, parts := SplitRotation(code)
+	rest := 1.0
 	for i := 3; i >= 0; i-- {
-		if i != largest {
-			q[i] = (float64(code&(1<<partBits-1)) - partMiddle) / partScale
-			rest -= q[i] * q[i]
-			code >>= partBits
-		}
+		q[i] = float64(parts[i]) / partScale
+		rest -= q[i] * q[i]
 	}
 	q[largest] = math.Sqrt(max(rest, 0))
 	return unit(q)

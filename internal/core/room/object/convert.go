@@ -68,7 +68,7 @@ func (c *converter) add(scope Scope, o keptObject) {
 	switch typ := c.lastType; {
 	case typ == nil || typ.Reach != scope.Reach:
 	case typ.Definition == o.definition:
-		c.share(func() { c.out.set(scope, Edit{Key{Type: typ, Index: o.index}, o.value}) })
+		c.share(func() { c.out.set(scope, Edit{Key: Key{Type: typ, Index: o.index}, Value: o.value}) })
 		return
 	case !c.overflowed[typ] && c.show(scope, typ, o):
 		return
@@ -92,7 +92,7 @@ func (c *converter) show(scope Scope, typ *schema.Object, o keptObject) (whole b
 			c.overflowed[typ] = true
 			return false
 		}
-		c.out.set(scope, Edit{Key{Type: typ, Index: o.index}, v})
+		c.out.set(scope, Edit{Key: Key{Type: typ, Index: o.index}, Value: v})
 	}
 	return t.Lift(shape, view.Part) == t.Root
 }

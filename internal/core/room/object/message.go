@@ -23,6 +23,8 @@ type Key struct {
 type Edit struct {
 	Key
 	Value Value
+	// Patch, if set, travels in place of Value.
+	Patch string
 }
 
 // A Read is a value that a commit relied on.
@@ -54,7 +56,7 @@ func (c *Commit) Marshal() []byte {
 		w.String(string(r.Digest))
 	}
 	w.Bool(false)
-	WriteEdits(w, c.Edits)
+	writeEdits(w, c.Edits, sent)
 	return w.Data()
 }
 
@@ -82,7 +84,12 @@ func ParseCommit(msg []byte, s *schema.Schema, afford func(bytes int) error) (Co
 		}
 		c.Reads = append(c.Reads, Read{k, Digest(r.String(digestSize))})
 	}
-	c.Edits = readEdits(r, s, countKey)
+	c.Edits = readEdits(r, s, sent, countKey)
+	if patched := Patched(c.Edits); patched > MaxMessage {
+		r.Fail(wire.ErrMalformed)
+	} else if memory += copies * patched; memory > afforded {
+		r.Fail(afford(memory))
+	}
 	return c, r.Err()
 }
 
@@ -130,13 +137,26 @@ func readType(r *bits.Reader, s *schema.Schema) *schema.Object {
 	return s.Objects[i]
 }
 
-// WriteEdits writes a list of edits.
-func WriteEdits(w *bits.Writer, edits []Edit) {
+// A use is how edits are written. Only those that are sent may have patches.
+type use bool
+
+const stored, sent use = false, true
+
+// WriteEdits writes a list of edits, as they are stored.
+func WriteEdits(w *bits.Writer, edits []Edit) { writeEdits(w, edits, stored) }
+
+func writeEdits(w *bits.Writer, edits []Edit, f use) {
 	var last Key
 	for _, e := range edits {
 		w.Bool(true)
 		e.write(w, &last)
-		if w.Bool(e.Value != ""); e.Value != "" {
+		set := e.Value != "" || e.Patch != ""
+		if w.Bool(set); set && f == sent {
+			w.Bool(e.Patch != "")
+		}
+		if e.Patch != "" && f == sent {
+			w.String(e.Patch)
+		} else if set {
 			e.Value.write(w)
 		}
 	}
@@ -144,18 +164,21 @@ func WriteEdits(w *bits.Writer, edits []Edit) {
 }
 
 // ReadEdits reads and checks what WriteEdits wrote.
-func ReadEdits(r *bits.Reader, s *schema.Schema) []Edit { return readEdits(r, s, func() {}) }
+func ReadEdits(r *bits.Reader, s *schema.Schema) []Edit { return readEdits(r, s, stored, func() {}) }
 
-func readEdits(r *bits.Reader, s *schema.Schema, countKey func()) (edits []Edit) {
+func readEdits(r *bits.Reader, s *schema.Schema, f use, countKey func()) (edits []Edit) {
 	var scratch schema.Part
 	for k := (Key{}); r.Bool(); {
 		countKey()
 		k.read(r, s)
 		e := Edit{Key: k}
-		if r.Bool() {
+		set := r.Bool()
+		if set && f == sent && r.Bool() {
+			e.Patch = r.String(MaxMessage)
+		} else if set {
 			e.Value = readValue(r, k.Type, &scratch)
 		}
-		if e.Index == Every && e.Value != "" || len(edits) == MaxCount {
+		if e.Index == Every && set || len(edits) == MaxCount {
 			r.Fail(wire.ErrMalformed)
 		}
 		edits = append(edits, e)
@@ -167,14 +190,14 @@ func readEdits(r *bits.Reader, s *schema.Schema, countKey func()) (edits []Edit)
 func MarshalEdits(number uint64, edits []Edit) []byte {
 	w := wire.Begin(wire.MsgEdits)
 	w.Golomb(number, 0)
-	WriteEdits(w, edits)
+	writeEdits(w, edits, sent)
 	return w.Data()
 }
 
 // ParseEdits reads a MsgEdits.
 func ParseEdits(msg []byte, s *schema.Schema) (number uint64, edits []Edit, err error) {
 	r := wire.Open(msg, wire.MsgEdits)
-	number, edits = r.Golomb(0), ReadEdits(r, s)
+	number, edits = r.Golomb(0), readEdits(r, s, sent, func() {})
 	return number, edits, r.Err()
 }
 

@@ -28,7 +28,7 @@ var caves = func() *schema.Schema {
 var bag, crate = caves.Objects[0], caves.Objects[1]
 
 func put(t *schema.Object, index int, hp uint64, load int) Edit {
-	return Edit{Key{Type: t, Index: index}, Encode(t, schema.Part{Codes: []uint64{hp}, Blobs: []string{strings.Repeat("x", load)}})}
+	return Edit{Key: Key{Type: t, Index: index}, Value: Encode(t, schema.Part{Codes: []uint64{hp}, Blobs: []string{strings.Repeat("x", load)}})}
 }
 
 func TestAShelfIsAMapInOrderThatItsPagesRebuild(t *testing.T) {
@@ -133,6 +133,7 @@ func FuzzMessages(f *testing.F) {
 		}
 		if c, err := ParseCommit(msg, caves, plenty); err == nil {
 			table.Holds(Standpoint{}, c.Reads)
+			_ = seed.Resolve(Standpoint{}, slices.Clone(c.Edits))
 			if again, err := ParseCommit(c.Marshal(), caves, plenty); err != nil || !reflect.DeepEqual(again, c) {
 				t.Fatalf("%+v reads back as %+v, %v", c, again, err)
 			}

@@ -211,7 +211,7 @@ func readPage(msg []byte, s *schema.Schema, f func(Edit)) error {
 	r := wire.Open(msg, wire.MsgPage)
 	t := readType(r, s)
 	var scratch schema.Part
-	return readItems(r, func() Value { return readValue(r, t, &scratch) }, func(index int, v Value) { f(Edit{Key{Type: t, Index: index}, v}) })
+	return readItems(r, func() Value { return readValue(r, t, &scratch) }, func(index int, v Value) { f(Edit{Key: Key{Type: t, Index: index}, Value: v}) })
 }
 
 // readItems reads what follows a page's type.

@@ -134,7 +134,7 @@ func (t *Table) Apply(p Standpoint, edits []Edit, allow func(added Usage) error)
 		if e.Index == Every {
 			undos = append(undos, undo{e, t.swap(scope, e.Type.Index, nil)})
 		} else {
-			undos = append(undos, undo{Edit: Edit{e.Key, t.set(scope, e)}})
+			undos = append(undos, undo{Edit: Edit{Key: e.Key, Value: t.set(scope, e)}})
 		}
 	}
 	if allow != nil && err == nil {
