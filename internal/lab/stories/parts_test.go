@@ -98,7 +98,6 @@ func TestAChangeToAPartCostsThatPart(t *testing.T) {
 }
 
 func TestRacingChangesToALargeObjectAllCount(t *testing.T) {
-	rough := virtual.Conditions{Latency: 30 * time.Millisecond, Jitter: 20 * time.Millisecond, Loss: 0.05}
 	s := newScene(t, warren.Hub, virtual.Options{Seed: *storySeed, Conditions: rough})
 	s.game = valley
 	ada, bo, cy := s.trio()

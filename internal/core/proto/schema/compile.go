@@ -10,8 +10,7 @@ import (
 
 const (
 	// maxSpread is the most lanes and blobs that an array outside motion is
-	// spread over. A larger one is packed into one blob, which is smaller to
-	// hold but is sent whole when any element changes.
+	// spread over. A larger one is packed into one blob, which is smaller to hold.
 	maxSpread = 256
 
 	// maxRepeats bounds the lanes and blobs that a game's arrays add, so that
