@@ -82,7 +82,8 @@ func newGCM(key [16]byte) cipher.AEAD {
 // Seal writes the datagram for a frame over buf.
 func (s *Seal) Seal(buf, frame []byte, long bool) []byte {
 	s.sent++
-	if buf = slices.Grow(buf[:0], longHeader+len(frame)+tagSize); long {
+	// Go's assembly writes the last block whole, counting on a full tag after it, and checks no bounds.
+	if buf = slices.Grow(buf[:0], longHeader+len(frame)+aes.BlockSize); long {
 		buf = binary.BigEndian.AppendUint64(append(buf[:0], longMark), s.conn)
 		buf = binary.BigEndian.AppendUint64(buf, s.sent)
 	} else {

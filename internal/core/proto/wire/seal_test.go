@@ -108,3 +108,14 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+func TestSealWritesNothingBeyondItsBuffer(t *testing.T) {
+	member, _ := seals()
+	for size := range 40 {
+		memory, end := bytes.Repeat([]byte{0xff}, 100), longHeader+size+tagSize
+		member.Seal(memory[:0:end], make([]byte, size), true)
+		if bytes.Count(memory[end:], []byte{0xff}) != len(memory)-end {
+			t.Errorf("after a frame of %d bytes, the memory beyond the buffer is %x", size, memory[end:])
+		}
+	}
+}
