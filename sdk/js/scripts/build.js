@@ -20,7 +20,7 @@ writeFileSync("dist/warren.wasm", sortFunctions(joinSegments(readFileSync("dist/
 
 // The parameters shadow the globals that wasm_exec.js would otherwise use and set.
 const goroot = execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim();
-writeFileSync("dist/go.js", `/*! Go's wasm_exec.js: copyright The Go Authors, under the licence in GO-LICENSE. */
+writeFileSync("dist/go.js", `/*! Go's wasm_exec.js: copyright The Go Authors, under the licence in THIRD-PARTY-LICENSES.txt. */
 export function newGo(globalThis, setTimeout) {
 let fs;
 ${readFileSync(join(goroot, "lib/wasm/wasm_exec.js"), "utf8")}
@@ -28,7 +28,7 @@ fs = globalThis.fs;
 return new globalThis.Go();
 }
 `);
-copyFileSync(join(goroot, "LICENSE"), "dist/GO-LICENSE");
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", execFileSync("go", ["run", "-trimpath", "../../internal/release/licenses", "./wasm", "js/wasm"]));
 copyFileSync("../../LICENSE", "dist/LICENSE");
 
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });
