@@ -2,7 +2,7 @@ package main
 
 /*
 #cgo CFLAGS: -std=gnu11
-#cgo linux LDFLAGS: -Wl,--wrap=sigaction
+#cgo linux LDFLAGS: -ldl
 #cgo windows LDFLAGS: -static -lpthread
 #include <stddef.h>
 #include <stdint.h>
