@@ -81,7 +81,7 @@ var (
 var library = sync.OnceValue(func() error {
 	// Reading these lets go test see that they have changed.
 	inputs, _ := filepath.Glob("testdata/*.*")
-	for _, name := range append(inputs, "build", "exports.map") {
+	for _, name := range append(inputs, "build", "cc", "exports.map") {
 		if _, err := os.ReadFile(name); err != nil {
 			return err
 		}
@@ -95,7 +95,11 @@ var sanitized = sync.OnceValue(func() error {
 		return err
 	}
 	rest := filepath.Join(out, "librest.so")
-	if err := run("go", "build", "-buildmode=c-shared", "-buildvcs=false", "-ldflags=-s -w", "-o", rest, "."); err != nil {
+	cc, err := filepath.Abs("cc") // with that and -trimpath, Go has compiled it all already
+	if err != nil {
+		return err
+	}
+	if err := run("env", "CC='"+cc+"'", "go", "build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", rest, "."); err != nil {
 		return err
 	}
 	sources, _ := filepath.Glob("*.c")
