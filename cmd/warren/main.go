@@ -6,6 +6,7 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"os"
 	"os/signal"
 	"strings"
@@ -16,7 +17,14 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
+// version is that of a whole release: deploy/release gives it to every package.
+//
+//go:embed VERSION
+var version string
+
 type commands struct {
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
+
 	Serve  serveCommand  `cmd:"" help:"Run the server."`
 	JWT    jwtCommand    `cmd:"" name:"jwt" help:"Print a JWT that admits a player."`
 	Data   dataCommand   `cmd:"" help:"Check or mend the rooms of a server that is stopped."`
@@ -53,6 +61,7 @@ func newParser(ctx context.Context) *kong.Kong {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.DefaultEnvars("WARREN"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Vars{"version": "warren " + strings.TrimSpace(version)},
 		benchDefaults(),
 	)
 }
