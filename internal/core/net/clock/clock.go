@@ -4,15 +4,14 @@
 // the stamp that came fastest, plus half the fastest round trip, is the best guess.
 package clock
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 const (
 	// stamps is how many are remembered: about a minute's worth, over which
 	// two ordinary clocks drift apart by a few milliseconds.
 	stamps = 32
+	// A restarted server's first stamps may all have waited in a queue, so the old ones count until there are enough new.
+	enough = stamps / 2
 	// slew is the divisor of the most by which the clock runs fast or slow
 	// while it corrects itself. Nobody sees 2%.
 	slew = 50
@@ -29,12 +28,12 @@ type Clock struct {
 	leads  [stamps]time.Duration // each stamp less the local time of its arrival
 	trips  [stamps]time.Duration // the link's least round trip at each
 	count  int
+	old    int // so many of those were an earlier process's
 	target time.Duration
 	offset time.Duration
 	readAt time.Duration
 	setAt  time.Duration
 	read   bool
-	stale  bool
 }
 
 // Set reports whether a stamp has been observed.
@@ -42,20 +41,24 @@ func (c *Clock) Set() bool { return c.count > 0 }
 
 // Observe takes the room's time on a packet, the local time of its arrival and the least round trip.
 func (c *Clock) Observe(room, local, leastRTT time.Duration) {
-	if c.stale {
-		c.count, c.stale = 0, false
-	}
 	if !c.read {
 		c.setAt = local
 	}
-	c.leads[c.count%stamps], c.trips[c.count%stamps] = room-local, min(leastRTT, maxTrip)
+	c.leads[c.count%stamps], c.trips[c.count%stamps] = room-local, leastRTT
 	c.count++
-	n := min(c.count, stamps)
-	c.target = slices.Max(c.leads[:n]) + slices.Min(c.trips[:n])/2
+	first := max(c.count-stamps, 0)
+	if c.count-c.old >= enough {
+		first = max(first, c.old)
+	}
+	lead, trip := room-local, maxTrip
+	for i := first; i < c.count; i++ {
+		lead, trip = max(lead, c.leads[i%stamps]), min(trip, c.trips[i%stamps])
+	}
+	c.target = lead + trip/2
 }
 
-// Restart forgets the stamps so far, once the next has come: they were another process's.
-func (c *Clock) Restart() { c.stale = true }
+// Restart says that the stamps so far were another process's, whose clock may have been ahead.
+func (c *Clock) Restart() { c.old = c.count }
 
 // Now is the room's time. It never goes back, and is zero until the clock is set.
 func (c *Clock) Now(local time.Duration) time.Duration {

@@ -133,3 +133,20 @@ func TestARoundTripThatQueuedDoesNotSetTheClockAhead(t *testing.T) {
 		t.Errorf("after a restart, Now = %v at 13s", got)
 	}
 }
+
+func TestARestartedServerPutsTheClockBackOnlyWithEnoughStamps(t *testing.T) {
+	var c Clock
+	c.Observe(0, 30*ms, 60*ms)
+	c.Now(30 * ms)
+	c.Restart()
+	for i := 1; i <= enough; i++ {
+		local := time.Duration(i) * 2 * time.Second
+		if got := c.Now(local); got != local {
+			t.Fatalf("after %d stamps that may have queued, Now = %v at %v", i-1, got, local)
+		}
+		c.Observe(local-time.Second-30*ms, local, 60*ms)
+	}
+	if got, want := c.Now(time.Minute), time.Minute-time.Second; got != want {
+		t.Errorf("Now = %v, want the new server's %v", got, want)
+	}
+}
