@@ -46,14 +46,13 @@ func (s *Scene) Drawn(e *Entity, pose []float64) (v schema.Value, differs bool) 
 // At returns an entity as its viewers drew it at a moment, and sets pose, unless it was not there then or that is too long ago.
 // For a step, which judges by what it finds, nothing is taken back past its last teleport or its end.
 func (s *Scene) At(e *Entity, at time.Duration, pose []float64, forStep bool) (v schema.Value, there bool) {
-	t := e.track
 	if forStep && e.ended {
 		return v, false
 	}
-	if forStep && t != nil {
-		at = max(at, t.TeleportedAt())
+	if forStep && e.track != nil {
+		at = max(at, e.track.TeleportedAt())
 	}
-	if at < s.drawing.frame-Remembered || e.seen.gone && (t == nil || t.Ended == 0) || t != nil && (at < t.Born || t.Ended != 0 && at >= t.Ended) {
+	if at < s.drawing.frame-Remembered || e.track != nil && at < e.track.Born || e.goneBy(at) {
 		return v, false
 	}
 	v = e.seen.value.value(e.Kind) // for its handover and private fields, which are zero
@@ -61,6 +60,14 @@ func (s *Scene) At(e *Entity, at time.Duration, pose []float64, forStep bool) (v
 	v.Motion, state = s.then(e, at, (*smooth.Track).At, pose, 0)
 	v.State = state.Values
 	return v, true
+}
+
+// goneBy reports whether the entity had ended by a moment, or has gone out of sight at one that is not known.
+func (e *Entity) goneBy(at time.Duration) bool {
+	if e.track != nil && e.track.Ended != 0 {
+		return at >= e.track.Ended
+	}
+	return e.seen.gone
 }
 
 // delayed reports whether the entity is drawn from its track.
@@ -162,7 +169,7 @@ func (s *Scene) then(e *Entity, at time.Duration, read reading, pose []float64, 
 	}
 	tie, offset := &e.extra().ties[drawnTie], offsetOf(e.Kind, f, pose)
 	leader := s.leader(f)
-	if leader == nil && tie.leader != nil && tie.leader.ID == f.Leader {
+	if leader == nil && tie.leader != nil && tie.leader.ID == f.Leader && !tie.leader.goneBy(at) { // since then it has stood where it was left
 		leader = tie.leader
 	}
 	if leader != nil && depth < maxChain {
