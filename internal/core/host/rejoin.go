@@ -7,7 +7,6 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
-	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -47,35 +46,33 @@ func (s *seat) pack(e *entity) {
 	s.carried[e.ID], e.packed = e, true
 }
 
-// jumpCarried takes only motion that follows a jump, so that the entity's state is not from after that and its place from before.
-func (zs *zones) jumpCarried(e *entity, mark world.Mark, motion schema.Part) {
-	if last, _ := e.Latest(); mark.Jumps != last.Jumps && mark.Tick >= last.Tick && mark.Tick <= zs.ticker.tick+1 {
-		apart := *e.Entity
-		apart.Restart(mark, motion)
-		e.Entity = &apart
-	}
-}
-
 // writeCarried keeps up with a member who plays on in its old zone, within its share of memory.
 func (zs *zones) writeCarried(s *seat, e *entity, w *write) {
-	if w.news&replica.Moved != 0 {
-		zs.jumpCarried(e, w.mark, w.motion)
-	}
-	for _, key := range w.recent.Keys {
-		zs.jumpCarried(e, key.Mark(), key.Motion)
-	}
-	switch {
-	case w.despawns():
+	if w.despawns() {
 		e.packed = false
 		delete(s.carried, e.ID)
-	case w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(2*(w.state.State.Memory()+w.private.Memory()-e.State.Memory()-e.Private.Memory()))) == "":
-		apart := *e.Entity // viewers in its old zone may have yet to be told of its going, with the values that they could see
-		apart.State, apart.Audience, e.Entity = schema.Part{}, w.audience, &apart
-		e.keepPrivate(w.private)
-		e.State.CopyFrom(w.state.State)
-		zs.accounts.chargeWrite(s.account, e)
-	default:
+		zs.markDirty(e)
 		return
+	}
+	growth := 2 * (w.state.State.Memory() + w.private.Memory() - e.State.Memory() - e.Private.Memory())
+	restated := w.news&replica.Restated != 0 && zs.accounts.growthLimit(s.account, int64(growth)) == ""
+	// Motion is taken only after a jump, so that its state is not from after that and its place from before.
+	last, _ := e.Latest()
+	mark, motion := w.latest()
+	jumped := mark.Jumps != last.Jumps && mark.Tick >= last.Tick
+	if !restated && !jumped {
+		return
+	}
+	apart := *e.Entity // viewers in its old zone may have yet to be told of its going, with the values that they could see
+	e.Entity = &apart
+	if jumped {
+		e.Restart(zs.believed(mark), motion)
+	}
+	if restated {
+		e.State, e.Following, e.Audience = schema.Part{}, w.state.Following, w.audience
+		e.State.CopyFrom(w.state.State)
+		e.keepPrivate(w.private)
+		zs.accounts.chargeWrite(s.account, e)
 	}
 	zs.markDirty(e)
 }

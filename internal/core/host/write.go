@@ -27,6 +27,14 @@ type write struct {
 
 func (w *write) despawns() bool { return w.news&replica.Despawned != 0 }
 
+// latest returns the newest motion: the sample's, or that of a key since.
+func (w *write) latest() (world.Mark, schema.Part) {
+	if keys := w.recent.Keys; len(keys) > 0 && keys[len(keys)-1].Tick >= w.mark.Tick {
+		return keys[len(keys)-1].Mark(), keys[len(keys)-1].Motion
+	}
+	return w.mark, w.motion
+}
+
 // writeOf returns an estate as a write of all its values.
 func writeOf(id world.Identity, estate *ownership.Estate) write {
 	id.Kind = estate.Kind
