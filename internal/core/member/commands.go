@@ -258,6 +258,10 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 		gone = routed && c.From == cs.seat.id // the server knows no other owner, and would send it back for as long as the leave lasts
 	case owned && routed && z.titles.TakenBack(e.ID):
 		return out, false // it will be repeated, perhaps to an heir whose record lacks it
+	case owned && !e.own.Yielded && cs.isAhead(c, e): // this member was lost, and the grant will undo all that it does first
+		if now-c.at < grantFor {
+			return out, false
+		}
 	case owned && !e.own.Yielded && routed && c.mayBeOvertaken(e):
 	case owned && !e.own.Yielded:
 		return cs.runAsOwner(now, c, e.own, out)
@@ -285,6 +289,12 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 // one was lost, it may have run a repeat of it, and only the sender knows whether there was one.
 func (c *keptCommand) mayBeOvertaken(e *Entity) bool {
 	return !c.Again && c.Number != 0 && c.Term.Handovers+1 < e.term.Handovers && (e.own.Ran == nil || e.own.Ran.Last(ownership.Begun) != 0)
+}
+
+// isAhead reports whether a command is for a term of a shared entity that this member has yet to hear of.
+func (cs *commands) isAhead(c *keptCommand, e *Entity) bool {
+	_, term := cs.zone.titleOf(e)
+	return e.shared() && term.Before(c.Term)
 }
 
 // mayInherit reports whether a command may be for this member after all: its grant has yet to come, or the game has yet to place the entity.
