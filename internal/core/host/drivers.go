@@ -139,7 +139,7 @@ func (p *replay) bringDriven(r ledger.Record) {
 	for id, t := range p.titles {
 		if !t.gone && t.zone == was.Zone && travels(id, t.Estate) && t.Estate.Kind.Driver(t.Estate.Value.State) == was.ID && !p.ended(t) {
 			t.Owner, t.Term, t.zone, t.at = 0, wire.Term{Epoch: r.Epoch, Handovers: t.Handovers + 1}, r.Member.Zone, r.Epoch
-			t.Estate.Ran, t.Estate.Following = nil, nil
+			t.Estate.Ran, t.Estate.LostAt, t.Estate.Following = nil, 0, nil
 			p.titles[id] = t
 		}
 	}

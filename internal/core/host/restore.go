@@ -117,7 +117,7 @@ func (p *replay) readRulings(entry []byte) error {
 		}
 		old := p.titles[t.ID]
 		if !t.gone && t.Estate == nil && old.Estate != nil && !old.gone && !p.ended(old) { // the title has moved on, and perhaps not the values
-			t.Estate, old.Estate.Ran, old.Estate.Stored = old.Estate, nil, true
+			t.Estate, old.Estate.Ran, old.Estate.LostAt, old.Estate.Stored = old.Estate, nil, 0, true
 		}
 		p.weight += t.weight() - old.weight()
 		switch _, spawned := t.ID.Block(); {

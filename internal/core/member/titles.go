@@ -1,6 +1,7 @@
 package member
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
@@ -90,13 +91,13 @@ func (z *zone) inherited(now time.Duration, e *Entity, g ownership.Grant) *Owned
 			o.Value.State.CopyFrom(r.State)
 			o.Following = r.Following
 		}
-		if current && newer {
+		if current && newer && r.Following.Walking() == o.Following.Walking() { // the motion of one that walks on its leader is an offset
 			o.Value.Motion.CopyFrom(motion)
 			o.sampled, o.jumps = sample.Tick, sample.Jumps
 		}
 	}
 	if o.Ran == nil {
-		o.Ran = ownership.Ran{ownership.Begun: {z.clock.millis(now)}}
+		o.Ran = ownership.Ran{ownership.Begun: {cmp.Or(uint64(estate.LostAt.Milliseconds()), z.clock.millis(now))}}
 	}
 	o.Value.Pose = make([]float64, e.Kind.PoseSize)
 	e.Kind.Expand(o.Value.Motion.Codes, o.Value.Pose)

@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"time"
+
 	"github.com/warren/warren/internal/core/entity/world"
 	"github.com/warren/warren/internal/core/proto/bits"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -15,6 +17,8 @@ type Estate struct {
 	Following *world.Following
 	Audience  world.Audience
 	Ran       Ran // nil if the last owner was lost
+	// LostAt is then the room's time from which the host sent that owner no command, or 0 if that is not known.
+	LostAt time.Duration
 	// Stored says that the values are from the journal, so the heir may well have seen newer ones.
 	Stored bool
 }
@@ -25,10 +29,17 @@ func (e Estate) Public() *Estate {
 	return &e
 }
 
-// veiled in place of a kind's index says that an audience comes first. Journals hold estates, so the rest cannot change.
-const veiled = schema.MaxTypes
+// These in place of a kind's index say that something comes first. Journals hold estates, so the rest cannot change.
+const (
+	veiled = schema.MaxTypes + iota // an audience
+	lost                            // LostAt
+)
 
 func (e *Estate) write(w *bits.Writer) {
+	if e.LostAt != 0 {
+		w.Golomb(lost, 1)
+		w.Golomb(uint64(e.LostAt.Milliseconds()), 16)
+	}
 	if e.Audience != nil {
 		w.Golomb(veiled, 1)
 		e.Audience.Write(w)
@@ -50,7 +61,11 @@ func (e *Estate) write(w *bits.Writer) {
 
 func readEstate(r *bits.Reader, s *schema.Schema) *Estate {
 	var audience world.Audience
+	var lostAt time.Duration
 	index := r.Golomb(1)
+	if index == lost {
+		lostAt, index = time.Duration(r.Golomb(16))*time.Millisecond, r.Golomb(1)
+	}
 	if index == veiled {
 		audience, index = world.ReadAudience(r), r.Golomb(1)
 	}
@@ -59,7 +74,7 @@ func readEstate(r *bits.Reader, s *schema.Schema) *Estate {
 		r.Fail(wire.ErrMalformed)
 		return nil
 	}
-	e := &Estate{Kind: s.Kinds[index], Audience: audience, Mark: world.Mark{Tick: wire.Tick(tick), Rest: true, Jumps: uint8(r.Uint(world.JumpBits))}}
+	e := &Estate{Kind: s.Kinds[index], Audience: audience, LostAt: lostAt, Mark: world.Mark{Tick: wire.Tick(tick), Rest: true, Jumps: uint8(r.Uint(world.JumpBits))}}
 	e.Kind.Motion.Read(r, &e.Value.Motion)
 	e.Kind.State.Read(r, &e.Value.State)
 	e.Kind.Handover.Read(r, &e.Value.Handover)

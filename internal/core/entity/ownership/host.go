@@ -202,11 +202,8 @@ func (h *Host) takeOver(now time.Duration, t *Title) {
 	case neverHad:
 	case t.ID == Level:
 		t.LostAt = now
-	case t.Estate == nil:
-		t.Estate = h.scene.Copy(t.ID)
-	default: // it may have run commands, and if the host has restarted, have written too
-		kept := *t.Estate
-		kept.Ran, kept.Stored, t.Estate = nil, kept.Stored || t.State == Doubted, &kept
+	default:
+		t.Estate = h.salvage(now, t)
 	}
 	if t.ID != Level && t.Estate == nil {
 		h.abandon(now, t)
@@ -215,6 +212,21 @@ func (h *Host) takeOver(now time.Duration, t *Title) {
 	t.on(now, yield)
 	t.TakenOver = t.TakenOver || !neverHad
 	h.handOn(now, t, 0)
+}
+
+// salvage returns the estate of a lost owner, or nil: the one that it was given if it has not written since, or else the host's copy.
+func (h *Host) salvage(now time.Duration, t *Title) *Estate {
+	from := t.Estate
+	if from == nil {
+		from = h.scene.Copy(t.ID)
+	}
+	if from == nil {
+		return nil
+	}
+	// It may have run commands, and if the host has restarted, have written too.
+	estate := *from
+	estate.Ran, estate.LostAt, estate.Stored = nil, now, from.Stored || t.Estate != nil && t.State == Doubted
+	return &estate
 }
 
 // abandon is for an entity whose title a full store kept without its values, and whose
