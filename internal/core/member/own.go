@@ -106,7 +106,11 @@ func (z *zone) place(kind *schema.Kind, index int, v *schema.Value) (*Entity, er
 		e = &Entity{ID: id, Kind: kind, placed: p}
 		st.add(e)
 		z.followTitle(e)
-		z.recall(e, title.Term)
+		if z.titles.Unchanged(id) {
+			z.recall(e, title.Term)
+		} else { // its values have yet to come, and any that were seen are newer than the level's
+			z.recall(e, wire.Term{})
+		}
 	}
 	return e, nil
 }
