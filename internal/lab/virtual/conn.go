@@ -100,6 +100,8 @@ type pipe struct {
 	size     int
 	ended    bool // nothing more is written
 	deaf     bool // nothing more is read
+	// silentFrom, if set, is when all that a crashed machine had sent has landed. It sends nothing again.
+	silentFrom time.Duration
 }
 
 // A piece is a stream's beginning, one of its frames or its end.
@@ -187,6 +189,8 @@ func (p *pipe) deliver() {
 	}
 	switch {
 	case p.deaf:
+	case p.silentFrom != 0 && n.agenda.now > p.silentFrom:
+		p.deaf = true
 	case x.opens && c.server.stopped():
 		p.deaf = true
 		p.back.end(errRefused)

@@ -192,6 +192,7 @@ func (m *Member) Freeze() (thaw func()) {
 func (m *Member) Crash() {
 	for _, c := range m.conns {
 		c.up.ended, c.down.deaf = true, true
+		c.up.silentFrom = max(m.net.agenda.now, m.Up.freeAt) + m.Up.Lag + m.Up.Jitter
 	}
 	m.peerCuts++
 	m.client.Abort()
