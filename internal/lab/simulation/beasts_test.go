@@ -27,6 +27,7 @@ type beastHistory struct {
 
 	left      beast            // as its last rightful owner has or had it
 	follows   warren.Following // likewise
+	cutOff    map[*player]fork // as each has it who may not be its owner, and cannot be heard
 	heading   warren.Vec2
 	heir      *player       // the last to be told that it has it, even if it had to yield at once
 	grantedAt time.Duration // when an owner was last told that it may write it, which may begin a term
@@ -35,6 +36,12 @@ type beastHistory struct {
 	// orphaned runs from when its owner may have been lost, until a rightful one has it.
 	orphaned spells
 	ran      map[*player]int // the last of each sender's commands
+}
+
+// A fork is a beast as one who may not be its owner has left it.
+type fork struct {
+	beast
+	follows warren.Following
 }
 
 // A sighting is a beast as one player has it.
@@ -80,7 +87,7 @@ func (p *player) placeBeasts() {
 }
 
 func (p *player) breed(kind *warren.Kind[beast], id warren.EntityID, v beast) *beastHistory {
-	b := &beastHistory{history: history{run: p.run, id: id, shared: true}, kind: kind, life: p.life, left: v, ran: map[*player]int{}}
+	b := &beastHistory{history: history{run: p.run, id: id, shared: true}, kind: kind, life: p.life, left: v, cutOff: map[*player]fork{}, ran: map[*player]int{}}
 	p.life.beasts, p.beasts = append(p.life.beasts, b), append(p.beasts, b)
 	return b
 }
@@ -198,7 +205,11 @@ func (p *player) set(s *sighting, v beast) {
 
 // changeInDoubt follows a change by one who may not be the owner. It counts if the server has given the beast back, which OnOwner need not announce.
 func (p *player) changeInDoubt(s *sighting) {
-	if !p.silent.on() && !s.inHand() {
+	switch {
+	case s.inHand():
+	case p.silent.on():
+		s.cutOff[p] = fork{s.entity.Value(), s.entity.Following()}
+	default:
 		s.orphaned.set(p.now(), true)
 	}
 }

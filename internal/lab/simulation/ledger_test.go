@@ -111,6 +111,9 @@ func (p *player) follow(was, is *ledger.Member) {
 		z, _ := p.ledger.Zone(is.Zone)
 		p.log("ledger: member %d is in zone %d, away: %v, idle: %v; the master there is %d", p.id, is.Zone, is.Away, is.Idle, z.Master)
 	}
+	if was.Active() && !is.Active() && p.lost.on() { // for a second time, before it knew that it was back
+		p.orphanBeasts()
+	}
 	switch {
 	case is.Epoch != was.Epoch:
 		p.seat.movedIn, p.movedAt = is.Epoch, p.now()

@@ -65,6 +65,12 @@ func (p *player) hearOfOwner(s *sighting) {
 func (p *player) takeUp(s *sighting) {
 	v := s.entity.Value()
 	s.checkKept(noLostWrite, p, v.Write)
+	for _, f := range s.cutOff {
+		if f.Write == v.Write && f.follows == s.entity.Following() && (near(f.Pos, v.Pos) || isFollowing(s.entity)) {
+			s.left, s.follows = f.beast, f.follows // so the server had given it back
+		}
+	}
+	clear(s.cutOff)
 	p.checkStillFollows(s)
 	if s.follows != (warren.Following{}) {
 		s.left.Pos = v.Pos // which each member works out for itself
