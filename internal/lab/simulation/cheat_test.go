@@ -38,6 +38,7 @@ type cheat struct {
 	peer    *replica.Peer
 	own     *world.Zone
 	listed  wire.Epoch
+	listing uint64 // the place of that among its control messages
 	spawned uint32
 	ledger  ledger.State
 	terms   map[wire.EntityID]world.Identity // as it was last sent
@@ -95,7 +96,8 @@ func (c *cheat) takeSeat(m *ledger.Member) {
 func (c *cheat) awaited() bool {
 	return c != nil && slices.ContainsFunc(c.run.ledger.Players(), func(m *ledger.Member) bool {
 		back := m.ID == c.welcome.Member && c.welcomedAt > c.down[len(c.down)-1].from && c.now() > c.welcomedAt+time.Second
-		return m.Name != "" && !m.Away && !back
+		listed := back && c.listed != 0 && c.peer.Link.Delivered(link.Control) >= c.listing
+		return m.Name != "" && !m.Away && !listed
 	})
 }
 
@@ -124,6 +126,7 @@ func (c *cheat) act() {
 		if c.listed != me.Epoch { // or else a restarted room waits for it, as it may for 20 s
 			c.listed = me.Epoch
 			c.peer.Link.Send(link.Control, wire.Note{Verb: wire.Listed, Number: uint64(me.Epoch)}.Marshal())
+			c.listing = c.peer.Link.Sent(link.Control)
 		}
 		c.judges(forgery, none)
 		c.joy()
