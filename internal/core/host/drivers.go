@@ -91,14 +91,14 @@ func (es *events) queueReport(now time.Duration, from *seat, to *viewer) {
 }
 
 // travels reports whether an entity changes zone with its driver. A placed one is its zone's, and a Spawner one its owner's.
-func travels(id wire.EntityID, estate *ownership.Estate) bool {
+func travels(id wire.EntityID, kind *schema.Kind) bool {
 	_, spawned := id.Block()
-	return spawned && estate != nil && estate.Kind.Input != nil && estate.Kind.Control != schema.Spawner
+	return spawned && kind != nil && kind.Input != nil && kind.Control != schema.Spawner
 }
 
 // hasTravelled reports whether a write is from before its entity left the zone with its driver. It may have ended since.
 func (zs *zones) hasTravelled(w *write) bool {
-	if _, spawned := w.ID.Block(); !spawned || w.Kind == nil || w.Kind.Input == nil {
+	if !travels(w.ID, w.Kind) {
 		return false
 	}
 	for id, z := range zs.byID {
@@ -114,14 +114,11 @@ func (zs *zones) hasTravelled(w *write) bool {
 func (zs *zones) bringDriven(now time.Duration, s *seat) {
 	from := s.viewer.zone
 	for _, in := range from.Slots() {
-		if in == nil || in.Kind.Input == nil || in.Driver() != s.id {
+		if in == nil || !travels(in.ID, in.Kind) || in.Driver() != s.id || zs.entities[in.ID].title == nil {
 			continue
 		}
 		e := zs.entities[in.ID]
 		g := ownership.Grant{ID: e.ID, Estate: e.asEstate(nil)}
-		if e.title == nil || !travels(e.ID, g.Estate) {
-			continue
-		}
 		g.Term, g.Estate.Following = from.owners.Export(now, e.ID), nil
 		e.Withdrawn = true
 		zs.despawn(now, e)
@@ -133,11 +130,11 @@ func (zs *zones) bringDriven(now time.Duration, s *seat) {
 // bringDriven does the same for a journal that ends between a move and its effects.
 func (p *replay) bringDriven(r ledger.Record) {
 	was := p.ledger.Announced.Member(r.Member.ID)
-	if r.Op != ledger.Moved || was == nil || !slices.ContainsFunc(p.Schema.Kinds, (*schema.Kind).Steps) {
+	if r.Op != ledger.Moved || was == nil || !p.driven {
 		return
 	}
 	for id, t := range p.titles {
-		if !t.gone && t.zone == was.Zone && travels(id, t.Estate) && t.Estate.Kind.Driver(t.Estate.Value.State) == was.ID && !p.ended(t) {
+		if !t.gone && t.zone == was.Zone && t.Estate != nil && travels(id, t.Estate.Kind) && t.Estate.Kind.Driver(t.Estate.Value.State) == was.ID && !p.ended(t) {
 			t.Owner, t.Term, t.zone, t.at = 0, wire.Term{Epoch: r.Epoch, Handovers: t.Handovers + 1}, r.Member.Zone, r.Epoch
 			t.Estate.Ran, t.Estate.LostAt, t.Estate.Following = nil, 0, nil
 			p.titles[id] = t

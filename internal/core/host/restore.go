@@ -23,6 +23,7 @@ type replay struct {
 	titles  map[wire.EntityID]storedTitle
 	levels  map[wire.ZoneID]storedTitle
 	weight  int64 // of their entities
+	driven  bool  // some kind has steps
 }
 
 // Restore returns the room that a journal describes, and the time on its clock,
@@ -35,6 +36,7 @@ func Restore(c Config, entries [][]byte, wall time.Time, define func([]byte) (*s
 	}
 	h := New(c, charter)
 	p := &replay{Host: h, tallies: map[wire.Holder]tally{}, titles: map[wire.EntityID]storedTitle{}, levels: map[wire.ZoneID]storedTitle{}}
+	p.driven = slices.ContainsFunc(h.Schema.Kinds, (*schema.Kind).Steps)
 	size := journal.Batch{Entries: entries}.Size()
 	for i, entry := range entries[1:] {
 		if err := p.read(entry); err != nil {

@@ -10,8 +10,12 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// maxMisses are told in one Update.
-const maxMisses = 64
+const (
+	// maxMisses are told in one Update.
+	maxMisses = 64
+	// fitfulFor is how long a frame without an input is held against a game.
+	fitfulFor = time.Second
+)
 
 // Driving runs the steps of the entities that this member drives or owns. The game's step functions
 // are not called from here. Whoever has made steps due asks for each in turn with Next, and runs it.
@@ -36,6 +40,29 @@ type Driving struct {
 	buf         []byte
 }
 
+// A driver is this member's hold on one entity that it drives.
+type driver struct {
+	entity *Entity
+	stay   *stay
+	hands  *drive.Hands
+	// The game has given an input since the last Update, had in the frame before that, and is expected to in this one.
+	gives, gave, giving bool
+	fitfulUntil         time.Duration
+
+	predictor *drive.Predictor // nil while the entity is this member's own
+	offset    time.Duration    // the room's clock's, when that last ran
+	shown     []*Entity        // that have its predictions
+}
+
+// beginFrame expects no input of a game that has lately skipped one, as it does if it gives in a fixed step of its own.
+// A frame in which steps waited in vain would show the entity standing still.
+func (dr *driver) beginFrame(now time.Duration) {
+	if dr.gave && !dr.gives {
+		dr.fitfulUntil = now + fitfulFor
+	}
+	dr.gives, dr.gave, dr.giving = false, dr.gives, dr.gives && now >= dr.fitfulUntil
+}
+
 // A job is a driver's taking of a correction, or its going on to the present.
 type job struct {
 	*driver
@@ -45,7 +72,7 @@ type job struct {
 
 // begin makes an Update's steps due. Those of a driver whose game gives an input in every frame wait for the next, so that they have it at once.
 func (d *Driving) begin(now time.Duration) {
-	if !slices.ContainsFunc(d.seat.schema.Kinds, (*schema.Kind).Steps) {
+	if len(d.owner.kinds) == 0 {
 		return
 	}
 	for _, dr := range d.drivers {

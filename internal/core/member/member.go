@@ -12,6 +12,7 @@ package member
 
 import (
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/replica"
@@ -129,6 +130,7 @@ func (m *Member) start(now time.Duration, c Config) {
 	m.events.timed.drawn = m.Scene.hasDrawn
 	m.Driving = Driving{seat: seat, clock: clock, news: news, links: links, scene: &m.Scene, requests: &m.requests}
 	m.Driving.owner = stepper{seat: seat, clock: clock, links: links, scene: &m.Scene, driving: &m.Driving}
+	m.Driving.owner.kinds = slices.DeleteFunc(slices.Clone(c.Schema.Kinds), func(k *schema.Kind) bool { return !k.Steps() })
 	links.brief, m.events.report = m.Driving.read, m.Driving.read
 	session.dial(now)
 }

@@ -49,7 +49,7 @@ func (sp *stepper) castOf(head *stepping) *drive.Cast {
 	c.Presses, c.Bodies = head.Presses, c.Bodies[:0]
 	add(head)
 	for _, st := range head.spawns {
-		if st.own == st.entity.own && !st.own.Yielded && st.Driver == head.Driver {
+		if st.held() && st.Driver == head.Driver {
 			add(st)
 		}
 	}
@@ -84,7 +84,7 @@ func (sp *stepper) reportUrgent(now time.Duration) {
 }
 
 func (sp *stepper) reports(st *stepping) bool {
-	return st.queue != nil && st != sp.head && st.own == st.entity.own && !st.own.Yielded && st.Driver != 0 && st.Driver != sp.seat.id
+	return st.queue != nil && st != sp.head && st.held() && st.Driver != 0 && st.Driver != sp.seat.id
 }
 
 // send makes a report a brief, unless it is urgent or too long. Those go among the events, and not to a driver who has fallen silent.

@@ -25,6 +25,7 @@ type stepper struct {
 	links   *links
 	scene   *Scene
 	driving *Driving
+	kinds   []*schema.Kind // that have steps
 
 	// heads are the driven entities, and the spawns that have outlived theirs.
 	heads []*stepping
@@ -71,6 +72,9 @@ type stepping struct {
 	urgent     bool   // its state has been Set, and its driver is to hear that before any later event
 }
 
+// held reports whether the zone has the entity as this member's, and live whether the game has too.
+func (st *stepping) held() bool { return st.entity.own == st.own && !st.own.Yielded }
+
 func (st *stepping) live() bool { return st.entity.own == st.own && st.entity.Mine() }
 
 func (st *stepping) full() bool { return 1+len(st.spawns)+len(st.still) >= drive.MaxCast }
@@ -92,14 +96,14 @@ func (st *stepping) noteSet(v *schema.Value, teleport bool) {
 func (sp *stepper) begin(now time.Duration) {
 	s := sp.scene
 	sp.heads, sp.head, sp.round, sp.moment, sp.cursor = sp.heads[:0], nil, nil, 0, 0
-	for _, k := range sp.seat.schema.Kinds {
+	for _, k := range sp.kinds {
 		for _, e := range s.kinds[k.Index].own.entities {
 			if k.Input != nil && e.Mine() && e.Driver() != 0 && (e.seen.announced || e.own.steps != nil) {
 				sp.addHead(now, sp.steppingOf(now, e))
 			}
 		}
 	}
-	for _, k := range sp.seat.schema.Kinds {
+	for _, k := range sp.kinds {
 		for _, e := range s.kinds[k.Index].own.entities {
 			if k.Stepped && e.Mine() && (e.own.steps != nil || e.seen.announced && k.Course(&e.own.Value).Rate != 0) {
 				sp.addSpawn(sp.steppingOf(now, e))

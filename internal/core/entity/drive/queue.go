@@ -186,11 +186,11 @@ func (q *Queue) Take(now time.Duration, c *schema.Course, own *Hands, giving boo
 		q.guess(&q.last)
 	}
 	q.press(&q.given, &q.last, &c.Presses)
-	if q.runs(&q.last) {
+	if runs = q.runs(&q.last); runs {
 		q.changedAt = now
 	}
 	at := q.grid.At(c.Next)
-	return q.given, min(max(at-q.last.behind, now-q.def.Rewind), at), q.runs(&q.last)
+	return q.given, min(max(at-q.last.behind, now-q.def.Rewind), at), runs
 }
 
 // Claim returns the ID that the driver has given to this step's next spawn of a kind, or 0.
