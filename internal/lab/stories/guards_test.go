@@ -177,6 +177,7 @@ func guardedStep(from, to warren.Vec2) warren.Vec2 {
 }
 
 func TestHonestPlayIsNeverReported(t *testing.T) {
+	t.Parallel()
 	awful := virtual.Conditions{Lag: 250 * ms, Jitter: 200 * ms, Loss: 0.25, Duplicate: 0.1}
 	for name, c := range map[string]struct {
 		virtual.Conditions

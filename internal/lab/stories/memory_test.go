@@ -104,6 +104,7 @@ func (m *market) empties(rooms ...*warren.Room) {
 }
 
 func TestSpawnsPastAMembersShareAreTakenBackAndThenRefused(t *testing.T) {
+	t.Parallel()
 	for name, kind := range map[string]*warren.Kind[Chest]{"its own": sacks, "the zone's": crates} {
 		t.Run(name, func(t *testing.T) {
 			inEveryMarket(t, func(t *testing.T, m *market) {
@@ -191,6 +192,7 @@ func TestHeirsOfAFloodOfMobsCanStillSpawnTheirHeroes(t *testing.T) {
 }
 
 func TestCommitsPastAMembersShareAreRefused(t *testing.T) {
+	t.Parallel()
 	for name, edits := range map[string]func(round int) []warren.Edit{
 		"large": func(round int) []warren.Edit { return []warren.Edit{stores.Put(round, Parcel{noise(256 << 10)})} },
 		"many": func(round int) (edits []warren.Edit) {
@@ -314,6 +316,7 @@ func TestLargeMessagesTakeTurnsRatherThanWaitForEachOther(t *testing.T) {
 }
 
 func TestWhatFollowsAWaitingMessageDoesNotTakeItsMemory(t *testing.T) {
+	t.Parallel()
 	m := newMarket(t, warren.Hub)
 	ada := m.join("ada")
 	got := 0

@@ -35,6 +35,7 @@ func wantAbout(t *testing.T, what string, got, wanted, slack int) {
 }
 
 func TestEveryRate(t *testing.T) {
+	t.Parallel()
 	for rate := 1; rate <= 60; rate++ {
 		t.Run(fmt.Sprint(rate), func(t *testing.T) {
 			inEveryShape(t, wired, func(t *testing.T, s *scene) {
@@ -122,6 +123,7 @@ func TestWithNeverMotionConvergesOnComingIntoView(t *testing.T) {
 }
 
 func TestOverBudgetNothingStarves(t *testing.T) {
+	t.Parallel()
 	inEveryShape(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
 		var pack, twins []*warren.Entity[Wolf]

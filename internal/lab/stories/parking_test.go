@@ -41,6 +41,7 @@ func (s *scene) leave(r *warren.Room) {
 func coins(n int) map[int]Purse { return map[int]Purse{0: {Coins: n}} }
 
 func TestAbsentMembersSavesTakeNoMemoryAndNoneOfTheRoomsLimit(t *testing.T) {
+	t.Parallel()
 	players := 1100 // of 64 KiB each, which is past the room's 64 MiB
 	if testing.Short() {
 		players = 40

@@ -113,7 +113,7 @@ func TestAnHeirJudgesAHitFromBeforeTheHandover(t *testing.T) {
 }
 
 func TestHistoryCostsNothingOnceEntitiesRest(t *testing.T) {
-	heavy(t)
+	skipInHaste(t)
 	s := newMesh(t, wired)
 	s.game = theatre
 	ada, _ := s.pair()

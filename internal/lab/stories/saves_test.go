@@ -118,6 +118,7 @@ func TestAMasterHasTheObjectsOfItsZonesMembersAlone(t *testing.T) {
 }
 
 func TestGoldIsNeverDoubledOrLost(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(12) {
 		c := &court{scene: newScene(t, warren.Hub, virtual.Options{Seed: *storySeed + seed, Conditions: wired})}
 		c.game = realm

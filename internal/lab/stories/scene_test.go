@@ -121,9 +121,20 @@ func (s *scene) road(from, to *warren.Room) (first, last *virtual.Lane) {
 // unplug cuts a member from the server and from everyone else.
 func (s *scene) unplug(r *warren.Room) (heal func()) { return s.lab.Member(r).Isolate() }
 
-// heavy skips a story that takes seconds, when haste is asked for or the race
-// detector is on: a story runs on one goroutine.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // most stories keep little, and make much garbage
+	debug.SetMemoryLimit(2 << 30)
+	m.Run()
+}
+
+// heavy begins a story that takes seconds. Those are told side by side after the rest, so none may weigh the heap.
 func heavy(t *testing.T) {
+	skipInHaste(t)
+	t.Parallel()
+}
+
+// skipInHaste skips a slow story when haste is asked for or the race detector is on: a story runs on one goroutine.
+func skipInHaste(t *testing.T) {
 	info, ok := debug.ReadBuildInfo()
 	if testing.Short() || ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("too slow for -short or -race")

@@ -59,7 +59,11 @@ func TestAPlacedMobDoesNotGoBackForAMasterWhoStepsOutAndIn(t *testing.T) {
 	marshPopulate(t, marshWisps, 1, ada, bo)
 	s.Settle()
 	mob := marshPlaced(t, marshWisps, ada, 0)
-	marshWisps.OnSpawn(ada, func(e *warren.Entity[marshMob]) { want(t, "its HP on ada's return", e.Value().HP, 5) })
+	marshWisps.OnSpawn(ada, func(e *warren.Entity[marshMob]) {
+		if e.ID() == mob.ID() {
+			want(t, "its HP on ada's return", e.Value().HP, 5)
+		}
+	})
 
 	// Ada's zone is served before the server has her change, and she enters it once the mob is bo's, who has yet to send it.
 	s.lab.Member(ada).Up.Lag, s.lab.Member(bo).Loading = 200*ms, true
