@@ -85,6 +85,7 @@ func (h *Host) Stored(now time.Duration) {
 	for r, ok := h.ledger.TakeStored(); ok; r, ok = h.ledger.TakeStored() {
 		h.announce(now, r)
 	}
+	h.door.tendKnocks(now)
 	h.events.routeWaiting(now)
 	h.saver.keepPromises()
 	for _, v := range heirs {

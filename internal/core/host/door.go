@@ -27,6 +27,7 @@ type door struct {
 	players  *players
 
 	arriving map[wire.Holder]*Conn // their seats are being stored
+	entering []entrant
 	knocks   []*knock
 	porterAt time.Duration // when there last was someone to answer them
 	expected identity      // of the visitor whose save is being read
@@ -147,13 +148,17 @@ func (d *door) admit(now time.Duration, c *Conn, v *Visitor) error {
 	if d.ledger.Proposed.Member(id) == nil && d.mustKnock() {
 		return d.knock(now, j)
 	}
-	return d.seat(j)
+	return d.seat(now, j)
 }
 
 func (d *door) checkSeat(id wire.MemberID) error {
 	if d.ledger.HasSeat(id, d.Settings.Seats) {
 		return nil
 	}
+	return d.errFull()
+}
+
+func (d *door) errFull() error {
 	return wire.Errorf(wire.ErrRoomFull, "room %q is full: all of its %d seats are taken", d.Name, d.Settings.Seats)
 }
 
@@ -172,7 +177,7 @@ func (d *door) resume(now time.Duration, c *Conn, hello *wire.Hello) error {
 }
 
 // seat proposes a seat for a connection, or the taking over of one.
-func (d *door) seat(j joiner) error {
+func (d *door) seat(now time.Duration, j joiner) error {
 	m := j.member
 	j.conn.returning = m.ID != 0
 	if err := d.checkSeat(m.ID); err != nil {
@@ -201,6 +206,7 @@ func (d *door) seat(j joiner) error {
 	}
 	d.bindSubject(j.subject, admit.Claim{Member: seated.ID, Mark: j.mark})
 	d.await(seated.Holder(), j.conn)
+	d.entering = append(d.entering, entrant{j.conn, now + enterFor})
 	return nil
 }
 

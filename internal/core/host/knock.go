@@ -20,9 +20,16 @@ const (
 	remindEvery = 2 * time.Second
 	// MaxKnocks wait at once.
 	MaxKnocks = 64
+
+	// A joiner costs as much as the room is large, so a storm of them waits in line while the room plays on. Seats are stored
+	// and announced maxArriving at a time, and maxEntering joiners take in the room at once, each for enterFor at most.
+	maxArriving = 16
+	maxEntering = 64
+	enterFor    = time.Second
 )
 
 // A knock is a joiner who waits for the porter: the moderator, or in a trusted room the master of zone 0.
+// Where nobody is to be asked, it waits only for that master to start, and for those ahead of it.
 type knock struct {
 	joiner
 	asked           wire.Holder
@@ -37,21 +44,42 @@ func (d *door) porter() *seat {
 	return d.seats[d.moderator()]
 }
 
+// An entrant is a joiner who has lately been given a seat.
+type entrant struct {
+	conn  *Conn
+	until time.Duration
+}
+
+// thronged reports whether the room has as many joiners as it takes at once.
+func (d *door) thronged() bool {
+	n := len(d.entering)
+	return n >= maxEntering || n >= maxArriving && d.entering[n-maxArriving].conn.viewer == nil
+}
+
+func (d *door) forgetEntered(now time.Duration) {
+	d.entering = slices.DeleteFunc(d.entering, func(e entrant) bool {
+		return now >= e.until || e.conn.ended || e.conn.viewer != nil && !e.conn.viewer.joining()
+	})
+}
+
 // mustKnock reports whether a joiner has to wait for a free seat.
 func (d *door) mustKnock() bool {
-	if d.trusted() {
-		return d.Settings.Moderated || d.porter() == nil
+	if d.Settings.Moderated {
+		return d.trusted() || !d.empty()
 	}
-	return d.Settings.Moderated && !d.empty()
+	return d.trusted() && d.porter() == nil || len(d.knocks) > 0 || d.thronged()
 }
 
 func (d *door) knock(now time.Duration, j joiner) error {
-	k, limit := &knock{joiner: j, since: now}, MaxKnocks
-	if !d.Settings.Moderated { // it waits only for a master to start
-		k.remindAt, limit = now+remindEvery, max(limit, d.Settings.Seats)
-	}
-	if len(d.knocks) >= limit {
-		return wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", limit, d.Name)
+	k := &knock{joiner: j, since: now}
+	switch {
+	case d.Settings.Moderated && len(d.knocks) >= MaxKnocks:
+		return wire.Errorf(wire.ErrRefused, "the limit of %d joiners are waiting for the moderator of room %q already; try again later", MaxKnocks, d.Name)
+	case d.Settings.Moderated:
+	case len(d.knocks) >= max(MaxKnocks, d.Settings.Seats):
+		return d.errFull()
+	default:
+		k.remindAt = now + remindEvery
 	}
 	d.knocks = append(d.knocks, k)
 	d.tendKnocks(now)
@@ -60,7 +88,7 @@ func (d *door) knock(now time.Duration, j joiner) error {
 
 // tendKnocks puts each knock to whoever is the porter now, and ends those that have waited too long.
 func (d *door) tendKnocks(now time.Duration) {
-	if len(d.knocks) == 0 {
+	if d.forgetEntered(now); len(d.knocks) == 0 {
 		return
 	}
 	porter := d.porter()
@@ -74,9 +102,11 @@ func (d *door) tendKnocks(now time.Duration) {
 		case d.trusted() && now-max(k.since, d.porterAt) >= masterPatience:
 			k.conn.end(d.masters.lack(0))
 			return true
-		case !d.trusted() && len(d.ledger.Proposed.Members()) == 0, !d.Settings.Moderated && porter != nil: // nobody is to be asked
+		case !d.trusted() && len(d.ledger.Proposed.Members()) == 0, // nobody is to be asked
+			!d.Settings.Moderated && (!d.trusted() || porter != nil) && !d.thronged():
 			d.letIn(now, k)
 			return true
+		case !d.Settings.Moderated:
 		case now-k.since >= knockPatience || k.picked && now-k.since >= pickedPatience:
 			d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", d.Name, knockPatience))
 			return true
@@ -120,7 +150,7 @@ func (d *door) letIn(now time.Duration, k *knock) {
 		err = wire.Errorf(ErrKeptOut, "this member has just been banned from room %q", d.Name)
 	}
 	if err == nil {
-		err = d.seat(k.joiner)
+		err = d.seat(now, k.joiner)
 	}
 	if err != nil {
 		d.turnDown(k, err)

@@ -246,7 +246,12 @@ func (ms *masters) take(now time.Duration, s *seat, n wire.Note) {
 }
 
 // aim tells a viewer's link what it may see.
-func (v *viewer) aim() { v.peer.SetSight(v.seat.sight()) }
+func (v *viewer) aim() {
+	sight := v.seat.sight()
+	sight.Joining = v.joining()
+	v.peer.SetSight(sight)
+	v.peer.Ration(len(v.zone.viewers))
+}
 
 func (s *seat) sight() replica.Sight {
 	master := s.room.master(s.member.Zone) == s.id

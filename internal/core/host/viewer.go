@@ -51,6 +51,9 @@ type viewer struct {
 
 func (v *viewer) away() bool { return v.seat.member.Away }
 
+// joining lasts until the member begins to send its own entities, which it does as its Join returns.
+func (v *viewer) joining() bool { return !v.peer.Holds(1) }
+
 func (v *viewer) inReach() bool { return !v.away() && !v.stalled }
 
 // standpoint says which objects the viewer may see.

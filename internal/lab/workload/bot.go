@@ -132,7 +132,7 @@ func (s *session) advance(now time.Duration) error {
 		}
 	case measuring:
 		if s.late != nil && !s.late.hasAll(s.room) {
-			if now > s.run.connectBy+stormTime {
+			if now > s.run.stormAt+stormTime {
 				return fmt.Errorf("it has only %d of the players after %v", s.late.met, stormTime)
 			}
 			return nil

@@ -43,6 +43,7 @@ type run struct {
 	bots     []*bot
 	late     int // of those
 	farEvery int // the room's setting
+	entities int // in a room
 	mesh     bool
 
 	server      Server
@@ -54,7 +55,7 @@ type run struct {
 	arrivals    chan struct{} // a token for each bot that reaches a phase
 	phase       atomic.Int32
 	// Each is written before the phase that reads it begins.
-	connectBy, settleBy time.Duration
+	connectBy, stormAt, settleBy time.Duration
 }
 
 func (r *run) now() time.Duration { return time.Since(r.began) }
@@ -129,9 +130,17 @@ func (r *run) conduct(ctx context.Context, result *Result) error {
 	if err := r.measure(ctx, result); err != nil {
 		return err
 	}
-	r.settleBy = r.now() + settleTime + time.Duration(max(r.farEvery, 0))*tick
+	r.settleBy = r.now() + settleTime + r.farTime()
 	r.report("checking what everyone ends with")
 	return r.begin(ctx, settling, "checking")
+}
+
+// farTime is the longest that the docs let motion out of view wait: FarEvery ticks, or in a crowded hub 25 for every 160 entities.
+func (r *run) farTime() time.Duration {
+	if r.farEvery == warren.Never {
+		return 0
+	}
+	return time.Duration(max(r.farEvery, r.entities*25/160)) * tick
 }
 
 func (r *run) measure(ctx context.Context, result *Result) error {
@@ -140,6 +149,7 @@ func (r *run) measure(ctx context.Context, result *Result) error {
 		return err
 	}
 	start := r.now()
+	r.stormAt = start
 	if err := r.begin(ctx, measuring, "starting"); err != nil {
 		return err
 	}

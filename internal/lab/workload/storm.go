@@ -12,9 +12,9 @@ import (
 
 const (
 	// joinTries lets a run finish, and count its failed joins.
-	joinTries = 4
-	// stormTime is ample for all those tries.
-	stormTime = (joinTries + 1) * joinTimeout
+	joinTries = 2
+	// stormTime is for all those tries.
+	stormTime = joinTries * joinTimeout
 	// calm is measured after the last joiner has everyone, since the others may not yet.
 	calm = 5 * tick
 )
@@ -45,7 +45,7 @@ func (rush Rush) Run(ctx context.Context, s Server, o Options) (*Result, error) 
 	w.Size *= math.Sqrt(float64(w.Players) / float64(usual.Players))
 
 	o.Duration = calm
-	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), late: rush.Joiners}
+	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), entities: w.Players, late: rush.Joiners}
 	players, monsters := w.define(r.game)
 	seeds := rand.New(rand.NewPCG(o.Seed, 0))
 	for i, p := range w.populate(players, monsters, seeds) {

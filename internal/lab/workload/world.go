@@ -58,7 +58,7 @@ func (w World) Run(ctx context.Context, s Server, o Options) (*Result, error) {
 	if err := w.validate(); err != nil {
 		return nil, err
 	}
-	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), farEvery: w.FarEvery, mesh: w.Mode == warren.Mesh}
+	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), farEvery: w.FarEvery, entities: w.Players + w.Monsters, mesh: w.Mode == warren.Mesh}
 	if w.Trusted {
 		r.game = warren.NewGame(TrustedGame)
 	}

@@ -140,7 +140,7 @@ func (r *room) suits(v *host.Visitor) bool {
 		return false
 	}
 	e := r.entry()
-	return r.host.Occupancy().Open && e.Members+e.Knocking < e.Seats && e.Knocking < host.MaxKnocks && e.Fits(wishOf(v))
+	return r.host.Occupancy().Open && e.Members+e.Knocking < e.Seats && (!e.Moderated || e.Knocking < host.MaxKnocks) && e.Fits(wishOf(v))
 }
 
 // quickJoin finds or creates a room for a joiner who has named none.

@@ -8,9 +8,6 @@ import (
 )
 
 const (
-	// farBlock neighbouring slots are sent together when out of view, since
-	// neighbouring handles are cheap to name.
-	farBlock = 8
 	// A joiner has viewPatience to set a view, in a zone with more entities than one packet can move.
 	viewPatience = 300 * time.Millisecond
 	crowd        = 512
@@ -27,7 +24,6 @@ type scope struct {
 	set         bool      // either is
 	seen        wire.Rect // what both cover, with their margins
 	kept        wire.Rect // and with those that a Local entity has to pass
-	phase       int
 	watch       wire.Rect
 	watched     []int32
 	area        wire.Rect
@@ -35,6 +31,7 @@ type scope struct {
 	active      bool // the viewer has set a view
 	found       []*world.Entity
 
+	far      farRound
 	patience time.Duration // left for a joiner's first view
 
 	unlooked time.Duration // for which it has had the zone and no view
@@ -83,15 +80,7 @@ func (s *sender) findMotion() {
 		s.wantDriven(scoped)
 		s.wantDriven(unscoped)
 	}
-	if every := s.options.FarEvery; every != wire.Never {
-		s.scope.phase = (s.scope.phase + 1) % every
-		slots := s.zone.Slots()
-		for first := int64(s.scope.phase) * farBlock; first < int64(len(slots)); first += int64(every) * farBlock {
-			if s.tracks.has(int32(first)) {
-				s.wantMoved(slots[first:min(first+farBlock, int64(len(slots)))], 0)
-			}
-		}
-	}
+	s.findFar()
 }
 
 // awaitingView holds back a crowded zone's motion while a joiner takes in the
@@ -101,7 +90,7 @@ func (s *sender) awaitingView() bool {
 	switch {
 	case sc.patience <= 0:
 		return false
-	case s.acked < s.served:
+	case s.acked < s.served || s.sight.Joining:
 		return true
 	}
 	if sc.patience -= s.options.Interval; sc.patience <= 0 {

@@ -91,6 +91,7 @@ type sender struct {
 	cursor      uint64      // in its journal
 	tick        wire.Tick
 	sight       Sight
+	ration      int  // of samples out of view in wire.DefaultFarEvery ticks, or 0 for no bound
 	takesStored bool // the viewer has not had the zone before
 
 	tracks tracks

@@ -26,6 +26,8 @@ type Sight struct {
 	All bool
 	// Withheld keeps every Local entity from it.
 	Withheld bool
+	// Joining says that it cannot have set a view yet.
+	Joining bool
 	// Limit is the most that its view may cover.
 	Limit View
 }
