@@ -248,7 +248,7 @@ func (ms *masters) take(now time.Duration, s *seat, n wire.Note) {
 // aim tells a viewer's link what it may see.
 func (v *viewer) aim() {
 	sight := v.seat.sight()
-	sight.Joining = v.joining()
+	sight.Joining = v.joining() && !v.seat.room.small()
 	v.peer.SetSight(sight)
 	v.peer.Ration(len(v.zone.viewers))
 }

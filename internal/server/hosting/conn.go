@@ -163,10 +163,9 @@ func (c *conn) Broken(err error) {
 	c.Close()
 }
 
+// fromDatagram needs the room's lock.
 func (c *conn) fromDatagram(p path.Packet) {
 	r, rs := c.room, c.rooms
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if r.stage != running {
 		return
 	}

@@ -168,7 +168,7 @@ func (c *conn) admit(key string, v *host.Visitor) error {
 // approach takes a visitor who has entered a room to its host, and ends the visit.
 func (c *conn) approach(r *room, v *host.Visitor) error {
 	created, err := r.open(v)
-	defer r.do(func(time.Duration) {
+	defer r.visit(func(time.Duration) {
 		if r.visitors--; v.Picked {
 			r.arrivals++
 		}
@@ -203,7 +203,7 @@ func (c *conn) knock(r *room, v *host.Visitor, created bool, revoked uint64) (er
 		}
 	}
 	for {
-		r.do(func(now time.Duration) {
+		r.visit(func(now time.Duration) {
 			switch {
 			case r.stage != running:
 				err = r.leaving()

@@ -35,7 +35,7 @@ func (rs *Rooms) enter(key string, limit int) (*room, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.mu.Lock()
+		r.lockAsVisitor()
 		stage := r.stage
 		if stage == running {
 			r.visitors++
@@ -133,7 +133,7 @@ func (r *room) open(v *host.Visitor) (created bool, err error) {
 }
 
 func (r *room) loaded() (*host.Host, error) {
-	r.mu.Lock()
+	r.lockAsVisitor()
 	defer r.mu.Unlock()
 	if r.stage != running {
 		return nil, r.leaving()

@@ -34,6 +34,8 @@ type room struct {
 	// door lets one visitor at a time do what is too slow for mu: load the room, hash a passphrase, or read a save.
 	door    sync.Mutex
 	checker admit.Checker
+	// turnstile lets one visitor at a time wait for mu, so that in a storm of them the members' packets do not wait behind all.
+	turnstile sync.Mutex
 	// These belong to the holder of door until there is a host, and then to that of mu.
 	account     *budget.Account
 	definitions *definitions
@@ -69,9 +71,25 @@ func (r *room) now() time.Duration { return r.rooms.config.Clock.Now() - r.start
 // do runs work under the room's lock, and then lets the host do what is due. Its
 // datagrams and its journal leave after that, since neither needs the lock.
 func (r *room) do(work func(now time.Duration)) {
+	r.mu.Lock()
+	r.doAndUnlock(work)
+}
+
+// visit is do for a visitor.
+func (r *room) visit(work func(now time.Duration)) {
+	r.lockAsVisitor()
+	r.doAndUnlock(work)
+}
+
+func (r *room) lockAsVisitor() {
+	r.turnstile.Lock()
+	defer r.turnstile.Unlock()
+	r.mu.Lock()
+}
+
+func (r *room) doAndUnlock(work func(now time.Duration)) {
 	var entries journal.Batch
 	var store bool
-	r.mu.Lock()
 	r.contain(func() {
 		now := r.now()
 		if work(now); r.host == nil || r.stage >= abandoned {

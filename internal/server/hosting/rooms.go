@@ -75,12 +75,26 @@ func New(c Config) *Rooms {
 // Datagrams takes what came to the server's socket. It has one caller at a
 // time, and may change the bytes. Rooms answer once they have had the whole batch.
 func (rs *Rooms) Datagrams(packets []path.Packet) {
+	// A room's lock is kept from one of its datagrams to the next. Or else each would
+	// wait behind all of a crowd's joiners, and those who are playing would seem to have gone quiet.
+	var locked *room
 	for _, p := range packets {
-		if c := rs.connFor(p); c != nil {
-			c.fromDatagram(p)
-		} else {
+		c := rs.connFor(p)
+		if c == nil {
 			rs.drop(wire.DropStranger)
+			continue
 		}
+		if c.room != locked {
+			if locked != nil {
+				locked.mu.Unlock()
+			}
+			locked = c.room
+			locked.mu.Lock()
+		}
+		c.fromDatagram(p)
+	}
+	if locked != nil {
+		locked.mu.Unlock()
 	}
 	for _, r := range rs.touched {
 		r.do(func(time.Duration) { r.touched = false })

@@ -88,9 +88,12 @@ func (s *sender) findMotion() {
 func (s *sender) awaitingView() bool {
 	sc := &s.scope
 	switch {
+	case s.sight.Joining:
+		sc.patience = viewPatience
+		return true
 	case sc.patience <= 0:
 		return false
-	case s.acked < s.served || s.sight.Joining:
+	case s.acked < s.served:
 		return true
 	}
 	if sc.patience -= s.options.Interval; sc.patience <= 0 {
