@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/warren/warren/internal/lab/coop"
 	"github.com/warren/warren/internal/lab/need"
 	"github.com/warren/warren/server"
 )
@@ -26,8 +27,8 @@ const patience = 8 * time.Minute
 var scratch string
 
 func TestMain(m *testing.M) {
-	if os.Getenv(coopPlayerVariable) != "" {
-		coopPlayerMain(os.Args[1:])
+	if os.Getenv(coop.Variable) != "" {
+		coop.Play(os.Args[1:])
 		return
 	}
 	var err error

@@ -1,4 +1,4 @@
-// This file is the twin of the player in ../coop_test.go.
+// This file is the twin of internal/lab/coop.
 
 using System;
 using System.Collections.Generic;
