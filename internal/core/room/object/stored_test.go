@@ -123,7 +123,7 @@ func filled(t *testing.T, typ *schema.Object, n int) *Table {
 	}
 	table, v := new(Table), Encode(typ, part)
 	for i := range n {
-		must(t, table.Apply(Standpoint{}, []Edit{Key: {Key{Type: typ, Index: i}, Value: v}}, nil))
+		must(t, table.Apply(Standpoint{}, []Edit{{Key: Key{Type: typ, Index: i}, Value: v}}, nil))
 	}
 	return table
 }
