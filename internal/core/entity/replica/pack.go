@@ -156,6 +156,7 @@ func (p *packer) record(start *motionCoder, in section, t *track, e *world.Entit
 		return nextTime
 	}
 	c.keepRecord(e.Kind)
+	p.plan.learnCost(e, t, c.Len()-start.Len())
 	r := p.noteSent(t, e)
 	r.listed, r.lines = listed, int32(len(start.lines))
 	p.parcel.records = append(p.parcel.records, r)

@@ -41,7 +41,9 @@ func (l *pickList) reset() {
 
 // A plan is the motion that will be packed before the next tick, in order of handle.
 type plan struct {
-	near, far     pickList
+	near, far pickList
+	// dearer is by how much records have lately cost more than firstCost: out of view, and in it.
+	dearer        [2]int
 	roster, entry int // sender.rosters[:roster] are to be tried, the last from that entry on
 }
 
@@ -66,7 +68,7 @@ func (s *sender) makePlan() {
 	}
 
 	// The backlog goes first, but takes at most half of a budget that motion wants.
-	cost, credit := s.sweepQueue(), s.credit-min(s.backlogCost(), s.credit/2)
+	cost, credit := s.sweepQueue(), costUnits*(s.credit-min(s.backlogCost(), s.credit/2))
 	if cost > credit || s.credit <= 0 && len(s.waiting) > 0 {
 		s.link.WantMore()
 		slices.SortFunc(s.queue, func(a, b int32) int {
@@ -83,7 +85,7 @@ func (s *sender) makePlan() {
 		if t.flags&held != 0 {
 			continue
 		}
-		credit -= motionCost(slots[slot], t)
+		credit -= p.cost(slots[slot], t)
 		l := &p.far
 		if t.flags |= chosen; t.flags&near != 0 {
 			l = &p.near
@@ -95,7 +97,7 @@ func (s *sender) makePlan() {
 	}
 }
 
-// sweepQueue drops the tracks that want nothing, ages the rest, and guesses the bytes that they need.
+// sweepQueue drops the tracks that want nothing, ages the rest, and guesses their cost.
 func (s *sender) sweepQueue() (cost int) {
 	slots, kept := s.zone.Slots(), s.queue[:0]
 	for _, slot := range s.queue {
@@ -107,7 +109,7 @@ func (s *sender) sweepQueue() (cost int) {
 			continue
 		}
 		kept = append(kept, slot)
-		cost += motionCost(slots[slot], t)
+		cost += s.plan.cost(slots[slot], t)
 		weight := farWeight
 		if t.flags&near != 0 {
 			weight = nearWeight
@@ -134,10 +136,16 @@ func (s *sender) holdBack() {
 	}
 }
 
-// motionCost guesses the bytes of a track's record. What it gets wrong is made good in the next tick.
-func motionCost(e *world.Entity, t *track) int {
-	if t.flags&near != 0 {
-		return 1 + len(e.Kind.Motion.Lanes)/3
-	}
-	return 1 + len(e.Kind.Motion.Lanes)
+// Costs are in costUnits of a byte. A record is first expected to take firstCost for each of its lanes, and for its head.
+const costUnits, firstCost = 1024, 512
+
+// cost guesses that of a track's record. What it gets wrong is made good in the next tick.
+func (p *plan) cost(e *world.Entity, t *track) int {
+	return (1 + len(e.Kind.Motion.Lanes)) * (firstCost + p.dearer[oneIf(t.flags&near != 0)])
+}
+
+// learnCost takes the bits of a record that has been written.
+func (p *plan) learnCost(e *world.Entity, t *track, bits int) {
+	dearer := &p.dearer[oneIf(t.flags&near != 0)]
+	*dearer += (bits*costUnits/8/(1+len(e.Kind.Motion.Lanes)) - firstCost - *dearer) / 32
 }

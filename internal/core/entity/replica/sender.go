@@ -135,7 +135,9 @@ func (s *sender) runTick(now time.Duration, tick wire.Tick, view View) {
 	s.tick = tick
 	s.look(view)
 	s.readJournal()
-	s.settleBatches()
+	if s.overdue() != nil {
+		s.link.Push() // since all waits for its ack
+	}
 	if !s.options.Snapshot {
 		s.findMotion()
 	}

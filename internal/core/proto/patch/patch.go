@@ -27,12 +27,11 @@ const (
 	maxSize              = 1 << 28
 
 	// A match is found by an anchor of 64 bits, which is first looked for where it would be had nothing
-	// else moved. From searchAfter bits into a difference, it is looked for in the next searchSpan too.
+	// else moved. From searchAfter bits into a difference, it is looked for in the next searchSpan bytes too, up to maxSearches times.
 	anchor      = 64
 	searchAfter = 128
-	searchSpan  = 16 << 10
-	// searchBudget places are tried in all, beyond four for each bit of a short string.
-	searchBudget = 256 << 10
+	searchSpan  = 2 << 10
+	maxSearches = 64
 	// compared is how far two matches are followed to tell which is better.
 	compared = 4 << 10
 )
@@ -48,7 +47,7 @@ func Make(old, next string) string {
 	var w bits.Writer
 	w.Golomb(uint64(len(next)), longOrder)
 	w.Uint(uint64(crc32.ChecksumIEEE([]byte(next))), checkBits)
-	d := differ{old: text{old, 0}, next: text{next, 0}, budget: min(4*8*len(old), searchBudget)}
+	d := differ{old: text{old, 0}, next: text{next, 0}}
 	for worth := 8 * len(next) * 3 / 4; ; {
 		keep := common(d.old, d.next, d.next.left())
 		if d.old.at, d.next.at = d.old.at+keep, d.next.at+keep; d.old.left()+d.next.left() == 0 {
@@ -149,7 +148,7 @@ func common(a, b text, most int) (n int) {
 // A differ goes through two strings side by side.
 type differ struct {
 	old, next text
-	budget    int
+	searches  int
 }
 
 // realign returns how many bits of each come before they are alike again. It looks ever further into the new, so that a long difference takes few tries.
@@ -177,12 +176,24 @@ func (d *differ) find(after int) (at int) {
 			at, best = place, n
 		}
 	}
-	if at >= 0 || after < searchAfter {
+	if at >= 0 || after < searchAfter || d.searches == maxSearches {
 		return at
 	}
-	for place, word := 0, want.word(); place <= min(d.old.left()-anchor, searchSpan) && d.budget > 0; place++ {
-		if d.budget--; d.old.from(place).word() == word {
-			return place
+	d.searches++
+	return d.old.index(want)
+}
+
+// index returns a place in the next searchSpan bytes that starts as want does, or -1. Wherever that is, seven whole bytes are among its 64 bits.
+func (t text) index(want text) int {
+	first := t.at/8 + 1
+	span := t.s[min(first, len(t.s)):min(first+searchSpan, len(t.s))]
+	for lead := 1; lead <= 8; lead++ {
+		var word [8]byte
+		binary.BigEndian.PutUint64(word[:], want.from(lead).word())
+		if i := strings.Index(span, string(word[:7])); i >= 0 {
+			if at := 8*(first+i) - lead - t.at; at >= 0 && common(t.from(at), want, anchor) == anchor {
+				return at
+			}
 		}
 	}
 	return -1

@@ -112,6 +112,7 @@ func (s *Seal) Open(datagram []byte) ([]byte, error) {
 		return nil, ErrReplayed
 	}
 	binary.BigEndian.PutUint64(s.nonce[4:], counter)
+	datagram = slices.Grow(datagram, aes.BlockSize-tagSize) // which is read, as in Seal it is written
 	frame, err := s.in.Open(datagram[header:header], s.nonce[:], datagram[header:], datagram[:header])
 	if err != nil {
 		return nil, ErrForged
