@@ -46,24 +46,3 @@ func (m *metronome) lengthen(now, wait time.Duration) time.Duration {
 
 // OnBeat lengthens a wait so that it ends on a beat.
 func OnBeat(wait time.Duration) time.Duration { return beats.lengthen(time.Since(firstBeat), wait) }
-
-// ServerClock is SystemClock with timers that ring on the beat.
-func ServerClock() Clock { return beatClock{SystemClock()} }
-
-type beatClock struct{ Clock }
-
-func (c beatClock) NewTimer(f func()) Timer {
-	return beatTimer{c.Clock.NewTimer(func() {
-		beats.ring(time.Since(firstBeat))
-		f()
-	})}
-}
-
-type beatTimer struct{ Timer }
-
-func (t beatTimer) Reset(after time.Duration) bool {
-	if after > 0 && after < time.Hour {
-		after = OnBeat(after)
-	}
-	return t.Timer.Reset(after)
-}

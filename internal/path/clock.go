@@ -28,7 +28,9 @@ type Alarm struct {
 }
 
 // NewAlarm returns an alarm that calls f, which must call Rang.
-func NewAlarm(c Clock, f func()) Alarm { return Alarm{c.NewTimer(f), wire.Forever} }
+func NewAlarm(c Clock, f func()) Alarm { return newAlarm(c.NewTimer(f)) }
+
+func newAlarm(t Timer) Alarm { return Alarm{t, wire.Forever} }
 
 // Set makes the alarm ring no later than at.
 func (a *Alarm) Set(now, at time.Duration) {

@@ -110,7 +110,8 @@ func (zs *zones) admitGrowth(now time.Duration, s *seat, e *entity, had []string
 	if limit != "" {
 		zs.Drops[wire.DropLimit]++
 		zs.accounts.warn(now, s, limit, "so entities that went on growing have been despawned")
-		e.zone.SetState(e.Entity, world.State{State: schema.Part{Codes: e.State.Codes, Blobs: had}, Following: e.Following})
+		// The copy lets had stay on the stack of every other write.
+		e.zone.SetState(e.Entity, world.State{State: schema.Part{Codes: e.State.Codes, Blobs: slices.Clone(had)}, Following: e.Following})
 		clear(e.Private.Blobs)
 		zs.accounts.chargeWrite(s.account, e)
 		e.zone.Announce(ownership.Tombstone{ID: e.ID, Owner: e.Owner, Term: e.Term}, 0)

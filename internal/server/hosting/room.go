@@ -61,7 +61,10 @@ func newRoom(rs *Rooms, key string) *room {
 	r := &room{rooms: rs, key: key, account: rs.budget.Open(), conns: map[*conn]struct{}{}}
 	_, r.name = wire.SplitKey(key)
 	r.idle.L = &r.mu
-	r.alarm = path.NewAlarm(rs.config.Clock, func() { r.do(func(time.Duration) { r.alarm.Rang() }) })
+	r.alarm = path.NewSharedAlarm(rs.config.Clock, func(out *path.Batch) {
+		r.mu.Lock()
+		r.doAndUnlock(out, func(time.Duration) { r.alarm.Rang() })
+	})
 	return r
 }
 
@@ -72,13 +75,13 @@ func (r *room) now() time.Duration { return r.rooms.config.Clock.Now() - r.start
 // datagrams and its journal leave after that, since neither needs the lock.
 func (r *room) do(work func(now time.Duration)) {
 	r.mu.Lock()
-	r.doAndUnlock(work)
+	r.doAndUnlock(nil, work)
 }
 
 // visit is do for a visitor.
 func (r *room) visit(work func(now time.Duration)) {
 	r.lockAsVisitor()
-	r.doAndUnlock(work)
+	r.doAndUnlock(nil, work)
 }
 
 func (r *room) lockAsVisitor() {
@@ -87,9 +90,13 @@ func (r *room) lockAsVisitor() {
 	r.mu.Lock()
 }
 
-func (r *room) doAndUnlock(work func(now time.Duration)) {
+// doAndUnlock leaves its datagrams in shared, to go with other rooms', unless that is nil.
+func (r *room) doAndUnlock(shared *path.Batch, work func(now time.Duration)) {
 	var entries journal.Batch
 	var store bool
+	if shared != nil && r.batch == nil {
+		r.batch, *shared = *shared, nil
+	}
 	r.contain(func() {
 		now := r.now()
 		if work(now); r.host == nil || r.stage >= abandoned {
@@ -110,7 +117,9 @@ func (r *room) doAndUnlock(work func(now time.Duration)) {
 	r.batch = nil
 	r.mu.Unlock()
 
-	if batch != nil {
+	if shared != nil && *shared == nil {
+		*shared = batch
+	} else if batch != nil {
 		batch.Send()
 	}
 	if store {

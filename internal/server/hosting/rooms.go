@@ -52,7 +52,8 @@ type Rooms struct {
 
 	drained chan struct{} // closed once Close has been called and no room is left
 
-	touched []*room // by the datagrams under way
+	touched []*room    // by the datagrams under way
+	answers path.Batch // to those
 }
 
 // New returns a server with no rooms.
@@ -97,8 +98,10 @@ func (rs *Rooms) Datagrams(packets []path.Packet) {
 		locked.mu.Unlock()
 	}
 	for _, r := range rs.touched {
-		r.do(func(time.Duration) { r.touched = false })
+		r.mu.Lock()
+		r.doAndUnlock(&rs.answers, func(time.Duration) { r.touched = false })
 	}
+	path.SendShared(&rs.answers)
 	clear(rs.touched)
 	rs.touched = rs.touched[:0]
 }
