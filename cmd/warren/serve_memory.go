@@ -10,9 +10,9 @@ import (
 
 // collectSooner sets the garbage collector for a process that is only a server, unless $GOGC or $GOMEMLIMIT does.
 func collectSooner(maxMemory int64) {
-	// Play makes next to no garbage, so halving what the heap may hold costs CPU only while members are joining.
+	// Play makes next to no garbage, so a heap with little to spare costs CPU only while members are joining.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(25)
 	}
 	// The collector's limit leaves out the program's own pages, and is overshot while it works.
 	const program = 32 << 20

@@ -130,6 +130,9 @@ func (in *receiver) readRecord(c *motionCoder, of section, e *Replica, s Sample,
 	if c.keepRecord(e.Kind); listed {
 		in.current.entries, e.listedIn = append(in.current.entries, entry{e, s.Tick, lines}), in.current.seq
 	}
+	if of == distant && !base.known {
+		e.shed(s.Tick)
+	}
 	newest := e.add(s, *motion, base.Tick)
 	if in.weigh(e); newest && !e.Gone {
 		e.Far = of == distant

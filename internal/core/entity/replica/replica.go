@@ -135,6 +135,19 @@ func (e *Replica) add(s Sample, motion schema.Part, base wire.Tick) bool {
 	return newest
 }
 
+// shed is forget for a sample from afar whose sender has outlived its baseline. Nearly all
+// of a large hub's replicas get only those, and need memory for no more than the last two.
+func (e *Replica) shed(tick wire.Tick) {
+	const few = 2
+	if last, _ := e.Newest(); last.Tick+maxLead >= tick {
+		return
+	}
+	e.drop(len(e.Samples) - 1)
+	if cap(e.Samples) > few {
+		e.Samples, e.codes = append(make([]Sample, 0, few), e.Samples...), append(make([]uint64, 0, few*len(e.codes)), e.codes...)
+	}
+}
+
 // forget drops the samples that no later packet can build on. Baselines only
 // move forward, but a packet that has been overtaken may have one that is maxLead older.
 func (e *Replica) forget(base wire.Tick) {
@@ -142,6 +155,10 @@ func (e *Replica) forget(base wire.Tick) {
 	if len(e.Samples)-n >= maxSamples {
 		n = len(e.Samples) - maxSamples*3/4
 	}
+	e.drop(n)
+}
+
+func (e *Replica) drop(n int) {
 	if n > 0 {
 		e.Samples = slices.Delete(e.Samples, 0, n)
 		e.codes = slices.Delete(e.codes, 0, n*len(e.Kind.Motion.Lanes))
