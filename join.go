@@ -77,6 +77,7 @@ type Settings struct {
 	// Rate is ticks a second, from 1 to 60. The default is 10, or 30 in a game with inputs.
 	Rate int
 	// FarEvery is how many ticks pass between updates of motion that is out of view. The default is 25.
+	// At 25 or more, a hub takes longer where a zone has very many entities moving out of view.
 	FarEvery int
 	// Moderated lets the longest-standing member present answer knocks and kick the others. In a trusted game the master of zone 0 answers them.
 	Moderated bool

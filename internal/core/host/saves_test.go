@@ -25,6 +25,7 @@ func TestAFullHubSavesAndIsParkedInModestBatches(t *testing.T) {
 		if _, err := h.Admit(0, &Visitor{Definitions: game}, new(guest), Entropy{}); err != nil {
 			t.Fatal(err)
 		}
+		h.door.entering = nil // so that the next need not wait in line
 	}
 	h.run(1)
 	edits := []object.Edit{{Key: object.Key{Type: diary}, Value: object.Encode(diary, schema.Part{Blobs: []string{strings.Repeat("x", each)}})}}
