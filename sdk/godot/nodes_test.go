@@ -176,6 +176,10 @@ func TestGodotPlaysWithTypeScript(t *testing.T) {
 	finish(t, nil, tell(t, project, "guest", "url="+url), begin(t, command(t.Context(), "node", "testdata/tess.mjs", filepath.Join(sdk, "index.js"), url)))
 }
 
+func TestRoomsOfOneGodotHideModerateAndComeBack(t *testing.T) {
+	finish(t, nil, tell(t, needGodot(t), "pair", "url="+startServer(t, server.Config{}).URL()))
+}
+
 func TestMistakesAreExplained(t *testing.T) {
 	finish(t, nil, tell(t, needGodot(t), "mistakes"))
 }

@@ -16,13 +16,13 @@ import (
 type part struct {
 	Sort    int `warren:"min=0,max=4"`
 	Number  int
-	Channel int32
+	Channel uint8
 	Data    []byte `warren:"max=8192"`
 }
 
 type piece struct {
 	Packet      int
-	Channel     int32
+	Channel     uint8
 	Ordered     bool
 	Index, Last int    `warren:"min=0,max=63"`
 	Data        []byte `warren:"max=980"`
@@ -59,6 +59,10 @@ func TestTwoGodotsAndGoPlayThroughThePeer(t *testing.T) {
 	})
 }
 
+func TestPeersAreRefusedDroppedAndLeftOpen(t *testing.T) {
+	finish(t, nil, tell(t, needGodot(t), "partings", "url="+startServer(t, server.Config{}).URL()))
+}
+
 // playPeer joins as peer 77, and has bytes echoed by the host and, through that, by the client.
 func playPeer(t *testing.T, url, code string, both ...*telling) *warren.Room {
 	game := warren.NewGame("glade")
@@ -79,7 +83,7 @@ func playPeer(t *testing.T, url, code string, both ...*telling) *warren.Room {
 		}
 		echoes += string(m.Value.Data)
 	})
-	send(hello, binary.LittleEndian.AppendUint32(nil, 77)...)
+	send(hello, binary.LittleEndian.AppendUuint8(nil, 77)...)
 	send(last, rawCommand, '?')
 	until(t, room, func() bool { return strings.Contains(echoes, "?host") && strings.Contains(echoes, "?client") }, both...)
 	return room

@@ -50,7 +50,7 @@ func _draw() -> void:
 			draw_colored_polygon([at + Vector2(-6, -6), at + Vector2(6, -6), at + Vector2(0, 15)], Color.DARK_ORANGE)
 			draw_polyline([at + Vector2(-5, -15), at + Vector2(0, -6), at + Vector2(5, -15)], Color.YELLOW_GREEN, 3)
 	for ring in thumps:
-		draw_circle(Vector2(ring.x, ring.y), ring.z, Color(1, 1, 1, 1 - ring.z / 70), false, 2, true)
+		draw_circle(Vector2(ring.x, ring.y), ring.z, Color(Color.GOLD, 1.3 - ring.z / 70), false, 3, true)
 
 
 # Of two rabbits who bite at once, only one finds the carrot there.

@@ -8,14 +8,15 @@ extends Node
 ## same definitions. Names compare without case or underscores, so a node named [code]PlayerHit[/code] is Go's
 ## [code]player_hit[/code].
 ## [br][br]
-## A value is a [Dictionary], and its [b]fields[/b] give each key a type and tags:
+## A value is a [Dictionary], and its [b]fields[/b] give each key a type and tags. A struct, or an array of
+## them, is written in JSON:
 ## [codeblock]
 ## {
 ## 	"text": "String,max=80",
 ## 	"at": "Vector2,min=0,max=1024,step=1/4",
 ## 	"path": "PackedVector2Array,max=32",
-## 	"best": {"name": "String", "count": "int,min=0,max=99"},
-## 	"bag": [{"name": "String", "count": "int"}, "max=20"],
+## 	"best": '{"name": "String", "count": "int,min=0,max=99"}',
+## 	"bag": '[{"name": "String", "count": "int"}, "max=20"]',
 ## }
 ## [/codeblock]
 ## A key that a value leaves out is zero.

@@ -59,7 +59,7 @@ const _Schema := preload("schema.gd")
 ## [/codeblock]
 ## Those tagged [code]position[/code] or [code]motion[/code] are smoothed. A type is that of the property, unless the
 ## tags begin with another. See [WarrenDefinition].
-@export var properties: Dictionary[String, Variant] = {"position": "position"}:
+@export var properties: Dictionary[String, String] = {"position": "position"}:
 	set(value):
 		properties = value
 		update_configuration_warnings()
@@ -80,7 +80,7 @@ const _Schema := preload("schema.gd")
 
 @export_group("Input", "input_")
 ## What a driver gives. See [WarrenDefinition]. The tag [code]press[/code] makes a bool true in exactly one step.
-@export var input_fields: Dictionary[String, Variant] = {}:
+@export var input_fields: Dictionary[String, String] = {}:
 	set(value):
 		input_fields = value
 		update_configuration_warnings()
@@ -212,9 +212,11 @@ func give(input: Dictionary) -> Error:
 
 
 func _notification(what: int) -> void:
-	if what == NOTIFICATION_EXIT_TREE and id:
+	if what == NOTIFICATION_EXIT_TREE and id and is_instance_valid(room):
 		_discarded = get_parent().is_queued_for_deletion()
 		_native.write_entity(id, false) # a despawn carries the last values
+		if _discarded:
+			room._announce_end(self)
 	elif what == NOTIFICATION_PREDELETE and id and is_instance_valid(room):
 		# What others could take over outlives a level that only this member has freed.
 		room._lose(self, _discarded or (ownership == Ownership.SPAWNER and not _placed))

@@ -22,7 +22,7 @@ enum Audience {
 }
 
 ## What the event carries. See [WarrenDefinition].
-@export var fields: Dictionary[String, Variant] = {}:
+@export var fields: Dictionary[String, String] = {}:
 	set(value):
 		fields = value
 		update_configuration_warnings()

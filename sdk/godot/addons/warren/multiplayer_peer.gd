@@ -81,18 +81,19 @@ class _News:
 
 func _init() -> void:
 	_parts.name = "GodotPart"
-	_parts.fields = {"sort": "int,min=0,max=4", "number": "int", "channel": "int32", "data": "PackedByteArray,max=%d" % _PART_SIZE}
+	_parts.fields = {"sort": "int,min=0,max=4", "number": "int", "channel": "uint8", "data": "PackedByteArray,max=%d" % _PART_SIZE}
 	_parts.received.connect(_on_part)
 	room.add_child(_parts)
 	var piece := "int,min=0,max=%d" % (_MAX_PIECES - 1)
 	_pieces.name = "GodotPiece"
 	_pieces.unreliable = true
 	_pieces.fields = {
-		"packet": "int", "channel": "int32", "ordered": "bool", "index": piece, "last": piece,
+		"packet": "int", "channel": "uint8", "ordered": "bool", "index": piece, "last": piece,
 		"data": "PackedByteArray,max=%d" % _PIECE_SIZE,
 	}
 	_pieces.received.connect(_on_piece)
 	room.add_child(_pieces)
+	room.keep = 1 # so that the next game of the same name has its own settings
 	room.joined.connect(_on_joined)
 	room.closed.connect(_on_closed)
 	room.member_changed.connect(_on_member_changed)
@@ -120,6 +121,8 @@ func create_client(url: String, room_name: String = "") -> Error:
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_PREDELETE and is_instance_valid(room):
+		for node: Node in [room, _parts, _pieces]:
+			node.set_block_signals(true) # a RefCounted that is being freed cannot be called
 		room.leave()
 		room.free()
 
@@ -190,6 +193,8 @@ func _disconnect_peer(peer: int, force: bool) -> void:
 func _put_packet_script(packet: PackedByteArray) -> Error:
 	if packet.size() > _MAX_PACKET:
 		return ERR_OUT_OF_MEMORY
+	if _channel < 0 or _channel > 255:
+		return ERR_INVALID_PARAMETER
 	if _status != CONNECTION_CONNECTED:
 		return ERR_UNCONFIGURED
 	if _target > 0 and _target in _peers:
@@ -230,7 +235,7 @@ func _send(link: _Link, packet: PackedByteArray) -> void:
 
 func _send_part(link: _Link, sort: _Part, data: PackedByteArray = PackedByteArray()) -> Error:
 	link.parts_sent += 1
-	return _parts.send_to([link.member], {"sort": sort, "number": link.parts_sent, "channel": _channel, "data": data})
+	return _parts.send_to([link.member], {"sort": sort, "number": link.parts_sent, "channel": _channel & 255, "data": data})
 
 
 func _on_part(part: Dictionary, from: int) -> void:
@@ -345,7 +350,7 @@ func _on_joined() -> void:
 	if _id == 1 and host.id != room.get_my_id():
 		_fail("room \"%s\" has a host already" % room.get_room_name())
 	elif _id == 1:
-		room.set_open(not _refusing)
+		_set_refuse_new_connections(_refusing)
 	elif host:
 		_send_part(_open(host.id), _Part.HELLO, PackedInt32Array([_id]).to_byte_array())
 	else:
@@ -434,8 +439,8 @@ func _get_transfer_channel() -> int:
 
 func _set_refuse_new_connections(enable: bool) -> void:
 	_refusing = enable
-	if _id == 1 and room.is_joined():
-		room.set_open(not enable)
+	if _id == 1 and room.is_joined() and not room.labels.is_empty():
+		room.set_open(not enable) # which takes it out of the lobby
 
 
 func _is_refusing_new_connections() -> bool:

@@ -27,7 +27,7 @@ enum Reach {
 }
 
 ## What each object holds. See [WarrenDefinition].
-@export var fields: Dictionary[String, Variant] = {}:
+@export var fields: Dictionary[String, String] = {}:
 	set(value):
 		fields = value
 		update_configuration_warnings()

@@ -13,12 +13,12 @@ extends WarrenDefinition
 signal asked(question: WarrenQuestion)
 
 ## What a question carries. See [WarrenDefinition].
-@export var fields: Dictionary[String, Variant] = {}:
+@export var fields: Dictionary[String, String] = {}:
 	set(value):
 		fields = value
 		update_configuration_warnings()
 ## What an answer carries.
-@export var answer_fields: Dictionary[String, Variant] = {}:
+@export var answer_fields: Dictionary[String, String] = {}:
 	set(value):
 		answer_fields = value
 		update_configuration_warnings()

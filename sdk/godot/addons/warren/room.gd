@@ -352,7 +352,7 @@ func _notification(what: int) -> void:
 			set_process_internal(true)
 			set_physics_process_internal(true)
 		NOTIFICATION_INTERNAL_PHYSICS_PROCESS:
-			_native.write_physics(get_physics_process_delta_time() / maxf(Engine.time_scale, 0.1))
+			_native.write_physics(1.0 / Engine.physics_ticks_per_second)
 		NOTIFICATION_INTERNAL_PROCESS:
 			_frame()
 		NOTIFICATION_EXIT_TREE:
@@ -517,6 +517,13 @@ func _register(entity: WarrenEntity, id: int) -> void:
 	_entities[id] = entity
 
 
+func _announce_end(entity: WarrenEntity) -> void:
+	if entity._announced:
+		entity._announced = false
+		entity.despawned.emit()
+		_game.kinds[entity._kind].node.despawned.emit(entity.get_parent())
+
+
 # Follows the freeing of an entity's scene.
 func _lose(entity: WarrenEntity, despawns: bool) -> void:
 	_native.unbind(entity.id)
@@ -569,11 +576,8 @@ func _on_spawn(kind: int, id: int) -> void:
 func _on_despawn(id: int) -> void:
 	var entity: WarrenEntity = _entities.get(id)
 	if entity:
-		var node := entity.get_parent()
-		node.queue_free()
-		if entity._announced:
-			entity.despawned.emit()
-			_game.kinds[entity._kind].node.despawned.emit(node)
+		entity.get_parent().queue_free()
+		_announce_end(entity)
 		entity.id = 0
 	_entities.erase(id)
 

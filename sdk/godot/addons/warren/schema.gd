@@ -104,18 +104,22 @@ func _struct(path: String, fields: Dictionary, samples: Dictionary = {}) -> Dict
 
 
 func _field(path: String, field: Variant, sample: Variant = null) -> Dictionary:
+	if field is String and field.strip_edges().left(1) in ["{", "["]:
+		var json := JSON.new()
+		if json.parse(field) != OK:
+			return _refuse(path, "its JSON is wrong: " + json.get_error_message())
+		field = json.data
 	if field is Dictionary and not field.is_empty():
 		return _struct(path, field)
 	if field is Array and field.size() in [1, 2]:
 		var blank: Variant = _emptied(sample) if typeof(sample) >= TYPE_ARRAY else []
 		return _list(path, field[0], _tags(str(field[1]) if field.size() == 2 else ""), blank)
-	if field == null or field is String or field is StringName:
-		var tags := _tags(str(field) if field else "")
-		var named := not tags.is_empty() and (sample == null or _is_type(tags[0]))
-		if named:
+	if field is String:
+		var tags := _tags(field)
+		if not tags.is_empty() and (sample == null or _is_type(tags[0])):
 			return _typed(path, tags[0], tags.slice(1), sample)
 		return _typed(path, _type_of(sample), tags, sample)
-	return _refuse(path, "a field is a String, a Dictionary of fields, or [element, tags]")
+	return _refuse(path, "a field is a type and tags, {fields} or [element, tags]")
 
 
 func _typed(path: String, type: String, tags: PackedStringArray, sample: Variant) -> Dictionary:

@@ -13,7 +13,8 @@ extends WarrenDefinition
 
 ## Emitted once for each entity, this member's own included.
 signal spawned(node: Node)
-## Emitted when an entity has gone, before its node is freed. The node has the entity's last values.
+## Emitted when an entity has gone, before its node is freed. The node has the entity's last values. It is not
+## emitted for a node that goes with a level that you free.
 signal despawned(node: Node)
 
 ## The scenes that are kinds of entity.

@@ -38,6 +38,7 @@ func _define_badly() -> void:
 	var problems: Dictionary[String, String] = {
 		"Transform3D": "Cue.x: a Transform3D cannot be sent",
 		"strnig": "Cue.x: \"strnig\" is not a type",
+		"{\"a\": ": "Cue.x: its JSON is wrong",
 		"": "Cue.x: it has no type",
 		"int,mx=3": "Cue.x: the tag \"mx\" is unknown",
 		"int,min=5,max=3": "Cue.x",
@@ -82,6 +83,7 @@ func _send_badly() -> void:
 
 func _free_at_once() -> void:
 	var spawns := record(spawner.spawned)
+	var despawns := record(spawner.despawned)
 	var hero: Hero = preload("res://hero.tscn").instantiate()
 	check(spawner.spawn(hero), OK)
 	hero.free()
@@ -97,6 +99,7 @@ func _free_at_once() -> void:
 	await frames(3)
 	level.get_child(1).queue_free()
 	await frames(3)
+	check([spawns.size(), despawns.size()], [2, 1])
 	level.free()
 	await frames(3)
 	check(spawner.place(0, preload("res://crate.tscn").instantiate()), OK)
