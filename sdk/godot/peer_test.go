@@ -83,7 +83,7 @@ func playPeer(t *testing.T, url, code string, both ...*telling) *warren.Room {
 		}
 		echoes += string(m.Value.Data)
 	})
-	send(hello, binary.LittleEndian.AppendUuint8(nil, 77)...)
+	send(hello, binary.LittleEndian.AppendUint32(nil, 77)...)
 	send(last, rawCommand, '?')
 	until(t, room, func() bool { return strings.Contains(echoes, "?host") && strings.Contains(echoes, "?client") }, both...)
 	return room

@@ -135,7 +135,7 @@ func install(source string) (project string, err error) {
 	if _, err := run(exec.Command("unzip", "-q", zip, "-d", project)); err != nil {
 		return "", err
 	}
-	// Godot aborts on quitting straight after it has found an extension, any extension, unless it knew of it at the start.
+	// Godot may abort on quitting straight after it has found an extension, any extension, unless it knew of it at the start.
 	err = errors.Join(os.Mkdir(filepath.Join(project, ".godot"), 0o777),
 		os.WriteFile(filepath.Join(project, ".godot/extension_list.cfg"), []byte("res://addons/warren/warren.gdextension\n"), 0o666))
 	if err == nil {

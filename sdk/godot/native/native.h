@@ -121,7 +121,9 @@ typedef struct {
 
 visit enter(session *s);
 void leave(visit *v);
-#define VISIT(s) __attribute__((cleanup(leave), unused)) visit visit_ = enter(s)
+#define VISIT(s) \
+	__attribute__((cleanup(leave))) visit visit_ = enter(s); \
+	(void)visit_
 
 /* These keep a failure for the scripts. report takes the last message, and prints it if it is the game's mistake. */
 void note(session *s, int32_t code, const char *message);
