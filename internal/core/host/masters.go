@@ -247,10 +247,10 @@ func (ms *masters) take(now time.Duration, s *seat, n wire.Note) {
 
 // aim tells a viewer's link what it may see.
 func (v *viewer) aim() {
-	sight := v.seat.sight()
-	sight.Joining = v.joining() && !v.seat.room.small()
+	sight, crowd := v.seat.sight(), len(v.zone.viewers)
+	sight.Joining = crowd > smallRoom && v.joining()
 	v.peer.SetSight(sight)
-	v.peer.Ration(len(v.zone.viewers))
+	v.peer.Ration(crowd)
 }
 
 func (s *seat) sight() replica.Sight {

@@ -104,6 +104,25 @@ func TestAShortFarEveryIsNotRationed(t *testing.T) {
 	}
 }
 
+func TestAJoinerOfACrowdIsNotSentEverythingBeforeItCanLook(t *testing.T) {
+	heavy(t)
+	p := newFarPack(t, 40, 400, 400)
+	slow := p.lab.NewMember()
+	slow.Up.Lag, slow.Down.Lag = 400*ms, 400*ms
+	r, err := slow.JoinDuringPlay(p.game, p.options("slow"))
+	must(t, err)
+	must(t, r.Update())
+	twins := slices.Collect(wolves.All(r))
+	sent := 0
+	for _, n := range p.updates(5*tick, twins...) { // all of which left before the server knew that it was in
+		sent += n
+	}
+	wantAbout(t, "updates in 5 ticks", sent, 5*400/25, 32)
+
+	p.Run(2 * time.Second)
+	wantAbout(t, "updates of one wolf in 5 s, once it has had time to set a view", p.updates(5*time.Second, twins[0])[0], 5, 1)
+}
+
 // storm has so many members dial in one instant while frames go on, and returns how their joins ended.
 func (s *scene) storm(joiners int) (errs []error) {
 	if joiners == 0 {

@@ -27,7 +27,7 @@ type farRound struct {
 // Ration bounds the motion out of view for one of so many viewers of a zone, unless FarEvery asks for more than the default.
 func (p *Peer) Ration(viewers int) {
 	if p.out.options.FarEvery >= wire.DefaultFarEvery {
-		p.out.ration = min(max(zoneFar/viewers, leastFar), mostFar)
+		p.out.ration = min(max(zoneFar/max(viewers, 1), leastFar), mostFar)
 	}
 }
 

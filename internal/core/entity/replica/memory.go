@@ -24,7 +24,7 @@ const (
 func (p *Peer) Memory() int {
 	out, story := &p.out, &p.in.story
 	return p.Link.InFlight() + p.in.memory + 8*(cap(story.state.State.Codes)+cap(story.motion.Codes)+cap(p.in.scratch.Codes)) +
-		out.post.memory() + len(out.waiting)*changeMemory + out.size + p.in.held + len(p.in.stubs)*stubMemory
+		out.memory() + len(out.waiting)*changeMemory + out.size + p.in.held + len(p.in.stubs)*stubMemory
 }
 
 // Close lets go of the messages and entities that the peer shares with others. It must not be used again.

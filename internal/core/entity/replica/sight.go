@@ -26,7 +26,7 @@ type Sight struct {
 	All bool
 	// Withheld keeps every Local entity from it.
 	Withheld bool
-	// Joining says that it cannot have set a view yet, in a room too crowded to send it everything meanwhile.
+	// Joining says that it cannot have set a view yet, in a zone too crowded to send it everything meanwhile.
 	Joining bool
 	// Limit is the most that its view may cover.
 	Limit View
