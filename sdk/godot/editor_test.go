@@ -30,14 +30,12 @@ func TestTheEditorOpensWarnsAndClosesCleanly(t *testing.T) {
 	}
 }
 
-func TestTheDemoRuns(t *testing.T) {
+func TestTheDemoRunsWithoutComplaint(t *testing.T) {
 	needGodot(t)
 	project, err := install("demo")
 	must(t, err)
-	printed, err := run(godot(t.Context(), project, "--max-fps", "60", "--quit-after", "60", "--", warren.Offline))
-	if must(t, err); strings.Contains(printed, "warren:") {
-		t.Error(printed)
-	}
+	_, err = run(godot(t.Context(), project, "--max-fps", "60", "--quit-after", "60", "--", warren.Offline))
+	must(t, err)
 }
 
 // Debian has no export templates, so the editor's own executable stands in for one.

@@ -109,7 +109,7 @@ func playGus(t *testing.T, mode warren.Mode, start func(url, role string) *telli
 		Settings: warren.Settings{Mode: mode, Labels: map[string]string{"map": "glade"}},
 	})
 	must(t, err)
-	defer room.Leave()
+	defer func() { must(t, room.Leave()) }()
 	me, err := heroes.Spawn(room, hero{Text: "gus"})
 	must(t, err)
 	box, err := crates.Place(room, 0, crate{Position: warren.Vec3{X: 1, Y: 2, Z: 3}, Quaternion: warren.Quat{W: 1}, Visible: true})

@@ -35,8 +35,7 @@ func tell() -> bool:
 	spawner.despawned.connect(func(arrow: Node2D) -> void: ends.append(arrow.position.y))
 	_give({"fire": true})
 	await until("the shot is predicted", func() -> bool: return _give() and me.shots == 1)
-	await until("the arrow has landed", func() -> bool: return _give() and not despawns.is_empty())
-	check([spawns.size(), ends], [2, [60.0]])
+	await until("the arrow has landed", func() -> bool: return _give() and 60.0 in ends)
 
 	var corrections := record(entity.corrected)
 	check((await room.get_node("Beg").ask_master()).value, {"n": 1})
@@ -44,7 +43,7 @@ func tell() -> bool:
 	check(await room.get_node("Purse").put(0, {"n": 99}), ERR_UNAUTHORIZED)
 	await until("the shove has come", func() -> bool: return _give() and me.position.y == 10)
 	check(corrections.any(func(correction: Array) -> bool: return correction.slice(1) == [0.0, 10.0]))
-	check([me.shots, spawner.get_child_count()], [1, 1])
+	check([me.shots, spawner.get_child_count(), spawns.size() - despawns.size()], [1, 1, 1])
 	room.leave()
 	return true
 

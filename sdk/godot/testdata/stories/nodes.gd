@@ -87,14 +87,15 @@ func _on_zone_entered(zone: int) -> void:
 		check(spawner.place(0, crate), OK)
 
 
-# A walk of a second has 10 samples, so more places than that have been drawn between them.
+# Samples are in steps of 1/64, so any other place has been drawn between two.
 func _walk() -> void:
+	check(crate.position, Vector3(1, 2, 3))
 	me.goal = Vector2(60, 0)
 	me.rotation = PI / 2
 	for player: String in [other, "gus"]:
 		var hero := heroes[player]
 		await until(player + " has arrived", func() -> bool: return hero.position == Vector2(60, 0) and is_equal_approx(hero.rotation, PI / 2))
-		check(hero.trail.size() > 20)
+		check(hero.trail.any(func(at: Vector2) -> bool: return fmod(at.x * 64, 1) != 0))
 		check(hero.trail.all(func(at: Vector2) -> bool: return at.y == 0))
 		check([hero.entity.is_mine(), hero.entity.get_owner_id()], [false, _id_of(player)])
 		check(hero.entity.get_value_at(hero.entity.get_drawn_at()).position, Vector2(60, 0))
@@ -135,7 +136,6 @@ func _share() -> void:
 
 func _carry() -> void:
 	var entity := WarrenEntity.of(crate)
-	check(crate.position, Vector3(1, 2, 3))
 	if role == "ada":
 		check(await entity.hold(), OK)
 		await until("the crate is Ada's", entity.is_mine)
@@ -167,8 +167,6 @@ func _travel() -> void:
 
 
 func _die() -> void:
-	last_health.clear()
 	me.health = 0
 	me.queue_free()
-	await until("the other has died", func() -> bool: return other in last_health)
-	check(last_health[other], 0)
+	await until("the other has gone with its last values", func() -> bool: return last_health.get(other) == 0)
