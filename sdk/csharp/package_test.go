@@ -1,6 +1,7 @@
 package csharp_test
 
 import (
+	"archive/zip"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,7 +15,11 @@ import (
 	"github.com/warren/warren/server"
 )
 
-const unityPackage = "io.github.warren.warren-0.1.0.tgz"
+// unityPackage is the path of that which has been packed into a folder.
+func unityPackage(dir string) string {
+	version, _ := os.ReadFile("../../cmd/warren/VERSION") // without it the path names no file
+	return filepath.Join(dir, "io.github.warren.warren-"+strings.TrimSpace(string(version))+".tgz")
+}
 
 // freshProject is as "dotnet new console" makes it, but strict. The examples do not assign all of their fields.
 const freshProject = `<Project Sdk="Microsoft.NET.Sdk">
@@ -24,6 +29,7 @@ const freshProject = `<Project Sdk="Microsoft.NET.Sdk">
     <LangVersion>9</LangVersion>
     <Nullable>enable</Nullable>
     <TreatWarningsAsErrors>true</TreatWarningsAsErrors>
+    <DefineConstants>UNITY_EDITOR;UNITY_IOS</DefineConstants>
     <NoWarn>CS0649;CS1998</NoWarn>
   </PropertyGroup>
 </Project>`
@@ -51,10 +57,15 @@ type goblin struct {
 	HP     int         `warren:"min=0,max=1023"`
 }
 
-// buildExamples builds the code in some docs, and one more file, as out/Fresh.dll in a new project that installs the package.
-func buildExamples(t *testing.T, docs, more string) (dir string) {
+// buildExamples builds the code in some docs, and the files that match some patterns, as out/Fresh.dll in a new project that installs the package.
+func buildExamples(t *testing.T, docs string, patterns ...string) (dir string) {
 	packed, dir := must(t, feed), t.TempDir()
-	files := map[string]string{"Fresh.csproj": freshProject, "Engines.cs": read(t, "testdata/Engines.cs"), filepath.Base(more): read(t, more)}
+	files := map[string]string{"Fresh.csproj": freshProject}
+	for _, pattern := range append(patterns, "testdata/Unity.cs", "testdata/Godot.cs") {
+		for _, path := range must(t, func() ([]string, error) { return filepath.Glob(pattern) }) {
+			files[filepath.Base(path)] = read(t, path)
+		}
+	}
 	for i, block := range regexp.MustCompile("(?s)```csharp\n(.*?)```").FindAllStringSubmatch(docs, -1) {
 		code := block[1]
 		if !strings.HasPrefix(code, "using ") {
@@ -79,10 +90,37 @@ func TestAnEnginesScriptThatEndsWhileJoiningGivesUpItsSeat(t *testing.T) {
 	must(t, func() (string, error) { return run(dir, "dotnet", "out/Fresh.dll", startServer(t, server.Config{})) })
 }
 
+func TestUnitysSamplePlaysAndItsBuildsAreSetUp(t *testing.T) {
+	t.Parallel()
+	needDotnet(t)
+	dir := buildExamples(t, "", "testdata/Project.cs", "package/Samples~/*/*.cs", "package/Editor/*.cs")
+	must(t, func() (string, error) { return run(dir, "dotnet", "out/Fresh.dll", startServer(t, server.Config{})) })
+}
+
+func TestAWebGLBuildCompilesAndSaysWhyItCannotJoin(t *testing.T) {
+	t.Parallel()
+	needDotnet(t)
+	if definition := read(t, "package/Runtime/Warren.Runtime.asmdef"); strings.Contains(definition, "Platforms") {
+		t.Errorf("Unity must compile the package for every platform, but its definition is %s", definition)
+	}
+	dir := t.TempDir()
+	check(t, os.CopyFS(dir, os.DirFS("package/Runtime")))
+	check(t, os.WriteFile(filepath.Join(dir, "WebGL.cs"), []byte(read(t, "testdata/WebGL.cs")), 0o600))
+	check(t, os.WriteFile(filepath.Join(dir, "Fresh.csproj"), []byte(freshProject), 0o600))
+	must(t, func() (string, error) {
+		return run(dir, "dotnet", "build", "--verbosity", "quiet", "--output", "out",
+			"-p:DefineConstants=UNITY_WEBGL", "-p:AllowUnsafeBlocks=true", "-p:TreatWarningsAsErrors=false", "-p:RunAnalyzers=false")
+	})
+	printed := must(t, func() (string, error) { return run(dir, "dotnet", "out/Fresh.dll") })
+	if !strings.Contains(printed, "WebGL builds are not supported") {
+		t.Errorf("a join says %q", printed)
+	}
+}
+
 func TestAFreshProjectCompilesTheDocsAndPlays(t *testing.T) {
 	t.Parallel()
 	needDotnet(t)
-	dir := buildExamples(t, read(t, "../../docs/csharp.md")+read(t, "../../docs/engines.md"), "package/Editor/Reloading.cs")
+	dir := buildExamples(t, read(t, "../../docs/csharp.md")+read(t, "../../docs/engines.md"))
 
 	url, game := startServer(t, server.Config{}), warren.NewGame("caves")
 	goblins := warren.DefineKind[goblin](game, "goblin", warren.KindOptions{Unscoped: true})
@@ -112,14 +150,59 @@ func TestAFreshProjectCompilesTheDocsAndPlays(t *testing.T) {
 	}
 }
 
-func TestTheUnityPackageHasTheSourcesAndAMetaForEachFile(t *testing.T) {
+// packEveryTarget packs texts in place of libraries, each of which is its own path.
+func packEveryTarget(t *testing.T) (packed string) {
+	libraries, packed := t.TempDir(), t.TempDir()
+	for _, name := range strings.Fields(`warren.h THIRD-PARTY-LICENSES.txt linux-amd64/libwarren.so linux-arm64/libwarren.so windows-amd64/warren.dll
+		windows-amd64/warren.lib darwin-amd64/libwarren.dylib darwin-arm64/libwarren.dylib darwin-universal/libwarren.dylib`) {
+		check(t, os.MkdirAll(filepath.Dir(filepath.Join(libraries, name)), 0o700))
+		check(t, os.WriteFile(filepath.Join(libraries, name), []byte(name), 0o600))
+	}
+	must(t, func() (string, error) { return run("", "env", "-u", "WARREN_ARTIFACTS", "./pack", packed, libraries) })
+	return packed
+}
+
+func TestThePackagesHoldEveryTargetAndTheLicences(t *testing.T) {
 	t.Parallel()
 	needDotnet(t)
-	packed, dir := must(t, feed), t.TempDir()
-	must(t, func() (string, error) { return run(dir, "tar", "-xf", filepath.Join(packed, unityPackage)) })
+	packed, dir := packEveryTarget(t), t.TempDir()
+
+	nuget, err := zip.OpenReader(must(t, func() ([]string, error) { return filepath.Glob(filepath.Join(packed, "*.nupkg")) })[0])
+	check(t, err)
+	defer func() { _ = nuget.Close() }()
+	for path, want := range map[string]string{
+		"runtimes/linux-x64/native/libwarren.so": "linux-amd64/", "runtimes/linux-arm64/native/libwarren.so": "linux-arm64/",
+		"runtimes/osx-x64/native/libwarren.dylib": "darwin-amd64/", "runtimes/osx-arm64/native/libwarren.dylib": "darwin-arm64/",
+		"runtimes/win-x64/native/warren.dll": "windows-amd64/", "THIRD-PARTY-LICENSES.txt": "THIRD-PARTY", "LICENSE": "MIT",
+	} {
+		if got, err := fs.ReadFile(nuget, path); !strings.Contains(string(got), want) {
+			t.Errorf("NuGet's %s is %q (%v), want %q", path, got, err, want)
+		}
+	}
+
+	must(t, func() (string, error) { return run(dir, "tar", "-xf", unityPackage(packed)) })
+	for path, want := range map[string]string{
+		"Plugins/linux-amd64/libwarren.so.meta":         `Linux64\s+second:\s+enabled: 1\s+settings:\s+CPU: x86_64`,
+		"Plugins/linux-arm64/libwarren.so.meta":         `Linux64\s+second:\s+enabled: 0`,
+		"Plugins/windows-amd64/warren.dll.meta":         `Win64\s+second:\s+enabled: 1\s+settings:\s+CPU: x86_64`,
+		"Plugins/darwin-universal/libwarren.dylib.meta": `OSXUniversal\s+second:\s+enabled: 1\s+settings:\s+CPU: AnyCPU`,
+		"Third Party Notices.md":                        "THIRD-PARTY",
+	} {
+		if got := read(t, filepath.Join(dir, "package", path)); !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("Unity's %s is %q, want %s", path, got, want)
+		}
+	}
+	if plugins, _ := filepath.Glob(filepath.Join(dir, "package/Plugins/*/*warren*.meta")); len(plugins) != 4 {
+		t.Errorf("Unity's plug-ins are %q, want only those four", plugins)
+	}
+	checkSourcesAndMetas(t, dir)
+}
+
+// checkSourcesAndMetas checks an unpacked Unity package. Unity does not look inside Samples~, which needs no metas.
+func checkSourcesAndMetas(t *testing.T, dir string) {
 	root, guids := filepath.Join(dir, "package"), map[string]string{}
 	check(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || path == root || strings.HasSuffix(path, ".meta") {
+		if err != nil || path == root || strings.HasSuffix(path, ".meta") || strings.Contains(path, "Samples~") {
 			return err
 		}
 		guid := regexp.MustCompile(`(?m)^guid: [0-9a-f]{32}$`).FindString(read(t, path+".meta"))
@@ -135,8 +218,4 @@ func TestTheUnityPackageHasTheSourcesAndAMetaForEachFile(t *testing.T) {
 		}
 		return err
 	}))
-	plugins, _ := filepath.Glob(filepath.Join(root, "Plugins/linux-*/libwarren.so.meta"))
-	if len(plugins) != 1 || !strings.Contains(read(t, plugins[0]), "Standalone: Linux64") {
-		t.Errorf("the native library's settings are in %q", plugins)
-	}
 }

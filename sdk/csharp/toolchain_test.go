@@ -125,7 +125,7 @@ var program = sync.OnceValues(func() (string, error) {
 	if _, err := run("tests", "dotnet", "build", "--verbosity", "quiet", "--artifacts-path", inScratch("artifacts")); err != nil {
 		return "", err
 	}
-	_, err = run(dir, "tar", "-xf", filepath.Join(packed, unityPackage), "--strip-components=3", "--wildcards", "*/libwarren.so")
+	_, err = run(dir, "tar", "-xf", unityPackage(packed), "--strip-components=3", "--wildcards", "*/libwarren.so")
 	return filepath.Join(dir, "Stories.dll"), err
 })
 

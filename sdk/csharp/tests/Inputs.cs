@@ -42,7 +42,7 @@ namespace Warren.Stories
         {
             using var bout = new Bout();
             EntityCollection<Bolt> bolts = Bolts.In(bout.Driver);
-            var (spawned, despawned, real) = (new List<Entity<Bolt>>(), new List<Entity<Bolt>>(), new List<EntityId>());
+            var (spawned, despawned, real) = (new List<Entity<Bolt>>(), new List<Entity<Bolt>>(), new List<NetEntityId>());
             bolts.Spawned += spawned.Add;
             bolts.Despawned += despawned.Add;
             Bolts.In(bout.Owner).Spawned += bolt => real.Add(bolt.Id);

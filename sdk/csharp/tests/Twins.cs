@@ -85,7 +85,7 @@ namespace Warren.Stories
         public Suit Suit;
         public Suit[] Hand;
         [Bounds(-5, 5)] public long Ranged;
-        public EntityId Entity;
+        public NetEntityId Entity;
         public MemberId Member;
         [Bounds(0, 0.1f)] public float F32;
         public double F64;
@@ -207,7 +207,7 @@ namespace Warren.Stories
         {
             Yes = true, I8 = sbyte.MinValue, I16 = short.MinValue, I32 = int.MinValue, I64 = long.MinValue,
             U8 = byte.MaxValue, U16 = ushort.MaxValue, U32 = uint.MaxValue, U64 = ulong.MaxValue,
-            Letter = '\uffee', Suit = Suit.Swords, Hand = new[] { Suit.Swords, Suit.Cups }, Ranged = -5, Entity = (EntityId)((1UL << 53) - 1), Member = (MemberId)7,
+            Letter = '\uffee', Suit = Suit.Swords, Hand = new[] { Suit.Swords, Suit.Cups }, Ranged = -5, Entity = (NetEntityId)((1UL << 53) - 1), Member = (MemberId)7,
             F32 = 0.1f, F64 = Math.E, Stepped = -0.07, Angle = Math.PI / 2,
             V2 = new Vec2(1.5, -2.25), V3 = new Vec3(1.0 / 4096, -8, 8), Turn = new Quat(0, 1, 0, 0), Box = new WorldRect(new Vec2(1, 2), new Vec2(3, 4)),
             Flat = new Vector2(0.5f, 7), Deep = new Vector3(1, 2, 3), Spin = new Quaternion(0, 0, 1, 0),

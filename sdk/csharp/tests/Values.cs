@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Runtime.InteropServices;
 using static Warren.Stories.Caves;
 using static Warren.Stories.Program;
 
@@ -102,6 +103,24 @@ namespace Warren.Stories
             }
         }
 
+        public static void UnitysCellsAndColoursTravelAsPlainStructs()
+        {
+            var (unity, plain) = (new Game("tiles"), new Game("tiles"));
+            (Kind<Tile> tiles, Kind<PlainTile> plainTiles) = (unity.DefineKind<Tile>("tile"), plain.DefineKind<PlainTile>("tile"));
+            var options = new JoinOptions { Room = Fresh(), Log = _ => { } };
+            using Room ada = Join(unity, options), bo = Join(plain, options, ada);
+            var tile = new Tile { Cell = new Vector2Int(-3, 99), Glow = new Color { r = 0.25f, a = 1 }, Tint = new Color32 { g = 7, a = 255 } };
+            tiles.In(ada).Spawn(tile);
+            Until(() => plainTiles.In(bo).Count == 1, ada, bo);
+            PlainTile seen = plainTiles.In(bo).Single().Value;
+            Check(seen is { Cell: { X: -3, Y: 8 }, Glow: { R: 0.25f, G: 0, A: 1 }, Tint: { R: 0, G: 7, A: 255 } });
+
+            plainTiles.In(bo).Spawn(seen);
+            Until(() => tiles.In(ada).Count == 2, ada, bo);
+            tile.Cell = new Vector2Int(-3, 8);
+            Same(tiles.In(ada).Last().Smooth, tile);
+        }
+
         public static void NullIsReadAsEmpty()
         {
             using Room room = Alone(Twins.Game);
@@ -184,6 +203,50 @@ namespace Warren.Stories
         }
 
         private struct One<T> { public T Field; }
+
+        private struct Tile
+        {
+            [Bounds(-8, 8)] public Vector2Int Cell;
+            [Motion, Bounds(0, 1), Step(0.25)] public Color Glow;
+            public Color32 Tint;
+        }
+
+        // These three are laid out as Unity's are.
+        private readonly struct Vector2Int
+        {
+            private readonly int m_X, m_Y;
+
+            public Vector2Int(int x, int y) => (m_X, m_Y) = (x, y);
+
+            public override string ToString() => $"({m_X}, {m_Y})";
+        }
+
+        private struct Color { public float r, g, b, a; }
+
+        [StructLayout(LayoutKind.Explicit)]
+        private struct Color32
+        {
+            [FieldOffset(0)] private readonly int rgba;
+            [FieldOffset(0)] public byte r;
+            [FieldOffset(1)] public byte g;
+            [FieldOffset(2)] public byte b;
+            [FieldOffset(3)] public byte a;
+
+            public override readonly string ToString() => $"{rgba:x8}";
+        }
+
+        private struct PlainTile
+        {
+            public Cell Cell;
+            [Motion] public Glow Glow;
+            public Tint Tint;
+        }
+
+        private struct Cell { [Bounds(-8, 8)] public int X, Y; }
+
+        private struct Glow { [Bounds(0, 1), Step(0.25)] public float R, G, B, A; }
+
+        private struct Tint { public byte R, G, B, A; }
 
         private struct Tree { public Tree[] Branches; }
 

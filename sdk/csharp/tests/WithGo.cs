@@ -80,7 +80,7 @@ namespace Warren.Stories
 
         private void RejoinByTicket()
         {
-            (MemberId me, EntityId thing) = (room.Me, Things.In(room).Owned.Single().Id);
+            (MemberId me, NetEntityId thing) = (room.Me, Things.In(room).Owned.Single().Id);
             room.Abort();
             room = Enter(room.Ticket);
             Same(room.Me, me);

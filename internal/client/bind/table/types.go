@@ -117,7 +117,7 @@ var types = map[string]fieldType{
 		letters: "U",
 		golang:  spelling{"$ wire.EntityID", "w.u64(uint64($))", "wire.EntityID", "wire.EntityID(in.u64())"},
 		c:       cU64,
-		cs:      spelling{"EntityId $", "U64((ulong)$)", "EntityId", "input.Entity()"},
+		cs:      spelling{"NetEntityId $", "U64((ulong)$)", "NetEntityId", "input.Entity()"},
 		ts:      spelling{"$: number", "int(whole(?, $, 0))", "number", "input.int()"},
 	},
 	"labels": {

@@ -18,7 +18,7 @@ namespace Warren
             float.IsInfinity(value) ? "" : value.ToString("R", CultureInfo.InvariantCulture);
     }
 
-    /// <summary>The range of a number, or of a vector's components or an array's elements, which sets the bits used.</summary>
+    /// <summary>The range of a number, or of a vector's or a colour's components or an array's elements, which sets the bits used.</summary>
     public sealed class BoundsAttribute : FieldAttribute
     {
         /// <summary>Allows min to max.</summary>

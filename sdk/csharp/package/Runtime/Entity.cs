@@ -5,8 +5,8 @@ using Warren.Values;
 
 namespace Warren
 {
-    /// <summary>Names an entity alike for every member. A spawned entity's is never used again in a room.</summary>
-    public enum EntityId : ulong
+    /// <summary>Names an entity alike for every member. A spawned entity's is never used again in a room. It is Go's EntityID, whose name Unity has taken.</summary>
+    public enum NetEntityId : ulong
     {
         /// <summary>No entity.</summary>
         None,
@@ -15,10 +15,10 @@ namespace Warren
     /// <summary>Says that an entity is where another was a while ago, plus an offset.</summary>
     public readonly struct Following
     {
-        internal Following(EntityId leader, Vec3 offset, TimeSpan lag) => (Leader, Offset, Lag) = (leader, offset, lag);
+        internal Following(NetEntityId leader, Vec3 offset, TimeSpan lag) => (Leader, Offset, Lag) = (leader, offset, lag);
 
         /// <summary>What it follows.</summary>
-        public EntityId Leader { get; }
+        public NetEntityId Leader { get; }
 
         /// <summary>Z is unused in 2D.</summary>
         public Vec3 Offset { get; }
@@ -40,10 +40,10 @@ namespace Warren
         private Following following;
         private long setsSeen;
 
-        private protected Entity(Seat seat, uint handle, EntityId id) => (Seat, Handle, Id) = (seat, handle, id);
+        private protected Entity(Seat seat, uint handle, NetEntityId id) => (Seat, Handle, Id) = (seat, handle, id);
 
         /// <summary>The same for every member.</summary>
-        public EntityId Id { get; }
+        public NetEntityId Id { get; }
 
         /// <summary>The member who decides its values.</summary>
         public MemberId Owner { get; private set; }
@@ -119,11 +119,11 @@ namespace Warren
         /// <param name="leader">An entity in the zone.</param>
         /// <param name="offset">From the leader. Z is unused in 2D.</param>
         /// <param name="lag">Zero rides on the leader; more, up to 30 seconds, walks its trail.</param>
-        public void Follow(EntityId leader, Vec3 offset = default, TimeSpan lag = default) =>
+        public void Follow(NetEntityId leader, Vec3 offset = default, TimeSpan lag = default) =>
             Seat.Follow(Seat.Request.Follow(Handle, leader, offset.X, offset.Y, offset.Z, lag), out setsSeen);
 
         /// <summary>Leaves the entity where following has brought it.</summary>
-        public void StopFollowing() => Follow(EntityId.None);
+        public void StopFollowing() => Follow(NetEntityId.None);
 
         /// <summary>Takes what the core says of it.</summary>
         internal void Stand(in EntityRecord record)
@@ -132,7 +132,7 @@ namespace Warren
             if (record.Gone) Vanish();
             FollowingInfo info = record.Following;
             following = new Following(info.Leader, new Vec3(info.X, info.Y, info.Z), info.Lag);
-            IsFollowing = following.Leader != EntityId.None;
+            IsFollowing = following.Leader != NetEntityId.None;
         }
 
         internal void Vanish()
@@ -170,7 +170,7 @@ namespace Warren
         private Stored<T> stored;
         private Stored<T> drawnValue; // it is drawn in place of that, unless it is empty
 
-        internal Entity(Seat seat, EntityCollection<T> home, uint handle, EntityId id) : base(seat, handle, id) =>
+        internal Entity(Seat seat, EntityCollection<T> home, uint handle, NetEntityId id) : base(seat, handle, id) =>
             (Home, Drawn) = (home, new Kept(home.Shape.PoseBytes));
 
         /// <summary>

@@ -40,7 +40,7 @@ namespace Warren
             seat.Call(request);
         }
 
-        void IEventInRoom.Receive(MemberId from, EntityId entity, Input data)
+        void IEventInRoom.Receive(MemberId from, NetEntityId entity, Input data)
         {
             if (Received != null && shape.TryRead(data, seat.Warnings, out T value)) Received(new Message<T>(from, entity, value));
         }
@@ -49,13 +49,13 @@ namespace Warren
     /// <summary>An event that has come.</summary>
     public readonly struct Message<T>
     {
-        internal Message(MemberId from, EntityId entity, T value) => (From, Entity, Value) = (from, entity, value);
+        internal Message(MemberId from, NetEntityId entity, T value) => (From, Entity, Value) = (from, entity, value);
 
         /// <summary>Its sender.</summary>
         public MemberId From { get; }
 
         /// <summary>What a command is for, which this member owns. For any other event it is None.</summary>
-        public EntityId Entity { get; }
+        public NetEntityId Entity { get; }
 
         /// <summary>What was sent.</summary>
         public T Value { get; }
@@ -65,11 +65,11 @@ namespace Warren
     public readonly struct Target
     {
         private readonly Audience audience;
-        private readonly EntityId entity;
+        private readonly NetEntityId entity;
         private readonly MemberId member;
         private readonly MemberId[]? members;
 
-        private Target(Audience audience, EntityId entity = default, MemberId member = default, MemberId[]? members = null) =>
+        private Target(Audience audience, NetEntityId entity = default, MemberId member = default, MemberId[]? members = null) =>
             (this.audience, this.entity, this.member, this.members) = (audience, entity, member, members);
 
         /// <summary>Everyone in the room, the sender too.</summary>
@@ -94,7 +94,7 @@ namespace Warren
         public static Target Members(params MemberId[] ids) => new(Audience.Named, members: ids);
 
         /// <summary>Makes the event a command: it follows the entity from owner to owner, and is dropped if that is gone.</summary>
-        public static Target OwnerOf(EntityId entity) => new(Audience.Owner, entity);
+        public static Target OwnerOf(NetEntityId entity) => new(Audience.Owner, entity);
 
         internal Output BeginSend(Requests write, int number)
         {

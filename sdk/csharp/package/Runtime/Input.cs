@@ -63,7 +63,7 @@ namespace Warren
         public Room Room { get; }
 
         /// <summary>The entity that it moves.</summary>
-        public EntityId Entity { get; }
+        public NetEntityId Entity { get; }
 
         /// <summary>Who drives that, or drove the one whose step spawned it.</summary>
         public MemberId Driver { get; }
@@ -103,7 +103,7 @@ namespace Warren
             (Entity, Step, Field, Predicted, Actual) = (record.Entity, record.Step, record.Field, Read(record.Sort, record.Predicted), Read(record.Sort, record.Actual));
 
         /// <summary>The driven entity, or one that it has spawned.</summary>
-        public EntityId Entity { get; }
+        public NetEntityId Entity { get; }
 
         /// <summary>The <see cref="Step.Number"/> of the driven entity's step after which the two ends differed.</summary>
         public ulong Step { get; }

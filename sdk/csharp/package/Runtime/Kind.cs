@@ -144,7 +144,7 @@ namespace Warren
         public Entity<T>? Place(int index, in T value) => Create(seat.Request.Place(Number, index), value, placed: true);
 
         /// <summary>Returns the entity with an ID, if it is of this kind and in the member's zone.</summary>
-        public Entity<T>? Find(EntityId id) => seat.Mirror.InSight(id) is Entity<T> entity && entity.Home == this ? entity : null;
+        public Entity<T>? Find(NetEntityId id) => seat.Mirror.InSight(id) is Entity<T> entity && entity.Home == this ? entity : null;
 
         /// <summary>Makes no garbage.</summary>
         public Enumerator GetEnumerator() => new(this, false);
@@ -153,7 +153,7 @@ namespace Warren
 
         IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
 
-        Entity IKindInRoom.Add(uint handle, EntityId id)
+        Entity IKindInRoom.Add(uint handle, NetEntityId id)
         {
             var entity = new Entity<T>(seat, this, handle, id);
             list.Add(entity);

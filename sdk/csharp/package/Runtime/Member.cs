@@ -108,7 +108,7 @@ namespace Warren
         public MemberId Member { get; }
 
         /// <summary>The entity concerned, or None.</summary>
-        public EntityId Entity { get; }
+        public NetEntityId Entity { get; }
 
         /// <summary>Which rule.</summary>
         public string Reason { get; }

@@ -100,7 +100,7 @@ namespace Warren
         public MemberId From { get; }
 
         /// <summary>The entity whose owner was asked, or None.</summary>
-        public EntityId Entity { get; }
+        public NetEntityId Entity { get; }
 
         /// <summary>What was sent.</summary>
         public TQuestion Value { get; }

@@ -7,12 +7,6 @@ namespace Warren.Binding
     /// <summary>One context of the native library, for one thread at a time. Every crossing is here.</summary>
     internal sealed unsafe class Core : IDisposable
     {
-#if UNITY_IOS && !UNITY_EDITOR
-        private const string Library = "__Internal";
-#else
-        private const string Library = "warren";
-#endif
-
         /// <summary>How often work that waits for the network is polled. The library never calls back.</summary>
         public static readonly TimeSpan PollEvery = TimeSpan.FromMilliseconds(2);
 
@@ -100,6 +94,29 @@ namespace Warren.Binding
             if (code != Code.Ok) throw new WarrenException(Message);
         }
 
+#if UNITY_WEBGL && !UNITY_EDITOR
+        // A game's scripts still compile, and its linker is asked for nothing that is not there.
+        private static WarrenException NoBrowsers() =>
+            new("warren: Unity's WebGL builds are not supported, as they cannot load the native library; a page can use Warren's JavaScript SDK");
+
+        private static Code warren_context_new(long* context) => throw NoBrowsers();
+
+        private static Code warren_context_free(long context) => throw NoBrowsers();
+
+        private static Code warren_call(long context, byte* request, nuint length, byte* reply, nuint capacity, nuint* size) => throw NoBrowsers();
+
+        private static Code warren_reply(long context, byte* reply, nuint capacity, nuint* size) => throw NoBrowsers();
+
+        private static Code warren_shutdown() => throw NoBrowsers();
+
+        private static IntPtr warren_message() => throw NoBrowsers();
+#else
+#if UNITY_IOS && !UNITY_EDITOR
+        private const string Library = "__Internal";
+#else
+        private const string Library = "warren";
+#endif
+
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         private static extern Code warren_context_new(long* context);
 
@@ -117,5 +134,6 @@ namespace Warren.Binding
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         private static extern IntPtr warren_message();
+#endif
     }
 }

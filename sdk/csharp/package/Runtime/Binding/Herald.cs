@@ -162,7 +162,7 @@ namespace Warren.Binding
         }
 
         /// <summary>What comes for an entity is not wanted if a handler has just despawned that.</summary>
-        private bool IsWanted(EntityId entity) => entity == EntityId.None || mirror.InSight(entity)?.IsMine == true;
+        private bool IsWanted(NetEntityId entity) => entity == NetEntityId.None || mirror.InSight(entity)?.IsMine == true;
 
         private void Announce(in EventRecord record)
         {

@@ -40,7 +40,7 @@ namespace Warren.Binding
 
         public MemberId Member() => (MemberId)U32();
 
-        public EntityId Entity() => (EntityId)U64();
+        public NetEntityId Entity() => (NetEntityId)U64();
 
         // TimeSpan.FromMilliseconds rounds to whole milliseconds under Mono.
         public TimeSpan Time() => new((long)(F64() * TimeSpan.TicksPerMillisecond));

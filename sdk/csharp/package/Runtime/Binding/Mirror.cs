@@ -10,12 +10,12 @@ namespace Warren.Binding
     {
         IStepper? Stepper { get; }
 
-        Entity Add(uint handle, EntityId id);
+        Entity Add(uint handle, NetEntityId id);
     }
 
     internal interface IEventInRoom
     {
-        void Receive(MemberId from, EntityId entity, Input data);
+        void Receive(MemberId from, NetEntityId entity, Input data);
     }
 
     internal interface IRequestInRoom
@@ -91,7 +91,7 @@ namespace Warren.Binding
 
         public Entity EntityOf(uint handle) => byHandle[handle];
 
-        public Entity? InSight(EntityId id) => inSight.TryGetValue((ulong)id, out Entity entity) ? entity : null;
+        public Entity? InSight(NetEntityId id) => inSight.TryGetValue((ulong)id, out Entity entity) ? entity : null;
 
         /// <summary>Returns a member's objects, or with None those that this member has itself.</summary>
         public IObjectsInRoom ObjectsOf(int number, MemberId of)

@@ -299,19 +299,19 @@ namespace Warren.Binding
             this.output.Request(Op.Hold, this.handle).U32(entity).U32(promise);
 
         // Takes an ID, since even an entity that is gone may be held.
-        public Output Release(EntityId id) =>
+        public Output Release(NetEntityId id) =>
             this.output.Request(Op.Release, this.handle).U64((ulong)id);
 
         // A leader of 0 stops it.
-        public Output Follow(uint entity, EntityId leader, double x, double y, double z, TimeSpan lag) =>
+        public Output Follow(uint entity, NetEntityId leader, double x, double y, double z, TimeSpan lag) =>
             this.output.Request(Op.Follow, this.handle).U32(entity).U64((ulong)leader).F64(x).F64(y).F64(z).Time(lag);
 
         // The reply has moment. It takes an ID, since an entity is remembered for longer than its handle.
-        public Output DrawnAt(EntityId id) =>
+        public Output DrawnAt(NetEntityId id) =>
             this.output.Request(Op.DrawnAt, this.handle).U64((ulong)id);
 
         // The reply has past. It takes an ID likewise.
-        public Output At(int kind, EntityId id, TimeSpan at) =>
+        public Output At(int kind, NetEntityId id, TimeSpan at) =>
             this.output.Request(Op.At, this.handle).Count(kind).U64((ulong)id).Time(at);
 
         public Output SetDriver(uint entity, MemberId driver) =>
@@ -333,12 +333,12 @@ namespace Warren.Binding
             this.output.Request(Op.SpawnIn, this.handle).Count(kind);
 
         // The caller appends value.
-        public Output Send(int @event, Audience audience, EntityId entity, Span<MemberId> members) =>
+        public Output Send(int @event, Audience audience, NetEntityId entity, Span<MemberId> members) =>
             this.output.Request(Op.Send, this.handle).Count(@event).U32((uint)audience).U64((ulong)entity).Members(members);
 
         // Unless it fails, answered follows once.
         // The caller appends value.
-        public Output Ask(uint promise, int request, Audience audience, EntityId entity, Span<MemberId> members) =>
+        public Output Ask(uint promise, int request, Audience audience, NetEntityId entity, Span<MemberId> members) =>
             this.output.Request(Op.Ask, this.handle).U32(promise).Count(request).U32((uint)audience).U64((ulong)entity).Members(members);
 
         // One that cannot be sent is logged, and its asker gets an error.
@@ -441,7 +441,7 @@ namespace Warren.Binding
 
     internal readonly struct FollowingInfo
     {
-        public readonly EntityId Leader;
+        public readonly NetEntityId Leader;
         public readonly double X;
         public readonly double Y;
         public readonly double Z;
@@ -617,7 +617,7 @@ namespace Warren.Binding
     {
         public readonly uint Entity;
         public readonly int Kind;
-        public readonly EntityId Id;
+        public readonly NetEntityId Id;
         public readonly MemberId Owner;
         public readonly MemberId Driver;
         public readonly bool Mine;
@@ -821,7 +821,7 @@ namespace Warren.Binding
     internal readonly struct StepRecord
     {
         public readonly int Kind;
-        public readonly EntityId Entity;
+        public readonly NetEntityId Entity;
         public readonly MemberId Driver;
         public readonly ulong Number;
         public readonly double Dt;
@@ -895,7 +895,7 @@ namespace Warren.Binding
     internal readonly struct ViolationRecord
     {
         public readonly MemberId Member;
-        public readonly EntityId Entity;
+        public readonly NetEntityId Entity;
         public readonly string Reason;
 
         public ViolationRecord(ref Input input)
@@ -996,7 +996,7 @@ namespace Warren.Binding
     // A flag or a real is an f64, a rotation is four, and an integer is 8 bytes.
     internal readonly struct CorrectionRecord
     {
-        public readonly EntityId Entity;
+        public readonly NetEntityId Entity;
         public readonly ulong Step;
         public readonly string Field;
         public readonly FieldSort Sort;
@@ -1019,7 +1019,7 @@ namespace Warren.Binding
     {
         public readonly int Event;
         public readonly MemberId From;
-        public readonly EntityId Entity;
+        public readonly NetEntityId Entity;
         public readonly Input Value;
 
         public EventRecord(ref Input input)
@@ -1036,7 +1036,7 @@ namespace Warren.Binding
     {
         public readonly int Request;
         public readonly MemberId From;
-        public readonly EntityId Entity;
+        public readonly NetEntityId Entity;
         public readonly ulong Asked;
         public readonly Input Value;
 

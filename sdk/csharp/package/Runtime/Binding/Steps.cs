@@ -82,7 +82,7 @@ namespace Warren.Binding
         }
 
         /// <summary>Returns what an entity's last step was given, if that has strings, arrays or tokens for the next to use again.</summary>
-        private Arguments? LastOf(Seat seat, EntityId id) =>
+        private Arguments? LastOf(Seat seat, NetEntityId id) =>
             (shape.HoldsReferences || inputShape?.HoldsReferences == true) && seat.Mirror.InSight(id) is { } entity
                 ? entity.LastStep as Arguments ?? (Arguments)(entity.LastStep = new Arguments())
                 : null;

@@ -35,6 +35,12 @@ namespace Warren.Values
             ["Vector2"] = ("vec2", "XY"), ["Vector3"] = ("vec3", "XYZ"), ["Quaternion"] = ("quat", "XYZW"),
         };
 
+        // Engines' types that travel as structs of these numbers, though not all their fields are public.
+        private static readonly Dictionary<string, string> Tuples = new()
+        {
+            ["Vector2Int"] = "XY", ["Vector3Int"] = "XYZ", ["Vector2I"] = "XY", ["Vector3I"] = "XYZ", ["Color"] = "RGBA", ["Color32"] = "RGBA",
+        };
+
         private readonly Output output;
         private readonly Use use;
 
@@ -82,18 +88,19 @@ namespace Warren.Values
                 Begin(field, name).Count(0);
                 return codec;
             }
+            if (Tuple(field) is { } tuple) return tuple;
             Begin(field, "struct");
             return Members(field);
         }
 
         /// <summary>Writes all of a field but the fields that it holds.</summary>
-        private Output Begin(Field field, string type, int length = 0)
+        private Output Begin(Field field, string type, int length = 0, bool tuple = false)
         {
             bool sequence = type is "slice" or "array";
             if (!sequence && field.Has<FixedLengthAttribute>()) throw field.Refuse("[FixedLength] is for arrays");
             if (type is not ("slice" or "string") && field.Has<MaxLengthAttribute>()) throw field.Refuse("[MaxLength] is for strings, and arrays with no [FixedLength]");
 
-            Field ranged = sequence ? Field.Plain : field; // an array's ranges are its elements'
+            Field ranged = sequence || tuple ? Field.Plain : field; // their ranges are their elements'
             BoundsAttribute? bounds = ranged.Find<BoundsAttribute>();
             AngleAttribute? angle = ranged.Find<AngleAttribute>();
             PositionAttribute? position = field.Find<PositionAttribute>();
@@ -126,7 +133,7 @@ namespace Warren.Values
             if (fixedLength < 0) throw field.Refuse("a length cannot be negative");
             Begin(field, fixedLength == null ? "slice" : "array", fixedLength ?? field.MaxLength).Count(1);
 
-            FieldAttribute[] ranges = Array.FindAll(field.Marks, a => a is BoundsAttribute or StepAttribute or AngleAttribute);
+            FieldAttribute[] ranges = field.Ranges;
             if (fixedLength == null && elementType.IsEnum && Type.GetTypeCode(elementType) == TypeCode.Byte && !field.Has<BoundsAttribute>())
             {
                 ranges = ranges.Append(new BoundsAttribute(0, byte.MaxValue)).ToArray(); // or the core would take them for a byte[]
@@ -156,6 +163,28 @@ namespace Warren.Values
             }
             return (vector.Type, new StructCodec(components.ToArray()));
         }
+
+        private StructCodec? Tuple(Field field)
+        {
+            if (!Tuples.TryGetValue(field.Type.Name, out string names)) return null;
+            FieldInfo[] fields = Layout.FieldsOf(field.Type);
+            FieldInfo[] components = names.SelectMany(name => fields.Where(f => Holds(f, name))).ToArray();
+
+            // A game's own type of such a name may hold more, or have attributes. Unity's Color32 lays a private int over its bytes.
+            bool holdsMore = fields.Except(components).Any(f => f.IsPublic || !field.Type.IsExplicitLayout);
+            if (components.Length != names.Length || holdsMore || components.Any(f => !f.FieldType.IsPrimitive || f.IsDefined(typeof(FieldAttribute)))) return null;
+
+            Begin(field, "struct", tuple: true).Count(names.Length);
+            return new StructCodec(components.Select((component, i) =>
+            {
+                var number = new Field($"{names[i]}", $"{field.Path}.{names[i]}", component.FieldType, field.Ranges, field.Depth + 1, field.Moving);
+                return (Layout.OffsetOf(component), Describe(number));
+            }).ToArray());
+        }
+
+        /// <summary>Whether a field is the component X, say, which Unity calls x or m_X.</summary>
+        private static bool Holds(FieldInfo field, char component) =>
+            field.Name.Equals($"{component}", StringComparison.OrdinalIgnoreCase) || field.Name == $"m_{component}";
 
         private StructCodec Members(Field parent)
         {

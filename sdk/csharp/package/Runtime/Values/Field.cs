@@ -40,6 +40,9 @@ namespace Warren.Values
         /// <summary>0 is none.</summary>
         public int MaxLength => Find<MaxLengthAttribute>()?.Length ?? 0;
 
+        /// <summary>The marks that an array or a colour passes on to its numbers.</summary>
+        public FieldAttribute[] Ranges => Array.FindAll(Marks, a => a is BoundsAttribute or StepAttribute or AngleAttribute);
+
         public T? Find<T>() where T : FieldAttribute => Marks.OfType<T>().FirstOrDefault();
 
         public bool Has<T>() where T : FieldAttribute => Find<T>() != null;
