@@ -57,6 +57,7 @@ type pace struct {
 	tokens    float64
 	filledAt  time.Duration
 	solventAt time.Duration // when it last had tokens
+	cutTo     float64       // the rate after the last cut
 	cautious  bool          // congestion has been seen, so the rate no longer doubles
 
 	window   int     // the most bytes of messages in flight
@@ -156,13 +157,14 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	switch queued, lossy := p.queued(rtt, p.rate < 2*trickle), p.lossy(); {
 	case queued && p.stubborn > stubbornRounds/2:
 		p.cut(now, min(carried, p.rate/2), trickle)
-	case queued:
-		p.cut(now, carried, trickle)
+	case queued: // the longer it is, the more is left for it to drain by. A rate that already leaves that much stays.
+		drains := carried * (1 - min((p.leastRTT-rtt.least()-tolerableQueue).Seconds(), 1.0/3))
+		p.cut(now, drains, max(trickle, min(p.rate, backOff*drains)))
 	case lossy:
 		p.cut(now, carried/(1-p.ambient), min(p.rate, lossyRate))
 		p.onTrial = true
 	case p.onTrial && now-p.cutAt < longestTrial: // hold the rate, to see whether the loss goes
-	case p.limited && (!p.cautious || p.rate < trickle): // no cut leaves it so low, unless the round trip has since shrunk
+	case p.limited && (!p.cautious || p.rate < trickle && p.cutTo < trickle/2): // no cut leaves it so low, unless the round trip has since halved
 		p.rate, p.cautious = min(2*p.rate, maxRate), false
 	case p.limited && p.rate < p.capacity/2: // it was cut by an outage, and the path has since carried far more
 		p.rate = max(1.15*p.rate, min(2*p.rate, p.capacity/2))
@@ -186,7 +188,7 @@ func (p *pace) cut(now time.Duration, carried, floor float64) {
 		floor = max(floor, p.rate/2)
 	}
 	p.rate, p.cautious = max(backOff*min(p.rate, carried), floor), true
-	p.capacity = min(p.capacity, carried)
+	p.capacity, p.cutTo = min(p.capacity, carried), p.rate
 	p.cutAt, p.delivered, p.lost = now, 0, 0
 }
 
