@@ -22,8 +22,8 @@ const (
 	longestDebt = 1250 * time.Millisecond
 	// backOff is the share of what the path carried that is sent while its queue drains.
 	backOff = 0.85
-	// headroom is how far past what the path has carried a cautious rate may grow.
-	headroom = 1.2
+	// headroom is how far past what the path has carried a cautious rate may grow. On a thin path a queue builds faster than acks can tell of it.
+	headroom, thinHeadroom = 1.2, 1.08
 
 	// tolerableQueue is the delay, beyond jitter, that shows a queue building on the path.
 	tolerableQueue = 50 * time.Millisecond
@@ -169,7 +169,7 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	case p.limited && p.rate < p.capacity/2: // it was cut by an outage, and the path has since carried far more
 		p.rate = max(1.15*p.rate, min(2*p.rate, p.capacity/2))
 	case p.limited:
-		p.rate = min(1.15*p.rate, max(p.rate, headroom*p.capacity/(1-p.ambient)), maxRate)
+		p.rate = min(1.15*p.rate, max(p.rate, p.ceiling()), maxRate)
 	case p.rate < startRate:
 		p.rate *= 1.05
 	}
@@ -179,6 +179,16 @@ func (p *pace) review(now time.Duration, rtt *roundTrip) {
 	}
 	p.roundAt, p.limited, p.full, p.carried = now, false, false, 0
 	p.lastRTT, p.leastRTT, p.samples = p.leastRTT, wire.Forever, 0
+}
+
+// ceiling is how far a cautious rate may grow. It allows for loss before that has been judged, which takes a slow link long.
+func (p *pace) ceiling() float64 {
+	loss := min(float64(p.lost)/float64(max(p.delivered+p.lost, 1)), tolerableLoss)
+	room := headroom
+	if p.capacity < minWindow/thinFlight.Seconds() {
+		room = thinHeadroom
+	}
+	return room * p.capacity / (1 - max(p.ambient, loss))
 }
 
 // cut lowers the rate to below what the path carried. A link that had little to
