@@ -5,7 +5,7 @@ import "github.com/warren/warren/internal/core/proto/wire"
 const (
 	// farBlock neighbouring slots are sent together when out of view, since
 	// neighbouring handles are cheap to name.
-	farBlock = 8
+	farBlock = 2 * trackPage
 
 	// A hub's zone sends zoneFar samples out of view in wire.DefaultFarEvery ticks, which is enough for a hub of the usual
 	// size to be full of movers. Its viewers share them, and each gets from leastFar to mostFar. So neither
@@ -44,7 +44,7 @@ func (s *sender) findFar() {
 			far.turn, far.block = (far.turn+1)%every, 0
 			return
 		}
-		if !s.tracks.has(int32(first)) {
+		if !s.tracks.has(int32(first)) && !s.tracks.has(int32(first+trackPage)) {
 			continue
 		}
 		if far.owed > s.ration*wire.DefaultFarEvery {

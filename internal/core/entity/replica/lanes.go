@@ -63,7 +63,7 @@ type laneOdds struct {
 
 	axis    entropy.Odds // a rotation's largest part is the one guessed
 	changes [2][3][befores]entropy.Odds
-	changed entropy.Numbers
+	changed [2]entropy.Numbers // by whether the sample is at rest
 }
 
 const firstLength = 6
@@ -76,7 +76,8 @@ type leap struct {
 	from    []line
 	parts   int64 // of ticks since the baseline
 	nth     int   // line
-	gait    int   // how many of the two samples are at rest
+	rests   bool
+	gait    int // how many of the two samples are at rest
 
 	before int // how the last number fared
 	length int // of its miss
@@ -133,7 +134,7 @@ func (p *leap) discrete(lane *schema.Lane, code, last uint64) uint64 {
 	case lane.Max == 1:
 		return last ^ 1
 	}
-	return last + uint64(bits.Unzigzag(p.Number(&o.changed, bits.Zigzag(int64(code-last))-1, 1)+1))
+	return last + uint64(bits.Unzigzag(p.Number(&o.changed[oneIf(p.rests)], bits.Zigzag(int64(code-last))-1, 1)+1))
 }
 
 func (p *leap) quantity(lane *schema.Lane, code, last uint64) uint64 {

@@ -137,7 +137,7 @@ type baseline struct {
 // It reports whether the record joins the packet's roster, in which case its lines have been added.
 func (c *motionCoder) sample(in section, l *schema.Layout, s *Sample, motion *schema.Part, base *baseline) (listed bool) {
 	m, p := &c.model, leap{motionCoder: c, carries: in == carried, from: base.lines, parts: int64(s.Tick-base.Tick) * world.Parts}
-	p.gait = oneIf(base.Rest) + oneIf(s.Rest)
+	p.rests, p.gait = s.Rest, oneIf(base.Rest)+oneIf(s.Rest)
 	if c.Bit(&m.jumped, s.Jumps != base.Jumps) {
 		s.Jumps, p.carries, p.parts = uint8(c.Uint(uint64(s.Jumps), world.JumpBits)), false, 0
 	} else {
