@@ -10,7 +10,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// This file writes and reads the fields of a state, or the private ones. A field is a lane or, numbered after those, a blob.
+// This file writes and reads the fields of a batch's records. A field is a lane or, numbered after those, a blob.
 
 // fewFields each take a flag. Of more, those that have changed are counted and named.
 const fewFields = 16
@@ -36,6 +36,43 @@ func gapOrder(fields, changed int) int { return mathbits.Len(uint(fields/max(cha
 func (rw *recordWriter) allFields(f fieldSet, p schema.Part) {
 	for i := range fieldsOf(f.Layout) {
 		f.charge(rw.meter, i, writeField(rw.w, f.Layout, p, i))
+	}
+}
+
+// nearOrder suits how far a lane goes in part of a tick.
+const nearOrder = 4
+
+// motion writes a key's or a sample's. After a key, a lane that is near that key's is written as the difference.
+func (rw *recordWriter) motion(k *schema.Kind, p schema.Part) {
+	w, f := rw.w, motionOf(k)
+	for i := range fieldsOf(f.Layout) {
+		start, near := w.Len(), false
+		if i < len(rw.keyed) {
+			moved := bits.Zigzag(int64(p.Codes[i] - rw.keyed[i]))
+			near = 2*mathbits.Len64(moved>>nearOrder)+nearOrder < int(f.Lanes[i].Bits)
+			if w.Bool(near); near {
+				w.Golomb(moved, nearOrder)
+			}
+		}
+		if !near {
+			writeField(w, f.Layout, p, i)
+		}
+		f.charge(rw.meter, i, w.Len()-start)
+	}
+	rw.keyed = p.Codes
+}
+
+func (in *receiver) readMotion(r *bits.Reader, k *schema.Kind, p *schema.Part) {
+	f, keys := motionOf(k), in.story.recent.Keys
+	f.Resize(p)
+	for i := range fieldsOf(f.Layout) {
+		left := r.Left()
+		if len(keys) == 0 || i >= len(f.Lanes) || !r.Bool() {
+			readField(r, f.Layout, p, i)
+		} else if p.Codes[i] = keys[len(keys)-1].Motion.Codes[i] + uint64(r.Signed(nearOrder)); !f.Lanes[i].Valid(p.Codes[i]) {
+			r.Fail(wire.ErrMalformed)
+		}
+		f.charge(in.meter, i, left-r.Left())
 	}
 }
 

@@ -54,7 +54,8 @@ type laneOdds struct {
 	nearest [4][5]entropy.Odds                    // and is the nearest to it, by the line's age and the guess's fraction
 	second  [5]entropy.Odds                       // or else the second nearest
 	still   [sorts][2]entropy.Odds                // it has missed, by not moving
-	over    [sorts][3]entropy.Odds
+	// over is by the line's place in the record, its last miss, and which way it goes.
+	over [4][3][2]entropy.Odds
 	// misses are by what their length is expected from: see missOdds.
 	misses [old]entropy.Numbers
 	turns  [2]entropy.Numbers
@@ -252,7 +253,7 @@ func (p *leap) hit(l *line, temper int, fraction, off int64) int64 {
 func (p *leap) miss(l *line, sort, temper int, nearest, off int64) int64 {
 	o := &p.model.lanes
 	numbers, expected := p.missOdds(l, sort, temper, nearest)
-	over := p.Bit(&o.over[sort][l.misses&1<<oneIf(l.over)], off > 0)
+	over := p.Bit(&o.over[p.nth%len(o.over)][l.misses&1<<oneIf(l.over)][oneIf(nearest > 0)], off > 0)
 	beyond := p.Number(numbers, magnitude(off)-2, min(max(expected, 0), 64))
 
 	length := mathbits.Len64(beyond)

@@ -13,7 +13,7 @@ const (
 	lessonOrder = 2
 	// After so many lessons in a row have been lost, the sender starts afresh, in case it is their model that the viewer cannot read.
 	maxLostLessons = 6
-	lessonMemory   = 800
+	lessonMemory   = 832
 )
 
 // A lesson is the model that a packet ended with. The zero lesson is that of no packet.

@@ -58,6 +58,7 @@ type recordWriter struct {
 	fresh time.Duration // a state that is older than this needs no moment in a spawn
 
 	sampleAt int      // where the last sample began
+	keyed    []uint64 // the lanes of the story's last key
 	patches  []string // scratch space
 }
 
@@ -213,6 +214,7 @@ func (rw *recordWriter) identity(e *world.Entity) {
 // story writes the keys and states that the viewer lacks, and last the present state. A whole's first has every field.
 func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 	w, recent := rw.w, world.Recent{}
+	rw.keyed = nil
 	if d.dated && e.Recent != nil {
 		recent = *e.Recent
 	}
@@ -228,7 +230,7 @@ func (rw *recordWriter) story(e *world.Entity, d detail, t *track, whole bool) {
 			if w.Bool(k.Jumps != 0); k.Jumps != 0 {
 				w.Uint(uint64(k.Jumps), world.JumpBits)
 			}
-			rw.allFields(motionOf(e.Kind), k.Motion)
+			rw.motion(e.Kind, k.Motion)
 		}
 	}
 	w.Bool(false)
@@ -297,5 +299,5 @@ func (rw *recordWriter) sample(e *world.Entity, t *track) {
 	}
 	writeHead(rw.w, s, rw.tick)
 	rw.tick = s.Tick
-	rw.allFields(motionOf(e.Kind), e.Motion())
+	rw.motion(e.Kind, e.Motion())
 }

@@ -197,7 +197,7 @@ func (in *receiver) readStory(r *bits.Reader, k *schema.Kind, whole bool) {
 			key.Jumps = uint8(r.Uint(world.JumpBits))
 		}
 		key.Tick = wire.Tick(key.At / in.interval)
-		in.readAllFields(r, motionOf(k), &key.Motion)
+		in.readMotion(r, k, &key.Motion)
 		s.recent.Keys = append(s.recent.Keys, key)
 	}
 	for r.Err() == nil {
@@ -252,7 +252,7 @@ func (in *receiver) readSampleWhole(r *bits.Reader, k *schema.Kind) {
 	s := &in.story
 	s.sampled, s.sample = true, readHead(r, in.tick)
 	in.tick = s.sample.Tick
-	in.readAllFields(r, motionOf(k), &s.motion)
+	in.readMotion(r, k, &s.motion)
 }
 
 // sound ends the reading of a record, and reports whether it can be used.
