@@ -22,7 +22,7 @@ func main() {
 	}
 	universal, err := join(os.Args[2:])
 	if err == nil {
-		err = os.WriteFile(os.Args[1], universal, 0o644) //nolint:gosec // it is for publishing
+		err = os.WriteFile(os.Args[1], universal, 0o644)
 	}
 	if err != nil {
 		log.Fatal("lipo: ", err)

@@ -31,7 +31,7 @@ func TestEachLibraryIsWholeAndOnAPageOfItsOwn(t *testing.T) {
 		t.Fatalf("got %+v, %v; want two libraries", file, err)
 	}
 	for i, arch := range file.Arches {
-		if arch.Offset%(16<<10) != 0 || arch.FatArchHeader.Cpu != arch.File.Cpu || !bytes.Equal(universal[arch.Offset:][:arch.Size], libraries[i]) {
+		if arch.Offset%(16<<10) != 0 || arch.Cpu != arch.File.Cpu || !bytes.Equal(universal[arch.Offset:][:arch.Size], libraries[i]) {
 			t.Errorf("%+v is not library %d", arch.FatArchHeader, i)
 		}
 	}
