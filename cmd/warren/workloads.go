@@ -203,16 +203,6 @@ func (c *gridCommand) Run(ctx context.Context, bench *benchCommand) error {
 	return bench.measure(ctx, workload.Grid, c.Time.options())
 }
 
-type stormCommand struct {
-	Players int           `default:"${residents}" help:"Players who are there before."`
-	Joiners int           `default:"${joiners}" help:"Players who join at once."`
-	Warmup  time.Duration `default:"2s" aliases:"warm-up" help:"How long to play before they do."`
-}
-
-func (c *stormCommand) Run(ctx context.Context, bench *benchCommand) error {
-	return bench.measure(ctx, workload.Rush{Players: c.Players, Joiners: c.Joiners}.Run, workload.Options{Warmup: c.Warmup})
-}
-
 type traceCommand struct {
 	Columns []string      `placeholder:"tick,id,x,y" help:"Name the columns of a file that has no header, with _ for any that is not to be read."`
 	File    string        `arg:"" help:"A table with the columns tick, id, x and y, gzipped or not. It is replayed at 10 ticks a second."`

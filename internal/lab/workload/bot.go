@@ -29,9 +29,8 @@ type role interface {
 type bot struct {
 	role    role
 	join    warren.JoinOptions
-	counted bool       // in the traffic per player
-	master  bool       // it is a trusted one, and takes no seat
-	late    *latecomer // its role, if it joins only as measuring begins
+	counted bool // in the traffic per player
+	master  bool // it is a trusted one, and takes no seat
 	random  *rand.Rand
 
 	// The rest is the bot's own until its goroutine has ended.
@@ -45,14 +44,14 @@ func (b *bot) live(ctx context.Context, r *run) error {
 	if b.master {
 		return b.serve(ctx, r)
 	}
-	s := session{bot: b, run: r}
-	err := s.arrive(ctx)
+	room, err := r.join(ctx, b.join)
 	if err != nil {
 		return fmt.Errorf("joining: %w", err)
 	}
 	// The run is decided by then, so a goodbye that gets lost changes nothing.
-	defer func() { _ = s.room.Leave() }()
+	defer func() { _ = room.Leave() }()
 
+	s := session{bot: b, run: r, room: room}
 	for ctx.Err() == nil {
 		next := time.Now().Add(about(b.random, r.frame))
 		if err := s.frame(); err != nil {
@@ -79,14 +78,6 @@ type session struct {
 	phase      phase // the latest that it has finished the opening work of
 	nextSample time.Duration
 	nextUpdate time.Duration
-}
-
-func (s *session) arrive(ctx context.Context) (err error) {
-	if s.late != nil {
-		return s.arriveLate(ctx)
-	}
-	s.room, err = s.run.join(ctx, s.join)
-	return err
 }
 
 func (s *session) frame() error {
@@ -131,12 +122,6 @@ func (s *session) advance(now time.Duration) error {
 			return nil
 		}
 	case measuring:
-		if s.late != nil && !s.late.hasAll(s.room) {
-			if now > s.run.stormAt+stormTime {
-				return fmt.Errorf("it has only %d of the players after %v", s.late.met, stormTime)
-			}
-			return nil
-		}
 		s.meter.start(now, s.room.Stats())
 		s.nextSample = now + upTo(s.random, s.run.sampleEvery)
 	case stopping:

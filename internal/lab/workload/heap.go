@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 )
@@ -22,7 +23,11 @@ func prepareHeap(bots []*bot) (restore func()) {
 		usual += bytesPerBot + bytesPerPair*int64(b.join.Settings.Seats)
 	}
 	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(headroom*usual)
-	preferHugePages(make([]byte, usual))
+	heap := make([]byte, usual)
+	preferHugePages(heap)
+	for i := 0; i < len(heap); i += os.Getpagesize() {
+		heap[i] = 1 // a first touch is slow, so it is not left until they play
+	}
 	runtime.GC() // hands those addresses to what is allocated next
 	return func() {
 		debug.SetGCPercent(percent)

@@ -41,21 +41,20 @@ type run struct {
 	name     string
 	game     *warren.Game
 	bots     []*bot
-	late     int // of those
 	farEvery int // the room's setting
 	entities int // in a room
 	mesh     bool
+	first    func() error // if set, it is measured, before Duration is
 
 	server      Server
 	began       time.Time
 	frame       time.Duration
 	sampleEvery time.Duration
 	joins       chan struct{} // a token for each Join under way
-	storm       chan struct{} // closed when the late bots are to join
 	arrivals    chan struct{} // a token for each bot that reaches a phase
 	phase       atomic.Int32
 	// Each is written before the phase that reads it begins.
-	connectBy, stormAt, settleBy time.Duration
+	connectBy, settleBy time.Duration
 }
 
 func (r *run) now() time.Duration { return time.Since(r.began) }
@@ -69,8 +68,7 @@ func (r *run) play(ctx context.Context, s Server) (*Result, error) {
 	}
 	defer prepareHeap(r.bots)()
 	r.server, r.began, r.Sparing = s, time.Now(), r.Sparing || len(r.bots) > throng
-	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots)-r.late)
-	r.storm = make(chan struct{})
+	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots))
 	r.joins, r.arrivals = make(chan struct{}, joinsAtOnce), make(chan struct{}, len(r.bots))
 	r.phase.Store(int32(entering)) // each bot plays as soon as it has joined
 
@@ -101,10 +99,6 @@ func (r *run) join(ctx context.Context, o warren.JoinOptions) (*warren.Room, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return r.joinNow(ctx, o)
-}
-
-func (r *run) joinNow(ctx context.Context, o warren.JoinOptions) (*warren.Room, error) {
 	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
 	o.Simulate = r.Network
@@ -149,9 +143,13 @@ func (r *run) measure(ctx context.Context, result *Result) error {
 		return err
 	}
 	start := r.now()
-	r.stormAt = start
 	if err := r.begin(ctx, measuring, "starting"); err != nil {
 		return err
+	}
+	if r.first != nil {
+		if err := r.first(); err != nil {
+			return err
+		}
 	}
 	if err := r.wait(ctx, r.Duration, "measuring"); err != nil {
 		return err
@@ -168,19 +166,13 @@ func (r *run) measure(ctx context.Context, result *Result) error {
 // begin opens a phase and waits for every bot to reach it.
 func (r *run) begin(ctx context.Context, p phase, doing string) error {
 	r.phase.Store(int32(p))
-	expected := len(r.bots)
-	if p < measuring {
-		expected -= r.late
-	} else if p == measuring {
-		close(r.storm)
-	}
 	progress := time.Tick(progressEvery)
-	for arrived := 0; arrived < expected; {
+	for arrived := 0; arrived < len(r.bots); {
 		select {
 		case <-r.arrivals:
 			arrived++
 		case <-progress:
-			r.report("%s, %d of %d members", doing, arrived, expected)
+			r.report("%s, %d of %d members", doing, arrived, len(r.bots))
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -27,7 +27,7 @@ type scene struct {
 	farMotion bool // motion out of view converges too
 	local     bool // what is scoped is Local
 	actors    []*actor
-	late      int      // so many at the end of those join in a storm, and are compared only when all is still
+	strangers int      // further players, of another process, whose values are not known
 	custodies sync.Map // of the actors that change hands: warren.EntityID to *actor
 }
 
@@ -131,7 +131,7 @@ func (p *player) sample(r *warren.Room, now time.Duration, c *Check) {
 	if p.herder != nil {
 		p.herder.testify(c)
 	}
-	actors := p.scene.actors[:len(p.scene.actors)-p.scene.late]
+	actors := p.scene.actors
 	for _, a := range actors {
 		if p.sees(a) && !a.runBy(p) {
 			b, ok := a.kind.value(r, a.entity())
@@ -163,7 +163,7 @@ func (p *player) difference(r *warren.Room) error {
 			return !ok
 		})
 	}
-	return surplus(r, actors)
+	return surplus(r, slices.Concat(actors, slices.Repeat([]*actor{p.avatar}, p.scene.strangers))) // who are of its own kind
 }
 
 // compare says how a replica differs from its owner's last value.

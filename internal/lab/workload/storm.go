@@ -2,9 +2,13 @@ package workload
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/warren/warren"
@@ -20,6 +24,9 @@ const (
 )
 
 // A Rush is a hub like Hub's, and as dense in the end, that a crowd joins all at once.
+//
+// The crowd has a process of its own. Taking in the room costs it far more than the server,
+// so in one process it would be what kept those who are playing from being fresh.
 type Rush struct {
 	Players int // who are playing before
 	Joiners int
@@ -35,75 +42,156 @@ type StormCost struct {
 	CPUSeconds float64 `json:"cpu_seconds"` // the server's, until every joiner had every player
 }
 
-// Run plays the workload on s. It measures for as long as the storm lasts, whatever o.Duration is.
-func (rush Rush) Run(ctx context.Context, s Server, o Options) (*Result, error) {
-	if rush.Players < 2 || rush.Joiners < 1 || rush.Joiners > MaxMembers-rush.Players {
-		return nil, fmt.Errorf("%d players and %d joiners: there must be at least 2 and 1, and at most %d in all", rush.Players, rush.Joiners, MaxMembers)
-	}
-	w, usual := Hub(), Hub()
-	w.Name, w.Players = "storm", rush.Players+rush.Joiners
-	w.Size *= math.Sqrt(float64(w.Players) / float64(usual.Players))
+// A word goes between the two processes: that the crowd is ready, that it is to join, and how that went.
+type word struct {
+	Failed  int
+	Refused string // the last of those
+}
 
+// Validate says what is wrong with the workload, if anything.
+func (rush Rush) Validate() error {
+	if rush.Players < 2 || rush.Joiners < 1 || rush.Joiners > MaxMembers-rush.Players {
+		return fmt.Errorf("%d players and %d joiners: there must be at least 2 and 1, and at most %d in all", rush.Players, rush.Joiners, MaxMembers)
+	}
+	return nil
+}
+
+// cast returns a run of so many of the players, whose scene has those alone.
+func (rush Rush) cast(players int, o Options, stream uint64) *run {
+	w, all := Hub(), rush.Players+rush.Joiners
+	w.Name, w.Players, w.Size = "storm", players, w.Size*math.Sqrt(float64(all)/float64(w.Players))
+	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), entities: all}
+	kind, none := w.define(r.game)
+	seeds := rand.New(rand.NewPCG(o.Seed, stream))
+	for _, p := range w.populate(kind, none, seeds) {
+		p.scene.strangers = all - players
+		r.bots = append(r.bots, &bot{role: p, join: w.room(0, all), counted: true, random: branch(seeds)})
+	}
+	return r
+}
+
+// Run plays on s, while Crowd runs at the other end of from and to. It measures for as long as the storm lasts, whatever o.Duration is.
+func (rush Rush) Run(ctx context.Context, s Server, from io.Reader, to io.Writer, o Options) (*Result, error) {
+	var heard word
+	words := json.NewDecoder(from)
+	if err := words.Decode(&heard); err != nil {
+		return nil, fmt.Errorf("starting the crowd: %w", err)
+	}
 	o.Duration = calm
-	r := &run{Options: o, name: w.Name, game: warren.NewGame("bench"), entities: w.Players, late: rush.Joiners}
-	players, monsters := w.define(r.game)
-	seeds := rand.New(rand.NewPCG(o.Seed, 0))
-	for i, p := range w.populate(players, monsters, seeds) {
-		b := &bot{role: p, join: w.room(0, w.Players), counted: true, random: branch(seeds)}
-		if i >= rush.Players {
-			b.late = &latecomer{player: p}
-			b.role, b.counted = b.late, false
-			p.scene.late++
+	r := rush.cast(rush.Players, o, 0)
+	r.first = func() error {
+		r.report("%d are joining", rush.Joiners)
+		err := json.NewEncoder(to).Encode(word{})
+		if err == nil {
+			err = words.Decode(&heard)
 		}
-		r.bots = append(r.bots, b)
+		if err != nil {
+			return fmt.Errorf("the crowd has given up: %w", err)
+		}
+		return nil
 	}
 	result, err := r.play(ctx, s)
-	if result != nil {
-		result.Storm = &StormCost{Joiners: rush.Joiners, CPUSeconds: result.CPU * result.Seconds}
-		for _, b := range r.bots[rush.Players:] {
-			result.Storm.Failed += b.late.failed
-		}
+	if result == nil {
+		return nil, err
 	}
-	return result, err
+	result.Storm = &StormCost{Joiners: rush.Joiners, Failed: heard.Failed, CPUSeconds: result.CPU * result.Seconds}
+	result.Check.Refused = heard.Refused
+	return result, result.Check.Err()
 }
 
-// A latecomer is a player who joins in a storm. Only those who were there before are sampled.
-type latecomer struct {
-	*player
-	failed int // joins
-	met    int // it has had so many of the scene's actors
-}
-
-func (*latecomer) sample(*warren.Room, time.Duration, *Check) {}
-
-func (l *latecomer) hasAll(r *warren.Room) bool {
-	for _, a := range l.scene.actors[l.met:] {
-		if _, ok := a.kind.value(r, a.entity()); !ok {
-			return false
-		}
-		l.met++
-	}
-	return true
-}
-
-// arriveLate joins when the storm breaks, and passes over the phases before it.
-func (s *session) arriveLate(ctx context.Context) (err error) {
-	select {
-	case <-s.run.storm:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	for s.room == nil {
-		if s.room, err = s.run.joinNow(ctx, s.join); err != nil {
-			s.check.Refused = err.Error()
-			if s.late.failed++; s.late.failed == joinTries {
-				return err
-			}
-		}
-	}
-	s.phase = connecting
-	if err := s.room.Update(); err != nil {
+// Crowd is the joiners' side. They play on until from ends.
+func (rush Rush) Crowd(ctx context.Context, url string, from io.Reader, to io.Writer, o Options) error {
+	c := &crowding{run: rush.cast(rush.Joiners, o, 1), url: url, in: make(chan struct{}, rush.Joiners)}
+	defer prepareHeap(c.bots)()
+	words, answers := json.NewDecoder(from), json.NewEncoder(to)
+	if err := answers.Encode(word{}); err != nil {
 		return err
 	}
-	return s.role.enter(s.room, s.run.now())
+	if err := words.Decode(new(word)); err != nil {
+		return fmt.Errorf("waiting to join: %w", err)
+	}
+
+	var joiners sync.WaitGroup
+	defer joiners.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	c.began, c.frame = time.Now(), o.frame(len(c.bots))
+	for _, b := range c.bots {
+		joiners.Go(func() { stop(c.live(ctx, b)) })
+	}
+	late := time.After(stormTime)
+	for in := range rush.Joiners {
+		select {
+		case <-c.in:
+		case <-late:
+			return fmt.Errorf("only %d of %d joiners have every player after %v", in, rush.Joiners, stormTime)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	if err := answers.Encode(c.outcome); err != nil {
+		return err
+	}
+	if _, err := io.Copy(io.Discard, from); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// crowding is the crowd's side of a storm.
+type crowding struct {
+	*run
+	url     string
+	in      chan struct{} // a token for each joiner that has every player
+	spawned atomic.Int64  // joiners, before all of whom there is no use in counting players
+
+	mu      sync.Mutex
+	outcome word
+}
+
+func (c *crowding) join(ctx context.Context, o warren.JoinOptions) (room *warren.Room, err error) {
+	for range joinTries {
+		patience, cancel := context.WithTimeout(ctx, joinTimeout)
+		room, err = warren.Join(patience, c.url, c.game, o)
+		if cancel(); err == nil {
+			break
+		}
+		c.mu.Lock()
+		c.outcome = word{c.outcome.Failed + 1, err.Error()}
+		c.mu.Unlock()
+	}
+	return room, err
+}
+
+// live is a Sparing bot's life, without the phases.
+func (c *crowding) live(ctx context.Context, b *bot) error {
+	room, err := c.join(ctx, b.join)
+	if err != nil {
+		return fmt.Errorf("joining: %w", err)
+	}
+	defer func() { _ = room.Leave() }()
+	if err := room.Update(); err != nil {
+		return err
+	}
+	p, _ := b.role.(*player)
+	if err := p.enter(room, c.now()); err != nil {
+		return err
+	}
+	c.spawned.Add(1)
+	for hasAll, updateAt := false, c.now(); ctx.Err() == nil; time.Sleep(about(b.random, c.frame)) {
+		if c.now() >= updateAt {
+			updateAt = c.now() + sparingUpdate/2
+			if err := room.Update(); err != nil {
+				return err
+			}
+			if !hasAll && c.spawned.Load() == int64(len(c.bots)) && p.avatar.kind.count(room) == c.entities {
+				hasAll = true
+				c.in <- struct{}{}
+			}
+		}
+		if err := p.play(room, c.now(), true); err != nil {
+			return err
+		}
+	}
+	return nil
 }

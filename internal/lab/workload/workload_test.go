@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -116,7 +117,13 @@ func TestEveryFormOfGridPlaysAndConverges(t *testing.T) {
 }
 
 func TestAStormIsMeasuredUntilEveryJoinerHasEveryone(t *testing.T) {
-	result, err := Rush{Players: 4, Joiners: 6}.Run(t.Context(), serve(t), brief)
+	s, rush, left := serve(t), Rush{Players: 4, Joiners: 6}, make(chan error)
+	ours, theirs := net.Pipe()
+	go func() { left <- errors.Join(rush.Crowd(t.Context(), s.URL(), theirs, theirs, brief), theirs.Close()) }()
+	result, err := rush.Run(t.Context(), s, ours, ours, brief)
+	if err := errors.Join(ours.Close(), <-left); err != nil {
+		t.Fatal(err)
+	}
 	wantPlayed(t, result, err, 4)
 	if s := result.Storm; s.Joiners != 6 || s.Failed != 0 {
 		t.Fatalf("got %+v, want 6 joins and no failure", s)

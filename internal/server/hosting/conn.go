@@ -87,7 +87,7 @@ func (c *conn) FromStream(frame []byte) {
 	case r != nil && len(frame) > wire.MaxFrame:
 		c.rooms.drop(wire.DropMalformed)
 	case r != nil:
-		r.do(func(now time.Duration) {
+		r.doForStream(func(now time.Duration) {
 			if r.stage == running {
 				r.host.FromStream(now, c.hosted, frame)
 			}

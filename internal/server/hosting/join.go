@@ -168,7 +168,7 @@ func (c *conn) admit(key string, v *host.Visitor) error {
 // approach takes a visitor who has entered a room to its host, and ends the visit.
 func (c *conn) approach(r *room, v *host.Visitor) error {
 	created, err := r.open(v)
-	defer r.visit(func(time.Duration) {
+	defer r.doForStream(func(time.Duration) {
 		if r.visitors--; v.Picked {
 			r.arrivals++
 		}
@@ -194,7 +194,9 @@ func (c *conn) approach(r *room, v *host.Visitor) error {
 
 // knock asks a room's host to admit a visitor, and reads what that needs from the store while the room plays on.
 func (c *conn) knock(r *room, v *host.Visitor, created bool, revoked uint64) (err error) {
+	do := r.doForStream
 	if mayReturn(v) {
+		do = r.do // the door is turnstile enough
 		r.door.Lock()
 		defer r.door.Unlock()
 		defer r.do(func(time.Duration) { r.host.Expect(nil) }) // nobody is parked before Admit has returned
@@ -203,7 +205,7 @@ func (c *conn) knock(r *room, v *host.Visitor, created bool, revoked uint64) (er
 		}
 	}
 	for {
-		r.visit(func(now time.Duration) {
+		do(func(now time.Duration) {
 			switch {
 			case r.stage != running:
 				err = r.leaving()

@@ -35,7 +35,7 @@ func (rs *Rooms) enter(key string, limit int) (*room, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.lockAsVisitor()
+		r.lockForStream()
 		stage := r.stage
 		if stage == running {
 			r.visitors++
@@ -101,7 +101,8 @@ func (r *room) count() error {
 
 // open loads or creates the room if need be, and checks a joiner's passphrase.
 func (r *room) open(v *host.Visitor) (created bool, err error) {
-	if h, _ := r.loaded(); h != nil && v.Definitions == nil {
+	h, _ := r.loaded()
+	if h != nil && v.Definitions == nil {
 		return false, nil
 	}
 	if v.Ticket != "" {
@@ -119,7 +120,9 @@ func (r *room) open(v *host.Visitor) (created bool, err error) {
 	}()
 	// A room that the lobby picked is checked to have no passphrase.
 	asked := v.Definitions != nil && !v.Picked
-	h, err := r.loaded()
+	if h == nil { // or else a storm of joiners would wait for the room's lock one after another
+		h, err = r.loaded()
+	}
 	if host.Serves && h == nil && err == nil && asked {
 		err = r.checkUnloaded(v.Passphrase)
 	}
@@ -133,7 +136,7 @@ func (r *room) open(v *host.Visitor) (created bool, err error) {
 }
 
 func (r *room) loaded() (*host.Host, error) {
-	r.lockAsVisitor()
+	r.lockForStream()
 	defer r.mu.Unlock()
 	if r.stage != running {
 		return nil, r.leaving()

@@ -34,7 +34,7 @@ type room struct {
 	// door lets one visitor at a time do what is too slow for mu: load the room, hash a passphrase, or read a save.
 	door    sync.Mutex
 	checker admit.Checker
-	// turnstile lets one visitor at a time wait for mu, so that in a storm of them the members' packets do not wait behind all.
+	// turnstile lets one stream at a time wait for mu, so that datagrams, ticks and the store do not wait behind a storm of joiners.
 	turnstile sync.Mutex
 	// These belong to the holder of door until there is a host, and then to that of mu.
 	account     *budget.Account
@@ -78,13 +78,13 @@ func (r *room) do(work func(now time.Duration)) {
 	r.doAndUnlock(nil, work)
 }
 
-// visit is do for a visitor.
-func (r *room) visit(work func(now time.Duration)) {
-	r.lockAsVisitor()
+// doForStream is do for the goroutine of a stream, of which a room may have thousands.
+func (r *room) doForStream(work func(now time.Duration)) {
+	r.lockForStream()
 	r.doAndUnlock(nil, work)
 }
 
-func (r *room) lockAsVisitor() {
+func (r *room) lockForStream() {
 	r.turnstile.Lock()
 	defer r.turnstile.Unlock()
 	r.mu.Lock()
