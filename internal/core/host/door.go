@@ -206,7 +206,7 @@ func (d *door) seat(now time.Duration, j joiner) error {
 	}
 	d.bindSubject(j.subject, admit.Claim{Member: seated.ID, Mark: j.mark})
 	d.await(seated.Holder(), j.conn)
-	d.entering = append(d.entering, entrant{j.conn, now + enterFor})
+	d.entering = append(d.entering, entrant{j.conn, now})
 	return nil
 }
 

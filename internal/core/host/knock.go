@@ -26,6 +26,8 @@ const (
 	maxArriving = 16
 	maxEntering = 64
 	enterFor    = time.Second
+	// One that does not answer its welcome costs little, and keeps the rest waiting only for answerWithin.
+	answerWithin = 200 * time.Millisecond
 )
 
 // A knock is a joiner who waits for the porter: the moderator, or in a trusted room the master of zone 0.
@@ -47,7 +49,12 @@ func (d *door) porter() *seat {
 // An entrant is a joiner who has lately been given a seat.
 type entrant struct {
 	conn  *Conn
-	until time.Duration
+	since time.Duration
+}
+
+func (e entrant) over(now time.Duration) bool {
+	v, spent := e.conn.viewer, now-e.since
+	return e.conn.ended || spent >= enterFor || v != nil && (!v.joining() || spent >= answerWithin && v.peer.Link.Newest() == 0)
 }
 
 // thronged reports whether the room has as many joiners as it takes at once.
@@ -57,9 +64,7 @@ func (d *door) thronged() bool {
 }
 
 func (d *door) forgetEntered(now time.Duration) {
-	d.entering = slices.DeleteFunc(d.entering, func(e entrant) bool {
-		return now >= e.until || e.conn.ended || e.conn.viewer != nil && !e.conn.viewer.joining()
-	})
+	d.entering = slices.DeleteFunc(d.entering, func(e entrant) bool { return e.over(now) })
 }
 
 // mustKnock reports whether a joiner has to wait for a free seat.
