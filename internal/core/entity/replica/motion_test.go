@@ -308,3 +308,11 @@ func FuzzMotion(f *testing.F) {
 		checkBooks(t, &p.in)
 	})
 }
+
+func TestATumblingTickAllocatesNothing(t *testing.T) {
+	play := tumble(newScene(t, rocks(t), 25))
+	play(100)
+	if allocs := testing.AllocsPerRun(20, func() { play(1) }); allocs != 0 {
+		t.Errorf("%v allocations in a tick", allocs)
+	}
+}
