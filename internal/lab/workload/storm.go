@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/warren/warren"
@@ -141,9 +140,13 @@ func (rush Rush) Crowd(ctx context.Context, url string, from io.Reader, to io.Wr
 // crowding is the crowd's side of a storm.
 type crowding struct {
 	*run
-	url     string
-	in      chan struct{} // a token for each joiner that has every player
-	spawned atomic.Int64  // joiners, before all of whom there is no use in counting players
+	url string
+	in  chan struct{} // a token for each joiner that has every player
+
+	// turn lets one joiner at a time play a frame. On a busy machine, Go would run hundreds
+	// of those ahead of the goroutines that read sockets, and joins would time out unread.
+	turn    sync.Mutex
+	spawned int // joiners, before all of whom there is no use in counting players
 
 	mu      sync.Mutex
 	outcome word
@@ -170,28 +173,41 @@ func (c *crowding) live(ctx context.Context, b *bot) error {
 		return fmt.Errorf("joining: %w", err)
 	}
 	defer func() { _ = room.Leave() }()
-	if err := room.Update(); err != nil {
-		return err
-	}
 	p, _ := b.role.(*player)
-	if err := p.enter(room, c.now()); err != nil {
-		return err
-	}
-	c.spawned.Add(1)
-	for hasAll, updateAt := false, c.now(); ctx.Err() == nil; time.Sleep(about(b.random, c.frame)) {
-		if c.now() >= updateAt {
-			updateAt = c.now() + sparingUpdate/2
-			if err := room.Update(); err != nil {
-				return err
-			}
-			if !hasAll && c.spawned.Load() == int64(len(c.bots)) && p.avatar.kind.count(room) == c.entities {
-				hasAll = true
-				c.in <- struct{}{}
-			}
-		}
-		if err := p.play(room, c.now(), true); err != nil {
+	for j := (joiner{player: p, room: room}); ctx.Err() == nil; time.Sleep(about(b.random, c.frame)) {
+		if err := c.playFrame(&j); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+type joiner struct {
+	*player
+	room     *warren.Room
+	updateAt time.Duration // 0 before its first frame
+	hasAll   bool
+}
+
+func (c *crowding) playFrame(j *joiner) error {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	now, first := c.now(), j.updateAt == 0
+	if now >= j.updateAt {
+		j.updateAt = now + sparingUpdate/2
+		if err := j.room.Update(); err != nil {
+			return err
+		}
+		if !j.hasAll && c.spawned == len(c.bots) && j.avatar.kind.count(j.room) == c.entities {
+			j.hasAll = true
+			c.in <- struct{}{}
+		}
+	}
+	if first {
+		if err := j.enter(j.room, now); err != nil {
+			return err
+		}
+		c.spawned++
+	}
+	return j.play(j.room, now, true)
 }
