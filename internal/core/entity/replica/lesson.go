@@ -38,7 +38,7 @@ type teacher struct {
 
 // begin reports whether the packet is to teach.
 func (t *teacher) begin(c *motionCoder, w *bits.Writer, seq uint64, tick wire.Tick) (teaches bool) {
-	w.Golomb((seq-t.learnt.seq)*uint64(oneIf(t.learnt.seq != 0)), lessonOrder)
+	w.Golomb(seq-t.learnt.seq-1, lessonOrder)
 	c.Coder = entropy.Writing(w)
 	_, teaches = c.open(&t.learnt, seq, tick, t.taught.seq <= t.learnt.seq)
 	return teaches
@@ -62,8 +62,8 @@ type pupil [3]lesson
 // begin returns the packet's tick, and where to keep its lesson if it has one that is still wanted.
 func (p *pupil) begin(c *motionCoder, r *bits.Reader, seq uint64) (tick wire.Tick, keep *lesson) {
 	from := new(lesson)
-	if back := r.Golomb(lessonOrder); back != 0 {
-		if from = p.find(seq - back); from == nil {
+	if learnt := seq - r.Golomb(lessonOrder) - 1; learnt != 0 {
+		if from = p.find(learnt); from == nil {
 			r.Fail(errOvertaken)
 			from = &p[0]
 		}

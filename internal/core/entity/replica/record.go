@@ -42,9 +42,21 @@ type context struct {
 	handles uint32 // the last one given out
 	living  int
 	handle  uint32 // of the last record
-	whole   world.Identity
-	moment  time.Duration
-	tick    wire.Tick
+	// wholes are the last of the last few owners, the newest first, since owners take turns to spawn.
+	wholes [1 << ownerBits]world.Identity
+	moment time.Duration
+	tick   wire.Tick
+}
+
+const ownerBits = 2
+
+// recall makes one of the wholes the newest, of the kind that the newest was.
+func (c *context) recall(i int) *world.Identity {
+	id := c.wholes[i]
+	id.Kind = c.wholes[0].Kind
+	copy(c.wholes[1:i+1], c.wholes[:i])
+	c.wholes[0] = id
+	return &c.wholes[0]
 }
 
 // nearBits name any handle, if none has been left out.
@@ -196,19 +208,25 @@ func (rw *recordWriter) wholeOf(e *world.Entity, t *track) (handle uint32) {
 }
 
 func (rw *recordWriter) identity(e *world.Entity) {
-	w, last := rw.w, &rw.whole
-	sameKind, sameOwner := e.Kind == last.Kind, e.Owner == last.Owner && e.Zone == last.Zone && e.Term == last.Term
-	if w.Bool(sameKind); !sameKind {
+	w, last := rw.w, rw.wholes[0]
+	if w.Bool(e.Kind == last.Kind); e.Kind != last.Kind {
 		w.Golomb(uint64(e.Kind.Index), 1)
 	}
-	if w.Bool(sameOwner); !sameOwner {
+	i := slices.IndexFunc(rw.wholes[:], func(id world.Identity) bool { return id.Owner == e.Owner && id.Zone == e.Zone && id.Term == e.Term })
+	if w.Bool(i == 0); i != 0 {
+		w.Uint(uint64(max(i, 0)), ownerBits)
+	}
+	if i < 0 {
 		w.Signed(int64(e.Owner)-int64(last.Owner), 1)
 		w.Golomb(uint64(e.Zone), 0)
 		w.Signed(int64(e.Epoch-last.Epoch), 1)
 		w.Golomb(uint64(e.Handovers), 0)
+		rw.recall(len(rw.wholes) - 1)
+	} else {
+		last = *rw.recall(i)
 	}
 	e.ID.Write(w, last.ID, e.Zone)
-	*last = e.Identity
+	rw.wholes[0] = e.Identity
 }
 
 // story writes the keys and states that the viewer lacks, and last the present state. A whole's first has every field.

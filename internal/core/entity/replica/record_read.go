@@ -75,7 +75,7 @@ func (in *receiver) readOutOfSight(r *bits.Reader) {
 	e, handovers := in.named(in.handle), wire.Read32(r, 0)
 	if in.handle == 0 {
 		in.readIdentity(r)
-		e = &Replica{Identity: in.whole}
+		e = &Replica{Identity: in.wholes[0]}
 	}
 	if e == nil || e.Gone || e.Kind == nil || r.Err() != nil {
 		r.Fail(wire.ErrMalformed)
@@ -125,7 +125,7 @@ func (in *receiver) readChange(r *bits.Reader, handle uint32) {
 func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 	in.handle = handle
 	gone := r.Bool()
-	withdrawn, id, s := gone && r.Bool(), &in.whole, &in.story
+	withdrawn, id, s := gone && r.Bool(), &in.wholes[0], &in.story
 	e, news := in.named(handle), Restated
 	if known := !spawns && r.Bool(); known && e != nil {
 		id = &e.Identity
@@ -172,14 +172,20 @@ func (in *receiver) readWhole(r *bits.Reader, handle uint32, spawns bool) {
 }
 
 func (in *receiver) readIdentity(r *bits.Reader) {
-	id := &in.whole
+	id := &in.wholes[0]
 	if !r.Bool() {
 		id.Kind = nil
 		if index := r.Golomb(1); index < uint64(len(in.schema.Kinds)) {
 			id.Kind = in.schema.Kinds[index]
 		}
 	}
-	if !r.Bool() {
+	same, i := r.Bool(), 0
+	if !same {
+		i = int(r.Uint(ownerBits))
+	}
+	if in.recall(i); !same && i == 0 {
+		last := *id
+		*in.recall(len(in.wholes) - 1) = last
 		id.Owner += wire.MemberID(r.Signed(1))
 		id.Zone = wire.ZoneID(wire.Read32(r, 0))
 		id.Epoch += wire.Epoch(r.Signed(1))

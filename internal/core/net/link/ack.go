@@ -18,8 +18,9 @@ const (
 	// An ack says how long its newest packet was held, in 8 bits of heldUnit.
 	heldUnit    = 2 * time.Millisecond
 	heldUnknown = 255
-	// A short ack has fewer bits for that, and for the packet's number.
-	shortHeldBits, shortTopBits = 6, 4
+	// A short ack has fewer bits for the packet's number, and 3 for eighths of the time. Below noEighths, 3 more follow.
+	shortTopBits = 4
+	noEighths    = 7
 )
 
 // arrivals remembers which packets came.
@@ -94,13 +95,15 @@ func (a *ack) plain(short bool) bool {
 
 // short reports whether it can take the short form, for an end that is known to have been told of a packet.
 func (a *ack) short(told uint64) bool {
-	return a.top-told < 1<<shortTopBits && a.held < 1<<shortHeldBits
+	return a.top-told < 1<<shortTopBits && (a.held < 8*noEighths || a.held == heldUnknown)
 }
 
 func (a *ack) write(w *bits.Writer, short bool) {
 	if short {
 		w.Uint(a.top, shortTopBits)
-		w.Uint(a.held, shortHeldBits)
+		if w.Uint(min(a.held/8, noEighths), 3); a.held != heldUnknown {
+			w.Uint(a.held, 3)
+		}
 	} else {
 		w.Uint(a.top, seqBits)
 		w.Uint(a.held, 8)
@@ -110,7 +113,10 @@ func (a *ack) write(w *bits.Writer, short bool) {
 // read takes a short number to be the first from the highest that has been acknowledged. That holds only for the newest report.
 func (a *ack) read(r *bits.Reader, short bool, f *flight) {
 	if a.runs[0], a.n = leastSpan, 1; short {
-		a.top, a.held = f.acked+(r.Uint(shortTopBits)-f.acked)%(1<<shortTopBits), r.Uint(shortHeldBits)
+		a.top, a.held = f.acked+(r.Uint(shortTopBits)-f.acked)%(1<<shortTopBits), heldUnknown
+		if eighths := r.Uint(3); eighths != noEighths {
+			a.held = 8*eighths + r.Uint(3)
+		}
 	} else {
 		a.top, a.held = f.next-1-(f.next-1-r.Uint(seqBits))%(1<<seqBits), r.Uint(8)
 	}

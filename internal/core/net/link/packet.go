@@ -48,6 +48,9 @@ func (l *Link) Next(now time.Duration, buf []byte) []byte {
 	p.cargo = !empty && l.cargo.Pending()
 
 	h := header{seq: seq, prompt: p.prompt, ack: l.arrivals.report(now), stamp: uint64(now / stampUnit), cargo: p.cargo}
+	if n := l.flight.packets.Len(); n > 0 && l.flight.packets.At(n-1).told == h.ack.top && h.ack.held >= 8*noEighths {
+		h.ack.held = heldUnknown // the last packet has told it, and it would not fit a short ack
+	}
 	h.short, p.told = h.ack.short(l.flight.told) && !empty, h.ack.top
 	if h.stamped = l.options.Stamps && (seq <= earlyStamps || now-l.stampedAt >= stampEvery); h.stamped {
 		l.stampedAt = now

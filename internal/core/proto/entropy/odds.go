@@ -14,16 +14,16 @@ const (
 )
 
 // rates are the 256ths of the way towards an outcome that the chance moves. They make it the mean
-// of the first outcomes, and then of about the last 32. It so stays 31 steps clear of a certainty.
-var rates = [settled + 1]int32{128, 85, 64, 51, 43, 37, 32, 28, 26, 23, 21, 20, 18, 17, 16, 8}
+// of the first outcomes, and then of about the last 64. It so stays 31 steps clear of a certainty.
+var rates = [settled + 1]int32{128, 85, 64, 51, 43, 37, 32, 28, 26, 23, 21, 20, 18, 17, 16, 4}
 
 func (o Odds) ofYes() uint64 { return uint64(o>>countBits + 1<<(oddsBits-1)) }
 
 func (o *Odds) learn(yes bool) {
 	count, chance := *o&settled, int32(o.ofYes())
-	step := -(chance * rates[count] >> 8)
+	step := -((chance*rates[count] + 128) >> 8)
 	if yes {
-		step = (1<<oddsBits - chance) * rates[count] >> 8
+		step = ((1<<oddsBits-chance)*rates[count] + 128) >> 8
 	}
 	if *o += Odds(step << countBits); count < settled {
 		*o++
