@@ -21,12 +21,11 @@ const (
 	drainMillis = 10
 )
 
-// A port reads and writes with recvmmsg and sendmmsg. Its socket is kept out of
-// the runtime's poller, which would wake a thread for every datagram, even
-// while the reader sleeps.
+// A port reads and writes with recvmmsg and sendmmsg. Its socket is kept out of the runtime's poller, which
+// would wake a thread for every datagram, even while the reader sleeps. That has a bell in its place.
 type port struct {
 	fd         int
-	stop       int // an eventfd that ends a wait for datagrams
+	bell       *bell
 	inet6      bool
 	everywhere bool // it is bound to every address
 	closed     atomic.Bool
@@ -46,9 +45,9 @@ func newPort(conn *net.UDPConn, everywhere bool) (*port, error) {
 	if err = errors.Join(err, os.NewSyscallError("fcntl", dupErr)); err != nil {
 		return nil, err
 	}
-	if p.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
+	if p.bell, err = newBell(p.fd); err != nil {
 		_ = unix.Close(p.fd)
-		return nil, os.NewSyscallError("eventfd", err)
+		return nil, err
 	}
 	return p, nil
 }
@@ -101,8 +100,7 @@ func (p *port) read(in *scratch) (n int, open bool) {
 		case 0:
 			return n, true
 		case unix.EAGAIN:
-			ready := [...]unix.PollFd{{Fd: int32(p.fd), Events: unix.POLLIN}, {Fd: int32(p.stop), Events: unix.POLLIN}}
-			_, _ = unix.Poll(ready[:], -1) // however it ends, the next read tells what happened
+			p.bell.wait()
 		default:
 			time.Sleep(errorPause)
 		}
@@ -143,9 +141,8 @@ func (p *port) close() {
 	if p.closed.Swap(true) {
 		return
 	}
-	_, _ = unix.Write(p.stop, []byte{0: 1, 7: 1}) // any count but zero, in either byte order
+	p.bell.close()
 	p.inUse.Lock()
 	defer p.inUse.Unlock()
 	_ = unix.Close(p.fd)
-	_ = unix.Close(p.stop)
 }
