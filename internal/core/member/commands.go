@@ -262,7 +262,7 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 		if now-c.at < grantFor {
 			return out, false
 		}
-	case owned && !e.own.Yielded && routed && c.mayBeOvertaken(e):
+	case owned && !e.own.Yielded && routed && cs.mayBeOvertaken(c, e):
 	case owned && !e.own.Yielded:
 		return cs.runAsOwner(now, c, e.own, out)
 	case owned && z.next == nil, z.next != nil && c.Zone == z.next.zone:
@@ -285,10 +285,11 @@ func (cs *commands) runCommand(now time.Duration, c *keptCommand, out []Delivery
 	return out, true
 }
 
-// mayBeOvertaken reports whether a command has been on its way while another member had its entity. If that
-// one was lost, it may have run a repeat of it, and only the sender knows whether there was one.
-func (c *keptCommand) mayBeOvertaken(e *Entity) bool {
-	return !c.Again && c.Number != 0 && c.Term.Handovers+1 < e.term.Handovers && (e.own.Ran == nil || e.own.Ran.Last(ownership.Begun) != 0)
+// mayBeOvertaken reports whether a command has been on its way while another member had its entity, and may have run there as a
+// repeat. The record lacks that if that member was lost or the sender has left, and only the sender knows whether there was one.
+func (cs *commands) mayBeOvertaken(c *keptCommand, e *Entity) bool {
+	forgotten := e.own.Ran == nil || e.own.Ran.Last(ownership.Begun) != 0 || cs.ledger.Member(c.From) == nil
+	return forgotten && !c.Again && c.Number != 0 && c.Term.Handovers+1 < e.term.Handovers
 }
 
 // isAhead reports whether a command is for a term of a shared entity that this member has yet to hear of.

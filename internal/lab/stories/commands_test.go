@@ -283,3 +283,30 @@ func TestACommandThatALeaverRanInDoubtIsNotRepeated(t *testing.T) {
 	s.Settle()
 	orders.allRan()
 }
+
+func TestALeaversCommandRunsOnceThoughItsEntityComesBack(t *testing.T) {
+	inMarshOn(t, wired, func(t *testing.T, s *scene) {
+		ada, bo, cy := s.marshTrio(1, 1, 2)
+		di := s.marshJoin("di", 2)
+		marshDraw(ada, bo)
+		toad := spawn(t, marshToads, ada, marshMob{Pos: marshWest})
+		s.Settle()
+		orders := newMarshOrders(t, marshToads, toad.ID(), ada, bo)
+		s.lab.Member(ada).Up.Lag = 150 * ms
+		marshDraw(bo, ada)
+		s.within(2*time.Second, "ada has yielded", func() bool { return !toad.Mine() })
+		s.lab.Member(ada).Loading = true
+		orders.send(cy) // it waits at ada
+		s.within(time.Second, "bo has the toad", seen(t, marshToads, bo, toad).Mine)
+
+		must(t, di.Leave()) // so cy repeats it
+		s.within(time.Second, "bo has run it", func() bool { return orders.ranAt[bo] == 1 })
+		must(t, cy.Leave())
+		s.Run(tick)
+		must(t, bo.Leave())
+		s.Run(tick)
+		s.lab.Member(ada).Loading = false
+		s.Settle()
+		orders.allRan()
+	})
+}
