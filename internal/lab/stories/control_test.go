@@ -419,6 +419,25 @@ func TestHoldsThatCannotBeGranted(t *testing.T) {
 	})
 }
 
+func TestAHoldOutlastsADespawnThatIsUndone(t *testing.T) {
+	s := newMesh(t, wired)
+	s.game = marsh
+	ada, bo, cy := s.marshTrio(1, 1, 1)
+	marshPopulate(t, marshWisps, 1, ada, bo, cy)
+	s.Settle()
+	s.Cut(ada, nil)
+	s.Run(time.Second)
+	var answers []error
+	must(t, marshPlaced(t, marshWisps, cy, 0).Hold(func(err error) { answers = append(answers, err) }))
+	must(t, marshPlaced(t, marshWisps, ada, 0).Despawn())
+	s.Run(4 * time.Second)
+	must(t, marshAnswer(t, &answers))
+
+	s.StopServer()()
+	s.Run(15 * time.Second)
+	marshOwnedBy(t, marshWisps, marshPlaced(t, marshWisps, cy, 0), cy, bo)
+}
+
 func TestHoldEndsWhenItsHolderGoes(t *testing.T) {
 	forMarshLosses(t, func(t *testing.T, s *scene, lose func(*warren.Room) func()) {
 		ada, bo, cy := s.marshTrio(1, 1, 1)

@@ -184,9 +184,7 @@ func (m *Member) learn(now time.Duration, id wire.EntityID, owner wire.MemberID,
 	case t == nil || t.State == Gone:
 		t = m.add(now, Title{ID: id, State: Granted})
 	}
-	if m.holds[id] {
-		delete(m.holds, id) // a hold ends when its holder is lost
-	}
+	m.endHold(id) // its holder was lost
 	t.on(now, grant)
 	t.Owner, t.Term, t.public, t.takenBack = owner, term, false, false
 	return t, true
@@ -224,7 +222,7 @@ func (m *Member) Ends(now time.Duration, id wire.EntityID, owner wire.MemberID, 
 	t := m.end(now, id, owner, term)
 	if t != nil {
 		t.public = t.public || byHost
-		delete(m.holds, id)
+		m.endHold(id)
 	}
 	return t != nil
 }
@@ -232,7 +230,14 @@ func (m *Member) Ends(now time.Duration, id wire.EntityID, owner wire.MemberID, 
 // Hidden takes the word that an entity has gone out of this member's sight, and with it any hold.
 func (m *Member) Hidden(id wire.EntityID) {
 	m.forget(id)
-	delete(m.holds, id)
+	m.endHold(id)
+}
+
+// endHold ends a hold that has been granted. One that has no answer yet stands, since the entity may be back by then.
+func (m *Member) endHold(id wire.EntityID) {
+	if m.holds[id] {
+		delete(m.holds, id)
+	}
 }
 
 // Spawned takes this member's spawn of a shared entity, or its first change to a placed one.
