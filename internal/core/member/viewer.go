@@ -12,11 +12,8 @@ import (
 // This file decides which replica gives each entity its values. In a hub there is only the server's.
 // In a mesh there is the server's copy on entering, and then one from each owner in turn.
 
-// endWaitsFor is how long a despawn in an unknown term is kept. If the term is real, the server has the despawn too.
-const endWaitsFor = 30 * time.Second
-
-// The server denies the term of an entity that it takes to be hidden. An owner who has shown it tells the server in shownWithin, or is lost.
-const shownWithin = 2 * wire.AwayAfter
+// unknownFor is how long a change is kept for the server to bear it out. If its term is real, the server has been sent it too.
+const unknownFor = 30 * time.Second
 
 // see notes that a link has decoded a change.
 func (z *zone) see(now time.Duration, from *remote, r *replica.Replica, news replica.News) {
@@ -175,11 +172,11 @@ func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait b
 		if c.Handovers == 0 && c.from.isPeer() {
 			c.from.spawnedIn = c.Epoch
 		}
-		return nil, z.next == nil && (!c.Gone || now-c.at < endWaitsFor)
+		return nil, z.next == nil && (!c.Gone || now-c.at < unknownFor)
 	case verdict == ledger.Forged && z.links.current(c.from): // of a link that has ended, too little is known
 		z.news.violated(now, c.from, wire.DropForbidden, c.ID, guard.NotOwner)
 		return nil, false
-	case verdict == ledger.Stale && c.from.isPeer() && c.catchingUp && !c.Gone && c.Handovers > 0 && z.titles.Title(c.ID) == nil && now-c.at < shownWithin:
+	case verdict == ledger.Stale && z.mayBeShown(c):
 		return nil, z.next == nil
 	case verdict != ledger.Current:
 		if !c.Gone {
@@ -207,6 +204,13 @@ func (z *zone) admit(now time.Duration, c *change, e *Entity) (_ *Entity, wait b
 	}
 	e.replica, e.source = c.Replica, c.from
 	return e, false
+}
+
+// mayBeShown reports whether the server may have denied a peer's term only because it has yet to hear that the entity is no longer hidden.
+// A peer who is Away need not be waited for, since all that it has sent is seen again when it is back.
+func (z *zone) mayBeShown(c *change) bool {
+	return c.from.isPeer() && z.links.current(c.from) && !c.from.member.Away &&
+		!c.Gone && c.Handovers > 0 && z.titles.Title(c.ID) == nil && z.links.serverHadFor(c.at) < unknownFor
 }
 
 // appear adds the entity of a replica, unless it is not worth showing or there is no room.

@@ -212,6 +212,5 @@ func TestAPeersWritesInMadeUpTermsDoNotPileUp(t *testing.T) {
 		term := wire.Term{Epoch: liarEpoch, Handovers: 1 + i%2}
 		l.zone.Spawn(world.Identity{ID: wire.SpawnedID(2, 0), Kind: k, Owner: liarID, Term: term}, world.State{State: v.State}, world.Mark{}, v.Motion)
 	}
-	s.Run(5 * time.Second)
-	want(t, "ada has dropped all 100", ada.Stats().Dropped["stale"] >= 100, true)
+	s.within(33*time.Second, "ada has dropped all 100", func() bool { return ada.Stats().Dropped["stale"] >= 100 })
 }

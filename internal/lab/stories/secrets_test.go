@@ -151,6 +151,25 @@ func TestAnEntityThatWasHiddenWhileTheServerWasDownGoes(t *testing.T) {
 	})
 }
 
+func TestAnEntityThatWasShownWhileTheServerWasSuspendedComes(t *testing.T) {
+	s := newMesh(t, wired)
+	s.game = realm
+	ada, bo := s.pair()
+	spawned := spawn(t, keepers, bo, Wolf{})
+	s.Settle()
+	keeper := seen(t, keepers, ada, spawned)
+	must(t, keeper.ShowOnly())
+	s.Settle()
+	resume, heal := s.lab.Server().Suspend(), s.Cut(ada, nil)
+	must(t, keeper.ShowAll())
+	s.Run(4500 * ms)
+	resume()
+	s.Run(time.Second) // the server hears from bo first
+	heal()
+	s.Run(10 * time.Second)
+	want(t, "keepers at bo", count(keepers.All(bo)), 1)
+}
+
 func TestAnEntityThatItsHeirHidesAndEndsAtOnceGoes(t *testing.T) {
 	inEveryRealm(t, wired, func(t *testing.T, s *scene) {
 		ada, bo := s.pair()
