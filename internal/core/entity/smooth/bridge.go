@@ -71,6 +71,8 @@ func (t *Track) rebridge(drawn time.Duration, mayHold bool) {
 		b.from, b.until = forever, forever
 	case at < drawn-t.ahead() && (t.keys[last].Rest || !t.travels(last)): // it has long been there, out of view
 		b.until = 0
+	case !t.travels(last) && drawn < b.until && b.until < at: // it has time to finish the way that it is on
+		b.from = drawn
 	case !t.travels(last): // it must not glide across a jump, or to where it comes into view
 		b.from, b.until = at, at
 	case held && !bound, t.keys[last-1].Rest && t.setsOff(last) > drawn: // a glide to the last key would cut a corner

@@ -106,6 +106,14 @@ func TestNothingGlidesAcrossAJumpOrAGap(t *testing.T) {
 	expect(t, l.Draw, heights{2599 * ms: 50, 2600 * ms: 90, 2700 * ms: 90})
 }
 
+func TestAGuessGoesOnBeingEasedBackWhenAJumpIsToCome(t *testing.T) {
+	l := newLift(t, Key{}, false)
+	l.add(Key{Time: 100 * ms}, 1, 0)
+	l.add(Key{Time: 210 * ms, Rest: true}, 1, 200*ms)
+	l.add(Key{Time: 600 * ms, Rest: true, Jumps: 1}, 50, 225*ms)
+	expect(t, l.Draw, heights{225 * ms: 1.5, 250 * ms: 1, 599 * ms: 1, 600 * ms: 50})
+}
+
 func TestAKeyThatWasPutOffHidesNoGap(t *testing.T) {
 	l := newLift(t, Key{}, false)
 	l.add(Key{Time: 100 * ms, Jumps: 1}.NotBefore(600*ms), 50, 0)
