@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/lab/workload"
+	"github.com/warren/warren/internal/lab/workload/serverproc"
 )
 
 type stormCommand struct {
@@ -25,6 +26,10 @@ func (c *stormCommand) Run(ctx context.Context, bench *benchCommand) error {
 		return err
 	}
 	if c.CrowdOf != "" {
+		// Real joiners have machines of their own, and take no time from the server or its players.
+		if err := serverproc.GiveWay(); err != nil {
+			return err
+		}
 		return rush.Crowd(ctx, c.CrowdOf, os.Stdin, os.Stdout, bench.Bots.options(workload.Options{}))
 	}
 	self, err := os.Executable()

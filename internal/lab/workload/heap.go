@@ -14,7 +14,7 @@ import (
 // make little garbage. And with small pages, most of their time would go on
 // missing the processor's address cache.
 func prepareHeap(bots []*bot) (restore func()) {
-	const fromBots, bytesPerBot, bytesPerPair, headroom = 1000, 200 << 10, 1600, 2
+	const fromBots, bytesPerBot, bytesPerPair, headroom = 500, 200 << 10, 1600, 2
 	if len(bots) < fromBots {
 		return func() {}
 	}

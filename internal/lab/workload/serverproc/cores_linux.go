@@ -44,7 +44,7 @@ func (p *Process) Confine(share bool) (cores int, err error) {
 		return 0, err
 	}
 	if share {
-		return ours.Count(), giveWay()
+		return ours.Count(), GiveWay()
 	}
 	ours.Clear(core - 1)
 	runtime.GOMAXPROCS(ours.Count())
@@ -55,7 +55,8 @@ func holdTo(pid int, cores *unix.CPUSet) error {
 	return eachThread(pid, func(id int) error { return unix.SchedSetaffinity(id, cores) })
 }
 
-func giveWay() error {
+// GiveWay leaves this process only the time that no other wants, but for the calling goroutine.
+func GiveWay() error {
 	runtime.LockOSThread()
 	caller := unix.Gettid()
 	return eachThread(os.Getpid(), func(id int) error {

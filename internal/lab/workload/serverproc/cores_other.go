@@ -8,3 +8,6 @@ import "errors"
 func (p *Process) Confine(bool) (cores int, err error) {
 	return 0, errors.New("holding a process to one core needs Linux")
 }
+
+// GiveWay does nothing but on Linux.
+func GiveWay() error { return nil }
