@@ -67,7 +67,7 @@ func (r *run) play(ctx context.Context, s Server) (*Result, error) {
 		return nil, err
 	}
 	defer prepareHeap(r.bots)()
-	r.server, r.began, r.Sparing = s, time.Now(), r.Sparing || len(r.bots) > throng
+	r.server, r.began = s, time.Now()
 	r.frame, r.sampleEvery = r.Options.frame(len(r.bots)), sampleEvery(len(r.bots))
 	r.joins, r.arrivals = make(chan struct{}, joinsAtOnce), make(chan struct{}, len(r.bots))
 	r.phase.Store(int32(entering)) // each bot plays as soon as it has joined

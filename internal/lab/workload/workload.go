@@ -26,8 +26,6 @@ const (
 	// crowd is the most bots that play at 60 frames a second by default. More
 	// play at 20, to leave the server its share of a small machine.
 	crowd = 250
-	// More than a throng are Sparing too.
-	throng = 750
 )
 
 // ErrCheck is returned, together with the Result, by a run whose replicas were
