@@ -24,19 +24,19 @@ const (
 	sorts
 )
 
-// What is known of a line.
+// A record's gait is how many of its sample and its baseline are at rest.
+const gaits = 3
+
+// A line's temper is what is known of it.
 const (
-	// Nothing but a sample that is over maxLead old: by how many of that and the new one are at rest.
-	stale = iota
-	_
-	_
-	starting // one sample
-	erratic  // it misses often
-	shaky    // likewise, but its last sample is only a tick old
-	upset    // it has just missed
-	young
-	steady
-	old
+	stale    = 0                // nothing but a sample that is over maxLead old; there is one of these for each gait
+	starting = iota - 1 + gaits // one sample
+	erratic                     // it misses often
+	shaky                       // likewise, but its last sample is only a tick old
+	upset                       // it has just missed
+	young                       // it has been fitted to up to 3 samples,
+	steady                      // to up to 9,
+	old                         // or to more
 	tempers
 )
 
@@ -62,11 +62,12 @@ type laneOdds struct {
 	// levels are 16 times the usual length of a move from a sample that shows no speed, above firstLength.
 	levels [2][4]int16
 
-	axis    entropy.Odds // a rotation's largest part is the one guessed
-	changes [2][3][befores]entropy.Odds
-	changed [2]entropy.Numbers // by whether the sample is at rest
+	axis    entropy.Odds                    // a rotation's largest part is the one guessed
+	changes [2][gaits][befores]entropy.Odds // a discrete lane does, in a list or in a roster
+	changed [2]entropy.Numbers              // by whether the sample is at rest
 }
 
+// firstLength bits are expected of a move before anything has been learnt.
 const firstLength = 6
 
 // A leap is the coding of one record's lanes from its baseline's.
@@ -76,9 +77,9 @@ type leap struct {
 	carries bool
 	from    []line
 	parts   int64 // of ticks since the baseline
-	nth     int   // line
+	nth     int   // of the record's numbers that have a line
 	rests   bool
-	gait    int // how many of the two samples are at rest
+	gait    int
 
 	before int // how the last number fared
 	length int // of its miss
@@ -253,17 +254,18 @@ func (p *leap) hit(l *line, temper int, fraction, off int64) int64 {
 func (p *leap) miss(l *line, sort, temper int, nearest, off int64) int64 {
 	o := &p.model.lanes
 	numbers, expected := p.missOdds(l, sort, temper, nearest)
-	over := p.Bit(&o.over[p.nth%len(o.over)][l.misses&1<<oneIf(l.over)][oneIf(nearest > 0)], off > 0)
+	last := l.misses & 1 << oneIf(l.over) // 0 after a hit, and 1 or 2 after a miss on either side
+	over := p.Bit(&o.over[p.nth%len(o.over)][last][oneIf(nearest > 0)], off > 0)
 	beyond := p.Number(numbers, magnitude(off)-2, min(max(expected, 0), 64))
 
 	length := mathbits.Len64(beyond)
 	if level := p.level(temper); temper <= starting && sort == straight {
 		*level += (int16(length-firstLength)*16 - *level) / 16
 	}
-	if temper != erratic && temper != shaky {
-		l.level = 4 * uint8(min(length, 60))
-	} else {
+	if temper == erratic || temper == shaky {
 		l.level += uint8(min(length, 60)) - (l.level+2)/4
+	} else {
+		l.level = 4 * uint8(min(length, 60))
 	}
 	l.misses, l.over = l.misses<<1|1, over
 	if p.before, p.length = missBefore, length; over {
