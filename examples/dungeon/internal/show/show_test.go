@@ -127,7 +127,7 @@ func (w *watcher) look() {
 		last, known := w.last[e.ID()]
 		w.last[e.ID()] = m.Pos
 		switch what, from, _, _ := w.find(m.From); {
-		case e.Mine() || !w.sees(m.Pos):
+		case e.Mine() || !w.sees(m.Pos) || known && !w.sees(last): // out of view it was where it had last been sent
 		case known:
 			w.add("a frame's flight", rules.Dist(last, m.Pos))
 		case what != "":
