@@ -86,7 +86,9 @@ func (b *bot) usurp() {
 	}{{"stalls", b.stall}, {"dies", b.crash}} {
 		old := b.room.Master()
 		mishap.happen()
-		b.until("the town has another master", func() bool { return b.room.Master() != old && b.room.Master() != 0 })
+		for _, each := range b.bots {
+			b.until(each.name+" has another master", func() bool { return each.room.Master() != old && each.room.Master() != 0 })
+		}
 		trusted := true
 		for _, m := range b.room.Members() {
 			trusted = trusted && m.ID != b.room.Master()
