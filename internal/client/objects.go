@@ -162,15 +162,15 @@ func (o *objects) edit(l *member.Letter, entering bool) error {
 		}
 	}
 	for _, e := range l.Edits {
-		switch shelves := o.shelvesOf(e.Of); {
-		case e.Index == object.Every:
-			for index, old := range shelves[e.Type.Index].All() {
-				touch(object.Key{Type: e.Type, Index: index, Of: e.Of}, old)
-			}
-			delete(shelves, e.Type.Index)
-		default:
+		shelves := o.shelvesOf(e.Of)
+		if e.Index != object.Every {
 			touch(e.Key, shelves.Set(e))
+			continue
 		}
+		for index, old := range shelves[e.Type.Index].All() {
+			touch(object.Key{Type: e.Type, Index: index, Of: e.Of}, old)
+		}
+		delete(shelves, e.Type.Index)
 	}
 	for _, c := range touched {
 		c.now = o.get(c.Key)
