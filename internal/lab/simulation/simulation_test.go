@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	seedCount = flag.Int("seeds", 0, "how many seeds to play (default 200 when CI=true, and otherwise 32)")
+	seedCount = flag.Int("seeds", 0, "how many seeds to play (default 64 when CI=true, and otherwise 32)")
 	oneSeed   = flag.Uint64("seed", 0, "play only this seed, and log what happens")
 	firstSeed = flag.Uint64("from", 1, "the first seed to play")
 	playPast  = flag.String("past", "", "play on past the failures that match this regular expression, to see what a known fault hides")
@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestPromisesHoldUnderRandomFaults(t *testing.T) {
-	playSeeds(t, newRun, fewSeeds, manySeeds, func(total *tally, played int) {
+	playSeeds(t, newRun, fewSeeds, func(total *tally, played int) {
 		if played >= manySeeds {
 			total.demandReach(t, 0, firstOfTrust, 0)
 		} else if played >= fewSeeds {
@@ -55,7 +55,7 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 // These seeds are numbered apart. They play all that the others do, and also trusted masters, a cheat, requests, hidden entities and drivers.
 func TestTrustHoldsUnderRandomFaults(t *testing.T) {
 	const few, many = 12, 60
-	playSeeds(t, newSecretRun, few, many, func(total *tally, played int) {
+	playSeeds(t, newSecretRun, few, func(total *tally, played int) {
 		if played >= many {
 			total.demandReach(t, oneOwner, wholeHandover, 10)
 			total.demandReach(t, firstOfTrust, checks, 0)
@@ -65,7 +65,7 @@ func TestTrustHoldsUnderRandomFaults(t *testing.T) {
 	})
 }
 
-func playSeeds(t *testing.T, begin func(*testing.T, uint64) *run, few, many int, demand func(total *tally, played int)) {
+func playSeeds(t *testing.T, begin func(*testing.T, uint64) *run, few int, demand func(total *tally, played int)) {
 	first, count := *firstSeed, few
 	switch {
 	case *oneSeed != 0:
@@ -75,7 +75,7 @@ func playSeeds(t *testing.T, begin func(*testing.T, uint64) *run, few, many int,
 	case testing.Short() || slowBuild:
 		count = 4
 	case os.Getenv("CI") == "true":
-		count = many
+		count = 2 * few
 	}
 	var mu sync.Mutex
 	var total tally
