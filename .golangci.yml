@@ -19,7 +19,7 @@ linters:
           msg: a core is given the time
         - pattern: ^rand\.(Int|Uint|Float|Norm|Exp|Perm|Shuffle|N$)
           msg: a core is given its randomness
-    # The layers of docs/architecture.md. A package imports from its own and those below.
+    # The layers of docs/internals/architecture.md. A package imports from its own and those below.
     depguard:
       rules:
         core:

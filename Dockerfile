@@ -1,4 +1,4 @@
-# The server alone, as a static binary. docs/operating.md has the commands.
+# The server alone, as a static binary. docs/operating/deploying.md has the commands.
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./

@@ -17,5 +17,5 @@
 //     reconnect or a change of zone Update announces the differences in the same
 //     way. The order is members, room objects, OnEnter, zone objects, entities, events.
 //
-// Field types and tags are listed in docs/definitions.md.
+// Field types and tags are listed in docs/guides/definitions.md.
 package warren

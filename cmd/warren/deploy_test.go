@@ -10,7 +10,7 @@ import (
 )
 
 func TestTheRecipesUseTLSAndKeepTrying(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/operating.md")
+	docs, err := os.ReadFile("../../docs/operating/deploying.md")
 	must(t, err)
 	for _, line := range regexp.MustCompile(`(?m)^(WARREN_\w+)=(.*)$`).FindAllStringSubmatch(string(docs), -1) {
 		t.Setenv(line[1], line[2])

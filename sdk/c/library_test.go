@@ -71,7 +71,7 @@ func TestHeaderIsStandardCAndCPlusPlus(t *testing.T) {
 }
 
 func TestTheExampleInTheDocsRuns(t *testing.T) {
-	const docs = "../../docs/c.md"
+	const docs = "../../docs/guides/c.md"
 	needC(t)
 	must(t, library())
 	dir := t.TempDir()
@@ -88,7 +88,7 @@ func TestTheExampleInTheDocsRuns(t *testing.T) {
 
 func TestTheOtherExamplesInTheDocsCompile(t *testing.T) {
 	needC(t)
-	for _, example := range matches(t, "../../docs/c.md", "(?s)```c\n(.*?)```")[1:] {
+	for _, example := range matches(t, "../../docs/guides/c.md", "(?s)```c\n(.*?)```")[1:] {
 		cmd := command(t, "gcc", "-xc", "-fsyntax-only", "-Wall", "-Wno-unused", "-Werror", "-I.", "-include", "testdata/check.h", "-include", "signal.h", "-include", "threads.h", "-")
 		cmd.Stdin = strings.NewReader(example)
 		_, err := finish(cmd)

@@ -1,4 +1,4 @@
-/* Warren for C and C++: a member of a room. docs/c.md has an example and the ways to build it.
+/* Warren for C and C++: a member of a room. docs/guides/c.md has an example and the ways to build it.
  *
  * - A function that returns int32_t returns WARREN_OK or an error, which warren_message explains.
  * - No handle is used twice, so a stale one gets WARREN_ERR_HANDLE.
@@ -60,7 +60,7 @@ WARREN_API int32_t warren_shutdown(void);
 /* ---- Definitions ----
  *
  * A table of fields describes each of your own structs. Members that it leaves out are never read
- * or written. A field's tags are those of docs/definitions.md, as in "position,min=0,max=256,step=1/64".
+ * or written. A field's tags are those of docs/guides/definitions.md, as in "position,min=0,max=256,step=1/64".
  *
  * Give each string and list a max=. Without one, or in a token, another member can send more than
  * yours holds. It is then cut, and the call or notice that brings it has the code WARREN_ERR_TOO_LARGE.
@@ -719,7 +719,7 @@ WARREN_API int32_t warren_set_paused(warren_room room, bool paused);
 /* Gives an ID for a unit that no other call gives in this room, to send in an order. The simulation must not call it. */
 WARREN_API int32_t warren_new_unit(warren_room room, uint64_t *id);
 
-/* ---- Fixed-point maths, with the bits of docs/fixed.md. Nothing fails: results stop at the limits ---- */
+/* ---- Fixed-point maths, with the bits of docs/guides/fixed.md. Nothing fails: results stop at the limits ---- */
 
 typedef int64_t warren_fixed; /* counts 2^-32. Add, subtract and compare with C's operators */
 

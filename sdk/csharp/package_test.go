@@ -50,7 +50,7 @@ func read(t *testing.T, path string) string {
 	return string(data)
 }
 
-// goblin is that of the client in docs/csharp.md.
+// goblin is that of the client in docs/guides/csharp.md.
 type goblin struct {
 	Pos    warren.Vec2 `warren:"position,min=0,max=256,step=1/64"`
 	Facing float64     `warren:"motion,angle,bits=8"`
@@ -85,7 +85,7 @@ func buildExamples(t *testing.T, docs string, patterns ...string) (dir string) {
 func TestAnEnginesScriptThatEndsWhileJoiningGivesUpItsSeat(t *testing.T) {
 	t.Parallel()
 	needDotnet(t)
-	docs := strings.NewReplacer(`"ws://127.0.0.1:7450"`, "Scripts.Url", `"friday"`, "Scripts.RoomName").Replace(read(t, "../../docs/engines.md"))
+	docs := strings.NewReplacer(`"ws://127.0.0.1:7450"`, "Scripts.Url", `"friday"`, "Scripts.RoomName").Replace(read(t, "../../docs/guides/engines.md"))
 	dir := buildExamples(t, docs, "testdata/Scripts.cs")
 	must(t, func() (string, error) { return run(dir, "dotnet", "out/Fresh.dll", startServer(t, server.Config{})) })
 }
@@ -120,7 +120,7 @@ func TestAWebGLBuildCompilesAndSaysWhyItCannotJoin(t *testing.T) {
 func TestAFreshProjectCompilesTheDocsAndPlays(t *testing.T) {
 	t.Parallel()
 	needDotnet(t)
-	dir := buildExamples(t, read(t, "../../docs/csharp.md")+read(t, "../../docs/engines.md"))
+	dir := buildExamples(t, read(t, "../../docs/guides/csharp.md")+read(t, "../../docs/guides/engines.md"))
 
 	url, game := startServer(t, server.Config{}), warren.NewGame("caves")
 	goblins := warren.DefineKind[goblin](game, "goblin", warren.KindOptions{Unscoped: true})

@@ -110,7 +110,7 @@ func startServer(t *testing.T) (url string) {
 }
 
 func TestTheCoreDoesNotGrow(t *testing.T) {
-	// limit is a little above the size that docs/javascript.md gives.
+	// limit is a little above the size that docs/guides/javascript.md gives.
 	const limit = 1_990_000
 	needPackage(t)
 	core, err := os.ReadFile("dist/warren.wasm")

@@ -3,7 +3,7 @@
 //
 // The ledger says who was lost and when (ledger_test.go), and each entity has a history
 // of its writes (writes_test.go). A check asks those whether a case has an excuse, and
-// counts the answer (tally_test.go). docs/simulation.md lists the checks and the excuses.
+// counts the answer (tally_test.go). docs/internals/simulation.md lists the checks and the excuses.
 //
 // A seed decides everything, so a failure can be replayed:
 //

@@ -49,7 +49,7 @@ func (p *player) record(values ...int) {
 	_, _ = p.digest.Write(buf)
 }
 
-// broken ends the seed for a breach of one of the promises in docs/concepts.md.
+// broken ends the seed for a breach of one of the promises in docs/guides/concepts.md.
 func (r *run) broken(promise int, format string, args ...any) {
 	r.t.Helper()
 	r.t.Fatalf("promise %d, at %.3fs: %s", promise, r.now().Seconds(), fmt.Sprintf(format, args...))

@@ -67,7 +67,7 @@ const (
 	firstOfTrust = noUsurper
 )
 
-// about has each check's promise in docs/concepts.md, and the least percentage of its cases that a run must judge.
+// about has each check's promise in docs/guides/concepts.md, and the least percentage of its cases that a run must judge.
 var about = [checks]struct {
 	promise int
 	name    string
@@ -127,7 +127,7 @@ var about = [checks]struct {
 	staysPrivate:     {11, "private fields stay so", 100},
 }
 
-// An excuse is why a case is not judged. docs/simulation.md has the promise behind each, and its end.
+// An excuse is why a case is not judged. docs/internals/simulation.md has the promise behind each, and its end.
 type excuse int
 
 const (

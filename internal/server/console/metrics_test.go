@@ -63,7 +63,7 @@ func TestMetricsCountPlayAndKeepItWhenRoomsClose(t *testing.T) {
 			t.Errorf("%s is %v, want at least %v", name, last[name], least)
 		}
 	}
-	docs, err := os.ReadFile("../../../docs/console.md")
+	docs, err := os.ReadFile("../../../docs/operating/console.md")
 	must(t, err)
 	for name := range last {
 		family, _, _ := strings.Cut(name, "{")

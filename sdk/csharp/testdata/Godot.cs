@@ -1,4 +1,4 @@
-// Stand-ins for the few types of Godot that docs/engines.md uses, so that it can be compiled.
+// Stand-ins for the few types of Godot that docs/guides/engines.md uses, so that it can be compiled.
 
 using System;
 

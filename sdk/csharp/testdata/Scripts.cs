@@ -1,4 +1,4 @@
-// Ends each script of docs/engines.md while it is joining, and fails if its member stays in the room.
+// Ends each script of docs/guides/engines.md while it is joining, and fails if its member stays in the room.
 
 using System;
 using System.Collections.Concurrent;

@@ -1,4 +1,4 @@
-// Stand-ins for the few types of Unity that docs/engines.md, the sample and the editor's scripts use, so that those can be
+// Stand-ins for the few types of Unity that docs/guides/engines.md, the sample and the editor's scripts use, so that those can be
 // compiled and run. They follow the signatures in Unity's scripting reference.
 
 using System;

@@ -18,7 +18,7 @@ const pads = runners.input("pad", { move: t.vec2({ min: -1, max: 1, step: 1 / 16
 });
 
 const warmUp = 1500, frames = 500;
-/** In bytes a frame. It is well above what docs/javascript.md gives, since that depends on what V8 has optimized. */
+/** In bytes a frame. It is well above what docs/guides/javascript.md gives, since that depends on what V8 has optimized. */
 const limit = 4500;
 
 /** Returns the bytes that were allocated under a function: by Go's glue, and by the SDK. */

@@ -61,18 +61,18 @@ func bulkOf(t testing.TB, scrolls int) []byte {
 }
 
 func TestGoldenCargo(t *testing.T) {
-	data, err := os.ReadFile("../../../../docs/replication.md")
+	data, err := os.ReadFile("../../../../docs/internals/replication.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	doc, cargoes := string(data), goblinsLife(t)
 	for i, c := range cargoes {
 		if want := fmt.Sprintf("| %d | `% x` |", i+1, c); !strings.Contains(doc, want) {
-			t.Errorf("docs/replication.md has no row %s", want)
+			t.Errorf("docs/internals/replication.md has no row %s", want)
 		}
 	}
 	if want := fmt.Sprintf("`% x`", bulkOf(t, 1)[:8]); !strings.Contains(doc, want) {
-		t.Errorf("docs/replication.md has no bulk message that starts %s", want)
+		t.Errorf("docs/internals/replication.md has no bulk message that starts %s", want)
 	}
 
 	p := wary(t, testSchema(t))

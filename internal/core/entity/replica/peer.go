@@ -3,7 +3,7 @@
 // Only the newest values are ever sent, so joining, loss and a blocked path are all the same case.
 // They go in two ways. Spawns, state and despawns go in batches, which all arrive and are applied
 // in turn. Motion goes once, as a change from what the viewer has acknowledged, and is read after the batches that came before it.
-// docs/replication.md specifies the bits.
+// docs/internals/replication.md specifies the bits.
 package replica
 
 import (

@@ -219,7 +219,7 @@ var goldenEntry = regexp.MustCompile(`(?m)^([a-z-]+) +#.*\n((?:  [0-9a-f ]+\n)+)
 func TestGoldenPacketsInTheSpecificationMatchTheCode(t *testing.T) {
 	var page string
 	for _, name := range []string{"protocol.md", "journal.md"} {
-		data, err := os.ReadFile("../../../../docs/" + name)
+		data, err := os.ReadFile("../../../../docs/internals/" + name)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/bits"
 )
 
-// version is the first byte of encoded definitions. docs/schema.md describes the rest.
+// version is the first byte of encoded definitions. docs/internals/schema.md describes the rest.
 const version = 1
 
 // The classes of definition. The numbers after these are free for new ones,

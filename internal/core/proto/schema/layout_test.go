@@ -195,7 +195,7 @@ func TestTheDocumentedBytes(t *testing.T) {
 	s := compile(t, g)
 	goblin, say := s.Kinds[0], &s.Events[0].Layout
 	v, p := goblin.New(), say.New()
-	doc, err := os.ReadFile("../../../../docs/schema.md")
+	doc, err := os.ReadFile("../../../../docs/internals/schema.md")
 	if err := errors.Join(err,
 		goblin.Set(&v, "Pos.X", 1.5), goblin.Set(&v, "Pos.Y", 256), goblin.Set(&v, "Facing", math.Pi/2), goblin.Set(&v, "HP", 100),
 		say.Set(&p, "Text", "hi"), say.Set(&p, "To", 3),
@@ -211,7 +211,7 @@ func TestTheDocumentedBytes(t *testing.T) {
 		"say":         roundTrip(t, say, p),
 	} {
 		if line := fmt.Sprintf("%-12s%x", name, data); !strings.Contains(strings.ReplaceAll(string(doc), "\r", ""), "\n"+line+"\n") {
-			t.Errorf("docs/schema.md lacks the line\n%s", line)
+			t.Errorf("docs/internals/schema.md lacks the line\n%s", line)
 		}
 	}
 }

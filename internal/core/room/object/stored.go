@@ -20,7 +20,7 @@ const (
 	keptPage
 )
 
-// packFormat is the first byte of what Pack returns. docs/schema.md describes the rest.
+// packFormat is the first byte of what Pack returns. docs/internals/schema.md describes the rest.
 const packFormat = 1
 
 func (f form) heading() []byte {

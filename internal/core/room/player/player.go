@@ -1,6 +1,6 @@
 // Package player defines what a store keeps of a player apart from any room: its save, and its bans.
 //
-// It has their keys and their formats, which docs/storage.md specifies. Who may write them is left to packages host and hosting.
+// It has their keys and their formats, which docs/operating/storage.md specifies. Who may write them is left to packages host and hosting.
 package player
 
 import (

@@ -21,7 +21,7 @@ import (
 	"github.com/warren/warren/internal/server/store/db"
 )
 
-// tables are described in docs/cluster.md. A claim that names no node is an orphan.
+// tables are described in docs/operating/cluster.md. A claim that names no node is an orphan.
 // The floor is part of a key so that a change to it waits for FOR KEY SHARE, while a heartbeat does not.
 const tables = `
 CREATE TABLE IF NOT EXISTS warren_nodes (

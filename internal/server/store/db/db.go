@@ -3,7 +3,7 @@
 // It owns the tables, and the promise that a room comes back whole or is refused by name. Neither
 // database is trusted to notice damage, so every row has a checksum, and a room's row says what the
 // others should add up to. Records, which belong to no room, have the same promise. What entries and saves mean
-// is left to package host. docs/storage.md has the format.
+// is left to package host. docs/operating/storage.md has the format.
 package db
 
 import (

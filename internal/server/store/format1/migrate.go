@@ -1,7 +1,7 @@
 // Package format1 brings rooms over from format 1, in which NATS JetStream kept them, to package db.
 //
 // It reads a data directory's files itself, since NATS would cut a block off at its first bad byte, and asks
-// a cluster's servers for theirs. Entries are copied as they are. docs/upgrading-stores.md gives the format.
+// a cluster's servers for theirs. Entries are copied as they are. docs/operating/upgrading-stores.md gives the format.
 package format1
 
 import (

@@ -37,7 +37,7 @@ func (k Kind) Floats() int {
 	return int(k-Float) + 1
 }
 
-// A Node is a value, or one field or element of it, as docs/schema.md encodes it. Zero is "", and
+// A Node is a value, or one field or element of it, as docs/internals/schema.md encodes it. Zero is "", and
 // equal values in one Tree are equal Nodes. It is a string, and not a struct with pointers,
 // because one object may have 32 million elements.
 type Node string

@@ -1,7 +1,7 @@
 // Package recording writes and reads the file that a match is recorded in.
 //
 // It owns the header, the frames and their checksums, and leaves what the frames
-// hold to its caller. docs/turns.md is the specification.
+// hold to its caller. docs/internals/turns.md is the specification.
 package recording
 
 import (
