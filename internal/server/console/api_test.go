@@ -100,14 +100,17 @@ func TestBytesAreChargedToWhatIsSent(t *testing.T) {
 	s.join(warren.JoinOptions{Room: "friday"}) // one who comes while it is watched
 	s.pace(ada, spawn(s, ada, goblins, goblin{Pos: warren.Vec2{X: 100}}))
 
-	b := await(s, "/api/bytes?"+ref("friday"), func(b bill) bool { return len(b.Types) == 2 && b.Types[1].Records.In >= 8 })
+	// A busy server passes on only the newest of several records, so two viewers may take a while to be sent more than came in.
+	b := await(s, "/api/bytes?"+ref("friday"), func(b bill) bool {
+		return len(b.Types) == 2 && b.Types[1].Records.In >= 8 && b.Types[1].Records.Out > b.Types[1].Records.In
+	})
 	shouted, walked := b.Types[0], b.Types[1]
 	// Ten bytes and a length of six bits, to each of two others.
 	n := shouted.Records.In
 	if text := shouted.Fields[0]; shouted.Name != "shout" || text.Name != "Text" || text.Bytes != (flow{10.75 * n, 2 * 10.75 * n}) {
 		t.Errorf("the shouts cost %+v", shouted)
 	}
-	if walked.Name != "goblin" || walked.Fields[0].Name != "Pos.X" || walked.Records.Out <= walked.Records.In || walked.Framing.Out <= 0 {
+	if walked.Name != "goblin" || walked.Fields[0].Name != "Pos.X" || walked.Framing.Out <= 0 {
 		t.Errorf("the walk cost %+v", walked)
 	}
 	if b.Total.Out <= shouted.Bytes.Out+walked.Bytes.Out || b.Relayed != 0 {
