@@ -22,7 +22,7 @@ type Stats struct {
 	Clamped uint64
 	// Corrections counts the times that this member, as a driver, had predicted wrongly.
 	Corrections uint64
-	// Dropped counts the input that was not used, by cause. docs/guides/concepts.md lists the causes.
+	// Dropped counts the input that was not used, by cause. docs/guides/testing.md lists the causes.
 	Dropped map[string]uint64
 }
 

@@ -7,7 +7,10 @@ import (
 	"testing"
 )
 
-// golden must be the same on every machine and in every release.
+// golden must be the same on every machine and in every release. With Node and qemu-user, check the other targets by:
+//
+//	GOOS=js GOARCH=wasm go test -exec "$(go env GOROOT)/lib/wasm/go_js_wasm_exec" ./fixed
+//	GOARCH=arm64 go test -exec qemu-aarch64 ./fixed
 const golden = "240156db1ab7e98205bc3b6b4599522a5be81334e7836e4435753565f6248d1a"
 
 // results appends what each operation that a simulation may use makes of a, b, c and d.

@@ -12,6 +12,51 @@
 // neither side of a mirrored map is favoured. Only String allocates.
 //
 // The exact bits of every result are part of the API: recorded matches depend on them.
+//
+// # Reproducing the bits
+//
+// A port is right when it gets the digest in golden_test.go. Below, all values are
+// integers: One is 2^32, Pi is 13493037704, products have 128 bits and / rounds down.
+// An input of -2^63 is read as Min, except in addition, subtraction, Between, String
+// and conversions.
+//
+// Rounded operations have one right answer, so any method will do. On magnitudes, a
+// quotient is (n + d/2) / d, and a root is r = floor(√n), plus 1 if n > r·(r+1). Stop
+// at Max, then apply the sign. Dot and Cross sum their exact products before rounding.
+//
+// WithLen(length) shifts both components left until the greater magnitude has bit 62
+// set. With L the rounded root of x² + y², which may exceed Max, each component is the
+// rounded quotient of x·length by L. Toward is the goal if that is Within the distance,
+// and otherwise v + (goal - v).WithLen(distance).
+//
+// Angles use Taylor series on unsigned fractions of 2^64, where a ⊗ b is the high 64
+// bits of the product:
+//
+//	series(x, divisors): s = 0; for d from last to first: s = (x ⊗ x) ⊗ (2^64/d - s); return s
+//	near(x)          = (x + 2^31) >> 32
+//	odd(x, divisors) = near(x - x ⊗ series(x, divisors))
+//
+//	Sin(a):   a = a mod 2·Pi, from 0
+//	          if a ≥ Pi: return -Sin(a - Pi)
+//	          a = min(a, Pi - a)
+//	          if a ≤ Pi/4: return odd(a << 32, [3!, 5!, … 13!])
+//	          return One - near(series((Pi/2 - a) << 32, [2!, 4!, … 12!]))
+//	Cos(a):   Sin((a mod 2·Pi) + Pi/2)
+//
+//	octant(p, q): if p = 0: return 0
+//	              if 2·p ≤ q: return odd((p << 64) / q, [3, 5, … 31])
+//	              return Pi/4 - octant(q - p, q + p)
+//	Atan2(y, x):  a = octant(min(|x|, |y|), max(|x|, |y|))
+//	              if |y| > |x|: a = Pi/2 - a
+//	              if x < 0: a = Pi - a
+//	              if y < 0: a = -a
+//
+// Rotate is the Dot of v with (cos, -sin) and with (sin, cos). Polar is (cos, sin)
+// scaled by the length.
+//
+// Rand is SplitMix64, with the seed as its state. Between(lo, hi) is
+// lo + Uint64() ⊗ (hi - lo), with a width of 0 if hi is below lo. IntN(n) is
+// Between(0, n), and Chance(p) is Between(0, One) < p. Each draws exactly once.
 package fixed
 
 import (

@@ -1,4 +1,4 @@
-/* Fixed-point maths, as "Reproducing the bits" in docs/guides/fixed.md gives it. It is in C since a call of Go would cost far more. */
+/* Fixed-point maths, as "Reproducing the bits" in the comment of Go's package fixed gives it. It is in C since a call of Go would cost far more. */
 #include "core.h"
 
 typedef unsigned __int128 wide;

@@ -6,7 +6,10 @@
  * thread's, and scans from there into unmapped memory.
  *
  * So the host's flags are kept, and instead those signals are blocked wherever Go
- * runs: in a host's thread during a call, and in Go's own threads for good.
+ * runs: in a host's thread during a call, and in Go's own threads for good. Both halves are
+ * needed: blocking does not help while a flag is changed, and with only the flag put back a
+ * handler can land on a goroutine's stack. To compare with a library that has no shim:
+ * WARREN_LABS=1 go test ./sdk/c -v -run Boehm -compare 10
  *
  * Go loads by calling sigaction for each signal and then pthread_create. The library
  * has its own of both, which nothing outside it can see. It has no initialiser for

@@ -8,6 +8,7 @@
  * - Your functions are called only inside your own calls, on your thread. They must return: no
  *   exception or longjmp may leave them. They may call anything but warren_update and warren_leave.
  * - Only warren_leave waits for the network. Text is UTF-8, and times are milliseconds.
+ * - Running out of memory ends the process.
  * - A later release may add to the structs, so compile with the header that came with the library.
  */
 #ifndef WARREN_H
@@ -65,6 +66,7 @@ WARREN_API int32_t warren_shutdown(void);
  * Give each string and list a max=. Without one, or in a token, another member can send more than
  * yours holds. It is then cut, and the call or notice that brings it has the code WARREN_ERR_TOO_LARGE.
  * warren_write keeps such a field whole, and refuses any change to it but emptying it. Such an order is skipped.
+ * A WARREN_CHANGE of such an object is declined, and a step that changes such a field has no effect.
  */
 
 typedef enum warren_type {
@@ -526,6 +528,7 @@ WARREN_API int32_t warren_follow(warren_room room, warren_entity_id id, const wa
  * real, and the driver runs it again whenever the two have come to differ. So it must make the same value of the same value,
  * input and step. Both ends round the value after each step, and members that the table leaves out start as zero.
  * It is called inside warren_give and warren_update, with the `user` of the room's handler.
+ * A step that leaves a value that cannot be sent, such as a NaN, has no effect. The first is a WARREN_ON_WARNING.
  *
  * The tag "press", on an input's bool, makes it true in exactly one step for each frame that gave it true.
  * The tag "private", on a kind's field, sends it to the driver alone.
@@ -675,7 +678,8 @@ typedef struct warren_serve_options {
 } warren_serve_options;
 
 /* Starts a process that a server gives the zones of a trusted game to. It keeps trying while the server is out of reach.
- * With the URL "offline:" it has a server of its own, for one warren_join. Options may be null. */
+ * With the URL "offline:" it has a server of its own, for one warren_join. Options may be null.
+ * One process's masters run in turn, so to use more cores, start one for each thread. */
 WARREN_API int32_t warren_serve(const warren_game *game, const char *url, const warren_master *master, const warren_serve_options *options,
                                 warren_process *process);
 
@@ -719,7 +723,7 @@ WARREN_API int32_t warren_set_paused(warren_room room, bool paused);
 /* Gives an ID for a unit that no other call gives in this room, to send in an order. The simulation must not call it. */
 WARREN_API int32_t warren_new_unit(warren_room room, uint64_t *id);
 
-/* ---- Fixed-point maths, with the bits of docs/guides/fixed.md. Nothing fails: results stop at the limits ---- */
+/* ---- Fixed-point maths, with the bits of Go's package fixed. Nothing fails: results stop at the limits ---- */
 
 typedef int64_t warren_fixed; /* counts 2^-32. Add, subtract and compare with C's operators */
 

@@ -1,4 +1,6 @@
 // Package csharp_test builds the C# package, and plays its tests' program under each runtime.
+//
+// It runs with WARREN_LABS=1, and needs Linux, gcc, the .NET SDK 8, and Debian's mono-devel and mono-runtime-boehm.
 package csharp_test
 
 import (

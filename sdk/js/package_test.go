@@ -1,5 +1,8 @@
 // Package js_test packs the JavaScript SDK, installs it in a fresh project, and
 // plays it in Node and in Chromium against a server and members in Go.
+//
+// It runs with WARREN_LABS=1, and needs Node 24, and for the pages root and Chromium. First run
+// "npm ci" in examples/arena, and that and "npm run build" here.
 package js_test
 
 import (
