@@ -27,7 +27,7 @@ type commands struct {
 
 	Serve  serveCommand  `cmd:"" help:"Run the server."`
 	JWT    jwtCommand    `cmd:"" name:"jwt" help:"Print a JWT that admits a player."`
-	Data   dataCommand   `cmd:"" help:"Check or mend the rooms of a server that is stopped."`
+	Data   dataCommand   `cmd:"" help:"Inspect, back up and mend what a server has stored."`
 	Doctor doctorCommand `cmd:"" help:"Tell what works between this machine and a server."`
 	Bench  benchCommand  `cmd:"" help:"Measure a workload, with bots over real sockets."`
 	Load   loadCommand   `cmd:"" help:"Play a workload on a running server, and report how it holds up."`

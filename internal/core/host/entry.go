@@ -12,7 +12,7 @@ import (
 	"github.com/warren/warren/internal/core/room/player"
 )
 
-// format is the version of a journal's entries. docs/internals/journal.md specifies them.
+// format is the version of a journal's entries. docs/internals/journal.md says how they are used.
 // Format 1 has no saves, and no Keep in its charter.
 const format = 2
 

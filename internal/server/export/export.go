@@ -2,7 +2,7 @@
 //
 // A value that the room's definitions can hold is written plainly, and held to them when it is
 // read, so that a slip of the hand is caught. Any other is marked with its own type, as in
-// {"stored integer": 5000}. docs/operating/export.md describes the form. Opening the room is left to the caller.
+// {"stored integer": 5000}. docs/operating/storage.md describes the form. Opening the room is left to the caller.
 package export
 
 import (

@@ -11,7 +11,33 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// This file writes the records of a batch, and record_read.go reads them.
+// This file writes the records of a batch, and record_read.go reads them. Their parts are below, where EG(k)
+// is Exp-Golomb of order k, and SG(k) the same for a signed number. "The last" carries on from batch to batch.
+//
+//	change   0, fields  |  10, moment, fields  |  11, story, 1 bit: a sample follows
+//	whole    1 bit despawned; if so, 1 bit withdrawn
+//	         unless it is a spawn, 1 bit: it is as the viewer knows it, and the next three are left out
+//	         1 bit same kind as the last whole, or EG(1) its index
+//	         1 bit same owner, zone and term; or 2 bits for those of the 1st to 3rd before, which are then the last's;
+//	               or 2 zeros, SG(1) owner's difference, EG(0) zone, SG(1) epoch's difference, EG(0) handovers
+//	         the ID, after the last's
+//	         1 bit: when it spawned (only in a spawn) and when it ended follow
+//	         story, sample
+//	story    1 bit: there is a gap
+//	         up to 8 keys, each after a 1 bit, until a 0 bit: moment, 1 bit: 6 bits of jumps follow, motion
+//	         1 to 5 states: when it began, fields, 1 bit: following follows, 1 bit: it is the present one
+//	fields   for each lane and then each blob of the state, a bit and, if that is set, a field; or, of over 16,
+//	         EG(1) how many have changed, and each after EG(k) of those skipped, where 2^k is about the mean gap
+//	field    a lane; or EG(0) a count of up to 8 patches, each with its length; or, for a count of 0, the blob
+//	sample   1 if it moves, has not woken, has no jumps and has the tick of the last record's; or else 0, 1 bit at rest,
+//	         SG(0) how much older it is, 1 bit: 6 bits of jumps follow, at rest 1 bit: EG(3) ago less 1,
+//	         1 bit: EG(4) woke less 1. Then motion
+//	motion   its lanes and blobs; after a key, each lane follows a bit, and if that is set is SG(4) from that key's
+//	moment   1 for the last, or 0 and SG(6) of the difference
+//	when     0 for not said, or 1 and a moment
+//
+// A state is written against the one before it, or the viewer's. A gap says that the viewer has missed a key for good.
+// A withdrawn entity is gone only from this link: it may live on with another owner, or in another zone.
 
 // The sorts of record. Each is written as so many zeros and then, but for the last, a one.
 const (

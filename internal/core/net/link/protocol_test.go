@@ -218,8 +218,8 @@ var goldenEntry = regexp.MustCompile(`(?m)^([a-z-]+) +#.*\n((?:  [0-9a-f ]+\n)+)
 
 func TestGoldenPacketsInTheSpecificationMatchTheCode(t *testing.T) {
 	var page string
-	for _, name := range []string{"protocol.md", "journal.md"} {
-		data, err := os.ReadFile("../../../../docs/internals/" + name)
+	for _, name := range []string{"../../../../docs/internals/protocol.md", "testdata/golden.txt"} {
+		data, err := os.ReadFile(name)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -244,6 +244,6 @@ func TestGoldenPacketsInTheSpecificationMatchTheCode(t *testing.T) {
 		}
 	}
 	for name := range unseen {
-		t.Errorf("%s is missing from the page", name)
+		t.Errorf("%s is in neither the page nor testdata", name)
 	}
 }

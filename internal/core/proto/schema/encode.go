@@ -13,7 +13,31 @@ import (
 	"github.com/warren/warren/internal/core/proto/bits"
 )
 
-// version is the first byte of encoded definitions. docs/internals/schema.md describes the rest.
+// version is the first byte of encoded definitions. Below, "small" is a number of smallOrder, and a "float" is
+// 0 for none, or 1, small n, and the first n bytes of a float64 whose other bytes are zero.
+//
+//	game     = 8 bits: 1, bytes: name, small: count, type…
+//	type     = small: 0 (kind),  bytes: name, small: control, bit: unscoped, fields
+//	         | small: 1 (event), bytes: name, bit: unreliable, bit: master only, fields
+//	         | small: 2 (object), bytes: name, small: reach, bit: master only, fields
+//	         | small: 3 (rules), bytes: name, small: a turn in ms, small: count, (bytes: an order's name, fields)…
+//	         | small: 4 (kind with NoExtrapolation), then as 0
+//	         | small: 5 (Timed event), then as 1
+//	         | small: 6 (Local kind), then as 0, but its bit is NoExtrapolation
+//	         | small: 7 (request), bytes: name, the question's fields, the answer's fields
+//	         | small: 8 (input), bytes: name, bytes: its kind, small: rate, small: the greatest rewind in ms, fields
+//	         | small: 9 (step), bytes: its kind
+//	fields   = small: count, (bytes: name, field)…
+//	field    = small: type, small: role, details, and for a position: bit: plane is xy, float: speed
+//
+// A field's details depend on its type:
+//
+//	bool, quat, token  none
+//	int64, uint64      small n for the full range of n bytes; or small 0, and min and max as signed numbers of the same order
+//	floats, vectors    small: an angle's bits or 0; floats: min, max, step
+//	string             small: the greatest length or 0
+//	array, slice       small: the length, or the greatest length or 0; field: the element
+//	struct             fields
 const version = 1
 
 // The classes of definition. The numbers after these are free for new ones,

@@ -1,7 +1,7 @@
 // Package wire defines what members and servers say to each other: IDs, limits,
 // errors, frames, messages and the sealing of datagrams.
 //
-// It knows layouts and nothing of timing. docs/internals/protocol.md is its specification.
+// It knows layouts and nothing of timing. docs/internals/protocol.md says how they are used.
 package wire
 
 import (

@@ -14,13 +14,15 @@ import (
 // EntryKept is the type of a journal's entries that hold what the room's present definitions cannot.
 const EntryKept = 138
 
-// In place of a page's type, an EntryKept says which of these it is.
+// In place of a page's type, an EntryKept says which of these it is. A heading then has the type's name and its definition,
+// as that of a game named "-" with no other type. If the definition is empty, the values of the pages that follow are trees.
 const (
 	keptHeading = iota // the form of the pages that follow
 	keptPage
 )
 
-// packFormat is the first byte of what Pack returns. docs/internals/schema.md describes the rest.
+// packFormat is the first byte of what Pack returns. A count of entries follows, and for each its length and, from the
+// next whole byte, the entry. Each type's pages come after a heading, so their own type numbers mean nothing.
 const packFormat = 1
 
 func (f form) heading() []byte {

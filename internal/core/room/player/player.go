@@ -1,6 +1,6 @@
 // Package player defines what a store keeps of a player apart from any room: its save, and its bans.
 //
-// It has their keys and their formats, which docs/operating/storage.md specifies. Who may write them is left to packages host and hosting.
+// It has their keys and their formats, which every later release must read. Who may write them is left to packages host and hosting.
 package player
 
 import (
@@ -12,7 +12,8 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-// The keys of records begin with one of these, and go on with a wire.Key.
+// The keys of records begin with one of these, and go on with a wire.Key:
+// save/GAME/SUBJECT, ban/game/GAME/SUBJECT and ban/room/GAME/ROOM/MEMBER.
 const (
 	SavePrefix    = "save/"
 	BanPrefix     = "ban/"

@@ -5,7 +5,7 @@
 // and holds a snapshot and the turns since for whoever needs them. A [Follower]
 // is a member's half. It sends orders until they are in a turn, and runs turns
 // at an even pace. Neither knows Go types, and both leave delivery to a reliable
-// stream. docs/internals/turns.md is the specification.
+// stream. docs/internals/turns.md tells how they work together.
 package turn
 
 import (

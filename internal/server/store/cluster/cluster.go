@@ -21,7 +21,15 @@ import (
 	"github.com/warren/warren/internal/server/store/db"
 )
 
-// tables are described in docs/operating/cluster.md. A claim that names no node is an orphan.
+// tables hold nothing that must outlast the nodes.
+//
+// warren_nodes has a row for each node that is taken to be alive, under an id that it draws at each start. It is ready unless it is
+// stopping. Its load is its rooms and connections, and its space how many more rooms it takes. Its floor is the lowest term with
+// which it may still write claims; it raises that after such a write fails, so that one that runs late changes nothing.
+//
+// warren_claims has a row for each room that is hosted or, if it names no node, is an orphan. Its term says which of that node's
+// claims it is, so that a late release undoes no later one. Game and listing are for the lobby, and due and tries pace an orphan's waking.
+//
 // The floor is part of a key so that a change to it waits for FOR KEY SHARE, while a heartbeat does not.
 const tables = `
 CREATE TABLE IF NOT EXISTS warren_nodes (

@@ -3,7 +3,7 @@
 // It owns the tables, and the promise that a room comes back whole or is refused by name. Neither
 // database is trusted to notice damage, so every row has a checksum, and a room's row says what the
 // others should add up to. Records, which belong to no room, have the same promise. What entries and saves mean
-// is left to package host. docs/operating/storage.md has the format.
+// is left to package host.
 package db
 
 import (
@@ -25,7 +25,16 @@ import (
 // Format is the version of the tables.
 const Format = 2
 
-// tables are the same in both databases.
+// tables are the same in both databases. Times are in Unix milliseconds. A row of each is:
+//
+//   - warren_store: the format, and the store's running time. Every format keeps the first column, so that an older release can refuse it.
+//   - warren_usage: a part of the store's size. Each process adds to a row of its own, so nodes seldom wait for one another.
+//   - warren_rooms: a room, and what its chunks and saves should add up to. Its id is the first 63 bits of the SHA-256 of its name.
+//   - warren_chunks: a part of a room's journal.
+//   - warren_saves: an absent member's private objects, found by the member's ID or its subject.
+//   - warren_dropped: a chunk, a save or a record that a repair has set aside.
+//
+// A sum is the CRC-32C of a row's numbers, as 8 little-endian bytes each, and then of its data.
 const tables = `
 CREATE TABLE IF NOT EXISTS warren_store (format BIGINT PRIMARY KEY, ran BIGINT NOT NULL, seen BIGINT NOT NULL);
 CREATE TABLE IF NOT EXISTS warren_usage (slot BIGINT PRIMARY KEY, bytes BIGINT NOT NULL);

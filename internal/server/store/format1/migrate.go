@@ -1,7 +1,35 @@
 // Package format1 brings rooms over from format 1, in which NATS JetStream kept them, to package db.
 //
 // It reads a data directory's files itself, since NATS would cut a block off at its first bad byte, and asks
-// a cluster's servers for theirs. Entries are copied as they are. docs/operating/upgrading-stores.md gives the format.
+// a cluster's servers for theirs. Entries are copied as they are.
+//
+// # The format
+//
+// Integers are little-endian, and checksums are CRC-32C. A batch of a room's journal is its entries, each after its
+// length as a varint, cut into chunks of 512 KiB. Each chunk is one record:
+//
+//	bytes  field
+//	1      the format
+//	1      flags
+//	8      the life, which is greater than that of any earlier room of this name
+//	8      the batch's number in that life, from 1
+//	8      the time, in Unix milliseconds
+//	4      the checksum of the batch up to the end of this chunk
+//	2 + n  the length of the room's name, and the name
+//	4      the checksum of all the above
+//	rest   the chunk
+//
+// In a directory, records are messages on rooms.S.H (see placeOf), in the files jetstream/$G/streams/ROOMS_S/msgs/N.blk.
+// Purged messages stay there until NATS compacts them, so a witness says which rooms exist. That is an array of
+// slots, in two copies:
+//
+//	1        R for a room, or F if it is free; in the first slot W, or P if the list of rooms is damaged
+//	8, 8, 8  the version, the life, and the last acknowledged batch
+//	2 + 481  the length of the name, and the name, padded with zeros
+//	4        the checksum of all the above
+//
+// In a cluster, the stream WARREN_ROOMS_S has the records on warren.rooms.S.H, each after a term.
+// The stream WARREN_DIRECTORY has each room's claim as JSON, and the nodes' heartbeats.
 package format1
 
 import (

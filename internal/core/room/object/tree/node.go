@@ -37,9 +37,21 @@ func (k Kind) Floats() int {
 	return int(k-Float) + 1
 }
 
-// A Node is a value, or one field or element of it, as docs/internals/schema.md encodes it. Zero is "", and
+// A Node is a value, or one field or element of it, as it is stored. Zero is "", and
 // equal values in one Tree are equal Nodes. It is a string, and not a struct with pointers,
 // because one object may have 32 million elements.
+//
+// Its first byte has its kind in the high four bits, and the length of its body in the low four. In a list, zero is the byte 0. A body is:
+//
+//	Bool           nothing
+//	Integer        a varint; if it is negative, the varint of its complement and a 0 byte
+//	Float to Rect  each component as a big-endian float64
+//	Rotation       its code, as a varint
+//	String, Token  its bytes
+//	Array, Slice   its elements' nodes; an Array leaves off the zeros at its end
+//	Struct         for each field that is not zero, in canonical order, its name's number as a varint, and its node
+//
+// A stored Tree is a varint count of names, each name after one byte of length, and then the root.
 type Node string
 
 // long in the low half of a node's first byte says that its length follows.

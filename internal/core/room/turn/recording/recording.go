@@ -1,7 +1,12 @@
 // Package recording writes and reads the file that a match is recorded in.
 //
 // It owns the header, the frames and their checksums, and leaves what the frames
-// hold to its caller. docs/internals/turns.md is the specification.
+// hold to its caller.
+//
+// Fixed-width numbers are big-endian, and checksums are CRC-32C. The header is the magic, 2 bytes of version,
+// 8 of the file's least length (0 where that cannot be rewritten), and a checksum. A frame is a byte of Kind, its
+// number and its data's length as varints, the data, and the checksum of all frames so far without their checksums.
+// The first frame is Rules, and the second a State.
 package recording
 
 import (
