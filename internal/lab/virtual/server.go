@@ -113,6 +113,7 @@ func (s signpost) Locate(key string, _ bool) (string, error) {
 type watchdog struct{ *Server }
 
 func (watchdog) Debug(string, ...any) {}
+func (watchdog) Info(string, ...any)  {}
 
 func (w watchdog) Warn(msg string, _ ...any) { w.Warnings = append(w.Warnings, msg) }
 

@@ -114,6 +114,7 @@ func (alone) Consult(string) error                { return nil }
 // rooms, and naming that package here would add 150 kB to their download.
 type Logger interface {
 	Debug(msg string, args ...any)
+	Info(msg string, args ...any)
 	Warn(msg string, args ...any)
 	Error(msg string, args ...any)
 }
@@ -121,6 +122,7 @@ type Logger interface {
 type silence struct{}
 
 func (silence) Debug(string, ...any) {}
+func (silence) Info(string, ...any)  {}
 func (silence) Warn(string, ...any)  {}
 func (silence) Error(string, ...any) {}
 

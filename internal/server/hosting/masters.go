@@ -72,6 +72,7 @@ func (c *conn) serve(frame []byte) error {
 	rs.processes.all = append(rs.processes.all, p)
 	rs.processes.mu.Unlock()
 	c.timeout.Reset(goneAfter)
+	rs.config.Logger.Info("a process is serving", "game", s.Game, "from", path.SourceOf(c.stream).Addr)
 	c.tellNodes()
 	return nil
 }
