@@ -92,6 +92,7 @@ func (e *Entity[T]) DrawnAt() time.Duration { return e.in.room.core.DrawnAt(e.ra
 
 // At is the entity as other members drew it at t on the room's clock: rounded, and without its
 // handover and private fields. It reports false if the entity was not there then, or t is not within the last second.
+// For a time before this member first heard of the entity, it gives that first value.
 func (e *Entity[T]) At(t time.Duration) (v T, ok bool) {
 	in := e.in
 	if !in.room.core.At(e.raw, t, &in.flat) {

@@ -55,6 +55,7 @@ func DefineInput[T, I any](k *Kind[T], name string, o InputOptions, step func(v 
 
 // DefineStep moves the entities of a kind that [Kind.SpawnIn] has made, once for each step of their
 // spawner's, and at that rate once their spawner has gone. It must be as repeatable as an input's step.
+// It does not move what Spawn or Place has made.
 func DefineStep[T any](k *Kind[T], step func(v *T, s *Step)) {
 	define.Of(k.game).Add(k.name+"'s step", nil, func(data *schema.Game, _ []schema.Field) error {
 		data.Stepped = append(data.Stepped, k.name)

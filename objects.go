@@ -202,6 +202,14 @@ func (o *Objects[T]) edit(index int, fill func(*objectsInRoom[T], *client.Edit) 
 // which may be nil, runs once in a later Update, after OnChange: with nil once the
 // commit is on the server's disk, or with why it did not apply. ErrClosed there
 // means that the outcome is unknown.
+//
+// Besides a Change function's own error, either way may bring:
+//
+//   - ErrRange, for an index or a field that is out of range. Nothing is clamped.
+//   - ErrRefused, if the type is MasterOnly and this member is not the master, or the server is short of storage or memory.
+//   - ErrGone, if the member left the zone before the commit could run again, or a PerPlayer save has gone elsewhere.
+//   - ErrTooLarge, for a commit of over 4 MiB, or past the limits on objects.
+//   - ErrBacklog, while too many commits are waiting.
 func (r *Room) Commit(done func(error), edits ...Edit) error {
 	flat := make([]client.Edit, len(edits))
 	for i, e := range edits {

@@ -54,6 +54,7 @@ func (q *Request[Q, A]) in(r *Room) (*requestInRoom[Q, A], error) {
 //
 //   - with the answer;
 //   - with ErrRefused, if the receiver answered with an error or has no handler, or the zone has had no master for 10 seconds;
+//   - with ErrGone, if this member left its zone while the question waited for a master;
 //   - with ErrClosed if the outcome is unknown: the receiver has gone, the room is over, or a minute has passed.
 func (q *Request[Q, A]) Ask(r *Room, to Target, v Q, done func(A, error)) error {
 	in, err := q.in(r)

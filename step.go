@@ -21,7 +21,7 @@ type Step struct {
 	// SeenAt is the moment of the owner's entities that the driver was drawing, for At. One that is further back than
 	// the driver's round trip explains, or than MaxRewind, is brought forward. In a step, At goes back past no teleport.
 	SeenAt time.Duration
-	// Final says that this is the owner's run: deal damage, commit.
+	// Final says that this is the owner's run: deal damage, commit. A field of the step's own entity that is Set then overrules the step's.
 	Final bool
 	// Replay says that the driver is running it again: make no sound.
 	Replay bool

@@ -79,6 +79,9 @@ func (m *Match) Turn() uint64 { return m.follower.Turn() }
 
 // Fraction is how far the last Update was on the way to the next turn, from 0 to
 // just below 1. Draw that far from where things were before the last turn to where they are.
+//
+// Turns run behind a buffer that grows with the jitter, up to 800 ms or 3 turns, and Fraction waits if the next is late.
+// A member that is further behind runs up to 8 turns an Update, and one that is far behind reads a snapshot, so Turn.Number may skip.
 func (m *Match) Fraction() float64 { return m.follower.Fraction() }
 
 // SetPaused stops the match for all, on the same turn, or lets it go on. Any player may do either.

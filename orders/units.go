@@ -30,7 +30,8 @@ const (
 // orders at once. It must not be called from the simulation, which has [IDs].
 //
 // Each process counts from a random number, which keeps its IDs apart from those
-// that a saved simulation brings from other rooms.
+// that a saved simulation brings from other rooms. Two that take 5,000 IDs each
+// share one with a chance of about 1 in 14 million.
 func (m *Match) NewID() UnitID {
 	m.seat.ids++
 	return UnitID(m.seat.room.UnitID(m.seat.ids))
