@@ -1,10 +1,11 @@
 package path
 
 import (
-	"container/heap"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/warren/warren/internal/core/proto/due"
 )
 
 // shareFor is the most work that one goroutine takes from a beat, going by what each timer took last time.
@@ -15,7 +16,9 @@ const shareFor = 2 * time.Millisecond
 // together are given one batch to add to, or to make if it is nil, which leaves after the last. Otherwise out is nil.
 func NewSharedAlarm(c Clock, f func(out *Batch)) Alarm {
 	if ch, ok := c.(*chorus); ok {
-		return newAlarm(&voice{chorus: ch, f: f, index: -1})
+		v := &voice{chorus: ch, f: f}
+		v.due.Value = v
+		return newAlarm(v)
 	}
 	return NewAlarm(c, func() { f(nil) })
 }
@@ -31,7 +34,7 @@ func ServerClock() Clock {
 type chorus struct {
 	Clock
 	mu      sync.Mutex
-	waiting voices
+	waiting due.Heap[*voice]
 	timer   Timer
 	at      time.Duration // what that is set for, or 0
 }
@@ -39,10 +42,9 @@ type chorus struct {
 // A voice is one timer of a chorus.
 type voice struct {
 	*chorus
-	f     func(out *Batch)
-	due   time.Duration // since the first beat
-	index int           // among those that are waiting, or -1
-	took  atomic.Int64
+	f    func(out *Batch)
+	due  due.Entry[*voice] // its time counts from the first beat
+	took atomic.Int64
 }
 
 func (v *voice) Reset(after time.Duration) bool {
@@ -52,12 +54,8 @@ func (v *voice) Reset(after time.Duration) bool {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	waited := v.index >= 0
-	if v.due = now + after; waited {
-		heap.Fix(&v.waiting, v.index)
-	} else {
-		heap.Push(&v.waiting, v)
-	}
+	waited := v.due.Waiting()
+	v.waiting.Set(&v.due, now+after)
 	v.wind(now)
 	return waited
 }
@@ -65,9 +63,9 @@ func (v *voice) Reset(after time.Duration) bool {
 func (v *voice) Stop() bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	waited := v.index >= 0
+	waited := v.due.Waiting()
 	if waited {
-		heap.Remove(&v.waiting, v.index)
+		v.waiting.Remove(&v.due)
 		v.wind(time.Since(firstBeat))
 	}
 	return waited
@@ -75,12 +73,12 @@ func (v *voice) Stop() bool {
 
 // wind sets the runtime's timer for the first voice.
 func (c *chorus) wind(now time.Duration) {
-	switch {
-	case len(c.waiting) == 0:
+	switch first := c.waiting.First(); {
+	case first == nil:
 		c.at = 0
 		c.timer.Stop()
-	case c.waiting[0].due != c.at:
-		c.at = c.waiting[0].due
+	case first.At != c.at:
+		c.at = first.At
 		c.timer.Reset(c.at - now)
 	}
 }
@@ -90,11 +88,13 @@ func (c *chorus) ring() {
 	share, work := make([]*voice, 0, 32), time.Duration(0)
 	c.mu.Lock()
 	now := time.Since(firstBeat)
-	for len(c.waiting) > 0 && c.waiting[0].due <= now && len(share) < cap(share) {
-		if work += time.Duration(c.waiting[0].took.Load()); work > shareFor && len(share) > 0 {
+	for e := c.waiting.First(); e != nil && e.At <= now && len(share) < cap(share); e = c.waiting.First() {
+		work += time.Duration(e.Value.took.Load())
+		if work > shareFor && len(share) > 0 {
 			break
 		}
-		share = append(share, heap.Pop(&c.waiting).(*voice))
+		c.waiting.Remove(e)
+		share = append(share, e.Value)
 	}
 	c.at = 0
 	c.wind(now)
@@ -120,27 +120,4 @@ func SendShared(out *Batch) {
 		(*out).Send()
 		*out = nil
 	}
-}
-
-// voices are a heap, the one that is due first on top.
-type voices []*voice
-
-func (h voices) Len() int           { return len(h) }
-func (h voices) Less(i, j int) bool { return h[i].due < h[j].due }
-
-func (h voices) Swap(i, j int) {
-	h[i], h[j] = h[j], h[i]
-	h[i].index, h[j].index = i, j
-}
-
-func (h *voices) Push(x any) {
-	v := x.(*voice)
-	v.index, *h = len(*h), append(*h, v)
-}
-
-func (h *voices) Pop() any {
-	last := len(*h) - 1
-	v := (*h)[last]
-	v.index, (*h)[last], *h = -1, nil, (*h)[:last]
-	return v
 }

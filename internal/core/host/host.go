@@ -15,7 +15,6 @@
 package host
 
 import (
-	"container/heap"
 	"runtime"
 	"slices"
 	"time"
@@ -86,7 +85,7 @@ func (h *Host) Busy() bool {
 
 // Deadline is when Advance next has something to do.
 func (h *Host) Deadline() time.Duration {
-	return min(h.ticker.next(), h.matches.Deadline(), h.viewers.agenda.deadline(), h.masters.deadline())
+	return min(h.ticker.next(), h.matches.Deadline(), h.viewers.deadline(), h.masters.deadline())
 }
 
 // NextTick is when the next tick is due.
@@ -108,8 +107,8 @@ func (h *Host) Advance(now time.Duration) (ticked bool) {
 		h.tick(now)
 	}
 	h.matches.advance(now)
-	for len(h.viewers.agenda) > 0 && h.viewers.agenda.deadline() <= now {
-		v := h.viewers.agenda[0]
+	for e := h.viewers.agenda.First(); e != nil && e.At <= now; e = h.viewers.agenda.First() {
+		v := e.Value
 		if v.seat.checkPresence(now) {
 			h.zones.saveMotionAt(now)
 		}
@@ -140,9 +139,9 @@ func (h *Host) tick(now time.Duration) {
 		v.flush()
 		v.peer.Tick(now, h.ticker.tick)
 		h.viewers.send(now, v)
-		v.due = v.dueAt()
+		v.due.At = v.dueAt()
 	}
-	heap.Init(&h.viewers.agenda)
+	h.viewers.agenda.Reorder()
 
 	h.zones.endTick(now)
 	h.accounts.review(now)

@@ -1,12 +1,12 @@
 package host
 
 import (
-	"container/heap"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/ownership"
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/due"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/object"
 )
@@ -44,9 +44,8 @@ type viewer struct {
 	drainedAt time.Duration // zero until its first tick
 	stalled   bool
 
-	agenda *agenda
-	index  int // in the agenda
-	due    time.Duration
+	agenda *due.Heap[*viewer]
+	due    due.Entry[*viewer]
 }
 
 func (v *viewer) away() bool { return v.seat.member.Away }
@@ -140,9 +139,8 @@ func (v *viewer) dueAt() time.Duration {
 
 // schedule must follow whatever may have changed dueAt.
 func (v *viewer) schedule() {
-	if due := v.dueAt(); due != v.due {
-		v.due = due
-		heap.Fix(v.agenda, v.index)
+	if at := v.dueAt(); at != v.due.At {
+		v.agenda.Set(&v.due, at)
 	}
 }
 

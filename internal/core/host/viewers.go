@@ -1,12 +1,12 @@
 package host
 
 import (
-	"container/heap"
 	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
+	"github.com/warren/warren/internal/core/proto/due"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
@@ -19,20 +19,29 @@ type viewers struct {
 	players  *players
 
 	all    []*viewer // in order of joining
-	agenda agenda
+	agenda due.Heap[*viewer]
 	buf    []byte // for the packet that is being sent
 }
 
 func (vs *viewers) add(s *seat) *viewer {
 	v := &viewer{id: s.id, seat: s, account: s.account, agenda: &vs.agenda}
 	vs.all = append(vs.all, v)
-	heap.Push(&vs.agenda, v)
+	v.due.Value = v
+	vs.agenda.Set(&v.due, 0)
 	return v
 }
 
 func (vs *viewers) remove(v *viewer) {
 	vs.all = slices.DeleteFunc(vs.all, func(other *viewer) bool { return other == v })
-	heap.Remove(&vs.agenda, v.index)
+	vs.agenda.Remove(&v.due)
+}
+
+// deadline is when the first of them is due.
+func (vs *viewers) deadline() time.Duration {
+	if first := vs.agenda.First(); first != nil {
+		return first.At
+	}
+	return wire.Forever
 }
 
 // startLink gives a viewer a fresh link, which begins with the ledger's state.
@@ -113,34 +122,4 @@ func (vs *viewers) relay(now time.Duration, from *seat, frame []byte) {
 		vs.meter.relayed += uint64(len(frame))
 		to.viewer.conn.route.Send(now, append(wire.AppendRelay(vs.buf, from.member.Holder()), packet...))
 	}
-}
-
-// An agenda is a heap of viewers, the one that is due first on top.
-type agenda []*viewer
-
-func (a agenda) deadline() time.Duration {
-	if len(a) == 0 {
-		return wire.Forever
-	}
-	return a[0].due
-}
-
-func (a agenda) Len() int           { return len(a) }
-func (a agenda) Less(i, j int) bool { return a[i].due < a[j].due }
-
-func (a agenda) Swap(i, j int) {
-	a[i], a[j] = a[j], a[i]
-	a[i].index, a[j].index = i, j
-}
-
-func (a *agenda) Push(x any) {
-	v := x.(*viewer)
-	v.index, *a = len(*a), append(*a, v)
-}
-
-func (a *agenda) Pop() any {
-	last := len(*a) - 1
-	v := (*a)[last]
-	(*a)[last], *a = nil, (*a)[:last]
-	return v
 }

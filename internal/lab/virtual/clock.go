@@ -1,9 +1,9 @@
 package virtual
 
 import (
-	"container/heap"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/due"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/path"
 )
@@ -12,69 +12,35 @@ import (
 // order of asking within an instant.
 type agenda struct {
 	now    time.Duration
-	alarms []*alarm
+	alarms due.Heap[*alarm]
 	asked  uint64
 }
 
 // An alarm is one entry of an agenda. It can be set again and again.
 type alarm struct {
-	ring  func()
-	at    time.Duration
-	order uint64
-	place int // in the heap, from 1; zero while it is not set
+	ring func()
+	due  due.Entry[*alarm]
 }
 
 func (g *agenda) set(a *alarm, at time.Duration) {
 	g.asked++
-	a.at, a.order = max(at, g.now), g.asked
-	if a.place == 0 {
-		heap.Push(g, a)
-	} else {
-		heap.Fix(g, a.place-1)
-	}
+	a.due.Value, a.due.Rank = a, g.asked
+	g.alarms.Set(&a.due, max(at, g.now))
 }
 
-func (g *agenda) cancel(a *alarm) {
-	if a.place != 0 {
-		heap.Remove(g, a.place-1)
-	}
-}
+func (g *agenda) cancel(a *alarm) { g.alarms.Remove(&a.due) }
 
 // step rings the next alarm, or moves the time to end if none is due by then.
 func (g *agenda) step(end time.Duration) (rang bool) {
-	if len(g.alarms) == 0 || g.alarms[0].at > end {
+	first := g.alarms.First()
+	if first == nil || first.At > end {
 		g.now = max(g.now, end)
 		return false
 	}
-	a := heap.Pop(g).(*alarm)
-	g.now = a.at
-	a.ring()
+	g.alarms.Remove(first)
+	g.now = first.At
+	first.Value.ring()
 	return true
-}
-
-func (g *agenda) Len() int { return len(g.alarms) }
-
-func (g *agenda) Less(i, j int) bool {
-	a, b := g.alarms[i], g.alarms[j]
-	return a.at < b.at || a.at == b.at && a.order < b.order
-}
-
-func (g *agenda) Swap(i, j int) {
-	g.alarms[i], g.alarms[j] = g.alarms[j], g.alarms[i]
-	g.alarms[i].place, g.alarms[j].place = i+1, j+1
-}
-
-func (g *agenda) Push(x any) {
-	a := x.(*alarm)
-	g.alarms = append(g.alarms, a)
-	a.place = len(g.alarms)
-}
-
-func (g *agenda) Pop() any {
-	last := len(g.alarms) - 1
-	a := g.alarms[last]
-	g.alarms, a.place = g.alarms[:last], 0
-	return a
 }
 
 // A process is the path.Clock of a member or a server. While it is suspended
@@ -112,7 +78,7 @@ func (p *process) resume() {
 		return
 	}
 	for _, a := range p.overdue {
-		if a.place == 0 {
+		if !a.due.Waiting() {
 			p.agenda.set(a, p.agenda.now)
 		}
 	}

@@ -150,7 +150,7 @@ func (p *pipe) push(x piece) {
 // feed launches pieces. Like TCP it keeps a backlog to itself, and little of it in a capped lane's queue.
 func (p *pipe) feed() {
 	l, n := p.lane, p.lane.net
-	for p.launched < p.pieces.Len() && p.feeder.place == 0 {
+	for p.launched < p.pieces.Len() && !p.feeder.due.Waiting() {
 		x := p.pieces.At(p.launched)
 		if x.at = l.carry(len(x.frame)); x.opens {
 			x.at += p.back.lane.transit() + l.transit() // the rest of the handshake
@@ -167,9 +167,9 @@ func (p *pipe) feed() {
 
 // wake lets a pipe that was held go on.
 func (p *pipe) wake() {
-	if n := p.lane.net; p.launched > 0 && p.place == 0 {
+	if n := p.lane.net; p.launched > 0 && !p.due.Waiting() {
 		n.agenda.set(&p.alarm, max(p.pieces.At(0).at, n.agenda.now+p.lane.Lag))
-		n.landsBy = max(n.landsBy, p.at)
+		n.landsBy = max(n.landsBy, p.due.At)
 	}
 }
 
