@@ -17,7 +17,6 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/server/console"
 	"github.com/warren/warren/internal/server/edge"
-	"github.com/warren/warren/internal/server/hosting"
 )
 
 // An operator is the console's listener. A nil one does nothing.
@@ -50,11 +49,12 @@ func listenConsole(c Config, logger *slog.Logger) (*operator, error) {
 	return &operator{listener: listener, logger: logger, metrics: console.NewMetrics(slices.Concat(wire.Limits, edge.Limits, []string{limitJWT, limitMasterKey}))}, nil
 }
 
-func (o *operator) serve(rooms *hosting.Rooms, stored storage) {
+func (o *operator) serve(c console.Config) {
 	if o == nil {
 		return
 	}
-	pages := console.New(console.Config{Rooms: rooms, Metrics: o.metrics, Key: o.key, StoreSize: stored.Size, Records: stored, Logger: o.logger})
+	c.Metrics, c.Key, c.Logger = o.metrics, o.key, o.logger
+	pages := console.New(c)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	web := &http.Server{

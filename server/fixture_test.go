@@ -265,7 +265,7 @@ func writeSiege(t *testing.T, s *Server) *siegeGuests {
 	hal := joinSiege(t, s, "deleted", guest{})
 	commit(t, hal, scrolls.Put(0, scroll{"burn this"}))
 	g.Hal = guest{hal.Me(), hal.Ticket()}
-	must(t, errors.Join(hal.Leave(), s.rooms.Delete("siege/deleted")))
+	must(t, errors.Join(hal.Leave(), s.rooms.Delete("siege/deleted", "")))
 
 	scribe := joinSiege(t, s, "library", guest{})
 	for i := range fixtureScrolls {

@@ -22,6 +22,7 @@ import (
 	"github.com/warren/warren/internal/path/gateway"
 	"github.com/warren/warren/internal/path/udp"
 	"github.com/warren/warren/internal/path/ws"
+	"github.com/warren/warren/internal/server/console"
 	"github.com/warren/warren/internal/server/hosting"
 )
 
@@ -113,7 +114,7 @@ func Start(c Config) (_ *Server, err error) {
 		Trusted:         trusts(c.Trusted),
 		AuthorizeMaster: s.authorizeMaster(c.MasterKey),
 	})
-	s.console.serve(s.rooms, s.stored)
+	s.console.serve(console.Config{Rooms: s.rooms, Store: s.stored, URL: cmp.Or(c.Advertise, s.url), NeedsJWT: s.entrance.jwts != nil})
 	s.stored.attach(s.rooms)
 	s.serveDatagrams(&c)
 	s.serveStreams(ctx, &c, listener)

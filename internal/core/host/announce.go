@@ -122,7 +122,7 @@ func (h *Host) endHolder(s *seat) {
 // tidyZones follows a change to the ledger, which may have emptied a zone or ended the wait for a returning member.
 func (h *Host) tidyZones(now time.Duration) {
 	for _, id := range h.zones.forgetEmpty(now) {
-		h.events.dropWaiting(id)
+		h.events.dropWaiting(now, id)
 		h.matches.Forget(id)
 		h.objects.dropEncounter(id)
 	}

@@ -58,7 +58,7 @@ func (d *door) convert(v *Visitor) error {
 	if err := v.Payer.pay(max(growth, 0)); err != nil {
 		return err
 	}
-	d.Schema, d.objects.table = theirs, objects
+	d.Schema, d.objects.table, d.tap = theirs, objects, tap{}
 	d.matches.reset()
 	d.takeStock()
 	d.lengthenKeep(v.Keep)

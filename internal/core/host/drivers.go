@@ -38,7 +38,7 @@ func (es *events) pass(now time.Duration, from *seat, msg []byte, brief bool) {
 	}
 	e := es.zones.entities[m.Entity]
 	if e == nil || e.Kind.Input == nil {
-		es.Drops[wire.DropGone]++
+		from.dropped(now, wire.DropGone, m.Entity, "sent inputs or a correction for an entity that is gone")
 		return
 	}
 	_, owner, _ := es.zones.ownerOf(e.ID)
@@ -49,10 +49,10 @@ func (es *events) pass(now time.Duration, from *seat, msg []byte, brief bool) {
 	to := es.viewerOf(receiver)
 	switch {
 	case from.id != sender || m.Type == wire.MsgReport && receiver != e.Driver() || to == nil || to == from.viewer:
-		es.Drops[wire.DropStale]++
+		from.dropped(now, wire.DropStale, e.ID, "sent inputs or a correction for an entity whose driver or owner has changed")
 		return
 	case m.Type == wire.MsgInputs && !es.allowInputs(e):
-		es.Drops[wire.DropLimit]++
+		from.dropped(now, wire.DropLimit, e.ID, "sent inputs faster than their rate")
 		return
 	case m.Type == wire.MsgReport && m.Corrects():
 		by = min(by, now+correctWithin)

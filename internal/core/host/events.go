@@ -39,6 +39,10 @@ func (es *events) forward(now time.Duration, from *seat, msg []byte) {
 		return
 	}
 	es.meter.in.Event(es.Schema.Events[ev.Type], msg, ev.Payload)
+	if es.tap.on {
+		es.tap.beginEvent(now, from.id, es.Schema.Events[ev.Type], ev)
+		defer es.tap.endEvent()
+	}
 	if !es.allowed(now, from, &ev) {
 		return
 	}
@@ -69,8 +73,10 @@ func (es *events) allowed(now time.Duration, from *seat, ev *wire.Event) bool {
 	switch forwarded := es.shape.forwardsEvents || ev.Audience == wire.Owner; {
 	case ev.From != from.id || ev.Epoch > state.Epoch() || !forwarded:
 		from.violated(now, wire.DropForbidden, 0, guard.Forged)
-	case verdict == ledger.Stale && ev.Reign != 0, ev.Audience == wire.Returned && !es.mayReturn(from, ev.Entity):
-		es.Drops[wire.DropStale]++
+	case verdict == ledger.Stale && ev.Reign != 0:
+		es.lose(wire.DropStale, "it is MasterOnly, and its sender is no longer the master")
+	case ev.Audience == wire.Returned && !es.mayReturn(from, ev.Entity):
+		es.lose(wire.DropStale, "its sender cannot have been sent that command")
 	case verdict != ledger.Current:
 		from.violated(now, wire.DropForbidden, 0, guard.NotMaster)
 	default:
@@ -106,23 +112,30 @@ func (es *events) deliver(now time.Duration, payer *account, ev *wire.Event, msg
 		}
 		switch {
 		case to == nil:
-			es.Drops[wire.DropStranger]++
+			es.lose(wire.DropStranger, "a receiver is not in the room")
 		case to == but:
 		case limit != "" && !to.inReach():
 			to.peer.DropEvent(event.Unreliable)
 			es.drop(now, ev, limit)
 		case send(to.peer, now, ev.From, msg, event.Unreliable):
 			es.meter.out.Event(event, msg, ev.Payload)
+			es.tap.queued(to)
 			to.push()
 		default:
-			es.Drops[wire.DropBacklog]++
+			es.lose(wire.DropBacklog, "a receiver's queue is full")
 		}
 	}
 }
 
+// lose counts an event that does not reach one of its receivers.
+func (es *events) lose(cause wire.Cause, why string) {
+	es.Drops[cause]++
+	es.tap.explain(Dropped, why)
+}
+
 // drop counts an event that there is no memory to keep, and tells its sender.
 func (es *events) drop(now time.Duration, ev *wire.Event, limit string) {
-	es.Drops[wire.DropLimit]++
+	es.lose(wire.DropLimit, "there is no memory to keep it for a receiver who is out of reach")
 	if from := es.seats[ev.From]; from != nil {
 		es.accounts.warn(now, from, limit, "so this member's events are not being kept for those who are out of reach")
 	}
@@ -135,7 +148,7 @@ func (es *events) route(now time.Duration, payer *account, ev wire.Event) {
 	id, placed := ev.Entity.Placed()
 	switch life, _ := es.ledger.Announced.Zone(id); {
 	case z == nil, ev.Again && placed && ev.Epoch != life.Epoch: // a zone that has emptied has forgotten what ran
-		es.Drops[wire.DropGone]++
+		es.lose(wire.DropGone, "its entity is gone")
 	case owner != 0 && (es.active(owner) || !es.zones.isShared(ev.Entity)): // a lost owner would take it along
 		ev.Zone, ev.Epoch = z.id, es.ledger.Announced.Epoch()
 		es.deliver(now, payer, &ev, ev.Marshal(), []*viewer{es.viewerOf(owner)}, nil)
@@ -151,8 +164,9 @@ func (es *events) keep(now time.Duration, payer *account, id wire.ZoneID, ev *wi
 	case limit != "":
 		es.drop(now, ev, limit)
 	case kept.size+size > link.MaxQueued && has+int64(size) > modest:
-		es.Drops[wire.DropBacklog]++
+		es.lose(wire.DropBacklog, "too many commands wait for an owner")
 	default:
+		es.tap.explain(Delayed, "its entity has no active owner")
 		es.accounts.hold(payer, msg)
 		es.waiting[id] = commands{append(kept.msgs, msg), kept.size + size}
 	}
@@ -172,15 +186,28 @@ func (es *events) routeWaiting(now time.Duration) {
 		kept := es.waiting[id]
 		delete(es.waiting, id)
 		for _, msg := range kept.msgs {
-			ev, _ := wire.ParseEvent(msg) // keep wrote it
-			es.route(now, es.accounts.payerOf(msg), ev)
+			es.route(now, es.accounts.payerOf(msg), es.reopen(now, msg))
+			es.tap.endEvent()
 			es.accounts.release(msg)
 		}
 	}
 }
 
-func (es *events) dropWaiting(id wire.ZoneID) {
+// reopen returns a command that has waited, and shows it to the tap again.
+func (es *events) reopen(now time.Duration, msg []byte) wire.Event {
+	ev, _ := wire.ParseEvent(msg) // keep wrote it
+	if es.tap.on {
+		es.tap.beginEvent(now, ev.From, es.Schema.Events[ev.Type], ev)
+		es.tap.explain(Taken, "it has waited for an owner")
+	}
+	return ev
+}
+
+func (es *events) dropWaiting(now time.Duration, id wire.ZoneID) {
 	for _, msg := range es.waiting[id].msgs {
+		es.reopen(now, msg)
+		es.tap.explain(Dropped, "its entity's zone emptied while it waited for an owner")
+		es.tap.endEvent()
 		es.accounts.release(msg)
 	}
 	delete(es.waiting, id)

@@ -65,7 +65,7 @@ func (h *Host) receive(now time.Duration, s *seat, frame []byte) {
 	switch {
 	case Serves && !s.allowFrame(now, frame):
 	case Serves && !h.accounts.hears(now, s):
-		h.Drops[wire.DropLimit]++
+		s.dropped(now, wire.DropLimit, 0, "sent a packet that there is no memory for")
 	case wire.IsPacket(frame):
 		h.receivePacket(now, s, frame)
 	case frame[0] == wire.FrameRelay && h.shape.linksMembers:
@@ -128,7 +128,7 @@ func (h *Host) readStored(now time.Duration, s *seat) {
 		case !s.allowMessage(now), !isCommit && h.matches.snapshotWaits(now, s, msg):
 			return
 		case l.Declined(link.Stored):
-			h.objects.decline(s, msg)
+			h.objects.decline(now, s, msg)
 		case isCommit:
 			wait, err = h.objects.commit(now, s, msg)
 		case msg[0] >= wire.FirstTurnMsg && msg[0] <= wire.LastTurnMsg:
@@ -138,7 +138,7 @@ func (h *Host) readStored(now time.Duration, s *seat) {
 			return
 		}
 		if err != nil {
-			h.Drops[wire.DropMalformed]++
+			s.dropped(now, wire.DropMalformed, 0, guard.BadValue)
 			s.denounce(now, 0, guard.BadValue)
 		}
 		l.Pop(link.Stored)

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/net/route"
@@ -31,6 +33,17 @@ func (v *viewer) path() Path {
 		return WebRTC
 	}
 	return UDP
+}
+
+// Life names this spell of the room. It is another once the room has been made again, loaded again or given other
+// definitions, after which the numbers of its members, entities and kinds may stand for others.
+func (h *Host) Life() string {
+	return fmt.Sprintf("%x-%x-%x", h.Created.UnixNano(), h.run, h.Schema.Fingerprint())
+}
+
+// Recovering reports whether the room has been restored, and a member has yet to come back with its entities.
+func (h *Host) Recovering() bool {
+	return h.restored != nil || slices.ContainsFunc(h.order, func(s *seat) bool { return s.unlisted })
 }
 
 // A Summary is a room in a few numbers.

@@ -32,7 +32,7 @@ var everywhere = wire.Rect{MaxX: 1000, MaxY: 100}
 
 func TestASketchOfAFullZoneIsAnEvenSampleUntilItIsNarrowed(t *testing.T) {
 	h := infest(t)
-	all := h.Sketch(0, everywhere, 4000)
+	all := h.Sketch(0, everywhere, 4000, false)
 	var tenths [10]int
 	for _, d := range all.Dots {
 		tenths[int(d.Y/10)]++
@@ -40,7 +40,7 @@ func TestASketchOfAFullZoneIsAnEvenSampleUntilItIsNarrowed(t *testing.T) {
 	if all.Within != wire.MaxEntities || len(all.Dots) > 4000 || slices.Min(tenths[:]) < 250 {
 		t.Errorf("%d dots of %d, with %v in each tenth", len(all.Dots), all.Within, tenths)
 	}
-	corner := h.Sketch(0, wire.Rect{MaxX: 49.5, MaxY: 49.5}, 4000)
+	corner := h.Sketch(0, wire.Rect{MaxX: 49.5, MaxY: 49.5}, 4000, false)
 	if len(corner.Dots) != 2500 || corner.Within != 2500 || corner.Kinds[0] != wire.MaxEntities {
 		t.Errorf("a corner of 2,500 has %d dots of %d, in a zone of %v", len(corner.Dots), corner.Within, corner.Kinds)
 	}
@@ -49,7 +49,7 @@ func TestASketchOfAFullZoneIsAnEvenSampleUntilItIsNarrowed(t *testing.T) {
 func BenchmarkSketch(b *testing.B) {
 	h := infest(b)
 	for b.Loop() {
-		h.Sketch(0, everywhere, 4000)
+		h.Sketch(0, everywhere, 4000, false)
 	}
 }
 

@@ -34,6 +34,7 @@ type Sketch struct {
 	Dots   []Dot
 	Within int   // the entities of which Dots are a sample
 	Kinds  []int // how many of each the whole zone has
+	Hidden int   // of those, how many are left out as not for everyone
 	Views  []Outlook
 }
 
@@ -53,7 +54,8 @@ type Outlook struct {
 
 // Sketch returns a zone's views, and its entities that are in an area or have no position. Of
 // more than limit it returns a half, a quarter and so on, and the same ones from call to call.
-func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
+// It has those that are shown only to some members if private is set.
+func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int, private bool) Sketch {
 	sk := Sketch{Kinds: make([]int, len(h.Schema.Kinds))}
 	z := h.zones.byID[id]
 	if z == nil {
@@ -69,7 +71,11 @@ func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
 			continue
 		}
 		sk.Kinds[e.Kind.Index]++
-		d := h.zones.dot(e)
+		if forSome(e) && !private {
+			sk.Hidden++
+			continue
+		}
+		d := h.zones.dot(e, private)
 		if e.Kind.Positioned && !area.Holds(d.X, d.Y) {
 			continue
 		}
@@ -90,10 +96,13 @@ func (h *Host) Sketch(id wire.ZoneID, area wire.Rect, limit int) Sketch {
 	return sk
 }
 
-func (zs *zones) dot(e *world.Entity) Dot {
+// forSome reports whether an entity's owner has said who may see it.
+func forSome(e *world.Entity) bool { return e.Audience != nil && e.Veiled() }
+
+func (zs *zones) dot(e *world.Entity, private bool) Dot {
 	d := Dot{ID: e.ID, Kind: e.Kind, Owner: e.Owner, X: e.X, Y: e.Y}
 	if e.Kind.Positioned && (!e.Scoped() || e.Following != nil) {
-		p := zs.pointOf(zs.entities[e.ID], maxLeaders, func(_, _ *entity) bool { return true })
+		p := zs.pointOf(zs.entities[e.ID], maxLeaders, func(_, leader *entity) bool { return private || !forSome(leader.Entity) })
 		d.X, d.Y = p[0], p[1]
 	}
 	return d
@@ -115,8 +124,9 @@ func (zs *zones) pointOf(e *entity, leaders int, follows func(follower, leader *
 // A Portrait is a copy of an entity.
 type Portrait struct {
 	world.Identity
-	Motion, State schema.Part
-	Leader        wire.EntityID // or 0
+	Motion, State, Private schema.Part
+	Leader                 wire.EntityID  // or 0
+	Audience               world.Audience // nil unless it is shown only to some
 }
 
 // Portrait returns an entity, if the host has it.
@@ -128,6 +138,10 @@ func (h *Host) Portrait(id wire.EntityID) (p Portrait, ok bool) {
 	p.Identity = e.Identity
 	p.Motion.CopyFrom(schema.Part{Codes: e.Codes(e.Newest), Blobs: e.Blobs})
 	p.State.CopyFrom(e.State)
+	p.Private.CopyFrom(e.Private)
+	if forSome(e.Entity) {
+		p.Audience = e.Audience
+	}
 	if e.Following != nil {
 		p.Leader = e.Following.Leader
 	}

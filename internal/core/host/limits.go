@@ -55,7 +55,7 @@ func (s *seat) allowFrame(now time.Duration, frame []byte) bool {
 	default:
 		return true
 	}
-	s.room.Drops[wire.DropLimit]++
+	s.dropped(now, wire.DropLimit, 0, "sent packets faster than the server's limit for one member")
 	if v := s.viewer; !p.excess.Spend(now, wire.MaxFrame, floodRate, burst) && v.conn != nil {
 		v.conn.close() // it keeps its seat
 		v.schedule()

@@ -59,8 +59,9 @@ func (h *Host) Watch(now, until time.Duration) Bill {
 	}
 }
 
-// Lapse stops measuring if nobody has asked for it to go on.
+// Lapse stops measuring and tapping if nobody has asked for them to go on.
 func (h *Host) Lapse(now time.Duration) {
+	h.tap.lapse(now)
 	if h.meter.in != nil && now >= h.meter.to {
 		h.meter.attach(h.viewers.all, nil, nil)
 	}

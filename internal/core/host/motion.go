@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ func (zs *zones) move(now time.Duration, s *seat, e *entity, mark world.Mark, mo
 	if e.Kind.Speed > 0 {
 		zs.checkSpeed(now, s, e, mark, motion)
 	} else if guard.IsAhead(now, zs.Settings, mark.Tick) { // no later sample would count until then
-		zs.Drops[wire.DropSpeed]++
+		s.dropped(now, wire.DropSpeed, e.ID, "dated an entity's motion far ahead of the room's clock")
 		return
 	}
 	if e.tow == nil {
@@ -72,7 +73,7 @@ func (zs *zones) checkSpeed(now time.Duration, s *seat, e *entity, mark world.Ma
 	before := e.leash
 	verdict := e.leash.Check(now, zs.Settings, e.Kind, mark, motion.Codes)
 	if verdict.Refused {
-		zs.Drops[wire.DropSpeed]++
+		s.dropped(now, wire.DropSpeed, e.ID, cmp.Or(verdict.Reason, guard.TooFast))
 		if e.tow == nil {
 			e.tow = guard.NewTow(zs.Settings, e.Kind, before, mark, motion)
 		}

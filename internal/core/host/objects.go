@@ -89,6 +89,9 @@ func (o *objects) commit(now time.Duration, s *seat, msg []byte) (wait bool, err
 	case o.isReserved(now, s, from, c.Edits), slices.Contains(personal, playerScope(s.id)) && !o.players.mayWriteNow(now, s.id):
 		return true, nil
 	case !o.table.Holds(from, c.Reads):
+		if o.tap.on {
+			o.tap.commit(now, from, c.Edits, Delayed, "an object that it read has changed, so its sender is to make it again")
+		}
 		o.lose(now, s, from, c.Reads)
 		o.rewind(s, nil)
 		return false, nil
@@ -102,8 +105,11 @@ func (o *objects) commit(now time.Duration, s *seat, msg []byte) (wait bool, err
 	}
 	o.unreserve(s)
 	if refusal != nil {
-		o.rewind(s, refusal)
+		o.refuse(now, s, from, c.Edits, refusal)
 		return false, nil
+	}
+	if o.tap.on {
+		o.tap.commit(now, from, c.Edits, Taken, "")
 	}
 	s.tally.commits, s.viewer.outbox.awaited = c.Number, true
 	o.saver.saveTally(s)
@@ -120,12 +126,19 @@ func (o *objects) commit(now time.Duration, s *seat, msg []byte) (wait bool, err
 }
 
 // decline answers a commit of which there was memory for only the start.
-func (o *objects) decline(s *seat, start []byte) {
+func (o *objects) decline(now time.Duration, s *seat, start []byte) {
 	c, _ := object.ParseCommit(start, o.Schema, func(int) error { return nil }) // it fails after the numbers
 	if s.tally.isNext(&c) {
 		o.unreserve(s)
-		o.rewind(s, o.accounts.refuse(nil, wire.LimitRoomMemory))
+		o.refuse(now, s, s.viewer.standpoint(), nil, o.accounts.refuse(nil, wire.LimitRoomMemory))
 	}
+}
+
+func (o *objects) refuse(now time.Duration, s *seat, from object.Standpoint, edits []object.Edit, why error) {
+	if o.tap.on {
+		o.tap.commit(now, from, edits, Dropped, wire.Text(why))
+	}
+	o.rewind(s, why)
 }
 
 // standpoint returns whose objects, in which zone, a commit is about, unless it is not allowed.
@@ -163,7 +176,8 @@ func (o *objects) checkOwners(now time.Duration, s *seat, c *object.Commit) erro
 		case !k.Type.Reach.Personal():
 			return nil
 		case s.member.Trusted() != (k.Of != 0):
-			s.violated(now, wire.DropForbidden, 0, guard.NotMaster)
+			o.Drops[wire.DropForbidden]++
+			s.report(now, 0, guard.NotMaster)
 			return wire.Errorf(wire.ErrRefused, "only a trusted master may name another member's objects, and it has none of its own")
 		case k.Of != 0 && (owner == nil || owner == s || owner.member.Zone != s.member.Zone):
 			return object.NotInZone(k.Of)

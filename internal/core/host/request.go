@@ -76,7 +76,8 @@ func (rs *requests) count(s *seat) (fresh bool) {
 
 func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire.Note) {
 	if !ledger.Allows(rs.trusted(), me, n.Verb) {
-		s.violated(now, wire.DropForbidden, 0, guard.NotMaster)
+		s.dropped(now, wire.DropForbidden, 0, "asked for something that only a master may do")
+		s.report(now, 0, guard.NotMaster)
 		return
 	}
 	switch n.Verb {
@@ -84,7 +85,7 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 		rs.move(me, n)
 	case wire.Enter:
 		if n.Number >= uint64(wire.FirstEncounter) {
-			rs.Drops[wire.DropForbidden]++
+			s.dropped(now, wire.DropForbidden, 0, "asked to enter an encounter by its number")
 		} else if to := wire.ZoneID(n.Number); to != me.Zone {
 			rs.ledger.Move(s.id, to)
 		}
@@ -117,7 +118,7 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 		}
 	case wire.SetOpen:
 		if rs.Settings.Moderated && rs.moderator() != s.id && !me.Trusted() {
-			rs.Drops[wire.DropForbidden]++
+			s.dropped(now, wire.DropForbidden, 0, "asked to open or close the room without being its moderator")
 		} else {
 			rs.door.setOpen(n.Number != 0)
 		}
@@ -129,7 +130,7 @@ func (rs *requests) decide(now time.Duration, s *seat, me *ledger.Member, n wire
 func (rs *requests) expel(now time.Duration, s *seat, me *ledger.Member, n wire.Note) {
 	switch target := rs.ledger.Proposed.Member(n.Member); {
 	case !me.Trusted() && (rs.moderator() != s.id || target != nil && !me.SeniorTo(target)):
-		rs.Drops[wire.DropForbidden]++
+		s.dropped(now, wire.DropForbidden, 0, "asked to kick a member without the right to")
 	case target == nil || target.Trusted():
 	case n.Verb == wire.Ban:
 		rs.door.ban(now, s, n)

@@ -46,6 +46,8 @@ type room struct {
 	seats      map[wire.MemberID]*seat // whose Joined has been announced
 	order      []*seat                 // the same, in order of joining
 	graceUntil time.Duration           // after an outage, no silence counts before this
+
+	tap tap
 }
 
 // smallRoom is the most members to whom news goes at once. In a larger room

@@ -134,7 +134,7 @@ func (s *seat) dismiss() {
 
 // violated counts a message that broke a rule, and reports it.
 func (s *seat) violated(now time.Duration, cause wire.Cause, id wire.EntityID, reason string) {
-	s.room.Drops[cause]++
+	s.dropped(now, cause, id, reason)
 	s.report(now, id, reason)
 }
 

@@ -64,7 +64,7 @@ func (zs *zones) admitSpawn(now time.Duration, s *seat, z *zone, w *write) bool 
 	if limit == "" {
 		return true
 	}
-	zs.Drops[wire.DropLimit]++
+	s.dropped(now, wire.DropLimit, w.ID, "spawned an entity beyond the limit on entities or memory")
 	w.tooMuch = true
 	gone := ownership.Tombstone{ID: w.ID, Owner: w.Owner, Term: w.Term}
 	switch {
@@ -108,7 +108,7 @@ func (zs *zones) admitGrowth(now time.Duration, s *seat, e *entity, had []string
 	}
 	limit := zs.accounts.growthLimit(s.account, 0)
 	if limit != "" {
-		zs.Drops[wire.DropLimit]++
+		s.dropped(now, wire.DropLimit, e.ID, "grew an entity beyond the limit on memory, which despawned it")
 		zs.accounts.warn(now, s, limit, "so entities that went on growing have been despawned")
 		// The copy lets had stay on the stack of every other write.
 		e.zone.SetState(e.Entity, world.State{State: schema.Part{Codes: e.State.Codes, Blobs: slices.Clone(had)}, Following: e.Following})
@@ -126,7 +126,7 @@ func (zs *zones) admitEstate(now time.Duration, s *seat, estate *ownership.Estat
 	if limit == "" || len(estate.Ran) == 0 && estate.Value.Handover.Memory() <= estate.Kind.Handover.New().Memory() {
 		return estate // which may weigh no more than a blank one
 	}
-	zs.Drops[wire.DropLimit]++
+	s.dropped(now, wire.DropLimit, 0, "handed on an entity whose handover fields there is no memory for")
 	zs.accounts.warn(now, s, limit, "so entities have been handed on without their handover fields")
 	return nil
 }

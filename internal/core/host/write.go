@@ -12,6 +12,8 @@ import (
 	"github.com/warren/warren/internal/core/room/ledger"
 )
 
+const lateWrite = "wrote an entity that had passed to another owner or ended"
+
 // A write is what a member says of one of its entities, as a replica or in a claim.
 type write struct {
 	world.Identity
@@ -70,7 +72,7 @@ func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news repl
 		e = zs.accept(now, s, &w)
 	case e != nil && (e.Identity != r.Identity || e.Owner != s.id || e.title != nil && !e.title.Open()):
 		if !r.Withdrawn {
-			zs.Drops[wire.DropStale]++
+			s.dropped(now, wire.DropStale, r.ID, lateWrite)
 		}
 		e = nil
 	}
@@ -108,7 +110,7 @@ func (zs *zones) judge(now time.Duration, s *seat, w *write) bool {
 			z.owners.Queried(s.id, ownership.Query{ID: w.ID, Owner: s.id, Term: w.Term})
 		}
 	}
-	zs.Drops[wire.DropStale]++
+	s.dropped(now, wire.DropStale, w.ID, lateWrite)
 	return false
 }
 

@@ -24,7 +24,7 @@ func kickedOut(t *testing.T, story func(t *testing.T, s *scene, ada *warren.Room
 				again.Ticket = bo.Ticket()
 			}
 			if by == "operator" {
-				must(t, s.lab.Server().Rooms().Kick(wire.Key("crypt", "friday"), wire.MemberID(bo.Me()), "rude"))
+				must(t, s.lab.Server().Rooms().Kick(wire.Key("crypt", "friday"), "", wire.MemberID(bo.Me()), "rude"))
 			} else {
 				must(t, ada.Kick(bo.Me(), "rude"))
 			}
@@ -87,7 +87,7 @@ func TestAQuickJoinPassesOverTheRoomsThatKickedIt(t *testing.T) {
 		stays := s.as("a friend in " + bo.Name())
 		stays.Room = bo.Name()
 		s.Join(forest, stays)
-		must(t, s.lab.Server().Rooms().Kick(wire.Key("forest", bo.Name()), wire.MemberID(bo.Me()), "rude"))
+		must(t, s.lab.Server().Rooms().Kick(wire.Key("forest", bo.Name()), "", wire.MemberID(bo.Me()), "rude"))
 		s.Settle()
 	}
 }

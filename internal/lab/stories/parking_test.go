@@ -181,7 +181,7 @@ func TestAMemberWhoLeavesWhileASaveIsReadForItLosesNothing(t *testing.T) {
 	s.configure(byName) // so her subject is new to the room, and has to be looked up
 	s.Settle()
 	server := s.lab.Server()
-	server.OnReadSave = func() error { return server.Rooms().Dismiss(cryptKey) }
+	server.OnReadSave = func() error { return server.Rooms().Dismiss(cryptKey, "") }
 	o := s.as("ada")
 	o.Ticket = old.Ticket()
 	ada := s.Join(crypt, o)

@@ -176,9 +176,9 @@ func TestAServerAtItsLimitOfRoomsRefusesOnlyNewOnes(t *testing.T) {
 	o := s.options("di")
 	o.Room, o.Existing = "cdf 234", true
 	s.Join(forest, o)
-	must(t, s.lab.Server().Rooms().Delete("forest/b"))
+	must(t, s.lab.Server().Rooms().Delete("forest/b", ""))
 
-	must(t, s.lab.Server().Rooms().Dismiss("forest/"+b.Name()))
+	must(t, s.lab.Server().Rooms().Dismiss("forest/"+b.Name(), ""))
 	s.Settle()
 	s.join("cy")
 }
@@ -299,29 +299,29 @@ func TestAnOperatorKicksClosesAndDeletes(t *testing.T) {
 	s.apply(ada, murals.Put(0, Parcel{[]byte("was here")}))
 	server, key := s.lab.Server().Rooms(), wire.Key("crypt", "friday")
 
-	must(t, server.Kick(key, wire.MemberID(cy.Me()), "rude"))
+	must(t, server.Kick(key, "", wire.MemberID(cy.Me()), "rude"))
 	s.Settle()
 	wantError(t, cy.Update(), warren.ErrRefused, "operator", `"rude"`)
 	wantList(t, "members", roster(ada), "ada in 0", "bo in 1")
-	wantError(t, server.Kick(key, wire.MemberID(cy.Me()), ""), warren.ErrGone)
+	wantError(t, server.Kick(key, "", wire.MemberID(cy.Me()), ""), warren.ErrGone)
 
 	heal := s.unplug(bo)
 	s.Run(3 * time.Second)
-	must(t, server.Dismiss(key))
+	must(t, server.Dismiss(key, ""))
 	s.Run(time.Second)
 	heal()
 	s.Run(15 * time.Second)
 	wantError(t, ada.Update(), warren.ErrClosed, "operator has closed")
 	wantError(t, bo.Update(), warren.ErrClosed)
-	wantError(t, server.Dismiss(key), warren.ErrNoRoom)
+	wantError(t, server.Dismiss(key, ""), warren.ErrNoRoom)
 
 	di := s.join("di")
 	want(t, "the mural after closing", string(murals.Get(di, 0).Data), "was here")
 	s.Settle()
-	must(t, server.Delete(key))
+	must(t, server.Delete(key, ""))
 	s.Run(time.Second)
 	wantError(t, di.Update(), warren.ErrClosed, "deleted")
-	wantError(t, server.Delete(key), warren.ErrNoRoom)
+	wantError(t, server.Delete(key, ""), warren.ErrNoRoom)
 	want(t, "bytes stored", s.lab.Server().Store.Size(), 0)
 	want(t, "murals after deleting", len(murals.Get(s.join("ed"), 0).Data), 0)
 }

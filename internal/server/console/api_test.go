@@ -30,14 +30,19 @@ func TestALongListIsCutShortAndFiltered(t *testing.T) {
 	}
 	s.join(warren.JoinOptions{Room: oddRoom})
 	s.join(warren.JoinOptions{Room: "Room 150"})
-	all := await(s, "/api/rooms?order=members", func(l listing) bool { return len(l.Games) == 1 && l.Games[0].Members == rooms+1 })
-	if len(all.Rooms) != 200 || all.Matched != rooms || all.Rooms[0].Name != "Room 150" || all.Rooms[0].Out == 0 {
+	all := await(s, "/api/rooms?order=members", func(l listing) bool {
+		return len(l.Games) == 1 && l.Games[0].Members == rooms+1 && l.Rooms[0].Out > 0
+	})
+	if len(all.Rooms) != 200 || all.Matched != rooms || all.Rooms[0].Name != "Room 150" {
 		t.Errorf("%d rooms are listed of %d, the first being %+v", len(all.Rooms), all.Matched, all.Rooms[0])
 	}
 	await(s, "/api/rooms?filter=room+20", func(l listing) bool { return len(l.Rooms) == 2 })
 	await(s, "/api/rooms?game=chess", func(l listing) bool { return l.Matched == 0 })
 	odd := await(s, "/api/rooms?filter=script", func(l listing) bool { return len(l.Rooms) == 1 })
 	s.expect("GET", "/api/room?"+odd.Rooms[0].Ref, 200)
+	await(s, "/api/stored", func(l listing) bool {
+		return l.Matched == rooms && len(l.Rooms) == 200 && l.Rooms[199].Name == "Room 198"
+	})
 }
 
 type sketch struct {
@@ -100,21 +105,21 @@ func TestBytesAreChargedToWhatIsSent(t *testing.T) {
 	s.join(warren.JoinOptions{Room: "friday"}) // one who comes while it is watched
 	s.pace(ada, spawn(s, ada, goblins, goblin{Pos: warren.Vec2{X: 100}}))
 
-	// A busy server passes on only the newest of several records, so two viewers may take a while to be sent more than came in.
+	// A busy server passes on only the newest of several records, and charges for an event before it has left. So all that is in proportion is waited for.
+	var shouted cost
 	b := await(s, "/api/bytes?"+ref("friday"), func(b bill) bool {
-		return len(b.Types) == 2 && b.Types[1].Records.In >= 8 && b.Types[1].Records.Out > b.Types[1].Records.In
+		if len(b.Types) != 2 {
+			return false
+		}
+		walked := b.Types[1]
+		shouted = b.Types[0]
+		return shouted.Name == "shout" && walked.Name == "goblin" && walked.Records.In >= 8 && walked.Records.Out > walked.Records.In &&
+			walked.Fields[0].Name == "Pos.X" && walked.Framing.Out > 0 && b.Total.Out > shouted.Bytes.Out+walked.Bytes.Out
 	})
-	shouted, walked := b.Types[0], b.Types[1]
 	// Ten bytes and a length of six bits, to each of two others.
 	n := shouted.Records.In
-	if text := shouted.Fields[0]; shouted.Name != "shout" || text.Name != "Text" || text.Bytes != (flow{10.75 * n, 2 * 10.75 * n}) {
-		t.Errorf("the shouts cost %+v", shouted)
-	}
-	if walked.Name != "goblin" || walked.Fields[0].Name != "Pos.X" || walked.Framing.Out <= 0 {
-		t.Errorf("the walk cost %+v", walked)
-	}
-	if b.Total.Out <= shouted.Bytes.Out+walked.Bytes.Out || b.Relayed != 0 {
-		t.Errorf("the total is %+v, with %v relayed", b.Total, b.Relayed)
+	if text := shouted.Fields[0]; text.Name != "Text" || text.Bytes != (flow{10.75 * n, 2 * 10.75 * n}) || b.Relayed != 0 {
+		t.Errorf("the shouts cost %+v, and %v was relayed", shouted, b.Relayed)
 	}
 }
 
@@ -134,15 +139,18 @@ func TestAMeshsEventsAreOnlyRelayed(t *testing.T) {
 // furnish makes a room that is stored with a forecast of rain.
 func (s *stage) furnish(room string) *member {
 	m := s.join(warren.JoinOptions{Room: room})
+	s.commit(m, forecast.Put(0, weather{Rain: true}))
+	return m
+}
+
+func (s *stage) commit(m *member, edits ...warren.Edit) {
+	s.t.Helper()
 	var done bool
-	s.do(func() {
-		must(s.t, m.Commit(func(err error) { done = err == nil }, forecast.Put(0, weather{Rain: true})))
-	})
+	s.do(func() { must(s.t, m.Commit(func(err error) { done = err == nil }, edits...)) })
 	s.until("the commit is done", func() (ok bool) {
 		s.do(func() { ok = done })
 		return ok
 	})
-	return m
 }
 
 func (s *stage) wantDeleted(room string) {
@@ -171,6 +179,7 @@ func TestKickCloseAndDeleteAreDoneAndLogged(t *testing.T) {
 			t.Error("closing the room lost its object")
 		}
 	})
+	await(s, "/api/stored?filter=SCRIPT", func(l listing) bool { return l.Matched == 1 && l.Rooms[0].Ref == ref(oddRoom) })
 	s.expect("POST", "/api/delete?"+ref(oddRoom), 200)
 	s.wantDeleted(oddRoom)
 	s.expect("POST", "/api/delete?"+ref(oddRoom), 404)
@@ -207,6 +216,14 @@ func TestABadRequestIsToldWhatIsWrong(t *testing.T) {
 		{"POST /api/kick?member=9" + friday, 404, "member 9"},
 		{"POST /api/kick?member=1&reason=" + strings.Repeat("x", 1025) + friday, 400, "limit is 1024"},
 		{"POST /api/close?" + ref("monday"), 404, "monday"},
+		{"GET /api/objects?index=-1" + friday, 400, `index is "-1"`},
+		{"GET /api/arrivals?after=soon" + friday, 400, `after is "soon"`},
+		{"GET /api/map?zone=0&life=old" + friday, 410, "started again"},
+		{"POST /api/reveal?" + ref("monday"), 404, "monday"},
+		{"POST /api/kick?member=1&life=old" + friday, 409, "started again"},
+		{"POST /api/close?life=old" + friday, 409, "started again"},
+		{"POST /api/delete?life=old" + friday, 409, "started again"},
+		{"POST /api/delete?life=none" + friday, 409, "someone has joined"},
 		{"POST /api/delete?room=friday", 400, `game is ""`},
 	} {
 		method, path, _ := strings.Cut(c.route, " ")

@@ -29,13 +29,13 @@ type banRow struct {
 
 // bans reads the store, so in a cluster it has every node's.
 func (c *Console) bans(q *query) (reply bansReply, _ error) {
-	now, filter := time.Now(), strings.ToLower(q.Get("filter"))
-	bans, err := player.Bans(c.Records, now)
+	now, matches := time.Now(), q.filter()
+	bans, err := player.Bans(c.Store, now)
 	if err != nil {
 		reply.Problem, _, _ = strings.Cut(err.Error(), "\n")
 	}
 	bans = slices.DeleteFunc(bans, func(b player.Ban) bool {
-		return !strings.Contains(strings.ToLower(strings.Join([]string{b.Game, b.Room, b.Name, b.Subject, b.Reason}, "\n")), filter)
+		return !matches(strings.Join([]string{b.Game + "/" + b.Room, b.Name, b.Subject, b.Reason}, "\n"))
 	})
 	slices.SortStableFunc(bans, func(a, b player.Ban) int { return b.Since.Compare(a.Since) })
 	reply.Matched = len(bans)
@@ -47,5 +47,5 @@ func (c *Console) bans(q *query) (reply bansReply, _ error) {
 
 func (c *Console) lift(q *query) (done, error) {
 	key := q.Get("ban")
-	return outcome(c.Logger.With("action", "lift", "ban", key), store.LiftBan(c.Records, key))
+	return outcome(c.Logger.With("action", "lift", "ban", key), store.LiftBan(c.Store, key))
 }

@@ -25,12 +25,12 @@ type Config struct {
 	Rooms   *hosting.Rooms
 	Metrics *Metrics
 	// Key is the password for all but the metrics. If it is empty, none is asked for.
-	Key string
-	// StoreSize returns roughly the bytes stored, without blocking.
-	StoreSize func() int64
-	// Records has the bans.
-	Records journal.Records
-	// Logger is told of each kick, close, delete and lift.
+	Key   string
+	Store journal.Store
+	// URL is where games connect, with a JWT if NeedsJWT.
+	URL      string
+	NeedsJWT bool
+	// Logger is told of each kick, close, delete and lift, and of each request for private values.
 	Logger *slog.Logger
 }
 
@@ -40,11 +40,12 @@ type Console struct {
 	handler http.Handler
 	started time.Time
 	history history
+	passes  passes
 }
 
 // New returns a console, whose lists and charts are empty until it is Run.
 func New(config Config) *Console {
-	c := &Console{Config: config, started: time.Now(), history: history{rooms: map[string]*series{}}}
+	c := &Console{Config: config, started: time.Now(), history: history{rooms: map[string]*series{}}, passes: passes{all: map[string]pass{}}}
 	pages, _ := fs.Sub(embedded, "page") // the name is valid
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(pages))
@@ -57,7 +58,11 @@ func New(config Config) *Console {
 	mux.Handle("GET /api/map", answer(c.sketch))
 	mux.Handle("GET /api/entity", answer(c.entity))
 	mux.Handle("GET /api/bytes", answer(c.bytes))
+	mux.Handle("GET /api/arrivals", answer(c.arrivals))
+	mux.Handle("GET /api/objects", answer(c.objects))
+	mux.Handle("GET /api/stored", answer(c.stored))
 	mux.Handle("GET /api/bans", answer(c.bans))
+	mux.Handle("POST /api/reveal", answer(c.reveal))
 	mux.Handle("POST /api/lift", answer(c.lift))
 	mux.Handle("POST /api/kick", answer(c.kick))
 	mux.Handle("POST /api/close", answer(c.close))

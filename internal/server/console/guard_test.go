@@ -17,6 +17,7 @@ func TestNoRouteAnswersAnotherPageOrAnotherName(t *testing.T) {
 		"GET /", "GET /main.js", "GET /metrics", "GET /debug/pprof/", "GET /debug/pprof/heap", "GET /debug/pprof/profile", "GET /debug/pprof/trace",
 		"GET /api/server", "GET /api/rooms", "GET /api/room", "GET /api/kinds", "GET /api/map", "GET /api/entity", "GET /api/bytes",
 		"POST /api/kick", "POST /api/close", "POST /api/delete", "OPTIONS /api/delete", "GET /api/bans", "POST /api/lift",
+		"GET /api/arrivals", "GET /api/objects", "GET /api/stored", "POST /api/reveal",
 	} {
 		for _, headers := range [][]string{
 			{"Sec-Fetch-Site", "cross-site"},
@@ -88,7 +89,7 @@ func TestOnlyMetricsNeedNoKeyOnAServerForOthers(t *testing.T) {
 	s := newStage(t, server.Config{Open: true})
 	s.join(warren.JoinOptions{Room: "friday"})
 	key := s.server.ConsoleKey()
-	for _, route := range []string{"GET /", "GET /api/rooms", "GET /debug/pprof/heap", "GET /metrics/../api/rooms", "POST /api/delete", "GET /api/bans", "POST /api/lift"} {
+	for _, route := range []string{"GET /", "GET /api/rooms", "GET /debug/pprof/heap", "GET /metrics/../api/rooms", "POST /api/delete", "GET /api/bans", "POST /api/lift", "POST /api/reveal"} {
 		method, path, _ := strings.Cut(route, " ")
 		for _, headers := range [][]string{nil, password(""), password(key[1:]), {"Cookie", "key=" + key}} {
 			if status, body, _ := s.request(method, path+"?"+ref("friday"), headers...); status != 401 || strings.Contains(body, "friday") {

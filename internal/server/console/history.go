@@ -30,6 +30,7 @@ type point struct {
 
 // A series is the recent past of a room or of the server.
 type series struct {
+	title  // of a room
 	last   host.Summary
 	mode   wire.Mode
 	seats  int
@@ -94,10 +95,10 @@ func (c *Console) sample(now time.Time) {
 		h.Lapse(roomNow)
 		s, sum := past.rooms[key], h.Summary()
 		if s == nil {
-			s = new(series)
+			s = &series{title: titleOf(key)}
 			past.rooms[key] = s
 		}
-		s.mode, s.seats = h.Settings.Mode, h.Settings.Seats
+		s.Game, s.mode, s.seats = h.Schema.Name, h.Settings.Mode, h.Settings.Seats
 		s.add(now, sum, roomPoints)
 		all.Add(sum)
 	})

@@ -68,6 +68,7 @@ type mapReply struct {
 	Dots   [][5]float64 `json:"dots"`   // ID, kind, owner, x and y
 	Within int          `json:"within"` // the entities of which those are a sample
 	Kinds  []int        `json:"kinds"`  // how many of each the zone has
+	Hidden int          `json:"hidden"` // how many of them are private
 	Views  [][5]float64 `json:"views"`  // member, and the least and greatest x and y
 }
 
@@ -75,9 +76,9 @@ func (c *Console) sketch(q *query) (mapReply, error) {
 	zone, far := wire.ZoneID(q.whole("zone", 32)), math.Inf(1)
 	area := wire.Rect{MinX: q.float("x0", -far), MinY: q.float("y0", -far), MaxX: q.float("x1", far), MaxY: q.float("y1", far)}
 	var sk host.Sketch
-	err := c.inspect(q, func(_ time.Duration, h *host.Host) { sk = h.Sketch(zone, area, maxDots) })
+	err := c.inspect(q, func(_ time.Duration, h *host.Host) { sk = h.Sketch(zone, area, maxDots, c.passes.admit(q, h)) })
 	return mapReply{
-		Within: sk.Within, Kinds: sk.Kinds,
+		Within: sk.Within, Kinds: sk.Kinds, Hidden: sk.Hidden,
 		Dots: convert(sk.Dots, func(d host.Dot) [5]float64 {
 			return [5]float64{float64(d.ID), float64(d.Kind.Index), float64(d.Owner), d.X, d.Y}
 		}),
@@ -88,25 +89,46 @@ func (c *Console) sketch(q *query) (mapReply, error) {
 }
 
 type entityReply struct {
-	Kind      int           `json:"kind"`
-	Owner     wire.MemberID `json:"owner"`
-	Handovers uint32        `json:"handovers"`
-	Leader    wire.EntityID `json:"leader"`
-	Fields    []fieldValue  `json:"fields"`
-	Omitted   int           `json:"omitted"` // further fields
+	Kind      int             `json:"kind"`
+	Owner     wire.MemberID   `json:"owner"`
+	Zone      wire.ZoneID     `json:"zone"`
+	Audience  []wire.MemberID `json:"audience"` // null for everyone, or if it is hidden
+	Hidden    bool            `json:"hidden"`   // some or all of its fields are private
+	Handovers uint32          `json:"handovers"`
+	Leader    wire.EntityID   `json:"leader"`
+	Fields    []fieldValue    `json:"fields"`
+	Omitted   int             `json:"omitted"` // further fields
 }
 
 func (c *Console) entity(q *query) (entityReply, error) {
 	id := wire.EntityID(q.whole("id", 53))
 	var p host.Portrait
-	var found bool
-	if err := c.inspect(q, func(_ time.Duration, h *host.Host) { p, found = h.Portrait(id) }); err != nil {
+	var found, private bool
+	if err := c.inspect(q, func(_ time.Duration, h *host.Host) {
+		p, found = h.Portrait(id)
+		private = c.passes.admit(q, h)
+	}); err != nil {
 		return entityReply{}, err
 	}
 	if !found {
 		return entityReply{}, refuse(http.StatusNotFound, "the room has no entity %d", id)
 	}
-	fields := append(valuesOf(&p.Kind.Motion, p.Motion), valuesOf(&p.Kind.State, p.State)...)
-	shown := min(len(fields), maxValues)
-	return entityReply{Kind: p.Kind.Index, Owner: p.Owner, Handovers: p.Handovers, Leader: p.Leader, Fields: fields[:shown], Omitted: len(fields) - shown}, nil
+	reply := entityReply{Kind: p.Kind.Index, Owner: p.Owner, Zone: p.Zone, Handovers: p.Handovers, Fields: []fieldValue{}}
+	if p.Audience != nil && !private {
+		reply.Hidden = true
+		return reply, nil
+	}
+	add := func(l *schema.Layout, part schema.Part) {
+		values, omitted := valuesOf(l, part, maxValues-len(reply.Fields))
+		reply.Fields, reply.Omitted = append(reply.Fields, values...), reply.Omitted+omitted
+	}
+	reply.Leader, reply.Audience = p.Leader, p.Audience
+	add(&p.Kind.Motion, p.Motion)
+	add(&p.Kind.State, p.State)
+	if own := &p.Kind.Private; len(own.Declared())+len(own.Blobs) > 0 {
+		if reply.Hidden = !private; private {
+			add(own, p.Private)
+		}
+	}
+	return reply, nil
 }

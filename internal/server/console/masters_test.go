@@ -32,7 +32,13 @@ func newTrustedStage(t *testing.T) *stage {
 			})
 	}()
 	t.Cleanup(func() { must(t, <-served) })
+	s.untilServed()
 	return s
+}
+
+// untilServed comes before a join, which waits only so long for a process.
+func (s *stage) untilServed() {
+	s.until("the process counts", func() bool { return s.scrape()["warren_serving_processes"] == 1 })
 }
 
 // banBo leaves ada in the room.
@@ -68,10 +74,10 @@ func TestMastersAndTheirProcessesAreShown(t *testing.T) {
 	await(s, "/api/server", func(all struct{ Processes []process }) bool {
 		return len(all.Processes) == 1 && all.Processes[0] == process{r.Posts[0].Process, "caves", "127.0.0.1", 1, true}
 	})
-	if m := s.scrape(); m["warren_masters"] != 1 || m["warren_zones_without_master"] != 0 || m["warren_longest_master_frame_seconds"] == 0 {
-		t.Errorf("the metrics are %v", m)
-	}
-	s.until("the process counts", func() bool { return s.scrape()["warren_serving_processes"] == 1 })
+	s.until("the master counts", func() bool {
+		m := s.scrape()
+		return m["warren_masters"] == 1 && m["warren_zones_without_master"] == 0 && m["warren_longest_master_frame_seconds"] > 0
+	})
 }
 
 func TestAZoneWithoutAMasterIsCounted(t *testing.T) {
@@ -82,6 +88,7 @@ func TestAZoneWithoutAMasterIsCounted(t *testing.T) {
 	go func() {
 		served <- warren.Serve(ctx, s.server.URL(), caves, warren.ServeOptions{}, func(*warren.Room) func(time.Duration) error { return nil })
 	}()
+	s.untilServed()
 	s.join(warren.JoinOptions{Room: "friday"})
 	stop()
 	must(t, <-served)

@@ -124,7 +124,7 @@ func (c *census) Collect(out chan<- prometheus.Metric) {
 	used, limit := c.Rooms.Memory()
 	gauge(memoryDesc, used)
 	gauge(budgetDesc, limit)
-	gauge(storeDesc, c.StoreSize())
+	gauge(storeDesc, c.Store.Size())
 	counter(bytesDesc, totals.Traffic.BytesIn, "in")
 	counter(bytesDesc, totals.Traffic.BytesOut, "out")
 	counter(packetsDesc, totals.Traffic.PacketsIn, "in")

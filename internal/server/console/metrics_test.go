@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -59,9 +60,7 @@ func TestMetricsCountPlayAndKeepItWhenRoomsClose(t *testing.T) {
 		`warren_refusals_total{limit="rooms"}`: 1, `warren_bytes_total{direction="in"}`: 3000, `warren_packets_total{direction="out"}`: 3,
 		`warren_tick_lateness_seconds_bucket{le="+Inf"}`: 1,
 	} {
-		if last[name] < least {
-			t.Errorf("%s is %v, want at least %v", name, last[name], least)
-		}
+		s.until(fmt.Sprint(name, " is at least ", least), func() bool { return rising()[name] >= least })
 	}
 	docs, err := os.ReadFile("../../../docs/operating/console.md")
 	must(t, err)

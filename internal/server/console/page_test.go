@@ -19,24 +19,15 @@ import (
 	"github.com/warren/warren/server"
 )
 
-// An operator is someone at the console.
-type operator struct{ *browser.Page }
-
-func (o operator) sees(selector string, texts ...string) {
-	for _, text := range texts {
-		o.Wait(fmt.Sprintf(`[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && e.textContent.includes(%q))`, selector, text))
-	}
-}
-
-func (o operator) clicks(selector string) { o.Do(chromedp.Click(chromedp.CSS(selector))) }
-
-func (o operator) types(keys string) { o.Do(chromedp.KeyEvent(keys)) }
-
 func TestInChromium(t *testing.T) {
 	t.Parallel()
 	chromium := browser.Start(t, "host-resolver-rules=MAP rebound.test 127.0.0.1")
 	anOperatorWatchesAndModerates(t, chromium)
 	anOperatorSeesMastersAndLiftsABan(t, chromium)
+	roomsAreFoundInOneSteadyOrder(t, chromium)
+	aDeveloperSeesWhatArrivedAndReloads(t, chromium)
+	allIsWithinReachOnAPhone(t, chromium)
+	aRestartIsToldTruly(t, chromium)
 	theKeyIsGivenOnceAndStaysWithItsPort(t, chromium)
 	anotherPageCanNeitherReadNorDrive(t, chromium)
 }
@@ -53,7 +44,7 @@ func theKeyIsGivenOnceAndStaysWithItsPort(t *testing.T, chromium *browser.Browse
 	t.Cleanup(neighbour.Close)
 
 	// A login in the URL stands in for the browser's own dialog.
-	o := operator{chromium.Open(strings.Replace(s.console, "//", "//ada:"+url.PathEscape(key)+"@", 1) + "/icon.svg")}
+	o := visit(t, chromium, desktop, strings.Replace(s.console, "//", "//ada:"+url.PathEscape(key)+"@", 1)+"/icon.svg")
 	o.Do(chromedp.Navigate(s.console))
 	o.sees("#rooms a", "friday")
 
@@ -72,8 +63,8 @@ func anOperatorWatchesAndModerates(t *testing.T, chromium *browser.Browser) {
 	s.do(func() { bo.SetView(warren.Rect{Min: warren.Vec2{X: 96, Y: 110}, Max: warren.Vec2{X: 160, Y: 146}}) })
 	spawn(s, bo, goblins, goblin{Pos: warren.Vec2{X: 256, Y: 256}})
 
-	o := operator{chromium.Open(s.console)}
-	o.sees("#rooms a", markup, "a/b&room=c#<script>\ufffd\\u000a")
+	o := visit(t, chromium, desktop, s.console)
+	o.sees("#rooms a", markup, "a/b&room=c#<script>\\xff\\u000a")
 	o.sees("#games", "caves")
 	o.types("/" + kb.Backspace + "script") // chromedp types a character even if its key was handled
 	o.Wait(`document.querySelectorAll("#rooms a").length === 1`)
@@ -104,7 +95,7 @@ func anOperatorWatchesAndModerates(t *testing.T, chromium *browser.Browser) {
 	if err := s.ending(bo); !errors.Is(err, warren.ErrRefused) || !strings.Contains(err.Error(), "spam") {
 		t.Errorf("bo's room ended with %v", err)
 	}
-	o.Wait(`document.querySelectorAll("#members tr").length === 1`)
+	o.Wait(`document.querySelectorAll("#members tr:not(.gone)").length === 1`)
 
 	o.clicks("#close")
 	o.clicks("#ask-do")
@@ -115,7 +106,9 @@ func anOperatorWatchesAndModerates(t *testing.T, chromium *browser.Browser) {
 
 	o.Eval(fmt.Sprintf("location.hash = %q", ref(markup)), nil)
 	o.sees("#mesh-note", "cannot see")
+	o.sees("#unseen", "cannot see")
 	o.clicks("#delete")
+	o.sees("#ask", "Playing now: member 1.")
 	o.clicks("#ask-do")
 	o.sees("#status", "Deleted")
 	if err := s.ending(cy); !errors.Is(err, warren.ErrClosed) {
@@ -123,25 +116,25 @@ func anOperatorWatchesAndModerates(t *testing.T, chromium *browser.Browser) {
 	}
 	s.wantDeleted(markup)
 
-	o.clicks("#delete-stored")
-	o.types("Caves\tstore" + kb.Enter)
-	o.sees("#ask-error", `no room "caves/store"`)
-	o.types("d" + kb.Enter)
-	o.sees("#status", "stored")
+	s.join(warren.JoinOptions{Room: "busy", Name: "dee"})
+	o.clicks("#stored-link")
+	o.sees("#stored tr", "dee", "Nobody")
+	o.clicks(`[aria-label="Delete busy"]`)
+	o.sees("#ask", "Playing now: dee.")
+	o.types(kb.Escape)
+	o.clicks(`[aria-label="Delete stored"]`)
+	o.sees("#ask", "Nobody is playing")
+	o.clicks("#ask-do")
+	o.sees("#status", "Deleted “stored”")
 	s.wantDeleted("stored")
-	o.Wait(`!globalThis.harmed && document.images.length === 1`)
-	for _, text := range o.Errors() {
-		if !strings.Contains(text, "404") { // as for the room that was misspelt
-			t.Errorf("the page reported: %s", text)
-		}
-	}
-	o.Close()
+	o.Wait(`!document.querySelector('[aria-label="Delete stored"]') && !globalThis.harmed && document.images.length === 1`)
+	o.leaves()
 }
 
 func anOperatorSeesMastersAndLiftsABan(t *testing.T, chromium *browser.Browser) {
 	s := newTrustedStage(t)
 	s.banBo()
-	o := operator{chromium.Open(s.console + "/#" + ref(oddRoom))}
+	o := visit(t, chromium, desktop, s.console+"/#"+ref(oddRoom))
 	o.sees("#posts", "Zone 0", " ms")
 	o.sees("#members", "guest:")
 	o.sees("#room-facts", "trusted", "1 of ")
@@ -154,7 +147,7 @@ func anOperatorSeesMastersAndLiftsABan(t *testing.T, chromium *browser.Browser) 
 	o.sees("#status", "Lifted")
 	o.Wait(`!document.querySelector("#bans tr") && !globalThis.harmed`)
 	s.join(warren.JoinOptions{Room: oddRoom, Guest: bosSecret})
-	o.Close()
+	o.leaves()
 }
 
 // Each way for a page to reach a server is tried on the console, and all are settled.
@@ -192,7 +185,7 @@ func anotherPageCanNeitherReadNorDrive(t *testing.T, chromium *browser.Browser) 
 		page.Errors() // the browser reports what it blocked
 		page.Close()
 	}
-	rebound := operator{chromium.Open(strings.Replace(s.console, "127.0.0.1", "rebound.test", 1) + "/api/rooms")}
+	rebound := visit(t, chromium, desktop, strings.Replace(s.console, "127.0.0.1", "rebound.test", 1)+"/api/rooms")
 	rebound.sees("body", "only as localhost")
 	rebound.Errors()
 

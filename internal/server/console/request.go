@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/warren/warren/internal/core/host"
@@ -75,6 +76,14 @@ func (q *query) whole(name string, bits int) uint64 {
 	return n
 }
 
+// optional is whole, for a parameter that may be left out or empty.
+func (q *query) optional(name string, bits int, absent int64) int64 {
+	if q.Get(name) == "" {
+		return absent
+	}
+	return int64(q.whole(name, bits))
+}
+
 func (q *query) float(name string, absent float64) float64 {
 	if !q.Has(name) {
 		return absent
@@ -86,15 +95,24 @@ func (q *query) float(name string, absent float64) float64 {
 	return v
 }
 
-// refOf returns the parameters that name a room. Unlike a JSON string, they keep a name that is not UTF-8.
-func refOf(key string) string {
-	game, room := wire.SplitKey(key)
-	return url.Values{"game": {game}, "room": {room}}.Encode()
+// filter returns a test for the text that is searched for. As in games' names, case and underscores do not count.
+func (q *query) filter() func(text string) bool {
+	wanted := wire.Fold(strings.TrimSpace(q.Get("filter")))
+	return func(text string) bool { return strings.Contains(wire.Fold(text), wanted) }
 }
 
-// inspect visits the room that q names, under its lock, unless something in q is wrong.
+// inspect visits the room that q names, under its lock, unless something in q is wrong. A page names the
+// room's life too, so that it never takes one room's numbers for those of another that has the same name.
 func (c *Console) inspect(q *query, visit func(now time.Duration, h *host.Host)) error {
-	if key := q.key(); q.err == nil && !c.Rooms.Inspect(key, visit) {
+	key, life := q.key(), q.Get("life")
+	check := func(now time.Duration, h *host.Host) {
+		if life == "" || life == h.Life() {
+			visit(now, h)
+		} else {
+			q.err = refuse(http.StatusGone, "room %q has started again", q.Get("room"))
+		}
+	}
+	if q.err == nil && !c.Rooms.Inspect(key, check) {
 		return refuse(http.StatusNotFound, "room %q of game %q is not hosted here", q.Get("room"), q.Get("game"))
 	}
 	return q.err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/warren/warren/internal/core/host"
@@ -15,6 +14,8 @@ import (
 const maxListed = 200
 
 type serverReply struct {
+	URL         string            `json:"url"`
+	NeedsJWT    bool              `json:"needsJWT"`
 	Uptime      float64           `json:"uptime"` // seconds
 	Rooms       int               `json:"rooms"`
 	Members     int               `json:"members"`
@@ -30,7 +31,7 @@ type serverReply struct {
 }
 
 func (c *Console) server(*query) (serverReply, error) {
-	reply := serverReply{Uptime: time.Since(c.started).Seconds(), Stored: c.StoreSize(), Refusals: c.Metrics.refusals(), Paths: map[string]int{}}
+	reply := serverReply{URL: c.URL, NeedsJWT: c.NeedsJWT, Uptime: time.Since(c.started).Seconds(), Stored: c.Store.Size(), Refusals: c.Metrics.refusals(), Paths: map[string]int{}}
 	_, reply.Connections = c.Rooms.Load()
 	reply.Processes = convert(c.Rooms.Serving(), rowOfProcess)
 	past := &c.history
@@ -52,6 +53,7 @@ type roomsReply struct {
 }
 
 type gameRow struct {
+	Key     string  `json:"key"` // its name, folded
 	Name    string  `json:"name"`
 	Rooms   int     `json:"rooms"`
 	Members int     `json:"members"`
@@ -60,16 +62,12 @@ type gameRow struct {
 }
 
 type roomRow struct {
-	Ref     string  `json:"ref"`
-	Game    string  `json:"game"`
-	Name    string  `json:"name"`
+	title
 	Mode    string  `json:"mode"`
 	Members int     `json:"members"`
 	Seats   int     `json:"seats"`
 	Out     float32 `json:"out"`
 	RTT     float32 `json:"rtt"`
-
-	key string
 }
 
 var roomOrders = map[string]func(a, b roomRow) int{
@@ -86,17 +84,15 @@ func (c *Console) rooms(q *query) (roomsReply, error) {
 		return roomsReply{}, q.err
 	}
 	rows, games := c.history.list()
-	onlyGame, filter := q.Get("game"), strings.ToLower(q.Get("filter"))
+	onlyGame, matches := wire.Fold(q.Get("game")), q.filter()
 	rows = slices.DeleteFunc(rows, func(r roomRow) bool {
-		return onlyGame != "" && r.Game != onlyGame || !strings.Contains(strings.ToLower(r.key), filter)
+		return onlyGame != "" && wire.Fold(r.Game) != onlyGame || !matches(r.path())
 	})
-	slices.SortFunc(rows, func(a, b roomRow) int { return cmp.Or(order(a, b), cmp.Compare(a.key, b.key)) })
-	slices.SortFunc(games, func(a, b *gameRow) int { return cmp.Or(cmp.Compare(b.Members, a.Members), cmp.Compare(a.Name, b.Name)) })
-	reply := roomsReply{Games: games[:min(len(games), maxListed)], Rooms: rows[:min(len(rows), maxListed)], Matched: len(rows)}
-	for i := range reply.Rooms {
-		reply.Rooms[i].Ref = refOf(rows[i].key)
-	}
-	return reply, nil
+	slices.SortFunc(rows, func(a, b roomRow) int { return cmp.Or(order(a, b), a.compare(b.title)) })
+	slices.SortFunc(games, func(a, b *gameRow) int { return cmp.Or(cmp.Compare(b.Members, a.Members), cmp.Compare(a.Key, b.Key)) })
+	games = games[:min(len(games), maxListed)]
+	slices.SortStableFunc(games, func(a, b *gameRow) int { return cmp.Compare(natural(a.Key), natural(b.Key)) })
+	return roomsReply{Games: games, Rooms: rows[:min(len(rows), maxListed)], Matched: len(rows)}, nil
 }
 
 func (past *history) list() ([]roomRow, []*gameRow) {
@@ -104,32 +100,36 @@ func (past *history) list() ([]roomRow, []*gameRow) {
 	defer past.mu.Unlock()
 	rows, games := make([]roomRow, 0, len(past.rooms)), map[string]*gameRow{}
 	for key, s := range past.rooms {
-		game, name := wire.SplitKey(key)
+		game, _ := wire.SplitKey(key)
 		p := s.newest()
-		rows = append(rows, roomRow{key: key, Game: game, Name: name, Mode: modeName(s.mode), Members: s.last.Members, Seats: s.seats, Out: p.Out, RTT: p.RTT})
+		rows = append(rows, roomRow{title: s.title, Mode: modeName(s.mode), Members: s.last.Members, Seats: s.seats, Out: p.Out, RTT: p.RTT})
 		if games[game] == nil {
-			games[game] = &gameRow{Name: game}
+			games[game] = &gameRow{Key: game, Name: s.Game}
 		}
 		g := games[game]
+		g.Name = min(g.Name, s.Game) // builds may spell it differently
 		g.Rooms, g.Members, g.In, g.Out = g.Rooms+1, g.Members+s.last.Members, g.In+p.In, g.Out+p.Out
 	}
 	return rows, slices.AppendSeq([]*gameRow{}, maps.Values(games))
 }
 
 type roomReply struct {
-	Mode    string      `json:"mode"`
-	Seats   int         `json:"seats"`
-	Rate    int         `json:"rate"`
-	Locked  bool        `json:"locked"` // by a passphrase
-	Open    bool        `json:"open"`   // to newcomers
-	Labels  []string    `json:"labels"` // each as key=value
-	Clock   float64     `json:"clock"`  // seconds since it was created
-	Members []memberRow `json:"members"`
-	Zones   []zoneRow   `json:"zones"`
-	Trusted bool        `json:"trusted"`
-	Posts   []postRow   `json:"posts"`
-	Drops   wire.Drops  `json:"drops"`
-	Chart   chart       `json:"chart"`
+	title
+	Life       string      `json:"life"`
+	Recovering bool        `json:"recovering"` // from a restart
+	Mode       string      `json:"mode"`
+	Seats      int         `json:"seats"`
+	Rate       int         `json:"rate"`
+	Locked     bool        `json:"locked"` // by a passphrase
+	Open       bool        `json:"open"`   // to newcomers
+	Labels     []string    `json:"labels"` // each as key=value
+	Clock      float64     `json:"clock"`  // seconds since it was created
+	Members    []memberRow `json:"members"`
+	Zones      []zoneRow   `json:"zones"`
+	Trusted    bool        `json:"trusted"`
+	Posts      []postRow   `json:"posts"`
+	Drops      wire.Drops  `json:"drops"`
+	Chart      chart       `json:"chart"`
 }
 
 type memberRow struct {
@@ -159,14 +159,15 @@ func (c *Console) room(q *query) (reply roomReply, err error) {
 	if err := c.inspect(q, func(now time.Duration, h *host.Host) {
 		s := h.Settings
 		reply = roomReply{Mode: modeName(s.Mode), Seats: s.Seats, Rate: s.Rate, Locked: h.Passphrase.Asked(), Clock: now.Seconds(), Drops: maps.Clone(h.Drops)}
+		reply.title, reply.Life, reply.Recovering = titleOf(q.key()), h.Life(), h.Recovering()
+		reply.Game = h.Schema.Name
 		reply.Open, reply.Labels = h.Occupancy().Open, convert(h.Labels, func(l wire.Label) string { return l.Key + "=" + l.Value })
 		reply.Trusted, reply.Posts = h.Trusted(), convert(postsOf(h), post.row)
-		sitters, zones = h.Sitters(), h.Populations()
+		sitters, zones = playersOf(h), h.Populations()
 	}); err != nil {
 		return reply, err
 	}
 	reply.Zones = convert(zones, func(z host.Population) zoneRow { return zoneRow(z) })
-	sitters = slices.DeleteFunc(sitters, func(m host.Sitter) bool { return m.Trusted })
 	reply.Members = convert(sitters, func(m host.Sitter) memberRow {
 		return memberRow{
 			ID: m.ID, Name: m.Name, Subject: m.Subject, Zone: m.Zone, Master: m.Master, Away: m.Away, Idle: m.Idle,
@@ -177,6 +178,11 @@ func (c *Console) room(q *query) (reply roomReply, err error) {
 	defer c.history.mu.Unlock()
 	reply.Chart = c.history.rooms[q.key()].chart(roomPoints)
 	return reply, nil
+}
+
+// playersOf leaves out trusted masters.
+func playersOf(h *host.Host) []host.Sitter {
+	return slices.DeleteFunc(h.Sitters(), func(m host.Sitter) bool { return m.Trusted })
 }
 
 // convert never returns nil, which JSON would make null.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -30,7 +31,11 @@ type (
 	bat struct {
 		Pos warren.Vec3 `warren:"position"`
 	}
+	wraith struct {
+		Plan string `warren:"private"`
+	}
 	weather struct{ Rain bool }
+	note    struct{ Text string }
 	shout   struct {
 		Loud bool
 		Text string
@@ -44,7 +49,14 @@ var (
 	weathers = warren.DefineKind[weather](caves, "weather", warren.KindOptions{})
 	shouts   = warren.DefineEvent[shout](caves, "shout", warren.EventOptions{})
 	forecast = warren.DefineObjects[weather](caves, "forecast", warren.ObjectOptions{})
-	_        = warren.DefineObjects[weather](caves, "mood", warren.ObjectOptions{Reach: warren.PerPlayer}) // so that players have saves
+	wraiths  = warren.DefineKind[wraith](caves, "wraith", warren.KindOptions{})
+	prices   = warren.DefineRequest[note, note](caves, "price")
+	diaries  = warren.DefineObjects[note](caves, "diary", warren.ObjectOptions{Reach: warren.Private})
+	moods    = warren.DefineObjects[note](caves, "mood", warren.ObjectOptions{Reach: warren.PerPlayer})
+
+	quest   = warren.NewGame("Dungeon_Quest")
+	patched = warren.NewGame("caves")
+	ants    = warren.DefineKind[weather](patched, "ant", warren.KindOptions{})
 
 	hub = warren.Settings{Mode: warren.Hub}
 )
@@ -69,6 +81,7 @@ func must(t testing.TB, err error) {
 // A stage is a server with a console, and members who play in the background.
 type stage struct {
 	t       *testing.T
+	config  server.Config
 	server  *server.Server
 	console string // its URL, without a slash at the end
 	log     lockedBuffer
@@ -103,10 +116,8 @@ func (b *lockedBuffer) String() string {
 func newStage(t *testing.T, c server.Config) *stage {
 	s := &stage{t: t}
 	c.Listen, c.Console, c.Logger = "127.0.0.1:0", "127.0.0.1:0", slog.New(slog.NewTextHandler(&s.log, nil))
-	var err error
-	s.server, err = server.Start(c)
-	must(t, err)
-	s.console = strings.TrimSuffix(s.server.ConsoleURL(), "/")
+	s.config = c
+	must(t, s.start())
 	var playing sync.WaitGroup
 	playing.Go(s.play)
 	t.Cleanup(func() {
@@ -117,6 +128,22 @@ func newStage(t *testing.T, c server.Config) *stage {
 		must(t, s.server.Shutdown(context.Background()))
 	})
 	return s
+}
+
+func (s *stage) start() error {
+	started, err := server.Start(s.config)
+	if err == nil {
+		s.server, s.console = started, strings.TrimSuffix(started.ConsoleURL(), "/")
+	}
+	return err
+}
+
+// restart keeps the players' port, which another socket may have for a moment, and not the console's.
+func (s *stage) restart(meanwhile func()) {
+	s.config.Listen = strings.TrimPrefix(s.server.URL(), "ws://")
+	must(s.t, s.server.Shutdown(s.t.Context()))
+	meanwhile()
+	s.until("the server starts again", func() bool { return s.start() == nil })
 }
 
 func (s *stage) play() {
@@ -143,7 +170,12 @@ func (s *stage) do(f func()) {
 
 func (s *stage) join(o warren.JoinOptions) *member {
 	s.t.Helper()
-	r, err := warren.Join(s.t.Context(), s.server.URL(), caves, o)
+	return s.joinGame(caves, o)
+}
+
+func (s *stage) joinGame(game *warren.Game, o warren.JoinOptions) *member {
+	s.t.Helper()
+	r, err := warren.Join(s.t.Context(), s.server.URL(), game, o)
 	must(s.t, err)
 	m := &member{Room: r}
 	s.do(func() { s.members = append(s.members, m) })
@@ -227,6 +259,11 @@ func (s *stage) expect(method, path string, want int) (body string) {
 // await asks for a reply until it is as wanted.
 func await[T any](s *stage, path string, wanted func(T) bool) (reply T) {
 	s.t.Helper()
+	defer func() {
+		if s.t.Failed() {
+			s.t.Logf("the last reply was %.2000s", fmt.Sprintf("%+v", reply))
+		}
+	}()
 	s.until("the wanted reply from "+path, func() bool {
 		var fresh T
 		must(s.t, json.Unmarshal([]byte(s.expect("GET", path, 200)), &fresh))

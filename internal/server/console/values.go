@@ -10,10 +10,11 @@ import (
 	"github.com/warren/warren/internal/core/proto/schema"
 )
 
-// What is shown of one entity.
+// What is shown of one value.
 const (
-	maxValues = 256
-	maxText   = 200 // bytes of a string or a list
+	maxValues      = 256 // fields of an entity or an object
+	maxBriefValues = 32  // of an event, an edit or a list's element
+	maxText        = 200 // bytes of a string or a list
 )
 
 type fieldValue struct {
@@ -32,15 +33,16 @@ func nameOf(l *schema.Layout, field int) string {
 	return strings.TrimPrefix(strings.TrimPrefix(path, l.Path()), ".")
 }
 
-func valuesOf(l *schema.Layout, p schema.Part) []fieldValue {
-	values := make([]fieldValue, 0, len(p.Codes)+len(p.Blobs))
-	for i, code := range p.Codes {
+// valuesOf returns up to limit of a part's fields. Strings and lists keep their places when a large array would take them all.
+func valuesOf(l *schema.Layout, p schema.Part, limit int) (values []fieldValue, omitted int) {
+	blobs := p.Blobs[:min(len(p.Blobs), max(limit/2, limit-len(p.Codes)))]
+	for i, code := range p.Codes[:min(len(p.Codes), limit-len(blobs))] {
 		values = append(values, fieldValue{nameOf(l, i), laneText(&l.Lanes[i], code)})
 	}
-	for i, blob := range p.Blobs {
+	for i, blob := range blobs {
 		values = append(values, fieldValue{nameOf(l, len(l.Lanes)+i), blobText(&l.Blobs[i], blob)})
 	}
-	return values
+	return values, len(p.Codes) + len(p.Blobs) - len(values)
 }
 
 func laneText(l *schema.Lane, code uint64) string {
@@ -81,15 +83,24 @@ func listText(b *schema.Blob, v string) string {
 			items = append(items, fmt.Sprint("… ", b.Count(v)-i, " more"))
 			break
 		}
-		item := elemText(valuesOf(b.Elem, *elem))
+		item := partText(b.Elem, *elem, maxBriefValues)
+		if len(b.Elem.Lanes)+len(b.Elem.Blobs) != 1 || nameOf(b.Elem, 0) != "" {
+			item = "{" + item + "}"
+		}
 		items, size = append(items, item), size+len(item)+len(", ")
 	}
 	return "[" + strings.Join(items, ", ") + "]"
 }
 
-func elemText(values []fieldValue) string {
-	if len(values) == 1 && values[0].Name == "" {
-		return values[0].Value
+// partText gives up to limit fields on one line.
+func partText(l *schema.Layout, p schema.Part, limit int) string {
+	values, omitted := valuesOf(l, p, limit)
+	items := convert(values, func(f fieldValue) string { return strings.TrimPrefix(f.Name+": "+f.Value, ": ") })
+	if omitted > 0 {
+		items = append(items, fmt.Sprint("… ", omitted, " more"))
 	}
-	return "{" + strings.Join(convert(values, func(f fieldValue) string { return f.Name + ": " + f.Value }), ", ") + "}"
+	return strings.Join(items, ", ")
 }
+
+// tooLong stands for a value that is not read.
+func tooLong(size int) string { return fmt.Sprintf("(%d bytes, not shown)", size) }

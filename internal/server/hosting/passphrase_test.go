@@ -55,7 +55,7 @@ func (v *vault) join(room, passphrase string) error {
 // visit joins a room, and leaves it empty.
 func (v *vault) visit(room, passphrase string) {
 	v.t.Helper()
-	if err := errors.Join(v.join(room, passphrase), v.rooms.Dismiss(wire.Key("caves", room))); err != nil {
+	if err := errors.Join(v.join(room, passphrase), v.rooms.Dismiss(wire.Key("caves", room), "")); err != nil {
 		v.t.Fatal(err)
 	}
 }
@@ -93,7 +93,7 @@ func TestRefusedGuessesSeldomLoadARoom(t *testing.T) {
 func TestAPassphraseGoesWithItsRoom(t *testing.T) {
 	v := newVault(t)
 	v.refuses("friend", "not the passphrase")
-	if err := v.rooms.Delete("caves/friday"); err != nil {
+	if err := v.rooms.Delete("caves/friday", ""); err != nil {
 		t.Fatal(err)
 	}
 	v.visit("friday", "friend")
@@ -113,7 +113,7 @@ func TestAJoinerAtTheDoorCrowdsOutNoRoom(t *testing.T) {
 	if err := v.conn().approach(friday, v.visitor("friday", "mellon")); !errors.Is(err, errCrowded) {
 		t.Fatalf("that joiner, with the last place gone: %v", err)
 	}
-	if err := v.rooms.Dismiss("caves/saturday"); err != nil {
+	if err := v.rooms.Dismiss("caves/saturday", ""); err != nil {
 		t.Fatal(err)
 	}
 	v.visit("friday", "mellon")

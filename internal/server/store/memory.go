@@ -179,6 +179,22 @@ func (m *Memory) Peek(room string) journal.Standing {
 	return journal.Unsure
 }
 
+// Browse implements journal.Store.
+func (m *Memory) Browse(visit func(journal.Overview)) error {
+	var all []journal.Overview
+	m.mu.Lock()
+	for room, k := range m.rooms {
+		if m.expire(room); m.rooms[room] != nil && len(k.entries) > 0 {
+			all = append(all, journal.Overview{Room: room, Occupied: !k.vacant, Size: k.size, Written: k.at})
+		}
+	}
+	m.mu.Unlock()
+	for _, o := range all { // while rooms go on storing
+		visit(o)
+	}
+	return nil
+}
+
 // Delete implements journal.Store.
 func (m *Memory) Delete(room string) error {
 	m.mu.Lock()

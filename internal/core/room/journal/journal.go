@@ -78,6 +78,14 @@ const (
 	Absent                 // there is no such room
 )
 
+// An Overview is what a store lists of a room.
+type Overview struct {
+	Room     string
+	Occupied bool // a seat is taken
+	Size     int64
+	Written  time.Time
+}
+
 // A Store keeps the journals of rooms, which it names by wire.Key. It is safe for concurrent use, but a room
 // is open at most once, and has one Append under way at a time.
 type Store interface {
@@ -96,6 +104,8 @@ type Store interface {
 	Release(room string)
 	// Peek costs less than Open, and changes nothing. It may block briefly.
 	Peek(room string) Standing
+	// Browse passes visit every room, in no order. It may block.
+	Browse(visit func(Overview)) error
 	// Delete removes a room that is not open. It may block.
 	Delete(room string) error
 	// SizeOf is about the bytes that Open would return, or 0 if that is not known. It may block briefly.

@@ -105,6 +105,20 @@ func (s *Shelf) All() iter.Seq2[int, Value] {
 	}
 }
 
+// After ranges over the objects but for the first few, which it passes a page at a time. The shelf must not change meanwhile.
+func (s *Shelf) After(skip int) iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		for _, p := range s.pages {
+			for _, it := range p.items[min(skip, len(p.items)):] {
+				if !yield(int(it.index), it.value) {
+					return
+				}
+			}
+			skip = max(skip-len(p.items), 0)
+		}
+	}
+}
+
 // Set changes an object, and returns what it was.
 func (s *Shelf) Set(index int, v Value) (old Value) {
 	if delete(s.digests, index); s.count == 0 {

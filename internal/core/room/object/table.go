@@ -109,6 +109,9 @@ func (t *Table) UsageOf(scope Scope) (u Usage) {
 	return u
 }
 
+// Shelves returns what shows of a scope, to be read.
+func (t *Table) Shelves(scope Scope) Shelves { return t.scopes[scope] }
+
 // Has reports whether a scope has any objects, shown or not.
 func (t *Table) Has(scope Scope) bool { return t.scopes[scope] != nil || t.kept[scope] != nil }
 

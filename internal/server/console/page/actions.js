@@ -1,74 +1,109 @@
-// Kick, close, delete and lift, each behind a dialog.
+// Kick, close, delete, lift and reveal, each behind a dialog.
 
-import { post } from "./api.js";
+import { linkTo, shownRef } from "./address.js";
+import { Unreachable, post } from "./api.js";
 import { byId, make, typed, write } from "./dom.js";
-import { memberName, quoted } from "./format.js";
-
-const dialog = typed("ask", HTMLDialogElement);
-const confirm = typed("ask-do", HTMLButtonElement);
-byId("ask-cancel").onclick = () => { dialog.close(); };
+import { memberName, quoted, some } from "./format.js";
 
 /**
- * Does something once it is confirmed. A failure stays in the dialog.
- * @param {{title: string, text: string, verb: string, fields?: [string, HTMLInputElement][]}} question
- * @param {() => Promise<string>} act returns what to say when it is done
+ * @import { Ban, Member, Room } from "./api.js"
+ * @typedef {{title: string, text: string, verb: string, harmless?: boolean, warning?: string, fields?: [string, HTMLInputElement][]}} Question
+ * @typedef {Pick<import("./api.js").Stored, "ref" | "game" | "name" | "life" | "playing" | "members" | "occupied">} Target a room, as the operator saw it
  */
-function ask({ title, text, verb, fields = [] }, act) {
-  write(byId("ask-title"), title);
-  write(byId("ask-text"), text);
-  write(byId("ask-error"), "");
-  write(confirm, verb);
-  byId("ask-fields").replaceChildren(...fields.map(([label, input]) => make("label", "", label, input)));
-  byId("ask-form").onsubmit = async event => {
-    event.preventDefault();
-    confirm.disabled = true;
-    try {
-      announce(await act());
-      dialog.close();
-    } catch (error) {
-      write(byId("ask-error"), error instanceof Error ? error.message : String(error));
-    }
-    confirm.disabled = false;
-  };
-  dialog.showModal();
-}
+
+const dialog = typed("ask", HTMLDialogElement);
+const [confirm, cancel] = [typed("ask-do", HTMLButtonElement), byId("ask-cancel")];
+cancel.onclick = () => { dialog.close(); };
 
 /** How long an outcome is shown, in milliseconds. */
 const ANNOUNCED_FOR = 8000;
 
-/** @param {string} text */
-function announce(text) {
-  const status = byId("status");
-  write(status, text);
-  setTimeout(() => { if (status.textContent === text) write(status, ""); }, ANNOUNCED_FOR);
+/**
+ * Does something once it is confirmed. What has been sent cannot be cancelled, so if the dialog is closed by then, its outcome is announced.
+ * @param {Question} question
+ * @param {() => Promise<string>} act returns what to say when it is done
+ */
+function ask({ title, text, verb, harmless = false, warning = "", fields = [] }, act) {
+  const outcome = byId("ask-outcome");
+  write(byId("ask-title"), title);
+  write(byId("ask-text"), text);
+  write(byId("ask-warning"), warning);
+  write(outcome, "");
+  write(confirm, verb);
+  write(cancel, "Cancel");
+  confirm.disabled = false;
+  confirm.classList.toggle("danger", !harmless);
+  byId("ask-fields").replaceChildren(...fields.map(([label, input]) => make("label", "", label, input)));
+  const form = byId("ask-form");
+  const submit = async (/** @type {Event} */ event) => {
+    event.preventDefault();
+    confirm.disabled = true;
+    write(cancel, "Close");
+    write(outcome, "Sent, and waiting for the server. Closing this does not take it back.");
+    const what = title.replace(/\?$/, "");
+    const notice = byId("status").appendChild(make("p", "", `${what}: sent, but not yet answered. It may still be carried out.`));
+    const stillAsking = () => dialog.open && form.onsubmit === submit;
+    try {
+      write(notice, await act());
+      if (stillAsking()) dialog.close();
+      setTimeout(() => { notice.remove(); }, ANNOUNCED_FOR);
+    } catch (error) {
+      const why = error instanceof Unreachable ? "It was sent, but the connection failed, so it may or may not have been carried out." : sentence(error);
+      if (stillAsking()) {
+        notice.remove();
+        write(outcome, why);
+        confirm.disabled = false;
+      } else {
+        const dismiss = Object.assign(make("button", "", "OK"), { onclick() { notice.remove(); } });
+        notice.replaceChildren(`${what}: ${why}`, dismiss);
+      }
+    }
+  };
+  form.onsubmit = submit;
+  dialog.showModal();
 }
 
-/** @param {Partial<HTMLInputElement>} properties */
-function input(properties) {
-  return Object.assign(make("input"), { autocomplete: "off", spellcheck: false }, properties);
+/** @param {unknown} error */
+function sentence(error) {
+  const text = (error instanceof Error ? error.message : String(error)).trim();
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 }
 
-/** @param {string} ref */
-function roomName(ref) {
-  const names = new URLSearchParams(ref);
-  return `${quoted(names.get("room") ?? "")} of ${quoted(names.get("game") ?? "")}`;
+/** @param {{game: string, name: string}} room */
+function roomName({ game, name }) {
+  return `${quoted(name)} of ${quoted(game)}`;
 }
 
 /**
- * @param {string} ref
- * @param {import("./api.js").Member} member
+ * @param {Room} room
+ * @returns {Target}
  */
-export function kick(ref, member) {
-  const [who, reason] = [quoted(memberName(member)), input({ name: "reason", maxLength: 200 })];
+export function targetOf(room) {
+  const NAMED = 5;
+  return { ...room, playing: room.members.slice(0, NAMED).map(memberName), members: room.members.length, occupied: room.members.length > 0 };
+}
+
+/** @param {Target} room */
+function whoIsPlaying({ playing, members, occupied }) {
+  if (members > 0) return `Playing now: ${some(playing, members)}.`;
+  return occupied ? "Seats are taken in it, though it is not hosted here." : "";
+}
+
+/**
+ * @param {Room} room
+ * @param {Member} member
+ */
+export function kick({ ref, life }, member) {
+  const [who, reason] = [quoted(memberName(member)), Object.assign(make("input"), { name: "reason", maxLength: 200, autocomplete: "off" })];
   const text = `Member ${member.id} loses its seat. Its ticket or JWT is refused for 10 minutes, and while the room is closed to newcomers.`;
   ask({ title: `Kick ${who}?`, text, verb: "Kick", fields: [["Reason, which the member is told", reason]] }, async () => {
-    await post("kick", ref, { member: member.id, reason: reason.value });
+    await post("kick", ref, { life, member: member.id, reason: reason.value });
     return `Kicked ${who}.`;
   });
 }
 
 /**
- * @param {import("./api.js").Ban} ban
+ * @param {Ban} ban
  * @param {() => void} lifted
  */
 export function lift(ban, lifted) {
@@ -83,29 +118,39 @@ export function lift(ban, lifted) {
 
 /**
  * @param {"close" | "delete"} action
- * @param {string} ref
+ * @param {Target} room
  */
-async function end(action, ref) {
-  await post(action, ref);
-  if (location.hash.slice(1) === ref) location.hash = "";
-  return `${action === "close" ? "Closed" : "Deleted"} ${roomName(ref)}.`;
+async function end(action, room) {
+  const from = shownRef();
+  await post(action, room.ref, { life: room.life });
+  if (from && from === shownRef()) location.hash = linkTo("");
+  return `${action === "close" ? "Closed" : "Deleted"} ${roomName(room)}.`;
 }
 
-/** @param {string} ref */
-export function closeRoom(ref) {
+/** @param {Target} room */
+export function closeRoom(room) {
   const text = "The room ends for all its members. What it has stored stays, and it can be joined again.";
-  ask({ title: `Close ${roomName(ref)}?`, text, verb: "Close room" }, () => end("close", ref));
+  ask({ title: `Close ${roomName(room)}?`, text, warning: whoIsPlaying(room), verb: "Close room" }, () => end("close", room));
 }
 
-const DELETING = "The room ends for all its members, and its objects, tickets and passphrase are removed from the store. This cannot be undone.";
-
-/** @param {string} ref */
-export function deleteRoom(ref) {
-  ask({ title: `Delete ${roomName(ref)}?`, text: DELETING, verb: "Delete room" }, () => end("delete", ref));
+/**
+ * @param {Target} room
+ * @param {() => void} [ended] is called whatever the outcome
+ */
+export function deleteRoom(room, ended) {
+  const text = `${room.occupied ? "The room ends for all its members." : "Nobody is playing."} Its objects, saves, tickets and passphrase are removed from the store. This cannot be undone.`;
+  ask({ title: `Delete ${roomName(room)}?`, text, warning: whoIsPlaying(room), verb: "Delete room" }, () => end("delete", room).finally(ended));
 }
 
-export function deleteStored() {
-  const [game, room] = [input({ name: "game", required: true }), input({ name: "room", required: true })];
-  ask({ title: "Delete a room by name", text: DELETING, verb: "Delete room", fields: [["Game", game], ["Room", room]] },
-    () => end("delete", new URLSearchParams({ game: game.value, room: room.value }).toString()));
+/**
+ * @param {Room} room
+ * @param {(pass: import("./api.js").Pass) => void} granted
+ */
+export function reveal(room, granted) {
+  const text = "These are members’ own objects, private fields, entities that are shown only to some, and what members send to chosen receivers. " +
+    "They are shown for 10 minutes, and the server logs this request.";
+  ask({ title: `Show the private values of ${roomName(room)}?`, text, verb: "Show them", harmless: true }, async () => {
+    granted(/** @type {import("./api.js").Pass} */ (await post("reveal", room.ref, { life: room.life })));
+    return "Private values are shown. The request has been logged.";
+  });
 }

@@ -5,27 +5,37 @@
  * @typedef {Flow & {rtt: number, worstRTT: number, late?: number, members: number}} Point
  * @typedef {{step: number, slots: number, points: Point[]}} History
  * @typedef {Record<string, number>} Counts
- * @typedef {{uptime: number, rooms: number, members: number, masters: number, connections: number, entities: number, stored: number,
+ * @typedef {{url: string, needsJWT: boolean, uptime: number, rooms: number, members: number, masters: number, connections: number, entities: number, stored: number,
  *   paths: Counts, drops: Counts | null, refusals: Counts, processes: Process[], chart: History}} Server
  * @typedef {{name: string, game: string, build: string, from: string, zones: number, full: boolean, silent: boolean}} Process
  * @typedef {{ref: string, game: string, room: string, gameWide: boolean, name: string, subject: string, reason: string, left: number}} Ban
- * @typedef {Flow & {name: string, rooms: number, members: number}} Game
- * @typedef {{ref: string, game: string, name: string, mode: string, members: number, seats: number, out: number, rtt: number}} Listing
+ * @typedef {Flow & {key: string, name: string, rooms: number, members: number}} Game
+ * @typedef {{ref: string, game: string, name: string}} Title
+ * @typedef {Title & {size: number, age: number, occupied: boolean, life: string, playing: string[], members: number}} Stored
+ * @typedef {Title & {mode: string, members: number, seats: number, out: number, rtt: number}} Listing
  * @typedef {{id: number, name: string, subject: string, zone: number, master: boolean, away: boolean, idle: boolean,
  *   path: string, rtt: number, loss: number, bytesIn: number, bytesOut: number}} Member
  * @typedef {{id: number, members: number, entities: number}} Zone
  * @typedef {{zone: number, members: number, entities: number, master: number, process: string, frame: number, rtt: number}} Post
- * @typedef {{mode: string, seats: number, rate: number, locked: boolean, open: boolean, labels: string[], clock: number,
+ * @typedef {Title & {life: string, recovering: boolean, mode: string, seats: number, rate: number, locked: boolean, open: boolean, labels: string[], clock: number,
  *   members: Member[], zones: Zone[], trusted: boolean, posts: Post[], drops: Counts, chart: History}} Room
  * @typedef {{name: string, control: string, plane: string, range?: [number, number]}} Kind
  * @typedef {[id: number, kind: number, owner: number, x: number, y: number]} Dot
  * @typedef {[member: number, x0: number, y0: number, x1: number, y1: number]} View
- * @typedef {{dots: Dot[], within: number, kinds: number[], views: View[]}} Sketch
- * @typedef {{kind: number, owner: number, handovers: number, leader: number, fields: {name: string, value: string}[], omitted: number}} Entity
+ * @typedef {{dots: Dot[], within: number, kinds: number[], hidden: number, views: View[]}} Sketch
+ * @typedef {{kind: number, owner: number, zone: number, audience: number[] | null, hidden: boolean, handovers: number, leader: number,
+ *   fields: {name: string, value: string}[], omitted: number}} Entity
  * @typedef {{name: string, bytes: Flow}} Cost
  * @typedef {Cost & {event: boolean, records: Flow, fields: Cost[], framing: Flow}} TypeCost
  * @typedef {{seconds: number, total: Flow, relayed: number, types: TypeCost[]}} Bill
- * @typedef {{server: Server, rooms: {games: Game[], rooms: Listing[], matched: number},
+ * @typedef {{type: string, reach: string, of: number, index: number, value: string, hidden: boolean}} Item an object
+ * @typedef {{types: {name: string, count: number}[], objects: Item[], matched: number, hidden: number, perPage: number}} Inventory
+ * @typedef {{sort: string, name: string, pair: number, to: number[], receivers: number, absent: number, value: string, hidden: boolean}} Sent
+ * @typedef {{objects: Item[], edits: number}} Commit
+ * @typedef {{number: number, at: number, from: number, entity: number, fate: "taken" | "delayed" | "dropped", why: string, event?: Sent, commit?: Commit}} Arrival
+ * @typedef {{pass: string, seconds: number}} Pass
+ * @typedef {{objects: Inventory, arrivals: {clock: number, arrivals: Arrival[]}, stored: {rooms: Stored[], matched: number, problem: string},
+ *   server: Server, rooms: {games: Game[], rooms: Listing[], matched: number},
  *   room: Room, kinds: Kind[], map: Sketch, entity: Entity, bytes: Bill, bans: {bans: Ban[], matched: number, problem: string}}} Replies
  * @typedef {Record<string, string | number>} Params
  */
@@ -33,26 +43,34 @@
 /** The server has no such room or entity. */
 export class Absent extends Error {}
 
+/** The room has started again since the page last looked. */
+class Outlived extends Error {}
+
 /** The server did not answer. */
 export class Unreachable extends Error {}
+
+/** A look that has taken so many milliseconds is begun again, since a tunnel may have died without a word. */
+const GIVE_UP = 30_000;
 
 /**
  * @param {string} route
  * @param {string} ref
  * @param {Params} params
- * @param {RequestInit} init
+ * @param {AbortSignal} [signal] for a GET
  * @returns {Promise<unknown>}
  */
-async function request(route, ref, params, init) {
+async function request(route, ref, params, signal) {
   const query = new URLSearchParams(Object.entries(params).map(([name, value]) => [name, String(value)]));
-  const response = await fetch(`api/${route}?${query.toString()}&${ref}`, init).catch((/** @type {unknown} */ cause) => {
-    init.signal?.throwIfAborted();
+  const init = signal ? { signal: AbortSignal.any([signal, AbortSignal.timeout(GIVE_UP)]) } : { method: "POST" };
+  const lost = (/** @type {unknown} */ cause) => {
+    signal?.throwIfAborted();
     throw new Unreachable("The server does not answer.", { cause });
-  });
-  if (!response.ok) {
-    throw new (response.status === 404 ? Absent : Error)(await response.text());
-  }
-  return response.json();
+  };
+  const response = await fetch(`api/${route}?${query.toString()}&${ref}`, init).catch(lost);
+  const text = await response.text().catch(lost);
+  signal?.throwIfAborted();
+  if (!response.ok) throw new (response.status === 404 ? Absent : response.status === 410 ? Outlived : Error)(text);
+  return JSON.parse(text);
 }
 
 /**
@@ -63,16 +81,16 @@ async function request(route, ref, params, init) {
  * @param {Params} params
  */
 export function get(route, signal, ref = "", params = {}) {
-  return /** @type {Promise<Replies[R]>} */ (request(route, ref, params, { signal }));
+  return /** @type {Promise<Replies[R]>} */ (request(route, ref, params, signal));
 }
 
 /**
- * @param {"kick" | "close" | "delete" | "lift"} action
+ * @param {"kick" | "close" | "delete" | "lift" | "reveal"} action
  * @param {string} ref
  * @param {Params} params
  */
-export async function post(action, ref, params = {}) {
-  await request(action, ref, params, { method: "POST" });
+export function post(action, ref, params = {}) {
+  return request(action, ref, params);
 }
 
 /** A poll rests at least so many times as long as it took, which spares a server that is struggling. */
@@ -112,5 +130,5 @@ export function poll(period, signal, task) {
  * @param {unknown} error
  */
 function expected(error) {
-  return error instanceof Absent || error instanceof Unreachable || error instanceof DOMException && error.name === "AbortError";
+  return error instanceof Absent || error instanceof Outlived || error instanceof Unreachable || error instanceof DOMException && error.name === "AbortError";
 }

@@ -1,8 +1,9 @@
 // Where a room's bytes go. Asking for them is what makes the server count them.
 
-import { get, poll } from "./api.js";
-import { byId, keyed, make, numberCells, palette, swatch, tint, write } from "./dom.js";
+import { poll } from "./api.js";
+import { byId, make, numberCells, palette, swatch, tint, write } from "./dom.js";
 import { brief, duration, plain, rate } from "./format.js";
+import { steady } from "./steady.js";
 
 /**
  * @import { Bill, Flow, Kind } from "./api.js"
@@ -10,11 +11,11 @@ import { brief, duration, plain, rate } from "./format.js";
  */
 
 /** @param {import("./room.js").Subject} subject */
-export function showBytes({ ref, signal, kinds, room }) {
+export function showBytes({ life: { kinds, room }, signal, ask }) {
   byId("mesh-note").hidden = room.mode !== "mesh";
   /** @type {Bill} */
   let bill;
-  const show = keyed(byId("bytes"), (/** @type {Line} */ line) => line.key, ({ label, style, colour, note }) => {
+  const show = steady(byId("bytes"), (/** @type {Line} */ line) => line.key, ({ label, style, colour, note }) => {
     const [[cells, fill], share] = [numberCells(3), make("div", "share")];
     const title = make("td", "", style.includes("field") ? "" : swatch(colour), plain(label), make("span", "dim", note ? ` ${note}` : ""));
     title.title = title.textContent;
@@ -26,7 +27,7 @@ export function showBytes({ ref, signal, kinds, room }) {
     }];
   });
   poll(1000, signal, async () => {
-    bill = await get("bytes", signal, ref);
+    bill = await ask("bytes");
     const ready = bill.seconds >= 0.5;
     write(byId("bytes-span"), ready ? `mean of the last ${duration(bill.seconds)}` : "measuring…");
     show(ready ? linesOf(bill, kinds) : []);

@@ -16,6 +16,8 @@ export class Camera {
   /** The canvas, in CSS pixels. */
   width = 0;
   height = 0;
+  /** It has been moved by hand, and is no longer to be fitted. */
+  steered = false;
 
   /** @param {number} x */
   left(x) {
@@ -45,6 +47,7 @@ export class Camera {
    * @param {number} down
    */
   pan(right, down) {
+    this.steered = true;
     this.x += right / this.scale;
     this.y += down / this.scale;
   }

@@ -45,17 +45,17 @@ export function write(node, text) {
  * @param {string} text
  */
 export function name(text) {
-  const element = make("span", "name", plain(text));
-  element.title = plain(text);
-  return element;
+  return make("span", "name", plain(text));
 }
 
+export const COLOURS = 8;
+
 /**
- * The CSS variable of one of the eight colours.
+ * The CSS variable of one of the colours.
  * @param {number} index
  */
 export function palette(index) {
-  return `--c${index % 8}`;
+  return `--c${index % COLOURS}`;
 }
 
 /**
@@ -93,7 +93,7 @@ export function keyed(parent, keyOf, create) {
     children = new Map();
     for (const item of items) {
       const key = keyOf(item);
-      const child = children.get(key) ?? old.get(key) ?? create(item);
+      const child = children.get(key) ?? old.get(key) ?? labelled(parent, create(item));
       child[1](item);
       children.set(key, child);
     }
@@ -107,6 +107,17 @@ export function keyed(parent, keyOf, create) {
     }
     if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
   };
+}
+
+/**
+ * Gives a table row's cells their columns' names, for when the table is too narrow to have columns.
+ * @template {[HTMLElement, unknown]} C
+ * @param {HTMLElement} parent
+ * @param {C} child
+ */
+function labelled(parent, child) {
+  parent.closest("table")?.querySelectorAll("th").forEach((th, i) => { child[0].children[i]?.setAttribute("data-label", th.textContent); });
+  return child;
 }
 
 /**
@@ -153,12 +164,17 @@ export function tags(parent) {
 }
 
 /**
- * Fills a select with pairs of a value and its label.
+ * Fills a select with pairs of a value and its label. What is chosen stays a choice, with a label of its own, while it is not among them.
  * @param {HTMLSelectElement} select
+ * @returns {(choices: [string, string][], chosen: string, label?: string) => void}
  */
 export function options(select) {
-  return keyed(select, (/** @type {[string, string]} */ [value]) => value, ([value]) => {
+  const show = keyed(select, (/** @type {[string, string]} */ [value]) => value, ([value]) => {
     const option = new Option("", value);
     return [option, ([, label]) => { write(option, label); }];
   });
+  return (choices, chosen, label = plain(chosen)) => {
+    show(choices.some(([value]) => value === chosen) ? choices : [...choices, [chosen, label]]);
+    if (select.value !== chosen) select.value = chosen;
+  };
 }

@@ -1,12 +1,12 @@
 // Paints the map.
 
 import { palette } from "./dom.js";
-import { memberName, plain } from "./format.js";
 
 /**
- * @import { Dot, Kind, Member, Sketch, View } from "./api.js"
+ * @import { Dot, Kind, Sketch, View } from "./api.js"
  * @import { Camera } from "./camera.js"
- * @typedef {{sketch: Sketch, kinds: Kind[], members: Member[], byOwner: boolean, views: boolean, selected: number}} Scene
+ * @import { People } from "./people.js"
+ * @typedef {{sketch: Sketch, kinds: Kind[], people: People, byOwner: boolean, views: boolean, selected: number}} Scene
  * @typedef {{g: CanvasRenderingContext2D, camera: Camera, colour: (variable: string) => string}} Brush
  */
 
@@ -31,7 +31,7 @@ export function draw(canvas, camera, scene) {
   const brush = { g, camera, colour: variable => style.getPropertyValue(variable) };
   grid(brush);
   dots(brush, scene);
-  if (scene.views) views(brush, scene.sketch.views, scene.members);
+  if (scene.views) views(brush, scene.sketch.views, scene.people);
 }
 
 /** @param {Brush} brush */
@@ -55,24 +55,23 @@ function grid({ g, camera, colour }) {
 /**
  * @param {Brush} brush
  * @param {View[]} all
- * @param {Member[]} members
+ * @param {People} people
  */
-function views({ g, camera, colour }, all, members) {
+function views({ g, camera, colour }, all, people) {
   const few = all.length <= FEW_VIEWS;
   // A view may be endless, and a canvas draws nothing that is too large.
   const near = (/** @type {number} */ v, /** @type {number} */ size) => Math.round(Math.max(-100, Math.min(v, size + 100))) + 0.5;
   for (const [id, x0, y0, x1, y1] of all) {
     const [left, top] = [near(camera.left(x0), camera.width), near(camera.top(y0), camera.height)];
     const [width, height] = [near(camera.left(x1), camera.width) - left, near(camera.top(y1), camera.height) - top];
-    g.strokeStyle = g.fillStyle = colour(palette(id));
+    g.strokeStyle = g.fillStyle = colour(people.colour(id));
     g.globalAlpha = few ? 0.8 : 0.2;
     g.strokeRect(left, top, width, height);
-    const member = few && members.find(m => m.id === id);
-    if (member) {
+    if (few) {
       g.globalAlpha = 0.08;
       g.fillRect(left, top, width, height);
       g.globalAlpha = 1;
-      const label = plain(memberName(member)).slice(0, 24);
+      const label = people.name(id).slice(0, 24);
       g.fillRect(left - 0.5, top - 14, g.measureText(label).width + 8, 14);
       g.fillStyle = colour("--card");
       g.fillText(label, left + 4, top - 3);
@@ -85,14 +84,14 @@ function views({ g, camera, colour }, all, members) {
  * @param {Brush} brush
  * @param {Scene} scene
  */
-function dots({ g, camera, colour }, { sketch, kinds, byOwner, selected }) {
+function dots({ g, camera, colour }, { sketch, kinds, people, byOwner, selected }) {
   const placed = sketch.dots.filter(([, kind]) => kinds[kind]?.plane);
   const size = placed.length > 1500 ? 1.4 : placed.length > 200 ? 2.2 : 3.5;
   const circle = (/** @type {Dot} */ [, , , x, y], /** @type {number} */ radius) => {
     g.moveTo(camera.left(x) + radius, camera.top(y));
     g.arc(camera.left(x), camera.top(y), radius, 0, 2 * Math.PI);
   };
-  for (const [variable, group] of Map.groupBy(placed, ([, kind, owner]) => byOwner ? owner ? palette(owner) : "--dim" : palette(kind))) {
+  for (const [variable, group] of Map.groupBy(placed, ([, kind, owner]) => byOwner ? people.colour(owner) : palette(kind))) {
     g.beginPath();
     // A kind that is rare, as players are among monsters, is drawn larger.
     for (const dot of group) circle(dot, (sketch.kinds[dot[1]] ?? 0) * 20 < placed.length ? 4.5 : size);

@@ -1,19 +1,33 @@
 // Numbers and names as they are shown.
 
 /**
- * Spells out the characters that would be invisible, break a line, or reorder the text around them.
+ * Spells out the characters that would be invisible, break a line, or reorder the text around them, and spaces at either end.
  * @param {string} text
  */
 export function plain(text) {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\u200b\u2060\ufeff]/gu, c => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\u200b\u2060\ufeff]|^\s|\s$/gu, c => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 /**
  * A name within a sentence, which its direction cannot disturb.
  * @param {string} text
  */
+export function isolated(text) {
+  return `\u2068${plain(text)}\u2069`;
+}
+
+/** @param {string} text */
 export function quoted(text) {
-  return `“\u2068${plain(text)}\u2069”`;
+  return `“${isolated(text)}”`;
+}
+
+/**
+ * Lists the first few names of a number.
+ * @param {string[]} names
+ * @param {number} all
+ */
+export function some(names, all) {
+  return names.map(isolated).join(", ") + (all > names.length ? ` and ${count(all - names.length)} more` : "");
 }
 
 /** @param {number} n */

@@ -1,34 +1,51 @@
 // The list of rooms, and the table of games that comes with it.
 
+import { bind, linkTo, recall, shownRef } from "./address.js";
 import { get, poll } from "./api.js";
-import { byId, keyed, make, name, numberCells, options, typed, write } from "./dom.js";
+import { byId, make, name, numberCells, options, typed, write } from "./dom.js";
 import { count, millis, plain, rate } from "./format.js";
+import { steady } from "./steady.js";
 
 /** @import { Game, Listing } from "./api.js" */
 
 /**
  * @param {AbortSignal} signal
- * @returns {() => void} a function that brings the list up to date
+ * @returns {() => void} a function to call when the address has changed
  */
 export function showList(signal) {
   const [filter, game, order] = [typed("filter", HTMLInputElement), typed("game", HTMLSelectElement), typed("order", HTMLSelectElement)];
   const showChoices = options(game);
-  const showGames = keyed(byId("games"), (/** @type {Game} */ g) => g.name, gameRow);
-  const showGroups = keyed(byId("rooms"), (/** @type {[string, Listing[]]} */ [title]) => title, group);
-  const refresh = poll(1000, signal, async () => {
-    const { games, rooms, matched } = await get("rooms", signal, "", { filter: filter.value, game: game.value, order: order.value });
-    // The chosen game stays a choice while it has no rooms.
-    const names = new Set([...games.map(g => g.name), game.value].filter(Boolean).sort());
-    showChoices([["", "All games"], ...Array.from(names, n => /** @type {[string, string]} */ ([n, plain(n)]))]);
+  const showGames = steady(byId("games"), (/** @type {Game} */ g) => g.key, gameRow);
+  const showRooms = steady(byId("rooms"), (/** @type {Listing} */ r) => r.ref, link);
+  let refresh = () => { /* it is not yet polled */ };
+
+  function changed() {
+    typed("home", HTMLAnchorElement).href = typed("back", HTMLAnchorElement).href = linkTo("");
+    typed("stored-link", HTMLAnchorElement).href = linkTo("page=stored");
+    refresh();
+  }
+
+  function followAddress() {
+    bind(filter, "filter", changed);
+    bind(game, "only", changed);
+    bind(order, "order", changed);
+    changed();
+  }
+
+  followAddress();
+  refresh = poll(1000, signal, async () => {
+    const wanted = { filter: filter.value, game: recall("only"), order: order.value };
+    const { games, rooms, matched } = await get("rooms", signal, "", wanted);
+    showChoices([["", "All games"], ...games.map(g => /** @type {[string, string]} */ ([g.key, plain(g.name)]))], recall("only"));
     showGames(games);
-    showGroups([...Map.groupBy(rooms, r => r.game)]);
+    showRooms(rooms, JSON.stringify(wanted));
     // The list is one stop for Tab.
     const links = [...byId("rooms").querySelectorAll("a")];
     const stop = links.find(a => a === document.activeElement) ?? links.find(a => a.ariaCurrent) ?? links[0];
     for (const a of links) a.tabIndex = a === stop ? 0 : -1;
-    write(byId("matched"), matched > rooms.length ? `The first ${rooms.length} of ${count(matched)}. Filter to find others.` : matched ? "" : "No rooms.");
+    const none = games.length > 0 ? "No open room matches." : "No room is open.";
+    write(byId("matched"), matched > rooms.length ? `The first ${rooms.length} of ${count(matched)}. Filter to find others.` : matched ? "" : none);
   });
-  filter.oninput = game.onchange = order.onchange = refresh;
 
   // Arrow keys lead from the filter down the list.
   filter.onkeydown = byId("rooms").onkeydown = event => {
@@ -39,7 +56,7 @@ export function showList(signal) {
       event.preventDefault();
     }
   };
-  return refresh;
+  return followAddress;
 }
 
 /**
@@ -52,24 +69,15 @@ function gameRow(game) {
 }
 
 /**
- * @param {[string, Listing[]]} group
- * @returns {[HTMLElement, (group: [string, Listing[]]) => void]}
- */
-function group([game]) {
-  const list = make("div");
-  const show = keyed(list, (/** @type {Listing} */ r) => r.ref, link);
-  return [make("section", "", make("h2", "", name(game)), list), ([, rooms]) => { show(rooms); }];
-}
-
-/**
  * @param {Listing} room
  * @returns {[HTMLElement, (room: Listing) => void]}
  */
 function link(room) {
   const [seats, about, traffic] = [make("span"), make("span", "note"), make("span", "note")];
-  const a = Object.assign(make("a", "", name(room.name), seats, about, traffic), { href: `#${room.ref}` });
+  const a = make("a", "", name(room.name), seats, make("span", "note game", name(room.game)), about, traffic);
   return [a, r => {
-    a.ariaCurrent = location.hash.slice(1) === r.ref ? "page" : null;
+    a.href = linkTo(r.ref);
+    a.ariaCurrent = shownRef() === r.ref ? "page" : null;
     write(seats, `${r.members}/${r.seats}`);
     write(about, `${r.mode} · ${millis(r.rtt)}`);
     write(traffic, rate(r.out));

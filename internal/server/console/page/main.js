@@ -1,37 +1,38 @@
-// The console's frame. The address's fragment is the ref of the room that is shown, or empty for the server.
+// The console's frame: which page the address stands for.
 
-import { deleteStored } from "./actions.js";
+import { recall, shownRef } from "./address.js";
 import { showBans } from "./bans.js";
 import { byId } from "./dom.js";
 import { showList } from "./list.js";
 import { showRoom } from "./room.js";
 import { showServer } from "./server.js";
+import { showStored } from "./stored.js";
 
 const forever = new AbortController().signal;
 showServer(forever);
-const refreshList = showList(forever);
-byId("delete-stored").onclick = deleteStored;
+const followAddress = showList(forever);
 
 let shown = new AbortController();
 
 function route() {
-  const ref = location.hash.slice(1);
-  const names = new URLSearchParams(ref);
-  const isRoom = Boolean(names.get("game") && names.get("room"));
+  const ref = shownRef();
+  const page = ref ? "room" : recall("page") === "stored" ? "store" : "overview";
   shown.abort();
   shown = new AbortController();
-  byId("overview").hidden = isRoom;
-  byId("room").hidden = !isRoom;
+  for (const main of document.querySelectorAll("main")) main.hidden = main.id !== page;
+  document.body.dataset.page = page;
   document.title = "Warren console";
-  if (isRoom) showRoom(ref, shown.signal);
+  if (page === "room") showRoom(ref, shown.signal);
+  else if (page === "store") showStored(shown.signal);
   else showBans(shown.signal);
-  return byId(isRoom ? "room" : "overview");
+  return byId(page);
 }
 
 route();
 addEventListener("hashchange", () => {
-  route().focus();
-  refreshList();
+  route().focus({ preventScroll: true });
+  scrollTo(0, 0);
+  followAddress();
 });
 addEventListener("keydown", event => {
   if (event.key === "/" && !(event.target instanceof HTMLInputElement)) {
@@ -39,3 +40,6 @@ addEventListener("keydown", event => {
     byId("filter").focus();
   }
 });
+for (const button of byId("sections").querySelectorAll("button")) {
+  button.onclick = () => { byId(button.value).scrollIntoView(); };
+}

@@ -1,52 +1,61 @@
-// The live map: what it asks the server for, and what the pointer and the keys do.
+// The live map: what it asks the server for, and what its buttons and keys do.
 
-import { get, poll } from "./api.js";
-import { Camera } from "./camera.js";
-import { byId, keyed, make, name, options, palette, swatch, typed, write } from "./dom.js";
+import { bind, recallNumber, remember } from "./address.js";
+import { poll } from "./api.js";
+import { byId, options, typed, write } from "./dom.js";
 import { draw } from "./draw.js";
 import { showEntity } from "./entity.js";
 import { count, zoneName } from "./format.js";
+import { gestures } from "./gestures.js";
+import { legend } from "./legend.js";
 
 /**
- * @import { Kind, Sketch } from "./api.js"
- * @import { Area } from "./camera.js"
+ * @import { Kind, Sketch, Zone } from "./api.js"
+ * @import { Area, Camera } from "./camera.js"
  */
 
-/** In pixels: how near a click must be to an entity, how far it may slip, and how far a key pans. */
-const [REACH, SLIP, KEY_PAN] = [14, 4, 60];
-/** The legend names so many kinds, the most numerous first. */
-const MOST_KINDS = 12;
+/** In pixels: how near a tap must be to an entity, and how far a key pans. */
+const [REACH, KEY_PAN] = [20, 60];
+const ZOOM_STEP = 1.5;
 
 /** @param {import("./room.js").Subject} subject */
 export function showMap(subject) {
-  const { ref, signal, kinds } = subject;
+  const { life, signal, ask } = subject;
+  const { kinds, camera } = life;
   const [canvas, views] = [typed("map", HTMLCanvasElement), typed("views", HTMLInputElement)];
   const [zone, colour] = [typed("zone", HTMLSelectElement), typed("colour", HTMLSelectElement)];
-  const [camera, showZones, showLegend, inspect] = [new Camera(), options(zone), legend(kinds), showEntity(subject)];
+  const [showZones, showLegend, inspect] = [options(zone), legend(life), showEntity(subject)];
   /** @type {Sketch} */
-  let sketch = { dots: [], within: 0, kinds: [], views: [] };
-  let selected = 0;
-  /** Until it is moved by hand, the camera takes in all that the zone has held. */
-  let fitting = true;
-  /** @type {Area | undefined} */
+  let sketch = { dots: [], within: 0, kinds: [], hidden: 0, views: [] };
+  let selected = recallNumber("entity", 53) ?? 0;
+  /** @type {Area | undefined} all that the zone has held */
   let extent;
 
   function paint() {
     [camera.width, camera.height] = [canvas.clientWidth, canvas.clientHeight];
-    if (fitting) camera.fit(extent ?? { x0: 0, y0: 0, x1: 100, y1: 100 });
-    draw(canvas, camera, { sketch, kinds, members: subject.room.members, byOwner: colour.value === "owner", views: views.checked, selected });
+    if (!camera.steered) camera.fit(extent ?? { x0: 0, y0: 0, x1: 100, y1: 100 });
+    const byOwner = colour.value === "owner";
+    showLegend(sketch, byOwner);
+    draw(canvas, camera, { sketch, kinds, people: life.people, byOwner, views: views.checked, selected });
+  }
+
+  /** The zone is chosen once there is any, and is kept even if it empties. */
+  function watched() {
+    const id = recallNumber("zone", 32) ?? life.room.zones[0]?.id;
+    if (id !== undefined) remember("zone", id);
+    return id ?? 0;
   }
 
   // The server walks the whole zone under the room's lock, so the fullest is asked for once a second.
   const period = () => Math.max(100, sketch.kinds.reduce((sum, n) => sum + n, 0) / 100);
   const refresh = poll(period, signal, async () => {
-    showZones(subject.room.zones.map(z => [String(z.id), `${zoneName(z.id)} (${count(z.members)})`]));
-    const asked = zone.value;
-    const latest = await get("map", signal, ref, { zone: asked || 0, ...fitting ? {} : camera.area() });
-    if (asked !== zone.value) return;
+    const [id, { zones }] = [watched(), life.room];
+    showZones(zones.map(z => [String(z.id), `${zoneName(z.id)} (${count(z.members)})`]), String(id), `${zoneName(id)} (empty)`);
+    const latest = await ask("map", { zone: id, ...camera.steered ? camera.area() : {} });
+    if (id !== watched()) return;
     sketch = latest;
-    if (fitting) extent = widen(extent, sketch, kinds);
-    showLegend(sketch);
+    if (!camera.steered) extent = widen(extent, sketch, kinds);
+    write(byId("map-empty"), sketch.kinds.some(n => n > 0) ? "" : whyBlank(id, life.room.zones));
     paint();
   });
 
@@ -54,6 +63,7 @@ export function showMap(subject) {
   function select(id) {
     const [, , , x] = sketch.dots.find(dot => dot[0] === id) ?? [];
     byId("entity").classList.toggle("left", x !== undefined && x > camera.x); // so as not to cover it
+    remember("entity", id || "");
     inspect(selected = id);
     paint();
   }
@@ -65,25 +75,30 @@ export function showMap(subject) {
   }
 
   function fit() {
-    [fitting, extent] = [true, undefined];
+    [camera.steered, extent] = [false, undefined];
     refresh();
   }
 
-  /** @param {() => void} move */
-  function steer(move) {
-    fitting = false;
-    move();
+  /** @type {Camera["pan"]} */
+  const pan = (right, down) => {
+    camera.pan(right, down);
     paint();
-  }
+  };
+
+  /** @type {Camera["zoom"]} */
+  const zoom = (factor, left, top) => {
+    camera.zoom(factor, left, top);
+    paint();
+  };
 
   /** @type {Record<string, (() => void) | undefined>} */
   const keys = {
-    ArrowLeft() { steer(() => { camera.pan(-KEY_PAN, 0); }); },
-    ArrowRight() { steer(() => { camera.pan(KEY_PAN, 0); }); },
-    ArrowUp() { steer(() => { camera.pan(0, -KEY_PAN); }); },
-    ArrowDown() { steer(() => { camera.pan(0, KEY_PAN); }); },
-    "+"() { steer(() => { camera.zoom(1.5); }); },
-    "-"() { steer(() => { camera.zoom(1 / 1.5); }); },
+    ArrowLeft() { pan(-KEY_PAN, 0); },
+    ArrowRight() { pan(KEY_PAN, 0); },
+    ArrowUp() { pan(0, -KEY_PAN); },
+    ArrowDown() { pan(0, KEY_PAN); },
+    "+"() { zoom(ZOOM_STEP); },
+    "-"() { zoom(1 / ZOOM_STEP); },
     n() { cycle(1); },
     p() { cycle(-1); },
     Escape() { select(0); },
@@ -94,33 +109,27 @@ export function showMap(subject) {
     if (act) event.preventDefault();
     act?.();
   };
-  // The wheel scrolls the page until the map has been clicked.
-  canvas.onwheel = event => {
-    if (document.activeElement !== canvas) return;
-    event.preventDefault();
-    steer(() => { camera.zoom(event.deltaY < 0 ? 1.2 : 1 / 1.2, event.offsetX, event.offsetY); });
-  };
-  canvas.onpointerdown = down => {
-    let [last, dragging] = [down, false];
-    canvas.setPointerCapture(down.pointerId);
-    canvas.onpointermove = event => {
-      dragging ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLIP;
-      if (!dragging) return;
-      steer(() => { camera.pan(last.clientX - event.clientX, last.clientY - event.clientY); });
-      last = event;
-    };
-    canvas.onlostpointercapture = () => {
-      canvas.onpointermove = null;
-      if (!dragging) select(nearest(sketch, kinds, camera, down.offsetX, down.offsetY));
-    };
-  };
-  zone.onchange = () => {
+  // Each button stands for a key.
+  for (const button of byId("map-card").querySelectorAll("button")) button.onclick = () => { keys[button.value]?.(); };
+  gestures(canvas, { pan, zoom, tap(left, top) { select(nearest(sketch, kinds, camera, left, top)); } });
+  zone.oninput = () => {
+    remember("zone", zone.value);
     select(0);
     fit();
   };
-  colour.onchange = views.onchange = paint;
-  byId("fit").onclick = fit;
-  byId("next-entity").onclick = () => { cycle(1); };
+  bind(colour, "colour", paint);
+  bind(views, "views", paint);
+  write(byId("map-empty"), "");
+  select(selected);
+}
+
+/**
+ * @param {number} id
+ * @param {Zone[]} zones
+ */
+function whyBlank(id, zones) {
+  if (zones.some(z => z.id === id)) return `The server holds no entity in ${zoneName(id).toLowerCase()}.`;
+  return `${zoneName(id)} is empty: nobody is in it now.${zones.length > 0 ? " Choose another above." : ""}`;
 }
 
 /**
@@ -160,23 +169,4 @@ function widen(area, sketch, kinds) {
     if (range && sketch.kinds[kind] && range[1] - range[0] <= DWARFS * size) for (const end of range) hold(end, end);
   });
   return area;
-}
-
-/**
- * @param {Kind[]} kinds
- * @returns {(sketch: Sketch) => void}
- */
-function legend(kinds) {
-  const show = keyed(byId("legend"), (/** @type {[kind: number, n: number]} */ [kind]) => kind, ([kind]) => {
-    const number = make("span");
-    const unplaced = kinds[kind]?.plane ? "" : ", no position";
-    return [make("span", "tag", swatch(palette(kind)), name(kinds[kind]?.name ?? ""), number), ([, n]) => { write(number, ` ${count(n)}${unplaced}`); }];
-  });
-  return sketch => {
-    const present = [...sketch.kinds.entries()].filter(([, n]) => n > 0).sort((a, b) => b[1] - a[1]);
-    show(present.slice(0, MOST_KINDS));
-    const down = [...new Set(present.flatMap(([kind]) => kinds[kind]?.plane[1] ?? []))];
-    const sampled = sketch.dots.length < sketch.within ? `${count(sketch.dots.length)} of ${count(sketch.within)} drawn; zoom in for all. ` : "";
-    write(byId("map-note"), present.length === 0 ? "The server holds no entity here." : sampled + (down.length ? `X across, ${down.join(" or ")} down` : ""));
-  };
 }

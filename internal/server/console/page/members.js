@@ -1,8 +1,10 @@
 // The table of a room's members.
 
 import { kick } from "./actions.js";
-import { byId, keyed, make, name, numberCells, palette, swatch, tags, typed, write } from "./dom.js";
+import { bind } from "./address.js";
+import { byId, make, name, numberCells, swatch, tags, typed, write } from "./dom.js";
 import { brief, count, memberName, millis, pathName, plain, rate, zoneName } from "./format.js";
+import { steady } from "./steady.js";
 
 /** @import { Member, Room } from "./api.js" */
 
@@ -10,22 +12,22 @@ import { brief, count, memberName, millis, pathName, plain, rate, zoneName } fro
 const MOST_ROWS = 100;
 
 /**
- * @param {string} ref
+ * @param {import("./people.js").People} people
  * @returns {(room: Room) => void}
  */
-export function members(ref) {
+export function members(people) {
   const filter = typed("member-filter", HTMLInputElement);
   /** @type {Room | undefined} */
   let room;
 
-  const showRows = keyed(byId("members"), (/** @type {Member} */ m) => m.id, first => {
+  const showRows = steady(byId("members"), (/** @type {Member} */ m) => m.id, first => {
     let [member, clock] = [first, room?.clock ?? 0];
     let traffic = ["", ""];
-    const [who, flags, subject, zone, path] = [make("span"), make("span", "tags"), make("td"), make("td"), make("td")];
+    const [who, flags, subject, zone, path] = [make("span"), make("span", "tags"), make("td", "subject"), make("td"), make("td")];
     const [showFlags, [cells, fill], button] = [tags(flags), numberCells(4), make("button", "danger", "Kick…")];
-    button.onclick = () => { kick(ref, member); };
-    const identity = make("td", "", swatch(palette(first.id)), who, flags);
-    return [make("tr", "", identity, subject, zone, path, ...cells, make("td", "", button)), m => {
+    button.onclick = () => { if (room) kick(room, member); };
+    const identity = make("td", "", swatch(people.colour(first.id)), who, flags);
+    return [make("tr", "", identity, subject, zone, path, ...cells, make("td", "act", button)), m => {
       // The counts are those of one connection, so they start again with the next.
       const elapsed = (room?.clock ?? 0) - clock;
       if (elapsed > 0) traffic = [m.bytesIn - member.bytesIn, m.bytesOut - member.bytesOut].map(n => rate(Math.max(n, 0) / elapsed));
@@ -43,12 +45,11 @@ export function members(ref) {
   function show() {
     const wanted = filter.value.toLowerCase();
     const found = (room?.members ?? []).filter(m => `${m.name} #${m.id}\n${m.subject}`.toLowerCase().includes(wanted));
-    showRows(found.slice(0, MOST_ROWS));
+    showRows(found.slice(0, MOST_ROWS), wanted);
     write(byId("members-note"), found.length > MOST_ROWS ? `The first ${MOST_ROWS} of ${count(found.length)}` : "");
   }
 
-  filter.value = "";
-  filter.oninput = show;
+  bind(filter, "member", show);
   return latest => {
     room = latest;
     show();

@@ -6,19 +6,25 @@ import { byId, pairs, tally, write } from "./dom.js";
 import { bytes, count, duration, pathName } from "./format.js";
 import { processes } from "./masters.js";
 
-const LOST = "The server does not answer. What is shown is out of date.";
+/** A server that hangs is given so many milliseconds before the page says so. */
+const PATIENCE = 2500;
 
 /** @param {AbortSignal} signal */
 export function showServer(signal) {
-  const [status, showVitals, showCharts] = [byId("status"), pairs(byId("vitals")), charts(byId("server-charts"), SERVER_CHARTS)];
+  const [showVitals, showCharts] = [pairs(byId("vitals")), charts(byId("server-charts"), SERVER_CHARTS)];
   const [showPaths, showRefusals, showDrops] = [tally(byId("paths")), tally(byId("refusals")), tally(byId("drops"))];
   const showProcesses = processes();
+  let heard = new Date();
+  const complain = (what = "The server does not answer.") => { write(byId("lost"), `${what} What is shown is from ${heard.toLocaleTimeString("en-GB")}. Trying again…`); };
   poll(1000, signal, async () => {
+    const timer = setTimeout(complain, PATIENCE);
     const s = await get("server", signal).catch((/** @type {unknown} */ error) => {
-      if (error instanceof Unreachable) write(status, LOST);
+      complain(error instanceof Unreachable ? undefined : `The server refuses this page. ${String(error).trim()}.`);
       throw error;
-    });
-    if (status.textContent === LOST) write(status, "");
+    }).finally(() => { clearTimeout(timer); });
+    heard = new Date();
+    write(byId("lost"), "");
+    showWelcome(s);
     showVitals([
       ["Rooms", count(s.rooms)], ["Members", count(s.members)],
       ...s.masters ? [/** @type {import("./dom.js").Pair} */ (["Masters", count(s.masters)])] : [],
@@ -30,4 +36,15 @@ export function showServer(signal) {
     showRefusals(s.refusals);
     showDrops(s.drops);
   });
+}
+
+/** @param {import("./api.js").Server} server */
+function showWelcome({ url, needsJWT, rooms, chart }) {
+  byId("welcome").hidden = rooms > 0;
+  byId("server-charts").hidden = rooms === 0 && chart.points.every(p => p.members === 0);
+  byId("welcome-jwt").hidden = !needsJWT;
+  write(byId("welcome-url"), url);
+  const word = url.includes("[") ? `"${url}"` : url; // a shell may take an IPv6 address for a pattern
+  write(byId("welcome-load"), `warren load ${word} --workload coop${needsJWT ? " --jwt-secret-file FILE" : ""}`);
+  write(byId("welcome-doctor"), `warren doctor ${word}`);
 }

@@ -210,6 +210,13 @@ func (s *Store) Peek(name string) journal.Standing {
 	return journal.Vacant
 }
 
+// Browse implements journal.Store.
+func (s *Store) Browse(visit func(journal.Overview)) error {
+	return s.List(func(r Summary) {
+		visit(journal.Overview{Room: r.Name, Occupied: r.Occupied, Size: r.Size, Written: r.Written})
+	})
+}
+
 // SizeOf implements journal.Store.
 func (s *Store) SizeOf(name string) int64 {
 	if found, sure := s.glance(name); sure {
