@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"github.com/warren/warren/internal/client/bind"
+	"github.com/warren/warren/internal/client/system"
 )
 
 // Only shim.c calls these, with handles that are live and used by one thread at a time.
@@ -23,7 +24,7 @@ func wrGoEnter() {}
 
 //export wrGoOpen
 func wrGoOpen() C.uintptr_t {
-	return C.uintptr_t(cgo.NewHandle(&session{Session: bind.New(bind.System, nil)}))
+	return C.uintptr_t(cgo.NewHandle(&session{Session: bind.New(system.Env, nil)}))
 }
 
 //export wrGoClose

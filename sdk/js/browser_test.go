@@ -41,8 +41,8 @@ func TestInAViteProject(t *testing.T) {
 		if out := run(t, dir, nil, "node", filepath.Join(modules, vite, "bin/vite.js"), "build", "--logLevel", "warn"); out != "" {
 			t.Errorf("%s build warns:\n%s", vite, out)
 		}
-		if cores, _ := filepath.Glob(filepath.Join(dir, "dist/assets/warren-*.wasm")); len(cores) != 1 {
-			t.Errorf("%s build has the cores %q, want one", vite, cores)
+		if cores, _ := filepath.Glob(filepath.Join(dir, "dist/assets/warren-*.wasm")); len(cores) != 2 {
+			t.Errorf("%s build has the cores %q, want the online one and the whole", vite, cores)
 		}
 	}
 	site := browser.Serve(t, filepath.Join(dir, "dist"))

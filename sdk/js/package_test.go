@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -56,7 +57,7 @@ func run(t *testing.T, dir string, env []string, name string, args ...string) st
 
 var tools = sync.OnceValue(func() error {
 	_, noNode := command(".", nil, "node", "-e", "process.exit(parseInt(process.versions.node) >= 24 ? 0 : 1)")
-	_, noModules := os.Stat("node_modules/vite")
+	_, noModules := os.Stat("node_modules/vitest")
 	return errors.Join(noNode, noModules)
 })
 
@@ -112,28 +113,46 @@ func startServer(t *testing.T) (url string) {
 	return s.URL()
 }
 
-func TestTheCoreDoesNotGrow(t *testing.T) {
-	// limit is a little above the size that docs/guides/javascript.md gives.
-	const limit = 1_990_000
+func TestWhatAPageDownloadsToPlayOnline(t *testing.T) {
+	const limit = 1_650_000
 	needPackage(t)
-	core, err := os.ReadFile("dist/warren.wasm")
-	if err != nil {
-		t.Fatal(err)
-	}
 	var packed bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
-	if _, err := w.Write(core); errors.Join(err, w.Close()) != nil {
-		t.Fatal("compressing the core failed")
+	for _, name := range []string{"dist/warren.js", "dist/warren-online.wasm"} {
+		file, err := os.ReadFile(name)
+		w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
+		if _, writeErr := w.Write(file); errors.Join(err, writeErr, w.Close()) != nil {
+			t.Fatalf("compressing %s failed: %v", name, err)
+		}
 	}
-	if t.Logf("%d bytes, %d gzipped", len(core), packed.Len()); packed.Len() > limit {
-		t.Errorf("the core is over %d bytes gzipped", limit)
+	if t.Logf("%d bytes gzipped", packed.Len()); packed.Len() > limit {
+		t.Errorf("the script and the core are over %d bytes gzipped", limit)
 	}
-	imports := strings.Fields(run(t, ".", []string{"GOOS=js", "GOARCH=wasm"}, "go", "list", "-deps", "./wasm"))
+	imports := strings.Fields(run(t, ".", []string{"GOOS=js", "GOARCH=wasm"}, "go", "list", "-deps", "./wasm/whole"))
 	for _, name := range imports {
 		switch name {
 		case "encoding/json", "log/slog", "regexp", "net", "crypto/tls":
-			t.Errorf("the core imports %s, which costs every page 100 kB or more", name)
+			t.Errorf("a core imports %s, which costs a page 100 kB or more", name)
 		}
+	}
+}
+
+func TestWarrentestPlaysAlikeUnderVitestAndNodesRunner(t *testing.T) {
+	story, err := os.ReadFile("testdata/shop.js")
+	vitest, absErr := filepath.Abs("node_modules/vitest/vitest.mjs")
+	if err := errors.Join(err, absErr); err != nil {
+		t.Fatal(err)
+	}
+	const body = `import { twoCustomers } from "./shop.js"; test("two customers", twoCustomers);`
+	dir := newProject(t, map[string]string{
+		"shop.js":        string(story),
+		"node.test.ts":   `import { test } from "node:test";` + body,
+		"vitest.test.ts": `import { test, vi } from "vitest"; vi.useFakeTimers();` + body,
+	})
+	ending := regexp.MustCompile(`played to \S+ with \S+`)
+	inNode := ending.FindString(run(t, dir, nil, "node", "--test", "node.test.ts"))
+	inVitest := ending.FindString(run(t, dir, []string{"NO_COLOR=1"}, "node", vitest, "run", "--testTimeout=60000", "--disableConsoleIntercept", "vitest.test.ts"))
+	if inNode == "" || inNode != inVitest {
+		t.Errorf("under Node's runner it %q, and under Vitest it %q", inNode, inVitest)
 	}
 }
 
@@ -168,6 +187,12 @@ func TestNodeExitsByItselfAfterLeave(t *testing.T) {
 			t.Errorf("at %s it printed %q", url, out)
 		}
 	}
+	if err := os.Remove(filepath.Join(dir, installed, "dist/warren-online.wasm")); err != nil {
+		t.Fatal(err)
+	}
+	if out := run(t, dir, nil, "node", "main.js", startServer(t)); out != "hello\n" {
+		t.Errorf("with only the whole core it printed %q", out)
+	}
 }
 
 func TestFromAScriptTag(t *testing.T) {
@@ -176,7 +201,15 @@ func TestFromAScriptTag(t *testing.T) {
 <script src="` + installed + `/dist/warren.js"></script>
 <script>const url = location.hash.slice(1), report = (text) => document.title = text;` + greeting + `</script>`})
 	b, site := browser.Start(t), browser.Serve(t, dir)
-	for _, url := range []string{startServer(t), "offline:"} {
-		b.Open(site + "#" + url).Wait(`document.title === "hello" && !globalThis.process && !globalThis.Go`)
+	play := func(url, want string) {
+		p := b.Open(site + "#" + url)
+		defer p.Close()
+		p.Wait(`document.title === "hello" && !globalThis.process && !globalThis.Go`)
+		var fetched string
+		if p.Eval(`performance.getEntriesByType("resource").map(({ name }) => name.split("/").pop()).join(" ")`, &fetched); fetched != want {
+			t.Errorf("to play at %s the page fetched %q, want %q", url, fetched, want)
+		}
 	}
+	play(startServer(t), "warren.js warren-online.wasm")
+	play("offline:", "warren.js warren.wasm")
 }

@@ -4,14 +4,10 @@ import (
 	"slices"
 
 	"github.com/warren/warren/internal/client"
-	"github.com/warren/warren/internal/client/system"
 )
 
 // A World returns the Env of a Join, whose options it may change.
 type World func(*client.Options) client.Env
-
-// System is the World of real sockets and real time, in which the URL "offline:" is a room of one seat.
-var System World = system.Env
 
 // A Session is one host's games and rooms. It is not safe for concurrent use.
 type Session struct {
@@ -54,6 +50,9 @@ func (s *Session) Close() {
 		_ = s.close(handle) // it is a room's
 	}
 }
+
+// Room returns what is behind the handle of a room that has been joined.
+func (s *Session) Room(handle uint32) *client.Room { return s.rooms[handle].core }
 
 // Failure returns the reply to a request that has failed with err.
 func Failure(err error) []byte {

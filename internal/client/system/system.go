@@ -7,10 +7,9 @@ import (
 	"crypto/rand"
 
 	"github.com/warren/warren/internal/client"
+	"github.com/warren/warren/internal/client/online"
 	"github.com/warren/warren/internal/path"
-	"github.com/warren/warren/internal/path/dial"
 	"github.com/warren/warren/internal/path/pipe"
-	"github.com/warren/warren/internal/path/rtc"
 	"github.com/warren/warren/internal/server/hosting"
 	"github.com/warren/warren/internal/server/store"
 )
@@ -30,7 +29,5 @@ func Env(o *client.Options) client.Env {
 		})
 		return client.SystemEnv(pipe.Dialer(rooms.Accept))
 	}
-	env := client.SystemEnv(dial.Dialer())
-	env.DialDirect = rtc.Dialer()
-	return env
+	return online.Env()
 }

@@ -15,16 +15,11 @@
 package host
 
 import (
-	"runtime"
 	"slices"
 	"time"
 
 	"github.com/warren/warren/internal/core/proto/wire"
 )
-
-// Serves is false in a browser, whose only rooms are offline ones: a single member comes once, and nothing
-// is stored for good. Journals, changes of build and the limits on a server are left out of the download.
-const Serves = runtime.GOOS != "js"
 
 // A Host is one room. It has the fields of its Config and its Charter. Its times are on the room's clock, which starts at zero.
 type Host struct {

@@ -76,13 +76,11 @@ func (m *Member) LeaveDuringPlay() error {
 func (m *Member) JoinAt(url string, g *warren.Game, o warren.JoinOptions) (*warren.Room, error) {
 	n := m.net
 	ctx := client.WithEnv(context.Background(), m.Env())
-	m.simulated = o.Simulate.Lag + o.Simulate.Jitter
 	if m.room, m.err = warren.Join(ctx, url, g, o); m.err != nil {
 		return nil, m.err
 	}
-	m.client = client.Of(m.room)
-	n.byRoom[m.room], n.bySeat[seat{m.roomKey(), m.client.Self.ID}] = m, m
-	m.direct = !m.client.Self.RelayOnly && m.client.Settings.Mode == wire.Mesh
+	n.byRoom[m.room] = m
+	m.Seat(client.Of(m.room), wire.Conditions(o.Simulate))
 	if !m.duringPlay {
 		n.introduce(m)
 	}
@@ -155,16 +153,19 @@ func (m *Member) wait(_ context.Context, done <-chan struct{}) error {
 		if m.process.suspended > 0 {
 			return errors.New("the member is frozen")
 		}
-		if (m.duringPlay || slices.ContainsFunc(m.conns, (*conn).knocks)) && m.net.agenda.now < end {
+		if (m.duringPlay || m.Knocks()) && m.net.agenda.now < end {
 			m.net.frame()
 			continue
 		}
-		m.net.pulse()
+		m.net.Pulse()
 		if !m.net.step(end) {
 			return fmt.Errorf("no answer in %v of virtual time", patience)
 		}
 	}
 }
+
+// Knocks reports whether the member's Join waits for a moderator's answer.
+func (m *Member) Knocks() bool { return slices.ContainsFunc(m.conns, (*conn).knocks) }
 
 // Err is why the room is over for this member, once an Update has said so.
 func (m *Member) Err() error { return m.err }
@@ -236,9 +237,9 @@ func (m *Member) wake() {
 	}
 }
 
-// pulse keeps the other games from counting as idle while one member's call
+// Pulse keeps the other games from counting as idle while one member's call
 // blocks, as it would not on machines of their own.
-func (n *Network) pulse() {
+func (n *Network) Pulse() {
 	if n.agenda.now-n.pulsedAt < time.Second/4 {
 		return
 	}

@@ -118,8 +118,7 @@ func (n *Network) Run(d time.Duration) {
 	for n.nextFrame() <= end {
 		n.frame()
 	}
-	for n.step(end) {
-	}
+	n.Advance(end)
 }
 
 func (n *Network) mustBeOutsideFrame(call string) {

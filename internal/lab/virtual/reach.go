@@ -63,7 +63,7 @@ func (m *Member) clearTo(other *Member) bool {
 }
 
 // running reports whether the member is in a room and its process runs.
-func (m *Member) running() bool { return m.room != nil && m.err == nil && m.process.suspended == 0 }
+func (m *Member) running() bool { return m.client != nil && m.err == nil && m.process.suspended == 0 }
 
 // inReach reports whether the member is running and has a way to its server.
 func (m *Member) inReach() bool {

@@ -23,12 +23,25 @@ const (
 func (n *Network) Settle() {
 	n.t.Helper()
 	n.mustBeOutsideFrame("Settle")
-	end := n.agenda.now + patience
-	for landed, until := 0, time.Duration(0); landed <= legs; {
+	for check := n.Settling(); ; {
 		n.frame()
+		settled, err := check()
+		if err != nil {
+			n.t.Fatalf("warrentest: Settle: %v. While an OnFrame function or a handler keeps changing things, use Run", err)
+		}
+		if settled {
+			return
+		}
+	}
+}
+
+// Settling returns what Settle asks after each frame.
+func (n *Network) Settling() func() (settled bool, err error) {
+	end, landed, until := n.agenda.now+patience, 0, time.Duration(0)
+	return func() (bool, error) {
 		switch busy := n.busy(); {
 		case busy != nil && n.agenda.now >= end:
-			n.t.Fatalf("warrentest: Settle: play has not stopped after %v of virtual time: %s. While an OnFrame function or a handler keeps changing things, use Run", patience, busy())
+			return false, fmt.Errorf("play has not stopped after %v of virtual time: %s", patience, busy())
 		case busy != nil:
 			landed, until = 0, 0
 		case n.agenda.now >= until:
@@ -37,6 +50,7 @@ func (n *Network) Settle() {
 				until += ownership.Every // the views have landed, and the next batch of handovers will use them
 			}
 		}
+		return landed > legs, nil
 	}
 }
 
@@ -61,7 +75,7 @@ func (n *Network) comparesViews() bool {
 func (n *Network) busy() func() string {
 	for _, m := range n.members {
 		if m.running() && !m.Loading && m.client.Busy(m.reachesID) {
-			return func() string { return fmt.Sprintf("member %d of room %q is busy", m.room.Me(), m.room.Name()) }
+			return func() string { return fmt.Sprintf("member %d of room %q is busy", m.client.Self.ID, m.client.Name) }
 		}
 	}
 	for _, s := range n.servers {
@@ -75,7 +89,7 @@ func (n *Network) busy() func() string {
 	for _, m := range n.members {
 		if other := m.unsettledPath(); other != nil {
 			return func() string {
-				return fmt.Sprintf("members %d and %d keep changing their path", m.room.Me(), other.room.Me())
+				return fmt.Sprintf("members %d and %d keep changing their path", m.client.Self.ID, other.client.Self.ID)
 			}
 		}
 	}
@@ -136,8 +150,12 @@ func (n *Network) presenceIsKnown() bool {
 func (n *Network) introduce(newcomer *Member) {
 	end := n.agenda.now + introduceFor
 	for _, m := range n.members {
-		for m.inReach() && m.roomKey() == newcomer.roomKey() && !m.HasHeard(newcomer.client.Self.Epoch) && n.step(end) {
-			n.pulse()
+		for m.yetToHearOf(newcomer) && n.step(end) {
+			n.Pulse()
 		}
 	}
+}
+
+func (m *Member) yetToHearOf(newcomer *Member) bool {
+	return m.inReach() && m.roomKey() == newcomer.roomKey() && !m.HasHeard(newcomer.client.Self.Epoch)
 }

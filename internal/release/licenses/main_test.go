@@ -15,7 +15,7 @@ func TestWhatIsLinkedIsListedAndNothingElse(t *testing.T) {
 	}{
 		{"sdk/c", "windows/amd64", true, []string{"Go: LICENSE", "pion/webrtc", "The Pion community", "Lockless Inc.", "Zope", "Zig contributors"}, []string{"sqlite", "ebiten"}},
 		{"cmd/warren", "linux/arm64", false, []string{"modernc.org/sqlite", "prometheus/client_golang", ": NOTICE"}, []string{"mingw-w64's", "ebiten", "chromedp"}},
-		{"sdk/js/wasm", "js/wasm", false, []string{"The Go Authors"}, []string{"pion"}},
+		{"sdk/js/wasm/whole", "js/wasm", false, []string{"The Go Authors"}, []string{"pion"}},
 	} {
 		found := notices{}
 		if err := found.addLinked("../../../"+c.pkg, c.platform, c.cgo); err != nil {

@@ -1,22 +1,35 @@
-// Builds dist: the core, Go's runtime for it, the modules and their types, and a bundle for a script tag.
+// Builds dist: the cores, Go's runtime for them, the modules and their types, and a bundle for a script tag.
 
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "rolldown";
 import { sortFunctions } from "./functions.js";
+import { dropLines } from "./lines.js";
 import { joinSegments } from "./segments.js";
 
 process.chdir(join(import.meta.dirname, ".."));
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 
-// Without inlining the download is a tenth smaller, and a frame of 500 entities takes about 0.2 ms more.
-execFileSync("go", ["build", "-trimpath", "-gcflags=all=-l", "-ldflags=-s -w", "-o", "dist/warren.wasm", "./wasm"], {
-  env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
-  stdio: "inherit",
-});
-writeFileSync("dist/warren.wasm", sortFunctions(joinSegments(readFileSync("dist/warren.wasm"))));
+/**
+ * Builds a command of wasm/. Without inlining a download is a tenth smaller, and a frame of 500 entities takes about 0.2 ms more.
+ * @param {string} command
+ * @param {string} path
+ * @param {string[]} flags
+ */
+function buildCore(command, path, ...flags) {
+  execFileSync("go", ["build", "-trimpath", "-gcflags=all=-l", "-ldflags=-s -w", ...flags, "-o", path, `./wasm/${command}`], {
+    env: { ...process.env, GOOS: "js", GOARCH: "wasm" },
+    stdio: "inherit",
+  });
+}
+
+for (const [command, path] of Object.entries({ online: "dist/warren-online.wasm", whole: "dist/warren.wasm" })) {
+  buildCore(command, path);
+  writeFileSync(path, sortFunctions(dropLines(joinSegments(readFileSync(path)))));
+}
+buildCore("warrentest", "dist/warrentest.wasm", "-tags=warrentest"); // which no page downloads
 
 // The parameters shadow the globals that wasm_exec.js would otherwise use and set.
 const goroot = execFileSync("go", ["env", "GOROOT"], { encoding: "utf8" }).trim();
@@ -28,7 +41,7 @@ fs = globalThis.fs;
 return new globalThis.Go();
 }
 `);
-writeFileSync("dist/THIRD-PARTY-LICENSES.txt", execFileSync("go", ["run", "-trimpath", "../../internal/release/licenses", "./wasm", "js/wasm"]));
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", execFileSync("go", ["run", "-trimpath", "../../internal/release/licenses", "./wasm/...", "js/wasm"]));
 copyFileSync("../../LICENSE", "dist/LICENSE");
 
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"], { stdio: "inherit" });

@@ -1,16 +1,16 @@
-// Finds and compiles warren.wasm. Each way in which that fails has an error that says what to do.
+// Finds and compiles a core. Each way in which that fails has an error that says what to do.
 
-/** Where warren.wasm is, or what it holds. */
+/** Where warren-online.wasm or warren.wasm is, or what it holds. */
 export type CoreSource = string | URL | BufferSource | WebAssembly.Module;
 
 const serveIt = "serve the package's dist/warren.wasm there, or give load() its URL";
 // The magic number and the version, which alone make an empty module.
 const header = Uint8Array.of(0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
 
-/** @internal By default the source is the warren.wasm beside this script. */
-export async function compileCore(source?: CoreSource): Promise<WebAssembly.Module> {
+/** @internal */
+export async function compileCore(source: CoreSource): Promise<WebAssembly.Module> {
   await mustAllowWebAssembly();
-  const module = await compile(source ?? await besideThisScript());
+  const module = await compile(source);
   if (!WebAssembly.Module.exports(module).some(({ name }) => name === "resume")) throw notTheCore();
   return module;
 }
@@ -28,13 +28,15 @@ async function mustAllowWebAssembly(): Promise<void> {
   }
 }
 
-async function besideThisScript(): Promise<string | URL> {
-  const url = new URL("./warren.wasm", import.meta.url); // which bundlers recognise, and rewrite
+/** @internal Compiles one of the cores that are beside this script. */
+export async function compileBeside(name: "warren-online.wasm" | "warren.wasm"): Promise<WebAssembly.Module> {
+  // Bundlers recognise these, and rewrite them.
+  const url = name === "warren.wasm" ? new URL("./warren.wasm", import.meta.url) : new URL("./warren-online.wasm", import.meta.url);
   // Up to version 7, Vite's dev server moves this script to its cache and leaves the core behind. It can be asked where that is.
-  const [, base] = /^(.*?\/)(?:@fs\/.*\/)?node_modules\/\.vite\/deps\/warren\.wasm$/.exec(url.origin + url.pathname) ?? [];
-  if (base === undefined) return url;
-  const asset = `${base}@id/@warren/warren/warren.wasm?import&url`;
-  return (await import(/* @vite-ignore */ /* webpackIgnore: true */ asset) as { default: string }).default;
+  const [, base] = /^(.*?\/)(?:@fs\/.*\/)?node_modules\/\.vite\/deps\/[\w-]+\.wasm$/.exec(url.origin + url.pathname) ?? [];
+  if (base === undefined) return compileCore(url);
+  const asset = `${base}@id/@warren/warren/${name}?import&url`;
+  return compileCore((await import(/* @vite-ignore */ /* webpackIgnore: true */ asset) as { default: string }).default);
 }
 
 async function compile(source: CoreSource): Promise<WebAssembly.Module> {

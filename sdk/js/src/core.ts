@@ -1,13 +1,16 @@
 // Loads the WebAssembly core, and carries requests to it. Every crossing is here.
 
 import { Input, type Output } from "./bytes.js";
-import { compileCore, type CoreSource, notTheCore } from "./compile.js";
+import { compileBeside, compileCore, type CoreSource, notTheCore } from "./compile.js";
 import { WarrenError } from "./errors.js";
 import { newGo } from "./go.js";
 import { errorOf, readHandleRecord } from "./protocol.js";
+import { offline } from "./settings.js";
 
-interface Bridge {
+/** @internal What the SDK shares with wasm/bridge. */
+export interface Bridge {
   wake(): void;
+  playsOffline?: true;
   call?: (length: number, request?: Uint8Array) => Uint8Array;
 }
 
@@ -16,6 +19,7 @@ export const smallRequest = 1024;
 
 /** @internal */
 export class Core {
+  readonly playsOffline: boolean;
   readonly #call: NonNullable<Bridge["call"]>;
   #shared = new Input(new Uint8Array());
   #waiters: (() => void)[] = [];
@@ -24,6 +28,7 @@ export class Core {
 
   constructor(bridge: Bridge) {
     if (!bridge.call) throw notTheCore();
+    this.playsOffline = bridge.playsOffline ?? false;
     this.#call = bridge.call;
     bridge.wake = () => {
       for (const wake of this.#waiters.splice(0)) wake();
@@ -85,27 +90,36 @@ export async function unlessAborted(promise: Promise<void>, signal?: AbortSignal
   signal?.throwIfAborted();
 }
 
-let loading: Promise<Core> | undefined;
+/** The core that was asked for first, and the one that plays offline if that cannot. */
+const loading: { first?: Promise<Core> | undefined; second?: Promise<Core> | undefined } = {};
 
 /**
- * Loads the core ahead of the first join, which otherwise does so. By default it
- * is the warren.wasm beside this script. Once it has loaded, later calls do nothing.
+ * Loads the core ahead of the first join, which otherwise does so. It may be warren-online.wasm, or the larger warren.wasm, which
+ * also plays offline. By default they are beside this script. Once one has loaded, later calls do nothing.
  */
 export async function load(source?: CoreSource): Promise<void> {
-  await loadCore(source);
+  await (source == null ? loadCore() : start("first", () => compileCore(source)));
 }
 
-/** @internal */
-export function loadCore(source?: CoreSource): Promise<Core> {
-  return (loading ??= start(source).catch((cause: unknown) => {
-    loading = undefined;
+/** @internal Returns a core that can play at url, or at any server's. */
+export async function loadCore(url?: string): Promise<Core> {
+  const whole = () => compileBeside("warren.wasm");
+  // A site that serves only the whole core plays with that.
+  if (url !== offline) return start("first", () => compileBeside("warren-online.wasm").catch(whole));
+  const first = await start("first", whole);
+  return first.playsOffline ? first : start("second", whole);
+}
+
+function start(which: keyof typeof loading, compile: () => Promise<WebAssembly.Module>): Promise<Core> {
+  return (loading[which] ??= compile().then(async (module) => new Core(await runCore(module))).catch((cause: unknown) => {
+    loading[which] = undefined;
     throw new WarrenError(`warren: the core cannot be loaded: ${cause instanceof Error ? cause.message : String(cause)}`, { cause });
   }));
 }
 
-async function start(source?: CoreSource): Promise<Core> {
-  const module = await compileCore(source);
-  const bridge: Bridge = { wake: () => undefined };
+/** @internal Starts a core, whose bridge also has what is given. */
+export async function runCore(module: WebAssembly.Module, given: object = {}): Promise<Bridge> {
+  const bridge: Bridge = { ...given, wake: () => undefined };
   // Go's runtime sets globals such as process and fs, which would mislead a page's other scripts.
   const scope = new Proxy({ warren: bridge }, { get: (own, name): unknown => Reflect.get(Object.hasOwn(own, name) ? own : globalThis, name) });
   const go = newGo(scope, (f, ms) => {
@@ -113,5 +127,5 @@ async function start(source?: CoreSource): Promise<Core> {
     return typeof timer === "object" ? timer.unref() : timer;
   });
   void go.run(await WebAssembly.instantiate(module, go.importObject));
-  return new Core(bridge);
+  return bridge;
 }

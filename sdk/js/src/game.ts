@@ -30,7 +30,8 @@ export class Game {
   readonly stepped: string[] = [];
   readonly #rules: { define(out: Output): void }[] = [];
   readonly #definitions = { kinds: new Output(), events: new Output(), objects: new Output() };
-  #handle?: number;
+  /** Its handle in each core that has accepted it. After the first, it takes no more definitions. */
+  #handles?: WeakMap<Core, number>;
 
   /** Only members of the same game can share a room. */
   constructor(name: string) {
@@ -93,18 +94,21 @@ export class Game {
 
   /** @internal */
   mustBeOpen(name: string): void {
-    if (this.#handle !== undefined) throw new SchemaError(`warren: ${JSON.stringify(name)} was defined after its game's first join; define everything before that`);
+    if (this.#handles) throw new SchemaError(`warren: ${JSON.stringify(name)} was defined after its game's first join; define everything before that`);
   }
 
   /** @internal */
   handleIn(core: Core): number {
-    if (this.#handle !== undefined) return this.#handle;
+    const known = this.#handles?.get(core);
+    if (known !== undefined) return known;
     const { kinds, events, objects } = this.#definitions;
     const out = new Requests(0).define().text(this.name, "the game's name");
     out.u32(this.kinds.length).raw(kinds.written()).u32(this.events.length).raw(events.written()).u32(this.objectTypes.length).raw(objects.written());
     out.list(this.#rules, (rules) => { rules.define(out); });
     out.list(this.requests, ({ shape, answerShape }) => out.text(shape.name, "a definition's name").raw(shape.definition.written()).raw(answerShape.definition.written()));
     out.list(this.inputs, (define) => { define(out); }).list(this.stepped, (kind) => out.text(kind));
-    return (this.#handle = core.open(out));
+    const handle = core.open(out);
+    (this.#handles ??= new WeakMap()).set(core, handle);
+    return handle;
   }
 }

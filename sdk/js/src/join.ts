@@ -1,4 +1,4 @@
-import { loadCore } from "./core.js";
+import { type Core, loadCore } from "./core.js";
 import { wrongType } from "./errors.js";
 import { Game } from "./game.js";
 import type { ZoneId } from "./member.js";
@@ -46,19 +46,24 @@ export interface JoinOptions {
 }
 
 /** Takes a seat in a room on the server at url, such as "ws://127.0.0.1:7450". Members, objects and the zone's entities can then be read. */
-export async function join(url: string | URL, game: Game, options: JoinOptions = {}): Promise<Room> {
+export function join(url: string | URL, game: Game, options: JoinOptions = {}): Promise<Room> {
+  return joinIn(loadCore, String(url), game, options);
+}
+
+/** @internal Is join, in the core that is given for the URL. */
+export async function joinIn(coreFor: (url: string) => Core | Promise<Core>, url: string, game: Game, options: JoinOptions): Promise<Room> {
   const { settings = {}, simulate = {}, token = new Uint8Array(), master, signal } = options;
   const warn = options.warn ?? ((message) => { console.warn(message); });
   if (!(game instanceof Game)) throw wrongType("join's game", "a Game", game);
   if (!(token instanceof Uint8Array)) throw wrongType("a member's token", "a Uint8Array", token);
-  const core = await loadCore();
+  const core = await coreFor(url);
   signal?.throwIfAborted();
 
-  const process = master && String(url) === offline ? new Process(core, offline, game, { settings, warn }, master) : undefined;
+  const process = master && url === offline ? new Process(core, offline, game, { settings, warn }, master) : undefined;
   process?.run().catch(() => undefined); // the join is refused too, and says why
   try {
     const { room, existing, name, passphrase, auth, guest, relayOnly, direct } = options;
-    const out = new Requests(game.handleIn(core)).join(String(url), process?.number ?? 0, {
+    const out = new Requests(game.handleIn(core)).join(url, process?.number ?? 0, {
       room, existing, zone: options.zone ?? 0, name, ticket: options.ticket ?? "", passphrase, auth, guest: guest ?? "", token, relayOnly, direct,
       lag: simulate.lag ?? 0, jitter: simulate.jitter ?? 0, loss: simulate.loss ?? 0, ...flatSettings(settings),
     });

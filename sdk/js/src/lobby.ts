@@ -34,7 +34,7 @@ export interface Listing {
 /** Returns a page of the rooms that have labels and members and are open, in order of name. It lists only those of this game, with the same definitions. */
 export async function list(url: string | URL, game: Game, options: ListOptions = {}): Promise<Listing[]> {
   if (!(game instanceof Game)) throw wrongType("list's game", "a Game", game);
-  const core = await loadCore(), { signal } = options;
+  const core = await loadCore(String(url)), { signal } = options;
   signal?.throwIfAborted();
   const { after, limit, auth, labels } = options;
   const request = new Requests(core.open(new Requests(game.handleIn(core)).list(String(url), after, limit ?? 0, { auth, labels })));

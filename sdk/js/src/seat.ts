@@ -37,6 +37,8 @@ export class Seat {
   /** Writes requests about this room. */
   request = new Requests(0);
   onClose?: () => void;
+  /** Each promise passes through this on its way to the game, so that a test's network can tell which are awaited. */
+  handOut = <T>(promise: Promise<T>): Promise<T> => promise;
 
   readonly #core: Core;
   readonly #warn: (message: string) => void;
@@ -65,6 +67,10 @@ export class Seat {
     } catch (error) {
       this.herald.thrown.push(error);
     }
+  }
+
+  get over(): WarrenError | undefined {
+    return this.#over;
   }
 
   get left(): boolean {
@@ -122,7 +128,7 @@ export class Seat {
     const promise = new Promise<T>((resolve, reject) => this.herald.pending.set(number, { ...needs, resolve, reject }));
     // A player can make a master's commit fail, by leaving. If nothing awaits it, that must not end the process.
     if (this.mirror.joined.serving) promise.catch(() => undefined);
-    return promise;
+    return this.handOut(promise);
   }
 
   /** Returns where to write a set that cannot fail. They cross together, at the latest when the game's frame returns. */
@@ -241,7 +247,7 @@ export class Seat {
   leave(failure = ""): Promise<void> {
     if (this.#closed) return Promise.resolve();
     this.#over ??= new ClosedError(`warren: this member has left room ${JSON.stringify(this.mirror.joined.name)}`);
-    return (this.#leaving ??= this.#leave(failure));
+    return (this.#leaving ??= this.handOut(this.#leave(failure)));
   }
 
   async #leave(failure: string): Promise<void> {

@@ -51,21 +51,38 @@ export async function serve(url: string | URL, game: Game, options: ServeOptions
   }
 }
 
+/** @internal What masters tell the time by, in milliseconds. */
+export interface Clock {
+  now(): number;
+  /** Returns a function that cancels it. */
+  after(ms: number, ring: () => void): () => void;
+}
+
+const realClock: Clock = {
+  now: () => performance.now(),
+  after(ms, ring) {
+    const timer = setTimeout(ring, ms);
+    return () => { clearTimeout(timer); };
+  },
+};
+
 /** @internal One of the core's serving processes. */
 export class Process {
   readonly number: number;
   readonly #core: Core;
   readonly #game: Game;
   readonly #master: Master;
+  readonly #clock: Clock;
   readonly #warn: (message: string) => void;
 
-  constructor(core: Core, url: string, game: Game, options: ServeOptions, master: Master) {
+  constructor(core: Core, url: string, game: Game, options: ServeOptions, master: Master, clock = realClock) {
     if (typeof master !== "function") throw wrongType("a master", "a function", master);
     const { moderated, seats, rate, farEvery, keep } = flatSettings(options.settings), maxZones = whole("maxZones", options.maxZones ?? 0);
     this.number = core.open(new Requests(game.handleIn(core)).serve(url, options.key, maxZones, moderated, seats, rate, farEvery, keep));
     this.#core = core;
     this.#game = game;
     this.#master = master;
+    this.#clock = clock;
     this.#warn = options.warn ?? ((message) => { console.warn(message); });
   }
 
@@ -111,7 +128,7 @@ export class Process {
     let failure = "";
     try {
       await seat.adopt(handle);
-      await playFrames(seat, await begin(this.#master, new Room(seat)));
+      await playFrames(this.#clock, seat, await begin(this.#clock, this.#master, new Room(seat)));
     } catch (error) {
       if (!seat.left) failure = describe(error);
       else seat.herald.fail(error);
@@ -128,32 +145,31 @@ export class Process {
 /** The server replaces a master that has not updated for so many milliseconds. */
 const beginWithin = 2000;
 
-async function begin(master: Master, room: Room): Promise<Frame | undefined> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
+async function begin(clock: Clock, master: Master, room: Room): Promise<Frame | undefined> {
+  let cancel: (() => void) | undefined;
   try {
     const frame = await Promise.race([master(room), new Promise<never>((_, reject) => {
-      timer = setTimeout(() => { reject(new WarrenError("warren: a master's promise has not settled in 2 seconds, and no update runs until it has")); }, beginWithin);
+      cancel = clock.after(beginWithin, () => { reject(new WarrenError("warren: a master's promise has not settled in 2 seconds, and no update runs until it has")); });
     })]);
     return typeof frame === "function" ? frame : undefined; // a short arrow function returns something whether it means to or not
   } finally {
-    clearTimeout(timer);
+    cancel?.();
   }
 }
 
-const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
-
 /** Returns when the process is stopping. It throws when the room is over, or the game has failed. */
-async function playFrames(seat: Seat, frame: Frame | undefined): Promise<void> {
+async function playFrames(clock: Clock, seat: Seat, frame: Frame | undefined): Promise<void> {
   const { herald, mirror } = seat, state = { busy: false };
-  for (let last = performance.now(); ; ) {
-    let began = performance.now(), took = 0;
+  const sleep = (ms: number) => new Promise<void>((resolve) => clock.after(ms, resolve));
+  for (let last = clock.now(); ; ) {
+    let began = clock.now(), took = 0;
     const settled = herald.settled;
     seat.update();
     if (herald.settled !== settled) {
       // What was awaiting those promises runs now, and what it answers or commits need not wait a frame.
-      took = performance.now() - began;
+      took = clock.now() - began;
       await sleep(0);
-      began = performance.now();
+      began = clock.now();
       seat.update();
     }
     if (frame && !state.busy) {
@@ -161,7 +177,7 @@ async function playFrames(seat: Seat, frame: Frame | undefined): Promise<void> {
       last = began;
       if ((state.busy = isPromise(returned))) herald.watch(Promise.resolve(returned).then(() => (state.busy = false)));
     }
-    seat.call(seat.request.worked(took + performance.now() - began));
+    seat.call(seat.request.worked(took + clock.now() - began));
     // A timer may fire up to a millisecond early, which would be before the tick that the frame is to follow.
     await sleep(mirror.frame.stop ? 0 : mirror.frame.next + 1);
     if (mirror.frame.stop) return;

@@ -1,12 +1,12 @@
 //go:build js && wasm
 
-// Command wasm is Warren's core for the JavaScript SDK: package bind, behind one function.
+// Package bridge is what the JavaScript SDK's cores share: package bind, behind one function.
 //
-// The SDK starts it with a private global, warren, which has a method wake.
-// It adds call(length, request), which returns an array that starts with the
+// The SDK starts a core with a private global, warren, which has a method wake.
+// The core adds call(length, request), which returns an array that starts with the
 // reply's length as a little-endian u32, and is good until the next call.
 // Without a request, it reads one from that array.
-package main
+package bridge
 
 import (
 	"encoding/binary"
@@ -16,11 +16,14 @@ import (
 	"github.com/warren/warren/internal/client/bind"
 )
 
-func main() {
-	bridge := js.Global().Get("warren")
-	c := caller{session: bind.New(bind.System, func(room uint32) { bridge.Call("wake", room) })}
-	bridge.Set("call", js.FuncOf(c.call))
-	select {}
+// Global is the object that the SDK and the core share.
+var Global = js.Global().Get("warren")
+
+// Open starts answering the SDK's calls.
+func Open(world bind.World) *bind.Session {
+	c := caller{session: bind.New(world, func(uint32) { Global.Call("wake") })}
+	Global.Set("call", js.FuncOf(c.call))
+	return c.session
 }
 
 // A caller reuses its array, since JavaScript cannot free one until Go's collector has run.

@@ -1,0 +1,6 @@
+//go:build !warrentest
+
+package host
+
+// Serves is explained in serves.go.
+const Serves = false
