@@ -103,8 +103,8 @@ func fairFlags(t *testing.T) []string {
 	return []string{"--trusted=fair", "--master-key-file", edgetest.Write(t, filepath.Join(t.TempDir(), "key"), []byte(hushedText+"\n"))}
 }
 
-// startKeeper starts a process that serves the fair until it is signalled, or the test ends.
-func startKeeper(t *testing.T, url string) *exec.Cmd {
+// startServing starts a process that serves the fair until it is signalled, or the test ends.
+func startServing(t *testing.T, url string) *exec.Cmd {
 	self, err := os.Executable()
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), self)

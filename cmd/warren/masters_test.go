@@ -20,20 +20,20 @@ import (
 
 // An audience is a player in each of several rooms, who watches its master's pulse.
 type audience struct {
-	t       *testing.T
-	rooms   []*warren.Room
-	seen    []pulse
-	seenAt  []time.Time
-	pause   time.Duration // the longest between two pulses
-	keepers map[int]*exec.Cmd
+	t         *testing.T
+	rooms     []*warren.Room
+	seen      []pulse
+	seenAt    []time.Time
+	pause     time.Duration // the longest between two pulses
+	processes map[int]*exec.Cmd
 }
 
 func newAudience(t *testing.T, url string) *audience {
-	const keepers, rooms = 4, 6 // one process is left after three signals
-	a := &audience{t: t, keepers: map[int]*exec.Cmd{}, seen: make([]pulse, rooms), seenAt: make([]time.Time, rooms)}
-	for range keepers {
-		cmd := startKeeper(t, url)
-		a.keepers[cmd.Process.Pid] = cmd
+	const processes, rooms = 4, 6 // one process is left after three signals
+	a := &audience{t: t, processes: map[int]*exec.Cmd{}, seen: make([]pulse, rooms), seenAt: make([]time.Time, rooms)}
+	for range processes {
+		cmd := startServing(t, url)
+		a.processes[cmd.Process.Pid] = cmd
 	}
 	for i := range rooms {
 		a.rooms = append(a.rooms, visitFair(t, url, asPlayer(i, stall(i))))
@@ -72,11 +72,11 @@ func (a *audience) endure(event string, happen func(), lost int) {
 
 func (a *audience) loseProcesses() {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGTERM} {
-		keeper := a.keepers[a.seen[0].Process]
-		must(a.t, keeper.Process.Signal(signal))
-		a.endure(fmt.Sprintf("a serving process is %v", signal), func() {}, keeper.Process.Pid)
+		cmd := a.processes[a.seen[0].Process]
+		must(a.t, cmd.Process.Signal(signal))
+		a.endure(fmt.Sprintf("a serving process is %v", signal), func() {}, cmd.Process.Pid)
 		if signal == syscall.SIGTERM {
-			must(a.t, keeper.Wait())
+			must(a.t, cmd.Wait())
 		}
 	}
 }
@@ -147,7 +147,7 @@ func checkBan(t *testing.T, urls []string, restart func(), store ...string) {
 func TestMendingATrustedRoomLeavesItTrustedAndItsPlayersSavesAlone(t *testing.T) {
 	t.Parallel()
 	d, file := deploy(t, fairFlags(t)...), filepath.Join(t.TempDir(), "inn.json")
-	startKeeper(t, d.url)
+	startServing(t, d.url)
 	ada, bo := visitFair(t, d.url, asPlayer(1, "inn")), visitFair(t, d.url, asPlayer(2, "inn"))
 	paid := false
 	must(t, offers.Ask(ada, warren.ToMaster(), offer{Gold: 7, To: bo.Me()}, func(_ tally, err error) { must(t, err); paid = true }))

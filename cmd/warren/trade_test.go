@@ -122,10 +122,10 @@ func (m *market) awaitTrades() {
 func (m *market) run(spread func() bool, killServer func() (restart func())) {
 	t := m.t
 	m.outcomes = map[int]error{}
-	keepers := []*exec.Cmd{startKeeper(t, m.urls[0]), startKeeper(t, m.urls[len(m.urls)-1])}
+	processes := []*exec.Cmd{startServing(t, m.urls[0]), startServing(t, m.urls[len(m.urls)-1])}
 	replace := func(i int) {
-		kill(t, keepers[i])
-		keepers[i] = startKeeper(t, m.urls[i%len(m.urls)])
+		kill(t, processes[i])
+		processes[i] = startServing(t, m.urls[i%len(m.urls)])
 	}
 	var founders []*warren.Room // one player, whose save must not draw each new room to the node of the last
 	for ; m.stalls < fewestStalls || !spread(); m.stalls++ {
@@ -156,9 +156,9 @@ func (m *market) run(spread func() bool, killServer func() (restart func())) {
 	stop()
 	playing.Wait()
 	// What is still under way ends with these.
-	kill(t, keepers[0])
-	kill(t, keepers[1])
-	startKeeper(t, m.urls[0])
+	kill(t, processes[0])
+	kill(t, processes[1])
+	startServing(t, m.urls[0])
 	m.audit()
 }
 

@@ -18,14 +18,14 @@ var (
 	beg    = warren.DefineRequest[crate, crate](town, "beg")
 )
 
-// A keeper is a host that serves the town, and gives each zone a session of its own.
-type keeper struct {
+// A servingHost is a host that serves the town, and gives each zone a session of its own.
+type servingHost struct {
 	*host
 	process uint32
 	log     []string
 }
 
-func (k *keeper) newSession() *host {
+func (k *servingHost) newSession() *host {
 	h := &host{TB: k.TB, net: k.net, woken: make(chan struct{}, 1), handle: func(reply) []byte { return nil }}
 	h.session = New(func(o *client.Options) client.Env {
 		o.URL = k.net.Server().URL()
@@ -39,9 +39,9 @@ func (k *keeper) newSession() *host {
 	return h
 }
 
-// newKeeper returns one that has room for a single zone, that zone, and a player in Go.
-func newKeeper(t *testing.T) (k *keeper, zone *host, ada *warren.Room) {
-	k = &keeper{host: &host{TB: t, net: virtual.New(t, virtual.Options{})}}
+// newServingHost returns one that has room for a single zone, that zone, and a player in Go.
+func newServingHost(t *testing.T) (k *servingHost, zone *host, ada *warren.Room) {
+	k = &servingHost{host: &host{TB: t, net: virtual.New(t, virtual.Options{})}}
 	k.net.Server().Trusted = []string{"town"}
 	k.host = k.newSession()
 	coins := fields(schema.Field{Name: "coins", Type: schema.Int32, Min: "0", Max: "100"})
@@ -64,7 +64,7 @@ func newKeeper(t *testing.T) (k *keeper, zone *host, ada *warren.Room) {
 	return k, zone, ada
 }
 
-func (k *keeper) nextZone() *host {
+func (k *servingHost) nextZone() *host {
 	h := k.newSession()
 	for range 200 {
 		got := h.must(h.call(opNextZone, k.process))
@@ -84,7 +84,7 @@ func (k *keeper) nextZone() *host {
 }
 
 func TestAMasterAnswersAfterItsCommitToAPlayersSave(t *testing.T) {
-	_, zone, ada := newKeeper(t)
+	_, zone, ada := newServingHost(t)
 	alms, refusal := crate{}, error(nil)
 	for _, done := range []func(crate, error){func(c crate, _ error) { alms = c }, func(_ crate, err error) { refusal = err }} {
 		if err := beg.Ask(ada, warren.ToMaster(), crate{7}, done); err != nil {
@@ -102,7 +102,7 @@ func TestAMasterAnswersAfterItsCommitToAPlayersSave(t *testing.T) {
 }
 
 func TestAZoneThatFailsOrIsClosedBeginsAgain(t *testing.T) {
-	k, zone, ada := newKeeper(t)
+	k, zone, ada := newServingHost(t)
 	zone.play(10)
 	zone.handle = func(reply) []byte { return pack(9.0) }
 	zone.must(zone.call(opCommit, 1, 0, uint32(ada.Me()), editChange, int64(0), ""))
