@@ -42,7 +42,7 @@ var errMissing = errors.New("the package's TestMain does not call browser.Main")
 // when the labs are off or that cannot be done, here, where those that need a browser skip.
 func Main(m *testing.M) {
 	flag.Parse()
-	if Inside() {
+	if inNamespace() {
 		errMissing = plug(exec.Command("ip", "-batch", "-"))
 	} else if need.Labs() {
 		if errMissing = check(); errMissing == nil {
@@ -52,8 +52,8 @@ func Main(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// Inside reports whether this process is in the namespace, and so can download nothing.
-func Inside() bool { return os.Getenv(scratchVariable) != "" }
+// inNamespace reports whether this process is in the namespace, and so can download nothing.
+func inNamespace() bool { return os.Getenv(scratchVariable) != "" }
 
 // Need marks a test as a lab that needs a browser.
 func Need(t testing.TB) {

@@ -11,7 +11,6 @@ import (
 	"github.com/warren/warren"
 	"github.com/warren/warren/internal/client"
 	"github.com/warren/warren/internal/core/proto/wire"
-	"github.com/warren/warren/internal/core/room/ledger"
 	"github.com/warren/warren/internal/path"
 )
 
@@ -112,15 +111,6 @@ func (m *Member) Client() *client.Room { return m.client }
 // HasHeard reports whether the ledger's record of an epoch has reached the member.
 func (m *Member) HasHeard(epoch wire.Epoch) bool {
 	return m.client.Err() != nil || m.client.LedgerEpoch() >= epoch
-}
-
-// Known returns a member as this one's last Update had it in the ledger, or nil.
-func (m *Member) Known(id warren.MemberID) *ledger.Member {
-	members := m.client.Members()
-	if i, ok := ledger.Find(members, wire.MemberID(id)); ok {
-		return members[i]
-	}
-	return nil
 }
 
 // Env is the member's world, for a test that joins through package client and calls Update itself.

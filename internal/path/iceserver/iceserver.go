@@ -13,8 +13,8 @@ import (
 	"strings"
 )
 
-// MaxBytes is the limit on a whole list, which travels in every member's Welcome.
-const MaxBytes = 1500
+// maxBytes is the limit on a whole list, which travels in every member's Welcome.
+const maxBytes = 1500
 
 // A Server has the fields of a browser's RTCIceServer.
 type Server struct{ URL, Username, Credential string }
@@ -28,8 +28,8 @@ func Parse(addresses []string) ([]Server, error) {
 	for _, address := range addresses {
 		size += len(address)
 	}
-	if size > MaxBytes {
-		return nil, fmt.Errorf("the ICE servers take %d bytes together, and the limit is %d", size, MaxBytes)
+	if size > maxBytes {
+		return nil, fmt.Errorf("the ICE servers take %d bytes together, and the limit is %d", size, maxBytes)
 	}
 	var servers []Server
 	for _, address := range addresses {

@@ -35,7 +35,7 @@ func TestMistakesAreNamedAndPasswordsAreNot(t *testing.T) {
 		"turn:localhost":                  "user:password@",
 		"turn:ada:secret%@localhost":      "%25",
 		"turn:ada:secret@localhost?x=1":   "transport=udp",
-		strings.Repeat("a", MaxBytes+1):   "the limit is 1500",
+		strings.Repeat("a", maxBytes+1):   "the limit is 1500",
 	} {
 		_, err := Parse([]string{address})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {

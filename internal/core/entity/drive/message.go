@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// MaxInputs is the longest Body of a MsgInputs. The oldest inputs are left out to fit it.
-	MaxInputs = 512
+	// maxInputs is the longest Body of a MsgInputs. The oldest inputs are left out to fit it.
+	maxInputs = 512
 	// MaxReport is the longest MsgReport that is a brief, with room for a hub to change its Member.
 	MaxReport = 1000
 	// maxBehind bounds a stamp, far beyond any that counts.
@@ -64,7 +64,7 @@ func Open(msg []byte) (e Envelope, err error) {
 	if e.Type == wire.MsgInputs {
 		e.RoundTrip = time.Duration(next(wire.MaxMillis)) * time.Millisecond
 	}
-	if e.Body = rest; len(rest) == 0 || e.Type != wire.MsgReport && (e.Type != wire.MsgInputs || len(rest) > MaxInputs) {
+	if e.Body = rest; len(rest) == 0 || e.Type != wire.MsgReport && (e.Type != wire.MsgInputs || len(rest) > maxInputs) {
 		err = wire.ErrMalformed
 	}
 	return e, err

@@ -197,7 +197,7 @@ func (p *Predictor) Inputs() []byte {
 		if w.Bool(in.idle == 0); in.idle != 0 {
 			continue
 		}
-		if p.writeInput(w, in, later); w.Len() >= 8*MaxInputs {
+		if p.writeInput(w, in, later); w.Len() >= 8*maxInputs {
 			break
 		}
 		later, end = in, w.Len()

@@ -125,13 +125,6 @@ func distance(a, b schema.Point) float64 {
 	return math.Hypot(math.Hypot(a[0]-b[0], a[1]-b[1]), a[2]-b[2])
 }
 
-// A Violation is a rule that a member broke.
-type Violation struct {
-	Member wire.MemberID
-	Entity wire.EntityID
-	Reason string
-}
-
 // Reports lets through one report a second of each of a member's faults. Teleports
 // are no fault and are each for the game to judge, so a few dozen a second pass.
 type Reports map[string]report

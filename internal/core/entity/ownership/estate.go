@@ -23,8 +23,8 @@ type Estate struct {
 	Stored bool
 }
 
-// Public returns as much of an estate as a viewer may have.
-func (e Estate) Public() *Estate {
+// forViewers returns as much of an estate as a viewer may have.
+func (e Estate) forViewers() *Estate {
 	e.Value.Handover, e.Value.Private, e.Ran, e.Audience = e.Kind.Handover.New(), e.Kind.Private.New(), nil, nil
 	return &e
 }

@@ -293,7 +293,7 @@ func (h *Host) ruling(t *Title) Message {
 	}
 	last := h.scene.Copy(t.ID)
 	if last != nil && !last.Kind.Private.Empty() {
-		last = last.Public()
+		last = last.forViewers()
 	}
 	return Tombstone{t.ID, t.Owner, t.Term, last}
 }

@@ -92,7 +92,7 @@ func (m *Member) LastWord(zone wire.ZoneID, to wire.MemberID, q Query) Tombstone
 		return word
 	}
 	if last := t.Estate; last.Audience.Has(to) || last.Kind.Driver(last.Value.State) == to {
-		word.Estate = last.Public()
+		word.Estate = last.forViewers()
 	}
 	return word
 }

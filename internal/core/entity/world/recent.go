@@ -11,8 +11,8 @@ import (
 // Samples are taken on ticks, and only the newest state is sent. But a spawn or a teleport happens between
 // two ticks, and must be drawn at its own moment, in its own place and with the state that it had then.
 
-// RecentFor is how long that is kept, for a viewer whose link is held up or has yet to begin.
-const RecentFor = time.Second
+// recentFor is how long that is kept, for a viewer whose link is held up or has yet to begin.
+const recentFor = time.Second
 
 // Recent is what else a viewer needs to draw an entity's last moments. Moments are on the room's clock, and 0 is none.
 type Recent struct {
@@ -110,10 +110,10 @@ func (z *Zone) recall(e *Entity, at time.Duration) *Recent {
 	}
 	r := e.Recent
 	r.until = 0
-	for len(r.Keys) > 0 && r.Keys[0].At < at-RecentFor {
+	for len(r.Keys) > 0 && r.Keys[0].At < at-recentFor {
 		e.forgetKeys(0, 1)
 	}
-	r.States = slices.DeleteFunc(r.States, func(s State) bool { return s.At < at-RecentFor })
+	r.States = slices.DeleteFunc(r.States, func(s State) bool { return s.At < at-recentFor })
 	return r
 }
 
@@ -210,7 +210,7 @@ func (e *Entity) keepState(at time.Duration) {
 func (z *Zone) ForgetRecent(now time.Duration, forgot func(*Entity)) {
 	z.recent = slices.DeleteFunc(z.recent, func(e *Entity) bool {
 		if e.Recent.until == 0 {
-			e.Recent.until = now + RecentFor
+			e.Recent.until = now + recentFor
 		}
 		if e.Gone || now < e.Recent.until {
 			return e.Gone

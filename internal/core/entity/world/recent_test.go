@@ -54,7 +54,7 @@ func TestASpawnsPlaceAndStateOutliveTheChangesOfItsTick(t *testing.T) {
 	}
 	z.ForgetRecent(0, nil)
 	var forgot *Entity
-	if z.ForgetRecent(RecentFor, func(e *Entity) { forgot = e }); e.Recent != nil || len(z.recent) != 0 || forgot != e {
+	if z.ForgetRecent(recentFor, func(e *Entity) { forgot = e }); e.Recent != nil || len(z.recent) != 0 || forgot != e {
 		t.Errorf("a second later it still has %+v", e.Recent)
 	}
 }
@@ -65,13 +65,13 @@ func TestAKeyIsTheLatestMotionUntilASampleFollows(t *testing.T) {
 	e := z.Spawn(Identity{Kind: kind}, hurt(kind, 0, 0), Mark{Tick: 3}, at(kind, 0))
 	z.Key(e, Key{At: 10, Tick: 3, Jumps: 1, Motion: at(kind, 9)})
 	for i := range time.Duration(5) {
-		z.ForgetRecent(i*RecentFor, nil)
+		z.ForgetRecent(i*recentFor, nil)
 	}
 	if mark, motion := e.Latest(); mark != (Mark{Tick: 4, Rest: true, Jumps: 1}) || !motion.Equal(at(kind, 9)) {
 		t.Errorf("the latest motion is %+v at %v, want the key's", mark, motion)
 	}
 	z.Move(e, Mark{Tick: 4, Jumps: 1}, at(kind, 10))
-	z.ForgetRecent(6*RecentFor, nil)
+	z.ForgetRecent(6*recentFor, nil)
 	if _, motion := e.Latest(); !motion.Equal(at(kind, 10)) || e.Recent != nil {
 		t.Errorf("after a sample the latest motion is %v, and it has %+v", motion, e.Recent)
 	}

@@ -17,8 +17,8 @@ const MaxDecisions = 1 << 15
 
 // The ways in which a stream can be unreadable, besides being too short.
 var (
-	ErrTooMany = errors.New("a stream has too many decisions")
-	ErrInvalid = errors.New("no writer makes such a stream")
+	errTooMany = errors.New("a stream has too many decisions")
+	errInvalid = errors.New("no writer makes such a stream")
 )
 
 // A stream is one long fraction, of which the coder looks at a window. Each value narrows the
@@ -76,7 +76,7 @@ func (c *Coder) Err() error {
 	case c.r == nil:
 		return nil
 	case c.decisions > MaxDecisions:
-		c.r.Fail(ErrTooMany)
+		c.r.Fail(errTooMany)
 	case c.Len() > c.edge:
 		c.r.Fail(bits.ErrShort)
 	}
@@ -114,7 +114,7 @@ func (c *Coder) Uint(v uint64, width int) uint64 {
 	if c.span >>= width; c.r == nil {
 		c.low += v * c.span
 	} else if v, c.low = c.low/c.span, c.low%c.span; v>>width != 0 {
-		c.r.Fail(ErrInvalid)
+		c.r.Fail(errInvalid)
 		v = 0
 	}
 	c.widen()

@@ -96,7 +96,7 @@ func TestADecisionCostsLittleMoreThanItsEntropy(t *testing.T) {
 }
 
 func TestAShortStreamCannotKeepAReaderForLong(t *testing.T) {
-	for size, want := range map[int]error{8: bits.ErrShort, 1000: ErrTooMany} {
+	for size, want := range map[int]error{8: bits.ErrShort, 1000: errTooMany} {
 		var r bits.Reader
 		var o Odds
 		r.Reset(make([]byte, size))

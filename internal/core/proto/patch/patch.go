@@ -36,8 +36,8 @@ const (
 	compared = 4 << 10
 )
 
-// ErrMismatch says that a patch was not made from the string that it is applied to.
-var ErrMismatch = errors.New("a patch does not fit the value that it is for")
+// errMismatch says that a patch was not made from the string that it is applied to.
+var errMismatch = errors.New("a patch does not fit the value that it is for")
 
 // Make returns a patch, or "" if that would save little.
 func Make(old, next string) string {
@@ -84,7 +84,7 @@ func Apply(old, patch string) (string, error) {
 		keep, drop := r.Golomb(longOrder), r.Golomb(dropOrder)
 		add := drop + uint64(r.Signed(0))
 		if left := uint64(from.left()); keep > left || drop > left-keep || add > uint64(r.Left()) || uint64(w.Len())+keep > 8*size {
-			return "", ErrMismatch
+			return "", errMismatch
 		}
 		from.copyTo(&w, int(keep))
 		from.at += int(drop)
@@ -92,10 +92,10 @@ func Apply(old, patch string) (string, error) {
 		r.Skip(int(add))
 	}
 	if r.Err() != nil || uint64(w.Len()+from.left()) != 8*size {
-		return "", ErrMismatch
+		return "", errMismatch
 	}
 	if from.copyTo(&w, from.left()); uint16(crc32.ChecksumIEEE(w.Data())) != uint16(check) {
-		return "", ErrMismatch
+		return "", errMismatch
 	}
 	return string(w.Data()), nil
 }

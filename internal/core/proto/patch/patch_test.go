@@ -90,7 +90,7 @@ func TestAPatchOfAnotherValueIsRefused(t *testing.T) {
 	old := strings.Repeat("warren ", 20)
 	p := Make(old, old+"burrow")
 	for _, other := range []string{"", old[1:], "W" + old[1:]} {
-		if _, err := Apply(other, p); !errors.Is(err, ErrMismatch) {
+		if _, err := Apply(other, p); !errors.Is(err, errMismatch) {
 			t.Errorf("applied to %q: %v", other, err)
 		}
 	}

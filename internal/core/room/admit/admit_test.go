@@ -38,7 +38,7 @@ func TestAHashMatchesOnlyItsPassphraseAndIsSalted(t *testing.T) {
 	var read Hash
 	hash.Write(&w)
 	r.Reset(w.Data())
-	if read.Read(&r); r.Err() != nil || !read.Matches("mellon") || read.Matches("Mellon") || read.Matches("") || other.sum == hash.sum {
+	if read.Read(&r); r.Err() != nil || !read.matches("mellon") || read.matches("Mellon") || read.matches("") || other.sum == hash.sum {
 		t.Errorf("%+v, read back as %+v: %v", hash, read, r.Err())
 	}
 }

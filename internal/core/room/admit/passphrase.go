@@ -43,8 +43,8 @@ func NewHash(passphrase string, salt [16]byte, rounds int) (Hash, error) {
 // Asked reports whether there is a passphrase.
 func (h *Hash) Asked() bool { return h.rounds > 0 }
 
-// Matches is as slow as NewHash.
-func (h *Hash) Matches(guess string) bool {
+// matches is as slow as NewHash.
+func (h *Hash) matches(guess string) bool {
 	if !h.Asked() {
 		return true
 	}
@@ -62,12 +62,12 @@ type Checker struct {
 // Slow reports whether Matches will be.
 func (c *Checker) Slow(h *Hash) bool { return c.known == nil || c.of != *h }
 
-// Matches is Hash.Matches, but slow only until the first match.
+// Matches is Hash.matches, but slow only until the first match.
 func (c *Checker) Matches(h *Hash, guess string) bool {
 	mac := hmac.New(sha256.New, h.sum[:])
 	mac.Write([]byte(guess))
 	sum := mac.Sum(nil)
-	if c.Slow(h) && h.Matches(guess) {
+	if c.Slow(h) && h.matches(guess) {
 		c.of, c.known = *h, sum
 	}
 	return hmac.Equal(sum, c.known)

@@ -119,22 +119,11 @@ func TestARecordThatDoesNotFollowChangesNothing(t *testing.T) {
 	}
 }
 
-func TestWritesAreJudgedByEpoch(t *testing.T) {
+func TestARecordLeavesAKeptMemberAsItWas(t *testing.T) {
 	var l Ledger
-	ada := l.Seat(Member{}, 8).ID
 	bo := l.Seat(Member{}, 8).ID
 	kept := l.Proposed.Member(bo)
-	l.Propose(Left, ada)
 	l.Propose(Away, bo)
-	for _, c := range []struct {
-		id    wire.MemberID
-		epoch wire.Epoch
-		want  Verdict
-	}{{bo, 2, Current}, {bo, 4, Current}, {bo, 1, Stale}, {ada, 1, Stale}, {bo, 5, Early}, {3, 5, Early}, {1<<32 - 1, 1, Stale}} {
-		if got := l.Proposed.Judge(c.id, c.epoch); got != c.want {
-			t.Errorf("%+v: got %v", c, got)
-		}
-	}
 	if kept.Away {
 		t.Error("a record changed a Member that was being kept")
 	}

@@ -214,17 +214,6 @@ const (
 	Forged          // report it: there was no such authority
 )
 
-// Judge rules on a write by a member that relies on an epoch.
-func (s *State) Judge(id wire.MemberID, epoch wire.Epoch) Verdict {
-	if epoch > s.epoch {
-		return Early
-	}
-	if m := s.Member(id); m == nil || epoch < m.Epoch {
-		return Stale
-	}
-	return Current
-}
-
 // Leased reports whether a spawned ID is from one of the member's blocks.
 func (m *Member) Leased(id wire.EntityID) bool {
 	block, spawned := id.Block()

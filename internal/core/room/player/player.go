@@ -15,7 +15,7 @@ import (
 // The keys of records begin with one of these, and go on with a wire.Key:
 // save/GAME/SUBJECT, ban/game/GAME/SUBJECT and ban/room/GAME/ROOM/MEMBER.
 const (
-	SavePrefix    = "save/"
+	savePrefix    = "save/"
 	BanPrefix     = "ban/"
 	gameBanPrefix = BanPrefix + "game/"
 	roomBanPrefix = BanPrefix + "room/"

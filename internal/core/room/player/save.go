@@ -13,7 +13,7 @@ type Save struct {
 }
 
 // SaveKey names the save of a subject, which has been through Shorten.
-func SaveKey(game, subject string) string { return SavePrefix + wire.Key(game, subject) }
+func SaveKey(game, subject string) string { return savePrefix + wire.Key(game, subject) }
 
 // Marshal returns a record's data.
 func (s *Save) Marshal() []byte {
