@@ -127,32 +127,33 @@ var about = [checks]struct {
 	staysPrivate:     {11, "private fields stay so", 100},
 }
 
-// An excuse is why a case is not judged. docs/internals/simulation.md has the promise behind each, and its end.
+// An excuse is why a case is not judged. Beside each is the promise or the section of docs/guides that allows it,
+// and docs/internals/simulation.md says how far it reaches.
 type excuse int
 
 const (
-	none excuse = iota
-	ownerLost
-	ownerNotBack
-	tookBack
-	entityGone
-	placedAgain
-	senderGone
-	receiverGone
-	heldUp
-	hubRestarted
-	serverRecovering
-	noHeir
-	badPath
-	changedZone
-	reignOver
-	newsWaits
-	someoneAway
-	follows
-	handedOn
-	outOfView
-	catchingUp
-	eased
+	none             excuse = iota
+	ownerLost               // Control and Commands; promise 2
+	ownerNotBack            // When the server restarts
+	tookBack                // Control
+	entityGone              // Commands, and Events
+	placedAgain             // Placed entities
+	senderGone              // promise 4; Control
+	receiverGone            // the same
+	heldUp                  // Commands
+	hubRestarted            // When the server restarts
+	serverRecovering        // promise 7
+	noHeir                  // Control and Commands
+	badPath                 // Control; promise 1
+	changedZone             // Zones
+	reignOver               // none: it is the ledger's 30 s for a replaced master
+	newsWaits               // promise 7
+	someoneAway             // promise 4
+	follows                 // Following
+	handedOn                // promises 2 and 9
+	outOfView               // promise 9
+	catchingUp              // promise 9
+	eased                   // promise 9
 	excuses
 )
 
