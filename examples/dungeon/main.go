@@ -19,7 +19,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/warren/warren/examples/dungeon/internal/netcode"
 	"github.com/warren/warren/examples/dungeon/internal/session"
 	"github.com/warren/warren/examples/dungeon/internal/view"
 	"github.com/warren/warren/server"
@@ -54,6 +53,9 @@ func main() {
 }
 
 func run(ctx context.Context, o options, args []string, out io.Writer) (err error) {
+	if err := session.CheckName(o.Name); err != nil {
+		return fmt.Errorf("-name: %w", err)
+	}
 	switch {
 	case len(args) > 0:
 		return fmt.Errorf("%q is not a flag; see -help", args[0])
@@ -74,5 +76,5 @@ func run(ctx context.Context, o options, args []string, out io.Writer) (err erro
 	o.Storage = session.Memory{}
 	s := session.Start(o.Options)
 	defer s.Close()
-	return view.Run(ctx, s, func(*netcode.Player) {})
+	return view.Run(ctx, s, func() {})
 }

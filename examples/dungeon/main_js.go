@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"log"
 	"os"
+	"slices"
 	"syscall/js"
 
 	"github.com/warren/warren/examples/dungeon/internal/netcode"
@@ -28,13 +30,24 @@ func (t tab) Set(key, value string) {
 func main() {
 	o := session.Options{URL: os.Getenv("url"), Room: os.Getenv("room"), Name: os.Getenv("name"), Alone: os.Getenv("alone") == "true"}
 	o.Storage = tab(o.URL + " " + o.Room + " ")
-	err := view.Run(context.Background(), session.Start(o), func(p *netcode.Player) {
-		at := p.Goblin.Value().Pos
-		js.Global().Set("goblin", map[string]any{ // for the console, and for tests
-			"id": float64(p.Goblin.ID()), "x": at.X, "y": at.Y, "floor": p.Level.Depth, "members": len(p.Room.Members()),
-		})
-	})
-	if err != nil {
-		js.Global().Get("note").Set("textContent", err.Error()+". Reload to play on.")
+	s := session.Start(o)
+	if err := view.Run(context.Background(), s, func() { expose(s) }); err != nil {
+		log.Fatal(err)
 	}
+}
+
+// expose sets the page's variables message and goblin, for the browser's console and for tests.
+func expose(s *session.Session) {
+	js.Global().Set("message", s.Message().Title)
+	p := s.Player
+	if p == nil {
+		js.Global().Set("goblin", nil)
+		return
+	}
+	g, foes := p.Goblin.Value(), len(p.Foes())
+	js.Global().Set("goblin", map[string]any{
+		"id": float64(p.Goblin.ID()), "x": g.Pos.X, "y": g.Pos.Y, "falls": g.Falls, "gold": p.Bag().Gold,
+		"floor": p.Level.Depth, "monsters": foes, "totems": len(slices.Collect(netcode.Monsters.All(p.Room))) - foes,
+		"members": len(p.Room.Members()),
+	})
 }

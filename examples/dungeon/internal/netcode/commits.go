@@ -1,25 +1,26 @@
 package netcode
 
 import (
+	"errors"
+
 	"github.com/warren/warren"
 	"github.com/warren/warren/examples/dungeon/internal/rules"
 )
 
-// commit applies edits all or none, and then calls then, which may be nil.
-func (p *Player) commit(then func(), edits ...warren.Edit) {
-	p.check(p.Room.Commit(func(err error) {
-		if err != nil {
-			p.Refused = err
-		} else if then != nil {
-			then()
-		}
-	}, edits...))
+// commit applies edits all or none.
+func (p *Player) commit(edits ...warren.Edit) { p.check(p.Room.Commit(p.refuse, edits...)) }
+
+// refuse tells the person why something did not happen, unless that is only that the band has left the floor.
+func (p *Player) refuse(why error) {
+	if why != nil && !errors.Is(why, warren.ErrGone) {
+		p.News = why.Error()
+	}
 }
 
 // Descend takes the band from a floor to the next, once however many ask. The first descent picks the seed.
 func (p *Player) Descend(from int) {
 	seed := p.dice.Uint32()
-	p.commit(nil, Runs.Change(0, func(r *Run) error {
+	p.commit(Runs.Change(0, func(r *Run) error {
 		if r.Depth == 0 {
 			r.Seed = seed
 		}
@@ -33,15 +34,42 @@ func (p *Player) act(in rules.Input) {
 		p.Use(i)
 	}
 	if in.Eat {
-		p.commit(func() { p.wound(-rules.Heal) },
-			Bags.Change(0, func(b *rules.Bag) error { return rules.Spend(&b.Mushrooms) }))
+		p.eat()
 	}
 	if in.Build {
-		p.commit(func() {
-			_, err := Monsters.Spawn(p.Room, rules.Monster{Pos: p.Goblin.Value().Pos, Breed: rules.Totem, HP: 1})
-			p.check(err)
-		}, Bags.Change(0, func(b *rules.Bag) error { return rules.Spend(&b.Totems) }))
+		p.build(p.Goblin.Value().Pos)
 	}
+}
+
+// eat heals once the mushroom has left the bag. It eats one at a time, since that one may be enough.
+func (p *Player) eat() {
+	switch {
+	case p.eating:
+	case p.Goblin.Value().Wounds == 0 && p.Bag().Mushrooms > 0:
+		p.refuse(rules.ErrUnhurt)
+	default:
+		p.eating = true
+		p.check(p.Room.Commit(func(err error) {
+			p.eating = false
+			p.refuse(err)
+			if err == nil {
+				p.wound(-rules.Heal)
+			}
+		}, Bags.Change(0, func(b *rules.Bag) error { return rules.Spend(&b.Mushrooms) })))
+	}
+}
+
+// build moves a totem from the bag to the floor in one commit, so that it is never in both or in neither.
+func (p *Player) build(at rules.Vec) {
+	p.commit(
+		Bags.Change(0, func(b *rules.Bag) error { return rules.Spend(&b.Totems) }),
+		works.Change(0, func(w *Works) error {
+			if len(w.Totems) == rules.MaxTotems {
+				return rules.ErrTotems
+			}
+			w.Totems = append(w.Totems, at)
+			return nil
+		}))
 }
 
 // Use opens, takes or buys a prop. Of two who reach for one mushroom, one gets it.
@@ -50,9 +78,9 @@ func (p *Player) Use(index int) {
 	gain := Bags.Change(0, func(b *rules.Bag) error { return b.Gain(sort) })
 	switch {
 	case sort.IsWare():
-		p.commit(nil, gain)
+		p.commit(gain)
 	case sort != rules.Stairs:
-		p.commit(nil, gain, Props.Change(index, func(prop *Prop) error {
+		p.commit(gain, Props.Change(index, func(prop *Prop) error {
 			if prop.Used {
 				return rules.ErrTaken
 			}
@@ -60,7 +88,7 @@ func (p *Player) Use(index int) {
 			return nil
 		}))
 	case p.Guarded():
-		p.Refused = rules.ErrGuarded
+		p.refuse(rules.ErrGuarded)
 	case p.Level.Depth > 0: // the camp's stairs lead to another room, which is the session's job
 		p.Descend(p.Level.Depth)
 	}

@@ -33,7 +33,10 @@ func (p *Player) stack() {
 			ride.Leader = e.ID()
 		}
 	}
-	p.Refused = p.Goblin.Follow(ride)
+	if ride.Leader == 0 && p.Goblin.Value().Mount == 0 {
+		p.refuse(rules.ErrNoMount)
+	}
+	p.refuse(p.Goblin.Follow(ride))
 }
 
 func (p *Player) carries(mount *warren.Entity[rules.Goblin]) bool {
@@ -81,7 +84,9 @@ func (p *Player) Foes() (foes []rules.Vec) {
 func (p *Player) runMonsters(foes []rules.Vec, dt float64) {
 	var goblins []rules.Vec
 	for e := range Goblins.All(p.Room) {
-		goblins = append(goblins, e.Value().Pos)
+		if g := e.Value(); !g.Resting {
+			goblins = append(goblins, g.Pos)
+		}
 	}
 	for e := range Monsters.Owned(p.Room) {
 		m, prey := e.Value(), goblins

@@ -37,8 +37,8 @@ func (p *Player) runMissiles(dt float64) {
 func (p *Player) strike(m rules.Missile) warren.EntityID {
 	if m.Hostile {
 		for e := range Goblins.All(p.Room) {
-			if rules.Dist(e.Smooth().Pos, m.Pos) < rules.GoblinRadius {
-				p.hit(e.ID(), e.DrawnAt(), m.Pos, m.Damage)
+			if g := e.Smooth(); rules.Dist(g.Pos, m.Pos) < rules.GoblinRadius {
+				p.blow(e.ID(), g.Falls, m.Damage)
 				return e.ID()
 			}
 		}
@@ -56,8 +56,8 @@ func (p *Player) strike(m rules.Missile) warren.EntityID {
 // bite hits the goblin that a monster has caught.
 func (p *Player) bite(at rules.Vec, damage int) {
 	for e := range Goblins.All(p.Room) {
-		if rules.Dist(e.Value().Pos, at) < rules.GoblinRadius {
-			p.hit(e.ID(), e.DrawnAt(), at, damage)
+		if g := e.Value(); !g.Resting && rules.Dist(g.Pos, at) < rules.GoblinRadius {
+			p.blow(e.ID(), g.Falls, damage)
 			return
 		}
 	}
@@ -67,16 +67,21 @@ func (p *Player) hit(id warren.EntityID, seenAt time.Duration, at rules.Vec, dam
 	p.check(hits.Send(p.Room, warren.ToOwner(id), Hit{Damage: uint16(damage), Pos: at, SeenAt: seenAt}))
 }
 
+func (p *Player) blow(id warren.EntityID, falls uint8, damage int) {
+	p.check(blows.Send(p.Room, warren.ToOwner(id), Blow{Damage: uint16(damage), Falls: falls}))
+}
+
+// takeBlow lets no blow follow the goblin from its grave. Commands wait for a hidden tab, so a minute's may come at once.
+func (p *Player) takeBlow(msg warren.Message[Blow]) {
+	if g := p.Goblin.Value(); msg.Value.Falls == g.Falls && !g.Resting {
+		p.wound(int(msg.Value.Damage))
+	}
+}
+
 // takeHit judges a hit by how its target was when the sender saw it, however far that has run since.
 // One that is too old to look up gets the benefit of the doubt.
 func (p *Player) takeHit(msg warren.Message[Hit]) {
 	hit := msg.Value
-	if msg.Entity == p.Goblin.ID() {
-		if then, ok := p.Goblin.At(hit.SeenAt); !ok || then.Falls == p.Goblin.Value().Falls { // no blow follows it from the grave
-			p.wound(int(hit.Damage))
-		}
-		return
-	}
 	e, ok := Monsters.Get(p.Room, msg.Entity)
 	if !ok || !e.Mine() {
 		return
@@ -87,6 +92,8 @@ func (p *Player) takeHit(msg warren.Message[Hit]) {
 	}
 	m.HP = max(m.HP-int(hit.Damage), 0)
 	p.check(e.Set(m))
+	wounds := uint16(rules.FullHP(m.Breed, p.Level.Depth) - m.HP)
+	p.commit(scars.Change(m.Index, func(s *Scar) error { s.Wounds = max(s.Wounds, wounds); return nil }))
 	if m.HP == 0 {
 		p.check(e.Despawn())
 		p.check(bounties.Send(p.Room, warren.To(msg.From), Bounty{Gold: rules.Breeds[m.Breed].Gold}))
@@ -100,6 +107,8 @@ func (p *Player) wound(by int) {
 		p.check(p.Goblin.Set(g))
 		return
 	}
-	p.respawn(g.Falls + 1)
-	p.commit(nil, Bags.Change(0, func(b *rules.Bag) error { b.Gold /= 2; return nil }))
+	g.Falls, g.Resting = g.Falls+1, true
+	p.wake(g)
+	p.News = "You fell, and woke by the fire with half your gold"
+	p.commit(Bags.Change(0, func(b *rules.Bag) error { b.Gold /= 2; return nil }))
 }

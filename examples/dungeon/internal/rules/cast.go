@@ -14,11 +14,12 @@ type Vec = warren.Vec2
 
 // A Goblin is a player's avatar.
 type Goblin struct {
-	Pos    Vec             `warren:"position,min=0,max=128,step=1/32"`
-	Aim    float64         `warren:"motion,angle,bits=8"`
-	Wounds int             `warren:"min=0,max=100"`
-	Mount  warren.EntityID // the goblin on whose shoulders it stands, or 0
-	Falls  uint8           // counts its deaths, and wraps round
+	Pos     Vec             `warren:"position,min=0,max=128,step=1/32"`
+	Aim     float64         `warren:"motion,angle,bits=8"`
+	Wounds  int             `warren:"min=0,max=100"`
+	Mount   warren.EntityID // the goblin on whose shoulders it stands, or 0
+	Falls   uint8           // counts its deaths, and wraps round
+	Resting bool            // it has fallen, and is left in peace until its player stirs
 }
 
 // A Pet walks in its goblin's trail, and spits sparks.
@@ -30,6 +31,7 @@ type Pet struct {
 // A Monster is run by the nearest player.
 type Monster struct {
 	Pos     Vec   `warren:"position,min=0,max=128,step=1/32,speed=6"`
+	Index   int   `warren:"min=0,max=1023"` // in its level's Monsters
 	Breed   Breed `warren:"min=0,max=7"`
 	HP      int   `warren:"min=0,max=4095"`
 	Chasing bool
@@ -94,6 +96,8 @@ const (
 	Health       = 100
 	Players      = 5
 	MaxPets      = 4
+	MaxPower     = 50
+	MaxTotems    = 64  // on a floor
 	Reach        = 1.7 // how near a thing must be to be used
 	Heal         = 40  // what a mushroom mends
 	GoblinRadius = 0.4 // how near a missile must come to hit
@@ -105,6 +109,10 @@ var (
 	ErrPoor    = errors.New("not enough gold")
 	ErrEmpty   = errors.New("none in your bag")
 	ErrCrowd   = errors.New("no more wisps will follow you")
+	ErrHottest = errors.New("your fire can get no hotter")
+	ErrTotems  = errors.New("this floor has room for no more totems")
+	ErrUnhurt  = errors.New("you are not hurt, so you keep the mushroom")
+	ErrNoMount = errors.New("no goblin within reach can carry you")
 	ErrGuarded = errors.New("the ogre still guards these stairs")
 )
 
@@ -127,6 +135,9 @@ func (b *Bag) Gain(s Sort) error {
 		}
 		if s == PetWare && b.Pets+1 >= MaxPets {
 			return ErrCrowd
+		}
+		if s == PowerWare && b.Power >= MaxPower {
+			return ErrHottest
 		}
 		b.Gold -= b.Price(s)
 	}
@@ -156,7 +167,7 @@ func Spend(count *uint32) error {
 
 // Damage is what a goblin's missile does. Stacked goblins hit twice as hard.
 func (b Bag) Damage(stacked bool) int {
-	damage := 10 + 4*int(min(b.Power, 50))
+	damage := 10 + 4*int(min(b.Power, MaxPower))
 	if stacked {
 		return 2 * damage
 	}

@@ -189,7 +189,7 @@ func (l *Level) furnish(c int, dice *rand.Rand, last bool) {
 		}
 	}
 	breed := func(b Breed) {
-		l.Monsters = append(l.Monsters, Monster{Pos: Centre(free()), Breed: b, HP: FullHP(b, l.Depth)})
+		l.Monsters = append(l.Monsters, Monster{Pos: Centre(free()), Index: len(l.Monsters), Breed: b, HP: FullHP(b, l.Depth)})
 	}
 	if last {
 		l.put(Stairs, m)

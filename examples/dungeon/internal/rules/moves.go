@@ -71,6 +71,9 @@ func (l *Level) Usable(p Vec) int {
 // Walk moves a goblin as its player asks.
 func (g *Goblin) Walk(l *Level, in Input, dt float64) {
 	g.Aim = in.Aim
+	if in.Move != (Vec{}) || in.Fire || in.Stack {
+		g.Resting = false
+	}
 	if in.Move != (Vec{}) && g.Mount == 0 {
 		g.Pos = l.slide(g.Pos, Angle(Vec{}, in.Move), goblinSpeed*dt)
 	}

@@ -51,8 +51,8 @@ func TestAMushroomIsEatenOnce(t *testing.T) {
 	ada.Use(find(ada, rules.Mushroom))
 	bo.Use(find(bo, rules.Mushroom))
 	net.Settle()
-	if n := ada.Bag().Mushrooms + bo.Bag().Mushrooms; n != 1 || !errors.Is(errors.Join(ada.Refused, bo.Refused), rules.ErrTaken) {
-		t.Fatalf("%d mushrooms picked; refusals: %v and %v", n, ada.Refused, bo.Refused)
+	if n := ada.Bag().Mushrooms + bo.Bag().Mushrooms; n != 1 || ada.News+bo.News != rules.ErrTaken.Error() {
+		t.Fatalf("%d mushrooms picked; the two are told %q and %q", n, ada.News, bo.News)
 	}
 }
 

@@ -1,15 +1,17 @@
-// Package session takes one person from room to room, and finds them company.
+// Package session takes one person from room to room, finds them company, and tells them what goes wrong.
 //
-// The camp is a hub that anyone may join. Its stairs lead to a band: a mesh of five seats.
+// The camp is a hub that anyone may join. Its stairs lead to a band: a mesh of five people.
 // Joining and leaving block, so they happen in goroutines while the frames go on.
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/warren/warren"
@@ -18,17 +20,16 @@ import (
 )
 
 const (
-	joinTime = 30 * time.Second // long enough for a page that is busy compiling shaders
+	// Seats are a band's. The bots have their own, so that they never keep a person out.
+	Seats    = rules.Players + len(botNames)
+	camp     = 0 // in place of a band's number
 	maxBands = 100
-	botMark  = " (bot)"
+	joinTime = 30 * time.Second // long enough for a page that is busy compiling shaders
 )
 
-var (
-	botNames = [...]string{"Snik" + botMark, "Grub" + botMark}
-	names    = []string{"Nettle", "Pog", "Wort", "Midge", "Tansy", "Burr", "Skib", "Mog"}
-)
+var names = []string{"Nettle", "Pog", "Wort", "Midge", "Tansy", "Burr", "Skib", "Mog"}
 
-// Storage keeps rooms and tickets across a reload.
+// Storage keeps a person's band and ticket across a reload.
 type Storage interface {
 	Get(key string) string
 	Set(key, value string)
@@ -52,146 +53,186 @@ type Options struct {
 
 // A Session is a person's player, and the bots that this process runs beside it.
 type Session struct {
-	Player *netcode.Player // nil until the first room is joined
+	Player *netcode.Player // nil until a room is joined, and after a failure
+	Band   int             // counts from 1; 0 in the camp
 
-	o       Options
-	room    warren.JoinOptions
-	bots    [len(botNames)]*Bot
-	pending chan func() error // the outcome of the one join that is under way
-	retry   time.Time         // when a bot may next try to join
-	descend bool
+	o Options
+	// Tests replace these two, to play on a virtual clock.
+	join       func(warren.JoinOptions) (*warren.Room, error)
+	background func(func())
+
+	pending chan func() // what to do about the one join that is under way, once it has ended
+	descend bool        // the person has taken the camp's stairs
+	failure error
+	clock   float64 // seconds of play, which stand still in a hidden tab
+
+	bots      [len(botNames)]*Bot
+	botsFrom  [len(botNames)]float64 // when each may next join
+	news      string
+	newsUntil float64
 }
 
 // Start begins to join: as the stored goblin if that can be, and otherwise as a new one in the camp.
 func Start(o Options) *Session {
-	if o.Name == "" {
-		o.Name = names[rand.IntN(len(names))]
-	}
-	s := &Session{o: o}
-	tries := []warren.JoinOptions{s.camp()}
-	if room := o.Storage.Get("room"); room != "" {
-		tries = []warren.JoinOptions{{Room: room, Name: o.Storage.Get("name"), Ticket: o.Storage.Get("ticket")}, s.camp()}
-	}
-	s.join(tries, s.arrive)
+	return start(o, func(f func()) { go f() }, func(room warren.JoinOptions) (*warren.Room, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), joinTime)
+		defer cancel()
+		return warren.Join(ctx, o.URL, netcode.Game, room)
+	})
+}
+
+func start(o Options, background func(func()), join func(warren.JoinOptions) (*warren.Room, error)) *Session {
+	o.Room = cmp.Or(o.Room, "dungeon")
+	o.Name = cmp.Or(o.Name, o.Storage.Get("name"), names[rand.IntN(len(names))])
+	s := &Session{o: o, join: join, background: background}
+	s.resume()
 	return s
 }
 
-func (s *Session) camp() warren.JoinOptions {
-	return warren.JoinOptions{Room: s.o.Room, Name: s.o.Name, Settings: warren.Settings{Mode: warren.Hub}}
-}
-
-func (s *Session) bands() (tries []warren.JoinOptions) {
-	for i := range maxBands {
-		tries = append(tries, warren.JoinOptions{
-			Room: fmt.Sprintf("%s band %d", s.o.Room, i+1), Name: s.room.Name,
-			Settings: warren.Settings{Seats: rules.Players, Rate: 20},
-		})
+// Retry joins again after a failure. That is left to the person, or two tabs with one ticket would take the seat from each other for ever.
+func (s *Session) Retry() {
+	if s.failure != nil && s.pending == nil {
+		s.resume()
 	}
-	return tries
 }
 
-// join takes the first room that is not full and knows the ticket, and has a later Update call then.
-func (s *Session) join(tries []warren.JoinOptions, then func(*warren.Room, warren.JoinOptions, error) error) {
-	outcome := make(chan func() error, 1)
-	s.pending = outcome
-	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), joinTime)
-		defer cancel()
-		for i, o := range tries {
-			room, err := warren.Join(ctx, s.o.URL, netcode.Game, o)
-			stale := errors.Is(err, warren.ErrNoRoom) || errors.Is(err, warren.ErrRefused)
-			if another := stale && o.Ticket != "" || errors.Is(err, warren.ErrRoomFull); !another || i == len(tries)-1 {
-				outcome <- func() error { return then(room, o, err) }
-				return
-			}
-		}
-	}()
+// Update plays one frame for the person and the bots.
+func (s *Session) Update(in rules.Input, dt float64) {
+	s.clock += dt
+	select {
+	case finish := <-s.pending:
+		s.pending = nil
+		finish()
+	default:
+	}
+	if s.Player == nil {
+		return
+	}
+	if s.failure = s.play(in, dt); s.failure != nil {
+		s.leave(s.vacate()...)
+	}
 }
 
-func (s *Session) arrive(room *warren.Room, o warren.JoinOptions, err error) error {
-	if err != nil {
+func (s *Session) play(in rules.Input, dt float64) error {
+	p := s.Player
+	if err := p.Room.Update(); err != nil {
 		return err
 	}
-	go leave(s.rooms()...)
-	clear(s.bots[:])
-	s.room, s.descend = o, false
-	s.o.Storage.Set("room", o.Room)
-	s.o.Storage.Set("name", o.Name)
-	s.o.Storage.Set("ticket", room.Ticket())
-	if s.Player, err = netcode.New(room, rand.Uint64()); err == nil && o.Room != s.o.Room {
-		s.Player.Descend(0)
+	if i := p.Level.Usable(p.Goblin.Value().Pos); in.Use && i >= 0 && s.Band == camp {
+		s.descend = p.Level.Props[i].Sort == rules.Stairs
+	}
+	if s.descend && s.pending == nil {
+		s.findBand()
+	}
+	s.keepCompany(dt)
+	err := p.Step(in, dt)
+	if p.News != "" {
+		s.tell(p.News)
+		p.News = ""
 	}
 	return err
 }
 
-// Update plays one frame for the person and the bots. An error ends the session.
-func (s *Session) Update(in rules.Input, dt float64) error {
-	select {
-	case finish := <-s.pending:
-		s.pending = nil
-		if err := finish(); err != nil {
-			return err
-		}
-	default:
-	}
-	p := s.Player
-	if p == nil {
-		return nil
-	}
-	if err := p.Room.Update(); err != nil {
-		return err
-	}
-	if i := p.Level.Usable(p.Goblin.Value().Pos); in.Use && i >= 0 && s.room.Room == s.o.Room {
-		s.descend = p.Level.Props[i].Sort == rules.Stairs
-	}
-	if s.descend && s.pending == nil {
-		s.join(s.bands(), s.arrive)
-	}
-	s.keepCompany(dt)
-	return p.Step(in, dt)
+// later runs work in the background, and has an Update call the function that it returns.
+func (s *Session) later(work func() (finish func())) {
+	outcome := make(chan func(), 1)
+	s.pending = outcome
+	s.background(func() { outcome <- work() })
 }
 
-// keepCompany runs bots while the person is alone. They never keep a band's last seat.
-func (s *Session) keepCompany(dt float64) {
-	people, free := 0, rules.Players
-	for _, m := range s.Player.Room.Members() {
-		if !m.Away && !strings.HasSuffix(m.Name, botMark) {
-			people++
-		}
-		if s.room.Room != s.o.Room {
-			free--
-		}
+// resume comes back by the stored ticket, which brings the bag even when the seat has expired.
+func (s *Session) resume() {
+	if s.failure = CheckName(s.o.Name); s.failure != nil {
+		return
 	}
-	for i, b := range s.bots {
-		switch {
-		case b == nil:
-			if people == 1 && free > 1 && !s.o.Alone && s.pending == nil && time.Now().After(s.retry) {
-				s.invite(i)
+	band, _ := strconv.Atoi(s.o.Storage.Get("band")) // with none, the camp
+	ticket := s.o.Storage.Get("ticket")
+	s.later(func() func() {
+		room, err := s.enter(band, ticket)
+		lost := ticket != "" && stale(err)
+		if lost {
+			band = camp
+			room, err = s.enter(camp, "")
+		}
+		return func() {
+			if s.failure = err; err != nil {
+				return
 			}
-		case people > 1 || free == 0 || b.Room.Update() != nil || b.Play(dt) != nil:
-			go leave(b.Room)
-			s.bots[i], s.retry = nil, time.Now().Add(2*time.Second)
+			s.failure = s.arrive(room, band)
+			if lost {
+				s.tell("Your goblin cannot come back, so you start with a new one")
+			}
 		}
-	}
-}
-
-func (s *Session) invite(i int) {
-	fresh := warren.JoinOptions{Room: s.room.Room, Name: botNames[i], Zone: s.Player.Room.Zone(), RelayOnly: i == 1}
-	again := fresh
-	again.Ticket = s.o.Storage.Get(fresh.Name)
-	s.join([]warren.JoinOptions{again, fresh}, func(room *warren.Room, _ warren.JoinOptions, err error) error {
-		if err != nil { // the game goes on without it
-			s.retry = time.Now().Add(10 * time.Second)
-			return nil
-		}
-		s.o.Storage.Set(fresh.Name, room.Ticket())
-		p, err := netcode.New(room, rand.Uint64())
-		s.bots[i] = &Bot{Player: p, Leader: s.Player.Room.Me()}
-		return err
 	})
 }
 
-func (s *Session) rooms() (rooms []*warren.Room) {
+// stale reports whether a join failed because its ticket is good no longer.
+func stale(err error) bool {
+	return errors.Is(err, warren.ErrNoRoom) || errors.Is(err, warren.ErrRefused)
+}
+
+// findBand joins the first band that has a place. If that fails, the person stays in the camp.
+func (s *Session) findBand() {
+	s.later(func() func() {
+		band := 1
+		room, err := s.enter(band, "")
+		for errors.Is(err, warren.ErrRoomFull) && band < maxBands {
+			band++
+			room, err = s.enter(band, "")
+		}
+		return func() {
+			s.descend = false
+			if err != nil {
+				s.tell("You could not join a band: " + cause(err))
+				return
+			}
+			s.failure = s.arrive(room, band)
+			if band > 1 {
+				s.tell(fmt.Sprintf("Band %d is full, so you are in band %d", band-1, band))
+			}
+		}
+	})
+}
+
+// enter takes a seat in the camp or in a band. It blocks.
+func (s *Session) enter(band int, ticket string) (*warren.Room, error) {
+	if band == camp {
+		return s.join(warren.JoinOptions{Room: s.o.Room, Name: s.o.Name, Ticket: ticket, Settings: warren.Settings{Mode: warren.Hub}})
+	}
+	room, err := s.join(warren.JoinOptions{
+		Room: fmt.Sprintf("%s band %d", s.o.Room, band), Name: s.o.Name, Ticket: ticket, Settings: warren.Settings{Seats: Seats, Rate: 20},
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Members are in order of joining, so of two who come at once for the last place, one stays.
+	people := slices.DeleteFunc(room.Members(), isBot)
+	if slices.IndexFunc(people, func(m warren.Member) bool { return m.ID == room.Me() }) >= rules.Players {
+		s.leave(room)
+		return nil, fmt.Errorf("%w: band %d has its %d goblins", warren.ErrRoomFull, band, rules.Players)
+	}
+	return room, nil
+}
+
+// arrive begins play in a room, and leaves the last one.
+func (s *Session) arrive(room *warren.Room, band int) error {
+	s.leave(s.vacate()...)
+	s.o.Storage.Set("band", strconv.Itoa(band))
+	s.o.Storage.Set("name", s.o.Name)
+	s.o.Storage.Set("ticket", room.Ticket())
+	p, err := netcode.New(room, rand.Uint64())
+	if err != nil {
+		s.leave(room)
+		return err
+	}
+	if s.Player, s.Band = p, band; band != camp {
+		p.Descend(0)
+	}
+	return nil
+}
+
+// vacate ends the play of the person and the bots, and returns their rooms.
+func (s *Session) vacate() (rooms []*warren.Room) {
 	for _, b := range s.bots {
 		if b != nil {
 			rooms = append(rooms, b.Room)
@@ -200,14 +241,21 @@ func (s *Session) rooms() (rooms []*warren.Room) {
 	if s.Player != nil {
 		rooms = append(rooms, s.Player.Room)
 	}
+	clear(s.bots[:])
+	clear(s.botsFrom[:])
+	s.Player, s.descend = nil, false
 	return rooms
 }
 
-// Close gives up the seats. A page does not call it, so that a reload finds them kept.
-func (s *Session) Close() { leave(s.rooms()...) }
-
-func leave(rooms ...*warren.Room) {
+func (s *Session) leave(rooms ...*warren.Room) {
 	for _, r := range rooms {
-		_ = r.Leave() // it reports only blows that were still on their way
+		s.background(func() { _ = r.Leave() }) // it reports only blows that were still on their way
+	}
+}
+
+// Close gives up the seats. A page does not call it, so that a reload finds them kept.
+func (s *Session) Close() {
+	for _, r := range s.vacate() {
+		_ = r.Leave() // as above
 	}
 }

@@ -78,6 +78,9 @@ func (g *game) watch(p *netcode.Player) {
 		switch now := e.Smooth(); {
 		case now.Falls != old.Falls:
 			g.float(old.Pos, "", blood)
+			if !e.Mine() { // whose person is told in full
+				g.float(old.Pos, g.fit(g.member(e.Owner()).Name, 13, nameWidth)+" fell", blood)
+			}
 			g.float(now.Pos, "", cream)
 		case now.Wounds > old.Wounds:
 			g.struck[e.ID()] = g.now

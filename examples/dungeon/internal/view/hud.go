@@ -15,19 +15,12 @@ import (
 
 const keys = "WASD move   ·   Space or click fire   ·   E use   ·   Q eat   ·   F stack   ·   T totem   ·   N netcode"
 
+// nameWidth is the room that a name has, in pixels.
+const nameWidth = 112
+
 var prompts = map[rules.Sort]string{
 	rules.Crate: "smash", rules.Mushroom: "pick", rules.Door: "open", rules.Stairs: "descend",
 	rules.PetWare: "a wisp to follow you", rules.PowerWare: "hotter fire", rules.TotemWare: "a totem to build",
-}
-
-func (g *game) label(dst *ebiten.Image, s string, x, y, size float64, c color.RGBA, align text.Align) {
-	for i, ink := range []color.RGBA{night, c} {
-		var op text.DrawOptions
-		op.PrimaryAlign = align
-		op.GeoM.Translate(x-float64(i), y-float64(i))
-		op.ColorScale.ScaleWithColor(ink)
-		text.Draw(dst, s, &text.GoTextFace{Source: g.font, Size: size}, &op)
-	}
 }
 
 func (g *game) screenAt(p rules.Vec) (x, y float64) {
@@ -47,13 +40,14 @@ func (g *game) drawHUD(dst *ebiten.Image) {
 			break
 		}
 		seat, m, y := g.seat(e.Owner()), g.member(e.Owner()), 10+row*38
-		if m.Away {
-			m.Name += " (away)"
-		}
 		g.box(dst, 10, y, 160, 36, shade)
 		g.icon(dst, g.goblins[seat][0], 30, y+18)
-		g.label(dst, m.Name, 53, y+5, 12, cream, text.AlignStart)
-		g.bar(dst, 52, y+23, 110, 6, 1-float64(e.Smooth().Wounds)/rules.Health, seatColors[seat])
+		g.label(dst, g.fit(m.Name, 12, nameWidth), 53, y+5, 12, cream, text.AlignStart)
+		if m.Away {
+			g.label(dst, "away", 53, y+20, 11, grey, text.AlignStart)
+		} else {
+			g.bar(dst, 52, y+23, 110, 6, 1-float64(e.Smooth().Wounds)/rules.Health, seatColors[seat])
+		}
 		row++
 	}
 	for e := range netcode.Monsters.All(p.Room) {
@@ -70,11 +64,9 @@ func (g *game) drawHUD(dst *ebiten.Image) {
 
 	title, goal := "The camp", "Take the stairs to join a band"
 	if g.level.Depth > 0 {
-		title, goal = fmt.Sprintf("Floor %d", g.level.Depth), fmt.Sprintf("%d monsters · find the ogre's stairs", len(p.Foes()))
+		title = fmt.Sprintf("Band %d · floor %d", g.session.Band, g.level.Depth)
+		goal = fmt.Sprintf("%d monsters · find the ogre's stairs", len(p.Foes()))
 		g.drawBag(dst)
-	}
-	if !p.Room.Online() {
-		goal = "The server is out of reach"
 	}
 	g.label(dst, title, screenW-14, 10, 20, gold, text.AlignEnd)
 	g.label(dst, goal, screenW-14, 36, 12, cream, text.AlignEnd)
@@ -149,7 +141,7 @@ func (g *game) drawNetcode(dst *ebiten.Image) {
 			way = "direct"
 		}
 		y := top + scale*rules.Height + 8 + 34*float64(i)
-		g.label(dst, fmt.Sprintf("%s · %s", m.Name, way), left+10, y, 12, seatColors[m.Seat%len(seatColors)], text.AlignStart)
+		g.label(dst, fmt.Sprintf("%s · %s", g.fit(m.Name, 12, nameWidth), way), left+10, y, 12, seatColors[m.Seat%len(seatColors)], text.AlignStart)
 		detail := fmt.Sprintf("runs %d", runs[m.ID])
 		if linked {
 			detail += fmt.Sprintf(" · %d ms · %d kB in · %d kB out", link.RTT.Milliseconds(), link.BytesIn/1000, link.BytesOut/1000)

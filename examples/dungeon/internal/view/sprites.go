@@ -7,13 +7,16 @@ import (
 
 	"github.com/warren/warren/examples/dungeon/internal/art"
 	"github.com/warren/warren/examples/dungeon/internal/rules"
+	"github.com/warren/warren/examples/dungeon/internal/session"
 )
 
 // variants is how many different tiles there are of each sort.
 const variants = 29
 
 var (
-	seatColors = []color.RGBA{art.RGB(0xff5a4d), art.RGB(0x4da6ff), art.RGB(0xffd23f), art.RGB(0xd07bff), art.RGB(0x4dffc3)}
+	seatColors = [session.Seats]color.RGBA{
+		art.RGB(0xff5a4d), art.RGB(0x4da6ff), art.RGB(0xffd23f), art.RGB(0xd07bff), art.RGB(0x4dffc3), art.RGB(0xff9ec7), art.RGB(0xf0f0f0),
+	}
 
 	cream, gold, grey = art.RGB(0xf4eeda), art.RGB(0xffd76b), art.RGB(0xa09cb4)
 	blood, ember, ice = art.RGB(0xe8504a), art.RGB(0xff8a2b), art.RGB(0x84ecec)
@@ -23,7 +26,7 @@ var (
 
 type sprites struct {
 	floors, walls, copings [variants]*ebiten.Image
-	goblins                [rules.Players][2]*ebiten.Image
+	goblins                [len(seatColors)][2]*ebiten.Image
 	monsters               [len(rules.Breeds)][2]*ebiten.Image
 	props                  map[rules.Sort]*ebiten.Image
 	splinters, glow, pixel *ebiten.Image

@@ -11,7 +11,6 @@ import (
 	"github.com/hajimehoshi/ebiten/v2"
 	"github.com/hajimehoshi/ebiten/v2/inpututil"
 	"github.com/hajimehoshi/ebiten/v2/text/v2"
-	"golang.org/x/image/font/gofont/gobold"
 
 	"github.com/warren/warren/examples/dungeon/internal/art"
 	"github.com/warren/warren/examples/dungeon/internal/netcode"
@@ -34,7 +33,7 @@ type game struct {
 	*sprites
 	ctx     context.Context
 	session *session.Session
-	observe func(*netcode.Player)
+	observe func()
 	player  *netcode.Player
 	level   *rules.Level
 
@@ -54,10 +53,10 @@ type game struct {
 	overlay bool
 }
 
-// Run plays until the window is closed, ctx ends or the session fails. It shows observe the player in each frame.
-func Run(ctx context.Context, s *session.Session, observe func(*netcode.Player)) (err error) {
+// Run plays until the window is closed or ctx ends. It calls observe after each frame's play.
+func Run(ctx context.Context, s *session.Session, observe func()) (err error) {
 	g := &game{sprites: newSprites(), ctx: ctx, session: s, observe: observe, world: ebiten.NewImage(worldW, worldH)}
-	if g.font, err = text.NewGoTextFaceSource(bytes.NewReader(gobold.TTF)); err != nil {
+	if g.font, err = text.NewGoTextFaceSource(bytes.NewReader(art.Font)); err != nil {
 		return err
 	}
 	if g.renderer, err = ebitenlight.New(&g.scene); err != nil {
@@ -78,21 +77,19 @@ func (g *game) Update() error {
 	}
 	dt := min(time.Since(g.last).Seconds(), longestStep)
 	g.last = time.Now()
-	if err := g.session.Update(g.input(), dt); err != nil {
-		return err
+	if inpututil.IsKeyJustPressed(ebiten.KeyEnter) {
+		g.session.Retry()
 	}
-	if p := g.session.Player; p != nil && p.Level != nil {
+	g.session.Update(g.input(), dt)
+	p := g.session.Player
+	if p != nil {
 		if p != g.player {
-			g.player = p
 			g.watch(p)
 		}
 		g.now = p.Room.Now().Seconds()
-		if p.Refused != nil {
-			g.float(p.Goblin.Value().Pos, p.Refused.Error(), cream)
-			p.Refused = nil
-		}
-		g.observe(p)
 	}
+	g.player = p
+	g.observe()
 	return nil
 }
 
@@ -131,10 +128,13 @@ func (g *game) input() (in rules.Input) {
 }
 
 func (g *game) Draw(screen *ebiten.Image) {
-	if g.player == nil {
-		g.label(screen, "Joining…", screenW/2, screenH/2, 18, cream, text.AlignCenter)
-		return
+	if g.player != nil {
+		g.drawPlay(screen)
 	}
+	g.drawMessage(screen, g.session.Message())
+}
+
+func (g *game) drawPlay(screen *ebiten.Image) {
 	at := g.player.Goblin.Smooth().Pos
 	g.camera = image.Pt(int(math.Round(at.X*art.Tile))-worldW/2, int(math.Round(at.Y*art.Tile))-worldH/2-8)
 	g.drawWorld()
