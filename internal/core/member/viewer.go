@@ -79,12 +79,14 @@ func (z *zone) overtakesOwner(now time.Duration, c *change, e *Entity) bool {
 }
 
 // awaits reports whether the link that brings a member's changes may have yet to bring those that it had made by a time.
-// The despawn that is being waited for is usually just behind, so the link is not asked at once.
+// The despawn that is being waited for is usually just behind, so the link is not asked at once. A hub that is recovering cannot tell.
 func (z *zone) awaits(now time.Duration, id wire.MemberID, since time.Duration) bool {
 	const patience = 200 * time.Millisecond
 	r := z.links.peer(id)
 	if z.seat.shape.oneSource() {
-		r = z.links.server
+		if r = z.links.server; z.recovering && id != z.seat.id {
+			return true
+		}
 	} else if r == nil || !r.together || r.member.Away && !z.links.server.behind && now-since > wire.AwayAfter/2 { // or else it may just be back
 		return false
 	}

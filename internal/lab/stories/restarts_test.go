@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/warren/warren"
+	"github.com/warren/warren/internal/lab/virtual"
 )
 
 // These stories are of despawns and handovers that a restart of the server falls upon.
@@ -142,4 +143,30 @@ func TestACommandThatWaitedLongAtTheServerOutlastsARestart(t *testing.T) {
 		s.Settle()
 		want(t, "commands run", orders.allRan(), 1)
 	})
+}
+
+func TestALostOwnerHearsOfItsMonstersDeathAfterWhatItsHeirDidFirst(t *testing.T) {
+	s := newScene(t, warren.Hub, virtual.Options{Seed: *storySeed, Conditions: distant})
+	s.game = theatre
+	ada, bo := s.pair()
+	score, monster := spawn(t, actors, ada, Actor{}), spawn(t, extras, bo, Actor{HP: 1})
+	s.Settle()
+	twin, inherited, scoreAtDeath := seen(t, actors, bo, score), seen(t, extras, ada, monster), -1
+	extras.OnDespawn(bo, func(*warren.Entity[Actor]) { scoreAtDeath = twin.Value().HP })
+
+	healBo := s.unplug(bo)
+	s.within(5*time.Second, "ada takes the monster over", inherited.Mine)
+	change(t, score, func(a *Actor) { a.HP = 10 })
+	change(t, inherited, func(a *Actor) { a.HP = 0 })
+	must(t, inherited.Despawn())
+	s.Run(2 * time.Second)
+
+	restart, healAda := s.StopServer(), s.unplug(ada)
+	healBo()
+	restart()
+	s.within(6*time.Second, "bo is back", bo.Online)
+	s.Run(4 * time.Second)
+	healAda()
+	s.Settle()
+	want(t, "the score, when the monster was told of as dead", scoreAtDeath, 10)
 }
