@@ -91,3 +91,16 @@ func TestVersionsAndSampleNumbersWrap(t *testing.T) {
 		}
 	}
 }
+
+func TestARestOverrulesAMoveToTheSamePlaceAtTheSameTick(t *testing.T) {
+	kind := rat(t)
+	var z Zone
+	v := kind.New()
+	e := z.Spawn(Identity{Kind: kind}, State{State: v.State}, Mark{Tick: 61}, v.Motion)
+	for range 2 {
+		z.Overrule(e, Mark{Tick: 61, Rest: true}, v.Motion)
+		if got := e.Mark(e.Newest); got != (Mark{Tick: 62, Rest: true}) {
+			t.Fatalf("the newest sample is %+v, want a rest at the next tick", got)
+		}
+	}
+}

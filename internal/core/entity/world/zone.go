@@ -131,8 +131,8 @@ func (z *Zone) ChangedBy(owner wire.MemberID) uint64 { return max(z.changedBy[ow
 
 // Overrule is Move for a sample that is to be the newest, whatever its tick.
 func (z *Zone) Overrule(e *Entity, m Mark, motion schema.Part) {
-	if newest := e.Mark(e.Newest).Tick; m.Tick > newest || !motion.Equal(e.Motion()) {
-		m.Tick = max(m.Tick, newest+1)
+	if newest := e.Mark(e.Newest); m.Tick > newest.Tick || m.Rest && !newest.Rest || !motion.Equal(e.Motion()) {
+		m.Tick = max(m.Tick, newest.Tick+1)
 		z.Move(e, m, motion)
 	}
 }
