@@ -496,3 +496,21 @@ func TestAHeroWhoTeleportsOnArrivingIsNotDrawnBackAtTheDoor(t *testing.T) {
 		})
 	})
 }
+
+func TestAMeshsServerHasAJumpsPlaceWithItsState(t *testing.T) {
+	s := newMesh(t, distant)
+	s.game = theatre
+	ada := s.join("ada")
+	hero := spawn(t, actors, ada, Actor{Pos: at(10, 10)})
+	s.Settle()
+	s.Run(tick - ada.Now()%tick + frame)
+
+	must(t, hero.Teleport(Actor{Pos: at(900, 900), HP: 100}))
+	must(t, ada.SetOpen(true)) // which takes the change to the server before the tick
+	s.Run(4 * frame)
+	s.unplug(ada)
+	s.Run(2 * tick)
+	got := seen(t, actors, s.join("bo"), hero).Value()
+	want(t, "the health that a newcomer finds", got.HP, 100)
+	want(t, "and the place", got.Pos, at(900, 900))
+}

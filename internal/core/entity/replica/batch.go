@@ -181,9 +181,10 @@ func (s *sender) writeLiving(b *batch, e *world.Entity, large bool) {
 		t.handle = s.writer.wholeOf(e, t)
 	} else {
 		moved := e.FollowingChangedSince(t.version) // so the viewer cannot know where it is from where it had it
-		d.dated = moved || s.sees(e, t)
-		// An heir starts from the server's copy, which must not have a state from after a jump and a place from before.
-		needed := t.flags&oversized != 0 || s.options.Viewer == 0 && (veiled || e.KeyedSince(t.version)) || d.dated && (moved || e.KeyedSince(t.version))
+		jumped, toServer := e.KeyedSince(t.version), s.options.Viewer == 0
+		// Heirs and newcomers start from the server's copy, which must not have a state from after a jump and a place from before.
+		d.dated = moved || s.sees(e, t) || toServer && jumped
+		needed := t.flags&oversized != 0 || toServer && veiled || d.dated && (moved || jumped)
 		rides := !needed && large && t.sent != e.Newest && (d.dated || t.flags&wantMotion != 0)
 		d.sample = needed || rides
 		if s.writer.change(e, t, d); rides {
