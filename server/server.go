@@ -95,8 +95,10 @@ func Start(c Config) (_ *Server, err error) {
 		return nil, err
 	}
 
+	clock, lead := path.ServerClock()
+	datagrams.OnBeat(lead)
 	s.rooms = hosting.New(hosting.Config{
-		Clock:      path.ServerClock(),
+		Clock:      clock,
 		Random:     rand.Reader,
 		Store:      s.stored.Store,
 		Wall:       time.Now,

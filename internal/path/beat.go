@@ -44,5 +44,5 @@ func (m *metronome) lengthen(now, wait time.Duration) time.Duration {
 	return wait + beat - (now+wait%beat)%beat
 }
 
-// OnBeat lengthens a wait so that it ends on a beat.
-func OnBeat(wait time.Duration) time.Duration { return beats.lengthen(time.Since(firstBeat), wait) }
+// UntilBeat is how long it is until the next beat, and never 0.
+func UntilBeat() time.Duration { return beats.lengthen(time.Since(firstBeat), 0) }

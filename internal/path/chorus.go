@@ -12,6 +12,9 @@ import (
 // So a busy server uses all its processors, and a large room keeps no small one waiting.
 const shareFor = 2 * time.Millisecond
 
+// leadFor is how long after a beat the runtime's timer leaves for a call of lead, which saves waking a thread.
+const leadFor = time.Millisecond
+
 // NewSharedAlarm is NewAlarm for work that sends datagrams. With a server's clock, alarms that ring
 // together are given one batch to add to, or to make if it is nil, which leaves after the last. Otherwise out is nil.
 func NewSharedAlarm(c Clock, f func(out *Batch)) Alarm {
@@ -23,11 +26,12 @@ func NewSharedAlarm(c Clock, f func(out *Batch)) Alarm {
 	return NewAlarm(c, func() { f(nil) })
 }
 
-// ServerClock is SystemClock, but its shared alarms ring on the beat.
-func ServerClock() Clock {
+// ServerClock is SystemClock, but its shared alarms ring on the beat. A goroutine that
+// is awake on a beat may call lead to ring them itself, as far as they are quick.
+func ServerClock() (_ Clock, lead func()) {
 	c := &chorus{Clock: SystemClock()}
-	c.timer = c.NewTimer(c.ring)
-	return c
+	c.timer = c.NewTimer(func() { c.ring(1) })
+	return c, func() { c.ring(0) }
 }
 
 // A chorus rings all that is due on a beat from one of the runtime's timers.
@@ -77,20 +81,24 @@ func (c *chorus) wind(now time.Duration) {
 	case first == nil:
 		c.at = 0
 		c.timer.Stop()
-	case first.At != c.at:
+	case first.At == c.at:
+	case first.At <= now:
 		c.at = first.At
-		c.timer.Reset(c.at - now)
+		c.timer.Reset(0)
+	default:
+		c.at = first.At
+		c.timer.Reset(c.at - now + leadFor)
 	}
 }
 
-// ring takes one goroutine's share of what is due. If there is more, the timer rings again at once.
-func (c *chorus) ring() {
+// ring takes one goroutine's share of what is due, and at least so many voices. If there is more, the timer rings at once.
+func (c *chorus) ring(least int) {
 	share, work := make([]*voice, 0, 32), time.Duration(0)
 	c.mu.Lock()
 	now := time.Since(firstBeat)
 	for e := c.waiting.First(); e != nil && e.At <= now && len(share) < cap(share); e = c.waiting.First() {
 		work += time.Duration(e.Value.took.Load())
-		if work > shareFor && len(share) > 0 {
+		if work > shareFor && len(share) >= least {
 			break
 		}
 		c.waiting.Remove(e)

@@ -28,7 +28,8 @@ func onBubbleTime(t *testing.T, test func(t *testing.T)) {
 
 func TestAlarmsOfOneBeatShareASend(t *testing.T) {
 	onBubbleTime(t, func(t *testing.T) {
-		clock, sent := ServerClock(), make(chan int, 8)
+		clock, _ := ServerClock()
+		sent := make(chan int, 8)
 		alarm := func(at time.Duration) *Alarm {
 			a := NewSharedAlarm(clock, func(out *Batch) {
 				if *out == nil {
@@ -52,7 +53,8 @@ func TestAlarmsOfOneBeatShareASend(t *testing.T) {
 
 func TestASlowAlarmHoldsUpNoOtherTwice(t *testing.T) {
 	onBubbleTime(t, func(t *testing.T) {
-		clock, rang := ServerClock(), make(chan time.Duration, 2)
+		clock, _ := ServerClock()
+		rang := make(chan time.Duration, 2)
 		slow := NewSharedAlarm(clock, func(*Batch) { time.Sleep(50 * time.Millisecond) })
 		quick := NewSharedAlarm(clock, func(*Batch) { rang <- clock.Now() })
 		slow.Set(0, 1)
@@ -62,9 +64,35 @@ func TestASlowAlarmHoldsUpNoOtherTwice(t *testing.T) {
 		slow.Rang()
 		slow.Set(0, 1)
 		quick.Set(0, 2)
-		if late := <-rang - began; late > slowBeat {
+		if late := <-rang - began; late > slowBeat+leadFor {
 			t.Errorf("the quick alarm rang after %v, want it on the next beat", late)
 		}
 		time.Sleep(time.Second)
+	})
+}
+
+func TestWhoeverLeadsRingsOnlyTheQuickAlarmsItself(t *testing.T) {
+	onBubbleTime(t, func(t *testing.T) {
+		clock, lead := ServerClock()
+		for _, takes := range []time.Duration{shareFor / 2, 10 * shareFor} {
+			rang := make(chan time.Duration, 2)
+			alarm := NewSharedAlarm(clock, func(*Batch) {
+				rang <- clock.Now()
+				time.Sleep(takes)
+			})
+			alarm.Set(0, 1)
+			<-rang
+			time.Sleep(time.Second)
+
+			alarm.Rang()
+			alarm.Set(0, 1)
+			time.Sleep(UntilBeat())
+			beat := clock.Now()
+			lead()
+			if held, quick := clock.Now()-beat, takes < shareFor; held > 0 != quick || <-rang != beat {
+				t.Errorf("an alarm that takes %v held the leader for %v, or did not ring on the beat", takes, held)
+			}
+			time.Sleep(time.Second)
+		}
 	})
 }

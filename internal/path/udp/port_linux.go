@@ -52,7 +52,7 @@ func newPort(conn *net.UDPConn, everywhere bool) (*port, error) {
 	return p, nil
 }
 
-func (p *port) serve(receive func([]path.Packet)) {
+func (p *port) serve(receive func([]path.Packet), emptied func()) {
 	in := new(scratch)
 	slots := make([][slotSize]byte, batchSize)
 	for i := range slots {
@@ -86,7 +86,8 @@ func (p *port) serve(receive func([]path.Packet)) {
 			receive(packets)
 		}
 		if busy && n < batchSize {
-			time.Sleep(path.OnBeat(0))
+			emptied()
+			p.bell.sleep(path.UntilBeat())
 		}
 	}
 }

@@ -21,7 +21,7 @@ type scratch struct{ control control }
 
 func newPort(conn *net.UDPConn, everywhere bool) (*port, error) { return &port{conn, everywhere}, nil }
 
-func (p *port) serve(receive func([]path.Packet)) {
+func (p *port) serve(receive func([]path.Packet), _ func()) {
 	// Windows reports a datagram that does not fit as an error, so let any fit.
 	buf := make([]byte, 1<<16)
 	packets := make([]path.Packet, 1)

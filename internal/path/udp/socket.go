@@ -33,6 +33,7 @@ type Socket struct {
 	addr    netip.AddrPort
 	batches sync.Pool
 	divert  func(to netip.AddrPort, datagram []byte)
+	onBeat  func()
 }
 
 // Listen opens a socket. One on every address answers each sender from the address that it reached.
@@ -51,7 +52,7 @@ func newSocket(conn *net.UDPConn) (_ *Socket, err error) {
 			break
 		}
 	}
-	s := &Socket{addr: unmap(conn.LocalAddr().(*net.UDPAddr).AddrPort())}
+	s := &Socket{addr: unmap(conn.LocalAddr().(*net.UDPAddr).AddrPort()), onBeat: func() {}}
 	s.batches.New = func() any { return &batch{socket: s} }
 	everywhere := s.addr.Addr().IsUnspecified()
 	if everywhere {
@@ -70,8 +71,11 @@ func (s *Socket) Addr() netip.AddrPort { return s.addr }
 // socket. Call it before the first batch is made.
 func (s *Socket) Divert(f func(to netip.AddrPort, datagram []byte)) { s.divert = f }
 
+// OnBeat has a busy socket call f once it has read what came before a beat. Call it before Serve.
+func (s *Socket) OnBeat(f func()) { s.onBeat = f }
+
 // Serve lends what arrives to receive, until the socket is closed. Call it once.
-func (s *Socket) Serve(receive func([]path.Packet)) { s.port.serve(receive) }
+func (s *Socket) Serve(receive func([]path.Packet)) { s.port.serve(receive, s.onBeat) }
 
 // NewBatch returns an empty batch. After Close, what it sends is lost.
 func (s *Socket) NewBatch() path.Batch { return s.batches.Get().(*batch) }
