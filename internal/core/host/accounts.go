@@ -61,8 +61,8 @@ type accounts struct {
 	widest                       int   // the most slots in any zone
 
 	heldMessages
-	tenants []*account // that have paid rent
-	shedAt  time.Duration
+	tenants            []*account // that have paid rent
+	shedAt, reviewedAt time.Duration
 }
 
 // A use is something that an account counts.
@@ -241,8 +241,9 @@ func (a *accounts) review(now time.Duration) {
 	a.inZones, a.widest = a.zones.weigh()
 	for _, s := range a.order {
 		v := s.viewer
-		v.account.inPaths = 0
-		if v.conn != nil {
+		if v.conn == nil {
+			v.account.inPaths = 0
+		} else if v.account.inPaths > 0 || v.conn.route.StreamedAt() >= a.reviewedAt { // or else it is still empty
 			v.account.inPaths = v.conn.paths.Memory()
 		}
 		a.weighLink(v)
@@ -250,6 +251,7 @@ func (a *accounts) review(now time.Duration) {
 		v.peer.Link.SetFrugal(a.short(v.account, v.account.held[forLink], 0) != "")
 		a.zones.reviewFull(s)
 	}
+	a.reviewedAt = now
 	if Serves {
 		a.shed(now)
 		a.refundRent()

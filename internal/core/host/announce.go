@@ -112,7 +112,7 @@ func (h *Host) endHolder(s *seat) {
 	h.matches.Unfollow(s.id)
 	h.objects.unreserve(s)
 	h.mail.drop(v)
-	*v = viewer{id: v.id, seat: s, account: v.account, peer: v.peer, zone: v.zone, agenda: v.agenda, due: v.due}
+	*v = viewer{id: v.id, seat: s, account: v.account, peer: v.peer, zone: v.zone, agenda: v.agenda, due: v.due, footprint: v.footprint}
 	*s = seat{
 		room: s.room, id: s.id, member: s.member, viewer: v, account: s.account,
 		tally: tally{invited: s.tally.invited}, owning: owning{carried: s.carried}, confinement: s.confinement, kept: true, replaced: true,

@@ -3,6 +3,8 @@ package host
 import (
 	"net/netip"
 
+	"github.com/warren/warren/internal/core/proto/prefetch"
+
 	"github.com/warren/warren/internal/core/net/route"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -31,8 +33,9 @@ type Conn struct {
 	viewer    *viewer // nil before it is welcomed, and once it has ended
 	returning bool    // it joins as a member who has been here before
 	ended     bool
-	early     int          // bytes that it has sent before its welcome
-	spent     *route.Stats // gets its counts when it ends
+	early     int           // bytes that it has sent before its welcome
+	spent     *route.Stats  // gets its counts when it ends
+	footprint prefetch.List // of its next datagram
 }
 
 // Addr is the address from which the member's datagrams come, once it is proved.

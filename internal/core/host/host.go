@@ -18,6 +18,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -41,12 +42,13 @@ type Host struct {
 	meter    meter
 
 	// restored holds the journal until the record of the restoring is stored, and the seats are back.
-	restored *replay
+	restored  *replay
+	footprint *prefetch.List // of a tick, apart from the viewers' own
 }
 
 // New returns an empty room.
 func New(c Config, charter Charter) *Host {
-	h := &Host{room: room{Config: c, Charter: charter, shape: shapeOf(charter.Settings.Mode), seats: map[wire.MemberID]*seat{}}}
+	h := &Host{room: room{Config: c, Charter: charter, shape: shapeOf(charter.Settings.Mode), seats: map[wire.MemberID]*seat{}}, footprint: new(prefetch.List)}
 	r, accounts, saver := &h.room, &h.accounts, &h.saver
 	h.door = door{
 		room: r, accounts: accounts, saver: saver, objects: &h.objects, matches: &h.matches, zones: &h.zones, masters: &h.masters, players: &h.players,
@@ -116,18 +118,20 @@ func (h *Host) Advance(now time.Duration) (ticked bool) {
 
 // tick makes every change to the zones before any viewer reads them, since they then forget what has changed.
 func (h *Host) tick(now time.Duration) {
+	h.footprint.Fetch()
 	last := h.ticker.begin(now)
 	h.objects.expireReservations(now)
 	for _, s := range h.order {
-		s.requests = 0
-		h.readControl(now, s)
-		h.readStored(now, s)
-		h.readEvents(now, s)
+		if s.requests = 0; s.account.inbox > 0 {
+			h.readControl(now, s)
+			h.readStored(now, s)
+			h.readEvents(now, s)
+		}
 	}
 	h.zones.beginTick(now, last)
 	h.door.tendKnocks(now)
 
-	for _, v := range h.viewers.all {
+	for v := range prefetch.Ahead(h.viewers.all, func(v *viewer) *prefetch.List { return v.footprint }) {
 		v.watchBacklog(now, h.saver.safe)
 		h.mail.feed(v)
 		v.aim()
@@ -135,7 +139,9 @@ func (h *Host) tick(now time.Duration) {
 		v.peer.Tick(now, h.ticker.tick)
 		h.viewers.send(now, v)
 		v.due.At = v.dueAt()
+		v.listTick()
 	}
+	h.listRoom()
 	h.viewers.agenda.Reorder()
 
 	h.zones.endTick(now)

@@ -47,7 +47,7 @@ func (h *Host) FromStream(now time.Duration, c *Conn, frame []byte) {
 
 // FromDatagram takes a datagram that seems to belong to a connection.
 func (h *Host) FromDatagram(now time.Duration, c *Conn, from netip.AddrPort, datagram []byte) {
-	if c.viewer == nil {
+	if c.footprint.Fetch(); c.viewer == nil {
 		h.Drops[wire.DropStranger]++
 		return
 	}
@@ -94,6 +94,7 @@ func (h *Host) receivePacket(now time.Duration, s *seat, packet []byte) {
 	h.readEvents(now, s)
 	h.accounts.weighLink(v)
 	v.schedule()
+	h.listPacket(v)
 }
 
 func (h *Host) readControl(now time.Duration, s *seat) {

@@ -35,6 +35,7 @@ type seat struct {
 
 	requests     int // since the last tick
 	newestSample wire.Tick
+	wrote        *entity // last, and so most likely next
 	reports      guard.Reports
 }
 

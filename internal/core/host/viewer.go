@@ -7,6 +7,7 @@ import (
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/due"
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/object"
 )
@@ -46,6 +47,8 @@ type viewer struct {
 
 	agenda *due.Heap[*viewer]
 	due    due.Entry[*viewer]
+
+	footprint *prefetch.List // of its tick
 }
 
 func (v *viewer) away() bool { return v.seat.member.Away }

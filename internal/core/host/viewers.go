@@ -7,6 +7,7 @@ import (
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/link"
 	"github.com/warren/warren/internal/core/proto/due"
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
@@ -24,7 +25,7 @@ type viewers struct {
 }
 
 func (vs *viewers) add(s *seat) *viewer {
-	v := &viewer{id: s.id, seat: s, account: s.account, agenda: &vs.agenda}
+	v := &viewer{id: s.id, seat: s, account: s.account, agenda: &vs.agenda, footprint: new(prefetch.List)}
 	vs.all = append(vs.all, v)
 	v.due.Value = v
 	vs.agenda.Set(&v.due, 0)

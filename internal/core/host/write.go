@@ -61,7 +61,11 @@ func (zs *zones) apply(now time.Duration, s *seat, r *replica.Replica, news repl
 	if r.Withdrawn {
 		w.news &^= replica.Despawned
 	}
-	e := zs.entities[r.ID]
+	e := s.wrote
+	if e == nil || e.ID != r.ID || e.Gone {
+		e = zs.entities[r.ID]
+		s.wrote = e
+	}
 	switch {
 	case r.Withdrawn && !r.Shared():
 		return

@@ -14,6 +14,7 @@ const (
 	sampleMemory  = 16
 	parcelMemory  = 96
 	recordMemory  = 24 // and likewise an entry of a roster
+	rosterMemory  = 40
 	lineMemory    = 16
 	stubMemory    = 24
 	changeMemory  = 48
@@ -88,7 +89,7 @@ func (in *receiver) named(handle uint32) *Replica {
 func (in *receiver) weigh(e *Replica) {
 	weight := replicaMemory + e.Audience.Memory() + e.State.Memory() + e.Private.Memory() + cap(e.Samples)*sampleMemory + 8*cap(e.codes) + schema.Part{Blobs: e.blobs}.Memory()
 	if in.memory += weight - e.weight; e.forgotten {
-		in.current.pinned += weight - e.weight
+		in.rosters.current.pinned += weight - e.weight
 	}
 	e.weight = weight
 }
@@ -98,12 +99,8 @@ func (in *receiver) forget(e *Replica) {
 	delete(in.replicas, e.Handle)
 	delete(in.discarded, e.Handle)
 	e.forgotten = true
-	oldest := in.current.seq
-	if in.rosters.Len() > 0 {
-		oldest = in.rosters.At(0).seq
-	}
-	if e.listedIn != 0 && e.listedIn >= oldest {
-		in.current.pinned += e.weight
+	if e.listedIn != 0 && e.listedIn >= in.rosters.oldest() {
+		in.rosters.current.pinned += e.weight
 	} else {
 		in.memory -= e.weight
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/warren/warren/internal/core/proto/ring"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -46,9 +45,7 @@ type receiver struct {
 	serving  wire.Epoch // the stay that they are for
 	story    story
 
-	current roster // of the packet being read
-	rosters ring.Queue[roster]
-	spare   []roster
+	rosters rosters
 	pupil   *pupil // nil until there has been motion
 	scratch schema.Part
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/prefetch"
+
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -215,4 +217,14 @@ func (e *Entity) update(part, to schema.Part, changedIn []uint32, firstBlob int)
 			part.Blobs[i], *in = blob, e.Version
 		}
 	}
+}
+
+// Footprint lists the entity, its last few samples and the place of its next.
+func (e *Entity) Footprint(l *prefetch.List) {
+	const few = 2
+	lanes, end := len(e.Kind.Motion.Lanes), int(e.Newest)&(len(e.marks)-1)+1
+	first := max(end-few, 0)
+	prefetch.Add(l, e)
+	prefetch.AddSlice(l, e.marks[first:end])
+	prefetch.AddSlice(l, e.codes[first*lanes:min(end+1, len(e.marks))*lanes])
 }

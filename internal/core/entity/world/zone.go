@@ -3,6 +3,7 @@ package world
 import (
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -198,6 +199,16 @@ func (z *Zone) Read(from uint64) []Change {
 
 // Moved lists the entities that moved in this tick. Some may be gone.
 func (z *Zone) Moved() (scoped, unscoped []*Entity) { return z.moved, z.movedUnscoped }
+
+// Footprint lists what its viewers read in a tick like this one.
+func (z *Zone) Footprint(l *prefetch.List) {
+	prefetch.AddSlice(l, z.slots)
+	prefetch.AddSlice(l, z.grid.buckets)
+	prefetch.AddSlice(l, z.moved)
+	for _, e := range z.moved[:min(len(z.moved), 16)] { // more would not fit
+		e.Footprint(l)
+	}
+}
 
 // Within appends the scoped entities that lie in r.
 func (z *Zone) Within(found []*Entity, r wire.Rect) []*Entity { return z.grid.within(found, r) }

@@ -1,6 +1,10 @@
 package link
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/warren/warren/internal/core/proto/prefetch"
+)
 
 const (
 	// A stream may always hold modest bytes that have come, so small messages never wait for memory.
@@ -73,5 +77,14 @@ func (l *Link) Close() {
 		for waiting := &l.out[s].waiting; waiting.Len() > 0; {
 			l.options.Keeper.Release(waiting.Pop())
 		}
+	}
+}
+
+// Footprint lists the memory that sending a packet uses, or else receiving one.
+func (l *Link) Footprint(list *prefetch.List, sending bool) {
+	prefetch.Add(list, l)
+	if l.flight.packets.Footprint(list); sending {
+		prefetch.AddSlice(list, l.w.Data())
+		prefetch.AddSlice(list, l.load.Data())
 	}
 }

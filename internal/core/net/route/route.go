@@ -16,6 +16,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
@@ -108,6 +109,9 @@ func NewServer(now time.Duration, paths Paths, keys wire.Keys, secret wire.Secre
 
 // OnDatagrams reports whether frames travel as datagrams.
 func (r *Route) OnDatagrams() bool { return r.open }
+
+// StreamedAt is when it last gave its stream a frame, or was made.
+func (r *Route) StreamedAt() time.Duration { return r.streamedAt }
 
 // Stats returns the counts.
 func (r *Route) Stats() Stats { return *r.stats }
@@ -259,5 +263,15 @@ func (r *Route) datagram(to netip.AddrPort, frame []byte, long bool) {
 	r.stats.BytesOut += uint64(len(r.buf) + datagramOverhead)
 	if r.paths.Datagram(to, r.buf); long {
 		r.buf = nil // a probe is as large as a datagram gets, and ten times most
+	}
+}
+
+// Footprint lists the memory that sending a datagram uses, or else receiving one.
+func (r *Route) Footprint(l *prefetch.List, sending bool) {
+	prefetch.Add(l, r)
+	prefetch.Add(l, r.stats)
+	if r.seal.Footprint(l, sending); sending {
+		prefetch.AddSlice(l, r.buf)
+		prefetch.AddOpaque(l, r.paths)
 	}
 }

@@ -25,13 +25,14 @@ func (h *Heap[T]) First() *Entry[T] {
 	if len(h.entries) == 0 {
 		return nil
 	}
-	return h.entries[0]
+	return h.entries[0].Entry
 }
 
 // Set adds an entry that is due at a time, or moves it there.
 func (h *Heap[T]) Set(e *Entry[T], at time.Duration) {
 	e.At = at
 	if e.Waiting() {
+		h.entries[e.place-1].at = at
 		heap.Fix(&h.entries, e.place-1)
 	} else {
 		heap.Push(&h.entries, e)
@@ -46,16 +47,27 @@ func (h *Heap[T]) Remove(e *Entry[T]) {
 }
 
 // Reorder must follow any change to At but by Set. It is quicker than a Set of every entry.
-func (h *Heap[T]) Reorder() { heap.Init(&h.entries) }
+func (h *Heap[T]) Reorder() {
+	for i := range h.entries {
+		h.entries[i].at = h.entries[i].At
+	}
+	heap.Init(&h.entries)
+}
 
 // entries implements heap.Interface.
-type entries[T any] []*Entry[T]
+type entries[T any] []slot[T]
+
+// A slot repeats its entry's time, so that finding a place reads no other entry's memory.
+type slot[T any] struct {
+	*Entry[T]
+	at time.Duration
+}
 
 func (es entries[T]) Len() int { return len(es) }
 
 func (es entries[T]) Less(i, j int) bool {
 	a, b := es[i], es[j]
-	return a.At < b.At || a.At == b.At && a.Rank < b.Rank
+	return a.at < b.at || a.at == b.at && a.Rank < b.Rank
 }
 
 func (es entries[T]) Swap(i, j int) {
@@ -65,13 +77,13 @@ func (es entries[T]) Swap(i, j int) {
 
 func (es *entries[T]) Push(x any) {
 	e := x.(*Entry[T])
-	*es = append(*es, e)
+	*es = append(*es, slot[T]{e, e.At})
 	e.place = len(*es)
 }
 
 func (es *entries[T]) Pop() any {
 	last := len(*es) - 1
-	e := (*es)[last]
-	e.place, (*es)[last], *es = 0, nil, (*es)[:last]
+	e := (*es)[last].Entry
+	e.place, (*es)[last], *es = 0, slot[T]{}, (*es)[:last]
 	return e
 }

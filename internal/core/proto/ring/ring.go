@@ -1,6 +1,8 @@
 // Package ring is a first-in, first-out queue that reuses its memory.
 package ring
 
+import "github.com/warren/warren/internal/core/proto/prefetch"
+
 // A queue of more than keep slots shrinks as it drains, so that one burst does not set a link's memory for good.
 const keep = 256
 
@@ -52,4 +54,14 @@ func Emptied[T any](s []T) []T {
 	}
 	clear(s)
 	return s[:0]
+}
+
+// Footprint lists a short queue's memory, or the head of a long one.
+func (q *Queue[T]) Footprint(l *prefetch.List) {
+	const short = 8
+	if len(q.slots) <= short {
+		prefetch.AddSlice(l, q.slots)
+	} else {
+		prefetch.AddSlice(l, q.slots[q.head:min(q.head+short/2, len(q.slots))])
+	}
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"github.com/warren/warren/internal/core/proto/prefetch"
 )
 
 // Keys seal one connection's datagrams. They are handed over on its stream.
@@ -126,4 +128,13 @@ func (s *Seal) Open(datagram []byte) ([]byte, error) {
 	}
 	*word |= bit
 	return frame, nil
+}
+
+// Footprint lists the seal, and its key for sending or else for receiving.
+func (s *Seal) Footprint(l *prefetch.List, sending bool) {
+	if prefetch.Add(l, s); sending {
+		prefetch.AddOpaque(l, s.out)
+	} else {
+		prefetch.AddOpaque(l, s.in)
+	}
 }
