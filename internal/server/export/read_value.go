@@ -18,12 +18,12 @@ import (
 
 // value reads a node, whose shape is nil if the definitions have no place for it.
 func (r *reader) value(s *tree.Shape) tree.Node {
-	first := r.next()
+	first := r.Next()
 	switch {
 	case first == nil:
 		return ""
 	case r.depth > schema.MaxDepth:
-		r.fail("values are nested deeper than the limit of %d", schema.MaxDepth)
+		r.Fail("values are nested deeper than the limit of %d", schema.MaxDepth)
 		return ""
 	}
 	r.depth++
@@ -32,20 +32,19 @@ func (r *reader) value(s *tree.Shape) tree.Node {
 	case first == json.Delim('{') && r.atMark():
 		return r.marked(first, s)
 	case s == nil:
-		r.fail("the definitions have nothing by this name here; check its spelling, or mark it as in {%q: …}", markPrefix+"integer")
+		r.Fail("the definitions have nothing by this name here; check its spelling, or mark it as in {%q: …}", markPrefix+"integer")
 		return ""
 	}
 	n, err := r.plain(first, s)
 	if err != nil {
-		r.fail("%s", wire.Text(err))
+		r.Fail("%s", wire.Text(err))
 	}
 	return n
 }
 
 // atMark reports whether the next key is a mark.
 func (r *reader) atMark() bool {
-	ahead := bytes.TrimLeft(r.text[r.decoder.InputOffset():], " \t\r\n")
-	return bytes.HasPrefix(ahead, []byte(`"`+markPrefix))
+	return bytes.HasPrefix(r.Ahead(), []byte(`"`+markPrefix))
 }
 
 // plain reads a value that must be one that its shape can hold.
@@ -90,17 +89,17 @@ func rounded(floats []float64, s *tree.Shape) (tree.Node, error) {
 func (r *reader) marked(first json.Token, s *tree.Shape) (n tree.Node) {
 	r.markedRoot = r.markedRoot || r.depth == 1
 	keys := 0
-	r.entries(first, func(key string) {
+	r.Entries(first, func(key string) {
 		if keys++; keys > 1 {
-			r.fail("a marked value has only its mark")
+			r.Fail("a marked value has only its mark")
 		}
 		for m, name := range marks {
 			if key == markPrefix+name {
-				n = r.body(r.next(), s, m)
+				n = r.body(r.Next(), s, m)
 				return
 			}
 		}
-		r.fail("after %q must come one of: %s", markPrefix, strings.Join(slices.Sorted(maps.Values(marks)), ", "))
+		r.Fail("after %q must come one of: %s", markPrefix, strings.Join(slices.Sorted(maps.Values(marks)), ", "))
 	})
 	return n
 }
@@ -111,10 +110,10 @@ func (r *reader) body(first json.Token, s *tree.Shape, m mark) tree.Node {
 	case m.base64:
 		text, ok := first.(string)
 		data, err := base64.StdEncoding.DecodeString(text)
-		r.want(ok && err == nil, "bytes in base64", first)
+		r.Want(ok && err == nil, "bytes in base64", first)
 		return tree.NewText(k, string(data))
 	case k == tree.Bool:
-		if r.want(first == true || first == false, "true or false", first); first == true {
+		if r.Want(first == true || first == false, "true or false", first); first == true {
 			return tree.True
 		}
 		return ""
@@ -122,13 +121,13 @@ func (r *reader) body(first json.Token, s *tree.Shape, m mark) tree.Node {
 		return r.integer(first, k)
 	case k == tree.String:
 		text, ok := first.(string)
-		r.want(ok, "text in quotes", first)
+		r.Want(ok, "text in quotes", first)
 		return tree.NewText(k, text)
 	case k == tree.Struct:
 		return r.fields(first, s)
 	case k == tree.Array || k == tree.Slice:
 		var elems []tree.Node
-		r.elements(first, func() { elems = append(elems, r.value(elemOf(s, k))) })
+		r.Elements(first, func() { elems = append(elems, r.value(elemOf(s, k))) })
 		return tree.NewList(k, elems)
 	}
 	return tree.NewFloats(m.kind, r.floats(first, m.kind.Floats())...)
@@ -150,14 +149,14 @@ func (r *reader) integer(token json.Token, k tree.Kind) tree.Node {
 	}
 	if k == tree.Rotation {
 		v, err := strconv.ParseUint(text, 10, 32)
-		r.want(err == nil, "a whole number of 32 bits", token)
+		r.Want(err == nil, "a whole number of 32 bits", token)
 		return tree.NewInt(k, v, false)
 	}
 	if v, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return tree.NewInt(k, uint64(v), v < 0)
 	}
 	v, err := strconv.ParseUint(text, 10, 64)
-	r.want(err == nil, "a whole number of up to 64 bits, in plain digits", token)
+	r.Want(err == nil, "a whole number of up to 64 bits, in plain digits", token)
 	return tree.NewInt(k, v, false)
 }
 
@@ -166,16 +165,16 @@ func (r *reader) floats(first json.Token, count int) []float64 {
 	var floats []float64
 	read := func(token json.Token) {
 		v, err := strconv.ParseFloat(digits(token), 64)
-		r.want(err == nil && !math.IsNaN(v), "a number that a float64 can hold", token)
+		r.Want(err == nil && !math.IsNaN(v), "a number that a float64 can hold", token)
 		floats = append(floats, v)
 	}
 	if count == 1 {
 		read(first)
 	} else {
-		r.elements(first, func() { read(r.next()) })
+		r.Elements(first, func() { read(r.Next()) })
 	}
 	if len(floats) != count {
-		r.fail("there must be %d numbers here, not %d", count, len(floats))
+		r.Fail("there must be %d numbers here, not %d", count, len(floats))
 		return make([]float64, count)
 	}
 	return floats
@@ -183,9 +182,9 @@ func (r *reader) floats(first json.Token, count int) []float64 {
 
 func (r *reader) fields(first json.Token, s *tree.Shape) tree.Node {
 	var fields []tree.Field
-	r.entries(first, func(name string) {
+	r.Entries(first, func(name string) {
 		if err := schema.CheckFieldName(name); err != nil {
-			r.fail("a field's name %v", err)
+			r.Fail("a field's name %v", err)
 		}
 		fields = append(fields, tree.Field{Name: name, Value: r.value(s.Field(name))})
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/object"
 	"github.com/warren/warren/internal/core/room/player"
+	"github.com/warren/warren/internal/jsonscan"
 )
 
 // saveScope has a player's objects. A pack does not say whose it was, so any ID serves.
@@ -69,14 +70,14 @@ func ReadSave(file []byte, game string, old player.Save) (player.Save, error) {
 		r.top("warren data players export", []string{"trusted", "objects", "definitions"}, func(key string) {
 			switch key {
 			case "trusted":
-				token := r.next()
+				token := r.Next()
 				trusted, ok := token.(bool)
-				r.want(ok, "true or false", token)
+				r.Want(ok, "true or false", token)
 				save.Trusted = save.Trusted || trusted
 			case "objects":
 				r.scope(saveScope)
 			default:
-				r.decode(new(json.RawMessage))
+				r.Decode(new(json.RawMessage))
 			}
 		})
 	})
@@ -97,30 +98,30 @@ func ReadSave(file []byte, game string, old player.Save) (player.Save, error) {
 
 // readDefinitions looks ahead for a file's, since a tool may have put its keys in any order.
 func readDefinitions(file []byte, game string) (*schema.Schema, error) {
-	r, err := newScanner(file)
+	r, err := jsonscan.New(file)
 	if err != nil {
 		return nil, err
 	}
 	g, found := schema.Game{Name: game}, false
-	r.entries(r.next(), func(key string) {
+	r.Entries(r.Next(), func(key string) {
 		if key != "definitions" {
-			r.decode(new(json.RawMessage))
+			r.Decode(new(json.RawMessage))
 			return
 		}
 		found = true
-		r.elements(r.next(), func() {
+		r.Elements(r.Next(), func() {
 			var def schema.ObjectDef
-			if r.decode(&def); def.Reach != schema.PerPlayer {
-				r.fail("a player's save has only types of reach %d, which is PerPlayer", schema.PerPlayer)
+			if r.Decode(&def); def.Reach != schema.PerPlayer {
+				r.Fail("a player's save has only types of reach %d, which is PerPlayer", schema.PerPlayer)
 			}
 			g.Objects = append(g.Objects, def)
 		})
 	})
 	if !found {
-		r.fail(`the file has no "definitions"; start from what warren data players export writes`)
+		r.Fail(`the file has no "definitions"; start from what warren data players export writes`)
 	}
-	if r.err != nil {
-		return nil, r.err
+	if r.Err() != nil {
+		return nil, r.Err()
 	}
 	s, err := schema.Compile(g)
 	if err != nil {

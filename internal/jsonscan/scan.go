@@ -1,4 +1,7 @@
-package export
+// Package jsonscan reads JSON files that people may have edited, and says on which line and under which keys a fault lies.
+//
+// It owns encodings, syntax and keys that are given twice. What the values mean is left to its callers.
+package jsonscan
 
 import (
 	"bytes"
@@ -14,20 +17,21 @@ import (
 	"github.com/warren/warren/internal/core/proto/schema"
 )
 
-// A scanner gives the tokens of valid JSON, and knows where it is. After its first error it gives only nulls.
-type scanner struct {
+// A Scanner gives the tokens of valid JSON, and knows where it is. After its first error it gives only nulls.
+type Scanner struct {
 	text    []byte
 	decoder *json.Decoder
 	path    []string // each with the dot or brackets that join it to the last
 	err     error
 }
 
-func newScanner(file []byte) (*scanner, error) {
+// New checks that a file is JSON, in UTF-8 or with a byte order mark.
+func New(file []byte) (*Scanner, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if err != nil {
 		return nil, err
 	}
-	s := &scanner{text: text, decoder: json.NewDecoder(bytes.NewReader(text))}
+	s := &Scanner{text: text, decoder: json.NewDecoder(bytes.NewReader(text))}
 	s.decoder.UseNumber()
 	s.decoder.DisallowUnknownFields()
 	// Package json would put U+FFFD in place of what is not UTF-8, and so change a name without a word.
@@ -42,10 +46,10 @@ func newScanner(file []byte) (*scanner, error) {
 	return s, nil
 }
 
-func (s *scanner) line(offset int64) int { return 1 + bytes.Count(s.text[:offset], []byte("\n")) }
+func (s *Scanner) line(offset int64) int { return 1 + bytes.Count(s.text[:offset], []byte("\n")) }
 
-// fail records what is wrong with the last token, unless something was wrong before.
-func (s *scanner) fail(format string, args ...any) {
+// Fail records what is wrong with the last token, unless something was wrong before.
+func (s *Scanner) Fail(format string, args ...any) {
 	if s.err != nil {
 		return
 	}
@@ -56,25 +60,32 @@ func (s *scanner) fail(format string, args ...any) {
 	s.err = fmt.Errorf("%s: %s", place, fmt.Sprintf(format, args...))
 }
 
-func (s *scanner) next() (token json.Token) {
+// Err is the first error.
+func (s *Scanner) Err() error { return s.err }
+
+// Ahead is the text from the next token on.
+func (s *Scanner) Ahead() []byte { return bytes.TrimLeft(s.text[s.decoder.InputOffset():], " \t\r\n") }
+
+// Next returns the next token. A number is a json.Number.
+func (s *Scanner) Next() (token json.Token) {
 	if s.err == nil {
 		token, s.err = s.decoder.Token()
 	}
 	return token
 }
 
-// decode reads the next value whole.
-func (s *scanner) decode(into any) {
+// Decode reads the next value whole.
+func (s *Scanner) Decode(into any) {
 	if s.err != nil {
 		return
 	}
 	if err := s.decoder.Decode(into); err != nil {
-		s.fail("%s", strings.TrimPrefix(err.Error(), "json: "))
+		s.Fail("%s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 }
 
-// want fails unless ok, saying what should have been in a token's place.
-func (s *scanner) want(ok bool, what string, token json.Token) bool {
+// Want fails unless ok, saying what should have been in a token's place.
+func (s *Scanner) Want(ok bool, what string, token json.Token) bool {
 	if ok {
 		return true
 	}
@@ -85,32 +96,32 @@ func (s *scanner) want(ok bool, what string, token json.Token) bool {
 	case string:
 		got = fmt.Sprintf("%.40q", token)
 	}
-	s.fail("there must be %s here, not %s", what, got)
+	s.Fail("there must be %s here, not %s", what, got)
 	return false
 }
 
-// entries calls f to read the value of each key of an object, whose first token is given.
-func (s *scanner) entries(first json.Token, f func(key string)) {
-	if !s.want(first == json.Delim('{'), "an object in { }", first) {
+// Entries calls f to read the value of each key of an object, whose first token is given.
+func (s *Scanner) Entries(first json.Token, f func(key string)) {
+	if !s.Want(first == json.Delim('{'), "an object in { }", first) {
 		return
 	}
 	seen := map[string]string{}
 	for s.err == nil && s.decoder.More() {
-		key, _ := s.next().(string)
+		key, _ := s.Next().(string)
 		s.path = append(s.path, "."+key)
 		if earlier, twice := seen[schema.Fold(key)]; twice {
-			s.fail("%q is already there; give it once", earlier)
+			s.Fail("%q is already there; give it once", earlier)
 		}
 		seen[schema.Fold(key)] = key
 		f(key)
 		s.path = s.path[:len(s.path)-1]
 	}
-	s.next()
+	s.Next()
 }
 
-// elements calls f to read each element of a list, whose first token is given.
-func (s *scanner) elements(first json.Token, f func()) {
-	if !s.want(first == json.Delim('['), "a list in [ ]", first) {
+// Elements calls f to read each element of a list, whose first token is given.
+func (s *Scanner) Elements(first json.Token, f func()) {
+	if !s.Want(first == json.Delim('['), "a list in [ ]", first) {
 		return
 	}
 	for i := 0; s.err == nil && s.decoder.More(); i++ {
@@ -118,5 +129,5 @@ func (s *scanner) elements(first json.Token, f func()) {
 		f()
 		s.path = s.path[:len(s.path)-1]
 	}
-	s.next()
+	s.Next()
 }
