@@ -25,6 +25,9 @@ func NewGame(name string) *Game {
 // Err reports the first bad definition, naming its type and field. Join reports it too.
 func (g *Game) Err() error { return define.Of(g).Err() }
 
+// Definitions returns the game's as a file, for the commands "warren generate" and "warren diff". It fails as Err does.
+func (g *Game) Definitions() ([]byte, error) { return define.Of(g).File() }
+
 // A definition is what a Kind, an Event and Objects have in common.
 type definition struct {
 	game *Game

@@ -19,6 +19,7 @@ static const char *const tag_names[TAG_COUNT] = {"name",  "min",    "max",      
 /* Each tag's value, or for a flag its name, or null. */
 typedef struct {
 	const char *of[TAG_COUNT];
+	const char *member; /* that they are on, or null for an element */
 } tags;
 
 /* Returns the first of a field's roles, or null. A position may also be called motion. */
@@ -134,7 +135,7 @@ static const char *leaf_type(wr_shape *s) {
 
 /* Writes a field as far as the count of its parts. */
 static int32_t put_field(definer *d, const char *path, const char *type, tags t, uint64_t length) {
-	const char *texts[] = {t.of[NAME], type, role_of(&t), t.of[MIN], t.of[MAX], t.of[STEP], t.of[PLANE], t.of[SPEED]};
+	const char *texts[] = {t.of[NAME], type, role_of(&t), t.of[MIN], t.of[MAX], t.of[STEP], t.of[PLANE], t.of[SPEED], t.member, NULL};
 	for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) put_text(d->out, texts[i]);
 	uint64_t bits;
 	WR_TRY(take_count(path, &t, BITS, &bits));
@@ -183,7 +184,8 @@ static int32_t define_fields(definer *d, setting at, const warren_field *fields,
 		tags t;
 		WR_TRY(parse_tags(d, inside.path, fields[i].tags, &t));
 		if (t.of[BARE]) return refuse(inside.path, "bare is for the only field of a struct in an array or list");
-		if (!t.of[NAME]) t.of[NAME] = fields[i].name;
+		t.member = fields[i].name;
+		if (!t.of[NAME]) t.of[NAME] = t.member;
 		WR_TRY(define_field(d, inside, &fields[i], t, &s->parts[i]));
 	}
 	return WARREN_OK;
@@ -204,7 +206,7 @@ static int32_t define_elements(definer *d, setting at, const warren_field *f, ta
 		return WARREN_OK;
 	}
 	if (list) WR_TRY(take_length(at.path, &t, s->length, &length));
-	tags own = {0};
+	tags own = {.member = t.member};
 	static const int owns[] = {NAME, MOTION, POSITION, HANDOVER, PRIVATE, PRESS, PLANE, SPEED};
 	for (size_t i = 0; i < sizeof owns / sizeof *owns; i++) {
 		own.of[owns[i]] = t.of[owns[i]];

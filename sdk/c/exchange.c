@@ -29,6 +29,7 @@ static int32_t take(wr_room *r, wr_span in, bool *paused) {
 		if (tag == TAG_WORKING) return wr_fail(WARREN_PENDING, "warren: the server has yet to answer");
 		if (tag >= FIRST_NOTICE && tag < FIRST_ENDING) r->catching_up = get_u32(&in);
 		if (tag == TAG_PAUSED) *paused = true;
+		else if (tag == TAG_DEFINITIONS) r->definitions = get_definitions_record(&in).file;
 		else if (tag == TAG_LISTINGS) wr_keep_listings(r, get_listings_record(&in).rooms);
 		else if (!dispatch(r, tag, &in)) return wr_fail(WARREN_ERR_FAILED, "warren: the core sent the unknown tag %u", tag);
 	}

@@ -6,6 +6,7 @@
 
 enum {
 	OP_DEFINE,
+	OP_DESCRIBE,
 	OP_JOIN,
 	OP_LIST,
 	OP_CLOSE,
@@ -116,6 +117,7 @@ enum {
 	TAG_SAVE,
 	TAG_PAUSED,
 	TAG_WORKING,
+	TAG_DEFINITIONS,
 	TAG_LISTINGS,
 	FIRST_NOTICE = TAG_PRESENCE,
 	FIRST_ENDING = TAG_PAUSED,
@@ -165,6 +167,11 @@ static inline void put_list_options(wr_buffer *out, const warren_query *v) {
 /* Compiles a game, laid out as bind's readGame says. The reply has its handle. */
 static inline wr_buffer *begin_define(wr_room *r) {
 	return wr_begin(r, OP_DEFINE);
+}
+
+/* The reply has definitions. */
+static inline wr_buffer *begin_describe(wr_room *r) {
+	return wr_begin(r, OP_DESCRIBE);
 }
 
 /* The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined. */
@@ -1367,6 +1374,17 @@ static inline wr_load_record get_load_record(wr_span *in) {
 	wr_load_record v;
 	v.turn = get_u64(in);
 	v.snapshot = get_bytes(in);
+	return v;
+}
+
+/* The game's, as they are saved. */
+typedef struct {
+	wr_span file;
+} wr_definitions_record;
+
+static inline wr_definitions_record get_definitions_record(wr_span *in) {
+	wr_definitions_record v;
+	v.file = get_bytes(in);
 	return v;
 }
 

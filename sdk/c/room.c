@@ -49,6 +49,27 @@ wr_room *wr_open_beside(const wr_room *other) {
 	return r;
 }
 
+static int32_t describe(wr_room *r, const warren_game *game, char *text, size_t capacity, size_t *size) {
+	WR_TRY(wr_open(r, game));
+	begin_describe(r);
+	WR_TRY(wr_ask(r));
+	*size = r->definitions.size;
+	if (*size >= capacity) return wr_fail(WARREN_ERR_SHORT, "warren: the definitions take %u bytes and a zero", (unsigned)*size);
+	memcpy(text, r->definitions.data, *size);
+	text[*size] = 0;
+	return WARREN_OK;
+}
+
+int32_t warren_get_definitions(const warren_game *game, char *text, size_t capacity, size_t *size) {
+	WR_NEED(size);
+	*size = 0;
+	WR_NEED_SOME(text, capacity);
+	wr_room *r = wr_zeroed(1, sizeof *r);
+	int32_t code = describe(r, game, text, capacity, size);
+	destroy(&r->held);
+	return code;
+}
+
 /* Gives out a handle if the core has started work. */
 static int32_t open_handle(wr_room *r, int32_t code, const wr_sort *sort, uint64_t *handle) {
 	if (code != WARREN_PENDING) {

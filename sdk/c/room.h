@@ -75,7 +75,7 @@ struct wr_room {
 	wr_stats_record stats;
 	double moment;
 	wr_past_record past;
-	wr_span party_of;
+	wr_span party_of, definitions;
 	wr_frame_record frame;
 };
 

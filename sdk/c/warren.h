@@ -202,6 +202,10 @@ typedef struct warren_game {
 	size_t stepper_count;
 } warren_game;
 
+/* Checks a game, and writes it as a file for the commands "warren generate" and "warren diff". *size is the text's length,
+ * without the zero that ends it. Unless capacity is more than that, nothing is written and the result is WARREN_ERR_SHORT. */
+WARREN_API int32_t warren_get_definitions(const warren_game *game, char *text, size_t capacity, size_t *size);
+
 /* ---- Notices ---- */
 
 typedef uint64_t warren_room;      /* a handle; never 0 */

@@ -11,6 +11,7 @@ import (
 
 // A game is compiled definitions, in the host's order.
 type game struct {
+	declared *schema.Game
 	schema   *schema.Schema
 	kinds    []*kind
 	events   []*message
@@ -78,9 +79,9 @@ type rules struct {
 //	input   = name, its kind's name, i64 steps in a second, i64 milliseconds of rewind, fields
 //	stepped = a kind's name
 //	fields  = count, field…
-//	field   = name, type, role, min, max, step, plane, speed, angle, i64 bits, i64 length, fields
+//	field   = name, type, role, min, max, step, plane, speed, its source's name and type, angle, i64 bits, i64 length, fields
 //
-// The first eight of a field are text, as in package schema. An array or slice has its element as its one field.
+// The first ten of a field are text, as in package schema. An array or slice has its element as its one field.
 func readGame(in *reader) (*game, error) {
 	def := schema.Game{Name: in.text()}
 	for n := in.count(); in.next(&n); {
@@ -129,7 +130,8 @@ func readFields(in *reader, depth int) (list []schema.Field) {
 		f := schema.Field{
 			Name: in.text(), Type: schema.Type(in.text()), Role: schema.Role(in.text()),
 			Min: schema.Number(in.text()), Max: schema.Number(in.text()), Step: schema.Number(in.text()),
-			Plane: schema.Plane(in.text()), Speed: schema.Number(in.text()), Angle: in.bool(), Bits: in.int(), Len: in.int(),
+			Plane: schema.Plane(in.text()), Speed: schema.Number(in.text()), Source: &schema.Source{Name: in.text(), Type: in.text()},
+			Angle: in.bool(), Bits: in.int(), Len: in.int(),
 		}
 		if depth > schema.MaxDepth {
 			in.fail(wire.Errorf(wire.ErrSchema, "field %q is nested deeper than the limit of %d", cmp.Or(f.Name, "[]"), schema.MaxDepth))
@@ -148,7 +150,7 @@ func structOf(fields []schema.Field) *schema.Field {
 
 func bindGame(def *schema.Game, s *schema.Schema) *game {
 	g := &game{
-		schema: s, rules: make([]*rules, len(def.Rules)),
+		declared: def, schema: s, rules: make([]*rules, len(def.Rules)),
 		kinds: make([]*kind, len(s.Kinds)), kindAt: make([]*kind, len(s.Kinds)),
 		objects: make([]*objects, len(s.Objects)), objectsAt: make([]*objects, len(s.Objects)),
 		requests: make([]*question, len(s.Requests)), requestAt: make([]*question, len(s.Events)),

@@ -69,7 +69,7 @@ func pack(args ...any) []byte {
 func fields(list ...schema.Field) []any {
 	args := []any{len(list)}
 	for _, f := range list {
-		args = append(args, f.Name, string(f.Type), string(f.Role), string(f.Min), string(f.Max), string(f.Step), "", "",
+		args = append(args, f.Name, string(f.Type), string(f.Role), string(f.Min), string(f.Max), string(f.Step), "", "", "", "",
 			f.Angle, int64(f.Bits), int64(f.Len), fields(f.Fields...))
 	}
 	return args

@@ -16,6 +16,7 @@ type op uint32
 
 const (
 	opDefine op = iota
+	opDescribe
 	opJoin
 	opList
 	opClose
@@ -133,6 +134,7 @@ const (
 	tagSave
 	tagPaused
 	tagWorking
+	tagDefinitions
 	tagListings
 )
 
@@ -222,6 +224,10 @@ func (s *Session) call(o op, handle uint32, in *reader) error {
 	case opDefine:
 		if in.err == nil {
 			return s.define(in)
+		}
+	case opDescribe:
+		if in.end() == nil {
+			return s.describe(handle)
 		}
 	case opJoin:
 		if url, process, options := in.text(), in.u32(), readJoinOptions(in); in.end() == nil {
@@ -664,6 +670,11 @@ func writeFrame(w *writer, next time.Duration, stop bool) {
 func writeWarning(w *writer, text string) {
 	w.tag(tagWarning)
 	w.text(text)
+}
+
+func writeDefinitions(w *writer, file string) {
+	w.tag(tagDefinitions)
+	w.text(file)
 }
 
 func writeListings(w *writer, rooms []wire.Listing) {

@@ -95,6 +95,15 @@ func (s *Session) define(in *reader) error {
 	return err
 }
 
+func (s *Session) describe(game uint32) error {
+	g := s.games[game]
+	if g == nil {
+		return badHandle(game)
+	}
+	writeDefinitions(&s.records, string(g.declared.File()))
+	return nil
+}
+
 func (s *Session) close(handle uint32) error {
 	if r := s.rooms[handle]; r != nil {
 		delete(s.rooms, handle)

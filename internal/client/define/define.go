@@ -42,6 +42,16 @@ func (g *Game) Err() error {
 	return g.compile()
 }
 
+// File returns the definitions so far, as they are saved.
+func (g *Game) File() ([]byte, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if err := g.compile(); err != nil {
+		return nil, err
+	}
+	return g.data.File(), nil
+}
+
 func (g *Game) compile() (err error) {
 	if g.err != nil || g.compiled != nil {
 		return g.err

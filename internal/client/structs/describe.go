@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/warren/warren/bitpack"
 	"github.com/warren/warren/internal/core/proto/schema"
@@ -31,6 +32,30 @@ func (s Shapes) of(t reflect.Type) schema.Type {
 		return schema.Rect
 	}
 	return ""
+}
+
+// libraryTypes gives what a file of definitions calls Warren's other types, by their place in its module.
+var libraryTypes = map[string]string{
+	".MemberID": "memberId", ".EntityID": "entityId", "/orders.UnitID": "unitId", "/orders.Units": "units",
+	".ZoneID": "zoneId", "/fixed.Num": "fixed", "/fixed.Vec2": "fixedVec2",
+}
+
+// source returns the nameless Source of a field of type t.
+func (s Shapes) source(t reflect.Type) *schema.Source {
+	var library string
+	if s.Vec2 != nil {
+		library = libraryTypes[strings.TrimPrefix(t.PkgPath()+"."+t.Name(), s.Vec2.PkgPath())]
+	}
+	switch {
+	case library != "":
+		return &schema.Source{Type: schema.Library + library}
+	case isToken(t) || t.Kind() == reflect.Struct && s.of(t) == "":
+		name, _, _ := strings.Cut(t.Name(), "[") // and its type arguments
+		return &schema.Source{Type: name}
+	case t.Kind() == reflect.Int:
+		return &schema.Source{Type: schema.Library + "int"}
+	}
+	return new(schema.Source)
 }
 
 // tokenField names the one field of a type that is itself a token.
@@ -61,7 +86,7 @@ func isHalfToken(t reflect.Type) bool {
 // name. An error is an ErrSchema that names the field.
 func Describe(name string, t reflect.Type, s Shapes) ([]schema.Field, error) {
 	if isToken(t) {
-		return []schema.Field{{Name: tokenField, Type: schema.Token}}, nil
+		return []schema.Field{{Name: tokenField, Type: schema.Token, Source: s.source(t)}}, nil
 	}
 	if t.Kind() != reflect.Struct {
 		return nil, refuse(name, "type %s is not a struct or a bitpack.Token", t)
@@ -104,6 +129,8 @@ func (d *describer) fields(path string, t reflect.Type) (fields []schema.Field, 
 			return nil, err
 		}
 		f.Name, f.Role, f.Plane, f.Speed = tag.name, tag.role, tag.plane, tag.speed
+		f.Source = d.shapes.source(sf.Type)
+		f.Source.Name = sf.Name
 		fields = append(fields, f)
 	}
 	return fields, nil
@@ -115,6 +142,8 @@ func (d *describer) field(path string, t reflect.Type, tag tag) (f schema.Field,
 		return f, refuse(path, "the type has more than the limit of %d fields in all", schema.MaxNodes)
 	}
 	switch kind := t.Kind(); {
+	case tag.each != nil && (isToken(t) || kind != reflect.Array && kind != reflect.Slice):
+		return f, refuse(path, "each is for arrays and slices, not for type %s", t)
 	case isToken(t):
 		return tag.on(schema.Token), nil
 	case d.shapes.of(t) != "":
@@ -158,7 +187,16 @@ func (d *describer) container(path string, t reflect.Type, tag tag) (f schema.Fi
 			return f, refuse(path, "%v", err)
 		}
 	}
+	if tag.each != nil {
+		if tag.ranged() {
+			return f, refuse(path, "with each, all the tags for the elements go after it")
+		}
+		tag = *tag.each
+	}
 	elem, err := d.field(path+"[]", t.Elem(), tag)
-	f.Elem = &elem
+	f.Elem, elem.Source = &elem, d.shapes.source(t.Elem())
+	if f.IsBytes() && elem.Type != schema.Uint8 {
+		return f, refuse(path, "a slice of numbers from 0 to 255 travels as bytes; make it a []byte")
+	}
 	return f, err
 }

@@ -84,6 +84,11 @@ func TestBadFieldsAreRefusedByName(t *testing.T) {
 		{"", "min=1", "only max"},
 		{"", "max=-1", "above zero"},
 		{[]int{}, "min=1", "only max"},
+		{0, "each,min=1", "each is for arrays and slices"},
+		{[]int{}, "each,each", "each is for arrays and slices"},
+		{[]int{}, "each,motion", "goes before each"},
+		{[]float64{}, "step=1,each,min=0", "go after it"},
+		{[]int{}, "each,min=0,max=255", "[]byte"},
 		{[0]int{}, "", "a length of 0"},
 		{moving{}, "handover", "motion contradicts the handover"},
 		{[]moving{}, "", "not for those of a slice's elements"},
@@ -120,8 +125,15 @@ func TestTagsBecomeDefinitions(t *testing.T) {
 		{float32(0), "handover,angle,bits=9", schema.Field{Name: "A", Type: schema.Float32, Role: schema.Handover, Angle: true, Bits: 9}},
 		{[]Vec2{}, "max=3,step=1/8", schema.Field{Name: "A", Type: schema.Slice, Len: 3, Elem: &schema.Field{Type: schema.Vec2, Step: "1/8"}}},
 		{[2]int{}, "min=1,max=6", schema.Field{Name: "A", Type: schema.Array, Len: 2, Elem: &schema.Field{Type: schema.Int64, Min: "1", Max: "6"}}},
+		{[]int{}, "max=3,each,min=1,max=6", schema.Field{Name: "A", Type: schema.Slice, Len: 3, Elem: &schema.Field{Type: schema.Int64, Min: "1", Max: "6"}}},
 	} {
-		if got, err := Describe("orc", tagged(c.v, c.tag), shapes); err != nil || !reflect.DeepEqual(got, []schema.Field{c.want}) {
+		got, err := Describe("orc", tagged(c.v, c.tag), shapes)
+		for i := range got {
+			for f := &got[i]; f != nil; f = f.Elem {
+				f.Source = nil
+			}
+		}
+		if err != nil || !reflect.DeepEqual(got, []schema.Field{c.want}) {
 			t.Errorf("%q gave %+v with error %v, want %+v", c.tag, got, err, c.want)
 		}
 	}

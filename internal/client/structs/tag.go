@@ -23,10 +23,12 @@ type tag struct {
 	min, max, step schema.Number
 	angle          bool
 	bits           int
+
+	each *tag // the ranges and lengths of the elements, if it sets them apart
 }
 
 var (
-	flags    = []string{"angle", "motion", "position", "handover", "private", "press"}
+	flags    = []string{"angle", "motion", "position", "handover", "private", "press", "each"}
 	settings = []string{"min", "max", "step", "bits", "plane", "speed", "name"}
 )
 
@@ -40,6 +42,7 @@ func parseTag(sf reflect.StructField) (t tag, err error) {
 		return t, nil
 	}
 	var seen []string
+	level := &t // or that of the last each
 	for option := range strings.SplitSeq(text, ",") {
 		key, value, valued := strings.Cut(option, "=")
 		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
@@ -56,7 +59,18 @@ func parseTag(sf reflect.StructField) (t tag, err error) {
 			return t, fmt.Errorf("the tag %s= needs a value", key)
 		}
 		seen = append(seen, key)
-		if err := t.set(key, value); err != nil {
+		switch key {
+		case "each":
+			level.each = new(tag)
+			level, seen = level.each, nil
+		case "min", "max", "step", "angle", "bits":
+			err = level.set(key, value)
+		default:
+			if err = t.set(key, value); level != &t {
+				err = fmt.Errorf("the tag %s is for the whole field, so it goes before each", key)
+			}
+		}
+		if err != nil {
 			return t, err
 		}
 	}
@@ -104,7 +118,7 @@ func positive(key, value string) (int, error) {
 // takeLength uses up max= as the greatest length of a string or slice.
 func (t *tag) takeLength() (int, error) {
 	if t.min != "" {
-		return 0, errors.New("min is for numbers and vectors; on a string or slice there is only max, its greatest length")
+		return 0, errors.New("min is for numbers and vectors; on a string or slice there is only max, its greatest length, and the tags for its elements go after each")
 	}
 	text := string(t.max)
 	if t.max = ""; text == "" {
@@ -112,6 +126,9 @@ func (t *tag) takeLength() (int, error) {
 	}
 	return positive("max", text)
 }
+
+// ranged reports whether the tag has something to pass on to numbers.
+func (t *tag) ranged() bool { return t.min+t.max+t.step != "" || t.angle || t.bits != 0 }
 
 // on returns a nameless field of the given type with the tag's ranges.
 func (t *tag) on(of schema.Type) schema.Field {

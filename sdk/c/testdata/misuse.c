@@ -129,6 +129,15 @@ static void bad_joins(void) {
 	FAILS(warren_join(&game, "offline:", &(warren_options){.label_count = 1}, &room), WARREN_ERR_NULL, "labels");
 	FAILS(warren_join(&game, "offline:", &(warren_options){.labels = &unnamed, .label_count = 1}, &room), WARREN_ERR_NULL, "key");
 	FAILS(warren_join(&game, "offline:", &(warren_options){.lag = NAN}, &room), WARREN_ERR_RANGE, "NaN");
+	FAILS(warren_get_definitions(NULL, NULL, 0, &count), WARREN_ERR_NULL, "game");
+	FAILS(warren_get_definitions(&game, NULL, 1, &count), WARREN_ERR_NULL, "text");
+	FAILS(warren_get_definitions(&game, NULL, 0, NULL), WARREN_ERR_NULL, "size");
+	FAILS(warren_get_definitions(&game, NULL, 0, &count), WARREN_ERR_SHORT, "and a zero");
+	char *file = malloc(count + 1);
+	FAILS(warren_get_definitions(&game, file, count, &count), WARREN_ERR_SHORT, "and a zero");
+	OK(warren_get_definitions(&game, file, count + 1, &count));
+	CHECK(strlen(file) == count && strstr(file, "{\"name\": \"turn\", \"type\": \"quat\", \"role\": \"motion\"}"));
+	free(file);
 	FAILS(warren_list(NULL, "offline:", NULL, &room), WARREN_ERR_NULL, "game");
 	FAILS(warren_list(&game, NULL, NULL, &room), WARREN_ERR_NULL, "url");
 	FAILS(warren_list(&game, "offline:", NULL, NULL), WARREN_ERR_NULL, "lobby");

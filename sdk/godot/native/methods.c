@@ -97,8 +97,17 @@ METHOD(define) {
 	return define(s, arg(c, 0));
 }
 
-/* Gives what is wrong with the definitions. The library judges them before it misses the URL. */
-METHOD(check) { return give_back(c, gd_string(warren_join(&s->game, NULL, NULL, &(warren_room){0}) == WARREN_ERR_NULL ? "" : warren_message())); }
+/* Gives what is wrong with the definitions. */
+METHOD(check) { return give_back(c, gd_string(warren_get_definitions(&s->game, NULL, 0, &(size_t){0}) == WARREN_ERR_SHORT ? "" : warren_message())); }
+
+METHOD(get_definitions) {
+	size_t size;
+	const int32_t code = warren_get_definitions(&s->game, NULL, 0, &size);
+	if (code != WARREN_ERR_SHORT) return code;
+	char *file = take(&c->memory, 1, size + 1);
+	TRY(warren_get_definitions(&s->game, file, size + 1, &size));
+	return give_back(c, gd_string(file));
+}
 
 METHOD(join) {
 	pool *p = &c->memory;
@@ -493,7 +502,8 @@ typedef struct {
 #define QUERY(name) {#name, call_##name, false}
 
 static const method methods[] = {
-    QUERY(get_error), QUERY(get_message), ACTION(set_message), ACTION(complain), QUERY(is_busy), QUERY(is_catching_up), ACTION(define), QUERY(check),
+    QUERY(get_error), QUERY(get_message), ACTION(set_message), ACTION(complain), QUERY(is_busy), QUERY(is_catching_up),
+    ACTION(define), QUERY(check), QUERY(get_definitions),
     ACTION(join), ACTION(update), ACTION(leave), ACTION(abort), QUERY(get_status), QUERY(get_members), QUERY(get_party), QUERY(get_stats),
     ACTION(set_view), ACTION(set_view_of), ACTION(set_open), ACTION(enter), ACTION(move),
     ACTION(invite), ACTION(accept), ACTION(decline), ACTION(leave_party), ACTION(start_encounter), ACTION(end_encounter),

@@ -10,6 +10,8 @@ export interface Token<T> {
   read(r: BitReader): T;
   /** The value of an object or a handover field that has never been written. */
   zero(): T;
+  /** @internal What a file of definitions calls a token of Warren's own. */
+  readonly library?: string;
 }
 
 // The Exp-Golomb order of counts, lengths and variable-length integers.

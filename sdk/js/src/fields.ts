@@ -94,10 +94,10 @@ function vector<T>(type: string, o: VectorOptions & { plane?: string }, parts: (
   return field({ ...o, type }, (place) => structCodec(parts(n), place) as Codec<T>);
 }
 
-function integer(type: string, least: number, most: number, o: RangeOptions): Field<number> {
+function integer(type: string, least: number, most: number, o: RangeOptions, library?: string): Field<number> {
   const { min = least, max = most } = o, wide = type.endsWith("64");
   // The range of a uint8 is spelled out, or a list of them would pass as bytes.
-  return field({ ...o, type, min: type === "uint8" ? min : o.min }, ({ path }) => ({
+  return field({ ...o, type, library, min: type === "uint8" ? min : o.min }, ({ path }) => ({
     zero: () => 0,
     write(out, v) {
       whole(path, v, type === "uint64" ? 0 : undefined);
@@ -111,7 +111,7 @@ function integer(type: string, least: number, most: number, o: RangeOptions): Fi
   }));
 }
 
-const sized = (type: string, least: number, most: number) => (o: RangeOptions = {}) => integer(type, least, most, o);
+const sized = (type: string, least: number, most: number, library?: string) => (o: RangeOptions = {}) => integer(type, least, most, o, library);
 
 function big(type: string, fit: (bits: number, v: bigint) => bigint, o: RangeOptions<bigint>): Field<bigint> {
   return field({ ...o, type }, ({ path }) => ({
@@ -180,7 +180,7 @@ export const t = {
   })),
 
   /** Go's int, or any integer type with the same min and max. It is exact up to 2^53. */
-  int: sized("int64", -Infinity, Infinity),
+  int: sized("int64", -Infinity, Infinity, "int"),
   int8: sized("int8", -(2 ** 7), 2 ** 7 - 1),
   int16: sized("int16", -(2 ** 15), 2 ** 15 - 1),
   int32: sized("int32", -(2 ** 31), 2 ** 31 - 1),
@@ -191,7 +191,7 @@ export const t = {
   int64: (o: RangeOptions<bigint> = {}): Field<bigint> => big("int64", (bits, v) => BigInt.asIntN(bits, v), o),
   uint64: (o: RangeOptions<bigint> = {}): Field<bigint> => big("uint64", (bits, v) => BigInt.asUintN(bits, v), o),
   /** Go's EntityID. */
-  entityId: (o: FieldOptions = {}): Field<number> => integer("uint64", 0, Infinity, o),
+  entityId: (o: FieldOptions = {}): Field<number> => integer("uint64", 0, Infinity, o, "entityId"),
 
   /** Go's float64. */
   float: (o: FloatOptions = {}): Field<number> => float("float64", o),
@@ -269,7 +269,7 @@ export const t = {
   struct,
 
   /** A bitpack.Token. A Go type that is itself a token is one such field, named value. */
-  token: <T>(token: Token<T>, o: FieldOptions = {}): Field<T> => field({ ...o, type: "token" }, (place) => tokenCodec(token, place)),
+  token: <T>(token: Token<T>, o: FieldOptions = {}): Field<T> => field({ ...o, type: "token", library: token.library }, (place) => tokenCodec(token, place)),
 };
 
 function struct<F extends Fields>(fields: F, o: BoolOptions = {}): Field<Value<F>> {

@@ -6,7 +6,7 @@ import type { Fields, Value } from "./fields.js";
 import { Kind, type KindOptions } from "./kind.js";
 import { Rules, type RulesOptions, type Simulation } from "./match.js";
 import { type ObjectOptions, Objects } from "./objects.js";
-import { Requests } from "./protocol.js";
+import { readDefinitionsRecord, Requests } from "./protocol.js";
 import { GameRequest } from "./request.js";
 import { Shape } from "./values.js";
 
@@ -83,6 +83,13 @@ export class Game {
   /** Ends the definitions, as join does. It rejects with a SchemaError that names the first bad one. */
   async check(): Promise<void> {
     this.handleIn(await loadCore());
+  }
+
+  /** Ends the definitions as check does, and returns them as a file for the commands `warren generate` and `warren diff`. */
+  async definitions(): Promise<string> {
+    const core = await loadCore(), reply = core.ask(new Requests(this.handleIn(core)).describe());
+    reply.u32(); // the tag
+    return readDefinitionsRecord(reply).file;
   }
 
   #define(out: Output, shape: Shape<unknown>, first: number, ...flags: (boolean | undefined)[]): void {

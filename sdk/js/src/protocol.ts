@@ -67,7 +67,8 @@ export const Tag = {
   save: 46,
   paused: 47,
   working: 48,
-  listings: 49,
+  definitions: 49,
+  listings: 50,
 } as const;
 
 export const firstNotice = Tag.presence, firstEnding = Tag.paused;
@@ -201,268 +202,273 @@ export class Requests {
     return this.#begin(0);
   }
 
+  /** The reply has definitions. */
+  describe(): Output {
+    return this.#begin(1);
+  }
+
   /** The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined. */
   join(url: string | undefined, process: number, options: JoinOptions): Output {
-    return this.#begin(1).text(url, "url").u32(process).part(writeJoinOptions, options);
+    return this.#begin(2).text(url, "url").u32(process).part(writeJoinOptions, options);
   }
 
   /** The reply has a handle, to poll for listings and then close. */
   list(url: string | undefined, after: string | undefined, limit: number, options: ListOptions): Output {
-    return this.#begin(2).text(url, "url").text(after, "after").int(whole("limit", limit)).part(writeListOptions, options);
+    return this.#begin(3).text(url, "url").text(after, "after").int(whole("limit", limit)).part(writeListOptions, options);
   }
 
   /** Frees any handle. A room stops without a word to the others. */
   close(): Output {
-    return this.#begin(3);
+    return this.#begin(4);
   }
 
   /** The reply's handle is the number of a serving process, which any session may use. */
   serve(url: string | undefined, key: string | undefined, maxZones: number, moderated: boolean | undefined, seats: number, rate: number, farEvery: number, keep: number): Output {
-    return this.#begin(4).text(url, "url").text(key, "a key").int(whole("maxZones", maxZones)).bool(moderated).int(whole("seats", seats)).int(whole("rate", rate)).int(whole("farEvery", farEvery)).f64(keep);
+    return this.#begin(5).text(url, "url").text(key, "a key").int(whole("maxZones", maxZones)).bool(moderated).int(whole("seats", seats)).int(whole("rate", rate)).int(whole("farEvery", farEvery)).f64(keep);
   }
 
   /** The reply has warnings, and then a master's room's handle, to poll as a join's; or working; or neither, once the process has ended. */
   nextZone(process: number): Output {
-    return this.#begin(5).u32(process);
+    return this.#begin(6).u32(process);
   }
 
   /** The masters are told to stop by frame, and the process ends when they have. */
   stopServing(process: number): Output {
-    return this.#begin(6).u32(process);
+    return this.#begin(7).u32(process);
   }
 
   /** The reply has what has changed and happened. */
   update(): Output {
-    return this.#begin(7);
+    return this.#begin(8);
   }
 
   leave(): Output {
-    return this.#begin(8);
+    return this.#begin(9);
   }
 
   /** Is leave for a trusted master. A failure, unless it is empty, is logged, and the next master starts after a back-off. */
   endZone(failure: string | undefined): Output {
-    return this.#begin(9).text(failure, "failure");
+    return this.#begin(10).text(failure, "failure");
   }
 
   /** Asks how a join, a leave or a list has ended. */
   poll(): Output {
-    return this.#begin(10);
+    return this.#begin(11);
   }
 
   /** Follows paused, with the answer if the last notice asked for one. The caller appends value. */
   resume(): Output {
-    return this.#begin(11);
+    return this.#begin(12);
   }
 
   /** Follows paused if the game could not answer. */
   resumeFailed(message: string | undefined): Output {
-    return this.#begin(12).text(message, "message");
+    return this.#begin(13).text(message, "message");
   }
 
   /** The reply has all that has changed, such as followers' poses after a set. */
   refresh(): Output {
-    return this.#begin(13);
+    return this.#begin(14);
   }
 
   /** The reply has its poses. */
   refreshEntity(entity: number): Output {
-    return this.#begin(14).u32(entity);
+    return this.#begin(15).u32(entity);
   }
 
   stats(): Output {
-    return this.#begin(15);
+    return this.#begin(16);
   }
 
   view(x1: number, y1: number, x2: number, y2: number): Output {
-    return this.#begin(16).f64(x1).f64(y1).f64(x2).f64(y2);
+    return this.#begin(17).f64(x1).f64(y1).f64(x2).f64(y2);
   }
 
   viewOf(member: number, x1: number, y1: number, x2: number, y2: number): Output {
-    return this.#begin(17).member(member).f64(x1).f64(y1).f64(x2).f64(y2);
+    return this.#begin(18).member(member).f64(x1).f64(y1).f64(x2).f64(y2);
   }
 
   fixedStep(dt: number): Output {
-    return this.#begin(18).f64(dt);
+    return this.#begin(19).f64(dt);
   }
 
   /** Follows each of a trusted master's frames, with how long that and its update took. The reply has frame. */
   worked(took: number): Output {
-    return this.#begin(19).f64(took);
+    return this.#begin(20).f64(took);
   }
 
   /** The reply has entity, handle and given. The caller appends value. */
   spawn(kind: number): Output {
-    return this.#begin(20).u32(kind);
+    return this.#begin(21).u32(kind);
   }
 
   /** The reply is as for spawn. The caller appends value. */
   spawnFor(kind: number, members: readonly number[]): Output {
-    return this.#begin(21).u32(kind).members(members);
+    return this.#begin(22).u32(kind).members(members);
   }
 
   /** The reply is as for spawn. The caller appends value. */
   place(kind: number, index: number): Output {
-    return this.#begin(22).u32(kind).int(whole("index", index));
+    return this.#begin(23).u32(kind).int(whole("index", index));
   }
 
   /** An item that fails does not stop the rest. One that succeeds ends a newest pose, unless the entity follows. */
   set(): Output {
-    return this.#begin(23);
+    return this.#begin(24);
   }
 
   despawn(entity: number): Output {
-    return this.#begin(24).u32(entity);
+    return this.#begin(25).u32(entity);
   }
 
   showOnly(entity: number, members: readonly number[]): Output {
-    return this.#begin(25).u32(entity).members(members);
+    return this.#begin(26).u32(entity).members(members);
   }
 
   showAll(entity: number): Output {
-    return this.#begin(26).u32(entity);
+    return this.#begin(27).u32(entity);
   }
 
   hold(entity: number, promise: number): Output {
-    return this.#begin(27).u32(entity).u32(promise);
+    return this.#begin(28).u32(entity).u32(promise);
   }
 
   /** Takes an ID, since even an entity that is gone may be held. */
   release(id: number): Output {
-    return this.#begin(28).int(whole("id", id, 0));
+    return this.#begin(29).int(whole("id", id, 0));
   }
 
   /** A leader of 0 stops it. */
   follow(entity: number, leader: number, x: number, y: number, z: number, lag: number): Output {
-    return this.#begin(29).u32(entity).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag);
+    return this.#begin(30).u32(entity).int(whole("a leader's ID", leader, 0)).f64(x).f64(y).f64(z).f64(lag);
   }
 
   /** The reply has moment. It takes an ID, since an entity is remembered for longer than its handle. */
   drawnAt(id: number): Output {
-    return this.#begin(30).int(whole("id", id, 0));
+    return this.#begin(31).int(whole("id", id, 0));
   }
 
   /** The reply has past. It takes an ID likewise. */
   at(kind: number, id: number, at: number): Output {
-    return this.#begin(31).u32(kind).int(whole("id", id, 0)).f64(at);
+    return this.#begin(32).u32(kind).int(whole("id", id, 0)).f64(at);
   }
 
   setDriver(entity: number, driver: number): Output {
-    return this.#begin(32).u32(entity).member(driver);
+    return this.#begin(33).u32(entity).member(driver);
   }
 
   /** The value is of the input of the entity's kind. The reply has step, if one is due. The caller appends value. */
   give(entity: number): Output {
-    return this.#begin(33).u32(entity);
+    return this.#begin(34).u32(entity);
   }
 
   /** The value is what the step has made of its entity, unless it failed. The reply has the next step, if one is due. The caller appends value. */
   endStep(despawn: boolean | undefined, failed: boolean | undefined): Output {
-    return this.#begin(34).bool(despawn).bool(failed);
+    return this.#begin(35).bool(despawn).bool(failed);
   }
 
   /** Is spawn for the step that is under way. The caller appends value. */
   spawnIn(kind: number): Output {
-    return this.#begin(35).u32(kind);
+    return this.#begin(36).u32(kind);
   }
 
   /** The caller appends value. */
   send(event: number, audience: number, entity: number, members: readonly number[]): Output {
-    return this.#begin(36).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+    return this.#begin(37).u32(event).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
   }
 
   /** Unless it fails, answered follows once. The caller appends value. */
   ask(promise: number, request: number, audience: number, entity: number, members: readonly number[]): Output {
-    return this.#begin(37).u32(promise).u32(request).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
+    return this.#begin(38).u32(promise).u32(request).u32(audience).int(whole("an entity's ID", entity, 0)).members(members);
   }
 
   /** One that cannot be sent is logged, and its asker gets an error. The caller appends value. */
   answer(request: number, asker: number, asked: bigint): Output {
-    return this.#begin(38).u32(request).member(asker).big(asked);
+    return this.#begin(39).u32(request).member(asker).big(asked);
   }
 
   answerFailed(request: number, asker: number, asked: bigint, reason: string | undefined): Output {
-    return this.#begin(39).u32(request).member(asker).big(asked).text(reason, "reason");
+    return this.#begin(40).u32(request).member(asker).big(asked).text(reason, "reason");
   }
 
   /** An item is of 0 unless it is for another member's objects. */
   commit(promise: number): Output {
-    return this.#begin(40).u32(promise);
+    return this.#begin(41).u32(promise);
   }
 
   enter(zone: number): Output {
-    return this.#begin(41).u32(id32("a zone", zone));
+    return this.#begin(42).u32(id32("a zone", zone));
   }
 
   move(zone: number, members: readonly number[]): Output {
-    return this.#begin(42).u32(id32("a zone", zone)).members(members);
+    return this.#begin(43).u32(id32("a zone", zone)).members(members);
   }
 
   startEncounter(): Output {
-    return this.#begin(43);
-  }
-
-  endEncounter(): Output {
     return this.#begin(44);
   }
 
+  endEncounter(): Output {
+    return this.#begin(45);
+  }
+
   invite(member: number): Output {
-    return this.#begin(45).member(member);
+    return this.#begin(46).member(member);
   }
 
   accept(inviter: number): Output {
-    return this.#begin(46).member(inviter);
+    return this.#begin(47).member(inviter);
   }
 
   decline(inviter: number): Output {
-    return this.#begin(47).member(inviter);
+    return this.#begin(48).member(inviter);
   }
 
   /** The reply has partyOf. */
   partyOf(member: number): Output {
-    return this.#begin(48).member(member);
+    return this.#begin(49).member(member);
   }
 
   leaveParty(): Output {
-    return this.#begin(49);
+    return this.#begin(50);
   }
 
   kick(member: number, reason: string | undefined): Output {
-    return this.#begin(50).member(member).text(reason, "a reason");
+    return this.#begin(51).member(member).text(reason, "a reason");
   }
 
   ban(member: number, length: number, reason: string | undefined): Output {
-    return this.#begin(51).member(member).f64(length).text(reason, "a reason");
+    return this.#begin(52).member(member).f64(length).text(reason, "a reason");
   }
 
   admit(knock: bigint): Output {
-    return this.#begin(52).big(knock);
+    return this.#begin(53).big(knock);
   }
 
   refuse(knock: bigint, reason: string | undefined): Output {
-    return this.#begin(53).big(knock).text(reason, "a reason");
+    return this.#begin(54).big(knock).text(reason, "a reason");
   }
 
   setOpen(open: boolean | undefined): Output {
-    return this.#begin(54).bool(open);
+    return this.#begin(55).bool(open);
   }
 
   startMatch(rules: number, snapshot: Uint8Array): Output {
-    return this.#begin(55).u32(rules).bytes(snapshot);
+    return this.#begin(56).u32(rules).bytes(snapshot);
   }
 
   /** The caller appends value. */
   issue(order: number): Output {
-    return this.#begin(56).u32(order);
+    return this.#begin(57).u32(order);
   }
 
   setPaused(paused: boolean | undefined): Output {
-    return this.#begin(57).bool(paused);
+    return this.#begin(58).bool(paused);
   }
 
   /** The reply has unit. */
   newUnit(): Output {
-    return this.#begin(58);
+    return this.#begin(59);
   }
 }
 
@@ -930,6 +936,15 @@ export interface LoadRecord {
 
 export function readLoadRecord(input: Input): LoadRecord {
   return { turn: input.int(), snapshot: input.bytes() };
+}
+
+/** The game's, as they are saved. */
+export interface DefinitionsRecord {
+  file: string;
+}
+
+export function readDefinitionsRecord(input: Input): DefinitionsRecord {
+  return { file: input.text() };
 }
 
 export interface ListingsRecord {

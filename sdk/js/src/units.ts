@@ -26,6 +26,7 @@ function checked(id: bigint): UnitId {
 
 /** Go's orders.UnitID. An orders.IDs is written as the last ID that it gave out. */
 export const unitId: Token<UnitId> = {
+  library: "unitId",
   zero: () => 0n,
   write(w, id) {
     w.golomb(checked(id) >> countBits, 0);
@@ -63,6 +64,7 @@ function gapOrder(runs: readonly Run[]): number {
 
 /** Go's orders.Units: a set that is read in rising order and without duplicates, however it was written. */
 export const units: Token<UnitId[]> = {
+  library: "units",
   zero: () => [],
   write(w, value) {
     const ids = [...new Set(value)].sort(ascending);

@@ -96,6 +96,8 @@ export interface Definition {
   bits?: number | undefined;
   length?: number | undefined;
   fields?: Fields;
+  /** What a file of definitions calls its type, if that is more exact. */
+  library?: string | undefined;
 }
 
 export function compile<T>(field: Field<T>, place: Place): Codec<T> {
@@ -181,7 +183,7 @@ export class Shape<T> implements Reader<T> {
 
 function writeFields(out: Output, fields: Fields): void {
   out.list(Object.entries(fields), ([name, { definition: d }]) => {
-    for (const text of [d.name ?? name, d.type, d.role, d.min, d.max, d.step, d.plane, d.speed]) out.text(String(text ?? ""));
+    for (const text of [d.name ?? name, d.type, d.role, d.min, d.max, d.step, d.plane, d.speed, name, d.library && `warren.${d.library}`]) out.text(String(text ?? ""));
     out.bool(d.angle).int(d.bits ?? 0).int(d.length ?? 0);
     writeFields(out, d.fields ?? {});
   });

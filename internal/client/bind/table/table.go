@@ -3,6 +3,7 @@ package main
 // sessionOps take a game's handle, or none.
 var sessionOps = []op{
 	{Name: "define", Rest: true, Doc: "Compiles a game, laid out as bind's readGame says. The reply has its handle."},
+	{Name: "describe", Do: "s.describe(handle)", Doc: "The reply has definitions."},
 	{Name: "join", Args: "url text, process u32, options joinOptions", Do: "s.join(handle, url, process, &options)", Doc: "The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined."},
 	{Name: "list", Args: "url text, after text, limit int, options listOptions", Do: "s.list(handle, url, after, limit, &options)", Doc: "The reply has a handle, to poll for listings and then close."},
 	{Name: "close", Do: "s.close(handle)", Doc: "Frees any handle. A room stops without a word to the others."},
@@ -175,6 +176,7 @@ var notices = []layout{
 var endings = []layout{
 	{Name: "paused", Doc: "Run the handlers and any steps, and then resume."},
 	{Name: "working", Doc: "Poll later."},
+	{Name: "definitions", Layout: "file text", Doc: "The game's, as they are saved."},
 	{Name: "listings", Layout: "rooms []listingInfo"},
 }
 

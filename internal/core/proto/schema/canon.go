@@ -218,6 +218,7 @@ func (c *canon) field(f *Field, at place) (err error) {
 	if err := cmp.Or(misplaced(f), c.role(f, at), numbers(f)); err != nil {
 		return refuse("%s: %v", at.path, err)
 	}
+	f.Source = nil
 	switch f.Type {
 	case Struct:
 		at.role, f.Role = f.Role, State

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -310,7 +311,7 @@ func (c *compiler) flatten(f *Field, path string, into *Layout) {
 	case Array:
 		c.array(f, path, into)
 	case Slice:
-		if e := f.Elem; e.Type == Uint64 && e.Min == "0" && e.Max == "255" {
+		if f.IsBytes() {
 			l.addBlob(c.blob(f, path, Bytes))
 		} else {
 			l.addBlob(c.blob(f, path, List))
@@ -389,6 +390,15 @@ func (f *Field) IsBlob() bool {
 	}
 	slots, role := survey(f.Elem)
 	return packs(f, slots, role)
+}
+
+// IsBytes reports whether a field is a slice of integers from 0 to 255, however that was declared.
+func (f *Field) IsBytes() bool {
+	if f.Type != Slice || !f.Elem.Type.integer() {
+		return false
+	}
+	least, most := f.Elem.Type.Range()
+	return cmp.Or(f.Elem.Min.Plain(), least) == "0" && cmp.Or(f.Elem.Max.Plain(), most) == "255"
 }
 
 // packs reports whether an array, whose element surveys as given, is one blob.

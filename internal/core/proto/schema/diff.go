@@ -17,14 +17,32 @@ const (
 // Diff returns "" if two schemas mean the same, and otherwise lists their differences, such
 // as "goblin.Facing has 8 bits there and 10 here; event say is defined there and not here".
 func Diff(there, here *Schema) string {
+	var listed []string
+	size, unlisted := 0, 0
+	Compare(there, here, "there", "here", func(difference string) {
+		if size += len(difference); len(listed) == maxListed || len(listed) > 0 && size > maxListing {
+			unlisted++
+		} else {
+			listed = append(listed, difference)
+		}
+	})
+	if unlisted > 0 {
+		listed = append(listed, fmt.Sprintf("and %d more", unlisted))
+	}
+	return strings.Join(listed, "; ")
+}
+
+// Compare calls add with every difference, worded as Diff does but with other words for "there" and "here".
+func Compare(there, here *Schema, thereWords, hereWords string, add func(difference string)) {
 	if bytes.Equal(there.encoded, here.encoded) {
-		return ""
+		return
 	}
 	a, b := there.Game(), here.Game()
 	if Fold(a.Name) != Fold(b.Name) {
-		return fmt.Sprintf("the game is %q there and %q here", a.Name, b.Name)
+		add(fmt.Sprintf("the game is %q %s and %q %s", a.Name, thereWords, b.Name, hereWords))
+		return
 	}
-	c := new(comparison)
+	c := &comparison{thereWords, hereWords, add}
 	diffNamed(c, a.Kinds, b.Kinds, kindName, "kind ", c.kind)
 	diffNamed(c, a.Events, b.Events, eventName, "event ", c.event)
 	diffNamed(c, a.Objects, b.Objects, objectName, "object ", c.object)
@@ -32,24 +50,12 @@ func Diff(there, here *Schema) string {
 	diffNamed(c, a.Requests, b.Requests, requestName, "request ", c.request)
 	diffNamed(c, a.Inputs, b.Inputs, inputName, "input ", c.input)
 	diffNamed(c, a.Stepped, b.Stepped, itself, "the step of ", func(_, _ string) {})
-	if c.unlisted > 0 {
-		c.listed = append(c.listed, fmt.Sprintf("and %d more", c.unlisted))
-	}
-	return strings.Join(c.listed, "; ")
 }
 
-// A comparison gathers the differences between definitions a and b.
+// A comparison reports the differences between definitions a, which are there, and b.
 type comparison struct {
-	listed         []string
-	size, unlisted int
-}
-
-func (c *comparison) add(difference string) {
-	if c.size += len(difference); len(c.listed) == maxListed || len(c.listed) > 0 && c.size > maxListing {
-		c.unlisted++
-		return
-	}
-	c.listed = append(c.listed, difference)
+	there, here string
+	add         func(difference string)
 }
 
 // diffNamed compares two lists that are in order of folded name.
@@ -57,10 +63,10 @@ func diffNamed[T any](c *comparison, a, b []T, name func(T) string, prefix strin
 	for len(a) > 0 || len(b) > 0 {
 		switch {
 		case len(b) == 0 || len(a) > 0 && Fold(name(a[0])) < Fold(name(b[0])):
-			c.add(prefix + name(a[0]) + " is defined there and not here")
+			c.add(prefix + name(a[0]) + " is defined " + c.there + " and not " + c.here)
 			a = a[1:]
 		case len(a) == 0 || Fold(name(a[0])) != Fold(name(b[0])):
-			c.add(prefix + name(b[0]) + " is defined here and not there")
+			c.add(prefix + name(b[0]) + " is defined " + c.here + " and not " + c.there)
 			b = b[1:]
 		default:
 			diff(a[0], b[0])
@@ -72,7 +78,7 @@ func diffNamed[T any](c *comparison, a, b []T, name func(T) string, prefix strin
 // differ notes a difference between a and b, and reports whether there is one. The format is for a.
 func (c *comparison) differ(path, format string, a, b any) bool {
 	if a != b {
-		c.add(fmt.Sprintf("%s %s there and %v here", path, fmt.Sprintf(format, a), b))
+		c.add(fmt.Sprintf("%s %s %s and %v %s", path, fmt.Sprintf(format, a), c.there, b, c.here))
 	}
 	return a != b
 }

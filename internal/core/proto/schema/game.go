@@ -152,6 +152,8 @@ type Field struct {
 	Len    int     `json:"len,omitempty"`
 	Elem   *Field  `json:"elem,omitempty"`   // arrays and slices
 	Fields []Field `json:"fields,omitempty"` // structs
+
+	Source *Source `json:"-"` // may be nil, and is in canonical form
 }
 
 // Type says what a field holds.
@@ -195,6 +197,14 @@ var components = map[Type][]string{
 	Vec2: {".X", ".Y"},
 	Vec3: {".X", ".Y", ".Z"},
 	Rect: {".Min.X", ".Min.Y", ".Max.X", ".Max.Y"},
+}
+
+// Range returns the bounds of an integer type, and none for any other.
+func (t Type) Range() (least, most Number) {
+	if r, ok := integers[t]; ok {
+		return wholeOf(r.min).number(), wholeNumber(r.max, false)
+	}
+	return "", ""
 }
 
 func (t Type) integer() bool { _, ok := integers[t]; return ok }

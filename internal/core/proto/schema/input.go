@@ -15,6 +15,12 @@ const (
 	maxRewindMillis = 1000 // as long as an entity's history is kept
 )
 
+// What an InputDef's zeros stand for.
+const (
+	DefaultStepRate     = 60
+	DefaultRewindMillis = 250
+)
+
 // An Input is a compiled InputDef.
 type Input struct {
 	Event
@@ -56,7 +62,7 @@ type Course struct {
 }
 
 func (c *canon) input(in *InputDef) (err error) {
-	in.Rate, in.RewindMillis = cmp.Or(in.Rate, 60), cmp.Or(in.RewindMillis, 250)
+	in.Rate, in.RewindMillis = cmp.Or(in.Rate, DefaultStepRate), cmp.Or(in.RewindMillis, DefaultRewindMillis)
 	switch {
 	case in.Rate < 1 || in.Rate > MaxStepRate:
 		return refuse("%s: a Rate of %d is outside 1..%d", in.Name, in.Rate, MaxStepRate)

@@ -62,6 +62,22 @@ func (n Number) whole() (whole, bool) {
 	return wholeOf(int64(v)), true
 }
 
+// Plain respells a valid number so that any language reads it: as a decimal, or as 1 over a whole number if that is shorter.
+func (n Number) Plain() Number {
+	if w, ok := n.whole(); ok {
+		return w.number()
+	}
+	v, ok := n.float()
+	if !ok {
+		return n
+	}
+	decimal, bottom := floatNumber(v), math.Round(1/v)
+	if fraction := "1/" + floatNumber(bottom); v > 0 && 1/bottom == v && len(fraction) < len(decimal) {
+		return fraction
+	}
+	return decimal
+}
+
 // raw returns a canonical whole number in two's complement.
 func (n Number) raw() uint64 {
 	if strings.HasPrefix(string(n), "-") {

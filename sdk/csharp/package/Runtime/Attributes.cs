@@ -64,22 +64,31 @@ namespace Warren
         internal int Bits { get; }
     }
 
-    /// <summary>The greatest length of an array, or of a string in UTF-8 bytes.</summary>
-    public sealed class MaxLengthAttribute : FieldAttribute
+    /// <summary>Gives a length to a field, or to the strings or arrays in it.</summary>
+    public abstract class ExtentAttribute : FieldAttribute
     {
-        /// <summary>Allows up to length.</summary>
-        public MaxLengthAttribute(int length) => Length = length;
+        private protected ExtentAttribute(int length) => Length = length;
+
+        /// <summary>It is for the field's elements with 1, for their elements with 2, and so on.</summary>
+        public int Depth { get; set; }
 
         internal int Length { get; }
     }
 
+    /// <summary>The greatest length of an array, or of a string in UTF-8 bytes.</summary>
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property, AllowMultiple = true)]
+    public sealed class MaxLengthAttribute : ExtentAttribute
+    {
+        /// <summary>Allows up to length.</summary>
+        public MaxLengthAttribute(int length) : base(length) { }
+    }
+
     /// <summary>An array that always has the same length, as Go's arrays do. Null stands for one of zeros.</summary>
-    public sealed class FixedLengthAttribute : FieldAttribute
+    [AttributeUsage(AttributeTargets.Field | AttributeTargets.Property, AllowMultiple = true)]
+    public sealed class FixedLengthAttribute : ExtentAttribute
     {
         /// <summary>Requires exactly length elements.</summary>
-        public FixedLengthAttribute(int length) => Length = length;
-
-        internal int Length { get; }
+        public FixedLengthAttribute(int length) : base(length) { }
     }
 
     /// <summary>A kind's field that is scoped by view. Its floats, vectors and rotations are smoothed.</summary>

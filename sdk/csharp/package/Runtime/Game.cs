@@ -91,6 +91,15 @@ namespace Warren
             DefineIn(core);
         }
 
+        /// <summary>Ends the definitions as <see cref="Check"/> does, and returns them as a file for the commands <c>warren generate</c> and <c>warren diff</c>.</summary>
+        /// <exception cref="SchemaException">It names the first bad one.</exception>
+        public string GetDefinitions()
+        {
+            using var core = new Core();
+            Input record = core.Ask(new Requests(new Output(), DefineIn(core)).Describe(), Tag.Definitions);
+            return new DefinitionsRecord(ref record).File;
+        }
+
         internal TDefinition Add<TDefinition>(List<Definition> list, string name, Func<int, TDefinition> define) where TDefinition : Definition
         {
             if (name == null) throw new ArgumentNullException(nameof(name));

@@ -164,6 +164,15 @@ func list_rooms(with_labels: Dictionary = {}, after: String = "", limit: int = 1
 	return rooms
 
 
+## Returns the game's definitions as a file, for the commands [code]warren generate[/code] and [code]warren diff[/code].
+## If one is bad the text is empty, and [method get_error_message] is not.
+func get_definitions() -> String:
+	var describer := WarrenNative.new()
+	var file: Variant = describer.get_definitions() if _gather().define(describer, null) == OK else null
+	_native.set_message(describer.get_message())
+	return file if file else ""
+
+
 ## Explains the last error of this room, or of its definitions or entities.
 func get_error_message() -> String:
 	return _native.get_message()

@@ -48,7 +48,12 @@ func _define_badly() -> void:
 		check(cue._get_configuration_warnings()[0].contains(problems[field]))
 		_expect(problems[field])
 		check(await room.join(), ERR_INVALID_DECLARATION)
+		_expect(problems[field])
+		check([room.get_definitions(), room.get_error_message().contains(problems[field])], ["", true])
 	cue.fields = good
+	var saved: Dictionary = JSON.parse_string(room.get_definitions())
+	check([saved.game, saved.events[0].name, room.get_error_message()], ["glade", "Cue", ""])
+	check(room.get_definitions().contains('{"name": "word", "type": "string", "maxLength": 16}'))
 	check(await room.join(), OK)
 
 

@@ -61,10 +61,17 @@ namespace Warren.Binding
         /// <summary>Makes a request whose reply starts with a handle.</summary>
         public uint Open(Output request)
         {
+            Input record = Ask(request, Tag.Handle);
+            return new HandleRecord(ref record).Handle;
+        }
+
+        /// <summary>Makes a request whose reply starts with a record of a known sort, and returns that from after its tag.</summary>
+        public Input Ask(Output request, Tag first)
+        {
             byte[] buffer = Array.Empty<byte>();
             Input reply = Call(request, ref buffer);
             if (new Outcome(ref reply).ToError() is { } error) throw error;
-            return (Tag)reply.U32() == Tag.Handle ? new HandleRecord(ref reply).Handle : throw WarrenException.OtherVersion();
+            return (Tag)reply.U32() == first ? reply : throw WarrenException.OtherVersion();
         }
 
         public void Dispose()

@@ -11,6 +11,7 @@ namespace Warren.Binding
     internal enum Op : uint
     {
         Define,
+        Describe,
         Join,
         List,
         Close,
@@ -122,6 +123,7 @@ namespace Warren.Binding
         Save,
         Paused,
         Working,
+        Definitions,
         Listings,
         FirstNotice = Presence,
         FirstEnding = Paused,
@@ -190,6 +192,10 @@ namespace Warren.Binding
         // Compiles a game, laid out as bind's readGame says. The reply has its handle.
         public Output Define() =>
             this.output.Request(Op.Define, this.handle);
+
+        // The reply has definitions.
+        public Output Describe() =>
+            this.output.Request(Op.Describe, this.handle);
 
         // The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined.
         public Output Join(string? url, uint process, string? room, bool existing, uint zone, string? name, string? ticket, string? passphrase, string? auth, string? guest, ReadOnlySpan<byte> token, bool relayOnly, bool direct, TimeSpan lag, TimeSpan jitter, double loss, bool hub, bool moderated, long seats, long rate, long farEvery, IDictionary<string, string> labels, TimeSpan keep) =>
@@ -1138,6 +1144,17 @@ namespace Warren.Binding
         {
             Turn = input.U64();
             Snapshot = input.Bytes();
+        }
+    }
+
+    // The game's, as they are saved.
+    internal readonly struct DefinitionsRecord
+    {
+        public readonly string File;
+
+        public DefinitionsRecord(ref Input input)
+        {
+            File = input.Text();
         }
     }
 

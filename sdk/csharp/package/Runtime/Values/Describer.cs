@@ -4,6 +4,7 @@ using System.Linq;
 using System.Reflection;
 using Warren.Binding;
 using Warren.FixedPoint;
+using Warren.Orders;
 
 namespace Warren.Values
 {
@@ -39,6 +40,13 @@ namespace Warren.Values
         private static readonly Dictionary<string, string> Tuples = new()
         {
             ["Vector2Int"] = "XY", ["Vector3Int"] = "XYZ", ["Vector2I"] = "XY", ["Vector3I"] = "XYZ", ["Color"] = "RGBA", ["Color32"] = "RGBA",
+        };
+
+        // What a file of definitions calls Warren's other types.
+        private static readonly Dictionary<Type, string> Library = new()
+        {
+            [typeof(MemberId)] = "memberId", [typeof(NetEntityId)] = "entityId", [typeof(UnitId)] = "unitId",
+            [typeof(UnitCollection)] = "units", [typeof(Num)] = "fixed", [typeof(NumVec2)] = "fixedVec2",
         };
 
         private readonly Output output;
@@ -106,7 +114,9 @@ namespace Warren.Values
             PositionAttribute? position = field.Find<PositionAttribute>();
             if (angle?.Bits < 1) throw field.Refuse("an angle needs 1 to 32 bits");
             output.Text(field.Name).Text(type).Text(field.Role).Text(bounds?.Min).Text(bounds?.Max).Text(ranged.Find<StepAttribute>()?.Step);
-            return output.Text(position?.PlaneXY == true ? "xy" : "").Text(position?.SpeedText).Bool(angle != null).I64(angle?.Bits ?? 0).I64(length);
+            string typeName = Library.TryGetValue(field.Type, out string library) ? "warren." + library : type is "struct" or "token" ? field.Type.Name.Split('`')[0] : "";
+            output.Text(position?.PlaneXY == true ? "xy" : "").Text(position?.SpeedText).Text(field.Declared).Text(typeName);
+            return output.Bool(angle != null).I64(angle?.Bits ?? 0).I64(length);
         }
 
         private TokenCodec Token(Field field)
@@ -138,7 +148,7 @@ namespace Warren.Values
             {
                 ranges = ranges.Append(new BoundsAttribute(0, byte.MaxValue)).ToArray(); // or the core would take them for a byte[]
             }
-            Codec element = Describe(new Field("", field.Path + "[]", elementType, ranges, field.Depth + 1, field.Moving && fixedLength != null));
+            Codec element = Describe(field.Element(ranges, field.Moving && fixedLength != null));
             return fixedLength == null && elementType == typeof(byte) && ranges.Length == 0
                 ? new BytesCodec(field.MaxLength)
                 : new ArrayCodec(field.Path, elementType, element, field.MaxLength, fixedLength);
