@@ -1,12 +1,13 @@
-// Command warren runs Warren's stock server, tests the way to one, and measures what it costs.
+// Command warren runs Warren's stock server, tests the way to one, measures what it costs, and works on a game's saved definitions.
 //
 // It owns flags, signals and output. The work is done by packages server,
-// internal/server/auth, internal/server/store/db, internal/lab/doctor and internal/lab/workload.
+// internal/server/auth, internal/server/store/db, internal/definitions, internal/lab/doctor and internal/lab/workload.
 package main
 
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"os"
 	"os/signal"
 	"strings"
@@ -32,6 +33,9 @@ type commands struct {
 	Bench  benchCommand  `cmd:"" help:"Measure a workload, with bots over real sockets."`
 	Load   loadCommand   `cmd:"" help:"Play a workload on a running server, and report how it holds up."`
 
+	Generate generateCommand `cmd:"" help:"Write Go, TypeScript or C# for a game's saved definitions."`
+	Diff     diffCommand     `cmd:"" help:"Tell what a patch of a game's definitions changes for stored saves."`
+
 	BenchServer benchServerCommand `cmd:"" hidden:"" help:"Be the server of a benchmark."`
 }
 
@@ -49,7 +53,9 @@ func main() {
 	if err != nil {
 		parser.FatalIfErrorf(redacted{err})
 	}
-	if err := command.Run(); err != nil {
+	if err := command.Run(); errors.Is(err, errDiffers) {
+		parser.Exit(differsStatus)
+	} else if err != nil {
 		parser.Fatalf("%s", strings.TrimPrefix(err.Error(), "warren: ")) // which kong puts before it
 	}
 }

@@ -17,8 +17,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/warren/warren/internal/definitions/generate"
 	"github.com/warren/warren/internal/lab/coop"
 	"github.com/warren/warren/internal/lab/need"
+	"github.com/warren/warren/sdk/internal/twin"
 	"github.com/warren/warren/server"
 )
 
@@ -124,7 +126,11 @@ var program = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := run("tests", "dotnet", "build", "--verbosity", "quiet", "--artifacts-path", inScratch("artifacts")); err != nil {
+	// Game is also the name of a class of Warren's.
+	if err := twin.Generate(twin.Oddities, inScratch("odd/Defs.cs"), generate.Options{Namespace: "Odd.Game"}); err != nil {
+		return "", err
+	}
+	if _, err := run("tests", "dotnet", "build", "--verbosity", "quiet", "--artifacts-path", inScratch("artifacts"), "-p:Oddities="+inScratch("odd")); err != nil {
 		return "", err
 	}
 	_, err = run(dir, "tar", "-xf", unityPackage(packed), "--strip-components=3", "--wildcards", "*/libwarren.so")

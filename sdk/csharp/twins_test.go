@@ -66,7 +66,7 @@ func (tb *table) until(done func() bool) {
 	for frames := time.Tick(10 * time.Millisecond); !done(); tb.frame() {
 		select {
 		case err := <-tb.other:
-			tb.Fatalf("the C# member has ended too soon: %v", err)
+			tb.Fatalf("another member has ended too soon: %v", err)
 		case <-frames:
 			check(tb, tb.room.Update())
 		}

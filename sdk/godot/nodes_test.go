@@ -3,14 +3,13 @@ package godot_test
 import (
 	"errors"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"testing"
 
 	"github.com/warren/warren"
 	"github.com/warren/warren/bitpack"
-	"github.com/warren/warren/internal/lab/need"
+	"github.com/warren/warren/sdk/internal/twin"
 	"github.com/warren/warren/server"
 )
 
@@ -156,24 +155,9 @@ func playGus(t *testing.T, mode warren.Mode, start func(url, role string) *telli
 
 func TestGodotPlaysWithTypeScript(t *testing.T) {
 	project := needGodot(t)
-	need.Programs(t, "node")
-	_, err := os.Stat("../js/dist")
-	need.Present(t, "sdk/js built", err)
-	// Its own tests may be building it again. warren.js is written last.
-	var sdk string
-	until(t, nil, func() bool {
-		before, err := os.Stat("../js/dist/warren.js")
-		if err != nil {
-			return false
-		}
-		sdk = t.TempDir()
-		copied := os.CopyFS(sdk, os.DirFS("../js/dist"))
-		after, err := os.Stat("../js/dist/warren.js")
-		return copied == nil && err == nil && after.ModTime().Equal(before.ModTime())
-	})
-	must(t, os.WriteFile(filepath.Join(sdk, "package.json"), []byte(`{"type": "module"}`), 0o666))
+	_, sdk := twin.InstallJavaScript(t)
 	url := startServer(t, server.Config{}).URL()
-	finish(t, nil, tell(t, project, "guest", "url="+url), begin(t, command(t.Context(), "node", "testdata/tess.mjs", filepath.Join(sdk, "index.js"), url)))
+	finish(t, nil, tell(t, project, "guest", "url="+url), begin(t, command(t.Context(), "node", "testdata/tess.mjs", filepath.Join(sdk, "dist/index.js"), url)))
 }
 
 func TestRoomsOfOneGodotHideModerateAndComeBack(t *testing.T) {

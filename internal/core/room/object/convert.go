@@ -61,12 +61,15 @@ type converter struct {
 	lastType *schema.Object
 }
 
+// Shows reports whether a build sees the objects that are stored under a name with some reach. Its type of that name may be nil.
+func Shows(typ *schema.Object, stored schema.Reach) bool { return typ != nil && typ.Reach == stored }
+
 func (c *converter) add(scope Scope, o keptObject) {
 	if o.name != c.lastName {
 		c.lastName, c.lastType = o.name, c.to.Object(o.name)
 	}
 	switch typ := c.lastType; {
-	case typ == nil || typ.Reach != scope.Reach:
+	case !Shows(typ, scope.Reach):
 	case typ.Definition == o.definition:
 		c.share(func() { c.out.set(scope, Edit{Key: Key{Type: typ, Index: o.index}, Value: o.value}) })
 		return

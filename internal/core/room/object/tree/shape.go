@@ -38,6 +38,14 @@ func (s *Shape) Field(name string) *Shape {
 	return s.Fields[i]
 }
 
+// Holds returns how many it shows of a string's n bytes, or of a list's n elements.
+func (s *Shape) Holds(n int) int {
+	if s.Len == 0 {
+		return n
+	}
+	return min(n, s.Len)
+}
+
 // Fits reports whether a node of the shape's kind is within its length.
 func (s *Shape) Fits(n Node) bool {
 	switch s.Kind {

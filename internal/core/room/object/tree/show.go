@@ -144,9 +144,7 @@ func (v *viewer) showText(s *Shape, text string) string {
 
 // fit takes room for as many as it can of n elements, of so many bits each, and returns how many.
 func (v *viewer) fit(s *Shape, n int, each int64) int {
-	if s.Len > 0 {
-		n = min(n, s.Len)
-	}
+	n = s.Holds(n)
 	if most := int(v.room / each); n > most {
 		n, v.cut = most, true
 	}
