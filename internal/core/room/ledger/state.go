@@ -123,7 +123,15 @@ func (s *State) NextID() wire.MemberID { return s.lastID + 1 }
 
 // Find searches members that are in order of ID.
 func Find(members []*Member, id wire.MemberID) (index int, ok bool) {
-	return slices.BinarySearchFunc(members, id, func(m *Member, id wire.MemberID) int { return cmp.Compare(m.ID, id) })
+	n := len(members)
+	if n == 0 || id > members[n-1].ID {
+		return n, false
+	}
+	// IDs are given out in turn, so only the gaps that leavers have made are left to search.
+	from := n - 1 - int(min(uint64(members[n-1].ID-id), uint64(n-1)))
+	to := int(min(uint64(id-min(id, members[0].ID))+1, uint64(n)))
+	index, ok = slices.BinarySearchFunc(members[from:to], id, func(m *Member, id wire.MemberID) int { return cmp.Compare(m.ID, id) })
+	return from + index, ok
 }
 
 // Apply takes the next record and returns the member as it leaves it, if it is about one. After an error nothing has changed.
