@@ -121,6 +121,7 @@ func (l *listener) Owner(e *client.Entity) {
 }
 
 func (l *listener) Spawn(e *client.Entity) {
+	l.announced[e.Kind.Index]++
 	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.spawned(e)
 	}
@@ -139,6 +140,7 @@ func (l *listener) Show(e *client.Entity, old *schema.Value) {
 }
 
 func (l *listener) Despawn(e *client.Entity) {
+	l.announced[e.Kind.Index]--
 	if k, ok := l.kinds[e.Kind.Index].(kindListener); ok {
 		k.despawned(e)
 	}

@@ -76,6 +76,7 @@ type kindInRoom[T any] struct {
 
 	onSpawn, onOwner, onDespawn handlers[func(*Entity[T])]
 	onChange, onShow            handlers[func(*Entity[T], T)]
+	watched                     bool // it has had a spawn handler
 
 	flat schema.Value
 	// These two are kept here so that their addresses do not cost an allocation.
@@ -155,9 +156,16 @@ func (k *Kind[T]) each(r *Room, owned bool, yield func(*Entity[T]) bool) {
 
 // OnSpawn calls f for each entity that appears, this member's own included. Another member's
 // appears when the moment of its spawn is drawn, or sooner if an untimed event from its owner or an EntityID in state needs it.
+// Add it before the first Update, which announces the entities that are there already.
 func (k *Kind[T]) OnSpawn(r *Room, f func(*Entity[T])) (remove func()) {
 	remove = func() {}
-	k.with(r, func(in *kindInRoom[T]) { remove = in.onSpawn.add(f) })
+	k.with(r, func(in *kindInRoom[T]) {
+		if missed := r.announced[k.kind.Index]; missed > 0 && !in.watched {
+			r.core.Logger.Warn("warren: a kind's first OnSpawn handler will not hear of the entities that have been announced already; add it before the first Update",
+				"room", r.core.Name, "kind", k.name, "entities", missed)
+		}
+		remove, in.watched = in.onSpawn.add(f), true
+	})
 	return remove
 }
 

@@ -221,7 +221,11 @@ func (r *Room) Commit(done func(error), edits ...Edit) error {
 			return err
 		}
 	}
-	return r.core.Commit(done, flat)
+	err := r.core.Commit(done, flat)
+	if err == nil && done != nil {
+		r.core.AwaitCommit()
+	}
+	return err
 }
 
 // lower gives an edit its value.

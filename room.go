@@ -16,6 +16,8 @@ type Room struct {
 
 	// By index in the schema; nil until the game first uses them here.
 	kinds, inputs, events, objects []any
+	// announced counts each kind's entities whose spawn has been announced, and whose despawn has not.
+	announced []int
 
 	onMember       handlers[func(Member, Presence)]
 	onGap, onParty handlers[func()]
@@ -40,7 +42,7 @@ type handle = client.Handle
 func newRoom(core *client.Room, g *Game) *Room {
 	s := core.Schema
 	r := &Room{
-		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{},
+		handle: client.HandleOf(core), core: core, game: g, warned: map[string]bool{}, announced: make([]int, len(s.Kinds)),
 		kinds: make([]any, len(s.Kinds)), inputs: make([]any, len(s.Kinds)), events: make([]any, len(s.Events)), objects: make([]any, len(s.Objects)),
 	}
 	core.OnFree((*listener)(r).free)

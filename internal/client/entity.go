@@ -55,6 +55,9 @@ func (r *Room) Place(k *schema.Kind, index int, v *schema.Value) (e *Entity, fre
 
 // Set gives one's own entity a copy of v, which must have passed Check.
 func (r *Room) Set(e *Entity, v *schema.Value, teleport bool) error {
+	if v != nil && e.Following().Leader != 0 {
+		r.checkFollower(e, v)
+	}
 	now := r.pump.lock()
 	due, err := r.scene.Set(now, e, v, teleport)
 	r.pump.finishIf(due, now)
@@ -82,11 +85,20 @@ func (r *Room) Entity(id wire.EntityID) *Entity { return r.scene.Entity(id) }
 func (r *Room) Entities(k *schema.Kind, owned bool) []*Entity { return r.scene.Entities(k, owned) }
 
 // Newest is [member.Scene.Newest].
-func (r *Room) Newest(e *Entity, pose []float64) bool { return r.scene.Newest(e, pose) }
+func (r *Room) Newest(e *Entity, pose []float64) bool {
+	follows := r.scene.Newest(e, pose)
+	if follows {
+		r.noteRead(e, pose)
+	}
+	return follows
+}
 
 // Drawn is [member.Scene.Drawn].
 func (r *Room) Drawn(e *Entity, pose []float64) (v schema.Value, differs bool) {
-	return r.scene.Drawn(e, pose)
+	if v, differs = r.scene.Drawn(e, pose); differs && e.Following().Leader != 0 {
+		r.noteRead(e, pose)
+	}
+	return v, differs
 }
 
 // DrawnAt is [member.Scene.DrawnAt].

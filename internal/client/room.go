@@ -60,6 +60,8 @@ type Room struct {
 	unsent    unsent
 	codec     eventCodec
 	agenda    agenda
+	followers followers
+	vigil     vigil
 
 	trusted bool
 	url     string
@@ -284,5 +286,6 @@ func (r *Room) Doze(frame path.Timer, d time.Duration) {
 func (r *Room) Pulse() {
 	now := r.pump.lock()
 	defer r.pump.unlock()
+	r.vigil.rings = 0
 	r.pump.member.Pulse(now)
 }

@@ -43,9 +43,10 @@ func (r *Room) complete(l Listener) error {
 func (r *Room) BeginUpdate() {
 	r.agenda.updating = true
 	r.commits.send()
+	r.followers.nextFrame()
 
 	now, err := r.pump.lockAndCheck()
-	r.pump.dozer = nil
+	r.pump.dozer, r.vigil.rings = nil, 0
 	if err == nil {
 		r.pump.member.BeginFrame(now)
 	}
@@ -131,6 +132,7 @@ func (r *Room) Entering() bool { return r.agenda.entering() }
 func (r *Room) FinishUpdate(l Listener) error {
 	r.commits.send()
 	now, err := r.pump.lockAndCheck()
+	r.vigil.awaited = r.vigil.awaited && (r.Committing() || r.commits.outcomes.Len() > 0)
 	r.pump.finishIf(err == nil && r.pump.member.EndFrame(now), now) // what handlers sent need not wait for another frame
 	if err != nil {
 		r.announceEnd(l, err)

@@ -75,6 +75,10 @@ export class Herald implements protocol.NoticeHandlers, Watcher {
     if (this.#seat.mirror.joined.serving && isPromise(returned)) returned.then(undefined, (error: unknown) => { this.fail(error); });
   }
 
+  hasAnnounced(entity: Entity<unknown>): boolean {
+    return this.#announced.has(entity);
+  }
+
   /** Gives every spawn that was announced its despawn, once the room is over. */
   despawnAll(): void {
     this.catchingUp = true;

@@ -28,6 +28,8 @@ export class KindInRoom<T> {
   /** A copy of those, until they change. */
   listed: readonly Entity<T>[] | undefined;
   readonly onSpawn = new Handlers<[Entity<T>]>();
+  /** It has had a spawn handler. */
+  watched = false;
   readonly onOwner = new Handlers<[Entity<T>]>();
   readonly onChange = new Handlers<[Entity<T>, T]>();
   readonly onShow = new Handlers<[Entity<T>, T]>();
@@ -131,9 +133,17 @@ export class Kind<T> extends Definition<T> {
     return (here.listed ??= [...here.entities]);
   }
 
-  /** Calls f for each entity that appears, this member's own included. Another member's appears when its spawn is drawn, or sooner if an event or state needs it. */
+  /**
+   * Calls f for each entity that appears, this member's own included. Another member's appears when its spawn is drawn, or sooner if an event or state needs it.
+   * Add it before the first update, which announces the entities that are there already.
+   */
   onSpawn(room: Room, f: (entity: Entity<T>) => void): Remove {
-    return this.#in(room).onSpawn.add(f);
+    const here = this.#in(room), { seat } = room;
+    if (!here.watched && this.#list(room).some((entity) => seat.herald.hasAnnounced(entity))) {
+      seat.warn(`warren: the first onSpawn handler of ${this.name} will not hear of the entities that have been announced already; add it before the first update`);
+    }
+    here.watched = true;
+    return here.onSpawn.add(f);
   }
 
   /** Calls f, at most once an update, for each entity whose state has changed. Motion alone is no change. */

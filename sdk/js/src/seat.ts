@@ -12,6 +12,7 @@ import type { Room } from "./room.js";
 import type { Stats } from "./stats.js";
 import { type Failure, Stepper } from "./step.js";
 import { type Reader, type Shape, ValueInput } from "./values.js";
+import { Vigil } from "./vigil.js";
 
 /** How a reply ended. */
 interface Ending {
@@ -39,6 +40,8 @@ export class Seat {
   onClose?: () => void;
   /** Each promise passes through this on its way to the game, so that a test's network can tell which are awaited. */
   handOut = <T>(promise: Promise<T>): Promise<T> => promise;
+  /** A test's network has none, since it runs frames for whatever is awaited. */
+  vigil: Vigil | undefined = new Vigil(() => this.herald.pending.size > 0 && !this.left, (message) => { this.warn(message); });
 
   readonly #core: Core;
   readonly #warn: (message: string) => void;
@@ -126,6 +129,7 @@ export class Seat {
     const number = ++this.#lastPromise;
     this.call(build(number));
     const promise = new Promise<T>((resolve, reject) => this.herald.pending.set(number, { ...needs, resolve, reject }));
+    this.vigil?.begin();
     // A player can make a master's commit fail, by leaving. If nothing awaits it, that must not end the process.
     if (this.mirror.joined.serving) promise.catch(() => undefined);
     return this.handOut(promise);
@@ -223,6 +227,7 @@ export class Seat {
     if (this.stepper.running) throw new WarrenError("warren: update was called from a step function");
     if (this.updating) throw new WarrenError("warren: update was called from a handler, which runs inside update");
     this.updating = true;
+    this.vigil?.updated();
     this.#setsBeforeUpdate = this.#setsMade;
     try {
       const error = this.#over ?? this.#drive(this.request.update()).error;

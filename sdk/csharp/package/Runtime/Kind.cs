@@ -94,10 +94,27 @@ namespace Warren
         // A foreach may be under way, so the list is only ever added to, or replaced.
         private List<Entity<T>> list = new();
 
+        private Action<Entity<T>>? spawned;
+        private bool watched; // it has had a handler for that
+
         internal EntityCollection(Seat seat, int number, Shape<T> shape, IStepper? stepper) => (this.seat, Number, Shape, Stepper) = (seat, number, shape, stepper);
 
-        /// <summary>An entity has appeared. Another member's does when its spawn is drawn, or sooner if an event or state needs it.</summary>
-        public event Action<Entity<T>>? Spawned;
+        /// <summary>
+        /// An entity has appeared. Another member's does when its spawn is drawn, or sooner if an event or state needs it.
+        /// Add a handler before the first Update, which announces the entities that are there already.
+        /// </summary>
+        public event Action<Entity<T>>? Spawned
+        {
+            add
+            {
+                if (!watched && list.Exists(entity => entity.IsAnnounced))
+                {
+                    seat.Warnings.Add($"warren: the first Spawned handler of {Shape.Name} will not hear of the entities that have been announced already; add it before the first Update");
+                }
+                (spawned, watched) = (spawned + value, true);
+            }
+            remove => spawned -= value;
+        }
 
         /// <summary>An entity's state has changed from the value given. It is raised at most once an Update, and not for motion alone.</summary>
         public event Action<Entity<T>, T>? Changed;
@@ -166,7 +183,7 @@ namespace Warren
             if (list.Count > 2 * --Count + FewGone) list = list.FindAll(entity => !entity.IsGone);
         }
 
-        internal void Raise(Tag notice, Entity<T> entity) => (notice == Tag.Spawn ? Spawned : notice == Tag.Owner ? OwnerChanged : Despawned)?.Invoke(entity);
+        internal void Raise(Tag notice, Entity<T> entity) => (notice == Tag.Spawn ? spawned : notice == Tag.Owner ? OwnerChanged : Despawned)?.Invoke(entity);
 
         internal void Raise(Tag notice, Entity<T> entity, Input data)
         {

@@ -11,7 +11,8 @@ extends WarrenDefinition
 ## [/codeblock]
 ## To despawn an entity, its owner calls [method Node.queue_free] on that root.
 
-## Emitted once for each entity, this member's own included.
+## Emitted once for each entity, this member's own included. Connect it before [method WarrenRoom.join], which
+## announces the entities that are there already.
 signal spawned(node: Node)
 ## Emitted when an entity has gone, before its node is freed. The node has the entity's last values. It is not
 ## emitted for a node that goes with a level that you free.
@@ -27,6 +28,9 @@ signal despawned(node: Node)
 	set(value):
 		spawn_path = value
 		update_configuration_warnings()
+
+# Whether [signal spawned] has had a handler.
+var _watched := false
 
 
 func _init() -> void:
@@ -67,6 +71,16 @@ func _create(how: StringName, node: Node, detail: Variant) -> Error:
 	if not node.get_parent():
 		_add(node)
 	return OK
+
+
+# Godot tells nobody of a connection, so this is called in each frame and before each emission.
+func _look_for_handler() -> void:
+	if _watched or not spawned.has_connections():
+		return
+	# A connection for one emission is an await.
+	_watched = spawned.get_connections().any(func(link: Dictionary) -> bool: return not link.flags & CONNECT_ONE_SHOT)
+	if _watched and room._has_announced(self):
+		push_warning("warren: %s.spawned was first connected after entities had been announced; connect it before join" % name)
 
 
 func _add(node: Node) -> void:

@@ -155,6 +155,7 @@ export class Network {
 
     const machine: Machine = { number, state: "playing", freezes: 0 };
     this.#machines.set(room, machine);
+    room.seat.vigil = undefined;
     room.seat.handOut = (promise) => this.#time.passFor(promise, {
       frames: () => true,
       hopeless: (waited) => (machine.state === "crashed" ? new ClosedError(`warren: member ${room.me} has crashed`) : unanswered(waited)),

@@ -22,6 +22,8 @@ namespace Warren.Binding
 
         public bool CatchingUp { get; set; }
 
+        public bool IsAwaited => pending.Count > 0;
+
         public long TasksEnded { get; private set; }
 
         /// <summary>The room, unless its member has left. It then hears of nothing more, but for despawns.</summary>

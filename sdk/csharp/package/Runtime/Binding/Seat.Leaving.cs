@@ -84,6 +84,7 @@ namespace Warren.Binding
             Exchange(OwnRequest.Stats());
             core.Dispose();
             Herald.FailAll(Over);
+            vigil.Note(stillWaiting: false);
         }
     }
 }

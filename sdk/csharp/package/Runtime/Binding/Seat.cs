@@ -15,6 +15,7 @@ namespace Warren.Binding
 
         private readonly Core core;
         private readonly Action<string> log;
+        private readonly Vigil vigil;
 
         // The game's calls are written before they are known to be allowed, while another thread may be polling a leave.
         // So the seat's own requests have other memory.
@@ -32,6 +33,7 @@ namespace Warren.Binding
             Mirror = new Mirror(this);
             Herald = new Herald(this, room, Mirror);
             Steps = new Steps(room);
+            vigil = new Vigil(log);
         }
 
         public Game Game { get; }
@@ -65,6 +67,7 @@ namespace Warren.Binding
         {
             Call(call);
             Herald.Await(NextPromise++, promise);
+            vigil.Begin();
             return promise;
         }
 
@@ -158,6 +161,7 @@ namespace Warren.Binding
                 finally
                 {
                     IsUpdating = Herald.CatchingUp = false;
+                    vigil.Note(Herald.IsAwaited);
                 }
             }
             Conclude(); // if that throws, the room's own end waits for the next Update
