@@ -27,6 +27,11 @@ type JoinOptions struct {
 	Room string
 	// Existing makes Join fail with ErrNoRoom rather than create the room.
 	Existing bool
+	// Group, a random secret of at least 16 bytes, makes GroupSize joiners who quick-join with it land in one room
+	// or not at all. Each waits 30 s for the rest, and then fails with ErrNoRoom. With a Room it is not used.
+	Group string
+	// GroupSize counts this joiner too, and is at most 16.
+	GroupSize int
 	// Settings count only when this call creates the room.
 	Settings Settings
 	// Zone is where the member starts, unless its ticket is to a kept seat. It sees the entities of its zone alone.
@@ -108,7 +113,7 @@ func Join(ctx context.Context, url string, g *Game, o JoinOptions) (*Room, error
 	hello := wire.Hello{
 		Room: o.Room, Existing: o.Existing, Zone: wire.ZoneID(o.Zone), Name: o.Name, RelayOnly: o.RelayOnly, Direct: o.Direct,
 		Ticket: o.Ticket, Passphrase: o.Passphrase, Auth: o.Auth, Guest: o.Guest, Labels: wire.LabelsOf(s.Labels), Keep: s.Keep,
-		Settings: s.flat(),
+		Settings: s.flat(), Group: wire.Group{Secret: o.Group, Size: o.GroupSize},
 	}
 	if o.Token != nil {
 		if hello.Token, err = bitpack.Marshal(o.Token); err != nil {

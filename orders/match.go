@@ -46,7 +46,7 @@ type Desync struct {
 //
 // Of members who start together one simulation wins, and all read it. If the
 // zone's match has other rules, [Match.Err] becomes ErrRefused. A member plays one
-// match at a time, and leaves it with the zone.
+// match at a time, until it is ended or the member leaves the zone.
 func (r *Rules[S]) Start(room *warren.Room, sim S) (*Match, error) {
 	core := client.Of(room)
 	switch {
@@ -56,8 +56,8 @@ func (r *Rules[S]) Start(room *warren.Room, sim S) (*Match, error) {
 		return nil, core.Err()
 	}
 	s := seatIn(core)
-	if s.match != nil && s.match.Err() == nil {
-		return nil, wire.Errorf(wire.ErrRefused, "a match of %q cannot start: this member is playing one of %q in this zone", r.name, s.match.rules.Name)
+	if err := s.turns.CanStart(r.compiled); err != nil {
+		return nil, err
 	}
 	snapshot, err := save(r.name, sim)
 	if err != nil {
@@ -90,7 +90,14 @@ func (m *Match) SetPaused(paused bool) error { return m.follower.SetPaused(pause
 // Paused reports whether the server has stopped closing turns at a player's wish.
 func (m *Match) Paused() bool { return m.follower.Paused() }
 
-// Err is nil until the match is over for this member, and then says why: ErrGone
+// End ends the match for all. Any player may. The orders that have reached the server by then run,
+// this member's among them, unless the match is paused. Every player stops after the same
+// turn, however far behind it is, and Err is then ErrClosed.
+//
+// The next Start in the zone begins a new match. This member may Start at once, and then skips its last turns.
+func (m *Match) End() error { return m.follower.Finish() }
+
+// Err is nil until the match is over for this member, and then says why: ErrClosed after End, ErrGone
 // after a change of zone, ErrRefused if the zone's match has other rules, the
 // room's own error, or that of a simulation that cannot be written or read.
 func (m *Match) Err() error { return m.follower.Err() }

@@ -215,7 +215,11 @@ func TestAClusterLosesNoRoom(t *testing.T) {
 func (f *fleet) testLobby(t *testing.T) {
 	const seats, rooms = 4, 3
 	labels := map[string]string{"map": "mines"}
-	members := f.joinAll(t, slices.Repeat([]warren.JoinOptions{{Settings: warren.Settings{Seats: seats, Labels: labels}}}, seats*rooms))
+	options := slices.Repeat([]warren.JoinOptions{{Settings: warren.Settings{Seats: seats, Labels: labels}}}, seats*rooms)
+	for i := range seats { // the first are a group, and come by different nodes
+		options[i].Group, options[i].GroupSize = "the miners' own secret", seats
+	}
+	members := f.joinAll(t, options)
 	everyNodeLists := func(want int) func() bool {
 		return func() bool {
 			for _, n := range f.nodes {
@@ -229,8 +233,10 @@ func (f *fleet) testLobby(t *testing.T) {
 		}
 	}
 	filled := map[string]int{}
-	for _, m := range members {
-		filled[m.Name()]++
+	for i, m := range members {
+		if filled[m.Name()]++; i < seats && m.Name() != members[0].Name() {
+			t.Errorf("a group was split between rooms %s and %s", members[0].Name(), m.Name())
+		}
 	}
 	if len(filled) != rooms {
 		t.Errorf("quick joins at three nodes made the rooms %v, want %d full ones", filled, rooms)

@@ -64,6 +64,7 @@ enum {
 	OP_START_MATCH,
 	OP_ISSUE,
 	OP_SET_PAUSED,
+	OP_END_MATCH,
 	OP_NEW_UNIT,
 };
 
@@ -138,6 +139,8 @@ wr_buffer *wr_begin(wr_room *r, uint32_t op);
 static inline void put_join_options(wr_buffer *out, const warren_options *v) {
 	put_text(out, v->room);
 	put_u32(out, v->existing);
+	put_text(out, v->group);
+	put_i64(out, v->group_size);
 	put_u32(out, v->zone);
 	put_text(out, v->name);
 	put_text(out, v->ticket);
@@ -628,6 +631,10 @@ static inline wr_buffer *begin_set_paused(wr_room *r, bool paused) {
 	wr_buffer *out = wr_begin(r, OP_SET_PAUSED);
 	put_u32(out, paused);
 	return out;
+}
+
+static inline wr_buffer *begin_end_match(wr_room *r) {
+	return wr_begin(r, OP_END_MATCH);
 }
 
 /* The reply has unit. */

@@ -31,7 +31,7 @@ int32_t warren_start_match(warren_room room, uint32_t rules, const warren_simula
 	WR_TRY(wr_ask(r));
 	r->simulation = *simulation;
 	r->orders = &r->game->orders[rules];
-	r->status.match = WARREN_OK;
+	wr_apply_match(r, (wr_match_record){0}); /* nothing of the last one is left */
 	return WARREN_OK;
 }
 
@@ -45,6 +45,8 @@ int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t
 }
 
 int32_t warren_set_paused(warren_room room, bool paused) { WR_ASK(r, room, begin_set_paused(r, paused)); }
+
+int32_t warren_end_match(warren_room room) { WR_ASK(r, room, begin_end_match(r)); }
 
 int32_t warren_new_unit(warren_room room, uint64_t *id) {
 	WR_ROOM(r, room);

@@ -45,7 +45,7 @@ enum {
 	WARREN_ERR_RANGE,     /* a value is outside its field's range */
 	WARREN_ERR_TOO_LARGE, /* a value is over a limit, or has been cut to fit its field */
 	WARREN_ERR_BACKLOG,   /* too much is waiting to be sent */
-	WARREN_ERR_CLOSED,    /* the room is over */
+	WARREN_ERR_CLOSED,    /* the room or the match is over */
 	WARREN_ERR_SHORT,     /* your buffer is too small */
 	WARREN_ERR_HANDLE,    /* the handle has been closed, or never was one of this sort */
 	WARREN_ERR_NULL,      /* a pointer that is needed is null */
@@ -357,6 +357,11 @@ typedef struct warren_options {
 
 	/* With "offline:", a process that serves that URL: the room is then its trusted one. */
 	warren_process process;
+
+	/* Those who quick-join with one group, a random secret of at least 16 bytes, land in one room or not at all.
+	 * Each waits 30 s for all group_size of them, up to 16. With a room's name these are not used. */
+	const char *group;
+	int32_t group_size;
 } warren_options;
 
 /* Starts to join. The URL "offline:" is a room of one seat inside this process. Options may be null.
@@ -723,6 +728,10 @@ typedef struct warren_simulation {
 WARREN_API int32_t warren_start_match(warren_room room, uint32_t rules, const warren_simulation *simulation);
 WARREN_API int32_t warren_issue(warren_room room, uint32_t order, const void *value, size_t size);
 WARREN_API int32_t warren_set_paused(warren_room room, bool paused);
+
+/* Ends the match for all, on one turn, after which the status's match is WARREN_ERR_CLOSED. Any player may.
+ * The next start begins a new match. This member may start at once, and then skips its last turns. */
+WARREN_API int32_t warren_end_match(warren_room room);
 
 /* Gives an ID for a unit that no other call gives in this room, to send in an order. The simulation must not call it. */
 WARREN_API int32_t warren_new_unit(warren_room room, uint64_t *id);

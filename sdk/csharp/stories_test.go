@@ -23,6 +23,11 @@ func TestLives(t *testing.T)     { tellUnder(t, runtimes, "Lives") }
 func TestCompany(t *testing.T)   { tellUnder(t, runtimes[:2], "Company") }
 func TestTimelines(t *testing.T) { tellUnder(t, runtimes[:2], "Timelines") }
 
+func TestSurprises(t *testing.T) {
+	t.Parallel()
+	tell(t, "dotnet", "", "Surprises")
+}
+
 func tellUnder(t *testing.T, runtimes []string, class string) {
 	underEach(t, runtimes, func(t *testing.T, runtime string) { tell(t, runtime, startServer(t, server.Config{}), class) })
 }

@@ -25,11 +25,13 @@ func (r *room) startMatch(rules *rules, snapshot []byte) error {
 	}
 	m := &match{rules: rules, seat: &turn.Seat{Room: r.core, Me: r.core.Self.ID}}
 	if last := r.match; last != nil {
-		if m.seat = last.seat; last.Err() == nil {
-			return wire.Errorf(wire.ErrRefused, "a match of %q cannot start: this member is playing one of %q in this zone", rules.Name, last.rules.Name)
-		}
+		m.seat = last.seat
+	}
+	if err := m.seat.CanStart(rules.Rules); err != nil {
+		return err
 	}
 	m.Follower = m.seat.Follow(r.core.StayEpoch(), rules.Rules, &simulation{r, rules}, slices.Clone(snapshot))
+	r.showMatch() // the last, which may have given way only now
 	r.match, r.core.Lockstep = m, m
 	return nil
 }
@@ -65,6 +67,13 @@ func (r *room) setPaused(paused bool) error {
 		return errNoMatch
 	}
 	return r.match.SetPaused(paused)
+}
+
+func (r *room) endMatch() error {
+	if r.match == nil {
+		return errNoMatch
+	}
+	return r.match.Finish()
 }
 
 func (r *room) newUnit() error {

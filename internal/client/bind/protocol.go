@@ -74,6 +74,7 @@ const (
 	opStartMatch
 	opIssue
 	opSetPaused
+	opEndMatch
 	opNewUnit
 	opCount
 
@@ -420,6 +421,10 @@ func (r *room) call(o op, in *reader) error {
 		if paused := in.bool(); in.end() == nil {
 			return r.setPaused(paused)
 		}
+	case opEndMatch:
+		if in.end() == nil {
+			return r.endMatch()
+		}
 	case opNewUnit:
 		if in.end() == nil {
 			return r.newUnit()
@@ -482,6 +487,8 @@ func readCommitItem(r *room, in *reader) (*objects, wire.MemberID, uint32, int, 
 func readJoinOptions(in *reader) (v client.Options) {
 	v.Hello.Room = in.text()
 	v.Hello.Existing = in.bool()
+	v.Hello.Group.Secret = in.text()
+	v.Hello.Group.Size = in.int()
 	v.Hello.Zone = wire.ZoneID(in.u32())
 	v.Hello.Name = in.text()
 	v.Hello.Ticket = in.text()

@@ -55,6 +55,7 @@ type joiner struct {
 	lease  uint64
 	save   *save // nil if none was found
 	picked bool  // any other room would do
+	group  wire.Group
 }
 
 // A Visitor is a Hello that the server has checked. Its passphrase is right.
@@ -118,7 +119,7 @@ func (d *door) setOpen(open bool) {
 func (d *door) admit(now time.Duration, c *Conn, v *Visitor) error {
 	// Anyone may find a room that has labels, so there an address is shown only by choice.
 	relayed := v.RelayOnly || len(d.Labels) > 0 && !v.Direct
-	j := joiner{conn: c, member: ledger.Member{Zone: v.Zone, Name: v.Name, Token: v.Token, RelayOnly: relayed}, mark: c.keys.Conn, picked: v.Picked}
+	j := joiner{conn: c, member: ledger.Member{Zone: v.Zone, Name: v.Name, Token: v.Token, RelayOnly: relayed}, mark: c.keys.Conn, picked: v.Picked, group: v.Group}
 	if v.Trusted {
 		j.member.Zone = 0 // and its master says where it goes from there
 	}
@@ -145,7 +146,7 @@ func (d *door) admit(now time.Duration, c *Conn, v *Visitor) error {
 		return &Needs{Save: key}
 	}
 	j.record, j.lease = v.Save, v.Lease
-	if d.ledger.Proposed.Member(id) == nil && d.mustKnock() {
+	if Serves && j.group.Size > 1 || d.ledger.Proposed.Member(id) == nil && d.mustKnock() {
 		return d.knock(now, j)
 	}
 	return d.seat(now, j)

@@ -16,8 +16,8 @@ const (
 	pickedPatience = 10 * time.Second
 	// masterPatience is how long a joiner waits for a trusted master to start.
 	masterPatience = 5 * time.Second
-	// remindEvery keeps a joiner from giving the server up meanwhile.
-	remindEvery = 2 * time.Second
+	// RemindEvery keeps a joiner from giving the server up meanwhile.
+	RemindEvery = 2 * time.Second
 	// MaxKnocks wait at once.
 	MaxKnocks = 64
 
@@ -36,6 +36,8 @@ type knock struct {
 	joiner
 	asked           wire.Holder
 	since, remindAt time.Duration
+	// One of a group goes on waiting once it has its answer: see group.go.
+	cleared, refused bool
 }
 
 // porter returns nil while there is none. A trusted master counts once it has run a frame.
@@ -84,7 +86,7 @@ func (d *door) knock(now time.Duration, j joiner) error {
 	case len(d.knocks) >= max(MaxKnocks, d.Settings.Seats):
 		return d.errFull()
 	default:
-		k.remindAt = now + remindEvery
+		k.remindAt = now + RemindEvery
 	}
 	d.knocks = append(d.knocks, k)
 	d.tendKnocks(now)
@@ -104,17 +106,16 @@ func (d *door) tendKnocks(now time.Duration) {
 		switch {
 		case k.conn.ended:
 			return true
+		case k.cleared:
 		case d.trusted() && now-max(k.since, d.porterAt) >= masterPatience:
 			k.conn.end(d.masters.lack(0))
 			return true
 		case !d.trusted() && len(d.ledger.Proposed.Members()) == 0, // nobody is to be asked
 			!d.Settings.Moderated && (!d.trusted() || porter != nil) && !d.thronged():
-			d.letIn(now, k)
-			return true
+			return d.letIn(now, k)
 		case !d.Settings.Moderated:
 		case now-k.since >= knockPatience || k.picked && now-k.since >= pickedPatience:
-			d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", d.Name, knockPatience))
-			return true
+			return d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q did not answer within %v", d.Name, knockPatience))
 		case porter != nil && k.asked != porter.member.Holder():
 			k.asked = porter.member.Holder()
 			knock := wire.Knock{Number: k.conn.keys.Conn, Name: k.member.Name, Token: k.member.Token}
@@ -122,34 +123,48 @@ func (d *door) tendKnocks(now time.Duration) {
 			porter.viewer.push()
 		}
 		if now >= k.remindAt {
-			k.remindAt = now + remindEvery
+			k.remindAt = now + RemindEvery
 			k.conn.paths.Stream([]byte{wire.FrameKnocking})
 		}
 		return false
 	})
+	if Serves {
+		d.tendGroups(now)
+	}
 }
 
 // answerKnock takes the answer of whoever is the porter by now.
 func (d *door) answerKnock(now time.Duration, s *seat, n wire.Note) {
 	i := slices.IndexFunc(d.knocks, func(k *knock) bool { return k.conn.keys.Conn == n.Number })
-	if i < 0 || d.knocks[i].conn.ended {
+	if i < 0 || d.knocks[i].conn.ended || d.knocks[i].cleared || d.knocks[i].refused {
 		return
 	}
+	over := false
 	switch k := d.knocks[i]; {
 	case d.trusted() && s != d.trustedMaster(0), !d.trusted() && ledger.Moderator(d.ledger.Proposed.Members()) != s.id:
 		if k.asked == s.member.Holder() {
 			k.asked = 0 // it is asked again if it is the porter again
 		}
-		return
 	case n.Verb == wire.Admit:
-		d.letIn(now, k)
+		over = d.letIn(now, k)
 	default:
-		d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", d.Name, n.Text))
+		over = d.turnDown(k, wire.Errorf(wire.ErrRefused, "the moderator of room %q refused this join: %q", d.Name, n.Text))
 	}
-	d.knocks = slices.Delete(d.knocks, i, i+1)
+	if over {
+		d.knocks = slices.Delete(d.knocks, i, i+1)
+	}
 }
 
-func (d *door) letIn(now time.Duration, k *knock) {
+// letIn and turnDown answer a knock, and report whether that ends it.
+func (d *door) letIn(now time.Duration, k *knock) (over bool) {
+	if k.cleared = k.inGroup(); k.cleared {
+		return false
+	}
+	err := d.enter(now, k)
+	return err == nil || d.turnDown(k, err)
+}
+
+func (d *door) enter(now time.Duration, k *knock) error {
 	err := d.recognise(now, &k.joiner) // the room may have been closed, or its subject seated, meanwhile
 	if err == nil && d.kicked[k.member.ID] > k.since {
 		err = wire.Errorf(ErrKeptOut, "this member has just been banned from room %q", d.Name)
@@ -157,17 +172,23 @@ func (d *door) letIn(now time.Duration, k *knock) {
 	if err == nil {
 		err = d.seat(now, k.joiner)
 	}
-	if err != nil {
-		d.turnDown(k, err)
-	}
+	return err
 }
 
-// turnDown ends a knock. A quick join is sent back to the lobby instead.
-func (d *door) turnDown(k *knock, why error) {
-	if !k.picked {
+func (d *door) turnDown(k *knock, why error) (over bool) {
+	switch {
+	case k.inGroup():
+		k.refused = true
+	case k.picked:
+		d.sendBack(k)
+	default:
 		k.conn.end(why)
-		return
 	}
+	return !k.refused
+}
+
+// sendBack has a quick join ask the lobby again.
+func (d *door) sendBack(k *knock) {
 	k.conn.paths.Stream(wire.Redirect{Avoid: d.Name}.Marshal())
 	k.conn.close()
 }

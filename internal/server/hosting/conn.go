@@ -22,6 +22,7 @@ type conn struct {
 	asked   bool // its first frame has come
 	// A serving process has one connection that is serving, and a tunnel in it for each of its masters.
 	serving, tunnelOf *process
+	waiter            *waiter // if it has come with a group; it belongs to the stream's goroutine
 
 	// These are written under both the room's lock and Rooms.mu.
 	room   *room
@@ -98,7 +99,9 @@ func (c *conn) FromStream(frame []byte) {
 	}
 	c.asked = true
 	c.timeout.Stop()
-	if err := c.answer(frame); err != nil {
+	if err := c.answer(frame); errors.Is(err, errGathering) {
+		return
+	} else if err != nil {
 		c.refuse(err)
 	}
 	if c.room == nil && c.serving == nil {
@@ -150,6 +153,9 @@ func (c *conn) tellNodes() {
 
 // Broken implements path.StreamHandler.
 func (c *conn) Broken(err error) {
+	if host.Serves && c.waiter != nil {
+		c.rooms.groups.remove(c.waiter)
+	}
 	if c.serving != nil {
 		c.serving.breakTunnels(err)
 	}

@@ -61,6 +61,7 @@ func (c *conn) join(frame []byte) (err error) {
 	if host.Serves && (v.Room == "" || v.Picked) {
 		return c.quickJoin(&v)
 	}
+	v.Group = wire.Group{}
 	err = c.visit(&v)
 	if code := lobby.AsCode(v.Room); errors.Is(err, wire.ErrNoRoom) && code != "" && code != v.Room && grant.Room == "" {
 		v.Room = code

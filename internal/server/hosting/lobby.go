@@ -131,7 +131,7 @@ func (c *conn) list(frame []byte) error {
 func shares(v *host.Visitor) bool { return len(v.Labels) > 0 && v.Passphrase == "" }
 
 func wishOf(v *host.Visitor) lobby.Wish {
-	return lobby.Wish{Game: wire.Fold(v.Game), Version: v.Definitions.Fingerprint(), Labels: v.Labels, Avoid: v.Avoid}
+	return lobby.Wish{Game: wire.Fold(v.Game), Version: v.Definitions.Fingerprint(), Labels: v.Labels, Avoid: v.Avoid, Seats: v.Group.Seats()}
 }
 
 // suits reports whether a room that the lobby picked is still one for the joiner.
@@ -140,7 +140,8 @@ func (r *room) suits(v *host.Visitor) bool {
 		return false
 	}
 	e := r.entry()
-	return r.host.Occupancy().Open && e.Members+e.Knocking < e.Seats && (!e.Moderated || e.Knocking < host.MaxKnocks) && e.Fits(wishOf(v))
+	hasSeats := e.Members+e.Knocking < e.Seats && e.Members+v.Group.Seats() <= e.Seats // some who knock may be of its group
+	return r.host.Occupancy().Open && hasSeats && (!e.Moderated || e.Knocking < host.MaxKnocks) && e.Fits(wishOf(v))
 }
 
 // quickJoin finds or creates a room for a joiner who has named none.
@@ -150,6 +151,9 @@ func (c *conn) quickJoin(v *host.Visitor) (err error) {
 	}
 	keptOut := 0
 	for range maxPicks {
+		if v.Room == "" && v.Group.Size > 1 {
+			return c.gather(v)
+		}
 		if v.Room == "" {
 			// A wish avoids one room, so one who has been kicked from two would be sent back and forth.
 			if v.Room, err = c.rooms.pick(v, keptOut > 1); err != nil {
@@ -168,6 +172,14 @@ func (c *conn) quickJoin(v *host.Visitor) (err error) {
 	return err
 }
 
+// toMatchmaker returns the redirect to the node that answers a wish, unless this is the one.
+func (rs *Rooms) toMatchmaker(w lobby.Wish) error {
+	if url := rs.shared().Matchmaker(w.Game); url != "" {
+		return &redirect{wire.Redirect{URL: url, Avoid: w.Avoid}}
+	}
+	return nil
+}
+
 // pick returns the name of the room to try, which the joiner may have to create. With fresh it always has to.
 func (rs *Rooms) pick(v *host.Visitor, fresh bool) (string, error) {
 	var random [8]byte
@@ -182,8 +194,8 @@ func (rs *Rooms) pick(v *host.Visitor, fresh bool) (string, error) {
 		return lobby.Code(seed, lobby.PrivateCode), nil
 	}
 	wish := wishOf(v)
-	if url := rs.shared().Matchmaker(wish.Game); url != "" {
-		return "", &redirect{wire.Redirect{URL: url, Avoid: v.Avoid}}
+	if err := rs.toMatchmaker(wish); err != nil {
+		return "", err
 	}
 	if err := rs.consult(wish.Game); err != nil {
 		return "", err
@@ -200,7 +212,7 @@ func (rs *Rooms) pick(v *host.Visitor, fresh bool) (string, error) {
 	case name != "":
 		return name, nil
 	case v.Existing:
-		return "", wire.Errorf(wire.ErrNoRoom, "no open room with those labels has a free seat")
+		return "", wire.Errorf(wire.ErrNoRoom, "no open room with those labels has a free seat for each who asked")
 	}
 	settings, err := v.Settings.Complete()
 	name = lobby.Code(seed, lobby.ListedCode)

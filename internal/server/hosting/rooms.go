@@ -32,6 +32,7 @@ type Rooms struct {
 	library   library
 	storage   storage
 	processes processes
+	groups    groups
 
 	// mu and lobbyMu may be taken with a room's lock held, and never the other way round.
 	mu      sync.RWMutex
@@ -68,6 +69,7 @@ func New(c Config) *Rooms {
 	rs.storage.sparesLocal, rs.storage.paidAt = sparesLocal, map[debtor]time.Duration{}
 	l := c.Limits
 	rs.budget = budget.New(l.Memory)
+	rs.groups.waiting, rs.groups.account = map[groupKey][]*waiter{}, rs.budget.Open()
 	rs.library.budget, rs.library.all = rs.budget, map[[sha256.Size]byte]*definitions{}
 	rs.limits = host.Limits{MemberBytes: l.MemberBytes, MemberMessages: l.MemberMessages, RelayBytes: l.RelayBytes, Full: rs.full, Refused: c.Refused}
 	return rs

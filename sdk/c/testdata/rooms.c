@@ -324,6 +324,25 @@ static void a_match_is_repaired_and_paused(void) {
 	FAILS(warren_issue(bo.room, 0, &(march){0}, sizeof(march)), WARREN_ERR_GONE, "war");
 }
 
+static void a_group_lands_together_and_has_a_rematch(void) {
+	static brew adas = {.dice = 7}, bos;
+	const warren_options pair = {.labels = &(warren_label){"mode", "duo"}, .label_count = 1, .group = "the secret of ada and bo", .group_size = 2};
+	OK(warren_shutdown());
+	knock(&ada, pair);
+	join(&bo, pair);
+	await_seat(&ada);
+	CHECK(!strcmp(status_of(ada.room).name, status_of(bo.room).name));
+
+	for (int round = 0; round < 2; round++) {
+		OK(warren_start_match(ada.room, 0, &(warren_simulation){&adas, save, load, apply, step}));
+		OK(warren_start_match(bo.room, 0, &(warren_simulation){&bos, save, load, apply, step}));
+		UNTIL(status_of(ada.room).turn > 2 && status_of(bo.room).turn > 2 && !status_of(bo.room).match);
+		OK(warren_end_match(bo.room));
+		UNTIL(status_of(ada.room).match == WARREN_ERR_CLOSED && status_of(bo.room).match == WARREN_ERR_CLOSED);
+		CHECK(status_of(ada.room).turn == status_of(bo.room).turn && SAME(adas, bos));
+	}
+}
+
 static void a_question_is_answered_later_and_once(void) {
 	meet("trade");
 	OK(warren_ask(ada.room, 0, bo.id, &(report){0}, sizeof(report), &bo));
@@ -390,6 +409,7 @@ int main(int argc, char **argv) {
 	a_shell_is_drawn_whole_and_bursts_where_it_ends();
 	the_last_axe_is_taken_once();
 	a_match_is_repaired_and_paused();
+	a_group_lands_together_and_has_a_rematch();
 	a_question_is_answered_later_and_once();
 	a_ship_is_seen_only_by_those_it_chooses();
 	a_master_moves_and_a_moderator_bans();

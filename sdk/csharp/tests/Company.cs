@@ -1,6 +1,8 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
+using System.Numerics;
 using System.Threading.Tasks;
 using Warren.Orders;
 using static Warren.Stories.Caves;
@@ -122,6 +124,24 @@ namespace Warren.Stories
             Part(ada, bo);
         }
 
+        public static void AGroupLandsTogetherAndHasARematch()
+        {
+            var options = new JoinOptions { Group = Fresh(), GroupSize = 2, Settings = { Labels = { ["mode"] = Fresh() } } };
+            Task<Room> waiting = Room.JoinAsync(Url, Twins.Game, options);
+            Room bo = Join(Twins.Game, options), ada = Finish(waiting);
+            Same(ada.Name, bo.Name);
+
+            Match first = Twins.War.Start(ada, new Brew()), second = Twins.War.Start(bo, new Brew());
+            Until(() => first.Turn > 0 && second.Turn > 0, ada, bo);
+            first.End();
+            Match again = Twins.War.Start(ada, new Brew());
+            Check(first.Error is ClosedException);
+            Until(() => second.Error is ClosedException && again.Turn > 0, ada, bo);
+            second.End();
+            Check(again.Error == null);
+            Part(ada, bo);
+        }
+
         private static (Room, Room) Meet(Game game)
         {
             var options = new JoinOptions { Room = Fresh(), Settings = { Mode = RoomMode.Hub } };
@@ -129,6 +149,36 @@ namespace Warren.Stories
         }
 
         private static void Part(Room ada, Room bo) => Finish(Task.WhenAll(ada.LeaveAsync(), bo.LeaveAsync()));
+    }
+
+    /// <summary>Mistakes that break no rule. One takes seconds to be noticed, so they are told under one runtime.</summary>
+    internal static class Surprises
+    {
+        public static void EachIsWarnedOfOnce()
+        {
+            var log = new ConcurrentQueue<string>();
+            using Room room = Alone(Caves.Game, log.Enqueue);
+            Entity<Hero> leader = Heroes.In(room).Spawn(Ada), rider = Heroes.In(room).Spawn(Ada);
+            rider.Follow(leader.Id);
+            Mobs.In(room).Spawned += _ => { };
+            room.Update();
+            rider.Set(rider.Value);
+            room.Update();
+            Same(log.Count, 0);
+
+            Hero moved = Ada;
+            for (int i = 1; i <= 2; i++)
+            {
+                Heroes.In(room).Spawned += _ => { };
+                moved.Pos = new Vector2(50 * i, 0);
+                rider.Set(moved);
+                room.Update();
+            }
+            Task commit = room.CommitAsync(Crates.Put(0, new Coins { N = 1 }));
+            Until(() => log.Count == 3);
+            Finish(commit, room);
+            foreach (string words in new[] { "before the first Update", "while it follows", "keep the frames running" }) Same(log.Count(line => line.Contains(words, StringComparison.Ordinal)), 1);
+        }
     }
 
     /// <summary>The lobby of a server that asks for JWTs. The arguments are those of three players.</summary>

@@ -116,6 +116,7 @@ METHOD(join) {
 	    .room = text(c, 1), .existing = gd_to_bool(arg(c, 2)), .ticket = text(c, 3), .process = id(c, 4), .handler = on_notice, .user = s,
 	    .zone = (uint32_t)INT(p, room, "first_zone"), .name = TEXT(p, room, "player_name"), .passphrase = TEXT(p, room, "passphrase"),
 	    .auth = TEXT(p, room, "auth"), .guest = TEXT(p, room, "guest"), .relay_only = BOOL(p, room, "relay_only"), .direct = BOOL(p, room, "direct"),
+	    .group = TEXT(p, room, "group"), .group_size = (int32_t)INT(p, room, "group_size"),
 	    .lag = 1000 * FLOAT(p, room, "lag"), .jitter = 1000 * FLOAT(p, room, "jitter"), .loss = FLOAT(p, room, "loss"),
 	    .hub = BOOL(p, room, "hub"), .moderated = BOOL(p, room, "moderated"), .seats = (int32_t)INT(p, room, "seats"),
 	    .rate = (int32_t)INT(p, room, "tick_rate"), .far_every = (int32_t)INT(p, room, "far_every"), .keep = 1000 * FLOAT(p, room, "keep")};

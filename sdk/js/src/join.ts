@@ -16,6 +16,13 @@ export interface JoinOptions {
   room?: string;
   /** Rejects with NoRoomError rather than create the room. */
   existing?: boolean;
+  /**
+   * A random secret of at least 16 bytes. Those who quick-join with it land in one room or not at all.
+   * Each waits 30 s for the rest, and then rejects with NoRoomError. With a room it is not used.
+   */
+  group?: string | undefined;
+  /** How many are in the group, this joiner included: at most 16. */
+  groupSize?: number | undefined;
   /** These count only when this call creates the room. */
   settings?: Settings;
   /** Where the member starts, unless its ticket is to a kept seat. In a trusted game everyone starts in zone 0. */
@@ -62,9 +69,9 @@ export async function joinIn(coreFor: (url: string) => Core | Promise<Core>, url
   const process = master && url === offline ? new Process(core, offline, game, { settings, warn }, master) : undefined;
   process?.run().catch(() => undefined); // the join is refused too, and says why
   try {
-    const { room, existing, name, passphrase, auth, guest, relayOnly, direct } = options;
+    const { room, existing, group, groupSize = 0, name, passphrase, auth, guest, relayOnly, direct } = options;
     const out = new Requests(game.handleIn(core)).join(url, process?.number ?? 0, {
-      room, existing, zone: options.zone ?? 0, name, ticket: options.ticket ?? "", passphrase, auth, guest: guest ?? "", token, relayOnly, direct,
+      room, existing, group, groupSize, zone: options.zone ?? 0, name, ticket: options.ticket ?? "", passphrase, auth, guest: guest ?? "", token, relayOnly, direct,
       lag: simulate.lag ?? 0, jitter: simulate.jitter ?? 0, loss: simulate.loss ?? 0, ...flatSettings(settings),
     });
     const seat = new Seat(core, game, warn);

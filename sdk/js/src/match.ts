@@ -1,7 +1,7 @@
 import { BitReader, type BitWriter, marshal } from "./bits.js";
 import type { Input, Output } from "./bytes.js";
 import { Definition } from "./definition.js";
-import { SchemaError, type WarrenError, whole, wrongType } from "./errors.js";
+import { ClosedError, SchemaError, type WarrenError, whole, wrongType } from "./errors.js";
 import type { Fields, Value } from "./fields.js";
 import type { Game } from "./game.js";
 import { Handlers, type Remove } from "./handlers.js";
@@ -146,7 +146,7 @@ export class Match {
     return this.status.paused;
   }
 
-  /** Why the match is over for this member, if it is: GoneError after a change of zone, RefusedError if the zone's match has other rules. */
+  /** Why the match is over for this member, if it is: ClosedError after end, GoneError after a change of zone, RefusedError if the zone's match has other rules. */
   get error(): WarrenError | undefined {
     return this.status.error;
   }
@@ -154,6 +154,14 @@ export class Match {
   /** Stops the match for all, on the same turn, or lets it go on. */
   setPaused(paused: boolean): void {
     this.call((request) => request.setPaused(paused));
+  }
+
+  /**
+   * Ends the match for all, on one turn, unless it has ended. Any player may. The next start begins a new match.
+   * This member may start at once, and then skips its last turns.
+   */
+  end(): void {
+    if (!(this.error instanceof ClosedError)) this.call((request) => request.endMatch());
   }
 
   /** Returns an ID that no other call returns in this room, for any member. The simulation itself must not call it. */

@@ -126,6 +126,8 @@ export function errorOf({ code, message }: Outcome): WarrenError | undefined {
 interface JoinOptions {
   room: string | undefined;
   existing: boolean | undefined;
+  group: string | undefined;
+  groupSize: number;
   zone: number;
   name: string | undefined;
   ticket: string | undefined;
@@ -150,6 +152,8 @@ interface JoinOptions {
 function writeJoinOptions(out: Output, v: JoinOptions): void {
   out.text(v.room, "a room's name");
   out.bool(v.existing);
+  out.text(v.group, "a group");
+  out.int(whole("groupSize", v.groupSize));
   out.u32(id32("a zone", v.zone));
   out.text(v.name, "a member's name");
   out.text(v.ticket, "a ticket");
@@ -464,6 +468,10 @@ export class Requests {
 
   setPaused(paused: boolean | undefined): Output {
     return this.#begin(58).bool(paused);
+  }
+
+  endMatch(): Output {
+    return this.#begin(58);
   }
 
   /** The reply has unit. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Game, type Labels, list, NoRoomError, offline, OutOfRangeError, RefusedError, type Room } from "@warren/warren";
+import { ClosedError, Game, type Labels, list, NoRoomError, offline, OutOfRangeError, RefusedError, type Room } from "@warren/warren";
 import { game } from "./caves.ts";
 import { fresh, seat, until, url } from "./play.ts";
 
@@ -18,6 +18,26 @@ test("quick joins fill rooms, which the lobby lists in pages", async () => {
   assert.deepEqual({ ...all[0], members: 0 }, { name: names[0], labels, mode: "hub", seats: 3, members: 0, locked: false, moderated: false });
   assert.deepEqual(await list(url, game, { labels, after: names[0], limit: 1 }), all.slice(1));
   assert.deepEqual(await list(url, new Game("another"), { labels }), []);
+});
+
+test("a group lands in one room, and has a rematch", async () => {
+  const duel = new Game("rematch"), rules = duel.rules("idle", { turn: 10 }), idle = () => ({ write: () => undefined, read: () => undefined, step: () => undefined });
+  const options = { group: fresh(), groupSize: 2, settings: { seats: 2, labels: { evening: fresh() } } };
+  const [ada, stranger, bo] = await Promise.all([seat(duel, options), seat(duel, { settings: options.settings }), seat(duel, options)]);
+  assert.deepEqual([bo.name === ada.name, stranger.name === ada.name], [true, false]);
+
+  const first = rules.start(ada, idle()), second = rules.start(bo, idle());
+  await until([ada, bo], () => first.turn > 0 && second.turn > 0);
+  first.end();
+  await until([ada, bo], () => first.error && second.error);
+  assert.ok(second.error instanceof ClosedError && first.turn === second.turn);
+  const again = rules.start(ada, idle());
+  first.end();
+  await until([ada], () => again.turn > 0);
+  again.end();
+  const third = rules.start(ada, idle());
+  assert.ok(again.error instanceof ClosedError);
+  await until([ada], () => third.turn > 0);
 });
 
 test("a closed room leaves the lobby, and admits only tickets", async () => {

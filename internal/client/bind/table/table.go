@@ -82,6 +82,7 @@ var calls = []op{
 	{Name: "startMatch", Args: "rules rules, snapshot bytes"},
 	{Name: "issue", Args: "order order, value value"},
 	{Name: "setPaused", Args: "paused bool"},
+	{Name: "endMatch"},
 	{Name: "newUnit", Doc: "The reply has unit."},
 }
 
@@ -90,6 +91,8 @@ var options = []layout{
 	{Name: "joinOptions", Go: "client.Options", C: "warren_options", Layout: `
 		room       text (a room's name)   = Hello.Room
 		existing   bool                   = Hello.Existing
+		group      text (a group)         = Hello.Group.Secret
+		groupSize  int                    = Hello.Group.Size
 		zone       zone                   = Hello.Zone
 		name       text (a member's name) = Hello.Name
 		ticket     text (a ticket)        = Hello.Ticket
@@ -217,7 +220,7 @@ var codes = []code{
 	{Name: "range", Cause: "wire.ErrRange", Class: "Range", TS: "OutOfRange", Doc: "a value is outside its field's range"},
 	{Name: "tooLarge", Cause: "wire.ErrTooLarge", Class: "TooLarge", Doc: "a value is over a limit, or has been cut to fit its field"},
 	{Name: "backlog", Cause: "wire.ErrBacklog", Class: "Backlog", Doc: "too much is waiting to be sent"},
-	{Name: "closed", Cause: "wire.ErrClosed", Class: "Closed", Doc: "the room is over"},
+	{Name: "closed", Cause: "wire.ErrClosed", Class: "Closed", Doc: "the room or the match is over"},
 
 	// These four are the C library's own.
 	{Name: "short", Doc: "your buffer is too small"},

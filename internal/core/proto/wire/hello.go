@@ -17,6 +17,7 @@ type Hello struct {
 	Settings  Settings
 	Keep      time.Duration // how long the room is to outlast its members; 0 does not say
 	Labels    Labels
+	Group     Group
 	Zone      ZoneID
 	Name      string
 	Token     []byte
@@ -57,6 +58,8 @@ func (h *Hello) Check() error {
 		return Errorf(ErrRefused, "JoinOptions.Ticket is not a ticket: it has %d bytes", len(h.Ticket))
 	case h.Guest != "" && (len(h.Guest) < MinGuest || len(h.Guest) > MaxGuest):
 		return Errorf(ErrRange, "JoinOptions.Guest has %d bytes; it must be a random secret of %d to %d", len(h.Guest), MinGuest, MaxGuest)
+	case h.Group != Group{} && !h.Group.valid():
+		return Errorf(ErrRange, "JoinOptions.Group must be a random secret of %d to %d bytes, and GroupSize 1 to %d, not %d and %d", MinGuest, MaxGuest, MaxGroup, len(h.Group.Secret), h.Group.Size)
 	case h.Keep < 0:
 		return Errorf(ErrRange, "Settings.Keep = %v is negative", h.Keep)
 	case h.Zone >= FirstEncounter:
@@ -100,6 +103,8 @@ func (h *Hello) Marshal() []byte {
 	w.String(h.Guest)
 	w.Bool(h.Fetching)
 	w.Golomb(uint64(h.Post), 0)
+	w.String(h.Group.Secret)
+	w.Golomb(uint64(h.Group.Size), 0)
 	w.Golomb(uint64(h.Member), 0)
 	if h.Member != 0 {
 		w.Raw(h.Secret[:])
@@ -127,6 +132,7 @@ func ParseHello(frame []byte) (Hello, error) {
 	h.Ticket, h.Passphrase, h.Auth = r.String(len(frame)), r.String(len(frame)), r.String(len(frame))
 	h.Redirected, h.Picked, h.Avoid = r.Bool(), r.Bool(), r.String(MaxName)
 	h.Guest, h.Fetching, h.Post = r.String(len(frame)), r.Bool(), ZoneID(Read32(r, 0))
+	h.Group = Group{r.String(len(frame)), int(Read32(r, 0))}
 	if h.Member = MemberID(Read32(r, 0)); h.Member != 0 {
 		r.Raw(h.Secret[:0], len(h.Secret))
 	}

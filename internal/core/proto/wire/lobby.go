@@ -11,6 +11,22 @@ const (
 	MaxPage       = 100
 )
 
+// MaxGroup fills a mesh, and is as many as a room seats at once.
+const MaxGroup = 16
+
+// A Group is joiners who are to land in one room or not at all. The zero Group is one who comes alone.
+type Group struct {
+	Secret string
+	Size   int
+}
+
+func (g Group) valid() bool {
+	return len(g.Secret) >= MinGuest && len(g.Secret) <= MaxGuest && g.Size >= 1 && g.Size <= MaxGroup
+}
+
+// Seats is how many a room must have free for the joiner and its group.
+func (g Group) Seats() int { return max(g.Size, 1) }
+
 // A Label is a game's own word about a room.
 type Label struct{ Key, Value string }
 

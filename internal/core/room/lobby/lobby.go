@@ -106,22 +106,23 @@ type Wish struct {
 	Version uint64
 	Labels  wire.Labels
 	Avoid   string // a room that has just turned the joiner away
+	Seats   int    // for the joiner and its group
 }
 
-// Pick promises a seat in the fullest room that fits, and returns its name, or "" if none does.
+// Pick promises seats in the fullest room that fits, and returns its name, or "" if none does.
 func (l *Lobby) Pick(now time.Duration, w Wish) string {
 	l.sweep(now)
 	var best *room
 	for _, r := range l.games[w.Game] {
 		r.lapse(now)
-		if r.taken() < r.Seats && (r.real || r.taken() > 0) && r.Name != w.Avoid && r.Fits(w) && (best == nil || r.beats(best)) {
+		if r.taken()+w.Seats <= r.Seats && (r.real || r.taken() > 0) && r.Name != w.Avoid && r.Fits(w) && (best == nil || r.beats(best)) {
 			best = r
 		}
 	}
 	if best == nil {
 		return ""
 	}
-	best.promises = append(best.promises, now+promiseFor)
+	best.promise(now, w.Seats)
 	return best.Name
 }
 
@@ -131,7 +132,13 @@ func (l *Lobby) Plan(now time.Duration, w Wish, name string, seats int) {
 	if !r.real {
 		r.Version, r.Labels, r.Seats = w.Version, w.Labels, seats
 	}
-	r.promises = append(r.promises, now+promiseFor)
+	r.promise(now, w.Seats)
+}
+
+func (r *room) promise(now time.Duration, seats int) {
+	for range seats {
+		r.promises = append(r.promises, now+promiseFor)
+	}
 }
 
 func (r *room) taken() int { return r.Members + r.Knocking + len(r.promises) }

@@ -8,7 +8,7 @@ import (
 	"github.com/warren/warren/internal/core/proto/wire"
 )
 
-var coop = Wish{Game: "caves", Version: 7, Labels: wire.Labels{{Key: "mode", Value: "coop"}}}
+var coop = Wish{Game: "caves", Version: 7, Labels: wire.Labels{{Key: "mode", Value: "coop"}}, Seats: 1}
 
 func entry(members int, arrivals uint32) Entry {
 	return Entry{Listing: wire.Listing{Name: "a", Labels: coop.Labels, Seats: 3, Members: members}, Version: 7, Arrivals: arrivals}

@@ -42,6 +42,7 @@ type Seat struct {
 	Me       wire.MemberID
 	requests uint64
 	orders   uint64
+	last     *Follower
 }
 
 // A Follower is a member's half of one match. It is not safe for concurrent use.
@@ -58,6 +59,8 @@ type Follower struct {
 	wish    bool // to be paused, if wishing
 	wishing bool // and the server has not been sent that
 	pauses  int  // the wishes that it has been sent and has not answered
+	ending  bool // the game has asked to end the match
+	endSent bool // on the present stream
 
 	// What comes from it.
 	served   bool   // asking has been answered
@@ -66,7 +69,8 @@ type Follower struct {
 	received uint64 // the last turn that has come
 	joined   bool   // orders under this member's ID are this match's, not those of an earlier visit
 	paused   bool
-	load     *serve // whose snapshot comes before waiting
+	endedBy  wire.MemberID // the last turn has come, unless this is 0
+	load     *serve        // whose snapshot comes before waiting
 	waiting  ring.Queue[arrival]
 	good     []byte // for the next desync
 	desyncs  []Desync
@@ -92,13 +96,14 @@ type checked struct {
 }
 
 // Follow joins the match of the zone that the member has been in since stay.
-// If there is none, it begins with snapshot, which must not be nil.
+// If there is none, it begins with snapshot, which must not be nil. It needs CanStart.
 func (s *Seat) Follow(stay wire.Epoch, rules *schema.Rules, sim Sim, snapshot []byte) *Follower {
 	f := &Follower{
 		seat: s, rules: rules, sim: sim, pace: pace{length: rules.Turn},
-		asking: follow{stay: stay, rules: uint64(rules.Index), snapshot: snapshot},
+		asking: follow{stay: stay, rules: uint64(rules.Index), match: s.last.giveWay(), snapshot: snapshot},
 		outbox: outbox{next: s.orders, taken: s.orders},
 	}
+	s.last = f
 	f.Restart()
 	f.flush()
 	return f
@@ -106,12 +111,12 @@ func (s *Seat) Follow(stay wire.Epoch, rules *schema.Rules, sim Sim, snapshot []
 
 // Restart asks for the match again, because messages either way may have been lost.
 func (f *Follower) Restart() {
-	if f.err != nil {
+	if f.err != nil || f.endedBy != 0 {
 		return
 	}
 	f.seat.requests++
 	f.asking.request, f.asking.first, f.asking.have = f.seat.requests, f.outbox.taken, f.received
-	f.served, f.loads, f.outbox.sent, f.outbox.asked = false, 0, 0, 0
+	f.served, f.loads, f.outbox.sent, f.outbox.asked, f.endSent = false, 0, 0, 0, false
 	f.wishing, f.pauses = f.wishing || f.pauses > 0, 0
 	f.unsent = ring.Queue[[]byte]{}
 	f.unsent.Push(f.asking.marshal())
@@ -140,7 +145,7 @@ func (f *Follower) SetPaused(paused bool) error {
 // zone. It returns a function that reports when there is no more to wait for, or nil if that is so already.
 func (f *Follower) Keep() (kept func() bool) {
 	end := f.outbox.next
-	kept = func() bool { return f.err != nil || f.outbox.safe(end) }
+	kept = func() bool { return f.err != nil || f.endedBy != 0 || f.outbox.safe(end) && !f.owesEnd() }
 	if kept() {
 		return nil
 	}
@@ -160,9 +165,16 @@ func (f *Follower) flush() {
 	for f.unsent.Len() > 0 && send(*f.unsent.At(0)) == nil {
 		f.unsent.Pop()
 	}
-	if f.err == nil && f.unsent.Len() == 0 && f.outbox.flush(send) && f.wishing && send(flagged(msgPause, f.wish)) == nil {
+	if f.err != nil || f.endedBy != 0 || f.unsent.Len() > 0 || !f.outbox.flush(send) {
+		return
+	}
+	if f.wishing && send(flagged(msgPause, f.wish)) == nil {
 		f.wishing = false
 		f.pauses++
+	}
+	// Until it has been served it cannot name its match, and an end that was sent again might meet the next.
+	if f.ending && !f.endSent && !f.wishing && f.asking.snapshot == nil {
+		f.endSent = send(flagged(msgEnd)) == nil
 	}
 }
 
@@ -203,7 +215,7 @@ func (f *Follower) Busy() bool {
 			return true
 		}
 	}
-	return !f.served || f.wrong || f.load != nil || f.behind() || len(f.desyncs) > 0 ||
+	return !f.served || f.wrong || f.load != nil || f.behind() || len(f.desyncs) > 0 || f.ending || f.endedBy != 0 ||
 		f.wishing || f.pauses > 0 || f.outbox.batches.Len() > 0 && !f.paused
 }
 
@@ -237,6 +249,9 @@ func (f *Follower) Run(now time.Duration) {
 	}
 	if f.err == nil && !f.wrong {
 		f.runDue()
+	}
+	if f.endedBy != 0 && f.waiting.Len() == 0 {
+		f.fail(f.errEnded(f.endedBy))
 	}
 }
 

@@ -14,15 +14,17 @@ import (
 
 // An entry of the journal starts with its type and its match's zone. A new layout takes a new type.
 const (
-	entryBegin  = 1 // the rules and a state
-	entryTurn   = 2 // a turn's message
-	entryPast   = 3 // the same, for a turn that the players' entries already allow for
-	entryBase   = 4 // a state, which replaces the turns up to it
-	entryPlayer = 5 // a member, the block of its process, and the number of that one's next order
-	entryLeave  = 6 // a member, whose departure is yet to be in a turn
-	entryPause  = 7 // a flag
-	entryEnd    = 8
-	entryOrders = 9 // a member, and a batch of its orders that is in no turn
+	entryBegin  = 1  // the rules and a state
+	entryTurn   = 2  // a turn's message
+	entryPast   = 3  // the same, for a turn that the players' entries already allow for
+	entryBase   = 4  // a state, which replaces the turns up to it
+	entryPlayer = 5  // a member, the block of its process, and the number of that one's next order
+	entryLeave  = 6  // a member, whose departure is yet to be in a turn
+	entryPause  = 7  // a flag
+	entryEnd    = 8  // its zone has emptied
+	entryOrders = 9  // a member, and a batch of its orders that is in no turn
+	entrySerial = 10 // a number
+	entryOver   = 11 // the member who has ended it. From here on its zone is nowhere
 )
 
 func (m *match) entry(kind byte) *bits.Writer {
@@ -37,6 +39,18 @@ func (m *match) beginEntry() []byte {
 	w.Uint(fingerprint(m.rules), 64)
 	w.Golomb(m.base.turn, numberOrder)
 	return writeSnapshot(w, m.base.snapshot)
+}
+
+func (m *match) serialEntry() []byte {
+	w := m.entry(entrySerial)
+	w.Golomb(m.serial, numberOrder)
+	return w.Data()
+}
+
+func (m *match) overEntry(by wire.MemberID) []byte {
+	w := m.entry(entryOver)
+	w.Golomb(uint64(by-1), 2)
+	return w.Data()
 }
 
 func (m *match) baseEntry() []byte {
@@ -107,23 +121,40 @@ func fingerprint(rules *schema.Rules) uint64 {
 
 // Snapshot returns entries that rebuild every match.
 func (ms *Matches) Snapshot() (entries [][]byte) {
-	for _, m := range ms.matches {
-		entries = append(entries, m.beginEntry(), m.pauseEntry())
-		for i := range m.log.Len() {
-			entries = append(entries, m.turnEntry(entryPast, *m.log.At(i)))
-		}
+	live := slices.DeleteFunc(slices.Clone(ms.matches), (*match).over)
+	for _, m := range live {
+		entries = m.appendTurns(entries)
 	}
 	// A member may be leaving one match and playing another, so those who are leaving come first.
 	for _, leaving := range []bool{true, false} {
-		for _, m := range ms.matches {
-			for _, p := range m.players {
-				if p.joined && p.leaving == leaving {
-					entries = append(entries, p.entry())
-					if entries = append(entries, p.orderEntries(p.taken, p.stored)...); leaving {
-						entries = append(entries, p.leaveEntry())
-					}
-				}
-			}
+		for _, m := range live {
+			entries = m.appendPlayers(entries, leaving)
+		}
+	}
+	for _, m := range ms.matches {
+		if m.over() { // these all have one zone, so each is written whole
+			entries = append(m.appendPlayers(m.appendTurns(entries), false), m.overEntry(m.endedBy))
+		}
+	}
+	return entries
+}
+
+func (m *match) appendTurns(entries [][]byte) [][]byte {
+	entries = append(entries, m.beginEntry(), m.serialEntry(), m.pauseEntry())
+	for i := range m.log.Len() {
+		entries = append(entries, m.turnEntry(entryPast, *m.log.At(i)))
+	}
+	return entries
+}
+
+func (m *match) appendPlayers(entries [][]byte, leaving bool) [][]byte {
+	for _, p := range m.players {
+		if !p.joined || p.leaving != leaving {
+			continue
+		}
+		entries = append(append(entries, p.entry()), p.orderEntries(p.taken, p.stored)...)
+		if leaving {
+			entries = append(entries, p.leaveEntry())
 		}
 	}
 	return entries
@@ -136,13 +167,17 @@ func (ms *Matches) Replay(entry []byte) error {
 	zone := wire.ZoneID(wire.Read32(r, 0))
 	switch m := ms.byZone[zone]; {
 	case r.Err() != nil:
-	case kind < entryBegin || kind > entryOrders:
+	case kind < entryBegin || kind > entryOver:
 		r.Fail(fmt.Errorf("its type, %d, is not known to this release", kind))
 	case kind == entryBegin:
 		if m != nil {
 			ms.end(m)
 		}
 		ms.replayBegin(zone, r)
+	case kind == entryLeave:
+		if p := ms.players[readMember(r)]; p != nil && p.match.zone == zone {
+			ms.leave(p)
+		}
 	case m != nil:
 		ms.replay(m, kind, r)
 	}
@@ -188,9 +223,11 @@ func (ms *Matches) replay(m *match, kind byte, r *bits.Reader) {
 			r.Fail(p.enqueue(b))
 			p.stored = p.next()
 		}
-	case entryLeave:
-		if p := ms.players[readMember(r)]; p != nil && p.match == m {
-			ms.leave(p)
+	case entrySerial:
+		ms.number(m, readNumber(r))
+	case entryOver:
+		if by := readMember(r); r.Err() == nil {
+			ms.retire(m, by)
 		}
 	case entryPause:
 		m.paused = r.Bool()
@@ -217,13 +254,16 @@ func (m *match) recount(t *Turn) {
 // Prune follows Replay. It calls Leave and Forget for whatever the ledger had stored and the matches had not.
 func (ms *Matches) Prune(zoneOf func(wire.MemberID) (wire.ZoneID, bool), occupied func(wire.ZoneID) bool) {
 	for _, m := range slices.Clone(ms.matches) {
-		if !occupied(m.zone) {
+		switch {
+		case m.over() && len(m.players) == 0: // none of them had been in a turn
+			ms.end(m)
+		case !m.over() && !occupied(m.zone):
 			ms.Forget(m.zone)
-			continue
-		}
-		for _, p := range m.players {
-			if zone, seated := zoneOf(p.id); !p.leaving && (!seated || zone != m.zone) {
-				ms.Leave(p.id)
+		default:
+			for _, p := range slices.Clone(m.players) {
+				if zone, seated := zoneOf(p.id); !p.leaving && (!seated || zone != m.zone && !m.over()) {
+					ms.Leave(p.id)
+				}
 			}
 		}
 	}

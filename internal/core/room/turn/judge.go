@@ -59,7 +59,7 @@ func (m *match) hear(now time.Duration, p *player, r report) {
 // judging reports whether judge has work to come.
 func (m *match) judging() bool {
 	return len(m.searches) > 0 || slices.ContainsFunc(m.checks, (*check).open) ||
-		m.full() && slices.ContainsFunc(m.players, (*player).listening)
+		m.full() && !m.over() && slices.ContainsFunc(m.players, (*player).listening)
 }
 
 // judge gives the verdicts that are ready, and sees to the snapshots that are needed.

@@ -20,11 +20,13 @@ const (
 
 // A match is a snapshot, the turns since, and the players.
 type match struct {
+	serial  uint64 // tells it from the room's other matches, past and present
 	zone    wire.ZoneID
 	rules   *schema.Rules
 	out     Out
 	players []*player // the longest-standing first
 	paused  bool
+	endedBy wire.MemberID
 
 	base     state
 	log      ring.Queue[[]byte] // the turns after base
@@ -50,7 +52,7 @@ func (m *match) full() bool {
 
 // running reports whether turns close. A full log stops at a check, whose snapshot can empty it.
 func (m *match) running() bool {
-	return !m.paused && (!m.full() || m.unchecked > 0) && slices.ContainsFunc(m.players, (*player).listening)
+	return !m.paused && !m.over() && (!m.full() || m.unchecked > 0) && slices.ContainsFunc(m.players, (*player).listening)
 }
 
 // startClock puts turns on multiples of their length, so that they share packets with ticks.
@@ -139,7 +141,7 @@ func (m *match) serve(p *player, s state, repair bool) {
 		p.loads, p.since = p.loads+1, s.turn
 	}
 	p.sent = s.turn
-	m.out.Send(p.id, serve{p.request, s.turn, m.head(), p.taken, p.joined, m.paused, repair, s.snapshot}.marshal())
+	m.out.Send(p.id, serve{p.request, m.serial, s.turn, m.head(), p.taken, p.joined, m.paused, repair, s.snapshot}.marshal())
 	m.bringUp(p)
 }
 
@@ -150,6 +152,9 @@ func (m *match) bringUp(p *player) {
 	}
 	for ; p.sent < m.head(); p.sent++ {
 		m.out.Send(p.id, *m.log.At(int(p.sent - m.base.turn)))
+	}
+	if m.over() {
+		m.out.Send(p.id, numbered(msgEnded, uint64(m.endedBy)))
 	}
 }
 

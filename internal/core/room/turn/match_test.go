@@ -46,7 +46,7 @@ func TestZonesHaveTheirOwnMatchesAndRules(t *testing.T) {
 	tb.server.Forget(7)
 	cy.loseStream()
 	tb.run(time.Second)
-	if !errors.Is(cy.Err(), wire.ErrGone) {
+	if !errors.Is(cy.Err(), wire.ErrClosed) {
 		t.Fatalf("asking again for a match that has ended: %v", cy.Err())
 	}
 }

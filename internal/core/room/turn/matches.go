@@ -35,6 +35,7 @@ type Matches struct {
 	matches []*match // in order of beginning
 	byZone  map[wire.ZoneID]*match
 	players map[wire.MemberID]*player // but for those who are leaving
+	serial  uint64                    // the highest so far
 }
 
 // NewMatches returns a room's matches before any has begun.
@@ -51,7 +52,14 @@ func (ms *Matches) Receive(now time.Duration, from Player, msg []byte) error {
 	}
 	// What a member sent before it learnt that it had left a match comes to nothing.
 	if p := ms.players[from.ID]; p != nil && p.following && p.block == from.Block {
-		p.match.receive(now, p, kind, r)
+		switch {
+		case kind == msgEnd:
+			ms.finish(p)
+		case !p.match.over():
+			p.match.receive(now, p, kind, r)
+		case kind == msgStop:
+			ms.Leave(p.id)
+		}
 	}
 	return malformed("a message about a match", r)
 }
@@ -64,15 +72,25 @@ func (ms *Matches) follow(now time.Duration, from Player, r *bits.Reader) {
 	if r.Err() != nil || f.stay != from.Epoch {
 		return
 	}
+	if p := ms.players[from.ID]; p != nil && p.match.serial == f.match {
+		if f.snapshot == nil {
+			p.match.follow(now, p, from.Block, f)
+			return
+		}
+		ms.finish(p)
+	}
 	rules, m := ms.schema.Rules[f.rules], ms.byZone[from.Zone]
 	switch {
-	case m == nil && f.snapshot == nil:
+	case f.snapshot == nil && (m == nil || m.serial != f.match):
 		ms.out.Send(from.ID, refusal{request: f.request}.marshal())
 		return
 	case m == nil:
 		m = ms.begin(from.Zone, rules, state{snapshot: f.snapshot})
+		// A restart forgets the serials of the matches that are gone, but the room's clock goes on.
+		ms.number(m, max(ms.serial, firstSerial, uint64(now/time.Millisecond))+1)
 		m.startClock(now)
 		ms.out.Store(m.beginEntry())
+		ms.out.Store(m.serialEntry())
 	case m.rules != rules:
 		ms.out.Send(from.ID, refusal{f.request, m.rules.Name}.marshal())
 		return
@@ -80,8 +98,15 @@ func (ms *Matches) follow(now time.Duration, from Player, r *bits.Reader) {
 	m.follow(now, ms.player(m, from.ID), from.Block, f)
 }
 
+// firstSerial is that of a match that was stored with none.
+const firstSerial = 1
+
+func (ms *Matches) number(m *match, serial uint64) {
+	m.serial, ms.serial = serial, max(ms.serial, serial)
+}
+
 func (ms *Matches) begin(zone wire.ZoneID, rules *schema.Rules, base state) *match {
-	m := &match{zone: zone, rules: rules, out: ms.out, base: base}
+	m := &match{serial: firstSerial, zone: zone, rules: rules, out: ms.out, base: base}
 	ms.matches, ms.byZone[zone] = append(ms.matches, m), m
 	return m
 }
@@ -109,8 +134,13 @@ func (ms *Matches) Leave(id wire.MemberID) {
 func (ms *Matches) leave(p *player) {
 	delete(ms.players, p.id)
 	p.unfollow()
-	if p.leaving = true; !p.joined {
-		p.match.remove(p)
+	p.leaving = true
+	m := p.match
+	if !p.joined || m.over() {
+		m.remove(p)
+	}
+	if m.over() && len(m.players) == 0 {
+		ms.end(m)
 	}
 }
 

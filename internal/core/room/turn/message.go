@@ -17,6 +17,7 @@ const (
 	msgSnapshot = 68 // the answer to msgAsk
 	msgStop     = 69 // send no more
 	msgKeep     = 70 // store the sender's orders that are in no turn, as it is about to change zone
+	msgEnd      = 71 // end the match for all
 
 	// From the server.
 	msgServe   = 80
@@ -27,6 +28,7 @@ const (
 	msgDesync  = 85
 	msgRefused = 86
 	msgKept    = 87 // the answer to msgKeep: the number of the first order that it does not cover
+	msgEnded   = 88 // the member who has ended the match, whose last turn has been sent
 )
 
 const (
@@ -129,25 +131,28 @@ type follow struct {
 	rules   uint64     // by index
 	first   uint64     // the earliest of the sender's orders that it has not seen in a turn
 	have    uint64     // the last turn that it holds, if there is no snapshot
+	// match is the serial of the one that it has been following. With a snapshot it is one that the sender has ended, or 0.
+	match uint64
 	// snapshot begins the match if there is none. A sender that was following already has none.
 	snapshot []byte
 }
 
 func (m follow) marshal() []byte {
 	w := begin(msgFollow)
-	for _, n := range []uint64{m.request, uint64(m.stay), m.rules, m.first, m.have} {
+	for _, n := range []uint64{m.request, uint64(m.stay), m.rules, m.first, m.have, m.match} {
 		w.Golomb(n, numberOrder)
 	}
 	return writeSnapshot(w, m.snapshot)
 }
 
 func readFollow(r *bits.Reader) follow {
-	return follow{readNumber(r), wire.Epoch(readNumber(r)), readNumber(r), readNumber(r), readNumber(r), readSnapshot(r)}
+	return follow{readNumber(r), wire.Epoch(readNumber(r)), readNumber(r), readNumber(r), readNumber(r), readNumber(r), readSnapshot(r)}
 }
 
 // A serve begins a stream of turns. It answers a follow, or replaces the stream that did.
 type serve struct {
 	request uint64
+	match   uint64 // its serial
 	after   uint64 // the turn before the stream's first
 	head    uint64 // the last turn that has closed
 	taken   uint64 // the receiver's orders before this one are in turns up to head
@@ -160,7 +165,7 @@ type serve struct {
 
 func (m serve) marshal() []byte {
 	w := begin(msgServe)
-	for _, n := range []uint64{m.request, m.after, m.head, m.taken} {
+	for _, n := range []uint64{m.request, m.match, m.after, m.head, m.taken} {
 		w.Golomb(n, numberOrder)
 	}
 	w.Bool(m.joined)
@@ -170,10 +175,10 @@ func (m serve) marshal() []byte {
 }
 
 func readServe(r *bits.Reader) serve {
-	return serve{readNumber(r), readNumber(r), readNumber(r), readNumber(r), r.Bool(), r.Bool(), r.Bool(), readSnapshot(r)}
+	return serve{readNumber(r), readNumber(r), readNumber(r), readNumber(r), readNumber(r), r.Bool(), r.Bool(), r.Bool(), readSnapshot(r)}
 }
 
-// A refusal answers a follow with the name of the rules that the zone's match has, or "" if it has no match.
+// A refusal answers a follow with the name of the rules that the zone's match has, or "" if the match that is meant is over.
 type refusal struct {
 	request uint64
 	rules   string

@@ -29,6 +29,8 @@ func (f *Follower) Receive(msg []byte) {
 		if f.paused = r.Bool(); r.Bool() {
 			f.pauses--
 		}
+	case kind == msgEnded:
+		f.endedBy = wire.MemberID(readNumber(r))
 	case kind == msgKept:
 		f.outbox.kept = min(readNumber(r), f.outbox.next)
 	case kind == msgAsk:
@@ -49,7 +51,7 @@ func (f *Follower) Receive(msg []byte) {
 
 func (no refusal) err(rules *schema.Rules) error {
 	if no.rules == "" {
-		return wire.Errorf(wire.ErrGone, "the server no longer has this match of %q", rules.Name)
+		return wire.Errorf(wire.ErrClosed, "this match of %q is over, and the server no longer has it", rules.Name)
 	}
 	return wire.Errorf(wire.ErrRefused, "a match of %q cannot start: this zone has one of %q", rules.Name, no.rules)
 }
@@ -63,7 +65,7 @@ func (f *Follower) takeServe(s serve) error {
 		return errors.New("it skips turns")
 	}
 	f.asking.snapshot, f.served, f.head, f.joined, f.paused = nil, true, s.head, s.joined, s.paused
-	f.wrong = false
+	f.asking.match, f.wrong = s.match, false
 	f.outbox.confirm(s.taken)
 	return nil
 }

@@ -66,6 +66,15 @@ namespace Warren
         /// <summary>Fails with a <see cref="NoRoomException"/> rather than create the room.</summary>
         public bool Existing { get; set; }
 
+        /// <summary>
+        /// A random secret of at least 16 bytes. Those who quick-join with it land in one room or not at all. Each waits 30 s
+        /// for the rest, and then fails with a <see cref="NoRoomException"/>. With a <see cref="Room"/> it is not used.
+        /// </summary>
+        public string? Group { get; set; }
+
+        /// <summary>How many are in the <see cref="Group"/>, this joiner included: at most 16.</summary>
+        public int GroupSize { get; set; }
+
         /// <summary>These count only when this join creates the room.</summary>
         public RoomSettings Settings { get; set; } = new();
 
@@ -105,14 +114,18 @@ namespace Warren
         /// <summary>For trying a game on a bad network.</summary>
         public Conditions Simulate { get; set; } = new();
 
-        /// <summary>Gets warnings inside Update, such as the first clamped value of each field, and an offline master's on any thread. The default is standard error.</summary>
+        /// <summary>
+        /// Gets warnings inside Update, such as the first clamped value of each field. Those of an offline master,
+        /// and the one that says that Update is not being called, come on any thread. The default is standard error.
+        /// </summary>
         public Action<string>? Log { get; set; }
 
         internal Output Write(Requests write, string url, uint process)
         {
             if (Settings.Mode is not (RoomMode.Mesh or RoomMode.Hub)) throw new RangeException($"warren: mode {Settings.Mode} is neither Mesh nor Hub");
             return write.Join(
-                url, process, room: Room, existing: Existing, zone: Zone, name: Name, ticket: Ticket, passphrase: Passphrase, auth: Auth, guest: Guest,
+                url, process, room: Room, existing: Existing, group: Group, groupSize: GroupSize,
+                zone: Zone, name: Name, ticket: Ticket, passphrase: Passphrase, auth: Auth, guest: Guest,
                 token: Token == null ? null : Warren.Token.ToBytes(Token), relayOnly: RelayOnly, direct: Direct,
                 lag: Simulate.Lag, jitter: Simulate.Jitter, loss: Simulate.Loss,
                 hub: Settings.Mode == RoomMode.Hub, moderated: Settings.Moderated, seats: Settings.Seats, rate: Settings.Rate,

@@ -106,6 +106,11 @@ var passphrase := ""
 var auth := ""
 ## Where there are no JWTs, this says who the player is: a random secret of at least 16 bytes that the game keeps.
 var guest := ""
+## Those who [method join] with no name and with this random secret, of at least 16 bytes, land in one room or not at
+## all. Each waits 30 seconds for the rest.
+var group := ""
+## How many are in the [member group], this player included: at most 16.
+var group_size := 0
 ## Up to 4 KiB for the other members and the moderator to read.
 var token := PackedByteArray()
 
@@ -450,6 +455,9 @@ func _frame() -> void:
 func _on_frame() -> void:
 	_native.write_all()
 	_native.draw_all()
+	for kind: Dictionary in _game.kinds:
+		if is_instance_valid(kind.node):
+			kind.node._look_for_handler()
 	if _early:
 		_sweep_early()
 	if _state == _State.JOINING and not _must_leave:
@@ -526,6 +534,13 @@ func _register(entity: WarrenEntity, id: int) -> void:
 	_entities[id] = entity
 
 
+func _has_announced(spawner: WarrenSpawner) -> bool:
+	for entity: WarrenEntity in _entities.values():
+		if entity and entity._announced and _game.kinds[entity._kind].node == spawner:
+			return true
+	return false
+
+
 func _announce_end(entity: WarrenEntity) -> void:
 	if entity._announced:
 		entity._announced = false
@@ -578,8 +593,10 @@ func _on_spawn(kind: int, id: int) -> void:
 		_instantiate(kind, id)
 	var entity: WarrenEntity = _entities.get(id)
 	if entity:
+		var spawner: WarrenSpawner = _game.kinds[kind].node
+		spawner._look_for_handler()
 		entity._announced = true
-		_game.kinds[kind].node.spawned.emit(entity.get_parent())
+		spawner.spawned.emit(entity.get_parent())
 
 
 func _on_despawn(id: int) -> void:

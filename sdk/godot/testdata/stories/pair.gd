@@ -10,7 +10,7 @@ var bo := _make_room("bo")
 func tell() -> bool:
 	ada.url = url
 	bo.url = url
-	for part: Callable in [_knock, _hide, _ride, _pause, _come_back, _part]:
+	for part: Callable in [_knock, _hide, _ride, _pause, _come_back, _part, _queue_together]:
 		await part.call()
 	return true
 
@@ -64,7 +64,13 @@ func _ride() -> void:
 	await until("both see the rider carried", func() -> bool:
 		var seen := ada.get_entity(rider.entity.id)
 		return seen and seen.get_parent().position == Vector2(20, 5) and rider.position == Vector2(20, 5))
+	print("EXPECT the position of a hero was set while it follows")
+	rider.position.x += 9
+	await frames(2)
 	check(rider.entity.follow(null), OK)
+	print("EXPECT Spawner.spawned was first connected after entities had been announced")
+	record(bo.get_node("Spawner").spawned)
+	await frames(2)
 
 
 func _pause() -> void:
@@ -101,3 +107,16 @@ func _part() -> void:
 	check(ada.ban(bo.get_my_id(), 60, "too loud"), OK)
 	await until("Bo is out", func() -> bool: return ends and left)
 	check([ends[0][0], ends[0][1].contains("too loud"), left[0][0].name], [ERR_UNAUTHORIZED, true, "bo"])
+
+
+func _queue_together() -> void:
+	for room: WarrenRoom in [ada, bo]:
+		room.passphrase = ""
+		room.labels = {"mode": "duo"}
+		room.group = "the secret of ada and bo"
+		room.group_size = 2
+	ada.join()
+	await frames(10)
+	check(ada.is_joined(), false)
+	check(await bo.join(), OK)
+	await until("Ada is in Bo's room", func() -> bool: return ada.is_joined() and ada.get_room_name() == bo.get_room_name())

@@ -69,6 +69,7 @@ namespace Warren.Binding
         StartMatch,
         Issue,
         SetPaused,
+        EndMatch,
         NewUnit,
     }
 
@@ -198,8 +199,8 @@ namespace Warren.Binding
             this.output.Request(Op.Describe, this.handle);
 
         // The reply has a room's handle, to poll. The process is 0, or an offline one whose server is to be joined.
-        public Output Join(string? url, uint process, string? room, bool existing, uint zone, string? name, string? ticket, string? passphrase, string? auth, string? guest, ReadOnlySpan<byte> token, bool relayOnly, bool direct, TimeSpan lag, TimeSpan jitter, double loss, bool hub, bool moderated, long seats, long rate, long farEvery, IDictionary<string, string> labels, TimeSpan keep) =>
-            this.output.Request(Op.Join, this.handle).Text(url).U32(process).Text(room).Bool(existing).U32(zone).Text(name).Text(ticket).Text(passphrase).Text(auth).Text(guest).Bytes(token).Bool(relayOnly).Bool(direct).Time(lag).Time(jitter).F64(loss).Bool(hub).Bool(moderated).I64(seats).I64(rate).I64(farEvery).Labels(labels).Time(keep);
+        public Output Join(string? url, uint process, string? room, bool existing, string? group, long groupSize, uint zone, string? name, string? ticket, string? passphrase, string? auth, string? guest, ReadOnlySpan<byte> token, bool relayOnly, bool direct, TimeSpan lag, TimeSpan jitter, double loss, bool hub, bool moderated, long seats, long rate, long farEvery, IDictionary<string, string> labels, TimeSpan keep) =>
+            this.output.Request(Op.Join, this.handle).Text(url).U32(process).Text(room).Bool(existing).Text(group).I64(groupSize).U32(zone).Text(name).Text(ticket).Text(passphrase).Text(auth).Text(guest).Bytes(token).Bool(relayOnly).Bool(direct).Time(lag).Time(jitter).F64(loss).Bool(hub).Bool(moderated).I64(seats).I64(rate).I64(farEvery).Labels(labels).Time(keep);
 
         // The reply has a handle, to poll for listings and then close.
         public Output List(string? url, string? after, long limit, string? auth, IDictionary<string, string> labels) =>
@@ -415,6 +416,9 @@ namespace Warren.Binding
 
         public Output SetPaused(bool paused) =>
             this.output.Request(Op.SetPaused, this.handle).Bool(paused);
+
+        public Output EndMatch() =>
+            this.output.Request(Op.EndMatch, this.handle);
 
         // The reply has unit.
         public Output NewUnit() =>

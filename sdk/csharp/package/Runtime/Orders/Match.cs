@@ -28,8 +28,8 @@ namespace Warren.Orders
         public bool IsPaused { get; private set; }
 
         /// <summary>
-        /// Why the match is over for this member, if it is: a <see cref="GoneException"/> after a change of zone, a
-        /// <see cref="RefusedException"/> if the zone's match has other rules, the room's own end, or a simulation that cannot be written or read.
+        /// Why the match is over for this member, if it is: a <see cref="ClosedException"/> after <see cref="End"/>, a <see cref="GoneException"/>
+        /// after a change of zone, a <see cref="RefusedException"/> if the zone's match has other rules, the room's own end, or a simulation that cannot be written or read.
         /// </summary>
         public WarrenException? Error => error ?? Seat.Over;
 
@@ -39,6 +39,15 @@ namespace Warren.Orders
 
         /// <summary>Stops the match for all, on the same turn, or lets it go on. Any player may do either.</summary>
         public void SetPaused(bool paused) => Seat.Call(Request.SetPaused(paused));
+
+        /// <summary>
+        /// Ends the match for all, on one turn, unless it has ended. Any player may. The next Start begins a new match.
+        /// This member may Start at once, and then skips its last turns.
+        /// </summary>
+        public void End()
+        {
+            if (Error is not ClosedException) Seat.Call(Request.EndMatch());
+        }
 
         /// <summary>
         /// Returns an ID that no other call returns in this room, for any member, with no round trip.
