@@ -14,6 +14,8 @@ import (
 
 func (g *game) face(size float64) text.Face { return &text.GoTextFace{Source: g.font, Size: size} }
 
+func (g *game) width(s string, size float64) float64 { return text.AdvanceAt(s, len(s), g.face(size)) }
+
 func (g *game) label(dst *ebiten.Image, s string, x, y, size float64, c color.RGBA, align text.Align) {
 	for i, ink := range []color.RGBA{night, c} {
 		var op text.DrawOptions
@@ -27,7 +29,7 @@ func (g *game) label(dst *ebiten.Image, s string, x, y, size float64, c color.RG
 // fit makes one line of text that came from outside, such as a name, no wider than width.
 func (g *game) fit(s string, size, width float64) string {
 	s = art.Legible(s)
-	for letters := []rune(s); text.Advance(s, g.face(size)) > width; s = string(letters) + "…" {
+	for letters := []rune(s); g.width(s, size) > width; s = string(letters) + "…" {
 		letters = letters[:min(len(letters)-1, int(width/4))] // a letter is seldom narrower
 	}
 	return s
@@ -37,7 +39,7 @@ func (g *game) fit(s string, size, width float64) string {
 func (g *game) wrap(s string, size, width float64) (lines []string) {
 	for word := range strings.FieldsSeq(s) {
 		word = g.fit(word, size, width)
-		if last := len(lines) - 1; last >= 0 && text.Advance(lines[last]+" "+word, g.face(size)) <= width {
+		if last := len(lines) - 1; last >= 0 && g.width(lines[last]+" "+word, size) <= width {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)
@@ -59,7 +61,7 @@ func (g *game) drawMessage(dst *ebiten.Image, m session.Message) {
 	for _, part := range []line{{text: m.Title, size: 18, color: gold}, {text: m.Advice, size: 14, color: cream}, {text: m.Cause, size: 12, color: grey}} {
 		for _, s := range g.wrap(part.text, part.size, widest) {
 			lines = append(lines, line{s, h, part.size, part.color})
-			w, h = max(w, text.Advance(s, g.face(part.size))), h+leading*part.size
+			w, h = max(w, g.width(s, part.size)), h+leading*part.size
 		}
 	}
 	if len(lines) == 0 {
