@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -61,9 +62,9 @@ var tools = sync.OnceValue(func() error {
 	return errors.Join(noNode, noModules)
 })
 
-// tarball builds the package into dist, and packs it there.
+// tarball builds the package into dist, and packs it there. CI has built it already.
 var tarball = sync.OnceValues(func() (string, error) {
-	out, err := command(".", nil, "npm", "pack", "--silent", "--offline", "--pack-destination", "dist")
+	out, err := command(".", nil, "npm", "pack", "--silent", "--offline", "--pack-destination", "dist", "--ignore-scripts="+strconv.FormatBool(os.Getenv("CI") == "true"))
 	if err != nil {
 		return "", err
 	}

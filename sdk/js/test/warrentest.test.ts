@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { ClosedError, isEncounter, KickedError, NoRoomError, OutOfRangeError, RefusedError, type Room } from "@warren/warren";
+import { ClosedError, Game, isEncounter, KickedError, NoRoomError, OutOfRangeError, RefusedError, type Room, t } from "@warren/warren";
 import { createNetwork } from "@warren/warren/warrentest";
 import { bags, game, goblins, mushrooms, say, wolves } from "./caves.ts";
 import { duel, fighters, pads } from "./duel.ts";
@@ -152,6 +152,26 @@ test("a driver's inputs reach the owner", async () => {
   await net.run(2000);
   assert.ok(real.value().pos.x > 100);
   assert.deepEqual(driven.value().pos, real.value().pos);
+});
+
+test("a step that gives two results for one input fails the test", async () => {
+  const dice = new Game("dice"), pawns = dice.kind("pawn", { square: t.int({ role: "motion", min: 0, max: 9999 }) });
+  let throws = 0;
+  const moves = pawns.input("move", { go: t.bool() }, (pawn) => { pawn.square = ++throws; });
+  const net = await createNetwork({ lag: 20 }), ada = await net.join(dice, cave), bo = await net.join(dice, cave);
+  await net.settle();
+  pawns.spawn(ada, {}).setDriver(bo.me);
+  net.onFrame(() => {
+    for (const pawn of pawns.all(bo)) if (pawn.driver === bo.me) moves.give(pawn, { go: true });
+  });
+  await assert.rejects(net.run(2000), /warrentest: .*pawn/);
+});
+
+test("a group's joins wait for each other", async () => {
+  const net = await createNetwork(rough), options = { settings: { labels: { map: "cave" } }, group: "a secret that two friends share", groupSize: 2 };
+  const [ada, bo] = await Promise.all([net.join(game, options), net.join(game, options)]);
+  await net.settle();
+  assert.deepEqual([ada.name, ada.members().length], [bo.name, 2]);
 });
 
 test("what a handler throws fails what the test awaits", async () => {
