@@ -471,12 +471,12 @@ export class Requests {
   }
 
   endMatch(): Output {
-    return this.#begin(58);
+    return this.#begin(59);
   }
 
   /** The reply has unit. */
   newUnit(): Output {
-    return this.#begin(59);
+    return this.#begin(60);
   }
 }
 
