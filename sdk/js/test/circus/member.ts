@@ -19,5 +19,5 @@ do {
   await setTimeout(10);
   room.update();
   padInput.give(clown, { walk: 1 });
-} while (room.members.some((member) => member.name === "go"));
+} while (room.members().some((member) => member.name === "go"));
 await room.leave();
