@@ -55,6 +55,8 @@ type Options struct {
 type Session struct {
 	Player *netcode.Player // nil until a room is joined, and after a failure
 	Band   int             // counts from 1; 0 in the camp
+	// Arrived, if set, is given each new Player before its room's first Update, so that handlers hear of all that is there.
+	Arrived func(*netcode.Player)
 
 	o Options
 	// Tests replace these two, to play on a virtual clock.
@@ -227,6 +229,9 @@ func (s *Session) arrive(room *warren.Room, band int) error {
 	}
 	if s.Player, s.Band = p, band; band != camp {
 		p.Descend(0)
+	}
+	if s.Arrived != nil {
+		s.Arrived(p)
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (g *game) flashing(id warren.EntityID) bool {
 
 // watch turns a room's news into effects, each at the moment that is drawn.
 func (g *game) watch(p *netcode.Player) {
-	g.effects = effects{struck: map[warren.EntityID]float64{}}
+	g.player, g.effects = p, effects{struck: map[warren.EntityID]float64{}}
 	g.missiles = show.Watch(p.Room, func(e *warren.Entity[rules.Missile], at rules.Vec) {
 		g.bursts = append(g.bursts, burst{at, missileColor(e.Smooth()), g.now})
 	})

@@ -62,6 +62,7 @@ func Run(ctx context.Context, s *session.Session, observe func()) (err error) {
 	if g.renderer, err = ebitenlight.New(&g.scene); err != nil {
 		return err
 	}
+	s.Arrived = g.watch
 	ebiten.SetWindowTitle("Warren dungeon")
 	ebiten.SetWindowSize(screenW, screenH)
 	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
@@ -81,14 +82,9 @@ func (g *game) Update() error {
 		g.session.Retry()
 	}
 	g.session.Update(g.input(), dt)
-	p := g.session.Player
-	if p != nil {
-		if p != g.player {
-			g.watch(p)
-		}
-		g.now = p.Room.Now().Seconds()
+	if g.player = g.session.Player; g.player != nil {
+		g.now = g.player.Room.Now().Seconds()
 	}
-	g.player = p
 	g.observe()
 	return nil
 }
