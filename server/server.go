@@ -116,7 +116,7 @@ func Start(c Config) (_ *Server, err error) {
 		Trusted:         trusts(c.Trusted),
 		AuthorizeMaster: s.authorizeMaster(c.MasterKey),
 	})
-	s.console.serve(console.Config{Rooms: s.rooms, Store: s.stored, URL: cmp.Or(c.Advertise, s.url), NeedsJWT: s.entrance.jwts != nil})
+	s.console.serve(console.Config{Rooms: s.rooms, Store: s.stored, URL: cmp.Or(c.Advertise, s.url), NeedsJWT: s.entrance.jwts != nil, Local: s.entrance.local})
 	s.stored.attach(s.rooms)
 	s.serveDatagrams(&c)
 	s.serveStreams(ctx, &c, listener)

@@ -58,7 +58,8 @@ func (d *door) convert(v *Visitor) error {
 	if err := v.Payer.pay(max(growth, 0)); err != nil {
 		return err
 	}
-	d.Schema, d.objects.table, d.tap = theirs, objects, tap{}
+	d.Schema, d.objects.table = theirs, objects
+	d.tap.lapse(wire.Forever) // what it holds is in the old definitions
 	d.matches.reset()
 	d.takeStock()
 	d.lengthenKeep(v.Keep)

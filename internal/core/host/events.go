@@ -150,6 +150,9 @@ func (es *events) route(now time.Duration, payer *account, ev wire.Event) {
 	case z == nil, ev.Again && placed && ev.Epoch != life.Epoch: // a zone that has emptied has forgotten what ran
 		es.lose(wire.DropGone, "its entity is gone")
 	case owner != 0 && (es.active(owner) || !es.zones.isShared(ev.Entity)): // a lost owner would take it along
+		if es.tap.on && !placed && es.zones.entities[ev.Entity] == nil {
+			es.tap.explain(Taken, "the server has no such entity, and its spawner drops the command if it is gone")
+		}
 		ev.Zone, ev.Epoch = z.id, es.ledger.Announced.Epoch()
 		es.deliver(now, payer, &ev, ev.Marshal(), []*viewer{es.viewerOf(owner)}, nil)
 	default:

@@ -10,7 +10,7 @@ import (
 	"github.com/warren/warren/internal/core/room/object"
 )
 
-// These keep a tap under 2 MB, whatever members send.
+// These keep a tap to about 2 MB, whatever members send.
 const (
 	maxTapped       = 1000    // arrivals
 	maxTappedValue  = 1 << 10 // bytes of the values in one
@@ -29,7 +29,7 @@ type Arrival struct {
 	Entity wire.EntityID // or 0
 
 	Fate Fate
-	Why  string // it was dropped, for one of its receivers at least, or is not simply Taken
+	Why  string // it has that fate, for one of its receivers at least; or a doubt about one that is Taken
 }
 
 // A Fate is what the host did with an Arrival.

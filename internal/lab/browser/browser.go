@@ -19,6 +19,9 @@ type Browser struct {
 	ctx context.Context
 }
 
+// For returns the same browser, for a subtest of the test that started it.
+func (b *Browser) For(t testing.TB) *Browser { return &Browser{t, b.ctx} }
+
 // Start calls Need, and starts a browser that ends with the test. It draws WebGL
 // in software. Flags are further ones of Chromium's, as "name" or "name=value".
 func Start(t testing.TB, flags ...string) *Browser {

@@ -128,11 +128,16 @@ func TestAMeshsEventsAreOnlyRelayed(t *testing.T) {
 	s := newStage(t, server.Config{})
 	ada := s.join(warren.JoinOptions{Room: "friday", RelayOnly: true})
 	s.join(warren.JoinOptions{Room: "friday"})
+	s.expect("GET", "/api/arrivals?"+ref("friday"), 200)
 	s.expect("GET", "/api/bytes?"+ref("friday"), 200)
 	s.pace(ada, spawn(s, ada, goblins, goblin{Pos: warren.Vec2{X: 100}}))
 	b := await(s, "/api/bytes?"+ref("friday"), func(b bill) bool { return b.Relayed > 300 && len(b.Types) > 0 })
 	if len(b.Types) != 1 || b.Types[0].Name != "goblin" {
 		t.Errorf("the server measured %+v, want only its copy of the goblin", b.Types)
+	}
+	s.commit(ada, forecast.Put(0, weather{Rain: true}))
+	if got := s.expect("GET", "/api/arrivals?"+ref("friday"), 200); strings.Contains(got, "shout") || !strings.Contains(got, "forecast") {
+		t.Errorf("the arrivals are %s, want the commit and no shout", got)
 	}
 }
 

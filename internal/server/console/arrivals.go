@@ -13,14 +13,9 @@ import (
 // tapFor is how long arrivals are noted after a page last asked. A developer with one screen hides the page in order to play.
 const tapFor = 2 * time.Minute
 
-type arrivalsReply struct {
-	Clock    float64      `json:"clock"`
-	Arrivals []arrivalRow `json:"arrivals"` // the oldest first
-}
-
 type arrivalRow struct {
 	Number uint64        `json:"number"`
-	At     float64       `json:"at"` // on the room's clock
+	At     float64       `json:"at"` // milliseconds since 1970
 	From   wire.MemberID `json:"from"`
 	Entity wire.EntityID `json:"entity"`
 	Fate   host.Fate     `json:"fate"`
@@ -46,17 +41,18 @@ type commitRow struct {
 	Edits   int         `json:"edits"`
 }
 
-// arrivals returns those after a number. Asking is what makes the room note them.
-func (c *Console) arrivals(q *query) (reply arrivalsReply, _ error) {
+// arrivals returns those after a number, the oldest first. Asking is what makes the room note them.
+func (c *Console) arrivals(q *query) ([]arrivalRow, error) {
 	after := uint64(q.optional("after", 53, 0))
+	var zero time.Time // of the room's clock
 	var private bool
 	var game *schema.Schema
 	var tapped []host.Arrival
 	err := c.inspect(q, func(now time.Duration, h *host.Host) {
-		reply.Clock, private, game, tapped = now.Seconds(), c.passes.admit(q, h), h.Schema, h.Tap(now+tapFor, after)
+		zero, private, game, tapped = time.Now().Add(-now), c.passes.admit(q, h), h.Schema, h.Tap(now+tapFor, after)
 	})
-	reply.Arrivals = convert(tapped, func(a host.Arrival) arrivalRow {
-		row := arrivalRow{Number: a.Number, At: a.At.Seconds(), From: a.From, Entity: a.Entity, Fate: a.Fate, Why: a.Why}
+	return convert(tapped, func(a host.Arrival) arrivalRow {
+		row := arrivalRow{Number: a.Number, At: float64(zero.Add(a.At).UnixMicro()) / 1000, From: a.From, Entity: a.Entity, Fate: a.Fate, Why: a.Why}
 		if a.Event != nil {
 			row.Event = rowOfEvent(game, a.Event, private)
 		}
@@ -64,8 +60,7 @@ func (c *Console) arrivals(q *query) (reply arrivalsReply, _ error) {
 			row.Commit = &commitRow{convert(a.Commit.Objects, func(o host.Object) objectRow { return rowOfObject(o, private, maxBriefValues) }), a.Commit.Edits}
 		}
 		return row
-	})
-	return reply, err
+	}), err
 }
 
 func rowOfEvent(game *schema.Schema, e *host.TappedEvent, private bool) *eventRow {

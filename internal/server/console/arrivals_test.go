@@ -27,7 +27,6 @@ type (
 		}
 		Commit struct{ Objects []item }
 	}
-	arrivals  struct{ Arrivals []arrival }
 	inventory struct {
 		Objects         []item
 		Matched, Hidden int
@@ -45,7 +44,7 @@ func (s *stage) reveal(room string) string {
 	return "&pass=" + reply.Pass
 }
 
-// haggle has bo ask ada, who is the master, for one price that she gives and one that she does not.
+// haggle has bo ask ada for one price that she gives and one that she does not.
 func (s *stage) haggle(ada, bo *member) {
 	s.do(func() {
 		prices.On(ada.Room, func(m warren.Message[note], answer func(note, error)) {
@@ -55,8 +54,8 @@ func (s *stage) haggle(ada, bo *member) {
 				answer(note{}, errors.New("secret: sold out"))
 			}
 		})
-		must(s.t, prices.Ask(bo.Room, warren.ToMaster(), note{"secret sword"}, nil))
-		must(s.t, prices.Ask(bo.Room, warren.ToMaster(), note{"secret shield"}, nil))
+		must(s.t, prices.Ask(bo.Room, warren.To(ada.Me()), note{"secret sword"}, nil))
+		must(s.t, prices.Ask(bo.Room, warren.To(ada.Me()), note{"secret shield"}, nil))
 	})
 }
 
@@ -68,12 +67,14 @@ func TestWhatArrivesIsListedWithItsFate(t *testing.T) {
 	path := "/api/arrivals?" + ref("friday") + s.reveal("friday")
 	s.expect("GET", path, 200)
 
+	never := spawn(s, ada, goblins, goblin{}).ID() + 1
 	s.haggle(ada, bo)
 	s.do(func() {
 		must(t, shouts.Send(bo.Room, warren.ToAll(), shout{Loud: true, Text: "hello"}))
 		must(t, shouts.Send(bo.Room, warren.ToAll(), shout{Text: strings.Repeat("a", 5000)}))
 		must(t, shouts.Send(bo.Room, warren.ToOwner(1<<52), shout{}))
 	})
+	s.do(func() { must(t, shouts.Send(bo.Room, warren.ToOwner(never), shout{})) })
 	s.commit(bo, forecast.Put(3, weather{Rain: true}))
 	want := []string{
 		`2 request price [1] Text: "secret sword" [] taken`,
@@ -83,17 +84,19 @@ func TestWhatArrivesIsListedWithItsFate(t *testing.T) {
 		`2 event shout [1] Loud: true, Text: "hello" [] taken`,
 		`2 event shout [1] (5003 bytes, not shown) [] taken`,
 		`2 command shout [] Loud: false, Text: "" [] dropped its entity is gone`,
+		`2 command shout [1] Loud: false, Text: "" [] taken the server has no such entity, and its spawner drops the command if it is gone`,
 		`2 [] [{forecast Rain: true 0 3}] taken`,
 	}
-	got := await(s, path, func(a arrivals) bool { return len(a.Arrivals) >= len(want) }).Arrivals
 	var pairs []uint32
-	for _, line := range want {
-		i := slices.IndexFunc(got, func(a arrival) bool { return a.String() == line })
-		if i < 0 {
-			t.Fatalf("%s is not among %q", line, got)
+	await(s, path, func(got []arrival) bool {
+		pairs = nil
+		for _, line := range want {
+			if i := slices.IndexFunc(got, func(a arrival) bool { return a.String() == line }); i >= 0 {
+				pairs = append(pairs, got[i].Event.Pair)
+			}
 		}
-		pairs = append(pairs, got[i].Event.Pair)
-	}
+		return len(pairs) == len(want)
+	})
 	if pairs[0] != pairs[2] || pairs[1] != pairs[3] || pairs[0] == pairs[1] {
 		t.Errorf("the requests and answers are paired as %v", pairs[:4])
 	}

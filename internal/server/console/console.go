@@ -27,9 +27,9 @@ type Config struct {
 	// Key is the password for all but the metrics. If it is empty, none is asked for.
 	Key   string
 	Store journal.Store
-	// URL is where games connect, with a JWT if NeedsJWT.
-	URL      string
-	NeedsJWT bool
+	// URL is where games connect, with a JWT if NeedsJWT, and only from this machine if Local.
+	URL             string
+	NeedsJWT, Local bool
 	// Logger is told of each kick, close, delete and lift, and of each request for private values.
 	Logger *slog.Logger
 }

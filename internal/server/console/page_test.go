@@ -22,14 +22,21 @@ import (
 func TestInChromium(t *testing.T) {
 	t.Parallel()
 	chromium := browser.Start(t, "host-resolver-rules=MAP rebound.test 127.0.0.1")
-	anOperatorWatchesAndModerates(t, chromium)
-	anOperatorSeesMastersAndLiftsABan(t, chromium)
-	roomsAreFoundInOneSteadyOrder(t, chromium)
-	aDeveloperSeesWhatArrivedAndReloads(t, chromium)
-	allIsWithinReachOnAPhone(t, chromium)
-	aRestartIsToldTruly(t, chromium)
-	theKeyIsGivenOnceAndStaysWithItsPort(t, chromium)
-	anotherPageCanNeitherReadNorDrive(t, chromium)
+	for name, story := range map[string]func(*testing.T, *browser.Browser){
+		"moderating":   anOperatorWatchesAndModerates,
+		"masters":      anOperatorSeesMastersAndLiftsABan,
+		"list":         roomsAreFoundInOneSteadyOrder,
+		"arrivals":     aDeveloperSeesWhatArrivedAndReloads,
+		"phone":        allIsWithinReachOnAPhone,
+		"restart":      aRestartIsToldTruly,
+		"key":          theKeyIsGivenOnceAndStaysWithItsPort,
+		"another page": anotherPageCanNeitherReadNorDrive,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			story(t, chromium.For(t))
+		})
+	}
 }
 
 func theKeyIsGivenOnceAndStaysWithItsPort(t *testing.T, chromium *browser.Browser) {

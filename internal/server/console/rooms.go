@@ -16,6 +16,7 @@ const maxListed = 200
 type serverReply struct {
 	URL         string            `json:"url"`
 	NeedsJWT    bool              `json:"needsJWT"`
+	Local       bool              `json:"local"`
 	Uptime      float64           `json:"uptime"` // seconds
 	Rooms       int               `json:"rooms"`
 	Members     int               `json:"members"`
@@ -31,7 +32,7 @@ type serverReply struct {
 }
 
 func (c *Console) server(*query) (serverReply, error) {
-	reply := serverReply{URL: c.URL, NeedsJWT: c.NeedsJWT, Uptime: time.Since(c.started).Seconds(), Stored: c.Store.Size(), Refusals: c.Metrics.refusals(), Paths: map[string]int{}}
+	reply := serverReply{URL: c.URL, NeedsJWT: c.NeedsJWT, Local: c.Local, Uptime: time.Since(c.started).Seconds(), Stored: c.Store.Size(), Refusals: c.Metrics.refusals(), Paths: map[string]int{}}
 	_, reply.Connections = c.Rooms.Load()
 	reply.Processes = convert(c.Rooms.Serving(), rowOfProcess)
 	past := &c.history

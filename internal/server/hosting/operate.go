@@ -25,12 +25,9 @@ func (rs *Rooms) Retire(key string) {
 
 func (r *room) retire() { r.do(func(time.Duration) { r.stage = max(r.stage, stopping) }) }
 
-// An operator's action names the room's life as the operator saw it, and is refused if the room has
-// another by then. That is the host's Life, or one of these.
-const (
-	AnyLife   = ""
-	NotHosted = "none"
-)
+// NotHosted stands for the life of a room that has no host. An operator's action names the
+// host's Life as the operator saw it, and is refused if the room has another by then. With "" any will do.
+const NotHosted = "none"
 
 // Kick takes a member's seat, tells it the reason, and keeps it out for a time.
 func (rs *Rooms) Kick(key, life string, id wire.MemberID, reason string) error {
@@ -70,7 +67,7 @@ func (rs *Rooms) operate(key, life string, work func(*room) error) error {
 // checkLife needs the room's lock.
 func (r *room) checkLife(life string) error {
 	switch {
-	case life == AnyLife, r.host == nil && life == NotHosted, r.host != nil && life == r.host.Life():
+	case life == "", r.host == nil && life == NotHosted, r.host != nil && life == r.host.Life():
 		return nil
 	case life == NotHosted:
 		return wire.Errorf(wire.ErrRefused, "nothing was done, since someone has joined room %q meanwhile", r.name)

@@ -151,6 +151,6 @@ export function reveal(room, granted) {
     "They are shown for 10 minutes, and the server logs this request.";
   ask({ title: `Show the private values of ${roomName(room)}?`, text, verb: "Show them", harmless: true }, async () => {
     granted(/** @type {import("./api.js").Pass} */ (await post("reveal", room.ref, { life: room.life })));
-    return "Private values are shown. The request has been logged.";
+    return "The request for private values has been logged.";
   });
 }

@@ -5,7 +5,7 @@
  * @typedef {Flow & {rtt: number, worstRTT: number, late?: number, members: number}} Point
  * @typedef {{step: number, slots: number, points: Point[]}} History
  * @typedef {Record<string, number>} Counts
- * @typedef {{url: string, needsJWT: boolean, uptime: number, rooms: number, members: number, masters: number, connections: number, entities: number, stored: number,
+ * @typedef {{url: string, needsJWT: boolean, local: boolean, uptime: number, rooms: number, members: number, masters: number, connections: number, entities: number, stored: number,
  *   paths: Counts, drops: Counts | null, refusals: Counts, processes: Process[], chart: History}} Server
  * @typedef {{name: string, game: string, build: string, from: string, zones: number, full: boolean, silent: boolean}} Process
  * @typedef {{ref: string, game: string, room: string, gameWide: boolean, name: string, subject: string, reason: string, left: number}} Ban
@@ -34,7 +34,7 @@
  * @typedef {{objects: Item[], edits: number}} Commit
  * @typedef {{number: number, at: number, from: number, entity: number, fate: "taken" | "delayed" | "dropped", why: string, event?: Sent, commit?: Commit}} Arrival
  * @typedef {{pass: string, seconds: number}} Pass
- * @typedef {{objects: Inventory, arrivals: {clock: number, arrivals: Arrival[]}, stored: {rooms: Stored[], matched: number, problem: string},
+ * @typedef {{objects: Inventory, arrivals: Arrival[], stored: {rooms: Stored[], matched: number, problem: string},
  *   server: Server, rooms: {games: Game[], rooms: Listing[], matched: number},
  *   room: Room, kinds: Kind[], map: Sketch, entity: Entity, bytes: Bill, bans: {bans: Ban[], matched: number, problem: string}}} Replies
  * @typedef {Record<string, string | number>} Params
@@ -70,7 +70,9 @@ async function request(route, ref, params, signal) {
   const text = await response.text().catch(lost);
   signal?.throwIfAborted();
   if (!response.ok) throw new (response.status === 404 ? Absent : response.status === 410 ? Outlived : Error)(text);
-  return JSON.parse(text);
+  /** @type {unknown} */
+  const reply = JSON.parse(text);
+  return reply;
 }
 
 /**

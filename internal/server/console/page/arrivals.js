@@ -4,18 +4,20 @@ import { bind } from "./address.js";
 import { poll } from "./api.js";
 import { byId, keyed, make, typed, write } from "./dom.js";
 import { count, millis, plain } from "./format.js";
-import { ownerOf, valueOf } from "./objects.js";
+import { PRIVATE, ownerOf, valueOf } from "./objects.js";
 import { held } from "./steady.js";
 
 /**
  * @import { Arrival, Commit, Sent } from "./api.js"
  * @import { Life } from "./room.js"
- * @typedef {Arrival & {time: string, afterGap: boolean, answer?: Arrival}} Entry
+ * @typedef {Arrival & {afterGap: boolean, answer?: Arrival}} Entry
  * @typedef {{sort: string, name: string, route: string, value: string, outcome: string, trouble: boolean}} Line
  */
 
 /** So many are kept for another filter, and so many that match are listed, however many others have come since. */
 const [MOST_KEPT, MOST_ROWS] = [1000, 200];
+
+const TIME = new Intl.DateTimeFormat("en-GB", { hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 1 });
 
 const UNSEEN = {
   hub: "The server never sees what a member sends itself, a Send that fails in the game, or what a receiver does with what it gets.",
@@ -63,8 +65,8 @@ export function showArrivals({ life, signal, ask }) {
   paint(false);
   poll(500, signal, async () => {
     const after = kept.at(-1)?.number ?? 0;
-    const { clock, arrivals } = await ask("arrivals", { after });
-    const fresh = arrivals.map((a, i) => ({ ...a, time: timeOf(clock - a.at), afterGap: i === 0 && after > 0 && a.number > after + 1 }));
+    const arrivals = await ask("arrivals", { after });
+    const fresh = arrivals.map((a, i) => ({ ...a, afterGap: i === 0 && after > 0 && a.number > after + 1 }));
     kept = [...kept, ...fresh].slice(-MOST_KEPT);
     pair(kept);
     const wanted = fresh.filter(matches);
@@ -72,11 +74,6 @@ export function showArrivals({ life, signal, ask }) {
     unshown += wanted.length;
     paint(paused || isHeld());
   });
-}
-
-/** @param {number} ago in seconds */
-function timeOf(ago) {
-  return new Date(Date.now() - 1000 * ago).toLocaleTimeString("en-GB", { hour: "2-digit", minute: "2-digit", second: "2-digit", fractionalSecondDigits: 1 });
 }
 
 /**
@@ -98,12 +95,12 @@ function pair(entries) {
  */
 function row(entry, life) {
   const [sort, name, route, value, outcome] = [make("span", "tag"), make("b"), make("span", "route"), make("p", "value"), make("p", "outcome")];
-  const item = make("li", "", make("div", "head", sort, name, route, make("time", "note", entry.time)), value, outcome);
+  const item = make("li", "", make("div", "head", sort, name, route, make("time", "note", TIME.format(entry.at))), value, outcome);
   if (entry.afterGap) item.append(make("p", "gap note", "Some are missing here: too many came at once, or this page was hidden for long."));
   value.classList.toggle("hidden", entry.event?.hidden ?? entry.commit?.objects.every(o => o.hidden) ?? false);
   return [item, e => {
     const line = lineOf(e, life);
-    item.className = e.fate === "delayed" ? "delayed" : line.trouble ? "trouble" : "";
+    item.className = !line.trouble ? "" : e.fate === "dropped" || line.sort === "refusal" ? "trouble" : "doubt";
     write(sort, line.sort);
     write(name, line.name);
     write(route, line.route);
@@ -137,15 +134,15 @@ function eventLine({ from, entity, fate, why, at, answer }, event, { people, roo
   const outcomes = [
     fate === "dropped" && `Dropped${receivers > 0 ? " for some" : ""}: ${why}.`,
     fate === "delayed" && `Waiting: ${why}.`,
-    fate === "taken" && (why ? `Late: ${why}.` : receivers === 0 && "Nobody else is there."),
+    fate === "taken" && (why ? `Sent on, but ${why}.` : receivers === 0 && "Nobody else is there."),
     absent > 0 && (receivers === 1 ? "The receiver is out of reach." : `${count(absent)} of the receivers ${absent === 1 ? "is" : "are"} out of reach.`),
     sort === "return" && "It found the wrong owner, so its sender is to send it again.",
-    answer && `${answer.event?.sort === "refusal" ? "Refused" : "Answered"} after ${millis(1000 * (answer.at - at))}.`,
+    answer && `${answer.event?.sort === "refusal" ? "Refused" : "Answered"} after ${millis(answer.at - at)}.`,
     sort === "request" && !answer && receivers > 0 && (room.mode === "mesh" ? "Its answer will not pass the server." : "No answer seen yet."),
   ];
   return {
-    sort, name: plain(event.name), route, value: event.hidden ? "private" : plain(event.value), outcome: outcomes.filter(Boolean).join(" "),
-    trouble: fate !== "taken" || absent > 0 || sort === "refusal" || sort === "return",
+    sort, name: plain(event.name), route, value: event.hidden ? PRIVATE : plain(event.value), outcome: outcomes.filter(Boolean).join(" "),
+    trouble: why !== "" || absent > 0 || sort === "refusal" || sort === "return",
   };
 }
 

@@ -18,7 +18,6 @@ export function showBytes({ life: { kinds, room }, signal, ask }) {
   const show = steady(byId("bytes"), (/** @type {Line} */ line) => line.key, ({ label, style, colour, note }) => {
     const [[cells, fill], share] = [numberCells(3), make("div", "share")];
     const title = make("td", "", style.includes("field") ? "" : swatch(colour), plain(label), make("span", "dim", note ? ` ${note}` : ""));
-    title.title = title.textContent;
     return [tint(make("tr", style, title, ...cells, make("td", "", share)), colour), ({ bytes, records }) => {
       const part = 100 * both(bytes) / Math.max(both(bill.total), 1);
       fill(rate(bytes.in / bill.seconds), rate(bytes.out / bill.seconds), records ? brief(8 * both(bytes) / both(records)) : "");

@@ -23,7 +23,7 @@ export function members(people) {
   const showRows = steady(byId("members"), (/** @type {Member} */ m) => m.id, first => {
     let [member, clock] = [first, room?.clock ?? 0];
     let traffic = ["", ""];
-    const [who, flags, subject, zone, path] = [make("span"), make("span", "tags"), make("td", "subject"), make("td"), make("td")];
+    const [who, flags, subject, zone, path] = [make("span"), make("span", "tags"), make("td", "unlabelled"), make("td", "unlabelled"), make("td")];
     const [showFlags, [cells, fill], button] = [tags(flags), numberCells(4), make("button", "danger", "Kick…")];
     button.onclick = () => { if (room) kick(room, member); };
     const identity = make("td", "", swatch(people.colour(first.id)), who, flags);

@@ -8,6 +8,8 @@ import { steady } from "./steady.js";
 
 /** @import { Item } from "./api.js" */
 
+export const PRIVATE = "(private)";
+
 /** @param {import("./room.js").Subject} subject */
 export function showObjects({ life, signal, ask }) {
   const [type, previous, next] = [typed("object-type", HTMLSelectElement), typed("objects-previous", HTMLButtonElement), typed("objects-next", HTMLButtonElement)];
@@ -59,5 +61,5 @@ export function ownerOf({ reach, of }, people) {
 
 /** @param {Item} object */
 export function valueOf({ hidden, value }) {
-  return hidden ? "private" : plain(value);
+  return hidden ? PRIVATE : plain(value);
 }

@@ -39,10 +39,11 @@ export function showServer(signal) {
 }
 
 /** @param {import("./api.js").Server} server */
-function showWelcome({ url, needsJWT, rooms, chart }) {
+function showWelcome({ url, needsJWT, local, rooms, chart }) {
   byId("welcome").hidden = rooms > 0;
   byId("server-charts").hidden = rooms === 0 && chart.points.every(p => p.members === 0);
-  byId("welcome-jwt").hidden = !needsJWT;
+  const from = local ? "Only this machine is admitted. For others, see --listen and --open in warren serve --help." : "From another machine, use this one’s public name or its proxy’s.";
+  write(byId("welcome-note"), from + (needsJWT ? " Players need a JWT, which warren jwt can make." : ""));
   write(byId("welcome-url"), url);
   const word = url.includes("[") ? `"${url}"` : url; // a shell may take an IPv6 address for a pattern
   write(byId("welcome-load"), `warren load ${word} --workload coop${needsJWT ? " --jwt-secret-file FILE" : ""}`);

@@ -63,6 +63,7 @@ func aDeveloperSeesWhatArrivedAndReloads(t *testing.T, chromium *browser.Browser
 		must(t, shouts.Send(bo.Room, warren.ToOwner(1<<52), shout{}))
 	})
 	o.sees("#arrivals li", "bo → ada, cy", "<img src=x", "Answered after", "Refused after", "Dropped: its entity is gone")
+	o.Wait(`!globalThis.harmed && document.images.length === 1`)
 	o.sees("#zone", "Zone 7")
 	o.chooses("#zone", "7")
 	o.sees("#legend", "wraith 1")
@@ -90,7 +91,8 @@ func aDeveloperSeesWhatArrivedAndReloads(t *testing.T, chromium *browser.Browser
 	o.Reload()
 	o.sees("#entity", "wraith")
 	o.Wait(`["filter", "game", "order", "zone", "colour"].map(id => document.getElementById(id).value).join() === "fri,caves,traffic,7,owner"`)
-	o.Wait(`[...document.querySelectorAll("#arrivals .tag")].map(e => e.textContent).sort().join() === "command,refusal" && !globalThis.harmed`)
+	o.sees("#arrivals .trouble", "command", "refusal")
+	o.Wait(`!document.querySelector("#arrivals li:not(.trouble, .doubt)")`)
 
 	s.do(func() { must(t, cy.Leave()) })
 	o.sees("#map-empty", "Zone 7 is empty")
@@ -139,10 +141,10 @@ func allIsWithinReachOnAPhone(t *testing.T, chromium *browser.Browser) {
 		o.reads("#status p", "may still be carried out")
 		o.reads("#lost", "The server does not answer")
 	})
+	o.sees("#status", "Kicked")
 	if err := s.ending(ada); !errors.Is(err, warren.ErrRefused) {
 		t.Errorf("ada's room ended with %v", err)
 	}
-	o.sees("#status", "Kicked")
 	o.Wait(`!document.querySelector("#lost").checkVisibility()`)
 	o.taps("#back")
 	o.sees("#stored-link", "Stored rooms")
