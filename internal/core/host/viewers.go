@@ -49,7 +49,7 @@ func (vs *viewers) deadline() time.Duration {
 func (vs *viewers) startLink(now time.Duration, v *viewer, state []byte, sink replica.Sink, brief func(time.Duration, []byte)) {
 	interval := vs.Settings.Interval()
 	o := replica.Options{
-		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval), Stamps: true, Keeper: linkAccount{vs.accounts, v}},
+		Link:     link.Options{AckDelay: replica.AckDelay(interval), PeerAckDelay: replica.AckDelay(interval), Stamps: true, Account: linkAccount{vs.accounts, v}},
 		Interval: interval, FarEvery: vs.Settings.FarEvery, Viewer: v.id,
 	}
 	if o.Link.Brief = brief; !vs.shape.forwardsEntities {

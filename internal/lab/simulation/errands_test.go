@@ -182,7 +182,7 @@ func (e *errand) mayBeUnanswered() excuse {
 		why = cmp.Or(why, badPath.when(reachedBy(carriedWithin, e.at, p, p.player(e.known)) > p.now()))
 	}
 	if b := e.beast; b != nil {
-		lost := func(t tenure) bool { return t.owner.lost.since(e.at) }
+		lost := func(t ownerTerm) bool { return t.owner.lost.since(e.at) }
 		why = cmp.Or(why, entityGone.when(b.life.over || b.end > 0), ownerLost.when(b.orphaned.since(e.at) || slices.ContainsFunc(b.owners, lost)))
 	}
 	return why

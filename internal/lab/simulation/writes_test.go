@@ -21,7 +21,7 @@ type history struct {
 	id     warren.EntityID
 	shared bool    // it belongs to its zone, and not to a seat
 	writes []write // the first is the spawn
-	owners []tenure
+	owners []ownerTerm
 
 	end     int           // the last despawn, or zero
 	aliveAt time.Duration // when a rightful owner last had it
@@ -39,8 +39,8 @@ type write struct {
 	excuse  excuse // for its undoing, where the spells of its writer do not show one
 }
 
-// A tenure begins when a player who is not lost has the entity as its own.
-type tenure struct {
+// An ownerTerm begins when a player who is not lost has the entity as its own.
+type ownerTerm struct {
 	owner *player
 	from  time.Duration
 }
@@ -72,10 +72,10 @@ func (h *history) ownerAt(t time.Duration) *player {
 	return nil
 }
 
-// passTo begins a player's tenure at a write, which has therefore passed the server.
+// passTo begins a player's term at a write, which has therefore passed the server.
 func (h *history) passTo(p *player, at int) {
 	if h.owner() != p {
-		h.owners = append(h.owners, tenure{p, p.now()})
+		h.owners = append(h.owners, ownerTerm{p, p.now()})
 		h.heard(p, at)
 	}
 }

@@ -13,9 +13,9 @@ import (
 type custody struct {
 	first mob // as it is spawned or placed
 
-	mu     sync.Mutex
-	keeper *player
-	last   mob
+	mu    sync.Mutex
+	owner *player
+	last  mob
 	// forgettable is set if its zone may have emptied, so that it starts again from first.
 	forgettable bool
 }
@@ -37,7 +37,7 @@ func (s *scene) identify(a *actor, id warren.EntityID) {
 func (c *custody) heldBy(p *player) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.keeper == p
+	return c.owner == p
 }
 
 func (c *custody) mayBeForgotten() {
@@ -52,8 +52,8 @@ func (c *custody) pass(p *player, found, left mob) (handed, exact bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	afresh := c.forgettable && found.rounds(c.first)
-	handed, exact = c.keeper != nil && c.keeper != p && !afresh, found.rounds(c.last)
-	c.keeper, c.last, c.forgettable = p, left, c.forgettable && c.keeper == p && !afresh
+	handed, exact = c.owner != nil && c.owner != p && !afresh, found.rounds(c.last)
+	c.owner, c.last, c.forgettable = p, left, c.forgettable && c.owner == p && !afresh
 	return handed, exact
 }
 

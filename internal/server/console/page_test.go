@@ -60,8 +60,8 @@ func theKeyIsGivenOnceAndStaysWithItsPort(t *testing.T, chromium *browser.Browse
 
 func anOperatorWatchesAndModerates(t *testing.T, chromium *browser.Browser) {
 	s := newStage(t, server.Config{})
-	keeper := s.furnish("stored")
-	s.do(func() { must(t, keeper.Leave()) })
+	member := s.furnish("stored")
+	s.do(func() { must(t, member.Leave()) })
 	ada := s.join(warren.JoinOptions{Room: oddRoom, Name: markup, Settings: hub})
 	bo := s.join(warren.JoinOptions{Room: oddRoom, Name: forgery})
 	cy := s.furnish(markup)

@@ -21,7 +21,7 @@ const (
 )
 
 // Memory is about the bytes that the peer holds, apart from its tracks, its link's inbox and the messages
-// that its link's Keeper is told of. It takes no longer for a busy peer than for an idle one.
+// that its link's Account is told of. It takes no longer for a busy peer than for an idle one.
 func (p *Peer) Memory() int {
 	out, story := &p.out, &p.in.story
 	return p.Link.InFlight() + p.in.memory + 8*(cap(story.state.State.Codes)+cap(story.motion.Codes)+cap(p.in.scratch.Codes)) +

@@ -58,7 +58,7 @@ func (l *Link) receiveSegment(s Stream, low uint16, data []byte) error {
 		l.join(s, data)
 		l.joinEarly(s)
 	// What piled up behind a message that waits for memory would take the memory that it waits for.
-	case in.earlyBytes+len(data) <= modest || !in.wanting && l.options.Keeper.Spare(len(data)):
+	case in.earlyBytes+len(data) <= modest || !in.wanting && l.options.Account.Spare(len(data)):
 		in.keep(number, data)
 	default:
 		return ErrNoMemory
@@ -102,7 +102,7 @@ func (l *Link) join(s Stream, data []byte) {
 				return
 			// A bulk message may hold the despawns that would free memory, so it cannot wait.
 			case s == Bulk || l.spare(int(in.taken-in.read), int(size)):
-			case in.taken == in.read && len(data) > n && l.options.Keeper.Declines(s, data[n]):
+			case in.taken == in.read && len(data) > n && l.options.Account.Declines(s, data[n]):
 				in.stub, in.skipping = true, int(size)-stubSize
 				in.read += size - stubSize
 			default:

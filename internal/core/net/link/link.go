@@ -63,8 +63,8 @@ type Options struct {
 	AckDelay, PeerAckDelay time.Duration
 	// Stamps makes this end tell the other its time.
 	Stamps bool
-	// Keeper, which is this end's own, may be nil.
-	Keeper Keeper
+	// Account, which is this end's own, may be nil.
+	Account Account
 	// Brief, likewise, is given each brief that comes, which it must not keep.
 	Brief func(now time.Duration, msg []byte)
 }
@@ -119,8 +119,8 @@ type Stamp struct{ Theirs, Ours time.Duration }
 
 // New returns a link whose first packet is due at once.
 func New(now time.Duration, cargo Cargo, o Options) *Link {
-	if o.Keeper == nil {
-		o.Keeper = carefree{}
+	if o.Account == nil {
+		o.Account = noAccount{}
 	}
 	return &Link{
 		options: o, cargo: cargo,

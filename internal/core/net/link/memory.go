@@ -17,11 +17,11 @@ const (
 	packetMemory = 64
 )
 
-// ErrNoMemory reports a packet with more than the Keeper would let the link hold. It is sent again.
+// ErrNoMemory reports a packet with more than the Account would let the link hold. It is sent again.
 var ErrNoMemory = errors.New("no memory for a packet")
 
-// A Keeper keeps the account of a link's memory. It must not change the link.
-type Keeper interface {
+// An Account counts a link's memory. It must not change the link.
+type Account interface {
 	// Hold is told of each message that is queued, and Release when the link has let go of it.
 	Hold(msg []byte)
 	Release(msg []byte)
@@ -32,13 +32,13 @@ type Keeper interface {
 	Declines(s Stream, kind byte) bool
 }
 
-// carefree is the Keeper of a link that has only its fixed limits.
-type carefree struct{}
+// noAccount is the Account of a link that has only its fixed limits.
+type noAccount struct{}
 
-func (carefree) Hold([]byte)                {}
-func (carefree) Release([]byte)             {}
-func (carefree) Spare(int) bool             { return true }
-func (carefree) Declines(Stream, byte) bool { return false }
+func (noAccount) Hold([]byte)                {}
+func (noAccount) Release([]byte)             {}
+func (noAccount) Spare(int) bool             { return true }
+func (noAccount) Declines(Stream, byte) bool { return false }
 
 // Inbox is the bytes of what has come and not been read. A message counts whole from its first byte.
 func (l *Link) Inbox() int {
@@ -49,7 +49,7 @@ func (l *Link) Inbox() int {
 	return n
 }
 
-// InFlight is about the bytes that the link holds for sending, beyond the messages that its Keeper is told of.
+// InFlight is about the bytes that the link holds for sending, beyond the messages that its Account is told of.
 func (l *Link) InFlight() int {
 	n := l.looseOut.cost + cap(l.briefs.chunks) + l.flight.packets.Len()*packetMemory
 	for s := range l.out {
@@ -69,13 +69,13 @@ func (l *Link) window() int {
 }
 
 // spare reports whether a queue that holds so many bytes may take n more.
-func (l *Link) spare(held, n int) bool { return held+n <= modest || l.options.Keeper.Spare(n) }
+func (l *Link) spare(held, n int) bool { return held+n <= modest || l.options.Account.Spare(n) }
 
 // Close lets go of the messages that are waiting. The link must not be used again.
 func (l *Link) Close() {
 	for s := range l.out {
 		for waiting := &l.out[s].waiting; waiting.Len() > 0; {
-			l.options.Keeper.Release(waiting.Pop())
+			l.options.Account.Release(waiting.Pop())
 		}
 	}
 }

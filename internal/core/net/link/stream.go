@@ -59,7 +59,7 @@ func (l *Link) Insist(s Stream, msg []byte) bool {
 		return false
 	}
 	out := &l.out[s]
-	l.options.Keeper.Hold(msg)
+	l.options.Account.Hold(msg)
 	out.waiting.Push(msg)
 	out.queued += uint64(len(msg) + messageCost)
 	out.sent++
@@ -121,7 +121,7 @@ func (l *Link) Peek(s Stream) []byte {
 	return *l.in[s].messages.At(0)
 }
 
-// Declined reports whether what Peek returned is only the start of a message that the Keeper declined.
+// Declined reports whether what Peek returned is only the start of a message that the Account declined.
 func (l *Link) Declined(s Stream) bool { return l.in[s].stub }
 
 // Pop discards the message that Peek returned, which frees its place in the sender's queue.
@@ -179,13 +179,13 @@ func (l *Link) nextSegment(s Stream, room int) (number uint64, data []byte) {
 	if l.buffers.Len() > 0 {
 		data = l.buffers.Pop()[:0]
 	}
-	data = o.cut(data, min(room, maxSegment), l.options.Keeper)
+	data = o.cut(data, min(room, maxSegment), l.options.Account)
 	o.segments.Push(segment{data: data, ends: o.sent - uint64(o.waiting.Len())})
 	return o.first + uint64(o.segments.Len()-1), data
 }
 
 // cut moves up to size bytes from the waiting messages. A length is never split.
-func (o *outStream) cut(data []byte, size int, k Keeper) []byte {
+func (o *outStream) cut(data []byte, size int, account Account) []byte {
 	for o.waiting.Len() > 0 && len(data) < size {
 		msg := *o.waiting.At(0)
 		if !o.begun {
@@ -197,7 +197,7 @@ func (o *outStream) cut(data []byte, size int, k Keeper) []byte {
 		n := min(len(msg)-o.offset, size-len(data))
 		data = append(data, msg[o.offset:][:n]...)
 		if o.offset += n; o.offset == len(msg) {
-			k.Release(o.waiting.Pop())
+			account.Release(o.waiting.Pop())
 			o.begun, o.offset = false, 0
 		}
 	}
