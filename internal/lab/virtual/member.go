@@ -108,8 +108,8 @@ func (m *Member) roomKey() string { return wire.Key(m.client.Schema.Name, m.clie
 // Client is the untyped room beneath the member's, once Join has returned.
 func (m *Member) Client() *client.Room { return m.client }
 
-// HasHeard reports whether the ledger's record of an epoch has reached the member.
-func (m *Member) HasHeard(epoch wire.Epoch) bool {
+// hasHeard reports whether the ledger's record of an epoch has reached the member.
+func (m *Member) hasHeard(epoch wire.Epoch) bool {
 	return m.client.Err() != nil || m.client.LedgerEpoch() >= epoch
 }
 

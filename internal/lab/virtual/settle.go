@@ -157,5 +157,5 @@ func (n *Network) introduce(newcomer *Member) {
 }
 
 func (m *Member) yetToHearOf(newcomer *Member) bool {
-	return m.inReach() && m.roomKey() == newcomer.roomKey() && !m.HasHeard(newcomer.client.Self.Epoch)
+	return m.inReach() && m.roomKey() == newcomer.roomKey() && !m.hasHeard(newcomer.client.Self.Epoch)
 }

@@ -34,7 +34,7 @@ func TestAnArenasMasterJudgesAllThatIsFired(t *testing.T) {
 func TestWorkThatAnArenasMasterLeavesOutFailsTheCheck(t *testing.T) {
 	done, left := Tally{Samples: 100, Fresh: 99}, Tally{Samples: 100, Fresh: 98}
 	for _, c := range []Check{{View: done, Steps: left, Missiles: done}, {View: done, Steps: done, Missiles: left}} {
-		if err := c.Err(); !errors.Is(err, ErrCheck) {
+		if err := c.Err(); !errors.Is(err, errCheck) {
 			t.Errorf("%+v: got %v, want the check to fail", c, err)
 		}
 	}

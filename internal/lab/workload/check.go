@@ -28,25 +28,25 @@ type Check struct {
 	Diverged string `json:"diverged,omitzero"`
 }
 
-// Err wraps ErrCheck with the reason, or is nil if the check passed.
+// Err wraps errCheck with the reason, or is nil if the check passed.
 func (c Check) Err() error {
 	switch {
 	case c.Diverged != "":
-		return fmt.Errorf("%w: after writes stopped, %s", ErrCheck, c.Diverged)
+		return fmt.Errorf("%w: after writes stopped, %s", errCheck, c.Diverged)
 	case c.Refused != "":
-		return fmt.Errorf("%w: a join failed: %s", ErrCheck, c.Refused)
+		return fmt.Errorf("%w: a join failed: %s", errCheck, c.Refused)
 	case !c.View.enough():
-		return fmt.Errorf("%w: motion in view was fresh in %v, below %d%%", ErrCheck, c.View, freshPercent)
+		return fmt.Errorf("%w: motion in view was fresh in %v, below %d%%", errCheck, c.View, freshPercent)
 	case !c.State.enough():
-		return fmt.Errorf("%w: state was fresh in %v, below %d%%", ErrCheck, c.State, freshPercent)
+		return fmt.Errorf("%w: state was fresh in %v, below %d%%", errCheck, c.State, freshPercent)
 	case !c.Heirs.enough():
-		return fmt.Errorf("%w: what an heir got was fresh in %v, below %d%%", ErrCheck, c.Heirs, freshPercent)
+		return fmt.Errorf("%w: what an heir got was fresh in %v, below %d%%", errCheck, c.Heirs, freshPercent)
 	case !c.Missiles.enough():
-		return fmt.Errorf("%w: a missile in view was fresh in %v, below %d%%", ErrCheck, c.Missiles, freshPercent)
+		return fmt.Errorf("%w: a missile in view was fresh in %v, below %d%%", errCheck, c.Missiles, freshPercent)
 	case !c.Steps.enough():
-		return fmt.Errorf("%w: the master ran %d of %d steps, below %d%%", ErrCheck, c.Steps.Fresh, c.Steps.Samples, freshPercent)
+		return fmt.Errorf("%w: the master ran %d of %d steps, below %d%%", errCheck, c.Steps.Fresh, c.Steps.Samples, freshPercent)
 	case c.View.Samples+c.State.Samples == 0:
-		return fmt.Errorf("%w: no replica was sampled; run for longer", ErrCheck)
+		return fmt.Errorf("%w: no replica was sampled; run for longer", errCheck)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func TestErrorsAreCountedByCause(t *testing.T) {
 		log.fail("joining", fmt.Errorf("room %q is full, with %d members", strings.Repeat(`"a`, i), i))
 	}
 	r := log.report()
-	if len(r.Failures) != 2 || r.Failures[0] != (Failure{"joining", `room "" is full, with 0 members`, 3}) || !errors.Is(r.Err(), ErrFailures) {
+	if len(r.Failures) != 2 || r.Failures[0] != (Failure{"joining", `room "" is full, with 0 members`, 3}) || !errors.Is(r.Err(), errFailures) {
 		t.Fatalf("got %+v and %v, want three of one cause, and then another", r.Failures, r.Err())
 	}
 

@@ -16,8 +16,8 @@ import (
 // maxCauses keeps a report short, whatever a server's errors say.
 const maxCauses = 32
 
-// ErrFailures is returned, together with the Report, by a run in which bots met errors.
-var ErrFailures = errors.New("the bots met errors")
+// errFailures is returned, together with the Report, by a run in which bots met errors.
+var errFailures = errors.New("the bots met errors")
 
 // A Report is how a server looked to members who came and went. Traffic is in wire bytes.
 type Report struct {
@@ -51,12 +51,12 @@ type Failure struct {
 	Count int    `json:"count"`
 }
 
-// Err wraps ErrFailures, or is nil if there were none.
+// Err wraps errFailures, or is nil if there were none.
 func (r *Report) Err() error {
 	if len(r.Failures) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%w, most often in %s: %q", ErrFailures, r.Failures[0].Doing, r.Failures[0].First)
+	return fmt.Errorf("%w, most often in %s: %q", errFailures, r.Failures[0].Doing, r.Failures[0].First)
 }
 
 // WriteTable prints the report for people.

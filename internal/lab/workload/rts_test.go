@@ -7,7 +7,7 @@ import (
 
 func TestArmiesFightToTheSameHash(t *testing.T) {
 	result, err := Battle{Players: 3, Units: 2000}.Run(t.Context(), serve(t), brief)
-	if err != nil && !errors.Is(err, ErrCheck) {
+	if err != nil && !errors.Is(err, errCheck) {
 		t.Fatal(err)
 	}
 	if b := result.Battle; result.Check.Diverged != "" || result.WireDown == 0 || b.Orders == 0 || b.Hits == 0 || b.Hashes == 0 || b.MedianDelay == 0 {

@@ -75,8 +75,8 @@ func TestCheckNeedsNinetyNinePercentAndAnExactEnd(t *testing.T) {
 		"diverged":        {View: good, State: good, Diverged: "member 1 lacks entity 2"},
 		"nothing sampled": {},
 	} {
-		if err := c.Err(); !errors.Is(err, ErrCheck) {
-			t.Errorf("%s: got %v, want ErrCheck", name, err)
+		if err := c.Err(); !errors.Is(err, errCheck) {
+			t.Errorf("%s: got %v, want errCheck", name, err)
 		}
 	}
 }

@@ -28,9 +28,9 @@ const (
 	crowd = 250
 )
 
-// ErrCheck is returned, together with the Result, by a run whose replicas were
+// errCheck is returned, together with the Result, by a run whose replicas were
 // stale or wrong.
-var ErrCheck = errors.New("the check failed")
+var errCheck = errors.New("the check failed")
 
 // A Server is what the bots play on.
 type Server interface {

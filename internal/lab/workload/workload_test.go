@@ -46,7 +46,7 @@ func serve(t *testing.T) Server {
 // wantPlayed leaves out how much was fresh, which depends on how busy the machine is.
 func wantPlayed(t *testing.T, result *Result, err error, players int) {
 	t.Helper()
-	if err != nil && !errors.Is(err, ErrCheck) {
+	if err != nil && !errors.Is(err, errCheck) {
 		t.Fatal(err)
 	}
 	if result.Check.Diverged != "" || result.Check.View.Fresh == 0 || result.WireDown == 0 || result.Players != players {
@@ -108,7 +108,7 @@ func TestLateBodiesFailTheRun(t *testing.T) {
 
 func TestEveryFormOfGridPlaysAndConverges(t *testing.T) {
 	result, err := Grid(t.Context(), serve(t), brief)
-	if err != nil && !errors.Is(err, ErrCheck) {
+	if err != nil && !errors.Is(err, errCheck) {
 		t.Fatal(err)
 	}
 	if result.Check.Diverged != "" || result.Check.State.Fresh == 0 || len(result.Grid) != 4 || result.Grid["object"].WireDown == 0 {
@@ -162,7 +162,7 @@ func TestStaleReplicasFailTheRun(t *testing.T) {
 	o := brief
 	o.Network.Lag = freshFor // on each of the two legs
 	result, err := Smooth(t.Context(), serve(t), o)
-	if !errors.Is(err, ErrCheck) || !strings.Contains(err.Error(), "motion in view") {
+	if !errors.Is(err, errCheck) || !strings.Contains(err.Error(), "motion in view") {
 		t.Fatalf("got %v, want the check to fail on motion", err)
 	}
 	if result.Smooth.Frames == 0 || result.Smooth.Share > 0.1 {

@@ -10,8 +10,8 @@ import (
 // A brief is an unreliable message that waits for nothing. It is copied in, is read
 // the moment that it arrives, and costs no allocation at either end.
 const (
-	// MaxBrief is the longest.
-	MaxBrief = MaxLoose
+	// maxBrief is the longest.
+	maxBrief = MaxLoose
 	// maxBriefs bytes may wait to be sent, and for no longer than briefLife. By then the next has been written.
 	maxBriefs = 256 << 10
 	briefLife = 250 * time.Millisecond
@@ -33,7 +33,7 @@ func (l *Link) SendBrief(now time.Duration, msg []byte, by time.Duration) bool {
 	if len(b.chunks) == 0 || now-b.since > briefLife {
 		*b = briefs{chunks: b.chunks[:0], since: now, by: by}
 	}
-	if len(msg) == 0 || len(msg) > MaxBrief || len(b.chunks)+len(msg) > limit {
+	if len(msg) == 0 || len(msg) > maxBrief || len(b.chunks)+len(msg) > limit {
 		return false
 	}
 	b.chunks, b.by = append(appendChunkHeader(b.chunks, chunkBrief, 0, len(msg)), msg...), min(b.by, by)

@@ -96,7 +96,7 @@ func (l *Link) join(s Stream, data []byte) {
 		if in.missing == 0 {
 			size, n := binary.Uvarint(data)
 			switch {
-			case n <= 0 || size == 0 || size > MaxQueued+reserve || s == Bulk && in.taken-in.read+size > MaxBulk,
+			case n <= 0 || size == 0 || size > MaxQueued+reserve || s == Bulk && in.taken-in.read+size > maxBulk,
 				in.taken-in.read+size+messageCost > MaxQueued+reserve:
 				in.broken = true
 				return

@@ -258,7 +258,7 @@ func TestChunksCannotBeLongerThanTheirPacket(t *testing.T) {
 func TestNoMoreThanMaxBulkMayBeUnread(t *testing.T) {
 	a, b := New(0, new(plainCargo), Options{}), New(0, new(plainCargo), Options{})
 	for range 3 {
-		a.Send(Bulk, make([]byte, MaxBulk*2/5))
+		a.Send(Bulk, make([]byte, maxBulk*2/5))
 	}
 	if a.Push(); a.Departed(Bulk) {
 		t.Fatal("the messages count as sent")

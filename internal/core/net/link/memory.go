@@ -11,8 +11,8 @@ const (
 	modest = 16 << 10
 	// frugalWindow is the segments in flight on each stream of a link that must save memory.
 	frugalWindow = 16
-	// MaxBulk is the most of the bulk stream that may be unread.
-	MaxBulk = 2 << 20
+	// maxBulk is the most of the bulk stream that may be unread.
+	maxBulk = 2 << 20
 	// packetMemory is about the bytes of a sentPacket, with what its queue has to spare.
 	packetMemory = 64
 )

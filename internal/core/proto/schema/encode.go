@@ -282,7 +282,7 @@ func decode(data []byte) (g Game, err error) {
 		case classRequest:
 			g.Requests = append(g.Requests, RequestDef{name, d.fields(1), d.fields(1)})
 		case classInput:
-			g.Inputs = append(g.Inputs, InputDef{name, d.String(MaxName), d.small("rate", MaxStepRate), d.small("rewind", maxRewindMillis), d.fields(1)})
+			g.Inputs = append(g.Inputs, InputDef{name, d.String(MaxName), d.small("rate", maxStepRate), d.small("rewind", maxRewindMillis), d.fields(1)})
 		case classStep:
 			g.Stepped = append(g.Stepped, name)
 		case classEvent, classTimedEvent:

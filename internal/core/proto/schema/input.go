@@ -10,8 +10,8 @@ import (
 
 // The limits on an input.
 const (
-	MaxStepRate     = 240
-	MaxPresses      = 32
+	maxStepRate     = 240
+	maxPresses      = 32
 	maxRewindMillis = 1000 // as long as an entity's history is kept
 )
 
@@ -41,7 +41,7 @@ func (s *Schema) Suit(settings *wire.Settings) {
 }
 
 // Presses count each of an input's presses, and wrap.
-type Presses [MaxPresses]uint16
+type Presses [maxPresses]uint16
 
 // A Course is what the library keeps in an entity that runs steps. It lies in lanes of
 // the entity's own, so it is sent, stored and handed on as the game's fields are.
@@ -64,8 +64,8 @@ type Course struct {
 func (c *canon) input(in *InputDef) (err error) {
 	in.Rate, in.RewindMillis = cmp.Or(in.Rate, DefaultStepRate), cmp.Or(in.RewindMillis, DefaultRewindMillis)
 	switch {
-	case in.Rate < 1 || in.Rate > MaxStepRate:
-		return refuse("%s: a Rate of %d is outside 1..%d", in.Name, in.Rate, MaxStepRate)
+	case in.Rate < 1 || in.Rate > maxStepRate:
+		return refuse("%s: a Rate of %d is outside 1..%d", in.Name, in.Rate, maxStepRate)
 	case in.RewindMillis < 1 || in.RewindMillis > maxRewindMillis:
 		return refuse("%s: a MaxRewind of %d ms is outside 1..%d", in.Name, in.RewindMillis, maxRewindMillis)
 	}
@@ -104,12 +104,12 @@ func (c *compiler) addSteps(s *Schema) {
 
 func (c *compiler) inputOf(index int, def InputDef) *Input {
 	in := &Input{Event: Event{Index: index, Name: def.Name, Standing: true}, Rate: def.Rate, Rewind: time.Duration(def.RewindMillis) * time.Millisecond}
-	c.kind, c.limit, c.presses = nil, MaxInput, nil
+	c.kind, c.limit, c.presses = nil, maxInput, nil
 	in.Layout = Layout{name: in.Name, limit: c.limit}
 	c.flatten(&Field{Type: Struct, Fields: def.Fields}, in.Name, &in.Layout)
 	c.fits(in.Name, in.Layout.least)
-	if in.Presses = c.presses; len(in.Presses) > MaxPresses && c.err == nil {
-		c.err = refuse("%s has %d presses, over the limit of %d", in.Name, len(in.Presses), MaxPresses)
+	if in.Presses = c.presses; len(in.Presses) > maxPresses && c.err == nil {
+		c.err = refuse("%s has %d presses, over the limit of %d", in.Name, len(in.Presses), maxPresses)
 	}
 	return in
 }
@@ -126,7 +126,7 @@ func (c *compiler) reserveCourse(k *Kind, presses int) {
 	reserve(&k.State, "driver", math.MaxUint32)
 	reserve(&k.Private, "start", 1<<48-1)
 	reserve(&k.Private, "spawner", 1<<53-1)
-	reserve(&k.Private, "rate", MaxStepRate)
+	reserve(&k.Private, "rate", maxStepRate)
 	reserve(&k.Handover, "next step", 1<<48-1)
 	reserve(&k.Handover, "last step", 1<<48-1)
 	reserve(&k.Handover, "session", math.MaxUint16)

@@ -13,7 +13,7 @@ const (
 	MaxEntity     = 64 << 10
 	MaxEvent      = 4 << 20 // also of an order or an object
 	MaxUnreliable = 1000
-	MaxInput      = 128 // so that a packet holds several
+	maxInput      = 128 // so that a packet holds several
 )
 
 // encodedLimit is the most bytes that a value with the given limit may take once
@@ -29,7 +29,7 @@ func limitText(limit int) string {
 	switch limit {
 	case MaxEntity:
 		return fmt.Sprintf("%d bytes (64 KiB) for an entity", limit)
-	case MaxInput:
+	case maxInput:
 		return fmt.Sprintf("%d bytes for an input", limit)
 	case MaxUnreliable:
 		return fmt.Sprintf("%d bytes for an unreliable event", limit)

@@ -52,14 +52,14 @@ func (h *Hello) Check() error {
 		return Errorf(ErrTooLarge, "the member's name has %d bytes; the limit is %d", len(h.Name), MaxName)
 	case len(h.Token) > MaxJoinToken:
 		return Errorf(ErrTooLarge, "the join token has %d bytes; the limit is 4 KiB", len(h.Token))
-	case len(h.Passphrase) > MaxPassphrase:
-		return Errorf(ErrTooLarge, "the passphrase has %d bytes; the limit is %d", len(h.Passphrase), MaxPassphrase)
-	case len(h.Ticket) > MaxTicket:
+	case len(h.Passphrase) > maxPassphrase:
+		return Errorf(ErrTooLarge, "the passphrase has %d bytes; the limit is %d", len(h.Passphrase), maxPassphrase)
+	case len(h.Ticket) > maxTicket:
 		return Errorf(ErrRefused, "JoinOptions.Ticket is not a ticket: it has %d bytes", len(h.Ticket))
-	case h.Guest != "" && (len(h.Guest) < MinGuest || len(h.Guest) > MaxGuest):
-		return Errorf(ErrRange, "JoinOptions.Guest has %d bytes; it must be a random secret of %d to %d", len(h.Guest), MinGuest, MaxGuest)
+	case h.Guest != "" && (len(h.Guest) < minGuest || len(h.Guest) > maxGuest):
+		return Errorf(ErrRange, "JoinOptions.Guest has %d bytes; it must be a random secret of %d to %d", len(h.Guest), minGuest, maxGuest)
 	case h.Group != Group{} && !h.Group.valid():
-		return Errorf(ErrRange, "JoinOptions.Group must be a random secret of %d to %d bytes, and GroupSize 1 to %d, not %d and %d", MinGuest, MaxGuest, MaxGroup, len(h.Group.Secret), h.Group.Size)
+		return Errorf(ErrRange, "JoinOptions.Group must be a random secret of %d to %d bytes, and GroupSize 1 to %d, not %d and %d", minGuest, maxGuest, maxGroup, len(h.Group.Secret), h.Group.Size)
 	case h.Keep < 0:
 		return Errorf(ErrRange, "Settings.Keep = %v is negative", h.Keep)
 	case h.Zone >= FirstEncounter:
@@ -73,7 +73,7 @@ func (h *Hello) Check() error {
 
 // checkAsking checks what a Hello and a Query have in common.
 func checkAsking(auth string, labels Labels) error {
-	if len(auth) > MaxAuth {
+	if len(auth) > maxAuth {
 		return Errorf(ErrTooLarge, "Auth has %d bytes; the limit is 8 KiB", len(auth))
 	}
 	return labels.Check()
@@ -194,7 +194,7 @@ func ParseWelcome(frame []byte) (Welcome, error) {
 	r.Raw(m.Keys.Down[:0], len(m.Keys.Down))
 	m.Member = MemberID(Read32(r, 0))
 	m.Settings.Read(r)
-	m.Run, m.Ticket, m.Room = Epoch(r.Golomb(0)), r.String(MaxTicket), r.String(MaxName)
+	m.Run, m.Ticket, m.Room = Epoch(r.Golomb(0)), r.String(maxTicket), r.String(MaxName)
 	m.Simulate.Lag = time.Duration(Read32(r, 0)) * time.Microsecond
 	m.Simulate.Jitter = time.Duration(Read32(r, 0)) * time.Microsecond
 	m.Simulate.Loss = float64(Read32(r, 0)) / million

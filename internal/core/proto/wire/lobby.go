@@ -6,13 +6,13 @@ import (
 
 // A listing fits in one frame, and a page of them in a stream's queue.
 const (
-	MaxLabels     = 32
-	MaxLabelBytes = 1500 // of all keys and values together
+	maxLabels     = 32
+	maxLabelBytes = 1500 // of all keys and values together
 	MaxPage       = 100
 )
 
-// MaxGroup fills a mesh, and is as many as a room seats at once.
-const MaxGroup = 16
+// maxGroup fills a mesh, and is as many as a room seats at once.
+const maxGroup = 16
 
 // A Group is joiners who are to land in one room or not at all. The zero Group is one who comes alone.
 type Group struct {
@@ -21,7 +21,7 @@ type Group struct {
 }
 
 func (g Group) valid() bool {
-	return len(g.Secret) >= MinGuest && len(g.Secret) <= MaxGuest && g.Size >= 1 && g.Size <= MaxGroup
+	return len(g.Secret) >= minGuest && len(g.Secret) <= maxGuest && g.Size >= 1 && g.Size <= maxGroup
 }
 
 // Seats is how many a room must have free for the joiner and its group.
@@ -61,10 +61,10 @@ func (ls Labels) Check() error {
 		size += len(l.Key) + len(l.Value)
 	}
 	switch {
-	case len(ls) > MaxLabels:
-		return Errorf(ErrTooLarge, "there are %d labels; the limit is %d", len(ls), MaxLabels)
-	case size > MaxLabelBytes:
-		return Errorf(ErrTooLarge, "the labels have %d bytes; the limit is %d", size, MaxLabelBytes)
+	case len(ls) > maxLabels:
+		return Errorf(ErrTooLarge, "there are %d labels; the limit is %d", len(ls), maxLabels)
+	case size > maxLabelBytes:
+		return Errorf(ErrTooLarge, "the labels have %d bytes; the limit is %d", size, maxLabelBytes)
 	}
 	return nil
 }
@@ -82,8 +82,8 @@ func (ls Labels) Write(w *bits.Writer) {
 func (ls *Labels) Read(r *bits.Reader) {
 	*ls = nil
 	for n := r.Golomb(0); n > 0 && r.Err() == nil; n-- {
-		l := Label{r.String(MaxLabelBytes), r.String(MaxLabelBytes)}
-		if last := len(*ls) - 1; last == MaxLabels-1 || last >= 0 && (*ls)[last].Key >= l.Key {
+		l := Label{r.String(maxLabelBytes), r.String(maxLabelBytes)}
+		if last := len(*ls) - 1; last == maxLabels-1 || last >= 0 && (*ls)[last].Key >= l.Key {
 			r.Fail(ErrMalformed)
 		}
 		*ls = append(*ls, l)

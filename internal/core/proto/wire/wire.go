@@ -24,11 +24,11 @@ const (
 	MaxJoinToken = 4 << 10
 	MaxName      = 256 // bytes in the name of a room or a member
 
-	MaxPassphrase = 1024
-	MaxTicket     = 128
-	MaxAuth       = 8 << 10
-	MinGuest      = 16
-	MaxGuest      = 1024
+	maxPassphrase = 1024
+	maxTicket     = 128
+	maxAuth       = 8 << 10
+	minGuest      = 16
+	maxGuest      = 1024
 	MaxGame       = 128 // bytes in a game's name
 
 	// EntityCeiling is where receivers stop taking spawns. Members keep to MaxEntities

@@ -126,7 +126,7 @@ func (m *Member) read(r *bits.Reader) {
 	for r.Bool() {
 		m.Former = append(m.Former, wire.Read32(r, 2))
 	}
-	if seat > NoSeat || m.Block > wire.MaxBlock {
+	if seat > noSeat || m.Block > wire.MaxBlock {
 		r.Fail(wire.ErrMalformed)
 	}
 }

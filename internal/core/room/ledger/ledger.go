@@ -66,7 +66,7 @@ func (l *Ledger) Entrust() { l.propose(Record{Op: Entrusted}) }
 // Appoint proposes a trusted master for a zone, and returns it, or nil if the ledger has no room.
 func (l *Ledger) Appoint(zone wire.ZoneID) *Member {
 	s := &l.Proposed
-	m := Member{ID: s.NextID(), Zone: zone, Block: s.blocks, Seat: NoSeat}
+	m := Member{ID: s.NextID(), Zone: zone, Block: s.blocks, Seat: noSeat}
 	if s.blocks < wire.MaxBlock && len(s.members)-len(s.Players()) < wire.MaxMembers-wire.MaxHubSeats {
 		l.propose(Record{Op: Joined, Member: m})
 	}

@@ -140,7 +140,7 @@ func TestAMemberIsReadAtItsLimitsAndNotPastThem(t *testing.T) {
 	}
 	for name, spoil := range map[string]func(*Record){
 		"op":    func(r *Record) { r.Op = ops },
-		"seat":  func(r *Record) { r.Member.Seat = NoSeat + 1 },
+		"seat":  func(r *Record) { r.Member.Seat = noSeat + 1 },
 		"block": func(r *Record) { r.Member.Block++ },
 		"name":  func(r *Record) { r.Member.Name += "n" },
 		"token": func(r *Record) { r.Member.Token = make([]byte, wire.MaxJoinToken+1) },

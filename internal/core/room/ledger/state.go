@@ -22,7 +22,7 @@ type Member struct {
 	Block uint32      // where its spawned IDs come from
 	// Former are the blocks of its earlier holders from which it has inherited entities.
 	Former []uint32
-	Seat   int        // NoSeat for a trusted master
+	Seat   int        // noSeat for a trusted master
 	Since  wire.Epoch // since when it has had its seat
 	Epoch  wire.Epoch // since when this holder has been in its zone
 	// Party is the epoch in which its party was formed, or 0, and PartySince the one in which it joined that.
@@ -37,11 +37,11 @@ type Member struct {
 	Subject string
 }
 
-// NoSeat is the Seat of a trusted master.
-const NoSeat = wire.MaxHubSeats
+// noSeat is the Seat of a trusted master.
+const noSeat = wire.MaxHubSeats
 
 // Trusted reports whether the member is no player, but a process of the studio's that is there to be one zone's master.
-func (m *Member) Trusted() bool { return m.Seat == NoSeat }
+func (m *Member) Trusted() bool { return m.Seat == noSeat }
 
 // Holder names the process that holds the seat. Each has a block of its own.
 func (m *Member) Holder() wire.Holder { return wire.Holder(m.Block + 1) }

@@ -58,7 +58,7 @@ func TestAShelfIsAMapInOrderThatItsPagesRebuild(t *testing.T) {
 
 		copied := Shelves{}
 		for _, msg := range shelf.appendPages(nil, wire.MsgPage, crate.Index) {
-			if err := copied.ReadPage(msg, caves); err != nil || len(msg) > 2*pageBytes {
+			if err := copied.readPage(msg, caves); err != nil || len(msg) > 2*pageBytes {
 				t.Fatalf("a page of %d bytes: %v", len(msg), err)
 			}
 		}
@@ -126,7 +126,7 @@ func FuzzMessages(f *testing.F) {
 	f.Add(Rewind{Round: 1, Refusal: wire.ErrGone}.Marshal())
 	f.Fuzz(func(t *testing.T, msg []byte) {
 		var table Table
-		_ = table.ReadPage(msg, caves, Scope{})
+		_ = table.readPage(msg, caves, Scope{})
 		_, _ = ParseRewind(msg)
 		if _, edits, err := ParseEdits(msg, caves); err == nil {
 			_ = table.Apply(Standpoint{}, edits, nil)

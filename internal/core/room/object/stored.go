@@ -51,7 +51,7 @@ func (t *Table) appendKept(entries [][]byte, scope Scope) [][]byte {
 // ReadStored takes in the next of the entries of AppendStored.
 func (t *Table) ReadStored(entry []byte, s *schema.Schema, scope Scope) error {
 	if !keeps || len(entry) > 0 && entry[0] == wire.MsgPage {
-		return t.ReadPage(entry, s, scope)
+		return t.readPage(entry, s, scope)
 	}
 	return t.readKept(entry, s, scope)
 }

@@ -233,7 +233,7 @@ func (t *Table) HasPage(msg []byte, s *schema.Schema, p Standpoint) bool {
 	return held != nil && &held[0] == &msg[0]
 }
 
-// ReadPage takes in a MsgPage of a scope.
-func (t *Table) ReadPage(msg []byte, s *schema.Schema, scope Scope) error {
+// readPage takes in a MsgPage of a scope.
+func (t *Table) readPage(msg []byte, s *schema.Schema, scope Scope) error {
 	return readPage(msg, s, func(e Edit) { t.set(scope, e) })
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/warren/warren/internal/lab/workload/table"
 )
 
-// ErrNotHeld is returned, together with the Result, if no size held.
-var ErrNotHeld = errors.New("no size held")
+// errNotHeld is returned, together with the Result, if no size held.
+var errNotHeld = errors.New("no size held")
 
 // A Search is the sizes to try, and how.
 type Search struct {
@@ -71,7 +71,7 @@ func (s Search) Run(ctx context.Context) (*Result, error) {
 		}
 	}
 	if r.Held == nil {
-		return r, ErrNotHeld
+		return r, errNotHeld
 	}
 	return r, nil
 }

@@ -16,8 +16,8 @@ const (
 	shortest = 4 * time.Minute
 )
 
-// ErrLeak is returned, together with the Result, if something grew or was not given back.
-var ErrLeak = errors.New("there is a leak")
+// errLeak is returned, together with the Result, if something grew or was not given back.
+var errLeak = errors.New("there is a leak")
 
 // The verdicts on a Gauge.
 const (
@@ -101,9 +101,9 @@ func (r *Result) leaks() (err error) {
 	for _, g := range r.Gauges {
 		switch g.Verdict {
 		case grew:
-			err = errors.Join(err, fmt.Errorf("%w: %s went from %.1f in the second quarter to %.1f in the last", ErrLeak, g.Name, g.Quarters[1], g.Quarters[3]))
+			err = errors.Join(err, fmt.Errorf("%w: %s went from %.1f in the second quarter to %.1f in the last", errLeak, g.Name, g.Quarters[1], g.Quarters[3]))
 		case kept:
-			err = errors.Join(err, fmt.Errorf("%w: %s went from %.0f before anyone joined to %.0f after all had gone", ErrLeak, g.Name, g.Before, g.After))
+			err = errors.Join(err, fmt.Errorf("%w: %s went from %.0f before anyone joined to %.0f after all had gone", errLeak, g.Name, g.Before, g.After))
 		}
 	}
 	return err

@@ -29,7 +29,7 @@ func TestLeaksAreToldFromWarmingUpAndTidying(t *testing.T) {
 		}
 		r.After.Server.Goroutines = c.goroutines
 		r.gauge()
-		if err := r.leaks(); errors.Is(err, ErrLeak) != (c.leak != "") || err != nil && !strings.Contains(err.Error(), c.leak) {
+		if err := r.leaks(); errors.Is(err, errLeak) != (c.leak != "") || err != nil && !strings.Contains(err.Error(), c.leak) {
 			t.Errorf("%s: got %v, want the leak %q", name, err, c.leak)
 		}
 	}
