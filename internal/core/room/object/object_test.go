@@ -58,7 +58,7 @@ func TestAShelfIsAMapInOrderThatItsPagesRebuild(t *testing.T) {
 
 		copied := Shelves{}
 		for _, msg := range shelf.appendPages(nil, wire.MsgPage, crate.Index) {
-			if err := copied.readPage(msg, caves); err != nil || len(msg) > 2*pageBytes {
+			if err := copied.ReadPage(msg, caves); err != nil || len(msg) > 2*pageBytes {
 				t.Fatalf("a page of %d bytes: %v", len(msg), err)
 			}
 		}
