@@ -98,7 +98,11 @@ func (p *player) play(r *warren.Room, now time.Duration, measured bool) error {
 	for _, a := range p.owned {
 		a.walker.step(seconds)
 		a.record(now, a.walker.body)
-		if err := a.own.set(a.walker.mob()); err != nil {
+		m := a.walker.mob()
+		if a.own.Following().Leader != 0 {
+			m.Pos = a.own.value().Pos // its leader decides that
+		}
+		if err := a.own.set(m); err != nil {
 			return err
 		}
 	}
