@@ -10,7 +10,8 @@ const (
 	// stamps is how many are remembered: about a minute's worth, over which
 	// two ordinary clocks drift apart by a few milliseconds.
 	stamps = 32
-	// A restarted server's first stamps may all have waited in a queue, so the old ones count until there are enough new.
+	// A restarted server's first stamps may all have waited in a queue, so the old ones count until there are enough new,
+	// and for a minute more if the round trip shows that queue.
 	enough = stamps / 2
 	// slew is the divisor of the most by which the clock runs fast or slow
 	// while it corrects itself. Nobody sees 2%.
@@ -23,12 +24,21 @@ const (
 	maxTrip = time.Second
 )
 
+// A reading is a stamp less the local time of its arrival, and the link's least round trip then.
+type reading struct{ lead, trip time.Duration }
+
+func (r reading) with(other reading) reading {
+	return reading{max(r.lead, other.lead), min(r.trip, other.trip)}
+}
+
 // A Clock turns local time into the room's. The zero Clock is not yet set.
 type Clock struct {
-	leads  [stamps]time.Duration // each stamp less the local time of its arrival
-	trips  [stamps]time.Duration // the link's least round trip at each
-	count  int
-	old    int // so many of those were an earlier process's
+	recent [stamps]reading
+	count  int // since the server's process began
+	best   reading
+	old    reading // the best of an earlier process
+	hasOld bool    // which still counts
+	set    bool
 	target time.Duration
 	offset time.Duration
 	readAt time.Duration
@@ -37,28 +47,33 @@ type Clock struct {
 }
 
 // Set reports whether a stamp has been observed.
-func (c *Clock) Set() bool { return c.count > 0 }
+func (c *Clock) Set() bool { return c.set }
 
 // Observe takes the room's time on a packet, the local time of its arrival and the least round trip.
 func (c *Clock) Observe(room, local, leastRTT time.Duration) {
 	if !c.read {
 		c.setAt = local
 	}
-	c.leads[c.count%stamps], c.trips[c.count%stamps] = room-local, leastRTT
+	c.best, c.set = reading{room - local, min(leastRTT, maxTrip)}, true
+	c.recent[c.count%stamps] = c.best
 	c.count++
-	first := max(c.count-stamps, 0)
-	if c.count-c.old >= enough {
-		first = max(first, c.old)
+	for _, r := range c.recent[:min(c.count, stamps)] {
+		c.best = c.best.with(r)
 	}
-	lead, trip := room-local, maxTrip
-	for i := first; i < c.count; i++ {
-		lead, trip = max(lead, c.leads[i%stamps]), min(trip, c.trips[i%stamps])
+	c.hasOld = c.hasOld && (c.count < enough || c.count < 2*stamps && c.queued())
+	if c.hasOld {
+		c.best = c.best.with(c.old)
 	}
-	c.target = lead + trip/2
+	c.target = c.best.lead + c.best.trip/2
+}
+
+// queued reports whether a queue would explain why a restarted server's stamps come later than the old ones did.
+func (c *Clock) queued() bool {
+	return c.best.trip > 2*c.old.trip && (c.best.trip == maxTrip || c.best.lead+c.best.trip >= c.old.lead)
 }
 
 // Restart says that the stamps so far were another process's, whose clock may have been ahead.
-func (c *Clock) Restart() { c.old = c.count }
+func (c *Clock) Restart() { c.old, c.hasOld, c.count = c.best, c.set, 0 }
 
 // Now is the room's time. It never goes back, and is zero until the clock is set.
 func (c *Clock) Now(local time.Duration) time.Duration {

@@ -150,3 +150,16 @@ func TestARestartedServerPutsTheClockBackOnlyWithEnoughStamps(t *testing.T) {
 		t.Errorf("Now = %v, want the new server's %v", got, want)
 	}
 }
+
+func TestStampsThatAllWaitedInAQueueAfterARestartLeaveTheClockAlone(t *testing.T) {
+	var c Clock
+	c.Observe(-30*ms, 0, 60*ms)
+	c.Now(0)
+	c.Restart()
+	for local := 2 * time.Second; local < 6*time.Second; local += 100 * ms {
+		c.Observe(local-630*ms, local, 660*ms)
+		if got := c.Now(local); got != local {
+			t.Fatalf("the clock reads %v at %v", got, local)
+		}
+	}
+}
