@@ -36,7 +36,7 @@ type generateCommand struct {
 
 func (*generateCommand) Help() string {
 	return "Step functions, tokens and simulations are code, which definitions do not hold. If the game has any, " +
-		"a second file beside the first gets their outlines. That one is yours to finish, and is never written again."
+		"a second file beside the first gets their outlines. That one is yours to finish, and is written only if it is missing."
 }
 
 // Run writes nothing unless all can be generated.

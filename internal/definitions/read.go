@@ -94,6 +94,10 @@ func (r reader) object(into keys) {
 			r.value(into[key])
 		}
 	})
+	// Package schema says where any other fault lies, by the names around it.
+	if name, ok := into["name"].(*string); ok && *name == "" {
+		r.Fail("this needs a name")
+	}
 }
 
 func (r reader) value(into any) {

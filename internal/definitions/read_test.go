@@ -58,7 +58,8 @@ func TestAFaultIsNamed(t *testing.T) {
 		{`"bool"`, `"boolean"`, `goblin.Loot[].Runes[]: "boolean" is not a type`},
 		{`{"type": "bool"}`, `{"name": "x", "type": "bool"}`, "of.name: this key is unknown"},
 		{`"Item"`, `"warren.int"`, "typeName is for a struct or a token"},
-		{`"fixedVec2"`, `"fixedVec2", "fields": [{}]`, "type fixedVec2 has no fields"},
+		{`"fixedVec2"`, `"fixedVec2", "fields": [{"name": "Z"}]`, "type fixedVec2 has no fields"},
+		{`"name": "Seed", `, "", "line 8, kinds[0].fields[2]: this needs a name"},
 		{`"Seed"`, `"pos"`, `"pos" is already taken by "Pos"`},
 		{`{"type": "bool"}`, strings.Repeat(`{"type": "slice", "of": `, 5000) + "{}" + strings.Repeat("}", 5000), "deeper than the limit of 8"},
 	} {
