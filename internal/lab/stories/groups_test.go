@@ -194,6 +194,20 @@ func TestAGroupAvoidsARoomThatHasKickedOneOfIt(t *testing.T) {
 	}
 }
 
+func TestAGroupOfPlayersWithSavesJoinsATrustedGame(t *testing.T) {
+	s := newLobby(t)
+	game := warren.NewGame("realm")
+	warren.DefineObjects[Howl](game, "purse", warren.ObjectOptions{Reach: warren.PerPlayer})
+	s.Serve(game, func(*warren.Room) func(time.Duration) error { return nil })
+	ada, bo := s.friend("pair", 2), s.friend("pair", 2)
+	ada.Guest, bo.Guest = "the secret of ada", "the secret of bo."
+	for range 2 { // the second time, their saves are in use
+		rooms, err := s.lab.JoinTogether(game, ada, bo)
+		must(t, err)
+		want(t, "bo's room", rooms[1].Name(), rooms[0].Name())
+	}
+}
+
 func TestAGroupThatCanNeverLandIsRefusedAtOnce(t *testing.T) {
 	s := newLobby(t)
 	for _, c := range []struct {

@@ -36,6 +36,25 @@ func TestAnEndedMatchIsStoredUntilItsLastPlayerHasItsTurns(t *testing.T) {
 	}
 }
 
+func TestAnEndThatARestartLosesComesWithTheNextStart(t *testing.T) {
+	tb := newTable(t)
+	tb.truth = nil
+	ada := tb.join(1)
+	tb.run(time.Second)
+	must(t, ada.SetPaused(true))
+	tb.run(time.Second)
+	bo := tb.join(2)
+	tb.run(time.Second)
+	tb.kill(false)
+	must(t, bo.Finish())
+	bo.follow("war")
+	bo.up = nil
+	tb.revive()
+	if tb.run(5 * time.Second); !errors.Is(ada.Err(), wire.ErrClosed) || bo.Err() != nil || bo.Paused() {
+		t.Fatalf("ada has %v, and bo %v at turn %d", ada.Err(), bo.Err(), bo.Turn())
+	}
+}
+
 func TestOneWhoWasInNoTurnDoesNotStrayIntoTheNextMatch(t *testing.T) {
 	tb := newTable(t)
 	tb.truth = nil

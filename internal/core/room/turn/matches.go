@@ -72,12 +72,12 @@ func (ms *Matches) follow(now time.Duration, from Player, r *bits.Reader) {
 	if r.Err() != nil || f.stay != from.Epoch {
 		return
 	}
-	if p := ms.players[from.ID]; p != nil && p.match.serial == f.match {
-		if f.snapshot == nil {
-			p.match.follow(now, p, from.Block, f)
-			return
-		}
-		ms.finish(p)
+	if p := ms.players[from.ID]; p != nil && p.match.serial == f.match && f.snapshot == nil {
+		p.match.follow(now, p, from.Block, f) // even if it has ended
+		return
+	}
+	if m := ms.byZone[from.Zone]; m != nil && m.serial == f.match && f.snapshot != nil {
+		ms.finish(ms.player(m, from.ID))
 	}
 	rules, m := ms.schema.Rules[f.rules], ms.byZone[from.Zone]
 	switch {
