@@ -61,7 +61,9 @@ func command(ctx context.Context, dir, name string, args ...string) *exec.Cmd {
 func run(dir, name string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return output(command(ctx, dir, name, args...))
+	cmd := command(ctx, dir, name, args...)
+	cmd.Env = append(cmd.Env, "DOTNET_TC_CallCounting=0") // a build is over before recompiling its hot code would pay
+	return output(cmd)
 }
 
 func output(cmd *exec.Cmd) (string, error) {
