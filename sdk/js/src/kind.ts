@@ -92,7 +92,9 @@ export class Kind<T> extends Definition<T> {
     const { seat } = step.room;
     seat.stepper.mustBeIn(step);
     seat.mustShare(this);
-    seat.call(seat.request.spawnIn(this.number).copy(this.shape.encodeOver(value)));
+    const encoded = this.shape.encodeOver(value), { rehearsal } = seat.stepper;
+    if (rehearsal) rehearsal.spawns.push({ kind: this.name, value: this.shape.decodeWhole(encoded.written()) });
+    else seat.call(seat.request.spawnIn(this.number).copy(encoded));
   }
 
   /**

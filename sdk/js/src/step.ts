@@ -60,6 +60,13 @@ export interface Failure {
   error: unknown;
 }
 
+/** @internal What a run of a step has done, of which the core is told nothing. */
+export interface Rehearsal {
+  value: unknown;
+  despawns: boolean;
+  spawns: { kind: string; value: unknown }[];
+}
+
 type Writable<T> = { -readonly [Name in keyof T]: T[Name] };
 
 /** @internal A room runs one step at a time, whatever that calls. So it has one Step, and one value and input for each kind. */
@@ -68,6 +75,10 @@ export class Stepper {
   due: Kind<unknown> | undefined;
   /** A step function is running. */
   running = false;
+  /** On a test's network, this is called before a driver's first run of each step. */
+  audit?: (what: string, step: Step, rehearse: () => Rehearsal) => void;
+  /** The one under way. */
+  rehearsal: Rehearsal | undefined;
 
   readonly #seat: Seat;
   readonly #value = new Stored();
@@ -106,7 +117,9 @@ export class Stepper {
     this.#result.reset();
     this.running = true;
     try {
-      if (!this.#seat.left) shape.codec.write(this.#result, this.#call(shape, known(stepping)));
+      if (this.#seat.left) return undefined;
+      if (this.audit) this.#audit(shape, known(stepping));
+      shape.codec.write(this.#result, this.#call(shape, known(stepping)));
       return undefined;
     } catch (error) {
       return { error };
@@ -118,6 +131,24 @@ export class Stepper {
   /** Returns the request that ends it. If it has failed, the entity stays as it was. */
   end(failed: boolean): Output {
     return this.#seat.request.endStep(this.#despawning && !failed, failed).copy(this.#result);
+  }
+
+  #audit(shape: Shape<unknown>, stepping: Stepping<unknown>): void {
+    const step = known(this.#step), { final } = step;
+    if (step.replay || step.driver !== step.room.me) return;
+    Object.assign(step, { final: false, replay: true }); // so that the game deals no damage and makes no sound
+    try {
+      this.audit?.(stepping.what, step, () => {
+        const rehearsal: Rehearsal = (this.rehearsal = { value: undefined, despawns: false, spawns: [] });
+        rehearsal.value = shape.decodeWhole(shape.encodeOver(this.#call(shape, stepping) as object).written());
+        rehearsal.despawns = this.#despawning;
+        this.#despawning = false;
+        return rehearsal;
+      });
+    } finally {
+      this.rehearsal = undefined;
+      Object.assign(step, { final, replay: false });
+    }
   }
 
   #call(shape: Shape<unknown>, stepping: Stepping<unknown>): unknown {

@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { ClosedError, Game, isEncounter, KickedError, NoRoomError, OutOfRangeError, RefusedError, type Room, t } from "@warren/warren";
 import { createNetwork } from "@warren/warren/warrentest";
 import { bags, game, goblins, mushrooms, say, wolves } from "./caves.ts";
-import { duel, fighters, pads } from "./duel.ts";
+import { bolts, duel, fighters, pads } from "./duel.ts";
 import { buy, delve, keeper, purses, rats, town } from "./town.ts";
 
 const rough = { lag: 40, jitter: 30, loss: 0.1, duplicate: 0.05 }, cave = { room: "cave" };
@@ -147,11 +147,14 @@ test("a driver's inputs reach the owner", async () => {
   await net.run(1000);
   const driven = fighters.get(bo, real.id) ?? assert.fail("bo has no fighter");
   const stop = net.onFrame(() => { pads.give(driven, { move: { x: 1, y: 0 } }); });
+  let thrown = 0;
+  bolts.onSpawn(ada, () => thrown++);
+  pads.give(driven, { throw: true });
   await net.run(1000);
   stop();
   await net.run(2000);
   assert.ok(real.value().pos.x > 100);
-  assert.deepEqual(driven.value().pos, real.value().pos);
+  assert.deepEqual([driven.value().pos, thrown], [real.value().pos, 2]);
 });
 
 test("a step that gives two results for one input fails the test", async () => {
@@ -164,7 +167,7 @@ test("a step that gives two results for one input fails the test", async () => {
   net.onFrame(() => {
     for (const pawn of pawns.all(bo)) if (pawn.driver === bo.me) moves.give(pawn, { go: true });
   });
-  await assert.rejects(net.run(2000), /warrentest: .*pawn/);
+  await assert.rejects(net.run(2000), /two results for one input: in step 1, square is 1 and then 2/);
 });
 
 test("a group's joins wait for each other", async () => {

@@ -6,6 +6,7 @@ import type { Remove } from "../handlers.js";
 import { joinIn, type JoinOptions } from "../join.js";
 import type { Room } from "../room.js";
 import { type Clock, type Master, Process, type ServeOptions } from "../serve.js";
+import { audit } from "./audit.js";
 import { nanoseconds, VirtualTime } from "./time.js";
 
 /**
@@ -69,17 +70,15 @@ export async function createNetwork(options: NetworkOptions = {}): Promise<Netwo
   const { seed = 0, lag = 0, jitter = 0, loss = 0, duplicate = 0, bytesPerSecond = 0, ...rest } = options;
   const [unknown] = Object.keys(rest);
   if (unknown !== undefined) throw new TypeError(`warren: a network has no option ${unknown}, but seed, lag, jitter, loss, duplicate and bytesPerSecond`);
-  const failures: unknown[] = [];
   const bridge = {
     options: {
       seed: whole("seed", seed, 0), bytesPerSecond: whole("bytesPerSecond", bytesPerSecond, 0),
       lag: nanoseconds(upTo(patience, "lag", lag)), jitter: nanoseconds(upTo(patience, "jitter", jitter)),
       loss: upTo(1, "loss", loss), duplicate: upTo(1, "duplicate", duplicate),
     },
-    fail: (message: string) => failures.push(new WarrenError(message)),
   };
   compiling ??= compileCore(new URL("../warrentest.wasm", import.meta.url));
-  return new Network(await runCore(await compiling, bridge) as Lab, failures);
+  return new Network(await runCore(await compiling, bridge) as Lab);
 }
 
 function upTo(max: number, what: string, value: number): number {
@@ -99,6 +98,8 @@ class VirtualCore extends Core {
  * Time passes, as fast as the machine allows, only while the test awaits a promise of the network or of one of its rooms, such
  * as a commit. What a handler or an onFrame function throws rejects that promise. The same seed and the same calls always play out alike.
  *
+ * Each of a driver's steps is first rehearsed twice, as a replay, and throws if the results differ.
+ *
  * Faults may overlap: each lasts until its own function is called, and calling that again does nothing.
  */
 export class Network {
@@ -108,18 +109,17 @@ export class Network {
   /** In order of joining. */
   readonly #machines = new Map<Room, Machine>();
   readonly #steps = new Set<() => void>();
-  /** What has gone wrong since the test was last told. */
-  readonly #failures: unknown[];
+  /** Why serving processes have been refused, until the test has been told. */
+  readonly #refusals: unknown[] = [];
 
   /** @internal */
-  constructor(lab: Lab, failures: unknown[]) {
+  constructor(lab: Lab) {
     this.#lab = lab;
     this.#core = new VirtualCore(lab);
-    this.#failures = failures;
     this.#time = new VirtualTime({
       advance: (to) => {
         lab.advance(to);
-        if (failures.length > 0) throw failures.splice(0)[0];
+        if (this.#refusals.length > 0) throw this.#refusals.shift();
       },
       frame: () => { this.#frame(); },
       skipFrame: () => { lab.pulse(); },
@@ -156,6 +156,7 @@ export class Network {
     const machine: Machine = { number, state: "playing", freezes: 0 };
     this.#machines.set(room, machine);
     room.seat.vigil = undefined;
+    room.seat.stepper.audit = audit;
     room.seat.handOut = (promise) => this.#time.passFor(promise, {
       frames: () => true,
       hopeless: (waited) => (machine.state === "crashed" ? new ClosedError(`warren: member ${room.me} has crashed`) : unanswered(waited)),
@@ -175,7 +176,7 @@ export class Network {
     let crashed = false;
     const clock: Clock = { now: () => this.now, after: (ms, ring) => this.#time.after(ms, () => { if (!crashed) ring(); }) };
     const process = new Process(this.#core, String(number), game, options, master, clock);
-    this.#time.asGame(() => process.run().catch((error: unknown) => { this.#failures.push(error); }));
+    this.#time.asGame(() => process.run().catch((error: unknown) => { this.#refusals.push(error); }));
     return () => {
       if (!crashed) this.#lab.crashServing(number);
       crashed = true;

@@ -154,9 +154,5 @@ type reporter struct{ testing.TB }
 
 func (reporter) Helper() {}
 
-func (reporter) Errorf(format string, a ...any) {
-	bridge.Global.Call("fail", fmt.Sprintf(format, a...))
-}
-
 // Fatalf can only be for a bug in Warren, since the SDK checks what it is given.
 func (reporter) Fatalf(format string, a ...any) { panic(fmt.Sprintf(format, a...)) }
