@@ -52,14 +52,15 @@ func TestInAViteProject(t *testing.T) {
 			"--module", "preserve", "--allowImportingTsExtensions", "main.ts")
 	})
 	t.Run("under the dev server", func(t *testing.T) {
-		b := browser.Start(t)
-		play := func(dir, vite, base string) {
-			p := b.Open(devServer(t, dir, filepath.Join(modules, vite), base))
+		b, online := browser.Start(t), "?url="+startServer(t)
+		play := func(dir, vite, base, query, core string) {
+			p := b.Open(devServer(t, dir, filepath.Join(modules, vite), base) + query)
 			p.Wait(`globalThis.ship?.mine`)
+			p.Wait(`performance.getEntriesByType("resource").findLast(({ name }) => name.endsWith(".wasm")).name.endsWith("/` + core + `")`)
 			p.Close()
 		}
 		for _, vite := range vites {
-			play(dir, vite, "/")
+			play(dir, vite, "/", online, "warren-online.wasm")
 		}
 		// A game in a workspace, whose packages are installed above it.
 		member := filepath.Join(dir, "game")
@@ -71,7 +72,7 @@ func TestInAViteProject(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		play(member, "vite7", "/caves/")
+		play(member, "vite7", "/caves/", "", "warren.wasm")
 	})
 
 	play := func(name string, mode warren.Mode, story func(table)) {
