@@ -55,7 +55,7 @@ linters:
             - {pkg: github.com/warren/warren/warrentest, desc: it belongs to a higher layer}
         library:
           list-mode: lax
-          files: ["!$test", "!**/cmd/**", "!**/warrentest/**", "!**/pgtest/**", "!**/internal/lab/**"]
+          files: ["!$test", "!**/cmd/**", "!**/warrentest/**", "!**/pgtest/**", "!**/sdk/internal/**", "!**/internal/lab/**"]
           deny:
             - {pkg: github.com/warren/warren/internal/lab, desc: it belongs to tests and programs}
         no-nats:

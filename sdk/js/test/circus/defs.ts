@@ -26,7 +26,7 @@ const pieFields = {
 export type Pie = Value<typeof pieFields>;
 
 const ringMasterFields = {};
-export type RingMaster = Value<typeof ringMasterFields>;
+export type RingMaster = object;
 
 const padFields = {
   walk: t.float({ min: -1, max: 1, step: 1 / 8 }),
@@ -86,7 +86,7 @@ const honkFields = {
 export type Honk = Value<typeof honkFields>;
 
 const saveFields = {};
-export type Save = Value<typeof saveFields>;
+export type Save = object;
 
 const saveAnswerFields = {
   text: t.string(),
