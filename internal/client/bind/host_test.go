@@ -106,7 +106,7 @@ func definitions(rules ...any) []any {
 func wolfValue(hp, x float64, marks ...any) []byte { return pack(hp, x, 0.0, len(marks), marks, 0.0) }
 
 func joinArguments() []any {
-	return []any{"", 0, "den", false, 0, "host", "", "", "", "", "", false, false, 0.0, 0.0, 0.0, true, false, int64(0), int64(0), int64(0), 0, 0.0}
+	return []any{"", 0, "den", false, "", int64(0), 0, "host", "", "", "", "", "", false, false, 0.0, 0.0, 0.0, true, false, int64(0), int64(0), int64(0), 0, 0.0}
 }
 
 type record struct {

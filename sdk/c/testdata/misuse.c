@@ -79,6 +79,7 @@ static void all_fail(warren_room r, int32_t code) {
 	FAILS(warren_start_match(r, 0, &sim), code, "");
 	FAILS(warren_issue(r, 0, &(march){0}, sizeof(march)), code, "");
 	FAILS(warren_set_paused(r, true), code, "");
+	FAILS(warren_end_match(r), code, "");
 	FAILS(warren_new_unit(r, &id), code, "");
 }
 
