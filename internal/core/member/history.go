@@ -6,6 +6,7 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/schema"
 )
 
@@ -51,6 +52,7 @@ func (h *history) sweep(frame time.Duration, drawn func(*Entity) time.Duration) 
 		return
 	}
 	h.sweptAt = frame
+	prefetch.Each(&h.seat.fetching, h.tracked, listEntity, listParts, listValues)
 	h.tracked = slices.DeleteFunc(h.tracked, func(e *Entity) bool {
 		moving := e.own != nil && e.own.active || e.track.Guesses() && !e.seen.gone
 		stale := !moving && !e.seen.showing && e.track.Still() < e.oldest(drawn(e))

@@ -18,6 +18,7 @@ import (
 	"github.com/warren/warren/internal/core/entity/replica"
 	"github.com/warren/warren/internal/core/net/clock"
 	"github.com/warren/warren/internal/core/net/route"
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
@@ -78,6 +79,8 @@ type seat struct {
 
 	joined, leaving, saidFarewell bool
 	parting                       wire.Note // that said that it is leaving
+
+	fetching prefetch.List // scratch space
 }
 
 // A roomClock is the room's time, as learnt from the server.

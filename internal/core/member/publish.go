@@ -7,6 +7,7 @@ import (
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/smooth"
 	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/prefetch"
 )
 
 // This file brings the scene up to date on the newest timeline, and show.go on the drawn one.
@@ -22,6 +23,7 @@ func (s *Scene) Publish(now time.Duration, entered bool) {
 	d.frame, d.now = cmp.Or(d.frame, frame), now
 	d.forgetLeavers(s.zone.ledger)
 	d.expect(s.zone.links)
+	prefetch.Each(&s.seat.fetching, s.news.entities, listEntity, listParts, listValues)
 	for _, e := range s.news.entities {
 		s.publish(e, e.changedAt+frame-now)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/warren/warren/internal/core/entity/guard"
 	"github.com/warren/warren/internal/core/entity/replica"
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/wire"
 	"github.com/warren/warren/internal/core/room/ledger"
 )
@@ -42,6 +43,7 @@ func (z *zone) seeAll(now time.Duration, from *remote) {
 
 // takeChanges applies the changes that are not waiting for the ledger or a grant.
 func (z *zone) takeChanges(now time.Duration) {
+	prefetch.Each(&z.seat.fetching, z.here.changes.list, listReplica)
 	z.holdBack()
 	z.here.changes.sort()
 	z.here.changes.keep(func(c *change) bool {

@@ -52,8 +52,23 @@ func (in *receiver) footprint(l *prefetch.List) {
 	prefetch.AddSlice(l, rs.lines[recent[0].lines:])
 
 	e := rs.entries[len(rs.entries)-1].replica
-	samples := last(e.Samples, len(recent))
 	prefetch.Add(l, e)
+	e.Footprint(l)
+}
+
+// Footprint lists the replica's last few samples.
+func (e *Replica) Footprint(l *prefetch.List) {
+	samples := last(e.Samples, 3)
 	prefetch.AddSlice(l, samples)
 	prefetch.AddSlice(l, last(e.codes, len(samples)*len(e.Kind.Motion.Lanes)))
+}
+
+// fetch asks for the replicas that a walk is about to go through.
+func (in *receiver) fetch(entries []entry) {
+	if len(entries) > 1 && in.fetching == nil {
+		in.fetching = new(prefetch.List)
+	}
+	prefetch.Each(in.fetching, entries,
+		func(en entry, l *prefetch.List) { prefetch.Add(l, en.replica) },
+		func(en entry, l *prefetch.List) { en.replica.Footprint(l) })
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/schema"
 	"github.com/warren/warren/internal/core/proto/wire"
 )
@@ -45,9 +46,10 @@ type receiver struct {
 	serving  wire.Epoch // the stay that they are for
 	story    story
 
-	rosters rosters
-	pupil   *pupil // nil until there has been motion
-	scratch schema.Part
+	rosters  rosters
+	pupil    *pupil // nil until there has been motion
+	scratch  schema.Part
+	fetching *prefetch.List // nil while its rosters have one entity
 
 	memory    int                 // of replicas and rosters
 	discarded map[uint32]*Replica // whose values motion in the inbox may still build on

@@ -43,6 +43,7 @@ func (in *receiver) readRosters(c *motionCoder) {
 }
 
 func (in *receiver) walk(c *motionCoder, w walk, from *roster, entries []entry) {
+	in.fetch(entries)
 	for _, en := range entries {
 		c.beginRecord()
 		present, stops := c.entry(&w, false, false)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/warren/warren/internal/core/entity/world"
+	"github.com/warren/warren/internal/core/proto/prefetch"
 	"github.com/warren/warren/internal/core/proto/schema"
 )
 
@@ -263,4 +264,11 @@ func (t *Track) End() {
 func (t *Track) Halt(at time.Duration, jumps uint8, motion schema.Part) {
 	at = max(at, t.Last().Time)
 	t.Add(at, Key{Time: at, Rest: true, Jumps: jumps}, motion)
+}
+
+// Footprint lists the track's keys and their values.
+func (t *Track) Footprint(l *prefetch.List) {
+	prefetch.AddSlice(l, t.keys)
+	prefetch.AddSlice(l, t.poses)
+	prefetch.AddSlice(l, t.codes)
 }

@@ -2,6 +2,8 @@
 
 package prefetch
 
+const works = true
+
 // fetch is in assembly because a load would wait for its result, and must not race.
 //
 //go:noescape

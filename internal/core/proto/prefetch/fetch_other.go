@@ -2,4 +2,6 @@
 
 package prefetch
 
+const works = false
+
 func fetch(*uintptr, int) {}

@@ -78,3 +78,19 @@ func Ahead[T any](items []T, listOf func(T) *List) iter.Seq[T] {
 		}
 	}
 }
+
+// Each asks for many items' memory just before it is used, by way of an empty list. A stage may follow the pointers in what the last has listed.
+func Each[T any](l *List, items []T, stages ...func(T, *List)) {
+	const few, perItem = 4, 8
+	if !works || len(items) < few {
+		return
+	}
+	for _, stage := range stages {
+		for i, item := range items {
+			if stage(item, l); l.n > len(l.spans)-perItem || i == len(items)-1 {
+				l.Fetch()
+				l.Reset()
+			}
+		}
+	}
+}

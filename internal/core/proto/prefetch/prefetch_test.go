@@ -44,3 +44,24 @@ func TestAheadYieldsEveryItemInOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestEachTakesEveryItemThroughAStageBeforeTheNext(t *testing.T) {
+	if !works {
+		t.Skip("this processor is asked for nothing")
+	}
+	items := make([]int, 200)
+	var l List
+	var stages []int
+	stage := func(n int) func(int, *List) {
+		return func(_ int, l *List) {
+			before := l.n
+			if Add(l, &items[0]); l.n == before {
+				t.Fatal("the list was left to fill up")
+			}
+			stages = append(stages, n)
+		}
+	}
+	if Each(&l, items, stage(0), stage(1)); len(stages) != 2*len(items) || !slices.IsSorted(stages) || l.n != 0 {
+		t.Errorf("%d calls, in order: %v, and %d places left", len(stages), slices.IsSorted(stages), l.n)
+	}
+}
