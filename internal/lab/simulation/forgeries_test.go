@@ -393,6 +393,7 @@ var forgedFields = map[string]func(*cheat, *wire.Hello){
 	"Picked":     func(_ *cheat, h *wire.Hello) { h.Picked = true },
 	"Avoid":      func(_ *cheat, h *wire.Hello) { h.Avoid = roomName },
 	"Post":       func(c *cheat, h *wire.Hello) { h.Post = wire.ZoneID(c.dice.IntN(3)) },
+	"Group":      func(c *cheat, h *wire.Hello) { h.Group = wire.Group{Secret: c.guest(), Size: 1 + c.dice.IntN(3)} },
 	"Fetching":   func(_ *cheat, h *wire.Hello) { h.Fetching = true },
 	"Ticket": func(c *cheat, h *wire.Hello) { // its own, or that with a letter changed
 		ticket := []byte(c.welcome.Ticket)
